@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(planish VERSION 0.1.0 LANGUAGES CXX)
+
+option(PLANISH_BUILD_TOOLS "Build the planish command" ${PROJECT_IS_TOP_LEVEL})
+option(PLANISH_BUILD_TESTS "Build the tests and shader-test" ${PROJECT_IS_TOP_LEVEL})
+option(PLANISH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(PLANISH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PLANISH_BUILD_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
+
+include(cmake/settings.cmake)
+add_subdirectory(src)
+
+if(PLANISH_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+# Language level, warnings and output folders shared by every target of the project.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Descriptor structs are meant to be initialised in part: the zero value of a field is its default.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 reports overlapping copies inside std::string's operator+ (GCC bug 105651).
+    add_compile_options(-Wno-restrict)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT APPLE)
+    find_program(PLANISH_MOLD mold)
+    if(PLANISH_MOLD)
+        add_link_options(-fuse-ld=mold)
+    endif()
+endif()

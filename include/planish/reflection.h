@@ -1,0 +1,174 @@
+/// What a shader reads and writes, and what an effect file declares, as plain data.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace planish {
+
+enum class Stage : uint8_t { vertex, pixel, compute };
+
+/// Every scalar takes four bytes in a buffer. `half` and the minimum-precision types are their 32-bit kin.
+enum class ScalarType : uint8_t { float32, int32, uint32, boolean };
+
+/// A variable in a constant buffer, or a member of one, placed by Direct3D's packing rules.
+struct Uniform {
+    std::string name;
+    ScalarType scalar = ScalarType::float32;
+    uint8_t rows = 1;     ///< Above 1 only for matrices.
+    uint8_t columns = 1;  ///< A vector's length.
+    /// Each column of the matrix has a 16-byte register of its own. Otherwise each row has, as a vector does.
+    bool column_major = false;
+    uint32_t offset = 0;           ///< Bytes from the start of the buffer or, for a member, of its struct.
+    uint32_t size = 0;             ///< Bytes up to the end of the last component.
+    uint32_t elements = 0;         ///< Zero unless this is an array. Several dimensions count as one.
+    uint32_t stride = 0;           ///< Bytes from one element to the next.
+    std::vector<Uniform> members;  ///< Not empty for a struct.
+};
+
+enum class ResourceKind : uint8_t {
+    constant_buffer,  ///< Register b.
+    sampler,          ///< Register s.
+    texture,          ///< Register t.
+    typed_buffer,     ///< Register t: Buffer<T>.
+    buffer,           ///< Register t: StructuredBuffer, ByteAddressBuffer, tbuffer.
+    rw_texture,       ///< Register u.
+    rw_typed_buffer,  ///< Register u: RWBuffer<T>.
+    rw_buffer,        ///< Register u: RWStructuredBuffer, RWByteAddressBuffer, append and consume buffers.
+};
+
+enum class TextureShape : uint8_t {
+    none,
+    texture_1d,
+    texture_1d_array,
+    texture_2d,
+    texture_2d_array,
+    texture_2d_multisample,
+    texture_2d_multisample_array,
+    texture_3d,
+    cube,
+    cube_array,
+};
+
+/// Marks a SPIR-V binding that does not exist.
+inline constexpr uint32_t no_binding = ~0U;
+
+/// One resource that a shader uses. Those it declares and never uses are left out, as in Direct3D.
+struct Resource {
+    /// As declared. An element or member is spelt out (`maps[1]`, `material.albedo`), loose uniforms are in
+    /// `$Globals`, and an entry point's uniform parameters in `$Params`. A `sampler2D` gives a texture and a sampler
+    /// of the same name.
+    std::string name;
+    ResourceKind kind = ResourceKind::constant_buffer;
+    uint32_t slot = 0;   ///< The Direct3D register's number: where the context binds it.
+    uint32_t count = 1;  ///< Consecutive slots. Above 1 only for a descriptor array in imported SPIR-V.
+
+    uint32_t set = 0;                       ///< Its DescriptorSet in the SPIR-V.
+    uint32_t binding = 0;                   ///< Its Binding in the SPIR-V.
+    uint32_t counter_binding = no_binding;  ///< The storage buffer that holds a rw_buffer's hidden counter.
+
+    TextureShape shape = TextureShape::none;
+    ScalarType scalar = ScalarType::float32;  ///< What a texture or typed buffer returns.
+    bool comparison = false;                  ///< A comparison sampler, or a texture that is sampled with one.
+    bool written = false;                     ///< The shader may write to it.
+    uint32_t stride = 0;                      ///< A structured buffer's element size.
+
+    uint32_t size = 0;                ///< The bytes of a constant buffer, a multiple of 16.
+    std::vector<Uniform> uniforms;    ///< Every variable of a constant buffer or tbuffer, used or not.
+    std::vector<std::byte> defaults;  ///< Its first `size` bytes as the initialisers set them; empty if it has none.
+};
+
+/// One register of a stage's inputs or outputs. A matrix or array gives one for each register. System values are
+/// left out, apart from SV_Target.
+struct Varying {
+    std::string semantic;  ///< Upper case and without its index: "TEXCOORD", "SV_TARGET".
+    uint32_t index = 0;
+    uint32_t location = 0;  ///< Its Location in the SPIR-V.
+    ScalarType scalar = ScalarType::float32;
+    uint8_t components = 4;
+};
+
+/// A named constant that is set when a pipeline is made: a specialization constant, and a Metal function constant.
+struct Option {
+    std::string name;
+    ScalarType type = ScalarType::boolean;
+    double value = 0;  ///< The default.
+    uint32_t id = 0;   ///< Its SpecId and function-constant index. Ignored where a caller declares the option.
+};
+
+/// The interface of one compiled shader.
+struct Reflection {
+    Stage stage = Stage::vertex;
+    std::string entry_point;  ///< The author's name for it, and the name of the SPIR-V entry point.
+    std::vector<Resource> resources;
+    std::vector<Varying> inputs;
+    std::vector<Varying> outputs;
+    std::vector<Option> options;
+    std::array<uint32_t, 3> threads{};  ///< A compute shader's group size.
+};
+
+/// A value written in an effect file.
+struct Value {
+    /// A string's contents; otherwise the value as written, without the brackets of `<name>` or `(name)`.
+    std::string text;
+    std::vector<double> numbers;  ///< The components in reading order, when it is a numeric constant.
+};
+
+struct Annotation {
+    std::string name;
+    std::string type;
+    Value value;
+};
+
+/// `Filter = Linear;`, `BlendEnable[1] = true;` or, with one value for each argument, `SetBlendState(a, b, c);`.
+struct State {
+    std::string name;
+    uint32_t index = 0;
+    std::vector<Value> values;
+};
+
+/// A variable that the program sets or reads: a uniform, string, texture, buffer, sampler or state object.
+struct Parameter {
+    std::string name;
+    std::string type;  ///< In HLSL's spelling: "float4x4", "float[3]", "Texture2D<float4>", "SamplerState".
+    std::string semantic;
+    Value initial;  ///< Empty without an initialiser.
+    std::vector<Annotation> annotations;
+    std::vector<State> states;  ///< The block of a sampler or a state object; for an array, of its first element.
+};
+
+/// A function that is compiled as a shader.
+struct EntryPoint {
+    std::string name;
+    Stage stage = Stage::vertex;
+    /// Which `compile` expression or pass assignment names it, and so gives its arguments; zero for none.
+    uint32_t call = 0;
+};
+
+struct Pass {
+    std::string name;
+    std::vector<Annotation> annotations;
+    std::vector<EntryPoint> shaders;  ///< At most one for each stage.
+    std::vector<State> states;        ///< Everything else that the pass sets.
+};
+
+struct Technique {
+    std::string name;  ///< `group::name` inside an fxgroup.
+    std::vector<Annotation> annotations;
+    std::vector<Pass> passes;
+};
+
+/// What a source file declares, in its own order.
+struct Declarations {
+    std::vector<Parameter> parameters;
+    std::vector<Technique> techniques;
+    /// Every shader of the file: those its passes and `compile` expressions name or, if there are none, each function
+    /// whose semantics or attributes tell its stage.
+    std::vector<EntryPoint> entry_points;
+    bool obs_dialect = false;  ///< The file is written for libobs, whose sampler defaults differ from Direct3D's.
+};
+
+}  // namespace planish

@@ -1,0 +1,72 @@
+/// Shader translation: HLSL, effect files and SPIR-V in; SPIR-V, MSL and reflection out. Needs no GPU.
+///
+///     auto source = planish::ShaderSource::load("blur.hlsl").value();
+///     auto code = source.compile("main", planish::Stage::pixel).value();
+///     std::string msl = planish::to_msl(code).value().text;
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planish/reflection.h"
+#include "planish/result.h"
+
+namespace planish {
+
+/// One stage, translated: valid Vulkan SPIR-V and its interface.
+struct ShaderCode {
+    std::vector<uint32_t> spirv;
+    Reflection reflection;
+};
+
+struct Define {
+    std::string name;  ///< May carry parameters: "SQUARE(x)".
+    std::string value = "1";
+};
+
+struct SourceDesc {
+    std::vector<Define> defines;
+    /// Searched after the folders of the including files.
+    std::vector<std::string> include_paths;
+    /// Replaces the file system for #include. It is given each candidate path, and returns the text if there is any.
+    std::function<std::optional<std::string>(const std::string& path)> read_include;
+    /// Options that the caller declares. Each replaces the scalar global of its name, if the source has one.
+    std::vector<Option> options;
+    bool row_major = false;  ///< The default for matrices, as fxc's /Zpr sets it.
+};
+
+namespace hlsl {
+struct Program;
+}
+
+/// An HLSL or effect file, parsed and checked. Copies are cheap, and any thread may compile from one.
+class ShaderSource {
+public:
+    static Result<ShaderSource> load(const std::string& path, const SourceDesc& desc = {});
+
+    /// `name` appears in diagnostics, and its folder is searched for includes.
+    static Result<ShaderSource> parse(std::string_view text, const std::string& name = "<source>",
+                                      const SourceDesc& desc = {});
+
+    const Declarations& declarations() const;
+    std::span<const Diagnostic> warnings() const;
+
+    /// Compiles one of `declarations().entry_points`, or one of a pass's shaders.
+    Result<ShaderCode> compile(const EntryPoint& entry_point) const;
+
+    /// Compiles a function by name. Without a stage, the file's passes or the function's semantics tell it.
+    Result<ShaderCode> compile(std::string_view function, std::optional<Stage> stage = {}) const;
+
+private:
+    explicit ShaderSource(std::shared_ptr<const hlsl::Program> program) : program_(std::move(program)) {}
+
+    std::shared_ptr<const hlsl::Program> program_;
+};
+
+}  // namespace planish

@@ -1,0 +1,5 @@
+target_sources(planish_shader PRIVATE
+    file.cpp
+    result.cpp
+    text.cpp
+)

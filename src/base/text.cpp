@@ -1,0 +1,52 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace planish {
+namespace {
+
+constexpr size_t longest_compared_name = 64;
+
+/// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
+size_t edit_distance(std::string_view a, std::string_view b) {
+    std::array<size_t, longest_compared_name + 1> older{}, previous{}, row{};
+    std::iota(row.begin(), row.end(), 0);
+    const auto same = [&](size_t i, size_t j) { return to_upper(a[i - 1]) == to_upper(b[j - 1]); };
+    for (size_t i = 1; i <= a.size(); ++i) {
+        older = previous;
+        previous = row;
+        row[0] = i;
+        for (size_t j = 1; j <= b.size(); ++j) {
+            row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (same(i, j) ? 0 : 1)});
+            if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min(row[j], older[j - 2] + 1);
+        }
+    }
+    return row[b.size()];
+}
+
+}  // namespace
+
+std::string to_upper(std::string_view text) {
+    std::string upper(text);
+    for (char& c : upper) c = to_upper(c);
+    return upper;
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                      [](char x, char y) { return to_upper(x) == to_upper(y); });
+}
+
+void NearestName::consider(std::string_view name) {
+    const size_t longer = std::max(name.size(), wanted_.size());
+    const size_t shorter = std::min(name.size(), wanted_.size());
+    if (longer > longest_compared_name || longer - shorter >= distance_ || name == wanted_) return;
+    const size_t distance = edit_distance(wanted_, name);
+    if (distance >= distance_ || distance >= shorter) return;
+    distance_ = distance;
+    best_ = name;
+}
+
+}  // namespace planish

@@ -1,0 +1,35 @@
+/// ASCII case folding, and the search behind "did you mean".
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace planish {
+
+constexpr char to_upper(char c) {
+    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+}
+
+std::string to_upper(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// Finds, among the names it is shown, the one that `wanted` is most likely a misspelling of.
+class NearestName {
+public:
+    explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 1) / 3 + 1) {}
+
+    void consider(std::string_view name);
+
+    /// Empty when no name was close.
+    const std::string& best() const { return best_; }
+
+    /// "did you mean 'name'?", or nothing.
+    std::string suggestion() const { return best_.empty() ? "" : "did you mean '" + best_ + "'?"; }
+
+private:
+    std::string_view wanted_;
+    size_t distance_;
+    std::string best_;
+};
+
+}  // namespace planish
