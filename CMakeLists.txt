@@ -14,3 +14,7 @@ if(PLANISH_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+if(PLANISH_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,6 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(bench_report STATIC report.cpp)
+target_include_directories(bench_report PUBLIC .)
+target_link_libraries(bench_report PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
