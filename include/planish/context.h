@@ -1,0 +1,268 @@
+/// The immediate context: set state piece by piece, map, draw, and see every effect in the order of the calls.
+///
+/// One thread at a time may use it. A call that is at fault is dropped, and its named error goes to
+/// DeviceDesc::on_error. docs/context.md lists them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "planish/reflection.h"
+#include "planish/resources.h"
+#include "planish/result.h"
+#include "planish/state.h"
+
+namespace planish {
+
+class Context;
+namespace context {
+class ImmediateContext;
+}
+
+/// No write map waits for the GPU.
+enum class Map : uint8_t {
+    discard,       ///< Write all that later work will read: the old contents are lost. Not for Memory::readback.
+    no_overwrite,  ///< Write only bytes that no earlier call uses. Memory::dynamic only.
+    write,         ///< Write any part and keep the rest. Memory::dynamic only.
+    read,  ///< Waits for the work that wrote the resource. Memory::gpu is first copied, behind all earlier work.
+    read_if_ready,  ///< As `read`, but gives an empty Mapping, and no error, where that would wait.
+};
+
+/// A mapped buffer or subresource. It is unmapped when this is destroyed, which must be before the Device is.
+class Mapping {
+public:
+    Mapping() = default;
+    Mapping(Mapping&& other) noexcept { *this = static_cast<Mapping&&>(other); }
+    Mapping& operator=(Mapping&& other) noexcept;
+    ~Mapping() { unmap(); }
+
+    /// False if the map was dropped or not ready.
+    explicit operator bool() const { return context_ != nullptr; }
+
+    std::byte* data() const { return data_; }
+    size_t size() const { return size_; }
+    uint32_t row_pitch() const { return row_pitch_; }      ///< Bytes from one row of texels or blocks to the next.
+    uint32_t slice_pitch() const { return slice_pitch_; }  ///< Likewise for the slices of a 3D texture.
+
+    /// Copies bytes in, after checking that they fit. Does nothing on an empty Mapping.
+    void write(Bytes bytes, size_t offset = 0);
+
+    void unmap();
+
+private:
+    friend class context::ImmediateContext;
+
+    context::ImmediateContext* context_ = nullptr;
+    std::byte* data_ = nullptr;
+    size_t size_ = 0;
+    uint32_t row_pitch_ = 0;
+    uint32_t slice_pitch_ = 0;
+};
+
+/// A uniform of one shader, found once by Device::find_uniform.
+struct UniformHandle {
+    Shader shader;
+    const Uniform* layout = nullptr;  ///< In the shader's Reflection.
+    uint32_t resource = 0;            ///< Its constant buffer's index in Reflection::resources.
+    uint32_t offset = 0;              ///< Bytes from the start of that buffer.
+    uint32_t elements = 0;            ///< How many array elements from there on it covers.
+
+    explicit operator bool() const { return layout != nullptr; }
+};
+
+/// One number, or an array, vector or span of float, int32_t or uint32_t. It does not own an array.
+class Numbers {
+public:
+    Numbers(float value) : Numbers(ScalarType::float32) { one_.real = value; }
+    Numbers(double value) : Numbers(static_cast<float>(value)) {}
+    Numbers(int32_t value) : Numbers(ScalarType::int32) { one_.integer = value; }
+    Numbers(uint32_t value) : Numbers(ScalarType::uint32) { one_.natural = value; }
+    template <typename T, typename = std::enable_if_t<std::is_same_v<T, bool>>>
+    Numbers(T value) : Numbers(static_cast<uint32_t>(value)) {}
+
+    Numbers(const float* values, size_t count) : many_(values), count_(count), type_(ScalarType::float32) {}
+    Numbers(const int32_t* values, size_t count) : many_(values), count_(count), type_(ScalarType::int32) {}
+    Numbers(const uint32_t* values, size_t count) : many_(values), count_(count), type_(ScalarType::uint32) {}
+    template <typename Range, typename = decltype(std::data(std::declval<const Range&>()))>
+    Numbers(const Range& values) : Numbers(std::data(values), std::size(values)) {}
+
+    const void* data() const { return many_ ? many_ : &one_; }
+    size_t size() const { return count_; }
+    ScalarType type() const { return type_; }
+
+private:
+    explicit Numbers(ScalarType type) : type_(type) {}
+
+    const void* many_ = nullptr;
+    size_t count_ = 1;
+    union {
+        float real;
+        int32_t integer;
+        uint32_t natural;
+    } one_{};
+    ScalarType type_;
+};
+
+/// A point on the GPU's timeline: the end of all work recorded before some flush. The zero fence has always passed.
+struct Fence {
+    uint64_t value = 0;
+};
+
+/// Totals since the device was created.
+struct Statistics {
+    uint64_t frames = 0;
+    uint64_t draws = 0;
+    uint64_t dispatches = 0;
+    uint64_t render_passes = 0;
+    uint64_t folded_clears = 0;  ///< Clears that became the load action of a pass with draws.
+    uint64_t barriers = 0;
+    uint64_t submissions = 0;
+    uint64_t gpu_waits = 0;           ///< Times that a call on the context waited for the GPU.
+    uint64_t upload_ring_bytes = 0;   ///< The ring's size now.
+    uint64_t linked_pipelines = 0;    ///< Fast links of parts.
+    uint64_t compiled_pipelines = 0;  ///< Whole, optimised pipelines.
+    uint64_t compile_waits = 0;       ///< Times that a draw or dispatch waited for a shader to compile.
+    uint64_t compile_wait_ns = 0;
+    uint64_t errors = 0;
+};
+
+class Context {
+public:
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    // Shaders and what they read. Slots are Direct3D 11's registers, one set for each stage. An unbound slot reads
+    // zero and ignores writes.
+
+    /// A draw needs a vertex shader. Without a pixel shader it writes depth and stencil only.
+    void set_shader(Stage stage, Shader shader);
+    void set_shaders(Shader vertex, Shader pixel);
+
+    /// Register b. The offset is a multiple of 256. With no buffer bound, the shader reads its own uniforms.
+    void set_constant_buffer(Stage stage, uint32_t slot, const BufferView& view);
+    /// Register t.
+    void set_texture(Stage stage, uint32_t slot, const TextureView& view);
+    /// Register t: a typed, structured or raw buffer, or a tbuffer. The offset is a multiple of
+    /// DeviceInfo::buffer_alignment.
+    void set_buffer(Stage stage, uint32_t slot, const BufferView& view);
+    /// Register u.
+    void set_rw_texture(Stage stage, uint32_t slot, const TextureView& view);
+    void set_rw_buffer(Stage stage, uint32_t slot, const BufferView& view);
+    /// Register s.
+    void set_sampler(Stage stage, uint32_t slot, Sampler sampler);
+
+    /// Sets one of a shader's own uniforms, for its later draws. They start from their initialisers. The values come
+    /// in reading order (row by row, member by member, with no padding) and are converted to the uniform's type; fewer
+    /// than it holds leave the rest alone. A buffer bound to the register overrides a cbuffer, but not loose uniforms
+    /// of which any has been set.
+    void set_uniform(const UniformHandle& uniform, const Numbers& values);
+    void set_uniform(Shader shader, std::string_view name, const Numbers& values);
+    /// Copies bytes that are already laid out as the constant buffer is.
+    void set_uniform_bytes(const UniformHandle& uniform, Bytes bytes);
+
+    // Vertices.
+
+    void set_input_layout(InputLayout layout);
+    /// With a stride of zero every vertex reads the same value.
+    void set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset = 0);
+    void set_index_buffer(Buffer buffer, IndexType type, uint32_t offset = 0);
+    void set_topology(Topology topology);
+
+    // Targets and fixed-function state.
+
+    void set_target(const TextureView& color, const TextureView& depth = {});
+    void set_targets(const Targets& targets);
+    /// With no viewport, which is the default, draws cover the target.
+    void set_viewport(const Viewport& viewport);
+    void set_viewports(std::span<const Viewport> viewports);
+    /// One for each viewport. With none, which is the default, the scissor test is off.
+    void set_scissor(const Rect& scissor);
+    void set_scissors(std::span<const Rect> scissors);
+    void set_blend(const BlendState& state);
+    void set_blend_constant(const Color& color);
+    void set_depth_stencil(const DepthStencilState& state);
+    void set_stencil_reference(uint8_t reference);
+    void set_raster(const RasterState& state);
+    /// Unbinds everything and restores every default. Uniforms keep their values.
+    void reset_state();
+
+    // Work.
+
+    void draw(uint32_t vertices, uint32_t first_vertex = 0);
+    void draw_instanced(uint32_t vertices, uint32_t instances, uint32_t first_vertex = 0, uint32_t first_instance = 0);
+    void draw_indexed(uint32_t indices, uint32_t first_index = 0, int32_t base_vertex = 0);
+    void draw_indexed_instanced(uint32_t indices, uint32_t instances, uint32_t first_index = 0, int32_t base_vertex = 0,
+                                uint32_t first_instance = 0);
+    /// The buffer holds the arguments of draw_instanced, draw_indexed_instanced or dispatch, as 32-bit words.
+    void draw_indirect(Buffer arguments, uint32_t offset = 0);
+    void draw_indexed_indirect(Buffer arguments, uint32_t offset = 0);
+    void dispatch(uint32_t x, uint32_t y = 1, uint32_t z = 1);
+    void dispatch_indirect(Buffer arguments, uint32_t offset = 0);
+
+    /// Clears the first mip of a view, bound or not. Viewport, scissor and write masks do not apply.
+    void clear(const TextureView& view, const Color& color = {});
+    void clear_depth_stencil(const TextureView& view, std::optional<float> depth, std::optional<uint8_t> stencil = {});
+    /// Repeats a word over a range whose offset and size are multiples of four.
+    void fill(const BufferView& view, uint32_t word);
+
+    // Data.
+
+    Mapping map(Buffer buffer, Map mode);
+    Mapping map(const Subresource& subresource, Map mode);
+
+    /// Writes part or all of a resource. The data is copied before the call returns.
+    void update(Buffer buffer, Bytes data, uint32_t offset = 0);
+    void update(const Subresource& subresource, const TextureData& data, const Box& box = {});
+
+    /// Waits for the contents and returns them, tightly packed. A failure is returned, not sent to on_error.
+    Result<std::vector<std::byte>> read(Buffer buffer);
+    Result<std::vector<std::byte>> read(const Subresource& subresource);
+
+    /// Ranges in one buffer must not overlap.
+    void copy(Buffer to, const BufferView& from, uint32_t to_offset = 0);
+    /// Copies every subresource between textures of the same dimensions, whose formats have the same size.
+    void copy(Texture to, Texture from);
+    void copy_region(const Subresource& to, const Origin& at, const Subresource& from, const Box& box = {});
+    /// Averages the samples of a colour texture into one of the same size and format.
+    void resolve(const Subresource& to, const Subresource& from);
+    /// Fills every mip from the first.
+    void generate_mips(Texture texture);
+
+    /// Every buffer has one hidden counter, for IncrementCounter, Append and their kin. It starts at zero.
+    void set_counter(Buffer buffer, uint32_t value);
+    void copy_counter(Buffer to, uint32_t to_offset, Buffer from);
+
+    // Queries and labels.
+
+    /// Occlusion queries may overlap and may span targets and frames. A timestamp has an end only.
+    void begin_query(Query query);
+    void end_query(Query query);
+    /// Nothing until the GPU has got there, unless `wait` is set. It flushes if it must, so polling ends.
+    std::optional<uint64_t> query_result(Query query, bool wait = false);
+
+    /// Names a stretch of work in graphics debuggers.
+    void push_label(std::string_view label);
+    void pop_label();
+
+    // Time.
+
+    /// Sends what has been recorded to the GPU, without waiting. The context also does so by itself.
+    Fence flush();
+    /// Flushes, then waits until at most three frames are in flight.
+    Fence end_frame();
+    /// Flushes, then waits until the GPU is idle.
+    void finish();
+
+    Statistics statistics() const;
+
+protected:
+    Context() = default;
+    ~Context() = default;
+};
+
+}  // namespace planish

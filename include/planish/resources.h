@@ -1,0 +1,225 @@
+/// Handles, and the descriptors of what they name. A descriptor's fields all have defaults, so give only what differs.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "planish/format.h"
+
+namespace planish {
+
+/// Names an object of one Device. The zero handle names nothing, and unbinds a slot. A handle that outlives its object
+/// is reported as stale and never names another.
+template <typename Tag>
+struct Handle {
+    uint32_t index = 0;
+    uint32_t generation = 0;
+
+    explicit operator bool() const { return generation != 0; }
+    bool operator==(const Handle&) const = default;
+};
+
+using Buffer = Handle<struct BufferTag>;
+using Texture = Handle<struct TextureTag>;
+using Sampler = Handle<struct SamplerTag>;
+using Shader = Handle<struct ShaderTag>;
+using InputLayout = Handle<struct InputLayoutTag>;
+using Query = Handle<struct QueryTag>;
+
+/// The bytes of an array, vector, span or plain struct. It does not own them.
+class Bytes : public std::span<const std::byte> {
+public:
+    Bytes() = default;
+    Bytes(const void* data, size_t size) : span(static_cast<const std::byte*>(data), size) {}
+
+    template <typename T>
+    Bytes(const T& value) : span(bytes_of(value)) {}
+
+private:
+    template <typename T>
+    static span bytes_of(const T& value) {
+        if constexpr (requires { std::span(value); }) {
+            return std::as_bytes(std::span(value));
+        } else {
+            static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>, "give plain data, or a size too");
+            return std::as_bytes(std::span(&value, 1));
+        }
+    }
+};
+
+/// Who writes a resource and who reads it.
+enum class Memory : uint8_t {
+    gpu,       ///< The GPU writes it, or the CPU now and then. Direct3D's DEFAULT and IMMUTABLE.
+    dynamic,   ///< The CPU writes it, often, and the GPU only reads. DYNAMIC, and STAGING for uploads.
+    readback,  ///< The GPU copies into it and the CPU reads. STAGING for readback.
+};
+
+/// Any buffer can hold vertices, indices, constants, indirect arguments, or typed, structured or raw data.
+struct BufferDesc {
+    uint32_t size = 0;  ///< Zero takes the size of `data`.
+    Memory memory = Memory::gpu;
+    Bytes data;  ///< The first bytes. The rest start as zero.
+    std::string_view label;
+};
+
+/// A range of a buffer. A Buffer converts to the whole of itself.
+struct BufferView {
+    Buffer buffer;
+    uint32_t offset = 0;
+    uint32_t size = 0;             ///< Zero means up to the end.
+    Format format = Format::none;  ///< The element of a Buffer<T> or RWBuffer<T>.
+
+    BufferView() = default;
+    BufferView(Buffer whole, uint32_t first_byte = 0, uint32_t bytes = 0, Format element = Format::none)
+        : buffer(whole), offset(first_byte), size(bytes), format(element) {}
+    bool operator==(const BufferView&) const = default;
+};
+
+enum class TextureType : uint8_t { texture_2d, texture_1d, texture_3d, cube };
+
+/// Texels in the CPU's memory.
+struct TextureData {
+    Bytes bytes;
+    uint32_t row_pitch = 0;    ///< Bytes from one row of texels or blocks to the next. Zero: tightly packed.
+    uint32_t slice_pitch = 0;  ///< Likewise for the slices of a 3D texture.
+};
+
+/// As a mip count: every level down to one texel.
+inline constexpr uint32_t all_mips = ~0U;
+
+struct TextureDesc {
+    TextureType type = TextureType::texture_2d;
+    Format format = Format::rgba8_unorm;
+    uint32_t width = 1;
+    uint32_t height = 1;
+    uint32_t depth = 1;
+    uint32_t layers = 0;  ///< A cube has six for each element. Zero means one element.
+    uint32_t mips = 1;
+    uint32_t samples = 1;
+    Memory memory = Memory::gpu;
+    bool target = false;    ///< It can be a colour or depth target. Implied by a depth format or several samples.
+    bool storage = false;   ///< It can be an RWTexture.
+    bool typeless = false;  ///< Views may take any colour format of the same size. The sRGB twin needs no flag.
+    /// The first subresources, tightly packed: each mip of layer 0, then of layer 1, as in a DDS file. The rest start
+    /// as zero.
+    Bytes data;
+    /// Instead of `data`: one entry for each of the first subresources, in the same order.
+    std::span<const TextureData> subresources;
+    std::string_view label;
+};
+
+/// Some mips and layers of a texture. A Texture converts to the whole of itself, and the functions narrow it:
+/// `TextureView(shadows).layer(2).mip(1)`. The shader's declaration picks the shape (2D, array, cube). A target or
+/// RWTexture takes the first mip; the layers of a 3D target are its slices.
+struct TextureView {
+    Texture texture;
+    uint16_t first_layer = 0;
+    uint16_t layer_count = 0;  ///< Zero means all the rest.
+    uint8_t first_mip = 0;
+    uint8_t mip_count = 0;         ///< Zero means all the rest.
+    Format format = Format::none;  ///< None means the texture's own.
+    bool stencil = false;          ///< Read the stencil of a depth-stencil texture, not its depth.
+
+    TextureView() = default;
+    TextureView(Texture whole) : texture(whole) {}
+
+    [[nodiscard]] TextureView mip(uint8_t first, uint8_t count = 1) const {
+        TextureView view = *this;
+        view.first_mip = first;
+        view.mip_count = count;
+        return view;
+    }
+    [[nodiscard]] TextureView layer(uint16_t first, uint16_t count = 1) const {
+        TextureView view = *this;
+        view.first_layer = first;
+        view.layer_count = count;
+        return view;
+    }
+    [[nodiscard]] TextureView as(Format other) const {
+        TextureView view = *this;
+        view.format = other;
+        return view;
+    }
+    bool operator==(const TextureView&) const = default;
+};
+
+/// One mip of one layer. A Texture converts to its first.
+struct Subresource {
+    Texture texture;
+    uint32_t mip = 0;
+    uint32_t layer = 0;
+
+    Subresource() = default;
+    Subresource(Texture of, uint32_t mip_level = 0, uint32_t array_layer = 0)
+        : texture(of), mip(mip_level), layer(array_layer) {}
+};
+
+struct Origin {
+    uint32_t x = 0, y = 0, z = 0;
+};
+
+/// Texels of a subresource. A size of zero reaches the far edge, so the zero box is all of it.
+struct Box {
+    uint32_t x = 0, y = 0, z = 0;
+    uint32_t width = 0, height = 0, depth = 0;
+};
+
+enum class Filter : uint8_t { linear, point };
+enum class Address : uint8_t { clamp, wrap, mirror, border, mirror_once };
+
+/// `none` turns the comparison or test off.
+enum class Compare : uint8_t { none, never, less, equal, less_equal, greater, not_equal, greater_equal, always };
+
+/// The defaults are Direct3D's, and an unbound sampler slot has them too.
+struct SamplerDesc {
+    Filter min = Filter::linear;
+    Filter mag = Filter::linear;
+    Filter mip = Filter::linear;
+    Address u = Address::clamp;
+    Address v = Address::clamp;
+    Address w = Address::clamp;
+    Compare compare = Compare::none;
+    uint32_t anisotropy = 1;  ///< Up to 16.
+    float lod_bias = 0;
+    float min_lod = 0;
+    float max_lod = 1000;
+    std::array<float, 4> border{};
+
+    bool operator==(const SamplerDesc&) const = default;
+};
+
+/// The value of one of a shader's Reflection::options.
+struct OptionValue {
+    std::string_view name;
+    double value = 0;
+};
+
+struct ShaderDesc {
+    std::span<const OptionValue> options;  ///< Those left out keep their defaults.
+    std::string_view label;                ///< For messages. Empty takes the entry point's name.
+};
+
+/// As an attribute's offset: straight after the one before it in the same slot.
+inline constexpr uint32_t append_aligned = ~0U;
+
+/// One element of an input layout. It feeds the vertex shader's input of the same semantic and index.
+struct VertexAttribute {
+    std::string semantic;  ///< In any case, without its index: "TEXCOORD".
+    uint32_t index = 0;
+    Format format = Format::rgba32_float;
+    uint32_t slot = 0;  ///< Which vertex buffer.
+    uint32_t offset = append_aligned;
+    uint32_t instance_step = 0;  ///< Zero: a value for each vertex. Otherwise, one for every so many instances.
+};
+
+enum class QueryType : uint8_t {
+    occlusion,  ///< The samples that passed the depth and stencil tests.
+    timestamp,  ///< Nanoseconds on the GPU's clock, once all earlier work has ended.
+};
+
+}  // namespace planish

@@ -1,0 +1,138 @@
+/// Fixed-function state. It is set by value: there are no state objects to create or keep.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "planish/resources.h"
+
+namespace planish {
+
+// Direct3D 11's limits.
+inline constexpr uint32_t max_targets = 8;
+inline constexpr uint32_t max_viewports = 16;
+inline constexpr uint32_t max_vertex_buffers = 16;
+inline constexpr uint32_t max_vertex_attributes = 32;
+inline constexpr uint32_t max_constant_buffers = 14;
+inline constexpr uint32_t max_samplers = 16;
+inline constexpr uint32_t max_shader_inputs = 128;  ///< The t registers.
+inline constexpr uint32_t max_shader_outputs = 64;  ///< The u registers.
+
+/// Red, green, blue and alpha. Doubles hold every value of a 32-bit integer format too.
+using Color = std::array<double, 4>;
+
+struct Targets {
+    std::array<TextureView, max_targets> colors{};
+    TextureView depth;
+    /// Depth and stencil are tested and never written, so shaders may read the same texture.
+    bool read_only_depth = false;
+
+    bool operator==(const Targets&) const = default;
+};
+
+/// In pixels from the top left.
+struct Viewport {
+    float x = 0, y = 0, width = 0, height = 0;
+    float min_depth = 0, max_depth = 1;
+
+    bool operator==(const Viewport&) const = default;
+};
+
+struct Rect {
+    int32_t x = 0, y = 0;
+    uint32_t width = 0, height = 0;
+
+    bool operator==(const Rect&) const = default;
+};
+
+/// In a strip, an index with every bit set starts a new strip.
+enum class Topology : uint8_t { triangles, triangle_strip, lines, line_strip, points };
+
+enum class IndexType : uint8_t { uint16, uint32 };
+
+enum class BlendFactor : uint8_t {
+    zero,
+    one,
+    src_color,
+    inv_src_color,
+    src_alpha,
+    inv_src_alpha,
+    dst_color,
+    inv_dst_color,
+    dst_alpha,
+    inv_dst_alpha,
+    src_alpha_saturate,
+    constant,
+    inv_constant,
+    src1_color,  ///< This and the next three read SV_Target1, and allow one target only.
+    inv_src1_color,
+    src1_alpha,
+    inv_src1_alpha,
+};
+
+enum class BlendOp : uint8_t { add, subtract, reverse_subtract, min, max };
+
+/// `op(source * src, target * dst)`. The default replaces the target, which is blending turned off.
+struct BlendEquation {
+    BlendFactor src = BlendFactor::one;
+    BlendFactor dst = BlendFactor::zero;
+    BlendOp op = BlendOp::add;
+
+    bool operator==(const BlendEquation&) const = default;
+};
+
+struct TargetBlend {
+    BlendEquation color;
+    BlendEquation alpha;
+    uint8_t write_mask = 0xF;  ///< Red is 1, green 2, blue 4 and alpha 8.
+
+    bool operator==(const TargetBlend&) const = default;
+};
+
+struct BlendState {
+    std::array<TargetBlend, max_targets> targets{};
+    bool independent = false;  ///< Otherwise every target blends as the first does.
+    bool alpha_to_coverage = false;
+    uint16_t sample_mask = 0xFFFF;
+
+    bool operator==(const BlendState&) const = default;
+};
+
+enum class StencilOp : uint8_t { keep, zero, replace, increment_clamp, decrement_clamp, invert, increment, decrement };
+
+struct StencilFace {
+    Compare compare = Compare::none;
+    StencilOp fail = StencilOp::keep;
+    StencilOp depth_fail = StencilOp::keep;
+    StencilOp pass = StencilOp::keep;
+
+    bool operator==(const StencilFace&) const = default;
+};
+
+/// Both tests are off by default. With the depth test off, depth is not written either.
+struct DepthStencilState {
+    Compare depth = Compare::none;
+    bool depth_write = true;
+    StencilFace front;
+    StencilFace back;
+    uint8_t stencil_read_mask = 0xFF;
+    uint8_t stencil_write_mask = 0xFF;
+
+    bool operator==(const DepthStencilState&) const = default;
+};
+
+enum class Cull : uint8_t { none, front, back };
+
+struct RasterState {
+    Cull cull = Cull::none;
+    bool front_counter_clockwise = false;
+    bool wireframe = false;
+    bool depth_clamp = false;  ///< Clamp depth to the viewport's range in place of clipping by the near and far planes.
+    float depth_bias = 0;      ///< In the smallest steps of the depth format.
+    float slope_scaled_depth_bias = 0;
+    float depth_bias_clamp = 0;
+
+    bool operator==(const RasterState&) const = default;
+};
+
+}  // namespace planish
