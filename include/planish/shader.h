@@ -30,6 +30,16 @@ struct Define {
     std::string value = "1";
 };
 
+/// How much of what Microsoft's compiler refuses is refused here too.
+enum class Strictness : uint8_t {
+    /// Whatever has one clear meaning compiles, Direct3D 9's habits (fxc's /Gec) among it.
+    lenient,
+    /// As fxc compiles a shader for model 5.0 without /Gec: for sources that must go on building for Direct3D 11.
+    shader,
+    /// As fxc compiles an effect for fx_5_0, which also checks the state blocks and passes.
+    effect,
+};
+
 struct SourceDesc {
     std::vector<Define> defines;
     /// Searched after the folders of the including files.
@@ -39,6 +49,7 @@ struct SourceDesc {
     /// Options that the caller declares. Each replaces the scalar global of its name, if the source has one.
     std::vector<Option> options;
     bool row_major = false;  ///< The default for matrices, as fxc's /Zpr sets it.
+    Strictness strictness = Strictness::lenient;
 };
 
 namespace hlsl {
