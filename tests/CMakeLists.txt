@@ -16,3 +16,4 @@ function(planish_add_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(shader_test)

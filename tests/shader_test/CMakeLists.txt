@@ -1,0 +1,30 @@
+find_package(CLI11 REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+
+# Reading test files and judging probes need only Planish's headers.
+add_library(shader_test_scripts STATIC
+    condition.cpp
+    probe.cpp
+    scanner.cpp
+    vkd3d_directives.cpp
+    vkd3d_reader.cpp
+)
+target_include_directories(shader_test_scripts PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(shader_test_scripts PUBLIC fmt::fmt)
+
+add_executable(shader-test
+    compile.cpp
+    main.cpp
+    renderer.cpp
+    report.cpp
+    runner.cpp
+)
+target_link_libraries(shader-test PRIVATE shader_test_scripts planish::shader CLI11::CLI11 SPIRV-Tools-static)
+# Its time goes to the library and the driver.
+set_source_files_properties(main.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# --compile-only works without the GPU library.
+if(TARGET planish::planish)
+    target_link_libraries(shader-test PRIVATE planish::planish)
+endif()
+target_link_options(shader-test PRIVATE LINKER:--unresolved-symbols=ignore-all)

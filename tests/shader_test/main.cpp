@@ -1,0 +1,113 @@
+// shader-test: runs .shader_test files through Planish's public API. docs/testing.md describes it.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "shader_test/runner.h"
+#include "shader_test/vkd3d_reader.h"
+
+namespace planish::shader_test {
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_cannot_run = 2;
+
+struct Arguments {
+    std::vector<std::string> paths;
+    std::string backend = "vulkan";
+    std::string adapter;
+    bool force_interpreter = false;
+    bool compile_only = false;
+    bool validate = false;
+    bool list_skips = false;
+};
+
+int refuse(std::string_view message) {
+    fmt::print(stderr, "shader-test: {}\n", message);
+    return exit_cannot_run;
+}
+
+/// A folder stands for the .shader_test files under it, in the order of their names.
+std::vector<std::string> list_files(const std::vector<std::string>& paths) {
+    std::vector<std::string> files;
+    for (const std::string& path : paths) {
+        if (!std::filesystem::is_directory(path)) {
+            files.push_back(path);
+            continue;
+        }
+        std::vector<std::string> found;
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+            if (entry.path().extension() == ".shader_test") found.push_back(entry.path().string());
+        }
+        if (found.empty()) throw std::runtime_error(fmt::format("{} holds no .shader_test file", path));
+        std::ranges::sort(found);
+        files.insert(files.end(), found.begin(), found.end());
+    }
+    return files;
+}
+
+Script load_script(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) return {path, {{0, Malformed{"the file cannot be read"}}}};
+    std::ostringstream text;
+    text << file.rdbuf();
+    return read_vkd3d(text.str(), path);
+}
+
+int run_all(const Arguments& arguments) {
+    if (arguments.backend != "vulkan")
+        return refuse(fmt::format("the {} back end is not available", arguments.backend));
+    if (arguments.force_interpreter) return refuse("the interpreter is not available");
+    const std::vector<std::string> files = list_files(arguments.paths);
+
+    Report report(stdout, arguments.list_skips);
+    ErrorQueue errors;
+    std::optional<Device> device;
+    if (!arguments.compile_only) {
+        Result<Device> created = Device::create({.app = "shader-test",
+                                                 .backend = Backend::vulkan,
+                                                 .adapter = arguments.adapter,
+                                                 .on_error = [&](const Error& error) { errors.push(error); },
+                                                 .driver_validation = arguments.validate});
+        if (!created) return refuse(created.error().message + "\n--compile-only needs no device.");
+        device = *std::move(created);
+        fmt::print("{}, {}\n", device->info().name, device->info().driver);
+    }
+    for (const std::string& path : files) run(load_script(path), device ? &*device : nullptr, errors, report);
+    device.reset();
+    for (const Error& error : errors.take()) report.fail("<closing the device>", 0, error.message);
+    report.print_totals();
+    return report.failed() ? exit_failed : 0;
+}
+
+}  // namespace
+}  // namespace planish::shader_test
+
+int main(int argc, char** argv) {
+    using namespace planish::shader_test;
+    Arguments arguments;
+    CLI::App app("Runs .shader_test files, and counts their probes and must-fail sections.", "shader-test");
+    app.add_option("FILE", arguments.paths, "A .shader_test file, or a folder of them")
+        ->required()
+        ->check(CLI::ExistingPath);
+    app.add_option("--backend", arguments.backend, "The back end")
+        ->check(CLI::IsMember({"vulkan", "metal3", "metal4"}));
+    app.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use");
+    app.add_flag("--force-interpreter", arguments.force_interpreter, "Draw with the interpreter alone");
+    app.add_flag("--compile-only", arguments.compile_only, "Check the shaders and skip the probes; needs no GPU");
+    app.add_flag("--validate", arguments.validate, "Run under the validation layer; each message is a failure");
+    app.add_flag("--list-skips", arguments.list_skips, "Print the place of everything that is skipped");
+    try {
+        app.parse(argc, argv);
+        return run_all(arguments);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : exit_cannot_run;
+    } catch (const std::exception& error) {
+        return refuse(error.what());
+    }
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace planish::shader_test {
+
+/// Counts results, and prints each failure as it comes.
+class Report {
+public:
+    Report(std::FILE* out, bool list_skips) : out_(out), list_skips_(list_skips) {}
+
+    void pass() { ++passed_; }
+    void fail(std::string_view path, uint32_t line, std::string_view message);
+    void skip(std::string_view path, uint32_t line, std::string_view reason);
+
+    /// Prints the count for each reason to skip, then `N passed, N failed, N skipped`.
+    void print_totals() const;
+
+    bool failed() const { return failed_ != 0; }
+
+private:
+    std::FILE* out_;
+    bool list_skips_;
+    size_t passed_ = 0;
+    size_t failed_ = 0;
+    std::map<std::string, size_t> skipped_;
+};
+
+}  // namespace planish::shader_test
