@@ -5,11 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace planish {
 
 enum class Stage : uint8_t { vertex, pixel, compute };
+
+constexpr std::string_view to_string(Stage stage) {
+    return stage == Stage::vertex ? "vertex" : stage == Stage::pixel ? "pixel" : "compute";
+}
 
 /// Every scalar takes four bytes in a buffer. `half` and the minimum-precision types are their 32-bit kin.
 enum class ScalarType : uint8_t { float32, int32, uint32, boolean };
