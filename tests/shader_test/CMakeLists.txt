@@ -28,3 +28,5 @@ if(TARGET planish::planish)
     target_link_libraries(shader-test PRIVATE planish::planish)
 endif()
 target_link_options(shader-test PRIVATE LINKER:--unresolved-symbols=ignore-all)
+
+planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRARIES shader_test_scripts)

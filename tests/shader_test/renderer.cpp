@@ -196,6 +196,7 @@ void Renderer::draw(const Draw& step, Shader vertex, Shader pixel) {
     gpu_.set_targets(targets);
     gpu_.set_viewports(viewports_);
     gpu_.set_depth_stencil({.depth = targets.depth.texture ? depth_test_ : Compare::none});
+    gpu_.set_raster(raster_);
     gpu_.set_blend({.sample_mask = sample_mask_});
     gpu_.set_input_layout(layout_);
     gpu_.set_topology(step.topology);

@@ -31,6 +31,7 @@ public:
     void apply(const SetLayout& step);
     void apply(const SetUniform& step);
     void apply(const SetDepthTest& step) { depth_test_ = step.compare; }
+    void apply(const SetRaster& step) { raster_ = step.state; }
     void apply(const SetViewport& step);
     void apply(const SetSampleMask& step) { sample_mask_ = static_cast<uint16_t>(step.mask); }
     void apply(const Clear& step);
@@ -64,6 +65,7 @@ private:
     std::map<uint32_t, Sampler> samplers_;
     std::vector<Shader> shaders_;
     std::vector<Viewport> viewports_;
+    RasterState raster_;
     Compare depth_test_ = Compare::less;
     uint16_t sample_mask_ = 0xFFFF;
 };

@@ -111,6 +111,10 @@ struct SetDepthTest {
     Compare compare = Compare::less;
 };
 
+struct SetRaster {
+    RasterState state;
+};
+
 struct SetViewport {
     uint32_t index = 0;
     Viewport viewport;
@@ -168,7 +172,7 @@ struct Malformed {
 
 using Action =
     std::variant<Require, SetShader, SkippedCheck, SetMissingState, SetResource, SetSampler, SetLayout, SetUniform,
-                 SetDepthTest, SetViewport, SetSampleMask, Clear, Copy, Draw, Dispatch, Probe, Malformed>;
+                 SetDepthTest, SetRaster, SetViewport, SetSampleMask, Clear, Copy, Draw, Dispatch, Probe, Malformed>;
 
 struct Step {
     uint32_t line = 0;

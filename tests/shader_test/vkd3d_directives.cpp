@@ -260,6 +260,12 @@ Action read_direct3d11_directive(Scanner& in) {
     if (in.accept("dispatch")) return Dispatch{{in.count(), in.count(), in.count()}};
     if (in.accept("clear")) return read_clear(in);
     if (in.accept("copy")) return Copy{expect_resource_name(in), expect_resource_name(in)};
+    if (in.accept("depth bias") || in.accept("depth-bias")) {
+        RasterState state{.depth_bias = in.real()};
+        if (!in.at_end()) state.slope_scaled_depth_bias = in.real();
+        if (!in.at_end()) state.depth_bias_clamp = in.real();
+        return SetRaster{state};
+    }
     if (in.accept("depth")) return SetDepthTest{in.choose(comparisons, "a comparison")};
     if (in.accept("sample mask") || in.accept("sample-mask")) {
         return SetSampleMask{static_cast<uint32_t>(in.number(NumberType::u32))};
