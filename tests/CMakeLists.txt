@@ -17,3 +17,4 @@ endfunction()
 
 add_subdirectory(base)
 add_subdirectory(shader_test)
+add_subdirectory(shader)

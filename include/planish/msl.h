@@ -1,0 +1,47 @@
+/// Metal Shading Language from a translated shader. Needs no GPU and no Apple tool.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "planish/shader.h"
+
+namespace planish {
+
+/// Where one resource is bound on Metal.
+struct MslBinding {
+    /// `[[sampler(n)]]` for a sampler, `[[texture(n)]]` for a texture or typed buffer, `[[buffer(n)]]` for the rest.
+    /// A descriptor array continues upwards from here.
+    uint32_t index = 0;
+    uint32_t counter_index = no_binding;  ///< The `[[buffer(n)]]` of its hidden counter.
+};
+
+/// One stage as Metal source, and what a host must know to call it.
+///
+/// Compile it with fast math off: Direct3D defines NaN and infinity. Vertex inputs are `[[attribute(location)]]`,
+/// options are `[[function_constant(id)]]`, and a 1D texture is a 2D texture of height 1, because Metal's own 1D
+/// textures have no mipmaps.
+struct Msl {
+    std::string text;
+    std::string entry_point;           ///< The author's name, unless Metal reserves it: `main` becomes `main0`.
+    uint32_t language_version = 300;   ///< The `__METAL_VERSION__` it needs: 300, or 310 for atomics on textures.
+    std::vector<MslBinding> bindings;  ///< One for each of the reflection's resources, in the same order.
+    /// If the shader asks for a buffer's length: the `[[buffer(n)]]` of a `uint` array that gives the bytes bound at
+    /// each buffer index.
+    uint32_t sizes_index = no_binding;
+    uint32_t buffer_count = 0;  ///< Buffer indices from this one up to 30 are free for vertex streams.
+};
+
+struct MslDesc {
+    /// Keeps a vertex shader's `[[point_size]]`, which a pipeline needs to draw points and must not have otherwise.
+    bool points = false;
+};
+
+/// The same code always gives the same bytes, which Metal's own cache depends on. Fails with `unsupported_feature`
+/// for what Metal cannot do, or past its limits. Any thread may call it.
+///
+/// `code` must come from a ShaderSource or a SpirvModule: its SPIR-V is not validated again.
+Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc = {});
+
+}  // namespace planish

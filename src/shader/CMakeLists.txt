@@ -1,0 +1,25 @@
+find_package(spirv_cross_core REQUIRED)
+find_package(spirv_cross_glsl REQUIRED)
+find_package(spirv_cross_msl REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+
+# SPIRV-Cross brings its own spirv.hpp, so these sources never share a unity batch with the rest.
+add_library(planish_spirv OBJECT
+    guarded_cross.cpp
+    import/instructions.cpp
+    import/reflect.cpp
+    import/rewrite.cpp
+    import/split_samplers.cpp
+    import/spirv_module.cpp
+    msl/reserved_names.cpp
+    msl/temporaries.cpp
+    msl/to_msl.cpp
+    msl/writer.cpp
+    validate.cpp
+)
+set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core SPIRV-Tools-static)
+target_include_directories(planish_spirv PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
+target_compile_definitions(planish_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)
+target_link_libraries(planish_spirv PRIVATE fmt::fmt ${libraries})
+target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
+target_link_libraries(planish_shader PRIVATE ${libraries})

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "planish/reflection.h"
+#include "planish/result.h"
+
+namespace planish::spirv {
+
+struct Interface {
+    Reflection reflection;
+    uint32_t set = 0;
+    std::map<uint32_t, uint32_t> bindings;  ///< The binding that `reflection` gives each variable, by id.
+};
+
+/// Describes a valid module that has one entry point and neither push constants nor combined image samplers.
+/// `from_hlsl` says that each SPIR-V column is a row of the author's matrix, as DXC, Slang and glslang write HLSL.
+Result<Interface> reflect(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl);
+
+}  // namespace planish::spirv

@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "planish/spirv.h"
+#include "shader/file_error.h"
+#include "shader/import/reflect.h"
+#include "shader/import/rewrite.h"
+
+namespace planish {
+namespace {
+
+constexpr size_t max_module_bytes = 16 << 20;
+
+/// An execution model or capability that Planish lacks, and the usual way round it on Metal.
+struct MissingFeature {
+    spv::Op op;
+    uint32_t first;
+    uint32_t last;
+    const char* feature;
+    const char* advice;
+};
+
+constexpr const char* ray_advice = "Planish has no acceleration structures; trace in a compute shader over buffers";
+constexpr const char* mesh_advice = "generate the vertices in a compute shader and draw them indirectly";
+constexpr MissingFeature missing_features[] = {
+    {spv::OpEntryPoint, spv::ExecutionModelGeometry, spv::ExecutionModelGeometry, "geometry shaders",
+     "Metal has none; expand primitives with instancing in the vertex shader, or in a compute shader"},
+    {spv::OpEntryPoint, spv::ExecutionModelTessellationControl, spv::ExecutionModelTessellationEvaluation,
+     "tessellation shaders",
+     "Metal has no hull stage; compute the factors or the vertices in a compute shader, or tessellate beforehand"},
+    {spv::OpEntryPoint, spv::ExecutionModelTaskNV, spv::ExecutionModelMeshNV, "mesh shaders", mesh_advice},
+    {spv::OpEntryPoint, spv::ExecutionModelTaskEXT, spv::ExecutionModelMeshEXT, "mesh shaders", mesh_advice},
+    {spv::OpEntryPoint, spv::ExecutionModelRayGenerationKHR, spv::ExecutionModelCallableKHR, "ray-tracing shaders",
+     ray_advice},
+    {spv::OpCapability, spv::CapabilityRayQueryKHR, spv::CapabilityRayQueryKHR, "ray queries", ray_advice},
+    {spv::OpCapability, spv::CapabilityFloat64, spv::CapabilityFloat64, "doubles",
+     "Metal has no double; use float, or a pair of floats where the precision matters"},
+    {spv::OpCapability, spv::CapabilityTransformFeedback, spv::CapabilityTransformFeedback, "stream outputs",
+     "Metal has none; write to a buffer from the vertex shader or a compute shader"},
+    {spv::OpCapability, spv::CapabilityPhysicalStorageBufferAddresses, spv::CapabilityPhysicalStorageBufferAddresses,
+     "buffer addresses", "bind the buffer to a register"},
+};
+
+const MissingFeature* find_missing_feature(const spirv::Module& module) {
+    for (const MissingFeature& row : missing_features) {
+        for (const spirv::Instruction& one : module.instructions) {
+            if (one.op == row.op && one.operands[0] >= row.first && one.operands[0] <= row.last) return &row;
+        }
+    }
+    return nullptr;
+}
+
+std::optional<Stage> stage_of_model(uint32_t model) {
+    switch (model) {
+    case spv::ExecutionModelVertex: return Stage::vertex;
+    case spv::ExecutionModelFragment: return Stage::pixel;
+    case spv::ExecutionModelGLCompute: return Stage::compute;
+    default: return {};
+    }
+}
+
+bool is_from_hlsl(const spirv::Module& module) {
+    // Numbers from the SPIR-V registry.
+    constexpr uint32_t slang_language = 11, dxc_generator = 14, slang_generator = 40;
+    const uint32_t generator = module.generator >> 16;
+    return generator == dxc_generator || generator == slang_generator ||
+           std::any_of(module.instructions.begin(), module.instructions.end(), [](const spirv::Instruction& one) {
+               return one.op == spv::OpSource && !one.operands.empty() &&
+                      (one.operands[0] == spv::SourceLanguageHLSL || one.operands[0] == slang_language);
+           });
+}
+
+Result<size_t> pick_entry_point(const std::vector<SpirvEntryPoint>& all, const std::string& file, std::string_view name,
+                                std::optional<Stage> stage) {
+    std::vector<size_t> matches;
+    NearestName nearest(name);
+    std::string listed;
+    for (size_t i = 0; i < all.size(); ++i) {
+        if ((name.empty() || all[i].name == name) && (!stage || all[i].stage == stage)) matches.push_back(i);
+        if (all[i].name != name) nearest.consider(all[i].name);
+        listed += fmt::format("{}{} ({})", i ? ", " : "", all[i].name,
+                              all[i].stage ? to_string(*all[i].stage) : "unsupported");
+    }
+    if (matches.size() == 1) return matches[0];
+    const std::string wanted = fmt::format("{}{}entry point{}", stage ? to_string(*stage) : "", stage ? " " : "",
+                                           name.empty() ? "" : fmt::format(" named '{}'", name));
+    return file_error(
+        ErrorCode::unknown_entry_point, file,
+        fmt::format("there is {} {}; the module has {}", matches.empty() ? "no" : "more than one", wanted, listed),
+        matches.empty() ? nearest.suggestion() : "choose one by its name and stage");
+}
+
+}  // namespace
+
+Result<SpirvModule> SpirvModule::load(const std::string& path) {
+    const Result<std::string> bytes = read_file(path, max_module_bytes);
+    if (!bytes) return bytes.error();
+    return parse(std::as_bytes(std::span(*bytes)), path);
+}
+
+Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const std::string& name) {
+    const auto invalid = [&](const std::string& message) {
+        return file_error(ErrorCode::invalid_shader, name, message);
+    };
+    if (bytes.size() > max_module_bytes)
+        return invalid(fmt::format("a module may have up to {} MB", max_module_bytes >> 20));
+    std::vector<uint32_t> words(bytes.size() / 4);
+    if (!words.empty()) std::memcpy(words.data(), bytes.data(), words.size() * 4);
+    if (!words.empty() && words[0] == __builtin_bswap32(spv::MagicNumber)) {
+        for (uint32_t& word : words) word = __builtin_bswap32(word);
+    }
+    if (words.empty() || words[0] != spv::MagicNumber)
+        return invalid("this is not binary SPIR-V: it lacks the magic number");
+    std::optional<spirv::Module> module = spirv::decode(words);
+    if (!module || bytes.size() % 4 != 0) return invalid("invalid SPIR-V: the module is cut short or damaged");
+
+    SpirvModule result;
+    result.name_ = name;
+    result.from_hlsl_ = is_from_hlsl(*module);
+    spirv::strip_source_information(*module);
+    result.words_ = spirv::encode(*module);
+    if (Result<void> valid = validate_spirv(result.words_, name); !valid) return valid.error();
+    for (const spirv::Instruction& instruction : module->instructions) {
+        if (instruction.op != spv::OpEntryPoint) continue;
+        result.entry_points_.push_back({instruction.string_at(2), stage_of_model(instruction.operands[0])});
+    }
+    return result;
+}
+
+Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optional<Stage> stage) const {
+    const auto unsupported = [&](const std::string& message, const std::string& note = {}) {
+        return file_error(ErrorCode::unsupported_feature, name_, message, note);
+    };
+    const Result<size_t> index = pick_entry_point(entry_points_, name_, entry_point, stage);
+    if (!index) return index.error();
+    spirv::Module module = *spirv::decode(words_);
+    spirv::keep_entry_point(module, *index);
+    if (const MissingFeature* missing = find_missing_feature(module)) {
+        return unsupported(fmt::format("{} are not supported", missing->feature), missing->advice);
+    }
+    stage = entry_points_[*index].stage;
+    if (!stage) return unsupported("only vertex, pixel and compute shaders are supported");
+
+    spirv::make_push_constants_uniform(module);
+    spirv::split_combined_samplers(module);
+    const std::vector<uint32_t> rewritten = spirv::encode(module);
+    if (const Result<void> valid = validate_spirv(rewritten, name_); !valid) {
+        return unsupported("its samplers or push constants cannot be given registers",
+                           valid.error().diagnostics[0].message);
+    }
+    Result<spirv::Interface> described = spirv::reflect(rewritten, *stage, from_hlsl_);
+    if (!described) return unsupported(described.error().message);
+    spirv::rebind(module, described->set, described->bindings);
+    return ShaderCode{spirv::encode(module), std::move(described->reflection)};
+}
+
+}  // namespace planish

@@ -1,0 +1,7 @@
+#include "shader/msl/writer.h"
+
+namespace planish::msl {
+
+void Writer::predict_temporaries() {}
+
+}  // namespace planish::msl

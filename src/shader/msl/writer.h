@@ -1,0 +1,44 @@
+#pragma once
+
+#include <spirv_msl.hpp>
+#include <string>
+#include <unordered_map>
+
+#include "planish/msl.h"
+
+namespace planish::msl {
+
+/// SPIRV-Cross's MSL back end, with the author's names, Direct3D's NaN rules and Metal's own texture atomics.
+class Writer : public spirv_cross::CompilerMSL {
+public:
+    /// `sizes_index` is the buffer index for the buffers' lengths, should the shader ask for one.
+    Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index);
+
+    /// These two hold once `compile` has returned.
+    const std::string& entry_point_name() const { return get_entry_point().name; }
+    bool has_texture_atomics() const { return !texels_.empty(); }
+
+private:
+    struct Texel {
+        uint32_t image = 0;
+        uint32_t coordinate = 0;
+    };
+
+    void replace_illegal_names() override;
+    void emit_header() override;
+    void emit_instruction(const spirv_cross::Instruction& instruction) override;
+    void emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_t* arguments, uint32_t count) override;
+    std::string constant_expression_vector(const spirv_cross::SPIRConstant& constant, uint32_t column) override;
+
+    void predict_temporaries();
+    void point_at_texel(uint32_t pointer, Texel texel);
+    void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
+    std::string texel_arguments(Texel texel);
+    void fence_before_read(uint32_t image);
+
+    std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
+    bool has_fences_ = false;
+    bool first_pass_ = true;
+};
+
+}  // namespace planish::msl

@@ -1,0 +1,1 @@
+planish_add_test(shader SOURCES import_test.cpp msl_test.cpp LIBRARIES planish::shader)

@@ -1,0 +1,141 @@
+#include "planish/msl.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "shader/foreign.h"
+#include "shader/msl/reserved_names.h"
+
+namespace planish::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+Result<Msl> msl_of_glsl(const std::string& stage, const std::string& body, const MslDesc& desc = {}) {
+    return to_msl(import_spirv(glslang(stage, body)).value(), desc);
+}
+
+TEST(ReservedNames, KnowsFamiliesAndLeavesNeighboursAlone) {
+    for (const char* name :
+         {"thread", "new", "half3x4", "packed_float3", "uchar2", "M_PI", "M_PI_2_F", "FLT_MAX", "METAL_FUNC"}) {
+        EXPECT_TRUE(msl::is_keyword(name)) << name;
+    }
+    for (const char* name :
+         {"float5", "half_size", "int2x", "M_TAU", "HALF_PI", "matrix_world", "output", "texture", "E"}) {
+        EXPECT_FALSE(msl::is_keyword(name) || msl::is_library_name(name)) << name;
+    }
+}
+
+TEST(Msl, RenamesOnlyWhatCollides) {
+    const Msl msl = msl_of_glsl("frag", R"(
+        layout(constant_id = 2) const float M_PI = 3.0;
+        struct array { float level, constant; };
+        struct Light { float power; };
+        layout(location = 0) out vec4 colour;
+        float select(array given) { return given.level + given.constant; }
+        float brightness(Light light) {
+            float thread = light.power, rint = 0.1, kept = M_PI;
+            return thread + rint + kept;
+        }
+        void main() { colour = vec4(select(array(1.0, 2.0)), brightness(Light(1.0)), 1e-7, 1e20); })")
+                        .value();
+    EXPECT_EQ(msl.entry_point, "main0");
+    for (const char* text : {"struct array_\n", "float level;", "float constant_;", "struct Light\n", "float select_(",
+                             "float brightness(", "float thread_ =", "float rint_ = 0.1;", "float kept = M_PI_;",
+                             "[[function_constant(2)]]", "1e-07, 1e+20", " main0("}) {
+        EXPECT_THAT(msl.text, HasSubstr(text));
+    }
+}
+
+TEST(Msl, KeepsNanRules) {
+    const Msl msl = msl_of_glsl("frag", R"(
+        layout(location = 0) in vec4 v;
+        layout(location = 0) out vec4 c;
+        void main() { c = min(v, v.yxzw) + max(v, 0) + clamp(v, 0, 1) + normalize(v) + sinh(v) + cosh(v); })")
+                        .value();
+    EXPECT_THAT(msl.text, AllOf(HasSubstr("precise::min("), HasSubstr("precise::max("), HasSubstr("precise::clamp(")));
+    EXPECT_THAT(msl.text, Not(HasSubstr("fast::")));
+}
+
+TEST(Msl, SaysWhereEachResourceWent) {
+    const ShaderCode code = import_spirv(glslang_hlsl("comp", R"(
+        cbuffer frame : register(b3) { float scale; };
+        Texture2D maps[2] : register(t5);
+        Buffer<float> table : register(t9);
+        SamplerState smooth : register(s4);
+        RWStructuredBuffer<float> results : register(u1);
+        [numthreads(1, 1, 1)] void main() {
+            uint count, stride;
+            results.GetDimensions(count, stride);
+            results[results.IncrementCounter()] = maps[1].SampleLevel(smooth, scale, 0).x + table[count];
+        })",
+                                                      "--auto-map-bindings"))
+                                .value();
+    const Msl msl = to_msl(code).value();
+    ASSERT_EQ(msl.bindings.size(), 5U);
+    for (size_t i = 0; i < msl.bindings.size(); ++i) {
+        const std::string& name = code.reflection.resources[i].name;
+        const char* table = name == "smooth" ? "sampler" : name == "maps" || name == "table" ? "texture" : "buffer";
+        EXPECT_THAT(msl.text,
+                    ContainsRegex(fmt::format(R"({}[^,]* \[\[{}\({}\))", name, table, msl.bindings[i].index)));
+        if (name != "results") continue;
+        EXPECT_THAT(msl.text, HasSubstr(fmt::format("results_count [[buffer({})]]", msl.bindings[i].counter_index)));
+        EXPECT_THAT(msl.text, HasSubstr(fmt::format("spvBufferSizeConstants[{}]", msl.bindings[i].index)));
+    }
+    EXPECT_THAT(msl.text, HasSubstr("spvBufferSizeConstants [[buffer(3)]]"));
+    EXPECT_EQ(msl.sizes_index, 3U);
+    EXPECT_EQ(msl.buffer_count, 4U);
+    EXPECT_EQ(to_msl(code)->text, msl.text);
+}
+
+TEST(Msl, RefusesMoreBuffersThanMetalHas) {
+    const auto with_buffers = [](int count) {
+        return msl_of_glsl("vert", fmt::format("layout(binding = 0) readonly buffer B {{ vec4 v; }} b[{}];"
+                                               "layout(location = 0) in vec4 p;"
+                                               "void main() {{ gl_Position = p + b[0].v; }}",
+                                               count));
+    };
+    EXPECT_TRUE(with_buffers(30));
+    EXPECT_THAT(with_buffers(31).error().message, HasSubstr("needs 32 buffers and Metal allows 31"));
+}
+
+TEST(Msl, WritesPointSizeOnlyForPoints) {
+    const std::string source = "void main() { gl_Position = vec4(0); gl_PointSize = 1; }";
+    EXPECT_THAT(msl_of_glsl("vert", source)->text, Not(HasSubstr("[[point_size]]")));
+    EXPECT_THAT(msl_of_glsl("vert", source, {.points = true})->text, HasSubstr("[[point_size]]"));
+}
+
+TEST(Msl, UsesMetalsOwnTextureAtomics) {
+    const Msl msl = msl_of_glsl("comp", R"(
+        layout(binding = 0, r32ui) uniform uimage2DArray counts;
+        layout(binding = 1, r32i) uniform iimage3D volume;
+        void main() {
+            uint old = imageAtomicAdd(counts, ivec3(gl_GlobalInvocationID), 2u);
+            imageAtomicCompSwap(volume, ivec3(1), int(old), imageLoad(volume, ivec3(0)).x);
+        })")
+                        .value();
+    EXPECT_EQ(msl.language_version, 310U);
+    EXPECT_THAT(msl.text, HasSubstr("texture2d_array<uint, access::read_write> counts"));
+    EXPECT_THAT(msl.text, ContainsRegex(R"(counts.atomic_fetch_add\(uint2\(.*\.xy\), uint\(.*\.z\), uint4\(2u\)\).x)"));
+    EXPECT_THAT(msl.text, HasSubstr("volume.atomic_compare_exchange_weak(uint3("));
+    EXPECT_THAT(msl.text, HasSubstr("spvImageFence(volume);"));
+    EXPECT_THAT(msl.text, Not(HasSubstr("[[buffer(")));
+}
+
+TEST(Msl, RefusesCallsThatMultiplyWithoutEnd) {
+    std::string source = "layout(location = 0) out float c; void f0() { c += 1; }";
+    for (int i = 1; i <= 40; ++i) source += fmt::format("void f{0}() {{ f{1}(); f{1}(); }}", i, i - 1);
+    EXPECT_THAT(import_spirv(glslang("frag", source + "void main() { f40(); }")).error().message, HasSubstr("inlined"));
+}
+
+TEST(Msl, ReturnsSpirvCrossFailures) {
+    EXPECT_EQ(to_msl({}).error().code, ErrorCode::unsupported_feature);
+    EXPECT_THAT(
+        msl_of_glsl("vert", "out float gl_CullDistance[1]; void main() { gl_CullDistance[0] = 1; }").error().message,
+        HasSubstr("SV_ClipDistance"));
+}
+
+}  // namespace
+}  // namespace planish::testing
