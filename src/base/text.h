@@ -26,6 +26,11 @@ public:
     /// "did you mean 'name'?", or nothing.
     std::string suggestion() const { return best_.empty() ? "" : "did you mean '" + best_ + "'?"; }
 
+    /// `message`, and then the suggestion if there is one.
+    std::string suggest_after(const std::string& message) const {
+        return best_.empty() ? message : message + "; " + suggestion();
+    }
+
 private:
     std::string_view wanted_;
     size_t distance_;
