@@ -10,3 +10,14 @@ target_include_directories(planish_shader PUBLIC ${PROJECT_SOURCE_DIR}/include P
 target_link_libraries(planish_shader PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads)
 add_subdirectory(base)
 add_subdirectory(shader)
+
+# planish::planish adds the GPU. It opens the Vulkan loader at run time, so it needs only the headers.
+find_package(Vulkan REQUIRED)
+add_library(planish STATIC)
+add_library(planish::planish ALIAS planish)
+target_include_directories(planish PRIVATE .)
+target_link_libraries(planish PUBLIC planish::shader
+    PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
+add_subdirectory(backend)
+add_subdirectory(context)
+add_subdirectory(pipeline)

@@ -21,8 +21,9 @@ namespace planish {
 
 class Context;
 namespace context {
-class ImmediateContext;
-}
+struct BufferRecord;
+struct ImmediateContext;
+}  // namespace context
 
 /// No write map waits for the GPU.
 enum class Map : uint8_t {
@@ -39,7 +40,9 @@ public:
     Mapping() = default;
     Mapping(Mapping&& other) noexcept { *this = static_cast<Mapping&&>(other); }
     Mapping& operator=(Mapping&& other) noexcept;
-    ~Mapping() { unmap(); }
+    ~Mapping() {
+        if (context_) unmap();
+    }
 
     /// False if the map was dropped or not ready.
     explicit operator bool() const { return context_ != nullptr; }
@@ -55,9 +58,10 @@ public:
     void unmap();
 
 private:
-    friend class context::ImmediateContext;
+    friend struct context::ImmediateContext;
 
     context::ImmediateContext* context_ = nullptr;
+    context::BufferRecord* storage_ = nullptr;
     std::byte* data_ = nullptr;
     size_t size_ = 0;
     uint32_t row_pitch_ = 0;

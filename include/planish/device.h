@@ -69,7 +69,9 @@ struct DeviceInfo {
     uint32_t max_texture_size = 0;  ///< For 1D, 2D and cube textures.
     uint32_t max_texture_3d_size = 0;
     uint32_t max_texture_layers = 0;
-    uint32_t buffer_alignment = 0;  ///< Of the offset of a typed, structured or raw buffer's view. At most 256.
+    uint32_t buffer_alignment = 0;      ///< Of the offset of a typed, structured or raw buffer's view. At most 256.
+    uint32_t max_buffer_view_size = 0;  ///< Of a structured or raw buffer.
+    uint32_t max_typed_buffer_elements = 0;
 };
 
 /// The driver's own objects. On Vulkan: VkInstance, VkPhysicalDevice, VkDevice, VkQueue and the queue's family.

@@ -215,6 +215,8 @@ struct VertexAttribute {
     uint32_t slot = 0;  ///< Which vertex buffer.
     uint32_t offset = append_aligned;
     uint32_t instance_step = 0;  ///< Zero: a value for each vertex. Otherwise, one for every so many instances.
+
+    bool operator==(const VertexAttribute&) const = default;
 };
 
 enum class QueryType : uint8_t {

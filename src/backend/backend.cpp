@@ -1,0 +1,33 @@
+#include "backend/backend.h"
+
+#include <algorithm>
+
+#include "backend/commands.h"
+
+namespace planish::backend {
+
+namespace vulkan {
+Created<backend::Device> create_device(const DeviceDesc& desc);
+}
+
+Created<Device> create_device(const DeviceDesc& desc) {
+    if (desc.backend == Backend::metal3 || desc.backend == Backend::metal4) {
+        return Error{ErrorCode::unsupported_feature, "this build of Planish has no Metal back end; choose vulkan"};
+    }
+    return vulkan::create_device(desc);
+}
+
+void CommandList::append(const CommandList& other) {
+    if (capacity_ - size_ < other.size_) grow(other.size_);
+    std::copy_n(other.bytes_.get(), other.size_, bytes_.get() + size_);
+    size_ += other.size_;
+}
+
+void CommandList::grow(size_t bytes) {
+    capacity_ = std::max({size_t{16} << 10, 2 * capacity_, size_ + bytes});
+    auto larger = std::make_unique_for_overwrite<std::byte[]>(capacity_);
+    std::copy_n(bytes_.get(), size_, larger.get());
+    bytes_ = std::move(larger);
+}
+
+}  // namespace planish::backend

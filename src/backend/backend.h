@@ -1,0 +1,164 @@
+/// The one interface between Planish and a graphics API, shaped like Metal 4: explicit passes and barriers, no image
+/// layouts, objects that nothing retains, and one timeline.
+///
+/// The core owns validation, hazards, renaming, lifetimes and scheduling. A back end only translates, and may assume
+/// that what it is given is valid and outlives its use on the GPU. Any thread may call anything, unless it says
+/// otherwise.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "planish/device.h"
+
+namespace planish::backend {
+
+struct Batch;
+
+inline constexpr auto forever = std::chrono::nanoseconds::max();
+
+/// Something of the driver's, released by its destructor.
+struct Object {
+    Object() = default;
+    Object(const Object&) = delete;
+    Object& operator=(const Object&) = delete;
+    virtual ~Object() = default;
+};
+
+template <typename T>
+using Created = Result<std::unique_ptr<T>>;
+
+/// Where a buffer's bytes are. The CPU sees the last two coherently.
+enum class Storage : uint8_t { device, upload, readback };
+
+/// It can be bound and copied in every way.
+struct Buffer : Object {
+    std::byte* mapped = nullptr;  ///< Null for Storage::device.
+};
+
+struct Texture : Object {
+    NativeTexture native;
+};
+
+struct View : Object {};
+struct Sampler : Object {};
+
+enum class ViewUse : uint8_t { sampled, storage, target };
+
+/// Every count is filled in.
+struct ViewDesc {
+    ViewUse use = ViewUse::sampled;
+    TextureShape shape = TextureShape::none;
+    Format format = Format::none;
+    bool stencil = false;
+    uint32_t first_mip = 0, mips = 0;
+    uint32_t first_layer = 0, layers = 0;
+};
+
+/// The value of a specialization or function constant.
+struct Constant {
+    uint32_t id = 0;
+    uint32_t bits = 0;
+};
+
+/// A shader that the device can run, not yet compiled.
+struct Shader : Object {
+    bool linkable = false;  ///< compile_part() and link() work for it.
+};
+
+/// The state that is compiled into one stage. The default is compiled as soon as a shader is created.
+struct Variant {
+    // A vertex shader's.
+    bool points = false;
+    bool wireframe = false;
+    bool depth_clamp = false;
+    // A pixel shader's.
+    bool dual_source = false;
+    /// For each of Reflection::inputs, the location of the vertex shader's output. Empty where all agree already.
+    std::vector<uint32_t> input_locations;
+
+    bool operator==(const Variant&) const = default;
+};
+
+/// One stage, compiled, for link() to use.
+struct Part : Object {};
+
+struct Pipeline : Object {};
+
+struct VertexInput {
+    uint32_t location = 0;
+    Format format = Format::none;
+    uint32_t slot = 0;
+    uint32_t offset = 0;
+    uint32_t instance_step = 0;  ///< The same for all inputs of a slot.
+};
+
+struct TargetFormats {
+    std::array<Format, max_targets> colors{};
+    Format depth = Format::none;
+    uint8_t samples = 1;
+
+    bool operator==(const TargetFormats&) const = default;
+};
+
+struct PipelineDesc {
+    const Shader* vertex = nullptr;
+    const Shader* pixel = nullptr;  ///< May be null.
+    Variant vertex_variant;
+    Variant pixel_variant;
+    std::vector<VertexInput> inputs;
+    Topology topology = Topology::triangles;
+    TargetFormats targets;
+    BlendState blend;  ///< Every target's entry is filled in, and is the default where its format cannot blend.
+};
+
+/// The driver's memory for one batch's commands and counters, used again once the GPU has finished with it.
+struct CommandBuffer : Object {};
+
+class Device : public Object {
+public:
+    virtual const DeviceInfo& info() const = 0;
+    virtual FormatSupport support(Format format) const = 0;
+
+    /// The contents are undefined.
+    virtual Created<Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) = 0;
+    /// Ignores the descriptor's data. With a native texture it wraps that; otherwise the texture's first command must
+    /// be an Activate.
+    virtual Created<Texture> create_texture(const TextureDesc& desc, NativeTexture native) = 0;
+    virtual Created<View> create_view(const Texture& texture, const ViewDesc& desc) = 0;
+    virtual Created<Sampler> create_sampler(const SamplerDesc& desc) = 0;
+
+    /// Quick. `code` outlives the shader.
+    virtual Created<Shader> create_shader(const ShaderCode& code, std::span<const Constant> constants) = 0;
+    /// Slow, as are the other two compile functions.
+    virtual Created<Part> compile_part(const Shader& shader, const Variant& variant) = 0;
+    virtual Created<Pipeline> compile(const PipelineDesc& desc) = 0;
+    virtual Created<Pipeline> compile_compute(const Shader& shader) = 0;
+    /// Quick enough for a draw to wait for. The parts outlive the pipeline.
+    virtual Created<Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) = 0;
+
+    virtual Created<CommandBuffer> create_command_buffer() = 0;
+    /// Encodes the batch and sends it to the GPU, where it ends with a full barrier and then sets the timeline to
+    /// `batch.fence`. Calls come one at a time, in the timeline's order.
+    virtual Result<> submit(const Batch& batch) = 0;
+    /// The occlusion counts or timestamps of a batch that has ended, by slot.
+    virtual Result<> read_counters(const CommandBuffer& commands, QueryType type, std::span<uint64_t> values) = 0;
+
+    /// The timeline's value now.
+    virtual Result<uint64_t> completed() = 0;
+    /// Waits for a batch, which need not have been submitted yet. False if the time ran out first.
+    virtual Result<bool> wait(uint64_t fence, std::chrono::nanoseconds limit) = 0;
+
+    virtual void with_native(const std::function<void(const NativeDevice&)>& use) = 0;
+};
+
+/// Opens the back end that `desc` asks for. The driver's validation messages go to `desc.on_error`.
+Created<Device> create_device(const DeviceDesc& desc);
+
+}  // namespace planish::backend

@@ -1,0 +1,137 @@
+#include "backend/vulkan/allocator.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/texels.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+constexpr VkDeviceSize device_block_size = 64 << 20;
+constexpr VkDeviceSize host_block_size = 16 << 20;
+
+/// Sizes are rounded to this, so that most alignments leave no slivers.
+constexpr VkDeviceSize granule = 256;
+
+constexpr VkMemoryPropertyFlags coherent = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
+/// For each Storage, the properties to look for, best first. Uploads are cached too: a write map copies the old
+/// contents, and reading write-combined memory is tens of times slower.
+constexpr std::array<VkMemoryPropertyFlags, 2> preferences[] = {
+    {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+    {coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent},
+    {coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent},
+};
+
+}  // namespace
+
+Allocator::Allocator(const Gpu& gpu) : gpu_(gpu) {
+    gpu.vkGetPhysicalDeviceMemoryProperties(gpu.adapter, &memory_);
+}
+
+Allocator::~Allocator() {
+    for (const Block& block : blocks_) gpu_.vkFreeMemory(gpu_.device, block.memory, nullptr);
+}
+
+Result<Allocator::Allocation> Allocator::allocate(const VkMemoryRequirements& needs, Storage storage, bool image) {
+    Allocation allocation;
+    VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    for (const VkMemoryPropertyFlags wanted : preferences[static_cast<size_t>(storage)]) {
+        for (uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
+            const VkMemoryType& about = memory_.memoryTypes[type];
+            if (!(needs.memoryTypeBits >> type & 1) || (about.propertyFlags & wanted) != wanted) continue;
+            if (needs.size > memory_.memoryHeaps[about.heapIndex].size) continue;
+            result = allocate_from(type, needs, image, allocation);
+            if (result == VK_SUCCESS) return allocation;
+        }
+    }
+    return failure(result, "allocating " + std::to_string(needs.size) + " bytes");
+}
+
+VkResult Allocator::allocate_from(uint32_t type, const VkMemoryRequirements& needs, bool image,
+                                  Allocation& allocation) {
+    {
+        const std::lock_guard lock(mutex_);
+        for (Block& block : blocks_) {
+            if (block.type == type && block.images == image && block.carve(needs, allocation)) return VK_SUCCESS;
+        }
+    }
+    // The driver can take milliseconds, so other threads go on allocating meanwhile.
+    const bool mappable = !image && (memory_.memoryTypes[type].propertyFlags & coherent) == coherent;
+    const VkDeviceSize usual = mappable ? host_block_size : device_block_size;
+    Block block{.size = needs.size > usual / 2 ? round_up(needs.size, granule) : usual, .type = type, .images = image};
+    const VkMemoryAllocateInfo request{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, block.size, type};
+    VkResult result = gpu_.vkAllocateMemory(gpu_.device, &request, nullptr, &block.memory);
+    if (result < 0) return result;
+    if (mappable) {
+        result =
+            gpu_.vkMapMemory(gpu_.device, block.memory, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&block.mapped));
+        if (result < 0) {
+            gpu_.vkFreeMemory(gpu_.device, block.memory, nullptr);
+            return result;
+        }
+    }
+    block.add_gap(0, block.size);
+    const std::lock_guard lock(mutex_);
+    blocks_.emplace_back(std::move(block)).carve(needs, allocation);
+    return VK_SUCCESS;
+}
+
+void Allocator::free(const Allocation& allocation) {
+    if (!allocation.block) return;
+    const std::lock_guard lock(mutex_);
+    Block& block = *allocation.block;
+    VkDeviceSize begin = allocation.offset, end = begin + allocation.size;
+    if (const auto next = block.gaps.find(end); next != block.gaps.end()) {
+        end += next->second;
+        block.remove_gap(next->first);
+    }
+    if (auto before = block.gaps.lower_bound(begin); before != block.gaps.begin()) {
+        if (--before; before->first + before->second == begin) {
+            begin = before->first;
+            block.remove_gap(begin);
+        }
+    }
+    block.add_gap(begin, end - begin);
+
+    // One empty block of each kind stays, so that a resource made and destroyed every frame does not reach the driver.
+    const auto spare = [&](const Block& other) {
+        return &other != &block && other.type == block.type && other.images == block.images && other.unused();
+    };
+    if (block.unused() && (block.size > device_block_size || std::any_of(blocks_.begin(), blocks_.end(), spare))) {
+        gpu_.vkFreeMemory(gpu_.device, block.memory, nullptr);
+        blocks_.remove_if([&](const Block& other) { return &other == &block; });
+    }
+}
+
+void Allocator::Block::add_gap(VkDeviceSize offset, VkDeviceSize bytes) {
+    if (bytes == 0) return;
+    gaps.emplace(offset, bytes);
+    by_size.emplace(bytes, offset);
+}
+
+void Allocator::Block::remove_gap(VkDeviceSize offset) {
+    const auto gap = gaps.find(offset);
+    by_size.erase({gap->second, offset});
+    gaps.erase(gap);
+}
+
+bool Allocator::Block::carve(const VkMemoryRequirements& needs, Allocation& allocation) {
+    const VkDeviceSize bytes = round_up(needs.size, granule);
+    const auto fits = [&](auto gap) {
+        return round_up(gap->second, needs.alignment) + bytes <= gap->second + gap->first;
+    };
+    auto gap = by_size.lower_bound({bytes, 0});
+    if (gap != by_size.end() && !fits(gap)) gap = by_size.lower_bound({bytes + needs.alignment, 0});
+    if (gap == by_size.end()) return false;
+
+    const VkDeviceSize begin = gap->second, end = begin + gap->first, offset = round_up(begin, needs.alignment);
+    remove_gap(begin);
+    add_gap(begin, offset - begin);
+    add_gap(offset + bytes, end - offset - bytes);
+    allocation = {memory, offset, bytes, mapped ? mapped + offset : nullptr, this};
+    return true;
+}
+
+}  // namespace planish::backend::vulkan

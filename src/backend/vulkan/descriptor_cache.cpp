@@ -1,0 +1,190 @@
+#include "backend/vulkan/descriptor_cache.h"
+
+#include <algorithm>
+
+#include "backend/vulkan/enums.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+constexpr size_t max_cached_sets = 16384;
+constexpr uint32_t sets_per_pool = 512;
+
+/// Each is enough for the largest set.
+constexpr VkDescriptorPoolSize pool_sizes[] = {
+    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1024},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 256},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1024},
+    {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 2048},
+    {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 512},
+    {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 256},
+    {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 512},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, 256},
+    {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, 256},
+};
+
+}  // namespace
+
+DescriptorCache::DescriptorCache(Heap& heap) : heap_(heap), gpu_(heap.gpu), table_(2 * max_cached_sets) {
+    keys_.reserve(4 * max_cached_sets);
+}
+
+DescriptorCache::~DescriptorCache() {
+    for (Pool& pool : pools_) {
+        gpu_.vkDestroyDescriptorPool(gpu_.device, pool.handle, nullptr);
+        destroy_views(pool);
+    }
+}
+
+void DescriptorCache::begin_batch(uint64_t fence) {
+    if (const uint64_t destroyed = heap_.destroyed; destroyed != destroyed_) {
+        destroyed_ = destroyed;
+        start_afresh();
+    }
+    fence_ = fence;
+}
+
+inline DescriptorCache::Key DescriptorCache::key_of(const Descriptor& descriptor, const Binding& binding) {
+    const uint64_t offset = descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ? 0 : binding.offset;
+    return {binding.object, offset << 32 | binding.size, binding.format};
+}
+
+VkResult DescriptorCache::find(const SetLayout& layout, std::span<const Binding> bindings, BoundSet& set) {
+    constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    const Descriptor* descriptors = layout.descriptors.data();
+    auto mixed = reinterpret_cast<uint64_t>(&layout);
+    set.offset_count = 0;
+    for (size_t i = 0; i < bindings.size(); ++i) {
+        const Key key = key_of(descriptors[i], bindings[i]);
+        mixed = (mixed ^ mixed >> 32) * golden_ratio + reinterpret_cast<uint64_t>(key.object) + key.range;
+        if (descriptors[i].type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC)
+            set.offsets[set.offset_count++] = bindings[i].offset;
+    }
+    const auto hash = static_cast<uint32_t>((mixed ^ mixed >> 32) * golden_ratio >> 32);
+
+    if (sets_ == max_cached_sets) start_afresh();
+    const auto holds_bindings = [&](const Entry& entry) {
+        if (entry.hash != hash || entry.layout != &layout) return false;
+        for (size_t i = 0; i < bindings.size(); ++i) {
+            if (keys_[entry.first_key + i] != key_of(descriptors[i], bindings[i])) return false;
+        }
+        return true;
+    };
+    constexpr size_t mask = 2 * max_cached_sets - 1;
+    size_t at = hash & mask;
+    for (; table_[at].era == era_; at = (at + 1) & mask) {
+        if (!holds_bindings(table_[at])) continue;
+        set.handle = table_[at].set;
+        return VK_SUCCESS;
+    }
+
+    VkResult result = allocate(layout, set.handle);
+    if (result >= 0) result = write(layout, bindings, set.handle);
+    if (result < 0) return result;
+    table_[at] = {&layout, set.handle, static_cast<uint32_t>(keys_.size()), hash, era_};
+    for (size_t i = 0; i < bindings.size(); ++i) keys_.push_back(key_of(descriptors[i], bindings[i]));
+    ++sets_;
+    return VK_SUCCESS;
+}
+
+void DescriptorCache::start_afresh() {
+    ++era_;
+    sets_ = 0;
+    keys_.clear();
+    for (Pool& pool : pools_) {
+        if (!pool.retired_at) pool.retired_at = fence_;
+    }
+}
+
+VkResult DescriptorCache::open_pool() {
+    uint64_t completed = 0;
+    gpu_.vkGetSemaphoreCounterValue(gpu_.device, gpu_.timeline, &completed);
+    // Pools retire in order, so the first is the likeliest to be idle.
+    if (!pools_.empty() && pools_[0].retired_at && pools_[0].retired_at <= completed) {
+        std::rotate(pools_.begin(), pools_.begin() + 1, pools_.end());
+        pools_.back().retired_at = 0;
+        destroy_views(pools_.back());
+        return gpu_.vkResetDescriptorPool(gpu_.device, pools_.back().handle, 0);
+    }
+    const VkDescriptorPoolCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                            .maxSets = sets_per_pool,
+                                            .poolSizeCount = std::size(pool_sizes),
+                                            .pPoolSizes = pool_sizes};
+    Pool pool;
+    const VkResult result = gpu_.vkCreateDescriptorPool(gpu_.device, &create, nullptr, &pool.handle);
+    if (result >= 0) pools_.push_back(pool);
+    return result;
+}
+
+void DescriptorCache::destroy_views(Pool& pool) {
+    for (VkBufferView view : pool.views) gpu_.vkDestroyBufferView(gpu_.device, view, nullptr);
+    pool.views.clear();
+}
+
+VkResult DescriptorCache::allocate(const SetLayout& layout, VkDescriptorSet& set) {
+    const auto from_open_pool = [&] {
+        const VkDescriptorSetAllocateInfo request{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
+                                                  pools_.back().handle, 1, &layout.handle};
+        ++pools_.back().sets;
+        return gpu_.vkAllocateDescriptorSets(gpu_.device, &request, &set);
+    };
+    const bool open = !pools_.empty() && !pools_.back().retired_at && pools_.back().sets < sets_per_pool;
+    if (open && from_open_pool() >= 0) return VK_SUCCESS;
+    if (const VkResult result = open_pool(); result < 0) return result;
+    pools_.back().sets = 0;
+    return from_open_pool();
+}
+
+VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding> bindings, VkDescriptorSet set) {
+    for (size_t i = 0; i < bindings.size(); ++i) {
+        const Descriptor& descriptor = layout.descriptors[i];
+        const Binding& binding = bindings[i];
+        if (descriptor.sampler_half) continue;
+        VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+        VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
+        VkBufferView texels = VK_NULL_HANDLE;
+        switch (descriptor.type) {
+        case VK_DESCRIPTOR_TYPE_SAMPLER: image.sampler = handle_of<Sampler>(binding.object); break;
+        case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: {
+            const Descriptor half{descriptor.type, descriptor.binding, descriptor.element, true};
+            const auto other = std::find(layout.descriptors.begin(), layout.descriptors.end(), half);
+            image.sampler = handle_of<Sampler>(bindings[other - layout.descriptors.begin()].object);
+            [[fallthrough]];
+        }
+        case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+        case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: image.imageView = handle_of<View>(binding.object); break;
+        case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+        case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
+            if (binding.object) {
+                const VkBufferViewCreateInfo create{VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                                    nullptr,
+                                                    0,
+                                                    handle_of<Buffer>(binding.object),
+                                                    to_vulkan(binding.format),
+                                                    binding.offset,
+                                                    binding.size};
+                const VkResult result = gpu_.vkCreateBufferView(gpu_.device, &create, nullptr, &texels);
+                if (result < 0) return result;
+                pools_.back().views.push_back(texels);
+            }
+            break;
+        default:
+            if (binding.object)
+                buffer = {handle_of<Buffer>(binding.object), key_of(descriptor, binding).range >> 32, binding.size};
+        }
+        const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                          nullptr,
+                                          set,
+                                          descriptor.binding,
+                                          descriptor.element,
+                                          1,
+                                          descriptor.type,
+                                          &image,
+                                          &buffer,
+                                          &texels};
+        gpu_.vkUpdateDescriptorSets(gpu_.device, 1, &update, 0, nullptr);
+    }
+    return VK_SUCCESS;
+}
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,113 @@
+#include "backend/vulkan/device.h"
+
+#include "backend/vulkan/encoder.h"
+#include "backend/vulkan/pipeline.h"
+
+namespace planish::backend::vulkan {
+
+Created<backend::Device> create_device(const DeviceDesc& desc) {
+    auto gpu = std::make_unique<Gpu>();
+    if (auto opened = gpu->open(desc); !opened) return opened.error();
+    return {std::make_unique<Device>(std::move(gpu))};
+}
+
+Device::Device(std::unique_ptr<Gpu> gpu) : gpu_(std::move(gpu)), heap_(*gpu_), layouts_(*gpu_), descriptors_(heap_) {
+    for (size_t format = 0; format < format_count; ++format)
+        support_[format] = query_support(*gpu_, static_cast<Format>(format));
+}
+
+FormatSupport Device::support(Format format) const {
+    const auto index = static_cast<size_t>(format);
+    return support_[index < format_count ? index : 0];
+}
+
+Created<backend::Buffer> Device::create_buffer(uint32_t size, Storage storage, std::string_view label) {
+    return vulkan::create_buffer(heap_, size, storage, label);
+}
+
+Created<backend::Texture> Device::create_texture(const TextureDesc& desc, NativeTexture native) {
+    return vulkan::create_texture(heap_, desc, native);
+}
+
+Created<backend::View> Device::create_view(const backend::Texture& texture, const ViewDesc& desc) {
+    return vulkan::create_view(static_cast<const Texture&>(texture), desc);
+}
+
+Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
+    return vulkan::create_sampler(heap_, desc);
+}
+
+Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
+    return vulkan::create_shader(*gpu_, layouts_, code, constants);
+}
+
+Created<backend::Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
+    return vulkan::compile_part(*gpu_, layouts_, static_cast<const Shader&>(shader), variant);
+}
+
+Created<backend::Pipeline> Device::compile(const PipelineDesc& desc) {
+    return compile_whole(*gpu_, layouts_, desc);
+}
+
+Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader) {
+    return vulkan::compile_compute(*gpu_, layouts_, static_cast<const Shader&>(shader));
+}
+
+Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const backend::Part& vertex,
+                                        const backend::Part* pixel) {
+    return vulkan::link(*gpu_, layouts_, desc, static_cast<const Part&>(vertex), static_cast<const Part*>(pixel));
+}
+
+Created<backend::CommandBuffer> Device::create_command_buffer() {
+    return vulkan::create_command_buffer(*gpu_);
+}
+
+Result<> Device::submit(const Batch& batch) {
+    if (const VkResult result = encode(*gpu_, descriptors_, batch); result < 0)
+        return failure(result, "encoding commands");
+    const VkCommandBufferSubmitInfo commands{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr,
+                                             static_cast<const CommandBuffer&>(*batch.command_buffer).handle};
+    const VkSemaphoreSubmitInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, gpu_->timeline, batch.fence,
+                                       VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
+    const VkSubmitInfo2 submission{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                                   .commandBufferInfoCount = 1,
+                                   .pCommandBufferInfos = &commands,
+                                   .signalSemaphoreInfoCount = 1,
+                                   .pSignalSemaphoreInfos = &signal};
+    const std::lock_guard lock(gpu_->queue_mutex);
+    return checked(gpu_->vkQueueSubmit2(gpu_->queue, 1, &submission, VK_NULL_HANDLE), "submitting commands");
+}
+
+Result<> Device::read_counters(const backend::CommandBuffer& commands, QueryType type, std::span<uint64_t> values) {
+    VkQueryPool pool = static_cast<const CommandBuffer&>(commands).counters[static_cast<size_t>(type)].pool;
+    const VkResult result =
+        gpu_->vkGetQueryPoolResults(gpu_->device, pool, 0, values.size(), values.size_bytes(), values.data(),
+                                    sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+    if (type == QueryType::timestamp) {
+        // A double would round away the last microsecond of a clock that counts from 1970.
+        const long double period = gpu_->properties.limits.timestampPeriod;
+        for (uint64_t& ticks : values) ticks = static_cast<uint64_t>(ticks * period);
+    }
+    return checked(result, "reading a query");
+}
+
+Result<uint64_t> Device::completed() {
+    uint64_t value = 0;
+    const VkResult result = gpu_->vkGetSemaphoreCounterValue(gpu_->device, gpu_->timeline, &value);
+    if (result < 0) return failure(result, "asking for its progress");
+    return value;
+}
+
+Result<bool> Device::wait(uint64_t fence, std::chrono::nanoseconds limit) {
+    const VkSemaphoreWaitInfo until{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &gpu_->timeline, &fence};
+    const VkResult result = gpu_->vkWaitSemaphores(gpu_->device, &until, limit == forever ? UINT64_MAX : limit.count());
+    if (result < 0) return failure(result, "waiting for it");
+    return result == VK_SUCCESS;
+}
+
+void Device::with_native(const std::function<void(const NativeDevice&)>& use) {
+    const std::lock_guard lock(gpu_->queue_mutex);
+    use({gpu_->instance, gpu_->adapter, gpu_->device, gpu_->queue, gpu_->queue_family});
+}
+
+}  // namespace planish::backend::vulkan

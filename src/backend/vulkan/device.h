@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "backend/texels.h"
+#include "backend/vulkan/descriptor_cache.h"
+
+namespace planish::backend::vulkan {
+
+/// The back-end interface on Vulkan 1.3.
+class Device final : public backend::Device {
+public:
+    explicit Device(std::unique_ptr<Gpu> gpu);
+
+    Gpu& gpu() { return *gpu_; }
+
+    const DeviceInfo& info() const override { return gpu_->info; }
+    FormatSupport support(Format format) const override;
+
+    Created<backend::Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) override;
+    Created<backend::Texture> create_texture(const TextureDesc& desc, NativeTexture native) override;
+    Created<backend::View> create_view(const backend::Texture& texture, const ViewDesc& desc) override;
+    Created<backend::Sampler> create_sampler(const SamplerDesc& desc) override;
+
+    Created<backend::Shader> create_shader(const ShaderCode& code, std::span<const Constant> constants) override;
+    Created<backend::Part> compile_part(const backend::Shader& shader, const Variant& variant) override;
+    Created<backend::Pipeline> compile(const PipelineDesc& desc) override;
+    Created<backend::Pipeline> compile_compute(const backend::Shader& shader) override;
+    Created<backend::Pipeline> link(const PipelineDesc& desc, const backend::Part& vertex,
+                                    const backend::Part* pixel) override;
+
+    Created<backend::CommandBuffer> create_command_buffer() override;
+    Result<> submit(const Batch& batch) override;
+    Result<> read_counters(const backend::CommandBuffer& commands, QueryType type, std::span<uint64_t> values) override;
+
+    Result<uint64_t> completed() override;
+    Result<bool> wait(uint64_t fence, std::chrono::nanoseconds limit) override;
+
+    void with_native(const std::function<void(const NativeDevice&)>& use) override;
+
+private:
+    std::unique_ptr<Gpu> gpu_;
+    Heap heap_;
+    Layouts layouts_;
+    DescriptorCache descriptors_;
+    std::array<FormatSupport, format_count> support_;
+};
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,290 @@
+#include "backend/vulkan/encoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "backend/texels.h"
+#include "backend/vulkan/enums.h"
+#include "backend/vulkan/pipeline.h"
+#include "backend/vulkan/transfers.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+/// Vulkan's state lasts from one pass to the next, so this drops the settings that a pass repeats.
+class Encoder : public TransferEncoder {
+public:
+    Encoder(const Gpu& gpu, DescriptorCache& descriptors, const Batch& batch, const CommandBuffer& buffer)
+        : TransferEncoder(gpu, buffer.handle), descriptors_(descriptors), batch_(batch), buffer_(buffer) {}
+
+    VkResult run() {
+        batch_.commands.visit(0, batch_.commands.size(), *this);
+        memory_barrier(VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                       VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT);
+        return result_;
+    }
+
+    using TransferEncoder::operator();
+
+    void operator()(const RenderPass& pass) {
+        const Format depth_format = pass.formats.depth;
+        const auto attachments =
+            CommandList::after<Attachment>(pass, pass.color_count + (depth_format != Format::none));
+        const auto describe = [](const Attachment& attachment, Format format, Load load, bool read_only) {
+            VkRenderingAttachmentInfo described{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                                .imageView = handle_of<View>(attachment.view),
+                                                .imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+            if (read_only) described.storeOp = VK_ATTACHMENT_STORE_OP_NONE;
+            if (load == Load::clear) {
+                described.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
+                described.clearValue = to_clear_value(format, attachment.clear);
+            }
+            return described;
+        };
+        VkRenderingAttachmentInfo colors[max_targets], depth, stencil;
+        for (uint32_t i = 0; i < pass.color_count; ++i) {
+            colors[i] = describe(attachments[i], pass.formats.colors[i], attachments[i].load, false);
+        }
+        VkRenderingInfo rendering{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                  .renderArea = {{}, {pass.width, pass.height}},
+                                  .layerCount = pass.layers,
+                                  .colorAttachmentCount = pass.color_count,
+                                  .pColorAttachments = colors};
+        if (depth_format != Format::none) {
+            depth = describe(attachments.back(), depth_format, attachments.back().load, pass.read_only_depth);
+            stencil = describe(attachments.back(), depth_format, attachments.back().stencil_load, pass.read_only_depth);
+            rendering.pDepthAttachment = &depth;
+            if (has_stencil(depth_format)) rendering.pStencilAttachment = &stencil;
+        }
+        gpu_.vkCmdBeginRendering(commands_, &rendering);
+        batch_.draws.visit(pass.begin, pass.end, *this);
+        (*this)(CountSamples{no_slot});
+        gpu_.vkCmdEndRendering(commands_);
+    }
+
+    void operator()(const SetPipeline& set) {
+        const auto* pipeline = static_cast<const Pipeline*>(set.pipeline);
+        if (pipeline == pipeline_) return;
+        gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
+        if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = 3;
+        // Binding a pipeline makes undefined the dynamic state that it does not declare.
+        if (pipeline_ && pipeline_->dynamic_strides && !pipeline->dynamic_strides) vertex_buffers_ = {};
+        pipeline_ = pipeline;
+    }
+
+    void operator()(const Bind& bind) {
+        const uint32_t index = set_of(bind.stage);
+        const VkResult result =
+            descriptors_.find(*pipeline_->sets[index], CommandList::after<Binding>(bind, bind.count), sets_[index]);
+        if (result < 0) result_ = result;
+        unbound_sets_ |= 1U << index;
+    }
+
+    void operator()(const SetVertexBuffer& set) {
+        if (vertex_buffers_[set.slot] == set) return;
+        vertex_buffers_[set.slot] = set;
+        VkBuffer buffer = handle_of<Buffer>(set.buffer);
+        const VkDeviceSize offset = set.offset, size = set.size, stride = set.stride;
+        gpu_.vkCmdBindVertexBuffers2(commands_, set.slot, 1, &buffer, &offset, buffer ? &size : nullptr, &stride);
+    }
+
+    void operator()(const SetIndexBuffer& set) {
+        gpu_.vkCmdBindIndexBuffer(commands_, handle_of<Buffer>(set.buffer), set.offset,
+                                  set.type == IndexType::uint16 ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32);
+    }
+
+    void operator()(const SetWindows& set) {
+        const auto windows = CommandList::after<Window>(set, set.count);
+        if (std::equal(windows.begin(), windows.end(), windows_.begin(), windows_.end())) return;
+        windows_ = windows;
+        VkViewport viewports[max_viewports];
+        VkRect2D scissors[max_viewports];
+        for (uint32_t i = 0; i < set.count; ++i) {
+            // Clip space is Direct3D's, with y up, so the viewport is turned over.
+            const Viewport& view = windows[i].viewport;
+            const Rect& scissor = windows[i].scissor;
+            viewports[i] = {view.x, view.y + view.height, view.width, -view.height, view.min_depth, view.max_depth};
+            scissors[i] = {{scissor.x, scissor.y}, {scissor.width, scissor.height}};
+        }
+        gpu_.vkCmdSetViewportWithCount(commands_, set.count, viewports);
+        gpu_.vkCmdSetScissorWithCount(commands_, set.count, scissors);
+    }
+
+    void operator()(const SetFixedState& set) {
+        if (!fixed_ || fixed_->raster != set.raster) set_raster(set.raster);
+        if (!fixed_ || fixed_->depth_stencil != set.depth_stencil) set_depth_stencil(set.depth_stencil);
+        if (!fixed_ || fixed_->stencil_reference != set.stencil_reference) {
+            gpu_.vkCmdSetStencilReference(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, set.stencil_reference);
+        }
+        if (!fixed_ || fixed_->blend_constant != set.blend_constant)
+            gpu_.vkCmdSetBlendConstants(commands_, set.blend_constant.data());
+        fixed_ = &set;
+    }
+
+    void operator()(const Draw& draw) {
+        if (bind_sets())
+            gpu_.vkCmdDraw(commands_, draw.vertices, draw.instances, draw.first_vertex, draw.first_instance);
+    }
+
+    void operator()(const DrawIndexed& draw) {
+        if (!bind_sets()) return;
+        gpu_.vkCmdDrawIndexed(commands_, draw.indices, draw.instances, draw.first_index, draw.base_vertex,
+                              draw.first_instance);
+    }
+
+    void operator()(const DrawIndirect& draw) {
+        const auto call = draw.indexed ? gpu_.vkCmdDrawIndexedIndirect : gpu_.vkCmdDrawIndirect;
+        if (bind_sets()) call(commands_, handle_of<Buffer>(draw.arguments), draw.offset, 1, 0);
+    }
+
+    void operator()(const Dispatch& dispatch) {
+        if (bind_sets()) gpu_.vkCmdDispatch(commands_, dispatch.x, dispatch.y, dispatch.z);
+    }
+
+    void operator()(const DispatchIndirect& dispatch) {
+        if (bind_sets()) gpu_.vkCmdDispatchIndirect(commands_, handle_of<Buffer>(dispatch.arguments), dispatch.offset);
+    }
+
+    void operator()(const CountSamples& count) {
+        VkQueryPool pool = pool_of(QueryType::occlusion);
+        if (counting_ != no_slot) gpu_.vkCmdEndQuery(commands_, pool, counting_);
+        counting_ = count.slot;
+        if (counting_ == no_slot) return;
+        gpu_.vkCmdBeginQuery(commands_, pool, counting_,
+                             gpu_.features.core.features.occlusionQueryPrecise ? VK_QUERY_CONTROL_PRECISE_BIT : 0);
+    }
+
+    void operator()(const Timestamp& timestamp) {
+        gpu_.vkCmdWriteTimestamp2(commands_, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, pool_of(QueryType::timestamp),
+                                  timestamp.slot);
+    }
+
+    void operator()(const PushLabel& push) {
+        const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr,
+                                         CommandList::after<char>(push, push.length).data()};
+        if (gpu_.vkCmdBeginDebugUtilsLabelEXT) gpu_.vkCmdBeginDebugUtilsLabelEXT(commands_, &label);
+    }
+
+    void operator()(const PopLabel&) {
+        if (gpu_.vkCmdEndDebugUtilsLabelEXT) gpu_.vkCmdEndDebugUtilsLabelEXT(commands_);
+    }
+
+private:
+    VkQueryPool pool_of(QueryType type) const { return buffer_.counters[static_cast<size_t>(type)].pool; }
+
+    /// Binds the sets that changed, in one call. False once a set could not be made.
+    bool bind_sets() {
+        if (result_ < 0) return false;
+        if (!unbound_sets_) return true;
+        VkDescriptorSet handles[2];
+        uint32_t offsets[2 * max_dynamic_offsets];
+        uint32_t first = 0, count = 0, offset_count = 0;
+        for (uint32_t index = 0; index < 2; ++index) {
+            const SetLayout* layout = pipeline_->sets[index];
+            if (!(unbound_sets_ >> index & 1) || !layout || layout->descriptors.empty()) continue;
+            if (count == 0) first = index;
+            handles[count++] = sets_[index].handle;
+            std::copy_n(sets_[index].offsets.data(), max_dynamic_offsets, offsets + offset_count);
+            offset_count += sets_[index].offset_count;
+        }
+        unbound_sets_ = 0;
+        if (count)
+            gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, first, count, handles,
+                                         offset_count, offsets);
+        return true;
+    }
+
+    void set_raster(const RasterState& raster) {
+        gpu_.vkCmdSetCullMode(commands_, raster.cull == Cull::front  ? VK_CULL_MODE_FRONT_BIT
+                                         : raster.cull == Cull::back ? VK_CULL_MODE_BACK_BIT
+                                                                     : VK_CULL_MODE_NONE);
+        gpu_.vkCmdSetFrontFace(
+            commands_, raster.front_counter_clockwise ? VK_FRONT_FACE_COUNTER_CLOCKWISE : VK_FRONT_FACE_CLOCKWISE);
+        gpu_.vkCmdSetDepthBiasEnable(commands_, raster.depth_bias != 0 || raster.slope_scaled_depth_bias != 0);
+        gpu_.vkCmdSetDepthBias(commands_, raster.depth_bias, raster.depth_bias_clamp, raster.slope_scaled_depth_bias);
+    }
+
+    void set_depth_stencil(const DepthStencilState& state) {
+        gpu_.vkCmdSetDepthTestEnable(commands_, state.depth != Compare::none);
+        gpu_.vkCmdSetDepthWriteEnable(commands_, state.depth_write);
+        gpu_.vkCmdSetDepthCompareOp(commands_, to_vulkan(state.depth));
+        gpu_.vkCmdSetStencilTestEnable(commands_,
+                                       state.front.compare != Compare::none || state.back.compare != Compare::none);
+        const auto set_face = [&](VkStencilFaceFlags which, const StencilFace& given) {
+            const StencilFace face = given.compare == Compare::none ? StencilFace{} : given;
+            gpu_.vkCmdSetStencilOp(commands_, which, to_vulkan(face.fail), to_vulkan(face.pass),
+                                   to_vulkan(face.depth_fail), to_vulkan(face.compare));
+        };
+        set_face(VK_STENCIL_FACE_FRONT_BIT, state.front);
+        set_face(VK_STENCIL_FACE_BACK_BIT, state.back);
+        gpu_.vkCmdSetStencilCompareMask(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, state.stencil_read_mask);
+        gpu_.vkCmdSetStencilWriteMask(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, state.stencil_write_mask);
+    }
+
+    DescriptorCache& descriptors_;
+    const Batch& batch_;
+    const CommandBuffer& buffer_;
+    VkResult result_ = VK_SUCCESS;
+
+    const Pipeline* pipeline_ = nullptr;
+    std::array<BoundSet, 2> sets_;
+    uint32_t unbound_sets_ = 0;  ///< As bits.
+    std::array<std::optional<SetVertexBuffer>, max_vertex_buffers> vertex_buffers_;
+    std::span<const Window> windows_;
+    const SetFixedState* fixed_ = nullptr;
+    uint32_t counting_ = no_slot;
+};
+
+VkResult reset_counters(const Gpu& gpu, CommandBuffer& buffer, const Batch& batch) {
+    for (const QueryType type : {QueryType::occlusion, QueryType::timestamp}) {
+        CommandBuffer::Counters& counters = buffer.counters[static_cast<size_t>(type)];
+        const uint32_t needed = batch.counters[static_cast<size_t>(type)];
+        if (needed > counters.capacity) {
+            gpu.vkDestroyQueryPool(gpu.device, counters.pool, nullptr);
+            counters = {};
+            const VkQueryPoolCreateInfo create{
+                .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                .queryType = type == QueryType::occlusion ? VK_QUERY_TYPE_OCCLUSION : VK_QUERY_TYPE_TIMESTAMP,
+                .queryCount = std::bit_ceil(std::max(needed, 64U))};
+            if (const VkResult result = gpu.vkCreateQueryPool(gpu.device, &create, nullptr, &counters.pool); result < 0)
+                return result;
+            counters.capacity = create.queryCount;
+        }
+        if (needed) gpu.vkCmdResetQueryPool(buffer.handle, counters.pool, 0, needed);
+    }
+    return VK_SUCCESS;
+}
+
+}  // namespace
+
+CommandBuffer::~CommandBuffer() {
+    gpu.vkDestroyCommandPool(gpu.device, pool, nullptr);
+    for (const Counters& each : counters) gpu.vkDestroyQueryPool(gpu.device, each.pool, nullptr);
+}
+
+Created<backend::CommandBuffer> create_command_buffer(const Gpu& gpu) {
+    auto buffer = std::make_unique<CommandBuffer>(gpu);
+    const VkCommandPoolCreateInfo create{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, gpu.queue_family};
+    VkResult result = gpu.vkCreateCommandPool(gpu.device, &create, nullptr, &buffer->pool);
+    const VkCommandBufferAllocateInfo request{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, buffer->pool,
+                                              VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+    if (result >= 0) result = gpu.vkAllocateCommandBuffers(gpu.device, &request, &buffer->handle);
+    if (result < 0) return failure(result, "creating a command buffer");
+    return {std::move(buffer)};
+}
+
+VkResult encode(const Gpu& gpu, DescriptorCache& descriptors, const Batch& batch) {
+    auto& buffer = static_cast<CommandBuffer&>(*batch.command_buffer);
+    descriptors.begin_batch(batch.fence);
+    const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                         VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    VkResult result = gpu.vkResetCommandPool(gpu.device, buffer.pool, 0);
+    if (result >= 0) result = gpu.vkBeginCommandBuffer(buffer.handle, &begin);
+    if (result >= 0) result = reset_counters(gpu, buffer, batch);
+    if (result >= 0) result = Encoder(gpu, descriptors, batch, buffer).run();
+    if (result >= 0) result = gpu.vkEndCommandBuffer(buffer.handle);
+    return result;
+}
+
+}  // namespace planish::backend::vulkan

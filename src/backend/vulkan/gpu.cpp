@@ -1,0 +1,256 @@
+#include "backend/vulkan/gpu.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/text.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+// Each is enabled where it exists.
+constexpr const char* instance_extensions[] = {
+    VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+    VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME,
+    VK_KHR_SURFACE_EXTENSION_NAME,
+    VK_EXT_SWAPCHAIN_COLOR_SPACE_EXTENSION_NAME,
+    "VK_KHR_xlib_surface",
+    "VK_KHR_xcb_surface",
+    "VK_KHR_wayland_surface",
+    "VK_EXT_metal_surface",
+};
+
+constexpr const char* device_extensions[] = {
+    VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
+    VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
+    VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
+    VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
+    VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
+    VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME,
+    VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
+    VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME,
+    VK_EXT_SHADER_VIEWPORT_INDEX_LAYER_EXTENSION_NAME,
+    VK_GOOGLE_HLSL_FUNCTIONALITY_1_EXTENSION_NAME,
+    VK_GOOGLE_USER_TYPE_EXTENSION_NAME,
+    VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+    "VK_KHR_portability_subset",
+};
+
+std::vector<const char*> present_among(std::span<const char* const> wanted,
+                                       std::span<const VkExtensionProperties> all) {
+    std::vector<const char*> found;
+    for (const std::string_view name : wanted) {
+        const auto same = [&](const VkExtensionProperties& other) { return name == other.extensionName; };
+        if (std::any_of(all.begin(), all.end(), same)) found.push_back(name.data());
+    }
+    return found;
+}
+
+VKAPI_ATTR VkBool32 VKAPI_CALL forward_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
+                                               const VkDebugUtilsMessengerCallbackDataEXT* data, void* receiver) {
+    // Vulkan and Direct3D both allow an output that nothing consumes. The layer only remarks on it.
+    const std::string_view id = data->pMessageIdName ? data->pMessageIdName : "";
+    if (!id.ends_with("OutputNotConsumed")) {
+        (*static_cast<std::function<void(const Error&)>*>(receiver))({ErrorCode::driver_validation, data->pMessage});
+    }
+    return VK_FALSE;
+}
+
+Error no_device(std::string_view cause) {
+    return {ErrorCode::no_device, fmt::format("no Vulkan device: {}", cause)};
+}
+
+int rank_of(VkPhysicalDeviceType type) {
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return 3;
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: return 2;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU: return 0;
+    default: return 1;
+    }
+}
+
+constexpr std::string_view no_driver = "no driver is installed; on Debian, mesa-vulkan-drivers has one for any machine";
+
+}  // namespace
+
+Gpu::~Gpu() {
+    if (device) {
+        vkDestroySemaphore(device, timeline, nullptr);
+        vkDestroyDevice(device, nullptr);
+    }
+    if (messenger_) vkDestroyDebugUtilsMessengerEXT(instance, messenger_, nullptr);
+    if (instance) vkDestroyInstance(instance, nullptr);
+}
+
+Result<> Gpu::open(const DeviceDesc& desc) {
+    if (auto loaded = load_global(); !loaded) return loaded;
+    if (auto created = create_instance(desc); !created) return created;
+    if (auto chosen = choose_adapter(desc); !chosen) return chosen;
+    if (auto created = create_device(); !created) return created;
+    describe();
+    return {};
+}
+
+bool Gpu::has(std::string_view extension) const {
+    return std::find(extensions_.begin(), extensions_.end(), extension) != extensions_.end();
+}
+
+void Gpu::set_label(VkObjectType type, void* object, std::string_view label) const {
+    if (label.empty() || !vkSetDebugUtilsObjectNameEXT) return;
+    const std::string text(label);
+    const VkDebugUtilsObjectNameInfoEXT name{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                             .objectType = type,
+                                             .objectHandle = reinterpret_cast<uint64_t>(object),
+                                             .pObjectName = text.c_str()};
+    vkSetDebugUtilsObjectNameEXT(device, &name);
+}
+
+Result<> Gpu::create_instance(const DeviceDesc& desc) {
+    auto enabled = present_among(instance_extensions,
+                                 enumerate<VkExtensionProperties>(vkEnumerateInstanceExtensionProperties, nullptr));
+    extensions_.assign(enabled.begin(), enabled.end());
+
+    const VkApplicationInfo app{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                .pApplicationName = desc.app.c_str(),
+                                .pEngineName = "Planish",
+                                .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo create{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &app};
+    if (has(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME))
+        create.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+
+    const char* const layer = "VK_LAYER_KHRONOS_validation";
+    const auto synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+    const auto disk_cache = VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT;
+    VkValidationFeaturesEXT checks{
+        VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, nullptr, 1, &synchronization, 1, &disk_cache};
+    if (desc.driver_validation) {
+        create.enabledLayerCount = 1;
+        create.ppEnabledLayerNames = &layer;
+        enabled.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
+        extend(create, checks);
+    }
+    create.enabledExtensionCount = enabled.size();
+    create.ppEnabledExtensionNames = enabled.data();
+
+    const VkResult result = vkCreateInstance(&create, nullptr, &instance);
+    if (result == VK_ERROR_LAYER_NOT_PRESENT) {
+        return Error{
+            ErrorCode::unsupported_feature,
+            "driver validation needs the Khronos validation layer; on Debian, install vulkan-validationlayers"};
+    }
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER) return no_device(no_driver);
+    if (result < 0) return no_device(failure(result, "creating an instance").message);
+    load_instance(instance);
+    if (!desc.driver_validation) return {};
+
+    on_message_ = desc.on_error;
+    const VkDebugUtilsMessengerCreateInfoEXT listen{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                                    .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                                                                       VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                                    .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+                                                    .pfnUserCallback = forward_message,
+                                                    .pUserData = &on_message_};
+    return checked(vkCreateDebugUtilsMessengerEXT(instance, &listen, nullptr, &messenger_), "starting validation");
+}
+
+Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
+    std::vector<std::string> refusals;
+    for (VkPhysicalDevice candidate : enumerate<VkPhysicalDevice>(vkEnumeratePhysicalDevices, instance)) {
+        VkPhysicalDeviceProperties about;
+        vkGetPhysicalDeviceProperties(candidate, &about);
+        const auto families = enumerate<VkQueueFamilyProperties>(vkGetPhysicalDeviceQueueFamilyProperties, candidate);
+        const auto family = std::find_if(families.begin(), families.end(), [](const VkQueueFamilyProperties& each) {
+            return (each.queueFlags & VK_QUEUE_GRAPHICS_BIT) && (each.queueFlags & VK_QUEUE_COMPUTE_BIT);
+        });
+        if (to_upper(about.deviceName).find(to_upper(desc.adapter)) == std::string::npos) {
+            refusals.push_back(fmt::format("'{}' does not match '{}'", about.deviceName, desc.adapter));
+        } else if (about.apiVersion < VK_API_VERSION_1_3 || family == families.end()) {
+            refusals.push_back(fmt::format("'{}' lacks Vulkan 1.3 graphics", about.deviceName));
+        } else if (!adapter || rank_of(about.deviceType) > rank_of(properties.deviceType)) {
+            adapter = candidate;
+            properties = about;
+            queue_family = family - families.begin();
+        }
+    }
+    if (adapter) return {};
+    return no_device(refusals.empty() ? std::string(no_driver) : fmt::format("{}", fmt::join(refusals, ", and ")));
+}
+
+Result<> Gpu::create_device() {
+    const auto enabled = present_among(
+        device_extensions, enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr));
+    extensions_.insert(extensions_.end(), enabled.begin(), enabled.end());
+
+    extend(features.core, features.v11);
+    extend(features.core, features.v12);
+    extend(features.core, features.v13);
+    if (has(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) extend(features.core, features.robustness);
+    if (has(VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME)) extend(features.core, features.libraries);
+    if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
+    if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
+    if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
+    if (has(VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME)) extend(features.core, features.interlock);
+    vkGetPhysicalDeviceFeatures2(adapter, &features.core);
+    if (!features.robustness.nullDescriptor) {
+        return no_device(fmt::format("'{}' lacks the null descriptors of VK_EXT_robustness2", properties.deviceName));
+    }
+    // These cost time or address space, and no shader needs them.
+    features.v11.protectedMemory = VK_FALSE;
+    features.v12.bufferDeviceAddress = VK_FALSE;
+    features.v12.bufferDeviceAddressCaptureReplay = VK_FALSE;
+    features.v12.bufferDeviceAddressMultiDevice = VK_FALSE;
+
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queues{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                         .queueFamilyIndex = queue_family,
+                                         .queueCount = 1,
+                                         .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo create{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                    .pNext = &features.core,
+                                    .queueCreateInfoCount = 1,
+                                    .pQueueCreateInfos = &queues,
+                                    .enabledExtensionCount = static_cast<uint32_t>(enabled.size()),
+                                    .ppEnabledExtensionNames = enabled.data()};
+    if (const VkResult result = vkCreateDevice(adapter, &create, nullptr, &device); result < 0) {
+        return no_device(failure(result, fmt::format("opening '{}'", properties.deviceName)).message);
+    }
+    load_device(device);
+    vkGetDeviceQueue(device, queue_family, 0, &queue);
+
+    const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                         VK_SEMAPHORE_TYPE_TIMELINE};
+    const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
+    return checked(vkCreateSemaphore(device, &semaphore, nullptr, &timeline), "creating the timeline");
+}
+
+void Gpu::describe() {
+    VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+    VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceSubgroupProperties subgroups{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    VkPhysicalDeviceGraphicsPipelineLibraryPropertiesEXT libraries{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_PROPERTIES_EXT};
+    extend(all, driver);
+    extend(all, subgroups);
+    if (features.libraries.graphicsPipelineLibrary) extend(all, libraries);
+    vkGetPhysicalDeviceProperties2(adapter, &all);
+    subgroup_operations = subgroups.supportedOperations;
+
+    const VkPhysicalDeviceLimits& limits = properties.limits;
+    info = {.name = properties.deviceName,
+            .driver = fmt::format("{} {}", driver.driverName, driver.driverInfo),
+            .backend = Backend::vulkan,
+            .software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+            .fast_linking = libraries.graphicsPipelineLibraryFastLinking == VK_TRUE,
+            .max_texture_size =
+                std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight}),
+            .max_texture_3d_size = limits.maxImageDimension3D,
+            .max_texture_layers = limits.maxImageArrayLayers,
+            .buffer_alignment = static_cast<uint32_t>(
+                std::max(limits.minStorageBufferOffsetAlignment, limits.minTexelBufferOffsetAlignment)),
+            .max_buffer_view_size = limits.maxStorageBufferRange,
+            .max_typed_buffer_elements = limits.maxTexelBufferElements};
+}
+
+}  // namespace planish::backend::vulkan

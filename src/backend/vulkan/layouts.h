@@ -1,0 +1,57 @@
+/// Descriptor-set and pipeline layouts. Each stage has a set of its own, so its part compiles without the other stage.
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "backend/vulkan/gpu.h"
+#include "backend/vulkan/spirv_patch.h"
+
+namespace planish::backend::vulkan {
+
+/// A stage's first constant buffers take their offset at bind time, so renaming one needs no new descriptor set.
+/// Every device allows eight of those in a pipeline.
+inline constexpr uint32_t max_dynamic_offsets = 4;
+
+constexpr uint32_t set_of(Stage stage) {
+    return stage == Stage::pixel ? 1 : 0;
+}
+
+/// Where one Binding of a Bind command goes. The two halves of a combined image and sampler go to the same place.
+struct Descriptor {
+    VkDescriptorType type{};
+    uint32_t binding = 0;
+    uint32_t element = 0;
+    bool sampler_half = false;
+
+    auto operator<=>(const Descriptor&) const = default;
+};
+
+/// Numbers a shader's resources in order, so that shaders with the same kinds of resource share a layout.
+std::vector<Descriptor> assign_descriptors(const Reflection& reflection, BindingMap& moved);
+
+struct SetLayout {
+    VkDescriptorSetLayout handle = VK_NULL_HANDLE;
+    std::vector<Descriptor> descriptors;
+};
+
+/// Makes each distinct layout once, and keeps it for the life of the device.
+class Layouts {
+public:
+    explicit Layouts(const Gpu& gpu) : gpu_(gpu) {}
+    ~Layouts();
+
+    Result<const SetLayout*> set_layout(Stage stage, const std::vector<Descriptor>& descriptors);
+    /// A null set is left for another pipeline library to give.
+    Result<VkPipelineLayout> pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute);
+
+private:
+    const Gpu& gpu_;
+    std::mutex mutex_;
+    std::map<std::pair<Stage, std::vector<Descriptor>>, SetLayout> sets_;
+    std::map<std::array<const SetLayout*, 2>, VkPipelineLayout> pipelines_;
+};
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,288 @@
+#include "backend/vulkan/pipeline.h"
+
+#include <algorithm>
+#include <list>
+
+#include "backend/texels.h"
+#include "backend/vulkan/enums.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+/// One stage's module, which lives until its pipeline has been created.
+class StageModule {
+public:
+    StageModule(const Gpu& gpu, const Shader& shader, const Variant& variant) : gpu_(gpu) {
+        std::vector<uint32_t> spirv = shader.spirv;
+        apply_variant(spirv, *shader.reflection, variant);
+        const VkShaderModuleCreateInfo create{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
+                                              spirv.size() * sizeof(uint32_t), spirv.data()};
+        result = gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module);
+
+        for (const Constant& constant : shader.constants) {
+            const auto offset = static_cast<uint32_t>(entries_.size() * sizeof(Constant) + offsetof(Constant, bits));
+            entries_.push_back({constant.id, offset, sizeof constant.bits});
+        }
+        constants_ = {static_cast<uint32_t>(entries_.size()), entries_.data(), entries_.size() * sizeof(Constant),
+                      shader.constants.data()};
+        stage.stage = to_vulkan(shader.reflection->stage);
+        stage.pName = shader.reflection->entry_point.c_str();
+        if (!entries_.empty()) stage.pSpecializationInfo = &constants_;
+    }
+    StageModule(const StageModule&) = delete;
+    ~StageModule() { gpu_.vkDestroyShaderModule(gpu_.device, stage.module, nullptr); }
+
+    VkResult result;
+    VkPipelineShaderStageCreateInfo stage{VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO};
+
+private:
+    const Gpu& gpu_;
+    std::vector<VkSpecializationMapEntry> entries_;
+    VkSpecializationInfo constants_{};
+};
+
+VkPipelineColorBlendAttachmentState to_attachment(const TargetBlend& blend) {
+    return {.blendEnable = blend.color != BlendEquation{} || blend.alpha != BlendEquation{},
+            .srcColorBlendFactor = to_vulkan(blend.color.src),
+            .dstColorBlendFactor = to_vulkan(blend.color.dst),
+            .colorBlendOp = to_vulkan(blend.color.op),
+            .srcAlphaBlendFactor = to_vulkan(blend.alpha.src),
+            .dstAlphaBlendFactor = to_vulkan(blend.alpha.dst),
+            .alphaBlendOp = to_vulkan(blend.alpha.op),
+            .colorWriteMask = blend.write_mask & 0xFU};
+}
+
+/// Gathers any of a graphics pipeline's four groups of state. One group makes a library, and all four a whole pipeline.
+class GraphicsState {
+public:
+    explicit GraphicsState(const Gpu& gpu) : gpu_(gpu) { extend(create_, rendering_); }
+    GraphicsState(const GraphicsState&) = delete;
+
+    GraphicsState& vertex_input(const PipelineDesc& desc) {
+        groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
+        for (const VertexInput& input : desc.inputs) {
+            attributes_.push_back({input.location, input.slot, to_vulkan(input.format), input.offset});
+            const auto same_slot = [&](const auto& binding) { return binding.binding == input.slot; };
+            if (std::any_of(bindings_.begin(), bindings_.end(), same_slot)) continue;
+            bindings_.push_back(
+                {input.slot, 0, input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
+            if (input.instance_step > 1) divisors_.push_back({input.slot, input.instance_step});
+        }
+        input_.vertexBindingDescriptionCount = bindings_.size();
+        input_.pVertexBindingDescriptions = bindings_.data();
+        input_.vertexAttributeDescriptionCount = attributes_.size();
+        input_.pVertexAttributeDescriptions = attributes_.data();
+        if (!divisors_.empty()) {
+            if (!gpu_.features.divisor.vertexAttributeInstanceRateDivisor) result_ = VK_ERROR_FEATURE_NOT_PRESENT;
+            divisor_.vertexBindingDivisorCount = divisors_.size();
+            divisor_.pVertexBindingDivisors = divisors_.data();
+            extend(input_, divisor_);
+        }
+        assembly_.topology = to_vulkan(desc.topology);
+        assembly_.primitiveRestartEnable =
+            desc.topology == Topology::triangle_strip || desc.topology == Topology::line_strip;
+        create_.pVertexInputState = &input_;
+        create_.pInputAssemblyState = &assembly_;
+        if (!bindings_.empty()) dynamic_.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+        return *this;
+    }
+
+    GraphicsState& vertex_stage(const Shader& shader, const Variant& variant) {
+        groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
+        add_module(shader, variant);
+        raster_.polygonMode = variant.wireframe ? VK_POLYGON_MODE_LINE : VK_POLYGON_MODE_FILL;
+        raster_.lineWidth = 1;
+        raster_.depthClampEnable = variant.depth_clamp;
+        // Direct3D clamps depth to the viewport whether it clips or not.
+        if (gpu_.features.depth_clip.depthClipEnable) {
+            raster_.depthClampEnable = VK_TRUE;
+            clip_.depthClipEnable = !variant.depth_clamp;
+            extend(raster_, clip_);
+        }
+        create_.pViewportState = &viewports_;
+        create_.pRasterizationState = &raster_;
+        dynamic_.insert(dynamic_.end(), {VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT, VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT,
+                                         VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE,
+                                         VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE, VK_DYNAMIC_STATE_DEPTH_BIAS});
+        return *this;
+    }
+
+    GraphicsState& pixel_stage(const Shader* shader, const Variant& variant) {
+        groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
+        if (shader) add_module(*shader, variant);
+        create_.pDepthStencilState = &depth_stencil_;
+        dynamic_.insert(dynamic_.end(), {VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+                                         VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE,
+                                         VK_DYNAMIC_STATE_STENCIL_OP, VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK,
+                                         VK_DYNAMIC_STATE_STENCIL_WRITE_MASK, VK_DYNAMIC_STATE_STENCIL_REFERENCE});
+        return *this;
+    }
+
+    GraphicsState& output(const PipelineDesc& desc) {
+        groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+        for (uint32_t target = 0; target < max_targets; ++target) {
+            formats_[target] = to_vulkan(desc.targets.colors[target]);
+            attachments_[target] = to_attachment(desc.blend.targets[target]);
+            if (formats_[target]) rendering_.colorAttachmentCount = blend_.attachmentCount = target + 1;
+        }
+        rendering_.pColorAttachmentFormats = formats_.data();
+        rendering_.depthAttachmentFormat = to_vulkan(desc.targets.depth);
+        if (has_stencil(desc.targets.depth)) rendering_.stencilAttachmentFormat = rendering_.depthAttachmentFormat;
+        blend_.pAttachments = attachments_.data();
+        sample_mask_ = desc.blend.sample_mask;
+        multisample_.rasterizationSamples = static_cast<VkSampleCountFlagBits>(desc.targets.samples);
+        multisample_.pSampleMask = &sample_mask_;
+        multisample_.alphaToCoverageEnable = desc.blend.alpha_to_coverage;
+        create_.pColorBlendState = &blend_;
+        create_.pMultisampleState = &multisample_;
+        dynamic_.push_back(VK_DYNAMIC_STATE_BLEND_CONSTANTS);
+        return *this;
+    }
+
+    VkResult create_whole(VkPipelineLayout layout, VkPipeline& pipeline) {
+        if (result_ < 0) return result_;
+        const VkPipelineDynamicStateCreateInfo dynamic{VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0,
+                                                       static_cast<uint32_t>(dynamic_.size()), dynamic_.data()};
+        create_.pDynamicState = &dynamic;
+        create_.stageCount = stages_.size();
+        create_.pStages = stages_.data();
+        create_.layout = layout;
+        return gpu_.vkCreateGraphicsPipelines(gpu_.device, VK_NULL_HANDLE, 1, &create_, nullptr, &pipeline);
+    }
+
+    VkResult create_library(VkPipelineLayout layout, Part& part) {
+        create_.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+        extend(create_, groups_);
+        return create_whole(layout, part.handle);
+    }
+
+private:
+    void add_module(const Shader& shader, const Variant& variant) {
+        const StageModule& module = modules_.emplace_back(gpu_, shader, variant);
+        result_ = std::min(result_, module.result);
+        stages_.push_back(module.stage);
+    }
+
+    const Gpu& gpu_;
+    VkResult result_ = VK_SUCCESS;
+    VkGraphicsPipelineCreateInfo create_{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO};
+    VkGraphicsPipelineLibraryCreateInfoEXT groups_{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT};
+    VkPipelineRenderingCreateInfo rendering_{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO};
+    std::vector<VkDynamicState> dynamic_;
+    std::list<StageModule> modules_;
+    std::vector<VkPipelineShaderStageCreateInfo> stages_;
+
+    std::vector<VkVertexInputBindingDescription> bindings_;
+    std::vector<VkVertexInputAttributeDescription> attributes_;
+    std::vector<VkVertexInputBindingDivisorDescriptionEXT> divisors_;
+    VkPipelineVertexInputStateCreateInfo input_{VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+    VkPipelineVertexInputDivisorStateCreateInfoEXT divisor_{
+        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT};
+    VkPipelineInputAssemblyStateCreateInfo assembly_{VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO};
+
+    VkPipelineViewportStateCreateInfo viewports_{VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO};
+    VkPipelineRasterizationStateCreateInfo raster_{VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO};
+    VkPipelineRasterizationDepthClipStateCreateInfoEXT clip_{
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_DEPTH_CLIP_STATE_CREATE_INFO_EXT};
+    VkPipelineDepthStencilStateCreateInfo depth_stencil_{VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO};
+
+    std::array<VkFormat, max_targets> formats_{};
+    std::array<VkPipelineColorBlendAttachmentState, max_targets> attachments_{};
+    VkSampleMask sample_mask_ = 0;
+    VkPipelineColorBlendStateCreateInfo blend_{VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO};
+    VkPipelineMultisampleStateCreateInfo multisample_{VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO};
+};
+
+/// A pipeline with its layout and no handle yet.
+Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader& first, const Shader* pixel) {
+    auto pipeline = std::make_unique<Pipeline>(gpu);
+    const bool compute = first.reflection->stage == Stage::compute;
+    pipeline->sets[0] = first.set;
+    if (compute) {
+        pipeline->bind_point = VK_PIPELINE_BIND_POINT_COMPUTE;
+    } else {
+        const auto set = pixel ? pixel->set : layouts.set_layout(Stage::pixel, {});
+        if (!set) return set.error();
+        pipeline->sets[1] = *set;
+    }
+    const auto layout = layouts.pipeline_layout(pipeline->sets, compute);
+    if (!layout) return layout.error();
+    pipeline->layout = *layout;
+    return pipeline;
+}
+
+Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, VkResult result) {
+    if (result < 0) return failure(result, "creating a pipeline");
+    return {std::move(pipeline)};
+}
+
+const Shader* shader_of(const backend::Shader* shader) {
+    return static_cast<const Shader*>(shader);
+}
+
+}  // namespace
+
+Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant) {
+    std::array<const SetLayout*, 2> sets{};
+    sets[set_of(shader.reflection->stage)] = shader.set;
+    const auto layout = layouts.pipeline_layout(sets, false);
+    if (!layout) return layout.error();
+
+    GraphicsState state(gpu);
+    if (shader.reflection->stage == Stage::vertex) {
+        state.vertex_stage(shader, variant);
+    } else {
+        state.pixel_stage(&shader, variant);
+    }
+    auto part = std::make_unique<Part>(gpu);
+    if (const VkResult result = state.create_library(*layout, *part); result < 0)
+        return failure(result, "compiling a shader");
+    return {std::move(part)};
+}
+
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc) {
+    auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+    if (!started) return started.error();
+    (*started)->dynamic_strides = !desc.inputs.empty();
+    GraphicsState state(gpu);
+    state.vertex_input(desc).vertex_stage(*shader_of(desc.vertex), desc.vertex_variant);
+    state.pixel_stage(shader_of(desc.pixel), desc.pixel_variant).output(desc);
+    return finish_pipeline(*started, state.create_whole((*started)->layout, (*started)->handle));
+}
+
+Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader) {
+    auto started = start_pipeline(gpu, layouts, shader, nullptr);
+    if (!started) return started.error();
+    const StageModule module(gpu, shader, {});
+    const VkComputePipelineCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = module.stage, .layout = (*started)->layout};
+    VkResult result = module.result;
+    if (result >= 0)
+        result = gpu.vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &(*started)->handle);
+    return finish_pipeline(*started, result);
+}
+
+Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, const Part& vertex,
+                                const Part* pixel) {
+    auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+    if (!started) return started.error();
+    Pipeline& pipeline = **started;
+    pipeline.dynamic_strides = !desc.inputs.empty();
+    VkResult result = GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, pipeline.input);
+    if (result >= 0) result = GraphicsState(gpu).output(desc).create_library(VK_NULL_HANDLE, pipeline.output);
+    if (result >= 0 && !pixel) {
+        pixel = &pipeline.no_pixel_shader;
+        result = GraphicsState(gpu).pixel_stage(nullptr, {}).create_library(pipeline.layout, pipeline.no_pixel_shader);
+    }
+    if (result >= 0) {
+        const VkPipeline libraries[] = {pipeline.input.handle, vertex.handle, pixel->handle, pipeline.output.handle};
+        const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4,
+                                                   libraries};
+        const VkGraphicsPipelineCreateInfo create{
+            .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &parts, .layout = pipeline.layout};
+        result = gpu.vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle);
+    }
+    return finish_pipeline(*started, result);
+}
+
+}  // namespace planish::backend::vulkan

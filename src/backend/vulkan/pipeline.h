@@ -1,0 +1,37 @@
+/// Pipelines: whole, or linked from the four libraries of VK_EXT_graphics_pipeline_library.
+#pragma once
+
+#include <array>
+
+#include "backend/vulkan/shader.h"
+
+namespace planish::backend::vulkan {
+
+struct Part : backend::Part {
+    explicit Part(const Gpu& owner) : gpu(owner) {}
+    ~Part() override { gpu.vkDestroyPipeline(gpu.device, handle, nullptr); }
+
+    const Gpu& gpu;
+    VkPipeline handle = VK_NULL_HANDLE;
+};
+
+struct Pipeline : backend::Pipeline {
+    explicit Pipeline(const Gpu& owner) : gpu(owner), input(owner), output(owner), no_pixel_shader(owner) {}
+    ~Pipeline() override { gpu.vkDestroyPipeline(gpu.device, handle, nullptr); }
+
+    VkPipeline handle = VK_NULL_HANDLE;
+    VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS;
+    VkPipelineLayout layout = VK_NULL_HANDLE;
+    std::array<const SetLayout*, 2> sets{};
+    bool dynamic_strides = false;
+    const Gpu& gpu;
+    Part input, output, no_pixel_shader;  ///< The libraries, other than the shaders', of a linked pipeline.
+};
+
+Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant);
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc);
+Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader);
+Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, const Part& vertex,
+                                const Part* pixel);
+
+}  // namespace planish::backend::vulkan

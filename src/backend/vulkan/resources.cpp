@@ -1,0 +1,241 @@
+#include "backend/vulkan/resources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/texels.h"
+#include "backend/vulkan/enums.h"
+
+namespace planish::backend::vulkan {
+namespace {
+
+VkImageUsageFlags attachment_usage(Format format) {
+    return has_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+}
+
+VkImageCreateInfo describe_image(const TextureDesc& desc) {
+    VkImageCreateInfo image{
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = to_vulkan(desc.format),
+        .extent = {desc.width, desc.height, desc.depth},
+        .mipLevels = desc.mips,
+        .arrayLayers = desc.layers,
+        .samples = static_cast<VkSampleCountFlagBits>(desc.samples),
+        .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    if (desc.target) image.usage |= attachment_usage(desc.format);
+    if (desc.storage) image.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
+    if (desc.typeless || to_srgb(desc.format) != to_linear(desc.format))
+        image.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
+    if (desc.type == TextureType::texture_1d) image.imageType = VK_IMAGE_TYPE_1D;
+    if (desc.type == TextureType::cube) image.flags |= VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT;
+    if (desc.type == TextureType::texture_3d) {
+        image.imageType = VK_IMAGE_TYPE_3D;
+        if (desc.target) image.flags |= VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
+    }
+    return image;
+}
+
+bool can_create(const Gpu& gpu, const VkImageCreateInfo& image) {
+    VkImageFormatProperties limits;
+    return gpu.vkGetPhysicalDeviceImageFormatProperties(gpu.adapter, image.format, image.imageType, image.tiling,
+                                                        image.usage, image.flags, &limits) == VK_SUCCESS &&
+           (limits.sampleCounts & image.samples) && image.mipLevels <= limits.maxMipLevels &&
+           image.arrayLayers <= limits.maxArrayLayers && image.extent.width <= limits.maxExtent.width &&
+           image.extent.height <= limits.maxExtent.height && image.extent.depth <= limits.maxExtent.depth;
+}
+
+constexpr std::pair<std::array<float, 4>, VkBorderColor> built_in_borders[] = {
+    {{0, 0, 0, 0}, VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK},
+    {{0, 0, 0, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK},
+    {{1, 1, 1, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE},
+};
+
+VkBorderColor border_of(const SamplerDesc& desc) {
+    if (desc.u != Address::border && desc.v != Address::border && desc.w != Address::border) return {};
+    for (const auto& [color, name] : built_in_borders) {
+        if (color == desc.border) return name;
+    }
+    return VK_BORDER_COLOR_FLOAT_CUSTOM_EXT;
+}
+
+}  // namespace
+
+Buffer::~Buffer() {
+    heap.gpu.vkDestroyBuffer(heap.gpu.device, handle, nullptr);
+    heap.allocator.free(memory);
+    ++heap.destroyed;
+}
+
+Texture::~Texture() {
+    if (!wrapped) heap.gpu.vkDestroyImage(heap.gpu.device, handle, nullptr);
+    heap.allocator.free(memory);
+}
+
+View::~View() {
+    heap.gpu.vkDestroyImageView(heap.gpu.device, handle, nullptr);
+    ++heap.destroyed;
+}
+
+Sampler::~Sampler() {
+    heap.gpu.vkDestroySampler(heap.gpu.device, handle, nullptr);
+    ++heap.destroyed;
+}
+
+FormatSupport query_support(const Gpu& gpu, Format format) {
+    if (format == Format::none) return {};
+    VkFormatProperties features;
+    gpu.vkGetPhysicalDeviceFormatProperties(gpu.adapter, to_vulkan(format), &features);
+    if (info(format).block_bytes == 12) features.optimalTilingFeatures = 0;  // Metal has no such textures.
+    const auto image_has = [&](VkFormatFeatureFlags any) { return (features.optimalTilingFeatures & any) != 0; };
+    const auto buffer_has = [&](VkFormatFeatureFlags any) { return (features.bufferFeatures & any) != 0; };
+    FormatSupport support{
+        .sample = image_has(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT),
+        .filter = image_has(VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT),
+        .target = image_has(VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT),
+        .blend = image_has(VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT),
+        .storage = image_has(VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT),
+        .vertex = buffer_has(VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT),
+        .typed_buffer = buffer_has(VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT),
+        .rw_typed_buffer = buffer_has(VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT)};
+    VkImageFormatProperties limits{};
+    if (support.target) {
+        gpu.vkGetPhysicalDeviceImageFormatProperties(gpu.adapter, to_vulkan(format), VK_IMAGE_TYPE_2D,
+                                                     VK_IMAGE_TILING_OPTIMAL,
+                                                     attachment_usage(format) | VK_IMAGE_USAGE_SAMPLED_BIT, 0, &limits);
+    }
+    support.sample_counts = limits.sampleCounts & 31;  // BlendState's sample mask has sixteen bits.
+    return support;
+}
+
+Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storage, std::string_view label) {
+    const Gpu& gpu = heap.gpu;
+    auto buffer = std::make_unique<Buffer>(heap);
+    const VkBufferCreateInfo create{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                    .size = size,
+                                    .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                             VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                                             VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                             VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                             VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                                             VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT};
+    VkResult result = gpu.vkCreateBuffer(gpu.device, &create, nullptr, &buffer->handle);
+    if (result < 0) return failure(result, "creating a buffer");
+
+    VkMemoryRequirements needs;
+    gpu.vkGetBufferMemoryRequirements(gpu.device, buffer->handle, &needs);
+    const auto memory = heap.allocator.allocate(needs, storage, false);
+    if (!memory) return memory.error();
+    buffer->memory = *memory;
+    result = gpu.vkBindBufferMemory(gpu.device, buffer->handle, memory->memory, memory->offset);
+    if (result < 0) return failure(result, "creating a buffer");
+
+    if (storage != Storage::device) buffer->mapped = memory->mapped;
+    gpu.set_label(VK_OBJECT_TYPE_BUFFER, buffer->handle, label);
+    return {std::move(buffer)};
+}
+
+Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, NativeTexture native) {
+    const Gpu& gpu = heap.gpu;
+    auto texture = std::make_unique<Texture>(heap);
+    texture->desc = desc;
+    texture->desc.data = {};
+    texture->desc.subresources = {};
+    texture->desc.label = {};
+    if (native.handle) {
+        texture->native = native;
+        texture->handle = reinterpret_cast<VkImage>(native.handle);
+        texture->wrapped = true;
+        return {std::move(texture)};
+    }
+
+    VkImageCreateInfo create = describe_image(desc);
+    if (!can_create(gpu, create)) {
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("this device cannot make a {} texture of that type, size, sample count and use; "
+                                 "see Device::support",
+                                 info(desc.format).name)};
+    }
+    // Knowing that only the sRGB twin will be used lets the driver keep the image compressed.
+    const VkFormat twins[] = {to_vulkan(to_linear(desc.format)), to_vulkan(to_srgb(desc.format))};
+    VkImageFormatListCreateInfo list{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO, nullptr, 2, twins};
+    if (twins[0] != twins[1] && !desc.typeless) extend(create, list);
+    VkResult result = gpu.vkCreateImage(gpu.device, &create, nullptr, &texture->handle);
+    if (result < 0) return failure(result, "creating a texture");
+
+    VkMemoryRequirements needs;
+    gpu.vkGetImageMemoryRequirements(gpu.device, texture->handle, &needs);
+    const auto memory = heap.allocator.allocate(needs, Storage::device, true);
+    if (!memory) return memory.error();
+    texture->memory = *memory;
+    result = gpu.vkBindImageMemory(gpu.device, texture->handle, memory->memory, memory->offset);
+    if (result < 0) return failure(result, "creating a texture");
+
+    texture->native = {reinterpret_cast<uint64_t>(texture->handle)};
+    gpu.set_label(VK_OBJECT_TYPE_IMAGE, texture->handle, desc.label);
+    return {std::move(texture)};
+}
+
+Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc) {
+    const Gpu& gpu = texture.heap.gpu;
+    VkImageViewUsageCreateInfo usage{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, nullptr,
+                                     attachment_usage(desc.format)};
+    VkImageAspectFlags aspects = aspects_of(desc.format);
+    if (desc.use != ViewUse::target) {
+        usage.usage = desc.use == ViewUse::sampled ? VK_IMAGE_USAGE_SAMPLED_BIT : VK_IMAGE_USAGE_STORAGE_BIT;
+        aspects =
+            desc.stencil ? VkImageAspectFlags{VK_IMAGE_ASPECT_STENCIL_BIT} : aspects & ~VK_IMAGE_ASPECT_STENCIL_BIT;
+    }
+    VkImageViewCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .pNext = &usage,
+        .image = texture.handle,
+        .viewType = to_vulkan(desc.shape),
+        .format = to_vulkan(desc.format),
+        .subresourceRange = {aspects, desc.first_mip, desc.mips, desc.first_layer, desc.layers}};
+    // Direct3D reads stencil from the green channel (X24_TYPELESS_G8_UINT), and the others from the red.
+    if (desc.stencil) create.components.g = VK_COMPONENT_SWIZZLE_R;
+
+    auto view = std::make_unique<View>(texture.heap);
+    const VkResult result = gpu.vkCreateImageView(gpu.device, &create, nullptr, &view->handle);
+    if (result < 0) return failure(result, "creating a texture view");
+    return {std::move(view)};
+}
+
+Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
+    const Gpu& gpu = heap.gpu;
+    const VkPhysicalDeviceLimits& limits = gpu.properties.limits;
+    const auto filter = [](Filter of) { return of == Filter::linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST; };
+    VkSamplerCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+        .magFilter = filter(desc.mag),
+        .minFilter = filter(desc.min),
+        .mipmapMode = desc.mip == Filter::linear ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
+        .addressModeU = to_vulkan(desc.u),
+        .addressModeV = to_vulkan(desc.v),
+        .addressModeW = to_vulkan(desc.w),
+        .mipLodBias = std::clamp(desc.lod_bias, -limits.maxSamplerLodBias, limits.maxSamplerLodBias),
+        .anisotropyEnable = desc.anisotropy > 1 && gpu.features.core.features.samplerAnisotropy,
+        .maxAnisotropy = std::min(static_cast<float>(desc.anisotropy), limits.maxSamplerAnisotropy),
+        .compareEnable = desc.compare != Compare::none,
+        .compareOp = to_vulkan(desc.compare),
+        .minLod = desc.min_lod,
+        .maxLod = desc.max_lod,
+        .borderColor = border_of(desc)};
+    VkSamplerCustomBorderColorCreateInfoEXT border{VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT};
+    if (create.borderColor == VK_BORDER_COLOR_FLOAT_CUSTOM_EXT) {
+        if (!gpu.features.border.customBorderColorWithoutFormat) {
+            return Error{ErrorCode::unsupported_feature,
+                         "this device has only transparent black, opaque black and opaque white as border colours"};
+        }
+        std::copy(desc.border.begin(), desc.border.end(), border.customBorderColor.float32);
+        extend(create, border);
+    }
+    auto sampler = std::make_unique<Sampler>(heap);
+    const VkResult result = gpu.vkCreateSampler(gpu.device, &create, nullptr, &sampler->handle);
+    if (result < 0) return failure(result, "creating a sampler");
+    return {std::move(sampler)};
+}
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,72 @@
+/// Buffers, textures, views and samplers.
+///
+/// Every image stays in VK_IMAGE_LAYOUT_GENERAL. Metal has no layouts, and without them one barrier orders any number
+/// of resources.
+#pragma once
+
+#include <atomic>
+
+#include "backend/vulkan/allocator.h"
+
+namespace planish::backend::vulkan {
+
+/// What resources are made from.
+struct Heap {
+    explicit Heap(const Gpu& owner) : gpu(owner), allocator(owner) {}
+
+    const Gpu& gpu;
+    Allocator allocator;
+    /// Counts destroyed buffers, views and samplers, whose addresses may come to name others.
+    std::atomic<uint64_t> destroyed = 0;
+};
+
+struct Buffer : backend::Buffer {
+    explicit Buffer(Heap& owner) : heap(owner) {}
+    ~Buffer() override;
+
+    VkBuffer handle = VK_NULL_HANDLE;
+    Heap& heap;
+    Allocator::Allocation memory;
+};
+
+struct Texture : backend::Texture {
+    explicit Texture(Heap& owner) : heap(owner) {}
+    ~Texture() override;
+
+    VkImage handle = VK_NULL_HANDLE;
+    Heap& heap;
+    TextureDesc desc;  ///< Without its data and label.
+    bool wrapped = false;
+    Allocator::Allocation memory;
+};
+
+struct View : backend::View {
+    explicit View(Heap& owner) : heap(owner) {}
+    ~View() override;
+
+    VkImageView handle = VK_NULL_HANDLE;
+    Heap& heap;
+};
+
+struct Sampler : backend::Sampler {
+    explicit Sampler(Heap& owner) : heap(owner) {}
+    ~Sampler() override;
+
+    VkSampler handle = VK_NULL_HANDLE;
+    Heap& heap;
+};
+
+/// The driver's handle for one of the above, or the null handle.
+template <typename T>
+auto handle_of(const Object* object) {
+    return object ? static_cast<const T*>(object)->handle : VK_NULL_HANDLE;
+}
+
+FormatSupport query_support(const Gpu& gpu, Format format);
+
+Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storage, std::string_view label);
+Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, NativeTexture native);
+Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc);
+Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc);
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,151 @@
+#include "backend/vulkan/shader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <spirv/unified1/spirv.hpp>
+
+namespace planish::backend::vulkan {
+namespace {
+
+struct Requirement {
+    spv::Capability capability;
+    const char* feature;
+    uint32_t met;
+};
+
+/// From the table "List of SPIR-V Capabilities and corresponding Vulkan features" in the Vulkan specification. What is
+/// not here, Vulkan 1.3 guarantees or Planish's front ends do not accept.
+std::vector<Requirement> requirements_on(const Gpu& gpu) {
+    const VkPhysicalDeviceFeatures& core = gpu.features.core.features;
+    const auto& v11 = gpu.features.v11;
+    const auto& v12 = gpu.features.v12;
+    const auto& interlock = gpu.features.interlock;
+#define PLANISH_FEATURE(capability, group, feature) \
+    { spv::Capability##capability, #feature, (group).feature }
+#define PLANISH_EXTENSION(capability, name) \
+    { spv::Capability##capability, name, gpu.has(name) }
+#define PLANISH_SUBGROUP(capability, bit) \
+    { spv::Capability##capability, #bit, gpu.subgroup_operations&(bit) }
+    return {
+        PLANISH_FEATURE(Geometry, core, geometryShader),
+        PLANISH_FEATURE(Tessellation, core, tessellationShader),
+        PLANISH_FEATURE(Float64, core, shaderFloat64),
+        PLANISH_FEATURE(Int64, core, shaderInt64),
+        PLANISH_FEATURE(Int16, core, shaderInt16),
+        PLANISH_FEATURE(ImageGatherExtended, core, shaderImageGatherExtended),
+        PLANISH_FEATURE(StorageImageMultisample, core, shaderStorageImageMultisample),
+        PLANISH_FEATURE(ImageMSArray, core, shaderStorageImageMultisample),
+        PLANISH_FEATURE(SampledImageArrayDynamicIndexing, core, shaderSampledImageArrayDynamicIndexing),
+        PLANISH_FEATURE(StorageImageArrayDynamicIndexing, core, shaderStorageImageArrayDynamicIndexing),
+        PLANISH_FEATURE(ClipDistance, core, shaderClipDistance),
+        PLANISH_FEATURE(CullDistance, core, shaderCullDistance),
+        PLANISH_FEATURE(ImageCubeArray, core, imageCubeArray),
+        PLANISH_FEATURE(SampledCubeArray, core, imageCubeArray),
+        PLANISH_FEATURE(SampleRateShading, core, sampleRateShading),
+        PLANISH_FEATURE(InterpolationFunction, core, sampleRateShading),
+        PLANISH_FEATURE(SparseResidency, core, shaderResourceResidency),
+        PLANISH_FEATURE(MinLod, core, shaderResourceMinLod),
+        PLANISH_FEATURE(StorageImageReadWithoutFormat, core, shaderStorageImageReadWithoutFormat),
+        PLANISH_FEATURE(StorageImageWriteWithoutFormat, core, shaderStorageImageWriteWithoutFormat),
+        PLANISH_FEATURE(MultiViewport, core, multiViewport),
+        PLANISH_FEATURE(DrawParameters, v11, shaderDrawParameters),
+        PLANISH_FEATURE(StorageBuffer16BitAccess, v11, storageBuffer16BitAccess),
+        PLANISH_FEATURE(StorageInputOutput16, v11, storageInputOutput16),
+        PLANISH_FEATURE(Float16, v12, shaderFloat16),
+        PLANISH_FEATURE(Int8, v12, shaderInt8),
+        PLANISH_FEATURE(Int64Atomics, v12, shaderBufferInt64Atomics),
+        PLANISH_FEATURE(ShaderLayer, v12, shaderOutputLayer),
+        PLANISH_FEATURE(ShaderViewportIndex, v12, shaderOutputViewportIndex),
+        PLANISH_FEATURE(ShaderNonUniform, v12, shaderSampledImageArrayNonUniformIndexing),
+        PLANISH_FEATURE(RuntimeDescriptorArray, v12, runtimeDescriptorArray),
+        PLANISH_FEATURE(PhysicalStorageBufferAddresses, v12, bufferDeviceAddress),
+        PLANISH_FEATURE(FragmentShaderPixelInterlockEXT, interlock, fragmentShaderPixelInterlock),
+        PLANISH_FEATURE(FragmentShaderSampleInterlockEXT, interlock, fragmentShaderSampleInterlock),
+        PLANISH_EXTENSION(StencilExportEXT, VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME),
+        PLANISH_EXTENSION(ShaderViewportIndexLayerEXT, VK_EXT_SHADER_VIEWPORT_INDEX_LAYER_EXTENSION_NAME),
+        PLANISH_SUBGROUP(GroupNonUniformVote, VK_SUBGROUP_FEATURE_VOTE_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformArithmetic, VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformBallot, VK_SUBGROUP_FEATURE_BALLOT_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformShuffle, VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformQuad, VK_SUBGROUP_FEATURE_QUAD_BIT),
+    };
+#undef PLANISH_FEATURE
+#undef PLANISH_EXTENSION
+#undef PLANISH_SUBGROUP
+}
+
+Result<> check_limits(const VkPhysicalDeviceLimits& limits, const Reflection& reflection,
+                      std::span<const Descriptor> descriptors) {
+    const auto count = [&](VkDescriptorType type, VkDescriptorType other) -> uint64_t {
+        return std::count_if(descriptors.begin(), descriptors.end(),
+                             [&](const Descriptor& each) { return each.type == type || each.type == other; });
+    };
+    const auto& threads = reflection.threads;
+    const bool vertex = reflection.stage == Stage::vertex;
+    const struct {
+        const char* what;
+        uint64_t used, limit;
+    } rows[] = {
+        {"structured and raw buffers", count(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER),
+         limits.maxPerStageDescriptorStorageBuffers},
+        {"textures and typed buffers", count(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER),
+         limits.maxPerStageDescriptorSampledImages},
+        {"writable textures and typed buffers",
+         count(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER),
+         limits.maxPerStageDescriptorStorageImages},
+        {"inputs", reflection.inputs.size(),
+         vertex ? limits.maxVertexInputAttributes : limits.maxFragmentInputComponents / 4},
+        {"outputs", reflection.outputs.size(),
+         vertex ? limits.maxVertexOutputComponents / 4 : limits.maxColorAttachments},
+        {"threads in a group", uint64_t{threads[0]} * threads[1] * threads[2], limits.maxComputeWorkGroupInvocations},
+        {"threads along z", threads[2], limits.maxComputeWorkGroupSize[2]},
+    };
+    for (const auto& row : rows) {
+        if (row.used <= row.limit) continue;
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("shader '{}' has {} {}, and this device allows {}", reflection.entry_point, row.used,
+                                 row.what, row.limit)};
+    }
+    return {};
+}
+
+}  // namespace
+
+Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const ShaderCode& code,
+                                       std::span<const Constant> constants) {
+    const Reflection& reflection = code.reflection;
+    if (!is_well_formed(code.spirv)) {
+        return Error{ErrorCode::invalid_shader,
+                     fmt::format("the code of shader '{}' is not SPIR-V", reflection.entry_point)};
+    }
+    const std::vector<uint32_t> capabilities = capabilities_of(code.spirv);
+    const auto declares = [&](spv::Capability capability) {
+        return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
+    };
+    for (const Requirement& requirement : requirements_on(gpu)) {
+        if (requirement.met || !declares(requirement.capability)) continue;
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("shader '{}' needs {}, which '{}' lacks", reflection.entry_point, requirement.feature,
+                                 gpu.info.name)};
+    }
+
+    BindingMap moved;
+    const std::vector<Descriptor> descriptors = assign_descriptors(reflection, moved);
+    if (auto fits = check_limits(gpu.properties.limits, reflection, descriptors); !fits) return fits.error();
+    const auto set = layouts.set_layout(reflection.stage, descriptors);
+    if (!set) return set.error();
+
+    auto shader = std::make_unique<Shader>();
+    shader->reflection = &reflection;
+    shader->spirv = code.spirv;
+    move_bindings(shader->spirv, moved, set_of(reflection.stage));
+    shader->constants.assign(constants.begin(), constants.end());
+    shader->set = *set;
+    // A fragment library that shades samples must be told the sample count, which only the draw knows.
+    shader->per_sample = declares(spv::CapabilitySampleRateShading);
+    shader->linkable = gpu.info.fast_linking && !shader->per_sample;
+    return {std::move(shader)};
+}
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,28 @@
+/// The edits that fit a module to Vulkan's binding model and to one pipeline.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "backend/backend.h"
+
+namespace planish::backend::vulkan {
+
+/// Whether the words are a SPIR-V header followed by whole instructions. The other functions assume it.
+bool is_well_formed(std::span<const uint32_t> spirv);
+
+std::vector<uint32_t> capabilities_of(std::span<const uint32_t> spirv);
+
+/// From a descriptor set and binding to a new binding.
+using BindingMap = std::map<std::pair<uint32_t, uint32_t>, uint32_t>;
+
+/// Moves the mapped resources into one set.
+void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32_t set);
+
+/// Moves a pixel shader's inputs and second output, or gives a vertex shader the point size that Vulkan demands.
+void apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "backend/commands.h"
+#include "backend/vulkan/gpu.h"
+
+namespace planish::backend::vulkan {
+
+/// A colour in the type that its format is cleared with, or a depth and a stencil value.
+VkClearValue to_clear_value(Format format, const Color& color);
+
+/// Encodes the commands that need no pipeline.
+class TransferEncoder {
+public:
+    TransferEncoder(const Gpu& gpu, VkCommandBuffer commands) : gpu_(gpu), commands_(commands) {}
+
+    void operator()(const Barrier& barrier) const;
+    void operator()(const Activate& activate) const;
+    void operator()(const Release& release) const;
+    void operator()(const ClearTexture& clear) const;
+    void operator()(const FillBuffer& fill) const;
+    void operator()(const CopyBuffer& copy) const;
+    void operator()(const CopyToTexture& copy) const;
+    void operator()(const CopyFromTexture& copy) const;
+    void operator()(const CopyTexture& copy) const;
+    void operator()(const Resolve& resolve) const;
+    void operator()(const GenerateMips& generate) const;
+
+protected:
+    /// Makes the writes of some stages visible to others.
+    void memory_barrier(VkPipelineStageFlags2 after, VkPipelineStageFlags2 before) const;
+    /// Fills in the image and all its subresources.
+    void image_barrier(const backend::Texture* texture, VkImageMemoryBarrier2 barrier) const;
+
+    const Gpu& gpu_;
+    VkCommandBuffer commands_;
+};
+
+}  // namespace planish::backend::vulkan

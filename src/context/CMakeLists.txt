@@ -1,0 +1,19 @@
+target_sources(planish PRIVATE
+    batches.cpp
+    bindings.cpp
+    copies.cpp
+    creation.cpp
+    device.cpp
+    draws.cpp
+    errors.cpp
+    hazard_tracker.cpp
+    maps.cpp
+    passes.cpp
+    queries.cpp
+    records.cpp
+    reporter.cpp
+    state.cpp
+    timeline.cpp
+    uniforms.cpp
+    upload_ring.cpp
+)

@@ -1,0 +1,198 @@
+/// When work is submitted, how far the CPU may run ahead, and when things are freed.
+#include "context/immediate_context.h"
+
+namespace planish {
+namespace context {
+namespace {
+
+/// With this many bytes of commands, a batch is submitted at the next boundary between passes.
+constexpr size_t worthwhile_batch = 256 << 10;
+
+/// What destroying a record will free, roughly, and never nothing.
+uint64_t bytes_held(const Record& record) {
+    constexpr uint64_t least = 64 << 10;
+    if (record.kind == Record::Kind::buffer) return least + static_cast<const BufferRecord&>(record).desc.size;
+    if (record.kind != Record::Kind::texture) return least;
+    const TextureDesc& desc = static_cast<const TextureRecord&>(record).desc;
+    return least + Packing(desc.format, mip_box(desc, 0)).bytes() * desc.layers * desc.samples;
+}
+
+}  // namespace
+
+// A quarter of the budget is for the batch being recorded, a half for those in flight, and the rest for the slack in
+// the ring's pages.
+ImmediateContext::ImmediateContext(DeviceState& owner, uint64_t budget)
+    : device(owner), batch_upload_limit(budget / 4), ring(*owner.backend, owner.timeline, budget) {
+    reset_state();
+    open_batch(1);
+}
+
+Result<> ImmediateContext::start() {
+    for (const bool compares : {false, true}) {
+        const auto sampler = device.share_sampler({.compare = compares ? Compare::never : Compare::none});
+        if (!sampler) return sampler.error();
+        default_samplers[compares] = *sampler;
+    }
+    return {};
+}
+
+void ImmediateContext::open_batch(uint64_t fence) {
+    if (spare_batches.empty()) spare_batches.push_back(std::make_unique<RecordedBatch>());
+    batch = std::move(spare_batches.back());
+    spare_batches.pop_back();
+    batch->fence = fence;
+    batch->commands.truncate(0);
+    batch->draws.truncate(0);
+    batch->counters = {};
+    batch->counter_uses.clear();
+    ring.begin_batch(fence);
+    readback_recorded = false;
+    staged_bytes = buried_bytes = 0;
+}
+
+void ImmediateContext::catch_up() {
+    receive_mail();
+    if (ring.batch_bytes() + staged_bytes > batch_upload_limit || buried_bytes > batch_upload_limit) submit();
+}
+
+void ImmediateContext::submit_if_due() {
+    if (readback_recorded || (!pass.open && batch->commands.size() + batch->draws.size() > worthwhile_batch)) submit();
+}
+
+uint64_t ImmediateContext::submit() {
+    end_pass();
+    run_clears(nullptr);
+    const uint64_t fence = batch->fence;
+    if (batch->commands.size() == 0 && ring.batch_bytes() == 0 && buried_bytes == 0) {
+        device.timeline.poll();
+        reclaim();
+        return fence - 1;
+    }
+
+    if (!batch->command_buffer) {
+        auto created = device.backend->create_command_buffer();
+        if (created) {
+            batch->command_buffer = std::move(*created);
+        } else {
+            device.timeline.lose(created.error());
+        }
+    }
+    hazards.end_batch();
+    batch->upload_bytes = ring.batch_bytes() + staged_bytes;
+    upload_bytes_in_flight += batch->upload_bytes;
+    ++totals.submissions;
+    device.timeline.poll();
+    device.timeline.submit(*in_flight.emplace_back(std::move(batch)));
+
+    reclaim();
+    while (in_flight.size() >= Timeline::max_in_flight ||
+           (in_flight.size() > 1 && upload_bytes_in_flight > 2 * batch_upload_limit)) {
+        wait_for(in_flight.front()->fence);
+    }
+    open_batch(fence + 1);
+    evict_tenants();
+    return fence;
+}
+
+void ImmediateContext::wait_for(uint64_t fence) {
+    if (device.timeline.completed() < fence && device.timeline.poll() < fence) {
+        ++totals.gpu_waits;
+        device.timeline.wait(fence);
+    }
+    reclaim();
+}
+
+void ImmediateContext::reclaim() {
+    const uint64_t completed = device.timeline.completed();
+    auto done = in_flight.begin();
+    for (; done != in_flight.end() && (*done)->fence <= completed; ++done) {
+        read_counters(**done);
+        upload_bytes_in_flight -= (*done)->upload_bytes;
+        spare_batches.push_back(std::move(*done));
+    }
+    in_flight.erase(in_flight.begin(), done);
+
+    std::erase_if(graveyard, [&](const auto& grave) {
+        if (grave.first > completed || grave.second->maps) return false;
+        release(*grave.second);
+        return true;
+    });
+}
+
+void ImmediateContext::receive_mail() {
+    if (!device.inbox.waiting()) return;
+    device.inbox.collect(mail);
+    for (Arrival& arrival : mail.arrivals) {
+        if (arrival.resource->kind == Record::Kind::buffer) {
+            initialise(static_cast<BufferRecord&>(*arrival.resource), arrival.staging.get());
+        } else {
+            initialise(static_cast<TextureRecord&>(*arrival.resource), arrival);
+        }
+        if (!arrival.staging) continue;
+        staged_bytes += arrival.staging->desc.size;
+        bury(std::move(arrival.staging));
+    }
+    for (std::unique_ptr<Record>& record : mail.departures) {
+        if (record->kind == Record::Kind::query) std::erase(active_queries, record.get());
+        if (record->kind == Record::Kind::texture) {
+            auto& texture = static_cast<TextureRecord&>(*record);
+            std::erase_if(clears, [&](const PendingClear& clear) { return clear.surface.texture == &texture; });
+            if (hazards.conflicts_with_scope(texture.everything(), Access::read)) end_pass();
+        }
+        // The next draw looks up every handle again, and finds this one stale if it still uses it.
+        dirty = dirty_everything;
+        bury(std::move(record));
+    }
+    mail.arrivals.clear();
+    mail.departures.clear();
+}
+
+void ImmediateContext::bury(std::unique_ptr<Record> record) {
+    record->destroyed = true;
+    buried_bytes += bytes_held(*record);
+    graveyard.emplace_back(batch->fence, std::move(record));
+}
+
+void ImmediateContext::release(Record& record) {
+    const auto leave_ring = [&](BufferRecord* buffer) {
+        if (buffer && buffer->at.page) move_to(*buffer, Slice::of(*buffer->home));
+    };
+    switch (record.kind) {
+    case Record::Kind::buffer: return leave_ring(&static_cast<BufferRecord&>(record));
+    case Record::Kind::shader: return device.pipelines.forget(static_cast<ShaderRecord&>(record).shader);
+    case Record::Kind::texture:
+        for (const auto& linear : static_cast<TextureRecord&>(record).linear) leave_ring(linear.get());
+        return;
+    default: return;
+    }
+}
+
+}  // namespace context
+
+Fence Context::flush() {
+    return {context::ImmediateContext::of(*this).enter("flush").submit()};
+}
+
+Fence Context::end_frame() {
+    auto& self = context::ImmediateContext::of(*this).enter("end_frame");
+    const uint64_t fence = self.submit();
+    self.wait_for(std::exchange(self.frame_fences[self.totals.frames++ % self.frame_fences.size()], fence));
+    return {fence};
+}
+
+void Context::finish() {
+    auto& self = context::ImmediateContext::of(*this).enter("finish");
+    self.wait_for(self.submit());
+}
+
+Statistics Context::statistics() const {
+    const auto& self = static_cast<const context::ImmediateContext&>(*this);
+    Statistics statistics = self.totals;
+    statistics.barriers = self.hazards.barriers();
+    statistics.upload_ring_bytes = self.ring.size();
+    statistics.errors = self.device.reporter->count();
+    self.device.pipelines.add_to(statistics);
+    return statistics;
+}
+
+}  // namespace planish

@@ -1,0 +1,236 @@
+/// Buffers and textures: checked, allocated and filled on the creating thread, then initialised on the GPU by the
+/// context.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "context/immediate_context.h"
+
+namespace planish {
+namespace context {
+namespace {
+
+/// Of a buffer, a subresource, or a texture's initial data. Offsets then fit 32 bits with room to round up.
+constexpr uint64_t max_linear_size = 1U << 31;
+
+constexpr uint64_t staging_alignment = 16;
+
+Packing packing_of(const TextureDesc& desc, uint32_t subresource) {
+    return {desc.format, mip_box(desc, subresource % desc.mips)};
+}
+
+/// Fills in a descriptor's counts, and checks it.
+Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc desc) {
+    const auto invalid = [](std::string_view rule) { return Error{ErrorCode::invalid_argument, std::string(rule)}; };
+    const bool cube = desc.type == TextureType::cube, volume = desc.type == TextureType::texture_3d;
+    const uint32_t longest = std::max({desc.width, desc.height, desc.depth});
+    const uint32_t chain = std::bit_width(longest);
+    if (desc.layers == 0) desc.layers = cube ? 6 : 1;
+    if (desc.mips == all_mips) desc.mips = chain;
+    if (desc.memory == Memory::gpu) desc.target |= has_depth(desc.format) || desc.samples > 1;
+
+    if (!desc.width || !desc.height || !desc.depth)
+        return invalid("a texture's width, height and depth must be at least 1");
+    if (!desc.mips || desc.mips > chain)
+        return invalid(fmt::format("a texture of this size has from 1 to {} mips; all_mips asks for them all", chain));
+    if ((!volume && desc.depth > 1) || (volume && desc.layers > 1))
+        return invalid("only a 3D texture has depth, and it has no layers");
+    if (desc.type == TextureType::texture_1d && desc.height > 1) return invalid("a 1D texture's height is 1");
+    if (cube && (desc.width != desc.height || desc.layers % 6))
+        return invalid("a cube is square, and has six layers for each element");
+    if (!std::has_single_bit(desc.samples)) return invalid("a texture's sample count is a power of two");
+    if (desc.samples > 1 && (desc.type != TextureType::texture_2d || desc.mips > 1 || desc.memory != Memory::gpu ||
+                             !desc.data.empty() || !desc.subresources.empty())) {
+        return invalid("a multisampled texture is 2D and Memory::gpu, with one mip and no initial data");
+    }
+    if (desc.memory != Memory::gpu && (desc.target || desc.storage))
+        return invalid("only Memory::gpu can be a target or storage");
+    if (!desc.data.empty() && !desc.subresources.empty())
+        return invalid("give a texture `data` or `subresources`, not both");
+
+    const DeviceInfo& limits = device.info();
+    const uint32_t limit = volume ? limits.max_texture_3d_size : limits.max_texture_size;
+    if (longest > limit || desc.layers > limits.max_texture_layers) {
+        return Error{ErrorCode::out_of_bounds,
+                     fmt::format("this device's textures have at most {} texels on a side and {} layers", limit,
+                                 limits.max_texture_layers)};
+    }
+    if (packing_of(desc, 0).bytes() > max_linear_size)
+        return Error{ErrorCode::out_of_bounds, "one mip of one layer takes at most 2 GiB"};
+    const FormatSupport support = device.support(desc.format);
+    if (!support.sample || (desc.target && !(support.sample_counts & desc.samples)) ||
+        (desc.storage && !support.storage)) {
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("this device has no {} textures for that use and sample count; see Device::support",
+                                 info(desc.format).name)};
+    }
+    return desc;
+}
+
+/// The data of each subresource that has any, with its pitches filled in.
+Result<std::vector<TextureData>> initial_data(const TextureDesc& desc) {
+    const uint32_t count = desc.layers * desc.mips;
+    std::vector<TextureData> all;
+    for (std::span<const std::byte> rest = desc.data; !rest.empty() || all.size() < desc.subresources.size();) {
+        if (all.size() == count)
+            return Error{ErrorCode::out_of_bounds,
+                         "there is more initial data than the texture holds; check its size, format, mips and layers"};
+        const Packing packing = packing_of(desc, all.size());
+        const auto data = complete(rest.empty() ? desc.subresources[all.size()] : TextureData{rest}, packing);
+        if (!data) return data.error();
+        all.push_back(*data);
+        if (!rest.empty()) rest = rest.subspan(packing.bytes());
+    }
+    return all;
+}
+
+/// Packs one subresource, or zeroes it if the data ends before it.
+void pack(std::byte* to, const TextureDesc& desc, std::span<const TextureData> data, uint32_t subresource) {
+    const Packing packing = packing_of(desc, subresource);
+    if (subresource < data.size())
+        return copy_rows(to, packing.row_bytes, packing.slice_bytes(), data[subresource], packing);
+    std::memset(to, 0, packing.bytes());
+}
+
+Result<> stage_texels(backend::Device& device, const TextureDesc& desc, std::span<const TextureData> data,
+                      Arrival& arrival) {
+    // The GPU cannot clear compressed texels, so their zeros are uploaded.
+    arrival.staged_subresources = is_compressed(desc.format) ? desc.layers * desc.mips : data.size();
+    std::vector<uint64_t> offsets{0};
+    for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
+        offsets.push_back(offsets.back() + round_up(packing_of(desc, i).bytes(), staging_alignment));
+    }
+    if (offsets.back() == 0) return {};
+    if (offsets.back() > max_linear_size)
+        return Error{ErrorCode::out_of_bounds, "a texture takes at most 2 GiB of initial data; update the rest"};
+    auto staging = make_buffer(device, offsets.back(), Memory::dynamic);
+    if (!staging) return staging.error();
+    arrival.staging = std::move(*staging);
+    for (uint32_t i = 0; i < arrival.staged_subresources; ++i)
+        pack(arrival.staging->at.data + offsets[i], desc, data, i);
+    return {};
+}
+
+Result<> add_linear_memory(backend::Device& device, TextureRecord& texture, std::span<const TextureData> data) {
+    for (uint32_t i = 0; i < texture.subresource_count(); ++i) {
+        auto made = make_buffer(device, packing_of(texture.desc, i).bytes(), texture.desc.memory);
+        if (!made) return made.error();
+        BufferRecord& linear = *texture.linear.emplace_back(std::move(*made));
+        linear.texture = &texture;
+        linear.mip = i % texture.desc.mips;
+        linear.layer = i / texture.desc.mips;
+        pack(linear.at.data, texture.desc, data, i);
+    }
+    return {};
+}
+
+Result<Texture> make_texture(DeviceState& state, const TextureDesc& given, NativeTexture native) {
+    backend::Device& device = *state.backend;
+    const auto desc = complete_desc(device, given);
+    if (!desc) return desc.error();
+    const auto data = initial_data(*desc);
+    if (!data) return data.error();
+
+    auto texture = std::make_unique<TextureRecord>();
+    texture->label = desc->label;
+    texture->desc = *desc;
+    texture->desc.data = {};
+    texture->desc.subresources = {};
+    texture->desc.label = texture->label;
+    texture->usages.resize(texture->subresource_count());
+    if (desc->memory != Memory::readback) {
+        auto created = device.create_texture(texture->desc, native);
+        if (!created) return created.error();
+        texture->texture = std::move(*created);
+    }
+    if (desc->memory != Memory::gpu) {
+        if (auto added = add_linear_memory(device, *texture, *data); !added) return added.error();
+    }
+    if (!texture->texture || native.handle) return state.add(state.textures, std::move(texture));
+
+    Arrival arrival{texture.get()};
+    if (auto staged = stage_texels(device, *desc, *data, arrival); !staged) return staged.error();
+    auto handle = state.add(state.textures, std::move(texture));
+    if (handle) state.inbox.post(std::move(arrival));
+    return handle;
+}
+
+void write_then_zero(BufferRecord& buffer, Bytes data) {
+    std::fill(std::copy(data.begin(), data.end(), buffer.at.data), buffer.at.data + buffer.padded_size(), std::byte{});
+}
+
+}  // namespace
+
+void ImmediateContext::initialise(BufferRecord& buffer, const BufferRecord* staging) {
+    // The two ranges are apart, so they need no barrier between them.
+    const uint32_t staged = staging ? staging->padded_size() : 0;
+    hazards.order(backend::transfer_work, {}, UsageRange::of(buffer.usage), batch->commands);
+    if (staging) batch->commands.push(backend::CopyBuffer{buffer.home.get(), staging->home.get(), 0, 0, staged});
+    if (staged < buffer.padded_size())
+        batch->commands.push(backend::FillBuffer{buffer.home.get(), staged, buffer.padded_size() - staged, 0});
+}
+
+void ImmediateContext::initialise(TextureRecord& texture, const Arrival& arrival) {
+    const TextureDesc& desc = texture.desc;
+    batch->commands.push(backend::Activate{texture.texture.get()});
+    if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format)) {
+        hazards.order(backend::transfer_work, {}, texture.everything(), batch->commands);
+        batch->commands.push(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}});
+    }
+    uint32_t offset = 0;
+    for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
+        const Packing packing = packing_of(desc, i);
+        const backend::TextureRegion region{texture.texture.get(), i % desc.mips, i / desc.mips,
+                                            mip_box(desc, i % desc.mips)};
+        hazards.order(backend::transfer_work, {}, texture.range(region.mip, region.layer), batch->commands);
+        batch->commands.push(backend::CopyToTexture{
+            region, packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing)});
+        offset += round_up(packing.bytes(), staging_alignment);
+    }
+}
+
+}  // namespace context
+
+Result<Buffer> Device::create_buffer(const BufferDesc& desc) const {
+    const uint64_t size = desc.size ? desc.size : desc.data.size();
+    if (size == 0) return Error{ErrorCode::invalid_argument, "a buffer needs a size or data"};
+    if (size > context::max_linear_size || desc.data.size() > size) {
+        return Error{
+            ErrorCode::out_of_bounds,
+            fmt::format("a buffer holds at most 2 GiB and no less than its data, but has size {} and {} bytes of data",
+                        size, desc.data.size())};
+    }
+    auto buffer = context::make_buffer(*state_->backend, size, desc.memory, desc.label);
+    if (!buffer) return buffer.error();
+    if (desc.memory != Memory::gpu) {
+        context::write_then_zero(**buffer, desc.data);
+        return state_->add(state_->buffers, std::move(*buffer));
+    }
+
+    context::Arrival arrival{buffer->get()};
+    if (!desc.data.empty()) {
+        auto staging = context::make_buffer(*state_->backend, desc.data.size(), Memory::dynamic);
+        if (!staging) return staging.error();
+        arrival.staging = std::move(*staging);
+        context::write_then_zero(*arrival.staging, desc.data);
+    }
+    auto handle = state_->add(state_->buffers, std::move(*buffer));
+    if (handle) state_->inbox.post(std::move(arrival));
+    return handle;
+}
+
+Result<Texture> Device::create_texture(const TextureDesc& desc) const {
+    return context::make_texture(*state_, desc, {});
+}
+
+Result<Texture> Device::wrap_texture(NativeTexture native, const TextureDesc& desc) const {
+    if (!native.handle || desc.memory != Memory::gpu || !desc.data.empty() || !desc.subresources.empty()) {
+        return Error{ErrorCode::invalid_argument,
+                     "a wrapped texture needs a native handle, Memory::gpu and no initial data"};
+    }
+    return context::make_texture(*state_, desc, native);
+}
+
+}  // namespace planish

@@ -1,0 +1,242 @@
+#include "planish/device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "context/immediate_context.h"
+
+namespace planish {
+namespace context {
+namespace {
+
+uint32_t register_count(ResourceKind kind) {
+    switch (kind) {
+    case ResourceKind::constant_buffer: return max_constant_buffers;
+    case ResourceKind::sampler: return max_samplers;
+    case ResourceKind::texture:
+    case ResourceKind::typed_buffer:
+    case ResourceKind::buffer: return max_shader_inputs;
+    default: return max_shader_outputs;
+    }
+}
+
+/// Lays out a shader's slots in the order of a Bind command.
+Result<> index_resources(ShaderRecord& shader, const Reflection& reflection) {
+    constexpr uint32_t max_constant_buffer_size = 65536;
+
+    shader.stage = reflection.stage;
+    for (const Resource& resource : reflection.resources) {
+        if (uint64_t{resource.slot} + resource.count > register_count(resource.kind) ||
+            (resource.kind == ResourceKind::constant_buffer && resource.size > max_constant_buffer_size)) {
+            return Error{
+                ErrorCode::out_of_bounds,
+                fmt::format("'{}' in shader '{}' lies beyond Direct3D 11's {} registers of its kind, or is over 64 KiB",
+                            resource.name, reflection.entry_point, register_count(resource.kind))};
+        }
+        ShaderSlot slot{.kind = resource.kind,
+                        .shape = resource.shape,
+                        .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
+                        .comparison = resource.comparison,
+                        .written = resource.written,
+                        .counter = resource.counter_binding != no_binding,
+                        .resource = static_cast<uint16_t>(shader.blocks.size())};
+        UniformBlock& block = shader.blocks.emplace_back();
+        if (resource.kind == ResourceKind::constant_buffer) {
+            slot.size = round_up(std::max(resource.size, 1U), 16U);
+            slot.reach = slot.size - 15;
+            for (const Uniform& uniform : resource.uniforms)
+                slot.reach = std::max(slot.reach, uniform.offset + uniform.size);
+            block.bytes = resource.defaults;
+            block.bytes.resize(slot.size);
+            block.loose = resource.name.starts_with('$');
+        }
+        for (uint32_t element = 0; element < resource.count; ++element) {
+            slot.slot = resource.slot + element;
+            shader.slots.push_back(slot);
+            shader.binding_count += slot.counter ? 2 : 1;
+        }
+        shader.writes |= slot.written || slot.counter;
+    }
+    return {};
+}
+
+template <typename HandleType, typename T>
+void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
+    if (!handle) return;
+    if (std::unique_ptr<Record> record = table.remove(handle)) return state.inbox.post(std::move(record));
+    state.reporter->report(stale(what), "destroy");
+}
+
+}  // namespace
+
+Error stale(std::string_view what) {
+    return {ErrorCode::stale_handle, fmt::format("the {} was destroyed or never created; use a live handle", what)};
+}
+
+Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& open) {
+    const auto reporter = std::make_shared<Reporter>(desc.on_error);
+    DeviceDesc forwarded = desc;
+    forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
+    auto backend = open(forwarded);
+    if (!backend) return backend.error();
+    const auto state = std::make_shared<DeviceState>(desc, reporter, std::move(*backend));
+    if (auto started = state->context->start(); !started) return started.error();
+    return Device(state);
+}
+
+DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors,
+                         std::unique_ptr<backend::Device> opened)
+    : reporter(std::move(errors)),
+      backend(std::move(opened)),
+      pipelines(*backend, desc.linking),
+      timeline(*backend, *reporter, desc.submission),
+      context(std::make_unique<ImmediateContext>(*this, desc.upload_budget)) {}
+
+DeviceState::~DeviceState() {
+    // Work that was never flushed may still write to a wrapped texture.
+    context->finish();
+}
+
+Result<std::shared_ptr<backend::Sampler>> DeviceState::share_sampler(const SamplerDesc& desc) {
+    const std::lock_guard lock(sharing_mutex_);
+    std::erase_if(shared_samplers_, [](const auto& entry) { return entry.second.expired(); });
+    for (const auto& [known, sampler] : shared_samplers_) {
+        if (auto alive = known == desc ? sampler.lock() : nullptr) return alive;
+    }
+    auto created = backend->create_sampler(desc);
+    if (!created) return created.error();
+    std::shared_ptr<backend::Sampler> sampler = std::move(*created);
+    shared_samplers_.emplace_back(desc, sampler);
+    return sampler;
+}
+
+const pipeline::VertexLayout* DeviceState::intern(pipeline::VertexLayout layout) {
+    const std::lock_guard lock(sharing_mutex_);
+    const auto known = std::find(interned_layouts_.begin(), interned_layouts_.end(), layout);
+    return known != interned_layouts_.end() ? &*known : &interned_layouts_.emplace_back(std::move(layout));
+}
+
+}  // namespace context
+
+Result<Device> Device::create(const DeviceDesc& desc) {
+    return context::DeviceState::create(desc, backend::create_device);
+}
+
+const DeviceInfo& Device::info() const {
+    return state_->backend->info();
+}
+
+FormatSupport Device::support(Format format) const {
+    return state_->backend->support(format);
+}
+
+Context& Device::context() const {
+    return *state_->context;
+}
+
+Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
+    if (!(desc.min_lod <= desc.max_lod) || std::isnan(desc.lod_bias) || desc.anisotropy > 16) {
+        return Error{ErrorCode::invalid_argument,
+                     "a sampler needs min_lod <= max_lod, a bias that is a number, and anisotropy up to 16"};
+    }
+    auto shared = state_->share_sampler(desc);
+    if (!shared) return shared.error();
+    auto sampler = std::make_unique<context::SamplerRecord>();
+    sampler->sampler = *shared;
+    sampler->compares = desc.compare != Compare::none;
+    return state_->add(state_->samplers, std::move(sampler));
+}
+
+Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& desc) const {
+    auto shader = std::make_unique<context::ShaderRecord>();
+    if (auto indexed = context::index_resources(*shader, code.reflection); !indexed) return indexed.error();
+    auto compiling = state_->pipelines.create_shader(std::move(code), desc);
+    if (!compiling) return compiling.error();
+    shader->shader = std::move(*compiling);
+    return state_->add(state_->shaders, std::move(shader));
+}
+
+Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute> attributes) const {
+    auto made = pipeline::make_vertex_layout(*state_->backend, attributes);
+    if (!made) return made.error();
+    auto layout = std::make_unique<context::LayoutRecord>();
+    layout->layout = state_->intern(std::move(*made));
+    return state_->add(state_->layouts, std::move(layout));
+}
+
+Result<Query> Device::create_query(QueryType type) const {
+    auto query = std::make_unique<context::QueryRecord>();
+    query->type = type;
+    return state_->add(state_->queries, std::move(query));
+}
+
+void Device::destroy(Buffer buffer) const {
+    context::retire(*state_, state_->buffers, buffer, "buffer");
+}
+
+void Device::destroy(Texture texture) const {
+    context::retire(*state_, state_->textures, texture, "texture");
+}
+
+void Device::destroy(Sampler sampler) const {
+    context::retire(*state_, state_->samplers, sampler, "sampler");
+}
+
+void Device::destroy(Shader shader) const {
+    context::retire(*state_, state_->shaders, shader, "shader");
+}
+
+void Device::destroy(InputLayout layout) const {
+    context::retire(*state_, state_->layouts, layout, "input layout");
+}
+
+void Device::destroy(Query query) const {
+    context::retire(*state_, state_->queries, query, "query");
+}
+
+const BufferDesc* Device::describe(Buffer buffer) const {
+    const auto* record = state_->buffers.find(buffer);
+    return record ? &record->desc : nullptr;
+}
+
+const TextureDesc* Device::describe(Texture texture) const {
+    const auto* record = state_->textures.find(texture);
+    return record ? &record->desc : nullptr;
+}
+
+const Reflection* Device::describe(Shader shader) const {
+    const auto* record = state_->shaders.find(shader);
+    return record ? &record->reflection() : nullptr;
+}
+
+Result<UniformHandle> Device::find_uniform(Shader shader, std::string_view name) const {
+    const auto* record = state_->shaders.find(shader);
+    if (!record) return context::stale("shader");
+    return context::find_uniform(shader, *record, name);
+}
+
+bool Device::passed(Fence fence) const {
+    return state_->timeline.completed() >= fence.value || state_->timeline.poll() >= fence.value || lost();
+}
+
+void Device::wait(Fence fence) const {
+    state_->timeline.wait(fence.value);
+}
+
+bool Device::lost() const {
+    return state_->timeline.lost();
+}
+
+NativeTexture Device::native(Texture texture) const {
+    const auto* record = state_->textures.find(texture);
+    return record && record->texture ? record->texture->native : NativeTexture{};
+}
+
+void Device::with_native(const std::function<void(const NativeDevice&)>& use) const {
+    state_->timeline.wait_until_submitted(UINT64_MAX);
+    state_->backend->with_native(use);
+}
+
+}  // namespace planish

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+
+#include "context/handle_table.h"
+#include "context/inbox.h"
+
+namespace planish::context {
+
+/// What a Device and its context share. Any thread may use it.
+struct DeviceState {
+    using OpenBackend = std::function<backend::Created<backend::Device>(const DeviceDesc&)>;
+
+    /// Device::create, on any implementation of the back-end interface.
+    static Result<Device> create(const DeviceDesc& desc, const OpenBackend& open);
+    static DeviceState& of(const Device& device) { return *device.state_; }
+
+    DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors, std::unique_ptr<backend::Device> opened);
+    ~DeviceState();
+
+    Result<std::shared_ptr<backend::Sampler>> share_sampler(const SamplerDesc& desc);
+    /// The one copy of a layout, so that equal layouts share their pipelines.
+    const pipeline::VertexLayout* intern(pipeline::VertexLayout layout);
+
+    /// Takes ownership of a new record.
+    template <typename HandleType, typename T>
+    Result<HandleType> add(HandleTable<HandleType, T>& table, std::unique_ptr<T> record) {
+        if (const HandleType handle = table.add(std::move(record))) return handle;
+        return Error{ErrorCode::out_of_memory, "a device holds at most 1,048,576 objects of a kind; destroy some"};
+    }
+
+    // Members are destroyed from the last to the first, and each needs those above it.
+    std::shared_ptr<Reporter> reporter;
+    std::unique_ptr<backend::Device> backend;
+
+    HandleTable<Buffer, BufferRecord> buffers;
+    HandleTable<Texture, TextureRecord> textures;
+    HandleTable<Sampler, SamplerRecord> samplers;
+    HandleTable<Shader, ShaderRecord> shaders;
+    HandleTable<InputLayout, LayoutRecord> layouts;
+    HandleTable<Query, QueryRecord> queries;
+    Inbox inbox;
+
+    pipeline::Service pipelines;
+    Timeline timeline;
+    std::unique_ptr<ImmediateContext> context;
+
+private:
+    std::mutex sharing_mutex_;
+    std::vector<std::pair<SamplerDesc, std::weak_ptr<backend::Sampler>>> shared_samplers_;
+    std::list<pipeline::VertexLayout> interned_layouts_;
+};
+
+/// The error for a handle that names nothing. `what` is "buffer", "texture" and so on.
+Error stale(std::string_view what);
+
+/// Follows a path such as `lights[2].color` through a shader's constant buffers.
+Result<UniformHandle> find_uniform(Shader handle, const ShaderRecord& shader, std::string_view path);
+
+}  // namespace planish::context

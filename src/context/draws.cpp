@@ -1,0 +1,289 @@
+/// Draws and dispatches. A draw checks and records only the state that has changed since the last.
+#include "context/immediate_context.h"
+
+namespace planish {
+namespace context {
+namespace {
+
+/// With this many bytes of draws, a batch is submitted even though that splits a pass.
+constexpr size_t largest_batch = 8 << 20;
+
+constexpr uint32_t max_vertex_stride = 2048;
+constexpr uint32_t max_thread_groups = 65535;
+
+/// The part of a rectangle that lies in a pass's area.
+Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
+    const auto x = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, width)); };
+    const auto y = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, height)); };
+    return {x(rect.x), y(rect.y), static_cast<uint32_t>(x(int64_t{rect.x} + rect.width) - x(rect.x)),
+            static_cast<uint32_t>(y(int64_t{rect.y} + rect.height) - y(rect.y))};
+}
+
+/// How many whole elements a stream has in a buffer.
+uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state, const pipeline::VertexStream& stream) {
+    const uint32_t bytes = buffer.desc.size - state.offset;
+    if (bytes < stream.extent) return 0;
+    return state.stride ? (bytes - stream.extent) / state.stride + 1 : UINT64_MAX;
+}
+
+}  // namespace
+
+ShaderRecord* ImmediateContext::find_shader(Stage stage) {
+    const Shader handle = bound.of(stage).shader;
+    ShaderRecord* shader = device.shaders.find(handle);
+    if (shader && shader->stage == stage) [[likely]]
+        return shader;
+    if (shader) {
+        fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
+             to_string(shader->stage), to_string(stage));
+    } else if (handle) {
+        fail_stale("shader");
+    } else {
+        fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
+    }
+    return nullptr;
+}
+
+inline bool ImmediateContext::prepare_draw(bool indexed) {
+    ++totals.draws;
+    enter("draw");
+    if (batch->draws.size() > largest_batch) [[unlikely]]
+        submit();
+    if (dirty >= dirty_pipeline && !prepare_pass()) return false;
+
+    // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
+    if (dirty & dirty_vertex_bindings) {
+        if (!record_bindings(*current.shaders[0], batch->draws)) return false;
+        dirty &= ~dirty_vertex_bindings;
+    }
+    if (dirty & dirty_pixel_bindings) {
+        if (current.shaders[1] && !record_bindings(*current.shaders[1], batch->draws)) return false;
+        dirty &= ~dirty_pixel_bindings;
+    }
+    if (dirty & dirty_vertex_buffers && !record_vertex_buffers()) return false;
+    return !indexed || !(dirty & dirty_index_buffer) || record_index_buffer();
+}
+
+bool ImmediateContext::prepare_pass() {
+    if (dirty & dirty_pipeline) {
+        ShaderRecord* vertex = find_shader(Stage::vertex);
+        ShaderRecord* pixel = nullptr;
+        if (!vertex || (bound.of(Stage::pixel).shader && !(pixel = find_shader(Stage::pixel)))) return false;
+        current.shaders = {vertex, pixel};
+        current.writes = vertex->writes || (pixel && pixel->writes);
+    }
+    // Barriers come only between passes, so a draw that writes u registers has a pass to itself.
+    if (current.writes || (dirty & dirty_targets && (!pass.open || pass.sealed || pass.targets != bound.targets))) {
+        end_pass();
+        submit_if_due();
+        if (!begin_pass()) {
+            hazards.abandon_scope();
+            return false;
+        }
+        pass.sealed |= current.writes;
+    }
+    dirty = pass.sealed ? dirty | dirty_targets : dirty & ~dirty_targets;
+
+    if (dirty & dirty_pipeline && !record_pipeline()) return false;
+    if (dirty & dirty_windows) record_windows();
+    if (dirty & dirty_fixed_state) record_fixed_state();
+    if (dirty & dirty_queries) record_counting();
+    dirty &= ~(dirty_pipeline | dirty_windows | dirty_fixed_state | dirty_queries);
+    return true;
+}
+
+bool ImmediateContext::record_pipeline() {
+    const LayoutRecord* layout = nullptr;
+    if (bound.layout && !current.shaders[0]->reflection().inputs.empty() &&
+        !(layout = device.layouts.find(bound.layout))) {
+        return fail_stale("input layout");
+    }
+    const RasterState& raster = bound.fixed.raster;
+    const pipeline::Pipeline& found =
+        device.pipelines.find({&current.shaders[0]->shader,
+                               current.shaders[1] ? &current.shaders[1]->shader : nullptr,
+                               layout ? layout->layout : nullptr,
+                               bound.blend,
+                               {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}});
+    if (!found.best) return fail(*found.error);
+    batch->draws.push(backend::SetPipeline{found.best});
+    if (!(dirty & dirty_vertex_buffers) && current.pipeline->streams != found.streams) dirty |= dirty_vertex_buffers;
+    current.pipeline = &found;
+    return true;
+}
+
+bool ImmediateContext::record_vertex_buffers() {
+    current.vertices = UINT64_MAX;
+    current.instance_streams = false;
+    for (const pipeline::VertexStream& stream : current.pipeline->streams) {
+        const VertexBufferState& state = bound.vertex_buffers[stream.slot];
+        if (!state.buffer) {
+            batch->draws.push(backend::SetVertexBuffer{nullptr, stream.slot, 0, 0, 0});
+            continue;
+        }
+        BufferRecord* buffer = find(state.buffer);
+        if (!buffer || (state.offset && !check_range(*buffer, state.offset, 0))) return false;
+        if ((state.stride && state.stride < stream.extent) || state.stride > max_vertex_stride) [[unlikely]] {
+            return fail(ErrorCode::input_layout_mismatch,
+                        "vertex buffer {} has a stride of {}, but its attributes need one from {} to {}", stream.slot,
+                        state.stride, stream.extent, max_vertex_stride);
+        }
+        if (!use(*buffer, Access::read, dirty_vertex_buffers)) return false;
+        batch->draws.push(backend::SetVertexBuffer{buffer->at.buffer, stream.slot, buffer->at.offset + state.offset,
+                                                   buffer->desc.size - state.offset, state.stride});
+        if (stream.instance_step) {
+            current.instance_streams = true;
+        } else {
+            current.vertices = std::min(current.vertices, elements_in(*buffer, state, stream));
+        }
+    }
+    dirty &= ~dirty_vertex_buffers;
+    return true;
+}
+
+bool ImmediateContext::record_index_buffer() {
+    const IndexBufferState& state = bound.index_buffer;
+    if (!state.buffer) return fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
+    BufferRecord* buffer = find(state.buffer);
+    const uint32_t bytes = buffer ? check_range(*buffer, state.offset, 0) : 0;
+    if (!bytes) return false;
+    const uint32_t index_size = state.type == IndexType::uint16 ? 2 : 4;
+    if (state.offset % index_size)
+        return fail(ErrorCode::misaligned, "the index buffer's offset must be a multiple of {}", index_size);
+    if (!use(*buffer, Access::read, dirty_index_buffer)) return false;
+    batch->draws.push(backend::SetIndexBuffer{buffer->at.buffer, buffer->at.offset + state.offset, state.type});
+    current.indices = bytes / index_size;
+    dirty &= ~dirty_index_buffer;
+    return true;
+}
+
+void ImmediateContext::record_windows() {
+    const uint32_t width = pass.command.width, height = pass.command.height;
+    const uint32_t count = std::max(bound.viewport_count, 1U);
+    auto* windows = batch->draws.push<backend::Window>(backend::SetWindows{count}, count);
+    for (uint32_t i = 0; i < count; ++i) {
+        backend::Window window{{0, 0, static_cast<float>(width), static_cast<float>(height)}, {0, 0, width, height}};
+        if (bound.viewport_count) window.viewport = bound.viewports[i];
+        if (bound.scissor_count)
+            window.scissor = i < bound.scissor_count ? clipped(bound.scissors[i], width, height) : Rect{};
+        if (window.viewport.width == 0 || window.viewport.height == 0) window = {{0, 0, 1, 1}, {}};
+        windows[i] = window;
+    }
+}
+
+void ImmediateContext::record_fixed_state() {
+    backend::SetFixedState state = bound.fixed;
+    if (pass.command.read_only_depth) {
+        state.depth_stencil.depth_write = false;
+        state.depth_stencil.stencil_write_mask = 0;
+    }
+    batch->draws.push(state);
+}
+
+bool ImmediateContext::check_instances(uint32_t first_instance, uint32_t instances) {
+    for (const pipeline::VertexStream& stream : current.pipeline->streams) {
+        const VertexBufferState& state = bound.vertex_buffers[stream.slot];
+        const BufferRecord* buffer = device.buffers.find(state.buffer);
+        if (!stream.instance_step || !buffer || !instances) continue;
+        const uint64_t needed = uint64_t{first_instance} + (instances - 1) / stream.instance_step + 1;
+        if (needed <= elements_in(*buffer, state, stream)) continue;
+        return fail(ErrorCode::out_of_bounds, "the instances read {} elements of {}, which holds {}", needed,
+                    name_of(*buffer), elements_in(*buffer, state, stream));
+    }
+    return true;
+}
+
+BufferRecord* ImmediateContext::use_arguments(Buffer handle, uint32_t offset, uint32_t words) {
+    BufferRecord* buffer = find(handle);
+    if (!buffer || !check_range(*buffer, offset, 4 * words)) return nullptr;
+    if (offset % 4)
+        return fail(ErrorCode::misaligned, "the offset of indirect arguments must be a multiple of 4"), nullptr;
+    return use(*buffer, Access::read, 0) ? buffer : nullptr;
+}
+
+void ImmediateContext::record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed) {
+    if (!prepare_draw(indexed)) return;
+    if (const BufferRecord* buffer = use_arguments(arguments, offset, indexed ? 5 : 4)) {
+        batch->draws.push(backend::DrawIndirect{buffer->at.buffer, buffer->at.offset + offset, indexed});
+    }
+}
+
+void ImmediateContext::begin_dispatch() {
+    ++totals.dispatches;
+    enter("dispatch");
+    end_pass();
+    submit_if_due();
+}
+
+template <typename Command>
+void ImmediateContext::record_dispatch(const Command& command) {
+    // Binding can add commands that must come first, so the bindings gather apart.
+    ShaderRecord* shader = find_shader(Stage::compute);
+    scratch.truncate(0);
+    if (!shader || !record_bindings(*shader, scratch)) return hazards.abandon_scope();
+    const auto& pipeline = device.pipelines.find_compute(shader->shader);
+    if (!pipeline) return fail(pipeline.error()), hazards.abandon_scope();
+
+    hazards.close_scope(backend::compute_work, batch->commands);
+    batch->commands.push(backend::SetPipeline{pipeline->get()});
+    batch->commands.append(scratch);
+    batch->commands.push(command);
+}
+
+}  // namespace context
+
+void Context::draw(uint32_t vertices, uint32_t first_vertex) {
+    draw_instanced(vertices, 1, first_vertex, 0);
+}
+
+void Context::draw_instanced(uint32_t vertices, uint32_t instances, uint32_t first_vertex, uint32_t first_instance) {
+    auto& self = context::ImmediateContext::of(*this);
+    if (!self.prepare_draw(false) || vertices == 0) return;
+    if (const uint64_t end = uint64_t{first_vertex} + vertices; end > self.current.vertices) [[unlikely]] {
+        self.fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end,
+                  self.current.vertices);
+    } else if (!self.current.instance_streams || self.check_instances(first_instance, instances)) {
+        self.batch->draws.push(backend::Draw{vertices, instances, first_vertex, first_instance});
+    }
+}
+
+void Context::draw_indexed(uint32_t indices, uint32_t first_index, int32_t base_vertex) {
+    draw_indexed_instanced(indices, 1, first_index, base_vertex, 0);
+}
+
+void Context::draw_indexed_instanced(uint32_t indices, uint32_t instances, uint32_t first_index, int32_t base_vertex,
+                                     uint32_t first_instance) {
+    auto& self = context::ImmediateContext::of(*this);
+    if (!self.prepare_draw(true) || indices == 0) return;
+    if (const uint64_t end = uint64_t{first_index} + indices; end > self.current.indices) [[unlikely]] {
+        self.fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,
+                  self.current.indices);
+    } else if (!self.current.instance_streams || self.check_instances(first_instance, instances)) {
+        self.batch->draws.push(backend::DrawIndexed{indices, instances, first_index, base_vertex, first_instance});
+    }
+}
+
+void Context::draw_indirect(Buffer arguments, uint32_t offset) {
+    context::ImmediateContext::of(*this).record_indirect_draw(arguments, offset, false);
+}
+
+void Context::draw_indexed_indirect(Buffer arguments, uint32_t offset) {
+    context::ImmediateContext::of(*this).record_indirect_draw(arguments, offset, true);
+}
+
+void Context::dispatch(uint32_t x, uint32_t y, uint32_t z) {
+    auto& self = context::ImmediateContext::of(*this);
+    self.begin_dispatch();
+    if (std::max({x, y, z}) <= context::max_thread_groups) return self.record_dispatch(backend::Dispatch{x, y, z});
+    self.fail(ErrorCode::out_of_bounds, "at most {} thread groups fit along an axis", context::max_thread_groups);
+}
+
+void Context::dispatch_indirect(Buffer arguments, uint32_t offset) {
+    auto& self = context::ImmediateContext::of(*this);
+    self.begin_dispatch();
+    if (const context::BufferRecord* buffer = self.use_arguments(arguments, offset, 3)) {
+        self.record_dispatch(backend::DispatchIndirect{buffer->at.buffer, buffer->at.offset + offset});
+    }
+}
+
+}  // namespace planish

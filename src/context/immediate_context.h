@@ -1,0 +1,343 @@
+/// The inside of Context. Its functions are grouped below by the file that defines them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "context/device_state.h"
+
+namespace planish::context {
+
+/// What the next draw must check and record again.
+enum Dirty : uint32_t {
+    dirty_vertex_bindings = 1 << 0,  ///< The next is the pixel stage's. A dispatch always binds afresh.
+    dirty_pixel_bindings = 1 << 1,
+    dirty_vertex_buffers = 1 << 3,
+    dirty_index_buffer = 1 << 4,
+    dirty_pipeline = 1 << 5,
+    dirty_windows = 1 << 6,
+    dirty_fixed_state = 1 << 7,
+    dirty_queries = 1 << 8,
+    dirty_targets = 1 << 9,
+    dirty_everything = 0x3FB,
+};
+
+constexpr uint32_t dirty_bindings(Stage stage) {
+    return 1U << static_cast<uint32_t>(stage) & dirty_everything;
+}
+
+/// A t or u register holds a texture or a buffer.
+struct ViewSlot {
+    TextureView texture;
+    BufferView buffer;
+
+    bool operator==(const ViewSlot&) const = default;
+};
+
+struct StageState {
+    Shader shader;
+    std::array<BufferView, max_constant_buffers> constants;
+    std::array<Sampler, max_samplers> samplers;
+    std::array<ViewSlot, max_shader_inputs> inputs;
+    std::array<ViewSlot, max_shader_outputs> outputs;
+};
+
+struct VertexBufferState {
+    Buffer buffer;
+    uint32_t stride = 0, offset = 0;
+
+    bool operator==(const VertexBufferState&) const = default;
+};
+
+struct IndexBufferState {
+    Buffer buffer;
+    IndexType type = IndexType::uint16;
+    uint32_t offset = 0;
+
+    bool operator==(const IndexBufferState&) const = default;
+};
+
+/// What the caller has set, as it was given. It is checked by the draws that use it, so leftovers are harmless.
+struct BoundState {
+    std::array<StageState, 3> stages;
+    InputLayout layout;
+    std::array<VertexBufferState, max_vertex_buffers> vertex_buffers;
+    IndexBufferState index_buffer;
+    Topology topology = Topology::triangles;
+    Targets targets;
+    std::array<Viewport, max_viewports> viewports;
+    std::array<Rect, max_viewports> scissors;
+    uint32_t viewport_count = 0, scissor_count = 0;
+    const BlendState* blend = nullptr;
+    backend::SetFixedState fixed{.blend_constant = {1, 1, 1, 1}};
+
+    StageState& of(Stage stage) { return stages[static_cast<size_t>(stage)]; }
+};
+
+/// What the last draw made of the bound state. Each part is true while its Dirty bit is clear.
+struct DrawState {
+    std::array<ShaderRecord*, 2> shaders{};  ///< By Stage.
+    bool writes = false;                     ///< Either writes to a u register.
+    const pipeline::Pipeline* pipeline = nullptr;
+    uint64_t vertices = 0, indices = 0;  ///< How many the bound buffers hold.
+    bool instance_streams = false;
+};
+
+/// The render pass that is being recorded.
+struct OpenPass {
+    bool open = false;
+    bool sealed = false;  ///< No further draw may join it.
+    bool counting = false;
+    Targets targets;
+    backend::RenderPass command{};
+    uint32_t attachment_count = 0;
+    std::array<backend::Attachment, max_targets + 1> attachments{};
+};
+
+/// A target's view and its size.
+struct Surface {
+    TextureRecord* texture = nullptr;
+    const backend::View* view = nullptr;
+    UsageRange usages;
+    Format format = Format::none;
+    uint32_t width = 0, height = 0, layers = 0;
+};
+
+/// A clear that waits to become the load action of a pass.
+struct PendingClear {
+    Surface surface;
+    backend::Attachment attachment;
+};
+
+/// A slot of a batch's counters that adds to a query.
+struct CounterUse {
+    QueryRecord* query;
+    uint32_t round, slot;
+};
+
+struct RecordedBatch : backend::Batch {
+    std::vector<CounterUse> counter_uses;
+    uint64_t upload_bytes = 0;
+};
+
+inline backend::BufferRegion packed_at(const Slice& slice, const Packing& packing) {
+    return {slice.buffer, slice.offset, packing.row_bytes, static_cast<uint32_t>(packing.slice_bytes())};
+}
+
+/// Where a box lies in the linear memory of a subresource.
+backend::BufferRegion place_in(const BufferRecord& linear, const Box& box);
+
+/// A function that returns false, null or nothing on a fault has reported it.
+struct ImmediateContext final : Context {
+    ImmediateContext(DeviceState& owner, uint64_t budget);
+    static ImmediateContext& of(Context& context) { return static_cast<ImmediateContext&>(context); }
+
+    /// Begins a call that records work. It may submit, so no Slice may be held across it. Only here does the context
+    /// learn that a record was destroyed, so one that a call has found lasts for the rest of that call.
+    ImmediateContext& enter(const char* name) {
+        call = name;
+        if (device.inbox.waiting() || ring.batch_bytes() > batch_upload_limit) [[unlikely]]
+            catch_up();
+        return *this;
+    }
+
+    // errors.cpp
+    bool fail(const Error& error);
+    bool fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments);
+    template <typename... Arguments>
+    [[gnu::cold, gnu::noinline]] bool fail(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
+        return fail(code, text, fmt::format_args(fmt::make_format_args(arguments...)));
+    }
+    [[gnu::cold]] bool fail_stale(std::string_view what);
+    [[gnu::cold]] bool fail_mapped(const BufferRecord& buffer);
+    [[gnu::cold]] bool fail_mapped(const TextureRecord& texture);
+
+    /// A live resource that is not mapped.
+    BufferRecord* find(Buffer handle) {
+        BufferRecord* buffer = device.buffers.find(handle);
+        if (buffer && !buffer->maps) [[likely]]
+            return buffer;
+        buffer ? fail_mapped(*buffer) : fail_stale("buffer");
+        return nullptr;
+    }
+    TextureRecord* find(Texture handle) {
+        TextureRecord* texture = device.textures.find(handle);
+        if (texture && !texture->maps) [[likely]]
+            return texture;
+        texture ? fail_mapped(*texture) : fail_stale("texture");
+        return nullptr;
+    }
+    /// Valid until the texture's next view is made.
+    ViewRecord* find_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use, TextureShape shape) {
+        const uint64_t key = view_key(view, use, shape);
+        const auto found = std::partition_point(texture.views.begin(), texture.views.end(),
+                                                [&](const ViewRecord& other) { return other.key < key; });
+        if (found != texture.views.end() && found->key == key) [[likely]]
+            return &*found;
+        return create_view(texture, view, use, shape);
+    }
+    [[gnu::cold]] ViewRecord* create_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use,
+                                          TextureShape shape);
+    /// The size of a range that lies in the buffer and is not empty, or zero.
+    uint32_t check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size);
+    bool check_subresource(const TextureRecord& texture, const Subresource& subresource);
+    Slice allocate(uint32_t size) {
+        const Slice slice = ring.allocate(size);
+        if (!slice.buffer) [[unlikely]]
+            fail(ErrorCode::out_of_memory, "no memory is left for an upload of {} bytes", size);
+        return slice;
+    }
+
+    // batches.cpp
+    Result<> start();
+    void catch_up();
+    /// Submits if enough has gathered, or if a readback should not wait for what comes next.
+    void submit_if_due();
+    /// Returns the fence of the last batch that has any work.
+    uint64_t submit();
+    void wait_for(uint64_t fence);
+    /// Frees what the batches known to have completed were using.
+    void reclaim();
+    void receive_mail();
+    void bury(std::unique_ptr<Record> record);
+    void release(Record& record);
+    void open_batch(uint64_t fence);
+
+    // creation.cpp
+    void initialise(BufferRecord& buffer, const BufferRecord* staging);
+    void initialise(TextureRecord& texture, const Arrival& arrival);
+
+    // passes.cpp
+    bool begin_pass();
+    void end_pass();
+    std::optional<Surface> find_surface(const TextureView& view, bool depth);
+    /// Folds in the surface's pending clear where it can.
+    backend::Attachment attach(const Surface& surface);
+    void defer_clear(const Surface& surface, backend::Load load, backend::Load stencil_load, const Color& color);
+    /// Runs a texture's pending clears, or all of them, ahead of the open pass.
+    void run_clears(const TextureRecord* texture);
+    /// Where a command goes that must keep its place among the draws.
+    backend::CommandList& in_order() { return pass.open ? batch->draws : batch->commands; }
+
+    // draws.cpp
+    bool prepare_draw(bool indexed);
+    bool prepare_pass();
+    ShaderRecord* find_shader(Stage stage);
+    bool record_pipeline();
+    bool record_vertex_buffers();
+    bool record_index_buffer();
+    void record_windows();
+    void record_fixed_state();
+    bool check_instances(uint32_t first_instance, uint32_t instances);
+    BufferRecord* use_arguments(Buffer handle, uint32_t offset, uint32_t words);
+    void record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed);
+    void begin_dispatch();
+    template <typename Command>
+    void record_dispatch(const Command& command);
+
+    // bindings.cpp
+    bool record_bindings(ShaderRecord& shader, backend::CommandList& commands);
+    bool bind_constants(ShaderRecord& shader, const ShaderSlot& slot, backend::Binding& binding);
+    bool bind_sampler(const ShaderRecord& shader, const ShaderSlot& slot, backend::Binding& binding);
+    bool bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                      backend::Binding& binding);
+    bool bind_buffer(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                     backend::Binding* bindings);
+    BufferRecord* counter_of(BufferRecord& buffer);
+    /// Adds a buffer to the open scope. `as` holds the Dirty bits to set when it moves.
+    bool use(BufferRecord& buffer, Access access, uint32_t as) {
+        buffer.bound_as |= as;
+        buffer.last_use = batch->fence;
+        const bool known = buffer.desc.memory == Memory::dynamic || buffer.usage.scope_read == hazards.scope();
+        return (access == Access::read && known) || track(buffer, access);
+    }
+    bool track(BufferRecord& buffer, Access access);
+    bool track(TextureRecord& texture, ViewRecord& view, Access access);
+
+    // copies.cpp
+    /// Readies a resource for a transfer, by running its pending clears and ending the open pass if they conflict.
+    UsageRange settle(BufferRecord& buffer, Access access);
+    UsageRange settle(TextureRecord& texture, const UsageRange& range, Access access);
+    template <typename Command>
+    void transfer(const Command& command, const UsageRange& read, const UsageRange& written) {
+        hazards.order(backend::transfer_work, read, written, batch->commands);
+        batch->commands.push(command);
+    }
+    /// Begins a call that writes a resource on the GPU, and refuses one that only the CPU writes.
+    template <typename Resource>
+    bool begin_write(const Resource& resource);
+    void copy_bytes(BufferRecord& to, uint32_t to_offset, BufferRecord& from, uint32_t from_offset, uint32_t size);
+    void copy_to_linear(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from,
+                        const backend::TextureRegion& region);
+    /// Checks a box against a mip, and fills in its sizes.
+    std::optional<Box> check_box(const TextureRecord& texture, uint32_t mip, Box box);
+    bool copy_texels(TextureRecord& to, const Subresource& to_part, const Origin& at, TextureRecord& from,
+                     const Subresource& from_part, const Box& box);
+    /// Copies or resolves the first subresource over a texture of the same size and format, releases that to another
+    /// device, and submits. Returns the fence at which it is done, or zero. The bound state stays as it is.
+    uint64_t hand_over(Texture source, const backend::Texture& frame);
+
+    // maps.cpp
+    Mapping open_map(BufferRecord& storage, Map mode);
+    std::byte* map_for_reading(BufferRecord& storage, Map mode);
+    std::byte* map_for_writing(BufferRecord& storage, Map mode);
+    bool check_single_sample(const TextureRecord& texture);
+    BufferRecord* mirror_of(BufferRecord& storage);
+    void close_map(BufferRecord& storage);
+    /// Gives a dynamic buffer memory that the GPU is not using.
+    bool make_writable(BufferRecord& buffer, bool keep_contents);
+    void move_to(BufferRecord& buffer, const Slice& slice);
+    void evict_tenants();
+    /// Writes a range of a Memory::gpu buffer from the ring.
+    void upload(BufferRecord& buffer, uint32_t offset, const Slice& from, uint32_t size);
+    void upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
+                const backend::BufferRegion& from);
+    bool can_displace(const BufferRecord& buffer, uint32_t size) const;
+    void displace(BufferRecord& buffer, const Slice& slice, uint32_t offset, uint32_t size);
+    void return_displaced();
+    BufferRecord* linear_of(const Subresource& subresource);
+
+    // queries.cpp
+    QueryRecord* find(Query handle);
+    void record_counting();
+    uint32_t add_counter(QueryType type) { return batch->counters[static_cast<size_t>(type)]++; }
+    void read_counters(const RecordedBatch& done);
+
+    // Those that every draw reads come first.
+    DeviceState& device;
+    uint32_t dirty = dirty_everything;
+    const char* call = "";
+    std::unique_ptr<RecordedBatch> batch;
+    const uint64_t batch_upload_limit;
+    DrawState current;
+    Statistics totals;
+    HazardTracker hazards;
+    UploadRing ring;
+    OpenPass pass;
+    std::array<std::shared_ptr<backend::Sampler>, 2> default_samplers;  ///< The second compares.
+    BoundState bound;
+
+    std::optional<Error>* captured_error = nullptr;  ///< Where faults go instead, in a call that returns a Result.
+    backend::CommandList scratch;
+    std::vector<PendingClear> clears;
+    std::vector<BufferRecord*> tenants;    ///< Dynamic buffers whose contents are in the ring.
+    std::vector<BufferRecord*> displaced;  ///< Other buffers whose contents are there until the open pass ends.
+    uint64_t evicted_at_turn = 0;
+    std::vector<QueryRecord*> active_queries;
+    std::vector<uint64_t> counter_values;
+    uint32_t label_depth = 0;
+
+    bool readback_recorded = false;
+    uint64_t staged_bytes = 0, buried_bytes = 0;  ///< In this batch.
+    uint64_t upload_bytes_in_flight = 0;
+    std::vector<std::unique_ptr<RecordedBatch>> in_flight, spare_batches;
+    std::array<uint64_t, 3> frame_fences{};  ///< Of the frames in flight, by frame number.
+    Inbox::Mail mail;
+    std::vector<std::pair<uint64_t, std::unique_ptr<Record>>> graveyard;  ///< Each with the last fence that may use it.
+};
+
+}  // namespace planish::context

@@ -1,0 +1,175 @@
+/// What the handles name. The thread that creates a record fills it in. From then on its descriptor is constant, and
+/// the rest belongs to the context's thread.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/texels.h"
+#include "context/hazard_tracker.h"
+#include "context/upload_ring.h"
+#include "pipeline/service.h"
+
+namespace planish::context {
+
+struct Record {
+    enum class Kind : uint8_t { buffer, texture, shader, query, other };
+
+    explicit Record(Kind of = Kind::other) : kind(of) {}
+    virtual ~Record() = default;
+
+    const Kind kind;
+    bool destroyed = false;
+    uint32_t maps = 0;  ///< Open Mappings, which keep it alive.
+};
+
+struct TextureRecord;
+
+/// A buffer, or the linear memory through which one subresource of a texture is mapped.
+struct BufferRecord : Record {
+    BufferRecord() : Record(Kind::buffer) {}
+
+    /// Where the contents are: at home or, after a rename, in the upload ring.
+    Slice at;
+    uint64_t last_use = 0;  ///< The fence of the last batch to use them there.
+    uint32_t bound_as = 0;  ///< The Dirty bits of the state that has ever held it.
+    BufferDesc desc;
+    Usage usage;  ///< Not kept for Memory::dynamic, which the GPU never writes.
+
+    std::unique_ptr<backend::Buffer> home;
+    uint64_t home_last_use = 0;  ///< While the contents are away.
+    uint32_t tenant_index = 0;   ///< Likewise: its place among the ring's tenants.
+    uint64_t last_write = 0;     ///< The fence of the last copy into Memory::readback.
+
+    Map map_mode = Map::discard;
+    Slice staging;                         ///< What a discarding map of Memory::gpu gives out.
+    std::unique_ptr<BufferRecord> mirror;  ///< What a reading map of Memory::gpu gives out.
+    uint64_t mirrored_write = 0;           ///< The Usage::written that the mirror shows.
+
+    std::unique_ptr<BufferRecord> counter;
+    TextureRecord* texture = nullptr;  ///< With the next two, the subresource that it maps.
+    uint32_t mip = 0, layer = 0;
+    std::string label;
+
+    /// Constant buffers are read in whole registers.
+    uint32_t padded_size() const { return round_up(desc.size, 16U); }
+};
+
+/// A TextureView as one shape and for one use, checked and created once.
+struct ViewRecord {
+    uint64_t key = 0;
+    std::unique_ptr<backend::View> view;
+    uint64_t read_in = 0;  ///< The last scope to read it.
+    ScalarType scalar = ScalarType::float32;
+    backend::ViewDesc desc;
+    UsageRange usages;
+};
+
+struct TextureRecord : Record {
+    TextureRecord() : Record(Kind::texture) {}
+
+    uint32_t pending_clears = 0;
+    std::unique_ptr<backend::Texture> texture;  ///< Null for Memory::readback.
+    std::vector<ViewRecord> views;              ///< Sorted by key.
+    TextureDesc desc;
+    std::vector<Usage> usages;  ///< By subresource, as is the next.
+    /// All there for Memory::dynamic and Memory::readback, and made as needed for Memory::gpu.
+    std::vector<std::unique_ptr<BufferRecord>> linear;
+    std::string label;
+
+    uint32_t subresource_count() const { return desc.layers * desc.mips; }
+    uint32_t index_of(uint32_t mip, uint32_t layer) const { return layer * desc.mips + mip; }
+    UsageRange range(uint32_t mip, uint32_t mips, uint32_t layer, uint32_t layers) {
+        return {&usages[index_of(mip, layer)], mips, layers, desc.mips};
+    }
+    UsageRange range(uint32_t mip, uint32_t layer) { return range(mip, 1, layer, 1); }
+    UsageRange everything() { return range(0, desc.mips, 0, desc.layers); }
+};
+
+struct SamplerRecord : Record {
+    std::shared_ptr<backend::Sampler> sampler;  ///< Shared by equal samplers, since drivers allow few.
+    bool compares = false;
+};
+
+struct LayoutRecord : Record {
+    const pipeline::VertexLayout* layout = nullptr;
+};
+
+/// A shader's own copy of one constant buffer.
+struct UniformBlock {
+    std::vector<std::byte> bytes;
+    backend::Binding uploaded;
+    uint64_t uploaded_in = 0;  ///< The batch for which `uploaded` holds `bytes`.
+    bool loose = false;        ///< $Globals or $Params.
+    bool overrides = false;    ///< It is loose and has been set, so a bound buffer does not replace it.
+};
+
+/// One slot that a shader reads: the part of its Resource that every draw needs.
+struct ShaderSlot {
+    ResourceKind kind{};
+    TextureShape shape{};
+    ScalarType scalar{};
+    bool comparison = false;
+    bool written = false;
+    bool counter = false;
+    uint8_t slot = 0;
+    uint16_t resource = 0;  ///< In Reflection::resources.
+    uint32_t size = 0;      ///< Of a constant buffer, and how much of that its variables reach.
+    uint32_t reach = 0;
+};
+
+struct ShaderRecord : Record {
+    ShaderRecord() : Record(Kind::shader) {}
+
+    Stage stage = Stage::vertex;
+    bool writes = false;  ///< To any u register.
+    uint32_t binding_count = 0;
+    std::vector<ShaderSlot> slots;
+    std::vector<UniformBlock> blocks;  ///< By resource.
+    pipeline::Shader shader;
+
+    const Reflection& reflection() const { return shader.module->code.reflection; }
+    const std::string& label() const { return shader.module->label; }
+};
+
+struct QueryRecord : Record {
+    QueryRecord() : Record(Kind::query) {}
+
+    QueryType type = QueryType::occlusion;
+    bool active = false;
+    uint32_t round = 0;  ///< Counters of an earlier round are ignored.
+    uint64_t fence = 0;  ///< Of the batch in which it ended; zero until it has.
+    uint64_t value = 0;
+
+    void restart() {
+        ++round;
+        fence = value = 0;
+    }
+};
+
+/// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
+std::string name_of(const TextureRecord& texture);
+std::string name_of(const BufferRecord& buffer);
+
+/// A buffer with undefined contents. Its descriptor has been checked.
+Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint32_t size, Memory memory,
+                                                  std::string_view label = {});
+
+/// Gives the view that a TextureView asks for as one shape, or says why there is none.
+Result<ViewRecord*> add_view(backend::Device& device, TextureRecord& texture, const TextureView& view,
+                             backend::ViewUse use, TextureShape shape);
+
+inline uint64_t view_key(const TextureView& view, backend::ViewUse use, TextureShape shape) {
+    const uint64_t tag = static_cast<uint64_t>(use) << 5 | static_cast<uint64_t>(shape) << 1 | view.stencil;
+    return view.first_layer | uint64_t{view.layer_count} << 16 | uint64_t{view.first_mip} << 32 |
+           uint64_t{view.mip_count} << 40 | static_cast<uint64_t>(view.format) << 48 | tag << 56;
+}
+
+/// Checks the pitches and length of the data for a box, and fills in the pitches.
+Result<TextureData> complete(const TextureData& data, const Packing& packing);
+
+/// Copies the rows of a box, whose pitches are filled in, to memory with other pitches.
+void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing);
+
+}  // namespace planish::context

@@ -1,0 +1,26 @@
+#include "context/reporter.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace planish::context {
+
+void Reporter::report(Error error, std::string_view call) {
+    // A fault in a render loop repeats every frame.
+    constexpr uint8_t most_printed = 8;
+
+    const std::string prefix = call.empty() ? "" : fmt::format("{}: ", call);
+    const std::lock_guard lock(mutex_);
+    ++count_;
+    if (callback_) {
+        error.message.insert(0, prefix);
+        callback_(error);
+    } else if (uint8_t& printed = printed_[static_cast<size_t>(error.code)]; printed < most_printed) {
+        const char* last = ++printed == most_printed ? " (no more of these will be printed)" : "";
+        std::fputs(fmt::format("planish: {}{}: {}{}\n", prefix, to_string(error.code), error.message, last).c_str(),
+                   stderr);
+    }
+}
+
+}  // namespace planish::context

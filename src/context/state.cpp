@@ -1,0 +1,166 @@
+/// The setters. Each stores what it is given and, if that is a change, marks it for the next draw.
+#include "context/immediate_context.h"
+
+namespace planish {
+namespace {
+
+using context::ImmediateContext;
+
+template <typename T>
+void assign(Context& context, T& state, const T& value, uint32_t dirty) {
+    if (state == value) return;
+    state = value;
+    ImmediateContext::of(context).dirty |= dirty;
+}
+
+context::BoundState& bound_of(Context& context) {
+    return ImmediateContext::of(context).bound;
+}
+
+bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
+    if (slot < count) [[likely]]
+        return true;
+    ImmediateContext::of(context).call = call;
+    return ImmediateContext::of(context).fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}", slot,
+                                              count - 1);
+}
+
+template <typename T, size_t count>
+void assign_slot(Context& context, const char* call, Stage stage, std::array<T, count>& slots, uint32_t slot,
+                 const T& value) {
+    if (check_slot(context, call, slot, count)) assign(context, slots[slot], value, context::dirty_bindings(stage));
+}
+
+template <typename T>
+void assign_all(Context& context, std::span<const T> values, std::array<T, max_viewports>& state, uint32_t& count) {
+    assign<uint32_t>(context, count, values.size(), context::dirty_windows);
+    for (size_t i = 0; i < values.size(); ++i) assign(context, state[i], values[i], context::dirty_windows);
+}
+
+/// Direct3D 11's bounds. A comparison with NaN fails too.
+bool is_in_range(const Viewport& view) {
+    constexpr float lowest = -32768, highest = 32767, largest = 16384;
+    const auto fits = [&](float origin, float size) {
+        return origin >= lowest && size >= 0 && size <= largest && origin + size <= highest;
+    };
+    return fits(view.x, view.width) && fits(view.y, view.height) && view.min_depth >= 0 && view.min_depth <= 1 &&
+           view.max_depth >= 0 && view.max_depth <= 1;
+}
+
+}  // namespace
+
+void Context::set_shader(Stage stage, Shader shader) {
+    const uint32_t dirty = stage == Stage::compute ? 0 : context::dirty_bindings(stage) | context::dirty_pipeline;
+    assign(*this, bound_of(*this).of(stage).shader, shader, dirty);
+}
+
+void Context::set_shaders(Shader vertex, Shader pixel) {
+    set_shader(Stage::vertex, vertex);
+    set_shader(Stage::pixel, pixel);
+}
+
+void Context::set_constant_buffer(Stage stage, uint32_t slot, const BufferView& view) {
+    assign_slot(*this, "set_constant_buffer", stage, bound_of(*this).of(stage).constants, slot, view);
+}
+
+void Context::set_texture(Stage stage, uint32_t slot, const TextureView& view) {
+    assign_slot(*this, "set_texture", stage, bound_of(*this).of(stage).inputs, slot, {.texture = view});
+}
+
+void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {
+    assign_slot(*this, "set_buffer", stage, bound_of(*this).of(stage).inputs, slot, {.buffer = view});
+}
+
+void Context::set_rw_texture(Stage stage, uint32_t slot, const TextureView& view) {
+    assign_slot(*this, "set_rw_texture", stage, bound_of(*this).of(stage).outputs, slot, {.texture = view});
+}
+
+void Context::set_rw_buffer(Stage stage, uint32_t slot, const BufferView& view) {
+    assign_slot(*this, "set_rw_buffer", stage, bound_of(*this).of(stage).outputs, slot, {.buffer = view});
+}
+
+void Context::set_sampler(Stage stage, uint32_t slot, Sampler sampler) {
+    assign_slot(*this, "set_sampler", stage, bound_of(*this).of(stage).samplers, slot, sampler);
+}
+
+void Context::set_input_layout(InputLayout layout) {
+    assign(*this, bound_of(*this).layout, layout, context::dirty_pipeline);
+}
+
+void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset) {
+    if (!check_slot(*this, "set_vertex_buffer", slot, max_vertex_buffers)) return;
+    assign(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset}, context::dirty_vertex_buffers);
+}
+
+void Context::set_index_buffer(Buffer buffer, IndexType type, uint32_t offset) {
+    assign(*this, bound_of(*this).index_buffer, {buffer, type, offset}, context::dirty_index_buffer);
+}
+
+void Context::set_topology(Topology topology) {
+    assign(*this, bound_of(*this).topology, topology, context::dirty_pipeline);
+}
+
+void Context::set_target(const TextureView& color, const TextureView& depth) {
+    set_targets({.colors = {color}, .depth = depth});
+}
+
+void Context::set_targets(const Targets& targets) {
+    assign(*this, bound_of(*this).targets, targets, context::dirty_targets);
+}
+
+void Context::set_viewport(const Viewport& viewport) {
+    set_viewports({&viewport, 1});
+}
+
+void Context::set_viewports(std::span<const Viewport> viewports) {
+    if (!viewports.empty() && !check_slot(*this, "set_viewports", viewports.size() - 1, max_viewports)) return;
+    auto& self = ImmediateContext::of(*this);
+    if (!std::all_of(viewports.begin(), viewports.end(), is_in_range)) {
+        self.call = "set_viewports";
+        self.fail(ErrorCode::out_of_bounds,
+                  "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");
+        return;
+    }
+    assign_all(*this, viewports, self.bound.viewports, self.bound.viewport_count);
+}
+
+void Context::set_scissor(const Rect& scissor) {
+    set_scissors({&scissor, 1});
+}
+
+void Context::set_scissors(std::span<const Rect> scissors) {
+    if (!scissors.empty() && !check_slot(*this, "set_scissors", scissors.size() - 1, max_viewports)) return;
+    assign_all(*this, scissors, bound_of(*this).scissors, bound_of(*this).scissor_count);
+}
+
+void Context::set_blend(const BlendState& state) {
+    auto& self = ImmediateContext::of(*this);
+    if (*self.bound.blend != state)
+        assign(*this, self.bound.blend, self.device.pipelines.intern(state), context::dirty_pipeline);
+}
+
+void Context::set_blend_constant(const Color& color) {
+    std::array<float, 4> narrowed;
+    std::copy(color.begin(), color.end(), narrowed.begin());
+    assign(*this, bound_of(*this).fixed.blend_constant, narrowed, context::dirty_fixed_state);
+}
+
+void Context::set_depth_stencil(const DepthStencilState& state) {
+    assign(*this, bound_of(*this).fixed.depth_stencil, state, context::dirty_fixed_state);
+}
+
+void Context::set_stencil_reference(uint8_t reference) {
+    assign(*this, bound_of(*this).fixed.stencil_reference, reference, context::dirty_fixed_state);
+}
+
+void Context::set_raster(const RasterState& state) {
+    assign(*this, bound_of(*this).fixed.raster, state, context::dirty_fixed_state | context::dirty_pipeline);
+}
+
+void Context::reset_state() {
+    auto& self = ImmediateContext::of(*this);
+    self.bound = {.blend = self.device.pipelines.intern({})};
+    self.dirty = context::dirty_everything;
+}
+
+}  // namespace planish

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "backend/commands.h"
+#include "context/reporter.h"
+
+namespace planish::context {
+
+/// Takes batches to the back end, on a thread of its own if asked, and follows the GPU's progress through them.
+/// Batches have the fences 1, 2, 3 and so on. Once the device is lost, every batch counts as completed.
+class Timeline {
+public:
+    static constexpr size_t max_in_flight = 256;
+
+    Timeline(backend::Device& device, Reporter& reporter, Submission submission);
+    /// Waits for the GPU.
+    ~Timeline();
+
+    /// For the context's thread. The batch must not change until it has completed.
+    void submit(const backend::Batch& batch);
+
+    /// The latest fence that is known to have passed. It asks the driver nothing.
+    uint64_t completed() const { return completed_.load(std::memory_order_acquire); }
+    /// Brings completed() up to date.
+    uint64_t poll();
+    /// A fence that has not been given to submit() waits for all that have.
+    void wait(uint64_t fence);
+    /// Waits until the driver has every batch up to a fence, and returns the last of them.
+    uint64_t wait_until_submitted(uint64_t fence);
+
+    bool lost() const { return lost_; }
+    /// Reports the cause, the first time, and drops all later work.
+    void lose(const Error& cause);
+
+private:
+    void run();
+    void send(const backend::Batch& batch);
+    void advance(uint64_t fence);
+
+    backend::Device& device_;
+    Reporter& reporter_;
+    std::atomic<uint64_t> completed_ = 0;
+    std::atomic<uint64_t> submitted_ = 0;
+    std::atomic<bool> lost_ = false;
+
+    std::mutex mutex_;
+    std::condition_variable queued_changed_, submitted_changed_;
+    std::array<const backend::Batch*, max_in_flight> queue_{};  ///< By fence.
+    uint64_t queued_ = 0;
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace planish::context

@@ -1,0 +1,64 @@
+#include "context/upload_ring.h"
+
+#include <algorithm>
+
+#include "backend/texels.h"
+
+namespace planish::context {
+
+UploadRing::UploadRing(backend::Device& device, Timeline& timeline, uint64_t budget)
+    : device_(device),
+      timeline_(timeline),
+      budget_(budget),
+      page_size_(round_up<uint64_t>(std::clamp<uint64_t>(budget / 32, 128 << 10, 4 << 20), alignment)) {}
+
+void UploadRing::begin_batch(uint64_t fence) {
+    // Long enough that a stream of a few frames a second keeps its pages beside a fast render loop.
+    constexpr uint64_t idle_batches = 1024;
+
+    fence_ = fence;
+    batch_bytes_ = 0;
+    if (fence % idle_batches == 0) free_idle_pages(fence - idle_batches);
+}
+
+Slice UploadRing::allocate_in_new_page(uint32_t size) {
+    const bool alone = size > page_size_ / 4;
+    Page* page = find_page(alone ? round_up(size, page_size_ / 4) : page_size_);
+    if (!page) return {};
+    const Slice slice{page->buffer.get(), page->buffer->mapped, page};
+    page->last_use = fence_;
+    page->turn = alone ? 0 : ++turn_;
+    if (alone) return slice;
+
+    if (next_.page) unpin(next_);
+    pin(slice);
+    next_ = {slice.buffer, slice.data + size, page, size};
+    end_ = page_size_;
+    return slice;
+}
+
+Page* UploadRing::find_page(uint32_t size) {
+    timeline_.poll();
+    for (const auto& page : pages_) {
+        if (is_idle(*page) && page->size >= size && page->size - size <= size / 4) return page.get();
+    }
+    if (size_ + size > budget_) free_idle_pages(fence_);
+    auto buffer = device_.create_buffer(size, backend::Storage::upload, "upload ring");
+    if (!buffer) return nullptr;
+    size_ += size;
+    return pages_.emplace_back(std::make_unique<Page>(Page{std::move(*buffer), size})).get();
+}
+
+bool UploadRing::is_idle(const Page& page) const {
+    return page.pins == 0 && page.last_use <= timeline_.completed();
+}
+
+void UploadRing::free_idle_pages(uint64_t unused_since) {
+    std::erase_if(pages_, [&](const std::unique_ptr<Page>& page) {
+        const bool idle = is_idle(*page) && page->last_use <= unused_since;
+        if (idle) size_ -= page->size;
+        return idle;
+    });
+}
+
+}  // namespace planish::context

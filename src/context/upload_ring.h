@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "context/timeline.h"
+
+namespace planish::context {
+
+struct Page {
+    std::unique_ptr<backend::Buffer> buffer;
+    uint32_t size = 0;
+    uint32_t pins = 0;
+    uint64_t last_use = 0;  ///< A fence.
+    uint64_t turn = 0;      ///< Which turn of the ring opened it. Zero for a page that holds one large slice.
+};
+
+/// Bytes in a buffer.
+struct Slice {
+    const backend::Buffer* buffer = nullptr;
+    std::byte* data = nullptr;  ///< Null if the CPU cannot reach them.
+    Page* page = nullptr;       ///< Null outside the ring.
+    uint32_t offset = 0;
+
+    static Slice of(const backend::Buffer& whole) { return {&whole, whole.mapped}; }
+};
+
+/// Memory that the CPU writes and the GPU reads soon after. Slices are cut from one page after another, and a page
+/// comes round again when the GPU has finished with it and nothing pins it. The ring never waits: it grows, and the
+/// context bounds it by how far it lets the CPU run ahead.
+class UploadRing {
+public:
+    /// Suits every use of a buffer.
+    static constexpr uint32_t alignment = 256;
+
+    UploadRing(backend::Device& device, Timeline& timeline, uint64_t budget);
+
+    /// Valid for the current batch, and for as long after as it is pinned. Empty if memory ran out.
+    Slice allocate(uint32_t size) {
+        size = (size + alignment - 1) & ~(alignment - 1);
+        batch_bytes_ += size;
+        if (size > end_ - next_.offset) [[unlikely]]
+            return allocate_in_new_page(size);
+        const Slice slice = next_;
+        next_.offset += size;
+        next_.data += size;
+        return slice;
+    }
+
+    static void pin(const Slice& slice) { ++slice.page->pins; }
+    /// The slice stays valid for the current batch.
+    void unpin(const Slice& slice) const {
+        --slice.page->pins;
+        slice.page->last_use = fence_;
+    }
+    /// Whether the slice has outstayed its neighbours, so that pinning it wastes the rest of its page.
+    bool is_left_behind(const Slice& slice) const { return slice.page->turn && slice.page->turn + 4 < turn_; }
+
+    /// Also frees pages that have long been idle.
+    void begin_batch(uint64_t fence);
+
+    uint64_t batch_bytes() const { return batch_bytes_; }
+    uint64_t size() const { return size_; }
+    /// Grows by one for each page that is opened.
+    uint64_t turn() const { return turn_; }
+
+private:
+    Slice allocate_in_new_page(uint32_t size);
+    Page* find_page(uint32_t size);
+    bool is_idle(const Page& page) const;
+    void free_idle_pages(uint64_t unused_since);
+
+    backend::Device& device_;
+    Timeline& timeline_;
+    const uint64_t budget_;
+    const uint32_t page_size_;
+    std::vector<std::unique_ptr<Page>> pages_;
+    Slice next_;  ///< In the open page, which is pinned.
+    uint32_t end_ = 0;
+    uint64_t fence_ = 1;
+    uint64_t turn_ = 0;
+    uint64_t batch_bytes_ = 0;
+    uint64_t size_ = 0;
+};
+
+}  // namespace planish::context

@@ -1,0 +1,4 @@
+target_sources(planish PRIVATE
+    linkage.cpp
+    service.cpp
+)

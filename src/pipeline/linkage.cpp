@@ -1,0 +1,194 @@
+#include "pipeline/linkage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/texels.h"
+#include "base/text.h"
+
+namespace planish::pipeline {
+namespace {
+
+constexpr uint32_t max_attribute_offset = 2047;
+
+/// By channel count and ScalarType.
+constexpr Format word_formats[4][3] = {
+    {Format::r32_float, Format::r32_sint, Format::r32_uint},
+    {Format::rg32_float, Format::rg32_sint, Format::rg32_uint},
+    {Format::rgb32_float, Format::rgb32_sint, Format::rgb32_uint},
+    {Format::rgba32_float, Format::rgba32_sint, Format::rgba32_uint},
+};
+
+/// Booleans cross between stages as unsigned integers.
+ScalarType carried(ScalarType scalar) {
+    return scalar == ScalarType::boolean ? ScalarType::uint32 : scalar;
+}
+
+template <typename T, typename U>
+const T* find_semantic(std::span<const T> all, const U& wanted) {
+    const auto found = std::find_if(all.begin(), all.end(), [&](const T& each) {
+        return each.index == wanted.index && each.semantic == wanted.semantic;
+    });
+    return found == all.end() ? nullptr : &*found;
+}
+
+Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
+    for (const Varying& input : vertex.code.reflection.inputs) {
+        const auto mismatch = [&](const std::string& fault) {
+            return Error{ErrorCode::input_layout_mismatch, fmt::format("vertex shader '{}' reads {}{}{}", vertex.label,
+                                                                       input.semantic, input.index, fault)};
+        };
+        const VertexAttribute* attribute = find_semantic(layout, input);
+        if (!attribute) {
+            return mismatch(layout.empty() ? ", and no input layout is set; call set_input_layout"
+                                           : ", which the layout lacks; add that attribute");
+        }
+        Format format = attribute->format;
+        const ScalarType scalar = carried(input.scalar);
+        if (scalar_of(format) != scalar) {
+            // Direct3D hands over the bits unconverted, which only whole words can imitate.
+            const FormatInfo& about = info(format);
+            if (about.block_bytes != 4 * about.channels) {
+                return mismatch(fmt::format(" as {}, but the layout gives {}; make their types agree", name_of(scalar),
+                                            about.name));
+            }
+            format = word_formats[about.channels - 1][static_cast<size_t>(scalar)];
+        }
+        desc.inputs.push_back({input.location, format, attribute->slot, attribute->offset, attribute->instance_step});
+    }
+    return {};
+}
+
+Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
+    bool moved = false;
+    for (const Varying& input : pixel.code.reflection.inputs) {
+        const Varying* output = find_semantic<Varying>(vertex.code.reflection.outputs, input);
+        if (!output) {
+            return Error{
+                ErrorCode::stage_mismatch,
+                fmt::format("pixel shader '{}' reads {}{}, which vertex shader '{}' does not write; add that output",
+                            pixel.label, input.semantic, input.index, vertex.label)};
+        }
+        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
+            return Error{
+                ErrorCode::stage_mismatch,
+                fmt::format("pixel shader '{}' reads {}{} as {}{}, but vertex shader '{}' writes {}{}; make them agree",
+                            pixel.label, input.semantic, input.index, name_of(input.scalar), input.components,
+                            vertex.label, name_of(output->scalar), output->components)};
+        }
+        variant.input_locations.push_back(output->location);
+        moved |= output->location != input.location;
+    }
+    if (!moved) variant.input_locations.clear();
+    return {};
+}
+
+bool reads_second_source(const TargetBlend& blend) {
+    return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
+}
+
+Result<> link_targets(const backend::Device& device, const Module* pixel, const BlendState& blend,
+                      backend::PipelineDesc& desc) {
+    const auto output_at = [&](uint32_t target) -> const Varying* {
+        if (!pixel) return nullptr;
+        const auto& outputs = pixel->code.reflection.outputs;
+        const auto found =
+            std::find_if(outputs.begin(), outputs.end(), [&](const Varying& each) { return each.location == target; });
+        return found == outputs.end() ? nullptr : &*found;
+    };
+    desc.blend = {.independent = true,
+                  .alpha_to_coverage = blend.alpha_to_coverage && output_at(0),
+                  .sample_mask = blend.sample_mask};
+    for (uint32_t target = 0; target < max_targets; ++target) {
+        const Format format = desc.targets.colors[target];
+        const Varying* output = output_at(target);
+        TargetBlend& chosen = desc.blend.targets[target];
+        if (format == Format::none || !output) {
+            chosen.write_mask = 0;
+            continue;
+        }
+        if (carried(output->scalar) != scalar_of(format)) {
+            return Error{ErrorCode::target_mismatch,
+                         fmt::format("pixel shader '{}' writes {} to target {}, which is {}; make their types agree",
+                                     pixel->label, name_of(output->scalar), target, info(format).name)};
+        }
+        chosen = blend.targets[blend.independent ? target : 0];
+        // Channels that the shader lacks would be written with undefined values.
+        chosen.write_mask &= (1U << output->components) - 1;
+        if (scalar_of(format) != ScalarType::float32) chosen.color = chosen.alpha = {};
+        if ((chosen.color != BlendEquation{} || chosen.alpha != BlendEquation{}) && !device.support(format).blend) {
+            return Error{ErrorCode::unsupported_feature,
+                         fmt::format("this device cannot blend into {}", info(format).name)};
+        }
+        if (!reads_second_source(chosen)) continue;
+        const auto& colors = desc.targets.colors;
+        if (target != 0 || !output_at(1) || std::count(colors.begin(), colors.end(), Format::none) != max_targets - 1) {
+            return Error{
+                ErrorCode::target_mismatch,
+                "dual-source blending needs target 0 alone, and a pixel shader that writes SV_Target0 and SV_Target1"};
+        }
+        desc.pixel_variant.dual_source = true;
+    }
+    return {};
+}
+
+}  // namespace
+
+std::string_view name_of(ScalarType scalar) {
+    return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";
+}
+
+Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span<const VertexAttribute> attributes) {
+    if (attributes.size() > max_vertex_attributes) {
+        return Error{ErrorCode::out_of_bounds,
+                     fmt::format("an input layout has at most {} attributes", max_vertex_attributes)};
+    }
+    VertexLayout layout;
+    std::array<uint32_t, max_vertex_buffers> ends{};
+    for (VertexAttribute attribute : attributes) {
+        attribute.semantic = to_upper(attribute.semantic);
+        const auto refuse = [&](ErrorCode code, std::string_view fault) {
+            return Error{code, fmt::format("attribute {}{} {}", attribute.semantic, attribute.index, fault)};
+        };
+        if (attribute.slot >= max_vertex_buffers) return refuse(ErrorCode::out_of_bounds, "has a slot above 15");
+        if (!device.support(attribute.format).vertex) {
+            return refuse(ErrorCode::unsupported_feature, "has a format that this device cannot read vertices in");
+        }
+        const uint32_t bytes = info(attribute.format).block_bytes, alignment = std::min(bytes, 4U);
+        if (attribute.offset == append_aligned) attribute.offset = round_up(ends[attribute.slot], alignment);
+        if (attribute.offset > max_attribute_offset)
+            return refuse(ErrorCode::out_of_bounds, "has an offset above 2047");
+        if (attribute.offset % alignment)
+            return refuse(ErrorCode::misaligned, fmt::format("needs an offset that is a multiple of {}", alignment));
+        if (find_semantic<VertexAttribute>(layout, attribute))
+            return refuse(ErrorCode::invalid_argument, "appears twice; remove one");
+        for (const VertexAttribute& other : layout) {
+            if (other.slot != attribute.slot || other.instance_step == attribute.instance_step) continue;
+            return refuse(ErrorCode::invalid_argument,
+                          "has another instance step than the rest of its slot; give it its own");
+        }
+        ends[attribute.slot] = attribute.offset + bytes;
+        layout.push_back(attribute);
+    }
+    return layout;
+}
+
+Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
+                                                const Module* pixel, const VertexLayout* layout,
+                                                const BlendState& blend, const Setup& setup) {
+    backend::PipelineDesc desc{.vertex = vertex.shader.get(),
+                               .pixel = pixel ? pixel->shader.get() : nullptr,
+                               .vertex_variant = {.points = setup.topology == Topology::points,
+                                                  .wireframe = setup.wireframe,
+                                                  .depth_clamp = setup.depth_clamp},
+                               .topology = setup.topology,
+                               .targets = setup.targets};
+    Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
+    if (linked && pixel) linked = link_stages(vertex, *pixel, desc.pixel_variant);
+    if (linked) linked = link_targets(device, pixel, blend, desc);
+    if (!linked) return linked.error();
+    return desc;
+}
+
+}  // namespace planish::pipeline
