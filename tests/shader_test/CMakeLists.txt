@@ -19,14 +19,10 @@ add_executable(shader-test
     report.cpp
     runner.cpp
 )
-target_link_libraries(shader-test PRIVATE shader_test_scripts planish::shader CLI11::CLI11 SPIRV-Tools-static)
+target_link_libraries(shader-test PRIVATE shader_test_scripts planish::planish CLI11::CLI11 SPIRV-Tools-static)
 # Its time goes to the library and the driver.
 set_source_files_properties(main.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# --compile-only works without the GPU library.
-if(TARGET planish::planish)
-    target_link_libraries(shader-test PRIVATE planish::planish)
-endif()
 target_link_options(shader-test PRIVATE LINKER:--unresolved-symbols=ignore-all)
 
 planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRARIES shader_test_scripts)

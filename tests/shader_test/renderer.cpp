@@ -95,8 +95,10 @@ Renderer::~Renderer() {
     gpu_.finish();
 }
 
-Shader Renderer::create_shader(const ShaderCode& code) {
-    return shaders_.emplace_back(checked(device_.create_shader(code)));
+Result<Shader> Renderer::create_shader(const ShaderCode& code) {
+    Result<Shader> shader = device_.create_shader(code);
+    if (shader) shaders_.push_back(*shader);
+    return shader;
 }
 
 const Renderer::Allocation& Renderer::find(ResourceName name) const {

@@ -15,7 +15,7 @@ struct StepError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// The resources and state of one script, on a device. Any call may throw StepError.
+/// The resources and state of one script, on a device. Any call but create_shader may throw StepError.
 class Renderer {
 public:
     explicit Renderer(Device device);
@@ -24,7 +24,7 @@ public:
     ~Renderer();
 
     /// The shader lasts as long as the renderer.
-    Shader create_shader(const ShaderCode& code);
+    Result<Shader> create_shader(const ShaderCode& code);
 
     void apply(const SetResource& step);
     void apply(const SetSampler& step);

@@ -72,19 +72,17 @@ private:
 
     void perform(const Require& step) {
         options_ = step;
-        lacking_ = {};
         // A shader is compiled with the options that hold where it is used.
         for (auto& shader : shaders_) shader.second = {shader.second.section, shader.second.line};
     }
 
     void perform(const SetShader& step) {
         CurrentShader shader{&step, line_};
-        const SkipReason unchecked = step.unchecked.empty() ? lacking_ : step.unchecked;
-        if (unchecked.empty()) {
+        if (step.unchecked.empty()) {
             shader.compilation = compile(step, options_, script_.path);
             judge(*shader.compilation, step.must_fail);
         } else if (step.must_fail) {
-            skip(unchecked);
+            skip(step.unchecked);
         }
         if (step.stage) shaders_[*step.stage] = std::move(shader);
     }
@@ -105,7 +103,7 @@ private:
 
     /// Makes the stages' shaders ready, or sets obstacle_. A stage that has none is left to the device to judge.
     bool prepare(std::initializer_list<Stage> stages, SkipReason reason) {
-        obstacle_ = {reason.empty() ? lacking_ : reason};
+        obstacle_ = {reason};
         for (const Stage stage : stages) {
             const SetShader* section = shaders_[stage].section;
             if (!obstacle_ && section) obstacle_.skip = section->unusable;
@@ -123,7 +121,14 @@ private:
         } else if (shader.compilation->outcome != Compilation::Outcome::compiled) {
             obstacle_.failure = fmt::format("needs the shader of line {}, which does not compile", shader.line);
         } else if (renderer_ && !shader.handle) {
-            shader.handle = renderer_->create_shader(shader.compilation->code);
+            const Result<Shader> created = renderer_->create_shader(shader.compilation->code);
+            if (created) {
+                shader.handle = *created;
+            } else if (created.error().code == ErrorCode::unsupported_feature && !options_.optional_feature.empty()) {
+                obstacle_.skip = options_.optional_feature;
+            } else {
+                obstacle_.failure = created.error().message;
+            }
         }
     }
 
@@ -155,7 +160,6 @@ private:
     std::optional<Renderer> renderer_;
     uint32_t line_ = 0;
     Require options_;
-    SkipReason lacking_;  ///< What options_ asks for and the device lacks.
     std::map<Stage, CurrentShader> shaders_;
     std::map<std::string_view, SkipReason> missing_states_;
     Obstacle obstacle_;

@@ -38,9 +38,8 @@ inline constexpr SkipReason compile_only = "needs a device (--compile-only)";
 /// What the following steps ask of the compiler and the device.
 struct Require {
     bool row_major = false;
-    bool lenient = false;  ///< Direct3D 9's habits are allowed, as by fxc's /Gec.
-    bool ordered_views = false;
-    bool layer_output = false;
+    bool lenient = false;         ///< Direct3D 9's habits are allowed, as by fxc's /Gec.
+    SkipReason optional_feature;  ///< Why to skip if the device then refuses a shader for want of a feature.
 };
 
 /// Checks that a shader compiles, or that it does not, and makes it the current one of its stage.

@@ -178,9 +178,9 @@ private:
             } else if (in.accept("options :")) {
                 read_options(in, require);
             } else if (in.accept("rov")) {
-                require.ordered_views = true;
+                require.optional_feature = skip::no_ordered_views;
             } else if (in.accept("rt-vp-array-index")) {
-                require.layer_output = true;
+                require.optional_feature = skip::no_layer_output;
             } else if (!in.accept("format")) {  // A format that the device lacks fails where it is used.
                 const SkipReason reason = in.choose(capabilities, "a requirement");
                 if (missing.empty()) missing = reason;
