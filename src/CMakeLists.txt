@@ -21,3 +21,4 @@ target_link_libraries(planish PUBLIC planish::shader
 add_subdirectory(backend)
 add_subdirectory(context)
 add_subdirectory(pipeline)
+add_subdirectory(present)

@@ -34,6 +34,7 @@ namespace planish {
     X(resource_mapped)       /* The resource is still mapped. */                                             \
     X(query_misuse)          /* A query is begun, ended or read out of turn. */                              \
     X(unbalanced_label)      /* A label is popped that was never pushed. */                                  \
+    X(window_closed)         /* The native window is gone. */                                                \
     X(unknown_entry_point)   /* No function has that name, or its stage cannot be told. */                   \
     X(unknown_technique)     /* The effect has no such technique or pass. */                                 \
     X(unknown_uniform)       /* The shader has no uniform, resource or option of that name. */

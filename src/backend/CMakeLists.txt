@@ -1,6 +1,7 @@
 target_sources(planish PRIVATE
     backend.cpp
     format.cpp
+    painter.cpp
     vulkan/allocator.cpp
     vulkan/api.cpp
     vulkan/descriptor_cache.cpp
@@ -12,6 +13,10 @@ target_sources(planish PRIVATE
     vulkan/pipeline.cpp
     vulkan/resources.cpp
     vulkan/shader.cpp
+    vulkan/shared_image.cpp
     vulkan/spirv_patch.cpp
+    vulkan/surface.cpp
+    vulkan/swap_chain.cpp
     vulkan/transfers.cpp
+    vulkan/wayland_pacer.cpp
 )

@@ -16,10 +16,12 @@
 #include <vector>
 
 #include "planish/device.h"
+#include "planish/window.h"
 
 namespace planish::backend {
 
 struct Batch;
+class SwapChain;
 
 inline constexpr auto forever = std::chrono::nanoseconds::max();
 
@@ -156,6 +158,9 @@ public:
     virtual Result<bool> wait(uint64_t fence, std::chrono::nanoseconds limit) = 0;
 
     virtual void with_native(const std::function<void(const NativeDevice&)>& use) = 0;
+
+    /// The device outlives the swap chain.
+    virtual Created<SwapChain> create_swap_chain(const NativeWindow& window) = 0;
 };
 
 /// Opens the back end that `desc` asks for. The driver's validation messages go to `desc.on_error`.

@@ -28,9 +28,13 @@ struct Activate {
     const Texture* texture;
 };
 
-/// Hands a texture that has just been copied to over to another device. Its next command here must be an Activate.
-struct Release {
+enum class Passage : uint8_t { to_device, from_device, to_display };
+
+/// Gives a window's frame to another device or takes it from one, or gives a swap chain's image to the display. It
+/// orders itself with the commands on this side. A texture that was given away comes back by this or by an Activate.
+struct HandOver {
     const Texture* texture;
+    Passage passage;
 };
 
 /// Not for compressed formats. A depth-stencil texture takes its two values from the first two channels.
@@ -213,7 +217,7 @@ struct PopLabel {};
     X(Barrier) X(Activate) X(ClearTexture) X(FillBuffer) X(CopyBuffer) X(CopyToTexture) X(CopyFromTexture)        \
     X(CopyTexture) X(Resolve) X(GenerateMips) X(RenderPass) X(SetPipeline) X(Bind) X(SetVertexBuffer)             \
     X(SetIndexBuffer) X(SetWindows) X(SetFixedState) X(Draw) X(DrawIndexed) X(DrawIndirect) X(Dispatch)           \
-    X(DispatchIndirect) X(Release) X(CountSamples) X(Timestamp) X(PushLabel) X(PopLabel)
+    X(DispatchIndirect) X(HandOver) X(CountSamples) X(Timestamp) X(PushLabel) X(PopLabel)
 // clang-format on
 
 enum class Op : uint32_t {

@@ -16,4 +16,5 @@ target_sources(planish PRIVATE
     timeline.cpp
     uniforms.cpp
     upload_ring.cpp
+    window.cpp
 )

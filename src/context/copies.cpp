@@ -146,7 +146,7 @@ uint64_t ImmediateContext::hand_over(Texture source, const backend::Texture& fra
     } else {
         transfer(backend::CopyTexture{to, from}, read, {});
     }
-    batch->commands.push(backend::Release{&frame});
+    batch->commands.push(backend::HandOver{&frame, backend::Passage::to_device});
     return submit();
 }
 

@@ -39,6 +39,8 @@ public:
 
     void with_native(const std::function<void(const NativeDevice&)>& use) override;
 
+    Created<backend::SwapChain> create_swap_chain(const NativeWindow& window) override;
+
 private:
     std::unique_ptr<Gpu> gpu_;
     Heap heap_;

@@ -81,13 +81,25 @@ Gpu::~Gpu() {
         vkDestroyDevice(device, nullptr);
     }
     if (messenger_) vkDestroyDebugUtilsMessengerEXT(instance, messenger_, nullptr);
-    if (instance) vkDestroyInstance(instance, nullptr);
+    if (instance && !sibling_) vkDestroyInstance(instance, nullptr);
 }
 
 Result<> Gpu::open(const DeviceDesc& desc) {
     if (auto loaded = load_global(); !loaded) return loaded;
     if (auto created = create_instance(desc); !created) return created;
     if (auto chosen = choose_adapter(desc); !chosen) return chosen;
+    if (auto created = create_device(); !created) return created;
+    describe();
+    return {};
+}
+
+Result<> Gpu::open_sibling(const Gpu& other) {
+    static_cast<Api&>(*this) = other;
+    sibling_ = true;
+    instance = other.instance;
+    adapter = other.adapter;
+    queue_family = other.queue_family;
+    properties = other.properties;
     if (auto created = create_device(); !created) return created;
     describe();
     return {};
@@ -179,8 +191,10 @@ Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
 }
 
 Result<> Gpu::create_device() {
-    const auto enabled = present_among(
-        device_extensions, enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr));
+    std::vector<const char*> wanted(std::begin(device_extensions), std::end(device_extensions));
+    if (sibling_) wanted.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+    const auto enabled =
+        present_among(wanted, enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr));
     extensions_.insert(extensions_.end(), enabled.begin(), enabled.end());
 
     extend(features.core, features.v11);

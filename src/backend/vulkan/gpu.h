@@ -39,6 +39,8 @@ public:
     ~Gpu();
 
     Result<> open(const DeviceDesc& desc);
+    /// Opens another logical device, which can present, on the instance and adapter of one that outlives it.
+    Result<> open_sibling(const Gpu& other);
 
     /// Whether an instance or device extension is enabled.
     bool has(std::string_view extension) const;
@@ -65,6 +67,7 @@ private:
     Result<> create_device();
     void describe();
 
+    bool sibling_ = false;
     std::vector<std::string_view> extensions_;
     std::function<void(const Error&)> on_message_;
     VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;

@@ -92,7 +92,6 @@ void TransferEncoder::operator()(const Barrier& barrier) const {
 
 void TransferEncoder::image_barrier(const backend::Texture* texture, VkImageMemoryBarrier2 barrier) const {
     barrier.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2;
-    barrier.newLayout = general;
     barrier.image = handle_of<Texture>(texture);
     barrier.subresourceRange = {aspects_of(desc_of(texture).format), 0, VK_REMAINING_MIP_LEVELS, 0,
                                 VK_REMAINING_ARRAY_LAYERS};
@@ -102,16 +101,26 @@ void TransferEncoder::image_barrier(const backend::Texture* texture, VkImageMemo
 }
 
 void TransferEncoder::operator()(const Activate& activate) const {
-    image_barrier(activate.texture,
-                  {.dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, .dstAccessMask = any_access});
+    image_barrier(
+        activate.texture,
+        {.dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, .dstAccessMask = any_access, .newLayout = general});
 }
 
-void TransferEncoder::operator()(const Release& release) const {
-    image_barrier(release.texture, {.srcStageMask = VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT,
-                                    .srcAccessMask = VK_ACCESS_2_TRANSFER_WRITE_BIT,
-                                    .oldLayout = general,
-                                    .srcQueueFamilyIndex = gpu_.queue_family,
-                                    .dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL});
+void TransferEncoder::operator()(const HandOver& hand_over) const {
+    VkImageMemoryBarrier2 barrier{.srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                  .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                  .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                  .dstAccessMask = any_access,
+                                  .oldLayout = general,
+                                  .newLayout = general,
+                                  .srcQueueFamilyIndex = gpu_.queue_family,
+                                  .dstQueueFamilyIndex = gpu_.queue_family};
+    switch (hand_over.passage) {
+    case Passage::to_device: barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL; break;
+    case Passage::from_device: barrier.srcQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL; break;
+    case Passage::to_display: barrier.newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR; break;
+    }
+    image_barrier(hand_over.texture, barrier);
 }
 
 void TransferEncoder::operator()(const ClearTexture& clear) const {

@@ -15,7 +15,7 @@ public:
 
     void operator()(const Barrier& barrier) const;
     void operator()(const Activate& activate) const;
-    void operator()(const Release& release) const;
+    void operator()(const HandOver& hand_over) const;
     void operator()(const ClearTexture& clear) const;
     void operator()(const FillBuffer& fill) const;
     void operator()(const CopyBuffer& copy) const;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "backend/swap_chain.h"
+#include "backend/vulkan/gpu.h"
+
+namespace planish::backend::vulkan {
+
+/// An image whose memory two logical devices of one GPU can both use, through VK_KHR_external_memory_fd.
+class SharedImage {
+public:
+    static Created<SharedImage> create(const Gpu& gpu, const FrameDesc& desc);
+
+    /// The same image on another device. It keeps the memory alive by itself.
+    Created<SharedImage> open_on(const Gpu& other) const;
+
+    SharedImage(const Gpu& gpu, const FrameDesc& desc) : gpu_(gpu), desc_(desc) {}
+    SharedImage(const SharedImage&) = delete;
+    SharedImage& operator=(const SharedImage&) = delete;
+    ~SharedImage();
+
+    NativeTexture native() const { return {reinterpret_cast<uint64_t>(image_)}; }
+
+private:
+    VkResult create_image();
+    /// `sharing` is the structure that exports or imports.
+    VkResult allocate(const void* sharing);
+
+    const Gpu& gpu_;
+    FrameDesc desc_;
+    VkImage image_ = VK_NULL_HANDLE;
+    VkDeviceMemory memory_ = VK_NULL_HANDLE;
+};
+
+}  // namespace planish::backend::vulkan

@@ -1,0 +1,5 @@
+target_sources(planish PRIVATE
+    color_conversion.cpp
+    mailbox.cpp
+    presenter.cpp
+)
