@@ -259,6 +259,12 @@ TEST(Import, RefusesWhatIsNotSpirv) {
                 HasSubstr("test.spv: error: invalid SPIR-V"));
 }
 
+TEST(Import, RefusesWhatTheValidatorMisses) {
+    std::string text(dxc_style);
+    text.replace(text.find("MatrixStride 16"), 15, "MatrixStride 0");
+    EXPECT_THAT(parse_spirv(assemble(text)).error().message, HasSubstr("stride of zero"));
+}
+
 TEST(Import, DamageGivesAnErrorOrValidCode) {
     const std::string bytes = combined_module("");
     std::mt19937 random(1);

@@ -54,6 +54,30 @@ const MissingFeature* find_missing_feature(const spirv::Module& module) {
     return nullptr;
 }
 
+/// What SPIRV-Tools lets through and SPIRV-Cross does not survive, or null.
+const char* find_unchecked_fault(const spirv::Module& module) {
+    spv::Op previous = spv::OpNop;
+    for (const auto& [op, operands] : module.instructions) {
+        if (op == spv::OpMemberDecorate && operands[2] == spv::DecorationMatrixStride && operands[3] == 0) {
+            return "a matrix has a stride of zero";
+        }
+        if (op >= spv::OpGroupNonUniformIAdd && op <= spv::OpGroupNonUniformLogicalXor &&
+            operands[3] == spv::GroupOperationClusteredReduce && operands.size() < 6) {
+            return "a clustered reduction has no cluster size";
+        }
+        if (op == spv::OpSpecConstantOp && operands[2] == spv::OpVectorShuffle &&
+            std::any_of(operands.begin() + 5, operands.end(),
+                        [](uint32_t index) { return index > 7 && index != ~0U; })) {
+            return "a constant shuffle picks a component that does not exist";
+        }
+        if (op == spv::OpBranchConditional && previous == spv::OpLoopMerge && operands[1] == operands[2]) {
+            return "a loop's test leads to the same block either way";
+        }
+        previous = op;
+    }
+    return nullptr;
+}
+
 std::optional<Stage> stage_of_model(uint32_t model) {
     switch (model) {
     case spv::ExecutionModelVertex: return Stage::vertex;
@@ -124,6 +148,7 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
     spirv::strip_source_information(*module);
     result.words_ = spirv::encode(*module);
     if (Result<void> valid = validate_spirv(result.words_, name); !valid) return valid.error();
+    if (const char* fault = find_unchecked_fault(*module)) return invalid(fmt::format("invalid SPIR-V: {}", fault));
     for (const spirv::Instruction& instruction : module->instructions) {
         if (instruction.op != spv::OpEntryPoint) continue;
         result.entry_points_.push_back({instruction.string_at(2), stage_of_model(instruction.operands[0])});
