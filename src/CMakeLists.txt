@@ -20,5 +20,6 @@ target_link_libraries(planish PUBLIC planish::shader
     PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
 add_subdirectory(backend)
 add_subdirectory(context)
+add_subdirectory(effect)
 add_subdirectory(pipeline)
 add_subdirectory(present)

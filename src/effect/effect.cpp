@@ -1,0 +1,249 @@
+#include "planish/effect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "effect/effect_state.h"
+#include "effect/state_block.h"
+
+namespace planish {
+namespace {
+
+using effect::EffectState;
+using effect::Variable;
+
+uint32_t components_of_element(const Uniform& uniform) {
+    uint32_t components = uniform.members.empty() ? uniform.rows * uniform.columns : 0;
+    for (const Uniform& member : uniform.members)
+        components += components_of_element(member) * std::max(member.elements, 1U);
+    return components;
+}
+
+/// Adds the variable for a name that no shader has as a resource.
+Result<uint32_t> add_variable(EffectState& effect, std::string_view name) {
+    const Declarations& file = effect.source.declarations();
+    const std::string_view root = effect::root_name(name);
+    Variable variable{std::string(name)};
+    std::optional<Error> bad_part;
+    for (const effect::EffectShader& shader : effect.shaders) {
+        const Result<UniformHandle> uniform = effect.device.find_uniform(shader.handle, name);
+        variable.uniforms.push_back(uniform ? *uniform : UniformHandle{});
+        if (uniform) {
+            variable.takes_numbers = true;
+            variable.components = components_of_element(*uniform->layout) * std::max(uniform->elements, 1U);
+            variable.scalar = uniform->layout->scalar;
+        } else if (root != name && effect.device.find_uniform(shader.handle, root)) {
+            bad_part = uniform.error();
+        }
+    }
+    if (!variable.takes_numbers) {
+        if (bad_part) return *bad_part;
+        if (!effect::find_parameter(file, root)) {
+            NearestName nearest(root);
+            for (const Parameter& parameter : file.parameters) nearest.consider(parameter.name);
+            return Error{ErrorCode::unknown_uniform,
+                         nearest.suggest_after(fmt::format("no uniform or resource is named '{}'", root))};
+        }
+        // It is declared and no shader reads it, so whatever it is given changes nothing.
+        variable.takes_numbers = variable.takes_texture = variable.takes_buffer = variable.takes_sampler = true;
+    }
+    const uint32_t index = effect.variable(variable.name);
+    effect.variables[index] = std::move(variable);
+    return index;
+}
+
+Numbers held_value(const Variable& variable) {
+    const uint32_t* words = variable.value.data();
+    switch (variable.value_type) {
+    case ScalarType::float32: return {reinterpret_cast<const float*>(words), variable.value.size()};
+    case ScalarType::int32: return {reinterpret_cast<const int32_t*>(words), variable.value.size()};
+    default: return variable.value;
+    }
+}
+
+/// Gives a shader the values that it lacks.
+void update_shader(EffectState& effect, uint32_t index) {
+    effect::EffectShader& shader = effect.shaders[index];
+    if (shader.updated_at == effect.time) return;
+    for (const uint32_t held : effect.held) {
+        const Variable& variable = effect.variables[held];
+        if (variable.changed_at <= shader.updated_at || !variable.uniforms[index]) continue;
+        effect.device.context().set_uniform(variable.uniforms[index], held_value(variable));
+    }
+    shader.updated_at = effect.time;
+}
+
+template <typename Store>
+Result<void> store_in(EffectState& effect, const EffectParameter& parameter, bool Variable::*takes, const char* what,
+                      Store store) {
+    if (parameter.effect != effect.id)
+        return Error{ErrorCode::stale_handle, "the parameter is not one of this effect's"};
+    Variable& variable = effect.variables[parameter.index];
+    if (!(variable.*takes))
+        return Error{ErrorCode::binding_mismatch, fmt::format("'{}' cannot be set to {}", variable.name, what)};
+    return store(variable);
+}
+
+Result<void> store_numbers(EffectState& effect, uint32_t index, const Numbers& values) {
+    Variable& variable = effect.variables[index];
+    if (variable.components == 0) return {};
+    if (values.size() > variable.components) {
+        return Error{ErrorCode::out_of_bounds,
+                     fmt::format("'{}' holds {} number{}, not {}", variable.name, variable.components,
+                                 variable.components == 1 ? "" : "s", values.size())};
+    }
+    Context& context = effect.device.context();
+    // A part is laid over earlier values, so those go first, and it goes to every shader at once.
+    if (values.size() < variable.components || effect::root_name(variable.name) != variable.name) {
+        for (uint32_t shader = 0; shader < effect.shaders.size(); ++shader) {
+            if (!variable.uniforms[shader]) continue;
+            update_shader(effect, shader);
+            context.set_uniform(variable.uniforms[shader], values);
+        }
+        return {};
+    }
+    if (variable.value.empty()) effect.held.push_back(index);
+    variable.value.resize(values.size());
+    std::memcpy(variable.value.data(), values.data(), values.size() * sizeof(uint32_t));
+    variable.value_type = values.type();
+    variable.changed_at = ++effect.time;
+    for (const std::optional<uint32_t> shader : effect.bound) {
+        if (!shader) continue;
+        if (variable.uniforms[*shader]) context.set_uniform(variable.uniforms[*shader], values);
+        effect.shaders[*shader].updated_at = effect.time;
+    }
+    return {};
+}
+
+void bind_resource(const EffectState& effect, const effect::Binding& binding) {
+    Context& context = effect.device.context();
+    const Variable& variable = effect.variables[binding.variable];
+    switch (binding.kind) {
+    case ResourceKind::constant_buffer:
+        return context.set_constant_buffer(binding.stage, binding.slot, variable.buffer);
+    case ResourceKind::sampler:
+        return context.set_sampler(binding.stage, binding.slot,
+                                   variable.sampler ? variable.sampler : binding.described);
+    case ResourceKind::texture: {
+        TextureView view =
+            variable.texture.texture || !binding.linked ? variable.texture : effect.variables[*binding.linked].texture;
+        if (const TextureDesc* desc = binding.srgb ? effect.device.describe(view.texture) : nullptr) {
+            view.format = to_srgb(view.format == Format::none ? desc->format : view.format);
+        }
+        return context.set_texture(binding.stage, binding.slot, view);
+    }
+    case ResourceKind::typed_buffer:
+    case ResourceKind::buffer: return context.set_buffer(binding.stage, binding.slot, variable.buffer);
+    case ResourceKind::rw_texture: return context.set_rw_texture(binding.stage, binding.slot, variable.texture);
+    case ResourceKind::rw_typed_buffer:
+    case ResourceKind::rw_buffer: return context.set_rw_buffer(binding.stage, binding.slot, variable.buffer);
+    }
+}
+
+}  // namespace
+
+Effect::Effect(std::unique_ptr<EffectState> state) : state_(std::move(state)) {}
+Effect::Effect(Effect&&) noexcept = default;
+Effect& Effect::operator=(Effect&&) noexcept = default;
+Effect::~Effect() = default;
+
+Result<Effect> Effect::load(const Device& device, const std::string& path, const SourceDesc& desc) {
+    const Result<ShaderSource> source = ShaderSource::load(path, desc);
+    if (!source) return source.error();
+    return create(device, *source);
+}
+
+Result<Effect> Effect::create(const Device& device, const ShaderSource& source, std::span<const OptionValue> options) {
+    auto state = std::make_unique<EffectState>(device, source);
+    if (Result<void> prepared = state->prepare(options); !prepared) return prepared.error();
+    return Effect(std::move(state));
+}
+
+const Declarations& Effect::declarations() const {
+    return state_->source.declarations();
+}
+
+Result<EffectParameter> Effect::parameter(std::string_view name) {
+    const auto known = state_->variable_indices.find(name);
+    const Result<uint32_t> index =
+        known != state_->variable_indices.end() ? known->second : add_variable(*state_, name);
+    if (!index) return index.error();
+    const Variable& variable = state_->variables[*index];
+    return EffectParameter{state_->id, *index, variable.components, variable.scalar};
+}
+
+Result<void> Effect::set(const EffectParameter& parameter, const Numbers& values) {
+    return store_in(*state_, parameter, &Variable::takes_numbers, "numbers",
+                    [&](Variable&) { return store_numbers(*state_, parameter.index, values); });
+}
+
+Result<void> Effect::set(const EffectParameter& parameter, const TextureView& texture) {
+    return store_in(*state_, parameter, &Variable::takes_texture, "a texture",
+                    [&](Variable& variable) { return variable.texture = texture, Result<void>(); });
+}
+
+Result<void> Effect::set(const EffectParameter& parameter, const BufferView& buffer) {
+    return store_in(*state_, parameter, &Variable::takes_buffer, "a buffer",
+                    [&](Variable& variable) { return variable.buffer = buffer, Result<void>(); });
+}
+
+Result<void> Effect::set(const EffectParameter& parameter, Sampler sampler) {
+    return store_in(*state_, parameter, &Variable::takes_sampler, "a sampler",
+                    [&](Variable& variable) { return variable.sampler = sampler, Result<void>(); });
+}
+
+Result<EffectPass> Effect::pass(std::string_view technique, uint32_t index) const {
+    const Result<const Technique*> found = find_technique(declarations(), technique);
+    if (!found) return found.error();
+    const auto count = static_cast<uint32_t>((*found)->passes.size());
+    if (index >= count) {
+        return Error{ErrorCode::unknown_technique,
+                     fmt::format("technique '{}' has no pass {}; it has {}", (*found)->name, index, count)};
+    }
+    EffectPass pass{state_->id, index, count};
+    for (const Technique* earlier = declarations().techniques.data(); earlier != *found; ++earlier)
+        pass.index += earlier->passes.size();
+    const effect::PreparedPass& prepared = state_->passes[pass.index];
+    if (prepared.fault) return *prepared.fault;
+    for (const uint32_t one : prepared.shaders) {
+        const effect::EffectShader& shader = state_->shaders[one];
+        (shader.stage == Stage::vertex  ? pass.vertex
+         : shader.stage == Stage::pixel ? pass.pixel
+                                        : pass.compute) = shader.handle;
+    }
+    return pass;
+}
+
+Result<EffectPass> Effect::pass(std::string_view technique, std::string_view name) const {
+    const Result<const Technique*> found = find_technique(declarations(), technique);
+    if (!found) return found.error();
+    const Result<uint32_t> index = find_pass(**found, name);
+    if (!index) return index.error();
+    return pass(technique, *index);
+}
+
+Result<void> Effect::use(const EffectPass& pass) {
+    if (pass.effect != state_->id) return Error{ErrorCode::stale_handle, "the pass is not one of this effect's"};
+    Context& context = state_->device.context();
+    const effect::PreparedPass& prepared = state_->passes[pass.index];
+    if (pass.vertex && !pass.pixel) context.set_shader(Stage::pixel, {});
+    for (const uint32_t index : prepared.shaders) {
+        const effect::EffectShader& shader = state_->shaders[index];
+        update_shader(*state_, index);
+        context.set_shader(shader.stage, shader.handle);
+        state_->bound[static_cast<size_t>(shader.stage)] = index;
+    }
+    for (const effect::Binding& binding : prepared.bindings) bind_resource(*state_, binding);
+    const PassState& state = prepared.state;
+    if (state.blend) context.set_blend(*state.blend);
+    if (state.blend_constant) context.set_blend_constant(*state.blend_constant);
+    if (state.depth_stencil) context.set_depth_stencil(*state.depth_stencil);
+    if (state.stencil_reference) context.set_stencil_reference(*state.stencil_reference);
+    if (state.raster) context.set_raster(*state.raster);
+    return {};
+}
+
+}  // namespace planish
