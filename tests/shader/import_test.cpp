@@ -263,6 +263,10 @@ TEST(Import, RefusesWhatTheValidatorMisses) {
     std::string text(dxc_style);
     text.replace(text.find("MatrixStride 16"), 15, "MatrixStride 0");
     EXPECT_THAT(parse_spirv(assemble(text)).error().message, HasSubstr("stride of zero"));
+    text = dxc_style;
+    text.insert(text.find("%pin = "),
+                "%n = OpConstant %int 2000000000 %a = OpTypeArray %v4 %n %pa = OpTypePointer Output %a ");
+    EXPECT_THAT(parse_spirv(assemble(text)).error().message, HasSubstr("far more elements"));
 }
 
 TEST(Import, DamageGivesAnErrorOrValidCode) {

@@ -130,13 +130,8 @@ private:
         return count;
     }
 
-    void check_builtin_size(const SPIRType& type) const {
-        if (element_count(type) > max_locations) throw CompilerError("an array of system values is too long");
-        for (const uint32_t member : type.member_types) check_builtin_size(get_type(member));
-    }
-
     void add_varyings(uint32_t id, const std::string& direction, std::vector<Varying>& varyings) const {
-        if (is_builtin_variable(get<SPIRVariable>(id))) return check_builtin_size(get_type_from_variable(id));
+        if (is_builtin_variable(get<SPIRVariable>(id))) return;
         uint32_t location = get_decoration(id, spv::DecorationLocation);
         std::string semantic = get_decoration_string(id, spv::DecorationUserSemantic);
         const std::string prefix = direction + ".var.";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -52,6 +53,26 @@ const MissingFeature* find_missing_feature(const spirv::Module& module) {
         }
     }
     return nullptr;
+}
+
+/// The validator visits every element of an input or output, so this is asked first, of a module that may be invalid.
+bool has_huge_varying(const spirv::Module& module) {
+    constexpr uint64_t limit = 4096;
+    std::unordered_map<uint32_t, uint64_t> sizes;  // A constant's value, or the elements in a type.
+    const auto size_of = [&](uint32_t id) { return std::clamp<uint64_t>(sizes[id], 1, limit + 1); };
+    for (const auto& [op, operands] : module.instructions) {
+        if (op == spv::OpTypeStruct) {
+            for (size_t i = 1; i < operands.size(); ++i) sizes[operands[0]] += size_of(operands[i]);
+        }
+        if (operands.size() < 3) continue;
+        if (op == spv::OpConstant || op == spv::OpSpecConstant) sizes[operands[1]] = operands[2];
+        if (op == spv::OpTypeArray) sizes[operands[0]] = size_of(operands[1]) * size_of(operands[2]);
+        if (op == spv::OpTypePointer && size_of(operands[2]) > limit &&
+            (operands[1] == spv::StorageClassInput || operands[1] == spv::StorageClassOutput)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /// What SPIRV-Tools lets through and SPIRV-Cross does not survive, or null.
@@ -141,6 +162,8 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
         return invalid("this is not binary SPIR-V: it lacks the magic number");
     std::optional<spirv::Module> module = spirv::decode(words);
     if (!module || bytes.size() % 4 != 0) return invalid("invalid SPIR-V: the module is cut short or damaged");
+
+    if (has_huge_varying(*module)) return invalid("an input or output has far more elements than a stage can pass");
 
     SpirvModule result;
     result.name_ = name;
