@@ -104,6 +104,9 @@ struct Option {
     uint32_t id = 0;   ///< Its SpecId and function-constant index. Ignored where a caller declares the option.
 };
 
+/// The option behind HLSL's GetRenderTargetSampleCount. The context sets it from the targets of each draw.
+inline constexpr std::string_view sample_count_option = "$SampleCount";
+
 /// The interface of one compiled shader.
 struct Reflection {
     Stage stage = Stage::vertex;

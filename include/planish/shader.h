@@ -67,6 +67,8 @@ public:
 
     const Declarations& declarations() const;
     std::span<const Diagnostic> warnings() const;
+    /// The path of each file that was included, once.
+    std::span<const std::string> includes() const;
 
     /// Compiles one of `declarations().entry_points`, or one of a pass's shaders.
     Result<ShaderCode> compile(const EntryPoint& entry_point) const;

@@ -1,0 +1,28 @@
+/// Where the variables of a constant buffer lie.
+#pragma once
+
+#include <vector>
+
+#include "hlsl/program.h"
+
+namespace planish::hlsl {
+
+struct BufferLayout {
+    struct Item {
+        const Variable* variable;
+        uint32_t offset;
+
+        uint32_t end() const { return offset + variable->type->size(Packing::registers); }
+    };
+
+    std::vector<Item> items;  ///< By offset.
+    uint32_t size = 0;        ///< A multiple of 16.
+};
+
+/// It depends on the stage, since `register(vs, c0)` does.
+BufferLayout lay_out(const ConstantBuffer& buffer, Stage stage, bool strict);
+
+/// Sets the size, uniforms and defaults of `resource`.
+void reflect(const BufferLayout& layout, Resource& resource, Arena& budget);
+
+}  // namespace planish::hlsl

@@ -1,0 +1,22 @@
+/// The names of the types that HLSL declares itself.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "hlsl/type.h"
+
+namespace planish::hlsl {
+
+/// `float`, `uint3`, `half2x4`, `dword` or `void`; otherwise null.
+const Type* find_numeric_type(std::string_view name);
+
+/// `Texture2D` and the like, by any of its spellings; otherwise null.
+const ObjectClass* find_object_class(std::string_view name);
+
+/// The usual spelling of the few type names that fxc takes in any letter case; otherwise empty.
+std::string_view usual_spelling(std::string_view name);
+
+std::span<const ObjectClass> object_classes();
+
+}  // namespace planish::hlsl

@@ -1,0 +1,379 @@
+// Effect syntax: techniques, passes, annotations, state blocks and `compile`.
+#include <algorithm>
+
+#include "base/text.h"
+#include "hlsl/builtin_types.h"
+#include "hlsl/lexer.h"
+#include "hlsl/macro_expander.h"
+#include "hlsl/parser.h"
+#include "hlsl/profile.h"
+
+namespace planish::hlsl {
+namespace {
+
+struct StateFunction {
+    std::string_view name;
+    size_t least, most;
+};
+
+constexpr StateFunction state_functions[] = {
+    {"SetBlendState", 3, 3},   {"SetDepthStencilState", 2, 2}, {"SetRasterizerState", 1, 1}, {"SetVertexShader", 1, 1},
+    {"SetPixelShader", 1, 1},  {"SetComputeShader", 1, 1},     {"SetGeometryShader", 1, 1},  {"SetHullShader", 1, 1},
+    {"SetDomainShader", 1, 1}, {"OMSetRenderTargets", 2, 9},
+};
+
+/// The stage that a pass's state sets, in any of the dialects.
+std::optional<Profile> stage_set_by(std::string_view state) {
+    std::string name = to_upper(state.starts_with("Set") ? state.substr(3) : state);
+    std::erase(name, '_');
+    static constexpr std::pair<std::string_view, std::string_view> rows[] = {
+        {"VERTEXSHADER", "vs"},   {"PIXELSHADER", "ps"}, {"COMPUTESHADER", "cs"},
+        {"GEOMETRYSHADER", "gs"}, {"HULLSHADER", "hs"},  {"DOMAINSHADER", "ds"}};
+    for (const auto& [text, profile] : rows) {
+        if (name == text) return parse_profile(profile, true);
+    }
+    return std::nullopt;
+}
+
+/// The first `;`, `,` or unmatched closing bracket from `token` on.
+const Token* end_of_value(const Token* token) {
+    for (size_t depth = 0;; ++token) {
+        const Tok kind = token->kind;
+        const bool closes = kind == Tok::close_paren || kind == Tok::close_bracket || kind == Tok::close_brace;
+        if (kind == Tok::end ||
+            (depth == 0 && (closes || kind == Tok::comma || kind == Tok::semicolon || kind == Tok::assign)))
+            return token;
+        depth += (kind == Tok::open_paren || kind == Tok::open_bracket || kind == Tok::open_brace) - closes;
+    }
+}
+
+}  // namespace
+
+Value Parser::value_of(const Expr* expr) {
+    if (expr && expr->kind == ExprKind::construct && expr->type->is(ObjectKind::string)) expr = expr->operands[0];
+    if (expr && expr->kind == ExprKind::opaque && expr->text) return {.text = std::string(*expr->text)};
+    if (!expr || !expr->values) return {};
+    program_.arena.charge(sizeof(double) * expr->type->components);
+    return {.numbers = {expr->values, expr->values + expr->type->components}};
+}
+
+std::vector<Annotation> Parser::parse_annotations() {
+    std::vector<Annotation> annotations;
+    if (!accept(Tok::less)) return annotations;
+    const InScope scope(symbols_);
+    while (!accept(Tok::greater)) {
+        const Specifier specifier = parse_specifier();
+        allow_only(specifier, modifier::of_type, "an annotation");
+        do {
+            Declarator declarator = parse_declarator(specifier, true);
+            const Token& name = declarator.name;
+            expect(Tok::assign);
+            const Expr* value = parse_initializer(declarator, true);
+            const Type* leaf = declarator.type;
+            while (leaf->is(Type::Kind::array)) leaf = leaf->element;
+            if (!leaf->numeric() && !leaf->is(ObjectKind::string))
+                fail(name.location, "an annotation is a number or a string");
+            if (program_.strict())
+                symbols_.declare({.kind = Symbol::Kind::technique, .name = name.name, .location = name.location});
+            annotations.push_back({std::string(name.text()), to_string(declarator.type), value_of(value)});
+        } while (accept(Tok::comma));
+        expect(Tok::semicolon);
+    }
+    return annotations;
+}
+
+/// `{ ... }`, `sampler_state { ... }`, or a list of either for an array.
+std::vector<State> Parser::parse_state_blocks(const Type* type) {
+    const Location location = next_->location;
+    const auto parse_one = [&] {
+        std::vector<State> states;
+        accept(Keyword::sampler_state);
+        expect(Tok::open_brace);
+        while (!accept(Tok::close_brace)) states.push_back(parse_state());
+        return states;
+    };
+    const bool listed = at(Tok::open_brace) && (peek(1).kind == Tok::open_brace || peek(1).text() == "sampler_state");
+    if (listed) take();
+    std::vector<State> first = parse_one();
+    uint64_t blocks = 1, elements = 1;
+    for (; listed && accept(Tok::comma) && !at(Tok::close_brace); ++blocks) parse_one();
+    if (listed) expect(Tok::close_brace);
+    for (; type->is(Type::Kind::array); type = type->element) elements *= type->length;
+    if (blocks != elements && program_.strict()) fail(location, "expected {} state block(s), not {}", elements, blocks);
+    return first;
+}
+
+/// `shader` receives the number of the call that the first value names, if it names one.
+State Parser::parse_state(uint32_t* shader) {
+    const Restore in_state(in_state_, true);
+    const Token& name = expect_name("the name of a state");
+    State state{.name = std::string(name.text())};
+    uint32_t unwanted = 0;
+    if (!shader) shader = &unwanted;
+    if (accept(Tok::open_paren)) {
+        const auto* row = std::find_if(std::begin(state_functions), std::end(state_functions),
+                                       [&](const StateFunction& f) { return f.name == state.name; });
+        if (row == std::end(state_functions)) {
+            NearestName nearest(state.name);
+            for (const StateFunction& function : state_functions) nearest.consider(function.name);
+            throw Failure{name.location, fmt::format("'{}' is not a state that can be called", state.name),
+                          nearest.suggestion()};
+        }
+        for (bool more = !at(Tok::close_paren); more; more = accept(Tok::comma))
+            state.values.push_back(parse_state_value(*shader));
+        require_arguments(state.name, state.values.size(), row->least, row->most, name.location);
+        expect(Tok::close_paren);
+    } else {
+        if (accept(Tok::open_bracket)) {
+            const std::optional<Number> index = at(Tok::number) ? parse_number(next_->text()) : std::nullopt;
+            if (!index || index->is_float) unexpected("an integer");
+            state.index = static_cast<uint32_t>(index->value);
+            take();
+            expect(Tok::close_bracket);
+        }
+        expect(Tok::assign);
+        if (const auto profile = stage_set_by(state.name);
+            profile && state.name.ends_with("_shader") && peek(1).kind == Tok::open_paren) {
+            *shader = parse_shader_call(*profile, true);
+        } else {
+            state.values.push_back(parse_state_value(*shader));
+        }
+    }
+    expect(Tok::semicolon);
+    return state;
+}
+
+/// A state's value may use names that only the effect's runtime knows, such as LINEAR, so it is kept as text, and is
+/// computed only when every name in it is declared.
+Value Parser::parse_state_value(uint32_t& shader) {
+    const Token* const after = end_of_value(next_);
+    if (at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output)) {
+        shader = parse_compile()->index;
+        return {};
+    }
+    if (after == next_) unexpected("a value");
+    const Token* end = after;
+    const bool angled = at(Tok::less) && end[-1].kind == Tok::greater;
+    if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) ++next_, --end;
+
+    const Token* const first = next_;
+    const Expr* expr = try_expression(end);
+    Value value = value_of(expr);
+    if (!expr || !expr->type->is(ObjectKind::string)) value.text = join({first, end});
+    if (expr && expr->type->is(ObjectKind::shader)) shader = shader_named(expr);
+    next_ = after;
+    return value;
+}
+
+/// The expression up to `end`, or null if there is none. In an effect that is held to fxc's rules, one whose names are
+/// all declared must be valid.
+const Expr* Parser::try_expression(const Token* end) {
+    const Token* const first = next_;
+    for (const Token* token = first; token != end; ++token) {
+        if (token->kind == Tok::number && !parse_number(token->text())) return nullptr;
+        if (token->kind != Tok::name || (token != first && token[-1].kind == Tok::dot) ||
+            token[1].kind == Tok::open_paren)
+            continue;
+        const Symbol* symbol = symbols_.find(token->name);
+        if (!symbol && token->text() != "true" && token->text() != "false" && !find_numeric_type(token->text()))
+            return nullptr;
+        if (symbol && symbol->function) return nullptr;
+    }
+    try {
+        if (!at(Tok::open_brace)) {
+            const Expr* expr = parse_assignment();
+            return next_ == end ? expr : nullptr;
+        }
+        std::vector<const Expr*> values;
+        parse_list(values);
+        uint32_t components = 0;
+        for (const Expr* value : values) components += value->type->components;
+        return check_.construct(
+            program_.types.array(scalar_type(Scalar::float64), std::max(components, 1U), first->location), values,
+            first->location);
+    } catch (const Failure& failure) {
+        if (failure.fatal || program_.strictness == Strictness::effect) throw;
+        program_.arena.charge(4096);
+        pending_type_.reset();
+        return nullptr;
+    }
+}
+
+/// The call in `shader` or `shaders[i]`. A uniform as the index counts as its default.
+uint32_t Parser::shader_named(const Expr* expr) {
+    const Expr* index = expr->kind == ExprKind::index ? expr->operands[1] : nullptr;
+    const Expr* base = index ? expr->operands[0] : expr;
+    if (base->kind != ExprKind::variable || !base->variable->initializer) return 0;
+    if (index && !index->values && index->kind == ExprKind::variable) index = index->variable->initializer;
+    const double element = index && index->values ? index->values[0] : 0;
+    const Exprs shaders = base->variable->initializer->operands;
+    const Expr* chosen =
+        element >= 0 && element < static_cast<double>(shaders.size()) ? shaders[static_cast<size_t>(element)] : nullptr;
+    return chosen && chosen->kind == ExprKind::opaque ? chosen->index : 0;
+}
+
+const Expr* Parser::parse_compile() {
+    const Nested nested(depth_, next_->location);
+    const Token& keyword = take();
+    if (function_) fail(keyword.location, "a shader cannot be compiled inside a function");
+    if (keyword.name->word->keyword == Keyword::construct_stream_output) {
+        size_t arguments = 0;
+        for (expect(Tok::open_paren); !arguments || accept(Tok::comma); ++arguments) next_ = end_of_value(next_);
+        expect(Tok::close_paren);
+        require_arguments(keyword.text(), arguments, 2, 6, keyword.location);
+        program_.calls.push_back({.failure = unsupported(keyword.location, Feature::stream_output)});
+        return check_.opaque("GeometryShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
+    }
+    const bool bracketed = keyword.name->word->keyword == Keyword::compile_shader;
+    if (bracketed) expect(Tok::open_paren);
+    const Token& target = expect_name("a shader profile");
+    const std::optional<Profile> profile = parse_profile(target.text());
+    if (!profile) fail(target.location, "'{}' is not a shader profile", target.text());
+    if (bracketed) expect(Tok::comma);
+    const uint32_t call = parse_shader_call(*profile, false);
+    if (bracketed) expect(Tok::close_paren);
+    return check_.opaque("VertexShader", keyword.location, call);
+}
+
+/// `function(arguments)`. Microsoft's dialect gives only the uniform parameters; libobs's gives them all, and names
+/// the inputs as the function does.
+uint32_t Parser::parse_shader_call(const Profile& profile, bool obs) {
+    const Token* const first = next_;
+    const Scope* scope = parse_qualifier();
+    const Token& name = expect_name("the name of a function");
+    const Symbol* symbol = symbols_.find(name.name, scope, true);
+    if (!symbol) throw undeclared(name, Wanted::function, program_.names);
+
+    std::vector<const Token*> starts;
+    expect(Tok::open_paren);
+    for (bool more = !at(Tok::close_paren); more; more = accept(Tok::comma)) {
+        starts.push_back(next_);
+        next_ = end_of_value(next_);
+    }
+    expect(Tok::close_paren);
+    const auto [known, fresh] = call_numbers_.try_emplace(fmt::format(
+        "{} {} {} {}", symbol->location, to_string(profile.stage), profile.foreign.has_value(), join({first, next_})));
+    if (known->second) return known->second;
+
+    const auto is_given = [&](const Variable* parameter) { return obs || (parameter->modifiers & modifier::uniform); };
+    ShaderCall call{.stage = profile.stage};
+    for (const Function* function : SymbolTable::overloads(*symbol)) {
+        size_t least = 0, most = 0;
+        for (const Variable* parameter : function->parameters)
+            most += is_given(parameter), least += is_given(parameter) && !parameter->initializer;
+        if (starts.size() >= least && starts.size() <= most && !function->owner) call.function = function;
+    }
+    if (!call.function)
+        fail(name.location, "'{}' does not take {} {}argument(s)", name.text(), starts.size(), obs ? "" : "uniform ");
+    if (profile.foreign) call.failure = unsupported(name.location, *profile.foreign);
+
+    const Restore position(next_, next_);
+    const size_t mark = check_.mark_uses();
+    size_t given = 0;
+    for (const Variable* parameter : call.function->parameters) {
+        const Expr*& argument = call.arguments.emplace_back();
+        if (!is_given(parameter)) continue;
+        if (given == starts.size()) {
+            argument = parameter->initializer;
+            continue;
+        }
+        next_ = starts[given++];
+        const Token* const end = end_of_value(next_);
+        const bool lone_name = at(Tok::name) && end == next_ + 1 && !next_->name->word;
+        if (obs && lone_name && (next_->name == parameter->name || !symbols_.find(next_->name))) continue;
+        try {
+            argument = check_.convert(parse_assignment(), parameter->type);
+            if (next_ != end) unexpected("',' or ')'");
+        } catch (const Failure& failure) {
+            // fxc looks at the arguments in a state only when it builds the effect.
+            if (failure.fatal || !in_state_ || program_.strictness != Strictness::shader) throw;
+            pending_type_.reset();
+            call.failure = failure;
+        }
+    }
+    call.uses = check_.take_uses(mark);
+    program_.calls.push_back(std::move(call));
+    return known->second = static_cast<uint32_t>(program_.calls.size());
+}
+
+bool Parser::at_technique() const {
+    return at(Keyword::technique) || (at(Tok::name) && equal_ignoring_case(next_->text(), "technique"));
+}
+
+void Parser::parse_group() {
+    take();
+    const Token& name = parse_new_name("the name of a group");
+    symbols_.declare({.kind = Symbol::Kind::technique, .name = name.name, .location = name.location});
+    parse_annotations();
+    expect(Tok::open_brace);
+    const InScope scope(symbols_);
+    do {
+        if (!at(Keyword::technique) || next_->text() == "technique") unexpected("technique10 or technique11");
+        parse_technique(std::string(name.text()) + "::");
+        while (accept(Tok::semicolon)) {
+        }
+    } while (!accept(Tok::close_brace));
+}
+
+void Parser::parse_technique(const std::string& prefix) {
+    take();
+    Technique technique;
+    if (at(Tok::name)) {
+        const Token& name = take();
+        if (program_.strict())
+            symbols_.declare({.kind = Symbol::Kind::technique, .name = name.name, .location = name.location});
+        technique.name = prefix + std::string(name.text());
+    }
+    technique.annotations = parse_annotations();
+    expect(Tok::open_brace);
+    while (!accept(Tok::close_brace)) {
+        if (!accept(Tok::semicolon)) technique.passes.push_back(parse_pass());
+    }
+    program_.declarations.techniques.push_back(std::move(technique));
+}
+
+Pass Parser::parse_pass() {
+    if (!equal_ignoring_case(next_->text(), "pass")) unexpected("'pass'");
+    take();
+    Pass pass{.name = std::string(at(Tok::name) ? take().text() : "")};
+    pass.annotations = parse_annotations();
+    expect(Tok::open_brace);
+    std::optional<Failure> obstacle;
+    while (!accept(Tok::close_brace)) {
+        const Location location = next_->location;
+        uint32_t shader = 0;
+        State state = parse_state(&shader);
+        const std::optional<Profile> profile = stage_set_by(state.name);
+        if (!profile) {
+            pass.states.push_back(std::move(state));
+            continue;
+        }
+        if (!shader) {
+            const std::string& text = state.values[0].text;
+            if (text != "NULL" && text != "null" && text != "0" && !program_.strict())
+                fail(location, "'{}' is not a compiled shader", text);
+            continue;
+        }
+        const ShaderCall& call = program_.calls[shader - 1];
+        if (profile->foreign || !call.function) {
+            obstacle =
+                call.failure ? *call.failure : unsupported(location, profile->foreign.value_or(Feature::geometry));
+            continue;
+        }
+        if (call.stage != profile->stage && program_.strictness != Strictness::shader) {
+            fail(location, "'{}' is compiled as a {} shader", call.function->name->text, to_string(call.stage));
+        }
+        std::erase_if(pass.shaders, [&](const EntryPoint& entry) { return entry.stage == call.stage; });
+        pass.shaders.push_back({std::string(call.function->name->text), call.stage, shader});
+    }
+    // The file stays usable, and the pass reports the stage that it needs when its shaders are compiled.
+    for (EntryPoint& entry : pass.shaders) {
+        if (!obstacle) break;
+        program_.calls.push_back(
+            {.function = program_.calls[entry.call - 1].function, .stage = entry.stage, .failure = obstacle});
+        entry.call = static_cast<uint32_t>(program_.calls.size());
+    }
+    return pass;
+}
+
+}  // namespace planish::hlsl

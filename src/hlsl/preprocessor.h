@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hlsl/source_map.h"
+#include "hlsl/token.h"
+#include "planish/shader.h"
+
+namespace planish::hlsl {
+
+/// The tokens of a file and its includes, with directives obeyed and macros expanded. The last is Tok::end.
+/// The first fault is thrown, since what follows a missing file or a broken conditional means little.
+std::vector<Token> preprocess(std::string_view text, const std::string& path, const SourceDesc& desc,
+                              SourceMap& sources, Arena& arena, NameTable& names);
+
+}  // namespace planish::hlsl

@@ -1,0 +1,27 @@
+#include "hlsl/profile.h"
+
+#include <algorithm>
+
+namespace planish::hlsl {
+
+std::optional<Profile> parse_profile(std::string_view text, bool stage_alone) {
+    static constexpr std::pair<std::string_view, Profile> stages[] = {
+        {"vs", {Stage::vertex}},
+        {"ps", {Stage::pixel}},
+        {"cs", {Stage::compute}},
+        {"gs", {Stage::vertex, Feature::geometry}},
+        {"hs", {Stage::vertex, Feature::tessellation}},
+        {"ds", {Stage::vertex, Feature::tessellation}},
+    };
+    static constexpr std::string_view models[] = {
+        "_1_0", "_1_1",  "_1_2", "_1_3",           "_1_4",           "_2_0",           "_2_a", "_2_b", "_2_x", "_2_sw",
+        "_3_0", "_3_sw", "_4_0", "_4_0_level_9_0", "_4_0_level_9_1", "_4_0_level_9_3", "_4_1", "_5_0", "_5_1"};
+    for (const auto& [prefix, profile] : stages) {
+        if (!text.starts_with(prefix)) continue;
+        if (text == prefix ? stage_alone : std::count(std::begin(models), std::end(models), text.substr(2)))
+            return profile;
+    }
+    return std::nullopt;
+}
+
+}  // namespace planish::hlsl

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "hlsl/failure.h"
+#include "planish/reflection.h"
+
+namespace planish::hlsl {
+
+/// What a target such as `ps_4_0` says.
+struct Profile {
+    Stage stage = Stage::vertex;
+    std::optional<Feature> foreign;  ///< Set for gs, hs and ds.
+};
+
+/// Empty unless `text` is one of fxc's targets or, with `stage_alone`, just its first two letters.
+std::optional<Profile> parse_profile(std::string_view text, bool stage_alone = false);
+
+}  // namespace planish::hlsl

@@ -1,0 +1,104 @@
+// The public face of the front end, where thrown failures become Errors.
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "hlsl/emitter.h"
+#include "hlsl/parser.h"
+#include "hlsl/preprocessor.h"
+#include "planish/shader.h"
+
+namespace planish {
+namespace {
+
+using hlsl::Failure;
+
+Error entry_error(const hlsl::Program& program, std::string message, std::string note = {}) {
+    const Failure failure{0, std::move(message), std::move(note), ErrorCode::unknown_entry_point};
+    return program.sources.error({&failure, 1});
+}
+
+Result<ShaderCode> compile_call(const hlsl::Program& program, const hlsl::ShaderCall& call) {
+    try {
+        if (call.failure) throw Failure(*call.failure);
+        return emit_shader(program, call);
+    } catch (const Failure& failure) {
+        return program.sources.error({&failure, 1});
+    } catch (const hlsl::Failures& failures) {
+        return program.sources.error(failures.all);
+    }
+}
+
+}  // namespace
+
+Result<ShaderSource> ShaderSource::load(const std::string& path, const SourceDesc& desc) {
+    const Result<std::string> text = read_file(path, hlsl::limits::source_bytes);
+    if (!text) return text.error();
+    return parse(*text, path, desc);
+}
+
+Result<ShaderSource> ShaderSource::parse(std::string_view text, const std::string& name, const SourceDesc& desc) {
+    auto program = std::make_shared<hlsl::Program>();
+    program->strictness = desc.strictness;
+    try {
+        const std::vector<hlsl::Token> tokens =
+            preprocess(text, name, desc, program->sources, program->arena, program->names);
+        const std::vector<Failure> failures = hlsl::Parser(*program, desc, tokens).run();
+        if (!failures.empty()) return program->sources.error(failures);
+        find_entry_points(*program);
+    } catch (const Failure& failure) {
+        return program->sources.error({&failure, 1});
+    }
+    program->includes = program->sources.includes();
+    return ShaderSource(std::move(program));
+}
+
+const Declarations& ShaderSource::declarations() const {
+    return program_->declarations;
+}
+
+std::span<const Diagnostic> ShaderSource::warnings() const {
+    return program_->warnings;
+}
+
+std::span<const std::string> ShaderSource::includes() const {
+    return program_->includes;
+}
+
+Result<ShaderCode> ShaderSource::compile(const EntryPoint& entry_point) const {
+    if (!entry_point.call) return compile(entry_point.name, entry_point.stage);
+    const hlsl::ShaderCall* call =
+        entry_point.call <= program_->calls.size() ? &program_->calls[entry_point.call - 1] : nullptr;
+    if (!call || !call->function || call->function->name->text != entry_point.name) {
+        return entry_error(*program_, fmt::format("the entry point '{}' belongs to another source", entry_point.name));
+    }
+    return compile_call(*program_, *call);
+}
+
+Result<ShaderCode> ShaderSource::compile(std::string_view name, std::optional<Stage> stage) const {
+    // Only its pass says what a libobs function's other arguments are.
+    for (const hlsl::ShaderCall& call : program_->calls) {
+        if (!call.function || call.function->name->text != name || call.stage != stage.value_or(call.stage)) continue;
+        if (program_->declarations.obs_dialect) return compile_call(*program_, call);
+        if (!call.failure) stage = call.stage;
+    }
+    const hlsl::Function* chosen = nullptr;
+    for (const hlsl::Function* function : program_->functions) {
+        if (function->name->text != name || function->owner) continue;
+        // Among overloads the last one that looks like a shader wins.
+        if (!chosen || !chosen->end || (function->end && (implied_stage(*function) || !implied_stage(*chosen))))
+            chosen = function;
+    }
+    if (!chosen) {
+        NearestName nearest(name);
+        for (const hlsl::Function* function : program_->functions) nearest.consider(function->name->text);
+        return entry_error(*program_, fmt::format("there is no function '{}'", name), nearest.suggestion());
+    }
+    if (!stage) stage = implied_stage(*chosen);
+    if (!stage)
+        return entry_error(*program_, fmt::format("the semantics of '{}' do not tell its stage", name),
+                           "name the stage");
+    return compile_call(*program_, {.function = chosen, .stage = *stage});
+}
+
+}  // namespace planish

@@ -1,0 +1,144 @@
+#include "hlsl/source_map.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+namespace planish::hlsl {
+namespace {
+
+/// Makes line ends LF, and moves each backslash-newline to the next blank, so that no token is split by one.
+std::string normalise(std::string_view bytes) {
+    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    if (bytes.find('\r') == bytes.npos && bytes.find("\\\n") == bytes.npos) return std::string(bytes);
+
+    const auto line_end_at = [&](size_t i) -> size_t {
+        if (i >= bytes.size()) return 0;
+        return bytes.substr(i, 2) == "\r\n" ? 2 : bytes[i] == '\r' || bytes[i] == '\n';
+    };
+    std::string text;
+    text.reserve(bytes.size());
+    size_t continuations = 0;
+    for (size_t i = 0; i < bytes.size(); ++i) {
+        if (bytes[i] == '\\' && line_end_at(i + 1)) {
+            i += line_end_at(i + 1);
+            ++continuations;
+        } else {
+            const size_t line_end = line_end_at(i);
+            const bool in_token = !line_end && bytes[i] != ' ' && bytes[i] != '\t' && !text.empty() &&
+                                  text.back() != ' ' && text.back() != '\t' && text.back() != '\n';
+            for (; continuations && !in_token; --continuations) text += "\\\n";
+            text += line_end ? '\n' : bytes[i];
+            i += line_end == 2;
+        }
+    }
+    return text;
+}
+
+size_t line_index(const SourceFile& file, uint32_t offset) {
+    return std::upper_bound(file.line_starts.begin(), file.line_starts.end(), offset) - file.line_starts.begin() - 1;
+}
+
+bool continues_character(char c) {
+    return (c & 0xC0) == 0x80;
+}
+
+/// The part of `line` around `column`, and a line that underlines the word there.
+std::string excerpt(std::string_view line, size_t column) {
+    constexpr size_t reach = 120;
+    size_t first = column > reach ? column - reach : 0;
+    size_t last = std::min(line.size(), column + reach);
+    while (first < column && continues_character(line[first])) ++first;
+    while (last > column && last < line.size() && continues_character(line[last])) --last;
+
+    std::string shown, caret;
+    for (size_t i = first; i < last; ++i) {
+        const bool control = static_cast<unsigned char>(line[i]) < ' ' && line[i] != '\t';
+        shown += control ? ' ' : line[i];
+        if (i < column && !continues_character(line[i])) caret += line[i] == '\t' ? '\t' : ' ';
+    }
+    caret += '^';
+    const auto in_word = [&](size_t i) {
+        return i < last && (std::isalnum(static_cast<unsigned char>(line[i])) || line[i] == '_');
+    };
+    for (size_t i = column; in_word(i) && in_word(i + 1); ++i) caret += '~';
+    return shown + '\n' + caret;
+}
+
+}  // namespace
+
+SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location included_at) {
+    SourceFile& file = files_.emplace_back();
+    file.path = std::move(path);
+    file.start = end_;
+    file.included_at = included_at;
+    file.line_starts.push_back(0);
+    if (bytes.size() > limits::source_bytes + 1 - std::min<size_t>(end_, limits::source_bytes + 1)) {
+        fail_limit(included_at, "the size of the source, in bytes,", limits::source_bytes);
+    }
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+        throw Failure{included_at, fmt::format("'{}' is saved as UTF-16", file.path), "save it as UTF-8"};
+    }
+    file.text = normalise(bytes);
+    for (size_t i = file.text.find('\n'); i != file.text.npos; i = file.text.find('\n', i + 1)) {
+        file.line_starts.push_back(static_cast<uint32_t>(i + 1));
+    }
+    end_ += static_cast<Location>(file.text.size() + 1);
+    return file;
+}
+
+std::vector<std::string> SourceMap::includes() const {
+    std::set<std::string> paths;
+    for (const SourceFile& file : files_) {
+        if (file.included_at) paths.insert(file.path);
+    }
+    return {paths.begin(), paths.end()};
+}
+
+const SourceFile& SourceMap::file_of(Location location) const {
+    return *--std::upper_bound(files_.begin() + 1, files_.end(), location,
+                               [](Location wanted, const SourceFile& file) { return wanted < file.start; });
+}
+
+SourceMap::Position SourceMap::position(Location location) const {
+    const SourceFile& file = file_of(location);
+    const uint32_t offset = location - file.start;
+    const size_t line = line_index(file, offset);
+    const auto after = std::upper_bound(file.directives.begin(), file.directives.end(), offset,
+                                        [](uint32_t wanted, const auto& d) { return wanted < d.offset; });
+    if (after == file.directives.begin()) return {&file.path, static_cast<uint32_t>(line + 1)};
+    return {&after[-1].path, static_cast<uint32_t>(after[-1].line + line - line_index(file, after[-1].offset))};
+}
+
+Diagnostic SourceMap::describe(const Failure& failure, Severity severity) const {
+    Diagnostic diagnostic{.severity = severity, .file = files_.front().path, .message = failure.message};
+    if (!failure.note.empty()) diagnostic.notes.push_back(failure.note);
+    if (!failure.location) return diagnostic;
+
+    const SourceFile& file = file_of(failure.location);
+    const uint32_t offset = failure.location - file.start;
+    const uint32_t line_start = file.line_starts[line_index(file, offset)];
+    const std::string_view rest = std::string_view(file.text).substr(line_start);
+    const std::string_view before = rest.substr(0, offset - line_start);
+    const Position where = position(failure.location);
+    diagnostic.file = *where.path;
+    diagnostic.line = where.line;
+    diagnostic.column = 1 + before.size() - std::count_if(before.begin(), before.end(), continues_character);
+    diagnostic.excerpt = excerpt(rest.substr(0, rest.find('\n')), before.size());
+    for (Location at = file.included_at; at; at = file_of(at).included_at) {
+        const Position includer = position(at);
+        diagnostic.notes.push_back(fmt::format("included from {}:{}", *includer.path, includer.line));
+    }
+    return diagnostic;
+}
+
+Error SourceMap::error(std::span<const Failure> failures) const {
+    Error error{.code = failures.front().code};
+    for (const Failure& failure : failures) {
+        error.diagnostics.push_back(describe(failure));
+        error.message += (error.message.empty() ? "" : "\n") + to_string(error.diagnostics.back());
+    }
+    return error;
+}
+
+}  // namespace planish::hlsl
