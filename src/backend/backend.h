@@ -84,6 +84,8 @@ struct Variant {
     bool dual_source = false;
     /// For each of Reflection::inputs, the location of the vertex shader's output. Empty where all agree already.
     std::vector<uint32_t> input_locations;
+    /// The outputs, by location, whose bits go unconverted to a target of another type.
+    std::vector<std::pair<uint32_t, ScalarType>> output_types;
 
     bool operator==(const Variant&) const = default;
 };
@@ -123,8 +125,16 @@ struct PipelineDesc {
 /// The driver's memory for one batch's commands and counters, used again once the GPU has finished with it.
 struct CommandBuffer : Object {};
 
+/// Faults of a driver that the core must work around.
+struct Quirks {
+    /// An indirect draw reads indices from the start of the buffer, whatever offset it was bound at (lavapipe 22.3).
+    bool indirect_ignores_index_offset = false;
+};
+
 class Device : public Object {
 public:
+    Quirks quirks;
+
     virtual const DeviceInfo& info() const = 0;
     virtual FormatSupport support(Format format) const = 0;
 

@@ -201,8 +201,27 @@ BufferRecord* ImmediateContext::use_arguments(Buffer handle, uint32_t offset, ui
     return use(*buffer, Access::read, 0) ? buffer : nullptr;
 }
 
+/// Binds, for one draw, a copy of the indices that starts at the start of a buffer.
+bool ImmediateContext::rebase_indices() {
+    const IndexBufferState& state = bound.index_buffer;
+    BufferRecord* indices = find(state.buffer);
+    if (!indices) return false;
+    const uint32_t offset = indices->at.offset + state.offset, size = indices->desc.size - state.offset;
+    if (offset == 0) return true;
+    auto made = make_buffer(*device.backend, size, Memory::gpu);
+    if (!made) return fail(made.error());
+    BufferRecord& copy = **made;
+    bury(std::move(*made));
+    transfer(backend::CopyBuffer{copy.at.buffer, indices->at.buffer, 0, offset, size}, UsageRange::of(indices->usage),
+             UsageRange::of(copy.usage));
+    batch->draws.push(backend::SetIndexBuffer{copy.at.buffer, 0, state.type});
+    dirty |= dirty_index_buffer;
+    return use(copy, Access::read, 0);
+}
+
 void ImmediateContext::record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed) {
     if (!prepare_draw(indexed)) return;
+    if (indexed && device.backend->quirks.indirect_ignores_index_offset && !rebase_indices()) return;
     if (const BufferRecord* buffer = use_arguments(arguments, offset, indexed ? 5 : 4)) {
         batch->draws.push(backend::DrawIndirect{buffer->at.buffer, buffer->at.offset + offset, indexed});
     }

@@ -234,6 +234,7 @@ struct ImmediateContext final : Context {
     void record_fixed_state();
     bool check_instances(uint32_t first_instance, uint32_t instances);
     BufferRecord* use_arguments(Buffer handle, uint32_t offset, uint32_t words);
+    bool rebase_indices();
     void record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed);
     void begin_dispatch();
     template <typename Command>

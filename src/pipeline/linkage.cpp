@@ -25,6 +25,11 @@ ScalarType carried(ScalarType scalar) {
     return scalar == ScalarType::boolean ? ScalarType::uint32 : scalar;
 }
 
+/// Direct3D passes bits between a shader and memory of another type unconverted, which only whole words can imitate.
+bool has_word_channels(Format format) {
+    return info(format).block_bytes == 4 * info(format).channels;
+}
+
 template <typename T, typename U>
 const T* find_semantic(std::span<const T> all, const U& wanted) {
     const auto found = std::find_if(all.begin(), all.end(), [&](const T& each) {
@@ -47,9 +52,8 @@ Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layo
         Format format = attribute->format;
         const ScalarType scalar = carried(input.scalar);
         if (scalar_of(format) != scalar) {
-            // Direct3D hands over the bits unconverted, which only whole words can imitate.
             const FormatInfo& about = info(format);
-            if (about.block_bytes != 4 * about.channels) {
+            if (!has_word_channels(format)) {
                 return mismatch(fmt::format(" as {}, but the layout gives {}; make their types agree", name_of(scalar),
                                             about.name));
             }
@@ -108,7 +112,9 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
             chosen.write_mask = 0;
             continue;
         }
-        if (carried(output->scalar) != scalar_of(format)) {
+        const ScalarType written = carried(output->scalar), stored = scalar_of(format);
+        if (written != stored) desc.pixel_variant.output_types.emplace_back(target, stored);
+        if ((written == ScalarType::float32) != (stored == ScalarType::float32) && !has_word_channels(format)) {
             return Error{ErrorCode::target_mismatch,
                          fmt::format("pixel shader '{}' writes {} to target {}, which is {}; make their types agree",
                                      pixel->label, name_of(output->scalar), target, info(format).name)};
@@ -116,7 +122,7 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
         chosen = blend.targets[blend.independent ? target : 0];
         // Channels that the shader lacks would be written with undefined values.
         chosen.write_mask &= (1U << output->components) - 1;
-        if (scalar_of(format) != ScalarType::float32) chosen.color = chosen.alpha = {};
+        if (stored != ScalarType::float32) chosen.color = chosen.alpha = {};
         if ((chosen.color != BlendEquation{} || chosen.alpha != BlendEquation{}) && !device.support(format).blend) {
             return Error{ErrorCode::unsupported_feature,
                          fmt::format("this device cannot blend into {}", info(format).name)};

@@ -44,6 +44,9 @@ Error failure(VkResult result, std::string_view doing) {
     case VK_ERROR_TOO_MANY_OBJECTS:
         return {ErrorCode::out_of_memory,
                 fmt::format("memory ran out while {}; destroy resources or make them smaller", doing)};
+    case VK_ERROR_FORMAT_NOT_SUPPORTED:
+        return {ErrorCode::format_mismatch,
+                fmt::format("a format did not fit its use while {}; make the shader's types agree with it", doing)};
     case VK_ERROR_DEVICE_LOST:
         return {ErrorCode::device_lost,
                 fmt::format("the GPU was lost while {}; create a new device and its resources", doing)};

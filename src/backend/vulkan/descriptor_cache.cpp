@@ -16,7 +16,7 @@ constexpr VkDescriptorPoolSize pool_sizes[] = {
     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 256},
     {VK_DESCRIPTOR_TYPE_SAMPLER, 1024},
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 2048},
-    {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 512},
+
     {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 256},
     {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 512},
     {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, 256},
@@ -139,18 +139,12 @@ VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding
     for (size_t i = 0; i < bindings.size(); ++i) {
         const Descriptor& descriptor = layout.descriptors[i];
         const Binding& binding = bindings[i];
-        if (descriptor.sampler_half) continue;
+
         VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
         VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
         VkBufferView texels = VK_NULL_HANDLE;
         switch (descriptor.type) {
         case VK_DESCRIPTOR_TYPE_SAMPLER: image.sampler = handle_of<Sampler>(binding.object); break;
-        case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: {
-            const Descriptor half{descriptor.type, descriptor.binding, descriptor.element, true};
-            const auto other = std::find(layout.descriptors.begin(), layout.descriptors.end(), half);
-            image.sampler = handle_of<Sampler>(bindings[other - layout.descriptors.begin()].object);
-            [[fallthrough]];
-        }
         case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
         case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: image.imageView = handle_of<View>(binding.object); break;
         case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:

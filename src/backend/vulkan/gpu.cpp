@@ -50,9 +50,11 @@ std::vector<const char*> present_among(std::span<const char* const> wanted,
 
 VKAPI_ATTR VkBool32 VKAPI_CALL forward_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
                                                const VkDebugUtilsMessengerCallbackDataEXT* data, void* receiver) {
-    // Vulkan and Direct3D both allow an output that nothing consumes. The layer only remarks on it.
-    const std::string_view id = data->pMessageIdName ? data->pMessageIdName : "";
-    if (!id.ends_with("OutputNotConsumed")) {
+    // Vulkan and Direct3D both allow an output that nothing consumes, but the layer remarks on it. Where the output
+    // falls in a gap between two targets, version 1.3.239 calls that a mismatch with the gap's format.
+    const std::string_view id = data->pMessageIdName ? data->pMessageIdName : "", text = data->pMessage;
+    const bool in_gap = id.ends_with("InterfaceTypeMismatch") && text.find("`VK_FORMAT_UNDEFINED`") != text.npos;
+    if (!id.ends_with("OutputNotConsumed") && !in_gap) {
         (*static_cast<std::function<void(const Error&)>*>(receiver))({ErrorCode::driver_validation, data->pMessage});
     }
     return VK_FALSE;

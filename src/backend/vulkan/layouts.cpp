@@ -19,15 +19,6 @@ VkDescriptorType descriptor_type(ResourceKind kind) {
     }
 }
 
-/// Imported SPIR-V can hold a texture and its sampler in one variable.
-bool is_combined(const Resource& resource, const Reflection& reflection) {
-    if (resource.kind != ResourceKind::texture && resource.kind != ResourceKind::sampler) return false;
-    const auto other_kind = resource.kind == ResourceKind::texture ? ResourceKind::sampler : ResourceKind::texture;
-    return std::any_of(reflection.resources.begin(), reflection.resources.end(), [&](const Resource& other) {
-        return other.kind == other_kind && other.set == resource.set && other.binding == resource.binding;
-    });
-}
-
 }  // namespace
 
 std::vector<Descriptor> assign_descriptors(const Reflection& reflection, BindingMap& moved) {
@@ -41,9 +32,6 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
         if (resource.kind == ResourceKind::constant_buffer && dynamic + resource.count <= max_dynamic_offsets) {
             descriptor.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
             dynamic += resource.count;
-        } else if (is_combined(resource, reflection)) {
-            descriptor.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-            descriptor.sampler_half = resource.kind == ResourceKind::sampler;
         }
         for (; descriptor.element < resource.count; ++descriptor.element) {
             descriptors.push_back(descriptor);

@@ -19,12 +19,11 @@ constexpr uint32_t set_of(Stage stage) {
     return stage == Stage::pixel ? 1 : 0;
 }
 
-/// Where one Binding of a Bind command goes. The two halves of a combined image and sampler go to the same place.
+/// Where one Binding of a Bind command goes.
 struct Descriptor {
     VkDescriptorType type{};
     uint32_t binding = 0;
     uint32_t element = 0;
-    bool sampler_half = false;
 
     auto operator<=>(const Descriptor&) const = default;
 };

@@ -14,10 +14,11 @@ class StageModule {
 public:
     StageModule(const Gpu& gpu, const Shader& shader, const Variant& variant) : gpu_(gpu) {
         std::vector<uint32_t> spirv = shader.spirv;
-        apply_variant(spirv, *shader.reflection, variant);
+        const bool patched = apply_variant(spirv, *shader.reflection, variant);
         const VkShaderModuleCreateInfo create{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                               spirv.size() * sizeof(uint32_t), spirv.data()};
-        result = gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module);
+        result = patched ? gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module)
+                         : VK_ERROR_FORMAT_NOT_SUPPORTED;
 
         for (const Constant& constant : shader.constants) {
             const auto offset = static_cast<uint32_t>(entries_.size() * sizeof(Constant) + offsetof(Constant, bits));

@@ -49,8 +49,12 @@ size_t position_of(std::span<const uint32_t> spirv, std::initializer_list<spv::O
     return first;
 }
 
-void insert_instruction(std::vector<uint32_t>& spirv, size_t at, spv::Op op, std::initializer_list<uint32_t> operands) {
-    const auto after = spirv.insert(spirv.begin() + at, operands);
+uint32_t new_id(std::vector<uint32_t>& spirv) {
+    return spirv[id_bound_word]++;
+}
+
+void insert_instruction(std::vector<uint32_t>& spirv, size_t at, spv::Op op, const std::vector<uint32_t>& operands) {
+    const auto after = spirv.insert(spirv.begin() + at, operands.begin(), operands.end());
     spirv.insert(after, static_cast<uint32_t>(operands.size() + 1) << spv::WordCountShift | op);
 }
 
@@ -79,9 +83,68 @@ void make_dual_source(std::vector<uint32_t>& spirv) {
     }
 }
 
+/// The operands of each type of one kind, by its id.
+std::map<uint32_t, std::vector<uint32_t>> definitions_of(std::span<const uint32_t> spirv, spv::Op wanted) {
+    std::map<uint32_t, std::vector<uint32_t>> definitions;
+    for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words, size_t) {
+        if (op == wanted && words.size() > 2) definitions[words[1]].assign(words.begin() + 2, words.end());
+    });
+    return definitions;
+}
+
+/// Finds a type, or declares it after the other globals.
+uint32_t type_of(std::vector<uint32_t>& spirv, spv::Op op, std::vector<uint32_t> operands) {
+    for (const auto& [id, known] : definitions_of(spirv, op)) {
+        if (known == operands) return id;
+    }
+    operands.insert(operands.begin(), new_id(spirv));
+    insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), op, operands);
+    return operands[0];
+}
+
+uint32_t type_of(std::vector<uint32_t>& spirv, ScalarType scalar, uint32_t components) {
+    const uint32_t type = scalar == ScalarType::float32
+                              ? type_of(spirv, spv::OpTypeFloat, {32})
+                              : type_of(spirv, spv::OpTypeInt, {32, scalar == ScalarType::int32});
+    return components == 1 ? type : type_of(spirv, spv::OpTypeVector, {type, components});
+}
+
+void add_output(std::vector<uint32_t>& spirv, uint32_t variable, uint32_t type) {
+    const uint32_t pointer = type_of(spirv, spv::OpTypePointer, {spv::StorageClassOutput, type});
+    insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpVariable,
+                       {pointer, variable, spv::StorageClassOutput});
+}
+
+/// Declares an output anew with another type, and casts what is stored in it. False unless it is only ever stored
+/// whole.
+bool retype_output(std::vector<uint32_t>& spirv, const Varying& output, ScalarType scalar) {
+    uint32_t variable = 0;
+    for (const auto& [id, location] : locations_of(spirv, spv::StorageClassOutput)) {
+        if (*location == output.location) variable = id;
+    }
+    const uint32_t type = type_of(spirv, scalar, output.components);
+    std::vector<size_t> stores;
+    size_t declaration = 0;
+    bool only_stored = true;
+    for_each_instruction(std::span<const uint32_t>(spirv), [&](spv::Op op, std::span<const uint32_t> words, size_t at) {
+        if (op == spv::OpStore && words.size() > 2 && words[1] == variable) stores.push_back(at);
+        if (op == spv::OpVariable && words.size() == 4 && words[2] == variable) declaration = at;
+        const bool reads = op == spv::OpLoad || op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
+        if (reads && words.size() > 3 && words[3] == variable) only_stored = false;
+    });
+    if (!declaration || !only_stored) return false;
+    for (auto store = stores.rbegin(); store != stores.rend(); ++store) {
+        const uint32_t cast = new_id(spirv), value = std::exchange(spirv[*store + 2], cast);
+        insert_instruction(spirv, *store, spv::OpBitcast, {type, cast, value});
+    }
+    spirv.erase(spirv.begin() + declaration, spirv.begin() + declaration + 4);
+    add_output(spirv, variable, type);
+    return true;
+}
+
 /// Direct3D's points are one pixel wide; in Vulkan the size is undefined unless the shader writes it.
 void write_point_size(std::vector<uint32_t>& spirv) {
-    uint32_t float_type = 0, entry_function = 0;
+    uint32_t entry_function = 0;
     size_t entry_point = 0, body = 0;
     bool written = false, in_prologue = false;
     for_each_instruction(std::span<const uint32_t>(spirv), [&](spv::Op op, std::span<const uint32_t> words, size_t at) {
@@ -90,7 +153,7 @@ void write_point_size(std::vector<uint32_t>& spirv) {
             written |=
                 words.size() > 3 && words.end()[-2] == spv::DecorationBuiltIn && words.back() == spv::BuiltInPointSize;
         }
-        if (op == spv::OpTypeFloat && words.back() == 32) float_type = words[1];
+
         if (op == spv::OpEntryPoint && words.size() > 2) entry_point = at, entry_function = words[2];
         if (op == spv::OpFunction) in_prologue = words.size() > 2 && words[2] == entry_function;
         if (in_prologue && op == spv::OpLabel && body) in_prologue = false;
@@ -99,14 +162,12 @@ void write_point_size(std::vector<uint32_t>& spirv) {
     if (written || !body) return;
 
     // Later positions first, so that the earlier ones stay true.
-    const auto new_id = [&] { return spirv[id_bound_word]++; };
-    const uint32_t pointer = new_id(), variable = new_id(), one = new_id(), type = float_type ? float_type : new_id();
+    const uint32_t variable = new_id(spirv), one = new_id(spirv);
     insert_instruction(spirv, body, spv::OpStore, {variable, one});
-    const size_t globals_end = position_of(spirv, {spv::OpFunction});
-    insert_instruction(spirv, globals_end, spv::OpVariable, {pointer, variable, spv::StorageClassOutput});
-    insert_instruction(spirv, globals_end, spv::OpTypePointer, {pointer, spv::StorageClassOutput, type});
-    insert_instruction(spirv, globals_end, spv::OpConstant, {type, one, std::bit_cast<uint32_t>(1.0F)});
-    if (!float_type) insert_instruction(spirv, globals_end, spv::OpTypeFloat, {type, 32});
+    const uint32_t type = type_of(spirv, ScalarType::float32, 1);
+    insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpConstant,
+                       {type, one, std::bit_cast<uint32_t>(1.0F)});
+    add_output(spirv, variable, type);
     add_decoration(spirv, variable, spv::DecorationBuiltIn, spv::BuiltInPointSize);
     spirv.insert(spirv.begin() + entry_point + (spirv[entry_point] >> spv::WordCountShift), variable);
     spirv[entry_point] += 1U << spv::WordCountShift;
@@ -141,10 +202,16 @@ void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32
     }
 }
 
-void apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant) {
+bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant) {
+    for (const auto& [location, scalar] : variant.output_types) {
+        for (const Varying& output : reflection.outputs) {
+            if (output.location == location && !retype_output(spirv, output, scalar)) return false;
+        }
+    }
     if (!variant.input_locations.empty()) move_inputs(spirv, reflection, variant.input_locations);
     if (variant.dual_source) make_dual_source(spirv);
     if (variant.points) write_point_size(spirv);
+    return true;
 }
 
 }  // namespace planish::backend::vulkan

@@ -22,7 +22,8 @@ using BindingMap = std::map<std::pair<uint32_t, uint32_t>, uint32_t>;
 /// Moves the mapped resources into one set.
 void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32_t set);
 
-/// Moves a pixel shader's inputs and second output, or gives a vertex shader the point size that Vulkan demands.
-void apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
+/// Moves and retypes a pixel shader's inputs and outputs, or gives a vertex shader the point size that Vulkan demands.
+/// False if an output cannot be retyped.
+bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
 
 }  // namespace planish::backend::vulkan
