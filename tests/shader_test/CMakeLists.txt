@@ -23,6 +23,5 @@ target_link_libraries(shader-test PRIVATE shader_test_scripts planish::planish C
 # Its time goes to the library and the driver.
 set_source_files_properties(main.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-target_link_options(shader-test PRIVATE LINKER:--unresolved-symbols=ignore-all)
 
 planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRARIES shader_test_scripts)
