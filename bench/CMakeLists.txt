@@ -4,3 +4,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(bench_report STATIC report.cpp)
 target_include_directories(bench_report PUBLIC .)
 target_link_libraries(bench_report PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+if(LINUX)
+    add_subdirectory(draws)
+endif()
