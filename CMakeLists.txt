@@ -6,9 +6,14 @@ option(PLANISH_BUILD_TESTS "Build the tests and shader-test" ${PROJECT_IS_TOP_LE
 option(PLANISH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PLANISH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PLANISH_BUILD_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
+set(PLANISH_OBS_DATA /usr/share/obs CACHE PATH "OBS's stock effects, for the tests and bench-translate")
 
 include(cmake/settings.cmake)
 add_subdirectory(src)
+
+if(PLANISH_BUILD_TOOLS)
+    add_subdirectory(cli)
+endif()
 
 if(PLANISH_BUILD_TESTS)
     enable_testing()

@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_executable(planish_cli
+    check.cpp
+    compile.cpp
+    json.cpp
+    main.cpp
+    metal_library.cpp
+    output.cpp
+    png_file.cpp
+    render.cpp
+    shader_file.cpp
+)
+set_target_properties(planish_cli PROPERTIES OUTPUT_NAME planish)
+target_compile_definitions(planish_cli PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(planish_cli PRIVATE
+    planish::planish CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)

@@ -1,0 +1,56 @@
+/// The commands of `planish`, after their arguments have been parsed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "planish/device.h"
+#include "planish/shader.h"
+
+namespace planish::cli {
+
+/// Which of a file's shaders are wanted. Each part that is given narrows it.
+struct Selection {
+    std::string entry_point;
+    std::string technique;
+    std::string pass;  ///< A name, or a number from 0.
+    std::optional<Stage> stage;
+};
+
+enum class Target : uint8_t { msl, spirv, json };
+
+struct CompileArguments {
+    std::string file;
+    Selection selection;
+    Target target = Target::msl;
+    bool points = false;
+    std::string output = "-";
+};
+
+struct CheckArguments {
+    std::vector<std::string> paths;
+    bool json = false;
+};
+
+struct RenderArguments {
+    std::string effect;
+    std::string image;
+    std::string output;
+    std::string technique;
+    std::vector<std::pair<std::string, std::vector<double>>> values;
+    std::vector<std::pair<std::string, std::string>> textures;  ///< A name and a PNG.
+    Backend backend = Backend::automatic;
+    bool srgb = false;
+    bool validate = false;
+};
+
+Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc);
+
+/// Whether every file passed.
+Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc);
+
+Result<void> render(const RenderArguments& arguments, const SourceDesc& desc);
+
+}  // namespace planish::cli

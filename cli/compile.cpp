@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "commands.h"
+#include "json.h"
+#include "metal_library.h"
+#include "output.h"
+#include "shader_file.h"
+
+namespace planish::cli {
+namespace {
+
+bool names_no_shader(const Selection& selection) {
+    return selection.entry_point.empty() && selection.technique.empty() && selection.pass.empty();
+}
+
+/// The shader that a plain file calls `main` is the one that is meant, as with fxc. SPIR-V holds one shader, so for an
+/// effect it is one of the first pass.
+Selection with_defaults(Selection selection, const Declarations& file, Target target) {
+    if (file.techniques.empty() && names_no_shader(selection)) {
+        for (const EntryPoint& one : file.entry_points) {
+            if (one.name == "main" && (!selection.stage || one.stage == selection.stage))
+                selection.entry_point = "main";
+        }
+    } else if (target == Target::spirv && selection.entry_point.empty() && selection.pass.empty()) {
+        selection.pass = "0";
+    }
+    return selection;
+}
+
+Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, const CompileArguments& arguments,
+                              bool is_effect) {
+    if (arguments.output == "-" && isatty(STDOUT_FILENO))
+        return Error{ErrorCode::invalid_argument, "SPIR-V is binary; give -o PATH"};
+    const ShaderCode* code = &shaders[0].code;
+    std::string listed;
+    for (const TranslatedShader& shader : shaders) {
+        const Reflection& reflection = shader.code.reflection;
+        if (reflection.stage == Stage::pixel) code = &shader.code;
+        listed +=
+            fmt::format("{}{} ({})", listed.empty() ? "" : ", ", reflection.entry_point, to_string(reflection.stage));
+    }
+    if (shaders.size() > 1 && !is_effect) {
+        return Error{ErrorCode::unknown_entry_point,
+                     fmt::format("SPIR-V holds one shader; choose among {} with -e", listed)};
+    }
+    if (shaders.size() > 1) {
+        print_to_stderr(
+            fmt::format("planish: note: SPIR-V holds one shader, so this is '{}'; choose another with -e, "
+                        "--technique, --pass or --stage",
+                        code->reflection.entry_point));
+    }
+    return std::string(reinterpret_cast<const char*>(code->spirv.data()), code->spirv.size() * sizeof(uint32_t));
+}
+
+}  // namespace
+
+Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) {
+    if (Result<void> safe = protect_source(arguments.file, arguments.output); !safe) return safe;
+    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc);
+    if (!file) return file.error();
+    if (file->source()) print_warnings(*file->source());
+    const Declarations& declarations = file->declarations();
+
+    std::vector<TranslatedShader> shaders;
+    for (Result<ShaderCode>& code : file->compile(with_defaults(arguments.selection, declarations, arguments.target))) {
+        if (!code) return code.error();
+        Result<Msl> msl = arguments.target == Target::spirv ? Msl{} : to_msl(*code, {.points = arguments.points});
+        if (!msl && arguments.target == Target::msl) return msl.error();
+        shaders.push_back({std::move(*code), std::move(msl)});
+    }
+    if (arguments.target == Target::json)
+        return write_output(arguments.output, to_json(arguments.file, shaders, declarations));
+    if (shaders.empty()) {
+        const std::optional<Stage> stage = arguments.selection.stage;
+        return Error{ErrorCode::unknown_entry_point,
+                     fmt::format("found no {}{}shader in '{}'; name a function with -e and its stage with --stage",
+                                 stage ? to_string(*stage) : "", stage ? " " : "", arguments.file)};
+    }
+    if (arguments.target == Target::msl) return write_output(arguments.output, join_metal_library(shaders));
+    const Result<std::string> binary = to_binary(shaders, arguments, !declarations.techniques.empty());
+    if (!binary) return binary.error();
+    return write_output(arguments.output, *binary);
+}
+
+}  // namespace planish::cli

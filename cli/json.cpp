@@ -1,0 +1,218 @@
+#include "json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "planish/effect_states.h"
+
+namespace planish::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Each list is in the order of its enumeration.
+constexpr const char* scalar_names[] = {"float", "int", "uint", "bool"};
+constexpr const char* kind_names[] = {"constant_buffer", "sampler",    "texture",         "typed_buffer",
+                                      "buffer",          "rw_texture", "rw_typed_buffer", "rw_buffer"};
+constexpr char register_letters[] = "bstttuuu";
+constexpr const char* shape_names[] = {
+    "", "1d", "1d_array", "2d", "2d_array", "2d_multisample", "2d_multisample_array", "3d", "cube", "cube_array"};
+constexpr const char* filter_names[] = {"linear", "point"};
+constexpr const char* address_names[] = {"clamp", "wrap", "mirror", "border", "mirror_once"};
+constexpr const char* compare_names[] = {"none",    "never",     "less",          "equal", "less_equal",
+                                         "greater", "not_equal", "greater_equal", "always"};
+
+template <typename Names, typename Enum>
+auto name_in(const Names& names, Enum value) {
+    return names[static_cast<size_t>(value)];
+}
+
+template <typename Range, typename Convert>
+Json array_of(const Range& range, Convert convert) {
+    Json array = Json::array();
+    for (const auto& element : range) array.push_back(convert(element));
+    return array;
+}
+
+/// A whole number has no fraction, and a float has only the digits that tell it from its neighbours.
+Json number_json(double number) {
+    if (number == std::trunc(number) && std::abs(number) <= UINT32_MAX) return static_cast<int64_t>(number);
+    if (!std::isfinite(number) || static_cast<float>(number) != number) return number;
+    return std::stod(fmt::format("{}", static_cast<float>(number)));
+}
+
+Json value_json(const Value& value) {
+    if (value.numbers.empty()) return value.text;
+    return value.numbers.size() == 1 ? number_json(value.numbers[0]) : array_of(value.numbers, number_json);
+}
+
+Json annotation_json(const Annotation& annotation) {
+    return {{"name", annotation.name}, {"type", annotation.type}, {"value", value_json(annotation.value)}};
+}
+
+Json state_json(const State& state) {
+    return {{"name", state.name}, {"index", state.index}, {"values", array_of(state.values, value_json)}};
+}
+
+Json sampler_json(const SamplerDesc& desc) {
+    return {{"min", name_in(filter_names, desc.min)},
+            {"mag", name_in(filter_names, desc.mag)},
+            {"mip", name_in(filter_names, desc.mip)},
+            {"u", name_in(address_names, desc.u)},
+            {"v", name_in(address_names, desc.v)},
+            {"w", name_in(address_names, desc.w)},
+            {"compare", name_in(compare_names, desc.compare)},
+            {"anisotropy", desc.anisotropy},
+            {"lod_bias", number_json(desc.lod_bias)},
+            {"min_lod", number_json(desc.min_lod)},
+            {"max_lod", number_json(desc.max_lod)},
+            {"border", array_of(desc.border, number_json)}};
+}
+
+Json parameter_json(const Declarations& file, const Parameter& parameter) {
+    Json json{{"name", parameter.name}, {"type", parameter.type}};
+    if (!parameter.semantic.empty()) json["semantic"] = parameter.semantic;
+    if (!parameter.initial.text.empty() || !parameter.initial.numbers.empty())
+        json["default"] = value_json(parameter.initial);
+    json["annotations"] = array_of(parameter.annotations, annotation_json);
+    if (!parameter.states.empty()) json["states"] = array_of(parameter.states, state_json);
+    if (!is_sampler(parameter)) return json;
+    if (const Result<EffectSampler> sampler = decode_sampler(file, parameter))
+        json["sampler"] = sampler_json(sampler->desc);
+    return json;
+}
+
+Json pass_json(const Pass& pass) {
+    Json shaders = Json::object();
+    for (const EntryPoint& shader : pass.shaders) shaders[std::string(to_string(shader.stage))] = shader.name;
+    return {{"name", pass.name},
+            {"annotations", array_of(pass.annotations, annotation_json)},
+            {"shaders", shaders},
+            {"states", array_of(pass.states, state_json)}};
+}
+
+Json technique_json(const Technique& technique) {
+    return {{"name", technique.name},
+            {"annotations", array_of(technique.annotations, annotation_json)},
+            {"passes", array_of(technique.passes, pass_json)}};
+}
+
+Json uniform_json(const Uniform& uniform) {
+    Json json{{"name", uniform.name}, {"offset", uniform.offset}, {"size", uniform.size}};
+    if (uniform.members.empty()) {
+        json.update({{"scalar", name_in(scalar_names, uniform.scalar)},
+                     {"rows", uniform.rows},
+                     {"columns", uniform.columns},
+                     {"column_major", uniform.column_major}});
+    } else {
+        json["members"] = array_of(uniform.members, uniform_json);
+    }
+    if (uniform.elements) json.update({{"elements", uniform.elements}, {"stride", uniform.stride}});
+    return json;
+}
+
+Json resource_json(const Resource& resource, const MslBinding* metal) {
+    Json json{{"name", resource.name},
+              {"kind", name_in(kind_names, resource.kind)},
+              {"register", name_in(register_letters, resource.kind) + std::to_string(resource.slot)},
+              {"count", resource.count},
+              {"set", resource.set},
+              {"binding", resource.binding}};
+    if (metal) json["metal_index"] = metal->index;
+    if (resource.counter_binding != no_binding) json["counter_binding"] = resource.counter_binding;
+    if (metal && metal->counter_index != no_binding) json["metal_counter_index"] = metal->counter_index;
+    if (resource.shape != TextureShape::none) json["shape"] = name_in(shape_names, resource.shape);
+    if (resource.shape != TextureShape::none || resource.kind == ResourceKind::typed_buffer ||
+        resource.kind == ResourceKind::rw_typed_buffer) {
+        json["scalar"] = name_in(scalar_names, resource.scalar);
+    }
+    if (resource.comparison) json["comparison"] = true;
+    if (resource.written) json["written"] = true;
+    if (resource.stride) json["stride"] = resource.stride;
+    if (resource.size) json.update({{"size", resource.size}, {"uniforms", array_of(resource.uniforms, uniform_json)}});
+    return json;
+}
+
+Json varying_json(const Varying& varying) {
+    return {{"semantic", varying.semantic},
+            {"index", varying.index},
+            {"location", varying.location},
+            {"scalar", name_in(scalar_names, varying.scalar)},
+            {"components", varying.components}};
+}
+
+Json option_json(const Option& option) {
+    return {{"name", option.name},
+            {"type", name_in(scalar_names, option.type)},
+            {"default", number_json(option.value)},
+            {"id", option.id}};
+}
+
+Json shader_json(std::span<const TranslatedShader> shaders, size_t index) {
+    const Reflection& reflection = shaders[index].code.reflection;
+    const Result<Msl>& msl = shaders[index].msl;
+    Json resources = Json::array();
+    for (size_t i = 0; i < reflection.resources.size(); ++i) {
+        resources.push_back(resource_json(reflection.resources[i], msl ? &msl->bindings[i] : nullptr));
+    }
+    Json json{{"entry_point", reflection.entry_point},
+              {"stage", to_string(reflection.stage)},
+              {"resources", resources},
+              {"inputs", array_of(reflection.inputs, varying_json)},
+              {"outputs", array_of(reflection.outputs, varying_json)},
+              {"options", array_of(reflection.options, option_json)}};
+    if (reflection.stage == Stage::compute) json["threads"] = reflection.threads;
+    Json& metal = json["metal"];
+    if (!msl) return metal["error"] = msl.error().message, json;
+    metal = {{"function", metal_function_name(shaders, index)},
+             {"language_version", msl->language_version},
+             {"buffer_count", msl->buffer_count}};
+    if (msl->sizes_index != no_binding) metal["sizes_index"] = msl->sizes_index;
+    return json;
+}
+
+Json diagnostic_json(const Diagnostic& diagnostic) {
+    return {{"severity", diagnostic.severity == Severity::error ? "error" : "warning"},
+            {"file", diagnostic.file},
+            {"line", diagnostic.line},
+            {"column", diagnostic.column},
+            {"message", diagnostic.message},
+            {"notes", diagnostic.notes}};
+}
+
+Json verdict_json(const Verdict& verdict) {
+    return {{"path", verdict.path},
+            {"ok", !verdict.failed},
+            {"include_only", verdict.include_only},
+            {"shaders", verdict.shaders},
+            {"diagnostics", array_of(verdict.diagnostics, diagnostic_json)}};
+}
+
+/// A string in an effect file may be in any encoding. What is not UTF-8 becomes U+FFFD.
+std::string print(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string to_json(const std::string& path, std::span<const TranslatedShader> shaders, const Declarations& file) {
+    Json described = Json::array();
+    for (size_t i = 0; i < shaders.size(); ++i) described.push_back(shader_json(shaders, i));
+    return print(
+        {{"file", path},
+         {"parameters", array_of(file.parameters, [&](const Parameter& one) { return parameter_json(file, one); })},
+         {"techniques", array_of(file.techniques, technique_json)},
+         {"shaders", described}});
+}
+
+std::string to_json(std::span<const Verdict> verdicts) {
+    const size_t failed =
+        std::count_if(verdicts.begin(), verdicts.end(), [](const Verdict& one) { return one.failed; });
+    return print(
+        {{"passed", verdicts.size() - failed}, {"failed", failed}, {"files", array_of(verdicts, verdict_json)}});
+}
+
+}  // namespace planish::cli

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <map>
+
+#include "commands.h"
+#include "output.h"
+
+namespace planish::cli {
+namespace {
+
+constexpr int exit_fault = 1;
+constexpr int exit_usage = 2;
+
+/// Prints the error. Asking for a file or a name that is not there is wrong usage.
+int report(const Error& error) {
+    print_to_stderr(describe(error));
+    switch (error.code) {
+    case ErrorCode::file_unreadable:
+    case ErrorCode::invalid_argument:
+    case ErrorCode::unknown_entry_point:
+    case ErrorCode::unknown_technique:
+    case ErrorCode::unknown_uniform: return exit_usage;
+    default: return exit_fault;
+    }
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& flag, const std::string& text) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals >= text.size() - 1)
+        throw CLI::ValidationError(flag, "expected NAME=VALUE, not '" + text + "'");
+    return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+double parse_number(const std::string& flag, const std::string& written) {
+    const std::string text = CLI::detail::trim_copy(written);
+    if (text == "true" || text == "false") return text == "true";
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    if (end == text.c_str() || (*end && std::string_view(end) != "f"))
+        throw CLI::ValidationError(flag, "'" + text + "' is not a number");
+    return number;
+}
+
+/// Adds a flag that may be repeated, with one value each time.
+CLI::Option* add_repeated(CLI::App& command, const std::string& flag, const std::string& form, const std::string& help,
+                          const std::function<void(const std::string&)>& take) {
+    const auto take_all = [take](const std::vector<std::string>& all) { std::for_each(all.begin(), all.end(), take); };
+    return command.add_option_function<std::vector<std::string>>(flag, take_all, help)
+        ->type_name(form)
+        ->allow_extra_args(false);
+}
+
+template <typename T, typename Destination>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, const std::string& form, const std::string& help,
+                        Destination& destination, const std::map<std::string, T>& choices) {
+    const auto take = [=, &destination](const std::string& text) {
+        const auto found = choices.find(text);
+        if (found == choices.end()) throw CLI::ValidationError(flag, fmt::format("expected {}, not '{}'", form, text));
+        destination = found->second;
+    };
+    return command.add_option_function<std::string>(flag, take, help)->type_name(form);
+}
+
+void add_source_flags(CLI::App& command, SourceDesc& desc) {
+    add_repeated(command, "-D,--define", "NAME[=VALUE]", "Define a macro", [&](const std::string& text) {
+        const size_t equals = text.find('=');
+        desc.defines.push_back({text.substr(0, equals), equals == std::string::npos ? "1" : text.substr(equals + 1)});
+    });
+    add_repeated(command, "-I,--include", "DIR", "Search a folder for #include",
+                 [&](const std::string& folder) { desc.include_paths.push_back(folder); });
+    add_repeated(command, "--option", "NAME=VALUE", "Declare a function constant, with its default",
+                 [&](const std::string& text) {
+                     const auto [name, value] = split_assignment("--option", text);
+                     const ScalarType type = value == "true" || value == "false" ? ScalarType::boolean
+                                             : value.find_first_not_of("+-0123456789") == std::string::npos
+                                                 ? ScalarType::int32
+                                                 : ScalarType::float32;
+                     desc.options.push_back({name, type, parse_number("--option", value)});
+                 });
+    command.add_flag("--row-major", desc.row_major, "Make matrices row_major by default");
+}
+
+void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
+    command.add_option("file", arguments.file, "HLSL, an effect file or SPIR-V")->required()->type_name("FILE");
+    add_choice<Target>(command, "--to", "msl|spirv|json", "What to write", arguments.target,
+                       {{"msl", Target::msl}, {"spirv", Target::spirv}, {"json", Target::json}})
+        ->required();
+    command.add_option("-o,--output", arguments.output, "Where to write it; standard output by default")
+        ->type_name("PATH");
+    auto* entry =
+        command.add_option("-e,--entry", arguments.selection.entry_point, "The function to compile")->type_name("NAME");
+    add_choice<Stage>(command, "--stage", "vertex|pixel|compute", "The stage to compile", arguments.selection.stage,
+                      {{"vertex", Stage::vertex},
+                       {"vert", Stage::vertex},
+                       {"vs", Stage::vertex},
+                       {"pixel", Stage::pixel},
+                       {"fragment", Stage::pixel},
+                       {"frag", Stage::pixel},
+                       {"ps", Stage::pixel},
+                       {"compute", Stage::compute},
+                       {"comp", Stage::compute},
+                       {"cs", Stage::compute}});
+    command.add_option("--technique", arguments.selection.technique, "Compile this technique's shaders")
+        ->type_name("NAME")
+        ->excludes(entry);
+    command.add_option("--pass", arguments.selection.pass, "Compile this pass's shaders")
+        ->type_name("NAME|NUMBER")
+        ->excludes(entry);
+    command.add_flag("--points", arguments.points, "Keep [[point_size]] in MSL, for drawing points");
+}
+
+void add_render_flags(CLI::App& command, RenderArguments& arguments) {
+    command.add_option("effect", arguments.effect, "An effect file")->required()->type_name("FILE");
+    command.add_option("--image", arguments.image, "The picture to draw")->required()->type_name("IN.png");
+    command.add_option("-o,--output", arguments.output, "Where to write the result")->required()->type_name("OUT.png");
+    command.add_option("--technique", arguments.technique, "By default Draw, or else the first")->type_name("NAME");
+    add_repeated(command, "--set", "NAME=V[,V...]", "Set a uniform; give a matrix row by row",
+                 [&](const std::string& text) {
+                     const auto [name, list] = split_assignment("--set", text);
+                     std::vector<double>& numbers = arguments.values.emplace_back(name, std::vector<double>()).second;
+                     for (const std::string& number : CLI::detail::split(list, ','))
+                         numbers.push_back(parse_number("--set " + name, number));
+                 });
+    add_repeated(command, "--texture", "NAME=FILE.png", "Set another texture",
+                 [&](const std::string& text) { arguments.textures.push_back(split_assignment("--texture", text)); });
+    command.add_flag("--srgb", arguments.srgb, "Decode the pictures from sRGB, and encode the result");
+    add_choice<Backend>(command, "--backend", "vulkan|metal3|metal4", "The back end to draw with", arguments.backend,
+                        {{"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}});
+    command.add_flag("--validate", arguments.validate, "Fail on any message from the driver's validation layer");
+}
+
+int run(int count, char** words) {
+    CLI::App app("Translates, checks and runs HLSL, effect files and SPIR-V.", "planish");
+    app.set_version_flag("--version", "planish " PLANISH_VERSION);
+    app.require_subcommand(0, 1);
+
+    SourceDesc desc;
+    CompileArguments compile_arguments;
+    CheckArguments check_arguments;
+    RenderArguments render_arguments;
+    CLI::App& compiling = *app.add_subcommand("compile", "Translate a shader to MSL or SPIR-V, or describe it in JSON");
+    CLI::App& checking = *app.add_subcommand("check", "Check that files and folders translate for every target");
+    CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
+    add_compile_flags(compiling, compile_arguments);
+    checking.add_option("paths", check_arguments.paths, "Files, and folders to search")->required()->type_name("PATH");
+    checking.add_flag("--json", check_arguments.json, "Print the results as JSON");
+    add_render_flags(rendering, render_arguments);
+    for (CLI::App* command : {&compiling, &checking, &rendering}) add_source_flags(*command, desc);
+
+    try {
+        app.parse(count, words);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        return report({ErrorCode::invalid_argument, fmt::format("{}; see --help", error.what())});
+    }
+
+    if (checking) {
+        const Result<bool> passed = check(check_arguments, desc);
+        return !passed ? report(passed.error()) : *passed ? 0 : exit_fault;
+    }
+    if (!compiling && !rendering) return print_to_stderr(app.help()), exit_usage;
+    const Result<void> done = compiling ? compile(compile_arguments, desc) : render(render_arguments, desc);
+    return done ? 0 : report(done.error());
+}
+
+}  // namespace
+}  // namespace planish::cli
+
+int main(int count, char** words) {
+    try {
+        return planish::cli::run(count, words);
+    } catch (const std::bad_alloc&) {
+        return planish::cli::report({planish::ErrorCode::out_of_memory, "there is not enough memory"});
+    }
+}

@@ -1,0 +1,1 @@
+planish_add_test(effect SOURCES effect_test.cpp states_test.cpp LIBRARIES planish::planish)

@@ -1,0 +1,163 @@
+#include "planish/effect.h"
+
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+namespace planish {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Texel = std::array<float, 4>;
+
+constexpr std::string_view covering_vertex_shader = R"(
+    float4 vs(uint id : SV_VertexID) : SV_Position { return float4(id == 2 ? 3 : -1, id == 1 ? 3 : -1, 0, 1); }
+    #define PASS(name, ps) pass name { VertexShader = compile vs_4_0 vs(); PixelShader = compile ps_4_0 ps;
+)";
+
+class EffectTest : public ::testing::Test {
+protected:
+    Effect load(const std::string& text, std::span<const OptionValue> options = {}, const SourceDesc& desc = {}) {
+        return Effect::create(device_,
+                              ShaderSource::parse(std::string(covering_vertex_shader) + text, "test.fx", desc).value(),
+                              options)
+            .value();
+    }
+
+    Texel draw_again() {
+        gpu_.set_target(target_);
+        gpu_.draw(3);
+        Texel texel{};
+        std::memcpy(texel.data(), gpu_.read(target_)->data(), sizeof texel);
+        return texel;
+    }
+
+    Texel draw(Effect& effect, std::string_view technique) {
+        effect.use(effect.pass(technique).value()).value();
+        return draw_again();
+    }
+
+    /// Two texels, left and right.
+    Texture pair(float left, float right) {
+        return device_.create_texture({.format = Format::r32_float, .width = 2, .data = std::array{left, right}})
+            .value();
+    }
+
+    Device device_ = Device::create({.on_error = [](const Error& error) { ADD_FAILURE() << error.message; },
+                                     .driver_validation = true})
+                         .value();
+    Context& gpu_ = device_.context();
+    Texture target_ = device_.create_texture({.format = Format::rgba32_float, .target = true}).value();
+};
+
+constexpr const char* two_techniques = R"(
+    float scale = 2;
+    float weights[3] = {1, 2, 3};
+    struct Light { float2 at; int kind; };
+    cbuffer Lights { Light lights[2]; };
+    Texture2D never_read;
+    float4 plain() : SV_Target { return float4(scale, weights[0], weights[1], weights[2]); }
+    float4 lit() : SV_Target { return float4(lights[1].at, lights[1].kind, scale + weights[2]); }
+    technique Plain { PASS(first, plain()) } PASS(second, lit()) } }
+    technique Lit { PASS(only, lit()) } })";
+
+TEST_F(EffectTest, UniformsStartFromDefaultsAndReachEveryPass) {
+    Effect effect = load(two_techniques);
+    EXPECT_THAT(draw(effect, "Plain"), ElementsAre(2, 1, 2, 3));
+    const EffectParameter scale = effect.parameter("scale").value();
+    effect.set(scale, 5).value();
+    EXPECT_THAT(draw_again(), ElementsAre(5, 1, 2, 3));
+    effect.set("lights[1]", std::array{0.5F, 0.25F, 9.0F}).value();
+    EXPECT_THAT(draw(effect, "Lit"), ElementsAre(0.5, 0.25, 9, 8));
+}
+
+TEST_F(EffectTest, PartsAndWholesApplyInOrder) {
+    Effect effect = load(two_techniques);
+    effect.set("weights", std::array{4, 5, 6}).value();
+    effect.set("weights[2]", 7).value();
+    effect.set("weights", 8).value();
+    EXPECT_THAT(draw(effect, "Plain"), ElementsAre(2, 8, 5, 7));
+    effect.set("weights", std::array{0, 0, 10}).value();
+    EXPECT_EQ(draw(effect, "Lit")[3], 12);
+}
+
+TEST_F(EffectTest, PassesShareTheirShaders) {
+    const Effect effect = load(two_techniques);
+    const EffectPass second = effect.pass("Plain", "second").value();
+    EXPECT_EQ(second.technique_passes, 2U);
+    EXPECT_EQ(second.pixel, effect.pass("Lit")->pixel);
+    EXPECT_NE(second.pixel, effect.pass("Plain")->pixel);
+}
+
+TEST_F(EffectTest, NamesEachMistake) {
+    Effect effect = load(two_techniques);
+    const Error uniform = effect.set("scael", 1).error();
+    EXPECT_EQ(uniform.code, ErrorCode::unknown_uniform);
+    EXPECT_THAT(uniform.message, HasSubstr("did you mean 'scale'?"));
+    EXPECT_EQ(effect.pass("Plan").error().code, ErrorCode::unknown_technique);
+    EXPECT_THAT(effect.pass("Plain", "frist").error().message, HasSubstr("did you mean 'first'?"));
+    EXPECT_EQ(effect.pass("Plain", 2).error().code, ErrorCode::unknown_technique);
+    EXPECT_FALSE(effect.set("weights[3]", 1));
+    EXPECT_EQ(effect.set("scale", std::array{1, 2}).error().code, ErrorCode::out_of_bounds);
+    EXPECT_EQ(effect.set("scale", target_).error().code, ErrorCode::binding_mismatch);
+    EXPECT_TRUE(effect.set("never_read", target_));
+
+    Effect other = load(two_techniques);
+    EXPECT_EQ(other.use(effect.pass().value()).error().code, ErrorCode::stale_handle);
+    EXPECT_EQ(other.set(effect.parameter("scale").value(), 1).error().code, ErrorCode::stale_handle);
+}
+
+TEST_F(EffectTest, BindsTexturesBuffersAndTheFilesSamplers) {
+    Effect effect = load(R"(
+        Texture2D<float> map;
+        StructuredBuffer<float> table;
+        SamplerState wrapping { Filter = MIN_MAG_MIP_POINT; AddressU = Wrap; };
+        SamplerState clamping;
+        float4 ps() : SV_Target {
+            return float4(map.Sample(wrapping, float2(1.25, 0)), map.Sample(clamping, float2(1.25, 0)), table[1], 1);
+        }
+        technique T { PASS(P, ps()) } })");
+    EXPECT_THAT(draw(effect, "T"), ElementsAre(0, 0, 0, 1));
+    effect.set("map", pair(10, 20)).value();
+    effect.set("table", device_.create_buffer({.data = std::array{3.0F, 4.0F}}).value()).value();
+    EXPECT_THAT(draw(effect, "T"), ElementsAre(10, 20, 4, 1));
+    effect.set("wrapping", device_.create_sampler().value()).value();
+    EXPECT_EQ(draw(effect, "T")[0], 20);
+}
+
+TEST_F(EffectTest, Direct3D9SamplersNameTheirTextures) {
+    Effect effect = load(R"(
+        texture picture, other;
+        sampler2D map : register(s0) = sampler_state { Texture = <picture>; };
+        float4 ps() : SV_Target { return tex2D(map, float2(1.25, 0)).x; }
+        technique Wrapped { PASS(P, ps()) } }
+        technique Overridden { PASS(P, ps()) AddressU[0] = Clamp; Texture[0] = <other>; } })");
+    effect.set("picture", pair(10, 20)).value();
+    effect.set("other", pair(30, 40)).value();
+    EXPECT_EQ(draw(effect, "Wrapped")[0], 10);
+    EXPECT_EQ(draw(effect, "Overridden")[0], 40);
+}
+
+TEST_F(EffectTest, AppliesPassStatesAndArguments) {
+    Effect effect = load(R"(
+        float4 ps(uniform float value) : SV_Target { return value; }
+        technique Replace { PASS(P, ps(1)) } }
+        technique Add { PASS(P, ps(2)) AlphaBlendEnable = true; DestBlend = One; ColorWriteEnable = 3; } }
+        technique Culled { PASS(P, ps(4)) CullMode = CW; } }
+        technique Tested { PASS(P, ps(8)) AlphaTestEnable = true; } })");
+    EXPECT_THAT(draw(effect, "Replace"), ElementsAre(1, 1, 1, 1));
+    EXPECT_THAT(draw(effect, "Add"), ElementsAre(3, 3, 1, 1));
+    EXPECT_THAT(draw(effect, "Culled"), ElementsAre(3, 3, 1, 1));
+    EXPECT_EQ(effect.pass("Tested").error().code, ErrorCode::unsupported_feature);
+}
+
+TEST_F(EffectTest, SetsOptionsAtCreation) {
+    const OptionValue taps[] = {{"taps", 9}};
+    Effect effect = load("int taps; float4 ps() : SV_Target { return taps; } technique T { PASS(P, ps()) } }", taps,
+                         {.options = {{"taps", ScalarType::int32, 3}}});
+    EXPECT_EQ(draw(effect, "T")[0], 9);
+}
+
+}  // namespace
+}  // namespace planish
