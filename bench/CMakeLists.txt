@@ -7,4 +7,6 @@ target_link_libraries(bench_report PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohma
 
 if(LINUX)
     add_subdirectory(draws)
+if(PLANISH_BUILD_TOOLS)
+    add_subdirectory(translate)
 endif()

@@ -1,0 +1,182 @@
+// bench-translate [--json] [FILE.hlsl...]: Planish's shader translation beside glslang with SPIRV-Cross.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+
+#include "corpus.h"
+#include "peer.h"
+#include "planish/msl.h"
+#include "planish/spirv.h"
+#include "report.h"
+
+extern char** environ;
+
+namespace planish::bench {
+namespace {
+
+using Work = std::function<void(const Sample&)>;
+
+template <typename T>
+T or_throw(Result<T> result) {
+    if (!result) throw std::runtime_error(result.error().message);
+    return std::move(*result);
+}
+
+ShaderCode our_spirv(const Sample& sample) {
+    return or_throw(or_throw(ShaderSource::parse(sample.text, sample.name)).compile(sample.entry_point, sample.stage));
+}
+
+void our_msl(const Sample& sample) {
+    or_throw(to_msl(our_spirv(sample)));
+}
+
+/// Leaves out what either side refuses, and says so. It warms both up as well.
+void keep_accepted(std::vector<Sample>& samples) {
+    std::erase_if(samples, [](const Sample& sample) {
+        const char* side = "Planish";
+        try {
+            if (const Result<void> valid = validate_spirv(our_spirv(sample).spirv); !valid)
+                throw std::runtime_error(valid.error().message);
+            our_msl(sample);
+            side = "the peer";
+            peer_msl(peer_spirv(sample));
+            return false;
+        } catch (const std::exception& error) {
+            const std::string_view message = error.what();
+            fmt::print(stderr, "left out {}, which {} refuses: {}\n", sample.name, side,
+                       message.substr(0, message.find('\n')));
+            return true;
+        }
+    });
+}
+
+/// The least of several runs, in milliseconds: whatever else the machine is doing only ever adds time.
+double best_time(const Work& work, const Sample& sample, int runs) {
+    double best = HUGE_VAL;
+    for (int run = 0; run < runs; ++run) best = std::min(best, seconds([&] { work(sample); }) * 1000);
+    return best;
+}
+
+void compare(std::vector<Figure>& figures, const std::string& name, const std::vector<Sample>& samples,
+             const Work& ours, const Work& peer, int runs) {
+    std::vector<double> our_times, peer_times;
+    for (const Sample& sample : samples) {
+        our_times.push_back(best_time(ours, sample, runs));
+        peer_times.push_back(best_time(peer, sample, runs));
+    }
+    const auto sum = [](const std::vector<double>& times) { return std::accumulate(times.begin(), times.end(), 0.0); };
+    figures.push_back({name + ", median shader", median(our_times), median(peer_times), "ms"});
+    figures.push_back({name + ", all shaders", sum(our_times), sum(peer_times), "ms"});
+}
+
+void run_process(std::vector<std::string> words) {
+    std::vector<char*> arguments(words.size() + 1);
+    std::transform(words.begin(), words.end(), arguments.begin(), [](std::string& word) { return word.data(); });
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child = 0;
+    int status = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (status != 0 || waitpid(child, &status, 0) < 0 || status != 0)
+        throw std::runtime_error(words[0] + " failed or is missing");
+}
+
+/// Takes about sixteen of the samples, evenly spread.
+void compare_processes(std::vector<Figure>& figures, const std::string& name, const std::vector<Sample>& samples,
+                       const std::string& planish) {
+    std::string folder = std::filesystem::temp_directory_path() / "bench-translate-XXXXXX";
+    if (!mkdtemp(folder.data())) throw std::runtime_error("cannot make a temporary folder");
+    std::vector<Sample> chosen;
+    for (size_t i = 0; i < samples.size(); i += samples.size() / 16 + 1) {
+        chosen.push_back(samples[i]);
+        chosen.back().name = fmt::format("{}/{}.hlsl", folder, i);
+        std::ofstream(chosen.back().name) << samples[i].text;
+    }
+    const auto stage = [](const Sample& sample) {
+        return std::array{"vert", "frag", "comp"}[static_cast<size_t>(sample.stage)];
+    };
+    const auto ours = [&](const Sample& sample) {
+        run_process(
+            {planish, "compile", sample.name, "-e", sample.entry_point, "--stage", stage(sample), "--to", "msl"});
+    };
+    const auto peer = [&](const Sample& sample) {
+        const std::string spirv = folder + "/peer.spv";
+        run_process({"glslangValidator", "-V", "-D", "--amb", "-S", stage(sample), "-e", sample.entry_point,
+                     sample.name, "-o", spirv});
+        run_process({"spirv-cross", "--msl", "--msl-version", "30000", spirv});
+    };
+    compare(figures, name, chosen, ours, peer, 5);
+    std::filesystem::remove_all(folder);
+}
+
+void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std::vector<Sample> samples,
+                    const std::string& planish) {
+    keep_accepted(samples);
+    if (samples.empty()) throw std::runtime_error("no shader of " + corpus + " is left to measure");
+    fmt::print(stderr, "{}: {} shaders\n", corpus, samples.size());
+    compare(
+        figures, corpus + ": HLSL to SPIR-V", samples, our_spirv, [](const Sample& one) { peer_spirv(one); }, 7);
+    compare(
+        figures, corpus + ": HLSL to MSL", samples, our_msl, [](const Sample& one) { peer_msl(peer_spirv(one)); }, 7);
+    compare_processes(figures, corpus + ": whole process", samples, planish);
+}
+
+/// Legalising the larger shader takes the peer minutes, so here it is spared that step.
+void measure_growth(std::vector<Figure>& figures) {
+    const auto measure = [&](const std::string& job, const Work& ours, const Work& peer) {
+        for (const int lines : {5'000, 50'000}) {
+            const Sample sample = generated_sample(lines);
+            figures.push_back({fmt::format("{}: {}, peer not legalised", sample.name, job), best_time(ours, sample, 7),
+                               best_time(peer, sample, 1), "ms"});
+        }
+        const Figure small = figures[figures.size() - 2], large = figures.back();
+        figures.push_back(
+            {"50000 lines over 5000: " + job, large.planish / small.planish, large.peer / small.peer, "times"});
+    };
+    measure("HLSL to SPIR-V", our_spirv, [](const Sample& one) { peer_spirv(one, false); });
+    measure("HLSL to MSL", our_msl, [](const Sample& one) { peer_msl(peer_spirv(one, false)); });
+}
+
+int run_benchmark(const std::vector<std::string>& words) {
+    bool json = false;
+    std::vector<Sample> named;
+    for (size_t i = 1; i < words.size(); ++i) {
+        if (words[i] == "--json") {
+            json = true;
+        } else if (words[i].starts_with('-')) {
+            return fmt::print(stderr, "usage: bench-translate [--json] [FILE.hlsl...]\n"), 2;
+        } else {
+            for (Sample& sample : file_samples(words[i])) named.push_back(std::move(sample));
+        }
+    }
+    const std::string planish = std::filesystem::path(words[0]).replace_filename("planish");
+    std::vector<Figure> figures;
+    if (!named.empty()) measure_corpus(figures, "named files", named, planish);
+    measure_corpus(figures, "OBS", obs_samples(PLANISH_OBS_DATA), planish);
+    measure_growth(figures);
+    print_report(figures, json);
+    return 0;
+}
+
+}  // namespace
+}  // namespace planish::bench
+
+int main(int count, char** words) {
+    try {
+        return planish::bench::run_benchmark({words, words + count});
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "bench-translate: {}\n", error.what());
+        return 1;
+    }
+}

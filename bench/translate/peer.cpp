@@ -1,0 +1,66 @@
+#include "peer.h"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <spirv_msl.hpp>
+#include <stdexcept>
+
+namespace planish::bench {
+namespace {
+
+constexpr auto hlsl_rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgReadHlsl);
+
+void set_up(glslang::TShader& shader, const char* const* text) {
+    [[maybe_unused]] static const bool initialised = glslang::InitializeProcess();
+    shader.setStrings(text, 1);
+    shader.setEnvInput(glslang::EShSourceHlsl, shader.getStage(), glslang::EShClientVulkan, 100);
+    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);
+    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
+    shader.setAutoMapBindings(true);
+    shader.setAutoMapLocations(true);
+}
+
+}  // namespace
+
+std::string peer_preprocess(const std::string& text) {
+    glslang::TShader shader(EShLangFragment);
+    const char* characters = text.c_str();
+    set_up(shader, &characters);
+    std::string result;
+    glslang::TShader::ForbidIncluder no_includes;
+    if (!shader.preprocess(GetDefaultResources(), 100, ENoProfile, false, false, hlsl_rules, &result, no_includes)) {
+        throw std::runtime_error(shader.getInfoLog());
+    }
+    return result;
+}
+
+std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise) {
+    glslang::TShader shader(sample.stage == Stage::vertex  ? EShLangVertex
+                            : sample.stage == Stage::pixel ? EShLangFragment
+                                                           : EShLangCompute);
+    const char* characters = sample.text.c_str();
+    set_up(shader, &characters);
+    shader.setEntryPoint(sample.entry_point.c_str());
+    const auto rules = static_cast<EShMessages>(hlsl_rules | (legalise ? EShMsgHlslLegalization : EShMsgDefault));
+    if (!shader.parse(GetDefaultResources(), 100, false, rules)) throw std::runtime_error(shader.getInfoLog());
+    glslang::TProgram program;
+    program.addShader(&shader);
+    if (!program.link(rules) || !program.mapIO()) throw std::runtime_error(program.getInfoLog());
+    glslang::SpvOptions options;
+    options.disableOptimizer = !legalise;
+    std::vector<uint32_t> spirv;
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), spirv, &options);
+    return spirv;
+}
+
+std::string peer_msl(std::vector<uint32_t> spirv) {
+    spirv_cross::CompilerMSL compiler(std::move(spirv));
+    spirv_cross::CompilerMSL::Options options;
+    options.set_msl_version(3, 0);
+    compiler.set_msl_options(options);
+    return compiler.compile();
+}
+
+}  // namespace planish::bench
