@@ -7,6 +7,8 @@ target_link_libraries(bench_report PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohma
 
 if(LINUX)
     add_subdirectory(draws)
+endif()
+
 if(PLANISH_BUILD_TOOLS)
     add_subdirectory(translate)
 endif()
