@@ -50,6 +50,9 @@ struct SourceDesc {
     std::vector<Option> options;
     bool row_major = false;  ///< The default for matrices, as fxc's /Zpr sets it.
     Strictness strictness = Strictness::lenient;
+    /// The target of a strict source: 40, 41 or 50. It picks among `register(ps_4_0, t0)` and the like, and says which
+    /// states of an effect are arrays. It takes no feature away.
+    uint32_t model = 50;
 };
 
 namespace hlsl {

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "hlsl/fold.h"
-#include "hlsl/slots.h"
 
 namespace planish::hlsl {
 namespace {
@@ -30,7 +29,7 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
 
 }  // namespace
 
-BufferLayout lay_out(const ConstantBuffer& buffer, Stage stage, bool strict) {
+BufferLayout lay_out(const ConstantBuffer& buffer, Target target) {
     const uint32_t most = buffer.is_tbuffer ? 1 << 27 : 4096 * 16;
     BufferLayout layout;
     layout.items.reserve(buffer.variables.size());
@@ -39,7 +38,7 @@ BufferLayout lay_out(const ConstantBuffer& buffer, Stage stage, bool strict) {
         for (const Variable* variable : buffer.variables) {
             std::optional<uint64_t> offset = variable->packoffset;
             const Register* reserved =
-                buffer.name == "$Globals" ? find_register(variable->registers, 'c', stage, strict) : nullptr;
+                buffer.name == "$Globals" ? find_register(variable->registers, 'c', target) : nullptr;
             if (reserved) offset = uint64_t{reserved->index} * 16;
             if (offset.has_value() != by_hand) continue;
             if (!offset) offset = aligned_offset(layout.size, variable->type, Packing::registers);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hlsl/program.h"
+#include "hlsl/slots.h"
 
 namespace planish::hlsl {
 
@@ -20,7 +21,7 @@ struct BufferLayout {
 };
 
 /// It depends on the stage, since `register(vs, c0)` does.
-BufferLayout lay_out(const ConstantBuffer& buffer, Stage stage, bool strict);
+BufferLayout lay_out(const ConstantBuffer& buffer, Target target);
 
 /// Sets the size, uniforms and defaults of `resource`.
 void reflect(const BufferLayout& layout, Resource& resource, Arena& budget);

@@ -108,7 +108,7 @@ const Expr* Checker::call_intrinsic(std::string_view name, Exprs arguments, Loca
     const Exprs operands(converted.data(), arguments.size());
 
     const bool constant = all_constant(operands);
-    if (intrinsic->formula && (constant || intrinsic->lowering == Lowering::formula)) {
+    if (intrinsic->formula && (constant ? !intrinsic->fold : intrinsic->lowering == Lowering::formula)) {
         return expand(intrinsic->formula, operands, intrinsic->outputs, type, location);
     }
     if (constant && (intrinsic->lowering == Lowering::dot || intrinsic->lowering == Lowering::reduce)) {
@@ -143,7 +143,8 @@ const Expr* Checker::own_intrinsic(const Intrinsic& intrinsic, Exprs arguments, 
         return expand(intrinsic.formula,
                       {{as(0, Scalar::uint32, 1), as(1, Scalar::uint32, 2), as(2, Scalar::uint32, 4)}}, 0,
                       scalar_type(Scalar::uint32), location);
-    case Lowering::sample_count: return make(intrinsic_node(intrinsic, scalar_type(Scalar::uint32), location), Exprs());
+    case Lowering::sample_count:
+        return make(intrinsic_node(intrinsic, vector_type(Scalar::uint32, 1), location), Exprs());
     case Lowering::sample_position:
         return make(intrinsic_node(intrinsic, vector_type(Scalar::float32, 2), location), {as(0, Scalar::uint32, 1)});
     case Lowering::interpolate: {
@@ -213,7 +214,13 @@ const Expr* Checker::atomic(const Intrinsic& intrinsic, Exprs arguments, Locatio
 
     Expr node = intrinsic_node(intrinsic, type, location);
     std::vector<const Expr*> operands{target};
-    for (const Expr* value : arguments.subspan(1, intrinsic.arity - 1)) operands.push_back(convert(value, type));
+    const bool orders = intrinsic.codes[1] != intrinsic.codes[2];
+    for (const Expr* value : arguments.subspan(1, intrinsic.arity - 1)) {
+        // A float becomes an int for Min and Max and a uint for the rest, whatever the target is.
+        if (!exchanges_float && is_float(value->type->scalar))
+            value = convert(value, scalar_type(orders ? Scalar::int32 : Scalar::uint32));
+        operands.push_back(convert(value, type));
+    }
     // `index` picks the instruction. A raw buffer has no type of its own, so there the value's sign decides.
     const bool raw = target->kind == ExprKind::element && target->operands[0]->type->is(ObjectKind::raw_buffer);
     node.index = static_cast<uint32_t>(

@@ -16,6 +16,15 @@ bool needs_integers(Tok op) {
     return is_shift(op) || op == Tok::ampersand || op == Tok::pipe || op == Tok::caret || op == Tok::tilde;
 }
 
+Tok opposite(Tok comparison) {
+    switch (comparison) {
+    case Tok::less: return Tok::greater_equal;
+    case Tok::greater: return Tok::less_equal;
+    case Tok::less_equal: return Tok::greater;
+    default: return Tok::less;
+    }
+}
+
 bool is_texel(const Expr* expr) {
     return expr->kind == ExprKind::element && expr->operands[0]->type->object->has_texels();
 }
@@ -42,9 +51,13 @@ const Expr* Checker::unary(Tok op, const Expr* operand, Location location) {
     if (needs_integers(op) && is_float(scalar))
         fail(location, "'~' takes integers, not '{}'", to_string(operand->type));
     if (op == Tok::plus) return rvalue(operand);
+    // fxc turns !(a < b) into a >= b, which differs for NaN.
+    if (op == Tok::bang && operand->kind == ExprKind::binary &&
+        binary_precedence(operand->op) == binary_precedence(Tok::less)) {
+        return binary(opposite(operand->op), operand->operands[0], operand->operands[1], location);
+    }
     if (op != Tok::bang && scalar == Scalar::boolean) scalar = Scalar::int32;
-    // 2147483648 alone is a uint, but -2147483648 is an int.
-    if (op == Tok::minus && operand->literal && scalar == Scalar::uint32) scalar = Scalar::int32;
+
     const bool literal = operand->literal && op != Tok::bang;
     if (scalar != operand->type->scalar) operand = convert(operand, operand->type->with(scalar));
     return make(

@@ -89,7 +89,9 @@ const Expr* Checker::reference(Variable* variable, Location location) {
     const Expr* initializer = variable->initializer;
     if (variable->storage == Storage::local || variable->storage == Storage::static_) {
         if (initializer && (variable->modifiers & modifier::const_)) expr.values = initializer->values;
-        expr.dynamic = initializer && initializer->dynamic && !variable->assigned;
+        const bool partly_constant =
+            initializer && initializer->kind == ExprKind::construct && initializer->operands.size() > 1;
+        expr.dynamic = initializer && initializer->dynamic && !partly_constant && !variable->assigned;
         expr.settles = initializer ? initializer->settles : variable->storage == Storage::static_;
     } else {
         expr.dynamic =
@@ -156,8 +158,7 @@ const Expr* Checker::member(const Expr* object, const Name* name, Location locat
 
 const Expr* Checker::index(const Expr* object, const Expr* index, Location location) {
     const Type* type = object->type;
-    if (type->object &&
-        (type->object->has_texels() || type->is(ObjectKind::structured_buffer) || type->is(ObjectKind::patch))) {
+    if (type->object && (type->object->has_texels() || type->is(ObjectKind::structured_buffer))) {
         return element(object, index, type->element, location);
     }
     if (!type->is(Type::Kind::array) && !type->is(Type::Kind::vector) && !type->is(Type::Kind::matrix)) {

@@ -45,7 +45,7 @@ bool leaf_converts(const Type* from, const Type* to) {
         return from == to || from->object->shape == TextureShape::none || to->object->shape == TextureShape::none;
     }
     if (from->is(ObjectKind::texture) && to->is(ObjectKind::texture) && !to->object->has_texels()) return true;
-    return from == to || from->is(ObjectKind::null);
+    return (from->object == to->object && from->element == to->element) || from->is(ObjectKind::null);
 }
 
 bool converts_implicitly(const Type* from, const Type* to) {

@@ -57,18 +57,21 @@ Emitter::Binding& Emitter::binding_of(const Object& object, TextureShape combine
     const ResourceUse use{
         .variable = object.variable, .object = object.index, .combined = combined != TextureShape::none};
     for (Binding& binding : bindings_) {
-        if (binding.use.variable != use.variable || binding.use.object != use.object ||
-            binding.use.combined != use.combined)
-            continue;
-        if (use.combined && binding.resource.shape != combined)
-            fail(location_, "'{}' is sampled as two kinds of texture", binding.resource.name);
-        return binding;
+        if (binding.use.variable != use.variable || binding.use.combined != use.combined) continue;
+        if (use.combined && binding.resource.shape != combined &&
+            (use.variable->type->fields.empty() || binding.use.object == use.object)) {
+            fail(location_, "'{}' is sampled as two kinds of texture", use.variable->name->text);
+        }
+        if (binding.use.object == use.object) return binding;
     }
 
     Resource resource{
         .name = std::string(object.variable->name->text), .kind = ResourceKind::texture, .shape = combined};
     const Type* type = object_type(object.variable->type, object.index, &resource.name);
     const ObjectClass& kind = *type->object;
+    if (object.variable->packoffset && object.variable->registers.empty()) {
+        fail(object.variable->location, "'{}' is placed with register(), not with packoffset()", resource.name);
+    }
     if (!use.combined) {
         resource.kind = resource_kind(kind);
         resource.comparison = kind.kind == ObjectKind::comparison_sampler;
@@ -118,7 +121,7 @@ void Emitter::finish_bindings() {
     for (const Varying& output : reflection_.outputs) render_targets = std::max(render_targets, output.index + 1);
     std::vector<ResourceUse> uses;
     for (const Binding& binding : bindings_) uses.push_back(binding.use);
-    assign_slots({variables, buffers, call_.stage, call_.stage == Stage::pixel ? render_targets : 0, program_.strict()},
+    assign_slots({variables, buffers, {call_.stage, program_.model}, call_.stage == Stage::pixel ? render_targets : 0},
                  uses);
 
     for (size_t i = 0; i < uses.size(); ++i) {

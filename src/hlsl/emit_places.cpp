@@ -63,14 +63,14 @@ Emitter::Place Emitter::place(const Expr& expr) {
     switch (expr.kind) {
     case ExprKind::member: return child(place(base), expr.index);
     case ExprKind::index: {
-        const Place parent = place(base);
         const double* index = known(*expr.operands[1]);
         if (index && program_.strict()) check_second_operand(expr, index);
         const bool inside = index && *index >= 0 && *index < base.type->children();
-        return inside ? child(parent, static_cast<uint32_t>(*index)) : dynamic_child(parent, value(*expr.operands[1]));
+        if (inside) return child(place(base), static_cast<uint32_t>(*index));
+        const Value computed = value(*expr.operands[1]);  // Before the array, as in fxc.
+        return dynamic_child(place(base), computed);
     }
     case ExprKind::element: {
-        if (base.type->is(ObjectKind::patch)) throw unsupported(expr.location, Feature::tessellation);
         const Object resource = *value(base).objects;
         Id index = value(*expr.operands[1]).id;
         if (base.type->object->has_texels())

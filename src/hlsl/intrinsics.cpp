@@ -59,8 +59,6 @@ double reversed_bits(uint32_t bits) {
 
 // clang-format off
 constexpr Intrinsic table[] = {
-    real("acos", 1, GLSLstd450Acos, PLANISH_FOLD(std::acos(a))),
-    real("asin", 1, GLSLstd450Asin, PLANISH_FOLD(std::asin(a))),
     real("atan", 1, GLSLstd450Atan, PLANISH_FOLD(std::atan(a))),
     real("__atan2", 2, GLSLstd450Atan2, PLANISH_FOLD(std::atan2(a, b))),
     real("ceil", 1, GLSLstd450Ceil, PLANISH_FOLD(std::ceil(a))),
@@ -94,7 +92,15 @@ constexpr Intrinsic table[] = {
     formula("clamp", 3, Domain::number, Shape::each, "min(max(a, b), c)"),
 
     // These follow fxc's expansions, which are defined where SPIR-V's and Metal's functions are not.
-    formula("atan2", 2, Domain::real, Shape::each, "__atan2(a, a == 0 && b == 0 ? 1 : b)"),
+    formula("atan2", 2, Domain::real, Shape::each, "a != 0 ? __atan2(a, b) : b < 0 ? 3.141592653589793 : 0"),
+    // Abramowitz and Stegun, Handbook of Mathematical Functions, 4.4.45.
+    formula("__acos", 1, Domain::real, Shape::each,
+            "sqrt(1 - a) * (((-0.0187293 * a + 0.0742610) * a - 0.2121144) * a + 1.5707288)"),
+    formula("__mirror_angle", 2, Domain::real, Shape::each, "a < 0 ? 3.141592653589793 - b : b"),
+    {"acos", 1, Domain::real, Shape::each, Yield::same, Lowering::formula, {}, "__mirror_angle(a, __acos(abs(a)))",
+     PLANISH_FOLD(std::acos(a))},
+    {"asin", 1, Domain::real, Shape::each, Yield::same, Lowering::formula, {}, "1.570796326794897 - acos(a)",
+     PLANISH_FOLD(std::asin(a))},
     formula("degrees", 1, Domain::real, Shape::each, "a * 57.29577951308232"),
     formula("radians", 1, Domain::real, Shape::each, "a * 0.017453292519943295"),
     formula("log10", 1, Domain::real, Shape::each, "log2(a) * 0.3010299956639812"),

@@ -116,7 +116,7 @@ const Token& Parser::parse_new_name(const char* what) {
     const Name& name = *next_->name;
     // The built-in types are declared in the global scope, so only there do they keep their names to themselves.
     const bool global = !symbols_.current()->parent;
-    const bool object = program_.strict() && (find_object_class(name.text) ||
+    const bool object = program_.strict() && ((find_object_class(name.text) && name.text != "ConstantBuffer") ||
                                               (global && (name.text == "vertexshader" || name.text == "pixelshader")));
     const bool keyword = name.word && !name.word->soft &&
                          (program_.strict() || name.word->keyword != Keyword::reserved || name.text == "this");
@@ -170,11 +170,13 @@ void Parser::parse_register(Declarator& declarator) {
         return;
     }
     Register reservation;
+    bool ignored = false;  // As by fxc, when the profile has a subscript.
     Token name = expect_name("a register");
     uint32_t offset = parse_subscript();
     if (at(Tok::comma) && !peek(1).text().starts_with("space")) {
         if (!parse_profile(name.text(), true)) fail(name.location, "'{}' is not a shader profile", name.text());
         reservation.profile = name.text();
+        ignored = next_[-1].kind == Tok::close_bracket;
         take();
         name = expect_name("a register");
         offset = parse_subscript();
@@ -199,7 +201,7 @@ void Parser::parse_register(Declarator& declarator) {
         if (earlier.index != reservation.index) fail(name.location, "this contradicts an earlier register()");
         return;
     }
-    declarator.registers.push_back(reservation);
+    if (!ignored) declarator.registers.push_back(reservation);
 }
 
 uint32_t Parser::parse_packoffset() {

@@ -7,6 +7,7 @@
 #include "hlsl/macro_expander.h"
 #include "hlsl/parser.h"
 #include "hlsl/profile.h"
+#include "hlsl/state_rules.h"
 
 namespace planish::hlsl {
 namespace {
@@ -21,6 +22,13 @@ constexpr StateFunction state_functions[] = {
     {"SetPixelShader", 1, 1},  {"SetComputeShader", 1, 1},     {"SetGeometryShader", 1, 1},  {"SetHullShader", 1, 1},
     {"SetDomainShader", 1, 1}, {"OMSetRenderTargets", 2, 9},
 };
+
+const StateFunction* find_state_function(std::string_view name) {
+    for (const StateFunction& row : state_functions) {
+        if (row.name == name) return &row;
+    }
+    return nullptr;
+}
 
 /// The stage that a pass's state sets, in any of the dialects.
 std::optional<Profile> stage_set_by(std::string_view state) {
@@ -89,7 +97,12 @@ std::vector<State> Parser::parse_state_blocks(const Type* type) {
         std::vector<State> states;
         accept(Keyword::sampler_state);
         expect(Tok::open_brace);
-        while (!accept(Tok::close_brace)) states.push_back(parse_state());
+        while (!accept(Tok::close_brace)) {
+            const Token* const name = next_;
+            states.push_back(parse_state());
+            if (program_.strictness != Strictness::effect) continue;
+            check_state(states.back(), name[1].kind == Tok::open_bracket, type, program_.model, name->location);
+        }
         return states;
     };
     const bool listed = at(Tok::open_brace) && (peek(1).kind == Tok::open_brace || peek(1).text() == "sampler_state");
@@ -111,9 +124,8 @@ State Parser::parse_state(uint32_t* shader) {
     uint32_t unwanted = 0;
     if (!shader) shader = &unwanted;
     if (accept(Tok::open_paren)) {
-        const auto* row = std::find_if(std::begin(state_functions), std::end(state_functions),
-                                       [&](const StateFunction& f) { return f.name == state.name; });
-        if (row == std::end(state_functions)) {
+        const StateFunction* row = find_state_function(state.name);
+        if (!row) {
             NearestName nearest(state.name);
             for (const StateFunction& function : state_functions) nearest.consider(function.name);
             throw Failure{name.location, fmt::format("'{}' is not a state that can be called", state.name),
@@ -151,7 +163,7 @@ Value Parser::parse_state_value(uint32_t& shader) {
         shader = parse_compile()->index;
         return {};
     }
-    if (after == next_) unexpected("a value");
+    if (after == next_ || find_state_function(next_->text())) unexpected("a value");
     const Token* end = after;
     const bool angled = at(Tok::less) && end[-1].kind == Tok::greater;
     if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) ++next_, --end;
@@ -220,7 +232,7 @@ const Expr* Parser::parse_compile() {
         size_t arguments = 0;
         for (expect(Tok::open_paren); !arguments || accept(Tok::comma); ++arguments) next_ = end_of_value(next_);
         expect(Tok::close_paren);
-        require_arguments(keyword.text(), arguments, 2, 6, keyword.location);
+        if (arguments != 2 && arguments != 6) fail(keyword.location, "'ConstructGSWithSO' takes 2 or 6 arguments");
         program_.calls.push_back({.failure = unsupported(keyword.location, Feature::stream_output)});
         return check_.opaque("GeometryShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
     }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "hlsl/builtin_types.h"
+#include "hlsl/fold.h"
 #include "hlsl/lexer.h"
 #include "hlsl/parser.h"
 
@@ -173,13 +174,12 @@ const Expr* Parser::parse_literal() {
     case 'l': return check_.number(number->value, Scalar::float64, location);
     case 'h': return check_.number(static_cast<float>(number->value), Scalar::half, location);
     case 'f': return check_.number(static_cast<float>(number->value), Scalar::float32, location);
-    default:
-        return check_.number(number->value,
-                             number->is_float            ? Scalar::float32
-                             : number->value > INT32_MAX ? Scalar::uint32
-                                                         : Scalar::int32,
-                             location, true);
+    default: break;
     }
+    if (number->is_float) return check_.number(number->value, Scalar::float32, location, true);
+    // Past the range of int a decimal number wraps, and a hexadecimal or octal one is a uint.
+    const Scalar type = number->value > INT32_MAX && text[0] == '0' ? Scalar::uint32 : Scalar::int32;
+    return check_.number(convert_scalar(number->value, Scalar::uint32, type), type, location, true);
 }
 
 const Expr* Parser::parse_constructor(const Type* type, Location location) {

@@ -71,8 +71,7 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
         if (declarator.packoffset) fail(location, "packoffset belongs on the variables of a cbuffer");
         if ((specifier.modifiers & primitive) || type->is(ObjectKind::stream))
             function.foreign_stage = Feature::geometry;
-        if (type->is(ObjectKind::patch))
-            function.foreign_stage = function.foreign_stage.value_or(Feature::tessellation);
+        if (specifier.is_patch) function.foreign_stage = function.foreign_stage.value_or(Feature::tessellation);
         function.precise |= (specifier.modifiers & precise) != 0;
 
         const Expr* initializer = accept(Tok::assign) ? parse_initializer(declarator, false) : nullptr;

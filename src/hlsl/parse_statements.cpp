@@ -14,6 +14,7 @@ bool leaves(const Stmt& statement) {
     switch (statement.kind) {
     case StmtKind::block: return std::any_of(statement.children.begin(), statement.children.end(), child_leaves);
     case StmtKind::if_:
+        if (statement.expr->values && *statement.expr->values != 0) return leaves(*statement.children[0]);
         return statement.children.size() == 2 &&
                std::all_of(statement.children.begin(), statement.children.end(), child_leaves);
     default: return statement.kind >= StmtKind::break_ && statement.kind <= StmtKind::return_;

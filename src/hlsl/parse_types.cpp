@@ -100,7 +100,8 @@ Parser::Specifier Parser::parse_specifier(bool in_typedef) {
             fail(specifier.location, "only a matrix has a majority");
         majority = wanted;
     }
-    if (majority == Majority::unset) majority = pragma;
+    // A default does not reach into an array that a typedef has made.
+    if (majority == Majority::unset && inner == type) majority = pragma;
     if (majority == Majority::unset && desc_.row_major && !in_typedef) majority = Majority::row;
     if ((modifiers & (modifier::unorm | modifier::snorm)) && !(inner->numeric() && is_float(inner->scalar))) {
         fail(specifier.location, "only a float can be unorm or snorm");
@@ -133,7 +134,7 @@ const Type* Parser::parse_type(Specifier& specifier) {
     }
     const Name& name = with_builtins(*token.name);
     if (name.numeric_type) return name.numeric_type;
-    if (name.object_class) return parse_object(*name.object_class, token.location);
+    if (name.object_class) return parse_object(*name.object_class, specifier);
     throw undeclared(token, Wanted::type, program_.names);
 }
 
@@ -167,7 +168,8 @@ const Type* Parser::parse_vector_or_matrix(bool matrix) {
                   : vector_type(element.type->scalar, extents[0]);
 }
 
-const Type* Parser::parse_object(const ObjectClass& object, Location location) {
+const Type* Parser::parse_object(const ObjectClass& object, Specifier& specifier) {
+    const Location location = next_[-1].location;
     const bool generic = object.is_structured() || object.kind == ObjectKind::constant_buffer ||
                          object.kind == ObjectKind::patch || object.kind == ObjectKind::stream;
     const bool optional = object.has_texels() && object.access == Access::read;
@@ -190,7 +192,10 @@ const Type* Parser::parse_object(const ObjectClass& object, Location location) {
     if (object.has_texels()) check_texel_type(element, object, location);
     if (element->objects || !element->components)
         fail(location, "a {} cannot hold '{}'", object.text, to_string(element));
-    return program_.types.object(object, element, length);
+    if (object.kind != ObjectKind::patch) return program_.types.object(object, element, length);
+    specifier.is_patch = true;
+    specifier.modifiers |= modifier::const_;
+    return program_.types.array(element, length, location);
 }
 
 const Type* Parser::parse_struct(Specifier& specifier) {

@@ -90,8 +90,7 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     if (storage == Storage::groupshared && (initializer || type->objects)) {
         fail(name.location, "a groupshared variable holds only numbers, and has no initialiser");
     }
-    if (type->is(ObjectKind::patch) && storage == Storage::local && !initializer)
-        fail(name.location, "a patch needs a value");
+
     if (storage == Storage::static_ && !initializer && (specifier.modifiers & modifier::const_) && !type->objects) {
         initializer = check_.zero(type, name.location);
     }
@@ -157,8 +156,7 @@ const Expr* Parser::parse_initializer(Declarator& declarator, bool of_uniform) {
     std::vector<const Expr*> values;
     if (braced) {
         parse_list(values);
-    } else if (const Expr* value = parse_assignment();
-               declarator.unsized || of_uniform || declarator.type->is(ObjectKind::patch)) {
+    } else if (const Expr* value = parse_assignment(); declarator.unsized || of_uniform) {
         values.push_back(value);
     } else {
         return check_.convert(value, declarator.type);
@@ -173,7 +171,6 @@ const Expr* Parser::parse_initializer(Declarator& declarator, bool of_uniform) {
         }
         type = program_.types.array(type, std::min<uint64_t>(components / type->components, UINT32_MAX), location);
     }
-    if (type->is(ObjectKind::patch)) return check_.opaque("NULL", location);
 
     // fxc counts a compiled shader as one component of anything, and then keeps no default.
     const auto is_shader = [](const Expr* value) { return value->type->is(ObjectKind::shader); };
@@ -213,6 +210,10 @@ void Parser::place_uniform(Variable& variable) {
     }
     if (program_.strictness == Strictness::effect && type->objects && type->has_data()) {
         fail(variable.location, "a variable of an effect cannot mix numbers and objects");
+    }
+    for (const Register& reserved : variable.registers) {
+        if (reserved.kind == 'b' && reserved.index == UINT32_MAX && type->objects)
+            fail(reserved.location, "this is not a register");
     }
     if (!type->has_data()) return;
     if (program_.strictness == Strictness::shader && !buffer_ &&

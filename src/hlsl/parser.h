@@ -38,6 +38,7 @@ private:
         Modifiers modifiers = 0;
         Location location = 0;
         bool defines_struct = false;
+        bool is_patch = false;
     };
 
     /// A name, its extents, and what follows colons.
@@ -95,7 +96,7 @@ private:
     Specifier parse_specifier(bool in_typedef = false);
     const Type* parse_type(Specifier& specifier);
     const Type* parse_vector_or_matrix(bool matrix);
-    const Type* parse_object(const ObjectClass& object, Location location);
+    const Type* parse_object(const ObjectClass& object, Specifier& specifier);
     const Type* parse_struct(Specifier& specifier);
     void parse_members(Type& structure, std::vector<Field>& fields);
     const Type* parse_extents(const Type* element, bool* unsized = nullptr);

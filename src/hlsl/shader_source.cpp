@@ -40,6 +40,7 @@ Result<ShaderSource> ShaderSource::load(const std::string& path, const SourceDes
 Result<ShaderSource> ShaderSource::parse(std::string_view text, const std::string& name, const SourceDesc& desc) {
     auto program = std::make_shared<hlsl::Program>();
     program->strictness = desc.strictness;
+    if (program->strict()) program->model = desc.model;
     try {
         const std::vector<hlsl::Token> tokens =
             preprocess(text, name, desc, program->sources, program->arena, program->names);

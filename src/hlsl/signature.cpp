@@ -27,10 +27,8 @@ void append(Signature& signature, const Type* type, const Semantic& semantic, Si
             append(signature, type->element, {}, inherited, modifiers, location);
     }
     for (const Field& field : type->fields) {
-        const Modifiers inner =
-            modifiers & modifier::interpolation ? field.modifiers & ~modifier::interpolation : field.modifiers;
         if (signature.size() < most_registers)
-            append(signature, field.type, field.semantic, inherited, modifiers | inner, field.location);
+            append(signature, field.type, field.semantic, inherited, modifiers | field.modifiers, field.location);
     }
     if (!type->numeric()) return;
     for (uint32_t i = 0; i < (type->column_major() ? type->columns : type->rows); ++i) {

@@ -57,20 +57,23 @@ void place(std::vector<Claim>& claims, char kind, uint32_t first, const SlotRequ
     };
     for (const Claim& claim : claims) {
         if (!claim.reserved) continue;
-        if (request.strict && !claim.uses.empty() && claim.reserved->index < first) {
+        if (request.target.model && !claim.uses.empty() && claim.reserved->index < first) {
             fail(claim.location, "in Direct3D 11 register u{} is taken by a render target", claim.reserved->index);
         }
         take(claim, claim.reserved->index);
     }
-    // The textures behind shader model 3's samplers come first. They, and all samplers, go longest run first.
+    // The textures behind shader model 3's samplers come first. They, and all samplers, go longest run first;
+    // equal ones go in order of first use, and everything else in order of declaration.
     const auto rank = [&](const Claim& claim) { return claim.combined || kind == 's' ? claim.size : 0; };
     std::vector<const Claim*> rest;
     for (const Claim& claim : claims) {
         if (!claim.reserved) rest.push_back(&claim);
     }
-    std::stable_sort(rest.begin(), rest.end(), [&](const Claim* a, const Claim* b) { return rank(*a) > rank(*b); });
+    std::stable_sort(rest.begin(), rest.end(), [&](const Claim* a, const Claim* b) {
+        return rank(*a) != rank(*b) ? rank(*a) > rank(*b) : a->combined && a->uses[0] < b->uses[0];
+    });
     for (const Claim* claim : rest) {
-        if (claim->mixed && request.strict)
+        if (claim->mixed && request.target.model)
             fail(claim->location, "'{}' reserves some registers, so it needs a '{}' register too", claim->name, kind);
         uint32_t start = first;
         for (uint32_t slot = first; slot < limit && slot < start + claim->size; ++slot) {
@@ -82,19 +85,21 @@ void place(std::vector<Claim>& claims, char kind, uint32_t first, const SlotRequ
 
 }  // namespace
 
-const Register* find_register(std::span<const Register> registers, char kind, Stage stage, bool strict) {
+const Register* find_register(std::span<const Register> registers, char kind, Target target) {
     const Register* general = nullptr;
+    for (const Register& candidate : registers) {
+        if (candidate.kind == kind && candidate.profile.empty()) general = &candidate;
+    }
     const Register* specific = nullptr;
     for (const Register& candidate : registers) {
-        if (candidate.kind != kind) continue;
-        if (candidate.profile.empty()) {
-            general = &candidate;
-            continue;
-        }
+        if (candidate.kind != kind || candidate.profile.empty()) continue;
         const Profile profile = *parse_profile(candidate.profile, true);
         const std::string_view model = candidate.profile.substr(2);
-        if (profile.foreign || profile.stage != stage || (strict && !model.empty() && model != "_5_0")) continue;
-        if (specific && strict && specific->index != candidate.index)
+        const bool other_model =
+            target.model && !model.empty() && model != fmt::format("_{}_{}", target.model / 10, target.model % 10);
+        if (profile.foreign || profile.stage != target.stage || other_model) continue;
+        const Register* rival = specific ? specific : model.empty() ? nullptr : general;
+        if (rival && target.model && rival->index != candidate.index)
             fail(candidate.location, "this contradicts an earlier register()");
         specific = &candidate;
     }
@@ -126,7 +131,7 @@ void assign_slots(const SlotRequest& request, std::span<ResourceUse> uses) {
     for (ResourceUse& use : uses)
         by_owner.emplace(use.buffer ? static_cast<const void*>(use.buffer) : use.variable, &use);
     const auto reservation = [&](std::span<const Register> registers, char kind) {
-        return find_register(registers, kind, request.stage, request.strict);
+        return find_register(registers, kind, request.target);
     };
 
     for (const ConstantBuffer* buffer : request.buffers) {

@@ -8,8 +8,14 @@
 
 namespace planish::hlsl {
 
-/// The reservation of that kind which holds for the stage, or null.
-const Register* find_register(std::span<const Register> registers, char kind, Stage stage, bool strict);
+/// What is being compiled for.
+struct Target {
+    Stage stage;
+    uint32_t model;  ///< As in Program.
+};
+
+/// The reservation of that kind which holds for the target, or null.
+const Register* find_register(std::span<const Register> registers, char kind, Target target);
 
 /// 's', 't' or 'u'; zero for an object that takes no register.
 char register_kind(const ObjectClass& object);
@@ -26,9 +32,8 @@ struct ResourceUse {
 struct SlotRequest {
     std::span<const Variable* const> variables;      ///< Every uniform, used or not, in order of declaration.
     std::span<const ConstantBuffer* const> buffers;  ///< Likewise.
-    Stage stage;
+    Target target;
     uint32_t render_targets;  ///< A pixel shader's u registers follow these.
-    bool strict;
 };
 
 void assign_slots(const SlotRequest& request, std::span<ResourceUse> uses);

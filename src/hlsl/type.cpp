@@ -144,7 +144,7 @@ std::array<uint32_t, 16> transposed_picks(const Type* matrix) {
 }
 
 uint32_t aligned_offset(uint32_t offset, const Type* type, Packing packing) {
-    if (!type->has_data()) return offset;
+    if (type->object) return offset;
     if (type->has_double) offset = (offset + 7) / 8 * 8;
     const bool fits = type->numeric() && offset % register_bytes + type->size(packing) <= register_bytes;
     return packing == Packing::tight || fits ? offset : round_to_register(offset);

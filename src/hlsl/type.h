@@ -61,7 +61,7 @@ enum class ObjectKind : uint8_t {
     shader,
     string,
     null,
-    patch,
+    patch,  ///< No type has this kind: a patch is a constant array.
     stream,
 };
 
@@ -127,7 +127,7 @@ struct Type {
     bool is_interface = false;
     bool has_double = false;
     uint16_t depth = 0;
-    uint32_t length = 0;  ///< Of an array or patch.
+    uint32_t length = 0;  ///< Of an array. One for a Texture2DMS of one sample.
     uint32_t components = 0;
     uint32_t objects = 0;
     uint32_t sizes[2]{};              ///< For each Packing, in bytes up to the last component.
