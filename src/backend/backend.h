@@ -72,6 +72,11 @@ struct Constant {
 /// A shader that the device can run, not yet compiled.
 struct Shader : Object {
     bool linkable = false;  ///< compile_part() and link() work for it.
+    /// It reads an RWTexture or RWBuffer, which this device can do only in a format that is compiled in.
+    bool needs_storage_formats = false;
+
+    /// Compiles in a format, or Format::none, for each of Reflection::resources. Call it before any compile.
+    virtual void fix_storage_formats(std::span<const Format> /*formats*/) {}
 };
 
 /// The state that is compiled into one stage. The default is compiled as soon as a shader is created.
@@ -82,6 +87,7 @@ struct Variant {
     bool depth_clamp = false;
     // A pixel shader's.
     bool dual_source = false;
+    uint8_t samples = 1;  ///< The value of its sample_count_option, if it has one.
     /// For each of Reflection::inputs, the location of the vertex shader's output. Empty where all agree already.
     std::vector<uint32_t> input_locations;
     /// The outputs, by location, whose bits go unconverted to a target of another type.

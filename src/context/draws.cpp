@@ -44,6 +44,24 @@ ShaderRecord* ImmediateContext::find_shader(Stage stage) {
     return nullptr;
 }
 
+pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
+    if (!shader.shader.module->shader->needs_storage_formats) [[likely]]
+        return &shader.shader;
+    std::vector<Format> formats(shader.reflection().resources.size());
+    for (const ShaderSlot& slot : shader.slots) {
+        if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
+        const ViewSlot& held = bound.of(shader.stage).outputs[slot.slot];
+        Format format = held.buffer.format;
+        if (const TextureRecord* texture = device.textures.find(held.texture.texture)) {
+            format = held.texture.format == Format::none ? texture->desc.format : held.texture.format;
+        }
+        // Binding reports a format of the wrong type, which would not compile.
+        if (scalar_of(format) == slot.scalar) formats[slot.resource] = format;
+    }
+    const auto twin = device.pipelines.with_storage_formats(shader.shader, formats);
+    return twin ? *twin : (fail(twin.error()), nullptr);
+}
+
 inline bool ImmediateContext::prepare_draw(bool indexed) {
     ++totals.draws;
     enter("draw");
@@ -98,10 +116,13 @@ bool ImmediateContext::record_pipeline() {
         !(layout = device.layouts.find(bound.layout))) {
         return fail_stale("input layout");
     }
+    pipeline::Shader* vertex = fit_to_storage(*current.shaders[0]);
+    pipeline::Shader* pixel = nullptr;
+    if (!vertex || (current.shaders[1] && !(pixel = fit_to_storage(*current.shaders[1])))) return false;
     const RasterState& raster = bound.fixed.raster;
     const pipeline::Pipeline& found =
-        device.pipelines.find({&current.shaders[0]->shader,
-                               current.shaders[1] ? &current.shaders[1]->shader : nullptr,
+        device.pipelines.find({vertex,
+                               pixel,
                                layout ? layout->layout : nullptr,
                                bound.blend,
                                {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}});
@@ -240,7 +261,9 @@ void ImmediateContext::record_dispatch(const Command& command) {
     ShaderRecord* shader = find_shader(Stage::compute);
     scratch.truncate(0);
     if (!shader || !record_bindings(*shader, scratch)) return hazards.abandon_scope();
-    const auto& pipeline = device.pipelines.find_compute(shader->shader);
+    pipeline::Shader* fitted = fit_to_storage(*shader);
+    if (!fitted) return hazards.abandon_scope();
+    const auto& pipeline = device.pipelines.find_compute(*fitted);
     if (!pipeline) return fail(pipeline.error()), hazards.abandon_scope();
 
     hazards.close_scope(backend::compute_work, batch->commands);

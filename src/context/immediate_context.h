@@ -227,6 +227,8 @@ struct ImmediateContext final : Context {
     bool prepare_draw(bool indexed);
     bool prepare_pass();
     ShaderRecord* find_shader(Stage stage);
+    /// The shader as it must be compiled for the u registers that are bound. Null after an error.
+    pipeline::Shader* fit_to_storage(ShaderRecord& shader);
     bool record_pipeline();
     bool record_vertex_buffers();
     bool record_index_buffer();

@@ -47,6 +47,12 @@ bool is_in_range(const Viewport& view) {
            view.max_depth >= 0 && view.max_depth <= 1;
 }
 
+/// The formats in u registers can be part of a pipeline.
+void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, const context::ViewSlot& view) {
+    assign_slot(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view);
+    if (stage != Stage::compute) context::ImmediateContext::of(gpu).dirty |= context::dirty_pipeline;
+}
+
 }  // namespace
 
 void Context::set_shader(Stage stage, Shader shader) {
@@ -72,11 +78,11 @@ void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {
 }
 
 void Context::set_rw_texture(Stage stage, uint32_t slot, const TextureView& view) {
-    assign_slot(*this, "set_rw_texture", stage, bound_of(*this).of(stage).outputs, slot, {.texture = view});
+    assign_output(*this, "set_rw_texture", stage, slot, {.texture = view});
 }
 
 void Context::set_rw_buffer(Stage stage, uint32_t slot, const BufferView& view) {
-    assign_slot(*this, "set_rw_buffer", stage, bound_of(*this).of(stage).outputs, slot, {.buffer = view});
+    assign_output(*this, "set_rw_buffer", stage, slot, {.buffer = view});
 }
 
 void Context::set_sampler(Stage stage, uint32_t slot, Sampler sampler) {

@@ -192,6 +192,9 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
                                .targets = setup.targets};
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
     if (linked && pixel) linked = link_stages(vertex, *pixel, desc.pixel_variant);
+    if (pixel && std::ranges::count(pixel->code.reflection.options, sample_count_option, &Option::name)) {
+        desc.pixel_variant.samples = setup.targets.samples;
+    }
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
     return desc;

@@ -13,6 +13,7 @@ namespace planish::pipeline {
 struct Module {
     ShaderCode code;
     std::string label;
+    std::vector<backend::Constant> constants;
     std::unique_ptr<backend::Shader> shader;
 };
 

@@ -85,11 +85,28 @@ Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
     module->code = std::move(code);
     const auto constants = constants_for(*module, desc.options);
     if (!constants) return constants.error();
-    auto created = device_.create_shader(module->code, *constants);
+    module->constants = *constants;
+    return start(module, {});
+}
+
+Result<Shader*> Service::with_storage_formats(Shader& shader, const std::vector<Format>& formats) {
+    std::unique_ptr<Shader>& twin = shader.by_storage_formats[formats];
+    if (twin) return twin.get();
+    const Module& base = *shader.module;
+    auto started = start(std::make_shared<Module>(Module{base.code, base.label, base.constants}), formats);
+    if (!started) return started.error();
+    twin = std::make_unique<Shader>(std::move(*started));
+    return twin.get();
+}
+
+Result<Shader> Service::start(const std::shared_ptr<Module>& module, std::span<const Format> storage_formats) {
+    auto created = device_.create_shader(module->code, module->constants);
     if (!created) return created.error();
     module->shader = std::move(*created);
+    if (!storage_formats.empty()) module->shader->fix_storage_formats(storage_formats);
 
     Shader shader{module};
+    if (module->shader->needs_storage_formats) return shader;
     if (module->code.reflection.stage == Stage::compute) {
         shader.compute = make_compilation<backend::Pipeline>([this, module] {
             ++compiled_;
@@ -209,6 +226,9 @@ const backend::Created<T>& Service::wait_for(const Compilation<T>& compilation) 
 }
 
 void Service::forget(Shader& shader) {
+    for (const auto& twin : shader.by_storage_formats) {
+        if (twin.second) forget(*twin.second);
+    }
     while (!shader.pipelines.empty()) {
         const Key* stored = *shader.pipelines.begin();
         const Key key = *stored;

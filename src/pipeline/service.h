@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -25,6 +26,7 @@ struct Shader {
     std::vector<std::pair<backend::Variant, Compilation<backend::Part>>> parts;
     Compilation<backend::Pipeline> compute;
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
+    std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
 };
 
 /// Equal layouts and equal blend states have equal addresses.
@@ -65,6 +67,9 @@ public:
     /// Starts compiling on a worker.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);
 
+    /// For a shader that needs_storage_formats: its twin with these compiled in, one for each resource.
+    Result<Shader*> with_storage_formats(Shader& shader, const std::vector<Format>& formats);
+
     /// Links parts if it can, and waits for a compile only if it must.
     const Pipeline& find(const Key& key);
     const backend::Created<backend::Pipeline>& find_compute(Shader& shader);
@@ -84,6 +89,7 @@ private:
     };
     using Pipelines = std::unordered_map<Key, Pipeline, Hash>;
 
+    Result<Shader> start(const std::shared_ptr<Module>& module, std::span<const Format> storage_formats);
     Result<> build(const Key& key, Pipeline& pipeline);
     Result<> link(const Key& key, const backend::PipelineDesc& desc, Pipeline& pipeline);
     Compilation<backend::Part> part_of(Shader& shader, const backend::Variant& variant);

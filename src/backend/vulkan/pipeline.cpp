@@ -20,12 +20,18 @@ public:
         result = patched ? gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module)
                          : VK_ERROR_FORMAT_NOT_SUPPORTED;
 
-        for (const Constant& constant : shader.constants) {
+        values_ = shader.constants;
+        for (const Option& option : shader.reflection->options) {
+            if (option.name != sample_count_option) continue;
+            std::erase_if(values_, [&](const Constant& given) { return given.id == option.id; });
+            values_.push_back({option.id, variant.samples});
+        }
+        for (const Constant& constant : values_) {
             const auto offset = static_cast<uint32_t>(entries_.size() * sizeof(Constant) + offsetof(Constant, bits));
             entries_.push_back({constant.id, offset, sizeof constant.bits});
         }
         constants_ = {static_cast<uint32_t>(entries_.size()), entries_.data(), entries_.size() * sizeof(Constant),
-                      shader.constants.data()};
+                      values_.data()};
         stage.stage = to_vulkan(shader.reflection->stage);
         stage.pName = shader.reflection->entry_point.c_str();
         if (!entries_.empty()) stage.pSpecializationInfo = &constants_;
@@ -38,6 +44,7 @@ public:
 
 private:
     const Gpu& gpu_;
+    std::vector<Constant> values_;
     std::vector<VkSpecializationMapEntry> entries_;
     VkSpecializationInfo constants_{};
 };

@@ -46,7 +46,6 @@ std::vector<Requirement> requirements_on(const Gpu& gpu) {
         PLANISH_FEATURE(InterpolationFunction, core, sampleRateShading),
         PLANISH_FEATURE(SparseResidency, core, shaderResourceResidency),
         PLANISH_FEATURE(MinLod, core, shaderResourceMinLod),
-        PLANISH_FEATURE(StorageImageReadWithoutFormat, core, shaderStorageImageReadWithoutFormat),
         PLANISH_FEATURE(StorageImageWriteWithoutFormat, core, shaderStorageImageWriteWithoutFormat),
         PLANISH_FEATURE(MultiViewport, core, multiViewport),
         PLANISH_FEATURE(DrawParameters, v11, shaderDrawParameters),
@@ -145,7 +144,19 @@ Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const S
     // A fragment library that shades samples must be told the sample count, which only the draw knows.
     shader->per_sample = declares(spv::CapabilitySampleRateShading);
     shader->linkable = gpu.info.fast_linking && !shader->per_sample;
+    shader->needs_storage_formats = declares(spv::CapabilityStorageImageReadWithoutFormat) &&
+                                    !gpu.features.core.features.shaderStorageImageReadWithoutFormat;
     return {std::move(shader)};
+}
+
+void Shader::fix_storage_formats(std::span<const Format> formats) {
+    BindingMap moved;
+    assign_descriptors(*reflection, moved);
+    for (size_t i = 0; i < formats.size(); ++i) {
+        const Resource& resource = reflection->resources[i];
+        set_image_format(spirv, moved[{resource.set, resource.binding}], formats[i]);
+    }
+    needs_storage_formats = false;
 }
 
 }  // namespace planish::backend::vulkan

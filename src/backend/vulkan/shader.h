@@ -12,6 +12,8 @@ struct Shader : backend::Shader {
     std::vector<Constant> constants;
     const SetLayout* set = nullptr;
     bool per_sample = false;
+
+    void fix_storage_formats(std::span<const Format> formats) override;
 };
 
 /// Refuses a shader that needs more than the device has.

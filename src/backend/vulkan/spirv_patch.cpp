@@ -11,6 +11,51 @@ namespace {
 constexpr size_t header_words = 5;
 constexpr size_t id_bound_word = 3;
 
+#define PLANISH_ROW(format, name) \
+    { Format::format, spv::ImageFormat##name }
+constexpr std::pair<Format, spv::ImageFormat> image_formats[] = {
+    PLANISH_ROW(r8_unorm, R8),
+    PLANISH_ROW(r8_snorm, R8Snorm),
+    PLANISH_ROW(r8_uint, R8ui),
+    PLANISH_ROW(r8_sint, R8i),
+    PLANISH_ROW(rg8_unorm, Rg8),
+    PLANISH_ROW(rg8_snorm, Rg8Snorm),
+    PLANISH_ROW(rg8_uint, Rg8ui),
+    PLANISH_ROW(rg8_sint, Rg8i),
+    PLANISH_ROW(rgba8_unorm, Rgba8),
+    PLANISH_ROW(rgba8_snorm, Rgba8Snorm),
+    PLANISH_ROW(rgba8_uint, Rgba8ui),
+    PLANISH_ROW(rgba8_sint, Rgba8i),
+    PLANISH_ROW(r16_unorm, R16),
+    PLANISH_ROW(r16_snorm, R16Snorm),
+    PLANISH_ROW(r16_uint, R16ui),
+    PLANISH_ROW(r16_sint, R16i),
+    PLANISH_ROW(r16_float, R16f),
+    PLANISH_ROW(rg16_unorm, Rg16),
+    PLANISH_ROW(rg16_snorm, Rg16Snorm),
+    PLANISH_ROW(rg16_uint, Rg16ui),
+    PLANISH_ROW(rg16_sint, Rg16i),
+    PLANISH_ROW(rg16_float, Rg16f),
+    PLANISH_ROW(rgba16_unorm, Rgba16),
+    PLANISH_ROW(rgba16_snorm, Rgba16Snorm),
+    PLANISH_ROW(rgba16_uint, Rgba16ui),
+    PLANISH_ROW(rgba16_sint, Rgba16i),
+    PLANISH_ROW(rgba16_float, Rgba16f),
+    PLANISH_ROW(r32_uint, R32ui),
+    PLANISH_ROW(r32_sint, R32i),
+    PLANISH_ROW(r32_float, R32f),
+    PLANISH_ROW(rg32_uint, Rg32ui),
+    PLANISH_ROW(rg32_sint, Rg32i),
+    PLANISH_ROW(rg32_float, Rg32f),
+    PLANISH_ROW(rgba32_uint, Rgba32ui),
+    PLANISH_ROW(rgba32_sint, Rgba32i),
+    PLANISH_ROW(rgba32_float, Rgba32f),
+    PLANISH_ROW(rgb10a2_unorm, Rgb10A2),
+    PLANISH_ROW(rgb10a2_uint, Rgb10a2ui),
+    PLANISH_ROW(rg11b10_float, R11fG11fB10f),
+};
+#undef PLANISH_ROW
+
 /// Calls `visit(opcode, words, position)` for each instruction. `words[0]` is the opcode's own word.
 template <typename Word, typename Visit>
 void for_each_instruction(std::span<Word> spirv, Visit visit) {
@@ -109,10 +154,9 @@ uint32_t type_of(std::vector<uint32_t>& spirv, ScalarType scalar, uint32_t compo
     return components == 1 ? type : type_of(spirv, spv::OpTypeVector, {type, components});
 }
 
-void add_output(std::vector<uint32_t>& spirv, uint32_t variable, uint32_t type) {
-    const uint32_t pointer = type_of(spirv, spv::OpTypePointer, {spv::StorageClassOutput, type});
-    insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpVariable,
-                       {pointer, variable, spv::StorageClassOutput});
+void add_variable(std::vector<uint32_t>& spirv, uint32_t variable, uint32_t type, spv::StorageClass storage) {
+    const uint32_t pointer = type_of(spirv, spv::OpTypePointer, {storage, type});
+    insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpVariable, {pointer, variable, storage});
 }
 
 /// Declares an output anew with another type, and casts what is stored in it. False unless it is only ever stored
@@ -138,7 +182,7 @@ bool retype_output(std::vector<uint32_t>& spirv, const Varying& output, ScalarTy
         insert_instruction(spirv, *store, spv::OpBitcast, {type, cast, value});
     }
     spirv.erase(spirv.begin() + declaration, spirv.begin() + declaration + 4);
-    add_output(spirv, variable, type);
+    add_variable(spirv, variable, type, spv::StorageClassOutput);
     return true;
 }
 
@@ -167,7 +211,7 @@ void write_point_size(std::vector<uint32_t>& spirv) {
     const uint32_t type = type_of(spirv, ScalarType::float32, 1);
     insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpConstant,
                        {type, one, std::bit_cast<uint32_t>(1.0F)});
-    add_output(spirv, variable, type);
+    add_variable(spirv, variable, type, spv::StorageClassOutput);
     add_decoration(spirv, variable, spv::DecorationBuiltIn, spv::BuiltInPointSize);
     spirv.insert(spirv.begin() + entry_point + (spirv[entry_point] >> spv::WordCountShift), variable);
     spirv[entry_point] += 1U << spv::WordCountShift;
@@ -200,6 +244,42 @@ void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32
         *old_set->second = set;
         *binding = moved->second;
     }
+}
+
+void set_image_format(std::vector<uint32_t>& spirv, uint32_t binding, Format format) {
+    const auto* row = std::ranges::find(image_formats, format, &std::pair<Format, spv::ImageFormat>::first);
+    if (row == std::end(image_formats)) return;
+    uint32_t variable = 0;
+    for (const auto& [id, literal] : literals_of(spirv, spv::DecorationBinding)) {
+        if (*literal == binding) variable = id;
+    }
+    std::vector<uint32_t> aliases{variable};
+    size_t declaration = 0;
+    bool passed = false;
+    for_each_instruction(std::span<const uint32_t>(spirv), [&](spv::Op op, std::span<const uint32_t> words, size_t at) {
+        if (words.size() < 4) return;
+        if (op == spv::OpVariable && words.size() == 4 && words[2] == variable) declaration = at;
+        if (op == spv::OpLoad && words[3] == variable) aliases.push_back(words[2]);
+        if (op == spv::OpFunctionCall || op == spv::OpCopyObject) {
+            passed |= std::find_first_of(words.begin() + 3, words.end(), aliases.begin(), aliases.end()) != words.end();
+        }
+    });
+    if (!declaration || passed) return;
+
+    constexpr size_t format_operand = 6;
+    const std::vector<uint32_t> pointer = definitions_of(spirv, spv::OpTypePointer)[spirv[declaration + 1]];
+    if (pointer.size() != 2) return;
+    std::vector<uint32_t> image = definitions_of(spirv, spv::OpTypeImage)[pointer[1]];
+    if (image.size() <= format_operand || image[format_operand] != spv::ImageFormatUnknown) return;
+    image[format_operand] = row->second;
+
+    spirv.erase(spirv.begin() + declaration, spirv.begin() + declaration + 4);
+    const uint32_t type = type_of(spirv, spv::OpTypeImage, image);
+    add_variable(spirv, variable, type, spv::StorageClassUniformConstant);
+    for_each_instruction(std::span(spirv), [&](spv::Op op, std::span<uint32_t> words, size_t) {
+        if (op == spv::OpLoad && words.size() > 3 && words[3] == variable) words[1] = type;
+    });
+    insert_instruction(spirv, header_words, spv::OpCapability, {spv::CapabilityStorageImageExtendedFormats});
 }
 
 bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant) {

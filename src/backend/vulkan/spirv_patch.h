@@ -22,6 +22,10 @@ using BindingMap = std::map<std::pair<uint32_t, uint32_t>, uint32_t>;
 /// Moves the mapped resources into one set.
 void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32_t set);
 
+/// Gives the storage image at a binding a format, if it has none and SPIR-V can name this one. An image in an array, or
+/// one that is passed to a function, is left alone.
+void set_image_format(std::vector<uint32_t>& spirv, uint32_t binding, Format format);
+
 /// Moves and retypes a pixel shader's inputs and outputs, or gives a vertex shader the point size that Vulkan demands.
 /// False if an output cannot be retyped.
 bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
