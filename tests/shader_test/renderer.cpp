@@ -32,6 +32,24 @@ uint32_t element_size(const SetResource& step) {
     return step.buffer == BufferKind::structured ? step.stride : 4;
 }
 
+/// Some files bind a format of 32-bit channels where the shader declares another type. Direct3D passes the bits on,
+/// and Planish asks for a view of the shader's type.
+Format as_declared(Format format, const Reflection& shader, ResourceName name) {
+    constexpr Format twins[][3] = {// By ScalarType.
+                                   {Format::r32_float, Format::r32_sint, Format::r32_uint},
+                                   {Format::rg32_float, Format::rg32_sint, Format::rg32_uint},
+                                   {Format::rgba32_float, Format::rgba32_sint, Format::rgba32_uint}};
+    for (const Resource& resource : shader.resources) {
+        const bool writable = resource.kind >= ResourceKind::rw_texture;
+        if (resource.kind < ResourceKind::texture || resource.slot != name.slot) continue;
+        if (writable != (name.binding == Binding::read_write)) continue;
+        for (const auto& row : twins) {
+            if (std::ranges::count(row, format)) return row[std::min(static_cast<int>(resource.scalar), 2)];
+        }
+    }
+    return format;
+}
+
 /// The step's data in Planish's order, which has all the levels of one layer together.
 std::vector<std::byte> texels_by_layer(const SetResource& step) {
     std::vector<size_t> level_sizes;
@@ -67,6 +85,7 @@ Texture make_texture(const Device& device, const SetResource& step) {
                                           .samples = std::max(step.samples, 1U),
                                           .target = step.name.binding == Binding::target,
                                           .storage = step.name.binding == Binding::read_write,
+                                          .typeless = info(step.format).kind != FormatKind::depth,
                                           .data = texels}));
 }
 
@@ -171,12 +190,19 @@ void Renderer::bind(Stage stage, Shader shader) {
     gpu_.set_shader(stage, shader);
     gpu_.set_constant_buffer(stage, 0, uniforms_);
     for (const auto& [slot, sampler] : samplers_) gpu_.set_sampler(stage, slot, sampler);
+    const Reflection* reflection = device_.describe(shader);
     for (const auto& [name, resource] : resources_) {
-        const bool texture = static_cast<bool>(resource.texture);
-        if (name.binding == Binding::read_only && texture) gpu_.set_texture(stage, name.slot, resource.texture);
-        if (name.binding == Binding::read_only && !texture) gpu_.set_buffer(stage, name.slot, resource.buffer);
-        if (name.binding == Binding::read_write && texture) gpu_.set_rw_texture(stage, name.slot, resource.texture);
-        if (name.binding == Binding::read_write && !texture) gpu_.set_rw_buffer(stage, name.slot, resource.buffer);
+        const bool writable = name.binding == Binding::read_write;
+        if (!reflection || (!writable && name.binding != Binding::read_only)) continue;
+        if (resource.texture) {
+            const Format format = as_declared(device_.describe(resource.texture)->format, *reflection, name);
+            const TextureView view = TextureView(resource.texture).as(format);
+            writable ? gpu_.set_rw_texture(stage, name.slot, view) : gpu_.set_texture(stage, name.slot, view);
+        } else {
+            BufferView view = resource.buffer;
+            view.format = as_declared(view.format, *reflection, name);
+            writable ? gpu_.set_rw_buffer(stage, name.slot, view) : gpu_.set_buffer(stage, name.slot, view);
+        }
     }
 }
 
