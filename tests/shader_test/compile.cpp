@@ -24,7 +24,7 @@ Compilation validated(Result<ShaderCode> code) {
 }  // namespace
 
 Compilation compile(const SetShader& shader, const Require& options, const std::string& path) {
-    SourceDesc desc{.row_major = options.row_major};
+    SourceDesc desc{.row_major = options.row_major, .model = shader.model};
     if (!options.lenient) desc.strictness = shader.stage ? Strictness::shader : Strictness::effect;
     const Result<ShaderSource> source = ShaderSource::parse(shader.source, path, desc);
     if (!source) return refusal(source.error());

@@ -46,6 +46,7 @@ struct Require {
 struct SetShader {
     std::optional<Stage> stage;  ///< None for an effect, which is only checked.
     std::string source;          ///< Its line numbers are the test file's.
+    uint32_t model = 50;         ///< SourceDesc::model.
     bool must_fail = false;
     SkipReason unchecked;  ///< Why it is not compiled here. A later draw may still need it.
     SkipReason unusable;   ///< Why no draw can use it.

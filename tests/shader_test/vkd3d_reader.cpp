@@ -188,6 +188,7 @@ private:
         });
         if (allowed.empty()) throw SyntaxError("no shader model satisfies this section");
         model_ = allowed.front();
+        lowest_model_ = std::ranges::count(allowed, 40) ? 40 : std::ranges::count(allowed, 41) ? 41 : our_model;
         skip_ = model_ >= 60 ? skip::model_6 : model_ == 51 ? skip::model_5_1 : model_ < 40 ? skip::direct3d9 : missing;
         if (!skip_.empty()) steps_.resize(first_step);
         require.lenient |= model_ < 40;
@@ -218,6 +219,8 @@ private:
             return add(SetMissingState{kind.name, section.body.empty() ? "" : kind.missing});
         }
         SetShader shader{.stage = kind.stage, .source = source_of(section), .must_fail = must_fail, .unchecked = skip_};
+        // vkd3d compiles for the lowest model allowed, and what has no condition holds for that one.
+        if (read_shader_qualifiers(header, lowest_model_).must_fail == ours.must_fail) shader.model = lowest_model_;
         if (ours.must_fail) shader.unusable = skip::other_model;
         if (skip_.empty() && model_ != our_model && (must_fail || ours.must_fail))
             shader.unchecked = skip::model_4_limit;
@@ -288,6 +291,7 @@ private:
     std::vector<Step> steps_;
     uint32_t line_ = 0;
     Model model_ = our_model;  ///< The model that the current [require] section is read for.
+    Model lowest_model_ = 40;  ///< The lowest of Direct3D 11's models that it allows.
     SkipReason skip_;
     std::map<ResourceName, bool> fits_default_target_;  ///< For each target so far.
 };

@@ -52,6 +52,12 @@ TEST(Vkd3dReader, SettlesWhatMustFail) {
     EXPECT_FALSE(last<SetShader>("[pixel shader fail(sm>=6) todo(sm<6)]").must_fail);
 }
 
+TEST(Vkd3dReader, TargetsTheLowestModelThatAgreesWithOurs) {
+    EXPECT_EQ(last<SetShader>("[pixel shader fail(sm>=6)]").model, 40);
+    EXPECT_EQ(last<SetShader>("[require]\nshader model >= 4.1\n[effect]").model, 41);
+    EXPECT_EQ(last<SetShader>("[compute shader fail(sm<5)]").model, 50);
+}
+
 TEST(Vkd3dReader, KeepsLineNumbersThroughBomCrlfAndComments) {
     EXPECT_EQ(last<SetShader>("\xEF\xBB\xBF[pixel shader]\r\n% note\r\n\r\nint a;\r\n  [loop]").source,
               "\n\n\nint a;\n  [loop]\n");
