@@ -16,6 +16,7 @@ function(planish_add_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(fuzz)
 add_subdirectory(shader_test)
 add_subdirectory(shader)
 add_subdirectory(effect)

@@ -27,9 +27,7 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     return uniform;
 }
 
-}  // namespace
-
-BufferLayout lay_out(const ConstantBuffer& buffer, Target target) {
+BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservations) {
     const uint32_t most = buffer.is_tbuffer ? 1 << 27 : 4096 * 16;
     BufferLayout layout;
     layout.items.reserve(buffer.variables.size());
@@ -37,8 +35,7 @@ BufferLayout lay_out(const ConstantBuffer& buffer, Target target) {
     for (const bool by_hand : {true, false}) {
         for (const Variable* variable : buffer.variables) {
             std::optional<uint64_t> offset = variable->packoffset;
-            const Register* reserved =
-                buffer.name == "$Globals" ? find_register(variable->registers, 'c', target) : nullptr;
+            const Register* reserved = reservations ? find_register(variable->registers, 'c', target) : nullptr;
             if (reserved) offset = uint64_t{reserved->index} * 16;
             if (offset.has_value() != by_hand) continue;
             if (!offset) offset = aligned_offset(layout.size, variable->type, Packing::registers);
@@ -53,12 +50,21 @@ BufferLayout lay_out(const ConstantBuffer& buffer, Target target) {
     const auto by_offset = [](const BufferLayout::Item& a, const BufferLayout::Item& b) { return a.offset < b.offset; };
     if (!std::is_sorted(layout.items.begin(), layout.items.end(), by_offset))
         std::stable_sort(layout.items.begin(), layout.items.end(), by_offset);
+    layout.size = (layout.size + 15) / 16 * 16;
+    return layout;
+}
+
+}  // namespace
+
+BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name) {
+    const bool loose = buffer.name == "$Globals";
+    BufferLayout layout = place(buffer, target, loose);
     for (size_t i = 1; i < layout.items.size(); ++i) {
         const Variable& variable = *layout.items[i].variable;
         if (layout.items[i].offset >= layout.items[i - 1].end()) continue;
+        if (loose && by_name) return place(buffer, target, false);
         fail(variable.location, "'{}' overlaps '{}'", variable.name->text, layout.items[i - 1].variable->name->text);
     }
-    layout.size = (layout.size + 15) / 16 * 16;
     return layout;
 }
 

@@ -20,8 +20,9 @@ struct BufferLayout {
     uint32_t size = 0;        ///< A multiple of 16.
 };
 
-/// It depends on the stage, since `register(vs, c0)` does.
-BufferLayout lay_out(const ConstantBuffer& buffer, Target target);
+/// It depends on the stage, since `register(vs, c0)` does. Direct3D 9 lets reservations overlap where the shader reads
+/// only one of them; if the uniforms are set `by_name`, as an effect's are, such reservations are dropped.
+BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name);
 
 /// Sets the size, uniforms and defaults of `resource`.
 void reflect(const BufferLayout& layout, Resource& resource, Arena& budget);

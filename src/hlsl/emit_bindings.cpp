@@ -69,7 +69,8 @@ Emitter::Binding& Emitter::binding_of(const Object& object, TextureShape combine
         .name = std::string(object.variable->name->text), .kind = ResourceKind::texture, .shape = combined};
     const Type* type = object_type(object.variable->type, object.index, &resource.name);
     const ObjectClass& kind = *type->object;
-    if (kind.is_sampler() && object.variable->type->object && object.variable->packoffset && object.variable->registers.empty()) {
+    if (kind.is_sampler() && object.variable->type->object && object.variable->packoffset &&
+        object.variable->registers.empty()) {
         fail(object.variable->location, "'{}' is placed with register(), not with packoffset()", resource.name);
     }
     if (!use.combined) {

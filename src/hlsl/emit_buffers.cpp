@@ -36,7 +36,8 @@ Id Emitter::declare_words(std::string_view name, bool counter) {
 
 /// Gives every variable of the buffer its home.
 void Emitter::declare_block(const ConstantBuffer& buffer) {
-    const BufferLayout layout = lay_out(buffer, {call_.stage, program_.model});
+    const BufferLayout layout =
+        lay_out(buffer, {call_.stage, program_.model}, !program_.strict() && !program_.declarations.techniques.empty());
     Binding& binding = add_binding({.buffer = &buffer},
                                    {.name = std::string(buffer.name),
                                     .kind = buffer.is_tbuffer ? ResourceKind::buffer : ResourceKind::constant_buffer});

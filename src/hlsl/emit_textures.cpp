@@ -99,15 +99,19 @@ Emitter::Value Emitter::offset_coordinate(const Binding& texture, Id sampled, st
 }
 
 Emitter::Value Emitter::sample(const Expr& expr, Binding& texture, Id sampled, std::span<const Value> operands) {
-    const bool explicit_level = operands[operand::level].id || operands[operand::ddx].id;
-    if (!explicit_level && call_.stage != Stage::pixel) {
-        throw Failure{location_, "only a pixel shader can choose a mip level by itself",
-                      "use SampleLevel, SampleCmpLevelZero or tex2Dlod"};
+    Id level = operands[operand::level].id;
+    if (!level && !operands[operand::ddx].id && call_.stage != Stage::pixel) {
+        if (program_.strict() || operands[operand::bias].id || operands[operand::clamp].id) {
+            throw Failure{location_, "only a pixel shader can choose a mip level by itself",
+                          "use SampleLevel, SampleCmpLevelZero or tex2Dlod"};
+        }
+        level = splat(scalar_type(Scalar::float32), 0);  // As in OpenGL, where libobs's effects also run.
     }
+    const bool explicit_level = level || operands[operand::ddx].id;
     Id coordinate = operands[operand::coordinate].id;
     ImageOperands optional;
     optional.add(spv::ImageOperandsBiasMask, operands[operand::bias].id);
-    optional.add(spv::ImageOperandsLodMask, operands[operand::level].id);
+    optional.add(spv::ImageOperandsLodMask, level);
     optional.add(spv::ImageOperandsGradMask, operands[operand::ddx].id, operands[operand::ddy].id);
     if (const Expr* offset = expr.operands[operand::offset]) {
         const double* values = known(*offset);

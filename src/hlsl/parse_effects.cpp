@@ -69,11 +69,14 @@ std::vector<Annotation> Parser::parse_annotations() {
     std::vector<Annotation> annotations;
     if (!accept(Tok::less)) return annotations;
     const InScope scope(symbols_);
-    while (!accept(Tok::greater)) {
+    // The last bracket may be joined to the sign of an initialiser.
+    while (!accept(Tok::greater) && !accept(Tok::greater_equal)) {
         const Specifier specifier = parse_specifier();
         allow_only(specifier, modifier::of_type, "an annotation");
         do {
-            Declarator declarator = parse_declarator(specifier, true);
+            // No expression names an annotation, so in libobs even a keyword will do.
+            const bool keyword = program_.declarations.obs_dialect && at(Tok::name) && next_->name->word;
+            Declarator declarator = keyword ? Declarator{take(), specifier.type} : parse_declarator(specifier, true);
             const Token& name = declarator.name;
             expect(Tok::assign);
             const Expr* value = parse_initializer(declarator, true);

@@ -159,6 +159,9 @@ const Expr* Parser::parse_primary() {
 
 const Expr* Parser::parse_literal() {
     const Location location = here();
+    // libobs's strings may be in single quotes.
+    if (at(Tok::character) && program_.declarations.obs_dialect && !function_)
+        return check_.string(unescape(take().text()), location);
     if (at(Tok::character)) return check_.number(unescape(take().text())[0], Scalar::int32, location, true);
     if (at(Tok::string)) {
         std::string text;

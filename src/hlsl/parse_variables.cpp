@@ -34,8 +34,10 @@ void Parser::parse_variables(const Specifier& specifier, const Attributes& attri
         if (variable->storage != Storage::local) continue;
         statements->push_back(make({.kind = StmtKind::declare, .location = variable->location, .variable = variable}));
     } while (accept(Tok::comma));
-    // libobs does not insist on the semicolon after a sampler's block.
-    if (!program_.declarations.obs_dialect || next_[-1].kind != Tok::close_brace) expect(Tok::semicolon);
+    // libobs does not insist on the semicolon after a sampler's block or a string.
+    const Tok last = next_[-1].kind;
+    const bool closed = last == Tok::close_brace || last == Tok::string || last == Tok::character;
+    if (at(Tok::semicolon) || !closed || function_ || !program_.declarations.obs_dialect) expect(Tok::semicolon);
 }
 
 Storage Parser::storage_of(const Specifier& specifier, const Declarator& declarator, Context context) const {
@@ -63,6 +65,7 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     const Token& name = declarator.name;
     const Storage storage = storage_of(specifier, declarator, context);
     const bool is_uniform = storage == Storage::uniform;
+    const bool annotated = at(Tok::less);
     Parameter parameter{.annotations = parse_annotations()};
     if (context != Context::global && !parameter.annotations.empty())
         fail(name.location, "a local variable cannot have annotations");
@@ -76,8 +79,11 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     if (has_states) take();
     if (has_states || at(Tok::open_brace)) {
         parameter.states = parse_state_blocks(declarator.type);
-    } else if (accept(Tok::assign)) {
-        initializer = parse_initializer(declarator, is_uniform);
+    } else if (accept(Tok::assign) || (annotated && next_[-1].kind == Tok::greater_equal)) {
+        // In libobs a texture's default is the path of a picture.
+        const bool is_path =
+            program_.declarations.obs_dialect && is_uniform && declarator.type->is(ObjectKind::texture);
+        initializer = is_path ? parse_literal() : parse_initializer(declarator, is_uniform);
     } else if (storage == Storage::local && (specifier.modifiers & modifier::const_)) {
         fail(name.location, "the constant '{}' needs a value", name.text());
     }
@@ -119,6 +125,12 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         option.initializer = check_.convert(option.initializer, option.type = type);
         program_.globals.pop_back();
         return &option;
+    }
+    if (earlier && earlier->variable && earlier->variable->storage == storage && is_uniform &&
+        program_.declarations.obs_dialect) {
+        check_.warn(name.location, fmt::format("'{}' is already declared, and libobs uses the first", name.text()));
+        program_.globals.pop_back();
+        return earlier->variable;
     }
     if (context == Context::global) make_option(*variable, attributes);
     if (variable->storage == Storage::uniform) {
@@ -251,6 +263,17 @@ void Parser::make_option(Variable& variable, const Attributes& attributes) {
         }
         option_ids_.push_back(variable.option_id);
     }
+}
+
+/// libobs writes this at the top of every shader.
+void Parser::declare_obs_names() {
+    Name* name = program_.names.intern("obs_glsl_compile");
+    Variable* variable = check_.new_variable({.name = name,
+                                              .type = scalar_type(Scalar::boolean),
+                                              .storage = Storage::static_,
+                                              .modifiers = modifier::const_,
+                                              .initializer = check_.number(0, Scalar::boolean, 0)});
+    symbols_.declare({.name = name, .variable = variable, .replaceable = true});
 }
 
 void Parser::declare_options() {

@@ -34,14 +34,17 @@ Parser::Parser(Program& program, const SourceDesc& desc, const std::vector<Token
 std::vector<Failure> Parser::run() {
     try {
         declare_options();
+        if (program_.declarations.obs_dialect) declare_obs_names();
         parse_globals(Tok::end);
         // libobs writes out each function after all that it needs, so the order in the file does not matter.
-        for (size_t i = 0; i < deferred_.size(); ++i) {
+        for (size_t i = 0; i < deferred_.size() && failures_.empty(); ++i) {
             const DeferredBody body = deferred_[i];
             const size_t before = failures_.size();
             const InScope scope(symbols_, body.scope);
             next_ = body.start;
             recovering([&] { parse_body(*body.function); });
+            // These errors may never be shown, so they cannot explain those of another function.
+            for (Name* name : std::exchange(excused_, {})) name->excused = false;
             if (failures_.size() == before) continue;
             program_.latent_failures[body.function].assign(failures_.begin() + before, failures_.end());
             failures_.resize(before);
@@ -111,9 +114,8 @@ void Parser::recover(const Failure& failure, const Token* start) {
     size_t braces = 0, brackets = 0;
     while (!at(Tok::end) && !(at(Tok::close_brace) && braces == 0 && next_ != start)) {
         const Token& token = take();
-        // In libobs's dialect an error may never be shown, so it cannot explain another.
-        if (token.kind == Tok::name && braces == 0 && !(function_ && program_.declarations.obs_dialect))
-            token.name->excused = true;
+        if (token.kind == Tok::name && braces == 0 && !std::exchange(token.name->excused, true))
+            excused_.push_back(token.name);
         braces += (token.kind == Tok::open_brace) - (token.kind == Tok::close_brace && braces);
         brackets += (token.kind == Tok::open_paren) - (token.kind == Tok::close_paren && brackets);
         const bool ends =

@@ -127,6 +127,7 @@ private:
     void place_uniform(Variable& variable);
     void make_option(Variable& variable, const Attributes& attributes);
     void declare_options();
+    void declare_obs_names();
 
     // parse_functions.cpp
     bool at_function() const;
@@ -187,6 +188,7 @@ private:
 
     std::vector<Failure> failures_;
     size_t recoveries_ = 0;
+    std::vector<Name*> excused_;
 
     /// A type that was read in the hope of a declaration or cast, and proved to start a constructor.
     std::optional<Specifier> pending_type_;

@@ -1,0 +1,11 @@
+# The targets are compiled in every build, so that they stay sound. Only the `fuzz` preset links them into programs.
+foreach(name preprocessor compiler)
+    add_library(fuzz-${name}-objects OBJECT ${name}_fuzzer.cpp)
+    target_include_directories(fuzz-${name}-objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(fuzz-${name}-objects PUBLIC planish::shader fmt::fmt)
+    if(PLANISH_BUILD_FUZZERS)
+        add_executable(fuzz-${name})
+        target_link_libraries(fuzz-${name} PRIVATE fuzz-${name}-objects)
+        target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    endif()
+endforeach()
