@@ -25,3 +25,15 @@ set_source_files_properties(main.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_
 
 
 planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRARIES shader_test_scripts)
+
+add_test(NAME shader-test.cases COMMAND shader-test --validate ${PROJECT_SOURCE_DIR}/tests/cases)
+
+add_test(NAME shader-test.reports-failures COMMAND shader-test --validate ${CMAKE_CURRENT_SOURCE_DIR}/faulty.shader_test)
+set_tests_properties(shader-test.reports-failures PROPERTIES PASS_REGULAR_EXPRESSION
+    ":3: failed.*:6: failed.*:11: failed.*:18: failed.*:20: failed.*:21: failed.*\n1 passed, 6 failed, 1 skipped")
+
+set(vkd3d_suite ${PROJECT_SOURCE_DIR}/../shared/hlsl-tests)
+if(EXISTS ${vkd3d_suite})
+    add_test(NAME shader-test.vkd3d
+        COMMAND shader-test --validate --known-faults ${CMAKE_CURRENT_SOURCE_DIR}/known_faults.txt ${vkd3d_suite})
+endif()

@@ -21,6 +21,7 @@ struct Arguments {
     std::vector<std::string> paths;
     std::string backend = "vulkan";
     std::string adapter;
+    std::string known_faults;
     bool force_interpreter = false;
     bool compile_only = false;
     bool validate = false;
@@ -78,6 +79,8 @@ int run_all(const Arguments& arguments) {
         device = *std::move(created);
         fmt::print("{}, {}\n", device->info().name, device->info().driver);
     }
+    std::ifstream known_faults(arguments.known_faults);
+    report.excuse(known_faults, device ? device->info().driver : "");
     for (const std::string& path : files) run(load_script(path), device ? &*device : nullptr, errors, report);
     device.reset();
     for (const Error& error : errors.take()) report.fail("<closing the device>", 0, error.message);
@@ -98,6 +101,8 @@ int main(int argc, char** argv) {
     app.add_option("--backend", arguments.backend, "The back end")
         ->check(CLI::IsMember({"vulkan", "metal3", "metal4"}));
     app.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use");
+    app.add_option("--known-faults", arguments.known_faults, "A list of failures to count as skipped")
+        ->check(CLI::ExistingFile);
     app.add_flag("--force-interpreter", arguments.force_interpreter, "Draw with the interpreter alone");
     app.add_flag("--compile-only", arguments.compile_only, "Check the shaders and skip the probes; needs no GPU");
     app.add_flag("--validate", arguments.validate, "Run under the validation layer; each message is a failure");

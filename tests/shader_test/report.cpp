@@ -2,9 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 namespace planish::shader_test {
 
+void Report::excuse(std::istream& list, std::string_view driver) {
+    for (std::string line; std::getline(list, line);) {
+        std::istringstream fields(line);
+        std::string place, listed_driver, reason;
+        if (line.starts_with('#') || !std::getline(fields >> place >> listed_driver >> std::ws, reason)) continue;
+        if (listed_driver == "any") {
+            known_faults_[place] = "a fault of the test file: " + reason;
+        } else if (driver.find(listed_driver) != std::string_view::npos) {
+            known_faults_[place] = fmt::format("a fault of {}: {}", listed_driver, reason);
+        }
+    }
+}
+
 void Report::fail(std::string_view path, uint32_t line, std::string_view message) {
+    const auto known = known_faults_.find(fmt::format("{}:{}", path.substr(path.rfind('/') + 1), line));
+    if (known != known_faults_.end()) return skip(path, line, known->second);
     ++failed_;
     std::string text;
     for (const char c : message) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <iosfwd>
 #include <map>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ namespace planish::shader_test {
 class Report {
 public:
     Report(std::FILE* out, bool list_skips) : out_(out), list_skips_(list_skips) {}
+
+    /// Reads a list in the form of known_faults.txt. A failure that it lists for this driver then counts as skipped.
+    void excuse(std::istream& list, std::string_view driver);
 
     void pass() { ++passed_; }
     void fail(std::string_view path, uint32_t line, std::string_view message);
@@ -28,6 +32,7 @@ private:
     size_t passed_ = 0;
     size_t failed_ = 0;
     std::map<std::string, size_t> skipped_;
+    std::map<std::string, std::string> known_faults_;  ///< The reason, by `name:line`.
 };
 
 }  // namespace planish::shader_test
