@@ -85,7 +85,7 @@ Texture make_texture(const Device& device, const SetResource& step) {
                                           .samples = std::max(step.samples, 1U),
                                           .target = step.name.binding == Binding::target,
                                           .storage = step.name.binding == Binding::read_write,
-                                          .typeless = info(step.format).kind != FormatKind::depth,
+                                          .typeless = step.name.binding != Binding::target && info(step.format).kind != FormatKind::depth,
                                           .data = texels}));
 }
 

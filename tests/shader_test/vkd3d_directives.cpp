@@ -202,7 +202,9 @@ Probe read_probe(Scanner& in) {
     do {
         probe.expected.push_back(in.number(probe.type));
     } while (probe.expected.size() < 4 && in.accept(","));
-    in.expect(")");
+    // vkd3d's own reader stops at the last number, so its files have stray and missing punctuation here.
+    if (!in.at_end()) in.expect(")");
+    while (in.accept(")") || in.accept(",")) continue;
     if (!in.at_end()) probe.tolerance = in.number(NumberType::u64);
     return probe;
 }

@@ -94,6 +94,7 @@ TEST(Vkd3dReader, ReadsEachFormOfProbe) {
     EXPECT_THAT(last<Probe>("[test]\nprobe uav 0 (3) i32(-1, 0x80000000)").expected, ElementsAre(~0U, 0x80000000));
     EXPECT_EQ(last<Probe>("[test]\nprobe(4,5,6) u32(0) % note").slice, 6);
     EXPECT_EQ(last<Probe>("[test]\nprobe dsv (0,0) f32(0.5)").name.binding, Binding::depth);
+    EXPECT_EQ(last<Probe>("[test]\nprobe (0, 0) f32(1)), 2").tolerance, 2);
     EXPECT_TRUE(last<Probe>("[test]\nprobe all rgba (0, 0, 0, 0)").whole);
 }
 
