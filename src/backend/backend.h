@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -67,6 +68,8 @@ struct ViewDesc {
 struct Constant {
     uint32_t id = 0;
     uint32_t bits = 0;
+
+    bool operator==(const Constant&) const = default;
 };
 
 /// A shader that the device can run, not yet compiled.
@@ -82,16 +85,17 @@ struct Shader : Object {
 /// The state that is compiled into one stage. The default is compiled as soon as a shader is created.
 struct Variant {
     // A vertex shader's.
-    bool points = false;
+
     bool wireframe = false;
     bool depth_clamp = false;
     // A pixel shader's.
     bool dual_source = false;
-    uint8_t samples = 1;  ///< The value of its sample_count_option, if it has one.
     /// For each of Reflection::inputs, the location of the vertex shader's output. Empty where all agree already.
     std::vector<uint32_t> input_locations;
     /// The outputs, by location, whose bits go unconverted to a target of another type.
     std::vector<std::pair<uint32_t, ScalarType>> output_types;
+    /// The value of its sample_count_option, where that is not the default.
+    std::optional<Constant> sample_count;
 
     bool operator==(const Variant&) const = default;
 };

@@ -39,6 +39,32 @@ inline ScalarType scalar_of(Format format) {
                                       : ScalarType::float32;
 }
 
+/// The format that shows the same bits as another type, which is how Direct3D treats memory of the wrong type. Only
+/// channels of 32 bits have one; otherwise this is none, unless the format has that type already.
+inline Format with_scalar(Format format, ScalarType scalar) {
+    // By channel count and ScalarType.
+    constexpr Format words[4][3] = {
+        {Format::r32_float, Format::r32_sint, Format::r32_uint},
+        {Format::rg32_float, Format::rg32_sint, Format::rg32_uint},
+        {Format::rgb32_float, Format::rgb32_sint, Format::rgb32_uint},
+        {Format::rgba32_float, Format::rgba32_sint, Format::rgba32_uint},
+    };
+    if (scalar_of(format) == scalar) return format;
+    for (const auto& row : words) {
+        if (std::count(std::begin(row), std::end(row), format)) return row[static_cast<size_t>(scalar)];
+    }
+    return Format::none;
+}
+
+/// The one other format that any texture can be viewed in: its sRGB twin, or its 32-bit integers with the other sign.
+inline Format twin_of(Format format) {
+    const ScalarType scalar = scalar_of(format);
+    if (scalar != ScalarType::float32)
+        return with_scalar(format, scalar == ScalarType::int32 ? ScalarType::uint32 : ScalarType::int32);
+    if (to_srgb(format) == to_linear(format)) return Format::none;
+    return format == to_srgb(format) ? to_linear(format) : to_srgb(format);
+}
+
 /// The whole of one mip.
 inline Box mip_box(const TextureDesc& desc, uint32_t mip) {
     return {

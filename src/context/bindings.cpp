@@ -106,6 +106,9 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
     if (!texture) return false;
     const auto use = slot.kind == ResourceKind::texture ? backend::ViewUse::sampled : backend::ViewUse::storage;
     ViewRecord* view = find_view(*texture, held.texture, use, slot.shape);
+    if (view && view->scalar != slot.scalar) [[unlikely]] {
+        view = find_view(*texture, held.texture.as(as_declared(view->desc.format, slot)), use, slot.shape);
+    }
     if (!view) return false;
     if (view->scalar != slot.scalar || (slot.comparison && !has_depth(view->desc.format))) [[unlikely]] {
         return fail(ErrorCode::binding_mismatch, "{} reads {}, but {} is bound there as {}; make their types agree",
@@ -143,13 +146,14 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
     }
 
     const bool typed = slot.kind == ResourceKind::typed_buffer || slot.kind == ResourceKind::rw_typed_buffer;
+    const Format format = typed ? as_declared(view.format, slot) : Format::none;
     uint64_t element = 1, limit = limits.max_buffer_view_size;
     if (typed) {
-        if (view.format == Format::none || scalar_of(view.format) != slot.scalar) {
+        if (format == Format::none || scalar_of(format) != slot.scalar) {
             return fail(ErrorCode::binding_mismatch, "{} reads {}, but the view's format is {}; make their types agree",
                         name_of(shader, slot), pipeline::name_of(slot.scalar), info(view.format).name);
         }
-        const FormatSupport support = device.backend->support(view.format);
+        const FormatSupport support = device.backend->support(format);
         if (!(slot.kind == ResourceKind::typed_buffer ? support.typed_buffer : support.rw_typed_buffer)) {
             return fail(ErrorCode::unsupported_feature, "this device cannot use {} for {}", info(view.format).name,
                         name_of(shader, slot));
@@ -162,7 +166,7 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
         return fail(ErrorCode::out_of_bounds, "{} needs a view of {} to {} bytes", name_of(shader, slot), element,
                     limit);
     if (!use(*buffer, slot.written ? Access::write : Access::read, dirty_bindings(shader.stage))) return false;
-    bindings[0] = {buffer->at.buffer, buffer->at.offset + view.offset, size, typed ? view.format : Format::none};
+    bindings[0] = {buffer->at.buffer, buffer->at.offset + view.offset, size, format};
     if (!slot.counter) return true;
 
     BufferRecord* counter = counter_of(*buffer);

@@ -47,7 +47,8 @@ ShaderRecord* ImmediateContext::find_shader(Stage stage) {
 pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
     if (!shader.shader.module->shader->needs_storage_formats) [[likely]]
         return &shader.shader;
-    std::vector<Format> formats(shader.reflection().resources.size());
+    std::vector<Format>& formats = storage_formats;
+    formats.assign(shader.reflection().resources.size(), Format::none);
     for (const ShaderSlot& slot : shader.slots) {
         if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
         const ViewSlot& held = bound.of(shader.stage).outputs[slot.slot];
@@ -55,6 +56,7 @@ pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
         if (const TextureRecord* texture = device.textures.find(held.texture.texture)) {
             format = held.texture.format == Format::none ? texture->desc.format : held.texture.format;
         }
+        format = as_declared(format, slot);
         // Binding reports a format of the wrong type, which would not compile.
         if (scalar_of(format) == slot.scalar) formats[slot.resource] = format;
     }

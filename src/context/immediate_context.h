@@ -326,6 +326,7 @@ struct ImmediateContext final : Context {
 
     std::optional<Error>* captured_error = nullptr;  ///< Where faults go instead, in a call that returns a Result.
     backend::CommandList scratch;
+    std::vector<Format> storage_formats;
     std::vector<PendingClear> clears;
     std::vector<BufferRecord*> tenants;    ///< Dynamic buffers whose contents are in the ring.
     std::vector<BufferRecord*> displaced;  ///< Other buffers whose contents are there until the open pass ends.

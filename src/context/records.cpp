@@ -33,7 +33,7 @@ constexpr ShapeRule shape_rules[] = {
 };
 
 bool can_view_as(const TextureDesc& desc, Format format) {
-    if (to_linear(format) == to_linear(desc.format)) return true;
+    if (format == desc.format || format == twin_of(desc.format)) return true;
     return desc.typeless && !has_depth(format) && !has_depth(desc.format) && !is_compressed(format) &&
            !is_compressed(desc.format) && info(format).block_bytes == info(desc.format).block_bytes;
 }

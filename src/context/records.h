@@ -119,6 +119,12 @@ struct ShaderSlot {
     uint32_t reach = 0;
 };
 
+/// Direct3D lets a shader take 32-bit integers with the other sign. Any other format stays as it is.
+inline Format as_declared(Format format, const ShaderSlot& slot) {
+    const Format twin = twin_of(format);
+    return twin != Format::none && scalar_of(format) != slot.scalar && scalar_of(twin) == slot.scalar ? twin : format;
+}
+
 struct ShaderRecord : Record {
     ShaderRecord() : Record(Kind::shader) {}
 

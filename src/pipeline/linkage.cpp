@@ -12,22 +12,9 @@ namespace {
 
 constexpr uint32_t max_attribute_offset = 2047;
 
-/// By channel count and ScalarType.
-constexpr Format word_formats[4][3] = {
-    {Format::r32_float, Format::r32_sint, Format::r32_uint},
-    {Format::rg32_float, Format::rg32_sint, Format::rg32_uint},
-    {Format::rgb32_float, Format::rgb32_sint, Format::rgb32_uint},
-    {Format::rgba32_float, Format::rgba32_sint, Format::rgba32_uint},
-};
-
 /// Booleans cross between stages as unsigned integers.
 ScalarType carried(ScalarType scalar) {
     return scalar == ScalarType::boolean ? ScalarType::uint32 : scalar;
-}
-
-/// Direct3D passes bits between a shader and memory of another type unconverted, which only whole words can imitate.
-bool has_word_channels(Format format) {
-    return info(format).block_bytes == 4 * info(format).channels;
 }
 
 template <typename T, typename U>
@@ -49,15 +36,10 @@ Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layo
             return mismatch(layout.empty() ? ", and no input layout is set; call set_input_layout"
                                            : ", which the layout lacks; add that attribute");
         }
-        Format format = attribute->format;
-        const ScalarType scalar = carried(input.scalar);
-        if (scalar_of(format) != scalar) {
-            const FormatInfo& about = info(format);
-            if (!has_word_channels(format)) {
-                return mismatch(fmt::format(" as {}, but the layout gives {}; make their types agree", name_of(scalar),
-                                            about.name));
-            }
-            format = word_formats[about.channels - 1][static_cast<size_t>(scalar)];
+        const Format format = with_scalar(attribute->format, carried(input.scalar));
+        if (format == Format::none) {
+            return mismatch(fmt::format(" as {}, but the layout gives {}; make their types agree",
+                                        name_of(input.scalar), info(attribute->format).name));
         }
         desc.inputs.push_back({input.location, format, attribute->slot, attribute->offset, attribute->instance_step});
     }
@@ -114,7 +96,8 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
         }
         const ScalarType written = carried(output->scalar), stored = scalar_of(format);
         if (written != stored) desc.pixel_variant.output_types.emplace_back(target, stored);
-        if ((written == ScalarType::float32) != (stored == ScalarType::float32) && !has_word_channels(format)) {
+        if ((written == ScalarType::float32) != (stored == ScalarType::float32) &&
+            with_scalar(format, written) == Format::none) {
             return Error{ErrorCode::target_mismatch,
                          fmt::format("pixel shader '{}' writes {} to target {}, which is {}; make their types agree",
                                      pixel->label, name_of(output->scalar), target, info(format).name)};
@@ -185,16 +168,15 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
                                                 const BlendState& blend, const Setup& setup) {
     backend::PipelineDesc desc{.vertex = vertex.shader.get(),
                                .pixel = pixel ? pixel->shader.get() : nullptr,
-                               .vertex_variant = {.points = setup.topology == Topology::points,
-                                                  .wireframe = setup.wireframe,
-                                                  .depth_clamp = setup.depth_clamp},
+                               .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
                                .topology = setup.topology,
                                .targets = setup.targets};
+    for (const Option& option : pixel ? std::span(pixel->code.reflection.options) : std::span<const Option>()) {
+        if (option.name == sample_count_option && option.value != setup.targets.samples)
+            desc.pixel_variant.sample_count = {option.id, setup.targets.samples};
+    }
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
     if (linked && pixel) linked = link_stages(vertex, *pixel, desc.pixel_variant);
-    if (pixel && std::ranges::count(pixel->code.reflection.options, sample_count_option, &Option::name)) {
-        desc.pixel_variant.samples = setup.targets.samples;
-    }
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
     return desc;

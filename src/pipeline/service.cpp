@@ -26,7 +26,7 @@ Result<std::vector<backend::Constant>> constants_for(const Module& module, std::
     for (const OptionValue& given : values) {
         const auto option =
             std::find_if(options.begin(), options.end(), [&](const Option& each) { return each.name == given.name; });
-        if (option == options.end()) {
+        if (option == options.end() || given.name == sample_count_option) {
             NearestName nearest(given.name);
             for (const Option& each : options) nearest.consider(each.name);
             return Error{ErrorCode::unknown_uniform, nearest.suggest_after(fmt::format("shader '{}' has no option '{}'",

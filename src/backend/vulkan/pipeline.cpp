@@ -12,7 +12,7 @@ namespace {
 /// One stage's module, which lives until its pipeline has been created.
 class StageModule {
 public:
-    StageModule(const Gpu& gpu, const Shader& shader, const Variant& variant) : gpu_(gpu) {
+    StageModule(const Gpu& gpu, const Shader& shader, const Variant& variant) : gpu_(gpu), values_(shader.constants) {
         std::vector<uint32_t> spirv = shader.spirv;
         const bool patched = apply_variant(spirv, *shader.reflection, variant);
         const VkShaderModuleCreateInfo create{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
@@ -20,12 +20,7 @@ public:
         result = patched ? gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module)
                          : VK_ERROR_FORMAT_NOT_SUPPORTED;
 
-        values_ = shader.constants;
-        for (const Option& option : shader.reflection->options) {
-            if (option.name != sample_count_option) continue;
-            std::erase_if(values_, [&](const Constant& given) { return given.id == option.id; });
-            values_.push_back({option.id, variant.samples});
-        }
+        if (variant.sample_count) values_.push_back(*variant.sample_count);
         for (const Constant& constant : values_) {
             const auto offset = static_cast<uint32_t>(entries_.size() * sizeof(Constant) + offsetof(Constant, bits));
             entries_.push_back({constant.id, offset, sizeof constant.bits});

@@ -26,8 +26,7 @@ VkImageCreateInfo describe_image(const TextureDesc& desc) {
         .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     if (desc.target) image.usage |= attachment_usage(desc.format);
     if (desc.storage) image.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
-    if (desc.typeless || to_srgb(desc.format) != to_linear(desc.format))
-        image.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
+    if (desc.typeless || twin_of(desc.format) != Format::none) image.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
     if (desc.type == TextureType::texture_1d) image.imageType = VK_IMAGE_TYPE_1D;
     if (desc.type == TextureType::cube) image.flags |= VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT;
     if (desc.type == TextureType::texture_3d) {
@@ -157,10 +156,10 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
                                  "see Device::support",
                                  info(desc.format).name)};
     }
-    // Knowing that only the sRGB twin will be used lets the driver keep the image compressed.
-    const VkFormat twins[] = {to_vulkan(to_linear(desc.format)), to_vulkan(to_srgb(desc.format))};
+    // Knowing that only its twin will be used lets the driver keep the image compressed.
+    const VkFormat twins[] = {create.format, to_vulkan(twin_of(desc.format))};
     VkImageFormatListCreateInfo list{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO, nullptr, 2, twins};
-    if (twins[0] != twins[1] && !desc.typeless) extend(create, list);
+    if (twins[1] && !desc.typeless) extend(create, list);
     VkResult result = gpu.vkCreateImage(gpu.device, &create, nullptr, &texture->handle);
     if (result < 0) return failure(result, "creating a texture");
 

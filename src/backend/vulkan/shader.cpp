@@ -139,6 +139,7 @@ Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const S
     shader->reflection = &reflection;
     shader->spirv = code.spirv;
     move_bindings(shader->spirv, moved, set_of(reflection.stage));
+    if (reflection.stage == Stage::vertex) write_point_size(shader->spirv);
     shader->constants.assign(constants.begin(), constants.end());
     shader->set = *set;
     // A fragment library that shades samples must be told the sample count, which only the draw knows.

@@ -186,7 +186,8 @@ bool retype_output(std::vector<uint32_t>& spirv, const Varying& output, ScalarTy
     return true;
 }
 
-/// Direct3D's points are one pixel wide; in Vulkan the size is undefined unless the shader writes it.
+}  // namespace
+
 void write_point_size(std::vector<uint32_t>& spirv) {
     uint32_t entry_function = 0;
     size_t entry_point = 0, body = 0;
@@ -216,8 +217,6 @@ void write_point_size(std::vector<uint32_t>& spirv) {
     spirv.insert(spirv.begin() + entry_point + (spirv[entry_point] >> spv::WordCountShift), variable);
     spirv[entry_point] += 1U << spv::WordCountShift;
 }
-
-}  // namespace
 
 bool is_well_formed(std::span<const uint32_t> spirv) {
     if (spirv.size() <= header_words || spirv[0] != spv::MagicNumber) return false;
@@ -290,7 +289,7 @@ bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, c
     }
     if (!variant.input_locations.empty()) move_inputs(spirv, reflection, variant.input_locations);
     if (variant.dual_source) make_dual_source(spirv);
-    if (variant.points) write_point_size(spirv);
+
     return true;
 }
 

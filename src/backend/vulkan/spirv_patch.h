@@ -26,8 +26,10 @@ void move_bindings(std::span<uint32_t> spirv, const BindingMap& bindings, uint32
 /// one that is passed to a function, is left alone.
 void set_image_format(std::vector<uint32_t>& spirv, uint32_t binding, Format format);
 
-/// Moves and retypes a pixel shader's inputs and outputs, or gives a vertex shader the point size that Vulkan demands.
-/// False if an output cannot be retyped.
+/// Direct3D's points are one pixel wide; in Vulkan their size is undefined unless the vertex shader writes it.
+void write_point_size(std::vector<uint32_t>& spirv);
+
+/// Moves and retypes a pixel shader's inputs and outputs. False if an output cannot be retyped.
 bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
 
 }  // namespace planish::backend::vulkan

@@ -1,0 +1,270 @@
+#include <cmath>
+
+#include "support/null_backend.h"
+
+namespace planish::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// Starts with a draw that works, for each test to break.
+class Validation : public NullDeviceTest {
+protected:
+    void SetUp() override {
+        out = texture({.width = 4, .height = 4, .target = true, .label = "out"});
+        gpu().set_target(out);
+        pixel = use_pixel_shader(sample_hlsl);
+    }
+
+    /// Checks that one error has been reported since the last check.
+    void expect(ErrorCode code, const std::string& text) {
+        const std::vector<Error> errors = take_errors();
+        ASSERT_EQ(errors.size(), 1) << text;
+        EXPECT_EQ(to_string(errors[0].code), to_string(code)) << errors[0].message;
+        EXPECT_THAT(errors[0].message, HasSubstr(text));
+    }
+
+    /// Draws twice, since the second draw must not take the fault for settled, and checks that both are dropped.
+    void expect_dropped(ErrorCode code, const std::string& text, uint32_t vertices = 3) {
+        for (int i = 0; i < 2; ++i) {
+            gpu().draw(vertices);
+            expect(code, text);
+        }
+        gpu().flush();
+        EXPECT_EQ(std::exchange(null().drawn_with, {}).size(), std::exchange(good_draws, 0)) << text;
+    }
+
+    void draw_well() {
+        gpu().draw(3);
+        ++good_draws;
+    }
+
+    Texture out;
+    Shader pixel;
+    size_t good_draws = 0;
+};
+
+TEST_F(Validation, AStaleHandleNeverNamesItsSuccessor) {
+    const Texture old = texture({});
+    gpu().set_texture(Stage::pixel, 0, old);
+    draw_well();
+    device().destroy(old);
+    EXPECT_EQ(texture({}).index, old.index);
+    expect_dropped(ErrorCode::stale_handle, "the texture was destroyed");
+    device().destroy(old);
+    expect(ErrorCode::stale_handle, "destroy: ");
+    gpu().update(Buffer{~0U, 1}, 1);
+    expect(ErrorCode::stale_handle, "update: the buffer");
+
+    gpu().set_texture(Stage::pixel, 0, {});
+    gpu().set_texture(Stage::pixel, 1, old);
+    draw_well();
+    device().destroy(out);
+    expect_dropped(ErrorCode::stale_handle, "the texture");
+    gpu().set_target(target());
+    draw_well();
+    device().destroy(pixel);
+    expect_dropped(ErrorCode::stale_handle, "the shader");
+}
+
+TEST_F(Validation, MissingPieces) {
+    gpu().draw_indexed(3);
+    expect(ErrorCode::missing_index_buffer, "draw 1: ");
+    gpu().dispatch(1);
+    expect(ErrorCode::missing_shader, "dispatch 1: no compute shader");
+    gpu().set_target({});
+    expect_dropped(ErrorCode::missing_target, "set_target");
+    gpu().reset_state();
+    expect_dropped(ErrorCode::missing_shader, "no vertex shader");
+}
+
+TEST_F(Validation, StagesMustFit) {
+    use_pixel_shader("float4 main(float4 c : COLOR1) : SV_Target { return c; }");
+    expect_dropped(ErrorCode::stage_mismatch, "reads COLOR1, which vertex shader 'main' does not write");
+    use_pixel_shader("float4 main(float4 c : TEXCOORD) : SV_Target { return c; }");
+    expect_dropped(ErrorCode::stage_mismatch, "as float4, but vertex shader 'main' writes float2");
+    gpu().set_shaders(pixel, pixel);
+    expect_dropped(ErrorCode::stage_mismatch, "is a pixel shader");
+}
+
+TEST_F(Validation, TheLayoutAndItsBuffersMustFeedTheShader) {
+    gpu().set_shaders(shader(Stage::vertex, "float4 main(float4 at : TEXCOORD1) : SV_Position { return at; }"), {});
+    expect_dropped(ErrorCode::input_layout_mismatch, "no input layout is set");
+    gpu().set_input_layout(layout({{"TEXCOORD", 0}}));
+    expect_dropped(ErrorCode::input_layout_mismatch, "reads TEXCOORD1, which the layout lacks");
+    gpu().set_input_layout(layout({{"TEXCOORD", 1, Format::rgba8_uint}}));
+    expect_dropped(ErrorCode::input_layout_mismatch, "the layout gives rgba8_uint");
+
+    const Buffer vertices = buffer({.size = 48});
+    gpu().set_input_layout(layout({{"TEXCOORD", 1}}));
+    gpu().set_vertex_buffer(0, vertices, 12);
+    expect_dropped(ErrorCode::input_layout_mismatch, "a stride of 12");
+    gpu().set_vertex_buffer(0, vertices, 16);
+    draw_well();
+    expect_dropped(ErrorCode::out_of_bounds, "it reads 4 vertices, but the vertex buffers hold 3", 4);
+    gpu().set_index_buffer(vertices, IndexType::uint32);
+    gpu().draw_indexed(3, 10);
+    expect(ErrorCode::out_of_bounds, "it reads 13 indices");
+    gpu().draw_indirect(vertices, 40);
+    expect(ErrorCode::out_of_bounds, "at offset 40");
+    gpu().set_input_layout(layout({{.semantic = "TEXCOORD", .index = 1, .instance_step = 1}}));
+    gpu().draw_instanced(9, 3, 0, 1);
+    expect(ErrorCode::out_of_bounds, "the instances read 4");
+}
+
+TEST_F(Validation, ASlotMustHoldWhatTheShaderDeclares) {
+    const auto bind = [&](const TextureView& view) { gpu().set_texture(Stage::pixel, 0, view); };
+    bind(out);
+    expect_dropped(ErrorCode::input_is_target, "texture 'out' is both read and written");
+    bind(texture({.type = TextureType::texture_3d}));
+    expect_dropped(ErrorCode::binding_mismatch, "is not the Texture2D");
+    bind(texture({.format = Format::r32_uint}));
+    expect_dropped(ErrorCode::binding_mismatch, "'image' (t0) of shader 'main' reads float");
+    bind(texture({.memory = Memory::readback}));
+    expect_dropped(ErrorCode::wrong_usage, "Memory::readback");
+    bind(TextureView(texture({})).mip(1));
+    expect_dropped(ErrorCode::out_of_bounds, "has 1 mips");
+    bind(TextureView(texture({})).as(Format::r32_float));
+    expect_dropped(ErrorCode::format_mismatch, "cannot be viewed as r32_float");
+    gpu().set_buffer(Stage::pixel, 0, buffer({.size = 4}));
+    expect_dropped(ErrorCode::binding_mismatch, "a buffer is bound there");
+    bind({});
+    gpu().set_sampler(Stage::pixel, 0, sampler({.compare = Compare::less}));
+    expect_dropped(ErrorCode::binding_mismatch, "without a comparison");
+    gpu().set_sampler(Stage::pixel, 16, {});
+    expect(ErrorCode::out_of_bounds, "set_sampler: there is no slot 16");
+}
+
+TEST_F(Validation, ConstantsAndUniforms) {
+    const Shader tinted = use_pixel_shader(tint_hlsl);
+    gpu().set_constant_buffer(Stage::pixel, 0, buffer({.size = 12}));
+    expect_dropped(ErrorCode::short_constant_buffer, "takes 16 bytes, but the 12-byte buffer gives 12");
+    gpu().set_constant_buffer(Stage::pixel, 0, {buffer({.size = 64}), 16});
+    expect_dropped(ErrorCode::misaligned, "256");
+    gpu().set_uniform(tinted, "tnit", 1);
+    expect(ErrorCode::unknown_uniform, "did you mean 'tint'?");
+    gpu().set_uniform(tinted, "tint", std::array<float, 5>{});
+    expect(ErrorCode::out_of_bounds, "holds 4 values, but 5");
+    for (const char* path : {"", "tint[0]", "tint[", "tint.x", ".", "[9999999999999]"})
+        EXPECT_FALSE(device().find_uniform(tinted, path)) << path;
+    const OptionValue unknown[] = {{"fog", 1}};
+    EXPECT_EQ(device().create_shader(compile(tint_hlsl, Stage::pixel), {.options = unknown}).error().code,
+              ErrorCode::unknown_uniform);
+}
+
+TEST_F(Validation, TargetsMustFit) {
+    gpu().set_target(texture({}));
+    expect_dropped(ErrorCode::wrong_usage, ".target = true");
+    gpu().set_targets({.colors = {out, target(2, 2)}});
+    expect_dropped(ErrorCode::target_mismatch, "is 2x2");
+    gpu().set_targets({.colors = {out, out}});
+    expect_dropped(ErrorCode::target_mismatch, "two targets");
+    gpu().set_target(out, target(4, 4));
+    expect_dropped(ErrorCode::format_mismatch, "used for depth");
+    gpu().set_target(target(1, 1, Format::r8_uint));
+    expect_dropped(ErrorCode::target_mismatch, "writes float to target 0, which is r8_uint");
+    gpu().set_target(out);
+    gpu().set_blend({.targets = {{{.color = {BlendFactor::src1_color}}}}});
+    expect_dropped(ErrorCode::target_mismatch, "dual-source");
+    gpu().set_viewport({0, 0, NAN, 1});
+    expect(ErrorCode::out_of_bounds, "viewport");
+}
+
+TEST_F(Validation, NothingUsesAMappedResource) {
+    const Texture image = texture({.memory = Memory::dynamic});
+    const Buffer constants = buffer({.size = 16, .memory = Memory::dynamic});
+    gpu().set_texture(Stage::pixel, 0, image);
+    gpu().set_constant_buffer(Stage::vertex, 0, constants);
+    draw_well();
+    Mapping mapping = gpu().map(constants, Map::no_overwrite);
+    expect_dropped(ErrorCode::resource_mapped, "the 16-byte buffer is still mapped");
+    EXPECT_FALSE(gpu().map(constants, Map::discard));
+    expect(ErrorCode::resource_mapped, "map: ");
+    mapping.write(Float4{}, 1);
+    expect(ErrorCode::out_of_bounds, "do not fit");
+    mapping.unmap();
+    draw_well();
+    mapping = gpu().map(image, Map::write);
+    expect_dropped(ErrorCode::resource_mapped, "texture is still mapped");
+}
+
+TEST_F(Validation, Transfers) {
+    const Buffer plain = buffer({.size = 16}), dynamic = buffer({.size = 16, .memory = Memory::dynamic});
+    gpu().update(plain, Float4{}, 4);
+    expect(ErrorCode::out_of_bounds, "a range of 16 at offset 4");
+    gpu().copy(plain, {dynamic, 8, UINT32_MAX});
+    expect(ErrorCode::out_of_bounds, "has 16 bytes");
+    gpu().copy(dynamic, plain);
+    expect(ErrorCode::wrong_usage, "Memory::dynamic");
+    gpu().copy(plain, {plain, 0, 8}, 4);
+    expect(ErrorCode::input_is_target, "overlap");
+    gpu().fill({plain, 2}, 0);
+    expect(ErrorCode::misaligned, "multiples of 4");
+    EXPECT_FALSE(gpu().map(plain, Map::write));
+    expect(ErrorCode::wrong_usage, "Memory::dynamic");
+
+    gpu().update(out, {Float4{}});
+    expect(ErrorCode::out_of_bounds, "take 64 bytes, but 16");
+    gpu().update(out, {Float4{}}, {.x = 3, .width = UINT32_MAX});
+    expect(ErrorCode::out_of_bounds, "lies outside");
+    gpu().update(texture({.format = Format::bc1_unorm, .width = 8, .height = 8}), {Float4{}}, {.x = 2});
+    expect(ErrorCode::misaligned, "blocks");
+    gpu().copy(out, target(4, 4, Format::r8_unorm));
+    expect(ErrorCode::format_mismatch, "differ in texel size");
+    gpu().copy_region({out, 1}, {}, out);
+    expect(ErrorCode::out_of_bounds, "lacks mip 1");
+    gpu().resolve(out, out);
+    expect(ErrorCode::wrong_usage, "multisampled");
+    EXPECT_EQ(gpu().read(texture({.samples = 4})).error().code, ErrorCode::wrong_usage);
+}
+
+TEST_F(Validation, QueriesAndLabels) {
+    const Query query = device().create_query(QueryType::occlusion).value();
+    gpu().end_query(query);
+    expect(ErrorCode::query_misuse, "has not begun");
+    gpu().begin_query(query);
+    gpu().begin_query(query);
+    expect(ErrorCode::query_misuse, "already begun");
+    EXPECT_FALSE(gpu().query_result(query, true));
+    expect(ErrorCode::query_misuse, "has not ended");
+    device().destroy(query);
+    draw_well();
+    gpu().pop_label();
+    expect(ErrorCode::unbalanced_label, "no label");
+}
+
+TEST_F(Validation, Descriptors) {
+    const Float4 data{};
+    const std::pair<TextureDesc, ErrorCode> textures[] = {
+        {{.width = 0}, ErrorCode::invalid_argument},
+        {{.width = 4, .mips = 4}, ErrorCode::invalid_argument},
+        {{.depth = 2}, ErrorCode::invalid_argument},
+        {{.type = TextureType::cube, .width = 2}, ErrorCode::invalid_argument},
+        {{.samples = 3}, ErrorCode::invalid_argument},
+        {{.memory = Memory::dynamic, .target = true}, ErrorCode::invalid_argument},
+        {{.width = UINT32_MAX, .height = UINT32_MAX}, ErrorCode::out_of_bounds},
+        {{.width = 8, .data = data}, ErrorCode::out_of_bounds},
+        {{.data = data}, ErrorCode::out_of_bounds},
+        {{.samples = 2}, ErrorCode::unsupported_feature},
+        {{.format = Format::none}, ErrorCode::unsupported_feature},
+    };
+    for (const auto& [desc, code] : textures)
+        EXPECT_EQ(to_string(device().create_texture(desc).error().code), to_string(code));
+    EXPECT_EQ(device().create_buffer({}).error().code, ErrorCode::invalid_argument);
+    EXPECT_EQ(device().create_buffer({.size = 4, .data = data}).error().code, ErrorCode::out_of_bounds);
+    EXPECT_EQ(device().create_sampler({.min_lod = 2, .max_lod = 1}).error().code, ErrorCode::invalid_argument);
+    EXPECT_EQ(device().create_input_layout(std::vector<VertexAttribute>{{"a"}, {"A"}}).error().code,
+              ErrorCode::invalid_argument);
+}
+
+TEST(DefaultErrors, ArePrintedByNameAndDoNotFloodTheTerminal) {
+    context::Reporter reporter({});
+    testing::internal::CaptureStderr();
+    for (int i = 0; i < 100; ++i) reporter.report({ErrorCode::stale_handle, "gone"}, "draw 212");
+    const std::string printed = testing::internal::GetCapturedStderr();
+    EXPECT_THAT(printed, testing::StartsWith("planish: draw 212: stale-handle: gone\n"));
+    EXPECT_EQ(std::count(printed.begin(), printed.end(), '\n'), 8);
+}
+
+}  // namespace
+}  // namespace planish::test
