@@ -32,8 +32,8 @@ uint32_t element_size(const SetResource& step) {
     return step.buffer == BufferKind::structured ? step.stride : 4;
 }
 
-/// Some files bind a format of 32-bit channels where the shader declares another type. Direct3D passes the bits on,
-/// and Planish asks for a view of the shader's type.
+/// A file may bind 32-bit floats where the shader declares integers, or the reverse, and mean their bits. Planish
+/// asks for a view of the shader's type.
 Format as_declared(Format format, const Reflection& shader, ResourceName name) {
     constexpr Format twins[][3] = {// By ScalarType.
                                    {Format::r32_float, Format::r32_sint, Format::r32_uint},
@@ -43,6 +43,7 @@ Format as_declared(Format format, const Reflection& shader, ResourceName name) {
         const bool writable = resource.kind >= ResourceKind::rw_texture;
         if (resource.kind < ResourceKind::texture || resource.slot != name.slot) continue;
         if (writable != (name.binding == Binding::read_write)) continue;
+        if ((resource.scalar == ScalarType::float32) == (info(format).kind == FormatKind::real)) continue;
         for (const auto& row : twins) {
             if (std::ranges::count(row, format)) return row[std::min(static_cast<int>(resource.scalar), 2)];
         }
@@ -75,18 +76,19 @@ std::vector<std::byte> texels_by_layer(const SetResource& step) {
 
 Texture make_texture(const Device& device, const SetResource& step) {
     const std::vector<std::byte> texels = step.words.empty() ? std::vector<std::byte>() : texels_by_layer(step);
-    return checked(device.create_texture({.type = type_of(step.shape),
-                                          .format = step.format,
-                                          .width = step.width,
-                                          .height = step.height,
-                                          .depth = step.depth,
-                                          .layers = step.layers,
-                                          .mips = step.levels,
-                                          .samples = std::max(step.samples, 1U),
-                                          .target = step.name.binding == Binding::target,
-                                          .storage = step.name.binding == Binding::read_write,
-                                          .typeless = step.name.binding != Binding::target && info(step.format).kind != FormatKind::depth,
-                                          .data = texels}));
+    return checked(device.create_texture(
+        {.type = type_of(step.shape),
+         .format = step.format,
+         .width = step.width,
+         .height = step.height,
+         .depth = step.depth,
+         .layers = step.layers,
+         .mips = step.levels,
+         .samples = std::max(step.samples, 1U),
+         .target = step.name.binding == Binding::target,
+         .storage = step.name.binding == Binding::read_write,
+         .typeless = step.name.binding != Binding::target && info(step.format).kind != FormatKind::depth,
+         .data = texels}));
 }
 
 BufferView make_buffer(const Device& device, const SetResource& step) {
