@@ -17,6 +17,7 @@ endfunction()
 
 add_subdirectory(base)
 add_subdirectory(fuzz)
+add_subdirectory(hlsl)
 add_subdirectory(shader_test)
 add_subdirectory(shader)
 add_subdirectory(effect)

@@ -80,7 +80,7 @@ Emitter::Value Emitter::zero(const Type* type) {
 
 Emitter::Value Emitter::part(const Value& value, uint32_t child) {
     const Type* type = value.type->child(child);
-    Value result{type, value.id, value.objects + value.type->first_object_of(child)};
+    Value result{type, value.id, value.objects ? value.objects + value.type->first_object_of(child) : nullptr};
     if (value.type->stands_for_child()) return result;
     const uint32_t index = value.type->is(Type::Kind::structure) ? value.type->fields[child].data_index : child;
     result.id = type->has_data() ? spirv_.op(spv::OpCompositeExtract, type_of(type), {value.id, index}) : 0;
