@@ -69,7 +69,7 @@ struct ResourceName {
     Binding binding = Binding::target;
     uint32_t slot = 0;
 
-    auto operator<=>(const ResourceName&) const = default;
+    auto operator<=>(const ResourceName&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// A `counter` buffer is a structured one whose hidden counter starts as its first word, and is what a probe reads.
