@@ -139,6 +139,8 @@ struct CommandBuffer : Object {};
 struct Quirks {
     /// An indirect draw reads indices from the start of the buffer, whatever offset it was bound at (lavapipe 22.3).
     bool indirect_ignores_index_offset = false;
+    /// Nothing bound may be null (MoltenVK), so the core fills unbound slots with small resources that start as zero.
+    bool needs_placeholders = false;
 };
 
 class Device : public Object {

@@ -14,6 +14,7 @@ target_sources(planish PRIVATE
     reporter.cpp
     state.cpp
     timeline.cpp
+    unbound.cpp
     uniforms.cpp
     upload_ring.cpp
     window.cpp

@@ -27,15 +27,6 @@ ImmediateContext::ImmediateContext(DeviceState& owner, uint64_t budget)
     open_batch(1);
 }
 
-Result<> ImmediateContext::start() {
-    for (const bool compares : {false, true}) {
-        const auto sampler = device.share_sampler({.compare = compares ? Compare::never : Compare::none});
-        if (!sampler) return sampler.error();
-        default_samplers[compares] = *sampler;
-    }
-    return {};
-}
-
 void ImmediateContext::open_batch(uint64_t fence) {
     if (spare_batches.empty()) spare_batches.push_back(std::make_unique<RecordedBatch>());
     batch = std::move(spare_batches.back());
@@ -119,10 +110,9 @@ void ImmediateContext::reclaim() {
     });
 }
 
-void ImmediateContext::receive_mail() {
-    if (!device.inbox.waiting()) return;
-    device.inbox.collect(mail);
-    for (Arrival& arrival : mail.arrivals) {
+void ImmediateContext::receive_arrivals() {
+    device.inbox.collect(arrivals);
+    for (Arrival& arrival : arrivals) {
         if (arrival.resource->kind == Record::Kind::buffer) {
             initialise(static_cast<BufferRecord&>(*arrival.resource), arrival.staging.get());
         } else {
@@ -132,7 +122,14 @@ void ImmediateContext::receive_mail() {
         staged_bytes += arrival.staging->desc.size;
         bury(std::move(arrival.staging));
     }
-    for (std::unique_ptr<Record>& record : mail.departures) {
+    arrivals.clear();
+}
+
+void ImmediateContext::receive_mail() {
+    if (!device.inbox.waiting()) return;
+    device.inbox.collect(departures);
+    receive_arrivals();
+    for (std::unique_ptr<Record>& record : departures) {
         if (record->kind == Record::Kind::query) std::erase(active_queries, record.get());
         if (record->kind == Record::Kind::texture) {
             auto& texture = static_cast<TextureRecord&>(*record);
@@ -143,8 +140,7 @@ void ImmediateContext::receive_mail() {
         dirty = dirty_everything;
         bury(std::move(record));
     }
-    mail.arrivals.clear();
-    mail.departures.clear();
+    departures.clear();
 }
 
 void ImmediateContext::bury(std::unique_ptr<Record> record) {

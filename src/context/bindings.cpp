@@ -84,6 +84,7 @@ inline bool ImmediateContext::bind_sampler(const ShaderRecord& shader, const Sha
                                            backend::Binding& binding) {
     const Sampler handle = bound.of(shader.stage).samplers[slot.slot];
     if (!handle) {
+        if (!default_samplers[slot.comparison] && !make_default_sampler(slot.comparison)) return false;
         binding = {default_samplers[slot.comparison].get()};
         return true;
     }
@@ -98,10 +99,8 @@ inline bool ImmediateContext::bind_sampler(const ShaderRecord& shader, const Sha
 inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                                            backend::Binding& binding) {
     binding = {};
-    if (!held.texture.texture) {
-        return !held.buffer.buffer ||
-               fail(ErrorCode::binding_mismatch, "{} is a texture, but a buffer is bound there", name_of(shader, slot));
-    }
+    if (!held.texture.texture) [[unlikely]]
+        return bind_nothing(shader, slot, held, &binding);
     TextureRecord* texture = find(held.texture.texture);
     if (!texture) return false;
     const auto use = slot.kind == ResourceKind::texture ? backend::ViewUse::sampled : backend::ViewUse::storage;
@@ -132,10 +131,7 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
                                                      const ViewSlot& held, backend::Binding* bindings) {
     std::fill_n(bindings, slot.counter ? 2 : 1, backend::Binding{});
     const BufferView& view = held.buffer;
-    if (!view.buffer) {
-        return !held.texture.texture ||
-               fail(ErrorCode::binding_mismatch, "{} is a buffer, but a texture is bound there", name_of(shader, slot));
-    }
+    if (!view.buffer) return bind_nothing(shader, slot, held, bindings);
     BufferRecord* buffer = find(view.buffer);
     uint32_t size = buffer ? check_range(*buffer, view.offset, view.size) : 0;
     if (!size) return false;
@@ -172,6 +168,21 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
     BufferRecord* counter = counter_of(*buffer);
     if (counter) bindings[1] = {counter->at.buffer, 0, counter->desc.size};
     return counter && use(*counter, Access::write, 0);
+}
+
+[[gnu::noinline]] bool ImmediateContext::bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot,
+                                                      const ViewSlot& held, backend::Binding* bindings) {
+    if (held.buffer.buffer || held.texture.texture) {
+        return fail(ErrorCode::binding_mismatch,
+                    held.buffer.buffer ? "{} is a texture, but a buffer is bound there"
+                                       : "{} is a buffer, but a texture is bound there",
+                    name_of(shader, slot));
+    }
+    if (!device.backend->quirks.needs_placeholders) return true;
+    const ViewSlot* stand_in = placeholder(slot);
+    if (!stand_in) return false;
+    return stand_in->buffer.buffer ? bind_buffer(shader, slot, *stand_in, bindings)
+                                   : bind_texture(shader, slot, *stand_in, *bindings);
 }
 
 BufferRecord* ImmediateContext::counter_of(BufferRecord& buffer) {

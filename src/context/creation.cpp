@@ -126,8 +126,42 @@ Result<> add_linear_memory(backend::Device& device, TextureRecord& texture, std:
     return {};
 }
 
-Result<Texture> make_texture(DeviceState& state, const TextureDesc& given, NativeTexture native) {
-    backend::Device& device = *state.backend;
+void write_then_zero(BufferRecord& buffer, Bytes data) {
+    std::fill(std::copy(data.begin(), data.end(), buffer.at.data), buffer.at.data + buffer.padded_size(), std::byte{});
+}
+
+}  // namespace
+
+Result<Buffer> DeviceState::create_buffer(const BufferDesc& desc) {
+    const uint64_t size = desc.size ? desc.size : desc.data.size();
+    if (size == 0) return Error{ErrorCode::invalid_argument, "a buffer needs a size or data"};
+    if (size > max_linear_size || desc.data.size() > size) {
+        return Error{
+            ErrorCode::out_of_bounds,
+            fmt::format("a buffer holds at most 2 GiB and no less than its data, but has size {} and {} bytes of data",
+                        size, desc.data.size())};
+    }
+    auto buffer = make_buffer(*backend, size, desc.memory, desc.label);
+    if (!buffer) return buffer.error();
+    if (desc.memory != Memory::gpu) {
+        write_then_zero(**buffer, desc.data);
+        return add(buffers, std::move(*buffer));
+    }
+
+    Arrival arrival{buffer->get()};
+    if (!desc.data.empty()) {
+        auto staging = make_buffer(*backend, desc.data.size(), Memory::dynamic);
+        if (!staging) return staging.error();
+        arrival.staging = std::move(*staging);
+        write_then_zero(*arrival.staging, desc.data);
+    }
+    auto handle = add(buffers, std::move(*buffer));
+    if (handle) inbox.post(std::move(arrival));
+    return handle;
+}
+
+Result<Texture> DeviceState::create_texture(const TextureDesc& given, NativeTexture native) {
+    backend::Device& device = *backend;
     const auto desc = complete_desc(device, given);
     if (!desc) return desc.error();
     const auto data = initial_data(*desc);
@@ -148,20 +182,14 @@ Result<Texture> make_texture(DeviceState& state, const TextureDesc& given, Nativ
     if (desc->memory != Memory::gpu) {
         if (auto added = add_linear_memory(device, *texture, *data); !added) return added.error();
     }
-    if (!texture->texture || native.handle) return state.add(state.textures, std::move(texture));
+    if (!texture->texture || native.handle) return add(textures, std::move(texture));
 
     Arrival arrival{texture.get()};
     if (auto staged = stage_texels(device, *desc, *data, arrival); !staged) return staged.error();
-    auto handle = state.add(state.textures, std::move(texture));
-    if (handle) state.inbox.post(std::move(arrival));
+    auto handle = add(textures, std::move(texture));
+    if (handle) inbox.post(std::move(arrival));
     return handle;
 }
-
-void write_then_zero(BufferRecord& buffer, Bytes data) {
-    std::fill(std::copy(data.begin(), data.end(), buffer.at.data), buffer.at.data + buffer.padded_size(), std::byte{});
-}
-
-}  // namespace
 
 void ImmediateContext::initialise(BufferRecord& buffer, const BufferRecord* staging) {
     // The two ranges are apart, so they need no barrier between them.
@@ -194,35 +222,11 @@ void ImmediateContext::initialise(TextureRecord& texture, const Arrival& arrival
 }  // namespace context
 
 Result<Buffer> Device::create_buffer(const BufferDesc& desc) const {
-    const uint64_t size = desc.size ? desc.size : desc.data.size();
-    if (size == 0) return Error{ErrorCode::invalid_argument, "a buffer needs a size or data"};
-    if (size > context::max_linear_size || desc.data.size() > size) {
-        return Error{
-            ErrorCode::out_of_bounds,
-            fmt::format("a buffer holds at most 2 GiB and no less than its data, but has size {} and {} bytes of data",
-                        size, desc.data.size())};
-    }
-    auto buffer = context::make_buffer(*state_->backend, size, desc.memory, desc.label);
-    if (!buffer) return buffer.error();
-    if (desc.memory != Memory::gpu) {
-        context::write_then_zero(**buffer, desc.data);
-        return state_->add(state_->buffers, std::move(*buffer));
-    }
-
-    context::Arrival arrival{buffer->get()};
-    if (!desc.data.empty()) {
-        auto staging = context::make_buffer(*state_->backend, desc.data.size(), Memory::dynamic);
-        if (!staging) return staging.error();
-        arrival.staging = std::move(*staging);
-        context::write_then_zero(*arrival.staging, desc.data);
-    }
-    auto handle = state_->add(state_->buffers, std::move(*buffer));
-    if (handle) state_->inbox.post(std::move(arrival));
-    return handle;
+    return state_->create_buffer(desc);
 }
 
 Result<Texture> Device::create_texture(const TextureDesc& desc) const {
-    return context::make_texture(*state_, desc, {});
+    return state_->create_texture(desc, {});
 }
 
 Result<Texture> Device::wrap_texture(NativeTexture native, const TextureDesc& desc) const {
@@ -230,7 +234,7 @@ Result<Texture> Device::wrap_texture(NativeTexture native, const TextureDesc& de
         return Error{ErrorCode::invalid_argument,
                      "a wrapped texture needs a native handle, Memory::gpu and no initial data"};
     }
-    return context::make_texture(*state_, desc, native);
+    return state_->create_texture(desc, native);
 }
 
 }  // namespace planish

@@ -81,9 +81,7 @@ Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& op
     forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
     auto backend = open(forwarded);
     if (!backend) return backend.error();
-    const auto state = std::make_shared<DeviceState>(desc, reporter, std::move(*backend));
-    if (auto started = state->context->start(); !started) return started.error();
-    return Device(state);
+    return Device(std::make_shared<DeviceState>(desc, reporter, std::move(*backend)));
 }
 
 DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors,

@@ -20,6 +20,8 @@ struct DeviceState {
     DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors, std::unique_ptr<backend::Device> opened);
     ~DeviceState();
 
+    Result<Buffer> create_buffer(const BufferDesc& desc);
+    Result<Texture> create_texture(const TextureDesc& given, NativeTexture native);
     Result<std::shared_ptr<backend::Sampler>> share_sampler(const SamplerDesc& desc);
     /// The one copy of a layout, so that equal layouts share their pipelines.
     const pipeline::VertexLayout* intern(pipeline::VertexLayout layout);

@@ -139,7 +139,12 @@ bool ImmediateContext::record_vertex_buffers() {
     current.vertices = UINT64_MAX;
     current.instance_streams = false;
     for (const pipeline::VertexStream& stream : current.pipeline->streams) {
-        const VertexBufferState& state = bound.vertex_buffers[stream.slot];
+        VertexBufferState state = bound.vertex_buffers[stream.slot];
+        if (!state.buffer && device.backend->quirks.needs_placeholders) [[unlikely]] {
+            const ViewSlot* stand_in = placeholder({.kind = ResourceKind::buffer});
+            if (!stand_in) return false;
+            state = {stand_in->buffer.buffer};
+        }
         if (!state.buffer) {
             batch->draws.push(backend::SetVertexBuffer{nullptr, stream.slot, 0, 0, 0});
             continue;

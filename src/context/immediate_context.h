@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -193,7 +194,7 @@ struct ImmediateContext final : Context {
     }
 
     // batches.cpp
-    Result<> start();
+
     void catch_up();
     /// Submits if enough has gathered, or if a readback should not wait for what comes next.
     void submit_if_due();
@@ -203,6 +204,8 @@ struct ImmediateContext final : Context {
     /// Frees what the batches known to have completed were using.
     void reclaim();
     void receive_mail();
+    /// Initialises new resources. Unlike the rest of the mail, that is safe in the middle of a call.
+    void receive_arrivals();
     void bury(std::unique_ptr<Record> record);
     void release(Record& record);
     void open_batch(uint64_t fence);
@@ -250,6 +253,8 @@ struct ImmediateContext final : Context {
                       backend::Binding& binding);
     bool bind_buffer(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                      backend::Binding* bindings);
+    bool bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                      backend::Binding* bindings);
     BufferRecord* counter_of(BufferRecord& buffer);
     /// Adds a buffer to the open scope. `as` holds the Dirty bits to set when it moves.
     bool use(BufferRecord& buffer, Access access, uint32_t as) {
@@ -260,6 +265,11 @@ struct ImmediateContext final : Context {
     }
     bool track(BufferRecord& buffer, Access access);
     bool track(TextureRecord& texture, ViewRecord& view, Access access);
+
+    // unbound.cpp
+    [[gnu::cold]] bool make_default_sampler(bool compares);
+    /// What fills a slot on a device that cannot leave it empty.
+    const ViewSlot* placeholder(const ShaderSlot& slot);
 
     // copies.cpp
     /// Readies a resource for a transfer, by running its pending clears and ending the open pass if they conflict.
@@ -327,6 +337,7 @@ struct ImmediateContext final : Context {
     std::optional<Error>* captured_error = nullptr;  ///< Where faults go instead, in a call that returns a Result.
     backend::CommandList scratch;
     std::vector<Format> storage_formats;
+    std::map<uint32_t, ViewSlot> placeholders;
     std::vector<PendingClear> clears;
     std::vector<BufferRecord*> tenants;    ///< Dynamic buffers whose contents are in the ring.
     std::vector<BufferRecord*> displaced;  ///< Other buffers whose contents are there until the open pass ends.
@@ -340,7 +351,8 @@ struct ImmediateContext final : Context {
     uint64_t upload_bytes_in_flight = 0;
     std::vector<std::unique_ptr<RecordedBatch>> in_flight, spare_batches;
     std::array<uint64_t, 3> frame_fences{};  ///< Of the frames in flight, by frame number.
-    Inbox::Mail mail;
+    std::vector<Arrival> arrivals;
+    std::vector<std::unique_ptr<Record>> departures;
     std::vector<std::pair<uint64_t, std::unique_ptr<Record>>> graveyard;  ///< Each with the last fence that may use it.
 };
 

@@ -19,37 +19,40 @@ struct Arrival {
 /// How other threads tell the context that they have created or destroyed something.
 class Inbox {
 public:
-    struct Mail {
-        std::vector<Arrival> arrivals;
-        std::vector<std::unique_ptr<Record>> departures;
-    };
-
     void post(Arrival arrival) {
         const std::lock_guard lock(mutex_);
-        mail_.arrivals.push_back(std::move(arrival));
+        arrivals_.push_back(std::move(arrival));
         waiting_ = true;
     }
 
     void post(std::unique_ptr<Record> departure) {
         const std::lock_guard lock(mutex_);
-        mail_.departures.push_back(std::move(departure));
+        departures_.push_back(std::move(departure));
         waiting_ = true;
     }
 
     /// Cheap enough for every draw. Whatever gave the context a handle also ordered this.
     bool waiting() const { return waiting_.load(std::memory_order_relaxed); }
 
-    /// Exchanges the mail for empty vectors, so that both keep their memory.
-    void collect(Mail& empty) {
+    /// Each exchanges its mail for an empty vector, so that both keep their memory. Take the departures first: the
+    /// arrivals taken after them include theirs.
+    void collect(std::vector<std::unique_ptr<Record>>& departures) {
         const std::lock_guard lock(mutex_);
-        std::swap(mail_, empty);
-        waiting_ = false;
+        departures_.swap(departures);
+        waiting_ = !arrivals_.empty();
+    }
+
+    void collect(std::vector<Arrival>& arrivals) {
+        const std::lock_guard lock(mutex_);
+        arrivals_.swap(arrivals);
+        waiting_ = !departures_.empty();
     }
 
 private:
     std::atomic<bool> waiting_ = false;
     std::mutex mutex_;
-    Mail mail_;
+    std::vector<Arrival> arrivals_;
+    std::vector<std::unique_ptr<Record>> departures_;
 };
 
 }  // namespace planish::context

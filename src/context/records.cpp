@@ -10,28 +10,6 @@ namespace {
 
 using backend::ViewUse;
 
-struct ShapeRule {
-    const char* name;
-    TextureType type;
-    uint32_t layers;  ///< Of one element.
-    bool array;
-    bool multisample;
-};
-
-/// By TextureShape.
-constexpr ShapeRule shape_rules[] = {
-    {"", TextureType::texture_2d, 1, true, false},
-    {"Texture1D", TextureType::texture_1d, 1, false, false},
-    {"Texture1DArray", TextureType::texture_1d, 1, true, false},
-    {"Texture2D", TextureType::texture_2d, 1, false, false},
-    {"Texture2DArray", TextureType::texture_2d, 1, true, false},
-    {"Texture2DMS", TextureType::texture_2d, 1, false, true},
-    {"Texture2DMSArray", TextureType::texture_2d, 1, true, true},
-    {"Texture3D", TextureType::texture_3d, 1, false, false},
-    {"TextureCube", TextureType::cube, 6, false, false},
-    {"TextureCubeArray", TextureType::cube, 6, true, false},
-};
-
 bool can_view_as(const TextureDesc& desc, Format format) {
     if (format == desc.format || format == twin_of(desc.format)) return true;
     return desc.typeless && !has_depth(format) && !has_depth(desc.format) && !is_compressed(format) &&

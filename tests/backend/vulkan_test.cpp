@@ -1,6 +1,8 @@
 #include <random>
 
 #include "backend/vulkan/allocator.h"
+#include "backend/vulkan/device.h"
+#include "context/device_state.h"
 #include "support/device.h"
 
 namespace planish::test {
@@ -57,6 +59,51 @@ TEST_F(Vulkan, MoreDescriptorSetsThanTheCacheHoldsStayRight) {
         if (i % 1000 == 0) gpu().end_frame();
     }
     EXPECT_EQ(read<float>(out)[0], sum);
+}
+
+/// Without pipeline libraries or null descriptors, as under MoltenVK. The validation layer checks that neither is used.
+class LeastVulkan : public DeviceTest {
+    Result<Device> open(DeviceDesc desc) override {
+        desc.driver_validation = true;
+        return context::DeviceState::create(desc, [](const DeviceDesc& forwarded) {
+            auto gpu = std::make_unique<backend::vulkan::Gpu>();
+            gpu->open(forwarded, backend::vulkan::Profile::least).value();
+            return backend::Created<backend::Device>(std::make_unique<backend::vulkan::Device>(std::move(gpu)));
+        });
+    }
+};
+
+TEST_F(LeastVulkan, DrawsWithWholePipelinesAndUnboundSlotsReadZero) {
+    const Texture out = target(1, 1, Format::rgba32_float);
+    gpu().set_target(out);
+    gpu().set_input_layout(layout({{"COLOR"}}));
+    gpu().set_shaders(shader(Stage::vertex, R"(
+        float4 main(uint id : SV_VertexID, inout float4 color : COLOR) : SV_Position {
+            return float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1);
+        })"),
+                      shader(Stage::pixel, R"(
+        Texture2D bound : register(t0);
+        Texture1DArray<uint4> a; TextureCubeArray b; Texture2DMS<float4> c; Texture3D<int4> d; Buffer<float4> e;
+        StructuredBuffer<float4> f; SamplerState taps; RWTexture2D<float> g; AppendStructuredBuffer<uint> h;
+        float4 main(float4 color : COLOR) : SV_Target {
+            g[uint2(0, 0)] = 1;
+            h.Append(1);
+            return bound.Load(0) + color + a.Load(0) + b.Sample(taps, 1) + c.Load(0, 1) + d.Load(0) + e[0] + f[0];
+        })"));
+    gpu().set_texture(Stage::pixel, 0, texture({.format = Format::rgba32_float, .data = Float4{1, 2, 3, 4}}));
+    gpu().draw(3);
+    gpu().draw(3);
+    EXPECT_THAT(read<float>(out), testing::ElementsAre(1, 2, 3, 4));
+    EXPECT_FALSE(device().info().fast_linking);
+    EXPECT_EQ(gpu().statistics().compiled_pipelines, 1);
+}
+
+TEST_F(LeastVulkan, NamesWhatThePortabilitySubsetLacks) {
+    EXPECT_THAT(device().create_sampler({.lod_bias = 1}).error().message, HasSubstr("has no level-of-detail bias"));
+    EXPECT_THAT(device().create_sampler({.u = Address::border, .border = {0.5}}).error().message,
+                HasSubstr("border colours"));
+    EXPECT_THAT(device().create_texture({.type = TextureType::texture_3d, .target = true}).error().message,
+                HasSubstr("has no 3D targets"));
 }
 
 TEST(VulkanAllocator, RangesAreAlignedApartAndJoinedWhenFreed) {

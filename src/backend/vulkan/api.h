@@ -2,7 +2,8 @@
 #pragma once
 
 #define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#define VK_ENABLE_BETA_EXTENSIONS  // VK_KHR_portability_subset is still provisional.
+#include <vulkan/vulkan.h>
 
 #include <cstdint>
 #include <string_view>

@@ -35,7 +35,22 @@ constexpr const char* device_extensions[] = {
     VK_GOOGLE_HLSL_FUNCTIONALITY_1_EXTENSION_NAME,
     VK_GOOGLE_USER_TYPE_EXTENSION_NAME,
     VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-    "VK_KHR_portability_subset",
+
+};
+
+/// Direct3D 11 has them all, so the context uses them without asking.
+constexpr std::pair<const char*, VkBool32 VkPhysicalDeviceFeatures::*> required_features[] = {
+    {"robustBufferAccess", &VkPhysicalDeviceFeatures::robustBufferAccess},
+    {"independentBlend", &VkPhysicalDeviceFeatures::independentBlend},
+    {"dualSrcBlend", &VkPhysicalDeviceFeatures::dualSrcBlend},
+    {"drawIndirectFirstInstance", &VkPhysicalDeviceFeatures::drawIndirectFirstInstance},
+    {"depthClamp", &VkPhysicalDeviceFeatures::depthClamp},
+    {"depthBiasClamp", &VkPhysicalDeviceFeatures::depthBiasClamp},
+    {"fillModeNonSolid", &VkPhysicalDeviceFeatures::fillModeNonSolid},
+    {"multiViewport", &VkPhysicalDeviceFeatures::multiViewport},
+    {"imageCubeArray", &VkPhysicalDeviceFeatures::imageCubeArray},
+    {"vertexPipelineStoresAndAtomics", &VkPhysicalDeviceFeatures::vertexPipelineStoresAndAtomics},
+    {"fragmentStoresAndAtomics", &VkPhysicalDeviceFeatures::fragmentStoresAndAtomics},
 };
 
 std::vector<const char*> present_among(std::span<const char* const> wanted,
@@ -86,7 +101,8 @@ Gpu::~Gpu() {
     if (instance && !sibling_) vkDestroyInstance(instance, nullptr);
 }
 
-Result<> Gpu::open(const DeviceDesc& desc) {
+Result<> Gpu::open(const DeviceDesc& desc, Profile profile) {
+    profile_ = profile;
     if (auto loaded = load_global(); !loaded) return loaded;
     if (auto created = create_instance(desc); !created) return created;
     if (auto chosen = choose_adapter(desc); !chosen) return chosen;
@@ -194,6 +210,8 @@ Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
 
 Result<> Gpu::create_device() {
     std::vector<const char*> wanted(std::begin(device_extensions), std::end(device_extensions));
+    if (profile_ == Profile::least) wanted.clear();
+    wanted.push_back(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME);
     if (sibling_) wanted.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
     const auto enabled =
         present_among(wanted, enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr));
@@ -208,9 +226,12 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
     if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
     if (has(VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME)) extend(features.core, features.interlock);
+    if (has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) extend(features.core, features.portability);
+    features.subset = has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME) || profile_ == Profile::least;
     vkGetPhysicalDeviceFeatures2(adapter, &features.core);
-    if (!features.robustness.nullDescriptor) {
-        return no_device(fmt::format("'{}' lacks the null descriptors of VK_EXT_robustness2", properties.deviceName));
+    for (const auto& [name, feature] : required_features) {
+        if (!(features.core.features.*feature))
+            return no_device(fmt::format("'{}' lacks {}", properties.deviceName, name));
     }
     // These cost time or address space, and no shader needs them.
     features.v11.protectedMemory = VK_FALSE;

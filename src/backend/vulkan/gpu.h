@@ -29,7 +29,14 @@ struct Features {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES_EXT};
     VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT interlock{
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT};
+    /// What a driver on top of another API, such as MoltenVK, still offers. Meaningful only if `subset` is set.
+    VkPhysicalDevicePortabilitySubsetFeaturesKHR portability{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
+    bool subset = false;
 };
+
+/// `least` uses the device as if it were the least portability driver, with no optional extension.
+enum class Profile : bool { full, least };
 
 class Gpu : public Api {
 public:
@@ -38,7 +45,7 @@ public:
     Gpu& operator=(const Gpu&) = delete;
     ~Gpu();
 
-    Result<> open(const DeviceDesc& desc);
+    Result<> open(const DeviceDesc& desc, Profile profile = Profile::full);
     /// Opens another logical device, which can present, on the instance and adapter of one that outlives it.
     Result<> open_sibling(const Gpu& other);
 
@@ -67,6 +74,7 @@ private:
     Result<> create_device();
     void describe();
 
+    Profile profile_ = Profile::full;
     bool sibling_ = false;
     std::vector<std::string_view> extensions_;
     std::function<void(const Error&)> on_message_;

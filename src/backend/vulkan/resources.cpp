@@ -10,6 +10,23 @@
 namespace planish::backend::vulkan {
 namespace {
 
+using Portability = VkPhysicalDevicePortabilitySubsetFeaturesKHR;
+
+/// A feature that a portability driver may leave out, and whether a request needs it.
+struct Need {
+    bool needed;
+    VkBool32 Portability::*feature;
+    const char* what;
+};
+
+Result<> check_portability(const Gpu& gpu, std::initializer_list<Need> needs) {
+    for (const Need& need : needs) {
+        if (!gpu.features.subset || !need.needed || gpu.features.portability.*need.feature) continue;
+        return Error{ErrorCode::unsupported_feature, fmt::format("'{}' has no {}", gpu.info.name, need.what)};
+    }
+    return {};
+}
+
 VkImageUsageFlags attachment_usage(Format format) {
     return has_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
 }
@@ -149,6 +166,11 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
         return {std::move(texture)};
     }
 
+    const Result<> portable = check_portability(
+        gpu, {{desc.target && desc.type == TextureType::texture_3d, &Portability::imageView2DOn3DImage, "3D targets"},
+              {desc.samples > 1 && desc.layers > 1, &Portability::multisampleArrayImage, "multisampled arrays"},
+              {desc.typeless, &Portability::imageViewFormatReinterpretation, "typeless textures"}});
+    if (!portable) return portable.error();
     VkImageCreateInfo create = describe_image(desc);
     if (!can_create(gpu, create)) {
         return Error{ErrorCode::unsupported_feature,
@@ -178,6 +200,9 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
 
 Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc) {
     const Gpu& gpu = texture.heap.gpu;
+    const Result<> portable =
+        check_portability(gpu, {{desc.stencil, &Portability::imageViewFormatSwizzle, "stencil views"}});
+    if (!portable) return portable.error();
     VkImageViewUsageCreateInfo usage{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, nullptr,
                                      attachment_usage(desc.format)};
     VkImageAspectFlags aspects = aspects_of(desc.format);
@@ -204,6 +229,10 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
 
 Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
     const Gpu& gpu = heap.gpu;
+    const Result<> portable = check_portability(
+        gpu, {{desc.lod_bias != 0, &Portability::samplerMipLodBias, "level-of-detail bias in samplers"},
+              {desc.compare != Compare::none, &Portability::mutableComparisonSamplers, "comparison samplers"}});
+    if (!portable) return portable.error();
     const VkPhysicalDeviceLimits& limits = gpu.properties.limits;
     const auto filter = [](Filter of) { return of == Filter::linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST; };
     VkSamplerCreateInfo create{

@@ -43,7 +43,9 @@ std::vector<Requirement> requirements_on(const Gpu& gpu) {
         PLANISH_FEATURE(ImageCubeArray, core, imageCubeArray),
         PLANISH_FEATURE(SampledCubeArray, core, imageCubeArray),
         PLANISH_FEATURE(SampleRateShading, core, sampleRateShading),
-        PLANISH_FEATURE(InterpolationFunction, core, sampleRateShading),
+        {spv::CapabilityInterpolationFunction, "shaderSampleRateInterpolationFunctions",
+         gpu.features.subset ? gpu.features.portability.shaderSampleRateInterpolationFunctions
+                             : core.sampleRateShading},
         PLANISH_FEATURE(SparseResidency, core, shaderResourceResidency),
         PLANISH_FEATURE(MinLod, core, shaderResourceMinLod),
         PLANISH_FEATURE(StorageImageWriteWithoutFormat, core, shaderStorageImageWriteWithoutFormat),

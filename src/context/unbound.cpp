@@ -1,0 +1,51 @@
+/// What a shader gets from a slot that holds nothing.
+#include "context/immediate_context.h"
+
+namespace planish::context {
+namespace {
+
+/// Past the end of the last vertex attribute that a layout can describe.
+constexpr uint32_t placeholder_bytes = 4096;
+
+Result<ViewSlot> make_placeholder(DeviceState& device, const ShaderSlot& slot) {
+    // With four channels, alpha reads zero too. Atomics need one.
+    const bool storage = slot.kind >= ResourceKind::rw_texture;
+    Format format = with_scalar(storage ? Format::r32_float : Format::rgba32_float, slot.scalar);
+    if (slot.kind != ResourceKind::texture && slot.kind != ResourceKind::rw_texture) {
+        const auto buffer = device.create_buffer({.size = placeholder_bytes, .label = "unbound"});
+        if (!buffer) return buffer.error();
+        return ViewSlot{.buffer = {*buffer, 0, 0, format}};
+    }
+    if (format == Format::rgba32_float) format = slot.comparison ? Format::d16_unorm : Format::rgba8_unorm;
+    const ShapeRule& rule = shape_rules[static_cast<size_t>(slot.shape)];
+    const auto texture = device.create_texture({.type = rule.type,
+                                                .format = format,
+                                                .samples = rule.multisample ? 4U : 1U,
+                                                .storage = storage,
+                                                .label = "unbound"},
+                                               {});
+    if (!texture) return texture.error();
+    return ViewSlot{.texture = *texture};
+}
+
+}  // namespace
+
+bool ImmediateContext::make_default_sampler(bool compares) {
+    const auto sampler = device.share_sampler({.compare = compares ? Compare::never : Compare::none});
+    if (!sampler) return fail(sampler.error());
+    default_samplers[compares] = *sampler;
+    return true;
+}
+
+const ViewSlot* ImmediateContext::placeholder(const ShaderSlot& slot) {
+    // What is written never mixes with what is only read, so reads stay zero.
+    const uint32_t key = static_cast<uint32_t>(slot.kind) << 16 | static_cast<uint32_t>(slot.shape) << 8 |
+                         static_cast<uint32_t>(slot.scalar) << 2 | slot.comparison << 1 | slot.written;
+    if (const auto known = placeholders.find(key); known != placeholders.end()) return &known->second;
+    const auto made = make_placeholder(device, slot);
+    if (!made) return fail(made.error()), nullptr;
+    receive_arrivals();
+    return &(placeholders[key] = *made);
+}
+
+}  // namespace planish::context
