@@ -113,7 +113,9 @@ void Trial::time_draws(const Case& row) {
 }
 
 void Trial::time_stream(const Case& row) {
-    Pixels in(video_bytes), out(video_bytes);
+    // Copying is most of this case, and its speed depends on pages and alignment, so every renderer has the same.
+    alignas(4096) static VideoFrame in, out;
+    out.fill(0);
     for (size_t i = 0; i < in.size(); ++i) in[i] = uint8_t(i % 251);
     uint32_t number = 0;
     auto stamp = [&](uint32_t value) { std::memcpy(in.data(), &value, sizeof(value)); };

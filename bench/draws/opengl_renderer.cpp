@@ -175,7 +175,7 @@ public:
         end_frame();
     }
 
-    void stream(const Pixels& in, Pixels& out) override {
+    void stream(const VideoFrame& in, VideoFrame& out) override {
         Turn& now = turn();
         if (now.downloading) {
             std::memcpy(out.data(), now.download.map(), video_bytes);

@@ -70,7 +70,7 @@ public:
         end_frame();
     }
 
-    void stream(const Pixels& in, Pixels& out) override {
+    void stream(const VideoFrame& in, VideoFrame& out) override {
         if (!video_texture_) {
             video_texture_ = create_video_texture(Memory::dynamic);
             video_target_ = create_video_texture(Memory::gpu);

@@ -28,7 +28,7 @@ public:
 
     /// Uploads a 4K frame, draws it to a target and starts reading that back. Then copies to `out` the frame that was
     /// given frames_in_flight calls earlier, if there is one.
-    virtual void stream(const Pixels& in, Pixels& out) = 0;
+    virtual void stream(const VideoFrame& in, VideoFrame& out) = 0;
 
     /// Waits until the GPU has finished everything.
     virtual void finish() = 0;

@@ -68,7 +68,7 @@ public:
         submit();
     }
 
-    void stream(const Pixels& in, Pixels& out) override {
+    void stream(const VideoFrame& in, VideoFrame& out) override {
         Turn& now = turn();
         if (now.downloading) std::memcpy(out.data(), now.download.data, video_bytes);
         std::memcpy(now.upload.data, in.data(), video_bytes);

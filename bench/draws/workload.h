@@ -24,6 +24,7 @@ inline constexpr size_t video_bytes = size_t{video_width} * video_height * 4;
 
 using Float4 = std::array<float, 4>;
 using Pixels = std::vector<uint8_t>;  ///< RGBA8, top row first.
+using VideoFrame = std::array<uint8_t, video_bytes>;
 
 /// The constant buffer of sprite.glsl and sprite.hlsl. Matrices are columns.
 struct Uniforms {
