@@ -238,8 +238,6 @@ private:
 
 Result<void> draw_on_device(const RenderArguments& arguments, const ShaderSource& source, Picture& picture,
                             FirstError& errors) {
-    // Mesa's layer for choosing a GPU looks for a Wayland display, and complains on standard error without this folder.
-    if (!std::getenv("XDG_RUNTIME_DIR")) setenv("NODEVICE_SELECT", "1", 0);
     const Result<Device> device = Device::create({.app = "planish",
                                                   .backend = arguments.backend,
                                                   .on_error = [&](const Error& error) { errors.keep(error); },

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "base/text.h"
@@ -140,6 +141,11 @@ void Gpu::set_label(VkObjectType type, void* object, std::string_view label) con
 Result<> Gpu::create_instance(const DeviceDesc& desc) {
     auto enabled = present_among(instance_extensions,
                                  enumerate<VkExtensionProperties>(vkEnumerateInstanceExtensionProperties, nullptr));
+    // Given this extension, Mesa's device-selection layer looks for a compositor, and libwayland prints an error if the
+    // environment tells of no place to look.
+    if (!std::getenv("XDG_RUNTIME_DIR") && !std::getenv("WAYLAND_DISPLAY") && !std::getenv("WAYLAND_SOCKET")) {
+        std::erase(enabled, std::string_view("VK_KHR_wayland_surface"));
+    }
     extensions_.assign(enabled.begin(), enabled.end());
 
     const VkApplicationInfo app{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
