@@ -75,14 +75,11 @@ public:
     }
 
     Result<> open() {
-        if (auto surface = query(); !surface) return surface.error();
-        VkBool32 supported = VK_FALSE;
-        gpu_.vkGetPhysicalDeviceSurfaceSupportKHR(gpu_.adapter, gpu_.queue_family, surface_, &supported);
-        if (!supported || !gpu_.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
-            return Error{
-                ErrorCode::unsupported_feature,
-                fmt::format("'{}' cannot present to this window; pick the display's GPU with DeviceDesc::adapter",
-                            gpu_.info.name)};
+        if (!reachable() || !gpu_.has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
+            return Error{ErrorCode::unsupported_feature,
+                         fmt::format("'{}' cannot present to this window; check that it exists, and pick the display's "
+                                     "GPU with DeviceDesc::adapter",
+                                     gpu_.info.name)};
         }
         const VkFenceCreateInfo create{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
         return checked(gpu_.vkCreateFence(gpu_.device, &create, nullptr, &image_free_), "creating a window");
@@ -196,7 +193,15 @@ public:
     }
 
 private:
+    /// Mesa answers no, without an error, for an X11 window that has been destroyed.
+    bool reachable() const {
+        VkBool32 supported = VK_FALSE;
+        gpu_.vkGetPhysicalDeviceSurfaceSupportKHR(gpu_.adapter, gpu_.queue_family, surface_, &supported);
+        return supported;
+    }
+
     Result<SwapResult> query_capabilities() {
+        if (!reachable()) return swap_result(VK_ERROR_SURFACE_LOST_KHR, {});
         return swap_result(gpu_.vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu_.adapter, surface_, &capabilities_),
                            "asking about a window");
     }

@@ -107,6 +107,8 @@ void TransferEncoder::operator()(const Activate& activate) const {
 }
 
 void TransferEncoder::operator()(const HandOver& hand_over) const {
+    // Not GENERAL, since the validation layer learns an imported image's layout only from a barrier that changes it.
+    constexpr VkImageLayout between_devices = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
     VkImageMemoryBarrier2 barrier{.srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                                   .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
                                   .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
@@ -116,8 +118,14 @@ void TransferEncoder::operator()(const HandOver& hand_over) const {
                                   .srcQueueFamilyIndex = gpu_.queue_family,
                                   .dstQueueFamilyIndex = gpu_.queue_family};
     switch (hand_over.passage) {
-    case Passage::to_device: barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL; break;
-    case Passage::from_device: barrier.srcQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL; break;
+    case Passage::to_device:
+        barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL;
+        barrier.newLayout = between_devices;
+        break;
+    case Passage::from_device:
+        barrier.srcQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL;
+        barrier.oldLayout = between_devices;
+        break;
     case Passage::to_display: barrier.newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR; break;
     }
     image_barrier(hand_over.texture, barrier);
