@@ -23,3 +23,7 @@ endif()
 if(PLANISH_BUILD_BENCHMARKS)
     add_subdirectory(bench)
 endif()
+
+if(PLANISH_BUILD_EXAMPLES AND LINUX)
+    add_subdirectory(examples)
+endif()
