@@ -1,6 +1,7 @@
 target_sources(planish PRIVATE
     backend.cpp
     format.cpp
+    metal/binding.cpp
     painter.cpp
     vulkan/allocator.cpp
     vulkan/api.cpp
