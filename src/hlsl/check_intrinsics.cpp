@@ -55,6 +55,7 @@ const Type* Checker::common_type(const Intrinsic& intrinsic, Exprs arguments, Lo
         if (type->is(Type::Kind::scalar)) continue;
         (type->is(Type::Kind::matrix) ? matrix : vector) = argument;
         if (intrinsic.shape == Shape::four && (type->is(Type::Kind::matrix) || type->columns != 4)) refuse(argument);
+        if (intrinsic.shape == Shape::one && type->components > 1 && program_.strict()) refuse(argument);
         if (type->components == 1 && arguments.size() > 1 && intrinsic.shape != Shape::each) continue;
         rows = std::min<uint32_t>(rows, type->rows);
         columns = std::min<uint32_t>(columns, type->columns);

@@ -66,8 +66,10 @@ const Expr* Checker::unary(Tok op, const Expr* operand, Location location) {
 }
 
 const Expr* Checker::binary(Tok op, const Expr* left, const Expr* right, Location location) {
-    require_numeric(left, spelling(op));
-    require_numeric(right, spelling(op));
+    for (const Expr** operand : {&left, &right}) {
+        if ((*operand)->type->is(ObjectKind::null)) *operand = number(0, Scalar::int32, location, true);
+        require_numeric(*operand, spelling(op));
+    }
     const Type* shape = common_shape(left->type, right->type);
     Scalar scalar = common_scalar({{left, right}});
     if (!shape || (needs_integers(op) && is_float(scalar))) {

@@ -141,12 +141,19 @@ const Expr* Checker::swizzle(const Expr* value, std::string_view letters, Locati
     return select(value, scalar_or_vector(type->scalar, count), {picks.data(), count}, location);
 }
 
+void Checker::require_static_choice(const Expr* index) const {
+    if (!program_.strict() || !index->dynamic) return;
+    fail(index->location, "before shader model 5.1 the index into an array of objects must be a constant");
+}
+
 const Expr* Checker::member(const Expr* object, const Name* name, Location location) {
     const Type* type = object->type;
     if (type->numeric()) return swizzle(object, name->text, location);
     // A field hides one of the same name in a base.
     for (auto i = static_cast<uint32_t>(type->fields.size()); i-- > 0;) {
         if (type->fields[i].name != name) continue;
+        if (!type->fields[i].type->has_data() && object->kind == ExprKind::index)
+            require_static_choice(object->operands[1]);
         return make({.kind = ExprKind::member, .location = location, .index = i, .type = type->fields[i].type},
                     {object});
     }
@@ -165,9 +172,7 @@ const Expr* Checker::index(const Expr* object, const Expr* index, Location locat
         fail(location, "'{}' cannot be indexed", to_string(type));
     }
     if (!index->type->is_single()) fail(index->location, "an index must be a scalar, not '{}'", to_string(index->type));
-    if (program_.strict() && type->objects && index->dynamic && !type->has_data()) {
-        fail(index->location, "before shader model 5.1 the index into an array of objects must be a constant");
-    }
+    if (!type->has_data()) require_static_choice(index);
     index = convert(index, scalar_type(index->type->scalar == Scalar::uint32 ? Scalar::uint32 : Scalar::int32));
     return make({.kind = ExprKind::index, .location = location, .type = type->child(0)}, {object, index});
 }

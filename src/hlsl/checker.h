@@ -97,6 +97,7 @@ private:
     const Expr* share(const Expr* value, std::vector<Binding>& bindings);
     const Expr* bind(std::span<const Binding> bindings, const Expr* body);
 
+    void require_static_choice(const Expr* index) const;
     void require_numeric(const Expr* value, std::string_view user);
     /// The same value, as something that cannot be written.
     const Expr* rvalue(const Expr* value);

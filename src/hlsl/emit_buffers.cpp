@@ -207,6 +207,9 @@ Emitter::Value Emitter::buffer_access(const Expr& expr, const Object& buffer) {
         return {expr.type,
                 binding.resource.stride ? uint_op(spv::OpUDiv, bytes, uint_constant(binding.resource.stride)) : bytes};
     }
+    if (std::exchange(binding.counts, expr.access) != expr.access && binding.counter) {
+        fail(location_, "one shader cannot both increment and decrement the counter of '{}'", binding.resource.name);
+    }
     if (!binding.counter) binding.counter = declare_words(binding.resource.name + "_counter", true);
     binding.resource.written = true;
     const Id pointer = spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassStorageBuffer, uint),

@@ -33,6 +33,9 @@ Emitter::Place& Emitter::home_of(const Variable& variable) {
     }
     if (variable.storage == Storage::groupshared) {
         require_stage(Stage::compute, "a groupshared variable");
+        constexpr uint32_t most = 32 << 10;  // In Direct3D 11, and on Apple's GPUs.
+        if ((shared_bytes_ += type->size(Packing::tight)) > most)
+            fail(variable.location, "groupshared variables may take {} bytes in all", most);
         return declare(variable, spv::StorageClassWorkgroup);
     }
     if (variable.storage != Storage::uniform && variable.storage != Storage::parameter) {

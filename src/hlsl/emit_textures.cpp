@@ -46,6 +46,9 @@ Emitter::Value Emitter::texture_access(const Expr& expr, const Object& object, c
         declared ? binding_of(object) : binding_of(sampler_object, static_cast<TextureShape>(expr.index));
     const ShapeFacts facts = facts_of(texture.resource.shape);
     Value coordinate = operands[operand::coordinate];
+    if (const Expr* offset = expr.operands[operand::offset]; offset && expr.access != ResourceAccess::gather) {
+        if (known(*offset) && !small_offset(*offset)) fail(offset->location, "a texel offset must be from -8 to 7");
+    }
 
     switch (expr.access) {
     case ResourceAccess::dimensions: return dimensions(expr, texture, operands[operand::level].id);
@@ -114,9 +117,7 @@ Emitter::Value Emitter::sample(const Expr& expr, Binding& texture, Id sampled, s
     optional.add(spv::ImageOperandsLodMask, level);
     optional.add(spv::ImageOperandsGradMask, operands[operand::ddx].id, operands[operand::ddy].id);
     if (const Expr* offset = expr.operands[operand::offset]) {
-        const double* values = known(*offset);
-        if (values && !small_offset(*offset)) fail(offset->location, "a texel offset must be from -8 to 7");
-        if (values) {
+        if (const double* values = known(*offset)) {
             optional.add(spv::ImageOperandsConstOffsetMask, constant(offset->type, values));
         } else {
             coordinate = offset_coordinate(texture, sampled, operands).id;

@@ -114,6 +114,7 @@ private:
         Id variable = 0;
         Id type = 0;
         Id counter = 0;
+        ResourceAccess counts{};
         bool coherent = false;
         bool read = false;
     };
@@ -338,6 +339,7 @@ private:
     ConstantBuffer parameters_{.name = "$Params"};
     Id sample_count_ = 0;
     Id sample_positions_ = 0;
+    uint32_t shared_bytes_ = 0;
     bool device_barrier_ = false;
     bool interlocked_ = false;
 

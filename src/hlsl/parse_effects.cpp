@@ -172,6 +172,12 @@ Value Parser::parse_state_value(uint32_t& shader) {
     if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) ++next_, --end;
 
     const Token* const first = next_;
+    for (const Token* token = first; token != end && program_.strict(); ++token) {
+        const auto is_operand = [](const Token& t) { return t.kind == Tok::name || t.kind == Tok::number; };
+        const bool last = token + 1 == end;
+        if (last ? binary_precedence(token->kind) > 0 : is_operand(*token) && is_operand(token[1]))
+            next_ = token + 1, unexpected(last ? "an expression" : "';'");
+    }
     const Expr* expr = try_expression(end);
     Value value = value_of(expr);
     if (!expr || !expr->type->is(ObjectKind::string)) value.text = join({first, end});
