@@ -3,6 +3,7 @@ target_sources(planish PRIVATE
     format.cpp
     metal/binding.cpp
     painter.cpp
+    spirv_patch.cpp
     vulkan/allocator.cpp
     vulkan/api.cpp
     vulkan/descriptor_cache.cpp
@@ -15,7 +16,6 @@ target_sources(planish PRIVATE
     vulkan/resources.cpp
     vulkan/shader.cpp
     vulkan/shared_image.cpp
-    vulkan/spirv_patch.cpp
     vulkan/surface.cpp
     vulkan/swap_chain.cpp
     vulkan/transfers.cpp

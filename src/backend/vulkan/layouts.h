@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "backend/spirv_patch.h"
 #include "backend/vulkan/gpu.h"
-#include "backend/vulkan/spirv_patch.h"
 
 namespace planish::backend::vulkan {
 

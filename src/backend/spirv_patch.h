@@ -1,4 +1,4 @@
-/// The edits that fit a module to Vulkan's binding model and to one pipeline.
+/// The edits that fit a module to a back end and to one pipeline.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 #include "backend/backend.h"
 
-namespace planish::backend::vulkan {
+namespace planish::backend {
 
 /// Whether the words are a SPIR-V header followed by whole instructions. The other functions assume it.
 bool is_well_formed(std::span<const uint32_t> spirv);
@@ -32,4 +32,4 @@ void write_point_size(std::vector<uint32_t>& spirv);
 /// Moves and retypes a pixel shader's inputs and outputs. False if an output cannot be retyped.
 bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, const Variant& variant);
 
-}  // namespace planish::backend::vulkan
+}  // namespace planish::backend

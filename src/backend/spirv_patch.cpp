@@ -1,11 +1,11 @@
-#include "backend/vulkan/spirv_patch.h"
+#include "backend/spirv_patch.h"
 
 #include <algorithm>
 #include <bit>
 #include <initializer_list>
 #include <spirv/unified1/spirv.hpp>
 
-namespace planish::backend::vulkan {
+namespace planish::backend {
 namespace {
 
 constexpr size_t header_words = 5;
@@ -293,4 +293,4 @@ bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, c
     return true;
 }
 
-}  // namespace planish::backend::vulkan
+}  // namespace planish::backend
