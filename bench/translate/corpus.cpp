@@ -19,9 +19,9 @@ namespace fs = std::filesystem;
 
 /// The words that libobs's Direct3D 11 module replaces.
 const std::map<std::string, std::string> hlsl_words = {
-    {"POSITION", "SV_Position"},      {"TARGET", "SV_Target"},    {"VERTEXID", "SV_VertexID"},
-    {"texture2d", "Texture2D"},       {"texture3d", "Texture3D"}, {"texture_cube", "TextureCube"},
-    {"sampler_state", "SamplerState"}};
+    {"POSITION", "SV_Position"},   {"TARGET", "SV_Target"},       {"VERTEXID", "SV_VertexID"},
+    {"texture2d", "Texture2D"},    {"texture3d", "Texture3D"},    {"texture_cube", "TextureCube"},
+    {"texture_rect", "Texture2D"}, {"obs_glsl_compile", "false"}, {"sampler_state", "SamplerState"}};
 
 std::string read_with_includes(const fs::path& path) {
     std::ifstream file(path);
@@ -77,6 +77,9 @@ std::string text_reached_from(const std::vector<Declaration>& all, const std::st
         if (!needed.contains(one->name) || one->words[0] == "technique") continue;
         needed.insert(one->words.begin(), one->words.end());
         text.insert(0, one->text);
+        // The stock effects' passes give their entry points no other arguments than flags.
+        const size_t flag = one->text.find(", bool ");
+        if (one->name == entry_point && flag < one->text.find('{')) text.insert(flag + 2, "uniform ");
     }
     return text + '\n';
 }

@@ -1,7 +1,60 @@
+// SPIRV-Cross finds out that a value needs a variable by reading it twice, and then writes the whole shader again. Told
+// beforehand, it mostly needs one pass. It also keeps fewer needless copies, as it cannot take back what a failed pass
+// has decided.
+#include <algorithm>
+#include <vector>
+
 #include "shader/msl/writer.h"
 
 namespace planish::msl {
+namespace {
 
-void Writer::predict_temporaries() {}
+/// Whether the result costs something to compute, unlike a load or a swizzle.
+bool is_computed(spv::Op op) {
+    return op == spv::OpExtInst || op == spv::OpFunctionCall || op == spv::OpCompositeConstruct ||
+           op == spv::OpTranspose || (op >= spv::OpImageSampleImplicitLod && op <= spv::OpImageDrefGather) ||
+           (op >= spv::OpConvertFToU && op <= spv::OpFConvert) || (op >= spv::OpSNegate && op <= spv::OpDot) ||
+           (op >= spv::OpAny && op <= spv::OpFwidthCoarse);
+}
+
+/// The operands that are values, from `first` up to `last`. It may leave some out, which only costs a pass.
+std::pair<uint32_t, uint32_t> value_operands(spv::Op op, const uint32_t* operands, uint32_t length) {
+    switch (op) {
+    case spv::OpStore: return {1, 2};
+    case spv::OpExtInst: return {4, length};
+    case spv::OpCompositeExtract: return {2, 3};
+    case spv::OpCompositeInsert: return {2, 4};
+    case spv::OpVectorShuffle: return {2, operands[2] == operands[3] ? 3 : 4};
+    case spv::OpCompositeConstruct:  // A splat reads its value once.
+        if (length < 3) return {};
+        return {std::equal(operands + 3, operands + length, operands + 2) ? length - 1 : 2, length};
+    case spv::OpAccessChain: return {3, length};
+    default:
+        if (op >= spv::OpImageSampleImplicitLod && op <= spv::OpImageDrefGather) return {3, 4};
+        return {2, is_computed(op) ? length : 2};
+    }
+}
+
+}  // namespace
+
+void Writer::predict_temporaries() {
+    enum Use : uint8_t { not_computed, unread, read };
+    std::vector<Use> uses(ir.ids.size());
+    ir.for_each_typed_id<spirv_cross::SPIRBlock>([&](uint32_t, const spirv_cross::SPIRBlock& block) {
+        for (const spirv_cross::Instruction& instruction : block.ops) {
+            const auto op = static_cast<spv::Op>(instruction.op);
+            const uint32_t* operands = stream(instruction);
+            const auto [first, last] = value_operands(op, operands, instruction.length);
+            for (uint32_t i = first; i < last; ++i) {
+                Use& use = uses.at(operands[i]);
+                if (use == read) forced_temporaries.insert(operands[i]);
+                if (use == unread) use = read;
+            }
+            if (is_computed(op)) uses.at(operands[1]) = unread;
+            // An insertion changes its composite in place.
+            if (op == spv::OpCompositeInsert && ir.ids[operands[3]].empty()) forced_temporaries.insert(operands[3]);
+        }
+    });
+}
 
 }  // namespace planish::msl

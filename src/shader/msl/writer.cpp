@@ -60,6 +60,26 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.texture_buffer_native = true;
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
+    if (!desc.points) drop_point_size();
+}
+
+// With the attribute turned off, SPIRV-Cross would still pass the size on, as one more varying.
+void Writer::drop_point_size() {
+    for (const uint32_t id : get_entry_point().interface_variables) {
+        if (!has_decoration(id, spv::DecorationBuiltIn) ||
+            get_decoration(id, spv::DecorationBuiltIn) != spv::BuiltInPointSize)
+            continue;
+        std::vector<spirv_cross::Instruction*> stores;
+        bool is_read = false;
+        ir.for_each_typed_id<spirv_cross::SPIRBlock>([&](uint32_t, spirv_cross::SPIRBlock& block) {
+            for (spirv_cross::Instruction& one : block.ops) {
+                if (one.op == spv::OpStore && stream(one)[0] == id) stores.push_back(&one);
+                is_read = is_read || (one.op == spv::OpLoad && stream(one)[2] == id);
+            }
+        });
+        if (is_read) return;
+        for (spirv_cross::Instruction* store : stores) store->op = spv::OpNoLine;
+    }
 }
 
 // The inherited version also renames what only GLSL reserves, and misses types and constants.
@@ -81,6 +101,7 @@ void Writer::replace_illegal_names() {
         std::string& name = meta.decoration.alias;
         if (name.empty() && meta.members.empty()) continue;
         rename_if_reserved(name, false);
+        ++name_counts_[name];
         if (name == entry_name) name += '_';  // Metal finds a function by its name alone.
         for (auto& member : meta.members) rename_if_reserved(member.alias, true);
     }
@@ -102,6 +123,18 @@ void Writer::emit_header() {
         statement("void spvImageFence(Texture texture) { texture.fence(); }");
         statement("");
     }
+}
+
+// SPIRV-Cross copies every global name for each function, which is quadratic. So it forgets the names of functions that
+// nothing else has, or can be given by adding "_1".
+void Writer::emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) {
+    CompilerMSL::emit_function_prototype(function, flags);
+    const std::string& name = get_name(function.self);
+    const size_t stem = name.find_last_not_of("0123456789");
+    const bool may_be_given =
+        stem < name.size() - 1 && name[stem] == '_' &&
+        (name_counts_.contains(name.substr(0, stem)) || name_counts_.contains(name.substr(0, stem + 1)));
+    if (function.self != ir.default_entry_point && name_counts_[name] == 1 && !may_be_given) resource_names.erase(name);
 }
 
 void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {

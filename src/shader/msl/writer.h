@@ -26,10 +26,12 @@ private:
 
     void replace_illegal_names() override;
     void emit_header() override;
+    void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
     void emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_t* arguments, uint32_t count) override;
     std::string constant_expression_vector(const spirv_cross::SPIRConstant& constant, uint32_t column) override;
 
+    void drop_point_size();
     void predict_temporaries();
     void point_at_texel(uint32_t pointer, Texel texel);
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
@@ -37,6 +39,7 @@ private:
     void fence_before_read(uint32_t image);
 
     std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
+    std::unordered_map<std::string, uint32_t> name_counts_;
     bool has_fences_ = false;
     bool first_pass_ = true;
 };
