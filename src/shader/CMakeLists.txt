@@ -11,6 +11,8 @@ add_library(planish_spirv OBJECT
     import/rewrite.cpp
     import/split_samplers.cpp
     import/spirv_module.cpp
+    msl/aggregates.cpp
+    msl/long_functions.cpp
     msl/reserved_names.cpp
     msl/temporaries.cpp
     msl/to_msl.cpp

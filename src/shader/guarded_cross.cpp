@@ -57,7 +57,7 @@ Result<void> run_spirv_cross(std::span<const uint32_t> spirv, const std::functio
     CallGraph graph;
     FunctionSize* function = nullptr;
     uint32_t entry_point = 0;
-    size_t blocks = 0;
+    size_t blocks = spirv.size() / 1024;  // The MSL writer splits long ones.
     for (size_t at = 5, length = 0; at + 3 < spirv.size(); at += length) {
         length = std::max<size_t>(spirv[at] >> spv::WordCountShift, 1);
         switch (spirv[at] & spv::OpCodeMask) {

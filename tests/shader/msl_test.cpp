@@ -124,6 +124,70 @@ TEST(Msl, UsesMetalsOwnTextureAtomics) {
     EXPECT_THAT(msl.text, Not(HasSubstr("[[buffer(")));
 }
 
+Msl msl_of_hlsl(const std::string& text) {
+    return to_msl(ShaderSource::parse(text)->compile("main").value()).value();
+}
+
+TEST(Msl, LeavesOurOwnPointSizeOut) {
+    EXPECT_THAT(msl_of_hlsl("float4 main() : SV_Position { return 0; }").text, Not(HasSubstr("PointSize")));
+}
+
+TEST(Msl, KeepsBooleanMembersBoolean) {
+    const std::string text = msl_of_hlsl(R"(
+        struct Flags { bool2 pair; bool3 list[2]; };
+        float4 main(float4 v : V) : SV_Target {
+            Flags a = (Flags)v.x, b = a;
+            a.pair = v.zw > 0;
+            b.list = a.list;
+            return any(a.pair) + b.list[1].x;
+        })")
+                                 .text;
+    EXPECT_THAT(text, AllOf(HasSubstr("    bool2 pair;"), Not(HasSubstr("short")), Not(HasSubstr("2>(a.list)"))));
+}
+
+TEST(Msl, CopiesThreadgroupArraysByElement) {
+    const std::string text = msl_of_hlsl(R"(
+        groupshared float grid[2][3];
+        groupshared bool3 flags;
+        RWBuffer<float> result;
+        float pick(float values[2][3], uint i) { return values[1][i]; }
+        [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { result[0] = pick(grid, i); })")
+                                 .text;
+    EXPECT_THAT(text, ContainsRegex(R"(spvAt1 < 2;.* spvAt0 < 3;.* = grid\[spvAt1\]\[spvAt0\];)"));
+}
+
+TEST(Msl, RenamesAMemberThatWouldHideAType) {
+    const std::string text = msl_of_hlsl(R"(
+        struct Light { float power; };
+        struct Scene { Light Light; Light other; };
+        float4 main(float v : V) : SV_Target { Scene scene = (Scene)v; return scene.other.power; })")
+                                 .text;
+    EXPECT_THAT(text, HasSubstr("    Light Light_;\n    Light other;"));
+}
+
+TEST(Msl, RoundsLayersToEven) {
+    EXPECT_THAT(
+        msl_of_hlsl(
+            "Texture2DArray t; SamplerState s; float4 main(float3 at : A) : SV_Target { return t.Sample(s, at); }")
+            .text,
+        HasSubstr("uint(rint(at.z))"));
+}
+
+TEST(Msl, WritesVeryLongFunctionsInOrder) {
+    constexpr int statements = 6000;  // Enough blocks to overflow a small stack.
+    std::string source = "float4 main(float a0 : A, uint n : N) : SV_Target { bool odd = n & 1;";
+    for (int i = 1; i <= statements; ++i) {
+        source += fmt::format("float a{0} = a{1} * {0};", i, i - 1);
+        if (i > statements / 2) source += fmt::format("if (odd) a{} += 1;", i);
+    }
+    const std::string text = msl_of_hlsl(source + fmt::format("return a{}; }}", statements)).text;
+    size_t at = 0;
+    for (int i = 2; i <= statements; ++i) {
+        at = text.find(fmt::format("\n    float a{0} = a{1} * {0}.0;", i, i - 1), at);
+        ASSERT_NE(at, std::string::npos) << i;
+    }
+}
+
 TEST(Msl, RefusesCallsThatMultiplyWithoutEnd) {
     std::string source = "layout(location = 0) out float c; void f0() { c += 1; }";
     for (int i = 1; i <= 40; ++i) source += fmt::format("void f{0}() {{ f{1}(); f{1}(); }}", i, i - 1);

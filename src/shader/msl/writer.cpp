@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 #include <utility>
 
 #include "shader/msl/reserved_names.h"
@@ -38,11 +39,11 @@ constexpr TextureAtomic texture_atomics[] = {
     {spv::OpAtomicXor, "atomic_fetch_xor"},
 };
 
-/// The shortest digits that give the same float. A literal in MSL is a float, with or without a suffix.
+/// A whole number in full, or the shortest digits that give the same float. A literal in MSL is a float, with or
+/// without a suffix.
 std::string float_literal(float value) {
-    std::string text = fmt::format("{}", value);
-    if (text.find_first_of(".e") == std::string::npos) text += ".0";
-    return text;
+    if (value == std::trunc(value) && std::abs(value) < 1e15F) return fmt::format("{:.1f}", value);
+    return fmt::format("{}", value);
 }
 
 void rename_if_reserved(std::string& name, bool is_member) {
@@ -61,6 +62,8 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
     if (!desc.points) drop_point_size();
+    ease_long_functions();
+    ir.meta.reserve(ir.ids.size());
 }
 
 // With the attribute turned off, SPIRV-Cross would still pass the size on, as one more varying.
@@ -105,6 +108,21 @@ void Writer::replace_illegal_names() {
         if (name == entry_name) name += '_';  // Metal finds a function by its name alone.
         for (auto& member : meta.members) rename_if_reserved(member.alias, true);
     }
+    rename_members_that_hide_types();
+}
+
+// HLSL allows `struct Scene { Light Light; Light other; };`. In C++ the first member hides the type from the second.
+void Writer::rename_members_that_hide_types() {
+    ir.for_each_typed_id<SPIRType>([&](uint32_t id, const SPIRType& type) {
+        if (type.self != id || type.member_types.empty()) return;
+        std::unordered_set<std::string> later_types;
+        for (auto index = static_cast<uint32_t>(type.member_types.size()); index-- > 0;) {
+            const std::string& name = get_member_name(id, index);
+            if (later_types.contains(name)) set_member_name(id, index, name + '_');
+            const std::string& type_name = get_name(get<SPIRType>(type.member_types[index]).self);
+            if (!type_name.empty()) later_types.insert(type_name);
+        }
+    });
 }
 
 void Writer::emit_header() {
@@ -141,6 +159,7 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     const auto op = static_cast<spv::Op>(instruction.op);
     const uint32_t* operands = stream(instruction);
     if (op == spv::OpImageTexelPointer) return point_at_texel(operands[1], {operands[2], operands[3]});
+    if (copy_threadgroup_array(op, operands)) return;
     if (op == spv::OpImageRead) fence_before_read(operands[2]);
     if (!texels_.empty()) {
         for (const TextureAtomic& atomic : texture_atomics) {
@@ -181,6 +200,15 @@ std::string Writer::constant_expression_vector(const spirv_cross::SPIRConstant& 
     std::string text = float_literal(constant.scalar_f32(column, 0));
     for (uint32_t i = 1; !splat && i < size; ++i) text += ", " + float_literal(constant.scalar_f32(column, i));
     return size == 1 ? text : fmt::format("float{}({})", size, text);
+}
+
+// Direct3D rounds a layer halfway between two to the even one.
+std::string Writer::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
+    std::string text = CompilerMSL::to_function_args(arguments, forward);
+    constexpr std::string_view rounded = ", uint(round(";
+    if (const size_t at = text.rfind(rounded); at != std::string::npos)
+        text.replace(at, rounded.size(), ", uint(rint(");
+    return text;
 }
 
 void Writer::point_at_texel(uint32_t pointer, Texel texel) {

@@ -30,9 +30,23 @@ private:
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
     void emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_t* arguments, uint32_t count) override;
     std::string constant_expression_vector(const spirv_cross::SPIRConstant& constant, uint32_t column) override;
+    void emit_struct_member(const spirv_cross::SPIRType& parent, uint32_t type, uint32_t index,
+                            const std::string& qualifier, uint32_t base_offset) override;
+    void cast_to_variable_store(uint32_t target, std::string& expression, const spirv_cross::SPIRType& type) override;
+    void cast_from_variable_load(uint32_t source, std::string& expression, const spirv_cross::SPIRType& type) override;
+    void prepare_access_chain_for_scalar_access(std::string& expression, const spirv_cross::SPIRType& type,
+                                                spv::StorageClass storage, bool& is_packed) override;
+    std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
 
+    bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
+    /// False if the instruction is anything but a load or store of such an array.
+    bool copy_threadgroup_array(spv::Op op, const uint32_t* operands);
+    void rename_members_that_hide_types();
     void drop_point_size();
     void predict_temporaries();
+    void ease_long_functions();
+    void split_block(spirv_cross::SPIRFunction& function, uint32_t id);
+    void mark_blocks_outside_loops(const spirv_cross::SPIRFunction& function);
     void point_at_texel(uint32_t pointer, Texel texel);
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
     std::string texel_arguments(Texel texel);
