@@ -151,8 +151,9 @@ TEST(Msl, CopiesThreadgroupArraysByElement) {
         groupshared bool3 flags;
         RWBuffer<float> result;
         float pick(float values[2][3], uint i) { return values[1][i]; }
-        [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { result[0] = pick(grid, i); })")
+        [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { result[0] = pick(grid, i); flags.y = i; })")
                                  .text;
+    EXPECT_THAT(text, HasSubstr("flags.y = short("));
     EXPECT_THAT(text, ContainsRegex(R"(spvAt1 < 2;.* spvAt0 < 3;.* = grid\[spvAt1\]\[spvAt0\];)"));
 }
 
