@@ -2,11 +2,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -60,10 +62,25 @@ void keep_accepted(std::vector<Sample>& samples) {
     });
 }
 
-/// The least of several runs, in milliseconds: whatever else the machine is doing only ever adds time.
+/// The processor time of this process and of its finished children, in milliseconds. Neither side waits for anything,
+/// so on an idle machine that is the time on the clock.
+double processor_time() {
+    timespec own{};
+    rusage children{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    return 1e3 * (own.tv_sec + children.ru_utime.tv_sec + children.ru_stime.tv_sec) + own.tv_nsec / 1e6 +
+           (children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e3;
+}
+
+/// The least of several runs: whatever else the machine is doing only ever adds time.
 double best_time(const Work& work, const Sample& sample, int runs) {
     double best = HUGE_VAL;
-    for (int run = 0; run < runs; ++run) best = std::min(best, seconds([&] { work(sample); }) * 1000);
+    for (int run = 0; run < runs; ++run) {
+        const double start = processor_time();
+        work(sample);
+        best = std::min(best, processor_time() - start);
+    }
     return best;
 }
 
@@ -132,7 +149,7 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
     compare_processes(figures, corpus + ": whole process", samples, planish);
 }
 
-/// Legalising the larger shader takes the peer minutes, so here it is spared that step.
+/// Here the peer is spared legalisation, which would inline the whole shader into one function.
 void measure_growth(std::vector<Figure>& figures) {
     const auto measure = [&](const std::string& job, const Work& ours, const Work& peer) {
         for (const int lines : {5'000, 50'000}) {
