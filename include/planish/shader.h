@@ -49,6 +49,8 @@ struct SourceDesc {
     /// Options that the caller declares. Each replaces the scalar global of its name, if the source has one.
     std::vector<Option> options;
     bool row_major = false;  ///< The default for matrices, as fxc's /Zpr sets it.
+    /// The text is written for libobs. A whole effect file is recognised without this; one stage cut from it is not.
+    bool obs_dialect = false;
     Strictness strictness = Strictness::lenient;
     /// The target of a strict source: 40, 41 or 50. It picks among `register(ps_4_0, t0)` and the like, and says which
     /// states of an effect are arrays. It takes no feature away.
