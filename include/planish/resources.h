@@ -113,6 +113,18 @@ struct TextureDesc {
     std::string_view label;
 };
 
+enum class Channel : uint8_t { red, green, blue, alpha, zero, one };
+
+/// Where each channel that a shader reads comes from. It stands in for formats such as BGRX, A8 and L8.
+struct Swizzle {
+    Channel red = Channel::red;
+    Channel green = Channel::green;
+    Channel blue = Channel::blue;
+    Channel alpha = Channel::alpha;
+
+    bool operator==(const Swizzle&) const = default;
+};
+
 /// Some mips and layers of a texture. A Texture converts to the whole of itself, and the functions narrow it:
 /// `TextureView(shadows).layer(2).mip(1)`. The shader's declaration picks the shape (2D, array, cube). A target or
 /// RWTexture takes the first mip; the layers of a 3D target are its slices.
@@ -124,6 +136,7 @@ struct TextureView {
     uint8_t mip_count = 0;         ///< Zero means all the rest.
     Format format = Format::none;  ///< None means the texture's own.
     bool stencil = false;          ///< Read the stencil of a depth-stencil texture, not its depth.
+    Swizzle swizzle;               ///< Only for a colour texture in a t register.
 
     TextureView() = default;
     TextureView(Texture whole) : texture(whole) {}
@@ -143,6 +156,11 @@ struct TextureView {
     [[nodiscard]] TextureView as(Format other) const {
         TextureView view = *this;
         view.format = other;
+        return view;
+    }
+    [[nodiscard]] TextureView swizzled(Swizzle channels) const {
+        TextureView view = *this;
+        view.swizzle = channels;
         return view;
     }
     bool operator==(const TextureView&) const = default;

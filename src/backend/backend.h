@@ -62,6 +62,7 @@ struct ViewDesc {
     bool stencil = false;
     uint32_t first_mip = 0, mips = 0;
     uint32_t first_layer = 0, layers = 0;
+    Swizzle swizzle;  ///< Other than the identity only for a sampled colour view.
 };
 
 /// The value of a specialization or function constant.

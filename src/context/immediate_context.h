@@ -174,7 +174,7 @@ struct ImmediateContext final : Context {
     }
     /// Valid until the texture's next view is made.
     ViewRecord* find_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use, TextureShape shape) {
-        const uint64_t key = view_key(view, use, shape);
+        const ViewKey key = view_key(view, use, shape);
         const auto found = std::partition_point(texture.views.begin(), texture.views.end(),
                                                 [&](const ViewRecord& other) { return other.key < key; });
         if (found != texture.views.end() && found->key == key) [[likely]]

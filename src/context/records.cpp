@@ -28,6 +28,8 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
         return refuse(ErrorCode::wrong_usage, "is not a target; create it with .target = true");
     if (use == ViewUse::storage && !desc.storage)
         return refuse(ErrorCode::wrong_usage, "cannot be an RWTexture; create it with .storage = true");
+    if (view.swizzle != Swizzle{} && (use != ViewUse::sampled || has_depth(desc.format)))
+        return refuse(ErrorCode::wrong_usage, "can be swizzled only as a colour texture in a t register");
 
     const Format format = view.format == Format::none ? desc.format : view.format;
     const FormatSupport support = device.support(format);
@@ -56,7 +58,8 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
                              view.first_mip,
                              view.mip_count ? view.mip_count : desc.mips - view.first_mip,
                              view.first_layer,
-                             view.layer_count ? view.layer_count : all_layers - view.first_layer};
+                             view.layer_count ? view.layer_count : all_layers - view.first_layer,
+                             view.swizzle};
     if (use != ViewUse::sampled) result.mips = 1;
     if (use == ViewUse::target) {
         result.shape =

@@ -2,6 +2,7 @@
 /// the rest belongs to the context's thread.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <string>
 #include <vector>
@@ -79,9 +80,11 @@ inline constexpr ShapeRule shape_rules[] = {
     {"TextureCubeArray", TextureType::cube, 6, true, false},
 };
 
+using ViewKey = std::pair<uint64_t, uint32_t>;
+
 /// A TextureView as one shape and for one use, checked and created once.
 struct ViewRecord {
-    uint64_t key = 0;
+    ViewKey key;
     std::unique_ptr<backend::View> view;
     uint64_t read_in = 0;  ///< The last scope to read it.
     ScalarType scalar = ScalarType::float32;
@@ -189,10 +192,11 @@ Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint3
 Result<ViewRecord*> add_view(backend::Device& device, TextureRecord& texture, const TextureView& view,
                              backend::ViewUse use, TextureShape shape);
 
-inline uint64_t view_key(const TextureView& view, backend::ViewUse use, TextureShape shape) {
+inline ViewKey view_key(const TextureView& view, backend::ViewUse use, TextureShape shape) {
     const uint64_t tag = static_cast<uint64_t>(use) << 5 | static_cast<uint64_t>(shape) << 1 | view.stencil;
-    return view.first_layer | uint64_t{view.layer_count} << 16 | uint64_t{view.first_mip} << 32 |
-           uint64_t{view.mip_count} << 40 | static_cast<uint64_t>(view.format) << 48 | tag << 56;
+    return {view.first_layer | uint64_t{view.layer_count} << 16 | uint64_t{view.first_mip} << 32 |
+                uint64_t{view.mip_count} << 40 | static_cast<uint64_t>(view.format) << 48 | tag << 56,
+            std::bit_cast<uint32_t>(view.swizzle)};
 }
 
 /// Checks the pitches and length of the data for a box, and fills in the pitches.

@@ -70,6 +70,15 @@ TEST_F(Resources, SrgbAndTypelessViews) {
     EXPECT_EQ(evaluate(TextureView(word).as(Format::r32_float), "Texture2D", "image.Load(0)")[0], 3);
 }
 
+TEST_F(Resources, SwizzledViews) {
+    const TextureView texel = texture({.format = Format::rgba32_float, .target = true, .data = Float4{2, 3, 4, 5}});
+    const TextureView swizzled = texel.swizzled({Channel::alpha, Channel::zero, Channel::red, Channel::one});
+    EXPECT_EQ(evaluate(swizzled, "Texture2D", "image.Load(0)"), (Float4{5, 0, 2, 1}));
+    EXPECT_EQ(evaluate(texel, "Texture2D", "image.Load(0)"), (Float4{2, 3, 4, 5}));
+    gpu().clear(swizzled);
+    EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::wrong_usage)));
+}
+
 TEST_F(Resources, CompressedBlocksAreUploadedAndDecoded) {
     const uint16_t all_red[] = {0xF800, 0, 0, 0}, all_blue[] = {0x001F, 0, 0, 0};
     const Texture blocks = texture({.format = Format::bc1_unorm, .width = 6, .height = 4, .mips = 2});

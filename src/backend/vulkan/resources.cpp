@@ -76,6 +76,15 @@ VkBorderColor border_of(const SamplerDesc& desc) {
     return VK_BORDER_COLOR_FLOAT_CUSTOM_EXT;
 }
 
+VkComponentMapping components_of(const Swizzle& swizzle) {
+    constexpr VkComponentSwizzle by_channel[] = {VK_COMPONENT_SWIZZLE_R,    VK_COMPONENT_SWIZZLE_G,
+                                                 VK_COMPONENT_SWIZZLE_B,    VK_COMPONENT_SWIZZLE_A,
+                                                 VK_COMPONENT_SWIZZLE_ZERO, VK_COMPONENT_SWIZZLE_ONE};
+    if (swizzle == Swizzle{}) return {};
+    const auto of = [&](Channel channel) { return by_channel[static_cast<size_t>(channel)]; };
+    return {of(swizzle.red), of(swizzle.green), of(swizzle.blue), of(swizzle.alpha)};
+}
+
 }  // namespace
 
 Buffer::~Buffer() {
@@ -217,6 +226,7 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
         .image = texture.handle,
         .viewType = to_vulkan(desc.shape),
         .format = to_vulkan(desc.format),
+        .components = components_of(desc.swizzle),
         .subresourceRange = {aspects, desc.first_mip, desc.mips, desc.first_layer, desc.layers}};
     // Direct3D reads stencil from the green channel (X24_TYPELESS_G8_UINT), and the others from the red.
     if (desc.stencil) create.components.g = VK_COMPONENT_SWIZZLE_R;
