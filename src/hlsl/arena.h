@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -42,6 +43,15 @@ public:
         char* bytes = allocate<char>(text.size() + 1);
         *std::copy(text.begin(), text.end(), bytes) = '\0';
         return {bytes, text.size()};
+    }
+
+    /// Where the next node goes.
+    const std::byte* mark() const { return next_; }
+
+    /// The nodes made since `mark`, or those of them in the newest block.
+    std::span<const std::byte> since(const std::byte* mark) const {
+        const std::byte* block = blocks_.back().get();
+        return {std::less()(mark, block) || std::less<const std::byte*>()(next_, mark) ? block : mark, next_};
     }
 
     /// Counts work or memory that is spent elsewhere against the same limit.

@@ -169,6 +169,7 @@ struct Function {
     Location end = 0;
     uint32_t number = 0;
     const Stmt* body = nullptr;
+    std::span<const std::byte> nodes;  ///< Where the body lies in memory.
     std::span<const Use> uses;
 
     std::array<uint32_t, 3> threads{};

@@ -97,6 +97,7 @@ const Expr* Checker::reference(Variable* variable, Location location) {
         expr.dynamic =
             variable->storage == Storage::uniform ? !variable->type->objects : !variable->semantic.text.empty();
     }
+    local_uses_ += variable->storage <= Storage::parameter && !expr.values;
     if (variable->storage >= Storage::static_ && !expr.values) uses_.push_back({.variable = variable});
     return program_.arena.make(expr);
 }

@@ -40,6 +40,9 @@ public:
     std::span<const Use> take_uses(size_t mark);
     size_t mark_uses() const { return uses_.size(); }
 
+    /// How often a local or parameter that is no constant has been named.
+    size_t local_uses() const { return local_uses_; }
+
     // check_values.cpp
     const Expr* number(double value, Scalar type, Location location, bool literal = false);
     const Expr* zero(const Type* type, Location location);
@@ -126,6 +129,7 @@ private:
     Program& program_;
     FormulaReader& formulas_;
     std::vector<Use> uses_;
+    size_t local_uses_ = 0;
     std::vector<const double*> operand_values_;
 };
 

@@ -111,6 +111,9 @@ void Emitter::function_body(const Function& function) {
     if (!function.body) fail(location_, "'{}' is declared but never defined", function.name->text);
     if (active_[function.number]) fail(location_, "'{}' calls itself, and shaders cannot recurse", function.name->text);
     active_[function.number] = true;
+    // The tree of a long source has left the cache by now, and is walked against the order it was built in.
+    for (size_t i = 0; i < std::min<size_t>(function.nodes.size(), 16 << 10); i += 64)
+        __builtin_prefetch(&function.nodes[i]);
     statement(*function.body);
     active_[function.number] = false;
     if (!spirv_.reachable()) return;

@@ -169,7 +169,9 @@ void Parser::parse_body(Function& function) {
     const size_t mark = check_.mark_uses();
     const Restore restore(function_, &function);
     const size_t failures = failures_.size(), recoveries = recoveries_;
+    const std::byte* const first_node = program_.arena.mark();
     function.body = parse_block();
+    function.nodes = program_.arena.since(first_node);
     function.end = next_[-1].location;
     function.uses = check_.take_uses(mark);
     function.precise |= (function.modifiers & modifier::precise) != 0;

@@ -30,7 +30,12 @@ void Parser::parse_variables(const Specifier& specifier, const Attributes& attri
         return allow_only(specifier, 0, "a struct that declares no variable");
     }
     do {
-        const Variable* variable = parse_variable(specifier, attributes, context);
+        const size_t local_uses = check_.local_uses();
+        Variable* variable = parse_variable(specifier, attributes, context);
+        if (variable->storage == Storage::static_ && variable->initializer && statements &&
+            check_.local_uses() != local_uses) {
+            statements->push_back(initialize_once(*variable));
+        }
         if (variable->storage != Storage::local) continue;
         statements->push_back(make({.kind = StmtKind::declare, .location = variable->location, .variable = variable}));
     } while (accept(Tok::comma));
@@ -38,6 +43,23 @@ void Parser::parse_variables(const Specifier& specifier, const Attributes& attri
     const Tok last = next_[-1].kind;
     const bool closed = last == Tok::close_brace || last == Tok::string || last == Tok::character;
     if (at(Tok::semicolon) || !closed || function_ || !program_.declarations.obs_dialect) expect(Tok::semicolon);
+}
+
+/// A static that starts from its function's own variables gets its value when its declaration is first reached.
+const Stmt* Parser::initialize_once(Variable& variable) {
+    const Location location = variable.location;
+    Variable* flag = check_.new_variable({.name = program_.names.intern("initialized"),
+                                          .type = scalar_type(Scalar::boolean),
+                                          .storage = Storage::static_});
+    const Expr* done = check_.reference(flag, location);
+    const Restore writable(variable.modifiers, 0);
+    const Expr* stores =
+        check_.comma(check_.assign(Tok::assign, done, check_.number(1, Scalar::boolean, location), location),
+                     check_.assign(Tok::assign, check_.reference(&variable, location),
+                                   std::exchange(variable.initializer, nullptr), location));
+    const Stmt* body = make({.kind = StmtKind::expression, .location = location, .expr = stores});
+    return make({.kind = StmtKind::if_, .location = location, .expr = check_.unary(Tok::bang, done, location)},
+                {&body, 1});
 }
 
 Storage Parser::storage_of(const Specifier& specifier, const Declarator& declarator, Context context) const {

@@ -121,6 +121,7 @@ private:
     void parse_variables(const Specifier& specifier, const Attributes& attributes, Context context,
                          std::vector<const Stmt*>* statements);
     Variable* parse_variable(const Specifier& specifier, const Attributes& attributes, Context context);
+    const Stmt* initialize_once(Variable& variable);
     Storage storage_of(const Specifier& specifier, const Declarator& declarator, Context context) const;
     const Expr* parse_initializer(Declarator& declarator, bool of_uniform);
     void parse_list(std::vector<const Expr*>& values);

@@ -23,6 +23,7 @@ inline constexpr const char* value_globals = R"(
     static const float table[3][2] = {1, 2, 3, 4, 5, 6};
     groupshared uint cell;
     int next() { static int calls; return ++calls; }
+    int first(int x) { static const int kept = x; return kept; }
     void swap(inout float a, inout float b) { float t = a; a = b; b = t; }
     void fill(out Pair p, int x = 7) { p[0] = x; p[1] = -x; }
     int spoil(Pair p) { p[0] = 0; return p[1]; }
@@ -54,6 +55,7 @@ inline const std::vector<ValueRow>& value_rows() {
         {"Derived d = {K(1), 2.5, 3, 4}; d.bump(1); Base b = d; d.b, b.a, Derived::three(), made(K(2)).twice()", {3, 17, 1, 2.5, 3, 4}},
         {"outer::inner::sum(), outer::n, counter++, counter, next(), next(), table[K(2)][K(0)], table[1]", {3, 1, 5, 6, 1, 2, 5, 3, 4}},
         {"float4 v = K(float4(1, 2, 3, 4)); swap(v.x, v[K(3)]); v.zy[K(0)] = 9; Pair p; fill(p); v, spoil(p), p", {4, 2, 9, 1, -7, 7, -7}},
+        {"first(K(4)), first(5)", {4, 4}},
         {"which(K(1)), which(K(1.)), which(K(half3(1, 1, 1))), find(K(10))", {1, 2, 3, 4}},
         {"int s = 0; for (int i = 0; i < K(9); ++i) { if (i == 2) continue; if (i == 5) break; s += i; } do s *= 2; while (s < 20); s, i", {32, 5}},
         {"int n = 0; [unroll(3)] for (int i = 0; i < K(9); ++i) ++n; float x = 2; { float x = x * 2; n += x; } n", {7}},
