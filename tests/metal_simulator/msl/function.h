@@ -63,6 +63,7 @@ struct Function {
     std::vector<std::string> builtin_outputs;
     uint32_t clip_distances = 0;
     uint32_t threadgroup_bytes = 0;
+    uint32_t max_threads = 0;  ///< Of `[[max_total_threads_per_threadgroup(n)]]`, if it is there.
     bool early_fragment_tests = false;
     bool per_sample = false;  ///< It reads `[[sample_id]]` or interpolates at the sample.
 };

@@ -89,7 +89,7 @@ struct CompiledLibrary;
 /// Copies are cheap.
 class Library {
 public:
-    /// Fails with `program_source:LINE:COLUMN: error: ...` where Apple's compiler would. The result is kept on disk.
+    /// Fails with `program_source:LINE: error: ...` where Apple's compiler would. The result is kept on disk.
     static Result<Library> compile(std::string_view text, const CompileOptions& options = {});
 
     std::span<const Function> functions() const;
