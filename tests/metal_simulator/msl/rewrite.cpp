@@ -49,9 +49,11 @@ private:
     void rewrite_word(const Token& word) {
         const Token& before = (&word)[-1];
         const Token& next = (&word)[1];
-        if (word == "thread" && (before == "const" || next == "const") && !is_method_qualifier(word)) {
+        if (word == "thread" && (before == "const" || next == "const") && declares_reference(word)) {
             // A temporary has no address space in OpenCL, and binds only to a generic reference.
             at(word) = "__generic";
+        } else if (word == "thread" && before == ")" && next == "{") {
+            at(word) += " __AIR_PREFERRED";
         } else if (word == "threadgroup" && before == "const" && is_method_qualifier(word)) {
             // It would be the same method as the `constant` one, which serves for both.
             at(word) = "volatile threadgroup";
@@ -64,6 +66,12 @@ private:
     }
 
     static bool is_method_qualifier(const Token& word) { return (&word)[-2] == ")" && (&word)[1].among("{ ;"); }
+
+    static bool declares_reference(const Token& word) {
+        const Token* token = &word;
+        while (token->is_word() || token->among("< ::")) token = token->skip();
+        return *token == "&";
+    }
 
     /// As against a declarator, such as `float4 (&name)[2]`.
     static bool is_construction(const Token& parenthesis) {
@@ -98,6 +106,7 @@ private:
     void rewrite_operator(const Token& token, const Token& enclosing) {
         const Token& before = (&token)[-1];
         const Token& next = (&token)[1];
+        if (token == "?") return copy_choices(token);
         const bool is_half_of_shift = token == ">" && ((before == ">" && !before.partner && !token.spaced) ||
                                                        (next.among("> >=") && !next.spaced));
         if (before == "operator" || is_half_of_shift || enclosing == "<") return;
@@ -108,6 +117,27 @@ private:
             at(token) += " ::__air::Divisor() =";
         } else if ((token.among("/ %") && !is_safe_divisor) || (token.among("== != < <= > >=") && !is_condition)) {
             at(token) = fmt::format("{0} ::__air::Infix() {0}", token.text);
+        }
+    }
+
+    /// The colon or other token that ends the choice which follows the given token.
+    static const Token& end_of_choice(const Token& before) {
+        const Token* token = &before + 1;
+        for (int depth = 0; !token->text.empty() && token->partner >= 0 && !token->among(", ;");
+             token = token->skip()) {
+            if (*token == "?") ++depth;
+            if (*token == ":" && depth-- == 0) break;
+        }
+        return *token;
+    }
+
+    void copy_choices(const Token& question) {
+        const Token& colon = end_of_choice(question);
+        const auto is_number = [](const Token& before) { return (&before)[1].kind == Token::Kind::number; };
+        if (colon != ":" || is_number(question) || is_number(colon)) return;
+        for (const Token* before : {&question, &colon}) {
+            at(*before) += " ::__air::copy(";
+            at(end_of_choice(*before)).insert(0, ")");
         }
     }
 
