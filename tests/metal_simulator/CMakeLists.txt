@@ -1,0 +1,45 @@
+add_subdirectory(msl)
+
+# Shaders aside, this is where the tests' time goes, so it is optimised in every build.
+add_library(metal_simulator_gpu STATIC
+    gpu/blocks.cpp
+    gpu/draw.cpp
+    gpu/formats.cpp
+    gpu/image.cpp
+    gpu/output.cpp
+    gpu/rasteriser.cpp
+    gpu/sampling.cpp
+)
+target_compile_options(metal_simulator_gpu PRIVATE -O2 -U_GLIBCXX_ASSERTIONS -fno-math-errno)
+target_link_libraries(metal_simulator_gpu PUBLIC metal_simulator_msl)
+
+# Planish looks Metal's symbols up in the process, so whatever links this library has Metal. It is never installed.
+add_library(metal_simulator SHARED
+    metal/blits.cpp
+    metal/compute_encoder.cpp
+    metal/display.cpp
+    metal/encoder.cpp
+    metal/hazards.cpp
+    metal/libraries.cpp
+    metal/pipelines.cpp
+    metal/queues.cpp
+    metal/render_encoder.cpp
+    metal/render_pass.cpp
+    metal/resources.cpp
+    metal/states.cpp
+    metal/timeline.cpp
+    objc/class.cpp
+    objc/foundation.cpp
+    objc/message_send.cpp
+    objc/object.cpp
+    simulator.cpp
+)
+target_compile_options(metal_simulator PRIVATE -O0)
+target_compile_definitions(metal_simulator INTERFACE PLANISH_METAL_SIMULATOR)
+target_include_directories(metal_simulator PUBLIC ..)
+target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt)
+# Like a driver it keeps to its own operator new, out of sight of the tests that count Planish's allocations.
+target_link_options(metal_simulator
+    PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+    INTERFACE LINKER:--no-as-needed)
+set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)

@@ -1,0 +1,149 @@
+// The device, and the simulator's start and end.
+#include "metal_simulator/simulator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "metal_simulator/metal/display.h"
+#include "metal_simulator/metal/encoder.h"
+#include "metal_simulator/metal/pipelines.h"
+
+namespace planish::simulator {
+namespace {
+
+constexpr std::string_view gpu_names[] = {"metal4", "metal3", "mac2"};
+
+struct CaptureDescriptor : Object {
+    Ref<Object> object;
+    Integer destination = 1;
+    Ref<String> url;
+};
+
+struct Capture : Object {
+    bool start(CaptureDescriptor& descriptor, Object** error) {
+        require(descriptor.object && (descriptor.destination == 1 || descriptor.url), Rule::nil_argument,
+                "the capture's object or URL");
+        if (is_running.exchange(true)) return report(error, "Already capturing."), false;
+        ++counts().captures_started;
+        return true;
+    }
+
+    void stop() {
+        require(is_running.exchange(false), Rule::unbalanced, "no capture is running");
+        ++counts().captures_stopped;
+    }
+
+    std::atomic<bool> is_running = false;
+};
+
+/// By MTLGPUFamily.
+bool supports_family(Object& /*device*/, Integer family) {
+    if (family >= 1001 && family <= 1007) return is_apple_gpu();
+    return family == 2002 || family == 5001 || (family == 5002 && settings().gpu == Gpu::metal4);
+}
+
+void define_device() {
+    define_protocol<Object>("MTLDevice")
+        .method("name",
+                [](Object&) {
+                    return make<String>("NSString", fmt::format("Metal simulator ({})",
+                                                                gpu_names[static_cast<size_t>(settings().gpu.load())]));
+                })
+        .method<supports_family>("supportsFamily:")
+        .method("hasUnifiedMemory", [](Object&) { return is_apple_gpu(); })
+        .method("maxBufferLength", [](Object&) { return max_buffer_length; })
+        .method("supportsTextureSampleCount:", [](Object&, UInteger count) { return supports_sample_count(count); })
+        .method("supports32BitFloatFiltering", [](Object&) { return true; })
+        .method("supportsBCTextureCompression", [](Object&) { return true; })
+        .method("minimumTextureBufferAlignmentForPixelFormat:",
+                [](Object&, UInteger format) {
+                    checked_format(format, can_render);
+                    return texture_buffer_alignment;
+                })
+        .method("setShouldMaximizeConcurrentCompilation:", [](Object&, bool) {});
+    define_class<CaptureDescriptor>("MTLCaptureDescriptor")
+        .setter<&CaptureDescriptor::object>("setCaptureObject:")
+        .setter<&CaptureDescriptor::destination>("setDestination:")
+        .setter<&CaptureDescriptor::url>("setOutputURL:");
+    define_class<Capture>("MTLCaptureManager")
+        .class_method("sharedCaptureManager",
+                      [](Class&) {
+                          static Capture* const shared = make_permanent(make<Capture>("MTLCaptureManager"));
+                          return shared;
+                      })
+        .method<&Capture::start>("startCaptureWithDescriptor:error:")
+        .method<&Capture::stop>("stopCapture");
+}
+
+/// The library's, which spans that of the program's own static objects.
+const struct Lifetime {
+    Lifetime() {
+        if (const char* name = std::getenv("PLANISH_SIMULATOR_GPU")) {
+            const auto* known = std::ranges::find(gpu_names, name);
+            require(known != std::end(gpu_names), Rule::bad_enumerator,
+                    "PLANISH_SIMULATOR_GPU is metal4, metal3 or mac2");
+            settings().gpu = static_cast<Gpu>(known - gpu_names);
+        }
+        settings().compile_times = std::getenv("PLANISH_SIMULATOR_COMPILE_TIMES") != nullptr;
+        for (const auto define_part :
+             {define_foundation, define_device, define_resources, define_states, define_libraries, define_pipelines,
+              define_encoders, define_render_passes, define_render_encoders, define_compute_encoders, define_blits,
+              define_queues, define_display}) {
+            define_part();
+        }
+    }
+
+    ~Lifetime() {
+        settings().paused = false;
+        const std::vector<std::string> leaked = live_objects();
+        require(leaked.empty(), Rule::leak, "{}", fmt::format("{}", fmt::join(leaked, ", ")));
+    }
+} lifetime;
+
+}  // namespace
+
+PLANISH_EXPORT Object* MTLCreateSystemDefaultDevice() {
+    static Object* const device = make_permanent(make<Object>("MTLDevice"));
+    return Ref(device).detach();
+}
+
+PLANISH_EXPORT Object* MTLCopyAllDevices() {
+    Ref<Array> devices = make<Array>("NSArray");
+    devices->elements.push_back(Ref<Object>::adopt(MTLCreateSystemDefaultDevice()));
+    return devices.detach();
+}
+
+Settings& settings() {
+    static Settings instance;
+    return instance;
+}
+
+Counts& counts() {
+    static Counts instance;
+    return instance;
+}
+
+std::vector<std::string> live_objects() {
+    wait_until_idle();
+    return owned_objects();
+}
+
+Surface::Surface(uint32_t width, uint32_t height, uint32_t texel_bytes) {
+    IoSurface* surface = make<IoSurface>("IOSurface").detach();
+    surface->width = width, surface->height = height, surface->texel_bytes = texel_bytes;
+    surface->allocate(size_t{width} * height * texel_bytes);
+    surface_ = surface;
+}
+
+Surface::~Surface() {
+    release(static_cast<IoSurface*>(surface_));
+}
+
+std::span<std::byte> Surface::bytes() const {
+    const auto& surface = *static_cast<IoSurface*>(surface_);
+    return {surface.memory.get(), size_t{surface.width} * surface.height * surface.texel_bytes};
+}
+
+}  // namespace planish::simulator

@@ -1,0 +1,88 @@
+/// What a test can tell the Metal simulator, and ask of it. docs/simulator.md describes it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#pragma GCC visibility push(default)
+namespace planish::simulator {
+
+enum class Gpu : uint8_t {
+    metal4,  ///< An Apple GPU.
+    metal3,  ///< The same, on a system older than Metal 4.
+    mac2,    ///< A GPU with Metal 3 and memory of its own, as in a Mac with an Intel processor.
+};
+
+/// Any thread may change these at any time, but `gpu` only while no device is open.
+struct Settings {
+    std::atomic<Gpu> gpu = Gpu::metal4;  ///< Starts as PLANISH_SIMULATOR_GPU names it.
+    /// A library takes 100 ms at least and a pipeline 5 ms. Starts on if PLANISH_SIMULATOR_COMPILE_TIMES is set.
+    std::atomic<bool> compile_times = false;
+    std::atomic<uint32_t> latency_us = 500;  ///< From a commit until its work starts.
+    std::atomic<uint32_t> refresh_rate = 240;
+    std::atomic<bool> paused = false;         ///< No work starts.
+    std::atomic<bool> out_of_memory = false;  ///< New buffers and textures are nil.
+    std::atomic<bool> device_lost = false;    ///< Work ends with an error, and does nothing.
+};
+Settings& settings();
+
+/// Since the program started.
+struct Counts {
+    std::atomic<uint64_t> libraries, pipelines, specializations;
+    std::atomic<uint64_t> commits, render_passes, draws, barriers;
+    std::atomic<uint64_t> captures_started, captures_stopped;
+};
+Counts& counts();
+
+/// Waits for all committed work, then gives the classes of the objects that somebody still owns.
+std::vector<std::string> live_objects();
+
+/// What a layer last showed.
+struct Screen {
+    uint32_t width = 0, height = 0;
+    std::string format;       ///< Such as "BGRA8Unorm".
+    std::string color_space;  ///< Such as "kCGColorSpaceSRGB".
+    bool extended_range = false, has_edr_metadata = false, opaque = false;
+    std::vector<std::array<float, 4>> pixels;  ///< Red first, by rows from the top.
+    uint64_t presents = 0;
+};
+
+/// Owns a CAMetalLayer.
+class Layer {
+public:
+    Layer();
+    Layer(const Layer&) = delete;
+    Layer& operator=(const Layer&) = delete;
+    ~Layer();
+
+    void* get() const { return layer_; }
+    Screen screen() const;
+    /// While it is held, the compositor gives no drawable back.
+    void hold(bool held);
+
+private:
+    void* layer_;
+};
+
+/// Owns an IOSurface of one plane, whose rows are packed.
+class Surface {
+public:
+    Surface(uint32_t width, uint32_t height, uint32_t texel_bytes = 4);
+    Surface(const Surface&) = delete;
+    Surface& operator=(const Surface&) = delete;
+    ~Surface();
+
+    void* get() const { return surface_; }
+    std::span<std::byte> bytes() const;
+
+private:
+    void* surface_;
+};
+
+}  // namespace planish::simulator
+#pragma GCC visibility pop
