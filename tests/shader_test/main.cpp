@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <optional>
 #include <sstream>
 
@@ -16,6 +17,9 @@ namespace {
 
 constexpr int exit_failed = 1;
 constexpr int exit_cannot_run = 2;
+
+const std::map<std::string, Backend> backends{
+    {"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}};
 
 struct Arguments {
     std::vector<std::string> paths;
@@ -61,8 +65,6 @@ Script load_script(const std::string& path) {
 }
 
 int run_all(const Arguments& arguments) {
-    if (arguments.backend != "vulkan")
-        return refuse(fmt::format("the {} back end is not available", arguments.backend));
     if (arguments.force_interpreter) return refuse("the interpreter is not available");
     const std::vector<std::string> files = list_files(arguments.paths);
 
@@ -71,7 +73,7 @@ int run_all(const Arguments& arguments) {
     std::optional<Device> device;
     if (!arguments.compile_only) {
         Result<Device> created = Device::create({.app = "shader-test",
-                                                 .backend = Backend::vulkan,
+                                                 .backend = backends.at(arguments.backend),
                                                  .adapter = arguments.adapter,
                                                  .on_error = [&](const Error& error) { errors.push(error); },
                                                  .driver_validation = arguments.validate});
@@ -99,7 +101,7 @@ int main(int argc, char** argv) {
         ->required()
         ->check(CLI::ExistingPath);
     app.add_option("--backend", arguments.backend, "The back end")
-        ->check(CLI::IsMember({"vulkan", "metal3", "metal4"}));
+        ->check(CLI::IsMember(backends));
     app.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use");
     app.add_option("--known-faults", arguments.known_faults, "A list of failures to count as skipped")
         ->check(CLI::ExistingFile);
