@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -53,17 +54,34 @@ public:
     uint32_t slice_pitch() const { return slice_pitch_; }  ///< Likewise for the slices of a 3D texture.
 
     /// Copies bytes in, after checking that they fit. Does nothing on an empty Mapping.
-    void write(Bytes bytes, size_t offset = 0);
+    void write(Bytes bytes, size_t offset = 0) {
+        if (bytes.empty() || offset > writable_ || bytes.size() > writable_ - offset)
+            return refuse_write(bytes.size(), offset);
+        std::memcpy(data_ + offset, bytes.data(), bytes.size());
+    }
 
     void unmap();
 
 private:
     friend struct context::ImmediateContext;
 
+    Mapping(context::ImmediateContext* context, context::BufferRecord* storage, std::byte* data, uint32_t size,
+            bool writable)
+        : context_(context),
+          storage_(storage),
+          data_(data),
+          size_(size),
+          writable_(writable ? size : 0),
+          row_pitch_(size),
+          slice_pitch_(size) {}
+
+    void refuse_write(size_t bytes, size_t offset) const;
+
     context::ImmediateContext* context_ = nullptr;
     context::BufferRecord* storage_ = nullptr;
     std::byte* data_ = nullptr;
-    size_t size_ = 0;
+    uint32_t size_ = 0;
+    uint32_t writable_ = 0;
     uint32_t row_pitch_ = 0;
     uint32_t slice_pitch_ = 0;
 };

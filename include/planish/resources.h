@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -163,8 +164,10 @@ struct TextureView {
         view.swizzle = channels;
         return view;
     }
-    bool operator==(const TextureView&) const = default;
+    bool operator==(const TextureView& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
+
+static_assert(std::has_unique_object_representations_v<TextureView>, "it is compared as bytes");
 
 /// One mip of one layer. A Texture converts to its first.
 struct Subresource {

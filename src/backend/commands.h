@@ -128,6 +128,7 @@ struct Binding {
 struct Bind {
     Stage stage;
     uint32_t count;
+    bool offsets_only;  ///< A hint: it differs from the stage's last Bind only in the offsets of constant buffers.
 };
 
 /// A null buffer reads zero.

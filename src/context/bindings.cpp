@@ -18,86 +18,119 @@ constexpr std::string_view both_read_and_written =
 
 }  // namespace
 
-[[gnu::flatten]] bool ImmediateContext::record_bindings(ShaderRecord& shader, backend::CommandList& commands) {
-    if (shader.binding_count == 0) return true;
-    const StageState& stage = bound.of(shader.stage);
-    const size_t start = commands.size();
-    auto* binding =
-        commands.push<backend::Binding>(backend::Bind{shader.stage, shader.binding_count}, shader.binding_count);
-    for (const ShaderSlot& slot : shader.slots) {
-        bool bound_well = false;
-        switch (slot.kind) {
-        case ResourceKind::constant_buffer: bound_well = bind_constants(shader, slot, *binding); break;
-        case ResourceKind::sampler: bound_well = bind_sampler(shader, slot, *binding); break;
-        case ResourceKind::texture:
-        case ResourceKind::rw_texture:
-            bound_well = bind_texture(
-                shader, slot, slot.kind == ResourceKind::texture ? stage.inputs[slot.slot] : stage.outputs[slot.slot],
-                *binding);
-            break;
-        case ResourceKind::typed_buffer:
-        case ResourceKind::buffer: bound_well = bind_buffer(shader, slot, stage.inputs[slot.slot], binding); break;
-        case ResourceKind::rw_typed_buffer:
-        case ResourceKind::rw_buffer: bound_well = bind_buffer(shader, slot, stage.outputs[slot.slot], binding); break;
+bool ImmediateContext::record_bindings(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
+    if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
+    if (parts & dirty_samplers && !bind_samplers(shader)) return false;
+    if (parts & dirty_views && !bind_views(shader)) return false;
+    bool offsets_only = parts == dirty_constant_data;
+    if (parts & (dirty_constant_buffers | dirty_constant_data)) {
+        const uint64_t fence = batch->fence;
+        for (ConstantSlot& slot : shader.constants) {
+            backend::Binding& binding = shader.table[slot.index];
+            const backend::Object* before = binding.object;
+            if (BufferRecord* buffer = slot.buffer) {
+                if (buffer->maps) [[unlikely]]
+                    return fail_mapped(*buffer);
+                buffer->last_use = fence;
+                binding.object = buffer->at.buffer;
+                binding.offset = buffer->at.offset + slot.offset;
+            } else if (slot.uploaded_in != fence && !upload_uniforms(slot, binding)) {
+                return false;
+            }
+            offsets_only &= binding.object == before;
         }
-        if (!bound_well) [[unlikely]] {
-            commands.truncate(start);
-            return false;
-        }
-        binding += slot.counter ? 2 : 1;
+    }
+    if (const uint32_t count = shader.table.size()) {
+        // Field by field, since a wider load of what has just been stored would stall.
+        auto* next = commands.push<backend::Binding>(backend::Bind{shader.stage, count, offsets_only}, count);
+        for (const backend::Binding& binding : shader.table)
+            *next++ = {binding.object, binding.offset, binding.size, binding.format};
     }
     return true;
 }
 
-inline bool ImmediateContext::bind_constants(ShaderRecord& shader, const ShaderSlot& slot, backend::Binding& binding) {
-    const BufferView& view = bound.of(shader.stage).constants[slot.slot];
-    UniformBlock& block = shader.blocks[slot.resource];
-    if (!view.buffer || block.overrides) {
-        if (block.uploaded_in != batch->fence) {
-            const Slice slice = allocate(slot.size);
-            if (!slice.buffer) return false;
-            std::memcpy(slice.data, block.bytes.data(), slot.size);
-            block.uploaded = {slice.buffer, slice.offset, slot.size};
-            block.uploaded_in = batch->fence;
+[[gnu::noinline]] bool ImmediateContext::upload_uniforms(ConstantSlot& slot, backend::Binding& binding) {
+    const Slice slice = allocate(slot.size);
+    if (!slice.buffer) return false;
+    std::memcpy(slice.data, slot.bytes.data(), slot.size);
+    binding.object = slice.buffer;
+    binding.offset = slice.offset;
+    slot.uploaded_in = batch->fence;
+    return true;
+}
+
+[[gnu::noinline]] bool ImmediateContext::check_constant_buffers(ShaderRecord& shader) {
+    for (ConstantSlot& slot : shader.constants) {
+        const BufferView& view = bound.of(shader.stage).constants[slot.slot];
+        shader.table[slot.index].size = slot.size;
+        slot.buffer = nullptr;
+        if (!view.buffer || slot.overrides) continue;
+
+        BufferRecord* buffer = find(view.buffer);
+        if (!buffer) return false;
+        const uint32_t size =
+            view.offset || view.size ? check_range(*buffer, view.offset, view.size) : buffer->desc.size;
+        if (!size) return false;
+        if (view.offset % UploadRing::alignment) [[unlikely]] {
+            return fail(ErrorCode::misaligned, "the offset of a constant buffer must be a multiple of 256, not {}",
+                        view.offset);
         }
-        binding = block.uploaded;
-        return true;
+        if (size < slot.reach) [[unlikely]] {
+            return fail(ErrorCode::short_constant_buffer, "{} takes {} bytes, but {} gives {}; bind a larger buffer",
+                        name_of(shader, slot), slot.reach, name_of(*buffer), size);
+        }
+        if (!use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
+        slot.buffer = buffer;
+        slot.offset = view.offset;
+        slot.uploaded_in = 0;
     }
-
-    BufferRecord* buffer = find(view.buffer);
-    if (!buffer) return false;
-    const uint32_t size = view.offset || view.size ? check_range(*buffer, view.offset, view.size) : buffer->desc.size;
-    if (!size) return false;
-    if (view.offset % UploadRing::alignment) [[unlikely]] {
-        return fail(ErrorCode::misaligned, "the offset of a constant buffer must be a multiple of 256, not {}",
-                    view.offset);
-    }
-    if (size < slot.reach) [[unlikely]] {
-        return fail(ErrorCode::short_constant_buffer, "{} takes {} bytes, but {} gives {}; bind a larger buffer",
-                    name_of(shader, slot), slot.reach, name_of(*buffer), size);
-    }
-    binding = {buffer->at.buffer, buffer->at.offset + view.offset, slot.size};
-    return use(*buffer, Access::read, dirty_bindings(shader.stage));
+    return true;
 }
 
-inline bool ImmediateContext::bind_sampler(const ShaderRecord& shader, const ShaderSlot& slot,
-                                           backend::Binding& binding) {
-    const Sampler handle = bound.of(shader.stage).samplers[slot.slot];
-    if (!handle) {
-        if (!default_samplers[slot.comparison] && !make_default_sampler(slot.comparison)) return false;
-        binding = {default_samplers[slot.comparison].get()};
-        return true;
+[[gnu::noinline]] bool ImmediateContext::bind_samplers(ShaderRecord& shader) {
+    for (const ShaderSlot& slot : shader.samplers) {
+        const Sampler handle = bound.of(shader.stage).samplers[slot.slot];
+        if (!handle) {
+            if (!default_samplers[slot.comparison] && !make_default_sampler(slot.comparison)) return false;
+            shader.table[slot.index].object = default_samplers[slot.comparison].get();
+            continue;
+        }
+        const SamplerRecord* sampler = device.samplers.find(handle);
+        if (!sampler) return fail_stale("sampler");
+        if (sampler->compares != slot.comparison) [[unlikely]] {
+            return fail(ErrorCode::binding_mismatch, "{} needs a sampler {} a comparison; change SamplerDesc::compare",
+                        name_of(shader, slot), slot.comparison ? "with" : "without");
+        }
+        shader.table[slot.index].object = sampler->sampler.get();
     }
-    const SamplerRecord* sampler = device.samplers.find(handle);
-    if (!sampler) return fail_stale("sampler");
-    binding = {sampler->sampler.get()};
-    return sampler->compares == slot.comparison ||
-           fail(ErrorCode::binding_mismatch, "{} needs a sampler {} a comparison; change SamplerDesc::compare",
-                name_of(shader, slot), slot.comparison ? "with" : "without");
+    return true;
 }
 
-inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
-                                           backend::Binding& binding) {
+inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
+    const StageState& stage = bound.of(shader.stage);
+    for (const ShaderSlot& slot : shader.views) {
+        backend::Binding& binding = shader.table[slot.index];
+        if (slot.kind == ResourceKind::texture) [[likely]] {
+            // The usual case is the view that the texture was last sampled through, earlier in this pass.
+            const TextureView& view = stage.inputs[slot.slot].texture;
+            const TextureRecord* texture = device.textures.find(view.texture);
+            if (texture && texture->sampled.scope == hazards.scope() && texture->sampled.view == view &&
+                texture->sampled.as == slot.as_sampled()) {
+                binding.object = texture->sampled.object;
+                continue;
+            }
+        }
+        const ViewSlot& held =
+            slot.kind < ResourceKind::rw_texture ? stage.inputs[slot.slot] : stage.outputs[slot.slot];
+        const bool image = slot.kind == ResourceKind::texture || slot.kind == ResourceKind::rw_texture;
+        if (!(image ? bind_texture(shader, slot, held, binding) : bind_buffer(shader, slot, held, &binding)))
+            return false;
+    }
+    return true;
+}
+
+[[gnu::noinline]] bool ImmediateContext::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot,
+                                                      const ViewSlot& held, backend::Binding& binding) {
     binding = {};
     if (!held.texture.texture) [[unlikely]]
         return bind_nothing(shader, slot, held, &binding);
@@ -114,16 +147,13 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
                     name_of(shader, slot), slot.comparison ? "depth" : pipeline::name_of(slot.scalar),
                     name_of(*texture), info(view->desc.format).name);
     }
+    if (!hazards.use(view->usages, slot.written ? Access::write : Access::read)) {
+        return fail(ErrorCode::input_is_target, both_read_and_written, name_of(*texture));
+    }
+    if (texture->pending_clears) run_clears(texture);
     binding.object = view->view.get();
-    return (view->read_in == hazards.scope() && !slot.written) ||
-           track(*texture, *view, slot.written ? Access::write : Access::read);
-}
-
-[[gnu::noinline]] bool ImmediateContext::track(TextureRecord& texture, ViewRecord& view, Access access) {
-    if (!hazards.use(view.usages, access))
-        return fail(ErrorCode::input_is_target, both_read_and_written, name_of(texture));
-    if (texture.pending_clears) run_clears(&texture);
-    if (access == Access::read) view.read_in = hazards.scope();
+    if (slot.kind == ResourceKind::texture)
+        texture->sampled = {hazards.scope(), held.texture, slot.as_sampled(), binding.object};
     return true;
 }
 
@@ -161,7 +191,7 @@ inline bool ImmediateContext::bind_texture(const ShaderRecord& shader, const Sha
     if (size == 0 || size > limit)
         return fail(ErrorCode::out_of_bounds, "{} needs a view of {} to {} bytes", name_of(shader, slot), element,
                     limit);
-    if (!use(*buffer, slot.written ? Access::write : Access::read, dirty_bindings(shader.stage))) return false;
+    if (!use(*buffer, slot.written ? Access::write : Access::read, dirty_in(shader.stage, dirty_views))) return false;
     bindings[0] = {buffer->at.buffer, buffer->at.offset + view.offset, size, format};
     if (!slot.counter) return true;
 

@@ -22,6 +22,17 @@ uint32_t register_count(ResourceKind kind) {
     }
 }
 
+ConstantSlot make_constant_slot(const ShaderSlot& slot, const Resource& resource) {
+    ConstantSlot constants{slot, round_up(std::max(resource.size, 1U), 16U)};
+    constants.reach = constants.size - 15;
+    for (const Uniform& uniform : resource.uniforms)
+        constants.reach = std::max(constants.reach, uniform.offset + uniform.size);
+    constants.bytes = resource.defaults;
+    constants.bytes.resize(constants.size);
+    constants.loose = resource.name.starts_with('$');
+    return constants;
+}
+
 /// Lays out a shader's slots in the order of a Bind command.
 Result<> index_resources(ShaderRecord& shader, const Reflection& reflection) {
     constexpr uint32_t max_constant_buffer_size = 65536;
@@ -41,21 +52,16 @@ Result<> index_resources(ShaderRecord& shader, const Reflection& reflection) {
                         .comparison = resource.comparison,
                         .written = resource.written,
                         .counter = resource.counter_binding != no_binding,
-                        .resource = static_cast<uint16_t>(shader.blocks.size())};
-        UniformBlock& block = shader.blocks.emplace_back();
-        if (resource.kind == ResourceKind::constant_buffer) {
-            slot.size = round_up(std::max(resource.size, 1U), 16U);
-            slot.reach = slot.size - 15;
-            for (const Uniform& uniform : resource.uniforms)
-                slot.reach = std::max(slot.reach, uniform.offset + uniform.size);
-            block.bytes = resource.defaults;
-            block.bytes.resize(slot.size);
-            block.loose = resource.name.starts_with('$');
-        }
+                        .resource = static_cast<uint16_t>(&resource - reflection.resources.data())};
         for (uint32_t element = 0; element < resource.count; ++element) {
             slot.slot = resource.slot + element;
-            shader.slots.push_back(slot);
-            shader.binding_count += slot.counter ? 2 : 1;
+            slot.index = shader.table.size();
+            shader.table.resize(slot.index + (slot.counter ? 2 : 1));
+            if (resource.kind == ResourceKind::constant_buffer) {
+                shader.constants.push_back(make_constant_slot(slot, resource));
+            } else {
+                (resource.kind == ResourceKind::sampler ? shader.samplers : shader.views).push_back(slot);
+            }
         }
         shader.writes |= slot.written || slot.counter;
     }

@@ -49,7 +49,7 @@ pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
         return &shader.shader;
     std::vector<Format>& formats = storage_formats;
     formats.assign(shader.reflection().resources.size(), Format::none);
-    for (const ShaderSlot& slot : shader.slots) {
+    for (const ShaderSlot& slot : shader.views) {
         if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
         const ViewSlot& held = bound.of(shader.stage).outputs[slot.slot];
         Format format = held.buffer.format;
@@ -64,7 +64,13 @@ pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
     return twin ? *twin : (fail(twin.error()), nullptr);
 }
 
-inline bool ImmediateContext::prepare_draw(bool indexed) {
+/// A table that was left half updated no longer shows what was last recorded.
+bool ImmediateContext::drop_bindings() {
+    dirty |= dirty_vertex_stage | dirty_pixel_stage;
+    return false;
+}
+
+[[gnu::always_inline]] inline bool ImmediateContext::prepare_draw(bool indexed) {
     ++totals.draws;
     enter("draw");
     if (batch->draws.size() > largest_batch) [[unlikely]]
@@ -72,15 +78,15 @@ inline bool ImmediateContext::prepare_draw(bool indexed) {
     if (dirty >= dirty_pipeline && !prepare_pass()) return false;
 
     // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
-    if (dirty & dirty_vertex_bindings) {
-        if (!record_bindings(*current.shaders[0], batch->draws)) return false;
-        dirty &= ~dirty_vertex_bindings;
+    if (const uint32_t parts = dirty & dirty_vertex_stage) {
+        if (!record_bindings(*current.shaders[0], parts, batch->draws)) return drop_bindings();
+        dirty &= ~dirty_vertex_stage;
     }
-    if (dirty & dirty_pixel_bindings) {
-        if (current.shaders[1] && !record_bindings(*current.shaders[1], batch->draws)) return false;
-        dirty &= ~dirty_pixel_bindings;
+    if (const uint32_t parts = (dirty & dirty_pixel_stage) >> 4) {
+        if (current.shaders[1] && !record_bindings(*current.shaders[1], parts, batch->draws)) return drop_bindings();
+        dirty &= ~dirty_pixel_stage;
     }
-    if (dirty & dirty_vertex_buffers && !record_vertex_buffers()) return false;
+    if (dirty & (dirty_vertex_buffers | dirty_vertex_data) && !record_vertex_buffers()) return false;
     return !indexed || !(dirty & dirty_index_buffer) || record_index_buffer();
 }
 
@@ -135,7 +141,22 @@ bool ImmediateContext::record_pipeline() {
     return true;
 }
 
-bool ImmediateContext::record_vertex_buffers() {
+inline bool ImmediateContext::record_vertex_buffers() {
+    if (dirty & dirty_vertex_buffers && !check_vertex_buffers()) return false;
+    for (const CheckedStream& stream : std::span(current.streams.data(), current.stream_count)) {
+        BufferRecord& buffer = *stream.buffer;
+        if (buffer.maps) [[unlikely]]
+            return fail_mapped(buffer);
+        buffer.last_use = batch->fence;
+        batch->draws.push(backend::SetVertexBuffer{buffer.at.buffer, stream.slot, buffer.at.offset + stream.offset,
+                                                   buffer.desc.size - stream.offset, stream.stride});
+    }
+    dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
+    return true;
+}
+
+bool ImmediateContext::check_vertex_buffers() {
+    current.stream_count = 0;
     current.vertices = UINT64_MAX;
     current.instance_streams = false;
     for (const pipeline::VertexStream& stream : current.pipeline->streams) {
@@ -156,16 +177,15 @@ bool ImmediateContext::record_vertex_buffers() {
                         "vertex buffer {} has a stride of {}, but its attributes need one from {} to {}", stream.slot,
                         state.stride, stream.extent, max_vertex_stride);
         }
-        if (!use(*buffer, Access::read, dirty_vertex_buffers)) return false;
-        batch->draws.push(backend::SetVertexBuffer{buffer->at.buffer, stream.slot, buffer->at.offset + state.offset,
-                                                   buffer->desc.size - state.offset, state.stride});
+        if (!use(*buffer, Access::read, dirty_vertex_data)) return false;
+        current.streams[current.stream_count++] = {buffer, stream.slot, state.offset, state.stride};
         if (stream.instance_step) {
             current.instance_streams = true;
         } else {
             current.vertices = std::min(current.vertices, elements_in(*buffer, state, stream));
         }
     }
-    dirty &= ~dirty_vertex_buffers;
+
     return true;
 }
 
@@ -267,7 +287,7 @@ void ImmediateContext::record_dispatch(const Command& command) {
     // Binding can add commands that must come first, so the bindings gather apart.
     ShaderRecord* shader = find_shader(Stage::compute);
     scratch.truncate(0);
-    if (!shader || !record_bindings(*shader, scratch)) return hazards.abandon_scope();
+    if (!shader || !record_bindings(*shader, dirty_stage, scratch)) return hazards.abandon_scope();
     pipeline::Shader* fitted = fit_to_storage(*shader);
     if (!fitted) return hazards.abandon_scope();
     const auto& pipeline = device.pipelines.find_compute(*fitted);

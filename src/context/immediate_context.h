@@ -13,22 +13,33 @@
 
 namespace planish::context {
 
-/// What the next draw must check and record again.
-enum Dirty : uint32_t {
-    dirty_vertex_bindings = 1 << 0,  ///< The next is the pixel stage's. A dispatch always binds afresh.
-    dirty_pixel_bindings = 1 << 1,
-    dirty_vertex_buffers = 1 << 3,
-    dirty_index_buffer = 1 << 4,
-    dirty_pipeline = 1 << 5,
-    dirty_windows = 1 << 6,
-    dirty_fixed_state = 1 << 7,
-    dirty_queries = 1 << 8,
-    dirty_targets = 1 << 9,
-    dirty_everything = 0x3FB,
+/// The parts of one stage's bindings that are checked apart, as bits.
+enum StageDirty : uint32_t {
+    dirty_constant_data = 1 << 0,  ///< The same constant buffers, with their contents somewhere else.
+    dirty_constant_buffers = 1 << 1,
+    dirty_views = 1 << 2,
+    dirty_samplers = 1 << 3,
+    dirty_stage = 0xF,
 };
 
-constexpr uint32_t dirty_bindings(Stage stage) {
-    return 1U << static_cast<uint32_t>(stage) & dirty_everything;
+/// What the next draw must check and record again.
+enum Dirty : uint32_t {
+    dirty_vertex_stage = dirty_stage,
+    dirty_pixel_stage = dirty_stage << 4,
+    dirty_vertex_data = 1 << 8,  ///< The same vertex buffers, with their contents somewhere else.
+    dirty_vertex_buffers = 1 << 9,
+    dirty_index_buffer = 1 << 10,
+    dirty_pipeline = 1 << 11,  ///< This and those above it are rarer, and take the slower path.
+    dirty_windows = 1 << 12,
+    dirty_fixed_state = 1 << 13,
+    dirty_queries = 1 << 14,
+    dirty_targets = 1 << 15,
+    dirty_everything = 0xFFFF,
+};
+
+/// Nothing for the compute stage, which every dispatch binds afresh.
+constexpr uint32_t dirty_in(Stage stage, uint32_t parts) {
+    return parts << 4 * static_cast<uint32_t>(stage) & (dirty_vertex_stage | dirty_pixel_stage);
 }
 
 /// A t or u register holds a texture or a buffer.
@@ -79,6 +90,12 @@ struct BoundState {
     StageState& of(Stage stage) { return stages[static_cast<size_t>(stage)]; }
 };
 
+/// A vertex buffer that has passed its checks.
+struct CheckedStream {
+    BufferRecord* buffer = nullptr;
+    uint32_t slot = 0, offset = 0, stride = 0;
+};
+
 /// What the last draw made of the bound state. Each part is true while its Dirty bit is clear.
 struct DrawState {
     std::array<ShaderRecord*, 2> shaders{};  ///< By Stage.
@@ -86,6 +103,8 @@ struct DrawState {
     const pipeline::Pipeline* pipeline = nullptr;
     uint64_t vertices = 0, indices = 0;  ///< How many the bound buffers hold.
     bool instance_streams = false;
+    uint32_t stream_count = 0;
+    std::array<CheckedStream, max_vertex_buffers> streams;
 };
 
 /// The render pass that is being recorded.
@@ -141,10 +160,11 @@ struct ImmediateContext final : Context {
     /// learn that a record was destroyed, so one that a call has found lasts for the rest of that call.
     ImmediateContext& enter(const char* name) {
         call = name;
-        if (device.inbox.waiting() || ring.batch_bytes() > batch_upload_limit) [[unlikely]]
+        if (is_behind()) [[unlikely]]
             catch_up();
         return *this;
     }
+    bool is_behind() const { return device.inbox.waiting() || ring.batch_bytes() > batch_upload_limit; }
 
     // errors.cpp
     bool fail(const Error& error);
@@ -229,10 +249,12 @@ struct ImmediateContext final : Context {
     // draws.cpp
     bool prepare_draw(bool indexed);
     bool prepare_pass();
+    bool drop_bindings();
     ShaderRecord* find_shader(Stage stage);
     /// The shader as it must be compiled for the u registers that are bound. Null after an error.
     pipeline::Shader* fit_to_storage(ShaderRecord& shader);
     bool record_pipeline();
+    bool check_vertex_buffers();
     bool record_vertex_buffers();
     bool record_index_buffer();
     void record_windows();
@@ -246,9 +268,13 @@ struct ImmediateContext final : Context {
     void record_dispatch(const Command& command);
 
     // bindings.cpp
-    bool record_bindings(ShaderRecord& shader, backend::CommandList& commands);
-    bool bind_constants(ShaderRecord& shader, const ShaderSlot& slot, backend::Binding& binding);
-    bool bind_sampler(const ShaderRecord& shader, const ShaderSlot& slot, backend::Binding& binding);
+    /// Brings the given parts of a shader's table up to date, and records the whole of it.
+    bool record_bindings(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands);
+    bool check_constant_buffers(ShaderRecord& shader);
+    bool upload_uniforms(ConstantSlot& slot, backend::Binding& binding);
+    bool bind_views(ShaderRecord& shader);
+    bool bind_samplers(ShaderRecord& shader);
+
     bool bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                       backend::Binding& binding);
     bool bind_buffer(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
@@ -264,7 +290,6 @@ struct ImmediateContext final : Context {
         return (access == Access::read && known) || track(buffer, access);
     }
     bool track(BufferRecord& buffer, Access access);
-    bool track(TextureRecord& texture, ViewRecord& view, Access access);
 
     // unbound.cpp
     [[gnu::cold]] bool make_default_sampler(bool compares);
@@ -295,7 +320,9 @@ struct ImmediateContext final : Context {
     uint64_t hand_over(Texture source, const backend::Texture& frame);
 
     // maps.cpp
+    Mapping map_buffer(Buffer handle, Map mode);
     Mapping open_map(BufferRecord& storage, Map mode);
+    Mapping hand_out(BufferRecord& storage, Map mode, std::byte* data);
     std::byte* map_for_reading(BufferRecord& storage, Map mode);
     std::byte* map_for_writing(BufferRecord& storage, Map mode);
     bool check_single_sample(const TextureRecord& texture);

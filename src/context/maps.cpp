@@ -181,34 +181,37 @@ std::byte* ImmediateContext::map_for_writing(BufferRecord& storage, Map mode) {
     return storage.staging.data;
 }
 
-inline Mapping ImmediateContext::open_map(BufferRecord& storage, Map mode) {
-    Mapping mapping;
-    mapping.data_ = reads(mode) ? map_for_reading(storage, mode) : map_for_writing(storage, mode);
-    if (!mapping.data_) return mapping;
-    mapping.context_ = this;
-    mapping.storage_ = &storage;
-    mapping.size_ = mapping.row_pitch_ = mapping.slice_pitch_ = storage.desc.size;
+inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::byte* data) {
     storage.map_mode = mode;
     ++storage.maps;
     // A draw that comes before the unmap must look at the resource again, to find it mapped.
     dirty |= storage.bound_as;
+    return {this, &storage, data, storage.desc.size, !reads(mode)};
+}
+
+[[gnu::noinline]] Mapping ImmediateContext::map_buffer(Buffer handle, Map mode) {
+    BufferRecord* buffer = enter("map").find(handle);
+    return buffer ? open_map(*buffer, mode) : Mapping();
+}
+
+Mapping ImmediateContext::open_map(BufferRecord& storage, Map mode) {
+    std::byte* data = reads(mode) ? map_for_reading(storage, mode) : map_for_writing(storage, mode);
+    Mapping mapping = data ? hand_out(storage, mode, data) : Mapping();
+    if (!data) return mapping;
     if (TextureRecord* texture = storage.texture) {
         const backend::BufferRegion layout = place_in(storage, {});
         mapping.row_pitch_ = layout.row_pitch;
         mapping.slice_pitch_ = layout.slice_pitch;
         ++texture->maps;
-        dirty |= dirty_vertex_bindings | dirty_pixel_bindings;
+        texture->sampled.scope = 0;
+        dirty |= dirty_in(Stage::vertex, dirty_views) | dirty_in(Stage::pixel, dirty_views);
         if (hazards.conflicts_with_scope(texture->everything(), Access::read)) end_pass();
     }
     return mapping;
 }
 
-void ImmediateContext::close_map(BufferRecord& storage) {
+[[gnu::noinline]] void ImmediateContext::close_map(BufferRecord& storage) {
     TextureRecord* texture = storage.texture;
-    if (!texture && storage.desc.memory != Memory::gpu) [[likely]] {
-        --storage.maps;
-        return;
-    }
     // Until its count of maps drops, a resource that has been destroyed is still there.
     enter("unmap");
     const bool commits = !reads(storage.map_mode) && !(texture ? texture->destroyed : storage.destroyed);
@@ -237,35 +240,42 @@ Mapping& Mapping::operator=(Mapping&& other) noexcept {
     storage_ = other.storage_;
     data_ = std::exchange(other.data_, nullptr);
     size_ = std::exchange(other.size_, 0);
+    writable_ = std::exchange(other.writable_, 0);
     row_pitch_ = other.row_pitch_;
     slice_pitch_ = other.slice_pitch_;
     return *this;
 }
 
-void Mapping::write(Bytes bytes, size_t offset) {
-    if (!context_ || bytes.empty()) return;
+void Mapping::refuse_write(size_t bytes, size_t offset) const {
+    if (!context_ || bytes == 0) return;
     context_->call = "write";
-    if (context::reads(storage_->map_mode)) {
-        context_->fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing", name_of(*storage_));
-    } else if (offset > size_ || bytes.size() > size_ - offset) {
-        context_->fail(ErrorCode::out_of_bounds, "{} bytes at offset {} do not fit the {} that are mapped",
-                       bytes.size(), offset, size_);
+    if (writable_) {
+        context_->fail(ErrorCode::out_of_bounds, "{} bytes at offset {} do not fit the {} that are mapped", bytes,
+                       offset, size_);
     } else {
-        std::memcpy(data_ + offset, bytes.data(), bytes.size());
+        context_->fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing", name_of(*storage_));
     }
 }
 
 void Mapping::unmap() {
-    if (!context_) return;
+    context::ImmediateContext* context = std::exchange(context_, nullptr);
+    if (!context) return;
     data_ = nullptr;
-    size_ = 0;
-    std::exchange(context_, nullptr)->close_map(*storage_);
+    size_ = writable_ = 0;
+    if (storage_->texture || storage_->desc.memory == Memory::gpu) return context->close_map(*storage_);
+    --storage_->maps;
 }
 
 Mapping Context::map(Buffer buffer, Map mode) {
-    auto& self = context::ImmediateContext::of(*this).enter("map");
-    context::BufferRecord* record = self.find(buffer);
-    return record ? self.open_map(*record, mode) : Mapping();
+    auto& self = context::ImmediateContext::of(*this);
+    // A discard for each draw usually moves a buffer along the page that it is already in.
+    context::BufferRecord* record = self.device.buffers.find(buffer);
+    if (record && mode == Map::discard && !record->maps && record->desc.memory == Memory::dynamic &&
+        !self.is_behind() && self.ring.renew(record->at, record->desc.size)) [[likely]] {
+        record->last_use = 0;
+        return self.hand_out(*record, mode, record->at.data);
+    }
+    return self.map_buffer(buffer, mode);
 }
 
 Mapping Context::map(const Subresource& subresource, Map mode) {

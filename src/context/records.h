@@ -86,7 +86,6 @@ using ViewKey = std::pair<uint64_t, uint32_t>;
 struct ViewRecord {
     ViewKey key;
     std::unique_ptr<backend::View> view;
-    uint64_t read_in = 0;  ///< The last scope to read it.
     ScalarType scalar = ScalarType::float32;
     backend::ViewDesc desc;
     UsageRange usages;
@@ -95,6 +94,13 @@ struct ViewRecord {
 struct TextureRecord : Record {
     TextureRecord() : Record(Kind::texture) {}
 
+    /// The last binding at a t register to pass its checks. They hold for the rest of its scope, or until a map.
+    struct {
+        uint64_t scope = 0;
+        TextureView view;
+        uint32_t as = 0;
+        const backend::Object* object = nullptr;
+    } sampled;
     uint32_t pending_clears = 0;
     std::unique_ptr<backend::Texture> texture;  ///< Null for Memory::readback.
     std::vector<ViewRecord> views;              ///< Sorted by key.
@@ -122,15 +128,6 @@ struct LayoutRecord : Record {
     const pipeline::VertexLayout* layout = nullptr;
 };
 
-/// A shader's own copy of one constant buffer.
-struct UniformBlock {
-    std::vector<std::byte> bytes;
-    backend::Binding uploaded;
-    uint64_t uploaded_in = 0;  ///< The batch for which `uploaded` holds `bytes`.
-    bool loose = false;        ///< $Globals or $Params.
-    bool overrides = false;    ///< It is loose and has been set, so a bound buffer does not replace it.
-};
-
 /// One slot that a shader reads: the part of its Resource that every draw needs.
 struct ShaderSlot {
     ResourceKind kind{};
@@ -141,8 +138,12 @@ struct ShaderSlot {
     bool counter = false;
     uint8_t slot = 0;
     uint16_t resource = 0;  ///< In Reflection::resources.
-    uint32_t size = 0;      ///< Of a constant buffer, and how much of that its variables reach.
-    uint32_t reach = 0;
+    uint16_t index = 0;     ///< In the shader's table.
+
+    /// All that a texture is checked against.
+    uint32_t as_sampled() const {
+        return static_cast<uint32_t>(shape) | static_cast<uint32_t>(scalar) << 8 | comparison << 16;
+    }
 };
 
 /// Direct3D lets a shader take 32-bit integers with the other sign. Any other format stays as it is.
@@ -151,14 +152,28 @@ inline Format as_declared(Format format, const ShaderSlot& slot) {
     return twin != Format::none && scalar_of(format) != slot.scalar && scalar_of(twin) == slot.scalar ? twin : format;
 }
 
+/// A constant buffer that a shader reads, and the shader's own copy of it.
+struct ConstantSlot : ShaderSlot {
+    uint32_t size = 0;
+    BufferRecord* buffer = nullptr;  ///< With the offset, what the last check found bound. Null for the copy.
+    uint32_t offset = 0;
+    uint32_t reach = 0;  ///< How much of it the variables cover.
+
+    uint64_t uploaded_in = 0;  ///< The batch for which the table holds `bytes`.
+    std::vector<std::byte> bytes;
+    bool loose = false;      ///< $Globals or $Params.
+    bool overrides = false;  ///< It is loose and has been set, so a bound buffer does not replace it.
+};
+
 struct ShaderRecord : Record {
     ShaderRecord() : Record(Kind::shader) {}
 
     Stage stage = Stage::vertex;
-    bool writes = false;  ///< To any u register.
-    uint32_t binding_count = 0;
-    std::vector<ShaderSlot> slots;
-    std::vector<UniformBlock> blocks;  ///< By resource.
+    bool writes = false;                  ///< To any u register.
+    std::vector<backend::Binding> table;  ///< What its last Bind command held.
+    std::vector<ConstantSlot> constants;
+    std::vector<ShaderSlot> views;  ///< The t and u registers.
+    std::vector<ShaderSlot> samplers;
     pipeline::Shader shader;
 
     const Reflection& reflection() const { return shader.module->code.reflection; }

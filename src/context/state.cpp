@@ -28,7 +28,10 @@ bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
 template <typename T, size_t count>
 void assign_slot(Context& context, const char* call, Stage stage, std::array<T, count>& slots, uint32_t slot,
                  const T& value) {
-    if (check_slot(context, call, slot, count)) assign(context, slots[slot], value, context::dirty_bindings(stage));
+    constexpr uint32_t part = std::is_same_v<T, Sampler>      ? context::dirty_samplers
+                              : std::is_same_v<T, BufferView> ? context::dirty_constant_buffers
+                                                              : context::dirty_views;
+    if (check_slot(context, call, slot, count)) assign(context, slots[slot], value, context::dirty_in(stage, part));
 }
 
 template <typename T>
@@ -56,7 +59,8 @@ void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, c
 }  // namespace
 
 void Context::set_shader(Stage stage, Shader shader) {
-    const uint32_t dirty = stage == Stage::compute ? 0 : context::dirty_bindings(stage) | context::dirty_pipeline;
+    const uint32_t dirty =
+        stage == Stage::compute ? 0 : context::dirty_in(stage, context::dirty_stage) | context::dirty_pipeline;
     assign(*this, bound_of(*this).of(stage).shader, shader, dirty);
 }
 
@@ -70,7 +74,11 @@ void Context::set_constant_buffer(Stage stage, uint32_t slot, const BufferView& 
 }
 
 void Context::set_texture(Stage stage, uint32_t slot, const TextureView& view) {
-    assign_slot(*this, "set_texture", stage, bound_of(*this).of(stage).inputs, slot, {.texture = view});
+    if (!check_slot(*this, "set_texture", slot, max_shader_inputs)) return;
+    // Building and comparing a whole ViewSlot would double the cost of the commonest setter.
+    context::ViewSlot& held = bound_of(*this).of(stage).inputs[slot];
+    if (held.buffer.buffer) set_buffer(stage, slot, {});
+    assign(*this, held.texture, view, context::dirty_in(stage, context::dirty_views));
 }
 
 void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {

@@ -110,11 +110,12 @@ uint32_t bytes_of(const UniformHandle& handle) {
 
 /// Where a uniform's bytes are, which the caller is about to change.
 inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
-    UniformBlock& block = shader.blocks[uniform.resource];
-    block.uploaded_in = 0;
-    block.overrides = block.loose;
-    self.dirty |= dirty_bindings(shader.stage);
-    return block.bytes.data() + uniform.offset;
+    ConstantSlot* slot = shader.constants.data();
+    while (slot->resource != uniform.resource) ++slot;
+    slot->uploaded_in = 0;
+    self.dirty |= dirty_in(shader.stage, slot->overrides == slot->loose ? dirty_constant_data : dirty_constant_buffers);
+    slot->overrides = slot->loose;
+    return slot->bytes.data() + uniform.offset;
 }
 
 inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& uniform) {

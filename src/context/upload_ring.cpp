@@ -22,6 +22,8 @@ void UploadRing::begin_batch(uint64_t fence) {
 }
 
 Slice UploadRing::allocate_in_new_page(uint32_t size) {
+    size = round_up(size, alignment);
+    batch_bytes_ += size;
     const bool alone = size > page_size_ / 4;
     Page* page = find_page(alone ? round_up(size, page_size_ / 4) : page_size_);
     if (!page) return {};

@@ -36,15 +36,15 @@ public:
     UploadRing(backend::Device& device, Timeline& timeline, uint64_t budget);
 
     /// Valid for the current batch, and for as long after as it is pinned. Empty if memory ran out.
-    Slice allocate(uint32_t size) {
-        size = (size + alignment - 1) & ~(alignment - 1);
-        batch_bytes_ += size;
-        if (size > end_ - next_.offset) [[unlikely]]
-            return allocate_in_new_page(size);
-        const Slice slice = next_;
-        next_.offset += size;
-        next_.data += size;
-        return slice;
+    Slice allocate(uint32_t size) { return size <= end_ - next_.offset ? cut(size) : allocate_in_new_page(size); }
+
+    /// Swaps a slice of the open page for a fresh one in the same page, which keeps its pin. False if it cannot.
+    bool renew(Slice& slice, uint32_t size) {
+        if (slice.page != next_.page || size > end_ - next_.offset) return false;
+        const Slice fresh = cut(size);
+        slice.data = fresh.data;
+        slice.offset = fresh.offset;
+        return true;
     }
 
     static void pin(const Slice& slice) { ++slice.page->pins; }
@@ -65,6 +65,20 @@ public:
     uint64_t turn() const { return turn_; }
 
 private:
+    /// The open page has room, since what is left of it is a multiple of the alignment.
+    Slice cut(uint32_t size) {
+        size = (size + alignment - 1) & ~(alignment - 1);
+        batch_bytes_ += size;
+        const Slice slice = next_;
+        next_.offset += size;
+        next_.data += size;
+        // The ring is larger than the cache, and without this a draw spends a third of its time waiting to write.
+        const auto ahead = reinterpret_cast<uintptr_t>(next_.data) + 2 * alignment;
+        for (uint32_t line = 0; line < alignment; line += 64)
+            __builtin_prefetch(reinterpret_cast<void*>(ahead + line), 1);
+        return slice;
+    }
+
     Slice allocate_in_new_page(uint32_t size);
     Page* find_page(uint32_t size);
     bool is_idle(const Page& page) const;

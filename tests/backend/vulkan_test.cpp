@@ -61,6 +61,27 @@ TEST_F(Vulkan, MoreDescriptorSetsThanTheCacheHoldsStayRight) {
     EXPECT_EQ(read<float>(out)[0], sum);
 }
 
+TEST_F(Vulkan, ConstantBuffersBeyondTheDynamicOffsetsAreRenamedToo) {
+    std::string hlsl, sum = "0";
+    std::vector<Buffer> constants;
+    for (uint32_t slot = 0; slot < 6; ++slot) {
+        const std::string name = "c" + std::to_string(slot);
+        hlsl += "cbuffer B" + name + " { float " + name + "; };";
+        sum += " + " + name;
+        constants.push_back(buffer({.size = 4, .memory = Memory::dynamic}));
+        gpu().set_constant_buffer(Stage::pixel, slot, constants.back());
+    }
+    const Texture out = target(1, 1, Format::r32_float);
+    gpu().set_target(out);
+    gpu().set_blend({.targets = {{{.color = {BlendFactor::one, BlendFactor::one}}}}});
+    use_pixel_shader(hlsl + "float4 main() : SV_Target { return " + sum + "; }");
+    for (const float value : {1.F, 10.F, 100.F}) {
+        for (const Buffer each : constants) gpu().map(each, Map::discard).write(value);
+        gpu().draw(3);
+    }
+    EXPECT_EQ(read<float>(out)[0], 666);
+}
+
 /// Without pipeline libraries or null descriptors, as under MoltenVK. The validation layer checks that neither is used.
 class LeastVulkan : public DeviceTest {
     Result<Device> open(DeviceDesc desc) override {

@@ -7,7 +7,6 @@
 namespace planish::backend::vulkan {
 namespace {
 
-constexpr size_t max_cached_sets = 16384;
 constexpr uint32_t sets_per_pool = 512;
 
 /// Each is enough for the largest set.
@@ -25,8 +24,8 @@ constexpr VkDescriptorPoolSize pool_sizes[] = {
 
 }  // namespace
 
-DescriptorCache::DescriptorCache(Heap& heap) : heap_(heap), gpu_(heap.gpu), table_(2 * max_cached_sets) {
-    keys_.reserve(4 * max_cached_sets);
+DescriptorCache::DescriptorCache(Heap& heap) : heap_(heap), gpu_(heap.gpu), table_(table_size) {
+    keys_.reserve(2 * table_size);
 }
 
 DescriptorCache::~DescriptorCache() {
@@ -42,53 +41,27 @@ void DescriptorCache::begin_batch(uint64_t fence) {
         start_afresh();
     }
     fence_ = fence;
+    result_ = VK_SUCCESS;
 }
 
-inline DescriptorCache::Key DescriptorCache::key_of(const Descriptor& descriptor, const Binding& binding) {
-    const uint64_t offset = descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ? 0 : binding.offset;
-    return {binding.object, offset << 32 | binding.size, binding.format};
-}
-
-VkResult DescriptorCache::find(const SetLayout& layout, std::span<const Binding> bindings, BoundSet& set) {
-    constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    const Descriptor* descriptors = layout.descriptors.data();
-    auto mixed = reinterpret_cast<uint64_t>(&layout);
-    set.offset_count = 0;
-    for (size_t i = 0; i < bindings.size(); ++i) {
-        const Key key = key_of(descriptors[i], bindings[i]);
-        mixed = (mixed ^ mixed >> 32) * golden_ratio + reinterpret_cast<uint64_t>(key.object) + key.range;
-        if (descriptors[i].type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC)
-            set.offsets[set.offset_count++] = bindings[i].offset;
+VkDescriptorSet DescriptorCache::add(const SetLayout& layout, const Binding* bindings, size_t at) {
+    if (sets_ == table_size / 2) {
+        start_afresh();
+        return find(layout, bindings);
     }
-    const auto hash = static_cast<uint32_t>((mixed ^ mixed >> 32) * golden_ratio >> 32);
-
-    if (sets_ == max_cached_sets) start_afresh();
-    const auto holds_bindings = [&](const Entry& entry) {
-        if (entry.hash != hash || entry.layout != &layout) return false;
-        for (size_t i = 0; i < bindings.size(); ++i) {
-            if (keys_[entry.first_key + i] != key_of(descriptors[i], bindings[i])) return false;
-        }
-        return true;
-    };
-    constexpr size_t mask = 2 * max_cached_sets - 1;
-    size_t at = hash & mask;
-    for (; table_[at].era == era_; at = (at + 1) & mask) {
-        if (!holds_bindings(table_[at])) continue;
-        set.handle = table_[at].set;
-        return VK_SUCCESS;
-    }
-
-    VkResult result = allocate(layout, set.handle);
-    if (result >= 0) result = write(layout, bindings, set.handle);
-    if (result < 0) return result;
-    table_[at] = {&layout, set.handle, static_cast<uint32_t>(keys_.size()), hash, era_};
-    for (size_t i = 0; i < bindings.size(); ++i) keys_.push_back(key_of(descriptors[i], bindings[i]));
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    if (result_ >= 0) result_ = allocate(layout, set);
+    if (result_ >= 0) result_ = write(layout, {bindings, layout.descriptors.size()}, set);
+    if (result_ < 0) return VK_NULL_HANDLE;
+    keys_.push_back({reinterpret_cast<uint64_t>(&layout), reinterpret_cast<uint64_t>(set)});
+    table_[at] = keys_.size();
+    for (const Descriptor& descriptor : layout.descriptors) keys_.push_back(key_of(descriptor, *bindings++));
     ++sets_;
-    return VK_SUCCESS;
+    return set;
 }
 
 void DescriptorCache::start_afresh() {
-    ++era_;
+    if (sets_) std::fill(table_.begin(), table_.end(), 0);
     sets_ = 0;
     keys_.clear();
     for (Pool& pool : pools_) {
@@ -164,7 +137,7 @@ VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding
             break;
         default:
             if (binding.object)
-                buffer = {handle_of<Buffer>(binding.object), key_of(descriptor, binding).range >> 32, binding.size};
+                buffer = {handle_of<Buffer>(binding.object), binding.offset & descriptor.offset_mask, binding.size};
         }
         const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                           nullptr,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -9,13 +9,6 @@
 #include "backend/vulkan/resources.h"
 
 namespace planish::backend::vulkan {
-
-/// A descriptor set and the offsets to bind it with.
-struct BoundSet {
-    VkDescriptorSet handle = VK_NULL_HANDLE;
-    uint32_t offset_count = 0;
-    std::array<uint32_t, max_dynamic_offsets> offsets{};
-};
 
 /// Finds the descriptor set that holds some bindings, and writes one if there is none. A program binds much the same
 /// things every frame, so a steady frame writes none.
@@ -28,23 +21,41 @@ public:
     ~DescriptorCache();
 
     void begin_batch(uint64_t fence);
-    VkResult find(const SetLayout& layout, std::span<const Binding> bindings, BoundSet& set);
+    /// `bindings` has one entry for each of the layout's descriptors. Null after a failure, which result() gives.
+    VkDescriptorSet find(const SetLayout& layout, const Binding* bindings) {
+        constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+        auto hash = reinterpret_cast<uint64_t>(&layout);
+        const Binding* binding = bindings;
+        for (const Descriptor& descriptor : layout.descriptors) {
+            const Key key = key_of(descriptor, *binding++);
+            hash = (std::rotl(hash, 29) + key.object + key.range) * golden_ratio;
+        }
+        for (size_t at = hash >> (64 - table_bits);; at = (at + 1) % table_size) {
+            if (table_[at] == 0) [[unlikely]]
+                return add(layout, bindings, at);
+            const Key* stored = &keys_[table_[at]];
+            if (stored[-1].object != reinterpret_cast<uint64_t>(&layout)) continue;
+            const uint64_t set = stored[-1].range;
+            uint64_t differs = 0;
+            binding = bindings;
+            for (const Descriptor& descriptor : layout.descriptors) {
+                const Key key = key_of(descriptor, *binding++);
+                differs |= (key.object ^ stored->object) | (key.range ^ stored->range);
+                ++stored;
+            }
+            if (!differs) return reinterpret_cast<VkDescriptorSet>(set);
+        }
+    }
+    /// Of the finds since the batch began.
+    VkResult result() const { return result_; }
 
 private:
+    static constexpr size_t table_bits = 15, table_size = size_t{1} << table_bits;
+
     /// A Binding without the offset that is given at bind time.
     struct Key {
-        const Object* object;
+        uint64_t object;  ///< With the format in the top byte, which no address uses.
         uint64_t range;
-        Format format;
-
-        bool operator==(const Key&) const = default;
-    };
-    struct Entry {
-        const SetLayout* layout = nullptr;
-        VkDescriptorSet set = VK_NULL_HANDLE;
-        uint32_t first_key = 0;
-        uint32_t hash = 0;
-        uint64_t era = 0;  ///< The entry is empty unless this is the cache's.
     };
     struct Pool {
         VkDescriptorPool handle = VK_NULL_HANDLE;
@@ -53,7 +64,12 @@ private:
         uint64_t retired_at = 0;  ///< The last batch to use it; zero while its sets are in the table.
     };
 
-    static Key key_of(const Descriptor& descriptor, const Binding& binding);
+    static Key key_of(const Descriptor& descriptor, const Binding& binding) {
+        return {reinterpret_cast<uint64_t>(binding.object) ^ static_cast<uint64_t>(binding.format) << 56,
+                uint64_t{binding.size} << 32 | (binding.offset & descriptor.offset_mask)};
+    }
+
+    VkDescriptorSet add(const SetLayout& layout, const Binding* bindings, size_t at);
     void start_afresh();
     VkResult open_pool();
     void destroy_views(Pool& pool);
@@ -62,10 +78,13 @@ private:
 
     Heap& heap_;
     const Gpu& gpu_;
-    std::vector<Entry> table_;  ///< Open addressing, at most half full.
+    /// Open addressing, at most half full. An entry is zero, or the place in `keys_` of a set's first key.
+    std::vector<uint32_t> table_;
+    /// Before each set's keys comes one that holds its layout and its handle.
     std::vector<Key> keys_;
+    VkResult result_ = VK_SUCCESS;
     size_t sets_ = 0;
-    uint64_t era_ = 1;
+
     uint64_t fence_ = 0;
     uint64_t destroyed_ = 0;
     std::vector<Pool> pools_;  ///< The last is open, unless it is retired.

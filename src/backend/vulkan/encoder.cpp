@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <utility>
 
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
@@ -22,7 +23,7 @@ public:
         batch_.commands.visit(0, batch_.commands.size(), *this);
         memory_barrier(VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                        VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT);
-        return result_;
+        return descriptors_.result();
     }
 
     using TransferEncoder::operator();
@@ -67,7 +68,12 @@ public:
         const auto* pipeline = static_cast<const Pipeline*>(set.pipeline);
         if (pipeline == pipeline_) return;
         gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
-        if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = 3;
+        if (!pipeline_ || pipeline_->layout != pipeline->layout) {
+            const auto is_used = [&](size_t index) {
+                return pipeline->sets[index] && !pipeline->sets[index]->descriptors.empty();
+            };
+            unbound_sets_ = is_used(0) | is_used(1) << 1;
+        }
         // Binding a pipeline makes undefined the dynamic state that it does not declare.
         if (pipeline_ && pipeline_->dynamic_strides && !pipeline->dynamic_strides) vertex_buffers_ = {};
         pipeline_ = pipeline;
@@ -75,9 +81,13 @@ public:
 
     void operator()(const Bind& bind) {
         const uint32_t index = set_of(bind.stage);
-        const VkResult result =
-            descriptors_.find(*pipeline_->sets[index], CommandList::after<Binding>(bind, bind.count), sets_[index]);
-        if (result < 0) result_ = result;
+        const SetLayout& layout = *pipeline_->sets[index];
+        const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
+        if (!bind.offsets_only || layout.static_constants) sets_[index] = descriptors_.find(layout, bindings);
+        // The first set's offsets end where the second's begin, so that one call can bind both.
+        uint32_t* offset = &offsets_[max_dynamic_offsets] - (index == 0 ? layout.dynamic.size() : 0);
+        offset_counts_[index] = layout.dynamic.size();
+        for (const uint32_t dynamic : layout.dynamic) *offset++ = bindings[dynamic].offset;
         unbound_sets_ |= 1U << index;
     }
 
@@ -175,23 +185,13 @@ private:
 
     /// Binds the sets that changed, in one call. False once a set could not be made.
     bool bind_sets() {
-        if (result_ < 0) return false;
-        if (!unbound_sets_) return true;
-        VkDescriptorSet handles[2];
-        uint32_t offsets[2 * max_dynamic_offsets];
-        uint32_t first = 0, count = 0, offset_count = 0;
-        for (uint32_t index = 0; index < 2; ++index) {
-            const SetLayout* layout = pipeline_->sets[index];
-            if (!(unbound_sets_ >> index & 1) || !layout || layout->descriptors.empty()) continue;
-            if (count == 0) first = index;
-            handles[count++] = sets_[index].handle;
-            std::copy_n(sets_[index].offsets.data(), max_dynamic_offsets, offsets + offset_count);
-            offset_count += sets_[index].offset_count;
-        }
-        unbound_sets_ = 0;
-        if (count)
-            gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, first, count, handles,
-                                         offset_count, offsets);
+        if (descriptors_.result() < 0) return false;
+        const uint32_t which = std::exchange(unbound_sets_, 0);
+        if (!which) return true;
+        const uint32_t first = which == 2, before = which & 1 ? offset_counts_[0] : 0,
+                       after = which & 2 ? offset_counts_[1] : 0;
+        gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, first, which == 3 ? 2 : 1,
+                                     &sets_[first], before + after, &offsets_[max_dynamic_offsets - before]);
         return true;
     }
 
@@ -225,10 +225,11 @@ private:
     DescriptorCache& descriptors_;
     const Batch& batch_;
     const CommandBuffer& buffer_;
-    VkResult result_ = VK_SUCCESS;
 
     const Pipeline* pipeline_ = nullptr;
-    std::array<BoundSet, 2> sets_;
+    std::array<VkDescriptorSet, 2> sets_{};
+    std::array<uint32_t, 2> offset_counts_{};
+    std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<std::optional<SetVertexBuffer>, max_vertex_buffers> vertex_buffers_;
     std::span<const Window> windows_;

@@ -31,6 +31,7 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
         Descriptor descriptor{descriptor_type(resource.kind), renumber(resource.set, resource.binding)};
         if (resource.kind == ResourceKind::constant_buffer && dynamic + resource.count <= max_dynamic_offsets) {
             descriptor.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
+            descriptor.offset_mask = 0;
             dynamic += resource.count;
         }
         for (; descriptor.element < resource.count; ++descriptor.element) {
@@ -64,6 +65,10 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
     const VkResult result = gpu_.vkCreateDescriptorSetLayout(gpu_.device, &create, nullptr, &layout.handle);
     if (result < 0) return failure(result, "creating a descriptor-set layout");
     layout.descriptors = descriptors;
+    for (uint32_t i = 0; i < descriptors.size(); ++i) {
+        if (!descriptors[i].offset_mask) layout.dynamic.push_back(i);
+        layout.static_constants |= descriptors[i].type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    }
     return &layout;
 }
 

@@ -25,7 +25,10 @@ struct Descriptor {
     uint32_t binding = 0;
     uint32_t element = 0;
 
-    auto operator<=>(const Descriptor&) const = default;
+    /// Keeps the offsets that are written into a set, and drops those that are given when it is bound.
+    uint32_t offset_mask = ~0U;
+
+    auto operator<=>(const Descriptor&) const = default;  // NOLINT(modernize-use-nullptr): it takes a 0 for null.
 };
 
 /// Numbers a shader's resources in order, so that shaders with the same kinds of resource share a layout.
@@ -34,6 +37,8 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
 struct SetLayout {
     VkDescriptorSetLayout handle = VK_NULL_HANDLE;
     std::vector<Descriptor> descriptors;
+    std::vector<uint32_t> dynamic;  ///< The indices of those whose offsets are given when it is bound.
+    bool static_constants = false;  ///< Some constant buffer is not among them.
 };
 
 /// Makes each distinct layout once, and keeps it for the life of the device.
