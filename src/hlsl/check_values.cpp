@@ -191,6 +191,7 @@ const Expr* Checker::reshape(const Expr* value, const Type* type, Location locat
         }
         const bool alike =
             std::all_of(picks.begin(), picks.end(), [&](uint32_t i) { return from->leaf(i) == type->leaf(0); });
+        if (derives_from(from, type)) return select(value, type, picks, location, cast);
         if (alike && (type->numeric() || (type->is(Type::Kind::array) &&
                                           type->leaf(0) == type->leaf(type->components - 1) && !type->objects))) {
             return select(value, type, picks, location, cast);

@@ -87,7 +87,13 @@ Emitter::Place Emitter::place(const Expr& expr) {
         const Place whole = place(base);
         if (expr.type->is(Type::Kind::scalar) && whole.kind != Place::Kind::pointer)
             return component_place(whole, expr.picks[0]);
-        return {.kind = Place::Kind::view, .type = expr.type, .whole = arena_.make(whole), .picks = expr.picks};
+        // The only selection that holds objects is a struct's base, whose objects come first.
+        Place view = whole;
+        view.kind = Place::Kind::view;
+        view.type = expr.type;
+        view.whole = arena_.make(whole);
+        view.picks = expr.picks;
+        return view;
     }
     }
 }

@@ -108,6 +108,7 @@ Emitter::Value Emitter::component(Value value, uint32_t index) {
 
 Emitter::Value Emitter::pick(const Value& value, const Type* type, const uint32_t* picks) {
     const Type* from = value.type;
+    if (!type->components) return {type};
     if (from->numeric() && type->numeric() && type->rows == 1 && type->columns > 1 && from->columns > 1) {
         const uint32_t row = picks[0] / from->columns;
         uint32_t columns[4];

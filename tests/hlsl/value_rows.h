@@ -13,7 +13,7 @@ struct ValueRow {
 };
 
 inline constexpr const char* value_globals = R"(
-    struct Base { float2 a; float twice() { return 2 * a.x; } };
+    struct Base { float2 a; float twice() { return 2 * a.x; } void flip() { a = a.yx; } };
     struct Derived : Base { int b[2]; static const int bias = 10; void bump(int n) { b[1] += n + bias + later(); }
                             int later() { return twice(); } static int three(); };
     int Derived::three() { return 3; }
@@ -55,6 +55,7 @@ inline const std::vector<ValueRow>& value_rows() {
         {"Derived d = {K(1), 2.5, 3, 4}; d.bump(1); Base b = d; d.b, b.a, Derived::three(), made(K(2)).twice()", {3, 17, 1, 2.5, 3, 4}},
         {"outer::inner::sum(), outer::n, counter++, counter, next(), next(), table[K(2)][K(0)], table[1]", {3, 1, 5, 6, 1, 2, 5, 3, 4}},
         {"float4 v = K(float4(1, 2, 3, 4)); swap(v.x, v[K(3)]); v.zy[K(0)] = 9; Pair p; fill(p); v, spoil(p), p", {4, 2, 9, 1, -7, 7, -7}},
+        {"Derived d = {K(1), 2, 3, 4}; d.flip(); d", {2, 1, 3, 4}},
         {"first(K(4)), first(5)", {4, 4}},
         {"which(K(1)), which(K(1.)), which(K(half3(1, 1, 1))), find(K(10))", {1, 2, 3, 4}},
         {"int s = 0; for (int i = 0; i < K(9); ++i) { if (i == 2) continue; if (i == 5) break; s += i; } do s *= 2; while (s < 20); s, i", {32, 5}},
