@@ -42,6 +42,8 @@ class SteadyFrame : public Fixture {
 protected:
     void prepare() {
         this->desc_.upload_budget = 1 << 20;
+        // An optimised pipeline is allocated whenever a worker gets to it.
+        this->desc_.linking = Linking::fast;
         pixel_ = this->use_pixel_shader(R"(
             cbuffer A : register(b1) { float4 a; }; cbuffer B : register(b2) { float4 b; }; Texture2D image; float gain;
             float4 main() : SV_Target { return (a + b + image.Load(0)) * gain; })");
@@ -86,10 +88,7 @@ private:
 
 /// The validation layer allocates as it pleases.
 class UnvalidatedDevice : public DeviceTest {
-    Result<Device> open(DeviceDesc desc) override {
-        desc.linking = Linking::fast;
-        return Device::create(desc);
-    }
+    Result<Device> open(DeviceDesc desc) override { return Device::create(desc); }
 };
 
 using SteadyFrameOnTheGpu = SteadyFrame<UnvalidatedDevice>;
