@@ -31,6 +31,7 @@ namespace context {
 struct DeviceState;
 }
 
+/// `automatic` is Metal on a Mac (4 where the GPU has it), and Vulkan elsewhere.
 enum class Backend : uint8_t { automatic, vulkan, metal3, metal4 };
 
 /// How a draw gets its pipeline. The pixels are the same each way.
@@ -75,6 +76,7 @@ struct DeviceInfo {
 };
 
 /// The driver's own objects. On Vulkan: VkInstance, VkPhysicalDevice, VkDevice, VkQueue and the queue's family.
+/// On Metal: `device` is the MTLDevice, and `queue` the MTLCommandQueue or MTL4CommandQueue.
 struct NativeDevice {
     void* instance = nullptr;
     void* adapter = nullptr;
@@ -83,9 +85,15 @@ struct NativeDevice {
     uint32_t queue_family = 0;
 };
 
-/// On Vulkan, a VkImage. It is in VK_IMAGE_LAYOUT_GENERAL whenever it passes to or from Planish.
+/// On Vulkan, a VkImage. It is in VK_IMAGE_LAYOUT_GENERAL whenever it passes to or from Planish. On Metal, an
+/// MTLTexture.
 struct NativeTexture {
     uint64_t handle = 0;
+    /// On Metal, instead of a handle: an IOSurfaceRef, and the plane whose memory a 2D texture is to share.
+    void* io_surface = nullptr;
+    uint32_t plane = 0;
+
+    explicit operator bool() const { return handle != 0 || io_surface != nullptr; }
 };
 
 /// Copies are cheap and name the same device, which lasts until the last one goes and then frees all its resources.

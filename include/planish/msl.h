@@ -1,8 +1,10 @@
 /// Metal Shading Language from a translated shader. Needs no GPU and no Apple tool.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "planish/shader.h"
@@ -31,11 +33,39 @@ struct Msl {
     /// each buffer index.
     uint32_t sizes_index = no_binding;
     uint32_t buffer_count = 0;  ///< Buffer indices from this one up to 30 are free for vertex streams.
+    uint32_t sampler_count = 0;
+    /// With MslDesc::emulate, if there are samplers: the `[[buffer(n)]]` of an MslSamplerSettings for each.
+    uint32_t sampler_settings_index = no_binding;
+
+    /// With MslDesc::emulate: where a sampler's twin is bound, or `no_binding` if Metal's 16 leave no room for it.
+    uint32_t white_sampler_index(uint32_t sampler) const {
+        return sampler_count + sampler < 16 ? sampler_count + sampler : no_binding;
+    }
+};
+
+/// What a Metal sampler cannot hold. Zero changes nothing.
+struct MslSamplerSettings {
+    std::array<float, 4> border{};
+    float lod_bias = 0;
+    /// One to use `border`. Then the sampler's own is transparent black, and its twin's is opaque white.
+    float has_border = 0;
+    float padding[2]{};
 };
 
 struct MslDesc {
     /// Keeps a vertex shader's `[[point_size]]`, which a pipeline needs to draw points and must not have otherwise.
     bool points = false;
+    /// Keep a pixel shader's depth and stencil outputs, which a pipeline without such an attachment must not have.
+    bool depth = true;
+    bool stencil = true;
+    uint32_t sample_mask = ~0U;  ///< The samples that a pixel shader may write. Metal has no such state.
+    /// The locations and widths of a pixel shader's inputs that the vertex shader writes wider. Metal wants them equal.
+    std::vector<std::pair<uint32_t, uint32_t>> input_components;
+    /// Adds what Direct3D has and Metal lacks. Beyond its size, a structured or raw buffer reads zero and ignores
+    /// writes. Samplers take a LOD bias and any border colour, and each needs a twin bound, which may be itself.
+    bool emulate = false;
+
+    bool operator==(const MslDesc&) const = default;
 };
 
 /// The same code always gives the same bytes, which Metal's own cache depends on. Fails with `unsupported_feature`

@@ -38,8 +38,13 @@ struct WaylandWindow {
     void* surface = nullptr;  ///< wl_surface*, with its role given and its first configure event acknowledged.
 };
 
+/// Planish sets the layer's device, format, colour space and drawable size. Tell the size with Window::resize.
+struct MetalWindow {
+    void* layer = nullptr;  ///< CAMetalLayer*, which is retained.
+};
+
 /// The display or connection must outlive the Window, and so must a wl_surface. An X11 window need not.
-using NativeWindow = std::variant<XlibWindow, XcbWindow, WaylandWindow>;
+using NativeWindow = std::variant<XlibWindow, XcbWindow, WaylandWindow, MetalWindow>;
 
 enum class Pacing : uint8_t {
     /// present() never waits for the display, which shows the newest finished frame at each refresh. For programs with
@@ -118,7 +123,7 @@ public:
     void present(Texture texture);
 
     /// Tells the window's new size in pixels, or zero while it is minimised, and shows the last frame again at that
-    /// size. Without this call an X11 window's size is noticed at the next frame, and a Wayland window takes the size
+    /// size. Without this call an X11 window's size is noticed at the next frame, and any other window takes the size
     /// of its frames.
     void resize(uint32_t width, uint32_t height);
 

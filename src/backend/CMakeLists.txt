@@ -1,7 +1,23 @@
 target_sources(planish PRIVATE
     backend.cpp
     format.cpp
+    metal/attachments.cpp
     metal/binding.cpp
+    metal/compiler.cpp
+    metal/device.cpp
+    metal/display_link.cpp
+    metal/encoder.cpp
+    metal/enums.cpp
+    metal/gpu.cpp
+    metal/metal3.cpp
+    metal/metal4.cpp
+    metal/passes.cpp
+    metal/progress.cpp
+    metal/recorder.cpp
+    metal/resources.cpp
+    metal/shader.cpp
+    metal/swap_chain.cpp
+    metal/transfers.cpp
     painter.cpp
     spirv_patch.cpp
     vulkan/allocator.cpp

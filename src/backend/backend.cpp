@@ -10,11 +10,17 @@ namespace vulkan {
 Created<backend::Device> create_device(const DeviceDesc& desc);
 }
 
+namespace metal {
+Created<backend::Device> create_device(const DeviceDesc& desc);
+}
+
 Created<Device> create_device(const DeviceDesc& desc) {
-    if (desc.backend == Backend::metal3 || desc.backend == Backend::metal4) {
-        return Error{ErrorCode::unsupported_feature, "this build of Planish has no Metal back end; choose vulkan"};
-    }
-    return vulkan::create_device(desc);
+#ifdef __APPLE__
+    const bool is_metal = desc.backend != Backend::vulkan;
+#else
+    const bool is_metal = desc.backend == Backend::metal3 || desc.backend == Backend::metal4;
+#endif
+    return is_metal ? metal::create_device(desc) : vulkan::create_device(desc);
 }
 
 void CommandList::append(const CommandList& other) {

@@ -112,6 +112,8 @@ struct VertexInput {
     uint32_t slot = 0;
     uint32_t offset = 0;
     uint32_t instance_step = 0;  ///< The same for all inputs of a slot.
+
+    bool operator==(const VertexInput&) const = default;
 };
 
 struct TargetFormats {
@@ -142,6 +144,8 @@ struct Quirks {
     bool indirect_ignores_index_offset = false;
     /// Nothing bound may be null (MoltenVK), so the core fills unbound slots with small resources that start as zero.
     bool needs_placeholders = false;
+    /// Even so, structured and raw buffers may be null, because the shaders check their bounds (Metal).
+    bool takes_null_buffers = false;
 };
 
 class Device : public Object {

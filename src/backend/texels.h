@@ -2,10 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "planish/reflection.h"
-#include "planish/resources.h"
+#include "planish/state.h"
 
 namespace planish {
 
@@ -63,6 +64,19 @@ inline Format twin_of(Format format) {
         return with_scalar(format, scalar == ScalarType::int32 ? ScalarType::uint32 : ScalarType::int32);
     if (to_srgb(format) == to_linear(format)) return Format::none;
     return format == to_srgb(format) ? to_linear(format) : to_srgb(format);
+}
+
+/// A clear value in the range of its type: 0 to 1 for depth, and 32 bits for an integer. There, NaN is zero.
+inline Color representable(Format format, Color color) {
+    const auto saturate = [](double& value, double low, double high) {
+        value = std::isnan(value) ? 0 : std::clamp(value, low, high);
+    };
+    if (has_depth(format)) saturate(color[0], 0, 1);
+    for (double& channel : color) {
+        if (scalar_of(format) == ScalarType::uint32) saturate(channel, 0, UINT32_MAX);
+        if (scalar_of(format) == ScalarType::int32) saturate(channel, INT32_MIN, INT32_MAX);
+    }
+    return color;
 }
 
 /// The whole of one mip.

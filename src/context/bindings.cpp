@@ -208,7 +208,9 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
                                        : "{} is a buffer, but a texture is bound there",
                     name_of(shader, slot));
     }
-    if (!device.backend->quirks.needs_placeholders) return true;
+    const backend::Quirks& quirks = device.backend->quirks;
+    const bool untyped = slot.kind == ResourceKind::buffer || slot.kind == ResourceKind::rw_buffer;
+    if (!quirks.needs_placeholders || (untyped && quirks.takes_null_buffers)) return true;
     const ViewSlot* stand_in = placeholder(slot);
     if (!stand_in) return false;
     return stand_in->buffer.buffer ? bind_buffer(shader, slot, *stand_in, bindings)

@@ -182,7 +182,7 @@ Result<Texture> DeviceState::create_texture(const TextureDesc& given, NativeText
     if (desc->memory != Memory::gpu) {
         if (auto added = add_linear_memory(device, *texture, *data); !added) return added.error();
     }
-    if (!texture->texture || native.handle) return add(textures, std::move(texture));
+    if (!texture->texture || native) return add(textures, std::move(texture));
 
     Arrival arrival{texture.get()};
     if (auto staged = stage_texels(device, *desc, *data, arrival); !staged) return staged.error();
@@ -230,7 +230,7 @@ Result<Texture> Device::create_texture(const TextureDesc& desc) const {
 }
 
 Result<Texture> Device::wrap_texture(NativeTexture native, const TextureDesc& desc) const {
-    if (!native.handle || desc.memory != Memory::gpu || !desc.data.empty() || !desc.subresources.empty()) {
+    if (!native || desc.memory != Memory::gpu || !desc.data.empty() || !desc.subresources.empty()) {
         return Error{ErrorCode::invalid_argument,
                      "a wrapped texture needs a native handle, Memory::gpu and no initial data"};
     }

@@ -11,9 +11,13 @@ namespace {
 
 /// What is wrong with it, or null.
 const char* window_fault(const WindowDesc& desc) {
-    const auto is_null = [](const auto& native) {
-        const auto& [display, window] = native;
-        return !display || !window;
+    const auto is_null = []<typename Native>(const Native& native) {
+        if constexpr (std::is_same_v<Native, MetalWindow>) {
+            return !native.layer;
+        } else {
+            const auto& [display, window] = native;
+            return !display || !window;
+        }
     };
     if (std::visit(is_null, desc.native)) return "the native display or window is null";
     if (desc.pacing > Pacing::paced || desc.color_space > ColorSpace::hdr10) return "an enumeration is out of range";

@@ -76,7 +76,9 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
 }
 
 Service::Service(backend::Device& device, Linking linking) : device_(device), linking_(linking) {
-    if (linking == Linking::automatic) linking_ = device.info().software ? Linking::fast : Linking::fast_then_optimised;
+    // Where a device links but not quickly, as on Metal 3, the link is the whole pipeline already.
+    const bool gains = device.info().fast_linking && !device.info().software;
+    if (linking == Linking::automatic) linking_ = gains ? Linking::fast_then_optimised : Linking::fast;
 }
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {

@@ -14,7 +14,6 @@ TEST(Backends, AMissingDeviceOrBackEndIsNamed) {
     const Error unmatched = Device::create({.adapter = "no such GPU"}).error();
     EXPECT_EQ(unmatched.code, ErrorCode::no_device);
     EXPECT_THAT(unmatched.message, HasSubstr("does not match 'no such GPU'"));
-    EXPECT_EQ(Device::create({.backend = Backend::metal4}).error().code, ErrorCode::unsupported_feature);
 }
 
 class Vulkan : public DeviceTest {

@@ -169,10 +169,11 @@ struct NSObject {
     struct name : base {                 \
         static constexpr const char* class_name = owners;
 #define PROTOCOL(name, base, ...) struct name : base {
-#define METHOD(result, name, selector, ...)               \
-    template <typename... Arguments>                      \
-    auto name(const Arguments&... arguments) {            \
-        PLANISH_SEND(this, result, selector, __VA_ARGS__) \
+#define METHOD(result, name, selector, ...)                  \
+    static constexpr const char* name##_selector = selector; \
+    template <typename... Arguments>                         \
+    auto name(const Arguments&... arguments) {               \
+        PLANISH_SEND(this, result, selector, __VA_ARGS__)    \
     }
 #define STATIC(result, name, selector, ...)                                        \
     template <typename... Arguments>                                               \

@@ -162,6 +162,7 @@ Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storag
 }
 
 Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, NativeTexture native) {
+    if (native.io_surface) return Error{ErrorCode::unsupported_feature, "only Metal can wrap an IOSurface"};
     const Gpu& gpu = heap.gpu;
     auto texture = std::make_unique<Texture>(heap);
     texture->desc = desc;

@@ -16,6 +16,7 @@ constexpr WindowSystem window_systems[] = {
     {"VK_KHR_xlib_surface", "vkCreateXlibSurfaceKHR", VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR},
     {"VK_KHR_xcb_surface", "vkCreateXcbSurfaceKHR", VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR},
     {"VK_KHR_wayland_surface", "vkCreateWaylandSurfaceKHR", VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR},
+    {"VK_EXT_metal_surface", "vkCreateMetalSurfaceEXT", VK_STRUCTURE_TYPE_METAL_SURFACE_CREATE_INFO_EXT},
 };
 static_assert(std::size(window_systems) == std::variant_size_v<NativeWindow>);
 

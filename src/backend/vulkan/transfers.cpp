@@ -1,8 +1,5 @@
 #include "backend/vulkan/transfers.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
 #include "backend/vulkan/resources.h"
@@ -47,26 +44,19 @@ Region describe_copy(const TextureRegion& to, const TextureRegion& from) {
     return {layers_of(from), offset_of(from.box), layers_of(to), offset_of(to.box), extent_of(from.box)};
 }
 
-double saturated(double value, double low, double high) {
-    return std::isnan(value) ? 0 : std::clamp(value, low, high);
-}
-
 }  // namespace
 
-VkClearValue to_clear_value(Format format, const Color& color) {
+VkClearValue to_clear_value(Format format, const Color& given) {
+    const Color color = representable(format, given);
     VkClearValue value{};
     if (has_depth(format)) {
-        value.depthStencil = {static_cast<float>(saturated(color[0], 0, 1)), static_cast<uint32_t>(color[1])};
+        value.depthStencil = {static_cast<float>(color[0]), static_cast<uint32_t>(color[1])};
         return value;
     }
     for (size_t i = 0; i < color.size(); ++i) {
         switch (scalar_of(format)) {
-        case ScalarType::uint32:
-            value.color.uint32[i] = static_cast<uint32_t>(saturated(color[i], 0, UINT32_MAX));
-            break;
-        case ScalarType::int32:
-            value.color.int32[i] = static_cast<int32_t>(saturated(color[i], INT32_MIN, INT32_MAX));
-            break;
+        case ScalarType::uint32: value.color.uint32[i] = static_cast<uint32_t>(color[i]); break;
+        case ScalarType::int32: value.color.int32[i] = static_cast<int32_t>(color[i]); break;
         default: value.color.float32[i] = static_cast<float>(color[i]);
         }
     }

@@ -6,7 +6,7 @@
 namespace planish::backend::vulkan {
 
 /// A colour in the type that its format is cleared with, or a depth and a stencil value.
-VkClearValue to_clear_value(Format format, const Color& color);
+VkClearValue to_clear_value(Format format, const Color& given);
 
 /// Encodes the commands that need no pipeline.
 class TransferEncoder {

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <memory>
 
 #include "planish/msl.h"
 #include "shader/guarded_cross.h"
-#include "shader/msl/writer.h"
+#include "shader/msl/emulating_writer.h"
 
 namespace planish {
 namespace {
@@ -96,8 +97,13 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
     };
     TableSizes used{};
     Msl msl{.bindings = assign_indices(code.reflection, used)};
+    msl.sampler_count = used[sampler_table];
+    if (desc.emulate && msl.sampler_count) msl.sampler_settings_index = used[buffer_table]++;
     const Result<void> written = run_spirv_cross(code.spirv, [&] {
-        msl::Writer writer(code.spirv, desc, used[buffer_table]);
+        const std::unique_ptr<msl::Writer> chosen =
+            desc.emulate ? std::make_unique<msl::EmulatingWriter>(code.spirv, desc, used[buffer_table], msl)
+                         : std::make_unique<msl::Writer>(code.spirv, desc, used[buffer_table]);
+        msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);
         msl.text = writer.compile();
         msl.entry_point = writer.entry_point_name();

@@ -57,6 +57,11 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.set_msl_version(3, 0);
     msl_options.buffer_size_buffer_index = sizes_index;
     msl_options.enable_point_size_builtin = desc.points;
+    msl_options.enable_frag_depth_builtin = desc.depth;
+    msl_options.enable_frag_stencil_ref_builtin = desc.stencil;
+    msl_options.additional_fixed_sample_mask = desc.sample_mask;
+    for (const auto& [location, components] : desc.input_components)
+        add_msl_shader_input({.location = location, .vecsize = components});
     msl_options.texture_1D_as_2D = true;
     msl_options.texture_buffer_native = true;
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.

@@ -18,6 +18,12 @@ public:
     const std::string& entry_point_name() const { return get_entry_point().name; }
     bool has_texture_atomics() const { return !texels_.empty(); }
 
+protected:
+    void emit_header() override;
+    void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
+    void emit_instruction(const spirv_cross::Instruction& instruction) override;
+    std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
+
 private:
     struct Texel {
         uint32_t image = 0;
@@ -25,9 +31,6 @@ private:
     };
 
     void replace_illegal_names() override;
-    void emit_header() override;
-    void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
-    void emit_instruction(const spirv_cross::Instruction& instruction) override;
     void emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_t* arguments, uint32_t count) override;
     std::string constant_expression_vector(const spirv_cross::SPIRConstant& constant, uint32_t column) override;
     void emit_struct_member(const spirv_cross::SPIRType& parent, uint32_t type, uint32_t index,
@@ -36,7 +39,6 @@ private:
     void cast_from_variable_load(uint32_t source, std::string& expression, const spirv_cross::SPIRType& type) override;
     void prepare_access_chain_for_scalar_access(std::string& expression, const spirv_cross::SPIRType& type,
                                                 spv::StorageClass storage, bool& is_packed) override;
-    std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
 
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
     /// False if the instruction is anything but a load or store of such an array.

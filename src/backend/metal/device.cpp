@@ -1,0 +1,114 @@
+#include "backend/metal/device.h"
+
+#include <algorithm>
+
+#include "backend/metal/enums.h"
+
+namespace planish::backend::metal {
+
+Created<backend::Device> create_device(const DeviceDesc& desc) {
+    if (const Result<> loaded = load(); !loaded) return loaded.error();
+    const Pool pool;
+    auto gpu = open_gpu(desc);
+    if (!gpu) return gpu.error();
+    return Device::create(std::move(*gpu));
+}
+
+Created<backend::Device> Device::create(std::unique_ptr<Gpu> gpu) {
+    auto driver = gpu->is_metal4() ? open_metal4(*gpu) : open_metal3(*gpu);
+    if (!driver) return driver.error();
+    return {std::make_unique<Device>(std::move(gpu), std::move(*driver))};
+}
+
+Device::Device(std::unique_ptr<Gpu> gpu, Driver driver)
+    : gpu_(std::move(gpu)), driver_(std::move(driver)), encoder_(*gpu_, driver_, progress_) {
+    quirks.needs_placeholders = true;  // MSL leaves every use of a null texture undefined.
+    quirks.takes_null_buffers = true;
+}
+
+Device::~Device() {
+    (void)progress_.drain();
+}
+
+FormatSupport Device::support(Format format) const {
+    return support_of(*gpu_, format);
+}
+
+Created<backend::Buffer> Device::create_buffer(uint32_t size, Storage storage, std::string_view label) {
+    const Pool pool;
+    auto buffer = metal::create_buffer(*gpu_, size, storage, label);
+    if (!buffer) return buffer.error();
+    return {std::move(*buffer)};
+}
+
+Created<backend::Texture> Device::create_texture(const TextureDesc& desc, NativeTexture native) {
+    const Pool pool;
+    return metal::create_texture(*gpu_, desc, native);
+}
+
+Created<backend::View> Device::create_view(const backend::Texture& texture, const ViewDesc& desc) {
+    const Pool pool;
+    return metal::create_view(own(&texture), desc);
+}
+
+Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
+    const Pool pool;
+    return metal::create_sampler(*gpu_, desc);
+}
+
+Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
+    return Shader::create(code, constants);
+}
+
+// The shader keeps the library, so the part itself is empty.
+Created<Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
+    const Pool pool;
+    const auto function = static_cast<const Shader&>(shader).function(*driver_.compiler, variant, {});
+    if (!function) return function.error();
+    return std::make_unique<Part>();
+}
+
+Created<backend::Pipeline> Device::compile(const PipelineDesc& desc) {
+    const Pool pool;
+    return create_pipeline(*driver_.compiler, desc, Effort::optimise);
+}
+
+Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader) {
+    const Pool pool;
+    return create_pipeline(*driver_.compiler, static_cast<const Shader&>(shader));
+}
+
+Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const Part&, const Part*) {
+    const Pool pool;
+    return create_pipeline(*driver_.compiler, desc, Effort::link);
+}
+
+Created<backend::CommandBuffer> Device::create_command_buffer() {
+    return {std::make_unique<CommandBuffer>()};
+}
+
+Result<> Device::submit(const Batch& batch) {
+    const std::lock_guard lock(queue_mutex_);
+    const Pool pool;
+    return encoder_.submit(batch);
+}
+
+Result<> Device::read_counters(const backend::CommandBuffer& commands, QueryType type, std::span<uint64_t> values) {
+    const auto& memory = static_cast<const CommandBuffer&>(commands);
+    if (type == QueryType::timestamp) {
+        std::copy_n(memory.timestamps.begin(), values.size(), values.begin());
+    } else {
+        std::fill(values.begin(), values.end(), 0);
+        for (const auto& [slot, count] : memory.sample_counts) values[slot] += *count;
+    }
+    return {};
+}
+
+void Device::with_native(const std::function<void(const NativeDevice&)>& use) {
+    const std::lock_guard lock(queue_mutex_);
+    const Pool pool;
+    gpu_->residency.commit();
+    use({.device = gpu_->device.get(), .queue = driver_.queue->native()});
+}
+
+}  // namespace planish::backend::metal

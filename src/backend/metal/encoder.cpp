@@ -1,0 +1,132 @@
+/// Batches, bindings, dispatches and labels. passes.cpp has the rest of the Encoder.
+#include "backend/metal/encoder.h"
+
+#include <cstring>
+
+namespace planish::backend::metal {
+
+Result<> Encoder::submit(const Batch& batch) {
+    if (progress_.failed()) return progress_.drain();
+    try {
+        encode(batch);
+        return {};
+    } catch (const Abandoned& abandoned) {
+        progress_.fail(abandoned.error);
+        recorder_.abandon();
+        return progress_.drain();
+    }
+}
+
+void Encoder::encode(const Batch& batch) {
+    auto& memory = static_cast<CommandBuffer&>(*batch.command_buffer);
+    recorder_.begin_batch(memory);
+    memory.timestamps.resize(batch.counters[static_cast<size_t>(QueryType::timestamp)]);
+    batch_ = &batch;
+    visibility_ = nullptr;
+    auto in_order = [&]<typename Command>(const Command& command) {
+        if (!std::is_same_v<Command, RenderPass> && !passes_.empty()) run_passes();
+        (*this)(command);
+    };
+    batch.commands.visit(0, batch.commands.size(), in_order);
+    if (!passes_.empty()) run_passes();
+    recorder_.commit({.fence = batch.fence});
+}
+
+BufferAt Encoder::zeros() {
+    // Metal wants room for one element of an array, even if the shader never reads it.
+    constexpr size_t size = 64 << 10;
+    if (!zeros_) {
+        zeros_ = or_abandon(create_buffer(recorder_.gpu, size, Storage::upload, "zeros"));
+        std::memset(zeros_->mapped, 0, size);
+    }
+    return {zeros_.get()};
+}
+
+const Argument<MTLTexture>& Encoder::typed_buffer(const Binding& binding) {
+    auto& texture = recorder_.memory().typed_buffers[{binding.object, binding.offset, binding.size, binding.format}];
+    if (!texture.object) texture = Argument(or_abandon(view_as_texture(binding), "a typed buffer"));
+    return texture;
+}
+
+void Encoder::operator()(const SetPipeline& set) {
+    pipeline_ = static_cast<const Pipeline*>(set.pipeline);
+    if (pipeline_->compute) return recorder_.compute()->setComputePipelineState(pipeline_->compute);
+    render_->setRenderPipelineState(pipeline_->render);
+    state_.streams_changed = true;
+}
+
+void Encoder::operator()(const Bind& bind) {
+    const Stage stage = bind.stage;
+    if (stage != Stage::compute) state_.binds[static_cast<size_t>(stage)] = &bind;
+    const Layout& layout = *pipeline_->layouts[static_cast<size_t>(stage)];
+    const Msl& indices = layout.indices;
+    std::array<uint32_t, 31> sizes{};
+    std::array<const Sampler*, max_samplers> samplers{};
+    bool emulated = false;
+
+    const Slot* slot = layout.slots.data();
+    for (const Binding& binding : CommandList::after<Binding>(bind, bind.count)) {
+        const auto [kind, index] = *slot++;
+        switch (kind) {
+        case ResourceKind::constant_buffer:
+        case ResourceKind::buffer:
+        case ResourceKind::rw_buffer:
+            sizes[index] = binding.size;
+            recorder_.bind(
+                stage, index,
+                binding.object ? BufferAt{static_cast<const Buffer*>(binding.object), binding.offset} : zeros());
+            break;
+        case ResourceKind::texture:
+        case ResourceKind::rw_texture:
+            recorder_.bind(stage, index, static_cast<const View*>(binding.object)->texture);
+            break;
+        case ResourceKind::typed_buffer:
+        case ResourceKind::rw_typed_buffer: recorder_.bind(stage, index, typed_buffer(binding)); break;
+        case ResourceKind::sampler: {
+            const Sampler& sampler = *(samplers[index] = static_cast<const Sampler*>(binding.object));
+            emulated |= sampler.emulated;
+            recorder_.bind(stage, index, sampler.plain);
+            if (const uint32_t twin = indices.white_sampler_index(index); twin != no_binding) {
+                recorder_.bind(stage, twin, sampler.white);
+            } else if (sampler.settings.has_border != 0) {
+                recorder_.gpu.report_unsupported(
+                    "on Metal a border colour other than black or white takes a second sampler slot, and shader '" +
+                    indices.entry_point + "' has none left; let its textures share samplers");
+            }
+            break;
+        }
+        }
+    }
+
+    if (indices.sizes_index != no_binding) recorder_.bind(stage, indices.sizes_index, recorder_.upload(sizes));
+    if (indices.sampler_settings_index == no_binding) return;
+    if (!emulated) return recorder_.bind(stage, indices.sampler_settings_index, zeros());
+    const BufferAt settings = recorder_.scratch(indices.sampler_count * sizeof(MslSamplerSettings));
+    for (uint32_t index = 0; index < indices.sampler_count; ++index)
+        new (settings.data() + index * sizeof(MslSamplerSettings)) MslSamplerSettings(samplers[index]->settings);
+    recorder_.bind(stage, indices.sampler_settings_index, settings);
+}
+
+void Encoder::operator()(const Dispatch& dispatch) {
+    recorder_.compute()->dispatch(MTLSize{dispatch.x, dispatch.y, dispatch.z}, pipeline_->threads);
+}
+
+void Encoder::operator()(const DispatchIndirect& dispatch) {
+    recorder_.queue.dispatch_indirect({&own(dispatch.arguments), dispatch.offset}, pipeline_->threads);
+}
+
+// Apple's GPUs cannot take the time inside a pass, but every GPU tells when a command buffer ended.
+void Encoder::operator()(const Timestamp& timestamp) {
+    recorder_.commit({.timestamp = &recorder_.memory().timestamps[timestamp.slot]});
+    if (render_) resume_pass();
+}
+
+void Encoder::operator()(const PushLabel& push) {
+    recorder_.push_label({CommandList::after<char>(push, push.length).data(), push.length});
+}
+
+void Encoder::operator()(const PopLabel&) {
+    recorder_.pop_label();
+}
+
+}  // namespace planish::backend::metal

@@ -1,0 +1,222 @@
+#include "backend/metal/enums.h"
+
+#include "backend/texels.h"
+
+namespace planish::backend::metal {
+namespace {
+
+struct MetalFormat {
+    Format format;
+    MTLPixelFormat pixel;
+    MTLVertexFormat vertex;
+};
+
+constexpr MetalFormat metal_formats[] = {
+    {Format::none, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::r8_unorm, MTLPixelFormatR8Unorm, MTLVertexFormatUCharNormalized},
+    {Format::r8_snorm, MTLPixelFormatR8Snorm, MTLVertexFormatCharNormalized},
+    {Format::r8_uint, MTLPixelFormatR8Uint, MTLVertexFormatUChar},
+    {Format::r8_sint, MTLPixelFormatR8Sint, MTLVertexFormatChar},
+    {Format::rg8_unorm, MTLPixelFormatRG8Unorm, MTLVertexFormatUChar2Normalized},
+    {Format::rg8_snorm, MTLPixelFormatRG8Snorm, MTLVertexFormatChar2Normalized},
+    {Format::rg8_uint, MTLPixelFormatRG8Uint, MTLVertexFormatUChar2},
+    {Format::rg8_sint, MTLPixelFormatRG8Sint, MTLVertexFormatChar2},
+    {Format::rgba8_unorm, MTLPixelFormatRGBA8Unorm, MTLVertexFormatUChar4Normalized},
+    {Format::rgba8_srgb, MTLPixelFormatRGBA8Unorm_sRGB, MTLVertexFormatInvalid},
+    {Format::rgba8_snorm, MTLPixelFormatRGBA8Snorm, MTLVertexFormatChar4Normalized},
+    {Format::rgba8_uint, MTLPixelFormatRGBA8Uint, MTLVertexFormatUChar4},
+    {Format::rgba8_sint, MTLPixelFormatRGBA8Sint, MTLVertexFormatChar4},
+    {Format::bgra8_unorm, MTLPixelFormatBGRA8Unorm, MTLVertexFormatUChar4Normalized_BGRA},
+    {Format::bgra8_srgb, MTLPixelFormatBGRA8Unorm_sRGB, MTLVertexFormatInvalid},
+    {Format::r16_unorm, MTLPixelFormatR16Unorm, MTLVertexFormatUShortNormalized},
+    {Format::r16_snorm, MTLPixelFormatR16Snorm, MTLVertexFormatShortNormalized},
+    {Format::r16_uint, MTLPixelFormatR16Uint, MTLVertexFormatUShort},
+    {Format::r16_sint, MTLPixelFormatR16Sint, MTLVertexFormatShort},
+    {Format::r16_float, MTLPixelFormatR16Float, MTLVertexFormatHalf},
+    {Format::rg16_unorm, MTLPixelFormatRG16Unorm, MTLVertexFormatUShort2Normalized},
+    {Format::rg16_snorm, MTLPixelFormatRG16Snorm, MTLVertexFormatShort2Normalized},
+    {Format::rg16_uint, MTLPixelFormatRG16Uint, MTLVertexFormatUShort2},
+    {Format::rg16_sint, MTLPixelFormatRG16Sint, MTLVertexFormatShort2},
+    {Format::rg16_float, MTLPixelFormatRG16Float, MTLVertexFormatHalf2},
+    {Format::rgba16_unorm, MTLPixelFormatRGBA16Unorm, MTLVertexFormatUShort4Normalized},
+    {Format::rgba16_snorm, MTLPixelFormatRGBA16Snorm, MTLVertexFormatShort4Normalized},
+    {Format::rgba16_uint, MTLPixelFormatRGBA16Uint, MTLVertexFormatUShort4},
+    {Format::rgba16_sint, MTLPixelFormatRGBA16Sint, MTLVertexFormatShort4},
+    {Format::rgba16_float, MTLPixelFormatRGBA16Float, MTLVertexFormatHalf4},
+    {Format::r32_uint, MTLPixelFormatR32Uint, MTLVertexFormatUInt},
+    {Format::r32_sint, MTLPixelFormatR32Sint, MTLVertexFormatInt},
+    {Format::r32_float, MTLPixelFormatR32Float, MTLVertexFormatFloat},
+    {Format::rg32_uint, MTLPixelFormatRG32Uint, MTLVertexFormatUInt2},
+    {Format::rg32_sint, MTLPixelFormatRG32Sint, MTLVertexFormatInt2},
+    {Format::rg32_float, MTLPixelFormatRG32Float, MTLVertexFormatFloat2},
+    {Format::rgb32_uint, MTLPixelFormatInvalid, MTLVertexFormatUInt3},
+    {Format::rgb32_sint, MTLPixelFormatInvalid, MTLVertexFormatInt3},
+    {Format::rgb32_float, MTLPixelFormatInvalid, MTLVertexFormatFloat3},
+    {Format::rgba32_uint, MTLPixelFormatRGBA32Uint, MTLVertexFormatUInt4},
+    {Format::rgba32_sint, MTLPixelFormatRGBA32Sint, MTLVertexFormatInt4},
+    {Format::rgba32_float, MTLPixelFormatRGBA32Float, MTLVertexFormatFloat4},
+    {Format::rgb10a2_unorm, MTLPixelFormatRGB10A2Unorm, MTLVertexFormatUInt1010102Normalized},
+    {Format::rgb10a2_uint, MTLPixelFormatRGB10A2Uint, MTLVertexFormatInvalid},
+    {Format::rg11b10_float, MTLPixelFormatRG11B10Float, MTLVertexFormatFloatRG11B10},
+    {Format::rgb9e5_float, MTLPixelFormatRGB9E5Float, MTLVertexFormatFloatRGB9E5},
+    {Format::b5g6r5_unorm, MTLPixelFormatB5G6R5Unorm, MTLVertexFormatInvalid},
+    {Format::bgr5a1_unorm, MTLPixelFormatBGR5A1Unorm, MTLVertexFormatInvalid},
+    {Format::bc1_unorm, MTLPixelFormatBC1_RGBA, MTLVertexFormatInvalid},
+    {Format::bc1_srgb, MTLPixelFormatBC1_RGBA_sRGB, MTLVertexFormatInvalid},
+    {Format::bc2_unorm, MTLPixelFormatBC2_RGBA, MTLVertexFormatInvalid},
+    {Format::bc2_srgb, MTLPixelFormatBC2_RGBA_sRGB, MTLVertexFormatInvalid},
+    {Format::bc3_unorm, MTLPixelFormatBC3_RGBA, MTLVertexFormatInvalid},
+    {Format::bc3_srgb, MTLPixelFormatBC3_RGBA_sRGB, MTLVertexFormatInvalid},
+    {Format::bc4_unorm, MTLPixelFormatBC4_RUnorm, MTLVertexFormatInvalid},
+    {Format::bc4_snorm, MTLPixelFormatBC4_RSnorm, MTLVertexFormatInvalid},
+    {Format::bc5_unorm, MTLPixelFormatBC5_RGUnorm, MTLVertexFormatInvalid},
+    {Format::bc5_snorm, MTLPixelFormatBC5_RGSnorm, MTLVertexFormatInvalid},
+    {Format::bc6h_ufloat, MTLPixelFormatBC6H_RGBUfloat, MTLVertexFormatInvalid},
+    {Format::bc6h_sfloat, MTLPixelFormatBC6H_RGBFloat, MTLVertexFormatInvalid},
+    {Format::bc7_unorm, MTLPixelFormatBC7_RGBAUnorm, MTLVertexFormatInvalid},
+    {Format::bc7_srgb, MTLPixelFormatBC7_RGBAUnorm_sRGB, MTLVertexFormatInvalid},
+    {Format::d16_unorm, MTLPixelFormatDepth16Unorm, MTLVertexFormatInvalid},
+    {Format::d32_float, MTLPixelFormatDepth32Float, MTLVertexFormatInvalid},
+    {Format::d24_unorm_s8_uint, MTLPixelFormatDepth32Float_Stencil8, MTLVertexFormatInvalid},
+    {Format::d32_float_s8_uint, MTLPixelFormatDepth32Float_Stencil8, MTLVertexFormatInvalid},
+};
+
+constexpr bool lists_every_format_in_order() {
+    for (size_t i = 0; i < std::size(metal_formats); ++i) {
+        if (metal_formats[i].format != static_cast<Format>(i)) return false;
+    }
+    return std::size(metal_formats) == format_count;
+}
+static_assert(lists_every_format_in_order());
+
+}  // namespace
+
+MTLPixelFormat to_metal(Format format) {
+    return metal_formats[static_cast<size_t>(format)].pixel;
+}
+
+MTLVertexFormat to_vertex_format(Format format) {
+    return metal_formats[static_cast<size_t>(format)].vertex;
+}
+
+// From the texture capabilities in Apple's Metal feature set tables, for Apple7 and Mac2.
+FormatSupport support_of(const Gpu& gpu, Format format) {
+    if (static_cast<size_t>(format) >= format_count) return {};
+    FormatSupport support{.vertex = to_vertex_format(format) != MTLVertexFormatInvalid};
+    const bool packed16 = format == Format::b5g6r5_unorm || format == Format::bgr5a1_unorm;
+    const bool apple_only = packed16 || format == Format::rgb9e5_float;
+    if (to_metal(format) == MTLPixelFormatInvalid || (apple_only && !gpu.apple_silicon)) return support;
+    if (is_compressed(format)) return {.sample = gpu.has_bc_formats, .filter = gpu.has_bc_formats};
+
+    const FormatInfo& texel = info(format);
+    const bool real = scalar_of(format) == ScalarType::float32;
+    support.sample = support.target = true;
+    support.filter = real && (gpu.filters_float32 || texel.block_bytes < 4 * texel.channels);
+    support.blend = real && !has_depth(format);
+    support.storage = !has_depth(format) && texel.kind != FormatKind::srgb && !packed16;
+    support.typed_buffer = support.rw_typed_buffer = support.storage && !apple_only;
+    support.sample_counts = gpu.sample_counts;
+    return support;
+}
+
+// Each table is in the order of Planish's enumerators.
+
+MTLTextureType to_metal(TextureShape shape) {
+    constexpr MTLTextureType table[] = {MTLTextureType2D,
+                                        MTLTextureType2D,
+                                        MTLTextureType2DArray,
+                                        MTLTextureType2D,
+                                        MTLTextureType2DArray,
+                                        MTLTextureType2DMultisample,
+                                        MTLTextureType2DMultisampleArray,
+                                        MTLTextureType3D,
+                                        MTLTextureTypeCube,
+                                        MTLTextureTypeCubeArray};
+    return table[static_cast<size_t>(shape)];
+}
+
+MTLSamplerAddressMode to_metal(Address address) {
+    constexpr MTLSamplerAddressMode table[] = {
+        MTLSamplerAddressModeClampToEdge, MTLSamplerAddressModeRepeat, MTLSamplerAddressModeMirrorRepeat,
+        MTLSamplerAddressModeClampToBorderColor, MTLSamplerAddressModeMirrorClampToEdge};
+    return table[static_cast<size_t>(address)];
+}
+
+MTLCompareFunction to_metal(Compare compare) {
+    constexpr MTLCompareFunction table[] = {
+        MTLCompareFunctionAlways,   MTLCompareFunctionNever,        MTLCompareFunctionLess,
+        MTLCompareFunctionEqual,    MTLCompareFunctionLessEqual,    MTLCompareFunctionGreater,
+        MTLCompareFunctionNotEqual, MTLCompareFunctionGreaterEqual, MTLCompareFunctionAlways};
+    return table[static_cast<size_t>(compare)];
+}
+
+MTLStencilOperation to_metal(StencilOp op) {
+    constexpr MTLStencilOperation table[] = {MTLStencilOperationKeep,           MTLStencilOperationZero,
+                                             MTLStencilOperationReplace,        MTLStencilOperationIncrementClamp,
+                                             MTLStencilOperationDecrementClamp, MTLStencilOperationInvert,
+                                             MTLStencilOperationIncrementWrap,  MTLStencilOperationDecrementWrap};
+    return table[static_cast<size_t>(op)];
+}
+
+MTLBlendFactor to_metal(BlendFactor factor) {
+    constexpr MTLBlendFactor table[] = {MTLBlendFactorZero,
+                                        MTLBlendFactorOne,
+                                        MTLBlendFactorSourceColor,
+                                        MTLBlendFactorOneMinusSourceColor,
+                                        MTLBlendFactorSourceAlpha,
+                                        MTLBlendFactorOneMinusSourceAlpha,
+                                        MTLBlendFactorDestinationColor,
+                                        MTLBlendFactorOneMinusDestinationColor,
+                                        MTLBlendFactorDestinationAlpha,
+                                        MTLBlendFactorOneMinusDestinationAlpha,
+                                        MTLBlendFactorSourceAlphaSaturated,
+                                        MTLBlendFactorBlendColor,
+                                        MTLBlendFactorOneMinusBlendColor,
+                                        MTLBlendFactorSource1Color,
+                                        MTLBlendFactorOneMinusSource1Color,
+                                        MTLBlendFactorSource1Alpha,
+                                        MTLBlendFactorOneMinusSource1Alpha};
+    return table[static_cast<size_t>(factor)];
+}
+
+MTLBlendOperation to_metal(BlendOp op) {
+    constexpr MTLBlendOperation table[] = {MTLBlendOperationAdd, MTLBlendOperationSubtract,
+                                           MTLBlendOperationReverseSubtract, MTLBlendOperationMin,
+                                           MTLBlendOperationMax};
+    return table[static_cast<size_t>(op)];
+}
+
+MTLPrimitiveType to_metal(Topology topology) {
+    constexpr MTLPrimitiveType table[] = {MTLPrimitiveTypeTriangle, MTLPrimitiveTypeTriangleStrip, MTLPrimitiveTypeLine,
+                                          MTLPrimitiveTypeLineStrip, MTLPrimitiveTypePoint};
+    return table[static_cast<size_t>(topology)];
+}
+
+MTLPrimitiveTopologyClass class_of(Topology topology) {
+    constexpr MTLPrimitiveTopologyClass table[] = {MTLPrimitiveTopologyClassTriangle, MTLPrimitiveTopologyClassTriangle,
+                                                   MTLPrimitiveTopologyClassLine, MTLPrimitiveTopologyClassLine,
+                                                   MTLPrimitiveTopologyClassPoint};
+    return table[static_cast<size_t>(topology)];
+}
+
+MTLCullMode to_metal(Cull cull) {
+    constexpr MTLCullMode table[] = {MTLCullModeNone, MTLCullModeFront, MTLCullModeBack};
+    return table[static_cast<size_t>(cull)];
+}
+
+MTLDataType to_metal(ScalarType type) {
+    constexpr MTLDataType table[] = {MTLDataTypeFloat, MTLDataTypeInt, MTLDataTypeUInt, MTLDataTypeBool};
+    return table[static_cast<size_t>(type)];
+}
+
+MTLIndexType to_metal(IndexType type) {
+    return type == IndexType::uint16 ? MTLIndexTypeUInt16 : MTLIndexTypeUInt32;
+}
+
+MTLColorWriteMask to_write_mask(uint8_t rgba) {
+    const auto bit = [&](int channel, MTLColorWriteMask mask) { return rgba & channel ? mask : MTLColorWriteMaskNone; };
+    return bit(1, MTLColorWriteMaskRed) | bit(2, MTLColorWriteMaskGreen) | bit(4, MTLColorWriteMaskBlue) |
+           bit(8, MTLColorWriteMaskAlpha);
+}
+
+}  // namespace planish::backend::metal

@@ -1,0 +1,98 @@
+#include "backend/metal/gpu.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace planish::backend::metal {
+namespace {
+
+Result<Ref<MTLDevice>> find_device(std::string_view adapter) {
+    if (adapter.empty()) {
+        if (MTLDevice* device = api.MTLCreateSystemDefaultDevice()) return Ref<MTLDevice>::adopt(device);
+        return Error{ErrorCode::no_device, "Metal finds no GPU"};
+    }
+    const auto all = Ref<NSArray>::adopt(api.MTLCopyAllDevices());
+    std::string others;
+    for (NSUInteger i = 0; i < all->count(); ++i) {
+        auto* device = all->objectAt(i)->as<MTLDevice>();
+        const std::string_view name = device->name()->utf8();
+        if (name.find(adapter) != std::string_view::npos) return Ref<MTLDevice>::retain(device);
+        others += fmt::format("; '{}' does not match '{}'", name, adapter);
+    }
+    return Error{ErrorCode::no_device, "Metal finds no such GPU" + others};
+}
+
+}  // namespace
+
+void Residency::add(MTLResource* resource) {
+    if (!set_) return;
+    const std::lock_guard lock(mutex_);
+    if (holders_[resource]++) return;
+    const Pool pool;
+    set_->addAllocation(resource);
+    changed_ = true;
+}
+
+void Residency::remove(MTLResource* resource) {
+    if (!set_) return;
+    const std::lock_guard lock(mutex_);
+    if (--holders_[resource]) return;
+    holders_.erase(resource);
+    const Pool pool;
+    set_->removeAllocation(resource);
+    changed_ = true;
+}
+
+void Residency::commit() {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(changed_, false)) set_->commit();
+}
+
+Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&)> listener)
+    : device(std::move(chosen)), on_error(std::move(listener)) {
+    apple_silicon = device->supportsFamily(MTLGPUFamilyApple7);
+    unified_memory = device->hasUnifiedMemory();
+    filters_float32 = device->supports32BitFloatFiltering();
+    has_bc_formats = device->supportsBCTextureCompression();
+    for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
+
+    // The constants are from Apple's Metal feature set tables, for every Metal 3 GPU.
+    const NSUInteger alignment = device->textureBufferAlignment(MTLPixelFormatRGBA32Float);
+    info = {.name = device->name()->utf8(),
+            .driver = version == Backend::metal4 ? "Metal 4" : "Metal 3",
+            .backend = version,
+            .fast_linking = version == Backend::metal4,
+            .max_texture_size = 16384,
+            .max_texture_3d_size = 2048,
+            .max_texture_layers = 2048,
+            .buffer_alignment = static_cast<uint32_t>(std::max<NSUInteger>(alignment, 16)),
+            .max_buffer_view_size = static_cast<uint32_t>(std::min<NSUInteger>(device->maxBufferLength(), UINT32_MAX)),
+            .max_typed_buffer_elements = 1 << 28};
+}
+
+void Gpu::report_unsupported(std::string message) const {
+    if (on_error) on_error({ErrorCode::unsupported_feature, std::move(message)});
+}
+
+Result<std::unique_ptr<Gpu>> open_gpu(const DeviceDesc& desc) {
+    const auto found = find_device(desc.adapter);
+    if (!found) return found.error();
+    MTLDevice* device = *found;
+    const bool metal4 = desc.backend != Backend::metal3 && device->supportsFamily(MTLGPUFamilyMetal4);
+    if (desc.backend == Backend::metal4 && !metal4) {
+        return Error{ErrorCode::no_device,
+                     fmt::format("'{}' lacks Metal 4, which needs Apple silicon and macOS 26; choose metal3",
+                                 device->name()->utf8())};
+    }
+    if (!device->supportsFamily(MTLGPUFamilyMetal3))
+        return Error{ErrorCode::no_device, fmt::format("'{}' lacks Metal 3", device->name()->utf8())};
+    device->setShouldMaximizeConcurrentCompilation(true);
+    return std::make_unique<Gpu>(*found, metal4 ? Backend::metal4 : Backend::metal3, desc.on_error);
+}
+
+Error out_of_memory(std::string_view what) {
+    return {ErrorCode::out_of_memory, fmt::format("Metal ran out of memory for {}", what)};
+}
+
+}  // namespace planish::backend::metal

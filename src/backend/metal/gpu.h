@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <unordered_map>
+
+#include "backend/backend.h"
+#include "backend/metal/binding.h"
+
+namespace planish::backend::metal {
+
+using namespace mtl;
+
+/// What Metal 4's queue may touch. Without a set, as on Metal 3, it does nothing. Any thread may call it.
+class Residency {
+public:
+    void use(Ref<MTLResidencySet> set) { set_ = std::move(set); }
+
+    void add(MTLResource* resource);
+    void remove(MTLResource* resource);
+    /// Makes the changes count, for the command buffers that are committed next.
+    void commit();
+
+private:
+    Ref<MTLResidencySet> set_;
+    std::mutex mutex_;
+    std::unordered_map<MTLResource*, uint32_t> holders_;  ///< A native texture can be wrapped twice.
+    bool changed_ = false;
+};
+
+/// An MTLDevice and what it can do.
+struct Gpu {
+    /// `version` is Backend::metal3 or metal4.
+    Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&)> listener);
+
+    bool is_metal4() const { return info.backend == Backend::metal4; }
+    /// For what Metal cannot do, when that shows only as a batch is encoded.
+    void report_unsupported(std::string message) const;
+
+    Ref<MTLDevice> device;
+    std::function<void(const Error&)> on_error;
+    DeviceInfo info;
+    bool apple_silicon = false;
+    bool unified_memory = false;
+    bool filters_float32 = false;
+    bool has_bc_formats = false;
+    uint32_t sample_counts = 0;
+    Residency residency;
+};
+
+/// Picks the GPU and the version of Metal.
+Result<std::unique_ptr<Gpu>> open_gpu(const DeviceDesc& desc);
+
+/// Metal gives nil, and no reason, for a valid object that it has no room for.
+Error out_of_memory(std::string_view what);
+
+}  // namespace planish::backend::metal

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "backend/commands.h"
+#include "backend/metal/gpu.h"
+#include "planish/msl.h"
+
+namespace planish::backend::metal {
+
+/// A texture or sampler as a shader is given it: by the object on Metal 3, and by the id on Metal 4.
+template <typename T>
+struct Argument {
+    Argument() = default;
+    explicit Argument(Ref<T> made) : object(std::move(made)), id(object ? object->gpuResourceID() : MTLResourceID{}) {}
+
+    Ref<T> object;
+    MTLResourceID id{};
+};
+
+struct Buffer final : backend::Buffer {
+    Buffer(Gpu& owner, Ref<MTLBuffer> made, size_t bytes, MTLResourceOptions mode);
+    ~Buffer() override { gpu.residency.remove(object); }
+
+    Gpu& gpu;
+    Ref<MTLBuffer> object;
+    uint64_t address;
+    size_t length;
+    MTLResourceOptions options;
+};
+
+struct Texture final : backend::Texture {
+    Texture(Gpu& owner, Ref<MTLTexture> made, const TextureDesc& described);
+    ~Texture() override { gpu.residency.remove(object); }
+
+    Gpu& gpu;
+    Ref<MTLTexture> object;
+    TextureDesc desc;  ///< Without its data and label.
+};
+
+/// Where a render pass draws: Metal picks a target's mip and layer in the pass, not in a view.
+struct Plane {
+    MTLTexture* texture = nullptr;
+    uint32_t mip = 0;
+    uint32_t layer = 0;
+    bool volume = false;
+};
+
+struct View final : backend::View {
+    Argument<MTLTexture> texture;
+    Plane plane;  ///< Of a target.
+};
+
+struct Sampler final : backend::Sampler {
+    Argument<MTLSamplerState> plain;
+    Argument<MTLSamplerState> white;  ///< The twin that MslDesc::emulate asks for.
+    MslSamplerSettings settings;
+    bool emulated = false;  ///< The settings are not all zero.
+};
+
+inline const Buffer& own(const backend::Buffer* buffer) {
+    return *static_cast<const Buffer*>(buffer);
+}
+
+inline const Texture& own(const backend::Texture* texture) {
+    return *static_cast<const Texture*>(texture);
+}
+
+Created<Buffer> create_buffer(Gpu& gpu, size_t size, Storage storage, std::string_view label);
+Created<backend::Texture> create_texture(Gpu& gpu, const TextureDesc& desc, NativeTexture native);
+Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc);
+Created<backend::Sampler> create_sampler(const Gpu& gpu, const SamplerDesc& desc);
+
+/// The whole texture in another format. This and the next are nil if memory runs out.
+Ref<MTLTexture> reinterpret(const Texture& texture, Format format);
+/// A typed buffer, which is a texture to Metal.
+Ref<MTLTexture> view_as_texture(const Binding& typed);
+
+}  // namespace planish::backend::metal

@@ -1,0 +1,211 @@
+#include "shader/msl/emulating_writer.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace planish::msl {
+namespace {
+
+using spirv_cross::SPIRFunction;
+using spirv_cross::SPIRType;
+using spirv_cross::SPIRVariable;
+
+// A sample is linear in the border's colour, so two samples give it for every colour, whatever the filter.
+constexpr const char* sampler_prelude = R"(struct spvSampler
+{
+    sampler plain;
+    sampler white;
+    float4 border;
+    float lod_bias;
+    bool has_border;
+
+    operator sampler() const { return plain; }
+};
+
+static inline float4 spvBorder(float4 on_black, float4 on_white, float4 border)
+{
+    return on_black + (on_white - on_black) * border;
+}
+)";
+
+/// Stands for `plain` or `white` in the text of a sample.
+constexpr char which_sampler = '\1';
+
+std::string with_sampler(std::string sample, const char* member) {
+    return sample.replace(sample.find(which_sampler), 1, member);
+}
+
+}  // namespace
+
+EmulatingWriter::EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index,
+                                 const Msl& msl)
+    : Writer(spirv, desc, sizes_index), msl_(msl) {
+    const auto active = get_active_interface_variables();
+    const auto resources = get_shader_resources(active);
+    for (const auto& buffer : resources.storage_buffers) {
+        buffers_requiring_array_length.insert(buffer.id);
+        paths_[buffer.id] = {buffer.id};
+    }
+    for (const auto& sampler : resources.separate_samplers) samplers_.push_back(sampler.id);
+    get<SPIRFunction>(ir.default_entry_point).fixup_hooks_in.push_back([this] {
+        for (const std::string& declaration : sampler_declarations_) statement(declaration);
+    });
+}
+
+void EmulatingWriter::emit_header() {
+    Writer::emit_header();
+    if (!samplers_.empty()) statement(sampler_prelude);
+}
+
+std::string EmulatingWriter::type_to_glsl(const SPIRType& type, uint32_t id) {
+    std::string name = Writer::type_to_glsl(type, id);
+    if (type.basetype != SPIRType::Sampler) return name;
+    constexpr std::string_view plain = "sampler";
+    return name.replace(name.find(plain), plain.size(), "spvSampler");
+}
+
+// The entry point takes each sampler under another name, and gives the author's name to an spvSampler made from it.
+void EmulatingWriter::emit_function_prototype(SPIRFunction& function, const spirv_cross::Bitset& flags) {
+    if (function.self != ir.default_entry_point || samplers_.empty())
+        return Writer::emit_function_prototype(function, flags);
+    spirv_cross::SmallVector<std::string> lines;
+    redirect_statement = &lines;
+    Writer::emit_function_prototype(function, flags);
+    redirect_statement = nullptr;
+    if (lines.empty()) return;  // This pass is being thrown away.
+    std::string prototype = lines.back();
+    const std::string more = gather_samplers(prototype);
+    statement(prototype.insert(prototype.size() - 1, more));
+}
+
+/// Renames the samplers in the prototype, and returns the parameters to add.
+std::string EmulatingWriter::gather_samplers(std::string& prototype) {
+    std::string more = fmt::format(", constant float4* spvSamplerSettings [[buffer({})]]", msl_.sampler_settings_index);
+    sampler_declarations_.clear();
+    for (const uint32_t id : samplers_) {
+        const std::string name = to_name(id);
+        const uint32_t first = get_automatic_msl_resource_binding(id);
+        const std::string parameter = fmt::format("{} [[sampler({})]]", name, first);
+        prototype.replace(prototype.find(parameter), name.size(), fmt::format("spvPlain{}", first));
+
+        const SPIRType& type = get_variable_data_type(get<SPIRVariable>(id));
+        const bool is_array = !type.array.empty();
+        std::vector<std::string> elements(is_array ? get_resource_array_size(id) : 1);
+        for (uint32_t element = 0; element < elements.size(); ++element) {
+            const uint32_t index = first + element, twin = msl_.white_sampler_index(index);
+            const std::string plain =
+                fmt::format(fmt::runtime(is_array ? "spvPlain{}[{}]" : "spvPlain{}"), first, element);
+            if (twin != no_binding) more += fmt::format(", sampler spvWhite{} [[sampler({})]]", index, twin);
+            elements[element] = fmt::format(
+                "spvSampler{{ {0}, {1}, spvSamplerSettings[{2}], spvSamplerSettings[{3}].x, "
+                "spvSamplerSettings[{3}].y != 0.0 }}",
+                plain, twin == no_binding ? plain : fmt::format("spvWhite{}", index), 2 * index, 2 * index + 1);
+        }
+        sampler_declarations_.push_back(fmt::format(fmt::runtime(is_array ? "{} {} = {{ {} }};" : "{} {} = {};"),
+                                                    type_to_glsl(type, id), name, fmt::join(elements, ", ")));
+    }
+    return more;
+}
+
+uint32_t EmulatingWriter::add_expression(const std::string& text, uint32_t like) {
+    const uint32_t id = ir.increase_bound_by(1);
+    set<spirv_cross::SPIRExpression>(id, text, expression_type_id(like), true);
+    return id;
+}
+
+std::string EmulatingWriter::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
+    sampled_ = arguments;
+    if (arguments.base.is_fetch) return Writer::to_function_args(arguments, forward);
+    const std::string sampler = to_sampler_expression(arguments.base.img), bias = sampler + ".lod_bias";
+    const auto adjust = [&](uint32_t& operand, const char* pattern) {
+        operand =
+            add_expression(fmt::format(fmt::runtime(pattern), to_enclosed_unpacked_expression(operand), bias), operand);
+    };
+    TextureFunctionArguments biased = arguments;
+    if (biased.grad_x) {
+        adjust(biased.grad_x, "{} * exp2({})");
+        adjust(biased.grad_y, "{} * exp2({})");
+    } else if (biased.lod || biased.bias) {
+        adjust(biased.lod ? biased.lod : biased.bias, "{} + {}");
+    } else if (!biased.base.is_gather) {
+        biased.bias = add_expression(bias, biased.coord);
+    }
+    // The arguments start with the sampler.
+    return Writer::to_function_args(biased, forward).insert(sampler.size(), {'.', which_sampler});
+}
+
+std::string EmulatingWriter::to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
+                                           spirv_cross::SmallVector<uint32_t>& inherited) {
+    std::string sample = Writer::to_texture_op(instruction, sparse, forward, inherited);
+    if (sampled_.base.is_fetch) return sample;
+    *forward = false;  // Or a sample that is another's coordinate would be written out three times.
+    std::string plain = with_sampler(sample, "plain");
+    if (get<SPIRType>(stream(instruction)[0]).basetype != SPIRType::Float) return plain;
+
+    const std::string sampler = to_sampler_expression(sampled_.base.img), white = with_sampler(sample, "white");
+    if (sampled_.dref) {
+        // A reference below the border compares with it as with one, and a reference above it as with zero.
+        return fmt::format("({0}.has_border && {1} < {0}.border.x) ? {2} : {3}", sampler,
+                           to_enclosed_unpacked_expression(sampled_.dref), white, plain);
+    }
+    std::string border = sampler + ".border";
+    if (sampled_.base.is_gather)
+        border = fmt::format("float4({}[{}])", border, evaluate_constant_u32(sampled_.component));
+    return fmt::format("{0}.has_border ? spvBorder({1}, {2}, {3}) : {1}", sampler, plain, white, border);
+}
+
+void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instruction) {
+    const auto op = static_cast<spv::Op>(instruction.op);
+    const uint32_t* operands = stream(instruction);
+    const bool chains = op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
+    const bool stores = op == spv::OpStore || op == spv::OpAtomicStore;
+    const bool loads = op == spv::OpLoad || (op >= spv::OpAtomicLoad && op <= spv::OpAtomicXor && !stores);
+    const auto found = chains || loads || stores ? paths_.find(operands[stores ? 0 : 2]) : paths_.end();
+    if (found == paths_.end()) return Writer::emit_instruction(instruction);
+    if (!chains) return emit_guarded(instruction, found->second, loads);
+    Path longer = found->second;
+    longer.indices.insert(longer.indices.end(), operands + 3, operands + instruction.length);
+    paths_[operands[1]] = std::move(longer);
+    Writer::emit_instruction(instruction);
+}
+
+std::string EmulatingWriter::in_bounds(const Path& path) {
+    auto index = path.indices.begin();
+    const SPIRType& variable = get_variable_data_type(get<SPIRVariable>(path.buffer));
+    const SPIRType& block = get<SPIRType>(variable.self);
+    std::string size = to_buffer_size_expression(path.buffer);
+    if (!variable.array.empty() && index != path.indices.end()) size += "[" + to_unpacked_expression(*index++) + "]";
+    if (index == path.indices.end()) return fmt::format("{} >= {}u", size, get_declared_struct_size(block));
+
+    const uint32_t member = evaluate_constant_u32(*index++), offset = type_struct_member_offset(block, member);
+    if (get<SPIRType>(block.member_types[member]).array.empty() || index == path.indices.end())
+        return fmt::format("{} >= {}u", size, offset + get_declared_struct_member_size(block, member));
+    if (offset) size = fmt::format("(max({0}, {1}u) - {1}u)", size, offset);
+    return fmt::format("uint({}) < {} / {}u", to_unpacked_expression(*index), size,
+                       type_struct_member_array_stride(block, member));
+}
+
+void EmulatingWriter::emit_guarded(const spirv_cross::Instruction& instruction, const Path& path, bool has_result) {
+    // The third clause of a `for` has no room for an `if`.
+    if (current_continue_block &&
+        !std::exchange(get<spirv_cross::SPIRBlock>(current_continue_block->self).complex_continue, true))
+        force_recompile_guarantee_forward_progress();
+
+    // A hoisted temporary is assigned where another would be declared, so the result outlives the braces.
+    const uint32_t* operands = stream(instruction);
+    bool hoisted_here = false;
+    if (has_result) {
+        forced_temporaries.insert(operands[1]);
+        emit_uninitialized_temporary(operands[0], operands[1]);
+        statement(to_name(operands[1]), " = ", to_zero_initialized_expression(operands[0]), ";");
+        hoisted_here = hoisted_temporaries.insert(operands[1]).second;
+    }
+    statement("if (", in_bounds(path), ")");
+    begin_scope();
+    Writer::emit_instruction(instruction);
+    end_scope();
+    if (hoisted_here) hoisted_temporaries.erase(operands[1]);
+}
+
+}  // namespace planish::msl

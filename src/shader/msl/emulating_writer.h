@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "shader/msl/writer.h"
+
+namespace planish::msl {
+
+/// Writes into the shader what Direct3D's hardware does and Metal's does not: bounds checks on buffers, and a sampler's
+/// LOD bias and border colour. MslDesc::emulate describes what the host binds for it.
+class EmulatingWriter final : public Writer {
+public:
+    /// Reads the indices of `msl`, which must outlive it.
+    EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index, const Msl& msl);
+
+private:
+    /// A pointer into a storage buffer: the variable, and the ids of the indices from there on.
+    struct Path {
+        uint32_t buffer = 0;
+        std::vector<uint32_t> indices;
+    };
+
+    void emit_header() override;
+    void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
+    void emit_instruction(const spirv_cross::Instruction& instruction) override;
+    std::string type_to_glsl(const spirv_cross::SPIRType& type, uint32_t id = 0) override;
+    std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
+    std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
+                              spirv_cross::SmallVector<uint32_t>& inherited) override;
+
+    std::string in_bounds(const Path& path);
+    void emit_guarded(const spirv_cross::Instruction& instruction, const Path& path, bool has_result);
+    std::string gather_samplers(std::string& prototype);
+    uint32_t add_expression(const std::string& text, uint32_t like);
+
+    const Msl& msl_;
+    std::unordered_map<uint32_t, Path> paths_;  // By the pointer's id.
+    std::vector<uint32_t> samplers_;
+    std::vector<std::string> sampler_declarations_;
+    TextureFunctionArguments sampled_;  // Of the texture operation being written.
+};
+
+}  // namespace planish::msl
