@@ -1,23 +1,6 @@
 target_sources(planish PRIVATE
     backend.cpp
     format.cpp
-    metal/attachments.cpp
-    metal/binding.cpp
-    metal/compiler.cpp
-    metal/device.cpp
-    metal/display_link.cpp
-    metal/encoder.cpp
-    metal/enums.cpp
-    metal/gpu.cpp
-    metal/metal3.cpp
-    metal/metal4.cpp
-    metal/passes.cpp
-    metal/progress.cpp
-    metal/recorder.cpp
-    metal/resources.cpp
-    metal/shader.cpp
-    metal/swap_chain.cpp
-    metal/transfers.cpp
     painter.cpp
     spirv_patch.cpp
     vulkan/allocator.cpp
@@ -37,3 +20,28 @@ target_sources(planish PRIVATE
     vulkan/transfers.cpp
     vulkan/wayland_pacer.cpp
 )
+
+# The binding is a large header, so what reads it is compiled as one unit.
+set(metal_sources
+    metal/attachments.cpp
+    metal/binding.cpp
+    metal/binding_check.cpp
+    metal/compiler.cpp
+    metal/device.cpp
+    metal/display_link.cpp
+    metal/encoder.cpp
+    metal/enums.cpp
+    metal/gpu.cpp
+    metal/metal3.cpp
+    metal/metal4.cpp
+    metal/passes.cpp
+    metal/progress.cpp
+    metal/recorder.cpp
+    metal/resources.cpp
+    metal/shader.cpp
+    metal/swap_chain.cpp
+    metal/transfers.cpp
+)
+target_sources(planish PRIVATE ${metal_sources})
+set_target_properties(planish PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${metal_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP metal)

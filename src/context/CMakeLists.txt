@@ -8,6 +8,7 @@ target_sources(planish PRIVATE
     errors.cpp
     hazard_tracker.cpp
     maps.cpp
+    metal_capture.cpp
     passes.cpp
     queries.cpp
     records.cpp

@@ -135,6 +135,12 @@ MTLTextureType to_metal(TextureShape shape) {
     return table[static_cast<size_t>(shape)];
 }
 
+MTLTextureSwizzle to_metal(Channel channel) {
+    constexpr MTLTextureSwizzle table[] = {MTLTextureSwizzleRed,   MTLTextureSwizzleGreen, MTLTextureSwizzleBlue,
+                                           MTLTextureSwizzleAlpha, MTLTextureSwizzleZero,  MTLTextureSwizzleOne};
+    return table[static_cast<size_t>(channel)];
+}
+
 MTLSamplerAddressMode to_metal(Address address) {
     constexpr MTLSamplerAddressMode table[] = {
         MTLSamplerAddressModeClampToEdge, MTLSamplerAddressModeRepeat, MTLSamplerAddressModeMirrorRepeat,

@@ -12,6 +12,7 @@ FormatSupport support_of(const Gpu& gpu, Format format);
 
 /// A 1D texture is a 2D one.
 MTLTextureType to_metal(TextureShape shape);
+MTLTextureSwizzle to_metal(Channel channel);
 MTLSamplerAddressMode to_metal(Address address);
 /// `none` always passes.
 MTLCompareFunction to_metal(Compare compare);

@@ -85,12 +85,13 @@ Ref<MTLTexture> view_for_shader(const Texture& texture, const ViewDesc& desc) {
     const MTLTextureType type = to_metal(desc.shape);
     const NSRange mips{desc.first_mip, desc.mips};
     const NSRange layers = type == MTLTextureType3D ? NSRange{0, 1} : NSRange{desc.first_layer, desc.layers};
-    if (has_depth(desc.format)) {
-        // Metal leaves the other channels undefined. Direct3D reads stencil from green (X24_TYPELESS_G8_UINT).
-        const MTLTextureSwizzle green = desc.stencil ? MTLTextureSwizzleRed : MTLTextureSwizzleZero;
-        return texture.object->newSwizzledView(
-            desc.stencil ? MTLPixelFormatX32_Stencil8 : to_metal(desc.format), type, mips, layers,
-            MTLTextureSwizzleChannels{MTLTextureSwizzleRed, green, MTLTextureSwizzleZero, MTLTextureSwizzleOne});
+    // Metal leaves a depth format's other channels undefined. Direct3D reads stencil from green (X24_TYPELESS_G8_UINT).
+    const Swizzle depth{Channel::red, desc.stencil ? Channel::red : Channel::zero, Channel::zero, Channel::one};
+    if (const Swizzle swizzle = has_depth(desc.format) ? depth : desc.swizzle; swizzle != Swizzle{}) {
+        const MTLTextureSwizzleChannels channels{to_metal(swizzle.red), to_metal(swizzle.green), to_metal(swizzle.blue),
+                                                 to_metal(swizzle.alpha)};
+        const MTLPixelFormat format = desc.stencil ? MTLPixelFormatX32_Stencil8 : to_metal(desc.format);
+        return texture.object->newSwizzledView(format, type, mips, layers, channels);
     }
     if (desc.format == whole.format && type == type_of(whole) && desc.mips == whole.mips &&
         layers.length == whole.layers)
