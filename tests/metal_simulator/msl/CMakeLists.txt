@@ -26,3 +26,8 @@ target_link_options(metal_simulator_msl PRIVATE LINKER:--no-as-needed)
 target_compile_definitions(metal_simulator_msl PRIVATE
     AIR_CLANG="${PLANISH_MSL_CLANG}" AIR_LINKER="${PLANISH_MSL_LINKER}" AIR_FLAGS="${flags}" AIR_CACHE="${cache}"
     AIR_PRECOMPILED_HEADER="${precompiled_header}" AIR_SELF="$<TARGET_FILE:metal_simulator_msl>")
+
+planish_add_test(msl
+    SOURCES tests/execution_test.cpp tests/refusals_test.cpp tests/translated_test.cpp tests/values_test.cpp
+    LIBRARIES metal_simulator_msl)
+target_compile_definitions(test-msl PRIVATE PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")

@@ -135,6 +135,7 @@ private:
         const Token& colon = end_of_choice(question);
         const auto is_number = [](const Token& before) { return (&before)[1].kind == Token::Kind::number; };
         if (colon != ":" || is_number(question) || is_number(colon)) return;
+        if (mentions({&question, &end_of_choice(colon)}, "void")) return;
         for (const Token* before : {&question, &colon}) {
             at(*before) += " ::__air::copy(";
             at(end_of_choice(*before)).insert(0, ")");
