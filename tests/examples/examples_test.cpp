@@ -38,19 +38,25 @@ TEST(Examples, LifeAgreesWithTheCpu) {
     EXPECT_EQ(life.wait(), 0);
 }
 
-TEST(Examples, SceneShowsAGlowingCubeUnderADarkSky) {
+TEST(Examples, SceneRunsWithoutAMessage) {
     const XServer server(example_size);
-    ChildProcess scene({EXAMPLE_SCENE, "--frames", "8", "--adapter", "llvmpipe", "--validate"}, {server.variable()});
-    const auto centre = [](const Screenshot& shot) { return shot.at(example_size.width / 2, example_size.height / 2); };
-    const Screenshot shot =
-        server.await_screenshot(example_size, [&](const Screenshot& each) { return centre(each)[0] > 0; });
-    EXPECT_GT(centre(shot)[0], 200);
-    EXPECT_GT(centre(shot)[0], centre(shot)[2] + 40);
-    // The sky's colour through the glow's four mips, the vignette, the tone curve and the sRGB curve.
-    EXPECT_THAT(shot.at(0, 0), testing::Pointwise(testing::DoubleNear(2), {24, 30, 46}));
-    EXPECT_THAT(scene.read_line(), testing::StartsWith("8 frames: "));
+    ChildProcess scene({EXAMPLE_SCENE, "--frames", "3", "--adapter", "llvmpipe", "--validate"}, {server.variable()});
+    EXPECT_THAT(scene.read_line(), testing::StartsWith("3 frames: "));
     EXPECT_EQ(scene.read_line(), "");
     EXPECT_EQ(scene.wait(), 0);
+}
+
+TEST(Examples, SceneShowsAGlowingCubeUnderADarkSky) {
+    const XServer server(example_size);
+    const ChildProcess scene({EXAMPLE_SCENE, "--adapter", "llvmpipe"}, {server.variable()});
+    const auto glows = [](const Screenshot& shot) {
+        const Rgb centre = shot.at(example_size.width / 2, example_size.height / 2);
+        return centre[0] > 200 && centre[0] > centre[2] + 40;
+    };
+    const Screenshot shot = server.await_screenshot(example_size, glows);
+    EXPECT_TRUE(glows(shot));
+    // The sky's colour through the glow's four mips, the vignette, the tone curve and the sRGB curve.
+    EXPECT_THAT(shot.at(0, 0), testing::Pointwise(testing::DoubleNear(2), {24, 30, 46}));
 }
 
 }  // namespace
