@@ -1,7 +1,7 @@
 // Real windows, on Xvfb and Weston, judged by screenshots. Every test fails on a message from the validation layer.
 #include <gmock/gmock.h>
 
-#include <thread>
+#include <filesystem>
 
 #include "present/weston.h"
 #include "support/device.h"
@@ -132,6 +132,9 @@ TEST_F(Windows, FollowsResizingAndMinimising) {
 TEST_F(Windows, SurvivesResizingDuringFrames) {
     const XlibWindow native = server.open_window(0, small);
     Window window = attach({native, Pacing::paced});
+    // Each frame's memory holds a file descriptor, so these show whether frames of the old sizes are freed.
+    const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
+    const auto at_first = descriptors();
     WindowSize size;
     for (uint32_t frame = 1; frame <= 30; ++frame) {
         size = {20 + frame * 37 % 200, 20 + frame * 53 % 200};
@@ -140,6 +143,7 @@ TEST_F(Windows, SurvivesResizingDuringFrames) {
     }
     EXPECT_TRUE(shows(window, server, 0, size, 30));
     EXPECT_EQ(window.status().frames.shown, 30);
+    EXPECT_LE(descriptors(), at_first + 12);
 }
 
 TEST_F(Windows, ANativeWindowMayBeDestroyedFirst) {
