@@ -130,6 +130,10 @@ void Emitter::declare_system_value(Port& port, const SystemValue& system, const 
         spirv_.decorate(port.variable, spv::DecorationInvariant);
 }
 
+bool Emitter::is_flat(const Port& port) {
+    return !is_float(port.type->scalar) || (port.element.modifiers & modifier::nointerpolation);
+}
+
 void Emitter::declare_varying(Port& port, bool output) {
     const SignatureElement& element = port.element;
     std::vector<Varying>& varyings = output ? reflection_.outputs : reflection_.inputs;
@@ -150,8 +154,7 @@ void Emitter::declare_varying(Port& port, bool output) {
         {element.semantic, element.index, location, machine_type(port.type->scalar), port.type->columns});
     if (output || call_.stage != Stage::pixel) return;
 
-    if (!is_float(port.type->scalar) || (element.modifiers & modifier::nointerpolation))
-        return spirv_.decorate(port.variable, spv::DecorationFlat);
+    if (is_flat(port)) return spirv_.decorate(port.variable, spv::DecorationFlat);
     if (element.modifiers & modifier::noperspective) spirv_.decorate(port.variable, spv::DecorationNoPerspective);
     if (element.modifiers & modifier::sample) {
         spirv_.require(spv::CapabilitySampleRateShading);
@@ -283,7 +286,7 @@ Emitter::Value Emitter::interpolate(const Expr& expr) {
         const Port* next = is_alias ? nullptr : inputs_.data() + first->second;
         const Value again = is_alias ? evaluate(*variable->initializer)
                                      : read_ports(variable->type, next, [&](const Port& port) -> Value {
-                                           if (port.builtin || !is_float(port.type->scalar)) return read_port(port);
+                                           if (port.builtin || is_flat(port)) return read_port(port);
                                            const Id operands[] = {port.variable, where};
                                            return {port.type, spirv_.glsl(expr.intrinsic->codes[0], type_of(port.type),
                                                                           Words(operands, where ? 2 : 1))};

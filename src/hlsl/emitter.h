@@ -302,6 +302,7 @@ private:
     void declare_interface();
     std::vector<Port> declare_ports(Signature signature, bool output);
     void declare_system_value(Port& port, const SystemValue& system, const Signature& signature);
+    static bool is_flat(const Port& port);
     void declare_varying(Port& port, bool output);
     void read_inputs();
     Value read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read);
