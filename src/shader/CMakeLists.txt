@@ -15,6 +15,7 @@ add_library(planish_spirv OBJECT
     msl/emulating_writer.cpp
     msl/long_functions.cpp
     msl/reserved_names.cpp
+    msl/sampling.cpp
     msl/temporaries.cpp
     msl/to_msl.cpp
     msl/writer.cpp

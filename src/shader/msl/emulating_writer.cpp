@@ -108,12 +108,6 @@ std::string EmulatingWriter::gather_samplers(std::string& prototype) {
     return more;
 }
 
-uint32_t EmulatingWriter::add_expression(const std::string& text, uint32_t like) {
-    const uint32_t id = ir.increase_bound_by(1);
-    set<spirv_cross::SPIRExpression>(id, text, expression_type_id(like), true);
-    return id;
-}
-
 std::string EmulatingWriter::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
     sampled_ = arguments;
     if (arguments.base.is_fetch) return Writer::to_function_args(arguments, forward);

@@ -31,7 +31,6 @@ private:
     std::string in_bounds(const Path& path);
     void emit_guarded(const spirv_cross::Instruction& instruction, const Path& path, bool has_result);
     std::string gather_samplers(std::string& prototype);
-    uint32_t add_expression(const std::string& text, uint32_t like);
 
     const Msl& msl_;
     std::unordered_map<uint32_t, Path> paths_;  // By the pointer's id.

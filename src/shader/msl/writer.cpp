@@ -165,6 +165,7 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     const uint32_t* operands = stream(instruction);
     if (op == spv::OpImageTexelPointer) return point_at_texel(operands[1], {operands[2], operands[3]});
     if (copy_threadgroup_array(op, operands)) return;
+    if (op == spv::OpImageQueryLod) return emit_lod_query(instruction);
     if (op == spv::OpImageRead) fence_before_read(operands[2]);
     if (!texels_.empty()) {
         for (const TextureAtomic& atomic : texture_atomics) {
@@ -205,15 +206,6 @@ std::string Writer::constant_expression_vector(const spirv_cross::SPIRConstant& 
     std::string text = float_literal(constant.scalar_f32(column, 0));
     for (uint32_t i = 1; !splat && i < size; ++i) text += ", " + float_literal(constant.scalar_f32(column, i));
     return size == 1 ? text : fmt::format("float{}({})", size, text);
-}
-
-// Direct3D rounds a layer halfway between two to the even one.
-std::string Writer::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
-    std::string text = CompilerMSL::to_function_args(arguments, forward);
-    constexpr std::string_view rounded = ", uint(round(";
-    if (const size_t at = text.rfind(rounded); at != std::string::npos)
-        text.replace(at, rounded.size(), ", uint(rint(");
-    return text;
 }
 
 void Writer::point_at_texel(uint32_t pointer, Texel texel) {

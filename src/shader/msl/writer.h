@@ -23,6 +23,11 @@ protected:
     void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
     std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
+    std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
+                              spirv_cross::SmallVector<uint32_t>& inherited) override;
+
+    /// An id that stands for the text, with the type of the id `like`.
+    uint32_t add_expression(const std::string& text, uint32_t like);
 
 private:
     struct Texel {
@@ -53,6 +58,8 @@ private:
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
     std::string texel_arguments(Texel texel);
     void fence_before_read(uint32_t image);
+    uint32_t on_first_row(uint32_t operand);
+    void emit_lod_query(const spirv_cross::Instruction& instruction);
 
     std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
     std::unordered_map<std::string, uint32_t> name_counts_;

@@ -6,37 +6,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-/// Remembers what it is asked.
-struct SpyTexture : Texture {
-    mutable std::vector<Lookup> lookups;
-    mutable std::vector<Sampler> samplers;
-    mutable std::vector<TexelAddress> addresses;
-    Value texel{};
-
-    std::array<uint32_t, 3> size(uint32_t level) const override { return {64U >> level, 32U >> level, 1}; }
-    uint32_t levels() const override { return 7; }
-    uint32_t array_size() const override { return 3; }
-    uint32_t samples() const override { return 4; }
-    Value read(const TexelAddress& address) const override { return addresses.push_back(address), texel; }
-    void write(const TexelAddress& address, const Value& value) override { read(address), texel = value; }
-    Value sample(const Sampler& sampler, const Lookup& lookup) const override {
-        return samplers.push_back(sampler), lookups.push_back(lookup), texel;
-    }
-    Value gather(const Sampler& sampler, const Lookup& lookup, uint32_t component) const override {
-        return sample(sampler, lookup), value_of({static_cast<float>(component)});
-    }
-    std::array<float, 2> lod(const Sampler&, const Lookup& lookup) const override {
-        return {lookup.dx[0], lookup.dy[1]};
-    }
-};
-
-Quad quad_at(float x, float y) {
-    Quad quad;
-    for (int i = 0; i < 4; ++i)
-        quad[i].position = {x + static_cast<float>(i & 1), y + static_cast<float>(i >> 1), 0, 1};
-    return quad;
-}
-
 TEST(MslExecution, RunsAVertex) {
     const Program program = program_of(R"(
         struct In { half2 at [[attribute(3)]]; short id [[attribute(0)]]; };

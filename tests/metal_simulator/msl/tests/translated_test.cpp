@@ -8,32 +8,64 @@
 namespace planish::air {
 namespace {
 
-/// Each distinct text, and where it came from.
-using Origins = std::map<std::string, std::string>;
+using ::testing::ElementsAre;
 
-void add_shaders(const ShaderSource& source, const std::string& origin, Origins& origins) {
-    for (const EntryPoint& entry_point : source.declarations().entry_points) {
-        origins.emplace(to_msl(source.compile(entry_point).value()).value().text, origin);
+/// As the Metal back end asks for it, which is the plain text and more.
+const MslDesc emulating{.emulate = true};
+
+TEST(TranslatedMsl, OfEveryStockObsEffectCompiles) {
+    std::map<std::string, std::string> origins;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(PLANISH_OBS_DATA)) {
+        if (entry.path().extension() != ".effect") continue;
+        const ShaderSource source = ShaderSource::load(entry.path()).value();
+        for (const EntryPoint& entry_point : source.declarations().entry_points) {
+            origins.emplace(to_msl(source.compile(entry_point).value(), emulating).value().text, entry.path());
+        }
     }
-}
-
-void expect_accepted(const Origins& origins, const CompileOptions& options = {}) {
+    EXPECT_GE(origins.size(), 200);
     std::vector<std::string> texts;
     for (const auto& [text, origin] : origins) texts.push_back(text);
-    const std::vector<Result<void>> results = check(texts, options);
+    const std::vector<Result<void>> results = check(texts);
     for (size_t i = 0; i < texts.size(); ++i) {
         EXPECT_TRUE(results[i]) << origins.at(texts[i]) << ":\n" << results[i].error().message << texts[i];
     }
 }
 
-TEST(TranslatedMsl, OfEveryStockObsEffectCompiles) {
-    Origins origins;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(PLANISH_OBS_DATA)) {
-        if (entry.path().extension() != ".effect") continue;
-        add_shaders(ShaderSource::load(entry.path()).value(), entry.path(), origins);
-    }
-    EXPECT_GE(origins.size(), 200);
-    expect_accepted(origins);
+Program pixel_program(std::string_view hlsl) {
+    const Msl msl = to_msl(ShaderSource::parse(hlsl).value().compile("main", Stage::pixel).value()).value();
+    return Library::compile(msl.text).value().specialize(msl.entry_point).value();
+}
+
+TEST(TranslatedMsl, KeepsA1dTexturesGradientsOnOneAxis) {
+    SpyTexture texture;
+    Quad quad = quad_at(0, 0);
+    pixel_program(R"(
+        Texture1D t; SamplerState s;
+        float4 main(float4 at : SV_Position) : SV_Target {
+            return float4(t.SampleGrad(s, 0, 3, 4).xy, t.CalculateLevelOfDetail(s, at.x + at.y),
+                          t.CalculateLevelOfDetailUnclamped(s, at.x + at.y));
+        })")
+        .run({.textures = {&texture}}, quad);
+    EXPECT_THAT(texture.lookups.at(0).dx, ElementsAre(3, 0, 0));
+    EXPECT_THAT(texture.lookups[0].dy, ElementsAre(4, 0, 0));
+    EXPECT_THAT(floats_of(quad[0].outputs[0]), ElementsAre(0, 0, 1, 0));
+}
+
+TEST(TranslatedMsl, ReadsAComparedTextureAsRedAlone) {
+    SpyTexture texture;
+    texture.texel = value_of({0.25});
+    Quad quad = quad_at(0, 0);
+    pixel_program(R"(
+        Texture2D t; SamplerState s; SamplerComparisonState c;
+        float4 main() : SV_Target { return t.Sample(s, 0) + t.Load(0) * t.SampleCmp(c, 0, 0); })")
+        .run({.textures = {&texture}}, quad);
+    EXPECT_THAT(floats_of(quad[0].outputs[0]), ElementsAre(0.3125, 0, 0, 1.25));
+}
+
+TEST(TranslatedMsl, KeepsAnEvaluatedInputFlat) {
+    const Program program =
+        pixel_program("float4 main(nointerpolation float4 a : A) : SV_Target { return EvaluateAttributeCentroid(a); }");
+    EXPECT_EQ(program.function().inputs.at(0).interpolation, Interpolation::flat);
 }
 
 }  // namespace
