@@ -112,7 +112,7 @@ private:
         if (before == "operator" || is_half_of_shift || enclosing == "<") return;
         if (token == ">=" && before == ">" && !token.spaced) return;
         const bool is_safe_divisor = next.kind == Token::Kind::number && std::atof(std::string(next.text).c_str()) > 0;
-        const bool is_condition = enclosing == "(" && (&enclosing)[-1].among("if while for");
+        const bool is_condition = enclosing == "(" && (&enclosing)[-1].among("if while");
         if (token.among("/= %=") && !is_safe_divisor) {
             at(token) += " ::__air::Divisor() =";
         } else if ((token.among("/ %") && !is_safe_divisor) || (token.among("== != < <= > >=") && !is_condition)) {

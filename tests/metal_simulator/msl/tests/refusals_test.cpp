@@ -73,6 +73,7 @@ TEST(MslRefusals, Expressions) {
                        {"float3(v)", "no matching"},
                        {"float4(1, 2, 3)", "ambiguous"},
                        {"bool3(true, false)", "number of components"},
+                       {"bool2(true).xz", "vector lacks"},
                        {"x % x", "invalid operands"},
                        {"length(x)", "ambiguous"},
                        {"dot(n, n)", "no matching"},

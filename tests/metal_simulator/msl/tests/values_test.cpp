@@ -30,6 +30,7 @@ constexpr ValueRow value_rows[] = {
     {"v < v.wzyx", {1, 1, 0, 0}},
     {"v<v.wzyx", {1, 1, 0, 0}},
     {"!b.wxyz", {0, 1, 1, 0}},
+    {"(b.wx = bool2(false, true), b)", {1, 0, 1, 0}},
     {"b || v == 1.0", {1, 0, 1, 1}},
     {"bool4(b.zx, true, b.y)", {1, 0, 1, 0}},
     {"all(b), any(b), all(b.zw), 1 + 2 < 4 == true", {0, 1, 1, 1}},
