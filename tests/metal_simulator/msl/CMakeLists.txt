@@ -24,7 +24,7 @@ target_compile_options(metal_simulator_msl PRIVATE -O1 -fno-sanitize=all)
 # Shaders find the C library's mathematics, and libgcc's conversions of halves, through this library.
 target_link_options(metal_simulator_msl PRIVATE LINKER:--no-as-needed)
 target_compile_definitions(metal_simulator_msl PRIVATE
-    AIR_CLANG="${PLANISH_MSL_CLANG}" AIR_LINKER="${PLANISH_MSL_LINKER}" AIR_FLAGS="${flags}" AIR_CACHE="${cache}"
+    AIR_CLANG="${PLANISH_MSL_CLANG}" AIR_LINKER="${PLANISH_MSL_LINKER}" AIR_FLAGS="@${flags}" AIR_CACHE="${cache}"
     AIR_PRECOMPILED_HEADER="${precompiled_header}" AIR_SELF="$<TARGET_FILE:metal_simulator_msl>")
 
 planish_add_test(msl

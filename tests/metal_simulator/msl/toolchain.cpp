@@ -69,7 +69,7 @@ Result<void> run_tool(std::vector<const char*> arguments) {
 }
 
 Result<void> run_clang(const std::vector<const char*>& more) {
-    std::vector<const char*> arguments{AIR_CLANG, "-cc1", "@" AIR_FLAGS, "-include-pch", AIR_PRECOMPILED_HEADER};
+    std::vector<const char*> arguments{AIR_CLANG, "-cc1", AIR_FLAGS, "-include-pch", AIR_PRECOMPILED_HEADER};
     arguments.insert(arguments.end(), more.begin(), more.end());
     return run_tool(arguments);
 }

@@ -24,6 +24,7 @@ TEST(TranslatedMsl, OfEveryStockObsEffectCompiles) {
     }
     EXPECT_GE(origins.size(), 200);
     std::vector<std::string> texts;
+    texts.reserve(origins.size());
     for (const auto& [text, origin] : origins) texts.push_back(text);
     const std::vector<Result<void>> results = check(texts);
     for (size_t i = 0; i < texts.size(); ++i) {
