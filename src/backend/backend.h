@@ -76,6 +76,8 @@ struct Constant {
 /// A shader that the device can run, not yet compiled.
 struct Shader : Object {
     bool linkable = false;  ///< compile_part() and link() work for it.
+    /// compile_part() works, and does the slow part of compile() ahead of time.
+    bool shares_parts = false;
     /// It reads an RWTexture or RWBuffer, which this device can do only in a format that is compiled in.
     bool needs_storage_formats = false;
 

@@ -76,9 +76,7 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
 }
 
 Service::Service(backend::Device& device, Linking linking) : device_(device), linking_(linking) {
-    // Where a device links but not quickly, as on Metal 3, the link is the whole pipeline already.
-    const bool gains = device.info().fast_linking && !device.info().software;
-    if (linking == Linking::automatic) linking_ = gains ? Linking::fast_then_optimised : Linking::fast;
+    if (linking == Linking::automatic) linking_ = device.info().software ? Linking::fast : Linking::fast_then_optimised;
 }
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
@@ -115,7 +113,7 @@ Result<Shader> Service::start(const std::shared_ptr<Module>& module, std::span<c
             return device_.compile_compute(*module->shader);
         });
         workers_.post(Priority::soon, shader.compute);
-    } else if (links(&shader)) {
+    } else if (links(&shader) || module->shader->shares_parts) {
         part_of(shader, {});
     }
     return shader;

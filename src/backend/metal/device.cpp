@@ -57,7 +57,7 @@ Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
 }
 
 Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
-    return Shader::create(code, constants);
+    return Shader::create(*gpu_, code, constants);
 }
 
 // The shader keeps the library, so the part itself is empty.

@@ -4,6 +4,12 @@
 #include <cstring>
 
 namespace planish::backend::metal {
+namespace {
+
+/// Of a structured buffer, in Direct3D 11.
+constexpr size_t largest_element = 2048;
+
+}  // namespace
 
 Result<> Encoder::submit(const Batch& batch) {
     if (progress_.failed()) return progress_.drain();
@@ -33,8 +39,7 @@ void Encoder::encode(const Batch& batch) {
 }
 
 BufferAt Encoder::zeros() {
-    // Metal wants room for one element of an array, even if the shader never reads it.
-    constexpr size_t size = 64 << 10;
+    constexpr size_t size = std::max(largest_element, max_samplers * sizeof(MslSamplerSettings));
     if (!zeros_) {
         zeros_ = or_abandon(create_buffer(recorder_.gpu, size, Storage::upload, "zeros"));
         std::memset(zeros_->mapped, 0, size);
@@ -72,9 +77,13 @@ void Encoder::operator()(const Bind& bind) {
         case ResourceKind::buffer:
         case ResourceKind::rw_buffer:
             sizes[index] = binding.size;
-            recorder_.bind(
-                stage, index,
-                binding.object ? BufferAt{static_cast<const Buffer*>(binding.object), binding.offset} : zeros());
+            if (binding.object) {
+                recorder_.bind(stage, index, BufferAt{static_cast<const Buffer*>(binding.object), binding.offset});
+            } else {
+                // It is never touched, but Metal wants room for an element, and would order the zeros' "writes".
+                recorder_.bind(stage, index,
+                               kind == ResourceKind::rw_buffer ? recorder_.scratch(largest_element) : zeros());
+            }
             break;
         case ResourceKind::texture:
         case ResourceKind::rw_texture:

@@ -9,7 +9,7 @@
 namespace planish::backend::metal {
 namespace {
 
-/// Metal takes offsets of up to 64 KiB in a visibility buffer on every GPU.
+/// Well below the 64 KiB that every GPU can reach in a visibility buffer, because all of them are zeroed.
 constexpr uint32_t visibility_cells = 1024;
 
 /// Beyond this an Apple GPU shrinks its tiles, which costs more than another encoder.
@@ -92,8 +92,8 @@ void Encoder::open_passes(bool first_time) {
     }
     if (batch_->counters[static_cast<size_t>(QueryType::occlusion)]) {
         if (!visibility_ || visibility_used_ == visibility_cells) {
-            visibility_ = &recorder_.scratch_buffer(visibility_cells * sizeof(uint64_t), Storage::readback);
-            std::memset(visibility_->mapped, 0, visibility_->length);
+            visibility_ = &recorder_.take_page();
+            std::memset(visibility_->mapped, 0, visibility_cells * sizeof(uint64_t));
             visibility_used_ = 0;
         }
         described->setVisibilityResultBuffer(visibility_->object);

@@ -19,12 +19,14 @@ void Progress::finish(uint64_t ticket, Completion* completion) {
     }
     const std::lock_guard lock(mutex_);
     pending_[ticket - first_ticket_].end_time = nanoseconds;
-    for (; !pending_.empty() && pending_.front().end_time; pending_.pop_front(), ++first_ticket_) {
-        const auto& [milestone, end_time] = pending_.front();
+    auto next = pending_.begin();
+    for (; next != pending_.end() && next->end_time; ++next, ++first_ticket_) {
+        const auto& [milestone, end_time] = *next;
         time_ = std::max(time_, *end_time);
         if (milestone.timestamp) *milestone.timestamp = time_;
         if (!failure_) completed_ = std::max(completed_, milestone.fence);
     }
+    pending_.erase(pending_.begin(), next);
     changed_.notify_all();  // With the lock held, because whoever wakes may destroy this.
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <optional>
+#include <vector>
 
 #include "backend/metal/gpu.h"
 
@@ -40,7 +40,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<Pending> pending_;
+    std::vector<Pending> pending_;
     uint64_t first_ticket_ = 0;
     uint64_t completed_ = 0;
     uint64_t time_ = 0;

@@ -7,7 +7,6 @@
 namespace planish::backend::metal {
 namespace {
 
-constexpr size_t scratch_page_size = 64 << 10;
 constexpr size_t scratch_alignment = 256;
 
 }  // namespace
@@ -19,7 +18,7 @@ void Recorder::begin_batch(CommandBuffer& memory) {
     memory.sample_counts.clear();
     memory.large.clear();
     next_page_ = 0;
-    page_used_ = scratch_page_size;
+    free_ = {};
     or_abandon(queue.recycle(memory.allocator), "commands");
 }
 
@@ -114,16 +113,17 @@ void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLSamplerState>
         queue.set_sampler(stage, index, sampler);
 }
 
-BufferAt Recorder::scratch(size_t size) {
+const Buffer& Recorder::take_page() {
     std::vector<std::unique_ptr<Buffer>>& pages = memory_->pages;
-    if (size > scratch_page_size) return {&scratch_buffer(size, Storage::upload)};
-    if (page_used_ + size > scratch_page_size) {
-        if (next_page_ == pages.size())
-            pages.push_back(or_abandon(create_buffer(gpu, scratch_page_size, Storage::upload, "scratch")));
-        ++next_page_;
-        page_used_ = 0;
-    }
-    return {pages[next_page_ - 1].get(), std::exchange(page_used_, round_up(page_used_ + size, scratch_alignment))};
+    if (next_page_ == pages.size())
+        pages.push_back(or_abandon(create_buffer(gpu, page_size, Storage::upload, "scratch")));
+    return *pages[next_page_++];
+}
+
+BufferAt Recorder::scratch(size_t size) {
+    if (size > page_size) return {&scratch_buffer(size, Storage::upload)};
+    if (!free_.buffer || free_.offset + size > page_size) free_ = {&take_page()};
+    return {free_.buffer, std::exchange(free_.offset, round_up(free_.offset + size, scratch_alignment))};
 }
 
 BufferAt Recorder::upload(Bytes bytes) {

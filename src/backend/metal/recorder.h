@@ -44,6 +44,8 @@ T or_abandon(Result<T> made) {
 /// An encoder stays open until the next is needed, so that a barrier always has one to go in.
 class Recorder {
 public:
+    static constexpr size_t page_size = 64 << 10;
+
     Recorder(Gpu& owner, Queue& commands, Progress& progress) : gpu(owner), queue(commands), progress_(progress) {}
 
     void begin_batch(CommandBuffer& memory);
@@ -69,7 +71,9 @@ public:
     /// Memory that the CPU and GPU share until the batch ends, aligned for any binding.
     BufferAt scratch(size_t size);
     BufferAt upload(Bytes bytes);
-    /// The same, but from the start of a buffer.
+    /// A whole buffer of `page_size` bytes of such memory.
+    const Buffer& take_page();
+    /// A buffer that goes when the batch's memory is used again.
     const Buffer& scratch_buffer(size_t size, Storage storage);
 
     CommandBuffer& memory() const { return *memory_; }
@@ -100,7 +104,7 @@ private:
     std::vector<Ref<NSString>> labels_;
     std::array<Bound, 3> bound_{};  ///< By Stage.
     size_t next_page_ = 0;
-    size_t page_used_ = 0;
+    BufferAt free_;  ///< The rest of the page that scratch memory is coming from.
 };
 
 }  // namespace planish::backend::metal

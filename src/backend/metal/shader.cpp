@@ -69,7 +69,7 @@ fragment Coverage mask_samples()
 
 }  // namespace
 
-Created<backend::Shader> Shader::create(const ShaderCode& code, std::span<const Constant> constants) {
+Created<backend::Shader> Shader::create(const Gpu& gpu, const ShaderCode& code, std::span<const Constant> constants) {
     const Reflection& reflection = code.reflection;
     if (!is_well_formed(code.spirv)) {
         return Error{ErrorCode::invalid_shader,
@@ -85,7 +85,8 @@ Created<backend::Shader> Shader::create(const ShaderCode& code, std::span<const 
     const auto library = shader->translate({}, {});
     if (!library) return library.error();
     shader->layout_ = lay_out(reflection, (*library)->msl);
-    shader->linkable = true;  // A part is a library, so on Metal 3 too they compile side by side from the start.
+    shader->linkable = gpu.info.fast_linking;
+    shader->shares_parts = true;  // A part is a library, which every pipeline is made from.
     return {std::move(shader)};
 }
 

@@ -22,7 +22,7 @@ struct Layout {
 /// Much of a pipeline's state is part of the MSL, so a shader has a library for each text that it is translated to.
 class Shader final : public backend::Shader {
 public:
-    static Created<backend::Shader> create(const ShaderCode& code, std::span<const Constant> constants);
+    static Created<backend::Shader> create(const Gpu& gpu, const ShaderCode& code, std::span<const Constant> constants);
 
     Shader(const ShaderCode& code, std::span<const Constant> constants)
         : code_(code), constants_(constants.begin(), constants.end()) {}
