@@ -7,7 +7,9 @@ find_package(Threads REQUIRED)
 add_executable(planish_cli
     check.cpp
     compile.cpp
+    doctor.cpp
     json.cpp
+    known_answers.cpp
     main.cpp
     metal_library.cpp
     output.cpp

@@ -46,11 +46,20 @@ struct RenderArguments {
     bool validate = false;
 };
 
+struct DoctorArguments {
+    Backend backend = Backend::automatic;  ///< All of them.
+    std::string adapter;
+    bool validate = false;
+};
+
 Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc);
 
 /// Whether every file passed.
 Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc);
 
 Result<void> render(const RenderArguments& arguments, const SourceDesc& desc);
+
+/// Whether some back end is available, and every one that is gave the right answers.
+bool doctor(const DoctorArguments& arguments);
 
 }  // namespace planish::cli

@@ -111,6 +111,12 @@ void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
     command.add_flag("--points", arguments.points, "Keep [[point_size]] in MSL, for drawing points");
 }
 
+void add_device_flags(CLI::App& command, Backend& backend, bool& validate) {
+    add_choice<Backend>(command, "--backend", "vulkan|metal3|metal4", "The back end to use", backend,
+                        {{"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}});
+    command.add_flag("--validate", validate, "Fail on any message from the driver's validation layer");
+}
+
 void add_render_flags(CLI::App& command, RenderArguments& arguments) {
     command.add_option("effect", arguments.effect, "An effect file")->required()->type_name("FILE");
     command.add_option("--image", arguments.image, "The picture to draw")->required()->type_name("IN.png");
@@ -126,9 +132,7 @@ void add_render_flags(CLI::App& command, RenderArguments& arguments) {
     add_repeated(command, "--texture", "NAME=FILE.png", "Set another texture",
                  [&](const std::string& text) { arguments.textures.push_back(split_assignment("--texture", text)); });
     command.add_flag("--srgb", arguments.srgb, "Decode the pictures from sRGB, and encode the result");
-    add_choice<Backend>(command, "--backend", "vulkan|metal3|metal4", "The back end to draw with", arguments.backend,
-                        {{"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}});
-    command.add_flag("--validate", arguments.validate, "Fail on any message from the driver's validation layer");
+    add_device_flags(command, arguments.backend, arguments.validate);
 }
 
 int run(int count, char** words) {
@@ -140,9 +144,15 @@ int run(int count, char** words) {
     CompileArguments compile_arguments;
     CheckArguments check_arguments;
     RenderArguments render_arguments;
+    DoctorArguments doctor_arguments;
     CLI::App& compiling = *app.add_subcommand("compile", "Translate a shader to MSL or SPIR-V, or describe it in JSON");
     CLI::App& checking = *app.add_subcommand("check", "Check that files and folders translate for every target");
     CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
+    CLI::App& examining =
+        *app.add_subcommand("doctor", "Describe the GPU, and check each back end against known answers");
+    add_device_flags(examining, doctor_arguments.backend, doctor_arguments.validate);
+    examining.add_option("--adapter", doctor_arguments.adapter, "Part of the name of the GPU to use")
+        ->type_name("NAME");
     add_compile_flags(compiling, compile_arguments);
     checking.add_option("paths", check_arguments.paths, "Files, and folders to search")->required()->type_name("PATH");
     checking.add_flag("--json", check_arguments.json, "Print the results as JSON");
@@ -157,6 +167,7 @@ int run(int count, char** words) {
         return report({ErrorCode::invalid_argument, fmt::format("{}; see --help", error.what())});
     }
 
+    if (examining) return doctor(doctor_arguments) ? 0 : exit_fault;
     if (checking) {
         const Result<bool> passed = check(check_arguments, desc);
         return !passed ? report(passed.error()) : *passed ? 0 : exit_fault;

@@ -1,8 +1,12 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
-planish_add_test(cli SOURCES check_test.cpp compile_test.cpp obs_test.cpp render_test.cpp
+planish_add_test(cli SOURCES check_test.cpp compile_test.cpp doctor_test.cpp obs_test.cpp render_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(test-cli planish_cli)
 target_compile_definitions(test-cli PRIVATE
     PLANISH_COMMAND="$<TARGET_FILE:planish_cli>" PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
+if(TARGET metal_simulator)
+    add_dependencies(test-cli metal_simulator)
+    target_compile_definitions(test-cli PRIVATE PLANISH_SIMULATOR_LIBRARY="$<TARGET_FILE:metal_simulator>")
+endif()

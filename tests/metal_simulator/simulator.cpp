@@ -87,6 +87,7 @@ const struct Lifetime {
             settings().gpu = static_cast<Gpu>(known - gpu_names);
         }
         settings().compile_times = std::getenv("PLANISH_SIMULATOR_COMPILE_TIMES") != nullptr;
+        settings().device_lost = std::getenv("PLANISH_SIMULATOR_DEVICE_LOST") != nullptr;
         for (const auto define_part :
              {define_foundation, define_device, define_resources, define_states, define_libraries, define_pipelines,
               define_encoders, define_render_passes, define_render_encoders, define_compute_encoders, define_blits,

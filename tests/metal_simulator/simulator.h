@@ -27,7 +27,8 @@ struct Settings {
     std::atomic<uint32_t> refresh_rate = 240;
     std::atomic<bool> paused = false;         ///< No work starts.
     std::atomic<bool> out_of_memory = false;  ///< New buffers and textures are nil.
-    std::atomic<bool> device_lost = false;    ///< Work ends with an error, and does nothing.
+    /// Work ends with an error, and does nothing. Starts on if PLANISH_SIMULATOR_DEVICE_LOST is set.
+    std::atomic<bool> device_lost = false;
 };
 Settings& settings();
 

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <mutex>
+
+#include "commands.h"
+#include "known_answers.h"
+#include "output.h"
+#include "planish/metal.h"
+
+namespace planish::cli {
+namespace {
+
+constexpr std::pair<Backend, const char*> backend_names[] = {
+    {Backend::vulkan, "vulkan"}, {Backend::metal3, "metal3"}, {Backend::metal4, "metal4"}};
+
+/// The name goes out first, so that it is there if the driver crashes.
+template <typename Step>
+bool run_step(std::string_view name, const Step& step) {
+    fmt::print("  {:<38}", name);
+    std::fflush(stdout);
+    const std::string fault = step();
+    fmt::print("{}\n", fault.empty() ? "ok" : "FAILED: " + fault);
+    return fault.empty();
+}
+
+void print_features(const Device& device) {
+    const DeviceInfo& about = device.info();
+    std::vector<uint32_t> samples;
+    for (uint32_t count = 1; count <= 64; count *= 2) {
+        if (device.support(Format::rgba8_unorm).sample_counts & count) samples.push_back(count);
+    }
+    std::vector<std::string_view> lacking;
+#define PLANISH_NOTE_IF_LACKING(name, ...)                                                              \
+    if (const FormatSupport support = device.support(Format::name); !support.sample && !support.vertex) \
+        lacking.emplace_back(#name);
+    PLANISH_FORMATS(PLANISH_NOTE_IF_LACKING)
+#undef PLANISH_NOTE_IF_LACKING
+    if (lacking.empty()) lacking.emplace_back("none");
+    fmt::print("  {:<38}{}\n", "fast linking", about.fast_linking ? "yes" : "no");
+    fmt::print("  {:<38}{}\n", "largest texture", about.max_texture_size);
+    fmt::print("  {:<38}{}\n", "sample counts", fmt::join(samples, " "));
+    fmt::print("  {:<38}{}\n", "formats that it lacks", fmt::join(lacking, " "));
+}
+
+/// Nothing if the back end cannot be opened.
+std::optional<bool> examine(DeviceDesc desc, std::string_view name) {
+    std::mutex mutex;
+    std::string reported;
+    desc.on_error = [&](const Error& error) {
+        const std::lock_guard lock(mutex);
+        if (reported.empty()) reported = describe(error);
+    };
+    const Result<Device> device = Device::create(desc);
+    if (!device) return fmt::print("{}: not available: {}\n", name, device.error().message), std::nullopt;
+    const DeviceInfo& about = device->info();
+    fmt::print("{}: {} ({}{})\n", name, about.name, about.driver, about.software ? ", on the CPU" : "");
+    print_features(*device);
+
+    bool healthy = true;
+    for (const KnownAnswer& answer : known_answers()) {
+        healthy &= run_step(answer.name, [&] {
+            std::string fault;
+            try {
+                device->context().reset_state();
+                fault = answer.ask(*device);
+            } catch (const Error& error) {
+                fault = describe(error);
+            }
+            const std::lock_guard lock(mutex);
+            return reported.empty() ? fault : std::exchange(reported, {});
+        });
+    }
+    return healthy;
+}
+
+/// True where there is no Metal, too.
+bool examine_binding() {
+    const Result<MetalBindingCheck> check = check_metal_binding();
+    if (!check) return true;
+    fmt::print("Metal's binding: {} of {} methods agree with the Objective-C runtime\n",
+               check->methods - check->faults.size(), check->methods);
+    for (const std::string& fault : check->faults) fmt::print("  FAILED: {}\n", fault);
+    return check->faults.empty();
+}
+
+}  // namespace
+
+bool doctor(const DoctorArguments& arguments) {
+    bool healthy = arguments.backend == Backend::vulkan || examine_binding();
+    std::vector<std::string_view> opened;
+    for (const auto& [backend, name] : backend_names) {
+        if (arguments.backend != Backend::automatic && arguments.backend != backend) continue;
+        std::fflush(stdout);
+        const std::optional<bool> verdict = examine({.app = "planish",
+                                                     .backend = backend,
+                                                     .adapter = arguments.adapter,
+                                                     .driver_validation = arguments.validate},
+                                                    name);
+        if (verdict) opened.emplace_back(name);
+        healthy &= verdict.value_or(true);
+    }
+    if (opened.empty()) {
+        fmt::print("No back end is available.\n");
+    } else if (healthy) {
+        fmt::print("Planish works here, on {}.\n", fmt::join(opened, ", "));
+    } else {
+        fmt::print("Some checks failed. Please report them with this output.\n");
+    }
+    return healthy && !opened.empty();
+}
+
+}  // namespace planish::cli
