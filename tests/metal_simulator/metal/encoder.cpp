@@ -76,7 +76,10 @@ std::span<std::byte> Encoder::use_buffer(uint64_t address, UInteger least, UInte
     require(least <= room, Rule::buffer_binding, "{} bytes are needed at offset {} of {}", least, offset,
             buffer.length);
     const std::span<std::byte> bytes = buffer.bytes().subspan(offset, std::min(most, room));
-    note(buffer, bytes, stage, writes);
+    // Nothing says where a shader's array ends. Memory that the CPU sees is parcelled out among many uses, so there
+    // only the first element is taken as touched.
+    const bool parcelled = most == max_buffer_length && buffer.storage == Storage::shared;
+    note(buffer, parcelled ? bytes.first(least) : bytes, stage, writes);
     return bytes;
 }
 

@@ -1,0 +1,9 @@
+# These need Metal: a Mac's own, or the simulator.
+if(NOT APPLE AND NOT TARGET metal_simulator)
+    return()
+endif()
+planish_add_test(metal SOURCES binding_test.cpp emulation_test.cpp passes_test.cpp LIBRARIES planish::planish)
+if(TARGET metal_simulator)
+    target_sources(test-metal PRIVATE device_test.cpp layer_test.cpp)
+    target_link_libraries(test-metal PRIVATE metal_simulator)
+endif()
