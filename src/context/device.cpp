@@ -78,7 +78,8 @@ void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType ha
 }  // namespace
 
 Error stale(std::string_view what) {
-    return {ErrorCode::stale_handle, fmt::format("the {} was destroyed or never created; use a live handle", what)};
+    return {ErrorCode::stale_handle,
+            fmt::format("the {} was destroyed or never created on this device; use a live handle", what)};
 }
 
 Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& open) {

@@ -35,15 +35,16 @@ public:
         free_.pop_back();
         Slot& slot = slot_at(index);
         slot.record = record.release();
-        return {index, slot.generation};
+        return {index | tag_, slot.generation};
     }
 
     /// Null for the zero handle and for a stale one.
     Record* find(HandleType handle) const {
-        if (handle.index >= capacity) return nullptr;
-        const Slot* chunk = chunks_[handle.index / chunk_size].load(std::memory_order_acquire);
+        const uint32_t index = handle.index ^ tag_;
+        if (index >= capacity) return nullptr;
+        const Slot* chunk = chunks_[index / chunk_size].load(std::memory_order_acquire);
         if (!chunk) return nullptr;
-        const Slot& slot = chunk[handle.index % chunk_size];
+        const Slot& slot = chunk[index % chunk_size];
         Record* record = slot.record.load(std::memory_order_acquire);
         return slot.generation.load(std::memory_order_acquire) == handle.generation ? record : nullptr;
     }
@@ -53,10 +54,10 @@ public:
         const std::lock_guard lock(mutex_);
         std::unique_ptr<Record> record(find(handle));
         if (!record) return nullptr;
-        Slot& slot = slot_at(handle.index);
+        Slot& slot = slot_at(handle.index ^ tag_);
         slot.record = nullptr;
         // A slot that has run through every generation is never used again.
-        if (++slot.generation != 0) free_.push_back(handle.index);
+        if (++slot.generation != 0) free_.push_back(handle.index ^ tag_);
         return record;
     }
 
@@ -70,6 +71,10 @@ private:
 
     Slot& slot_at(uint32_t index) { return chunks_[index / chunk_size].load()[index % chunk_size]; }
 
+    static inline std::atomic<uint32_t> tables_made_ = 0;
+
+    /// The top bits of every index, which tell this device's handles from those of the 4,095 before and after it.
+    const uint32_t tag_ = tables_made_++ * capacity;
     std::array<std::atomic<Slot*>, capacity / chunk_size> chunks_{};  ///< A chunk never moves.
     std::mutex mutex_;
     std::vector<uint32_t> free_;

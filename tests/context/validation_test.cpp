@@ -67,6 +67,14 @@ TEST_F(Validation, AStaleHandleNeverNamesItsSuccessor) {
     expect_dropped(ErrorCode::stale_handle, "the shader");
 }
 
+TEST_F(Validation, HandlesOfAnEarlierDeviceAreStale) {
+    const Texture image = open({}).value().create_texture({}).value();
+    EXPECT_EQ(device().describe(image), nullptr);
+    device().destroy(image);
+    expect(ErrorCode::stale_handle, "on this device");
+    EXPECT_NE(device().describe(out), nullptr);
+}
+
 TEST_F(Validation, MissingPieces) {
     gpu().draw_indexed(3);
     expect(ErrorCode::missing_index_buffer, "draw 1: ");
