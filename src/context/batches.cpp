@@ -133,7 +133,8 @@ void ImmediateContext::receive_mail() {
         if (record->kind == Record::Kind::query) std::erase(active_queries, record.get());
         if (record->kind == Record::Kind::texture) {
             auto& texture = static_cast<TextureRecord&>(*record);
-            std::erase_if(clears, [&](const PendingClear& clear) { return clear.surface.texture == &texture; });
+            // The texels of a wrapped texture outlive its handle.
+            if (texture.pending_clears) run_clears(&texture);
             if (hazards.conflicts_with_scope(texture.everything(), Access::read)) end_pass();
         }
         // The next draw looks up every handle again, and finds this one stale if it still uses it.

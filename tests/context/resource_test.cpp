@@ -143,7 +143,6 @@ TEST_F(Resources, ANativeTextureIsWrapped) {
     gpu().flush();
     const Texture wrapped = device().wrap_texture(device().native(ours), *device().describe(ours)).value();
     gpu().clear(wrapped, {0, 1, 0, 1});
-    gpu().flush();
     device().destroy(wrapped);
     gpu().finish();
     EXPECT_THAT(read<uint8_t>(ours), ElementsAre(0, 255, 0, 255));
