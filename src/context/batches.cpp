@@ -65,6 +65,8 @@ uint64_t ImmediateContext::submit() {
         if (created) {
             batch->command_buffer = std::move(*created);
         } else {
+            // Once the device is lost, earlier batches count as completed and what they use is freed.
+            device.timeline.wait(fence - 1);
             device.timeline.lose(created.error());
         }
     }

@@ -163,6 +163,18 @@ TEST_F(Scheduling, RunningOutOfMemoryIsReportedAndPasses) {
     EXPECT_TRUE(gpu().read(sink));
 }
 
+TEST_F(Scheduling, ABatchThatCannotBeSentFreesNothingInFlight) {
+    const Buffer busy = buffer({.size = 4});
+    gpu().flush();
+    device().destroy(busy);
+    null().has_command_buffers = false;
+    gpu().flush();
+    EXPECT_EQ(null().last_waited_for, 1);
+    EXPECT_TRUE(device().lost());
+    EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::out_of_memory),
+                                                    testing::Field(&Error::code, ErrorCode::device_lost)));
+}
+
 TEST_F(Scheduling, DeviceLossIsReportedOnceAndNothingHangs) {
     desc_.submission = Submission::own_thread;
     const Texture out = target();

@@ -19,6 +19,7 @@ public:
     std::atomic<uint64_t> lag = UINT32_MAX;
     bool checks_batches = true;
     std::atomic<bool> memory_is_full = false;
+    std::atomic<bool> has_command_buffers = true;
     std::atomic<bool> is_lost = false;
     /// Called at the start of each compile, with "part", "whole" or "compute".
     std::function<void(std::string_view)> on_compile = [](std::string_view) {};
@@ -83,6 +84,7 @@ public:
         return make_pipeline('l', {desc.vertex, desc.pixel});
     }
     backend::Created<backend::CommandBuffer> create_command_buffer() override {
+        if (!has_command_buffers) return Error{ErrorCode::out_of_memory, "full"};
         return {std::make_unique<backend::CommandBuffer>()};
     }
 
