@@ -177,6 +177,11 @@ bool ImmediateContext::check_vertex_buffers() {
                         "vertex buffer {} has a stride of {}, but its attributes need one from {} to {}", stream.slot,
                         state.stride, stream.extent, max_vertex_stride);
         }
+        if ((state.offset | state.stride) & (stream.alignment - 1)) [[unlikely]] {
+            return fail(ErrorCode::misaligned,
+                        "vertex buffer {} has an offset of {} and a stride of {}; make both multiples of {}",
+                        stream.slot, state.offset, state.stride, stream.alignment);
+        }
         if (!use(*buffer, Access::read, dirty_vertex_data)) return false;
         current.streams[current.stream_count++] = {buffer, stream.slot, state.offset, state.stride};
         if (stream.instance_step) {

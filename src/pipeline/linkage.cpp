@@ -128,6 +128,10 @@ std::string_view name_of(ScalarType scalar) {
     return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";
 }
 
+uint32_t attribute_alignment(Format format) {
+    return std::min<uint32_t>(info(format).block_bytes, 4);
+}
+
 Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span<const VertexAttribute> attributes) {
     if (attributes.size() > max_vertex_attributes) {
         return Error{ErrorCode::out_of_bounds,
@@ -144,7 +148,7 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
         if (!device.support(attribute.format).vertex) {
             return refuse(ErrorCode::unsupported_feature, "has a format that this device cannot read vertices in");
         }
-        const uint32_t bytes = info(attribute.format).block_bytes, alignment = std::min(bytes, 4U);
+        const uint32_t bytes = info(attribute.format).block_bytes, alignment = attribute_alignment(attribute.format);
         if (attribute.offset == append_aligned) attribute.offset = round_up(ends[attribute.slot], alignment);
         if (attribute.offset > max_attribute_offset)
             return refuse(ErrorCode::out_of_bounds, "has an offset above 2047");

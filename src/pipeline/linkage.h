@@ -40,4 +40,7 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
 /// "float", "int" or "uint".
 std::string_view name_of(ScalarType scalar);
 
+/// What the address of a vertex attribute must be a multiple of, as in Direct3D: 1, 2 or 4.
+uint32_t attribute_alignment(Format format);
+
 }  // namespace planish::pipeline

@@ -45,6 +45,7 @@ std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> input
                                    [&](const VertexStream& each) { return each.slot == input.slot; });
         if (stream == streams.end()) stream = streams.insert(stream, {input.slot, 0, input.instance_step});
         stream->extent = std::max(stream->extent, input.offset + info(input.format).block_bytes);
+        stream->alignment = std::max(stream->alignment, attribute_alignment(input.format));
     }
     return streams;
 }

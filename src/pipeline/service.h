@@ -45,6 +45,7 @@ struct VertexStream {
     uint32_t slot = 0;
     uint32_t extent = 0;  ///< Bytes up to the end of the last attribute.
     uint32_t instance_step = 0;
+    uint32_t alignment = 1;  ///< Of the buffer's offset and stride.
 
     bool operator==(const VertexStream&) const = default;
 };

@@ -107,6 +107,10 @@ TEST_F(Validation, TheLayoutAndItsBuffersMustFeedTheShader) {
     gpu().set_input_layout(layout({{"TEXCOORD", 1}}));
     gpu().set_vertex_buffer(0, vertices, 12);
     expect_dropped(ErrorCode::input_layout_mismatch, "a stride of 12");
+    gpu().set_vertex_buffer(0, vertices, 18);
+    expect_dropped(ErrorCode::misaligned, "multiples of 4", 1);
+    gpu().set_vertex_buffer(0, vertices, 16, 2);
+    expect_dropped(ErrorCode::misaligned, "an offset of 2", 1);
     gpu().set_vertex_buffer(0, vertices, 16);
     draw_well();
     expect_dropped(ErrorCode::out_of_bounds, "it reads 4 vertices, but the vertex buffers hold 3", 4);
