@@ -72,19 +72,20 @@ void ImmediateContext::copy_to_linear(BufferRecord& to, const backend::BufferReg
 
 std::optional<Box> ImmediateContext::check_box(const TextureRecord& texture, uint32_t mip, Box box) {
     const Box whole = mip_box(texture.desc, mip);
-    const auto fits = [](uint32_t origin, uint32_t& size, uint32_t end) {
+    const uint32_t edge = info(texture.desc.format).block_edge;
+    const auto fits = [](uint32_t origin, uint32_t& size, uint32_t end, uint32_t block) {
         if (origin >= end) return false;
-        if (size == 0) size = end - origin;
+        // Direct3D counts the whole of a last block that the mip only partly covers.
+        if (size == 0 || size == round_up(end, block) - origin) size = end - origin;
         return size <= end - origin;
     };
-    if (!fits(box.x, box.width, whole.width) || !fits(box.y, box.height, whole.height) ||
-        !fits(box.z, box.depth, whole.depth)) {
+    if (!fits(box.x, box.width, whole.width, edge) || !fits(box.y, box.height, whole.height, edge) ||
+        !fits(box.z, box.depth, whole.depth, 1)) {
         fail(ErrorCode::out_of_bounds, "mip {} of {} is {}x{}x{}, so a box of {}x{}x{} at ({}, {}, {}) lies outside it",
              mip, name_of(texture), whole.width, whole.height, whole.depth, box.width, box.height, box.depth, box.x,
              box.y, box.z);
         return {};
     }
-    const uint32_t edge = info(texture.desc.format).block_edge;
     const auto on_blocks = [&](uint32_t origin, uint32_t size, uint32_t end) {
         return origin % edge == 0 && (size % edge == 0 || origin + size == end);
     };
@@ -108,6 +109,10 @@ bool ImmediateContext::copy_texels(TextureRecord& to, const Subresource& to_part
     const std::optional<Box> place =
         source ? check_box(to, to_part.mip, {at.x, at.y, at.z, source->width, source->height, source->depth}) : source;
     if (!place) return false;
+    if (place->width != source->width || place->height != source->height) {
+        return fail(ErrorCode::misaligned, "the box covers a whole block of {}, but only part of one of {}; use update",
+                    name_of(from), name_of(to));
+    }
     if (&to == &from && to_part.mip == from_part.mip && to_part.layer == from_part.layer &&
         overlap(place->x, source->x, place->width) && overlap(place->y, source->y, place->height) &&
         overlap(place->z, source->z, place->depth)) {

@@ -83,7 +83,7 @@ TEST_F(Resources, CompressedBlocksAreUploadedAndDecoded) {
     const uint16_t all_red[] = {0xF800, 0, 0, 0}, all_blue[] = {0x001F, 0, 0, 0};
     const Texture blocks = texture({.format = Format::bc1_unorm, .width = 6, .height = 4, .mips = 2});
     gpu().update(blocks, {all_red}, {.x = 4});
-    gpu().update({blocks, 1}, {all_blue});
+    gpu().update({blocks, 1}, {all_blue}, {.width = 4, .height = 4});
     EXPECT_EQ(evaluate(blocks, "Texture2D", "image.Load(int3(5, 3, 0)) + 2 * image.Load(int3(0, 0, 1))"),
               (Float4{1, 0, 2, 3}));
 }

@@ -221,6 +221,9 @@ TEST_F(Validation, Transfers) {
     expect(ErrorCode::out_of_bounds, "lies outside");
     gpu().update(texture({.format = Format::bc1_unorm, .width = 8, .height = 8}), {Float4{}}, {.x = 2});
     expect(ErrorCode::misaligned, "blocks");
+    const Texture blocks = texture({.format = Format::bc1_unorm, .width = 4, .height = 4, .mips = 2});
+    gpu().copy_region({blocks, 1}, {}, blocks);
+    expect(ErrorCode::misaligned, "only part of one");
     gpu().copy(out, target(4, 4, Format::r8_unorm));
     expect(ErrorCode::format_mismatch, "differ in texel size");
     gpu().copy_region({out, 1}, {}, out);
