@@ -31,6 +31,22 @@ TEST_F(Compute, ReadsAndWritesEveryKindOfBuffer) {
     EXPECT_THAT(read<uint32_t>(words), ElementsAre(1, 2));
 }
 
+TEST_F(Compute, ReadsATypedBufferInAFormatThatCannotBeWritten) {
+    gpu().set_shader(Stage::compute, shader(Stage::compute, R"(
+        Buffer<float3> points : register(t0); RWStructuredBuffer<float> sum : register(u0);
+        [numthreads(1, 1, 1)] void main() { sum[0] = points[0].x + points[1].z; })"));
+    const Buffer sum = buffer({.size = 4});
+    gpu().set_buffer(Stage::compute, 0,
+                     {buffer({.data = std::array<float, 6>{1, 2, 3, 4, 5, 6}}), 0, 0, Format::rgb32_float});
+    gpu().set_rw_buffer(Stage::compute, 0, sum);
+    gpu().dispatch(1);
+    if (device().support(Format::rgb32_float).typed_buffer) {
+        EXPECT_THAT(read<float>(sum), ElementsAre(7));
+    } else {
+        EXPECT_EQ(take_errors().at(0).code, ErrorCode::unsupported_feature);
+    }
+}
+
 TEST_F(Compute, ACounterFeedsAnIndirectDispatch) {
     gpu().set_shader(Stage::compute, shader(Stage::compute, R"(
         AppendStructuredBuffer<uint> list : register(u0);

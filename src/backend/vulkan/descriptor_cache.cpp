@@ -123,14 +123,13 @@ VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding
         case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
         case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
             if (binding.object) {
-                const VkBufferViewCreateInfo create{VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                                                    nullptr,
-                                                    0,
-                                                    handle_of<Buffer>(binding.object),
-                                                    to_vulkan(binding.format),
-                                                    binding.offset,
-                                                    binding.size};
-                const VkResult result = gpu_.vkCreateBufferView(gpu_.device, &create, nullptr, &texels);
+                VkBufferViewCreateInfo create{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                              .format = to_vulkan(binding.format),
+                                              .offset = binding.offset,
+                                              .range = binding.size};
+                VkResult result =
+                    static_cast<const Buffer*>(binding.object)->handle_for_view(binding.format, create.buffer);
+                if (result >= 0) result = gpu_.vkCreateBufferView(gpu_.device, &create, nullptr, &texels);
                 if (result < 0) return result;
                 pools_.back().views.push_back(texels);
             }

@@ -87,7 +87,25 @@ VkComponentMapping components_of(const Swizzle& swizzle) {
 
 }  // namespace
 
+VkResult Buffer::handle_for_view(Format format, VkBuffer& chosen) const {
+    const Gpu& gpu = heap.gpu;
+    VkFormatProperties features;
+    gpu.vkGetPhysicalDeviceFormatProperties(gpu.adapter, to_vulkan(format), &features);
+    const bool storable = features.bufferFeatures & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+    VkResult result = VK_SUCCESS;
+    if (!storable && !read_only) {
+        const VkBufferCreateInfo create{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                        .size = size,
+                                        .usage = VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT};
+        result = gpu.vkCreateBuffer(gpu.device, &create, nullptr, &read_only);
+        if (result >= 0) result = gpu.vkBindBufferMemory(gpu.device, read_only, memory.memory, memory.offset);
+    }
+    chosen = storable ? handle : read_only;
+    return result;
+}
+
 Buffer::~Buffer() {
+    heap.gpu.vkDestroyBuffer(heap.gpu.device, read_only, nullptr);
     heap.gpu.vkDestroyBuffer(heap.gpu.device, handle, nullptr);
     heap.allocator.free(memory);
     ++heap.destroyed;
@@ -153,6 +171,7 @@ Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storag
     const auto memory = heap.allocator.allocate(needs, storage, false);
     if (!memory) return memory.error();
     buffer->memory = *memory;
+    buffer->size = size;
     result = gpu.vkBindBufferMemory(gpu.device, buffer->handle, memory->memory, memory->offset);
     if (result < 0) return failure(result, "creating a buffer");
 

@@ -24,9 +24,15 @@ struct Buffer : backend::Buffer {
     explicit Buffer(Heap& owner) : heap(owner) {}
     ~Buffer() override;
 
+    /// A buffer that can be a storage texel buffer takes only views that could be written. Other formats, such as
+    /// rgb32_float, are read through a second buffer on the same memory. For the submitting thread.
+    VkResult handle_for_view(Format format, VkBuffer& chosen) const;
+
     VkBuffer handle = VK_NULL_HANDLE;
     Heap& heap;
     Allocator::Allocation memory;
+    uint32_t size = 0;
+    mutable VkBuffer read_only = VK_NULL_HANDLE;
 };
 
 struct Texture : backend::Texture {
