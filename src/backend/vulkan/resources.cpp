@@ -53,13 +53,20 @@ VkImageCreateInfo describe_image(const TextureDesc& desc) {
     return image;
 }
 
-bool can_create(const Gpu& gpu, const VkImageCreateInfo& image) {
+uint64_t bytes_of(const TextureDesc& desc) {
+    uint64_t bytes = 0;
+    for (uint32_t mip = 0; mip < desc.mips; ++mip) bytes += Packing(desc.format, mip_box(desc, mip)).bytes();
+    return bytes * desc.layers * desc.samples;
+}
+
+bool can_create(const Gpu& gpu, const VkImageCreateInfo& image, uint64_t bytes) {
     VkImageFormatProperties limits;
     return gpu.vkGetPhysicalDeviceImageFormatProperties(gpu.adapter, image.format, image.imageType, image.tiling,
                                                         image.usage, image.flags, &limits) == VK_SUCCESS &&
-           (limits.sampleCounts & image.samples) && image.mipLevels <= limits.maxMipLevels &&
-           image.arrayLayers <= limits.maxArrayLayers && image.extent.width <= limits.maxExtent.width &&
-           image.extent.height <= limits.maxExtent.height && image.extent.depth <= limits.maxExtent.depth;
+           bytes <= limits.maxResourceSize && (limits.sampleCounts & image.samples) &&
+           image.mipLevels <= limits.maxMipLevels && image.arrayLayers <= limits.maxArrayLayers &&
+           image.extent.width <= limits.maxExtent.width && image.extent.height <= limits.maxExtent.height &&
+           image.extent.depth <= limits.maxExtent.depth;
 }
 
 constexpr std::pair<std::array<float, 4>, VkBorderColor> built_in_borders[] = {
@@ -201,7 +208,7 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
               {desc.typeless, &Portability::imageViewFormatReinterpretation, "typeless textures"}});
     if (!portable) return portable.error();
     VkImageCreateInfo create = describe_image(desc);
-    if (!can_create(gpu, create)) {
+    if (!can_create(gpu, create, bytes_of(desc))) {
         return Error{ErrorCode::unsupported_feature,
                      fmt::format("this device cannot make a {} texture of that type, size, sample count and use; "
                                  "see Device::support",
