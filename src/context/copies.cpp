@@ -86,6 +86,12 @@ std::optional<Box> ImmediateContext::check_box(const TextureRecord& texture, uin
              box.y, box.z);
         return {};
     }
+    if (texture.desc.format == Format::d16_unorm && texture.desc.memory != Memory::gpu &&
+        (box.y * whole.width + box.x) % 2) {
+        fail(ErrorCode::misaligned, "depth is copied in words, so a box of {} must start at an even texel",
+             name_of(texture));
+        return {};
+    }
     const auto on_blocks = [&](uint32_t origin, uint32_t size, uint32_t end) {
         return origin % edge == 0 && (size % edge == 0 || origin + size == end);
     };

@@ -224,6 +224,9 @@ TEST_F(Validation, Transfers) {
     const Texture blocks = texture({.format = Format::bc1_unorm, .width = 4, .height = 4, .mips = 2});
     gpu().copy_region({blocks, 1}, {}, blocks);
     expect(ErrorCode::misaligned, "only part of one");
+    gpu().copy_region(texture({.format = Format::d16_unorm, .width = 2, .memory = Memory::readback}), {1},
+                      target(1, 1, Format::d16_unorm));
+    expect(ErrorCode::misaligned, "an even texel");
     gpu().copy(out, target(4, 4, Format::r8_unorm));
     expect(ErrorCode::format_mismatch, "differ in texel size");
     gpu().copy_region({out, 1}, {}, out);
