@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "shader/foreign.h"
 #include "shader/msl/reserved_names.h"
 
@@ -187,6 +189,16 @@ TEST(Msl, WritesVeryLongFunctionsInOrder) {
         at = text.find(fmt::format("\n    float a{0} = a{1} * {0}.0;", i, i - 1), at);
         ASSERT_NE(at, std::string::npos) << i;
     }
+}
+
+TEST(Msl, KeepsManyLocalsOfOneNameApart) {
+    std::string source = "float4 main(float a : A) : SV_Target { float v_7 = a;";
+    for (int i = 0; i < 300; ++i) source += "{ float v = a; v *= v_7; a += v; }";
+    const std::string text = msl_of_hlsl(source + "return a; }").text;
+    std::set<std::string> names;
+    for (size_t at = 0; (at = text.find("float v", at + 1)) != std::string::npos;)
+        names.insert(text.substr(at, text.find(" =", at) - at));
+    EXPECT_EQ(names.size(), 301U);
 }
 
 TEST(Msl, RefusesCallsThatMultiplyWithoutEnd) {

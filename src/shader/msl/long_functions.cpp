@@ -1,5 +1,6 @@
-// Two of SPIRV-Cross's analyses are quadratic in a function's length. These steps leave the text as it would be, and
+// Three of SPIRV-Cross's analyses are quadratic in a function's length. These steps leave the code as it would be, and
 // touch only functions that no person would write.
+#include <unordered_map>
 #include <unordered_set>
 
 #include "shader/msl/writer.h"
@@ -12,7 +13,7 @@ using spirv_cross::SPIRFunction;
 namespace {
 
 constexpr size_t long_block = 1024;    // Instructions.
-constexpr size_t long_function = 256;  // Blocks.
+constexpr size_t long_function = 256;  // Blocks or variables.
 
 }  // namespace
 
@@ -22,6 +23,17 @@ void Writer::ease_long_functions() {
     for (SPIRFunction* function : functions) {
         for (size_t i = 0, count = function->blocks.size(); i < count; ++i) split_block(*function, function->blocks[i]);
         if (function->blocks.size() > long_function) mark_blocks_outside_loops(*function);
+        if (function->local_variables.size() > long_function) number_namesakes(*function);
+    }
+}
+
+// SPIRV-Cross tries i_1, i_2 and so on from the start for each variable named i.
+void Writer::number_namesakes(const SPIRFunction& function) {
+    std::unordered_map<std::string, uint32_t> counts;
+    for (const uint32_t variable : function.local_variables) {
+        const std::string name = get_name(variable);
+        if (const uint32_t earlier = counts[name]++; earlier && !name.empty())
+            set_name(variable, name + (name.ends_with('_') ? "" : "_") + std::to_string(earlier));
     }
 }
 

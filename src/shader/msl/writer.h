@@ -53,6 +53,7 @@ private:
     void predict_temporaries();
     void ease_long_functions();
     void split_block(spirv_cross::SPIRFunction& function, uint32_t id);
+    void number_namesakes(const spirv_cross::SPIRFunction& function);
     void mark_blocks_outside_loops(const spirv_cross::SPIRFunction& function);
     void point_at_texel(uint32_t pointer, Texel texel);
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
