@@ -253,7 +253,7 @@ private:
         if (const Parameter* object = effect::find_parameter(file_, value.text)) return object->states;
         if (value.text.find('[') != std::string::npos) {
             block_.fail(ErrorCode::unsupported_feature,
-                        fmt::format("'{}' is in an array of state objects; declare it by itself", value.text));
+                        fmt::format("'{}' needs a number as its index, and a state block", value.text));
         } else if (!is_same(value, "NULL") && value.text != "0") {
             block_.fail(ErrorCode::invalid_shader, fmt::format("there is no state object named '{}'", value.text));
         }

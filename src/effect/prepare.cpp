@@ -88,7 +88,8 @@ private:
         Variable& variable = effect_.variables[binding.variable];
         (is_sampler ? variable.takes_sampler : is_texture ? variable.takes_texture : variable.takes_buffer) = true;
 
-        const Parameter* parameter = find_parameter(file_, root_name(resource.name));
+        const Parameter* parameter = find_parameter(file_, resource.name);
+        if (!parameter) parameter = find_parameter(file_, root_name(resource.name));
         if (parameter && (is_sampler || planish::is_sampler(*parameter))) {
             const Result<EffectSampler> sampler = decode_in_pass(*parameter, pass.state, stage, resource);
             if (!sampler) return sampler.error();

@@ -173,6 +173,7 @@ struct Function {
     std::span<const Use> uses;
 
     std::array<uint32_t, 3> threads{};
+    const Failure* bad_threads = nullptr;  ///< Only a compute shader minds what [numthreads] says.
     std::optional<Feature> foreign_stage;  ///< Its attributes or parameters belong to a stage that Metal lacks.
     bool early_depth_stencil = false;
     bool precise = false;

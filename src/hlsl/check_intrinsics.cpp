@@ -102,10 +102,10 @@ const Expr* Checker::call_intrinsic(std::string_view name, Exprs arguments, Loca
 
     require_arguments(name, arguments.size(), intrinsic->arity, intrinsic->arity, location);
     const size_t inputs = arguments.size() - intrinsic->outputs;
-    const Type* type = common_type(*intrinsic, arguments.first(inputs), location);
     std::array<const Expr*, 4> converted{};
-    for (size_t i = 0; i < arguments.size(); ++i)
-        converted[i] = i < inputs ? convert(arguments[i], type) : arguments[i];
+    for (size_t i = 0; i < arguments.size(); ++i) converted[i] = null_as_zero(arguments[i]);
+    const Type* type = common_type(*intrinsic, {converted.data(), inputs}, location);
+    for (size_t i = 0; i < inputs; ++i) converted[i] = convert(converted[i], type);
     const Exprs operands(converted.data(), arguments.size());
 
     const bool constant = all_constant(operands);

@@ -1,5 +1,6 @@
 // Unary, binary and conditional operators, and assignment.
 #include <algorithm>
+#include <numeric>
 
 #include "hlsl/checker.h"
 #include "hlsl/conversions.h"
@@ -46,6 +47,7 @@ Scalar Checker::common_scalar(Exprs values) {
 }
 
 const Expr* Checker::unary(Tok op, const Expr* operand, Location location) {
+    operand = null_as_zero(operand);
     require_numeric(operand, spelling(op));
     Scalar scalar = op == Tok::bang ? Scalar::boolean : operand->type->scalar;
     if (needs_integers(op) && is_float(scalar))
@@ -67,7 +69,7 @@ const Expr* Checker::unary(Tok op, const Expr* operand, Location location) {
 
 const Expr* Checker::binary(Tok op, const Expr* left, const Expr* right, Location location) {
     for (const Expr** operand : {&left, &right}) {
-        if ((*operand)->type->is(ObjectKind::null)) *operand = number(0, Scalar::int32, location, true);
+        *operand = null_as_zero(*operand);
         require_numeric(*operand, spelling(op));
     }
     const Type* shape = common_shape(left->type, right->type);
@@ -103,6 +105,8 @@ const Expr* Checker::binary(Tok op, const Expr* left, const Expr* right, Locatio
 }
 
 const Expr* Checker::ternary(const Expr* test, const Expr* yes, const Expr* no, Location location) {
+    test = null_as_zero(test);
+    if (yes->type->numeric() || no->type->numeric()) yes = null_as_zero(yes), no = null_as_zero(no);
     require_numeric(test, "?:");
     const Type* type = yes->type;
     const bool numeric = yes->type->numeric() && no->type->numeric();
@@ -181,7 +185,26 @@ void Checker::require_writable(const Expr* target) {
     }
 }
 
+const Expr* Checker::scatter(const Expr* constructor, const Expr* value, Location location) {
+    std::vector<Binding> bindings;
+    const Expr* whole = share(convert(value, constructor->type), bindings);
+    const Expr* stores = whole;
+    std::array<uint32_t, 16> picks{};
+    for (const Expr* part : constructor->operands) {
+        require_numeric(part, "=");
+        std::iota(picks.begin(), picks.end(), picks[0]);
+        const Expr* piece = select(whole, part->type->with(whole->type->scalar),
+                                   std::span(picks).first(part->type->components), location);
+        stores = comma(stores, assign(Tok::assign, part, piece, location));
+        picks[0] += part->type->components;
+    }
+    return bind(bindings, comma(stores, whole));
+}
+
 const Expr* Checker::assign(Tok op, const Expr* target, const Expr* value, Location location, bool yields_old) {
+    if (op == Tok::assign && target->kind == ExprKind::construct && target->type->numeric() &&
+        target->operands.size() > 1)
+        return scatter(target, value, location);
     require_writable(target);
     Expr expr{.kind = ExprKind::assign,
               .op = yields_old ? Tok::increment : Tok::assign,

@@ -213,6 +213,8 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
     if ((method->access == ResourceAccess::sample || compares) && !is_float(scalar)) {
         fail(location, "'{}' holds integers, which cannot be filtered; use Load", to_string(object->type));
     }
+    if (program_.strict() && method->channel >= type->components)
+        fail(location, "'{}' lacks the channel that '{}' reads", to_string(object->type), name);
     if (method->access == ResourceAccess::gather) {
         type = vector_type(scalar, 4);
     } else if (method->access == ResourceAccess::sample_position) {

@@ -48,8 +48,11 @@ const Expr* Checker::make(Expr expr, Exprs operands) {
         if (operand->values) operand_values_.push_back(operand->values);
     }
     if (expr.depth > limits::nesting) fail_limit(expr.location, "the depth of nesting", limits::nesting);
-    if (operands.size() == 2 && operands[1]->values) check_second_operand(expr, operands[1]->values);
-    if (!operands.empty() && operand_values_.size() == operands.size()) {
+    // `if (N > 1) x = a[1];` is sound whatever N is, so the emitter reports such a fault, if it gets there.
+    const bool faulty =
+        operands.size() == 2 && operands[1]->values && !fits_as_second_operand(expr, operands[1]->values);
+    if (faulty && program_.strict()) check_second_operand(expr, operands[1]->values);
+    if (!faulty && !operands.empty() && operand_values_.size() == operands.size()) {
         expr.values = fold(expr, operand_values_, program_.arena);
     }
     if (expr.values) expr.depth = 0;
@@ -67,6 +70,10 @@ const Expr* Checker::number(double value, Scalar type, Location location, bool l
 
 const Expr* Checker::zero(const Type* type, Location location) {
     return reshape(number(0, Scalar::int32, location), type, location, false);
+}
+
+const Expr* Checker::null_as_zero(const Expr* value) {
+    return value->type->is(ObjectKind::null) ? number(0, Scalar::int32, value->location, true) : value;
 }
 
 const Expr* Checker::opaque(std::string_view type, Location location, uint32_t call) {
@@ -97,6 +104,7 @@ const Expr* Checker::reference(Variable* variable, Location location) {
         expr.dynamic =
             variable->storage == Storage::uniform ? !variable->type->objects : !variable->semantic.text.empty();
     }
+    if (reads_defaults && initializer && variable->storage != Storage::option) expr.values = initializer->values;
     local_uses_ += variable->storage <= Storage::parameter && !expr.values;
     if (variable->storage >= Storage::static_ && !expr.values) uses_.push_back({.variable = variable});
     return program_.arena.make(expr);
@@ -139,6 +147,7 @@ const Expr* Checker::swizzle(const Expr* value, std::string_view letters, Locati
         }
         for (const char letter : letters) add(0, set.find(letter));
     }
+    if (count == 1 && type->is(Type::Kind::scalar) && value->kind == ExprKind::element) return value;
     return select(value, scalar_or_vector(type->scalar, count), {picks.data(), count}, location);
 }
 
@@ -172,6 +181,7 @@ const Expr* Checker::index(const Expr* object, const Expr* index, Location locat
     if (!type->is(Type::Kind::array) && !type->is(Type::Kind::vector) && !type->is(Type::Kind::matrix)) {
         fail(location, "'{}' cannot be indexed", to_string(type));
     }
+    index = null_as_zero(index);
     if (!index->type->is_single()) fail(index->location, "an index must be a scalar, not '{}'", to_string(index->type));
     if (!type->has_data()) require_static_choice(index);
     index = convert(index, scalar_type(index->type->scalar == Scalar::uint32 ? Scalar::uint32 : Scalar::int32));
@@ -180,7 +190,7 @@ const Expr* Checker::index(const Expr* object, const Expr* index, Location locat
 
 const Expr* Checker::reshape(const Expr* value, const Type* type, Location location, bool cast) {
     const Type* from = value->type;
-    if (from->is(ObjectKind::null) && type->numeric()) return zero(type, location);
+    if (from->is(ObjectKind::null) && !type->objects) return zero(type, location);
     if (!from->numeric() || !type->numeric()) program_.arena.charge(size_t{8} * (from->components + type->components));
     if (type->components < from->components && type->components > 0) {
         // A truncation alone is a selection, which can be assigned to.
@@ -246,10 +256,16 @@ const Expr* Checker::construct(const Type* type, Exprs values, Location location
         }
         next += value->type->components;
     }
+    if (!type->objects && std::any_of(values.begin(), values.end(), [](const Expr* v) { return v->type->objects; })) {
+        std::vector<const Expr*> numbers;
+        for (const Expr* value : values) numbers.push_back(null_as_zero(value));
+        return make({.kind = ExprKind::construct, .location = location, .type = type}, numbers);
+    }
     return make({.kind = ExprKind::construct, .location = location, .type = type}, values);
 }
 
 const Expr* Checker::condition(const Expr* value) {
+    value = null_as_zero(value);
     if (!value->type->is_single()) {
         throw Failure{value->location, fmt::format("a condition must be a scalar, not '{}'", to_string(value->type)),
                       value->type->numeric() ? "any() or all() makes it one" : ""};

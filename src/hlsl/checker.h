@@ -33,6 +33,9 @@ public:
 
     Checker(Program& program, FormulaReader& formulas) : program_(program), formulas_(formulas) {}
 
+    /// While set, a global stands for its initial value, so that one uniform's default can be computed from another's.
+    bool reads_defaults = false;
+
     void warn(Location location, std::string message);
     Variable* new_variable(const Variable& variable);
 
@@ -100,12 +103,16 @@ private:
     const Expr* share(const Expr* value, std::vector<Binding>& bindings);
     const Expr* bind(std::span<const Binding> bindings, const Expr* body);
 
+    /// Zero for NULL, and any other value as it is.
+    const Expr* null_as_zero(const Expr* value);
     void require_static_choice(const Expr* index) const;
     void require_numeric(const Expr* value, std::string_view user);
     /// The same value, as something that cannot be written.
     const Expr* rvalue(const Expr* value);
     /// Checks that `target` can be written, and notes that its variable is.
     void require_writable(const Expr* target);
+    /// `float4(a, b) = value`, which fxc takes as an assignment to each argument.
+    const Expr* scatter(const Expr* constructor, const Expr* value, Location location);
     static Scalar common_scalar(Exprs values);
 
     const Type* common_type(const Intrinsic& intrinsic, Exprs arguments, Location location);

@@ -55,7 +55,7 @@ bool converts_implicitly(const Type* from, const Type* to) {
         if (from->components == 1 || to->components == 1) return true;
         return from->is(Type::Kind::matrix) && to->is(Type::Kind::matrix) ? contains(from, to) : truncates(from, to);
     }
-    if (from->is(ObjectKind::null)) return to->numeric() || to->object;
+    if (from->is(ObjectKind::null)) return !to->objects || to->object;
     if (from->numeric() || to->numeric()) return false;
     if (derives_from(from, to)) return true;
     return from->components == to->components && all_leaves(from, to, [](const Type* a, const Type* b) {

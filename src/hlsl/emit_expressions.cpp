@@ -140,7 +140,7 @@ Emitter::Value Emitter::binary_chain(const Expr& expr) {
         const bool matters =
             !is_float(result.type->scalar) && binary_precedence(step.op) >= binary_precedence(Tok::shift_left);
         const double* right = matters ? known(*step.operands[1]) : nullptr;
-        if (right && program_.strict()) check_second_operand(step, right);
+        if (right && (program_.strict() || step.operands[1]->values)) check_second_operand(step, right);
         location_ = step.location;
         result = binary(step.op, step.type, result, value(*step.operands[1]), right);
     }

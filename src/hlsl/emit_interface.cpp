@@ -40,6 +40,7 @@ void Emitter::declare_interface() {
     outputs_ = declare_ports(std::move(outputs), true);
 
     if (call_.stage == Stage::compute) {
+        if (function.bad_threads) throw Failure(*function.bad_threads);
         if (!function.threads[0])
             fail(function.location, "the compute shader '{}' needs [numthreads(x, y, z)]", function.name->text);
         spirv_.execution_mode(entry_, spv::ExecutionModeLocalSize, reflection_.threads = function.threads);

@@ -67,7 +67,7 @@ Emitter::Place Emitter::place(const Expr& expr) {
     case ExprKind::member: return child(place(base), expr.index);
     case ExprKind::index: {
         const double* index = known(*expr.operands[1]);
-        if (index && program_.strict()) check_second_operand(expr, index);
+        if (index && (program_.strict() || expr.operands[1]->values)) check_second_operand(expr, index);
         const bool inside = index && *index >= 0 && *index < base.type->children();
         if (inside) return child(place(base), static_cast<uint32_t>(*index));
         const Value computed = value(*expr.operands[1]);  // Before the array, as in fxc.

@@ -29,7 +29,8 @@ Failure unsupported(Location location, Feature feature) {
          "use float, with coordinates relative to the camera or a high and a low float where range matters"},
         {"interface variables (dynamic linkage) are not supported: Metal has no class instances",
          "name the class itself, or choose between classes with an option"},
-        {"register spaces and unbounded arrays need shader model 5.1",
+        {"shaders in Direct3D's assembly language are not supported", "write the shader in HLSL"},
+        {"register spaces, unbounded arrays and arrays of ConstantBuffer need shader model 5.1",
          "give each resource its own register, or compile with DXC and load the SPIR-V"},
         {"this needs shader model 6", "compile it with DXC (-spirv) or Slang and load the SPIR-V"},
     };

@@ -96,15 +96,18 @@ uint32_t to_bits(double value, Scalar type) {
                           : static_cast<uint32_t>(static_cast<int64_t>(value));
 }
 
-void check_second_operand(const Expr& expr, const double* values) {
+bool fits_as_second_operand(const Expr& expr, const double* values) {
     const Type* type = expr.operands[0]->type;
-    if (expr.kind == ExprKind::index && (values[0] < 0 || values[0] >= type->children())) {
-        fail(expr.operands[1]->location, "index {} is out of bounds for '{}'", values[0], to_string(type));
-    }
-    if (expr.kind == ExprKind::binary && (expr.op == Tok::slash || expr.op == Tok::percent) &&
-        !is_float(type->scalar) && std::count(values, values + type->components, 0.0)) {
-        fail(expr.location, "integer division by zero");
-    }
+    if (expr.kind == ExprKind::index) return values[0] >= 0 && values[0] < type->children();
+    const bool divides = expr.kind == ExprKind::binary && (expr.op == Tok::slash || expr.op == Tok::percent);
+    return !divides || is_float(type->scalar) || !std::count(values, values + type->components, 0.0);
+}
+
+void check_second_operand(const Expr& expr, const double* values) {
+    if (fits_as_second_operand(expr, values)) return;
+    if (expr.kind != ExprKind::index) fail(expr.location, "integer division by zero");
+    fail(expr.operands[1]->location, "index {} is out of bounds for '{}'", values[0],
+         to_string(expr.operands[0]->type));
 }
 
 const double* fold(const Expr& expr, std::span<const double* const> operands, Arena& arena) {

@@ -24,5 +24,7 @@ const double* fold(const Expr& expr, std::span<const double* const> operands, Ar
 
 /// Refuses an integer division by zero and an index out of bounds, given the value of `expr`'s second operand.
 void check_second_operand(const Expr& expr, const double* values);
+/// The same test, without the Failure.
+bool fits_as_second_operand(const Expr& expr, const double* values);
 
 }  // namespace planish::hlsl

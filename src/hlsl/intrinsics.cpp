@@ -116,8 +116,9 @@ constexpr Intrinsic table[] = {
     formula("sign", 1, Domain::number, Shape::each, "I(a > 0) - I(a < 0)"),
     formula("sincos", 3, Domain::real, Shape::each, "b = sin(a), c = cos(a), __nothing()", 2),
     formula("modf", 2, Domain::real, Shape::each, "b = trunc(a), a - trunc(a)", 1),
+    // As in fxc and DXC, the mantissa loses its sign.
     formula("frexp", 2, Domain::real, Shape::each,
-            "b = a != 0 ? I(asuint(a) >> 23 & 255) - 126 : 0, a != 0 ? asfloat(asuint(a) & 0x807fffff | 0x3f000000) : 0", 1),
+            "b = a != 0 ? I(asuint(a) >> 23 & 255) - 126 : 0, a != 0 ? asfloat(asuint(a) & 0x7fffff | 0x3f000000) : 0", 1),
     formula("isnan", 1, Domain::real, Shape::each, "(asuint(a) & 0x7fffffff) > 0x7f800000"),
     formula("isinf", 1, Domain::real, Shape::each, "(asuint(a) & 0x7fffffff) == 0x7f800000"),
     formula("isfinite", 1, Domain::real, Shape::each, "(asuint(a) & 0x7fffffff) < 0x7f800000"),

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "hlsl/builtin_types.h"
+#include "hlsl/intrinsics.h"
 #include "hlsl/lexer.h"
 #include "hlsl/macro_expander.h"
 #include "hlsl/parser.h"
@@ -94,11 +95,13 @@ std::vector<Annotation> Parser::parse_annotations() {
 }
 
 /// `{ ... }`, `sampler_state { ... }`, or a list of either for an array.
-std::vector<State> Parser::parse_state_blocks(const Type* type) {
+std::vector<std::vector<State>> Parser::parse_state_blocks(const Type* type) {
     const Location location = next_->location;
     const auto parse_one = [&] {
         std::vector<State> states;
-        accept(Keyword::sampler_state);
+        if (accept(Keyword::sampler_state) &&
+            !(type->objects && type->leaf(0)->object && type->leaf(0)->object->is_sampler()))
+            fail(location, "'{}' is no sampler, so it takes no sampler_state", to_string(type));
         expect(Tok::open_brace);
         while (!accept(Tok::close_brace)) {
             const Token* const name = next_;
@@ -110,13 +113,13 @@ std::vector<State> Parser::parse_state_blocks(const Type* type) {
     };
     const bool listed = at(Tok::open_brace) && (peek(1).kind == Tok::open_brace || peek(1).text() == "sampler_state");
     if (listed) take();
-    std::vector<State> first = parse_one();
-    uint64_t blocks = 1, elements = 1;
-    for (; listed && accept(Tok::comma) && !at(Tok::close_brace); ++blocks) parse_one();
+    std::vector<std::vector<State>> blocks;
+    do blocks.push_back(parse_one());
+    while (listed && accept(Tok::comma) && !at(Tok::close_brace));
     if (listed) expect(Tok::close_brace);
-    for (; type->is(Type::Kind::array); type = type->element) elements *= type->length;
-    if (blocks != elements && program_.strict()) fail(location, "expected {} state block(s), not {}", elements, blocks);
-    return first;
+    if (blocks.size() != type->components && program_.strict())
+        fail(location, "expected {} state block(s), not {}", type->components, blocks.size());
+    return blocks;
 }
 
 /// `shader` receives the number of the call that the first value names, if it names one.
@@ -162,10 +165,13 @@ State Parser::parse_state(uint32_t* shader) {
 /// computed only when every name in it is declared.
 Value Parser::parse_state_value(uint32_t& shader) {
     const Token* const after = end_of_value(next_);
-    if (at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output)) {
+    const bool bracketed = at(Tok::open_paren) && end_of_value(next_ + 1) == after - 1 && accept(Tok::open_paren);
+    if (at_compile()) {
         shader = parse_compile()->index;
+        if (bracketed) expect(Tok::close_paren);
         return {};
     }
+    next_ -= bracketed;
     if (after == next_ || find_state_function(next_->text())) unexpected("a value");
     const Token* end = after;
     const bool angled = at(Tok::less) && end[-1].kind == Tok::greater;
@@ -175,6 +181,10 @@ Value Parser::parse_state_value(uint32_t& shader) {
     for (const Token* token = first; token != end && program_.strict(); ++token) {
         const auto is_operand = [](const Token& t) { return t.kind == Tok::name || t.kind == Tok::number; };
         const bool last = token + 1 == end;
+        const bool calls = token->kind == Tok::name && token[1].kind == Tok::open_paren && token[-1].kind != Tok::dot &&
+                           !token->name->word;
+        if (calls && !symbols_.find(token->name) && !find_intrinsic(token->text()) && !find_numeric_type(token->text()))
+            throw undeclared(*token, Wanted::function, program_.names);
         if (last ? binary_precedence(token->kind) > 0 : is_operand(*token) && is_operand(token[1]))
             next_ = token + 1, unexpected(last ? "an expression" : "';'");
     }
@@ -202,7 +212,9 @@ const Expr* Parser::try_expression(const Token* end) {
     }
     try {
         if (!at(Tok::open_brace)) {
-            const Expr* expr = parse_assignment();
+            // The bracket that closes <value> is no comparison.
+            const Expr* expr =
+                end->kind == Tok::greater ? parse_binary(binary_precedence(Tok::shift_left)) : parse_assignment();
             return next_ == end ? expr : nullptr;
         }
         std::vector<const Expr*> values;
@@ -233,10 +245,20 @@ uint32_t Parser::shader_named(const Expr* expr) {
     return chosen && chosen->kind == ExprKind::opaque ? chosen->index : 0;
 }
 
+bool Parser::at_compile() const {
+    return at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output) ||
+           (at(Tok::name) && peek(1).kind == Tok::open_brace && equal_ignoring_case(next_->text(), "asm"));
+}
+
 const Expr* Parser::parse_compile() {
     const Nested nested(depth_, next_->location);
     const Token& keyword = take();
     if (function_) fail(keyword.location, "a shader cannot be compiled inside a function");
+    if (!keyword.name->word) {
+        skip_braces();
+        program_.calls.push_back({.failure = unsupported(keyword.location, Feature::assembly)});
+        return check_.opaque("VertexShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
+    }
     if (keyword.name->word->keyword == Keyword::construct_stream_output) {
         size_t arguments = 0;
         for (expect(Tok::open_paren); !arguments || accept(Tok::comma); ++arguments) next_ = end_of_value(next_);
@@ -371,7 +393,7 @@ Pass Parser::parse_pass() {
         }
         if (!shader) {
             const std::string& text = state.values[0].text;
-            if (text != "NULL" && text != "null" && text != "0" && !program_.strict())
+            if (!equal_ignoring_case(text, "NULL") && text != "0" && !program_.strict())
                 fail(location, "'{}' is not a compiled shader", text);
             continue;
         }
@@ -388,6 +410,7 @@ Pass Parser::parse_pass() {
         pass.shaders.push_back({std::string(call.function->name->text), call.stage, shader});
     }
     // The file stays usable, and the pass reports the stage that it needs when its shaders are compiled.
+    if (obstacle && pass.shaders.empty()) check_.warn(obstacle->location, obstacle->message);
     for (EntryPoint& entry : pass.shaders) {
         if (!obstacle) break;
         program_.calls.push_back(

@@ -151,8 +151,7 @@ const Expr* Parser::parse_primary() {
     if (at(Keyword::true_) || at(Keyword::false_))
         return check_.number(take().text() == "true", Scalar::boolean, location);
     if (accept(Keyword::null)) return check_.opaque("NULL", location);
-    if (at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output))
-        return parse_compile();
+    if (at_compile()) return parse_compile();
     if (at_type()) return parse_constructor(parse_specifier().type, location);
     return parse_name();
 }

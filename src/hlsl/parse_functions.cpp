@@ -5,6 +5,25 @@
 #include "hlsl/parser.h"
 
 namespace planish::hlsl {
+namespace {
+
+std::array<uint32_t, 3> thread_counts(Exprs arguments, Location location) {
+    std::array<uint32_t, 3> threads{};
+    require_arguments("numthreads", arguments.size(), 3, 3, location);
+    for (size_t axis = 0; axis < 3; ++axis) {
+        const Expr* count = arguments[axis];
+        const uint32_t most = axis == 2 ? 64 : 1024;
+        if (!count->values || !count->type->is(Type::Kind::scalar) || is_float(count->type->scalar) ||
+            count->values[0] < 1 || count->values[0] > most) {
+            fail(count->location, "this thread count must be a constant integer from 1 to {}", most);
+        }
+        threads[axis] = static_cast<uint32_t>(count->values[0]);
+    }
+    if (threads[0] * threads[1] * threads[2] > 1024) fail(location, "a group has at most 1024 threads");
+    return threads;
+}
+
+}  // namespace
 
 bool Parser::at_function() const {
     const Token* token = next_;
@@ -15,7 +34,7 @@ bool Parser::at_function() const {
 void Parser::parse_function(const Specifier& specifier, const Attributes& attributes) {
     using namespace modifier;
     if (function_) fail(next_->location, "a function cannot be declared inside another");
-    allow_only(specifier, of_type | interpolation | static_ | inline_ | export_ | extern_, "a function");
+    allow_only(specifier, of_type | interpolation | static_ | inline_ | export_ | extern_ | shared, "a function");
     const bool inside_struct = symbols_.current()->structure;
     Scope* const qualifier = parse_qualifier();
     const InScope scope(symbols_, qualifier ? qualifier : symbols_.current());
@@ -143,18 +162,11 @@ void Parser::apply_attributes(Function& function, const Attributes& attributes) 
             function.foreign_stage = Feature::tessellation;
         if (!is("numthreads")) continue;
 
-        require_arguments("numthreads", attribute.arguments.size(), 3, 3, attribute.location);
-        for (size_t axis = 0; axis < 3; ++axis) {
-            const Expr* count = attribute.arguments[axis];
-            const uint32_t most = axis == 2 ? 64 : 1024;
-            if (!count->values || !count->type->is(Type::Kind::scalar) || is_float(count->type->scalar) ||
-                count->values[0] < 1 || count->values[0] > most) {
-                fail(count->location, "this thread count must be a constant integer from 1 to {}", most);
-            }
-            function.threads[axis] = static_cast<uint32_t>(count->values[0]);
+        try {
+            function.threads = thread_counts(attribute.arguments, attribute.location);
+        } catch (const Failure& failure) {
+            function.bad_threads = &program_.bad_threads.emplace_back(failure);
         }
-        if (function.threads[0] * function.threads[1] * function.threads[2] > 1024)
-            fail(attribute.location, "a group has at most 1024 threads");
     }
 }
 

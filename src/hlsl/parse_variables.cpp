@@ -99,12 +99,15 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         at(Tok::assign) && declarator.type->objects &&
         (peek(1).text() == "sampler_state" || (peek(1).kind == Tok::open_brace && peek(2).text() == "sampler_state"));
     if (has_states) take();
+    std::vector<std::vector<State>> blocks;
     if (has_states || at(Tok::open_brace)) {
-        parameter.states = parse_state_blocks(declarator.type);
+        blocks = parse_state_blocks(declarator.type);
+        parameter.states = blocks[0];
     } else if (accept(Tok::assign) || (annotated && next_[-1].kind == Tok::greater_equal)) {
         // In libobs a texture's default is the path of a picture.
         const bool is_path =
             program_.declarations.obs_dialect && is_uniform && declarator.type->is(ObjectKind::texture);
+        const Restore defaults(check_.reads_defaults, is_uniform && !program_.strict() && !declarator.type->objects);
         initializer = is_path ? parse_literal() : parse_initializer(declarator, is_uniform);
     } else if (storage == Storage::local && (specifier.modifiers & modifier::const_)) {
         fail(name.location, "the constant '{}' needs a value", name.text());
@@ -162,12 +165,26 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         parameter.semantic = declarator.semantic.text;
         parameter.initial = value_of(initializer);
         program_.declarations.parameters.push_back(std::move(parameter));
+        if (type->is(Type::Kind::array) && type->objects) declare_state_elements(*variable, std::move(blocks));
     }
     symbols_.declare({.name = name.name,
                       .location = name.location,
                       .variable = variable,
                       .replaceable = context == Context::loop_start});
     return variable;
+}
+
+/// Each element that has a state block is a parameter of its own, such as `samplers[1]`.
+void Parser::declare_state_elements(const Variable& array, std::vector<std::vector<State>> blocks) {
+    for (uint32_t i = 0; i < std::min<size_t>(blocks.size(), array.type->components); ++i) {
+        std::string name(array.name->text);
+        const Type* type = array.type;
+        for (uint32_t rest = i; type->is(Type::Kind::array); type = type->element)
+            name += fmt::format("[{}]", type->child_holding(rest));
+        program_.arena.charge(sizeof(Parameter) + name.size());
+        program_.declarations.parameters.push_back(
+            {.name = name, .type = to_string(type), .states = std::move(blocks[i])});
+    }
 }
 
 void Parser::parse_list(std::vector<const Expr*>& values) {
@@ -234,6 +251,7 @@ void Parser::place_uniform(Variable& variable) {
             ConstantBuffer{variable.name->text, variable.location, false, variable.registers, {&variable}});
         return;
     }
+    if (holds(type, ObjectKind::constant_buffer)) throw unsupported(variable.location, Feature::model_5_1);
     if (variable.packoffset) {
         if (type->objects && !type->has_data()) {
             if (!variable.registers.empty()) return;

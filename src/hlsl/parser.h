@@ -126,6 +126,7 @@ private:
     const Expr* parse_initializer(Declarator& declarator, bool of_uniform);
     void parse_list(std::vector<const Expr*>& values);
     void place_uniform(Variable& variable);
+    void declare_state_elements(const Variable& array, std::vector<std::vector<State>> blocks);
     void make_option(Variable& variable, const Attributes& attributes);
     void declare_options();
     void declare_obs_names();
@@ -171,10 +172,11 @@ private:
     void parse_technique(const std::string& prefix);
     Pass parse_pass();
     std::vector<Annotation> parse_annotations();
-    std::vector<State> parse_state_blocks(const Type* type);
+    std::vector<std::vector<State>> parse_state_blocks(const Type* type);
     State parse_state(uint32_t* shader = nullptr);
     Value parse_state_value(uint32_t& shader);
     const Expr* try_expression(const Token* end);
+    bool at_compile() const;
     const Expr* parse_compile();
     uint32_t parse_shader_call(const Profile& profile, bool obs);
     uint32_t shader_named(const Expr* expr);

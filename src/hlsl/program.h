@@ -43,6 +43,7 @@ struct Program {
     std::deque<ConstantBuffer> buffers;    ///< The first is $Globals.
     std::vector<const Function*> functions;
     std::vector<ShaderCall> calls;
+    std::deque<Failure> bad_threads;
     uint32_t variable_count = 0;
 
     /// libobs compiles only the functions that a pass reaches, so in its dialect a fault counts only then.

@@ -83,12 +83,15 @@ Result<ShaderCode> ShaderSource::compile(std::string_view name, std::optional<St
         if (program_->declarations.obs_dialect) return compile_call(*program_, call);
         if (!call.failure) stage = call.stage;
     }
+    // Among overloads the last one that looks most like the shader wins.
+    const auto likeness = [&](const hlsl::Function& function) {
+        const std::optional<Stage> implied = implied_stage(function);
+        return !function.end ? 0 : !implied ? 1 : implied == stage ? 3 : 2;
+    };
     const hlsl::Function* chosen = nullptr;
     for (const hlsl::Function* function : program_->functions) {
         if (function->name->text != name || function->owner) continue;
-        // Among overloads the last one that looks like a shader wins.
-        if (!chosen || !chosen->end || (function->end && (implied_stage(*function) || !implied_stage(*chosen))))
-            chosen = function;
+        if (!chosen || likeness(*function) >= likeness(*chosen)) chosen = function;
     }
     if (!chosen) {
         NearestName nearest(name);

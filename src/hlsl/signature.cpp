@@ -17,9 +17,15 @@ void append(Signature& signature, const Type* type, const Semantic& semantic, Si
     if (!type->has_data()) return;
     SignatureElement own{.location = location};
     if (!inherited && !semantic.text.empty()) {
-        const size_t digits = semantic.text.find_last_not_of("0123456789") + 1;
-        own = {.semantic = to_upper(semantic.text.substr(0, digits)), .location = semantic.location};
-        std::from_chars(semantic.text.data() + digits, semantic.text.data() + semantic.text.size(), own.index);
+        std::string text = to_upper(semantic.text);
+        // Shader model 3 writes TEXCOORD0_centroid.
+        if (constexpr std::string_view suffix = "_CENTROID"; text.ends_with(suffix)) {
+            text.resize(text.size() - suffix.size());
+            modifiers |= modifier::centroid;
+        }
+        const size_t digits = text.find_last_not_of("0123456789") + 1;
+        own = {.semantic = text.substr(0, digits), .location = semantic.location};
+        std::from_chars(text.data() + digits, text.data() + text.size(), own.index);
         inherited = &own;
     }
     if (type->is(Type::Kind::array)) {
@@ -48,7 +54,7 @@ void append_registers(Signature& signature, const Type* type, const Semantic& se
 
 std::optional<Stage> implied_stage(const Function& function) {
     if (function.owner) return std::nullopt;
-    if (function.threads[0]) return Stage::compute;
+    if (function.threads[0] || (function.bad_threads && function.result->is(Type::Kind::void_))) return Stage::compute;
     if (function.foreign_stage) return Stage::vertex;
     Signature inputs, outputs;
     append_registers(outputs, function.result, function.semantic, 0, 0);

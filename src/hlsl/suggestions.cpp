@@ -84,6 +84,10 @@ Failure undeclared(const Token& token, Wanted wanted, const NameTable& names) {
     const std::string_view text = token.text();
     if (token.name->excused) return {token.location};
     if (text == "asdouble") return unsupported(token.location, Feature::doubles);
+    if (wanted == Wanted::function && (text == "select" || text == "and" || text == "or")) {
+        return {token.location, fmt::format("no function '{}' is declared", text),
+                "this is HLSL 2021's; here ?:, && and || work on each component"};
+    }
     const char* noun = wanted == Wanted::value ? "variable" : wanted == Wanted::function ? "function" : "type";
     Failure failure{token.location, fmt::format("no {} '{}' is declared", noun, text)};
     for (const Translation& row : renamed) {
@@ -94,7 +98,7 @@ Failure undeclared(const Token& token, Wanted wanted, const NameTable& names) {
     }
     if (failure.note.empty()) failure.note = nearest_name(text, wanted, names);
     for (const std::string_view prefix : model_6_prefixes) {
-        if (failure.note.empty() && text.starts_with(prefix) && wanted != Wanted::value)
+        if ((failure.note.empty() || prefix.ends_with("_t")) && text.starts_with(prefix) && wanted != Wanted::value)
             return unsupported(token.location, Feature::model_6);
     }
     return failure;

@@ -126,6 +126,18 @@ TEST_F(EffectTest, BindsTexturesBuffersAndTheFilesSamplers) {
     EXPECT_EQ(draw(effect, "T")[0], 20);
 }
 
+TEST_F(EffectTest, EachElementOfAnArrayHasItsOwnStates) {
+    Effect effect = load(R"(
+        texture left, right;
+        sampler2D maps[2] = {sampler_state { Texture = <left>; }, sampler_state { Texture = <right>; AddressU = Clamp; }};
+        BlendState blends[2] { {}, { RenderTargetWriteMask[0] = 3; } };
+        float4 ps() : SV_Target { return float4(tex2D(maps[0], float2(1.25, 0)).x, tex2D(maps[1], float2(1.25, 0)).x, 1, 1); }
+        technique T { PASS(P, ps()) SetBlendState(blends[1], float4(0, 0, 0, 0), 0xffffffff); } })");
+    effect.set("left", pair(10, 20)).value();
+    effect.set("right", pair(30, 40)).value();
+    EXPECT_THAT(draw(effect, "T"), ElementsAre(10, 40, 0, 0));
+}
+
 TEST_F(EffectTest, Direct3D9SamplersNameTheirTextures) {
     Effect effect = load(R"(
         texture picture, other;

@@ -51,6 +51,8 @@ TEST(Diagnostics, Teach) {
         {"float x = 1\nreturn x;", "3:11: error: expected ';' after '1'"},
         {"return\xC2\xA0p;", "not ASCII"},
         {"float a[2]; return a[2];", "index 2 is out of bounds for 'float[2]'"},
+        {"return 1 / 0;", "division by zero"},
+        {"return select(p > 0, p, 1);", "HLSL 2021"},
         {"return main(p);", "calls itself"},
         {"Texture2D v = t; if (radius) v = u; return v[p.xy];", "depends on a branch"},
         {"GroupMemoryBarrierWithGroupSync(); return 0;", "needs a compute shader"},
@@ -69,6 +71,8 @@ TEST(Diagnostics, NameWhatMetalLacksAndTheWayRound) {
         {"double d; float4 main() : SV_Target { return d; }", "doubles", "use float"},
         {"float f; float4 main() : SV_Target { double d = f; return d * d; }", "doubles", "use float"},
         {"float4 main() : SV_Target { return WaveGetLaneCount(); }", "shader model 6", "DXC"},
+        {"uint64_t n;", "shader model 6", "DXC"},
+        {"struct S { float x; }; ConstantBuffer<S> b[2];", "arrays of ConstantBuffer", "DXC"},
         {"Texture2D t : register(t0, space1);", "register spaces", "DXC"},
     };
     for (const auto& [text, feature, way_round] : rows) {
@@ -85,12 +89,22 @@ TEST(Diagnostics, WarnOfTruncation) {
 }
 
 TEST(Strictness, OnlyAStrictSourceIsHeldToShaderModel5) {
-    for (const std::string& text : {pixel_shader("u = 1; return u;", "float u;"), pixel_shader("return h;", "half h;"),
-                                    pixel_shader("return t[i][p.xy];", "Texture2D t[2]; int i;"),
-                                    std::string("float4 main() : COLOR { return 0; }")}) {
+    for (const std::string& text :
+         {pixel_shader("u = 1; return u;", "float u;"), pixel_shader("return h;", "half h;"),
+          pixel_shader("return t[i][p.xy];", "Texture2D t[2]; int i;"),
+
+          pixel_shader("return t.GatherBlue(s, 0);", "Texture2D<float2> t; sampler s;"),
+          pixel_shader("return 0;", "sampler s { Filter = nothing(); };"),
+          pixel_shader("return 0;", "struct { sampler a, b; } s { Filter = Point; };"),
+          pixel_shader("return b;", "float a = 1, b = 2 * a;"), std::string("float4 main() : COLOR { return 0; }")}) {
         EXPECT_EQ(complaint(text), "compiles");
         EXPECT_THAT(complaint(text, {.strictness = Strictness::shader}), HasSubstr("error")) << text;
     }
+}
+
+TEST(EntryPoints, OnlyAComputeShaderMindsNumthreads) {
+    EXPECT_EQ(complaint("[numthreads(0)] float4 main() : SV_Target { return 0; }"), "compiles");
+    EXPECT_THAT(complaint("[numthreads(0, 1, 1)] void main() {}"), HasSubstr("from 1 to 1024"));
 }
 
 TEST(EntryPoints, AMissingOneIsNamed) {

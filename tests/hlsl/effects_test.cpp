@@ -1,4 +1,5 @@
 #include "hlsl/source.h"
+#include "planish/msl.h"
 
 namespace planish::testing {
 
@@ -76,6 +77,32 @@ TEST(EffectSyntax, APassThatNeedsAMissingStageFailsAlone) {
                 ::testing::HasSubstr("stream output"));
 }
 
+TEST(EffectSyntax, AssemblyFailsOnlyItsPass) {
+    const ShaderSource source = ShaderSource::parse(R"(
+        VertexShader Old = asm { vs.1.1
+                                 mov oPos, v0 };
+        shared float4 PS() : COLOR { return 1; }
+        technique { pass { VertexShader = Null; PixelShader = (compile ps_2_0 PS()); }
+                    pass { VertexShader = <Old>; PixelShader = compile ps_2_0 PS(); } })")
+                                    .value();
+    const std::vector<Pass>& passes = source.declarations().techniques.at(0).passes;
+    EXPECT_TRUE(source.compile(passes.at(0).shaders.at(0)));
+    EXPECT_THAT(source.compile(passes.at(1).shaders.at(0)).error().message, ::testing::HasSubstr("assembly"));
+}
+
+TEST(EffectSyntax, ADefaultMayBeComputedFromEarlierOnes) {
+    const ShaderSource source =
+        ShaderSource::parse("const float2 a = {1, 2}; static float b = 3; float c = a.y * b;").value();
+    EXPECT_THAT(source.declarations().parameters.at(1).initial.numbers, ElementsAre(6));
+}
+
+TEST(EntryPoints, ACentroidSuffixIsNoPartOfASemantic) {
+    const ShaderCode code = compile_hlsl("float4 main(float4 v : TEXCOORD3_centroid) : COLOR { return v; }").value();
+    EXPECT_EQ(code.reflection.inputs.at(0).semantic, "TEXCOORD");
+    EXPECT_EQ(code.reflection.inputs[0].index, 3U);
+    EXPECT_THAT(to_msl(code).value().text, ::testing::HasSubstr("centroid_perspective"));
+}
+
 TEST(EffectSyntax, OverlappingDirect3D9RegistersAreRepacked) {
     const ShaderSource source = ShaderSource::parse(R"(
         float4x4 World : register(vs, c0); float4 Tint : register(vs, c3);
@@ -83,6 +110,15 @@ TEST(EffectSyntax, OverlappingDirect3D9RegistersAreRepacked) {
         technique { pass { VertexShader = compile vs_2_0 VS(); } })")
                                     .value();
     EXPECT_EQ(source.compile("VS")->reflection.resources.at(0).uniforms.at(1).offset, 64U);
+}
+
+TEST(EntryPoints, OverloadsOfOneNameServeTheirOwnStages) {
+    const ShaderSource source = ShaderSource::parse(R"(
+        float4 main(uint i : SV_VertexID) : SV_Position { return i; }
+        float4 main(float4 p : SV_Position) : SV_Target { return p; })")
+                                    .value();
+    EXPECT_TRUE(source.compile("main", Stage::vertex));
+    EXPECT_TRUE(source.compile("main", Stage::pixel));
 }
 
 TEST(EntryPoints, AreFoundByTheirSemantics) {
