@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <optional>
 
@@ -99,7 +100,11 @@ Gpu::~Gpu() {
         vkDestroyDevice(device, nullptr);
     }
     if (messenger_) vkDestroyDebugUtilsMessengerEXT(instance, messenger_, nullptr);
-    if (instance && !sibling_) vkDestroyInstance(instance, nullptr);
+    // The loader unloads the drivers with the last instance. NVIDIA's (580) takes more static thread-local storage each
+    // time it is loaded, and the 31st device fails. So the first instance to get here stays until the process ends.
+    static std::atomic<VkInstance> kept = VK_NULL_HANDLE;
+    VkInstance none = VK_NULL_HANDLE;
+    if (instance && !sibling_ && !kept.compare_exchange_strong(none, instance)) vkDestroyInstance(instance, nullptr);
 }
 
 Result<> Gpu::open(const DeviceDesc& desc, Profile profile) {
