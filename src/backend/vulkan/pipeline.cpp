@@ -34,6 +34,8 @@ public:
     StageModule(const StageModule&) = delete;
     ~StageModule() { gpu_.vkDestroyShaderModule(gpu_.device, stage.module, nullptr); }
 
+    std::vector<Constant> take_constants() { return std::move(values_); }
+
     VkResult result;
     VkPipelineShaderStageCreateInfo stage{VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO};
 
@@ -156,7 +158,9 @@ public:
     VkResult create_library(VkPipelineLayout layout, Part& part) {
         create_.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
         extend(create_, groups_);
-        return create_whole(layout, part.handle);
+        const VkResult result = create_whole(layout, part.handle);
+        if (!modules_.empty()) part.constants = modules_.front().take_constants();
+        return result;
     }
 
 private:

@@ -13,6 +13,8 @@ struct Part : backend::Part {
 
     const Gpu& gpu;
     VkPipeline handle = VK_NULL_HANDLE;
+    /// Version 1.3.239 of the validation layer reads these again at each link, from where they first were.
+    std::vector<Constant> constants;
 };
 
 struct Pipeline : backend::Pipeline {
