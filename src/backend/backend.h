@@ -91,6 +91,9 @@ struct Variant {
 
     bool wireframe = false;
     bool depth_clamp = false;
+    /// Lines cover samples as thin rectangles. Otherwise they take one pixel for each step, as Direct3D's aliased lines
+    /// do.
+    bool rectangular_lines = false;
     // A pixel shader's.
     bool dual_source = false;
     /// For each of Reflection::inputs, the location of the vertex shader's output. Empty where all agree already.

@@ -183,6 +183,9 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
     if (linked && pixel) linked = link_stages(vertex, *pixel, desc.pixel_variant);
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
+    // Vulkan forbids aliased lines beside alpha to coverage, whatever the topology.
+    const bool lines = setup.wireframe || setup.topology == Topology::lines || setup.topology == Topology::line_strip;
+    desc.vertex_variant.rectangular_lines = (lines && setup.targets.samples > 1) || desc.blend.alpha_to_coverage;
     return desc;
 }
 

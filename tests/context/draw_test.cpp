@@ -82,6 +82,30 @@ TEST_F(Draws, PointsLinesIndicesAndIndirectArguments) {
     EXPECT_THAT(read<Rgba>(out), Each(green));
 }
 
+TEST_F(Draws, ALineTakesOnePixelForEachStep) {
+    const Texture out = target(8, 8);
+    gpu().set_target(out);
+    use_colored_vertices();
+    const ColoredVertex ends[] = {{-1.2, -0.9, red}, {1.2, 0.85, red}};
+    gpu().set_vertex_buffer(0, buffer({.data = ends}), sizeof(ColoredVertex));
+    gpu().set_topology(Topology::line_strip);
+    gpu().draw(2);
+    std::array<int, 8> lit_in_column{};
+    const std::vector<Rgba> pixels = read<Rgba>(out);
+    for (size_t i = 0; i < pixels.size(); ++i) lit_in_column[i % 8] += pixels[i] == red;
+    EXPECT_THAT(std::vector(lit_in_column.begin() + 1, lit_in_column.end() - 1), Each(1));
+}
+
+TEST_F(Draws, AlphaBecomesCoverage) {
+    const Texture samples = texture({.samples = 4}), resolved = target();
+    gpu().set_target(samples);
+    gpu().set_blend({.alpha_to_coverage = true});
+    draw_tint({1, 0, 0, 1});
+    draw_tint({0, 1, 0, 0});
+    gpu().resolve(resolved, samples);
+    EXPECT_THAT(read<Rgba>(resolved), ElementsAre(red));
+}
+
 TEST_F(Draws, InstancesStepThroughTheirStreamAndAnUnboundStreamReadsZero) {
     const Texture out = target();
     gpu().set_target(out);

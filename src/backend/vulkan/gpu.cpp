@@ -30,6 +30,7 @@ constexpr const char* device_extensions[] = {
     VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
     VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
     VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
+    VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME,
     VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME,
     VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
     VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME,
@@ -235,6 +236,7 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME)) extend(features.core, features.libraries);
     if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
+    if (has(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME)) extend(features.core, features.lines);
     if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
     if (has(VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME)) extend(features.core, features.interlock);
     if (has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) extend(features.core, features.portability);

@@ -104,6 +104,10 @@ public:
             clip_.depthClipEnable = !variant.depth_clamp;
             extend(raster_, clip_);
         }
+        if (gpu_.features.lines.bresenhamLines && !variant.rectangular_lines) {
+            lines_.lineRasterizationMode = VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+            extend(raster_, lines_);
+        }
         create_.pViewportState = &viewports_;
         create_.pRasterizationState = &raster_;
         dynamic_.insert(dynamic_.end(), {VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT, VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT,
@@ -191,6 +195,8 @@ private:
     VkPipelineRasterizationStateCreateInfo raster_{VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO};
     VkPipelineRasterizationDepthClipStateCreateInfoEXT clip_{
         VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_DEPTH_CLIP_STATE_CREATE_INFO_EXT};
+    VkPipelineRasterizationLineStateCreateInfoEXT lines_{
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT};
     VkPipelineDepthStencilStateCreateInfo depth_stencil_{VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO};
 
     std::array<VkFormat, max_targets> formats_{};
