@@ -43,3 +43,7 @@ target_link_options(metal_simulator
     PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
     INTERFACE LINKER:--no-as-needed)
 set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+
+planish_add_test(simulator
+    SOURCES tests/behaviour_test.cpp tests/parity_test.cpp tests/rules_test.cpp
+    LIBRARIES planish::planish metal_simulator)

@@ -1,0 +1,266 @@
+// Each rule is broken here in at least one way. behaviour_test.cpp runs the same scenes correctly.
+#include "metal_simulator/rules.h"
+
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <functional>
+#include <thread>
+
+#include "metal_simulator/tests/scene.h"
+
+namespace planish::simulator::test {
+namespace {
+
+struct Misuse {
+    /// `act` takes the kind of scene that it needs.
+    template <typename Act>
+    Misuse(Rule broken, const char* how, Act act) : rule(broken), name(how), run(in_scene(+act)) {}
+
+    template <typename AnyScene>
+    static std::function<void()> in_scene(void (*act)(AnyScene&)) {
+        return [act] {
+            AnyScene scene;
+            act(scene);
+        };
+    }
+
+    Rule rule;
+    const char* name;
+    std::function<void()> run;
+};
+
+constexpr MTLSize one{1, 1, 1}, whole{4, 4, 1};
+constexpr MTLOrigin corner{};
+
+// clang-format off
+const Misuse misuses[] = {
+    {Rule::unknown_selector, "OfAnotherClass", [](Scene& s) { s.a->as<MTLTexture>()->width(); }},
+    {Rule::unknown_selector, "OfMetal3OnMetal4", [](Scene4& s) { s.commands->as<MTLCommandBuffer>()->blitEncoder(); }},
+    {Rule::wrong_class, "BufferForDescriptor", [](Scene& s) { s.device->newTexture(s.a->as<MTLTextureDescriptor>()); }},
+    {Rule::wrong_class, "Metal4PassOnMetal3", [](Scene3& s) {
+        s.commands->renderEncoder(s.pass<MTL4RenderPassDescriptor>()->as<MTLRenderPassDescriptor>());
+    }},
+    {Rule::nil_argument, "Descriptor", [](Scene& s) { s.device->newTexture(nullptr); }},
+    {Rule::bad_enumerator, "TextureType", [](Scene& s) { s.shape()->setTextureType(MTLTextureType{10}); }},
+    {Rule::index_range, "NinthAttachment", [](Scene& s) { s.pass()->colorAttachments()->at(8); }},
+    {Rule::index_range, "PastTheTable", [](Scene4& s) { s.table()->setAddress(s.a->gpuAddress(), 1); }},
+    {Rule::dead_object, "Message", [](Scene& s) {
+        MTLBuffer* freed = s.buffer(4);
+        freed->contents();
+    }},
+    {Rule::over_release, "Buffer", [](Scene& s) { api.objc_release(s.a); }},
+    {Rule::over_release, "AutoreleasedString", [](Scene&) { api.objc_release(to_ns("text")); }},
+    {Rule::over_release, "Device", [](Scene& s) { api.objc_release(s.device); }},
+    {Rule::leak, "Buffer", [](Scene& s) { s.a.detach(); }},
+    {Rule::no_pool, "OnAnotherThread", [](Scene& s) { std::thread([&] { s.device->name(); }).join(); }},
+    {Rule::needs_metal4, "Queue", [](Scene& s) {
+        settings().gpu = Gpu::metal3;
+        s.device->as<MTL4Device>()->newMTL4CommandQueue();
+    }},
+    {Rule::buffer_length, "Zero", [](Scene& s) { s.buffer(0); }},
+    {Rule::storage_mode, "SharedTextureOnMac2", [](Scene& s) {
+        settings().gpu = Gpu::mac2;
+        auto shape = s.shape();
+        shape->setStorageMode(MTLStorageModeShared);
+        s.device->newTexture(shape);
+    }},
+    {Rule::texture_shape, "TooManyLevels", [](Scene& s) {
+        auto shape = s.shape();
+        shape->setMipmapLevelCount(4);
+        s.device->newTexture(shape);
+    }},
+    {Rule::format_ability, "CompressedTarget", [](Scene& s) { s.device->newTexture(s.shape(MTLPixelFormatBC1_RGBA)); }},
+    {Rule::format_ability, "Depth24", [](Scene& s) { s.device->newTexture(s.shape(MTLPixelFormat{255})); }},
+    {Rule::texture_view, "CubeOfOneSlice", [](Scene& s) {
+        s.image->newView(MTLPixelFormatRGBA8Unorm, MTLTextureTypeCube, NSRange{0, 1}, NSRange{0, 1});
+    }},
+    {Rule::texture_backing, "SurfaceTooSmall", [](Scene& s) {
+        auto shape = s.shape();
+        shape->setStorageMode(MTLStorageModeShared);
+        s.device->newSurfaceTexture(shape, Surface(2, 2).get(), 0);
+    }},
+    {Rule::texture_usage, "ViewInAnotherFormat", [](Scene& s) {
+        s.image->newView(MTLPixelFormatR32Float, MTLTextureType2D, NSRange{0, 1}, NSRange{0, 1});
+    }},
+    {Rule::texture_usage, "NotATarget", [](Scene3& s) {
+        s.target = s.device->newTexture(s.shape(MTLPixelFormatRGBA8Unorm, MTLTextureUsageShaderRead));
+        s.render();
+    }},
+    {Rule::sampler_state, "ResourceId", [](Scene& s) {
+        s.device->newSampler(make<MTLSamplerDescriptor>())->gpuResourceID();
+    }},
+    {Rule::fast_math, "ByDefault", [](Scene& s) { s.device->newLibrary(to_ns(scene_source), nullptr, nullptr); }},
+    {Rule::function_kind, "KernelForVertices", [](Scene& s) {
+        auto descriptor = s.describe_pipeline();
+        descriptor->setVertexFunction(s.function("count"));
+        s.device->newRenderPipeline(descriptor, nullptr);
+    }},
+    {Rule::vertex_layout, "StrideInAPlainTable", [](Scene4& s) { s.table()->setStream(s.a->gpuAddress(), 16, 0); }},
+    {Rule::specialization, "OnMetal3", [](Scene3& s) { s.render(MTLPixelFormatUnspecialized); }},
+    {Rule::buffer_state, "CommittedTwice", [](Scene3& s) { s.commands->commit(), s.commands->commit(); }},
+    {Rule::buffer_state, "BegunTwice", [](Scene4& s) { s.commands->begin(s.allocator); }},
+    {Rule::encoder_open, "TwoAtOnce", [](Scene3& s) { s.commands->blitEncoder(), s.commands->blitEncoder(); }},
+    {Rule::encoder_open, "Released", [](Scene3& s) { s.commands->blitEncoder(); }},
+    {Rule::encoder_ended, "Twice", [](Scene3& s) {
+        BlitEncoder* encoder = s.commands->blitEncoder();
+        encoder->endEncoding(), encoder->endEncoding();
+    }},
+    {Rule::debug_group, "PopWithoutPush", [](Scene3& s) { s.commands->blitEncoder()->popDebugGroup(); }},
+    {Rule::attachments, "SmallerThanThePass", [](Scene3& s) {
+        auto pass = s.pass();
+        pass->setRenderTargetWidth(5);
+        s.commands->renderEncoder(pass);
+    }},
+    {Rule::attachment_map, "Unsupported", [](Scene4& s) {
+        s.commands->renderEncoder(s.pass<MTL4RenderPassDescriptor>())
+            ->setColorAttachmentMap(make<MTLLogicalToPhysicalColorAttachmentMap>());
+    }},
+    {Rule::no_pipeline, "Draw", [](Scene3& s) { s.draw(s.commands->renderEncoder(s.pass())); }},
+    {Rule::pipeline_mismatch, "Format", [](Scene3& s) { s.draw(s.render(MTLPixelFormatBGRA8Unorm)); }},
+    {Rule::depth_state, "WriteWithoutDepth", [](Scene3& s) {
+        auto tests = make<MTLDepthStencilDescriptor>();
+        tests->setDepthWriteEnabled(true);
+        auto* encoder = s.render();
+        encoder->setDepthStencilState(s.device->newDepthStencilState(tests));
+        s.draw(encoder);
+    }},
+    {Rule::scissor, "Outside", [](Scene3& s) {
+        const MTLScissorRect rect{1, 0, 4, 4};
+        s.render()->setScissorRects(&rect, 1);
+    }},
+    {Rule::visibility, "NoBuffer", [](Scene3& s) {
+        s.render()->setVisibilityResultMode(MTLVisibilityResultModeCounting, 0);
+    }},
+    {Rule::missing_binding, "Buffer", [](Scene3& s) {
+        auto* encoder = s.render();
+        encoder->setFragmentBuffer(nullptr, 0, 0);
+        s.draw(encoder);
+    }},
+    {Rule::dangling_binding, "FreedBuffer", [](Scene4& s) {
+        const auto table = s.table();
+        const auto kernel = s.kernel();
+        table->setAddress(s.buffer(4)->gpuAddress(), 0);
+        auto* encoder = s.commands->computeEncoder();
+        encoder->setArgumentTable(table);
+        encoder->setComputePipelineState(kernel);
+        encoder->dispatch(one, one);
+    }},
+    {Rule::texture_binding, "IntegersForFloats", [](Scene3& s) {
+        s.image = s.device->newTexture(s.shape(MTLPixelFormatR32Uint));
+        s.draw(s.render());
+    }},
+    {Rule::buffer_binding, "TooShort", [](Scene3& s) {
+        s.a = s.buffer(12);
+        s.draw(s.render());
+    }},
+    {Rule::buffer_binding, "UnalignedOnMac2", [](Scene3& s) {
+        settings().gpu = Gpu::mac2;
+        auto* encoder = s.render();
+        encoder->setFragmentBuffer(s.a, 16, 0);
+        s.draw(encoder);
+    }},
+    {Rule::empty_work, "NoVertices", [](Scene3& s) { s.draw(s.render(), 0); }},
+    {Rule::threadgroup_size, "TooLarge", [](Scene3& s) {
+        auto* encoder = s.commands->computeEncoder();
+        encoder->setComputePipelineState(s.kernel());
+        encoder->dispatch(one, MTLSize{32, 33, 1});
+    }},
+    {Rule::copy_range, "Overlap", [](Scene3& s) { s.commands->blitEncoder()->copyBuffer(s.a, 0, s.a, 4, 8); }},
+    {Rule::copy_range, "LastRowUnpadded", [](Scene3& s) {
+        s.commands->blitEncoder()->copyToTexture(s.buffer(112), 0, 32, 0, whole, s.image, 0, 0, corner, MTLBlitOptionNone);
+    }},
+    {Rule::copy_alignment, "OddOffset", [](Scene3& s) { s.commands->blitEncoder()->copyBuffer(s.a, 2, s.b, 0, 4); }},
+    {Rule::copy_format, "DepthWithStencil", [](Scene3& s) {
+        s.image = s.device->newTexture(s.shape(MTLPixelFormatDepth32Float_Stencil8));
+        s.commands->blitEncoder()->copyFromTexture(s.image, 0, 0, corner, whole, s.a, 0, 32, 0, MTLBlitOptionNone);
+    }},
+    {Rule::pass_hazard, "SamplesItsTarget", [](Scene3& s) {
+        s.image = s.target;
+        auto* encoder = s.render();
+        s.draw(encoder);
+        encoder->endEncoding();
+        s.finish();
+    }},
+    {Rule::missing_barrier, "ReadAfterWrite", [](Scene4& s) { s.copy(s.a, s.b), s.copy(s.b, s.a), s.commit(); }},
+    {Rule::missing_barrier, "BeforeAnotherStage", [](Scene4& s) {
+        s.copy(s.a, s.b, MTLStageDispatch), s.copy(s.a, s.b), s.commit();
+    }},
+    {Rule::missing_barrier, "BetweenCommandBuffers", [](Scene4& s) {
+        settings().paused = true;
+        s.copy(s.a, s.b), s.commit();
+        s.commands->begin(s.allocator);
+        s.copy(s.a, s.b), s.commit();
+    }},
+    {Rule::missing_barrier, "InsideAnEncoder", [](Scene4& s) {
+        auto* encoder = s.commands->computeEncoder()->as<BlitEncoder>();
+        encoder->fillBuffer(s.a, NSRange{0, 8}, 1);
+        encoder->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(MTLStageBlit, MTLStageBlit, MTL4VisibilityOptionDevice);
+        encoder->fillBuffer(s.a, NSRange{4, 8}, 2);
+        encoder->endEncoding(), s.commit();
+    }},
+    {Rule::queue_race, "TwoWriters", [](Scene3& s) {
+        settings().paused = true;
+        s.fill(), s.commands->commit();
+        s.commands = s.device->newCommandQueue(1)->commandBuffer();
+        s.fill(), s.commands->commit();
+    }},
+    {Rule::not_resident, "NeverCommitted", [](Scene4& s) {
+        const auto late = s.buffer(4);
+        s.resident->addAllocation(late);
+        s.copy(s.a, late), s.commit();
+    }},
+    {Rule::not_resident, "RemovedInFlight", [](Scene4& s) {
+        settings().paused = true;
+        s.copy(s.a, s.b), s.commit();
+        s.resident->removeAllocation(s.b), s.resident->commit();
+        settings().paused = false;
+        live_objects();
+    }},
+    {Rule::freed_in_flight, "Buffer", [](Scene4& s) {
+        settings().paused = true;
+        s.copy(s.a, s.b), s.commit();
+        s.resident->removeAllocation(s.b), s.resident->commit();
+        s.b = {};
+    }},
+    {Rule::allocator_in_use, "ResetEarly", [](Scene4& s) {
+        settings().paused = true;
+        s.commit(), s.allocator->reset();
+    }},
+    {Rule::allocator_in_use, "Shared", [](Scene4& s) { s.device4->newCommandBuffer()->begin(s.allocator); }},
+    {Rule::layer_setup, "Format", [](DisplayScene& s) { s.native->setPixelFormat(MTLPixelFormatRGBA8Unorm); }},
+    {Rule::presentation, "Twice", [](DisplayScene& s) {
+        s.run_loop(), s.drawables[0]->present(), s.drawables[0]->present();
+    }},
+    {Rule::presentation, "WhileBeingDrawn", [](DisplayScene& s) {
+        settings().paused = true;
+        s.run_loop();
+        s.target = Ref<MTLTexture>::retain(s.drawables[0]->texture());
+        s.commands->renderEncoder(s.pass())->endEncoding();
+        s.commands->commit(), s.drawables[0]->present();
+    }},
+    {Rule::unbalanced, "Transaction", [](Scene&) { CATransaction::commit(); }},
+};
+// clang-format on
+
+std::string name_of(Rule rule) {
+    return std::string(rule_texts[static_cast<size_t>(rule)].name);
+}
+
+// One test for all, since a process for each would cost more than they do.
+TEST(RulesDeathTest, EachMisuseAbortsWithItsRule) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    for (const Misuse& misuse : misuses)
+        EXPECT_DEATH((misuse.run(), std::exit(0)), "metal simulator: " + name_of(misuse.rule) + ": ") << misuse.name;
+}
+
+TEST(Rules, NoneLacksAMisuse) {
+    for (size_t i = 0; i < std::size(rule_texts); ++i)
+        EXPECT_GT(std::ranges::count(misuses, static_cast<Rule>(i), &Misuse::rule), 0) << rule_texts[i].name;
+}
+
+}  // namespace
+}  // namespace planish::simulator::test
