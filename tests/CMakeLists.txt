@@ -16,7 +16,22 @@ function(planish_add_test name)
         PROPERTIES TIMEOUT 300 ENVIRONMENT "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
 endfunction()
 
+# The simulator's GPU for each Metal back end. Metal 3 gets the one with the tighter limits.
+set(simulated_gpu_metal3 PLANISH_SIMULATOR_GPU=mac2)
+set(simulated_gpu_metal4 PLANISH_SIMULATOR_GPU=metal4)
+
+# planish_test_on_metal(NAME FILTER) runs some of bin/test-NAME again, as NAME.metal3 and NAME.metal4.
+function(planish_test_on_metal name filter)
+    target_link_libraries(test-${name} PRIVATE $<TARGET_NAME_IF_EXISTS:metal_simulator>)
+    foreach(backend IN LISTS simulated_backends)
+        add_test(NAME ${name}.${backend} COMMAND test-${name} --gtest_brief=1 --gtest_filter=${filter})
+        set_tests_properties(${name}.${backend} PROPERTIES TIMEOUT 600
+            ENVIRONMENT "PLANISH_TEST_BACKEND=${backend};${simulated_gpu_${backend}}")
+    endforeach()
+endfunction()
+
 if(LINUX)
+    set(simulated_backends metal3 metal4)
     add_subdirectory(metal_simulator)
 endif()
 add_subdirectory(base)

@@ -25,6 +25,7 @@ struct Settings {
     std::atomic<bool> compile_times = false;
     std::atomic<uint32_t> latency_us = 500;  ///< From a commit until its work starts.
     std::atomic<uint32_t> refresh_rate = 240;
+    std::atomic<bool> extended_range = true;  ///< An Apple GPU's display has EDR.
     std::atomic<bool> paused = false;         ///< No work starts.
     std::atomic<bool> out_of_memory = false;  ///< New buffers and textures are nil.
     /// Work ends with an error, and does nothing. Starts on if PLANISH_SIMULATOR_DEVICE_LOST is set.

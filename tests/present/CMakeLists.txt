@@ -25,3 +25,4 @@ target_link_libraries(test_displays PRIVATE fmt::fmt PkgConfig::displays)
 
 target_sources(test-present PRIVATE window_test.cpp)
 target_link_libraries(test-present PRIVATE test_displays)
+planish_test_on_metal(present "Windows.*:ColorConversion.*")

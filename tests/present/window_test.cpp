@@ -1,10 +1,11 @@
-// Real windows, on Xvfb and Weston, judged by screenshots. Every test fails on a message from the validation layer.
+// Windows on Xvfb, Weston and the Metal simulator, judged by screenshots. Every test fails on a message from the
+// validation layer.
 #include <gmock/gmock.h>
 
 #include <filesystem>
 
+#include "present/desk.h"
 #include "present/weston.h"
-#include "support/device.h"
 
 namespace planish::test {
 namespace {
@@ -27,8 +28,11 @@ std::vector<Rgb> pattern_of(WindowSize size, uint32_t frame) {
 
 class Windows : public DeviceTest {
 protected:
-    /// A GPU's driver cannot present to Xvfb.
-    Windows() { desc_.adapter = "llvmpipe"; }
+    explicit Windows(Backend backend = backend_under_test()) : desk(desk_for(backend)) {
+        desc_.backend = backend;
+        // A GPU's driver cannot present to Xvfb.
+        if (dynamic_cast<XDesk*>(desk.get())) desc_.adapter = "llvmpipe";
+    }
 
     Window attach(WindowDesc desc) {
         desc.refresh_rate = 1000;
@@ -56,14 +60,22 @@ protected:
         gpu().clear(texture, color);
         window.present(texture);
         EXPECT_TRUE(window.wait_until_shown(60s));
-        return server.screenshot(0, small).at(small.width - 1, small.height - 1);
+        return desk->screenshot(0, small).at(small.width - 1, small.height - 1);
     }
 
-    bool shows(Window& window, const XServer& on, int x, WindowSize size, uint32_t frame) {
+    bool shows(Window& window, const Desk& on, int x, WindowSize size, uint32_t frame) {
         return window.wait_until_shown(60s) && on.screenshot(x, size).pixels == pattern_of(size, frame);
     }
 
-    XServer server;
+    std::unique_ptr<Desk> desk;
+};
+
+/// What only X11 and Wayland do.
+class LinuxWindows : public Windows {
+protected:
+    LinuxWindows() : Windows(Backend::vulkan) {}
+
+    XServer& server = static_cast<XDesk&>(*desk).server;
 };
 
 auto near(const Rgb& rgb) {
@@ -71,21 +83,20 @@ auto near(const Rgb& rgb) {
     return testing::ElementsAre(within_one(rgb[0]), within_one(rgb[1]), within_one(rgb[2]));
 }
 
-TEST_F(Windows, EightBitValuesReachTheScreenUnchangedThroughXlibAndXcb) {
-    const XlibWindow native = server.open_window(0, large);
+TEST_F(Windows, EightBitValuesReachTheScreenUnchangedThroughEachKindOfHandle) {
     uint32_t frame = 0;
-    for (const NativeWindow& handle : {NativeWindow(native), NativeWindow(server.as_xcb(native))}) {
+    for (const NativeWindow& handle : desk->open(0, large)) {
         Window window = attach({handle});
         for (const Format format : {Format::rgba8_unorm, Format::rgba8_srgb, Format::bgra8_unorm, Format::bgra8_srgb}) {
             present_pattern(window, large, frame += 31, format);
-            EXPECT_TRUE(shows(window, server, 0, large, frame)) << info(format).name;
+            EXPECT_TRUE(shows(window, *desk, 0, large, frame)) << info(format).name;
         }
         EXPECT_EQ(window.status().frames.shown, 4);
     }
 }
 
 TEST_F(Windows, ConvertsFloatHdrAndMultisampledFramesForAnSrgbDisplay) {
-    Window window = attach({server.open_window(0, small)});
+    Window window = attach({desk->open(0, small)[0]});
     EXPECT_TRUE(window.supports(ColorSpace::srgb));
     EXPECT_FALSE(window.supports(ColorSpace::hdr10));
     // On the sRGB curve, 0.5 is 188, 0.25 is 137 and 0.18 is 118.
@@ -101,15 +112,15 @@ TEST_F(Windows, ConvertsFloatHdrAndMultisampledFramesForAnSrgbDisplay) {
     EXPECT_EQ(window.status().color_space, ColorSpace::srgb);
 }
 
-TEST_F(Windows, FollowsResizingAndMinimising) {
+TEST_F(LinuxWindows, FollowsResizingAndMinimising) {
     const XlibWindow native = server.open_window(0, small);
     Window window = attach({native});
     present_pattern(window, small, 1);
-    EXPECT_TRUE(shows(window, server, 0, small, 1));
+    EXPECT_TRUE(shows(window, *desk, 0, small, 1));
 
     server.resize(native, large);
     present_pattern(window, large, 2);
-    EXPECT_TRUE(shows(window, server, 0, large, 2)) << "untold";
+    EXPECT_TRUE(shows(window, *desk, 0, large, 2)) << "untold";
     EXPECT_EQ(window.status().size, large);
 
     server.resize(native, {300, 200});
@@ -125,12 +136,12 @@ TEST_F(Windows, FollowsResizingAndMinimising) {
     server.resize(native, small);
     server.set_mapped(native, true);
     window.resize(small.width, small.height);
-    EXPECT_TRUE(shows(window, server, 0, small, 9));
+    EXPECT_TRUE(shows(window, *desk, 0, small, 9));
     EXPECT_EQ(window.status().frames.dropped, 6);
 }
 
 TEST_F(Windows, SurvivesResizingDuringFrames) {
-    const XlibWindow native = server.open_window(0, small);
+    const NativeWindow native = desk->open(0, small)[0];
     Window window = attach({native, Pacing::paced});
     // Each frame's memory holds a file descriptor, so these show whether frames of the old sizes are freed.
     const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
@@ -138,15 +149,15 @@ TEST_F(Windows, SurvivesResizingDuringFrames) {
     WindowSize size;
     for (uint32_t frame = 1; frame <= 30; ++frame) {
         size = {20 + frame * 37 % 200, 20 + frame * 53 % 200};
-        server.resize(native, size);
+        desk->resize(0, size);
         present_pattern(window, size, frame);
     }
-    EXPECT_TRUE(shows(window, server, 0, size, 30));
+    EXPECT_TRUE(shows(window, *desk, 0, size, 30));
     EXPECT_EQ(window.status().frames.shown, 30);
     EXPECT_LE(descriptors(), at_first + 12);
 }
 
-TEST_F(Windows, ANativeWindowMayBeDestroyedFirst) {
+TEST_F(LinuxWindows, ANativeWindowMayBeDestroyedFirst) {
     const XlibWindow native = server.open_window(0, small);
     Window doomed = attach({native}), other = attach({server.open_window(100, small)});
     present_pattern(doomed, small, 1);
@@ -160,41 +171,40 @@ TEST_F(Windows, ANativeWindowMayBeDestroyedFirst) {
     const WindowStatus status = doomed.status();
     EXPECT_EQ(status.state, WindowState::closed);
     EXPECT_EQ(status.frames.shown + status.frames.dropped, 20);
-    EXPECT_TRUE(shows(other, server, 100, small, 20));
+    EXPECT_TRUE(shows(other, *desk, 100, small, 20));
     EXPECT_EQ(Window::create(device(), {native}).error().code, ErrorCode::unsupported_feature);
 }
 
 TEST_F(Windows, OneHeldUpForASecondCostsTheLoopAndTheOthersNoFrame) {
-    const XServer frozen_server;
-    Window held = attach({frozen_server.open_window(0, small)});
-    Window paced = attach({server.open_window(0, small), Pacing::paced}),
-           mailbox = attach({server.open_window(100, small)});
+    const std::unique_ptr<Desk> frozen = desk_for(desc_.backend);
+    Window held = attach({frozen->open(0, small)[0]});
+    Window paced = attach({desk->open(0, small)[0], Pacing::paced}), mailbox = attach({desk->open(100, small)[0]});
     present_pattern(held, small, 0);
     ASSERT_TRUE(held.wait_until_shown(60s));
 
-    frozen_server.process().freeze();
+    frozen->hold(true);
     const auto until = std::chrono::steady_clock::now() + 1s;
     uint32_t frames = 0;
     while (frames < 30 || std::chrono::steady_clock::now() < until) {
         ++frames;
         for (Window* window : {&held, &paced, &mailbox}) present_pattern(*window, small, frames);
         gpu().end_frame();
-        EXPECT_TRUE(shows(mailbox, server, 100, small, frames));
+        EXPECT_TRUE(shows(mailbox, *desk, 100, small, frames));
     }
-    EXPECT_TRUE(shows(paced, server, 0, small, frames));
+    EXPECT_TRUE(shows(paced, *desk, 0, small, frames));
     EXPECT_EQ(paced.status().frames.shown, frames);
     EXPECT_EQ(mailbox.status().frames.shown, frames);
     EXPECT_EQ(held.status().frames.shown, 1);
 
-    frozen_server.process().thaw();
-    EXPECT_TRUE(shows(held, frozen_server, 0, small, frames));
+    frozen->hold(false);
+    EXPECT_TRUE(shows(held, *frozen, 0, small, frames));
     EXPECT_EQ(held.status().frames.shown, 2);
     EXPECT_EQ(held.status().frames.dropped, frames - 1);
     EXPECT_GE(held.status().frames.repeated, 999);
 }
 
 TEST_F(Windows, RefusesWhatCannotBeShown) {
-    const XlibWindow native = server.open_window(0, small);
+    const NativeWindow native = desk->open(0, small)[0];
     for (const WindowDesc& desc :
          {WindowDesc{}, WindowDesc{XcbWindow{}}, WindowDesc{WaylandWindow{}},
           WindowDesc{.native = native, .color_space = ColorSpace(9)}, WindowDesc{.native = native, .white_nits = -1},
@@ -215,15 +225,15 @@ TEST_F(Windows, RefusesWhatCannotBeShown) {
 
 TEST_F(Windows, AWindowKeepsItsDeviceAlive) {
     std::optional<Device> own = Device::create(desc_).value();
-    Window window = Window::create(*own, {server.open_window(0, small)}).value();
+    Window window = Window::create(*own, {desk->open(0, small)[0]}).value();
     const Texture texture = own->create_texture({.data = 0xFF332211U}).value();
     own.reset();
     window.present(texture);
     EXPECT_TRUE(window.wait_until_shown(60s));
-    EXPECT_EQ(server.screenshot(0, small).at(5, 5), (Rgb{0x11, 0x22, 0x33}));
+    EXPECT_EQ(desk->screenshot(0, small).at(5, 5), (Rgb{0x11, 0x22, 0x33}));
 }
 
-TEST_F(Windows, WaylandShowsEveryPacedFrameAndResizes) {
+TEST_F(LinuxWindows, WaylandShowsEveryPacedFrameAndResizes) {
     constexpr WindowSize screen{320, 240};
     Weston weston(server, screen);
     Window window = attach({weston.open_window(), Pacing::paced});
@@ -246,7 +256,7 @@ TEST_F(Windows, WaylandShowsEveryPacedFrameAndResizes) {
     EXPECT_EQ(window.status().state, WindowState::closed);
 }
 
-TEST_F(Windows, AHiddenWaylandWindowHoldsUpNothingNotEvenItsDestructor) {
+TEST_F(LinuxWindows, AHiddenWaylandWindowHoldsUpNothingNotEvenItsDestructor) {
     Weston weston(server, {320, 240});
     Window hidden = attach({weston.open_hidden_surface()}), seen = attach({weston.open_window(), Pacing::paced});
     for (uint32_t frame = 1; frame <= 10; ++frame) {

@@ -234,7 +234,7 @@ void define_display() {
         .class_method("commit",
                       [](Class&) { require(open_transactions-- > 0, Rule::unbalanced, "no transaction is open"); });
     define_class<Object>("CAEDRMetadata")
-        .class_method("isAvailable", [](Class&) { return is_apple_gpu(); })
+        .class_method("isAvailable", [](Class&) { return is_apple_gpu() && settings().extended_range; })
         .class_method("HDR10MetadataWithMinLuminance:maxLuminance:opticalOutputScale:",
                       [](Class&, float least, float most, float scale) {
                           require(least >= 0 && most > least && scale > 0, Rule::layer_setup,
