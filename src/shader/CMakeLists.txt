@@ -12,6 +12,7 @@ add_library(planish_spirv OBJECT
     import/split_samplers.cpp
     import/spirv_module.cpp
     msl/aggregates.cpp
+    msl/cull_distances.cpp
     msl/emulating_writer.cpp
     msl/long_functions.cpp
     msl/reserved_names.cpp

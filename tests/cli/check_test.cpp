@@ -34,8 +34,8 @@ TEST_F(Check, ReportsEveryFaultAsJson) {
 }
 
 TEST_F(Check, FindsWhatOnlyMetalRefuses) {
-    write("cull.hlsl", "float4 main(out float d : SV_CullDistance) : SV_Position { d = 1; return 0; }");
-    fails("check cull.hlsl", 1, "Metal has no cull distance");
+    write("wide.hlsl", "float4 main(float4 a[32] : A) : SV_Position { return a[31]; }");
+    fails("check wide.hlsl", 1, "Metal allows 31 vertex attributes");
 }
 
 TEST_F(Check, WrongUsageExitsWithTwo) {

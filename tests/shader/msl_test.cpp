@@ -209,9 +209,15 @@ TEST(Msl, RefusesCallsThatMultiplyWithoutEnd) {
 
 TEST(Msl, ReturnsSpirvCrossFailures) {
     EXPECT_EQ(to_msl({}).error().code, ErrorCode::unsupported_feature);
-    EXPECT_THAT(
-        msl_of_glsl("vert", "out float gl_CullDistance[1]; void main() { gl_CullDistance[0] = 1; }").error().message,
-        HasSubstr("SV_ClipDistance"));
+    const char* cube = "layout(r32ui) uniform uimageCube c; void main() { imageAtomicAdd(c, ivec3(0), 1u); }";
+    EXPECT_THAT(msl_of_glsl("frag", cube).error().message, HasSubstr("view it as a 2D array"));
+}
+
+TEST(Msl, ACullDistanceInABlockBecomesAClipDistance) {
+    const char* source = "out float gl_CullDistance[1]; void main() { gl_CullDistance[0] = 1; }";
+    EXPECT_THAT(msl_of_glsl("vert", source).value().text,
+                ::testing::AllOf(HasSubstr("[[clip_distance]] [1]"), HasSubstr("spvCullDistance[0] = 1.0;"),
+                                 ::testing::Not(HasSubstr("RESERVED"))));
 }
 
 }  // namespace

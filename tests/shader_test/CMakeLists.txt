@@ -38,3 +38,15 @@ if(EXISTS ${vkd3d_suite})
     add_test(NAME shader-test.vkd3d
         COMMAND shader-test --validate --known-faults ${CMAKE_CURRENT_SOURCE_DIR}/known_faults.txt ${vkd3d_suite})
 endif()
+
+# Each new shader costs the simulator a run of clang, and both back ends compile the same text, so the two run in turn.
+foreach(backend IN LISTS simulated_backends)
+    set(tests shader-test.cases.${backend})
+    add_test(NAME ${tests} COMMAND shader-test --backend ${backend} ${PROJECT_SOURCE_DIR}/tests/cases)
+    if(EXISTS ${vkd3d_suite})
+        list(APPEND tests shader-test.vkd3d.${backend})
+        add_test(NAME shader-test.vkd3d.${backend} COMMAND shader-test --backend ${backend}
+            --known-faults ${CMAKE_CURRENT_SOURCE_DIR}/known_faults.txt ${vkd3d_suite})
+    endif()
+    set_tests_properties(${tests} PROPERTIES ENVIRONMENT ${simulated_gpu_${backend}} RESOURCE_LOCK msl_cache)
+endforeach()

@@ -10,6 +10,7 @@ using spirv_cross::SPIRType;
 
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
+    if (declare_clip_distances(parent, index)) return;
     if (get<SPIRType>(type).basetype != SPIRType::Boolean ||
         has_member_decoration(parent.self, index, spv::DecorationBuiltIn)) {
         return CompilerMSL::emit_struct_member(parent, type, index, qualifier, base_offset);

@@ -132,9 +132,7 @@ void Writer::rename_members_that_hide_types() {
 
 void Writer::emit_header() {
     if (std::exchange(first_pass_, false)) {
-        if (active_output_builtins.get(spv::BuiltInCullDistance)) {
-            throw spirv_cross::CompilerError("Metal has no cull distance; write SV_ClipDistance instead");
-        }
+        if (has_cull_distances()) cull_by_clipping();
         // This drops the emulation of texture atomics, which needs every such texture to be linear and 2D.
         atomic_image_vars.clear();
         spv_function_implementations.erase(SPVFuncImplImage2DAtomicCoords);

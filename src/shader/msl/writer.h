@@ -21,6 +21,7 @@ public:
 protected:
     void emit_header() override;
     void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
+    std::string builtin_to_glsl(spv::BuiltIn builtin, spv::StorageClass storage) override;
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
     std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
     std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
@@ -49,6 +50,10 @@ private:
     /// False if the instruction is anything but a load or store of such an array.
     bool copy_threadgroup_array(spv::Op op, const uint32_t* operands);
     void rename_members_that_hide_types();
+    bool has_cull_distances() const;
+    void cull_by_clipping();
+    /// Call it for each member. True if the member is not to be declared, because a longer array takes its place.
+    bool declare_clip_distances(const spirv_cross::SPIRType& parent, uint32_t index);
     void drop_point_size();
     void predict_temporaries();
     void ease_long_functions();

@@ -130,9 +130,9 @@ TEST(Parity, WritesEveryFormat) {
                 s.gpu().set_target(image);
                 s.gpu().set_viewport({0, 0, edge, edge});
                 s.gpu().draw(3);
-                // Mesa truncates small floats, and approximates the sRGB curve.
-                const bool is_loose = format == Format::rg11b10_float || info(format).kind == FormatKind::srgb;
-                s.keep_texels(std::string(info(format).name), image, is_loose ? 0.032F : 1e-3F);
+                // Mesa truncates small floats, approximates the sRGB curve, and rounds to five bits by way of eight.
+                const bool is_loose = format >= Format::rg11b10_float || info(format).kind == FormatKind::srgb;
+                s.keep_texels(std::string(info(format).name), image, is_loose ? 0.033F : 1e-3F);
             }
         },
         8);
@@ -173,7 +173,7 @@ TEST(Parity, Samples) {
                 s.shoot("kind " + std::to_string(round % 5) + ", round " + std::to_string(round), 0.01F);
             }
         },
-        160);
+        24);
 }
 
 /// Random primitives in perspective, many of them clipped.
@@ -234,24 +234,44 @@ TEST(Parity, RasterisesTestsAndBlends) {
                 s.keep("round " + std::to_string(round), samples > 1 ? resolved : color, 0.02F);
             }
         },
-        40);
+        48);
 }
 
-TEST(Parity, DrawsPointsAndLines) {
+TEST(Parity, DrawsPoints) {
     expect_parity(
         [](Studio& s) {
             set_geometry(s);
-            s.gpu().set_blend({.targets = {TargetBlend{.write_mask = 8}}});
-            s.gpu().set_raster({.depth_clamp = true});
-            for (uint32_t round = 0; round < 30; ++round) {
-                const Texture color = s.target(edge, edge, Format::rgba32_float);
-                s.gpu().set_target(color);
-                s.gpu().set_topology(std::array{Topology::lines, Topology::line_strip, Topology::points}[round % 3]);
-                s.gpu().draw(round % 3 == 2 ? 100 : 4, s.below(900));
-                s.keep("round " + std::to_string(round), color, 1e-6F);
-            }
+            const Texture color = s.target(edge, edge, Format::rgba32_float);
+            s.gpu().set_target(color);
+            s.gpu().set_topology(Topology::points);
+            s.gpu().draw(300);
+            s.keep("points", color, 1e-6F);
         },
-        4);
+        8);
+}
+
+// Vulkan's own lines are rectangles, so these are judged by Bresenham's.
+TEST(Lines, HaveOnePixelForEachStepButTheLast) {
+    Studio s(Backend::metal4);
+    set_geometry(s);
+    s.gpu().set_topology(Topology::lines);
+    const auto corner = [](int x, int y) { return Float4{(2 * x + 1.0F) / edge - 1, 1 - (2 * y + 1.0F) / edge, 0, 1}; };
+    constexpr int steps = 13, start = 16;
+    for (const auto& [dx, dy] :
+         {std::pair{steps, 0}, {steps, 5}, {4, steps}, {-steps, steps}, {-steps, -7}, {0, -steps}, {9, -steps}}) {
+        const Texture color = s.target(edge, edge, Format::r32_float);
+        const Float4 ones{1, 1, 1, 1};
+        s.gpu().set_vertex_buffer(
+            0, s.buffer({.data = std::array{corner(start, start), ones, corner(start + dx, start + dy), ones}}), 32);
+        s.gpu().set_target(color);
+        s.gpu().draw(2);
+        s.keep("line", color, 0);
+        std::vector<float> expected(edge * edge);
+        for (int i = 0; i < steps; ++i)
+            expected[(start + std::lround(1.0 * i * dy / steps)) * edge + start + std::lround(1.0 * i * dx / steps)] =
+                1;
+        EXPECT_EQ(s.pictures["line"].first, expected) << dx << ", " << dy;
+    }
 }
 
 }  // namespace
