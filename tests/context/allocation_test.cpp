@@ -1,20 +1,30 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "metal_simulator/simulator.h"
 #include "support/null_backend.h"
 
 namespace {
+
 std::atomic<uint64_t> heap_allocations = 0;
+
+void count_allocation() {
+#ifdef PLANISH_METAL_SIMULATOR
+    if (planish::simulator::is_inside()) return;
+#endif
+    ++heap_allocations;
 }
+
+}  // namespace
 
 // Sanitizers bring their own operators, and these are paired so that theirs never see our memory.
 void* operator new(size_t size) {
-    ++heap_allocations;
+    count_allocation();
     if (void* memory = std::malloc(size ? size : 1)) return memory;
     throw std::bad_alloc();
 }
 void* operator new(size_t size, const std::nothrow_t&) noexcept {
-    ++heap_allocations;
+    count_allocation();
     return std::malloc(size ? size : 1);
 }
 void* operator new[](size_t size) {

@@ -38,10 +38,7 @@ target_compile_options(metal_simulator PRIVATE -O0)
 target_compile_definitions(metal_simulator INTERFACE PLANISH_METAL_SIMULATOR)
 target_include_directories(metal_simulator PUBLIC ..)
 target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt)
-# Like a driver it keeps to its own operator new, out of sight of the tests that count Planish's allocations.
-target_link_options(metal_simulator
-    PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
-    INTERFACE LINKER:--no-as-needed)
+target_link_options(metal_simulator INTERFACE LINKER:--no-as-needed)
 set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 
 planish_add_test(simulator

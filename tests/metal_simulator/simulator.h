@@ -41,6 +41,9 @@ struct Counts {
 };
 Counts& counts();
 
+/// Whether this thread is running the simulator's code and not the program's, for tests that count allocations.
+bool is_inside();
+
 /// Waits for all committed work, then gives the classes of the objects that somebody still owns.
 std::vector<std::string> live_objects();
 

@@ -209,7 +209,8 @@ TEST(Msl, RefusesCallsThatMultiplyWithoutEnd) {
 
 TEST(Msl, ReturnsSpirvCrossFailures) {
     EXPECT_EQ(to_msl({}).error().code, ErrorCode::unsupported_feature);
-    const char* cube = "layout(r32ui) uniform uimageCube c; void main() { imageAtomicAdd(c, ivec3(0), 1u); }";
+    const char* cube =
+        "layout(binding = 0, r32ui) uniform uimageCube c; void main() { imageAtomicAdd(c, ivec3(0), 1u); }";
     EXPECT_THAT(msl_of_glsl("frag", cube).error().message, HasSubstr("view it as a 2D array"));
 }
 

@@ -70,8 +70,7 @@ void HazardTracker::check(const CommittedUse& earlier, const CommittedUse& later
         const uint64_t waited_for = ordered_[static_cast<size_t>(earlier.stage)][static_cast<size_t>(later.stage)];
         if (rule == Rule::missing_barrier && (is_automatic_ || earlier.encoder <= waited_for)) return;
     }
-    require(false, rule, "{} has {} after {}", later.resource->root().describe(), describe_use(later),
-            describe_use(earlier));
+    require(false, rule, "{} has {} after {}", later.resource->root(), describe_use(later), describe_use(earlier));
 }
 
 }  // namespace planish::simulator

@@ -124,7 +124,7 @@ void define_libraries() {
         .method<new_library>("newLibraryWithSource:options:error:")
         .metal4()
         .method("newCompilerWithDescriptor:error:", [](Object&, Object& descriptor, Object**) {
-            require(descriptor.is("MTL4CompilerDescriptor"), Rule::wrong_class, "given {}", descriptor.describe());
+            require(descriptor.is("MTL4CompilerDescriptor"), Rule::wrong_class, "given {}", descriptor);
             return make<Object>("MTL4Compiler");
         });
     define_class<CompileOptions>("MTLCompileOptions")

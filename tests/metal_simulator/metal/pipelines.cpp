@@ -66,7 +66,7 @@ Error refusal(const char* text, const Arguments&... arguments) {
 
 Result<air::Program> load_function(const FunctionSource* source, air::FunctionKind kind, bool metal4) {
     require(source != nullptr, Rule::function_kind, "a stage has no function");
-    require(source->is("MTL4FunctionDescriptor") == metal4, Rule::wrong_class, "given {}", source->describe());
+    require(source->is("MTL4FunctionDescriptor") == metal4, Rule::wrong_class, "given {}", *source);
     Result<air::Program> program = source->load();
     if (program) require(program->function().kind == kind, Rule::function_kind, "{}", program->function().name);
     return program;
@@ -237,8 +237,7 @@ Ref<RenderPipeline> specialize_pipeline(Object& /*compiler*/, RenderDescriptorOf
 
 Ref<ComputePipeline> new_compute_pipeline(const ComputeDescriptor& descriptor, bool metal4, Object** error) {
     const CompileTime time(counts().pipelines, pipeline_time);
-    require(descriptor.is("MTL4ComputePipelineDescriptor") == metal4, Rule::wrong_class, "given {}",
-            descriptor.describe());
+    require(descriptor.is("MTL4ComputePipelineDescriptor") == metal4, Rule::wrong_class, "given {}", descriptor);
     require(descriptor.max_threads <= 1024, Rule::threadgroup_size, "{} threads", descriptor.max_threads);
     const Result<air::Program> kernel = load_function(descriptor.function, air::FunctionKind::kernel, metal4);
     if (!kernel) return report(error, kernel.error().message);

@@ -109,7 +109,7 @@ struct Queue4 : Object {
     void require_resident(const std::vector<Resource*>& resources) const {
         const std::lock_guard lock(tracking_mutex());
         for (const Resource* resource : resources) {
-            if (!is_resident(resource)) require(false, Rule::not_resident, "{}", resource->describe());
+            require(is_resident(resource), Rule::not_resident, "{}", *resource);
         }
     }
 
@@ -147,7 +147,7 @@ void define_metal4_queues() {
         .method("newCommandBuffer", [](Object&) { return make<CommandBuffer4>("MTL4CommandBuffer"); })
         .method("newCommandAllocator", [](Object&) { return make<Allocator>("MTL4CommandAllocator"); })
         .method("newResidencySetWithDescriptor:error:", [](Object&, Object& descriptor, Object**) {
-            require(descriptor.is("MTLResidencySetDescriptor"), Rule::wrong_class, "given {}", descriptor.describe());
+            require(descriptor.is("MTLResidencySetDescriptor"), Rule::wrong_class, "given {}", descriptor);
             return make<ResidencySet>("MTLResidencySet");
         });
     define_class<Object>("MTLResidencySetDescriptor");

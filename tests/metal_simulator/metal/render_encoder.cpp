@@ -50,7 +50,7 @@ struct RenderEncoder : RenderPass, RasterState {
     }
 
     void set_pipeline(RenderPipeline& given) {
-        require(!given.is_unspecialized, Rule::specialization, "{} is unspecialized", given.describe());
+        require(!given.is_unspecialized, Rule::specialization, "{} is unspecialized", given);
         recording->hold(given);
         pipeline = &given;
     }

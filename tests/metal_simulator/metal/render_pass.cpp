@@ -35,7 +35,7 @@ Target checked_target(const Texture& texture, UInteger level, UInteger slice, UI
     const auto narrow = [](UInteger value) { return static_cast<uint32_t>(std::min<UInteger>(value, 1 << 20)); };
     const Target target{&texture.image, {.z = narrow(plane), .slice = narrow(slice), .level = narrow(level)}};
     require(texture.image.contains(target.layer(layers - 1)), Rule::attachments,
-            "{} lacks level {}, slice {}, plane {} or {} layers", texture.describe(), level, slice, plane, layers);
+            "{} lacks level {}, slice {}, plane {} or {} layers", texture, level, slice, plane, layers);
     texture.require_usage(render_target, "an attachment");
     return target;
 }
@@ -71,7 +71,7 @@ void fill_attachment(const RenderPass::Attachment& attachment, uint32_t layers, 
 
 RenderPass::RenderPass(Recording& target, Object& descriptor) : Encoder(target) {
     require(descriptor.is(target.is_metal4 ? "MTL4RenderPassDescriptor" : "MTLRenderPassDescriptor"), Rule::wrong_class,
-            "given {}", descriptor.describe());
+            "given {}", descriptor);
     const auto& pass = static_cast<const PassDescriptor&>(descriptor);
     ++counts().render_passes;
     require(pass.layers <= 2048, Rule::attachments, "{} layers", pass.layers);

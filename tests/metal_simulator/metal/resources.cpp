@@ -220,8 +220,7 @@ void Resource::allocate(size_t bytes) {
 }
 
 void Texture::require_usage(Usage wanted, const char* purpose) const {
-    if (!(usage & wanted))
-        require(false, Rule::texture_usage, "{} lacks usage {}, for {}", describe(), UInteger{wanted}, purpose);
+    require(usage & wanted, Rule::texture_usage, "{} lacks usage {}, for {}", *this, UInteger{wanted}, purpose);
 }
 
 std::span<std::byte> Texture::bytes(uint32_t level, uint32_t first_slice, uint32_t slices) const {

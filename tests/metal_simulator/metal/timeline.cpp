@@ -11,6 +11,7 @@ namespace {
 struct Timeline {
     Timeline() {
         std::thread([this] {
+            const Inside inside;
             for (;;) run_next();
         }).detach();
     }

@@ -83,7 +83,7 @@ T receive(typename Wire<T>::Type value) {
         if (!value) return nullptr;
         require_live(value);
         const auto object = dynamic_cast<T>(value);
-        if (!object) require(false, Rule::wrong_class, "given {}", value->describe());
+        require(object != nullptr, Rule::wrong_class, "given {}", *value);
         return object;
     } else {
         return value;
@@ -95,6 +95,7 @@ struct Thunk {
     using Returned = typename Wire<Result>::Type;
 
     static Returned call(Object* receiver, Selector selector, typename Wire<Parameters>::Type... arguments) {
+        const Inside inside;
         auto& self = static_cast<Self&>(*receiver);
         if constexpr (requires { self.check_usable(); }) self.check_usable();
         if constexpr (requires(Result result) { result.detach(); }) {

@@ -41,7 +41,10 @@ Handler copy_block(const Block* block) {
             "this is no plain stack block");
     std::vector<std::max_align_t> copy(block->descriptor->size / sizeof(std::max_align_t) + 1);
     std::memcpy(copy.data(), block, block->descriptor->size);
-    return [copy, invoke = block->invoke](Object* argument) { invoke(copy.data(), argument); };
+    return [copy, invoke = block->invoke](Object* argument) {
+        const Inside program(false);
+        invoke(copy.data(), argument);
+    };
 }
 
 void define_foundation() {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "metal_simulator/objc/class.h"
+#include "metal_simulator/simulator.h"
 
 namespace planish::simulator {
 namespace {
@@ -28,8 +29,19 @@ struct PoolPage {
 };
 
 thread_local PoolPage* innermost_pool = nullptr;
+thread_local bool thread_is_inside = false;
 
 }  // namespace
+
+Inside::Inside(bool is_inside) : outer_(std::exchange(thread_is_inside, is_inside)) {}
+
+Inside::~Inside() {
+    thread_is_inside = outer_;
+}
+
+bool is_inside() {
+    return thread_is_inside;
+}
 
 Object::Object() {
     const std::lock_guard lock(heap().mutex);
@@ -74,14 +86,14 @@ void release(Object* object) {
         if (--object->references > 0) return;
         heap().live.erase(object);
     }
-    if (object->is_permanent) require(false, Rule::over_release, "{} is the system's", object->describe());
-    if (object->unretained_uses) require(false, Rule::freed_in_flight, "{}", object->describe());
+    require(!object->is_permanent, Rule::over_release, "{} is the system's", *object);
+    require(object->unretained_uses == 0, Rule::freed_in_flight, "{}", *object);
     delete object;
 }
 
 Object* autorelease(Object* object) {
     if (!object) return nullptr;
-    if (!innermost_pool) require(false, Rule::no_pool, "{} would leak", object->describe());
+    require(innermost_pool != nullptr, Rule::no_pool, "{} would leak", *object);
     return innermost_pool->objects.emplace_back(object);
 }
 
@@ -105,6 +117,7 @@ PLANISH_EXPORT void objc_release(Object* object) {
 }
 
 PLANISH_EXPORT void* objc_autoreleasePoolPush() {
+    const Inside inside;
     return innermost_pool = new PoolPage{innermost_pool};
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -105,6 +106,18 @@ T* make_permanent(Ref<T> object) {
     return object.detach();
 }
 
+/// Sets what is_inside() says, for a scope.
+class Inside {
+public:
+    explicit Inside(bool is_inside = true);
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside();
+
+private:
+    bool outer_;
+};
+
 class Pool {
 public:
     Pool();
@@ -117,3 +130,11 @@ private:
 };
 
 }  // namespace planish::simulator
+
+template <std::derived_from<planish::simulator::Object> T>
+struct fmt::formatter<T> {
+    constexpr auto parse(format_parse_context& context) { return context.begin(); }
+    auto format(const T& object, format_context& context) const {
+        return format_to(context.out(), "{}", object.describe());
+    }
+};
