@@ -145,9 +145,9 @@ std::vector<Token> MacroExpander::substitute(const Token& call, const Macro& mac
         if (kind_at(i) == Tok::hash && kind_at(i + 1) == Tok::name && parameter_index(macro, macro.body[i + 1])) {
             append_lexed(tokens, quote(join(arguments[*parameter_index(macro, macro.body[++i])])), call.location);
         } else if (const auto index = parameter_index(macro, macro.body[i])) {
-            const bool raw = pasted || kind_at(i + 1) == Tok::paste;
-            if (!raw && !expanded[*index]) expanded[*index] = expand(arguments[*index]);
-            const std::vector<Token>& argument = raw ? arguments[*index] : *expanded[*index];
+            // Unlike C, fxc expands an argument even when it is pasted. DXC calls that -flegacy-macro-expansion.
+            if (!expanded[*index]) expanded[*index] = expand(arguments[*index]);
+            const std::vector<Token>& argument = *expanded[*index];
             count(argument.size() + 1, call.location);
             tokens.insert(tokens.end(), argument.begin(), argument.end());
         } else {

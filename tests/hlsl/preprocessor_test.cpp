@@ -31,7 +31,7 @@ TEST(Preprocessor, Expands) {
         {"#define F(x) x\nF(F(F(3))) F((a, b)) F()", "3 ( a , b )"},
         {"#define CAT(a, b) a ## b\n#define X(a, b) CAT(a, b)\n#define N 2\nCAT(f, N) X(f, N) CAT(, y) CAT(x, ) CAT(+, "
          "=)",
-         "fN f2 y x +="},
+         "f2 f2 y x +="},
         {"#define C(a, b, c) a##b##c\nC(1,,3) C(,,) C(x y, z, w v)", "13 x yzw v"},
         {"#define S(x) #x\nS(a  +  \"b\\n\") S()", "\"a + \\\"b\\\\n\\\"\" \"\""},
         {"#define V(a, ...) a[__VA_ARGS__]\nV(x, 1, 2) V(y)", "x [ 1 , 2 ] y [ ]"},
