@@ -35,8 +35,46 @@ void Emitter::store_objects(const Place& place, const Object* objects) {
         if (held == objects[i]) continue;
         if (place.region < frame_->loop_region && held != Object{})
             fail(location_, "a loop cannot change which resource a variable holds");
-        if (place.region < frame_->region) frame_->overwritten.push_back({&held, held, place.region});
-        held = objects[i];
+        overwrite(held, objects[i], place.region);
+    }
+}
+
+void Emitter::overwrite(Object& held, const Object& object, uint32_t region) {
+    if (region < frame_->region) frame_->overwritten.push_back({&held, held, region});
+    held = object;
+}
+
+void Emitter::in_fork(size_t side, Forks& forks, const std::function<void()>& body) {
+    std::vector<Frame::Overwritten>& overwritten = frame_->overwritten;
+    const size_t first = overwritten.size();
+    {
+        const Restore region(frame_->region, frame_->region + 1);
+        body();
+    }
+    arena_.charge(sizeof(Fork) * (overwritten.size() - first));
+    for (const auto& [object, before, region] : std::span(overwritten).subspan(first)) {
+        // A selector that was computed inside the side cannot be read after it.
+        forks.try_emplace(object, Fork{{before, before}, region}).first->second.sides[side] =
+            object->selector ? Object{.ambiguous = true} : *object;
+    }
+    for (; overwritten.size() > first; overwritten.pop_back()) *overwritten.back().object = overwritten.back().before;
+}
+
+void Emitter::join_forks(Id condition, const Forks& forks, std::array<bool, 2> reached) {
+    Id selector = 0;
+    for (const auto& [object, fork] : forks) {
+        const auto& [yes, no] = fork.sides;
+        const bool both = reached[0] && reached[1];
+        Object joined{.ambiguous = true};
+        // A side that leaves by `break` or `continue` takes its objects somewhere else.
+        if (yes == no || (!both && !frame_->breaks)) {
+            joined = reached[0] ? yes : no;
+        } else if (both && !program_.strict() && !yes.ambiguous && !no.ambiguous) {
+            if (!selector)
+                selector = convert({scalar_type(Scalar::boolean), condition}, scalar_type(Scalar::uint32)).id;
+            joined = {.selector = selector, .choices = arena_.copy(std::array{no, yes})};
+        }
+        overwrite(*object, joined, fork.region);
     }
 }
 

@@ -62,14 +62,16 @@ void Emitter::branch(Id condition, Hint hint, const std::function<void()>& yes, 
                                               : hint == Hint::expand ? spv::SelectionControlFlattenMask
                                                                      : spv::SelectionControlMaskNone});
     spirv_.terminate(spv::OpBranchConditional, {condition, labels[0], labels[1]});
-    bool reached = !no;
+    std::array<bool, 2> reached{false, !no};
+    Forks forks;
     for (size_t side = 0; side < (no ? 2 : 1); ++side) {
         spirv_.label(labels[side]);
-        in_region(false, side ? no : yes);
-        reached |= spirv_.reachable();
+        in_fork(side, forks, side ? no : yes);
+        reached[side] = spirv_.reachable();
         spirv_.terminate(spv::OpBranch, {merge});
     }
-    open_merge(merge, reached);
+    open_merge(merge, reached[0] || reached[1]);
+    join_forks(condition, forks, reached);
 }
 
 void Emitter::loop(const Stmt& stmt) {

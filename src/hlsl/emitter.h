@@ -216,6 +216,17 @@ private:
     void store_objects(const Place& place, const Object* objects);
     /// Runs `body` as a branch or loop, after which the objects that it changed are ambiguous.
     void in_region(bool loop, const std::function<void()>& body);
+    /// For each object that an `if` changes, what it holds after each side, and how deep its variable is declared.
+    struct Fork {
+        std::array<Object, 2> sides;
+        uint32_t region;
+    };
+    using Forks = std::map<Object*, Fork>;
+    /// Runs one side of an `if`, moves the changes that it makes to objects into `forks`, and undoes them.
+    void in_fork(size_t side, Forks& forks, const std::function<void()>& body);
+    /// After the `if`, each object is the one from the side that `condition` took.
+    void join_forks(Id condition, const Forks& forks, std::array<bool, 2> reached);
+    void overwrite(Object& held, const Object& object, uint32_t region);
     /// Runs `use` with the resource itself: once, or in each case of a switch over the choices.
     Value with_resource(const Object& object, const Type* result, const std::function<Value(const Object&)>& use);
 

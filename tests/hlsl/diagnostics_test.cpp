@@ -54,7 +54,7 @@ TEST(Diagnostics, Teach) {
         {"return 1 / 0;", "division by zero"},
         {"return select(p > 0, p, 1);", "HLSL 2021"},
         {"return main(p);", "calls itself"},
-        {"Texture2D v = t; if (radius) v = u; return v[p.xy];", "depends on a branch"},
+        {"Texture2D v = t; switch (radius) { case 1: v = u; break; } return v[p.xy];", "depends on a branch"},
         {"GroupMemoryBarrierWithGroupSync(); return 0;", "needs a compute shader"},
     };
     for (const auto& [body, expected] : rows) EXPECT_THAT(complaint(pixel_shader(body, globals)), HasSubstr(expected));
