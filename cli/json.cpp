@@ -131,6 +131,7 @@ Json resource_json(const Resource& resource, const MslBinding* metal) {
     }
     if (resource.comparison) json["comparison"] = true;
     if (resource.written) json["written"] = true;
+    if (resource.atomic) json["atomic"] = true;
     if (resource.stride) json["stride"] = resource.stride;
     if (resource.size) json.update({{"size", resource.size}, {"uniforms", array_of(resource.uniforms, uniform_json)}});
     return json;

@@ -26,7 +26,7 @@ struct BufferRecord;
 struct ImmediateContext;
 }  // namespace context
 
-/// No write map waits for the GPU.
+/// No write map waits for the GPU to finish with its resource. Only DeviceDesc::upload_budget holds one back.
 enum class Map : uint8_t {
     discard,       ///< Write all that later work will read: the old contents are lost. Not for Memory::readback.
     no_overwrite,  ///< Write only bytes that no earlier call uses. Memory::dynamic only.

@@ -79,6 +79,7 @@ struct Resource {
     ScalarType scalar = ScalarType::float32;  ///< What a texture or typed buffer returns.
     bool comparison = false;                  ///< A comparison sampler, or a texture that is sampled with one.
     bool written = false;                     ///< The shader may write to it.
+    bool atomic = false;                      ///< It changes texels atomically, so they must be r32_uint or r32_sint.
     uint32_t stride = 0;                      ///< A structured buffer's element size.
 
     uint32_t size = 0;                ///< The bytes of a constant buffer, a multiple of 16.

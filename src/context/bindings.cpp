@@ -13,6 +13,13 @@ namespace {
                        letters[static_cast<size_t>(slot.kind)], slot.slot, shader.label());
 }
 
+bool check_atomic(ImmediateContext& self, const ShaderRecord& shader, const ShaderSlot& slot, Format format) {
+    return !slot.atomic || format == Format::r32_uint || format == Format::r32_sint ||
+           self.fail(ErrorCode::binding_mismatch,
+                     "{} is changed atomically, but is bound as {}; use r32_uint or r32_sint", name_of(shader, slot),
+                     info(format).name);
+}
+
 constexpr std::string_view both_read_and_written =
     "{} is both read and written by this call; unbind one use, or read from a copy";
 
@@ -147,6 +154,7 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
                     name_of(shader, slot), slot.comparison ? "depth" : pipeline::name_of(slot.scalar),
                     name_of(*texture), info(view->desc.format).name);
     }
+    if (!check_atomic(*this, shader, slot, view->desc.format)) return false;
     if (!hazards.use(view->usages, slot.written ? Access::write : Access::read)) {
         return fail(ErrorCode::input_is_target, both_read_and_written, name_of(*texture));
     }
@@ -179,6 +187,7 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
             return fail(ErrorCode::binding_mismatch, "{} reads {}, but the view's format is {}; make their types agree",
                         name_of(shader, slot), pipeline::name_of(slot.scalar), info(view.format).name);
         }
+        if (!check_atomic(*this, shader, slot, format)) return false;
         const FormatSupport support = device.backend->support(format);
         if (!(slot.kind == ResourceKind::typed_buffer ? support.typed_buffer : support.rw_typed_buffer)) {
             return fail(ErrorCode::unsupported_feature, "this device cannot use {} for {}", info(view.format).name,

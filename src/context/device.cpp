@@ -51,6 +51,7 @@ Result<> index_resources(ShaderRecord& shader, const Reflection& reflection) {
                         .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
                         .comparison = resource.comparison,
                         .written = resource.written,
+                        .atomic = resource.atomic,
                         .counter = resource.counter_binding != no_binding,
                         .resource = static_cast<uint16_t>(&resource - reflection.resources.data())};
         for (uint32_t element = 0; element < resource.count; ++element) {

@@ -135,6 +135,7 @@ struct ShaderSlot {
     ScalarType scalar{};
     bool comparison = false;
     bool written = false;
+    bool atomic = false;
     bool counter = false;
     uint8_t slot = 0;
     uint16_t resource = 0;  ///< In Reflection::resources.

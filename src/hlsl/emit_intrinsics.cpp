@@ -146,7 +146,10 @@ Emitter::Value Emitter::atomic(const Expr& expr) {
             binding.resource.written = binding.read = true;
             Place chosen = place;
             chosen.resource = resource;
-            if (place.kind == Place::Kind::texel) exact_formats_.insert({resource.variable, resource.index});
+            if (place.kind == Place::Kind::texel) {
+                exact_formats_.insert({resource.variable, resource.index});
+                binding.resource.atomic = true;
+            }
             pointer = place.kind == Place::Kind::words
                           ? word_pointer(chosen, place.offset)
                           : spirv_.op(spv::OpImageTexelPointer, spirv_.pointer(spv::StorageClassImage, type_of(stored)),

@@ -147,6 +147,18 @@ TEST_F(Validation, ASlotMustHoldWhatTheShaderDeclares) {
     expect(ErrorCode::out_of_bounds, "set_sampler: there is no slot 16");
 }
 
+TEST_F(Validation, AtomicsNeedTexelsOfOneWord) {
+    use_pixel_shader(R"(
+        RWTexture2D<uint> image : register(u1); RWBuffer<uint> list : register(u2);
+        void main() { InterlockedAdd(image[uint2(0, 0)], 1); InterlockedAdd(list[0], 1); })");
+    gpu().set_rw_texture(Stage::pixel, 1, texture({.format = Format::r16_uint, .storage = true}));
+    expect_dropped(ErrorCode::binding_mismatch, "(u1) of shader 'main' is changed atomically");
+    gpu().set_rw_texture(Stage::pixel, 1, texture({.format = Format::r32_sint, .storage = true}));
+    draw_well();
+    gpu().set_rw_buffer(Stage::pixel, 2, {buffer({.size = 4}), 0, 0, Format::rg8_uint});
+    expect_dropped(ErrorCode::binding_mismatch, "is bound as rg8_uint");
+}
+
 TEST_F(Validation, ConstantsAndUniforms) {
     const Shader tinted = use_pixel_shader(tint_hlsl);
     gpu().set_constant_buffer(Stage::pixel, 0, buffer({.size = 12}));
