@@ -30,6 +30,14 @@ function(planish_test_on_metal name filter)
     endforeach()
 endfunction()
 
+# Engines build with neither exceptions nor RTTI, so the public headers must too.
+file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/planish/*.h)
+list(JOIN public_headers "\"\n#include \"" public_headers)
+file(CONFIGURE OUTPUT public_headers.cpp CONTENT "#include \"${public_headers}\"\n")
+add_library(public_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/public_headers.cpp)
+target_include_directories(public_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(public_headers PRIVATE -fno-exceptions -fno-rtti)
+
 if(LINUX)
     set(simulated_backends metal3 metal4)
     add_subdirectory(metal_simulator)
