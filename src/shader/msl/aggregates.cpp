@@ -32,10 +32,12 @@ void Writer::cast_from_variable_load(uint32_t source, std::string& expression, c
 }
 
 // The inherited version reaches a component through a pointer to bool, though a threadgroup boolean is a short.
-void Writer::prepare_access_chain_for_scalar_access(std::string& expression, const SPIRType& type,
-                                                    spv::StorageClass storage, bool& is_packed) {
-    if (type.basetype != SPIRType::Boolean)
-        CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed);
+auto Writer::prepare_access_chain_for_scalar_access(std::string& expression, const SPIRType& type,
+                                                    spv::StorageClass storage, bool& is_packed)
+    -> decltype(CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed)) {
+    // No storage class but a buffer's or a threadgroup's is reached that way.
+    if (type.basetype == SPIRType::Boolean) storage = spv::StorageClassFunction;
+    return CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed);
 }
 
 bool Writer::copy_threadgroup_array(spv::Op op, const uint32_t* operands) {

@@ -91,7 +91,7 @@ std::string EmulatingWriter::gather_samplers(std::string& prototype) {
 
         const SPIRType& type = get_variable_data_type(get<SPIRVariable>(id));
         const bool is_array = !type.array.empty();
-        std::vector<std::string> elements(is_array ? get_resource_array_size(id) : 1);
+        std::vector<std::string> elements(is_array ? to_array_size_literal(type) : 1);
         for (uint32_t element = 0; element < elements.size(); ++element) {
             const uint32_t index = first + element, twin = msl_.white_sampler_index(index);
             const std::string plain =

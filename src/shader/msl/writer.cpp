@@ -134,7 +134,15 @@ void Writer::emit_header() {
     if (std::exchange(first_pass_, false)) {
         if (has_cull_distances()) cull_by_clipping();
         // This drops the emulation of texture atomics, which needs every such texture to be linear and 2D.
-        atomic_image_vars.clear();
+        [](auto& writer) {
+            if constexpr (requires { writer.msl_options.readwrite_texture_fences; })
+                writer.msl_options.readwrite_texture_fences = false;  // Later releases have the same fence as below.
+            if constexpr (requires { writer.atomic_image_vars; }) {
+                writer.atomic_image_vars.clear();
+            } else {
+                writer.atomic_image_vars_emulated.clear();
+            }
+        }(*this);
         spv_function_implementations.erase(SPVFuncImplImage2DAtomicCoords);
         predict_temporaries();
     }

@@ -43,8 +43,10 @@ private:
                             const std::string& qualifier, uint32_t base_offset) override;
     void cast_to_variable_store(uint32_t target, std::string& expression, const spirv_cross::SPIRType& type) override;
     void cast_from_variable_load(uint32_t source, std::string& expression, const spirv_cross::SPIRType& type) override;
-    void prepare_access_chain_for_scalar_access(std::string& expression, const spirv_cross::SPIRType& type,
-                                                spv::StorageClass storage, bool& is_packed) override;
+    /// It returns nothing in Debian 12's SPIRV-Cross, and a bool in later ones.
+    auto prepare_access_chain_for_scalar_access(std::string& expression, const spirv_cross::SPIRType& type,
+                                                spv::StorageClass storage, bool& is_packed)
+        -> decltype(CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed)) override;
 
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
     /// False if the instruction is anything but a load or store of such an array.
