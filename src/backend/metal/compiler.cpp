@@ -5,20 +5,54 @@
 #include <algorithm>
 
 #include "backend/metal/enums.h"
+#include "backend/texels.h"
 
 namespace planish::backend::metal {
 namespace {
 
-Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc) {
+constexpr const char* empty_fragment_text = R"(#include <metal_stdlib>
+using namespace metal;
+
+fragment void no_pixel_shader()
+{{
+}}
+)";
+
+constexpr const char* masking_fragment_text = R"(#include <metal_stdlib>
+using namespace metal;
+
+struct Coverage
+{{
+    uint mask [[sample_mask]];
+}};
+
+fragment Coverage no_pixel_shader()
+{{
+    Coverage out = {{}};
+    out.mask = {}u;
+    return out;
+}}
+)";
+
+Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc, uint32_t constant_streams) {
     const std::vector<uint32_t> slots = stream_slots(desc);
     auto described = make<MTLVertexDescriptor>();
+    std::array<uint32_t, max_vertex_buffers> extents{};
     for (const VertexInput& input : desc.inputs) {
-        const uint32_t index = stream_index(std::find(slots.begin(), slots.end(), input.slot) - slots.begin());
+        const size_t stream = std::find(slots.begin(), slots.end(), input.slot) - slots.begin();
+        const uint32_t index = stream_index(stream);
         MTLVertexAttributeDescriptor* attribute = described->attributes()->at(input.location);
         attribute->setFormat(to_vertex_format(input.format));
         attribute->setOffset(input.offset);
         attribute->setBufferIndex(index);
         MTLVertexBufferLayoutDescriptor* layout = described->layouts()->at(index);
+        if (constant_streams >> stream & 1) {
+            extents[stream] = std::max(extents[stream], input.offset + info(input.format).block_bytes);
+            layout->setStride(round_up(extents[stream], 4U));
+            layout->setStepFunction(MTLVertexStepFunctionConstant);
+            layout->setStepRate(0);
+            continue;
+        }
         layout->setStride(MTLBufferLayoutStrideDynamic);
         layout->setStepFunction(input.instance_step ? MTLVertexStepFunctionPerInstance
                                                     : MTLVertexStepFunctionPerVertex);
@@ -52,6 +86,16 @@ Result<std::shared_ptr<const Function>> Compiler::compile(const Source& source) 
     return {function};
 }
 
+Result<std::shared_ptr<const Function>> Compiler::empty_fragment(uint32_t sample_mask) {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<const Function>& known = empty_fragments_[sample_mask];
+    if (known) return known;
+    const char* text = sample_mask == MslDesc().sample_mask ? empty_fragment_text : masking_fragment_text;
+    auto compiled = compile(Source{fmt::format(fmt::runtime(text), sample_mask), "no_pixel_shader"});
+    if (compiled) known = *compiled;
+    return compiled;
+}
+
 Error refusal(std::string_view label, NSError* error) {
     if (!error) return out_of_memory("a shader");
     return {ErrorCode::unsupported_feature, fmt::format("Metal cannot compile '{}': {}", label, describe(error))};
@@ -68,7 +112,7 @@ std::vector<uint32_t> stream_slots(const PipelineDesc& desc) {
 void describe_render(RenderPipelineDescriptor* described, const RenderProgram& program) {
     const PipelineDesc& desc = program.desc;
     described->setLabel(to_ns(program.label));
-    if (!desc.inputs.empty()) described->setVertexDescriptor(describe_vertices(desc));
+    if (!desc.inputs.empty()) described->setVertexDescriptor(describe_vertices(desc, program.constant_streams));
     described->setRasterSampleCount(desc.targets.samples);
     described->setInputPrimitiveTopology(class_of(desc.topology));  // Drawing to layers needs it.
     for (uint32_t target = 0; target < max_targets; ++target) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -48,17 +49,22 @@ struct Source {
 };
 
 struct RenderProgram {
-    const PipelineDesc& desc;
-    std::shared_ptr<const Function> vertex, fragment;  ///< There may be no fragment function.
+    PipelineDesc desc;
+    std::shared_ptr<const Function> vertex, fragment;  ///< On Metal 3 there may be no fragment function.
     std::string label;
+    uint32_t constant_streams = 0;  ///< A bit for each vertex buffer whose stride is zero.
 };
 
 /// Any number of threads may compile at once. Every call blocks.
 class Compiler : public Object {
 public:
     Result<std::shared_ptr<const Function>> compile(const Source& source);
+    /// A fragment function that only masks samples, for a pipeline with no pixel shader.
+    Result<std::shared_ptr<const Function>> empty_fragment(uint32_t sample_mask);
 
     virtual Result<Ref<MTLRenderPipelineState>> compile(const RenderProgram& program) = 0;
+    /// Whether it can rasterise with no fragment function.
+    virtual bool can_omit_fragment() const { return true; }
     /// The same pixels, sooner where Metal has a way.
     virtual Result<Ref<MTLRenderPipelineState>> link(const RenderProgram& program) { return compile(program); }
     virtual Result<Ref<MTLComputePipelineState>> compile(const Function& kernel, uint32_t threads,
@@ -66,6 +72,9 @@ public:
 
 private:
     virtual Ref<NSObject> new_function(const Source& source, MTLCompileOptions* options, NSError** error) = 0;
+
+    std::mutex mutex_;
+    std::map<uint32_t, std::shared_ptr<const Function>> empty_fragments_;  ///< By their masks.
 };
 
 /// What Metal made, or its reason for refusing.

@@ -56,8 +56,7 @@ const Argument<MTLTexture>& Encoder::typed_buffer(const Binding& binding) {
 void Encoder::operator()(const SetPipeline& set) {
     pipeline_ = static_cast<const Pipeline*>(set.pipeline);
     if (pipeline_->compute) return recorder_.compute()->setComputePipelineState(pipeline_->compute);
-    render_->setRenderPipelineState(pipeline_->render);
-    state_.streams_changed = true;
+    state_.changed = true;
 }
 
 void Encoder::operator()(const Bind& bind) {

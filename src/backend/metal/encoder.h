@@ -11,7 +11,10 @@ namespace planish::backend::metal {
 class Encoder {
 public:
     Encoder(Gpu& gpu, Driver& driver, Progress& progress)
-        : progress_(progress), recorder_(gpu, *driver.queue, progress), transfers_(recorder_, *driver.compiler) {}
+        : progress_(progress),
+          compiler_(*driver.compiler),
+          recorder_(gpu, *driver.queue, progress),
+          transfers_(recorder_, *driver.compiler) {}
 
     Result<> submit(const Batch& batch);
 
@@ -52,7 +55,8 @@ private:
         const SetFixedState* fixed = nullptr;
         std::array<const Bind*, 2> binds{};  ///< By Stage.
         std::array<const SetVertexBuffer*, max_vertex_buffers> streams{};
-        bool streams_changed = false;
+        bool changed = false;  ///< The pipeline or a stream, since the last draw.
+        MTLRenderPipelineState* applied = nullptr;
         const SetIndexBuffer* indices = nullptr;
         uint32_t counting = no_slot;
     };
@@ -63,7 +67,7 @@ private:
     void open_passes(bool first_time);
     void resume_pass();
     void count_samples();
-    void bind_streams();
+    void prepare_draw();
     MTLDepthStencilState* depth_stencil_state(DepthStencilState state);
 
     // encoder.cpp
@@ -72,6 +76,7 @@ private:
     const Argument<MTLTexture>& typed_buffer(const Binding& binding);
 
     Progress& progress_;
+    Compiler& compiler_;
     Recorder recorder_;
     Transfers transfers_;
     std::unique_ptr<Buffer> zeros_;

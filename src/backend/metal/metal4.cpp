@@ -16,8 +16,7 @@ Ref<MTL4RenderPipelineDescriptor> describe_whole(const RenderProgram& program) {
     auto described = make<MTL4RenderPipelineDescriptor>();
     describe_render(described, program);
     described->setVertexFunctionDescriptor(program.vertex->object->as<MTL4FunctionDescriptor>());
-    if (program.fragment)
-        described->setFragmentFunctionDescriptor(program.fragment->object->as<MTL4FunctionDescriptor>());
+    described->setFragmentFunctionDescriptor(program.fragment->object->as<MTL4FunctionDescriptor>());
     described->setAlphaToCoverageState(blend.alpha_to_coverage ? MTL4AlphaToCoverageStateEnabled
                                                                : MTL4AlphaToCoverageStateDisabled);
     described->setColorAttachmentMappingState(MTL4LogicalToPhysicalColorAttachmentMappingStateInherited);
@@ -49,13 +48,16 @@ public:
         return build(describe_whole(program), program.label);
     }
 
+    // MTL4RenderPipeline.h allows that only with rasterisation off.
+    bool can_omit_fragment() const override { return false; }
+
     Result<Ref<MTLRenderPipelineState>> link(const RenderProgram& program) override {
         const PipelineDesc& desc = program.desc;
         UnspecializedKey key{desc.inputs, class_of(desc.topology), desc.targets.samples, 0,
                              desc.blend.alpha_to_coverage};
         for (uint32_t target = 0; target < max_targets; ++target)
             key.targets |= (desc.targets.colors[target] != Format::none) << target;
-        if (!program.fragment || !key.targets) return compile(program);
+        if (!key.targets) return compile(program);
         auto base = unspecialized(program, std::move(key));
         if (!base) return base;
         NSError* error = nullptr;

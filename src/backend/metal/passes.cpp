@@ -104,6 +104,7 @@ void Encoder::open_passes(bool first_time) {
 void Encoder::resume_pass() {
     recorder_.barrier();
     open_passes(false);
+    state_.applied = nullptr;
     recorder_.queue.map_targets(state_.first_attachment);
     if (state_.windows) (*this)(*state_.windows);
     if (state_.fixed) (*this)(*state_.fixed);
@@ -178,36 +179,46 @@ void Encoder::operator()(const SetFixedState& set) {
 
 void Encoder::operator()(const SetVertexBuffer& set) {
     state_.streams[set.slot] = &set;
-    state_.streams_changed = true;
+    state_.changed = true;
 }
 
 void Encoder::operator()(const SetIndexBuffer& set) {
     state_.indices = &set;
 }
 
-// A slot's index depends on the pipeline, so vertex buffers wait for the draw.
-void Encoder::bind_streams() {
-    if (!std::exchange(state_.streams_changed, false)) return;
+// A stream's index depends on the pipeline, and the pipeline on the streams' strides, so both wait for the draw.
+void Encoder::prepare_draw() {
+    if (!std::exchange(state_.changed, false)) return;
+    uint32_t constant_streams = 0;
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
-        recorder_.bind_stream(stream_index(i), {&own(stream.buffer), stream.offset}, stream.stride);
+        const BufferAt at{&own(stream.buffer), stream.offset};
+        if (stream.stride) {
+            recorder_.bind_stream(stream_index(i), at, stream.stride);
+        } else {
+            recorder_.bind(Stage::vertex, stream_index(i), at);
+            constant_streams |= 1U << i;
+        }
     }
+    MTLRenderPipelineState* wanted = pipeline_->render;
+    if (constant_streams) wanted = or_abandon(pipeline_->with_constant_streams(compiler_, constant_streams));
+    if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
 }
 
 void Encoder::operator()(const Draw& draw) {
-    bind_streams();
+    prepare_draw();
     render_->draw(pipeline_->primitive, draw.first_vertex, draw.vertices, draw.instances, draw.first_instance);
 }
 
 void Encoder::operator()(const DrawIndexed& draw) {
-    bind_streams();
+    prepare_draw();
     const auto [buffer, offset, type] = *state_.indices;
     const size_t first = size_t{draw.first_index} * (type == IndexType::uint16 ? 2 : 4);
     recorder_.queue.draw_indexed(pipeline_->primitive, to_metal(type), {&own(buffer), offset + first}, draw);
 }
 
 void Encoder::operator()(const DrawIndirect& draw) {
-    bind_streams();
+    prepare_draw();
     const BufferAt arguments{&own(draw.arguments), draw.offset};
     if (!draw.indexed) return recorder_.queue.draw_indirect(pipeline_->primitive, arguments);
     const auto [buffer, offset, type] = *state_.indices;

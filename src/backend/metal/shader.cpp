@@ -47,24 +47,9 @@ Result<std::shared_ptr<const Function>> fragment_function(Compiler& compiler, co
     MslDesc msl = describe_fragment(desc, static_cast<const Shader*>(desc.vertex)->reflection(),
                                     pixel ? &pixel->reflection() : nullptr);
     if (pixel) return pixel->function(compiler, desc.pixel_variant, std::move(msl));
-    if (msl.sample_mask == MslDesc().sample_mask) return std::shared_ptr<const Function>();
-    const std::string text = fmt::format(R"(#include <metal_stdlib>
-using namespace metal;
-
-struct Coverage
-{{
-    uint mask [[sample_mask]];
-}};
-
-fragment Coverage mask_samples()
-{{
-    Coverage out = {{}};
-    out.mask = {}u;
-    return out;
-}}
-)",
-                                         msl.sample_mask);
-    return compiler.compile(Source{text, "mask_samples"});
+    if (msl.sample_mask == MslDesc().sample_mask && compiler.can_omit_fragment())
+        return std::shared_ptr<const Function>();
+    return compiler.empty_fragment(msl.sample_mask);
 }
 
 }  // namespace
@@ -145,6 +130,16 @@ Result<std::shared_ptr<const Function>> Shader::function(Compiler& compiler, con
     return compiled;
 }
 
+Result<MTLRenderPipelineState*> Pipeline::with_constant_streams(Compiler& compiler, uint32_t streams) const {
+    Ref<MTLRenderPipelineState>& known = by_constant_streams[streams];
+    if (known) return known.get();
+    RenderProgram changed = program;
+    changed.constant_streams = streams;
+    const auto state = compiler.compile(changed);
+    if (!state) return state.error();
+    return (known = *state).get();
+}
+
 Created<backend::Pipeline> create_pipeline(Compiler& compiler, const PipelineDesc& desc, Effort effort) {
     const auto& vertex = *static_cast<const Shader*>(desc.vertex);
     const auto* pixel = static_cast<const Shader*>(desc.pixel);
@@ -166,7 +161,7 @@ Created<backend::Pipeline> create_pipeline(Compiler& compiler, const PipelineDes
     const auto fragment = fragment_function(compiler, desc);
     if (!fragment) return fragment.error();
     if (pixel) label += " + " + pixel->reflection().entry_point;
-    const RenderProgram program{desc, *vertex_function, *fragment, std::move(label)};
+    const RenderProgram& program = pipeline->program = {desc, *vertex_function, *fragment, std::move(label)};
     auto state = effort == Effort::link ? compiler.link(program) : compiler.compile(program);
     if (!state) return state.error();
     pipeline->render = std::move(*state);

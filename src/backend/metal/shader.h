@@ -58,12 +58,18 @@ private:
 };
 
 struct Pipeline final : backend::Pipeline {
+    /// Metal documents no dynamic stride of zero, and Apple's driver is reported to drop such draws. So that is
+    /// compiled in, by the encoder's thread when it first meets it.
+    Result<MTLRenderPipelineState*> with_constant_streams(Compiler& compiler, uint32_t streams) const;
+
     Ref<MTLRenderPipelineState> render;
     Ref<MTLComputePipelineState> compute;
     std::array<const Layout*, 3> layouts{};  ///< By Stage.
     std::vector<uint32_t> stream_slots;
     MTLPrimitiveType primitive{};
     MTLSize threads{};
+    RenderProgram program;
+    mutable std::map<uint32_t, Ref<MTLRenderPipelineState>> by_constant_streams;
 };
 
 enum class Effort : uint8_t { link, optimise };
