@@ -126,7 +126,7 @@ struct RenderEncoder : RenderPass, RasterState {
     void bind_streams(Draw& call) {
         for (const Attribute& attribute : call.program->attributes) {
             const ArgumentTable::BufferSlot& slot = buffer_slot(Stage::vertex, attribute.buffer);
-            require(slot.stride.has_value() != attribute.stride.has_value() &&
+            require(slot.stride.has_value() != attribute.stride.has_value() && slot.stride != 0U &&
                         slot.stride.value_or(0) % (is_apple_gpu() ? 1 : 4) == 0,
                     Rule::vertex_layout, "the stride of buffer {}", attribute.buffer);
             call.strides[attribute.buffer] = slot.stride.value_or(0);
