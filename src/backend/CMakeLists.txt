@@ -3,6 +3,14 @@ target_sources(planish PRIVATE
     format.cpp
     painter.cpp
     spirv_patch.cpp
+    vulkan/shared_image.cpp
+    vulkan/surface.cpp
+    vulkan/swap_chain.cpp
+    vulkan/wayland_pacer.cpp
+)
+
+# One unit reads Vulkan's headers once.
+set(vulkan_sources
     vulkan/allocator.cpp
     vulkan/api.cpp
     vulkan/descriptor_cache.cpp
@@ -14,12 +22,10 @@ target_sources(planish PRIVATE
     vulkan/pipeline.cpp
     vulkan/resources.cpp
     vulkan/shader.cpp
-    vulkan/shared_image.cpp
-    vulkan/surface.cpp
-    vulkan/swap_chain.cpp
     vulkan/transfers.cpp
-    vulkan/wayland_pacer.cpp
 )
+target_sources(planish PRIVATE ${vulkan_sources})
+set_source_files_properties(${vulkan_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP vulkan)
 
 # The binding is a large header, so what reads it is compiled as one unit.
 set(metal_sources

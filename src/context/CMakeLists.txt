@@ -1,4 +1,5 @@
-target_sources(planish PRIVATE
+# One unit reads the headers once, and lets a draw inline across files.
+set(context_sources
     batches.cpp
     bindings.cpp
     copies.cpp
@@ -20,3 +21,5 @@ target_sources(planish PRIVATE
     upload_ring.cpp
     window.cpp
 )
+target_sources(planish PRIVATE ${context_sources})
+set_source_files_properties(${context_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP context)

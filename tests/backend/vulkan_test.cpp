@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <random>
 
 #include "backend/vulkan/allocator.h"
@@ -65,7 +67,7 @@ TEST_F(Vulkan, ConstantBuffersBeyondTheDynamicOffsetsAreRenamedToo) {
     std::vector<Buffer> constants;
     for (uint32_t slot = 0; slot < 6; ++slot) {
         const std::string name = "c" + std::to_string(slot);
-        hlsl += "cbuffer B" + name + " { float " + name + "; };";
+        hlsl += fmt::format("cbuffer B{0} {{ float {0}; }};", name);
         sum += " + " + name;
         constants.push_back(buffer({.size = 4, .memory = Memory::dynamic}));
         gpu().set_constant_buffer(Stage::pixel, slot, constants.back());
