@@ -51,6 +51,8 @@ struct SourceDesc {
     bool row_major = false;  ///< The default for matrices, as fxc's /Zpr sets it.
     /// The text is written for libobs. A whole effect file is recognised without this; one stage cut from it is not.
     bool obs_dialect = false;
+    /// In the condition of `?:`, `==` and `!=` compare whole vectors, as they do once libobs has turned HLSL into GLSL.
+    bool whole_vector_conditions = false;
     Strictness strictness = Strictness::lenient;
     /// The target of a strict source: 40, 41 or 50. It picks among `register(ps_4_0, t0)` and the like, and says which
     /// states of an effect are arrays. It takes no feature away.

@@ -104,6 +104,18 @@ const Expr* Checker::binary(Tok op, const Expr* left, const Expr* right, Locatio
                 {left, right});
 }
 
+const Expr* Checker::compare_whole(const Expr* test) {
+    if (!test->type->numeric() || test->type->is_single()) return test;
+    const Tok op = test->op;
+    if (test->kind == ExprKind::unary && op == Tok::bang)
+        return unary(op, compare_whole(test->operands[0]), test->location);
+    if (test->kind != ExprKind::binary) return test;
+    if (op == Tok::equal || op == Tok::not_equal)
+        return call_intrinsic(op == Tok::equal ? "all" : "any", {{test}}, test->location);
+    if (op != Tok::logical_and && op != Tok::logical_or) return test;
+    return binary(op, compare_whole(test->operands[0]), compare_whole(test->operands[1]), test->location);
+}
+
 const Expr* Checker::ternary(const Expr* test, const Expr* yes, const Expr* no, Location location) {
     test = null_as_zero(test);
     if (yes->type->numeric() || no->type->numeric()) yes = null_as_zero(yes), no = null_as_zero(no);

@@ -63,6 +63,8 @@ public:
     // check_operators.cpp
     const Expr* unary(Tok op, const Expr* operand, Location location);
     const Expr* binary(Tok op, const Expr* left, const Expr* right, Location location);
+    /// The test with each `==` and `!=` of vectors giving one bool, as in GLSL, through any `&&`, `||` and `!`.
+    const Expr* compare_whole(const Expr* test);
     const Expr* ternary(const Expr* test, const Expr* yes, const Expr* no, Location location);
     const Expr* comma(const Expr* first, const Expr* second);
     /// `op` is Tok::assign, or the binary operator of a compound assignment.

@@ -40,6 +40,7 @@ const Expr* Parser::parse_assignment() {
     const Expr* left = parse_binary(1);
     const Location location = here();
     if (accept(Tok::question)) {
+        if (desc_.whole_vector_conditions) left = check_.compare_whole(left);
         const Expr* yes = parse_expression();
         expect(Tok::colon);
         return check_.ternary(left, yes, parse_assignment(), location);

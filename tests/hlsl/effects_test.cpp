@@ -5,6 +5,19 @@ namespace planish::testing {
 
 using ::testing::ElementsAre;
 
+TEST(EffectSyntax, ConditionsCanCompareWholeVectors) {
+    const auto chosen = [](const SourceDesc& desc) {
+        return ShaderSource::parse(R"(static const float2 a = {1, 2}, b = {1, 3};
+                                      float2 differ = (a != b && !(a == b)) ? 5 : 7;)",
+                                   "<test>", desc)
+            ->declarations()
+            .parameters.at(0)
+            .initial.numbers;
+    };
+    EXPECT_THAT(chosen({}), ElementsAre(7, 5));
+    EXPECT_THAT(chosen({.whole_vector_conditions = true}), ElementsAre(5, 5));
+}
+
 TEST(EffectSyntax, ReadsMicrosoftsDialect) {
     const ShaderSource source = ShaderSource::parse(R"(
         float3 Light : DIRECTION < string UIName = "Sun" "light"; float2 Range = {0, 2 * 4}; > = normalize(float3(0, 3, 4));
