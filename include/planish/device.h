@@ -57,6 +57,8 @@ struct DeviceDesc {
     bool driver_validation = false;
     Linking linking = Linking::automatic;
     Submission submission = Submission::own_thread;
+    /// The most threads that compile shaders. Zero: one for each core but one. Each costs the driver a few megabytes.
+    uint32_t compile_threads = 0;
     /// Bounds the uploads that the GPU has yet to consume. A program that gets further ahead is held back.
     uint64_t upload_budget = 256 << 20;
 };

@@ -55,9 +55,9 @@ enum class Priority : uint8_t { soon, background };
 /// Starts its threads as jobs arrive. Destroying it waits for the running jobs and drops the rest.
 class WorkerPool {
 public:
-    /// By default one core is left to the caller.
-    explicit WorkerPool(unsigned max_threads = std::max(std::thread::hardware_concurrency(), 2U) - 1)
-        : max_threads_(max_threads) {}
+    /// Zero leaves one core to the caller, and takes the rest.
+    explicit WorkerPool(unsigned max_threads = 0)
+        : max_threads_(max_threads ? max_threads : std::max(std::thread::hardware_concurrency(), 2U) - 1) {}
     ~WorkerPool();
 
     /// A job whose last owner lets go before it starts is cancelled.

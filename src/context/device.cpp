@@ -96,7 +96,7 @@ DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> error
                          std::unique_ptr<backend::Device> opened)
     : reporter(std::move(errors)),
       backend(std::move(opened)),
-      pipelines(*backend, desc.linking),
+      pipelines(*backend, desc.linking, desc.compile_threads),
       timeline(*backend, *reporter, desc.submission),
       context(std::make_unique<ImmediateContext>(*this, desc.upload_budget)) {}
 

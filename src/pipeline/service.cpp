@@ -76,7 +76,8 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
     return hash_bytes(blend, 0);
 }
 
-Service::Service(backend::Device& device, Linking linking) : device_(device), linking_(linking) {
+Service::Service(backend::Device& device, Linking linking, uint32_t threads)
+    : device_(device), linking_(linking), workers_(threads) {
     if (linking == Linking::automatic) linking_ = device.info().software ? Linking::fast : Linking::fast_then_optimised;
 }
 

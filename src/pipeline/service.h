@@ -63,7 +63,7 @@ struct Pipeline {
 /// Any thread may create shaders. The rest is for the context's thread.
 class Service {
 public:
-    Service(backend::Device& device, Linking linking);
+    Service(backend::Device& device, Linking linking, uint32_t threads);
 
     /// Starts compiling on a worker.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);

@@ -9,7 +9,8 @@ namespace planish::backend::vulkan {
 namespace {
 
 constexpr VkDeviceSize device_block_size = 64 << 20;
-constexpr VkDeviceSize host_block_size = 16 << 20;
+/// Drivers pin a host block whole, so its slack is resident memory.
+constexpr VkDeviceSize host_block_size = 4 << 20;
 
 /// Sizes are rounded to this, so that most alignments leave no slivers.
 constexpr VkDeviceSize granule = 256;
