@@ -1,0 +1,52 @@
+# Everything in this folder is GPL-2.0-or-later, as libobs is, and uses only Planish's public headers.
+add_library(obs_module OBJECT
+    module/buffers.cpp
+    module/device.cpp
+    module/draw.cpp
+    module/program.cpp
+    module/shaders.cpp
+    module/state.cpp
+    module/swap_chain.cpp
+    module/textures.cpp
+)
+target_compile_definitions(obs_module PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(obs_module PUBLIC planish::planish)
+if(APPLE)
+    find_package(libobs 32 REQUIRED)
+    target_sources(obs_module PRIVATE module/macos.cpp)
+    target_link_libraries(obs_module PUBLIC OBS::libobs objc "-framework CoreFoundation" "-framework IOSurface")
+else()
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(libobs REQUIRED IMPORTED_TARGET libobs)
+    pkg_check_modules(obs_x11 REQUIRED IMPORTED_TARGET x11 xcb xcb-shm)
+    target_sources(obs_module PRIVATE module/gl_swizzle.cpp module/linux.cpp)
+    target_link_libraries(obs_module PUBLIC PkgConfig::libobs PkgConfig::obs_x11)
+    # libobs exports many of the module's names. It also unloads the module, while drivers still hold its callbacks.
+    target_link_options(obs_module INTERFACE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+endif()
+
+add_library(obs-planish MODULE)
+target_link_libraries(obs-planish PRIVATE obs_module)
+
+if(NOT LINUX)
+    return()
+endif()
+
+# OBS asks for its renderer by one fixed name: libobs-opengl.so.1 in 29, and libobs-opengl.so.30 from 30 on.
+# The launcher puts this folder first on the library path.
+set(renderer_links ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/planish-obs)
+file(MAKE_DIRECTORY ${renderer_links})
+foreach(suffix IN ITEMS "" .1 .30)
+    file(CREATE_LINK ../libobs-planish.so ${renderer_links}/libobs-opengl.so${suffix} SYMBOLIC)
+endforeach()
+configure_file(planish-obs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/planish-obs COPYONLY)
+
+if(PLANISH_BUILD_TESTS OR PLANISH_BUILD_BENCHMARKS)
+    add_subdirectory(host)
+endif()
+if(PLANISH_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+endif()
+if(PLANISH_BUILD_TESTS)
+    add_subdirectory(tests)
+endif()

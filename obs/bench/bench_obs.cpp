@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/// Runs obs_scene on Planish and on libobs-opengl in turn, and puts their figures side by side.
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "report.h"
+
+namespace planish::bench {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+struct Measure {
+    const char *key, *name, *unit;
+};
+
+struct Case {
+    std::string name;
+    Arguments arguments;
+    std::vector<Measure> measures;
+};
+
+const std::vector<Measure> steady = {{"gfx_thread_cpu_ms", "graphics thread", "ms/frame"},
+                                     {"process_cpu_ms", "process", "ms/frame"},
+                                     {"first_frame_ms", "first frame", "ms"},
+                                     {"peak_rss_mb", "peak memory", "MiB"}};
+
+const Case cases[] = {
+    {"many-300", {"many", "--items", "300"}, steady},
+    {"many-1000", {"many", "--items", "1000"}, steady},
+    {"stream-1080p", {"stream"}, steady},
+    {"stream-4k", {"stream", "--size", "3840x2160"}, steady},
+    {"new-filters", {"new-filters"}, {{"lagged", "lagged", "frames"}, {"longest_frame_ms", "longest frame", "ms"}}},
+};
+
+/// Runs a program, and reads what it prints as JSON.
+nlohmann::json run(Arguments command) {
+    std::vector<char*> words;
+    for (std::string& word : command) words.push_back(word.data());
+    words.push_back(nullptr);
+    const std::unique_ptr<FILE, int (*)(FILE*)> output(tmpfile(), fclose);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
+    pid_t child = 0;
+    int status = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (status == 0) waitpid(child, &status, 0);
+    if (status != 0) throw std::runtime_error("obs_scene failed on " + command[1]);
+    rewind(output.get());
+    return nlohmann::json::parse(output.get());
+}
+
+void measure(const Case& chosen, const Arguments& extra, int runs, std::vector<Figure>& figures) {
+    const std::filesystem::path bin = std::filesystem::canonical("/proc/self/exe").parent_path();
+    const std::string modules[] = {bin / "../lib/libobs-planish.so", "libobs-opengl.so.1"};
+    std::vector<nlohmann::json> reports[2];
+    for (int i = 0; i < 2 * runs; ++i) {
+        Arguments command = {bin / "obs_scene", modules[i % 2]};
+        command.insert(command.end(), chosen.arguments.begin(), chosen.arguments.end());
+        command.insert(command.end(), extra.begin(), extra.end());
+        reports[i % 2].push_back(run(command));
+    }
+    for (const Measure& wanted : chosen.measures) {
+        const auto median_of = [&](const std::vector<nlohmann::json>& side) {
+            std::vector<double> values(side.size());
+            std::transform(side.begin(), side.end(), values.begin(),
+                           [&](const nlohmann::json& report) { return report.at(wanted.key).get<double>(); });
+            return median(values);
+        };
+        figures.push_back({chosen.name + " " + wanted.name, median_of(reports[0]), median_of(reports[1]), wanted.unit});
+    }
+}
+
+}  // namespace
+}  // namespace planish::bench
+
+int main(int argc, char** argv) {
+    using namespace planish::bench;
+    Arguments names, extra;
+    for (const Case& each : cases) names.push_back(each.name);
+    int runs = 1;
+    bool json = false;
+    CLI::App app("Times OBS's scenes on Planish and on libobs-opengl. It needs an X display.");
+    app.add_option("--case", names, "Run only these")
+        ->check(CLI::IsMember(names))
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_option("--runs", runs, "Report the median of this many runs")->check(CLI::PositiveNumber);
+    app.add_flag("--json", json, "Print one JSON object");
+    app.add_option("options", extra, "After --, more options for obs_scene");
+    CLI11_PARSE(app, argc, argv);
+    try {
+        std::vector<Figure> figures;
+        for (const Case& each : cases) {
+            if (std::count(names.begin(), names.end(), each.name)) measure(each, extra, runs, figures);
+        }
+        print_report(figures, json);
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "bench-obs: {}\n", error.what());
+        return 1;
+    }
+}
