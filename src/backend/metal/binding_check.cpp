@@ -21,7 +21,8 @@ std::string shape_of() {
     } else {
         // Each struct that is passed by value has members of one type.
         const bool real = std::is_same_v<T, CGSize> || std::is_same_v<T, MTLClearColor>;
-        return '{' + std::string(sizeof(T) / alignof(T), real ? 'd' : '0' + alignof(T)) + '}';
+        const size_t member = alignof(T);
+        return '{' + std::string(sizeof(T) / member, real ? 'd' : '0' + member) + '}';
     }
 }
 

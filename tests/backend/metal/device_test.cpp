@@ -1,5 +1,6 @@
 // What only the simulator can stage or see.
 #include "backend/metal/metal_test.h"
+#include "backend/metal/queue.h"
 #include "metal_simulator/simulator.h"
 #include "planish/metal.h"
 #include "planish/window.h"
@@ -107,6 +108,16 @@ TEST_P(MetalDevice, IndependentPassesShareAnEncoderOnMetal4) {
     EXPECT_THAT(read<Rgba>(targets[0]), ElementsAre(Rgba{255, 0, 0, 0}));
     EXPECT_THAT(read<float>(targets[1]), ElementsAre(7));
     EXPECT_THAT(read<Rgba>(targets[2]), ElementsAre(Rgba{255, 0, 255, 0}));
+}
+
+TEST_P(MetalDevice, TheCompilersOwnWordsReachTheCaller) {
+    namespace metal = backend::metal;
+    mtl::load().value();
+    const mtl::Pool pool;
+    const auto opened = metal::open_gpu(desc_).value();
+    const metal::Driver driver = (is_metal4() ? metal::open_metal4 : metal::open_metal3)(*opened).value();
+    const Error error = driver.compiler->compile(metal::Source{"kernel void lost() { nowhere(); }", "lost"}).error();
+    EXPECT_THAT(error.message, ::testing::AllOf(HasSubstr("Metal cannot compile 'lost'"), HasSubstr("nowhere")));
 }
 
 TEST_P(MetalDevice, ACaptureStartsAndStops) {

@@ -71,6 +71,31 @@ TEST_P(MetalEmulation, ASamplersBiasMovesEveryKindOfLevel) {
     EXPECT_THAT(shade(1, pixel), near({2.5, 3.5, 1.5, 3.5}));
 }
 
+TEST_P(MetalEmulation, EveryStageSamplesWithItsOwnBorder) {
+    const std::string look = R"(
+        Texture2D image; SamplerState bordered;
+        float border() { return image.SampleLevel(bordered, -1, 0).r; })";
+    for (const auto& [stage, red] : {std::pair(Stage::vertex, 0.25F), {Stage::compute, 0.75F}}) {
+        gpu().set_texture(stage, 0, texture({}));
+        gpu().set_sampler(stage, 0, sampler({.u = Address::border, .border = {red}}));
+    }
+    const Buffer seen = buffer({.size = 4});
+    gpu().set_rw_buffer(Stage::compute, 0, seen);
+    gpu().set_shader(Stage::compute, shader(Stage::compute, look + R"(
+        RWStructuredBuffer<float> seen; [numthreads(1, 1, 1)] void main() { seen[0] = border(); })"));
+    gpu().dispatch(1);
+    EXPECT_THAT(read<float>(seen), near({0.75}));
+
+    const Texture color = target(1, 1, Format::r32_float);
+    gpu().set_target(color);
+    gpu().set_topology(Topology::points);
+    gpu().set_shaders(shader(Stage::vertex, look + R"(
+        void main(out float4 p : SV_Position, out float red : RED) { p = float4(0, 0, 0, 1); red = border(); })"),
+                      shader(Stage::pixel, "float main(float red : RED) : SV_Target { return red; }"));
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(color), near({0.25}));
+}
+
 TEST_P(MetalEmulation, ArraysOfSamplersAndBuffersKeepTheirOwnSettings) {
     const ShaderCode code = planish::testing::import_spirv(planish::testing::glslang("frag", R"(
         layout(binding = 0) uniform texture2D image;

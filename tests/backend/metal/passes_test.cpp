@@ -1,4 +1,4 @@
-// Render passes that Metal must split.
+// Render passes that Metal must split, or change pipelines in.
 #include "backend/metal/metal_test.h"
 
 namespace planish::test {
@@ -36,6 +36,24 @@ TEST_P(MetalPasses, APassGoesOnAfterATimestampWithAllItsState) {
     EXPECT_EQ(read<Float4>(color), (std::vector<Float4>{{0, 0, 0, 1}, {1, 2, 3, 4}}));
     EXPECT_EQ(gpu().query_result(samples, true), 2U);
     EXPECT_LT(gpu().query_result(first, true), gpu().query_result(second, true));
+}
+
+TEST_P(MetalPasses, AStrideMayTurnToZeroAndBackWithinAPass) {
+    const Texture row = target(3, 1, Format::r32_float);
+    const Buffer values = buffer({.data = Float4{1, 2, 3, 4}});
+    gpu().set_target(row);
+    gpu().set_topology(Topology::points);
+    gpu().set_shaders(shader(Stage::vertex, R"(
+        void main(inout float value : VALUE, out float4 p : SV_Position) { p = float4(0, 0, 0, 1); })"),
+                      shader(Stage::pixel, "float main(float value : VALUE) : SV_Target { return value; }"));
+    gpu().set_input_layout(layout({{"VALUE", 0, Format::r32_float, 5}}));
+    float x = 0;
+    for (const uint32_t stride : {4, 0, 8}) {
+        gpu().set_viewport({x++, 0, 1, 1});
+        gpu().set_vertex_buffer(5, values, stride, 4);
+        gpu().draw(1, 1);
+    }
+    EXPECT_EQ(read<float>(row), (std::vector<float>{3, 2, 4}));
 }
 
 TEST_P(MetalPasses, APassHoldsMoreQueriesThanAVisibilityBuffer) {
