@@ -191,13 +191,17 @@ bool retype_output(std::vector<uint32_t>& spirv, const Varying& output, ScalarTy
 void write_point_size(std::vector<uint32_t>& spirv) {
     uint32_t entry_function = 0;
     size_t entry_point = 0, body = 0;
+    uint32_t block_type = 0, block_pointer = 0, block = 0,
+             member = 0;  // GLSL declares it in gl_PerVertex, used or not.
     bool written = false, in_prologue = false;
     for_each_instruction(std::span<const uint32_t>(spirv), [&](spv::Op op, std::span<const uint32_t> words, size_t at) {
         if (words.size() < 2) return;
-        if (op == spv::OpDecorate || op == spv::OpMemberDecorate) {
-            written |=
-                words.size() > 3 && words.end()[-2] == spv::DecorationBuiltIn && words.back() == spv::BuiltInPointSize;
+        if (words.size() > 3 && words.end()[-2] == spv::DecorationBuiltIn && words.back() == spv::BuiltInPointSize) {
+            written |= op == spv::OpDecorate;
+            if (op == spv::OpMemberDecorate) block_type = words[1], member = words[2];
         }
+        if (op == spv::OpTypePointer && words.size() > 3 && words[3] == block_type) block_pointer = words[1];
+        if (op == spv::OpVariable && words.size() > 2 && words[1] == block_pointer) block = words[2];
 
         if (op == spv::OpEntryPoint && words.size() > 2) entry_point = at, entry_function = words[2];
         if (op == spv::OpFunction) in_prologue = words.size() > 2 && words[2] == entry_function;
@@ -209,9 +213,17 @@ void write_point_size(std::vector<uint32_t>& spirv) {
     // Later positions first, so that the earlier ones stay true.
     const uint32_t variable = new_id(spirv), one = new_id(spirv);
     insert_instruction(spirv, body, spv::OpStore, {variable, one});
+    const uint32_t pointer = block ? new_id(spirv) : 0, index = block ? new_id(spirv) : 0;
+    if (block) insert_instruction(spirv, body, spv::OpAccessChain, {pointer, variable, block, index});
     const uint32_t type = type_of(spirv, ScalarType::float32, 1);
     insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpConstant,
                        {type, one, std::bit_cast<uint32_t>(1.0F)});
+    if (block) {
+        const uint32_t integer = type_of(spirv, ScalarType::int32, 1);
+        insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpConstant, {integer, index, member});
+        return insert_instruction(spirv, position_of(spirv, {spv::OpFunction}), spv::OpTypePointer,
+                                  {pointer, spv::StorageClassOutput, type});
+    }
     add_variable(spirv, variable, type, spv::StorageClassOutput);
     add_decoration(spirv, variable, spv::DecorationBuiltIn, spv::BuiltInPointSize);
     spirv.insert(spirv.begin() + entry_point + (spirv[entry_point] >> spv::WordCountShift), variable);
