@@ -9,6 +9,7 @@ target_compile_features(planish_shader PUBLIC cxx_std_20)
 target_include_directories(planish_shader PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(planish_shader PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads)
 add_subdirectory(base)
+add_subdirectory(glsl)
 add_subdirectory(hlsl)
 add_subdirectory(shader)
 

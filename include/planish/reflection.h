@@ -95,6 +95,7 @@ struct Varying {
     uint32_t location = 0;  ///< Its Location in the SPIR-V.
     ScalarType scalar = ScalarType::float32;
     uint8_t components = 4;
+    std::string name;  ///< Of its variable in GLSL or imported SPIR-V. Empty for HLSL.
 };
 
 /// A named constant that is set when a pipeline is made: a specialization constant, and a Metal function constant.

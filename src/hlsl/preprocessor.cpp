@@ -20,8 +20,13 @@ std::string_view trim(std::string_view text) {
 /// Reads files and obeys their directives. What is left goes through the MacroExpander.
 class Preprocessor final : MacroExpander::Input {
 public:
-    Preprocessor(const SourceDesc& desc, SourceMap& sources, Arena& arena, NameTable& names)
-        : desc_(desc), sources_(sources), arena_(arena), names_(names), expander_(*this, arena, names, sources) {}
+    Preprocessor(const SourceDesc& desc, SourceMap& sources, Arena& arena, NameTable& names, const GlslDirectives& glsl)
+        : desc_(desc),
+          glsl_(glsl),
+          sources_(sources),
+          arena_(arena),
+          names_(names),
+          expander_(*this, arena, names, sources) {}
 
     std::vector<Token> run(std::string_view text, const std::string& path) {
         open(sources_.add(path, text, 0));
@@ -127,7 +132,10 @@ private:
         } else if (name == "error") {
             fail(token.location, "#error {}", trim(lexer().rest_of_line()).substr(0, 1000));
         } else if (name == "version" || name == "extension") {
-            fail(token.location, "#{} is GLSL, and this file is being read as HLSL", name);
+            if (!glsl_) fail(token.location, "#{} is GLSL, and this file is being read as HLSL", name);
+            read_line();
+            line_.insert(line_.begin(), token);
+            glsl_(line_);
         } else {
             NearestName nearest(name);
             for (const char* known : {"define", "undef", "include", "pragma", "line", "error", "ifdef", "ifndef",
@@ -216,6 +224,7 @@ private:
     }
 
     const SourceDesc& desc_;
+    const GlslDirectives& glsl_;
     SourceMap& sources_;
     Arena& arena_;
     NameTable& names_;
@@ -231,8 +240,8 @@ private:
 }  // namespace
 
 std::vector<Token> preprocess(std::string_view text, const std::string& path, const SourceDesc& desc,
-                              SourceMap& sources, Arena& arena, NameTable& names) {
-    return Preprocessor(desc, sources, arena, names).run(text, path);
+                              SourceMap& sources, Arena& arena, NameTable& names, const GlslDirectives& glsl) {
+    return Preprocessor(desc, sources, arena, names, glsl).run(text, path);
 }
 
 }  // namespace planish::hlsl

@@ -7,6 +7,7 @@ find_package(SPIRV-Tools REQUIRED)
 add_library(planish_spirv OBJECT
     guarded_cross.cpp
     import/instructions.cpp
+    import/missing_features.cpp
     import/reflect.cpp
     import/rewrite.cpp
     import/split_samplers.cpp
@@ -15,11 +16,16 @@ add_library(planish_spirv OBJECT
     msl/cull_distances.cpp
     msl/emulating_writer.cpp
     msl/long_functions.cpp
+    link/glsl_program.cpp
+    link/initial_values.cpp
+    link/locations.cpp
+    link/module_index.cpp
     msl/reserved_names.cpp
     msl/sampling.cpp
     msl/temporaries.cpp
     msl/to_msl.cpp
     msl/writer.cpp
+    opengl_conventions.cpp
     validate.cpp
 )
 set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core SPIRV-Tools-static)

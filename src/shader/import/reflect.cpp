@@ -36,32 +36,6 @@ RegisterClass register_class(ResourceKind kind) {
     }
 }
 
-/// On entry each `slot` is the one that the resource would like.
-void assign_slots(std::vector<Resource>& resources) {
-    std::set<std::pair<char, uint32_t>> taken;
-    const auto take = [&](Resource& resource, uint32_t slot) {
-        const RegisterClass registers = register_class(resource.kind);
-        if (uint64_t{slot} + resource.count > registers.slots) return false;
-        const auto next = taken.lower_bound({registers.letter, slot});
-        if (next != taken.lower_bound({registers.letter, slot + resource.count})) return false;
-        for (uint32_t i = 0; i < resource.count; ++i) taken.emplace(registers.letter, slot + i);
-        resource.slot = slot;
-        return true;
-    };
-    std::vector<Resource*> displaced;
-    for (Resource& resource : resources) {
-        if (!take(resource, resource.slot)) displaced.push_back(&resource);
-    }
-    for (Resource* resource : displaced) {
-        const RegisterClass registers = register_class(resource->kind);
-        for (uint32_t slot = 0; !take(*resource, slot); ++slot) {
-            if (slot < registers.slots) continue;
-            throw CompilerError(fmt::format("'{}' does not fit in a stage's {} '{}' registers", resource->name,
-                                            registers.slots, registers.letter));
-        }
-    }
-}
-
 ScalarType scalar_type(const SPIRType& type) {
     switch (type.basetype) {
     case SPIRType::Boolean: return ScalarType::boolean;
@@ -138,7 +112,9 @@ private:
         if (semantic.empty() && get_name(id).starts_with(prefix)) semantic = get_name(id).substr(prefix.size());
         const bool is_target = stage_ == Stage::pixel && direction == "out";
         if (is_target) semantic = fmt::format("SV_TARGET{}", location + get_decoration(id, spv::DecorationIndex));
+        const size_t first = varyings.size();
         add_registers(get_type_from_variable(id), semantic, location, varyings);
+        for (size_t i = first; i < varyings.size(); ++i) varyings[i].name = get_name(id);
     }
 
     void add_registers(const SPIRType& type, const std::string& semantic, uint32_t& location,
@@ -351,6 +327,31 @@ private:
 };
 
 }  // namespace
+
+void assign_slots(std::vector<Resource>& resources) {
+    std::set<std::pair<char, uint32_t>> taken;
+    const auto take = [&](Resource& resource, uint32_t slot) {
+        const RegisterClass registers = register_class(resource.kind);
+        if (uint64_t{slot} + resource.count > registers.slots) return false;
+        const auto next = taken.lower_bound({registers.letter, slot});
+        if (next != taken.lower_bound({registers.letter, slot + resource.count})) return false;
+        for (uint32_t i = 0; i < resource.count; ++i) taken.emplace(registers.letter, slot + i);
+        resource.slot = slot;
+        return true;
+    };
+    std::vector<Resource*> displaced;
+    for (Resource& resource : resources) {
+        if (!take(resource, resource.slot)) displaced.push_back(&resource);
+    }
+    for (Resource* resource : displaced) {
+        const RegisterClass registers = register_class(resource->kind);
+        for (uint32_t slot = 0; !take(*resource, slot); ++slot) {
+            if (slot < registers.slots) continue;
+            throw CompilerError(fmt::format("'{}' does not fit in a stage's {} '{}' registers", resource->name,
+                                            registers.slots, registers.letter));
+        }
+    }
+}
 
 Result<Interface> reflect(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl) {
     Interface result;

@@ -19,4 +19,8 @@ struct Interface {
 /// `from_hlsl` says that each SPIR-V column is a row of the author's matrix, as DXC, Slang and glslang write HLSL.
 Result<Interface> reflect(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl);
 
+/// Gives each resource the `slot` that it has on entry or, if that is taken or too high, the lowest free one. Throws
+/// std::runtime_error if there is none.
+void assign_slots(std::vector<Resource>& resources);
+
 }  // namespace planish::spirv

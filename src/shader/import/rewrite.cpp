@@ -14,25 +14,6 @@ bool is_annotation(spv::Op op) {
            op == spv::OpDecorateString || op == spv::OpMemberDecorate || op == spv::OpMemberDecorateString;
 }
 
-/// Drops the instructions for which `is_dropped` holds, called once for each in order, and their results' annotations.
-template <typename Predicate>
-void drop(Module& module, Predicate is_dropped) {
-    std::unordered_set<uint32_t> results;
-    std::vector<Instruction> kept;
-    for (Instruction& instruction : module.instructions) {
-        if (!is_dropped(instruction)) {
-            kept.push_back(std::move(instruction));
-        } else if (const uint32_t result = instruction.result()) {
-            results.insert(result);
-        }
-    }
-    std::erase_if(kept, [&](const Instruction& instruction) {
-        return is_annotation(instruction.op) && !instruction.operands.empty() &&
-               results.contains(instruction.operands[0]);
-    });
-    module.instructions = std::move(kept);
-}
-
 std::unordered_set<uint32_t> functions_called_from(const Module& module, uint32_t root) {
     std::unordered_map<uint32_t, std::vector<uint32_t>> callees;
     uint32_t function = 0;
@@ -56,6 +37,24 @@ bool is_reflection_only(uint32_t decoration) {
 }
 
 }  // namespace
+
+void drop(Module& module, const std::function<bool(const Instruction&)>& is_dropped) {
+    std::unordered_set<uint32_t> results;
+    std::vector<Instruction> kept;
+    kept.reserve(module.instructions.size());
+    for (Instruction& instruction : module.instructions) {
+        if (!is_dropped(instruction)) {
+            kept.push_back(std::move(instruction));
+        } else if (const uint32_t result = instruction.result()) {
+            results.insert(result);
+        }
+    }
+    std::erase_if(kept, [&](const Instruction& instruction) {
+        return is_annotation(instruction.op) && !instruction.operands.empty() &&
+               results.contains(instruction.operands[0]);
+    });
+    module.instructions = std::move(kept);
+}
 
 void strip_source_information(Module& module) {
     std::unordered_set<uint32_t> non_semantic_sets;

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 #include "shader/import/instructions.h"
 
 namespace planish::spirv {
+
+/// Drops the instructions for which `is_dropped` holds, called once for each in order, and their results' annotations.
+void drop(Module& module, const std::function<bool(const Instruction&)>& is_dropped);
 
 /// Drops source text, line numbers and non-semantic instructions, but keeps names. Newer compilers put things there,
 /// such as Slang's number as a source language, that an older validator or driver refuses.

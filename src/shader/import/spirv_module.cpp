@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "planish/spirv.h"
 #include "shader/file_error.h"
+#include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
 
@@ -15,45 +16,6 @@ namespace planish {
 namespace {
 
 constexpr size_t max_module_bytes = 16 << 20;
-
-/// An execution model or capability that Planish lacks, and the usual way round it on Metal.
-struct MissingFeature {
-    spv::Op op;
-    uint32_t first;
-    uint32_t last;
-    const char* feature;
-    const char* advice;
-};
-
-constexpr const char* ray_advice = "Planish has no acceleration structures; trace in a compute shader over buffers";
-constexpr const char* mesh_advice = "generate the vertices in a compute shader and draw them indirectly";
-constexpr MissingFeature missing_features[] = {
-    {spv::OpEntryPoint, spv::ExecutionModelGeometry, spv::ExecutionModelGeometry, "geometry shaders",
-     "Metal has none; expand primitives with instancing in the vertex shader, or in a compute shader"},
-    {spv::OpEntryPoint, spv::ExecutionModelTessellationControl, spv::ExecutionModelTessellationEvaluation,
-     "tessellation shaders",
-     "Metal has no hull stage; compute the factors or the vertices in a compute shader, or tessellate beforehand"},
-    {spv::OpEntryPoint, spv::ExecutionModelTaskNV, spv::ExecutionModelMeshNV, "mesh shaders", mesh_advice},
-    {spv::OpEntryPoint, spv::ExecutionModelTaskEXT, spv::ExecutionModelMeshEXT, "mesh shaders", mesh_advice},
-    {spv::OpEntryPoint, spv::ExecutionModelRayGenerationKHR, spv::ExecutionModelCallableKHR, "ray-tracing shaders",
-     ray_advice},
-    {spv::OpCapability, spv::CapabilityRayQueryKHR, spv::CapabilityRayQueryKHR, "ray queries", ray_advice},
-    {spv::OpCapability, spv::CapabilityFloat64, spv::CapabilityFloat64, "doubles",
-     "Metal has no double; use float, or a pair of floats where the precision matters"},
-    {spv::OpCapability, spv::CapabilityTransformFeedback, spv::CapabilityTransformFeedback, "stream outputs",
-     "Metal has none; write to a buffer from the vertex shader or a compute shader"},
-    {spv::OpCapability, spv::CapabilityPhysicalStorageBufferAddresses, spv::CapabilityPhysicalStorageBufferAddresses,
-     "buffer addresses", "bind the buffer to a register"},
-};
-
-const MissingFeature* find_missing_feature(const spirv::Module& module) {
-    for (const MissingFeature& row : missing_features) {
-        for (const spirv::Instruction& one : module.instructions) {
-            if (one.op == row.op && one.operands[0] >= row.first && one.operands[0] <= row.last) return &row;
-        }
-    }
-    return nullptr;
-}
 
 /// The validator visits every element of an input or output, so this is asked first, of a module that may be invalid.
 bool has_huge_varying(const spirv::Module& module) {
@@ -187,7 +149,7 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
     if (!index) return index.error();
     spirv::Module module = *spirv::decode(words_);
     spirv::keep_entry_point(module, *index);
-    if (const MissingFeature* missing = find_missing_feature(module)) {
+    if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
         return unsupported(fmt::format("{} are not supported", missing->feature), missing->advice);
     }
     stage = entry_points_[*index].stage;

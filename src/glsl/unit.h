@@ -1,0 +1,26 @@
+#pragma once
+
+#include "glsl/words.h"
+#include "planish/glsl.h"
+
+namespace planish::glsl {
+
+struct Version {
+    uint32_t number = 110;
+    bool es = false;
+};
+
+/// One source, preprocessed for one stage.
+struct Unit {
+    std::string name;
+    Stage stage = Stage::vertex;
+    Version version;
+    std::vector<Word> extensions;  ///< Each is a whole #extension line that glslang must see.
+    Words words;
+    bool has_main = false;
+};
+
+/// A unit for each stage that the source holds. Throws hlsl::Failure.
+std::vector<Unit> read_units(const GlslSource& source, const SourceDesc& desc, Texts& texts);
+
+}  // namespace planish::glsl

@@ -1,0 +1,38 @@
+/// Rewrites any GLSL as version 4.60 for Vulkan. One version means that glslang builds its tables once.
+///
+/// Each step keeps every word's Location, and leaves what it does not understand for glslang to refuse. All of them
+/// throw hlsl::Failure.
+#pragma once
+
+#include "glsl/unit.h"
+
+namespace planish::glsl {
+
+/// The `binding` of a resource whose author gave it none.
+inline constexpr uint32_t any_binding = 4095;
+
+/// A global that holds a uniform's initialiser is named with this, and then the uniform's name.
+inline constexpr std::string_view initial_prefix = "planish_initial_";
+
+/// Runs every step, in the order below, on all the units of a program.
+void upgrade(std::span<Unit> units, const GlslDesc& desc, Texts& texts);
+
+/// Renames the author's names that later became keywords or built-in functions.
+void avoid_keywords(Unit& unit, Texts& texts);
+
+/// Declares the compatibility profile's built-in variables as ordinary ones, alike in every unit.
+void declare_compatibility(std::span<Unit> units, const GlslDesc& desc, Texts& texts);
+
+/// Replaces `attribute`, `varying` and the layouts that Vulkan lacks, and drops precisions.
+void replace_qualifiers(Unit& unit);
+
+/// Makes each sampler in a struct a uniform or parameter of its own.
+void hoist_samplers(Unit& unit, Texts& texts);
+
+/// Replaces texture2D, shadow2D and their kin, and makes rectangle textures 2D. `number` tells the units apart.
+void replace_texture_calls(Unit& unit, size_t number, DepthTextureMode mode, Texts& texts);
+
+/// Leaves uniforms as glslang's relaxed rules take them: one to a statement, sized, and with no initialiser.
+void separate_uniforms(Unit& unit, Texts& texts);
+
+}  // namespace planish::glsl

@@ -1,0 +1,197 @@
+#include "glsl/words.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "hlsl/lexer.h"
+
+namespace planish::glsl {
+namespace {
+
+/// The bracket that closes `kind`, or Tok::end.
+Tok partner_of(Tok kind) {
+    switch (kind) {
+    case Tok::open_paren: return Tok::close_paren;
+    case Tok::open_bracket: return Tok::close_bracket;
+    case Tok::open_brace: return Tok::close_brace;
+    default: return Tok::end;
+    }
+}
+
+bool closes(Tok kind) {
+    return kind == Tok::close_paren || kind == Tok::close_bracket || kind == Tok::close_brace;
+}
+
+}  // namespace
+
+bool Word::is_any(std::initializer_list<std::string_view> texts) const {
+    return std::find(texts.begin(), texts.end(), text) != texts.end();
+}
+
+Phrase Phrase::slice(size_t first, size_t last) const {
+    last = std::min(last, size());
+    Phrase part;
+    if (first < last) part.words_ = words_.subspan(first, last - first);
+    return part;
+}
+
+bool Phrase::contains(std::string_view text) const {
+    return std::any_of(begin(), end(), [&](const Word& word) { return word.text == text; });
+}
+
+size_t Phrase::after(size_t index) const {
+    int depth = 0;
+    do {
+        const Tok kind = (*this)[index++].kind;
+        depth += (partner_of(kind) != Tok::end) - closes(kind);
+    } while (depth > 0 && index < size());
+    return index;
+}
+
+size_t Phrase::after_subscripts(size_t index) const {
+    while ((*this)[index].kind == Tok::open_bracket) index = after(index);
+    return index;
+}
+
+std::vector<Phrase> Phrase::split_at_commas() const {
+    std::vector<Phrase> parts;
+    size_t first = 0;
+    for (size_t i = 0; i < size(); i = after(i)) {
+        if (words_[i].kind == Tok::comma) parts.push_back(slice(std::exchange(first, i + 1), i));
+    }
+    if (!empty()) parts.push_back(slice(first));
+    return parts;
+}
+
+std::vector<Phrase> Phrase::statements() const {
+    std::vector<Phrase> parts;
+    size_t first = 0;
+    for (size_t i = 0; i < size();) {
+        const bool is_body = words_[i].kind == Tok::open_brace && (*this)[i - 1].kind == Tok::close_paren;
+        const bool ends = is_body || words_[i].kind == Tok::semicolon;
+        i = after(i);
+        if (ends || i >= size()) parts.push_back(slice(std::exchange(first, i), i));
+    }
+    return parts;
+}
+
+void Texts::write(Words& words, std::string_view text, Location location) {
+    hlsl::Lexer lexer(arena.text(text), 0, names);
+    for (hlsl::Token token = lexer.next(); token.kind != Tok::end; token = lexer.next()) {
+        arena.charge(sizeof(Word));
+        words.push_back({token.text(), token.kind, location});
+    }
+}
+
+void Texts::repeat(Words& words, Phrase phrase) {
+    arena.charge(phrase.size() * sizeof(Word));
+    append(words, phrase);
+}
+
+void check_nesting(Phrase words) {
+    constexpr size_t operator_limit = 2048;  // Each is a level of glslang's tree, which it walks by recursion.
+    struct Open {
+        const Word* bracket;
+        size_t outer_operators;
+    };
+    std::vector<Open> open;
+    size_t operators = 0;
+    for (const Word& word : words) {
+        if (partner_of(word.kind) != Tok::end) {
+            open.push_back({&word, operators});
+            if (open.size() > hlsl::limits::nesting)
+                hlsl::fail_limit(word.location, "the depth of nesting", hlsl::limits::nesting);
+        } else if (closes(word.kind)) {
+            if (open.empty()) hlsl::fail(word.location, "this '{}' closes nothing", word.text);
+            const Tok expected = partner_of(open.back().bracket->kind);
+            if (word.kind != expected)
+                hlsl::fail(word.location, "expected '{}' before '{}'", hlsl::spelling(expected), word.text);
+            operators = open.back().outer_operators + (word.kind == Tok::close_bracket);
+            open.pop_back();
+        } else if (word.kind == Tok::semicolon || word.kind == Tok::comma) {
+            operators = open.empty() ? 0 : open.back().outer_operators;
+        } else if (!word.is_name() && word.kind != Tok::number && word.kind != Tok::colon) {
+            ++operators;
+        }
+        if (operators > operator_limit)
+            hlsl::fail_limit(word.location, "the number of operators in one expression", operator_limit);
+    }
+    if (!open.empty())
+        hlsl::fail(open.back().bracket->location, "this '{}' is never closed", open.back().bracket->text);
+}
+
+bool is_qualifier(std::string_view text) {
+    static const std::unordered_set<std::string_view> qualifiers{
+        "attribute", "buffer",   "centroid", "coherent", "const",   "flat",          "highp",    "in",       "inout",
+        "invariant", "layout",   "lowp",     "mediump",  "out",     "noperspective", "patch",    "precise",  "sample",
+        "readonly",  "restrict", "shared",   "smooth",   "uniform", "varying",       "volatile", "writeonly"};
+    return qualifiers.contains(text);
+}
+
+bool is_opaque_type(std::string_view text) {
+    if (!text.starts_with("image") && (text.starts_with('i') || text.starts_with('u'))) text.remove_prefix(1);
+    if (text == "sampler" || text == "samplerShadow") return true;
+    for (const std::string_view kind : {"sampler", "texture", "image"}) {
+        if (!text.starts_with(kind)) continue;
+        for (const std::string_view shape : {"1D", "2D", "3D", "Cube", "Buffer"}) {
+            if (text.substr(kind.size()).starts_with(shape)) return true;
+        }
+    }
+    return false;
+}
+
+std::optional<Declaration> parse_declaration(Phrase statement) {
+    if (statement[statement.size() - 1].kind == Tok::semicolon) statement = statement.slice(0, statement.size() - 1);
+    Declaration result;
+    size_t i = 0;
+    while (is_qualifier(statement[i].text)) i = statement[i].text == "layout" ? statement.after(i + 1) : i + 1;
+    result.qualifiers = statement.slice(0, i);
+    result.defines_struct = statement[i].text == "struct";
+    if (result.defines_struct && statement[i + 1].is_name()) ++i;
+    result.type = statement[i++];
+    if (statement[i].kind == Tok::open_brace) {
+        result.members = statement.inside(i);
+        i = statement.after(i);
+    }
+    if (!result.type.is_name() || (result.defines_struct && !result.members)) return {};
+    const size_t first = statement.after_subscripts(i);
+    for (const Phrase part : statement.slice(first).split_at_commas()) {
+        const size_t end = part.after_subscripts(1);
+        const bool initialised = part[end].kind == Tok::assign && end + 1 < part.size();
+        if (!part[0].is_name() || (end < part.size() && !initialised)) return {};
+        // Without this bound a long list would repeat long dimensions without end.
+        if (first - i > hlsl::limits::nesting) return {};
+        Declarator& declarator = result.declarators.emplace_back(Declarator{part[0], {}, part.slice(end + 1)});
+        append(declarator.dimensions, part.slice(1, end));
+        append(declarator.dimensions, statement.slice(i, first));
+    }
+    return result;
+}
+
+std::optional<uint32_t> indexed_extent(Phrase words, std::string_view name) {
+    uint32_t extent = 0;
+    for (size_t i = 0; i < words.size(); ++i) {
+        if (words[i].text != name || words[i - 1].kind == Tok::dot) continue;
+        if (words[i + 1].kind != Tok::open_bracket) return {};
+        if (words[i + 2].kind == Tok::close_bracket) continue;
+        const auto index = words[i + 2].kind == Tok::number ? hlsl::parse_number(words[i + 2].text) : std::nullopt;
+        if (!index || words[i + 3].kind != Tok::close_bracket || index->value >= hlsl::limits::array_elements)
+            return {};
+        extent = std::max(extent, static_cast<uint32_t>(index->value) + 1);
+    }
+    return extent;
+}
+
+std::string original_name(std::string_view name) {
+    std::string original;
+    for (;;) {
+        if (name.starts_with(own_prefix)) name.remove_prefix(own_prefix.size());
+        const size_t mark = name.find(member_mark);
+        original += name.substr(0, mark);
+        if (mark == name.npos) return original;
+        original += '.';
+        name.remove_prefix(mark + member_mark.size());
+    }
+}
+
+}  // namespace planish::glsl
