@@ -45,6 +45,14 @@ enum class Linking : uint8_t {
 /// Which thread talks to the driver.
 enum class Submission : uint8_t { own_thread, calling_thread };
 
+/// Whose coordinates the shaders and the context use.
+enum class Conventions : uint8_t {
+    direct3d,  ///< Metal's too. Row 0 is the top, depth is clipped from 0 to 1, and clockwise is the front.
+    /// Row 0 is the bottom: for viewports, scissors, uploads, readback, gl_FragCoord, dFdy and windows. Depth is
+    /// clipped from -1 to 1, counter-clockwise is the front, and a flat input comes from a primitive's last vertex.
+    opengl,
+};
+
 struct DeviceDesc {
     std::string app;  ///< The program's name, for the driver.
     Backend backend = Backend::automatic;
@@ -61,6 +69,7 @@ struct DeviceDesc {
     uint32_t compile_threads = 0;
     /// Bounds the uploads that the GPU has yet to consume. A program that gets further ahead is held back.
     uint64_t upload_budget = 256 << 20;
+    Conventions conventions = Conventions::direct3d;
 };
 
 struct DeviceInfo {

@@ -30,7 +30,7 @@ struct Targets {
     bool operator==(const Targets&) const = default;
 };
 
-/// In pixels from the top left.
+/// In pixels from the top left or, with Conventions::opengl, the bottom left.
 struct Viewport {
     float x = 0, y = 0, width = 0, height = 0;
     float min_depth = 0, max_depth = 1;
@@ -45,10 +45,11 @@ struct Rect {
     bool operator==(const Rect&) const = default;
 };
 
-/// In a strip, an index with every bit set starts a new strip.
-enum class Topology : uint8_t { triangles, triangle_strip, lines, line_strip, points };
+/// In a strip, fan or loop, an index with every bit set starts a new one. Metal lacks fans, loops and 8-bit indices, so
+/// for those the context writes a list of indices at each draw.
+enum class Topology : uint8_t { triangles, triangle_strip, lines, line_strip, points, triangle_fan, line_loop };
 
-enum class IndexType : uint8_t { uint16, uint32 };
+enum class IndexType : uint8_t { uint16, uint32, uint8 };
 
 enum class BlendFactor : uint8_t {
     zero,
@@ -125,7 +126,8 @@ enum class Cull : uint8_t { none, front, back };
 
 struct RasterState {
     Cull cull = Cull::none;
-    bool front_counter_clockwise = false;
+    bool front_counter_clockwise = false;  ///< Implied by Conventions::opengl, unless the next is set.
+    bool front_clockwise = false;
     bool wireframe = false;
     bool depth_clamp = false;  ///< Clamp depth to the viewport's range in place of clipping by the near and far planes.
     float depth_bias = 0;      ///< In the smallest steps of the depth format.

@@ -8,9 +8,12 @@ set(context_sources
     draws.cpp
     errors.cpp
     hazard_tracker.cpp
+    index_lists.cpp
     maps.cpp
     metal_capture.cpp
+    opengl.cpp
     passes.cpp
+    program.cpp
     queries.cpp
     records.cpp
     reporter.cpp

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "context/immediate_context.h"
+#include "planish/glsl.h"
 
 namespace planish {
 namespace context {
@@ -84,6 +85,7 @@ Error stale(std::string_view what) {
 }
 
 Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& open) {
+    if (desc.conventions == Conventions::opengl) warm_up_glsl();
     const auto reporter = std::make_shared<Reporter>(desc.on_error);
     DeviceDesc forwarded = desc;
     forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
@@ -94,7 +96,8 @@ Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& op
 
 DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors,
                          std::unique_ptr<backend::Device> opened)
-    : reporter(std::move(errors)),
+    : conventions(desc.conventions),
+      reporter(std::move(errors)),
       backend(std::move(opened)),
       pipelines(*backend, desc.linking, desc.compile_threads),
       timeline(*backend, *reporter, desc.submission),
@@ -158,6 +161,7 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
 Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& desc) const {
     auto shader = std::make_unique<context::ShaderRecord>();
     if (auto indexed = context::index_resources(*shader, code.reflection); !indexed) return indexed.error();
+    if (state_->conventions == Conventions::opengl) context::adopt_opengl(code, *shader);
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);

@@ -33,6 +33,8 @@ struct DeviceState {
         return Error{ErrorCode::out_of_memory, "a device holds at most 1,048,576 objects of a kind; destroy some"};
     }
 
+    const Conventions conventions;
+
     // Members are destroyed from the last to the first, and each needs those above it.
     std::shared_ptr<Reporter> reporter;
     std::unique_ptr<backend::Device> backend;
@@ -57,6 +59,9 @@ private:
 
 /// The error for a handle that names nothing. `what` is "buffer", "texture" and so on.
 Error stale(std::string_view what);
+
+/// Makes a new shader's code follow OpenGL's conventions, and notes what its draws must do.
+void adopt_opengl(ShaderCode& code, ShaderRecord& shader);
 
 /// Follows a path such as `lights[2].color` through a shader's constant buffers.
 Result<UniformHandle> find_uniform(Shader handle, const ShaderRecord& shader, std::string_view path);

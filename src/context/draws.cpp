@@ -90,6 +90,10 @@ bool ImmediateContext::drop_bindings() {
     return !indexed || !(dirty & dirty_index_buffer) || record_index_buffer();
 }
 
+bool ImmediateContext::prepare_listed_draw() {
+    return prepare_draw(false);
+}
+
 bool ImmediateContext::prepare_pass() {
     if (dirty & dirty_pipeline) {
         ShaderRecord* vertex = find_shader(Stage::vertex);
@@ -111,6 +115,8 @@ bool ImmediateContext::prepare_pass() {
     dirty = pass.sealed ? dirty | dirty_targets : dirty & ~dirty_targets;
 
     if (dirty & dirty_pipeline && !record_pipeline()) return false;
+    if (current.shaders[1] && current.shaders[1]->needs_target_height) [[unlikely]]
+        tell_target_height();
     if (dirty & dirty_windows) record_windows();
     if (dirty & dirty_fixed_state) record_fixed_state();
     if (dirty & dirty_queries) record_counting();
@@ -226,6 +232,8 @@ void ImmediateContext::record_windows() {
 
 void ImmediateContext::record_fixed_state() {
     backend::SetFixedState state = bound.fixed;
+    // The picture is stored upside down, which reverses every winding.
+    if (device.conventions == Conventions::opengl) state.raster.front_counter_clockwise = state.raster.front_clockwise;
     if (pass.command.read_only_depth) {
         state.depth_stencil.depth_write = false;
         state.depth_stencil.stencil_write_mask = 0;
@@ -273,6 +281,7 @@ bool ImmediateContext::rebase_indices() {
 }
 
 void ImmediateContext::record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed) {
+    if (needs_index_list(indexed)) return draw_index_list(arguments, offset, indexed);
     if (!prepare_draw(indexed)) return;
     if (indexed && device.backend->quirks.indirect_ignores_index_offset && !rebase_indices()) return;
     if (const BufferRecord* buffer = use_arguments(arguments, offset, indexed ? 5 : 4)) {
@@ -312,6 +321,8 @@ void Context::draw(uint32_t vertices, uint32_t first_vertex) {
 
 void Context::draw_instanced(uint32_t vertices, uint32_t instances, uint32_t first_vertex, uint32_t first_instance) {
     auto& self = context::ImmediateContext::of(*this);
+    if (self.needs_index_list(false)) [[unlikely]]
+        return self.draw_index_list({vertices, instances, first_vertex, 0, first_instance}, false);
     if (!self.prepare_draw(false) || vertices == 0) return;
     if (const uint64_t end = uint64_t{first_vertex} + vertices; end > self.current.vertices) [[unlikely]] {
         self.fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end,
@@ -328,6 +339,8 @@ void Context::draw_indexed(uint32_t indices, uint32_t first_index, int32_t base_
 void Context::draw_indexed_instanced(uint32_t indices, uint32_t instances, uint32_t first_index, int32_t base_vertex,
                                      uint32_t first_instance) {
     auto& self = context::ImmediateContext::of(*this);
+    if (self.needs_index_list(true)) [[unlikely]]
+        return self.draw_index_list({indices, instances, first_index, base_vertex, first_instance}, true);
     if (!self.prepare_draw(true) || indices == 0) return;
     if (const uint64_t end = uint64_t{first_index} + indices; end > self.current.indices) [[unlikely]] {
         self.fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,

@@ -248,6 +248,7 @@ struct ImmediateContext final : Context {
 
     // draws.cpp
     bool prepare_draw(bool indexed);
+    bool prepare_listed_draw();  ///< For other files, since the above is inline.
     bool prepare_pass();
     bool drop_bindings();
     ShaderRecord* find_shader(Stage stage);
@@ -266,6 +267,22 @@ struct ImmediateContext final : Context {
     void begin_dispatch();
     template <typename Command>
     void record_dispatch(const Command& command);
+
+    // index_lists.cpp
+    /// Whether a draw needs what no back end does.
+    bool needs_index_list(bool indexed) const {
+        return bound.topology > Topology::points || (indexed && bound.index_buffer.type == IndexType::uint8) ||
+               (device.conventions == Conventions::opengl && last_vertex_provokes());
+    }
+    bool last_vertex_provokes() const;
+    /// Without `indexed`, the indices count up from `first_index`.
+    void draw_index_list(const backend::DrawIndexed& draw, bool indexed);
+    void draw_index_list(Buffer arguments, uint32_t offset, bool indexed);
+    bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
+    const std::byte* read_on_cpu(Buffer handle, uint64_t offset, uint64_t size);
+
+    // opengl.cpp
+    void tell_target_height();
 
     // bindings.cpp
     /// Brings the given parts of a shader's table up to date, and records the whole of it.
@@ -364,6 +381,7 @@ struct ImmediateContext final : Context {
     std::optional<Error>* captured_error = nullptr;  ///< Where faults go instead, in a call that returns a Result.
     backend::CommandList scratch;
     std::vector<Format> storage_formats;
+    std::vector<uint32_t> given_indices, listed_indices;
     std::map<uint32_t, ViewSlot> placeholders;
     std::vector<PendingClear> clears;
     std::vector<BufferRecord*> tenants;    ///< Dynamic buffers whose contents are in the ring.

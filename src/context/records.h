@@ -171,6 +171,8 @@ struct ShaderRecord : Record {
 
     Stage stage = Stage::vertex;
     bool writes = false;                  ///< To any u register.
+    bool last_vertex_provokes = false;    ///< It has a flat input, under OpenGL's conventions.
+    bool needs_target_height = false;     ///< It measures gl_FragCoord from the top, under them.
     std::vector<backend::Binding> table;  ///< What its last Bind command held.
     std::vector<ConstantSlot> constants;
     std::vector<ShaderSlot> views;  ///< The t and u registers.

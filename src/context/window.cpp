@@ -44,6 +44,7 @@ std::chrono::milliseconds bounded(std::chrono::milliseconds time) {
 struct Window::State final : present::FrameSource {
     explicit State(const Device& owner) : device(owner), core(context::DeviceState::of(owner)) {}
 
+    bool bottom_up() const override { return core.conventions == Conventions::opengl; }
     uint64_t finished() const override { return core.timeline.poll(); }
     void wait(uint64_t fence) const override { core.timeline.wait(fence); }
     bool lost() const override { return core.timeline.lost(); }

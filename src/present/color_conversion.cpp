@@ -57,6 +57,7 @@ Corner cover(uint vertex : SV_VertexID) {
     Corner corner;
     corner.uv = float2(vertex & 1, vertex >> 1) * 2;
     corner.position = float4(corner.uv * float2(2, -2) + float2(-1, 1), 0, 1);
+    if (BOTTOM_UP) corner.uv.y = 1 - corner.uv.y;
     return corner;
 }
 
@@ -91,7 +92,7 @@ Conversion choose_conversion(Format format, ColorSpace frames, ColorSpace displa
     return {frame_encoding(format, frames), display_encodings[size_t(display)], white_nits};
 }
 
-Result<backend::ShowShaders> compile_conversion(const Conversion& conversion) {
+Result<backend::ShowShaders> compile_conversion(const Conversion& conversion, bool bottom_up) {
     const auto [from, to, white_nits] = conversion;
     const std::string expression =
         from == to ? "value"
@@ -99,6 +100,7 @@ Result<backend::ShowShaders> compile_conversion(const Conversion& conversion) {
     // HDR that is too bright for sRGB is dimmed as a whole. Standard-range floats clip by channel, as a target does.
     const SourceDesc desc{.defines = {{"CONVERT(value)", expression},
                                       {"WHITE_NITS", fmt::format("{:e}", white_nits)},
+                                      {"BOTTOM_UP", bottom_up ? "1" : "0"},
                                       {"KEEP_HUE", from == Encoding::linear ? "0" : "1"}}};
     const auto source = ShaderSource::parse(conversion_source, "<presenter>", desc);
     if (!source) return source.error();

@@ -27,6 +27,6 @@ ColorSpace choose_color_space(ColorSpace wanted, backend::ColorSpaces offered);
 /// For frames of a format and colour space, on a display in another. Zero nits takes the default for the frames' space.
 Conversion choose_conversion(Format format, ColorSpace frames, ColorSpace display, float white_nits);
 
-Result<backend::ShowShaders> compile_conversion(const Conversion& conversion);
+Result<backend::ShowShaders> compile_conversion(const Conversion& conversion, bool bottom_up = false);
 
 }  // namespace planish::present

@@ -216,7 +216,7 @@ Result<SwapResult> Presenter::show_current(Lock& lock) {
         choose_conversion(letter.frame->desc.format, letter.color_space, status_.color_space, desc_.white_nits);
     return unlocked(lock, [&]() -> Result<SwapResult> {
         if (conversion_ != conversion) {
-            const auto shaders = compile_conversion(conversion);
+            const auto shaders = compile_conversion(conversion, source_.bottom_up());
             if (!shaders) return shaders.error();
             if (auto set = swap_chain_->set_shaders(*shaders); !set) return set.error();
             conversion_ = conversion;

@@ -13,6 +13,8 @@ namespace planish::present {
 /// What a presenter needs of the device that draws its frames. Any thread may call it.
 class FrameSource {
 public:
+    /// Row 0 of a frame is the bottom of the picture.
+    virtual bool bottom_up() const { return false; }
     /// The value that the device's timeline has reached.
     virtual uint64_t finished() const = 0;
     virtual void wait(uint64_t fence) const = 0;

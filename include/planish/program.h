@@ -1,0 +1,66 @@
+/// A linked GLSL program on a device, used by name as in OpenGL.
+///
+///     auto device = planish::Device::create({.conventions = planish::Conventions::opengl}).value();
+///     auto lit = planish::Program::create(device, planish::GlslProgram::load({"lit.vert",
+///     "lit.frag"}).value()).value(); lit.use(); lit.set("gl_ModelViewProjectionMatrix", matrix);
+///     lit.set_texture("albedo", bricks, linear);
+///     device.context().draw(36);
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "planish/device.h"
+#include "planish/glsl.h"
+
+namespace planish {
+
+/// One uniform in each stage that declares it. An empty one, like OpenGL's location -1, may be set to no effect.
+struct ProgramUniform {
+    std::array<UniformHandle, 2> stages;
+
+    explicit operator bool() const { return stages[0] || stages[1]; }
+};
+
+/// Copies are cheap and name the same program. The last one destroys its shaders. The calls that are not const belong
+/// to the context's thread.
+class Program {
+public:
+    /// Returns at once; the driver compiles on worker threads. Each stage takes those of the options that it has.
+    static Result<Program> create(const Device& device, const GlslProgram& code, const ShaderDesc& desc = {});
+
+    const ProgramReflection& reflection() const;
+    /// The zero handle if the program lacks that stage.
+    Shader shader(Stage stage) const;
+
+    /// Here each `semantic` is an attribute's name in GLSL, and `index` is the column of a matrix. One that the program
+    /// does not read only takes up its bytes. The layout serves every program with the same locations.
+    Result<InputLayout> create_input_layout(std::span<const VertexAttribute> attributes) const;
+
+    /// As glGetUniformLocation: `tint`, `lights[2].color`, `gl_NormalMatrix`.
+    ProgramUniform uniform(std::string_view name) const;
+
+    /// Sets its shaders on the context, and everything that it has been given by name.
+    void use();
+
+    /// As glUniform: a matrix comes column by column. The value stays with the program, in use or not.
+    void set(const ProgramUniform& uniform, const Numbers& values);
+    /// False if there is no such uniform.
+    bool set(std::string_view name, const Numbers& values);
+
+    /// Gives a sampler or image its texture: `albedo`, `maps[1]`, `material.normals`. It binds at once, so call it
+    /// while the program is in use; later uses bind it again. False if the program does not read it.
+    bool set_texture(std::string_view name, const TextureView& view, Sampler sampler = {});
+    /// Likewise for a uniform or storage block, by its block name, and for a buffer texture.
+    bool set_buffer(std::string_view name, const BufferView& view);
+
+private:
+    struct State;
+    explicit Program(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<State> state_;
+};
+
+}  // namespace planish

@@ -1,0 +1,169 @@
+#include "planish/program.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace planish {
+
+struct Program::State {
+    /// One slot of one resource, and what the caller has put in it.
+    struct Binding {
+        const Resource* resource;
+        uint32_t element;
+        TextureView texture;
+        Sampler sampler;
+        BufferView buffer;
+    };
+
+    State(Device owner, ProgramReflection interface) : device(std::move(owner)), reflection(std::move(interface)) {
+        for (const Resource& resource : reflection.resources) {
+            for (uint32_t element = 0; element < resource.count; ++element) bindings.push_back({&resource, element});
+        }
+    }
+    State(const State&) = delete;
+    ~State() {
+        for (const Shader shader : shaders) device.destroy(shader);
+    }
+
+    void bind(const Binding& binding) const {
+        Context& gpu = device.context();
+        const uint32_t slot = binding.resource->slot + binding.element;
+        for (const Stage stage : stages) {
+            switch (binding.resource->kind) {
+            case ResourceKind::constant_buffer: gpu.set_constant_buffer(stage, slot, binding.buffer); break;
+            case ResourceKind::sampler: gpu.set_sampler(stage, slot, binding.sampler); break;
+            case ResourceKind::texture: gpu.set_texture(stage, slot, binding.texture); break;
+            case ResourceKind::rw_texture: gpu.set_rw_texture(stage, slot, binding.texture); break;
+            case ResourceKind::typed_buffer:
+            case ResourceKind::buffer: gpu.set_buffer(stage, slot, binding.buffer); break;
+            case ResourceKind::rw_typed_buffer:
+            case ResourceKind::rw_buffer: gpu.set_rw_buffer(stage, slot, binding.buffer); break;
+            }
+        }
+    }
+
+    /// Whether a path names an element. `lights[1].map` is element 1 of `lights.map`. Of several subscripts, only the
+    /// last may be above zero.
+    static bool is_named(const Binding& binding, std::string_view path) {
+        std::string_view name = binding.resource->name;
+        uint32_t element = 0;
+        for (;;) {
+            const std::string_view part = path.substr(0, path.find('['));
+            if (!name.starts_with(part)) return false;
+            name.remove_prefix(part.size());
+            if (part.size() == path.size()) return name.empty() && element == binding.element;
+            const char* end = path.data() + path.size();
+            const char* after = element ? end : std::from_chars(path.data() + part.size() + 1, end, element).ptr;
+            if (after == end || *after != ']') return false;
+            path.remove_prefix(after + 1 - path.data());
+        }
+    }
+
+    bool assign(std::string_view name, const TextureView& texture, Sampler sampler, const BufferView& buffer) {
+        bool found = false;
+        for (Binding& binding : bindings) {
+            if (!is_named(binding, name)) continue;
+            binding = {binding.resource, binding.element, texture, sampler, buffer};
+            bind(binding);
+            found = true;
+        }
+        return found;
+    }
+
+    Device device;
+    ProgramReflection reflection;
+    std::vector<Stage> stages;
+    std::array<Shader, 3> shaders{};  ///< By Stage.
+    std::vector<Binding> bindings;
+};
+
+Result<Program> Program::create(const Device& device, const GlslProgram& code, const ShaderDesc& desc) {
+    const auto has = [](const ShaderCode& shader, const OptionValue& value) {
+        const std::vector<Option>& all = shader.reflection.options;
+        return std::any_of(all.begin(), all.end(), [&](const Option& option) { return option.name == value.name; });
+    };
+    auto state = std::make_shared<State>(device, code.reflection);
+    for (const ShaderCode& shader : code.shaders) {
+        // One that no stage has is passed on, to be refused.
+        std::vector<OptionValue> options;
+        std::copy_if(
+            desc.options.begin(), desc.options.end(), std::back_inserter(options), [&](const OptionValue& value) {
+                return has(shader, value) || !(has(code.shaders.front(), value) || has(code.shaders.back(), value));
+            });
+        const Result<Shader> created = device.create_shader(shader, {options, desc.label});
+        if (!created) return created.error();
+        state->stages.push_back(shader.reflection.stage);
+        state->shaders[static_cast<size_t>(shader.reflection.stage)] = *created;
+    }
+    return Program(std::move(state));
+}
+
+const ProgramReflection& Program::reflection() const {
+    return state_->reflection;
+}
+
+Shader Program::shader(Stage stage) const {
+    return state_->shaders[static_cast<size_t>(stage)];
+}
+
+Result<InputLayout> Program::create_input_layout(std::span<const VertexAttribute> attributes) const {
+    const std::vector<Varying>& inputs = state_->reflection.attributes;
+    std::vector<VertexAttribute> located(attributes.begin(), attributes.end());
+    uint32_t unread = 0;
+    for (VertexAttribute& attribute : located) {
+        const auto is_named = [&](const Varying& input) { return input.name == attribute.semantic; };
+        const auto first = std::find_if(inputs.begin(), inputs.end(), is_named);
+        const bool read = attribute.index < std::count_if(first, inputs.end(), is_named);
+        attribute.semantic = read ? first->semantic : "UNREAD";
+        attribute.index = read ? first->index + attribute.index : unread++;
+    }
+    return state_->device.create_input_layout(located);
+}
+
+ProgramUniform Program::uniform(std::string_view name) const {
+    ProgramUniform found;
+    for (size_t i = 0; i < std::min(state_->stages.size(), found.stages.size()); ++i) {
+        const Shader stage = shader(state_->stages[i]);
+        Result<UniformHandle> handle = state_->device.find_uniform(stage, name);
+        // OpenGL puts a block's name before its members, if it has an instance name.
+        if (const size_t dot = name.find('.'); !handle && dot != name.npos) {
+            handle = state_->device.find_uniform(stage, name.substr(dot + 1));
+            if (handle && state_->device.describe(stage)->resources[handle->resource].name != name.substr(0, dot))
+                continue;
+        }
+        if (handle) found.stages[i] = *handle;
+    }
+    return found;
+}
+
+void Program::use() {
+    Context& gpu = state_->device.context();
+    if (const Shader compute = shader(Stage::compute)) {
+        gpu.set_shader(Stage::compute, compute);
+    } else {
+        gpu.set_shaders(shader(Stage::vertex), shader(Stage::pixel));
+    }
+    for (const State::Binding& binding : state_->bindings) state_->bind(binding);
+}
+
+void Program::set(const ProgramUniform& uniform, const Numbers& values) {
+    for (const UniformHandle& handle : uniform.stages) {
+        if (handle) state_->device.context().set_uniform(handle, values);
+    }
+}
+
+bool Program::set(std::string_view name, const Numbers& values) {
+    const ProgramUniform found = uniform(name);
+    set(found, values);
+    return static_cast<bool>(found);
+}
+
+bool Program::set_texture(std::string_view name, const TextureView& view, Sampler sampler) {
+    return state_->assign(name, view, sampler, {});
+}
+
+bool Program::set_buffer(std::string_view name, const BufferView& view) {
+    return state_->assign(name, {}, {}, view);
+}
+
+}  // namespace planish
