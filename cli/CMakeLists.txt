@@ -8,11 +8,13 @@ add_executable(planish_cli
     check.cpp
     compile.cpp
     doctor.cpp
+    glsl_filter.cpp
     json.cpp
     known_answers.cpp
     main.cpp
     metal_library.cpp
     output.cpp
+    picture_texture.cpp
     png_file.cpp
     render.cpp
     shader_file.cpp

@@ -32,7 +32,8 @@ bool has_shader_extension(const fs::path& path) {
     std::string extension = path.extension();
     for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return std::find(std::begin(shader_extensions), std::end(shader_extensions), extension) !=
-           std::end(shader_extensions);
+               std::end(shader_extensions) ||
+           (is_glsl_path(path.native()) && holds_glsl(path));
 }
 
 /// The path itself or, for a folder, the shaders under it. Hidden files and folders are passed over.
@@ -85,11 +86,11 @@ struct CheckedFile {
 CheckedFile check_file(const std::string& path, const SourceDesc& desc) {
     CheckedFile checked{{path}};
     const Result<ShaderFile> file = ShaderFile::load(path, desc);
+    // GLSL without a main is a library, which only its users can check.
+    if (!file && file.error().code == ErrorCode::unknown_entry_point) return checked;
     if (!file) return checked.add(file.error()), checked;
-    if (const ShaderSource* source = file->source()) {
-        for (const Diagnostic& warning : source->warnings()) checked.add(warning);
-        for (const std::string& include : source->includes()) checked.includes.push_back(identity_of(include));
-    }
+    for (const Diagnostic& warning : file->warnings()) checked.add(warning);
+    for (const std::string& include : file->includes()) checked.includes.push_back(identity_of(include));
     const Declarations& declarations = file->declarations();
     for (const Parameter& parameter : declarations.parameters) {
         if (is_sampler(parameter)) checked.add_state(decode_sampler(declarations, parameter));
@@ -160,7 +161,7 @@ Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc) {
     }
     if (paths.empty())
         return Error{ErrorCode::invalid_argument,
-                     "found no .effect, .fx, .hlsl or .spv file; name any other file directly"};
+                     "found no .effect, .fx, .hlsl, .spv or GLSL file; name any other file directly"};
 
     std::vector<CheckedFile> files = check_in_parallel(paths, desc);
     excuse_included_files(files);

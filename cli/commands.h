@@ -23,6 +23,7 @@ enum class Target : uint8_t { msl, spirv, json };
 
 struct CompileArguments {
     std::string file;
+    std::vector<std::string> linked;  ///< The other files of a GLSL program.
     Selection selection;
     Target target = Target::msl;
     bool points = false;

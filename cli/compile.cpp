@@ -44,7 +44,7 @@ Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, cons
     }
     if (shaders.size() > 1 && !is_effect) {
         return Error{ErrorCode::unknown_entry_point,
-                     fmt::format("SPIR-V holds one shader; choose among {} with -e", listed)};
+                     fmt::format("SPIR-V holds one shader; choose among {} with -e or --stage", listed)};
     }
     if (shaders.size() > 1) {
         print_to_stderr(
@@ -59,9 +59,12 @@ Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, cons
 
 Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) {
     if (Result<void> safe = protect_source(arguments.file, arguments.output); !safe) return safe;
-    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc);
+    for (const std::string& linked : arguments.linked) {
+        if (Result<void> safe = protect_source(linked, arguments.output); !safe) return safe;
+    }
+    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc, arguments.selection.stage, arguments.linked);
     if (!file) return file.error();
-    if (file->source()) print_warnings(*file->source());
+    print_warnings(file->warnings());
     const Declarations& declarations = file->declarations();
 
     std::vector<TranslatedShader> shaders;

@@ -138,11 +138,13 @@ Json resource_json(const Resource& resource, const MslBinding* metal) {
 }
 
 Json varying_json(const Varying& varying) {
-    return {{"semantic", varying.semantic},
-            {"index", varying.index},
-            {"location", varying.location},
-            {"scalar", name_in(scalar_names, varying.scalar)},
-            {"components", varying.components}};
+    Json json{{"semantic", varying.semantic},
+              {"index", varying.index},
+              {"location", varying.location},
+              {"scalar", name_in(scalar_names, varying.scalar)},
+              {"components", varying.components}};
+    if (!varying.name.empty()) json["name"] = varying.name;
+    return json;
 }
 
 Json option_json(const Option& option) {

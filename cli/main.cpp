@@ -83,7 +83,7 @@ void add_source_flags(CLI::App& command, SourceDesc& desc) {
 }
 
 void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
-    command.add_option("file", arguments.file, "HLSL, an effect file or SPIR-V")->required()->type_name("FILE");
+    command.add_option("file", arguments.file, "HLSL, an effect file, GLSL or SPIR-V")->required()->type_name("FILE");
     add_choice<Target>(command, "--to", "msl|spirv|json", "What to write", arguments.target,
                        {{"msl", Target::msl}, {"spirv", Target::spirv}, {"json", Target::json}})
         ->required();
@@ -108,6 +108,8 @@ void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
     command.add_option("--pass", arguments.selection.pass, "Compile this pass's shaders")
         ->type_name("NAME|NUMBER")
         ->excludes(entry);
+    add_repeated(command, "--link", "FILE", "Link GLSL with another file of its program",
+                 [&](const std::string& path) { arguments.linked.push_back(path); });
     command.add_flag("--points", arguments.points, "Keep [[point_size]] in MSL, for drawing points");
 }
 
@@ -118,7 +120,7 @@ void add_device_flags(CLI::App& command, Backend& backend, bool& validate) {
 }
 
 void add_render_flags(CLI::App& command, RenderArguments& arguments) {
-    command.add_option("effect", arguments.effect, "An effect file")->required()->type_name("FILE");
+    command.add_option("effect", arguments.effect, "An effect file, or GLSL")->required()->type_name("FILE");
     command.add_option("--image", arguments.image, "The picture to draw")->required()->type_name("IN.png");
     command.add_option("-o,--output", arguments.output, "Where to write the result")->required()->type_name("OUT.png");
     command.add_option("--technique", arguments.technique, "By default Draw, or else the first")->type_name("NAME");
@@ -136,7 +138,7 @@ void add_render_flags(CLI::App& command, RenderArguments& arguments) {
 }
 
 int run(int count, char** words) {
-    CLI::App app("Translates, checks and runs HLSL, effect files and SPIR-V.", "planish");
+    CLI::App app("Translates, checks and runs HLSL, effect files, GLSL and SPIR-V.", "planish");
     app.set_version_flag("--version", "planish " PLANISH_VERSION);
     app.require_subcommand(0, 1);
 

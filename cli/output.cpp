@@ -70,8 +70,8 @@ void print_to_stderr(const std::string& text) {
     write_all(STDERR_FILENO, text + '\n');
 }
 
-void print_warnings(const ShaderSource& source) {
-    for (const Diagnostic& warning : source.warnings()) print_to_stderr(to_string(warning));
+void print_warnings(std::span<const Diagnostic> warnings) {
+    for (const Diagnostic& warning : warnings) print_to_stderr(to_string(warning));
 }
 
 std::string describe(const Error& error) {

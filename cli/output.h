@@ -10,7 +10,7 @@ namespace planish::cli {
 /// Adds a newline.
 void print_to_stderr(const std::string& text);
 
-void print_warnings(const ShaderSource& source);
+void print_warnings(std::span<const Diagnostic> warnings);
 
 /// A shader's diagnostics as they are, and any other error behind its name.
 std::string describe(const Error& error);

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 
 #include "commands.h"
+#include "glsl_filter.h"
 #include "output.h"
+#include "picture_texture.h"
 #include "planish/effect.h"
-#include "png_file.h"
+#include "shader_file.h"
 
 namespace planish::cli {
 namespace {
@@ -21,37 +22,6 @@ constexpr std::string_view sprite_shader = R"(
         uv = float4(id & 1, id >> 1, 0, 1);
         return float4(uv.xy * float2(2, -2) + float2(-1, 1), 0, 1);
     })";
-
-/// No 16-bit format is sRGB, so those pictures are drawn in floats and converted here.
-Format format_for(const Picture& picture, bool srgb) {
-    if (picture.channel_bytes == 1) return srgb ? Format::rgba8_srgb : Format::rgba8_unorm;
-    return srgb ? Format::rgba32_float : Format::rgba16_unorm;
-}
-
-/// Converts each channel, and tells `convert` whether it is a colour.
-template <typename From, typename To, typename Convert>
-std::vector<std::byte> convert_channels(const std::vector<std::byte>& bytes, Convert convert) {
-    std::vector<std::byte> converted(bytes.size() / sizeof(From) * sizeof(To));
-    for (size_t i = 0; i < bytes.size() / sizeof(From); ++i) {
-        From from;
-        std::memcpy(&from, &bytes[i * sizeof from], sizeof from);
-        const auto to = static_cast<To>(convert(from, i % 4 != 3));
-        std::memcpy(&converted[i * sizeof to], &to, sizeof to);
-    }
-    return converted;
-}
-
-double decode_srgb16(uint16_t code, bool is_color) {
-    const double value = code / 65535.0;
-    return !is_color ? value : value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
-}
-
-double encode_srgb16(float channel, bool is_color) {
-    const double value = std::fmin(std::fmax(channel, 0.0), 1.0);
-    return std::round(65535 * (!is_color            ? value
-                               : value <= 0.0031308 ? value * 12.92
-                                                    : 1.055 * std::pow(value, 1 / 2.4) - 0.055));
-}
 
 /// Keeps the first error that the device reports, on whichever thread.
 class FirstError {
@@ -78,9 +48,7 @@ public:
     /// Replaces the picture's texels with the result.
     Result<void> draw(Picture& picture) {
         if (Result<void> set = set_parameters(picture); !set) return set;
-        const Format format = format_for(picture, arguments_.srgb);
-        const Result<Texture> target = device_.create_texture(
-            {.format = format, .width = picture.width, .height = picture.height, .target = true, .label = "result"});
+        const Result<Texture> target = create_target_like(device_, picture, arguments_.srgb);
         if (!target) return target.error();
         Context& gpu = device_.context();
         for (uint32_t index = 0, count = 1; index < count; ++index) {
@@ -96,11 +64,7 @@ public:
             if (Result<void> used = effect_.use(*pass); !used) return used;
             gpu.draw(4);
         }
-        Result<std::vector<std::byte>> texels = gpu.read(*target);
-        if (!texels) return texels.error();
-        picture.texels = format == Format::rgba32_float ? convert_channels<float, uint16_t>(*texels, encode_srgb16)
-                                                        : std::move(*texels);
-        return {};
+        return download_picture(device_, *target, picture);
     }
 
 private:
@@ -147,14 +111,7 @@ private:
     }
 
     Result<void> set_picture(const std::string& name, const Picture& picture) {
-        const Format format = format_for(picture, arguments_.srgb);
-        std::vector<std::byte> floats;
-        if (format == Format::rgba32_float) floats = convert_channels<uint16_t, float>(picture.texels, decode_srgb16);
-        const Result<Texture> texture = device_.create_texture({.format = format,
-                                                                .width = picture.width,
-                                                                .height = picture.height,
-                                                                .data = floats.empty() ? picture.texels : floats,
-                                                                .label = name});
+        const Result<Texture> texture = upload_picture(device_, picture, arguments_.srgb, name);
         return texture ? effect_.set(name, TextureView(*texture)) : texture.error();
     }
 
@@ -236,36 +193,55 @@ private:
     Effect effect_;
 };
 
-Result<void> draw_on_device(const RenderArguments& arguments, const ShaderSource& source, Picture& picture,
-                            FirstError& errors) {
-    const Result<Device> device = Device::create({.app = "planish",
-                                                  .backend = arguments.backend,
-                                                  .on_error = [&](const Error& error) { errors.keep(error); },
-                                                  .driver_validation = arguments.validate});
-    if (!device) return device.error();
-    Result<Effect> effect = Effect::create(*device, source);
+Result<void> draw_effect(const Device& device, const ShaderSource& source, const RenderArguments& arguments,
+                         Picture& picture) {
+    Result<Effect> effect = Effect::create(device, source);
     if (!effect) return effect.error();
-    return Renderer(arguments, *device, std::move(*effect)).draw(picture);
+    return Renderer(arguments, device, std::move(*effect)).draw(picture);
+}
+
+/// Draws the image with `draw`, on a device that is gone before its errors are judged, and writes the result.
+template <typename Draw>
+Result<void> render_with(const RenderArguments& arguments, Conventions conventions, const Draw& draw) {
+    Result<Picture> picture = read_png(arguments.image);
+    if (!picture) return picture.error();
+
+    FirstError errors;
+    const Result<void> drawn = [&]() -> Result<void> {
+        const Result<Device> device = Device::create({.app = "planish",
+                                                      .backend = arguments.backend,
+                                                      .on_error = [&](const Error& error) { errors.keep(error); },
+                                                      .driver_validation = arguments.validate,
+                                                      .conventions = conventions});
+        return device ? draw(*device, *picture) : device.error();
+    }();
+    if (Result<void> reported = errors.result(); !reported || !drawn) return reported ? drawn : reported;
+    const Result<std::string> png = encode_png(*picture);
+    if (!png) return png.error();
+    return write_output(arguments.output, *png);
 }
 
 }  // namespace
 
 Result<void> render(const RenderArguments& arguments, const SourceDesc& desc) {
     if (Result<void> safe = protect_source(arguments.effect, arguments.output); !safe) return safe;
+    if (holds_glsl(arguments.effect)) {
+        if (!arguments.technique.empty()) return Error{ErrorCode::unknown_technique, "GLSL has no techniques"};
+        const Result<GlslProgram> code = load_glsl_filter(arguments.effect, desc);
+        if (!code) return code.error();
+        print_warnings(code->warnings);
+        return render_with(arguments, Conventions::opengl, [&](const Device& device, Picture& picture) {
+            return draw_glsl_filter(device, *code, arguments, picture);
+        });
+    }
     const Result<ShaderSource> source = ShaderSource::load(arguments.effect, desc);
     if (!source) return source.error();
-    print_warnings(*source);
+    print_warnings(source->warnings());
     if (const auto technique = find_technique(source->declarations(), arguments.technique); !technique)
         return technique.error();
-    Result<Picture> picture = read_png(arguments.image);
-    if (!picture) return picture.error();
-
-    FirstError errors;
-    const Result<void> drawn = draw_on_device(arguments, *source, *picture, errors);
-    if (Result<void> reported = errors.result(); !reported || !drawn) return reported ? drawn : reported;
-    const Result<std::string> png = encode_png(*picture);
-    if (!png) return png.error();
-    return write_output(arguments.output, *png);
+    return render_with(arguments, Conventions::direct3d, [&](const Device& device, Picture& picture) {
+        return draw_effect(device, *source, arguments, picture);
+    });
 }
 
 }  // namespace planish::cli

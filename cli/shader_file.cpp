@@ -45,11 +45,49 @@ bool is_same_shader(const ShaderCode& a, const ShaderCode& b) {
                       [](const Resource& x, const Resource& y) { return x.defaults == y.defaults; });
 }
 
+Result<GlslProgram> link_glsl(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage,
+                              const std::vector<std::string>& linked) {
+    std::vector<GlslSource> sources;
+    for (size_t i = 0; i <= linked.size(); ++i) {
+        Result<GlslSource> source = GlslSource::load(i ? linked[i - 1] : path);
+        if (!source) return source.error();
+        sources.push_back(std::move(*source));
+    }
+    // A file with both stages is linked whole, so that each stage comes out the same however it is asked for.
+    Result<GlslProgram> program = GlslProgram::link(sources, {desc});
+    if (!stage || (program && program->find(*stage))) return program;
+    sources[0].stage = stage;
+    return GlslProgram::link(sources, {desc});
+}
+
 }  // namespace
 
-Result<ShaderFile> ShaderFile::load(const std::string& path, const SourceDesc& desc) {
+bool holds_glsl(const std::string& path) {
+    const std::filesystem::path ending = std::filesystem::path(path).extension();
+    // HLSL and other languages have these endings too.
+    const bool is_shared =
+        ending == ".vs" || ending == ".fs" || ending == ".vsh" || ending == ".fsh" || ending == ".csh";
+    if (!is_shared && is_glsl_path(path)) return true;
+    std::error_code error;
+    if (ending == ".hlsl" || ending == ".fx" || ending == ".effect" || !std::filesystem::is_regular_file(path, error))
+        return false;
+    const Result<GlslSource> source = GlslSource::load(path);
+    if (!source) return false;
+    const auto has = [&](const char* text) { return source->text.find(text) != std::string::npos; };
+    return has("#version") || has("gl_Position") || has("gl_Frag");
+}
+
+Result<ShaderFile> ShaderFile::load(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage,
+                                    const std::vector<std::string>& linked) {
     ShaderFile file;
-    if (holds_spirv(path)) {
+    const bool is_spirv = holds_spirv(path);
+    if (!is_spirv && holds_glsl(path)) {
+        Result<GlslProgram> program = link_glsl(path, desc, stage, linked);
+        if (!program) return program.error();
+        file.program_ = std::move(*program);
+    } else if (!linked.empty()) {
+        return Error{ErrorCode::invalid_argument, "--link is for GLSL, which '" + path + "' is not"};
+    } else if (is_spirv) {
         Result<SpirvModule> module = SpirvModule::load(path);
         if (!module) return module.error();
         file.module_ = std::move(*module);
@@ -59,6 +97,16 @@ Result<ShaderFile> ShaderFile::load(const std::string& path, const SourceDesc& d
         file.source_ = std::move(*source);
     }
     return file;
+}
+
+std::span<const Diagnostic> ShaderFile::warnings() const {
+    if (program_) return program_->warnings;
+    return source_ ? source_->warnings() : std::span<const Diagnostic>();
+}
+
+std::span<const std::string> ShaderFile::includes() const {
+    if (program_) return program_->includes;
+    return source_ ? source_->includes() : std::span<const std::string>();
 }
 
 const Declarations& ShaderFile::declarations() const {
@@ -73,7 +121,10 @@ std::vector<Result<ShaderCode>> ShaderFile::compile(const Selection& selection) 
         if (!code || std::none_of(shaders.begin(), shaders.end(), is_it)) shaders.push_back(std::move(code));
     };
     const std::string& name = selection.entry_point;
-    if (!name.empty()) {
+    if (program_ && !name.empty() && name != "main")
+        return {
+            Error{ErrorCode::unknown_entry_point, "GLSL's entry point is always 'main'; choose a shader with --stage"}};
+    if (!name.empty() && !program_) {
         add(source_ ? source_->compile(name, selection.stage) : module_->compile(name, selection.stage));
         return shaders;
     }
@@ -81,6 +132,9 @@ std::vector<Result<ShaderCode>> ShaderFile::compile(const Selection& selection) 
     if (!selected) return {selected.error()};
     for (const EntryPoint& one : *selected) {
         if (!selection.stage || one.stage == selection.stage) add(source_->compile(one));
+    }
+    for (size_t i = 0; program_ && i < program_->shaders.size(); ++i) {
+        if (!selection.stage || program_->shaders[i].reflection.stage == selection.stage) add(program_->shaders[i]);
     }
     if (!module_) return shaders;
     for (const SpirvEntryPoint& one : module_->entry_points()) {

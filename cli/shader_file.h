@@ -5,19 +5,25 @@
 #include <vector>
 
 #include "commands.h"
+#include "planish/glsl.h"
 #include "planish/spirv.h"
 
 namespace planish::cli {
 
-/// A file of HLSL or of SPIR-V.
+/// Whether a file's name, or else its text, says that it is GLSL.
+bool holds_glsl(const std::string& path);
+
+/// A file of HLSL, GLSL or SPIR-V.
 class ShaderFile {
 public:
-    static Result<ShaderFile> load(const std::string& path, const SourceDesc& desc);
+    /// GLSL is linked with the `linked` files, and is taken to be for `stage` unless it says otherwise.
+    static Result<ShaderFile> load(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage = {},
+                                   const std::vector<std::string>& linked = {});
 
-    /// Null for SPIR-V.
-    const ShaderSource* source() const { return source_ ? &*source_ : nullptr; }
+    std::span<const Diagnostic> warnings() const;
+    std::span<const std::string> includes() const;
 
-    /// Empty for SPIR-V.
+    /// Empty for GLSL and SPIR-V.
     const Declarations& declarations() const;
 
     /// Each shader that is selected, or why it does not compile. A shader that several passes name comes once.
@@ -26,6 +32,7 @@ public:
 private:
     std::optional<ShaderSource> source_;
     std::optional<SpirvModule> module_;
+    std::optional<GlslProgram> program_;
 };
 
 }  // namespace planish::cli

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
-planish_add_test(cli SOURCES check_test.cpp compile_test.cpp doctor_test.cpp obs_test.cpp render_test.cpp
+planish_add_test(cli SOURCES check_test.cpp compile_test.cpp doctor_test.cpp glsl_test.cpp obs_test.cpp render_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(test-cli planish_cli)
 target_compile_definitions(test-cli PRIVATE
