@@ -8,3 +8,11 @@ foreach(example life scene)
     target_compile_definitions(example-${example} PRIVATE EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
     target_link_libraries(example-${example} PRIVATE example_desktop)
 endforeach()
+
+# One OpenGL program, and its port.
+find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
+add_executable(example-port-opengl port/opengl.cpp)
+add_executable(example-port port/planish.cpp)
+target_link_libraries(example-port-opengl PRIVATE OpenGL::OpenGL OpenGL::EGL)
+target_link_libraries(example-port PRIVATE planish::planish $<TARGET_NAME_IF_EXISTS:metal_simulator>)
+set_property(TARGET example-port example-port-opengl PROPERTY COMPILE_DEFINITIONS EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

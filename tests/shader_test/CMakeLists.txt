@@ -4,6 +4,7 @@ find_package(SPIRV-Tools REQUIRED)
 # Reading test files and judging probes need only Planish's headers.
 add_library(shader_test_scripts STATIC
     condition.cpp
+    piglit_file.cpp
     probe.cpp
     scanner.cpp
     vkd3d_directives.cpp
@@ -15,6 +16,8 @@ target_link_libraries(shader_test_scripts PUBLIC fmt::fmt)
 add_executable(shader-test
     compile.cpp
     main.cpp
+    piglit_runner.cpp
+    piglit_textures.cpp
     renderer.cpp
     report.cpp
     runner.cpp
@@ -22,7 +25,7 @@ add_executable(shader-test
 target_link_libraries(shader-test PRIVATE shader_test_scripts planish::planish CLI11::CLI11 SPIRV-Tools-static)
 target_link_libraries(shader-test PRIVATE $<TARGET_NAME_IF_EXISTS:metal_simulator>)
 # Its time goes to the library and the driver.
-set_source_files_properties(main.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp piglit_runner.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 
 planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRARIES shader_test_scripts)

@@ -9,7 +9,8 @@
 #include <optional>
 #include <sstream>
 
-#include "shader_test/runner.h"
+#include "shader_test/piglit_file.h"
+#include "shader_test/piglit_runner.h"
 #include "shader_test/vkd3d_reader.h"
 
 namespace planish::shader_test {
@@ -56,12 +57,12 @@ std::vector<std::string> list_files(const std::vector<std::string>& paths) {
     return files;
 }
 
-Script load_script(const std::string& path) {
+std::optional<std::string> load_text(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
-    if (!file) return {path, {{0, Malformed{"the file cannot be read"}}}};
+    if (!file) return {};
     std::ostringstream text;
     text << file.rdbuf();
-    return read_vkd3d(text.str(), path);
+    return text.str();
 }
 
 int run_all(const Arguments& arguments) {
@@ -70,21 +71,41 @@ int run_all(const Arguments& arguments) {
 
     Report report(stdout, arguments.list_skips);
     ErrorQueue errors;
-    std::optional<Device> device;
-    if (!arguments.compile_only) {
+    // Each format has its own conventions, so a device is made when a file first needs it.
+    std::map<Conventions, Device> devices;
+    const auto device_for = [&](Conventions conventions) -> const Device* {
+        if (arguments.compile_only) return nullptr;
+        if (devices.contains(conventions)) return &devices.at(conventions);
         Result<Device> created = Device::create({.app = "shader-test",
                                                  .backend = backends.at(arguments.backend),
                                                  .adapter = arguments.adapter,
                                                  .on_error = [&](const Error& error) { errors.push(error); },
-                                                 .driver_validation = arguments.validate});
-        if (!created) return refuse(created.error().message + "\n--compile-only needs no device.");
-        device = *std::move(created);
-        fmt::print("{}, {}\n", device->info().name, device->info().driver);
-    }
+                                                 .driver_validation = arguments.validate,
+                                                 .conventions = conventions});
+        if (!created) throw std::runtime_error(created.error().message + "\n--compile-only needs no device.");
+        if (devices.empty()) fmt::print("{}, {}\n", created->info().name, created->info().driver);
+        std::ifstream known_faults(arguments.known_faults);
+        report.excuse(known_faults, created->info().driver);
+        return &devices.emplace(conventions, *std::move(created)).first->second;
+    };
     std::ifstream known_faults(arguments.known_faults);
-    report.excuse(known_faults, device ? device->info().driver : "");
-    for (const std::string& path : files) run(load_script(path), device ? &*device : nullptr, errors, report);
-    device.reset();
+    report.excuse(known_faults, "");
+    std::map<FileOutcome, size_t> piglit_files;
+    for (const std::string& path : files) {
+        const std::optional<std::string> text = load_text(path);
+        if (!text) {
+            report.fail(path, 0, "the file cannot be read");
+        } else if (is_piglit(*text)) {
+            ++piglit_files[run_piglit(*text, path, device_for(Conventions::opengl), errors, report)];
+        } else {
+            run(read_vkd3d(*text, path), device_for(Conventions::direct3d), errors, report);
+        }
+    }
+    devices.clear();
+    if (!piglit_files.empty()) {
+        fmt::print("piglit files: {} right, {} wrong, {} not run\n", piglit_files[FileOutcome::passed],
+                   piglit_files[FileOutcome::failed], piglit_files[FileOutcome::skipped]);
+    }
     for (const Error& error : errors.take()) report.fail("<closing the device>", 0, error.message);
     report.print_totals();
     return report.failed() ? exit_failed : 0;
@@ -100,8 +121,7 @@ int main(int argc, char** argv) {
     app.add_option("FILE", arguments.paths, "A .shader_test file, or a folder of them")
         ->required()
         ->check(CLI::ExistingPath);
-    app.add_option("--backend", arguments.backend, "The back end")
-        ->check(CLI::IsMember(backends));
+    app.add_option("--backend", arguments.backend, "The back end")->check(CLI::IsMember(backends));
     app.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use");
     app.add_option("--known-faults", arguments.known_faults, "A list of failures to count as skipped")
         ->check(CLI::ExistingFile);

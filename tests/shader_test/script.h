@@ -1,4 +1,4 @@
-/// A test file as a list of steps. Readers of file formats make these; nothing after them knows the format.
+/// A test file of HLSL as a list of steps. The reader makes these; nothing after it knows the format.
 #pragma once
 
 #include <array>

@@ -1,0 +1,20 @@
+planish_add_test(glsl SOURCES conventions_test.cpp link_test.cpp LIBRARIES planish::planish)
+planish_test_on_metal(glsl OpenGlDevice.*)
+
+# piglit comes from Debian's package.
+if(EXISTS /etc/debian_version)
+    set(sample ${PROJECT_SOURCE_DIR}/scripts/piglit sample $<TARGET_FILE:shader-test>)
+    add_test(NAME glsl.piglit COMMAND ${sample} --validate)
+    foreach(backend IN LISTS simulated_backends)
+        add_test(NAME glsl.piglit.${backend} COMMAND ${sample} --backend ${backend})
+        set_tests_properties(glsl.piglit.${backend} PROPERTIES
+            ENVIRONMENT ${simulated_gpu_${backend}} RESOURCE_LOCK msl_cache)
+    endforeach()
+endif()
+
+if(PLANISH_BUILD_EXAMPLES AND LINUX)
+    target_sources(test-glsl PRIVATE port_test.cpp)
+    target_compile_definitions(test-glsl PRIVATE
+        EXAMPLE_PORT="$<TARGET_FILE:example-port>" EXAMPLE_PORT_OPENGL="$<TARGET_FILE:example-port-opengl>")
+    add_dependencies(test-glsl example-port example-port-opengl)
+endif()
