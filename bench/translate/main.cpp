@@ -17,6 +17,7 @@
 
 #include "corpus.h"
 #include "peer.h"
+#include "planish/glsl.h"
 #include "planish/msl.h"
 #include "planish/spirv.h"
 #include "report.h"
@@ -109,11 +110,16 @@ void run_process(std::vector<std::string> words) {
         throw std::runtime_error(words[0] + " failed or is missing");
 }
 
+std::string make_folder() {
+    std::string folder = std::filesystem::temp_directory_path() / "bench-translate-XXXXXX";
+    if (!mkdtemp(folder.data())) throw std::runtime_error("cannot make a temporary folder");
+    return folder;
+}
+
 /// Takes about sixteen of the samples, evenly spread.
 void compare_processes(std::vector<Figure>& figures, const std::string& name, const std::vector<Sample>& samples,
                        const std::string& planish) {
-    std::string folder = std::filesystem::temp_directory_path() / "bench-translate-XXXXXX";
-    if (!mkdtemp(folder.data())) throw std::runtime_error("cannot make a temporary folder");
+    const std::string folder = make_folder();
     std::vector<Sample> chosen;
     for (size_t i = 0; i < samples.size(); i += samples.size() / 16 + 1) {
         chosen.push_back(samples[i]);
@@ -149,6 +155,36 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
     compare_processes(figures, corpus + ": whole process", samples, planish);
 }
 
+/// `planish check`, which also validates, beside a shell loop over the peer's two programs. It takes 64 files.
+void compare_folders(std::vector<Figure>& figures, const std::vector<Sample>& samples, const std::string& planish) {
+    const Sample folder{make_folder()};
+    const size_t count = std::min<size_t>(samples.size(), 64);
+    for (size_t i = 0; i < count; ++i) {
+        const Sample& sample = samples[i * samples.size() / count];
+        std::ofstream(fmt::format("{}/{}.{}", folder.name, i, sample.stage == Stage::vertex ? "vert" : "frag"))
+            << sample.text;
+    }
+    constexpr const char* loop = R"(cd "$0" && for file in *.vert *.frag; do
+        glslangValidator -V -R --amb --aml "$file" -o out && spirv-cross --msl --msl-version 30000 out || exit; done)";
+    const auto ours = [&](const Sample& one) { run_process({planish, "check", one.name}); };
+    const auto peer = [&](const Sample& one) { run_process({"sh", "-c", loop, one.name}); };
+    figures.push_back({fmt::format("OBS as GLSL: check a folder of {}", count), best_time(ours, folder, 3),
+                       best_time(peer, folder, 1), "ms"});
+    std::filesystem::remove_all(folder.name);
+}
+
+/// The peer reads no GLSL below 1.40, so both sides get the samples as SPIRV-Cross writes them in 3.30.
+void measure_glsl(std::vector<Figure>& figures, std::vector<Sample> samples, const std::string& planish) {
+    const auto ours = [](const Sample& one) {
+        or_throw(to_msl(or_throw(GlslProgram::link({{one.text, one.stage}})).shaders.at(0)));
+    };
+    const auto peer = [](const Sample& one) { peer_msl(peer_spirv_from_glsl(one)); };
+    for (Sample& sample : samples) sample.text = peer_glsl(our_spirv(sample).spirv);
+    fmt::print(stderr, "OBS as GLSL: {} shaders\n", samples.size());
+    compare(figures, "OBS as GLSL: GLSL to MSL", samples, ours, peer, 5);
+    compare_folders(figures, samples, planish);
+}
+
 /// Here the peer is spared legalisation, which would inline the whole shader into one function.
 void measure_growth(std::vector<Figure>& figures) {
     const auto measure = [&](const std::string& job, const Work& ours, const Work& peer) {
@@ -181,6 +217,7 @@ int run_benchmark(const std::vector<std::string>& words) {
     std::vector<Figure> figures;
     if (!named.empty()) measure_corpus(figures, "named files", named, planish);
     measure_corpus(figures, "OBS", obs_samples(PLANISH_OBS_DATA), planish);
+    measure_glsl(figures, obs_samples(PLANISH_OBS_DATA), planish);
     measure_growth(figures);
     print_report(figures, json);
     return 0;

@@ -12,14 +12,31 @@ namespace {
 
 constexpr auto hlsl_rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgReadHlsl);
 
-void set_up(glslang::TShader& shader, const char* const* text) {
+void set_up(glslang::TShader& shader, const char* const* text, glslang::EShSource source = glslang::EShSourceHlsl) {
     [[maybe_unused]] static const bool initialised = glslang::InitializeProcess();
     shader.setStrings(text, 1);
-    shader.setEnvInput(glslang::EShSourceHlsl, shader.getStage(), glslang::EShClientVulkan, 100);
+    shader.setEnvInput(source, shader.getStage(), glslang::EShClientVulkan, 100);
     shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_0);
     shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_0);
     shader.setAutoMapBindings(true);
     shader.setAutoMapLocations(true);
+}
+
+EShLanguage language_of(const Sample& sample) {
+    return sample.stage == Stage::vertex  ? EShLangVertex
+           : sample.stage == Stage::pixel ? EShLangFragment
+                                          : EShLangCompute;
+}
+
+std::vector<uint32_t> link_and_emit(glslang::TShader& shader, EShMessages rules, bool legalise) {
+    glslang::TProgram program;
+    program.addShader(&shader);
+    if (!program.link(rules) || !program.mapIO()) throw std::runtime_error(program.getInfoLog());
+    glslang::SpvOptions options;
+    options.disableOptimizer = !legalise;
+    std::vector<uint32_t> spirv;
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), spirv, &options);
+    return spirv;
 }
 
 }  // namespace
@@ -37,22 +54,35 @@ std::string peer_preprocess(const std::string& text) {
 }
 
 std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise) {
-    glslang::TShader shader(sample.stage == Stage::vertex  ? EShLangVertex
-                            : sample.stage == Stage::pixel ? EShLangFragment
-                                                           : EShLangCompute);
+    glslang::TShader shader(language_of(sample));
     const char* characters = sample.text.c_str();
     set_up(shader, &characters);
     shader.setEntryPoint(sample.entry_point.c_str());
     const auto rules = static_cast<EShMessages>(hlsl_rules | (legalise ? EShMsgHlslLegalization : EShMsgDefault));
     if (!shader.parse(GetDefaultResources(), 100, false, rules)) throw std::runtime_error(shader.getInfoLog());
-    glslang::TProgram program;
-    program.addShader(&shader);
-    if (!program.link(rules) || !program.mapIO()) throw std::runtime_error(program.getInfoLog());
-    glslang::SpvOptions options;
-    options.disableOptimizer = !legalise;
-    std::vector<uint32_t> spirv;
-    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), spirv, &options);
-    return spirv;
+    return link_and_emit(shader, rules, legalise);
+}
+
+std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample) {
+    constexpr auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
+    glslang::TShader shader(language_of(sample));
+    const char* characters = sample.text.c_str();
+    set_up(shader, &characters, glslang::EShSourceGlsl);
+    shader.setEnvInputVulkanRulesRelaxed();
+    if (!shader.parse(GetDefaultResources(), 100, false, rules)) throw std::runtime_error(shader.getInfoLog());
+    return link_and_emit(shader, rules, false);
+}
+
+std::string peer_glsl(std::vector<uint32_t> spirv) {
+    spirv_cross::CompilerGLSL compiler(std::move(spirv));
+    spirv_cross::CompilerGLSL::Options options;
+    options.version = 330;
+    options.enable_420pack_extension = false;
+    options.emit_uniform_buffer_as_plain_uniforms = true;
+    compiler.set_common_options(options);
+    compiler.build_dummy_sampler_for_combined_images();
+    compiler.build_combined_image_samplers();
+    return compiler.compile();
 }
 
 std::string peer_msl(std::vector<uint32_t> spirv) {

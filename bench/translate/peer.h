@@ -14,6 +14,12 @@ std::string peer_preprocess(const std::string& text);
 /// Legalisation runs SPIRV-Tools' optimiser. Without it, glslang's output for HLSL is often not valid for Vulkan.
 std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise = true);
 
+/// For a sample of GLSL, under the relaxed rules that take loose uniforms.
+std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample);
+
+/// A shader as GLSL 3.30, with loose uniforms and combined samplers.
+std::string peer_glsl(std::vector<uint32_t> spirv);
+
 std::string peer_msl(std::vector<uint32_t> spirv);
 
 }  // namespace planish::bench
