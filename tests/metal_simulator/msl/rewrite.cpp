@@ -52,6 +52,8 @@ private:
         if (word == "thread" && (before == "const" || next == "const") && declares_reference(word)) {
             // A temporary has no address space in OpenCL, and binds only to a generic reference.
             at(word) = "__generic";
+        } else if (word == "thread" && before == "const" && is_method_qualifier(word)) {
+            at(word) = "__generic";  // So that it can be called through such a reference.
         } else if (word == "thread" && before == ")" && next == "{") {
             at(word) += " __AIR_PREFERRED";
         } else if (word == "threadgroup" && before == "const" && is_method_qualifier(word)) {
