@@ -98,7 +98,7 @@ struct Thunk {
         const Inside inside;
         auto& self = static_cast<Self&>(*receiver);
         if constexpr (requires { self.check_usable(); }) self.check_usable();
-        if constexpr (requires(Result result) { result.detach(); }) {
+        if constexpr (requires { &Result::detach; }) {
             Object* result = Function{}(self, receive<Parameters>(arguments)...).detach();
             return std::string_view(selector).starts_with("new") ? result : autorelease(result);
         } else {
