@@ -1,6 +1,7 @@
 #include "known_answers.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <cstring>

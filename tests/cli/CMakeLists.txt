@@ -1,8 +1,11 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
-planish_add_test(cli SOURCES check_test.cpp compile_test.cpp doctor_test.cpp glsl_test.cpp obs_test.cpp render_test.cpp
+planish_add_test(cli SOURCES check_test.cpp compile_test.cpp doctor_test.cpp glsl_test.cpp render_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json PNG::PNG)
+if(LINUX)
+    target_sources(test-cli PRIVATE obs_test.cpp)  # It reads the effects that Debian's OBS installs.
+endif()
 add_dependencies(test-cli planish_cli)
 target_compile_definitions(test-cli PRIVATE
     PLANISH_COMMAND="$<TARGET_FILE:planish_cli>" PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")

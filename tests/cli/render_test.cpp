@@ -134,7 +134,7 @@ TEST_F(Render, FailsWithOneMessageAndKeepsTheOldOutput) {
     fails(with("--set steps=1.5"), 2, "cannot be 1.5");
     fails(with("--set steps=two"), 2, "'two' is not a number");
     fails(with("--set image=1"), 2, "cannot be set to numbers");
-    fails(with(""), 1, "no-device", no_driver);
+    fails(with("--backend vulkan"), 1, "no-device", no_driver);
 }
 
 TEST_F(Render, DrawsTheDemo) {

@@ -2,6 +2,7 @@
 #include "metal_simulator/simulator.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,7 @@
 #include "backend/vulkan/gpu.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>

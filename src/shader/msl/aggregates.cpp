@@ -8,10 +8,20 @@ namespace planish::msl {
 
 using spirv_cross::SPIRType;
 
+namespace {
+
+/// Later releases, which have this option, convert a struct's booleans themselves.
+template <typename Options = spirv_cross::CompilerMSL::Options>
+constexpr bool converts_boolean_members = requires(Options options) {
+    options.readwrite_texture_fences;
+};
+
+}  // namespace
+
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
     if (declare_clip_distances(parent, index)) return;
-    if (get<SPIRType>(type).basetype != SPIRType::Boolean ||
+    if (converts_boolean_members<> || get<SPIRType>(type).basetype != SPIRType::Boolean ||
         has_member_decoration(parent.self, index, spv::DecorationBuiltIn)) {
         return CompilerMSL::emit_struct_member(parent, type, index, qualifier, base_offset);
     }
@@ -19,6 +29,7 @@ void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t 
 }
 
 bool Writer::is_boolean_member(uint32_t pointer, const SPIRType& type) {
+    if (converts_boolean_members<>) return false;
     const auto* variable = type.basetype == SPIRType::Boolean ? maybe_get_backing_variable(pointer) : nullptr;
     return variable && get_variable_data_type(*variable).basetype == SPIRType::Struct;
 }

@@ -1,6 +1,7 @@
 #include "shader/msl/emulating_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
