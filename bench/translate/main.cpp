@@ -44,15 +44,13 @@ void our_msl(const Sample& sample) {
 }
 
 /// Leaves out what either side refuses, and says so. It warms both up as well.
-void keep_accepted(std::vector<Sample>& samples) {
-    std::erase_if(samples, [](const Sample& sample) {
+void keep_accepted(std::vector<Sample>& samples, const Work& ours, const Work& peer) {
+    std::erase_if(samples, [&](const Sample& sample) {
         const char* side = "Planish";
         try {
-            if (const Result<void> valid = validate_spirv(our_spirv(sample).spirv); !valid)
-                throw std::runtime_error(valid.error().message);
-            our_msl(sample);
+            ours(sample);
             side = "the peer";
-            peer_msl(peer_spirv(sample));
+            peer(sample);
             return false;
         } catch (const std::exception& error) {
             const std::string_view message = error.what();
@@ -145,7 +143,12 @@ void compare_processes(std::vector<Figure>& figures, const std::string& name, co
 
 void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std::vector<Sample> samples,
                     const std::string& planish) {
-    keep_accepted(samples);
+    const auto validated = [](const Sample& sample) {
+        if (const Result<void> valid = validate_spirv(our_spirv(sample).spirv); !valid)
+            throw std::runtime_error(valid.error().message);
+        our_msl(sample);
+    };
+    keep_accepted(samples, validated, [](const Sample& one) { peer_msl(peer_spirv(one)); });
     if (samples.empty()) throw std::runtime_error("no shader of " + corpus + " is left to measure");
     fmt::print(stderr, "{}: {} shaders\n", corpus, samples.size());
     compare(
@@ -180,6 +183,8 @@ void measure_glsl(std::vector<Figure>& figures, std::vector<Sample> samples, con
     };
     const auto peer = [](const Sample& one) { peer_msl(peer_spirv_from_glsl(one)); };
     for (Sample& sample : samples) sample.text = peer_glsl(our_spirv(sample).spirv);
+    keep_accepted(samples, ours, peer);
+    if (samples.empty()) throw std::runtime_error("no GLSL shader is left to measure");
     fmt::print(stderr, "OBS as GLSL: {} shaders\n", samples.size());
     compare(figures, "OBS as GLSL: GLSL to MSL", samples, ours, peer, 5);
     compare_folders(figures, samples, planish);
