@@ -17,6 +17,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict)
 endif()
 
+find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+    # From this release on, <fmt/core.h> declares fmt::format only when asked.
+    add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND APPLE)
+    # dlopen does not look here, where Homebrew puts the Vulkan loader on Apple silicon.
+    list(APPEND CMAKE_BUILD_RPATH /opt/homebrew/lib)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT APPLE)
     find_program(PLANISH_MOLD mold)
     if(PLANISH_MOLD)

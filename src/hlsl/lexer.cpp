@@ -1,9 +1,13 @@
 #include "hlsl/lexer.h"
 
 #include <array>
-#include <charconv>
+#include <clocale>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 namespace planish::hlsl {
 namespace {
@@ -165,11 +169,12 @@ std::optional<Number> parse_number(std::string_view text) {
         number.value = std::numeric_limits<double>::infinity();
         next += 6;
     } else if (number.is_float) {
-        const auto [after, error] = std::from_chars(next, end, number.value);
-        if (error == std::errc::result_out_of_range && text.find('-') == text.npos) {
-            number.value = std::numeric_limits<double>::infinity();
-        }
-        next = after;
+        // Before macOS 26, std::from_chars reads only integers.
+        static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+        const std::string terminated(text);
+        char* after = nullptr;
+        number.value = strtod_l(terminated.c_str(), &after, c_locale);
+        next += after - terminated.c_str();
     } else {
         const unsigned base = hexadecimal ? 16 : text[0] == '0' ? 8 : 10;
         uint32_t value = 0;  // Wraps, as in fxc.

@@ -1,3 +1,4 @@
+#include <future>
 #include <thread>
 
 #include "support/null_backend.h"
@@ -48,7 +49,7 @@ protected:
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
             }
         };
-        const std::jthread first(work), second(work);
+        const auto first = std::async(std::launch::async, work), second = std::async(std::launch::async, work);
 
         Context& gpu = this->gpu();
         const Texture out = this->target(1, 1, Format::r32_uint);
