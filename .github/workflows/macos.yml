@@ -10,22 +10,29 @@ on:
 permissions:
   contents: read
 
+env:
+  MTL_DEBUG_LAYER: 1  # Apple's validation layer.
+
 jobs:
-  test:
+  # GitHub's Macs are virtual, and their GPU lacks Metal 3. They can build, and check the binding against the runtime.
+  hosted:
     strategy:
       fail-fast: false
       matrix:
         os: [macos-15, macos-26]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
-    env:
-      MTL_DEBUG_LAYER: 1  # Apple's validation layer.
     steps:
       - uses: actions/checkout@v4
-      - name: Build
-        run: scripts/build
-      - name: Check the binding and the GPU
-        run: build/bin/planish doctor
-      - name: Test
-        if: ${{ !cancelled() }}
+      - run: scripts/test -R 'MetalBinding|NullBackend|^(base|shader)\.'
+
+  # Set the repository's variable MAC_RUNNER to the label of a real Mac. It never runs a pull request's code.
+  gpu:
+    if: ${{ vars.MAC_RUNNER && github.event_name != 'pull_request' }}
+    runs-on: ${{ vars.MAC_RUNNER }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/run doctor
+      - if: ${{ !cancelled() }}
         run: scripts/test
