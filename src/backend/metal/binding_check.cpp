@@ -118,6 +118,8 @@ MetalBindingCheck check_rows(std::span<const MethodRow> rows) {
         std::istringstream owners{std::string(row.owners)};
         for (std::string owner; owners >> owner;) {
             if (!has_metal4 && (row.metal == 4 || owner.starts_with("MTL4"))) continue;
+            // The runtime knows a protocol only once a class adopts it, and none of Apple's need adopt a delegate's.
+            if (owner.ends_with("Delegate") && !api.objc_getProtocol(owner.c_str())) continue;
             ++check.methods;
             const char* encoding = encoding_of(owner, row);
             if (encoding && shape_of_encoding(encoding) == row.shape) continue;

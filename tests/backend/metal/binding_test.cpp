@@ -21,6 +21,7 @@ TEST(MetalBinding, AWrongOrMissingRowIsNamed) {
         {"MTLSamplerDescriptor", false, 3, false, "setLodMaxClamp:", "vppd"},
         {"MTLSamplerDescriptor", false, 3, false, "setShoeSize:", "vpp8"},
         {"MTLBuffer MTLNothing", true, 3, false, "contents", "ppp"},
+        {"CAUnadoptedDelegate", true, 3, false, "didSomething", "vpp"},
         {"NSNothing", false, 3, true, "nothing", "ppp"},
     };
     EXPECT_THAT(check_rows(rows).faults,
