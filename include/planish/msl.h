@@ -17,6 +17,8 @@ struct MslBinding {
     /// A descriptor array continues upwards from here.
     uint32_t index = 0;
     uint32_t counter_index = no_binding;  ///< The `[[buffer(n)]]` of its hidden counter.
+    /// A texture or typed buffer that is declared `access::read_write`, which Metal allows only in some formats.
+    bool read_write = false;
 };
 
 /// One stage as Metal source, and what a host must know to call it.

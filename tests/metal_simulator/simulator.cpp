@@ -111,6 +111,18 @@ PLANISH_EXPORT Object* MTLCreateSystemDefaultDevice() {
     return Ref(device).detach();
 }
 
+PLANISH_EXPORT size_t IOSurfaceGetWidthOfPlane(const IoSurface* surface, size_t plane) {
+    return plane ? 0 : surface->width;
+}
+
+PLANISH_EXPORT size_t IOSurfaceGetHeightOfPlane(const IoSurface* surface, size_t plane) {
+    return plane ? 0 : surface->height;
+}
+
+PLANISH_EXPORT size_t IOSurfaceGetBytesPerElementOfPlane(const IoSurface* surface, size_t plane) {
+    return plane ? 0 : surface->texel_bytes;
+}
+
 PLANISH_EXPORT Object* MTLCopyAllDevices() {
     Ref<Array> devices = make<Array>("NSArray");
     devices->elements.push_back(Ref<Object>::adopt(MTLCreateSystemDefaultDevice()));

@@ -9,7 +9,7 @@ namespace planish::mtl {
 namespace {
 
 // Without Core Graphics in the process, Metal has no default device.
-constexpr const char* frameworks[] = {"Foundation", "CoreGraphics", "Metal", "QuartzCore"};
+constexpr const char* frameworks[] = {"Foundation", "CoreGraphics", "IOSurface", "Metal", "QuartzCore"};
 
 Result<> find_symbols() {
     for (const char* name : frameworks) {

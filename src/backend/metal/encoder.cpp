@@ -1,7 +1,11 @@
 /// Batches, bindings, dispatches and labels. passes.cpp has the rest of the Encoder.
 #include "backend/metal/encoder.h"
 
+#include <fmt/core.h>
+
 #include <cstring>
+
+#include "backend/metal/enums.h"
 
 namespace planish::backend::metal {
 namespace {
@@ -29,6 +33,7 @@ void Encoder::encode(const Batch& batch) {
     memory.timestamps.resize(batch.counters[static_cast<size_t>(QueryType::timestamp)]);
     batch_ = &batch;
     visibility_ = nullptr;
+    refused_ = {};
     auto in_order = [&]<typename Command>(const Command& command) {
         if (!std::is_same_v<Command, RenderPass> && !passes_.empty()) run_passes();
         (*this)(command);
@@ -68,9 +73,23 @@ void Encoder::operator()(const Bind& bind) {
     std::array<const Sampler*, max_samplers> samplers{};
     bool emulated = false;
 
+    const Layout*& refused = refused_[static_cast<size_t>(stage)] = nullptr;
+    const auto check_read_write = [&](Format format) {
+        if (can_read_and_write(format)) return;
+        refused = &layout;
+        recorder_.gpu.report_unsupported(
+            fmt::format("shader '{}' both reads and writes {}, which Metal cannot do; read a copy, or use a format "
+                        "such as r32_float or rgba16_float",
+                        indices.entry_point, info(format).name));
+    };
+
     const Slot* slot = layout.slots.data();
     for (const Binding& binding : CommandList::after<Binding>(bind, bind.count)) {
-        const auto [kind, index] = *slot++;
+        const auto [kind, index, read_write] = *slot++;
+        if (read_write) {
+            check_read_write(kind == ResourceKind::rw_texture ? static_cast<const View*>(binding.object)->format
+                                                              : binding.format);
+        }
         switch (kind) {
         case ResourceKind::constant_buffer:
         case ResourceKind::buffer:
@@ -115,11 +134,18 @@ void Encoder::operator()(const Bind& bind) {
     recorder_.bind(stage, indices.sampler_settings_index, settings);
 }
 
+bool Encoder::is_refused(Stage stage) const {
+    const Layout* refused = refused_[static_cast<size_t>(stage)];
+    return refused && refused == pipeline_->layouts[static_cast<size_t>(stage)];
+}
+
 void Encoder::operator()(const Dispatch& dispatch) {
+    if (is_refused(Stage::compute)) return;
     recorder_.compute()->dispatch(MTLSize{dispatch.x, dispatch.y, dispatch.z}, pipeline_->threads);
 }
 
 void Encoder::operator()(const DispatchIndirect& dispatch) {
+    if (is_refused(Stage::compute)) return;
     recorder_.queue.dispatch_indirect({&own(dispatch.arguments), dispatch.offset}, pipeline_->threads);
 }
 

@@ -67,11 +67,13 @@ private:
     void open_passes(bool first_time);
     void resume_pass();
     void count_samples();
-    void prepare_draw();
+    /// False, with an error reported, if the draw must be dropped.
+    bool prepare_draw();
     MTLDepthStencilState* depth_stencil_state(DepthStencilState state);
 
     // encoder.cpp
     void encode(const Batch& batch);
+    bool is_refused(Stage stage) const;
     BufferAt zeros();
     const Argument<MTLTexture>& typed_buffer(const Binding& binding);
 
@@ -87,7 +89,8 @@ private:
     std::vector<const RenderPass*> passes_;  ///< Those that share the next render encoder, or the open one.
     RenderEncoder* render_ = nullptr;        ///< Null outside a pass.
     PassState state_;
-    const Buffer* visibility_ = nullptr;  ///< Where samples are being counted.
+    std::array<const Layout*, 3> refused_{};  ///< By Stage: the shader that Metal cannot run with its last Bind.
+    const Buffer* visibility_ = nullptr;      ///< Where samples are being counted.
     uint32_t visibility_used_ = 0;
 };
 

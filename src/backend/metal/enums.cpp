@@ -1,5 +1,7 @@
 #include "backend/metal/enums.h"
 
+#include <algorithm>
+
 #include "backend/texels.h"
 
 namespace planish::backend::metal {
@@ -117,6 +119,15 @@ FormatSupport support_of(const Gpu& gpu, Format format) {
     support.typed_buffer = support.rw_typed_buffer = support.storage && !apple_only;
     support.sample_counts = gpu.sample_counts;
     return support;
+}
+
+// MTLReadWriteTextureTier2, in the same tables.
+bool can_read_and_write(Format format) {
+    using enum Format;
+    constexpr Format table[] = {r32_float, r32_uint, r32_sint, rgba32_float, rgba32_uint, rgba32_sint,
+                                r16_float, r16_uint, r16_sint, rgba16_float, rgba16_uint, rgba16_sint,
+                                r8_unorm,  r8_uint,  r8_sint,  rgba8_unorm,  rgba8_uint,  rgba8_sint};
+    return std::find(std::begin(table), std::end(table), format) != std::end(table);
 }
 
 // Each table is in the order of Planish's enumerators.

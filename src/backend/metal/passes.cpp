@@ -1,4 +1,6 @@
 /// The Encoder's render passes and draws.
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "backend/metal/attachments.h"
@@ -187,12 +189,19 @@ void Encoder::operator()(const SetIndexBuffer& set) {
 }
 
 // A stream's index depends on the pipeline, and the pipeline on the streams' strides, so both wait for the draw.
-void Encoder::prepare_draw() {
-    if (!std::exchange(state_.changed, false)) return;
+bool Encoder::prepare_draw() {
+    if (is_refused(Stage::vertex) || is_refused(Stage::pixel)) return false;
+    if (!state_.changed) return true;
     uint32_t constant_streams = 0;
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
         const BufferAt at{&own(stream.buffer), stream.offset};
+        if (stream.stride % 4 && !recorder_.gpu.apple_silicon) {
+            recorder_.gpu.report_unsupported(
+                fmt::format("vertex buffer {} has a stride of {}, and this GPU needs a multiple of 4; pad the vertices",
+                            stream.slot, stream.stride));
+            return false;
+        }
         if (stream.stride) {
             recorder_.bind_stream(stream_index(i), at, stream.stride);
         } else {
@@ -203,22 +212,24 @@ void Encoder::prepare_draw() {
     MTLRenderPipelineState* wanted = pipeline_->render;
     if (constant_streams) wanted = or_abandon(pipeline_->with_constant_streams(compiler_, constant_streams));
     if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
+    state_.changed = false;
+    return true;
 }
 
 void Encoder::operator()(const Draw& draw) {
-    prepare_draw();
+    if (!prepare_draw()) return;
     render_->draw(pipeline_->primitive, draw.first_vertex, draw.vertices, draw.instances, draw.first_instance);
 }
 
 void Encoder::operator()(const DrawIndexed& draw) {
-    prepare_draw();
+    if (!prepare_draw()) return;
     const auto [buffer, offset, type] = *state_.indices;
     const size_t first = size_t{draw.first_index} * (type == IndexType::uint16 ? 2 : 4);
     recorder_.queue.draw_indexed(pipeline_->primitive, to_metal(type), {&own(buffer), offset + first}, draw);
 }
 
 void Encoder::operator()(const DrawIndirect& draw) {
-    prepare_draw();
+    if (!prepare_draw()) return;
     const BufferAt arguments{&own(draw.arguments), draw.offset};
     if (!draw.indexed) return recorder_.queue.draw_indirect(pipeline_->primitive, arguments);
     const auto [buffer, offset, type] = *state_.indices;

@@ -74,6 +74,11 @@ Result<Ref<MTLTexture>> wrap_native(const Gpu& gpu, const TextureDesc& desc, Nat
     }
     if (type_of(desc) != MTLTextureType2D || desc.mips > 1 || has_depth(desc.format) || is_compressed(desc.format))
         return Error{ErrorCode::invalid_argument, "an IOSurface holds one uncompressed 2D colour image, with no mips"};
+    // Metal aborts on a texture that does not fit. A plane that the surface lacks has a size of zero.
+    if (desc.width > api.IOSurfaceGetWidthOfPlane(native.io_surface, native.plane) ||
+        desc.height > api.IOSurfaceGetHeightOfPlane(native.io_surface, native.plane) ||
+        info(desc.format).block_bytes != api.IOSurfaceGetBytesPerElementOfPlane(native.io_surface, native.plane))
+        return misfit("IOSurface's plane");
     const auto described = describe_texture(desc, gpu.unified_memory ? MTLStorageModeShared : MTLStorageModeManaged);
     auto texture = gpu.device->newSurfaceTexture(described, native.io_surface, native.plane);
     if (!texture) return misfit("IOSurface's plane");
@@ -146,6 +151,7 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
     auto object = desc.use == ViewUse::target ? reinterpret(texture, desc.format) : view_for_shader(texture, desc);
     if (!object) return out_of_memory("a texture view");
     auto view = std::make_unique<View>();
+    view->format = desc.format;
     view->plane = {object, desc.first_mip, desc.first_layer, texture.desc.type == TextureType::texture_3d};
     view->texture = Argument(std::move(object));
     return {std::move(view)};

@@ -46,6 +46,7 @@ struct Plane {
 
 struct View final : backend::View {
     Argument<MTLTexture> texture;
+    Format format = Format::none;
     Plane plane;  ///< Of a target.
 };
 

@@ -18,7 +18,7 @@ Layout lay_out(const Reflection& reflection, const Msl& msl) {
         const Resource& resource = reflection.resources[i];
         const MslBinding& binding = msl.bindings[i];
         for (uint32_t element = 0; element < resource.count; ++element) {
-            layout.slots.push_back({resource.kind, binding.index + element});
+            layout.slots.push_back({resource.kind, binding.index + element, binding.read_write});
             if (binding.counter_index != no_binding)
                 layout.slots.push_back({ResourceKind::rw_buffer, binding.counter_index + element});
         }

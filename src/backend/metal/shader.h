@@ -11,6 +11,7 @@ namespace planish::backend::metal {
 struct Slot {
     ResourceKind kind;
     uint32_t index;
+    bool read_write = false;  ///< As in MslBinding.
 };
 
 /// A shader's place in Metal's tables of arguments, which is the same in each of its variants.

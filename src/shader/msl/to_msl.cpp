@@ -88,6 +88,20 @@ void bind_resources(msl::Writer& writer, const Reflection& reflection, const std
     }
 }
 
+/// SPIRV-Cross settles each image's access as it writes.
+void note_access(const msl::Writer& writer, const Reflection& reflection, std::vector<MslBinding>& bindings) {
+    for (const spirv_cross::Resource& image : writer.get_shader_resources().storage_images) {
+        if (writer.has_decoration(image.id, spv::DecorationNonReadable) ||
+            writer.has_decoration(image.id, spv::DecorationNonWritable))
+            continue;
+        for (size_t i = 0; i < bindings.size(); ++i) {
+            const Resource& resource = reflection.resources[i];
+            bindings[i].read_write |= resource.set == writer.get_decoration(image.id, spv::DecorationDescriptorSet) &&
+                                      resource.binding == writer.get_decoration(image.id, spv::DecorationBinding);
+        }
+    }
+}
+
 }  // namespace
 
 Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
@@ -106,6 +120,7 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
         msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);
         msl.text = writer.compile();
+        note_access(writer, code.reflection, msl.bindings);
         msl.entry_point = writer.entry_point_name();
         if (writer.has_texture_atomics()) msl.language_version = 310;
         if (writer.needs_buffer_size_buffer()) msl.sizes_index = used[buffer_table]++;

@@ -54,6 +54,40 @@ TEST(MetalGpus, OneWithItsOwnMemoryLacksApplesFormatsAndStillSharesSurfaces) {
     EXPECT_TRUE(device.wrap_texture({.io_surface = surface.get()}, {}));
 }
 
+class MetalStrides : public DeviceTest {
+protected:
+    MetalStrides() { desc_.backend = Backend::metal3; }
+
+    /// What a point puts in a black target, from the second vertex of a buffer of 16-bit values.
+    uint32_t second_vertex(uint32_t stride) {
+        const uint16_t values[] = {10, 20, 30, 40};
+        const Texture out = target(1, 1, Format::r32_uint);
+        gpu().set_target(out);
+        gpu().set_shaders(shader(Stage::vertex, R"(
+            void main(inout uint value : VALUE, out float4 position : SV_Position) { position = float4(0, 0, 0, 1); })"),
+                          shader(Stage::pixel, "uint main(uint value : VALUE) : SV_Target { return value; }"));
+        gpu().set_input_layout(layout({{.semantic = "VALUE", .format = Format::r16_uint}}));
+        gpu().set_vertex_buffer(0, buffer({.data = values}), stride);
+        gpu().set_topology(Topology::points);
+        gpu().draw(1, 1);
+        return read<uint32_t>(out)[0];
+    }
+};
+
+TEST_F(MetalStrides, AppleSiliconTakesAny) {
+    const Staged apple(settings().gpu, simulator::Gpu::metal3);
+    EXPECT_EQ(second_vertex(2), 20U);
+}
+
+TEST_F(MetalStrides, OtherGpusTakeWholeWords) {
+    const Staged intel(settings().gpu, simulator::Gpu::mac2);
+    EXPECT_EQ(second_vertex(4), 30U);
+    EXPECT_EQ(second_vertex(2), 0U);
+    const std::vector<Error> errors = take_errors();
+    ASSERT_EQ(errors.size(), 1U);
+    EXPECT_THAT(errors[0].message, HasSubstr("has a stride of 2"));
+}
+
 TEST_P(MetalDevice, ATextureSharesAnIOSurfacesMemory) {
     const simulator::Surface surface(2, 1);
     const Rgba stored[] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
@@ -68,8 +102,30 @@ TEST_P(MetalDevice, ATextureSharesAnIOSurfacesMemory) {
     EXPECT_EQ(std::memcmp(surface.bytes().data(), Rgba{51, 0, 255, 255}.data(), 4), 0);
 
     EXPECT_EQ(device().wrap_texture(native, {.width = 2, .mips = 2}).error().code, ErrorCode::invalid_argument);
+    for (const TextureDesc& misfit : {TextureDesc{.width = 3}, {.height = 2}, {.format = Format::rgba16_float}})
+        EXPECT_THAT(device().wrap_texture(native, misfit).error().message, HasSubstr("the IOSurface's plane is not"));
+    EXPECT_FALSE(device().wrap_texture({.io_surface = surface.get(), .plane = 1}, {}));
     EXPECT_THAT(device().wrap_texture(device().native(shared), {.width = 2}).error().message,
                 HasSubstr("is not 2x1 rgba8_unorm"));
+}
+
+TEST_P(MetalDevice, SomeFormatsCanBeWrittenButNotAlsoRead) {
+    const auto run = [&](Texture image, const std::string& assignment) {
+        gpu().set_shader(Stage::compute, shader(Stage::compute,
+                                                "RWTexture2D<float2> image : register(u0); [numthreads(1, 1, 1)] "
+                                                "void main(uint2 at : SV_DispatchThreadID) { image[at] " +
+                                                    assignment + "; }"));
+        gpu().set_rw_texture(Stage::compute, 0, image);
+        gpu().dispatch(1, 1, 1);
+        return read<float>(image);
+    };
+    const Texture pair = texture({.format = Format::rg32_float, .storage = true});
+    EXPECT_THAT(run(pair, "= float2(1, 2)"), ElementsAre(1, 2));
+    EXPECT_THAT(run(pair, "+= 3"), ElementsAre(1, 2));
+    const std::vector<Error> errors = take_errors();
+    ASSERT_EQ(errors.size(), 1U);
+    EXPECT_THAT(errors[0].message, HasSubstr("both reads and writes rg32_float"));
+    EXPECT_THAT(run(texture({.format = Format::r32_float, .storage = true}), "+= 3"), ElementsAre(3));
 }
 
 TEST_P(MetalDevice, ANewBlendStateOrFormatCompilesNoLibrary) {
