@@ -159,7 +159,8 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
 }
 
 /// `planish check`, which also validates, beside a shell loop over the peer's two programs. It takes 64 files.
-void compare_folders(std::vector<Figure>& figures, const std::vector<Sample>& samples, const std::string& planish) {
+void compare_folders(std::vector<Figure>& figures, const std::string& corpus, const std::vector<Sample>& samples,
+                     const std::string& planish) {
     const Sample folder{make_folder()};
     const size_t count = std::min<size_t>(samples.size(), 64);
     for (size_t i = 0; i < count; ++i) {
@@ -171,23 +172,26 @@ void compare_folders(std::vector<Figure>& figures, const std::vector<Sample>& sa
         glslangValidator -V -R --amb --aml "$file" -o out && spirv-cross --msl --msl-version 30000 out || exit; done)";
     const auto ours = [&](const Sample& one) { run_process({planish, "check", one.name}); };
     const auto peer = [&](const Sample& one) { run_process({"sh", "-c", loop, one.name}); };
-    figures.push_back({fmt::format("OBS as GLSL: check a folder of {}", count), best_time(ours, folder, 3),
+    figures.push_back({fmt::format("{}: check a folder of {}", corpus, count), best_time(ours, folder, 3),
                        best_time(peer, folder, 1), "ms"});
     std::filesystem::remove_all(folder.name);
 }
 
-/// The peer reads no GLSL below 1.40, so both sides get the samples as SPIRV-Cross writes them in 3.30.
-void measure_glsl(std::vector<Figure>& figures, std::vector<Sample> samples, const std::string& planish) {
+/// The peer reads no GLSL below 1.40, so both sides get the samples as SPIRV-Cross writes them. Planish always has
+/// glslang read 4.60, which is slower than 3.30, so only that version shows the cost of its own steps alone.
+void measure_glsl(std::vector<Figure>& figures, uint32_t version, std::vector<Sample> samples,
+                  const std::string& planish) {
     const auto ours = [](const Sample& one) {
         or_throw(to_msl(or_throw(GlslProgram::link({{one.text, one.stage}})).shaders.at(0)));
     };
     const auto peer = [](const Sample& one) { peer_msl(peer_spirv_from_glsl(one)); };
-    for (Sample& sample : samples) sample.text = peer_glsl(our_spirv(sample).spirv);
+    for (Sample& sample : samples) sample.text = peer_glsl(our_spirv(sample).spirv, version);
+    const std::string corpus = fmt::format("OBS as GLSL {}", version);
     keep_accepted(samples, ours, peer);
     if (samples.empty()) throw std::runtime_error("no GLSL shader is left to measure");
-    fmt::print(stderr, "OBS as GLSL: {} shaders\n", samples.size());
-    compare(figures, "OBS as GLSL: GLSL to MSL", samples, ours, peer, 5);
-    compare_folders(figures, samples, planish);
+    fmt::print(stderr, "{}: {} shaders\n", corpus, samples.size());
+    compare(figures, corpus + ": GLSL to MSL", samples, ours, peer, 5);
+    compare_folders(figures, corpus, samples, planish);
 }
 
 /// Here the peer is spared legalisation, which would inline the whole shader into one function.
@@ -222,7 +226,7 @@ int run_benchmark(const std::vector<std::string>& words) {
     std::vector<Figure> figures;
     if (!named.empty()) measure_corpus(figures, "named files", named, planish);
     measure_corpus(figures, "OBS", obs_samples(PLANISH_OBS_DATA), planish);
-    measure_glsl(figures, obs_samples(PLANISH_OBS_DATA), planish);
+    for (const uint32_t version : {330U, 460U}) measure_glsl(figures, version, obs_samples(PLANISH_OBS_DATA), planish);
     measure_growth(figures);
     print_report(figures, json);
     return 0;

@@ -73,10 +73,10 @@ std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample) {
     return link_and_emit(shader, rules, false);
 }
 
-std::string peer_glsl(std::vector<uint32_t> spirv) {
+std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version) {
     spirv_cross::CompilerGLSL compiler(std::move(spirv));
     spirv_cross::CompilerGLSL::Options options;
-    options.version = 330;
+    options.version = version;
     options.enable_420pack_extension = false;
     options.emit_uniform_buffer_as_plain_uniforms = true;
     compiler.set_common_options(options);

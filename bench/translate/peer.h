@@ -17,8 +17,8 @@ std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise = true);
 /// For a sample of GLSL, under the relaxed rules that take loose uniforms.
 std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample);
 
-/// A shader as GLSL 3.30, with loose uniforms and combined samplers.
-std::string peer_glsl(std::vector<uint32_t> spirv);
+/// A shader as desktop GLSL, with loose uniforms and combined samplers.
+std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version);
 
 std::string peer_msl(std::vector<uint32_t> spirv);
 
