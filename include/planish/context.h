@@ -54,9 +54,11 @@ public:
     uint32_t slice_pitch() const { return slice_pitch_; }  ///< Likewise for the slices of a 3D texture.
 
     /// Copies bytes in, after checking that they fit. Does nothing on an empty Mapping.
+    /// A copy of many megabytes is shared between threads, so it is quicker than your own memcpy.
     void write(Bytes bytes, size_t offset = 0) {
-        if (bytes.empty() || offset > writable_ || bytes.size() > writable_ - offset)
-            return refuse_write(bytes.size(), offset);
+        const bool fits = offset <= writable_ && bytes.size() <= writable_ - offset;
+        if (bytes.empty() || !fits) return refuse_write(bytes.size(), offset);
+        if (bytes.size() >= size_t{1} << 20) return write_large(bytes, offset);
         std::memcpy(data_ + offset, bytes.data(), bytes.size());
     }
 
@@ -76,6 +78,7 @@ private:
           slice_pitch_(size) {}
 
     void refuse_write(size_t bytes, size_t offset) const;
+    void write_large(Bytes bytes, size_t offset) const;
 
     context::ImmediateContext* context_ = nullptr;
     context::BufferRecord* storage_ = nullptr;

@@ -1,4 +1,5 @@
 target_sources(planish_shader PRIVATE
+    bulk_copier.cpp
     file.cpp
     result.cpp
     text.cpp

@@ -89,8 +89,10 @@ Result<std::vector<TextureData>> initial_data(const TextureDesc& desc) {
 /// Packs one subresource, or zeroes it if the data ends before it.
 void pack(std::byte* to, const TextureDesc& desc, std::span<const TextureData> data, uint32_t subresource) {
     const Packing packing = packing_of(desc, subresource);
-    if (subresource < data.size())
-        return copy_rows(to, packing.row_bytes, packing.slice_bytes(), data[subresource], packing);
+    if (subresource < data.size()) {
+        BulkCopier alone(0);  // Any thread may be here.
+        return copy_rows(to, packing.row_bytes, packing.slice_bytes(), data[subresource], packing, alone);
+    }
     std::memset(to, 0, packing.bytes());
 }
 

@@ -374,6 +374,7 @@ struct ImmediateContext final : Context {
     Statistics totals;
     HazardTracker hazards;
     UploadRing ring;
+    BulkCopier copier;
     OpenPass pass;
     std::array<std::shared_ptr<backend::Sampler>, 2> default_samplers;  ///< The second compares.
     BoundState bound;

@@ -246,6 +246,10 @@ Mapping& Mapping::operator=(Mapping&& other) noexcept {
     return *this;
 }
 
+void Mapping::write_large(Bytes bytes, size_t offset) const {
+    context_->copier.copy(data_ + offset, bytes.data(), bytes.size());
+}
+
 void Mapping::refuse_write(size_t bytes, size_t offset) const {
     if (!context_ || bytes == 0) return;
     context_->call = "write";
@@ -332,7 +336,8 @@ void Context::update(const Subresource& subresource, const TextureData& data, co
         staged = packed_at(self.allocate(packing.bytes()), packing);
         if (!staged.buffer) return;
     }
-    context::copy_rows(staged.buffer->mapped + staged.offset, staged.row_pitch, staged.slice_pitch, *rows, packing);
+    context::copy_rows(staged.buffer->mapped + staged.offset, staged.row_pitch, staged.slice_pitch, *rows, packing,
+                       self.copier);
     self.upload(*texture, subresource.mip, subresource.layer, *place, staged);
 }
 

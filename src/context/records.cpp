@@ -142,12 +142,13 @@ Result<TextureData> complete(const TextureData& data, const Packing& packing) {
     return TextureData{data.bytes, static_cast<uint32_t>(row_pitch), static_cast<uint32_t>(slice_pitch)};
 }
 
-void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing) {
+void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing,
+               BulkCopier& copier) {
     const bool tight = row_pitch == packing.row_bytes && from.row_pitch == packing.row_bytes;
     const size_t runs = tight ? 1 : packing.rows, run_bytes = tight ? packing.slice_bytes() : packing.row_bytes;
     for (size_t slice = 0; slice < packing.slices; ++slice) {
         for (size_t run = 0; run < runs; ++run) {
-            std::memcpy(to + slice * slice_pitch + run * row_pitch,
+            copier.copy(to + slice * slice_pitch + run * row_pitch,
                         from.bytes.data() + slice * from.slice_pitch + run * from.row_pitch, run_bytes);
         }
     }

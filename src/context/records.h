@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/texels.h"
+#include "base/bulk_copier.h"
 #include "context/hazard_tracker.h"
 #include "context/upload_ring.h"
 #include "pipeline/service.h"
@@ -221,6 +222,7 @@ inline ViewKey view_key(const TextureView& view, backend::ViewUse use, TextureSh
 Result<TextureData> complete(const TextureData& data, const Packing& packing);
 
 /// Copies the rows of a box, whose pitches are filled in, to memory with other pitches.
-void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing);
+void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing,
+               BulkCopier& copier);
 
 }  // namespace planish::context
