@@ -113,9 +113,7 @@ PLANISH_OBS_EXPORT void device_destroy(gs_device_t* device) {
     delete device;
 }
 
-// The context belongs to no thread, and a scene is nothing to it.
-PLANISH_OBS_EXPORT void device_enter_context(gs_device_t*) {}
-PLANISH_OBS_EXPORT void device_leave_context(gs_device_t*) {}
+// A scene is nothing to the context.
 PLANISH_OBS_EXPORT void device_begin_scene(gs_device_t*) {}
 PLANISH_OBS_EXPORT void device_end_scene(gs_device_t*) {}
 

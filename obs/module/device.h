@@ -14,6 +14,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -26,6 +27,7 @@
 
 namespace planish::obs {
 
+class GlContext;
 struct Program;
 
 /// The floats in each of a vertex's texture coordinates. Each has a vertex buffer slot, after four other streams.
@@ -106,4 +108,9 @@ struct gs_device {
 
     matrix4 projection{};
     std::vector<matrix4> projection_stack;
+
+    /// For the PipeWire plugin on Linux: see gl_context.cpp.
+    std::shared_ptr<planish::obs::GlContext> gl_context;
+    gs_texture* lent_to_gl = nullptr;
+    std::thread::id opening_thread = std::this_thread::get_id();
 };

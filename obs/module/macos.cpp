@@ -80,6 +80,10 @@ Result<PlatformWindow> find_window(const gs_window& window) {
 using namespace planish;
 using namespace planish::obs;
 
+// The context belongs to no thread.
+PLANISH_OBS_EXPORT void device_enter_context(gs_device_t*) {}
+PLANISH_OBS_EXPORT void device_leave_context(gs_device_t*) {}
+
 PLANISH_OBS_EXPORT bool device_shared_texture_available() {
     return true;
 }

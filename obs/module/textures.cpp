@@ -97,6 +97,7 @@ gs_texture* create_texture(gs_device& device, gs_texture_type type, TextureDesc 
 
 void destroy_texture(gs_texture* texture) {
     if (texture && texture->device.target == texture) texture->device.target = nullptr;
+    if (texture && texture->device.lent_to_gl == texture) texture->device.lent_to_gl = nullptr;
     delete texture;
 }
 

@@ -2,6 +2,8 @@
 /// The parts of libobs's contract that libobs-opengl lacks or gets wrong, against values worked out by hand.
 #include <dlfcn.h>
 
+#include <thread>
+
 #include "support/scratch.h"
 #include "tests/sheet.h"
 
@@ -162,11 +164,18 @@ TEST(Contract, TimersAndMarkers) {
     });
 }
 
-/// The calls that linux-pipewire makes for an RGBx frame in shared memory, through the pointers that it uses.
-TEST(Contract, PipeWireSwapsRedAndBlueThroughOpenGlsNames) {
-    with_planish([](Session& session) {
-        session.load_plugin("linux-pipewire");
-        const Sheet sheet;
+/// The plugin would otherwise look for a portal on the desktop of whoever runs the test.
+void load_pipewire(const Session& session) {
+    setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:", 1);
+    session.load_plugin("linux-pipewire");
+}
+
+/// Makes linux-pipewire's calls for an RGBx frame and cursor in shared memory, on a thread of their own as it does.
+/// `find` gives the plugin's pointer to an OpenGL function.
+void expect_pipewire_swaps_red_and_blue(const std::function<void*(const std::string&)>& find) {
+    std::array<gs_texture_t*, 2> textures{};
+    std::thread([&] {
+        const Graphics lock;
         gs_dmabuf_flags flags;
         uint32_t* formats = nullptr;
         size_t count = 1;
@@ -174,20 +183,53 @@ TEST(Contract, PipeWireSwapsRedAndBlueThroughOpenGlsNames) {
         EXPECT_EQ(count, 0U);
 
         const uint8_t rgbx[] = {10, 20, 30, 0}, *levels[] = {rgbx};
-        gs_texture_t* texture = gs_texture_create(1, 1, GS_BGRX, 1, levels, GS_DYNAMIC);
-        const uint32_t name = *static_cast<uint32_t*>(gs_texture_get_obj(texture));
-        void* glad = dlopen("libobsglad.so.1", RTLD_NOW | RTLD_NOLOAD);
-        ASSERT_NE(glad, nullptr);
-        const auto bind = *static_cast<void (**)(uint32_t, uint32_t)>(dlsym(glad, "glad_glBindTexture"));
-        const auto set = *static_cast<void (**)(uint32_t, uint32_t, int)>(dlsym(glad, "glad_glTexParameteri"));
-        constexpr int texture_2d = 0x0DE1, swizzle_r = 0x8E42, swizzle_b = 0x8E44, red = 0x1903, blue = 0x1905;
-        bind(texture_2d, name);
-        set(texture_2d, swizzle_b, red);
-        set(texture_2d, swizzle_r, blue);
-        bind(texture_2d, 0);
+        for (gs_texture_t*& texture : textures) {
+            texture = gs_texture_create(1, 1, GS_BGRX, 1, levels, GS_DYNAMIC);
+            const uint32_t name = *static_cast<uint32_t*>(gs_texture_get_obj(texture));
+            const auto bind = reinterpret_cast<void (*)(uint32_t, uint32_t)>(find("glBindTexture"));
+            const auto set = reinterpret_cast<void (*)(uint32_t, uint32_t, int)>(find("glTexParameteri"));
+            constexpr int texture_2d = 0x0DE1, swizzle_r = 0x8E42, swizzle_b = 0x8E44, red = 0x1903, blue = 0x1905;
+            bind(texture_2d, name);
+            set(texture_2d, swizzle_b, red);
+            set(texture_2d, swizzle_r, blue);
+            bind(texture_2d, 0);
+        }
+    }).join();
+    for (gs_texture_t* texture : textures) {
+        const Sheet sheet;
         Sheet::draw(texture);
         EXPECT_THAT(pixel_at(sheet.picture(), 1, 1), ElementsAre(10, 20, 30, 255));
         gs_texture_destroy(texture);
+    }
+}
+
+TEST(Contract, PipeWireOf29CallsOpenGlThroughASharedLibrary) {
+    with_planish([](Session& session) {
+        load_pipewire(session);
+        session.load_plugin("obs-transitions");
+        void* glad = dlopen("libobsglad.so.1", RTLD_NOW | RTLD_NOLOAD);
+        ASSERT_NE(glad, nullptr);
+        expect_pipewire_swaps_red_and_blue(
+            [&](const std::string& name) { return *static_cast<void**>(dlsym(glad, ("glad_" + name).c_str())); });
+    });
+}
+
+TEST(Contract, PipeWireOf32LoadsOpenGlForItself) {
+    with_planish([](Session& session) {
+        void* gl = dlopen("libGL.so.1", RTLD_NOW | RTLD_GLOBAL);
+        ASSERT_NE(gl, nullptr);
+        const auto get_address = reinterpret_cast<void* (*)(const char*)>(dlsym(gl, "glXGetProcAddressARB"));
+        // The plugin's gladLoadGL reads this string without checking it.
+        const auto gl_version = [&] {
+            const Graphics lock;
+            return reinterpret_cast<const char* (*)(uint32_t)>(get_address("glGetString"))(0x1F02);
+        };
+        EXPECT_EQ(gl_version(), nullptr);
+        load_pipewire(session);
+        ASSERT_NE(gl_version(), nullptr);
+        session.load_plugin("obs-transitions");
+        EXPECT_EQ(gl_version(), nullptr);
+        expect_pipewire_swaps_red_and_blue([&](const std::string& name) { return get_address(name.c_str()); });
     });
 }
 
