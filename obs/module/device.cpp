@@ -2,6 +2,8 @@
 /// Opening the device, frames, timers and markers.
 #include "device.h"
 
+#include <obs.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
@@ -61,6 +63,17 @@ Result<Device> open_device() {
                            .compile_threads = compile_threads});
 }
 
+/// On Linux the browser plugin asks Chromium for dmabufs even when it is told that there are none, and stays blank.
+/// It reads this setting, which is never saved, as it loads.
+void keep_browser_off_dmabufs() {
+#ifndef __APPLE__
+    if (!obs_initialized()) return;
+    obs_data_t* settings = obs_get_private_data();
+    obs_data_set_bool(settings, "BrowserHWAccel", false);
+    obs_data_release(settings);
+#endif
+}
+
 }  // namespace
 }  // namespace planish::obs
 
@@ -106,6 +119,7 @@ PLANISH_OBS_EXPORT int device_create(gs_device_t** device, uint32_t /*adapter*/)
     blog(LOG_INFO, "Planish %s on %s (%s)", PLANISH_VERSION, last_opened.name.c_str(), last_opened.driver.c_str());
     *device = new gs_device(*std::move(opened));
     matrix4_identity(&(*device)->projection);
+    keep_browser_off_dmabufs();
     return GS_SUCCESS;
 }
 

@@ -233,6 +233,15 @@ TEST(Contract, PipeWireOf32LoadsOpenGlForItself) {
     });
 }
 
+TEST(Contract, TheBrowserIsToldToPaintInMemory) {
+    with_planish([](Session&) {
+        obs_data_t* settings = obs_get_private_data();
+        obs_data_set_default_bool(settings, "BrowserHWAccel", true);
+        EXPECT_FALSE(obs_data_get_bool(settings, "BrowserHWAccel"));
+        obs_data_release(settings);
+    });
+}
+
 TEST(Launcher, PutsTheModuleFirstAndPassesArgumentsOn) {
     const testing::Scratch scratch;
     scratch.write("obs",
