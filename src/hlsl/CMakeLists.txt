@@ -6,8 +6,8 @@ function(planish_hlsl_phase phase)
 endfunction()
 
 planish_hlsl_phase(preprocess
-    condition.cpp failure.cpp include_search.cpp keywords.cpp lexer.cpp macro_expander.cpp preprocessor.cpp
-    source_map.cpp token.cpp
+    arena.cpp condition.cpp failure.cpp include_search.cpp keywords.cpp lexer.cpp macro_expander.cpp
+    preprocessor.cpp source_map.cpp token.cpp
 )
 planish_hlsl_phase(check
     builtin_types.cpp check_calls.cpp check_intrinsics.cpp check_operators.cpp check_resources.cpp check_values.cpp

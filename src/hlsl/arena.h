@@ -71,13 +71,9 @@ private:
         return reinterpret_cast<T*>(std::exchange(next_, next_ + bytes));
     }
 
-    void grow(size_t bytes) {
-        left_ = std::max(bytes, std::clamp<size_t>(total_ / 4, 32 << 10, 1 << 20));
-        charge(left_);
-        next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(left_)).get();
-    }
+    void grow(size_t bytes);
 
-    std::vector<std::unique_ptr<std::byte[]>> blocks_;
+    std::vector<std::unique_ptr<std::byte, void (*)(void*)>> blocks_;
     std::byte* next_ = nullptr;
     size_t left_ = 0;
     size_t total_ = 0;

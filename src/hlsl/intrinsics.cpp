@@ -147,7 +147,10 @@ constexpr Intrinsic table[] = {
      PLANISH_FOLD(static_cast<int32_t>(to_bits(a, type)))},
     {"asuint", 1, Domain::word, Shape::each, Yield::uint, Lowering::core, {spv::OpBitcast, spv::OpBitcast, 0}, nullptr,
      PLANISH_FOLD(to_bits(a, type))},
-    {"f16tof32", 1, Domain::uint, Shape::each, Yield::real, Lowering::unpack_half},
+    {"f16tof32", 1, Domain::uint, Shape::each, Yield::real, Lowering::unpack_half, {},
+     "asfloat(a << 16 & 0x80000000 | __single_bits(a & 0x7fff))"},
+    formula("__single_bits", 1, Domain::uint, Shape::each,
+            "a >= 0x7c00 ? a << 13 | 0x7f800000 : a >= 0x400 ? (a << 13) + 0x38000000 : asuint(F(a) / 16777216)"),
     // Direct3D rounds towards zero, so a finite value never becomes infinite. SPIR-V leaves the rounding open.
     formula("f32tof16", 1, Domain::real, Shape::each, "asuint(a) >> 16 & 0x8000 | __half_bits(asuint(a) & 0x7fffffff)"),
     formula("__half_bits", 1, Domain::uint, Shape::each,

@@ -9,7 +9,7 @@
 namespace planish::hlsl {
 
 SpirvBuilder::SpirvBuilder() : interned_(256) {
-    for (auto* section : {&names_, &decorations_, &globals_, &functions_}) section->reserve(512);
+    for (auto* section : {&names_, &decorations_, &globals_}) section->reserve(512);
     require(spv::CapabilityShader);
     append_text(preamble_, spv::OpExtInstImport, {glsl_}, "GLSL.std.450");
     append(preamble_, spv::OpMemoryModel, {spv::AddressingModelLogical, spv::MemoryModelGLSL450});
@@ -118,8 +118,11 @@ Id SpirvBuilder::begin_function(Body& body, Id result, std::span<Id> parameters)
 
 void SpirvBuilder::end_function(Body* outer) {
     act(spv::OpFunctionEnd);
-    for (const auto* part : {&body_->head, &body_->code})
-        functions_.insert(functions_.end(), part->begin(), part->end());
+    constexpr size_t piece_words = 8192;
+    if (functions_.empty() || functions_.back().size() > piece_words)
+        functions_.emplace_back().reserve(piece_words * 5 / 4);
+    std::vector<uint32_t>& piece = functions_.back();
+    for (const auto* part : {&body_->head, &body_->code}) piece.insert(piece.end(), part->begin(), part->end());
     body_ = outer;
 }
 
@@ -157,10 +160,10 @@ std::vector<uint32_t> SpirvBuilder::finish() const {
     std::vector<uint32_t> module;
     module.reserve(5 + words_);
     module.insert(module.end(), {spv::MagicNumber, version_1_3, 0, next_id_, 0});
-    for (const auto* section :
-         {&capabilities_, &extensions_, &preamble_, &modes_, &names_, &decorations_, &globals_, &functions_}) {
+    for (const auto* section : {&capabilities_, &extensions_, &preamble_, &modes_, &names_, &decorations_, &globals_}) {
         module.insert(module.end(), section->begin(), section->end());
     }
+    for (const auto& piece : functions_) module.insert(module.end(), piece.begin(), piece.end());
     return module;
 }
 

@@ -86,7 +86,8 @@ private:
     size_t words_ = 0;
     size_t global_count_ = 0;
     std::vector<spv::Capability> required_;
-    std::vector<uint32_t> capabilities_, extensions_, preamble_, modes_, names_, decorations_, globals_, functions_;
+    std::vector<uint32_t> capabilities_, extensions_, preamble_, modes_, names_, decorations_, globals_;
+    std::vector<std::vector<uint32_t>> functions_;  ///< In pieces, so that a long module is not copied as it grows.
     std::vector<Interned> interned_;
     size_t interned_count_ = 0;
     Body* body_ = nullptr;
