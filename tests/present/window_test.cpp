@@ -95,6 +95,17 @@ TEST_F(Windows, EightBitValuesReachTheScreenUnchangedThroughEachKindOfHandle) {
     }
 }
 
+TEST_F(Windows, ShowRowZeroAtTheBottomUnderOpenGlsConventions) {
+    desc_.conventions = Conventions::opengl;
+    Window window = attach({desk->open(0, small)[0]});
+    present_pattern(window, small, 1);
+    ASSERT_TRUE(window.wait_until_shown(60s));
+    std::vector<Rgb> expected;
+    for (uint32_t i = 0; i < small.width * small.height; ++i)
+        expected.push_back(pattern(i % small.width, small.height - 1 - i / small.width, 1));
+    EXPECT_TRUE(desk->screenshot(0, small).pixels == expected);
+}
+
 TEST_F(Windows, ConvertsFloatHdrAndMultisampledFramesForAnSrgbDisplay) {
     Window window = attach({desk->open(0, small)[0]});
     EXPECT_TRUE(window.supports(ColorSpace::srgb));
