@@ -14,7 +14,12 @@ Result<void> validate_spirv(std::span<const uint32_t> words, const std::string& 
     spvtools::ValidatorOptions options;
     options.SetScalarBlockLayout(true);
     try {
-        if (tools.Validate(words.data(), words.size(), options)) return {};
+        // Naming the ids takes a quarter of the time, and only a message needs it.
+        for (const bool names : {false, true}) {
+            fault.clear();
+            options.SetFriendlyNames(names);
+            if (tools.Validate(words.data(), words.size(), options)) return {};
+        }
     } catch (const std::exception& exception) {  // The validator indexes with at() before it has checked everything.
         fault = exception.what();
     }
