@@ -22,6 +22,25 @@ bool closes(Tok kind) {
     return kind == Tok::close_paren || kind == Tok::close_bracket || kind == Tok::close_brace;
 }
 
+/// An open bracket, and a bound on the depth of the expression that it holds so far.
+struct Bracket {
+    const Word* word = nullptr;  ///< Null for the file itself.
+    bool is_list = false;        ///< Its commas are not operators.
+    size_t earlier = 0;          ///< The depth up to the last comma.
+    size_t operators = 0;        ///< Since that comma.
+    size_t inner = 0;            ///< The deepest bracket since that comma.
+
+    size_t depth() const { return std::max(earlier, operators + inner); }
+};
+
+/// Whether a bracket holds arguments or an initialiser list.
+bool opens_list(const Word& before, const Word& bracket, bool in_list) {
+    if (bracket.kind == Tok::open_brace) return in_list || before.kind == Tok::assign;
+    if (bracket.kind != Tok::open_paren) return false;
+    return before.kind == Tok::close_bracket ||
+           (before.is_name() && !before.is_any({"if", "else", "for", "while", "do", "switch", "case", "return"}));
+}
+
 }  // namespace
 
 bool Word::is_any(std::initializer_list<std::string_view> texts) const {
@@ -90,34 +109,33 @@ void Texts::repeat(Words& words, Phrase phrase) {
 
 void check_nesting(Phrase words) {
     constexpr size_t operator_limit = 2048;  // Each is a level of glslang's tree, which it walks by recursion.
-    struct Open {
-        const Word* bracket;
-        size_t outer_operators;
-    };
-    std::vector<Open> open;
-    size_t operators = 0;
-    for (const Word& word : words) {
+    std::vector<Bracket> open(1);
+    for (size_t i = 0; i < words.size(); ++i) {
+        const Word& word = words[i];
         if (partner_of(word.kind) != Tok::end) {
-            open.push_back({&word, operators});
             if (open.size() > hlsl::limits::nesting)
                 hlsl::fail_limit(word.location, "the depth of nesting", hlsl::limits::nesting);
+            open.push_back({&word, opens_list(words[i - 1], word, open.back().is_list)});
         } else if (closes(word.kind)) {
-            if (open.empty()) hlsl::fail(word.location, "this '{}' closes nothing", word.text);
-            const Tok expected = partner_of(open.back().bracket->kind);
+            const Bracket closed = open.back();
+            if (!closed.word) hlsl::fail(word.location, "this '{}' closes nothing", word.text);
+            const Tok expected = partner_of(closed.word->kind);
             if (word.kind != expected)
                 hlsl::fail(word.location, "expected '{}' before '{}'", hlsl::spelling(expected), word.text);
-            operators = open.back().outer_operators + (word.kind == Tok::close_bracket);
             open.pop_back();
+            open.back().inner = std::max(open.back().inner, closed.depth());
+            open.back().operators += word.kind == Tok::close_bracket;
         } else if (word.kind == Tok::semicolon || word.kind == Tok::comma) {
-            operators = open.empty() ? 0 : open.back().outer_operators;
+            Bracket& bracket = open.back();
+            bracket.earlier = word.kind == Tok::comma ? bracket.depth() + !bracket.is_list : 0;
+            bracket.operators = bracket.inner = 0;
         } else if (!word.is_name() && word.kind != Tok::number && word.kind != Tok::colon) {
-            ++operators;
+            ++open.back().operators;
         }
-        if (operators > operator_limit)
+        if (open.back().depth() > operator_limit)
             hlsl::fail_limit(word.location, "the number of operators in one expression", operator_limit);
     }
-    if (!open.empty())
-        hlsl::fail(open.back().bracket->location, "this '{}' is never closed", open.back().bracket->text);
+    if (const Word* word = open.back().word) hlsl::fail(word->location, "this '{}' is never closed", word->text);
 }
 
 bool is_qualifier(std::string_view text) {

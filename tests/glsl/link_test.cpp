@@ -140,5 +140,23 @@ TEST(GlslLink, RefusesWhatItCannotRun) {
     EXPECT_THAT(refusal({{sum + "; }"}}), HasSubstr("number of operators"));
 }
 
+TEST(GlslLink, BoundsTheDepthOfAnExpressionButNotTheLengthOfAList) {
+    const auto times = [](int count, std::string_view text) {
+        std::string all;
+        while (count-- > 0) all += text;
+        return all;
+    };
+    const std::string start = "uniform float x; void main() { gl_Position.x = ";
+    for (const std::string& deep : {"x" + times(100'000, ", x"), "x; if (x" + times(100'000, ", x") + " > 0.0) {}",
+                                    times(200, "(") + "x" + times(200, times(1000, "+x") + ")")}) {
+        EXPECT_THAT(refusal({{start + deep + "; }"}}), HasSubstr("number of operators"));
+    }
+    const std::string list = "-1.0" + times(3000, ", -1.0");
+    for (const std::string& wide : {"float[](" + list + ")[int(x)]", "x; float table[] = {" + list + "}",
+                                    "x" + times(500, " + (x * x - x * x + x)")}) {
+        EXPECT_TRUE(GlslProgram::link({{start + wide + "; }"}}));
+    }
+}
+
 }  // namespace
 }  // namespace planish::test
