@@ -92,7 +92,9 @@ Version read_version(hlsl::Lexer& lexer) {
     const hlsl::Token number = lexer.next_on_line();
     const auto value = number.kind == Tok::number ? hlsl::parse_number(number.text()) : std::nullopt;
     Version version{value && value->value < 1000 ? static_cast<uint32_t>(value->value) : 0};
-    version.es = lexer.next_on_line().text() == "es" || version.number == 100;
+    const std::string_view profile = lexer.next_on_line().text();
+    version.es = profile == "es" || version.number == 100;
+    version.compatibility = profile == "compatibility";
     if (version.es ? lists(es_versions, version.number) : lists(desktop_versions, version.number)) return version;
     throw hlsl::Failure{number.location, "there is no such version of GLSL",
                         "the versions run from 110 to 460, and 100, 300 es, 310 es and 320 es"};
@@ -125,6 +127,7 @@ std::vector<Define> predefined_macros(const Outline& outline, std::optional<Stag
     if (version.es) macros.push_back({"GL_ES"});
     if (version.es || version.number >= 130) macros.push_back({"GL_FRAGMENT_PRECISION_HIGH"});
     if (!version.es && version.number >= 150) macros.push_back({"GL_core_profile"});
+    if (version.compatibility) macros.push_back({"GL_compatibility_profile"});
     using Names = std::span<const std::string_view>;
     for (const std::string_view name : version.es ? Names(es_extensions) : Names(desktop_extensions))
         macros.push_back({std::string(name)});

@@ -8,6 +8,7 @@ namespace planish::glsl {
 struct Version {
     uint32_t number = 110;
     bool es = false;
+    bool compatibility = false;
 };
 
 /// One source, preprocessed for one stage.

@@ -65,6 +65,18 @@ void restore_names(std::vector<Uniform>& uniforms) {
     }
 }
 
+/// Uniforms are found by name, and Vulkan allows no location on a texture.
+void drop_uniform_locations(spirv::Module& module) {
+    std::unordered_set<uint32_t> textures;
+    for (const auto& [op, operands] : module.instructions) {
+        if (op == spv::OpVariable && operands[2] == spv::StorageClassUniformConstant) textures.insert(operands[1]);
+    }
+    std::erase_if(module.instructions, [&](const spirv::Instruction& one) {
+        return one.op == spv::OpDecorate && one.operands[1] == spv::DecorationLocation &&
+               textures.contains(one.operands[0]);
+    });
+}
+
 /// Each resource's `slot` is left as the binding that it asks for.
 ShaderCode import_stage(spirv::Module& module, Stage stage) {
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
@@ -72,6 +84,7 @@ ShaderCode import_stage(spirv::Module& module, Stage stage) {
                             ErrorCode::unsupported_feature};
     }
     spirv::make_push_constants_uniform(module);
+    drop_uniform_locations(module);
     spirv::split_combined_samplers(module);
     const std::map<uint32_t, DeclaredResource> declared = declared_resources(module);
     Result<spirv::Interface> described = spirv::reflect(spirv::encode(module), stage, true);
