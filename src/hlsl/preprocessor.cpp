@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "hlsl/condition.h"
+#include "hlsl/huge_pages.h"
 #include "hlsl/include_search.h"
 #include "hlsl/lexer.h"
 #include "hlsl/macro_expander.h"
@@ -33,6 +34,7 @@ public:
         predefine();
         std::vector<Token> tokens;
         tokens.reserve(std::min(text.size() / 2 + 1024, limits::tokens));
+        prefer_huge_pages(tokens.data(), tokens.capacity() * sizeof(Token));
         do {
             tokens.push_back(expander_.next());
             tokens.back().majority = majority_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hlsl/failure.h"
+#include "hlsl/huge_pages.h"
 
 namespace planish::hlsl {
 
@@ -159,6 +160,7 @@ std::vector<uint32_t> SpirvBuilder::finish() const {
     constexpr uint32_t version_1_3 = 0x00010300;
     std::vector<uint32_t> module;
     module.reserve(5 + words_);
+    prefer_huge_pages(module.data(), module.capacity() * sizeof(uint32_t));
     module.insert(module.end(), {spv::MagicNumber, version_1_3, 0, next_id_, 0});
     for (const auto* section : {&capabilities_, &extensions_, &preamble_, &modes_, &names_, &decorations_, &globals_}) {
         module.insert(module.end(), section->begin(), section->end());

@@ -134,7 +134,7 @@ TEST(VulkanAllocator, RangesAreAlignedApartAndJoinedWhenFreed) {
     backend::vulkan::Allocator allocator(gpu);
     std::vector<backend::vulkan::Allocator::Allocation> live;
     const auto allocate = [&](VkDeviceSize size, VkDeviceSize alignment) {
-        return allocator.allocate({size, alignment, ~0U}, backend::Storage::device, false).value();
+        return allocator.allocate({size, alignment, ~0U}, backend::Storage::device, true).value();
     };
     std::mt19937 random(1);
     for (int step = 0; step < 2000; ++step) {
