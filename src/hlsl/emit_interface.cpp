@@ -194,11 +194,11 @@ Emitter::Value Emitter::read_port(const Port& port) {
     }
     Value read = load(port_place(port, false));
     const auto number = [&](const Type* of, double value) { return Value{of, splat(of, value)}; };
-    if (port.builtin == spv::BuiltInVertexIndex || port.builtin == spv::BuiltInInstanceIndex) {
+    const bool counts_vertices = port.builtin == spv::BuiltInVertexIndex;
+    if (counts_vertices || port.builtin == spv::BuiltInInstanceIndex) {
         // Direct3D counts from zero in every draw, and Vulkan from the draw's first vertex or instance.
-        const Id base = builtin_variable(
-            port.builtin == spv::BuiltInVertexIndex ? spv::BuiltInBaseVertex : spv::BuiltInBaseInstance,
-            type_of(port.type), false);
+        const Id base = builtin_variable(counts_vertices ? spv::BuiltInBaseVertex : spv::BuiltInBaseInstance,
+                                         type_of(port.type), false);
         read.id = uint_op(spv::OpISub, read.id, spirv_.op(spv::OpLoad, type_of(port.type), {base}));
     } else if (port.builtin == spv::BuiltInFragCoord && type->components == 4) {
         // Direct3D gives w, and Vulkan its reciprocal.
