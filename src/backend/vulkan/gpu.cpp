@@ -92,7 +92,7 @@ int rank_of(VkPhysicalDeviceType type) {
     }
 }
 
-constexpr std::string_view no_driver = "no driver is installed; on Debian, mesa-vulkan-drivers has one for any machine";
+constexpr std::string_view no_driver = "no driver found a GPU; on Debian, mesa-vulkan-drivers has one that needs none";
 
 }  // namespace
 
