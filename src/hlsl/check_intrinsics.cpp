@@ -28,7 +28,6 @@ const Type* result_type(Yield yield, const Type* type) {
     switch (yield) {
     case Yield::same: return type;
     case Yield::scalar: return scalar_type(type->scalar);
-    case Yield::boolean: return type->with(Scalar::boolean);
     case Yield::uint: return type->with(Scalar::uint32);
     case Yield::int32: return type->with(Scalar::int32);
     case Yield::real: return type->with(Scalar::float32);

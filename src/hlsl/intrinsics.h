@@ -32,7 +32,7 @@ enum class Shape : uint8_t {
 };
 
 /// The result, in terms of the arguments' common type.
-enum class Yield : uint8_t { same, scalar, boolean, uint, int32, real, nothing };
+enum class Yield : uint8_t { same, scalar, uint, int32, real, nothing };
 
 /// How the emitter computes it.
 enum class Lowering : uint8_t {
