@@ -16,6 +16,7 @@
 #include <span>
 #include <vector>
 
+#include "base/digest.h"
 #include "planish/device.h"
 #include "planish/window.h"
 
@@ -75,6 +76,8 @@ struct Constant {
 
 /// A shader that the device can run, not yet compiled.
 struct Shader : Object {
+    /// Of all that it is compiled from: its canonical code, constants and storage formats. The core fills it in.
+    Digest digest;
     bool linkable = false;  ///< compile_part() and link() work for it.
     /// compile_part() works, and does the slow part of compile() ahead of time.
     bool shares_parts = false;
