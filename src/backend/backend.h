@@ -23,6 +23,7 @@
 namespace planish::backend {
 
 struct Batch;
+class DriverCache;
 class SwapChain;
 
 inline constexpr auto forever = std::chrono::nanoseconds::max();
@@ -179,6 +180,14 @@ public:
     virtual Created<Pipeline> compile_compute(const Shader& shader) = 0;
     /// Quick enough for a draw to wait for. The parts outlive the pipeline.
     virtual Created<Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) = 0;
+
+    /// Names the GPU and driver, for people too. It differs wherever data that one compiled may not suit the other.
+    virtual std::string driver_identity() const { return info().name + ", " + info().driver; }
+    /// Called before any compile if there is a cache, and with null after the last. It must not read the disk itself.
+    virtual void use_cache(DriverCache* /*cache*/) {}
+    /// Stores what the back end has gathered and not yet stored. The cache's thread calls it about once a second, while
+    /// compiles may be running, and once more at shutdown. It is quick when there is nothing new.
+    virtual void save_to_cache() {}
 
     virtual Created<CommandBuffer> create_command_buffer() = 0;
     /// Encodes the batch and sends it to the GPU, where it ends with a full barrier and then sets the timeline to

@@ -1,0 +1,28 @@
+/// What it takes to compile a shader or a pipeline again, on any device.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pipeline/linkage.h"
+
+namespace planish::pipeline {
+
+struct ShaderRecipe {
+    std::shared_ptr<const ShaderCode> code;  ///< Canonical, so that equal shaders are one recipe.
+    std::vector<backend::Constant> constants;
+    std::vector<Format> storage_formats;  ///< As Shader::fix_storage_formats takes them, or empty.
+    std::string label;                    ///< No part of its identity.
+};
+
+/// The arguments of describe_pipeline.
+struct PipelineRecipe {
+    std::shared_ptr<const ShaderRecipe> vertex;
+    std::shared_ptr<const ShaderRecipe> pixel;  ///< May be null.
+    VertexLayout layout;
+    BlendState blend;
+    Setup setup;
+};
+
+}  // namespace planish::pipeline
