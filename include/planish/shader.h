@@ -19,10 +19,17 @@
 
 namespace planish {
 
+struct MetalCode;
+struct PrebuiltMsl;
+
 /// One stage, translated: valid Vulkan SPIR-V and its interface.
 struct ShaderCode {
     std::vector<uint32_t> spirv;
     Reflection reflection;
+    /// Instead of SPIR-V, for a shader that is written for Metal. See planish/metal_shader.h.
+    std::shared_ptr<const MetalCode> native;
+    /// What a bundle holds for Metal, so that nothing is translated when it is drawn with.
+    std::shared_ptr<const PrebuiltMsl> prebuilt;
 };
 
 struct Define {
