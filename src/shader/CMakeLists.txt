@@ -26,6 +26,9 @@ add_library(planish_spirv OBJECT
     msl/to_msl.cpp
     msl/writer.cpp
     opengl_conventions.cpp
+    prebuilt_msl.cpp
+    serial/shader_code.cpp
+    serial/validate_code.cpp
     validate.cpp
 )
 set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core SPIRV-Tools-static)

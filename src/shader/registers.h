@@ -1,0 +1,27 @@
+#pragma once
+
+#include "planish/reflection.h"
+#include "planish/state.h"
+
+namespace planish {
+
+inline constexpr uint32_t max_constant_buffer_bytes = 65536;
+
+/// One of Direct3D's four files of registers.
+struct RegisterClass {
+    char letter;
+    uint32_t slots;
+};
+
+constexpr RegisterClass register_class(ResourceKind kind) {
+    switch (kind) {
+    case ResourceKind::constant_buffer: return {'b', max_constant_buffers};
+    case ResourceKind::sampler: return {'s', max_samplers};
+    case ResourceKind::texture:
+    case ResourceKind::typed_buffer:
+    case ResourceKind::buffer: return {'t', max_shader_inputs};
+    default: return {'u', max_shader_outputs};
+    }
+}
+
+}  // namespace planish
