@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "planish/pipelines.h"
 #include "planish/reflection.h"
 #include "planish/resources.h"
 #include "planish/result.h"
@@ -151,8 +152,10 @@ struct Statistics {
     uint64_t upload_ring_bytes = 0;   ///< The ring's size now.
     uint64_t linked_pipelines = 0;    ///< Fast links of parts.
     uint64_t compiled_pipelines = 0;  ///< Whole, optimised pipelines.
-    uint64_t compile_waits = 0;       ///< Times that a draw or dispatch waited for a shader to compile.
-    uint64_t compile_wait_ns = 0;
+    uint64_t compiled_shaders = 0;    ///< Single stages, for linking. Equal shaders count once.
+    uint64_t generic_draws = 0;       ///< Times that a generic variant stood in, for one draw or a run of them.
+    uint64_t interpreted_draws = 0;
+    uint64_t skipped_draws = 0;  ///< Under StallPolicy::skip.
     uint64_t errors = 0;
 };
 
@@ -217,6 +220,10 @@ public:
     void reset_state();
 
     // Work.
+
+    /// Starts compiling a draw's pipeline, and says whether it is ready. A loading screen can ask each frame. The bound
+    /// state stays as it is. After an error there is nothing to wait for, so that gives true.
+    bool prepare(const DrawSetup& setup);
 
     void draw(uint32_t vertices, uint32_t first_vertex = 0);
     void draw_instanced(uint32_t vertices, uint32_t instances, uint32_t first_vertex = 0, uint32_t first_instance = 0);

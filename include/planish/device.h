@@ -20,7 +20,9 @@
 #include <string>
 #include <string_view>
 
+#include "planish/cache.h"
 #include "planish/context.h"
+#include "planish/pipelines.h"
 #include "planish/resources.h"
 #include "planish/result.h"
 #include "planish/shader.h"
@@ -65,11 +67,16 @@ struct DeviceDesc {
     bool driver_validation = false;
     Linking linking = Linking::automatic;
     Submission submission = Submission::own_thread;
-    /// The most threads that compile shaders. Zero: one for each core but one. Each costs the driver a few megabytes.
+    /// The most threads that compile shaders, each of which costs the driver a few megabytes. Zero suits the machine.
+    /// Work that no draw waits for leaves one of them idle or, with zero, one core.
     uint32_t compile_threads = 0;
     /// Bounds the uploads that the GPU has yet to consume. A program that gets further ahead is held back.
     uint64_t upload_budget = 256 << 20;
     Conventions conventions = Conventions::direct3d;
+    StallPolicy stalls = StallPolicy::ladder;
+    Interpreter interpreter = Interpreter::automatic;
+    Force force = Force::none;
+    CacheDesc cache;
 };
 
 struct DeviceInfo {
@@ -143,6 +150,16 @@ public:
     /// Finds `tint`, `lights[2].color`, or `weights[3]` and the elements after it, in any of a shader's constant
     /// buffers.
     Result<UniformHandle> find_uniform(Shader shader, std::string_view name) const;
+
+    /// Whether a shader has compiled as far as it can without the state of a draw. True too if it never will.
+    bool ready(Shader shader) const;
+    /// Of the compiles that creating shaders, drawing and Context::prepare have started.
+    Progress compile_progress() const;
+    void wait_for_compiles() const;
+    /// Of the shaders and pipelines that are being compiled because the cache lists them.
+    Progress prewarm_progress() const;
+    void wait_for_prewarm() const;
+    StallReport stall_report() const;
 
     /// Whether the GPU has passed the fence. After device loss every fence has passed.
     bool passed(Fence fence) const;

@@ -106,6 +106,9 @@ struct TextureDesc {
     bool target = false;    ///< It can be a colour or depth target. Implied by a depth format or several samples.
     bool storage = false;   ///< It can be an RWTexture.
     bool typeless = false;  ///< Views may take any colour format of the same size. The sRGB twin needs no flag.
+    /// It is a target that is shown in a window and never sampled, copied or read, so StallPolicy::skip may leave draws
+    /// out of it. Such a depth buffer goes only with such colour targets.
+    bool present_only = false;
     /// The first subresources, tightly packed: each mip of layer 0, then of layer 1, as in a DDS file. The rest start
     /// as zero.
     Bytes data;
@@ -223,6 +226,7 @@ struct OptionValue {
 struct ShaderDesc {
     std::span<const OptionValue> options;  ///< Those left out keep their defaults.
     std::string_view label;                ///< For messages. Empty takes the entry point's name.
+    bool validate = false;  ///< Turns on Metal's shader validation for the pipelines that use it. Not for Vulkan.
 };
 
 /// As an attribute's offset: straight after the one before it in the same slot.

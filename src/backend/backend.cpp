@@ -29,6 +29,21 @@ void CommandList::append(const CommandList& other) {
     size_ += other.size_;
 }
 
+void CommandList::set_pipeline(size_t at, const Pipeline* pipeline) {
+    if (pipeline) {
+        reinterpret_cast<SetPipeline*>(&bytes_[at + sizeof(Header)])->pipeline = pipeline;
+        return;
+    }
+    constexpr Op dependents[] = {Op::Bind,     Op::SetVertexBuffer, Op::Draw, Op::DrawIndexed, Op::DrawIndirect,
+                                 Op::Dispatch, Op::DispatchIndirect};
+    const auto header = [&]() -> Header& { return *reinterpret_cast<Header*>(&bytes_[at]); };
+    header().op = Op::dropped;
+    for (; at < size_ && header().op != Op::SetPipeline; at += header().bytes) {
+        if (std::find(std::begin(dependents), std::end(dependents), header().op) != std::end(dependents))
+            header().op = Op::dropped;
+    }
+}
+
 void CommandList::grow(size_t bytes) {
     capacity_ = std::max({size_t{16} << 10, 2 * capacity_, size_ + bytes});
     auto larger = std::make_unique_for_overwrite<std::byte[]>(capacity_);

@@ -79,6 +79,7 @@ struct Constant {
 struct Shader : Object {
     /// Of all that it is compiled from: its canonical code, constants and storage formats. The core fills it in.
     Digest digest;
+    bool validate = false;  ///< From ShaderDesc. The core fills it in.
     bool linkable = false;  ///< compile_part() and link() work for it.
     /// compile_part() works, and does the slow part of compile() ahead of time.
     bool shares_parts = false;
@@ -178,6 +179,10 @@ public:
     virtual Created<Part> compile_part(const Shader& shader, const Variant& variant) = 0;
     virtual Created<Pipeline> compile(const PipelineDesc& desc) = 0;
     virtual Created<Pipeline> compile_compute(const Shader& shader) = 0;
+    /// Whether link() would compile nothing but the parts. Never blocks.
+    virtual bool can_link(const PipelineDesc& /*desc*/) const { return true; }
+    /// Slow. It follows the compile() of a pipeline that could not be linked, so that others like it can be.
+    virtual void prepare_link(const PipelineDesc& /*desc*/) {}
     /// Quick enough for a draw to wait for. The parts outlive the pipeline.
     virtual Created<Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) = 0;
 

@@ -225,6 +225,7 @@ enum class Op : uint32_t {
 #define PLANISH_ENUMERATOR(name) name,
     PLANISH_COMMANDS(PLANISH_ENUMERATOR)
 #undef PLANISH_ENUMERATOR
+        dropped,  ///< A command that visit() passes over.
 };
 
 #define PLANISH_OP_OF(name)           \
@@ -268,12 +269,16 @@ public:
     case Op::name: visitor(*reinterpret_cast<const name*>(at + sizeof(Header))); break;
                 PLANISH_COMMANDS(PLANISH_VISIT)
 #undef PLANISH_VISIT
+            case Op::dropped: break;
             }
             at += header.bytes;
         }
     }
 
     void append(const CommandList& other);
+    /// Fills in the SetPipeline that was pushed at an earlier value of size(). Null drops it instead, with every
+    /// command that needs it.
+    void set_pipeline(size_t at, const Pipeline* pipeline);
 
     size_t size() const {
         return size_;

@@ -4,8 +4,11 @@ target_sources(planish_shader PRIVATE
     file.cpp
     result.cpp
     text.cpp
+    trace.cpp
     worker_pool.cpp
 )
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(planish_shader SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(planish_shader PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -5,16 +5,14 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/text.h"
+
 namespace planish {
 
 std::string_view to_string(ErrorCode code) {
-    static const auto names = [] {
-#define PLANISH_NAME(name) std::string(#name),
-        std::array spelt{PLANISH_ERROR_CODES(PLANISH_NAME)};
+#define PLANISH_NAME(name) hyphenated(#name),
+    static const std::array names{PLANISH_ERROR_CODES(PLANISH_NAME)};
 #undef PLANISH_NAME
-        for (std::string& name : spelt) std::replace(name.begin(), name.end(), '_', '-');
-        return spelt;
-    }();
     return names[static_cast<size_t>(code)];
 }
 

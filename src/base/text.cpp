@@ -34,6 +34,11 @@ std::string to_upper(std::string_view text) {
     return upper;
 }
 
+std::string hyphenated(std::string identifier) {
+    std::replace(identifier.begin(), identifier.end(), '_', '-');
+    return identifier;
+}
+
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                       [](char x, char y) { return to_upper(x) == to_upper(y); });

@@ -11,6 +11,8 @@ constexpr char to_upper(char c) {
 }
 
 std::string to_upper(std::string_view text);
+/// An identifier as messages spell it: "stale_handle" gives "stale-handle".
+std::string hyphenated(std::string identifier);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 /// Finds, among the names it is shown, the one that `wanted` is most likely a misspelling of.

@@ -1,38 +1,119 @@
 #include "base/worker_pool.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace planish {
 
-WorkerPool::~WorkerPool() {
-    {
-        const std::lock_guard lock(mutex_);
-        stopping_ = true;
-    }
-    wake_.notify_all();
-    for (std::thread& thread : threads_) thread.join();
+bool Job::needs_are_ready() const {
+    return std::all_of(needs_.begin(), needs_.end(), [](const auto& need) { return need->ready(); });
 }
 
-void WorkerPool::post(Priority priority, std::weak_ptr<Job> job) {
+std::chrono::nanoseconds Job::age() const {
+    return started() ? std::chrono::steady_clock::now() - start_.load() : std::chrono::nanoseconds(0);
+}
+
+WorkerPool::WorkerPool(unsigned max_threads)
+    : max_threads_(max_threads ? max_threads : 2 * std::max(std::thread::hardware_concurrency(), 2U)),
+      max_in_background_(std::max(max_threads ? max_threads : max_threads_ / 2, 2U) - 1) {}
+
+WorkerPool::~WorkerPool() {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    posted_.notify_all();
+    // A worker that is starting another adds it before it ends itself.
+    while (!threads_.empty()) {
+        std::vector<std::thread> threads = std::exchange(threads_, {});
+        lock.unlock();
+        for (std::thread& thread : threads) thread.join();
+        lock.lock();
+    }
+}
+
+void WorkerPool::post(Priority priority, const std::shared_ptr<Job>& job) {
+    if (job->ready()) return;
     {
         const std::lock_guard lock(mutex_);
-        queues_[static_cast<size_t>(priority)].push_back(std::move(job));
-        if (++unfinished_ > threads_.size() && threads_.size() < max_threads_)
+        if (priority >= job->priority_ || stopping_) return;
+        promote(priority, job);
+        if (thread_count_ == 0) {
+            ++thread_count_;
             threads_.emplace_back([this] { work(); });
+        }
     }
-    wake_.notify_one();
+    posted_.notify_one();
+}
+
+void WorkerPool::promote(Priority priority, const std::shared_ptr<Job>& job) {
+    if (job->started() || priority >= job->priority_) return;
+    const bool first_time = std::exchange(job->priority_, priority) == Priority::none;
+    for (const auto& need : job->needs_) {
+        if (first_time && !need->ready()) need->dependents_.push_back(job);
+        promote(priority, need);
+    }
+    enqueue(job);
+}
+
+void WorkerPool::enqueue(const std::shared_ptr<Job>& job) {
+    if (job->needs_are_ready()) queues_[static_cast<size_t>(job->priority_)].push_back(job);
+}
+
+void WorkerPool::wait(const Job& job) {
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [&] { return job.ready(); });
+}
+
+void WorkerPool::run(Job& job, std::unique_lock<std::mutex>& lock) {
+    job.start_ = std::chrono::steady_clock::now();
+    lock.unlock();
+    job.run();
+    lock.lock();
+    job.ready_.store(true, std::memory_order_release);
+    Job::Needs dependents;
+    for (const auto& weak : std::exchange(job.dependents_, {})) {
+        if (auto dependent = weak.lock()) enqueue(dependents.emplace_back(std::move(dependent)));
+    }
+    finished_.notify_all();
+    if (dependents.empty()) return;
+    posted_.notify_one();
+    lock.unlock();
+    dependents.clear();  // One may have lost its other owners, and freeing it calls the driver.
+    lock.lock();
+}
+
+std::deque<std::weak_ptr<Job>>* WorkerPool::next_queue() {
+    const auto end = busy_in_background_ < max_in_background_ ? queues_.end() : queues_.begin() + 1;
+    const auto queue = std::find_if(queues_.begin(), end, [](const auto& each) { return !each.empty(); });
+    return queue == end ? nullptr : &*queue;
 }
 
 void WorkerPool::work() {
     std::unique_lock lock(mutex_);
     while (true) {
-        wake_.wait(lock, [&] { return stopping_ || !queues_[0].empty() || !queues_[1].empty(); });
+        posted_.wait(lock, [&] { return stopping_ || next_queue(); });
         if (stopping_) return;
-        auto& queue = queues_[queues_[0].empty() ? 1 : 0];
-        const std::weak_ptr<Job> next = std::move(queue.front());
+        // Workers start and wake each other, which spares the thread that posts.
+        if (busy_ + 1 == thread_count_ && thread_count_ < max_threads_) {
+            ++thread_count_;
+            lock.unlock();
+            std::thread spare([this] { work(); });
+            lock.lock();
+            threads_.push_back(std::move(spare));
+            continue;
+        }
+        auto& queue = *next_queue();
+        std::shared_ptr<Job> job = queue.front().lock();
         queue.pop_front();
+        if (job && !job->started()) {
+            const unsigned background = &queue != queues_.data();
+            ++busy_, busy_in_background_ += background;
+            if (next_queue()) posted_.notify_one();
+            run(*job, lock);
+            --busy_, busy_in_background_ -= background;
+        }
         lock.unlock();
-        if (const auto job = next.lock()) job->run();
+        job = nullptr;
         lock.lock();
-        --unfinished_;
     }
 }
 

@@ -1,8 +1,9 @@
-/// Work that starts early on other threads, and that whoever needs it first may take over.
+/// Work that starts early on other threads, most urgent first.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -14,64 +15,87 @@
 
 namespace planish {
 
-class Job {
-public:
-    virtual ~Job() = default;
-    virtual void run() = 0;
+/// From the most urgent down.
+enum class Priority : uint8_t {
+    waiting,   ///< A draw cannot do without it.
+    drawn,     ///< A draw has a stand-in for it.
+    created,   ///< The program has made the shader, or asked for the pipeline.
+    optimise,  ///< It will replace something that works.
+    prewarm,   ///< An earlier run needed it.
+    none,      ///< Not posted.
 };
 
-/// A value that is computed once, by a worker or by the first thread to ask for it.
+/// It runs once, after the jobs that it needs. One whose last owner lets go before it starts is cancelled.
+class Job {
+public:
+    using Needs = std::vector<std::shared_ptr<Job>>;
+
+    explicit Job(Needs needs) : needs_(std::move(needs)) {}
+    virtual ~Job() = default;
+
+    bool ready() const { return ready_.load(std::memory_order_acquire); }
+    bool needs_are_ready() const;
+    /// Zero until it starts.
+    std::chrono::nanoseconds age() const;
+
+private:
+    friend class WorkerPool;
+    using Time = std::chrono::steady_clock::time_point;
+
+    virtual void run() = 0;
+    bool started() const { return start_.load() != Time(); }
+
+    const Needs needs_;
+    std::atomic<bool> ready_ = false;
+    // Only the pool changes these, under its lock.
+    std::atomic<Time> start_{};
+    Priority priority_ = Priority::none;
+    std::vector<std::weak_ptr<Job>> dependents_;
+};
+
+/// A job with a value. What `compute` captures outlives that value.
 template <typename T>
 class Task final : public Job {
 public:
-    explicit Task(std::function<T()> compute) : compute_(std::move(compute)) {}
+    explicit Task(std::function<T()> compute, Needs needs = {}) : Job(std::move(needs)), compute_(std::move(compute)) {}
 
-    bool ready() const { return ready_.load(std::memory_order_acquire); }
-
-    /// Computes the value here if no worker has begun to, so a waiter never queues behind other jobs.
-    const T& get() {
-        run();
-        return *value_;
-    }
-
-    void run() override {
-        if (ready()) return;
-        const std::lock_guard lock(mutex_);
-        if (value_) return;
-        value_.emplace(compute_());
-        compute_ = nullptr;
-        ready_.store(true, std::memory_order_release);
-    }
+    /// Only once it is ready.
+    const T& value() const { return *value_; }
 
 private:
+    void run() override { value_.emplace(compute_()); }
+
     std::function<T()> compute_;
-    std::mutex mutex_;
     std::optional<T> value_;
-    std::atomic<bool> ready_ = false;
 };
 
-enum class Priority : uint8_t { soon, background };
-
-/// Starts its threads as jobs arrive. Destroying it waits for the running jobs and drops the rest.
+/// No lock is held while a job runs. Destroying the pool waits for the running jobs and drops the rest.
 class WorkerPool {
 public:
-    /// Zero leaves one core to the caller, and takes the rest.
-    explicit WorkerPool(unsigned max_threads = 0)
-        : max_threads_(max_threads ? max_threads : std::max(std::thread::hardware_concurrency(), 2U) - 1) {}
+    /// Threads start as they are needed. Work below Priority::waiting leaves one of several free, or with zero one
+    /// core. Zero allows two for each core, so that waiting work starts at once while other work fills the rest.
+    explicit WorkerPool(unsigned max_threads = 0);
     ~WorkerPool();
 
-    /// A job whose last owner lets go before it starts is cancelled.
-    void post(Priority priority, std::weak_ptr<Job> job);
+    /// Queues a job and what it needs, or promotes them if they are queued at a lower priority.
+    void post(Priority priority, const std::shared_ptr<Job>& job);
+    /// Sleeps until a job that has been posted is ready.
+    void wait(const Job& job);
 
 private:
+    void promote(Priority priority, const std::shared_ptr<Job>& job);
+    void enqueue(const std::shared_ptr<Job>& job);
+    void run(Job& job, std::unique_lock<std::mutex>& lock);
+    std::deque<std::weak_ptr<Job>>* next_queue();
     void work();
 
-    const unsigned max_threads_;
+    const unsigned max_threads_, max_in_background_;
     std::mutex mutex_;
-    std::condition_variable wake_;
-    std::array<std::deque<std::weak_ptr<Job>>, 2> queues_;  ///< By Priority.
+    std::condition_variable posted_, finished_;
+    /// By Priority. A job that is promoted leaves its old entry behind, which is ignored.
+    std::array<std::deque<std::weak_ptr<Job>>, static_cast<size_t>(Priority::none)> queues_;
     std::vector<std::thread> threads_;
-    size_t unfinished_ = 0;
+    unsigned thread_count_ = 0, busy_ = 0, busy_in_background_ = 0;
     bool stopping_ = false;
 };
 

@@ -9,6 +9,7 @@ set(context_sources
     errors.cpp
     hazard_tracker.cpp
     index_lists.cpp
+    ladder.cpp
     maps.cpp
     metal_capture.cpp
     opengl.cpp

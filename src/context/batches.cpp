@@ -1,4 +1,5 @@
 /// When work is submitted, how far the CPU may run ahead, and when things are freed.
+#include "base/trace.h"
 #include "context/immediate_context.h"
 
 namespace planish {
@@ -90,7 +91,9 @@ uint64_t ImmediateContext::submit() {
 void ImmediateContext::wait_for(uint64_t fence) {
     if (device.timeline.completed() < fence && device.timeline.poll() < fence) {
         ++totals.gpu_waits;
+        const auto start = trace::Clock::now();
         device.timeline.wait(fence);
+        trace::slice("wait", "GPU", start);
     }
     reclaim();
 }
@@ -101,6 +104,7 @@ void ImmediateContext::reclaim() {
     for (; done != in_flight.end() && (*done)->fence <= completed; ++done) {
         read_counters(**done);
         upload_bytes_in_flight -= (*done)->upload_bytes;
+        (*done)->promises.clear();
         spare_batches.push_back(std::move(*done));
     }
     in_flight.erase(in_flight.begin(), done);
@@ -176,6 +180,7 @@ Fence Context::end_frame() {
     auto& self = context::ImmediateContext::of(*this).enter("end_frame");
     const uint64_t fence = self.submit();
     self.wait_for(std::exchange(self.frame_fences[self.totals.frames++ % self.frame_fences.size()], fence));
+    self.frame_start += trace::slice("frame", "frame", self.frame_start);
     return {fence};
 }
 
@@ -190,7 +195,7 @@ Statistics Context::statistics() const {
     statistics.barriers = self.hazards.barriers();
     statistics.upload_ring_bytes = self.ring.size();
     statistics.errors = self.device.reporter->count();
-    self.device.pipelines.add_to(statistics);
+    self.device.pipelines.compiler().add_to(statistics);
     return statistics;
 }
 

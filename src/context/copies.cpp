@@ -126,6 +126,7 @@ bool ImmediateContext::copy_texels(TextureRecord& to, const Subresource& to_part
                     name_of(to));
     }
 
+    if (!check_readable(from)) return false;
     if (!to.texture) {
         BufferRecord& linear = *to.linear[to.index_of(to_part.mip, to_part.layer)];
         copy_to_linear(linear, place_in(linear, *place), from, region_of(from, from_part, *source));
@@ -220,7 +221,7 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
                   name_of(*target));
     } else if (box.width != room.width || box.height != room.height) {
         self.fail(ErrorCode::out_of_bounds, "{} and {} must have the same size", name_of(*source), name_of(*target));
-    } else {
+    } else if (self.check_readable(*source)) {
         const context::UsageRange read = self.settle(*source, source->range(0, from.layer), Access::read);
         self.transfer(backend::Resolve{context::region_of(*target, to, box), context::region_of(*source, from, box)},
                       read, self.settle(*target, target->range(to.mip, to.layer), Access::write));

@@ -29,7 +29,7 @@ Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc des
     const uint32_t chain = std::bit_width(longest);
     if (desc.layers == 0) desc.layers = cube ? 6 : 1;
     if (desc.mips == all_mips) desc.mips = chain;
-    if (desc.memory == Memory::gpu) desc.target |= has_depth(desc.format) || desc.samples > 1;
+    if (desc.memory == Memory::gpu) desc.target |= has_depth(desc.format) || desc.samples > 1 || desc.present_only;
 
     if (!desc.width || !desc.height || !desc.depth)
         return invalid("a texture's width, height and depth must be at least 1");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/trace.h"
 #include "context/immediate_context.h"
 #include "planish/glsl.h"
 
@@ -91,21 +92,24 @@ Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& op
     forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
     auto backend = open(forwarded);
     if (!backend) return backend.error();
-    return Device(std::make_shared<DeviceState>(desc, reporter, std::move(*backend)));
+    return Device(std::make_shared<DeviceState>(forwarded, reporter, std::move(*backend)));
 }
 
 DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors,
                          std::unique_ptr<backend::Device> opened)
     : conventions(desc.conventions),
+      stalls(desc.stalls),
+      force(desc.force),
       reporter(std::move(errors)),
       backend(std::move(opened)),
-      pipelines(*backend, desc.linking, desc.compile_threads),
-      timeline(*backend, *reporter, desc.submission),
+      pipelines(*backend, desc),
+      timeline(*backend, pipelines, *reporter, desc.submission),
       context(std::make_unique<ImmediateContext>(*this, desc.upload_budget)) {}
 
 DeviceState::~DeviceState() {
     // Work that was never flushed may still write to a wrapped texture.
     context->finish();
+    if (auto saved = trace::save(); !saved) reporter->report(saved.error());
 }
 
 Result<std::shared_ptr<backend::Sampler>> DeviceState::share_sampler(const SamplerDesc& desc) {
@@ -225,6 +229,31 @@ Result<UniformHandle> Device::find_uniform(Shader shader, std::string_view name)
     const auto* record = state_->shaders.find(shader);
     if (!record) return context::stale("shader");
     return context::find_uniform(shader, *record, name);
+}
+
+bool Device::ready(Shader shader) const {
+    const auto* record = state_->shaders.find(shader);
+    return !record || record->shader.ready();
+}
+
+Progress Device::compile_progress() const {
+    return state_->pipelines.compiler().progress(Priority::created);
+}
+
+void Device::wait_for_compiles() const {
+    state_->pipelines.compiler().wait(Priority::created);
+}
+
+Progress Device::prewarm_progress() const {
+    return state_->pipelines.compiler().progress(Priority::prewarm);
+}
+
+void Device::wait_for_prewarm() const {
+    state_->pipelines.compiler().wait(Priority::prewarm);
+}
+
+StallReport Device::stall_report() const {
+    return state_->pipelines.stall_report();
 }
 
 bool Device::passed(Fence fence) const {

@@ -34,6 +34,8 @@ struct DeviceState {
     }
 
     const Conventions conventions;
+    const StallPolicy stalls;
+    const Force force;
 
     // Members are destroyed from the last to the first, and each needs those above it.
     std::shared_ptr<Reporter> reporter;

@@ -28,8 +28,7 @@ uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state,
 
 }  // namespace
 
-ShaderRecord* ImmediateContext::find_shader(Stage stage) {
-    const Shader handle = bound.of(stage).shader;
+ShaderRecord* ImmediateContext::find_shader(Stage stage, Shader handle) {
     ShaderRecord* shader = device.shaders.find(handle);
     if (shader && shader->stage == stage) [[likely]]
         return shader;
@@ -134,17 +133,25 @@ bool ImmediateContext::record_pipeline() {
     pipeline::Shader* pixel = nullptr;
     if (!vertex || (current.shaders[1] && !(pixel = fit_to_storage(*current.shaders[1])))) return false;
     const RasterState& raster = bound.fixed.raster;
-    const pipeline::Pipeline& found =
-        device.pipelines.find({vertex,
-                               pixel,
-                               layout ? layout->layout : nullptr,
-                               bound.blend,
-                               {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}});
-    if (!found.best) return fail(*found.error);
-    batch->draws.push(backend::SetPipeline{found.best});
-    if (!(dirty & dirty_vertex_buffers) && current.pipeline->streams != found.streams) dirty |= dirty_vertex_buffers;
-    current.pipeline = &found;
+    const pipeline::Key key{vertex,
+                            pixel,
+                            layout ? layout->layout : nullptr,
+                            bound.blend,
+                            {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}};
+    const pipeline::Pipeline& found = device.pipelines.find(key);
+    if (!found.best || device.force != Force::none) [[unlikely]]
+        return climb_ladder(key, found);
+    if (current.promised || current.shaders[0]->binds_options || (pixel && current.shaders[1]->binds_options))
+        [[unlikely]]
+        return take_pipeline(key, found, {});
+    set_pipeline(found);
     return true;
+}
+
+void ImmediateContext::set_pipeline(const pipeline::Pipeline& pipeline) {
+    batch->draws.push(backend::SetPipeline{pipeline.best});
+    if (!(dirty & dirty_vertex_buffers) && current.pipeline->streams != pipeline.streams) dirty |= dirty_vertex_buffers;
+    current.pipeline = &pipeline;
 }
 
 inline bool ImmediateContext::record_vertex_buffers() {
@@ -304,11 +311,13 @@ void ImmediateContext::record_dispatch(const Command& command) {
     if (!shader || !record_bindings(*shader, dirty_stage, scratch)) return hazards.abandon_scope();
     pipeline::Shader* fitted = fit_to_storage(*shader);
     if (!fitted) return hazards.abandon_scope();
-    const auto& pipeline = device.pipelines.find_compute(*fitted);
-    if (!pipeline) return fail(pipeline.error()), hazards.abandon_scope();
+    const auto& compilation = device.pipelines.find_compute(*fitted);
+    const bool ready = compilation->ready();
+    if (ready && !compilation->value()) return fail(compilation->value().error()), hazards.abandon_scope();
 
     hazards.close_scope(backend::compute_work, batch->commands);
-    batch->commands.push(backend::SetPipeline{pipeline->get()});
+    if (!ready) promise(batch->commands, compilation, {.shader = shader->label(), .cause = StallCause::compute});
+    batch->commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
     batch->commands.append(scratch);
     batch->commands.push(command);
 }

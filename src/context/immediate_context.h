@@ -101,6 +101,7 @@ struct DrawState {
     std::array<ShaderRecord*, 2> shaders{};  ///< By Stage.
     bool writes = false;                     ///< Either writes to a u register.
     const pipeline::Pipeline* pipeline = nullptr;
+    bool promised = false;               ///< It was not ready when it was recorded.
     uint64_t vertices = 0, indices = 0;  ///< How many the bound buffers hold.
     bool instance_streams = false;
     uint32_t stream_count = 0;
@@ -139,7 +140,7 @@ struct CounterUse {
     uint32_t round, slot;
 };
 
-struct RecordedBatch : backend::Batch {
+struct RecordedBatch : PromisedBatch {
     std::vector<CounterUse> counter_uses;
     uint64_t upload_bytes = 0;
 };
@@ -205,6 +206,9 @@ struct ImmediateContext final : Context {
                                           TextureShape shape);
     /// The size of a range that lies in the buffer and is not empty, or zero.
     uint32_t check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size);
+    bool check_readable(const TextureRecord& texture) {
+        return !texture.desc.present_only || fail(ErrorCode::wrong_usage, "{} {}", name_of(texture), never_read);
+    }
     bool check_subresource(const TextureRecord& texture, const Subresource& subresource);
     Slice allocate(uint32_t size) {
         const Slice slice = ring.allocate(size);
@@ -251,10 +255,12 @@ struct ImmediateContext final : Context {
     bool prepare_listed_draw();  ///< For other files, since the above is inline.
     bool prepare_pass();
     bool drop_bindings();
-    ShaderRecord* find_shader(Stage stage);
+    ShaderRecord* find_shader(Stage stage, Shader handle);
+    ShaderRecord* find_shader(Stage stage) { return find_shader(stage, bound.of(stage).shader); }
     /// The shader as it must be compiled for the u registers that are bound. Null after an error.
     pipeline::Shader* fit_to_storage(ShaderRecord& shader);
     bool record_pipeline();
+    void set_pipeline(const pipeline::Pipeline& pipeline);
     bool check_vertex_buffers();
     bool record_vertex_buffers();
     bool record_index_buffer();
@@ -268,7 +274,21 @@ struct ImmediateContext final : Context {
     template <typename Command>
     void record_dispatch(const Command& command);
 
+    // ladder.cpp
+    /// Records the best stand-in for a draw's own pipeline, or a promise of that. False drops the draw.
+    bool climb_ladder(const pipeline::Key& key, const pipeline::Pipeline& own);
+    bool take_generic(const pipeline::Key& key);
+    /// Records a pipeline, ready or not. `stall` gives the cause if the batch comes to wait for it.
+    bool take_pipeline(const pipeline::Key& key, const pipeline::Pipeline& pipeline, Stall stall);
+    void bind_options(ShaderRecord& shader, const pipeline::Shader* chosen);
+    bool may_skip();
+    /// The next command in the list must be the SetPipeline to fill in.
+    void promise(backend::CommandList& commands, const pipeline::Compilation<backend::Pipeline>& pending, Stall stall);
+    bool prepare_setup(const DrawSetup& setup);
+
     // index_lists.cpp
+    /// What the back end draws a topology as, with indices of 16 bits or more.
+    static Topology listed_topology(Topology topology, bool last_vertex_provokes);
     /// Whether a draw needs what no back end does.
     bool needs_index_list(bool indexed) const {
         return bound.topology > Topology::points || (indexed && bound.index_buffer.type == IndexType::uint8) ||
@@ -391,6 +411,7 @@ struct ImmediateContext final : Context {
     std::vector<QueryRecord*> active_queries;
     std::vector<uint64_t> counter_values;
     uint32_t label_depth = 0;
+    std::chrono::steady_clock::time_point frame_start = std::chrono::steady_clock::now();
 
     bool readback_recorded = false;
     uint64_t staged_bytes = 0, buried_bytes = 0;  ///< In this batch.

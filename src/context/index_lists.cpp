@@ -67,6 +67,10 @@ void widen_indices(const std::byte* from, bool restarts, std::vector<uint32_t>& 
 
 }  // namespace
 
+Topology ImmediateContext::listed_topology(Topology topology, bool last_vertex_provokes) {
+    return topology > Topology::points || last_vertex_provokes ? list_topology(topology) : topology;
+}
+
 bool ImmediateContext::last_vertex_provokes() const {
     const ShaderRecord* pixel = device.shaders.find(bound.stages[static_cast<size_t>(Stage::pixel)].shader);
     return pixel && pixel->last_vertex_provokes && bound.topology != Topology::points;

@@ -136,6 +136,7 @@ bool ImmediateContext::check_single_sample(const TextureRecord& texture) {
 
 BufferRecord* ImmediateContext::mirror_of(BufferRecord& storage) {
     TextureRecord* texture = storage.texture;
+    if (texture && !check_readable(*texture)) return nullptr;
     const UsageRange source = texture ? settle(*texture, texture->range(storage.mip, storage.layer), Access::read)
                                       : settle(storage, Access::read);
     if (storage.mirror && storage.mirrored_write == source.first->written) return storage.mirror.get();

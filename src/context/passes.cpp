@@ -66,6 +66,12 @@ bool ImmediateContext::begin_pass() {
                         name_of(*surface->texture), surface->width, surface->height, surface->texture->desc.samples,
                         command.width, command.height, command.formats.samples);
         }
+        const auto is_kept = [](const auto& other) { return !other->surface.texture->desc.present_only; };
+        if (depth && surface->texture->desc.present_only &&
+            std::any_of(placed.begin(), placed.begin() + count, is_kept)) {
+            return fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
+                        name_of(*surface->texture));
+        }
         const bool volume = surface->texture->desc.type == TextureType::texture_3d;
         if (!volume && hazards.conflicts_with_scope(surface->usages, Access::write)) {
             return fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",

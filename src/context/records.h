@@ -172,6 +172,7 @@ struct ShaderRecord : Record {
 
     Stage stage = Stage::vertex;
     bool writes = false;                  ///< To any u register.
+    bool binds_options = false;           ///< Its generic variant was drawn last, so its table is one longer.
     bool last_vertex_provokes = false;    ///< It has a flat input, under OpenGL's conventions.
     bool needs_target_height = false;     ///< It measures gl_FragCoord from the top, under them.
     std::vector<backend::Binding> table;  ///< What its last Bind command held.
@@ -180,7 +181,7 @@ struct ShaderRecord : Record {
     std::vector<ShaderSlot> samplers;
     pipeline::Shader shader;
 
-    const Reflection& reflection() const { return shader.module->code.reflection; }
+    const Reflection& reflection() const { return shader.module->code->reflection; }
     const std::string& label() const { return shader.module->label; }
 };
 
@@ -198,6 +199,8 @@ struct QueryRecord : Record {
         fence = value = 0;
     }
 };
+
+inline constexpr std::string_view never_read = "is present_only, so it cannot be read; create it without that";
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);

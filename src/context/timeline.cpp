@@ -4,8 +4,8 @@
 
 namespace planish::context {
 
-Timeline::Timeline(backend::Device& device, Reporter& reporter, Submission submission)
-    : device_(device), reporter_(reporter) {
+Timeline::Timeline(backend::Device& device, pipeline::Service& pipelines, Reporter& reporter, Submission submission)
+    : device_(device), pipelines_(pipelines), reporter_(reporter) {
     if (submission == Submission::own_thread) thread_ = std::thread([this] { run(); });
 }
 
@@ -19,7 +19,7 @@ Timeline::~Timeline() {
     if (thread_.joinable()) thread_.join();
 }
 
-void Timeline::submit(const backend::Batch& batch) {
+void Timeline::submit(PromisedBatch& batch) {
     {
         const std::lock_guard lock(mutex_);
         queue_[batch.fence % max_in_flight] = &batch;
@@ -37,15 +37,16 @@ void Timeline::run() {
         std::unique_lock lock(mutex_);
         queued_changed_.wait(lock, [&] { return stopping_ || queued_ > submitted_; });
         if (stopping_) return;
-        const backend::Batch& batch = *queue_[(submitted_ + 1) % max_in_flight];
+        PromisedBatch& batch = *queue_[(submitted_ + 1) % max_in_flight];
         lock.unlock();
         send(batch);
     }
 }
 
-void Timeline::send(const backend::Batch& batch) {
+void Timeline::send(PromisedBatch& batch) {
     const uint64_t fence = batch.fence;
     if (!lost_) {
+        keep_promises(batch);
         if (const Result<> sent = device_.submit(batch); !sent) {
             // Later batches build on this one, so none can run. Earlier ones must end before they count as completed.
             (void)device_.wait(fence - 1, backend::forever);
@@ -57,6 +58,14 @@ void Timeline::send(const backend::Batch& batch) {
         submitted_ = fence;
     }
     submitted_changed_.notify_all();
+}
+
+void Timeline::keep_promises(PromisedBatch& batch) {
+    for (const auto& [promise, commands, at] : batch.promises) {
+        const auto& pipeline = pipelines_.keep(promise);
+        commands->set_pipeline(at, pipeline ? pipeline->get() : nullptr);
+        if (!pipeline) reporter_.report(pipeline.error(), commands == &batch.draws ? "draw" : "dispatch");
+    }
 }
 
 uint64_t Timeline::poll() {

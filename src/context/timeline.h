@@ -8,8 +8,20 @@
 
 #include "backend/commands.h"
 #include "context/reporter.h"
+#include "pipeline/service.h"
 
 namespace planish::context {
+
+/// A batch whose pipelines may still be compiling. They are waited for only as it is sent, so that all of a frame's
+/// compile at once, and while the rest of it is recorded.
+struct PromisedBatch : backend::Batch {
+    struct Promised {
+        pipeline::Promise promise;
+        backend::CommandList* commands;
+        size_t at;  ///< Where its SetPipeline is.
+    };
+    std::vector<Promised> promises;
+};
 
 /// Takes batches to the back end, on a thread of its own if asked, and follows the GPU's progress through them.
 /// Batches have the fences 1, 2, 3 and so on. Once the device is lost, every batch counts as completed.
@@ -17,12 +29,12 @@ class Timeline {
 public:
     static constexpr size_t max_in_flight = 256;
 
-    Timeline(backend::Device& device, Reporter& reporter, Submission submission);
+    Timeline(backend::Device& device, pipeline::Service& pipelines, Reporter& reporter, Submission submission);
     /// Waits for the GPU.
     ~Timeline();
 
     /// For the context's thread. The batch must not change until it has completed.
-    void submit(const backend::Batch& batch);
+    void submit(PromisedBatch& batch);
 
     /// The latest fence that is known to have passed. It asks the driver nothing.
     uint64_t completed() const { return completed_.load(std::memory_order_acquire); }
@@ -39,10 +51,12 @@ public:
 
 private:
     void run();
-    void send(const backend::Batch& batch);
+    void send(PromisedBatch& batch);
+    void keep_promises(PromisedBatch& batch);
     void advance(uint64_t fence);
 
     backend::Device& device_;
+    pipeline::Service& pipelines_;
     Reporter& reporter_;
     std::atomic<uint64_t> completed_ = 0;
     std::atomic<uint64_t> submitted_ = 0;
@@ -50,7 +64,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable queued_changed_, submitted_changed_;
-    std::array<const backend::Batch*, max_in_flight> queue_{};  ///< By fence.
+    std::array<PromisedBatch*, max_in_flight> queue_{};  ///< By fence.
     uint64_t queued_ = 0;
     bool stopping_ = false;
     std::thread thread_;

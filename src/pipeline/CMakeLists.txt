@@ -1,4 +1,6 @@
 target_sources(planish PRIVATE
+    compiler.cpp
     linkage.cpp
     service.cpp
+    stall_log.cpp
 )

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/texels.h"
 #include "base/text.h"
@@ -26,7 +27,7 @@ const T* find_semantic(std::span<const T> all, const U& wanted) {
 }
 
 Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
-    for (const Varying& input : vertex.code.reflection.inputs) {
+    for (const Varying& input : vertex.canonical->reflection.inputs) {
         const auto mismatch = [&](const std::string& fault) {
             return Error{ErrorCode::input_layout_mismatch, fmt::format("vertex shader '{}' reads {}{}{}", vertex.label,
                                                                        input.semantic, input.index, fault)};
@@ -48,8 +49,8 @@ Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layo
 
 Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
     bool moved = false;
-    for (const Varying& input : pixel.code.reflection.inputs) {
-        const Varying* output = find_semantic<Varying>(vertex.code.reflection.outputs, input);
+    for (const Varying& input : pixel.canonical->reflection.inputs) {
+        const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
         if (!output) {
             return Error{
                 ErrorCode::stage_mismatch,
@@ -78,7 +79,7 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
                       backend::PipelineDesc& desc) {
     const auto output_at = [&](uint32_t target) -> const Varying* {
         if (!pixel) return nullptr;
-        const auto& outputs = pixel->code.reflection.outputs;
+        const auto& outputs = pixel->canonical->reflection.outputs;
         const auto found =
             std::find_if(outputs.begin(), outputs.end(), [&](const Varying& each) { return each.location == target; });
         return found == outputs.end() ? nullptr : &*found;
@@ -167,15 +168,35 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
     return layout;
 }
 
+Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets) {
+    if (!std::has_single_bit(targets.samples))
+        return Error{ErrorCode::invalid_argument, "the sample count of the targets is a power of two"};
+    for (uint32_t index = 0; index <= max_targets; ++index) {
+        const bool depth = index == max_targets;
+        const Format format = depth ? targets.depth : targets.colors[index];
+        if (format == Format::none) continue;
+        const FormatSupport support = device.support(format);
+        if (!support.target || !(support.sample_counts & targets.samples)) {
+            return Error{ErrorCode::unsupported_feature, fmt::format("this device cannot draw to {} with {} samples",
+                                                                     info(format).name, targets.samples)};
+        }
+        if (has_depth(format) != depth) {
+            return Error{ErrorCode::format_mismatch,
+                         fmt::format("{} is no format for {}", info(format).name, depth ? "depth" : "colour")};
+        }
+    }
+    return {};
+}
+
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
                                                 const Module* pixel, const VertexLayout* layout,
                                                 const BlendState& blend, const Setup& setup) {
-    backend::PipelineDesc desc{.vertex = vertex.shader.get(),
-                               .pixel = pixel ? pixel->shader.get() : nullptr,
+    backend::PipelineDesc desc{.vertex = vertex.shader,
+                               .pixel = pixel ? pixel->shader : nullptr,
                                .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
                                .topology = setup.topology,
                                .targets = setup.targets};
-    for (const Option& option : pixel ? std::span(pixel->code.reflection.options) : std::span<const Option>()) {
+    for (const Option& option : pixel ? std::span(pixel->canonical->reflection.options) : std::span<const Option>()) {
         if (option.name == sample_count_option && option.value != setup.targets.samples)
             desc.pixel_variant.sample_count = {option.id, setup.targets.samples};
     }

@@ -9,12 +9,20 @@
 
 namespace planish::pipeline {
 
-/// A shader as the back end took it. It never changes, so compile jobs share it.
+struct Distinct;
+
+/// A shader as it was created. It never changes, so threads share it.
 struct Module {
-    ShaderCode code;
     std::string label;
-    std::vector<backend::Constant> constants;
-    std::unique_ptr<backend::Shader> shader;
+    std::shared_ptr<const ShaderCode> code;       ///< As the program gave it.
+    std::shared_ptr<const ShaderCode> canonical;  ///< What the back end compiles.
+    Digest canonical_digest;
+    std::vector<backend::Constant> constants;  ///< By the ids of the canonical code. Defaults are left out.
+    std::vector<Format> storage_formats;       ///< Empty, or what Shader::fix_storage_formats takes.
+    bool validate = false;
+
+    std::shared_ptr<Distinct> distinct;
+    const backend::Shader* shader = nullptr;  ///< The distinct's.
 };
 
 /// Attributes with upper-case semantics and every offset filled in.
@@ -31,6 +39,9 @@ struct Setup {
 
     bool operator==(const Setup&) const = default;
 };
+
+/// For formats that do not come from textures, which were checked when they were made.
+Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
 /// Matches inputs to outputs by semantic. `pixel` and `layout` may be null.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cstring>
 
 #include "base/text.h"
+#include "base/trace.h"
 
 namespace planish::pipeline {
 namespace {
+
+constexpr size_t max_retired_builds = 256;
 
 uint32_t bits_of(ScalarType type, double value) {
     switch (type) {
@@ -21,7 +23,7 @@ uint32_t bits_of(ScalarType type, double value) {
 }
 
 Result<std::vector<backend::Constant>> constants_for(const Module& module, std::span<const OptionValue> values) {
-    const std::vector<Option>& options = module.code.reflection.options;
+    const std::vector<Option>& options = module.code->reflection.options;
     std::vector<backend::Constant> constants;
     for (const OptionValue& given : values) {
         const auto option =
@@ -33,8 +35,11 @@ Result<std::vector<backend::Constant>> constants_for(const Module& module, std::
                                                                                        module.label, given.name))};
         }
         std::erase_if(constants, [&](const backend::Constant& earlier) { return earlier.id == option->id; });
-        constants.push_back({option->id, bits_of(option->type, given.value)});
+        // A default that is spelt out must not make another shader.
+        const uint32_t bits = bits_of(option->type, given.value);
+        if (bits != bits_of(option->type, option->value)) constants.push_back({option->id, bits});
     }
+    std::sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
     return constants;
 }
 
@@ -48,11 +53,6 @@ std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> input
         stream->alignment = std::max(stream->alignment, attribute_alignment(input.format));
     }
     return streams;
-}
-
-template <typename T, typename Compile>
-Compilation<T> make_compilation(Compile compile) {
-    return std::make_shared<Task<backend::Created<T>>>(std::move(compile));
 }
 
 /// Hashes the bytes of a value that has no padding. The top bits are the best mixed.
@@ -76,52 +76,47 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
     return hash_bytes(blend, 0);
 }
 
-Service::Service(backend::Device& device, Linking linking, uint32_t threads)
-    : device_(device), linking_(linking), workers_(threads) {
-    if (linking == Linking::automatic) linking_ = device.info().software ? Linking::fast : Linking::fast_then_optimised;
+Service::Service(backend::Device& device, const DeviceDesc& desc)
+    : device_(device),
+      wants_generics_(desc.stalls != StallPolicy::wait || desc.force == Force::generic),
+      compiler_(device, desc.linking, desc.compile_threads) {}
+
+Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority) {
+    Module module{.label = std::string(desc.label.empty() ? code.reflection.entry_point : desc.label)};
+    module.canonical = module.code = std::make_shared<ShaderCode>(std::move(code));
+    module.canonical_digest = digest_of(std::as_bytes(std::span(module.code->spirv)));
+    module.validate = desc.validate;
+    if (desc.validate && device_.info().backend == Backend::vulkan) {
+        return Error{ErrorCode::unsupported_feature,
+                     "only Metal validates single shaders; on Vulkan set DeviceDesc::driver_validation"};
+    }
+    auto constants = constants_for(module, desc.options);
+    if (!constants) return constants.error();
+    module.constants = std::move(*constants);
+    auto shader = start(std::move(module), priority);
+    if (shader && wants_generics_) add_generic(*shader);
+    return shader;
 }
 
-Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
-    const auto module = std::make_shared<Module>();
-    module->label = desc.label.empty() ? std::string_view(code.reflection.entry_point) : desc.label;
-    module->code = std::move(code);
-    const auto constants = constants_for(*module, desc.options);
-    if (!constants) return constants.error();
-    module->constants = *constants;
-    return start(module, {});
+Result<Shader> Service::start(Module module, Priority priority) {
+    if (auto shared = compiler_.share(module, priority); !shared) return shared.error();
+    return Shader{std::make_shared<Module>(std::move(module))};
 }
+
+void Service::add_generic(Shader&) {}
 
 Result<Shader*> Service::with_storage_formats(Shader& shader, const std::vector<Format>& formats) {
     std::unique_ptr<Shader>& twin = shader.by_storage_formats[formats];
     if (twin) return twin.get();
-    const Module& base = *shader.module;
-    auto started = start(std::make_shared<Module>(Module{base.code, base.label, base.constants}), formats);
+    Module module = *shader.module;
+    module.storage_formats = formats;
+    auto started = start(std::move(module), Priority::drawn);
     if (!started) return started.error();
     twin = std::make_unique<Shader>(std::move(*started));
     return twin.get();
 }
 
-Result<Shader> Service::start(const std::shared_ptr<Module>& module, std::span<const Format> storage_formats) {
-    auto created = device_.create_shader(module->code, module->constants);
-    if (!created) return created.error();
-    module->shader = std::move(*created);
-    if (!storage_formats.empty()) module->shader->fix_storage_formats(storage_formats);
-
-    Shader shader{module};
-    if (module->shader->needs_storage_formats) return shader;
-    if (module->code.reflection.stage == Stage::compute) {
-        shader.compute = make_compilation<backend::Pipeline>([this, module] {
-            ++compiled_;
-            return device_.compile_compute(*module->shader);
-        });
-        workers_.post(Priority::soon, shader.compute);
-    } else if (links(&shader) || module->shader->shares_parts) {
-        part_of(shader, {});
-    }
-    return shader;
-}
-
-const Pipeline& Service::find(const Key& key) {
+const Pipeline& Service::find(const Key& key, Use use) {
     Pipelines::value_type*& recent = recent_[Hash()(key) >> 56];
     if (!recent || recent->first != key) [[unlikely]] {
         const auto [entry, added] = pipelines_.try_emplace(key);
@@ -130,122 +125,84 @@ const Pipeline& Service::find(const Key& key) {
             key.vertex->pipelines.insert(&entry->first);
             if (key.pixel) key.pixel->pipelines.insert(&entry->first);
         }
-        // A mismatch is final, but memory may have been freed since it ran out.
-        if (added || (entry->second.error && entry->second.error->code == ErrorCode::out_of_memory)) {
-            entry->second = {};
-            if (auto built = build(key, entry->second); !built) {
-                recent = nullptr;
-                entry->second.error = built.error();
-                return entry->second;
-            }
-        }
     }
     Pipeline& pipeline = recent->second;
-    if (pipeline.optimising && pipeline.whole->ready()) [[unlikely]] {
-        pipeline.optimising = false;
-        if (const auto& whole = pipeline.whole->get()) pipeline.best = whole->get();
-    }
+    if (!pipeline.settled) [[unlikely]]
+        update(key, pipeline, use);
     return pipeline;
 }
 
-const backend::Created<backend::Pipeline>& Service::find_compute(Shader& shader) {
-    return wait_for(shader.compute);
+void Service::describe(const Key& key, Pipeline& pipeline) {
+    const Module &vertex = *key.vertex->module, *pixel = key.pixel ? key.pixel->module.get() : nullptr;
+    const auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup);
+    if (desc) {
+        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
+    } else {
+        pipeline = {.settled = true, .error = desc.error()};
+    }
 }
 
-Result<> Service::build(const Key& key, Pipeline& pipeline) {
-    const std::shared_ptr<const Module> vertex = key.vertex->module, pixel = key.pixel ? key.pixel->module : nullptr;
-    const auto desc = describe_pipeline(device_, *vertex, pixel.get(), key.layout, *key.blend, key.setup);
-    if (!desc) return desc.error();
-    pipeline.streams = streams_of(desc->inputs);
-
-    const bool linkable = links(key.vertex) && links(key.pixel);
-    if (linkable) {
-        if (auto linked = link(key, *desc, pipeline); !linked || linking_ == Linking::fast) return linked;
+void Service::update(const Key& key, Pipeline& pipeline, Use use) {
+    // A mismatch is final, but memory may have been freed since it ran out.
+    if (!pipeline.build || ran_out_of_memory(pipeline.build->first)) describe(key, pipeline);
+    if (!pipeline.build) return;
+    const Build& build = *pipeline.build;
+    if (pipeline.use < use) {
+        pipeline.use = use;
+        constexpr Priority priorities[] = {Priority::optimise, Priority::created, Priority::drawn};  // By Use.
+        compiler_.post(priorities[static_cast<size_t>(use)], build.first);
+        if (build.groundwork) compiler_.post(Priority::optimise, build.groundwork);
+        if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
     }
-    // The job holds the modules because their shaders may be destroyed while it runs.
-    pipeline.whole = make_compilation<backend::Pipeline>([this, vertex, pixel, desc = *desc] {
-        auto whole = device_.compile(desc);
-        ++compiled_;
-        return whole;
-    });
-    if (linkable) {
-        pipeline.optimising = true;
-        workers_.post(Priority::background, pipeline.whole);
-        return {};
+    if (!build.first->ready()) return;
+    if (const auto& first = build.first->value()) {
+        pipeline.best = first->get();
+    } else {
+        pipeline.error = first.error();
     }
-    const auto& whole = wait_for(pipeline.whole);
-    if (!whole) return whole.error();
-    pipeline.best = whole->get();
-    return {};
+    const bool optimised = build.optimised && build.optimised->ready();
+    if (optimised && build.optimised->value() && pipeline.best) pipeline.best = build.optimised->value()->get();
+    pipeline.settled = pipeline.best && pipeline.use == Use::draw && (optimised || !build.optimised);
 }
 
-Result<> Service::link(const Key& key, const backend::PipelineDesc& desc, Pipeline& pipeline) {
-    // Both start before either is waited for.
-    const auto vertex_part = part_of(*key.vertex, desc.vertex_variant);
-    const auto pixel_part = key.pixel ? part_of(*key.pixel, desc.pixel_variant) : nullptr;
-    const backend::Part* pixel = nullptr;
-    if (pixel_part) {
-        const auto& compiled = wait_for(pixel_part);
-        if (!compiled) return compiled.error();
-        pixel = compiled->get();
-    }
-    const auto& vertex = wait_for(vertex_part);
-    if (!vertex) return vertex.error();
-
-    auto linked = device_.link(desc, **vertex, pixel);
-    if (!linked) return linked.error();
-    pipeline.linked = std::move(*linked);
-    pipeline.best = pipeline.linked.get();
-    ++linked_;
-    return {};
+const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {
+    shader.dispatched = true;
+    return shader.module->distinct->compute;
 }
 
-Compilation<backend::Part> Service::part_of(Shader& shader, const backend::Variant& variant) {
-    std::erase_if(shader.parts, [](const auto& part) { return part.second->ready() && !part.second->get(); });
-    for (const auto& [known, part] : shader.parts) {
-        if (known == variant) return part;
-    }
-    auto part = make_compilation<backend::Part>(
-        [this, module = shader.module, variant] { return device_.compile_part(*module->shader, variant); });
-    shader.parts.emplace_back(variant, part);
-    workers_.post(Priority::soon, part);
-    return part;
+Promise Service::promise(const Compilation<backend::Pipeline>& compilation, Stall stall) {
+    compiler_.post(Priority::waiting, compilation);
+    return {compilation, std::move(stall)};
 }
 
-bool Service::links(const Shader* shader) const {
-    return linking_ != Linking::whole && (!shader || shader->module->shader->linkable);
-}
-
-template <typename T>
-const backend::Created<T>& Service::wait_for(const Compilation<T>& compilation) {
-    if (!compilation->ready()) {
-        const auto start = std::chrono::steady_clock::now();
-        compilation->run();
-        ++waits_;
-        wait_ns_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+const backend::Created<backend::Pipeline>& Service::keep(const Promise& promise) {
+    if (!promise.compilation->ready()) {
+        const auto start = trace::Clock::now();
+        compiler_.wait(*promise.compilation);
+        Stall stall = promise.stall;
+        stall.ns = trace::slice("stall", fmt::format("{}: {}", to_string(stall.cause), stall.shader), start).count();
+        stalls_.add(std::move(stall));
     }
-    return compilation->get();
+    return promise.compilation->value();
 }
 
 void Service::forget(Shader& shader) {
     for (const auto& twin : shader.by_storage_formats) {
         if (twin.second) forget(*twin.second);
     }
+    if (shader.generic) forget(*shader.generic);
     while (!shader.pipelines.empty()) {
         const Key* stored = *shader.pipelines.begin();
         const Key key = *stored;
         key.vertex->pipelines.erase(stored);
         if (key.pixel) key.pixel->pipelines.erase(stored);
         recent_[Hash()(key) >> 56] = nullptr;
-        pipelines_.erase(key);
+        const std::shared_ptr<Build> build = pipelines_.extract(key).mapped().build;
+        if (!build || !build->first->ready()) continue;
+        std::erase(retired_, build);
+        retired_.push_back(build);
+        if (retired_.size() > max_retired_builds) retired_.pop_front();
     }
-}
-
-void Service::add_to(Statistics& statistics) const {
-    statistics.linked_pipelines += linked_;
-    statistics.compiled_pipelines += compiled_;
-    statistics.compile_waits += waits_;
-    statistics.compile_wait_ns += wait_ns_;
 }
 
 }  // namespace planish::pipeline

@@ -1,8 +1,8 @@
-/// Compiles shaders ahead of their draws, and gives each draw the best pipeline that is ready.
+/// Gives each draw the best pipeline that is ready, and never waits for one.
 #pragma once
 
 #include <array>
-#include <atomic>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,23 +10,27 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/worker_pool.h"
-#include "pipeline/linkage.h"
+#include "pipeline/compiler.h"
+#include "pipeline/stall_log.h"
 
 namespace planish::pipeline {
 
-template <typename T>
-using Compilation = std::shared_ptr<Task<backend::Created<T>>>;
-
 struct Key;
 
-/// A module and what has been compiled from it. Destroying it cancels the compiles that have not begun.
+/// What a shader's handle names.
 struct Shader {
     std::shared_ptr<const Module> module;
-    std::vector<std::pair<backend::Variant, Compilation<backend::Part>>> parts;
-    Compilation<backend::Pipeline> compute;
+    /// The same with its options read from one more constant buffer, which comes last. Null if it has no options, or
+    /// if one must be a constant.
+    std::unique_ptr<Shader> generic;
+    std::vector<uint32_t> option_words;  ///< What that buffer must hold.
+
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
     std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
+    bool dispatched = false;
+
+    /// All that can be compiled without a draw's state has been.
+    bool ready() const { return !module->distinct->ahead || module->distinct->ahead->ready(); }
 };
 
 /// Equal layouts and equal blend states have equal addresses.
@@ -50,38 +54,62 @@ struct VertexStream {
     bool operator==(const VertexStream&) const = default;
 };
 
-struct Pipeline {
-    const backend::Pipeline* best = nullptr;  ///< Null if there is an error.
-    std::vector<VertexStream> streams;
-    std::optional<Error> error;
-
-    bool optimising = false;  ///< `whole` will replace `best`.
-    std::unique_ptr<backend::Pipeline> linked;
-    Compilation<backend::Pipeline> whole;
+/// Why a pipeline is asked for, from the least demanding up.
+enum class Use : uint8_t {
+    stand_in,  ///< It may serve until another is ready, so it is neither optimised nor remembered for the next run.
+    prepare,
+    draw,
 };
 
-/// Any thread may create shaders. The rest is for the context's thread.
+struct Pipeline {
+    const backend::Pipeline* best = nullptr;  ///< Null until a compile ends, and after an error.
+    bool settled = false;                     ///< `best` will not change.
+    std::vector<VertexStream> streams;
+    std::optional<Error> error;
+    std::shared_ptr<Build> build;  ///< Null only after an error.
+    std::optional<Use> use;        ///< The most demanding so far.
+
+    /// It is ready, or so nearly that no stand-in could be sooner.
+    bool imminent() const { return best || (!error && build->imminent()); }
+};
+
+/// A pipeline that was recorded before it was ready.
+struct Promise {
+    Compilation<backend::Pipeline> compilation;
+    Stall stall;  ///< What to report if it must be waited for.
+};
+
+/// Any thread may create shaders, keep promises and ask about progress. The rest is for the context's thread.
 class Service {
 public:
-    Service(backend::Device& device, Linking linking, uint32_t threads);
+    Service(backend::Device& device, const DeviceDesc& desc);
 
     /// Starts compiling on a worker.
-    Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);
+    Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority = Priority::created);
 
     /// For a shader that needs_storage_formats: its twin with these compiled in, one for each resource.
     Result<Shader*> with_storage_formats(Shader& shader, const std::vector<Format>& formats);
 
-    /// Links parts if it can, and waits for a compile only if it must.
-    const Pipeline& find(const Key& key);
-    const backend::Created<backend::Pipeline>& find_compute(Shader& shader);
+    /// Starts or promotes the compiles that the pipeline needs. It lasts until one of its shaders is forgotten.
+    const Pipeline& find(const Key& key, Use use = Use::draw);
+    const Compilation<backend::Pipeline>& find_compute(Shader& shader);
+    std::chrono::nanoseconds expected_wait(const Pipeline& pipeline) const {
+        return compiler_.expected_wait(*pipeline.build);
+    }
+
+    /// Puts a compile ahead of all others.
+    Promise promise(const Compilation<backend::Pipeline>& compilation, Stall stall);
+    /// Waits if it must, and counts that as a stall.
+    const backend::Created<backend::Pipeline>& keep(const Promise& promise);
 
     /// The one copy of a blend state.
     const BlendState* intern(const BlendState& blend) { return &*blends_.insert(blend).first; }
 
-    /// Destroys the pipelines that use a shader. The GPU must have finished with them.
+    /// Lets go of the pipelines that use a shader. The GPU must have finished with them.
     void forget(Shader& shader);
 
-    void add_to(Statistics& statistics) const;
+    Compiler& compiler() { return compiler_; }
+    StallReport stall_report() const { return stalls_.report(); }
 
 private:
     struct Hash {
@@ -90,23 +118,20 @@ private:
     };
     using Pipelines = std::unordered_map<Key, Pipeline, Hash>;
 
-    Result<Shader> start(const std::shared_ptr<Module>& module, std::span<const Format> storage_formats);
-    Result<> build(const Key& key, Pipeline& pipeline);
-    Result<> link(const Key& key, const backend::PipelineDesc& desc, Pipeline& pipeline);
-    Compilation<backend::Part> part_of(Shader& shader, const backend::Variant& variant);
-    bool links(const Shader* shader) const;
-    template <typename T>
-    const backend::Created<T>& wait_for(const Compilation<T>& compilation);
+    Result<Shader> start(Module module, Priority priority);
+    void add_generic(Shader& shader);
+    void update(const Key& key, Pipeline& pipeline, Use use);
+    void describe(const Key& key, Pipeline& pipeline);
 
     backend::Device& device_;
-    Linking linking_;
+    const bool wants_generics_;
     Pipelines pipelines_;
     std::array<Pipelines::value_type*, 256> recent_{};  ///< By the top byte of the hash.
     std::unordered_set<BlendState, Hash> blends_;
-
-    uint64_t linked_ = 0, waits_ = 0, wait_ns_ = 0;
-    std::atomic<uint64_t> compiled_ = 0;
-    WorkerPool workers_;
+    /// The last builds of destroyed shaders, since programs often make the same ones again.
+    std::deque<std::shared_ptr<Build>> retired_;
+    StallLog stalls_;
+    Compiler compiler_;
 };
 
 }  // namespace planish::pipeline

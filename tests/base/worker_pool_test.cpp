@@ -3,32 +3,73 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <latch>
+#include <string>
 
 namespace planish {
 namespace {
 
-TEST(WorkerPool, RunsByPrioritySkipsAbandonedJobsAndComputesOnce) {
-    std::promise<void> release, finished;
-    std::string order;
-    const auto note = [&](char letter) {
-        return std::make_shared<Task<size_t>>([&order, letter] { return (order += letter).size(); });
-    };
-    const auto blocker = std::make_shared<Task<bool>>([&] { return release.get_future().wait(), true; });
-    const auto last = std::make_shared<Task<bool>>([&] { return finished.set_value(), true; });
-    const auto later = note('l'), sooner = note('s'), taken = note('t');
+/// One thread, held up until `release`, and jobs that note the order in which they ran.
+class OneWorker : public testing::Test {
+protected:
+    OneWorker() { pool_.post(Priority::waiting, blocker_); }
 
-    WorkerPool pool(1);
-    pool.post(Priority::soon, blocker);
-    pool.post(Priority::background, later);
-    pool.post(Priority::soon, note('x'));
-    pool.post(Priority::soon, taken);
-    pool.post(Priority::soon, sooner);
-    pool.post(Priority::background, last);
-    EXPECT_EQ(taken->get(), 1);
-    EXPECT_FALSE(sooner->ready());
-    release.set_value();
-    finished.get_future().wait();
-    EXPECT_EQ(order, "tsl");
+    std::shared_ptr<Task<size_t>> note(char letter, Job::Needs needs = {}) {
+        return std::make_shared<Task<size_t>>([this, letter] { return (order_ += letter).size(); }, std::move(needs));
+    }
+    std::string order() {
+        const auto last = note('.');
+        pool_.post(Priority::prewarm, last);
+        release_.set_value();
+        pool_.wait(*last);
+        return order_;
+    }
+
+    std::string order_;
+    std::promise<void> release_;
+    std::shared_ptr<Job> blocker_ = std::make_shared<Task<bool>>([this] { return release_.get_future().wait(), true; });
+    WorkerPool pool_{1};
+};
+
+TEST_F(OneWorker, RunsByPriorityThenInOrderAndSkipsAbandonedJobs) {
+    const auto a = note('a'), b = note('b'), c = note('c'), d = note('d');
+    pool_.post(Priority::prewarm, d);
+    pool_.post(Priority::created, b);
+    pool_.post(Priority::created, note('x'));
+    pool_.post(Priority::created, c);
+    pool_.post(Priority::waiting, a);
+    EXPECT_EQ(order(), "abcd.");
+    EXPECT_EQ(c->value(), 3);
+}
+
+TEST_F(OneWorker, PromotionReachesWhatAJobNeedsAndNothingRunsTwice) {
+    const auto other = note('o'), part = note('p'), link = note('l', {part});
+    pool_.post(Priority::created, other);
+    pool_.post(Priority::prewarm, link);
+    pool_.post(Priority::drawn, link);
+    pool_.post(Priority::prewarm, link);
+    EXPECT_EQ(order(), "plo.");
+}
+
+TEST(WorkerPool, BackgroundWorkLeavesAThreadForWorkThatIsWaitedFor) {
+    std::latch two_started(2), release(1);
+    std::atomic<int> started = 0;
+    Job::Needs background;
+    WorkerPool pool(3);
+    for (int i = 0; i < 5; ++i) {
+        background.push_back(std::make_shared<Task<bool>>([&] {
+            if (++started <= 2) two_started.count_down();
+            return release.wait(), true;
+        }));
+        pool.post(Priority::drawn, background.back());
+    }
+    two_started.wait();
+    const auto urgent = std::make_shared<Task<int>>([&] { return started.load(); });
+    pool.post(Priority::waiting, urgent);
+    pool.wait(*urgent);
+    EXPECT_EQ(urgent->value(), 2);
+    release.count_down();
+    for (const auto& job : background) pool.wait(*job);
 }
 
 }  // namespace

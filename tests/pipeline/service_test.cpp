@@ -1,20 +1,13 @@
-#include <future>
-#include <thread>
+#include <fmt/core.h>
 
-#include "support/null_backend.h"
+#include <latch>
+
+#include "pipeline/gate.h"
 
 namespace planish::test {
 namespace {
 
-class Pipelines : public NullDeviceTest {
-protected:
-    /// Draws in a new batch, and says how its pipeline was made.
-    char draw_once() {
-        gpu().draw(3);
-        gpu().flush();
-        return null().drawn_with.back();
-    }
-};
+using Pipelines = GatedCompiles;
 
 TEST_F(Pipelines, ShadersCompileElsewhereFromTheMomentTheyAreCreated) {
     std::promise<std::thread::id> compiler;
@@ -23,56 +16,108 @@ TEST_F(Pipelines, ShadersCompileElsewhereFromTheMomentTheyAreCreated) {
     EXPECT_NE(compiler.get_future().get(), std::this_thread::get_id());
 }
 
-TEST_F(Pipelines, ADrawLinksAtOnceAndTheOptimisedPipelineFollows) {
-    std::promise<void> release;
-    null().on_compile = [released = release.get_future().share()](std::string_view what) {
-        if (what == "whole") released.wait();
-    };
+TEST_F(Pipelines, ADrawLinksAndTheOptimisedPipelineFollowsWithoutAWait) {
+    hold("whole");
     gpu().set_target(target());
     use_pixel_shader(tint_hlsl);
-    EXPECT_EQ(draw_once(), 'l');
-    const uint64_t waits = gpu().statistics().compile_waits;
-
+    EXPECT_EQ(draw_once(), "l");
     gpu().set_blend({.targets = {{{.write_mask = 1}}}});
-    EXPECT_EQ(draw_once(), 'l');
-    release.set_value();
-    while (draw_once() != 'w') std::this_thread::yield();
+    EXPECT_EQ(draw_once(), "l");
+    const uint64_t stalls = device().stall_report().count;
+
+    release();
+    device().wait_for_compiles();
+    EXPECT_EQ(draw_once(), "w");
     EXPECT_EQ(gpu().statistics().linked_pipelines, 2);
-    EXPECT_EQ(gpu().statistics().compile_waits, waits);
+    EXPECT_EQ(gpu().statistics().compiled_shaders, 2);
+    EXPECT_EQ(device().stall_report().count, stalls);
 }
 
 TEST_F(Pipelines, ADrawDoesNotQueueBehindOtherCompiles) {
-    std::promise<void> release;
-    null().on_compile = [released = release.get_future().share()](std::string_view what) {
-        if (what == "compute") released.wait();
-    };
-    const ShaderCode slow = compile("[numthreads(1, 1, 1)] void main() {}", Stage::compute);
-    for (unsigned i = 0; i <= std::thread::hardware_concurrency(); ++i) ASSERT_TRUE(device().create_shader(slow));
+    hold("compute");
+    for (unsigned i = 1; i <= 3 * std::thread::hardware_concurrency(); ++i)
+        shader(Stage::compute, fmt::format("[numthreads({}, 1, 1)] void main() {{}}", i));
     gpu().set_target(target());
     use_pixel_shader(tint_hlsl);
-    EXPECT_EQ(draw_once(), 'l');
-    EXPECT_EQ(gpu().statistics().compile_waits, 2);
-    release.set_value();
+    EXPECT_EQ(draw_once(), "l");
 }
 
-TEST_F(Pipelines, EqualLayoutsShareAPipelineAndDestroyedShadersLeaveNothing) {
+TEST_F(Pipelines, TheNewPipelinesOfABatchCompileAtOnce) {
     desc_.linking = Linking::whole;
+    desc_.compile_threads = 4;
+    std::latch all_running(3);
+    null().on_compile = [&](std::string_view) { all_running.arrive_and_wait(); };
+    gpu().set_target(target());
+    for (int i = 0; i < 2; ++i) {
+        use_pixel_shader(numbered(i));
+        gpu().draw(3);
+    }
+    use_pixel_shader(numbered(2));
+    EXPECT_EQ(draw_once(), "www");
+}
+
+TEST_F(Pipelines, EqualShadersAndLayoutsCompileOnceEvenAfterTheyAreDestroyed) {
     gpu().set_target(target());
     const Shader vertex = shader(Stage::vertex, "float4 main(float4 at : POSITION) : SV_Position { return at; }");
-    int64_t objects = 0;
-    for (uint64_t round = 1; round <= 3; ++round) {
+    for (const char* semantic : {"POSITION", "position", "Position"}) {
         const Shader pixel = shader(Stage::pixel, tint_hlsl);
         gpu().set_shaders(vertex, pixel);
-        for (const char* semantic : {"POSITION", "position"}) {
-            gpu().set_input_layout(layout({{semantic}}));
-            EXPECT_EQ(draw_once(), 'w');
-        }
-        EXPECT_EQ(gpu().statistics().compiled_pipelines, round);
+        gpu().set_input_layout(layout({{semantic}}));
+        draw_once();
+        device().wait_for_compiles();
         device().destroy(pixel);
         gpu().finish();
-        if (round == 1) objects = null().live_objects;
-        EXPECT_EQ(null().live_objects, objects);
     }
+    EXPECT_EQ(gpu().statistics().compiled_shaders, 2);
+    EXPECT_EQ(gpu().statistics().linked_pipelines, 1);
+    EXPECT_EQ(gpu().statistics().compiled_pipelines, 1);
+}
+
+TEST_F(Pipelines, WhatDestroyedShadersLeaveIsBounded) {
+    desc_.linking = Linking::fast;
+    gpu().set_target(target());
+    std::vector<int64_t> objects;
+    for (int i = 0; i < 600; ++i) {
+        const Shader pixel = use_pixel_shader(numbered(i));
+        draw_once();
+        device().destroy(pixel);
+        gpu().finish();
+        if (i % 300 == 299) objects.push_back(null().live_objects);
+    }
+    EXPECT_LE(objects[1], objects[0] + 3);  // A worker may not have let go of the last yet.
+}
+
+TEST_F(Pipelines, DestroyingAShaderCancelsItsCompile) {
+    desc_.compile_threads = 1;
+    hold("compute");
+    shader(Stage::compute, "[numthreads(1, 1, 1)] void main() {}");
+    device().destroy(shader(Stage::pixel, tint_hlsl));
+    gpu().finish();
+    release();
+    device().wait_for_compiles();
+    EXPECT_EQ(gpu().statistics().compiled_shaders, 0);
+    EXPECT_TRUE(device().compile_progress().finished());
+}
+
+TEST_F(Pipelines, APipelineThatFailsDropsItsOwnWorkAndNoOther) {
+    gpu().set_target(target());
+    const Shader good = use_pixel_shader(tint_hlsl);
+    draw_once();
+    device().wait_for_compiles();
+
+    null().refuses_pipelines = true;
+    hold("part");
+    use_pixel_shader(numbered(1));
+    gpu().draw(3);
+    gpu().draw(3);
+    gpu().set_shader(Stage::pixel, good);
+    gpu().draw(3);
+    gpu().set_shader(Stage::compute, shader(Stage::compute, "[numthreads(1, 1, 1)] void main() {}"));
+    gpu().dispatch(1);
+    release();
+    EXPECT_EQ(draw_once(), "ww");
+    const auto refused = testing::Field(&Error::code, ErrorCode::unsupported_feature);
+    EXPECT_THAT(take_errors(), testing::ElementsAre(refused, refused));
 }
 
 }  // namespace

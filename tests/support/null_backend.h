@@ -21,6 +21,7 @@ public:
     std::atomic<bool> memory_is_full = false;
     std::atomic<bool> has_command_buffers = true;
     std::atomic<bool> is_lost = false;
+    std::atomic<bool> refuses_pipelines = false;
     /// Called at the start of each compile, with "part", "whole" or "compute".
     std::function<void(std::string_view)> on_compile = [](std::string_view) {};
 
@@ -73,14 +74,17 @@ public:
     }
     backend::Created<backend::Pipeline> compile(const backend::PipelineDesc& desc) override {
         on_compile("whole");
+        if (refuses_pipelines) return refusal();
         return make_pipeline('w', {desc.vertex, desc.pixel});
     }
     backend::Created<backend::Pipeline> compile_compute(const backend::Shader& shader) override {
         on_compile("compute");
+        if (refuses_pipelines) return refusal();
         return make_pipeline('w', {nullptr, nullptr, &shader});
     }
     backend::Created<backend::Pipeline> link(const backend::PipelineDesc& desc, const backend::Part&,
                                              const backend::Part*) override {
+        if (refuses_pipelines) return refusal();
         return make_pipeline('l', {desc.vertex, desc.pixel});
     }
     backend::Created<backend::CommandBuffer> create_command_buffer() override {
@@ -252,6 +256,7 @@ private:
         void operator()(const Other&) {}
     };
 
+    static Error refusal() { return {ErrorCode::unsupported_feature, "refused"}; }
     static Error lost() { return {ErrorCode::device_lost, "lost"}; }
 
     void complete(uint64_t fence) {

@@ -1,0 +1,127 @@
+/// Schedules every compile, and shares it between all who ask for the same thing. Any thread may use it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "base/worker_pool.h"
+#include "pipeline/linkage.h"
+
+namespace planish::pipeline {
+
+template <typename T>
+using Compilation = std::shared_ptr<Task<backend::Created<T>>>;
+
+/// What all modules of one digest share. Its last owner cancels the compiles that have not begun.
+struct Distinct {
+    /// The back end's shader, with the code that it refers to. Compile jobs hold it.
+    struct Unit {
+        std::shared_ptr<const ShaderCode> code;
+        std::string label;  ///< Of the first module.
+        std::unique_ptr<backend::Shader> shader;
+    };
+
+    std::shared_ptr<const Unit> unit;
+    std::shared_ptr<Job> ahead;  ///< The compile that needs no draw's state. Null if the device has none.
+    Compilation<backend::Pipeline> compute;
+    /// Under the compiler's lock.
+    std::vector<std::pair<backend::Variant, Compilation<backend::Part>>> parts;
+};
+
+/// The compiles behind one render pipeline, shared by all keys that come to the same description.
+struct Build {
+    std::array<std::shared_ptr<Distinct>, 2> shaders;  ///< By Stage, as is the next.
+    std::array<Compilation<backend::Part>, 2> parts;   ///< Null for a stage that is not compiled apart.
+    Compilation<backend::Pipeline> first;              ///< A link where the device can, and otherwise whole.
+    Compilation<backend::Pipeline> optimised;          ///< May be null.
+    std::shared_ptr<Job> groundwork;                   ///< Lets later pipelines of these shaders link. May be null.
+    bool links = false;
+
+    /// Only a quick link is left to do, if that.
+    bool imminent() const { return first->ready() || (links && first->needs_are_ready()); }
+};
+
+/// Jobs that somebody may count or wait for. It keeps none alive.
+class Backlog {
+public:
+    void add(const std::shared_ptr<Job>& job);
+    Progress progress() const;
+    /// Includes the jobs that are added meanwhile.
+    void wait(WorkerPool& workers) const;
+
+private:
+    void prune() const;
+
+    mutable std::mutex mutex_;
+    mutable std::unordered_map<const Job*, std::weak_ptr<Job>> open_;
+    mutable uint64_t done_ = 0;
+    mutable size_t prune_at_ = 0;
+};
+
+class Compiler {
+public:
+    Compiler(backend::Device& device, Linking linking, uint32_t threads);
+
+    /// Fills in a module's shader, and starts what can be compiled before a draw.
+    Result<> share(Module& module, Priority priority);
+    /// Finds or makes a build, and starts nothing.
+    std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const Module& vertex, const Module* pixel);
+
+    /// Starts or promotes a job, and counts it in the backlog for its priority.
+    void post(Priority priority, const std::shared_ptr<Job>& job);
+    /// Sleeps until a job that has been posted is ready. Compiles read the disk, so none runs on the thread that waits.
+    void wait(const Job& job) { workers_.wait(job); }
+
+    /// From the compiles that this device has timed, and before those from published figures.
+    std::chrono::nanoseconds expected_wait(const Build& build) const;
+
+    /// Prewarming has one backlog, and all else another.
+    Progress progress(Priority priority) const { return backlogs_[priority == Priority::prewarm].progress(); }
+    void wait(Priority priority) { backlogs_[priority == Priority::prewarm].wait(workers_); }
+
+    void add_to(Statistics& statistics) const;
+
+private:
+    /// How many compiles of one kind there have been, and how long the next may take.
+    struct Tally {
+        const char* name;
+        std::atomic<int64_t> expected_ns;
+        std::atomic<uint64_t> count = 0;
+    };
+    /// Remembers objects without keeping them alive.
+    template <typename T>
+    struct Registry {
+        std::weak_ptr<T>& operator[](const Digest& digest);
+
+        std::unordered_map<Digest, std::weak_ptr<T>> known;
+        size_t prune_at = 0;
+    };
+
+    template <typename T, typename Compile>
+    Compilation<T> make_compilation(Tally& tally, std::string label, Compile compile, Job::Needs needs = {});
+    Result<std::shared_ptr<Distinct>> make_distinct(const Module& module, const Digest& digest);
+    Compilation<backend::Part> part_of(Distinct& shader, const backend::Variant& variant);
+    bool links(const backend::Shader* shader) const;
+
+    backend::Device& device_;
+    Linking linking_;
+    Tally parts_, links_, wholes_;
+    std::array<Backlog, 2> backlogs_;
+
+    std::mutex mutex_;
+    Registry<Distinct> shaders_;
+    Registry<Build> builds_;
+    WorkerPool workers_;
+};
+
+/// It has run, and given an error that may not come again.
+template <typename T>
+bool ran_out_of_memory(const Compilation<T>& compilation) {
+    return compilation->ready() && !compilation->value() &&
+           compilation->value().error().code == ErrorCode::out_of_memory;
+}
+
+}  // namespace planish::pipeline
