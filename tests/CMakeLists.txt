@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 find_package(fmt REQUIRED)
 include(GoogleTest)
 
+add_library(test_environment OBJECT support/environment.cpp)
+
 # planish_add_test(NAME SOURCES ... [LIBRARIES ...]) builds bin/test-NAME and lists its cases as NAME.Suite.Case.
 function(planish_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -11,7 +13,7 @@ function(planish_add_test name)
     set_target_properties(test-${name} PROPERTIES UNITY_BUILD ON)
     target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
     target_compile_definitions(test-${name} PRIVATE PLANISH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    target_link_libraries(test-${name} PRIVATE ${arg_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
+    target_link_libraries(test-${name} PRIVATE ${arg_LIBRARIES} test_environment fmt::fmt GTest::gmock GTest::gtest_main)
     gtest_discover_tests(test-${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
         PROPERTIES TIMEOUT 300 ENVIRONMENT "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
 endfunction()

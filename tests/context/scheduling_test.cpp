@@ -116,6 +116,7 @@ TEST_F(Scheduling, DestructionWaitsForTheGpu) {
     const Shader pixel = use_pixel_shader(tint_hlsl);
     gpu().set_target(out);
     gpu().draw(3);
+    device().wait_for_compiles();
     const int64_t alive = null().live_objects;
     device().destroy(out);
     gpu().flush();
