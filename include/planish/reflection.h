@@ -58,6 +58,9 @@ enum class TextureShape : uint8_t {
     cube_array,
 };
 
+/// The constant buffer of the uniforms that are declared outside any.
+inline constexpr std::string_view loose_uniforms_buffer = "$Globals";
+
 /// Marks a SPIR-V binding that does not exist.
 inline constexpr uint32_t no_binding = ~0U;
 
@@ -118,6 +121,8 @@ struct Reflection {
     std::vector<Varying> outputs;
     std::vector<Option> options;
     std::array<uint32_t, 3> threads{};  ///< A compute shader's group size.
+    /// As SourceDesc::uniforms_by_name, and always so for GLSL.
+    bool uniforms_by_name = false;
 };
 
 /// A value written in an effect file.

@@ -32,6 +32,10 @@ struct ShaderCode {
     std::shared_ptr<const PrebuiltMsl> prebuilt;
 };
 
+/// 32 hexadecimal digits, the same for all shaders that share one compile: those that differ only in names, comments,
+/// order, dead code or unused declarations. It may change from one release to the next.
+std::string shader_digest(const ShaderCode& code);
+
 struct Define {
     std::string name;  ///< May carry parameters: "SQUARE(x)".
     std::string value = "1";
@@ -64,6 +68,9 @@ struct SourceDesc {
     /// The target of a strict source: 40, 41 or 50. It picks among `register(ps_4_0, t0)` and the like, and says which
     /// states of an effect are arrays. It takes no feature away.
     uint32_t model = 50;
+    /// The loose uniforms are only ever set by name, so a buffer that is bound in their slot is ignored. Shaders that
+    /// declare other loose uniforms, or in another order, can then share one compile. Effect::load sets it.
+    bool uniforms_by_name = false;
 };
 
 namespace hlsl {

@@ -63,9 +63,11 @@ std::string with_packed_edge_clamped(std::string text) {
 Result<std::pair<ShaderSource, ShaderCode>> compile(const char* text, const char* name, Stage stage,
                                                     std::vector<Define> defines) {
     // The stock sharpness filter chooses by `E != F`. It means whole colours, as its rewrite in OBS 32 confirms.
-    auto source =
-        ShaderSource::parse(with_packed_edge_clamped(text), name,
-                            {.defines = std::move(defines), .obs_dialect = true, .whole_vector_conditions = true});
+    auto source = ShaderSource::parse(with_packed_edge_clamped(text), name,
+                                      {.defines = std::move(defines),
+                                       .obs_dialect = true,
+                                       .whole_vector_conditions = true,
+                                       .uniforms_by_name = true});
     if (!source) return source.error();
     auto code = source->compile("main", stage);
     if (!code) return code.error();

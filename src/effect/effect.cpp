@@ -151,7 +151,9 @@ Effect& Effect::operator=(Effect&&) noexcept = default;
 Effect::~Effect() = default;
 
 Result<Effect> Effect::load(const Device& device, const std::string& path, const SourceDesc& desc) {
-    const Result<ShaderSource> source = ShaderSource::load(path, desc);
+    SourceDesc by_name = desc;
+    by_name.uniforms_by_name = true;
+    const Result<ShaderSource> source = ShaderSource::load(path, by_name);
     if (!source) return source.error();
     return create(device, *source);
 }

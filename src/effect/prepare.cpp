@@ -45,7 +45,9 @@ private:
             const Result<uint32_t> shader = add_shader(entry_point);
             if (!shader) return shader.error();
             prepared.shaders.push_back(*shader);
-            for (const Resource& resource : effect_.device.describe(effect_.shaders[*shader].handle)->resources) {
+            const Reflection& reflection = *effect_.device.describe(effect_.shaders[*shader].handle);
+            for (const Resource& resource : reflection.resources) {
+                if (reflection.uniforms_by_name && resource.name == loose_uniforms_buffer) continue;
                 if (Result<void> bound = add_binding(prepared, entry_point.stage, resource); !bound) usable = bound;
             }
         }

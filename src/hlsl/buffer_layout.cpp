@@ -27,7 +27,7 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     return uniform;
 }
 
-BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservations) {
+BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservations, bool apart = false) {
     const uint32_t most = buffer.is_tbuffer ? 1 << 27 : 4096 * 16;
     BufferLayout layout;
     layout.items.reserve(buffer.variables.size());
@@ -45,6 +45,8 @@ BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservation
             }
             layout.items.push_back({variable, static_cast<uint32_t>(*offset)});
             layout.size = std::max(layout.size, layout.items.back().end());
+            const bool is_aggregate = !variable->type->numeric() || variable->type->size(Packing::registers) > 16;
+            if (apart && is_aggregate) layout.size = (layout.size + 15) / 16 * 16;
         }
     }
     const auto by_offset = [](const BufferLayout::Item& a, const BufferLayout::Item& b) { return a.offset < b.offset; };
@@ -57,7 +59,7 @@ BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservation
 }  // namespace
 
 BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name) {
-    const bool loose = buffer.name == "$Globals";
+    const bool loose = buffer.name == loose_uniforms_buffer;
     BufferLayout layout = place(buffer, target, loose);
     for (size_t i = 1; i < layout.items.size(); ++i) {
         const Variable& variable = *layout.items[i].variable;
@@ -66,6 +68,10 @@ BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name) 
         fail(variable.location, "'{}' overlaps '{}'", variable.name->text, layout.items[i - 1].variable->name->text);
     }
     return layout;
+}
+
+BufferLayout lay_out_apart(const ConstantBuffer& buffer) {
+    return place(buffer, {}, false, true);
 }
 
 void reflect(const BufferLayout& layout, Resource& resource, Arena& budget) {

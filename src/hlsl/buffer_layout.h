@@ -24,6 +24,10 @@ struct BufferLayout {
 /// only one of them; if the uniforms are set `by_name`, as an effect's are, such reservations are dropped.
 BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name);
 
+/// For SourceDesc::uniforms_by_name: nothing shares the last register of an array, a matrix or a struct, so the code
+/// that reads a variable does not depend on its neighbours.
+BufferLayout lay_out_apart(const ConstantBuffer& buffer);
+
 /// Sets the size, uniforms and defaults of `resource`.
 void reflect(const BufferLayout& layout, Resource& resource, Arena& budget);
 

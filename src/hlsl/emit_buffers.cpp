@@ -36,8 +36,10 @@ Id Emitter::declare_words(std::string_view name, bool counter) {
 
 /// Gives every variable of the buffer its home.
 void Emitter::declare_block(const ConstantBuffer& buffer) {
-    const BufferLayout layout =
-        lay_out(buffer, {call_.stage, program_.model}, !program_.strict() && !program_.declarations.techniques.empty());
+    const BufferLayout layout = program_.uniforms_by_name && buffer.name == loose_uniforms_buffer
+                                    ? lay_out_apart(buffer)
+                                    : lay_out(buffer, {call_.stage, program_.model},
+                                              !program_.strict() && !program_.declarations.techniques.empty());
     Binding& binding = add_binding({.buffer = &buffer},
                                    {.name = std::string(buffer.name),
                                     .kind = buffer.is_tbuffer ? ResourceKind::buffer : ResourceKind::constant_buffer});

@@ -32,6 +32,7 @@ Emitter::Emitter(const Program& program, const ShaderCall& call, ExactFormats& e
 ShaderCode Emitter::run() {
     const Function& function = *call_.function;
     reflection_.stage = call_.stage;
+    reflection_.uniforms_by_name = program_.uniforms_by_name;
     reflection_.entry_point = function.name->text;
     SpirvBuilder::Body body;
     Frame frame{.function = &function};

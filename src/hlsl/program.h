@@ -37,6 +37,7 @@ struct Program {
     NameTable names{arena};
     TypeTable types{arena};
     Strictness strictness = Strictness::lenient;
+    bool uniforms_by_name = false;
     uint32_t model = 0;  ///< Zero when lenient: then a register for any model counts.
 
     std::vector<const Variable*> globals;  ///< In order of declaration, static locals included.

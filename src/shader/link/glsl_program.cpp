@@ -16,8 +16,6 @@
 namespace planish {
 namespace {
 
-constexpr std::string_view loose_resource = "$Globals";
-
 /// A resource as OpenGL knows it.
 struct DeclaredResource {
     std::string name;
@@ -33,7 +31,7 @@ std::map<uint32_t, DeclaredResource> declared_resources(const spirv::Module& mod
         for (const uint32_t id : index.variables(storage)) {
             const std::string name =
                 index.name(storage == spv::StorageClassUniformConstant ? id : index.element(index.pointee(id)));
-            all[id] = {name == glsl::loose_block ? std::string(loose_resource) : glsl::original_name(name),
+            all[id] = {name == glsl::loose_block ? std::string(loose_uniforms_buffer) : glsl::original_name(name),
                        index.decoration(id, spv::DecorationBinding).value_or(glsl::any_binding)};
             if (name.starts_with(glsl::counter_block))
                 all[id].binding = static_cast<uint32_t>(std::stoul(name.substr(name.rfind('_') + 1)));
@@ -90,6 +88,7 @@ ShaderCode import_stage(spirv::Module& module, Stage stage) {
     Result<spirv::Interface> described = spirv::reflect(spirv::encode(module), stage, true);
     if (!described) throw hlsl::Failure{0, described.error().message, {}, ErrorCode::unsupported_feature};
     Reflection& reflection = described->reflection;
+    reflection.uniforms_by_name = true;
     for (const auto& [id, binding] : described->bindings) {
         for (Resource& resource : reflection.resources) {
             if (resource.binding != binding) continue;
@@ -139,7 +138,7 @@ ProgramReflection merge_stages(std::vector<ShaderCode>& shaders, const spirv::In
             known->slot = std::min(known->slot, resource.slot);
             known->count = std::max(known->count, resource.count);
             if (known->kind != resource.kind || known->shape != resource.shape) refuse_two_types(resource.name);
-            if (resource.name != loose_resource) continue;
+            if (resource.name != loose_uniforms_buffer) continue;
             for (const Uniform& uniform : resource.uniforms) {
                 const auto [place, is_new] = uniforms.emplace(uniform.name, program.uniforms.size());
                 if (is_new) program.uniforms.push_back(uniform);
@@ -157,7 +156,7 @@ ProgramReflection merge_stages(std::vector<ShaderCode>& shaders, const spirv::In
         for (Resource& resource : shader.reflection.resources)
             resource.slot = find_same_resource(program.resources, resource)->slot;
     }
-    std::erase_if(program.resources, [](const Resource& resource) { return resource.name == loose_resource; });
+    std::erase_if(program.resources, [](const Resource& resource) { return resource.name == loose_uniforms_buffer; });
     return program;
 }
 

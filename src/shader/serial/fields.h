@@ -38,7 +38,7 @@ template <> inline constexpr auto fields<Option> = std::tuple(
     &Option::name, &Option::type, &Option::value, &Option::id);
 template <> inline constexpr auto fields<Reflection> = std::tuple(
     &Reflection::stage, &Reflection::entry_point, &Reflection::resources, &Reflection::inputs, &Reflection::outputs,
-    &Reflection::options, &Reflection::threads);
+    &Reflection::options, &Reflection::threads, &Reflection::uniforms_by_name);
 
 template <> inline constexpr auto fields<Digest> = std::tuple(&Digest::high, &Digest::low);
 template <> inline constexpr auto fields<MslBinding> = std::tuple(

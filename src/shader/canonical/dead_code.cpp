@@ -1,0 +1,163 @@
+// Aggressive dead code elimination (Cytron et al., 1991, section 7.1): everything is dead until an effect is found to
+// need it. Structured control flow makes control dependence a matter of nesting.
+#include <algorithm>
+
+#include "shader/canonical/passes.h"
+
+namespace planish::canonical {
+namespace {
+
+class DeadCodeFinder {
+public:
+    explicit DeadCodeFinder(Module& module) : module_(module), needs_(module), callers_(module) {}
+
+    bool run() {
+        std::vector<Function*> called{module_.functions[0]};
+        std::vector<bool> seen(module_.bound());
+        for (size_t i = 0; i < called.size(); ++i) {
+            survey(*called[i], [&](const Instruction& callee) {
+                if (callee.op != spv::OpFunction) throw Unreadable{};
+                if (!seen[callee.result]) called.push_back(callee.block->function);
+                seen[callee.result] = true;
+            });
+        }
+        mark(*module_.functions[0]->head);
+        propagate();
+        sweep();
+        return again_;
+    }
+
+private:
+    /// Drops the stores to a local variable that a later store of the same block replaces unread.
+    void drop_overwritten(Block& block) {
+        overwritten_in_.resize(module_.bound());
+        bool dropped = false;
+        for (auto at = block.code.rbegin(); at != block.code.rend(); ++at) {
+            const Instruction& one = **at;
+            const Instruction* target =
+                one.op == spv::OpStore && !one.acts ? module_[one.operands[0]].variable : nullptr;
+            if (target && target->is_variable_in(spv::StorageClassFunction)) {
+                if (overwritten_in_[target->result] == block.label) {
+                    const spv::Op type = module_.pointee(*target).op;
+                    again_ |= type == spv::OpTypeBool || type == spv::OpTypeInt;  // It may be a constant now.
+                    *at = nullptr;
+                    dropped = true;
+                } else if (one.operands[0] == target->result) {
+                    overwritten_in_[target->result] = block.label;
+                }
+            } else if (one.op == spv::OpLoad || one.op == spv::OpFunctionCall || one.acts) {
+                one.for_each_id([&](Id id) {
+                    if (const Instruction* read = module_[id].variable) overwritten_in_[read->result] = 0;
+                });
+            }
+        }
+        if (dropped) std::erase(block.code, nullptr);
+    }
+
+    /// Notes what each variable, construct and function will need if it is alive.
+    template <typename Found>
+    void survey(const Function& function, Found found_callee) {
+        const Id self = function.head->result;
+        const auto key = [&](const Block* header) { return header ? header->label : self; };
+        for (Instruction* parameter : function.parameters) needs_.add(self, *parameter);
+        for (Block* block : function.blocks) {
+            if (!block->reached) continue;
+            drop_overwritten(*block);
+            for (Instruction* one : block->code) {
+                if (one->acts) effects_.push_back(one);
+                module_.for_each_written(*one, [&](const Instruction& to) { needs_.add(to.result, *one); });
+                if (one->op != spv::OpFunctionCall) continue;
+                found_callee(module_[one->operands[0]]);
+                callers_.add(one->operands[0], *one);
+            }
+            Instruction& exit = *block->exit;
+            if (exit.acts) effects_.push_back(&exit);
+            if (exit.op == spv::OpReturn || exit.op == spv::OpReturnValue) needs_.add(self, exit);
+            if (!block->merge || !module_.block(block->merge->operands[0]).reached)
+                needs_.add(key(block->parent), exit);
+            // A break or a continue matters if the construct that it belongs to does.
+            const Block* inside = block->merge ? block : block->parent;
+            module_.for_each_successor(*block, [&](const Block& next) {
+                const Block* owner = &next == inside ? inside : next.merge_of ? next.merge_of : next.parent;
+                if (owner != inside) needs_.add(key(owner), exit);
+            });
+        }
+    }
+
+    void mark(Instruction& one) {
+        if (one.marked) return;
+        one.marked = true;
+        alive_.push_back(&one);
+    }
+
+    /// A construct is alive when its header's exit is.
+    void follow(Instruction& one) {
+        const bool is_private = one.variable == &one && !one.block;
+        if (one.variable == &one || one.op == spv::OpFunction) {
+            needs_.drain(one.result,
+                         [&](Instruction& needed) { is_private ? effects_.push_back(&needed) : mark(needed); });
+        }
+        if (!one.block || one.op == spv::OpFunction) return;
+        const Block& block = *one.block;
+        if (&one == block.exit && block.merge) needs_.drain(block.label, [&](Instruction& needed) { mark(needed); });
+        const Block* around = block.heads_loop() && &one != block.exit ? &block : block.parent;
+        mark(around ? *around->exit : *block.function->head);
+        one.for_each_id([&](Id id) {
+            Instruction& operand = module_[id];
+            if (operand.op == spv::OpLabel) {
+                if (one.op == spv::OpPhi && operand.block->exit) mark(*operand.block->exit);
+            } else if (operand.block || operand.variable) {
+                mark(operand);
+            }
+        });
+    }
+
+    void propagate() {
+        for (size_t next = 0; next < alive_.size() || !effects_.empty();) {
+            if (next < alive_.size()) {
+                follow(*alive_[next++]);
+                continue;
+            }
+            // An effect outlasts its function, so every call of that function is one too.
+            Instruction& effect = *effects_.back();
+            effects_.pop_back();
+            mark(effect);
+            callers_.drain(effect.block->function->head->result, [&](Instruction& call) { effects_.push_back(&call); });
+        }
+    }
+
+    void sweep() {
+        again_ |= std::erase_if(module_.functions, [](const Function* each) { return !each->head->marked; }) > 0;
+        for (Function* function : module_.functions) {
+            std::erase_if(function->variables, [](const Instruction* one) { return !one->marked; });
+            for (Block* block : function->blocks) {
+                std::erase_if(block->code, [&](const Instruction* one) {
+                    if (one->marked) return false;
+                    const Instruction* read = one->op == spv::OpLoad ? module_[one->operands[0]].variable : nullptr;
+                    again_ |= one->op == spv::OpFunctionCall || (read && read->op == spv::OpVariable && read->marked);
+                    return true;
+                });
+                if (!block->merge || block->exit->marked) continue;
+                block->exit = &module_.add(spv::OpBranch, 0, {block->merge->operands[0]});
+                block->exit->block = block;
+                block->merge = nullptr;
+                again_ = true;
+            }
+        }
+        for (Instruction* one : alive_) one->marked = false;
+    }
+
+    Module& module_;
+    Lists needs_, callers_;
+    std::vector<Instruction*> alive_, effects_;
+    std::vector<Id> overwritten_in_;  ///< By variable: the block that stores it again before any read.
+    bool again_ = false;
+};
+
+}  // namespace
+
+bool drop_dead_code(Module& module) {
+    return DeadCodeFinder(module).run();
+}
+
+}  // namespace planish::canonical
