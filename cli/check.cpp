@@ -83,7 +83,7 @@ struct CheckedFile {
     }
 };
 
-CheckedFile check_file(const std::string& path, const SourceDesc& desc) {
+CheckedFile check_file(const std::string& path, const SourceDesc& desc, bool validate) {
     CheckedFile checked{{path}};
     const Result<ShaderFile> file = ShaderFile::load(path, desc);
     // GLSL without a main is a library, which only its users can check.
@@ -103,7 +103,7 @@ CheckedFile check_file(const std::string& path, const SourceDesc& desc) {
         ++checked.verdict.shaders;
         if (!code) {
             checked.add(code.error());
-        } else if (const Result<void> valid = validate_spirv(code->spirv, path); !valid) {
+        } else if (const Result<void> valid = validate ? validate_spirv(code->spirv, path) : Result<void>(); !valid) {
             checked.add(valid.error());
         } else if (const Result<Msl> msl = to_msl(*code); !msl) {
             checked.add(msl.error());
@@ -112,11 +112,12 @@ CheckedFile check_file(const std::string& path, const SourceDesc& desc) {
     return checked;
 }
 
-std::vector<CheckedFile> check_in_parallel(const std::vector<std::string>& paths, const SourceDesc& desc) {
+std::vector<CheckedFile> check_in_parallel(const std::vector<std::string>& paths, const SourceDesc& desc,
+                                           bool validate) {
     std::vector<CheckedFile> checked(paths.size());
     std::atomic<size_t> next = 0;
     const auto work = [&] {
-        for (size_t i = next++; i < paths.size(); i = next++) checked[i] = check_file(paths[i], desc);
+        for (size_t i = next++; i < paths.size(); i = next++) checked[i] = check_file(paths[i], desc, validate);
     };
     std::vector<std::future<void>> workers;
     for (size_t i = 1; i < std::min<size_t>(std::thread::hardware_concurrency(), paths.size()); ++i)
@@ -163,7 +164,7 @@ Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc) {
         return Error{ErrorCode::invalid_argument,
                      "found no .effect, .fx, .hlsl, .spv or GLSL file; name any other file directly"};
 
-    std::vector<CheckedFile> files = check_in_parallel(paths, desc);
+    std::vector<CheckedFile> files = check_in_parallel(paths, desc, arguments.validate);
     excuse_included_files(files);
     std::vector<Verdict> verdicts;
     size_t failed = 0, shaders = 0, include_only = 0;

@@ -33,6 +33,7 @@ struct CompileArguments {
 struct CheckArguments {
     std::vector<std::string> paths;
     bool json = false;
+    bool validate = false;
 };
 
 struct RenderArguments {

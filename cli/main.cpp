@@ -158,6 +158,7 @@ int run(int count, char** words) {
     add_compile_flags(compiling, compile_arguments);
     checking.add_option("paths", check_arguments.paths, "Files, and folders to search")->required()->type_name("PATH");
     checking.add_flag("--json", check_arguments.json, "Print the results as JSON");
+    checking.add_flag("--validate", check_arguments.validate, "Also run SPIRV-Tools' validator on each translation");
     add_render_flags(rendering, render_arguments);
     for (CLI::App* command : {&compiling, &checking, &rendering}) add_source_flags(*command, desc);
 

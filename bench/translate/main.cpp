@@ -158,7 +158,7 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
     compare_processes(figures, corpus + ": whole process", samples, planish);
 }
 
-/// `planish check`, which also validates, beside a shell loop over the peer's two programs. It takes 64 files.
+/// `planish check` beside a shell loop over the peer's two programs. It takes 64 files.
 void compare_folders(std::vector<Figure>& figures, const std::string& corpus, const std::vector<Sample>& samples,
                      const std::string& planish) {
     const Sample folder{make_folder()};
@@ -177,8 +177,7 @@ void compare_folders(std::vector<Figure>& figures, const std::string& corpus, co
     std::filesystem::remove_all(folder.name);
 }
 
-/// The peer reads no GLSL below 1.40, so both sides get the samples as SPIRV-Cross writes them. Planish always has
-/// glslang read 4.60, which is slower than 3.30, so only that version shows the cost of its own steps alone.
+/// The peer reads no GLSL below 1.40, so both sides get the samples as SPIRV-Cross writes them.
 void measure_glsl(std::vector<Figure>& figures, uint32_t version, std::vector<Sample> samples,
                   const std::string& planish) {
     const auto ours = [](const Sample& one) {

@@ -74,7 +74,7 @@ struct GlslProgram {
     std::vector<std::string> includes;  ///< The path of each file that was included, once.
 };
 
-/// Returns at once, and has another thread build glslang's tables, which would otherwise delay the first link by about
+/// Returns at once, and has another thread build glslang's tables, which would otherwise delay the first link by 20 to
 /// 80 ms. Creating a Device with Conventions::opengl calls it.
 void warm_up_glsl();
 

@@ -182,6 +182,8 @@ private:
 
     uint32_t extent_of(std::string_view name) const {
         uint32_t extent = 1;
+        if (std::none_of(used_.begin(), used_.end(), [&](const auto& names) { return names.contains(name); }))
+            return extent;
         for (const Unit& unit : units_)
             extent = std::max(extent, indexed_extent(unit.words, name).value_or(max_built_in_elements));
         return std::min(extent, max_built_in_elements);
@@ -248,6 +250,12 @@ private:
         std::string globals;
         const std::string ending = unit.has_main ? after_main(unit, globals) : "";
         const Phrase words = unit.words;
+        const auto is_compatibility = [&](std::string_view name) {
+            return find_built_in(name, unit.stage) || !expression_for(name).empty();
+        };
+        if (ending.empty() && std::none_of(used(unit.stage).begin(), used(unit.stage).end(), is_compatibility) &&
+            !words.contains("ftransform"))
+            return;
         const Location start = words[0].location;
         Words body;
         body.reserve(words.size());

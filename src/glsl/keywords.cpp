@@ -56,6 +56,7 @@ const TakenNames* find_taken(std::string_view name) {
         }
         return map;
     }();
+    if (name.size() < 3 || name[0] < 'a') return nullptr;
     const auto found = by_name.find(name);
     return found == by_name.end() ? nullptr : found->second;
 }
@@ -96,12 +97,19 @@ void avoid_keywords(Unit& unit, Texts& texts) {
     const Phrase words = unit.words;
     std::unordered_set<std::string_view> declared;
     std::vector<size_t> suspects;
+    const auto note_use = [&](const TakenNames& row) {
+        if (row.desktop != never) unit.newest_name = std::max(unit.newest_name, row.desktop);
+    };
     size_t layout_end = 0;
     for (size_t i = 0; i < words.size(); ++i) {
         const Word& word = words[i];
+        if (!word.is_name()) continue;
         const bool called = words[i + 1].kind == Tok::open_paren;
-        const bool is_method = called && words[i - 1].kind == Tok::dot;
-        if (!word.is_name() || is_method || (i < layout_end && words[i - 1].is_any({"(", ","}))) continue;
+        if (called && words[i - 1].kind == Tok::dot) continue;
+        if (i < layout_end && words[i - 1].is_any({"(", ","})) {
+            unit.has_offsets |= word.text == "offset";
+            continue;
+        }
         const TakenNames* row = find_taken(word.text);
         if (word.text.starts_with(own_prefix) || (row && row->functions && !called)) {
             // A variable would hide the function that an old texture call becomes.
@@ -110,7 +118,9 @@ void avoid_keywords(Unit& unit, Texts& texts) {
                        : is_opaque_type(word.text) || word.text.starts_with("shadow")) {
             suspects.push_back(i);
             if (is_declared_at(words, i, declared)) declared.insert(word.text);
-        } else if (called) {
+        } else if (row) {
+            note_use(*row);
+        } else if (called && unit.version.number < 130) {
             suspects.push_back(i);
         }
         if (called && unit.version.number < 130 && overrides_built_in(words, i)) declared.insert(word.text);

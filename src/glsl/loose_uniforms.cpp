@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "glsl/upgrade.h"
 
@@ -18,6 +19,11 @@ public:
             const bool is_block = declaration && declaration->members && !declaration->defines_struct;
             const bool is_resource = is_block ? is_uniform || statement.contains("buffer")
                                               : is_uniform && is_opaque_type(declaration->type.text);
+            if (!declaration) note_function(statement);
+            // glslang 12 crashes on this.
+            if (is_block && functions_.contains(declaration->type.text))
+                hlsl::fail(declaration->type.location, "'{}' is already the name of a function",
+                           original_name(declaration->type.text));
             // Of two bindings the later counts.
             if (is_resource && !statement.contains("push_constant"))
                 write(fmt::format("layout(binding = {})", any_binding));
@@ -32,6 +38,12 @@ public:
 
 private:
     void write(std::string_view text) { texts_.write(result_, text, location_); }
+
+    void note_function(Phrase statement) {
+        size_t open = 0;
+        while (statement[open].is_name() || statement[open].kind == Tok::open_bracket) open = statement.after(open);
+        if (statement[open].kind == Tok::open_paren) functions_.insert(statement[open - 1].text);
+    }
 
     void separate(const Declaration& declaration) {
         std::string type(declaration.type.text);
@@ -79,6 +91,7 @@ private:
     Phrase words_;
     Texts& texts_;
     Words result_;
+    std::unordered_set<std::string_view> functions_;
     Location location_ = 0;
 };
 

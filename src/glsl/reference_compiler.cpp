@@ -4,6 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
+#include <algorithm>
 #include <charconv>
 #include <future>
 #include <list>
@@ -16,6 +17,27 @@ namespace {
 
 constexpr auto glslang_rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
 constexpr EShLanguage glslang_stages[] = {EShLangVertex, EShLangFragment, EShLangCompute};
+
+/// glslang's tables and its set-up for each compile grow with the version: 4.60 takes three times as long as 1.40 to
+/// start, and twice as long over a short shader. So a unit is first read as the oldest of these that may do.
+constexpr uint32_t oldest_reading = 140, middle_reading = 330, newest_reading = 460;
+
+/// With these an older version has 4.60's layouts, conversions and overloads, so it either agrees or refuses.
+constexpr std::string_view later_rules[] = {"GL_ARB_explicit_attrib_location", "GL_ARB_gpu_shader5",
+                                            "GL_ARB_separate_shader_objects", "GL_ARB_shading_language_420pack",
+                                            "GL_EXT_shader_integer_mix"};
+
+/// From the messages that tell the author nothing: summaries, an error's echo, and an older reading's warnings.
+constexpr std::string_view idle_messages[] = {"compilation terminated", "compilation errors", "'#extension' : extra",
+                                              "only partially supported", "not explicitly allowed until"};
+
+uint32_t first_reading(const Unit& unit) {
+    if (unit.stage == Stage::compute || !unit.extensions.empty() || unit.newest_name > middle_reading)
+        return newest_reading;
+    // 1.40 cannot mix integers, and would mix them as floats, which is what versions up to 3.30 ask for.
+    const bool is_old = unit.version.number <= (unit.version.es ? 300 : middle_reading);
+    return is_old && unit.newest_name <= oldest_reading ? oldest_reading : middle_reading;
+}
 
 /// The values of gl_MaxDrawBuffers and its kin.
 const TBuiltInResource& built_in_limits() {
@@ -36,9 +58,13 @@ const TBuiltInResource& built_in_limits() {
 /// A unit as text, and the way back from a line of that to the author's words.
 class Listing {
 public:
-    explicit Listing(const Unit& unit) {
+    Listing(const Unit& unit, uint32_t version) : text_(fmt::format("#version {}\n", version)) {
         const Phrase extensions = unit.extensions, words = unit.words;
         text_.reserve(words.size() * 6);
+        for (size_t i = 0; version != newest_reading && i < std::size(later_rules); ++i) {
+            ((text_ += "#extension ") += later_rules[i]) += ":enable";
+            add_line({});
+        }
         for (size_t i = 0; i < extensions.size(); ++i) add_line(extensions.slice(i, i + 1));
         // glslang tells only the line of a fault, so each line is short.
         for (size_t first = 0, i = 1; i <= words.size(); ++i) {
@@ -69,7 +95,7 @@ private:
         text_ += '\n';
     }
 
-    std::string text_ = "#version 460\n";
+    std::string text_;
     std::vector<Phrase> lines_{{}};
 };
 
@@ -94,8 +120,8 @@ std::vector<hlsl::Failure> read_log(std::string_view log, std::string_view label
         first += line.size() + 1;
         if (continues && line.starts_with(' ')) found.back().message += ' ' + in_authors_terms(line);
         continues = line.starts_with(label) || (continues && line.starts_with(' '));
-        if (!line.starts_with(label) || line.find("compilation terminated") != line.npos ||
-            line.find("compilation errors") != line.npos)
+        const auto is_in_line = [&](std::string_view part) { return line.find(part) != line.npos; };
+        if (!line.starts_with(label) || std::any_of(std::begin(idle_messages), std::end(idle_messages), is_in_line))
             continue;
         line.remove_prefix(label.size());
         Location location = 0;
@@ -129,29 +155,46 @@ bool parse_for_vulkan(glslang::TShader& shader, const char* text) {
     return shader.parse(&built_in_limits(), 460, false, glslang_rules);
 }
 
-}  // namespace
-
-std::vector<uint32_t> compile_stage(std::span<const Unit> units, Stage stage, std::vector<hlsl::Failure>& warnings) {
-    built_in_limits();
+/// Nothing if an older reading refuses the units. Faults are told as the newest finds them.
+std::optional<std::vector<uint32_t>> compile_as(uint32_t version, std::span<const Unit> units, Stage stage,
+                                                std::vector<hlsl::Failure>& warnings) {
+    const auto refuse = [&](const char* log, const Listing* listing) {
+        if (version == newest_reading) throw_log(log, listing);
+        return std::nullopt;
+    };
     const EShLanguage language = glslang_stages[static_cast<size_t>(stage)];
     std::list<glslang::TShader> shaders;
     glslang::TProgram program;  // It must go before its shaders do.
     for (const Unit& unit : units) {
         if (unit.stage != stage) continue;
-        const Listing listing(unit);
+        const Listing listing(unit, version);
         glslang::TShader& shader = shaders.emplace_back(language);
-        if (!parse_for_vulkan(shader, listing.text())) throw_log(shader.getInfoLog(), &listing);
+        if (!parse_for_vulkan(shader, listing.text())) return refuse(shader.getInfoLog(), &listing);
         for (hlsl::Failure& warning : read_log(shader.getInfoLog(), "WARNING: ", &listing))
             warnings.push_back(std::move(warning));
         program.addShader(&shader);
     }
-    if (!program.link(glslang_rules)) throw_log(program.getInfoLog(), nullptr);
+    if (!program.link(glslang_rules)) return refuse(program.getInfoLog(), nullptr);
 
     std::vector<uint32_t> spirv;
     spv::SpvBuildLogger logger;
     glslang::GlslangToSpv(*program.getIntermediate(language), spirv, &logger);
-    if (const std::string log = logger.getAllMessages(); !log.empty()) throw_log(log, nullptr);
+    if (const std::string log = logger.getAllMessages(); !log.empty()) return refuse(log.c_str(), nullptr);
     return spirv;
+}
+
+}  // namespace
+
+std::vector<uint32_t> compile_stage(std::span<const Unit> units, Stage stage, std::vector<hlsl::Failure>& warnings) {
+    built_in_limits();
+    uint32_t version = oldest_reading;
+    for (const Unit& unit : units) {
+        if (unit.stage == stage) version = std::max(version, first_reading(unit));
+    }
+    const size_t earlier_warnings = warnings.size();
+    if (auto spirv = compile_as(version, units, stage, warnings)) return std::move(*spirv);
+    warnings.resize(earlier_warnings);
+    return compile_as(newest_reading, units, stage, warnings).value();
 }
 
 }  // namespace glsl
@@ -160,8 +203,10 @@ void warm_up_glsl() {
     glsl::built_in_limits();
     // Its destructor waits, so the program cannot end while the thread is in glslang.
     static const std::future<void> warming = std::async(std::launch::async, [] {
-        glslang::TShader shader(EShLangVertex);
-        glsl::parse_for_vulkan(shader, "#version 460\nvoid main() {}");
+        for (const uint32_t version : {glsl::oldest_reading, glsl::middle_reading, glsl::newest_reading}) {
+            glslang::TShader shader(EShLangVertex);
+            glsl::parse_for_vulkan(shader, fmt::format("#version {}\nvoid main() {{}}", version).c_str());
+        }
     });
 }
 

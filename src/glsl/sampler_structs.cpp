@@ -188,10 +188,18 @@ private:
     ByName parameters_;  ///< Null for one that holds no sampler, since it still hides a uniform.
 };
 
+bool has_sampler_in_struct(Phrase words) {
+    for (size_t i = 0, struct_end = 0; i < words.size(); ++i) {
+        if (i < struct_end && is_opaque_type(words[i].text)) return true;
+        if (i >= struct_end && words[i].text == "struct") struct_end = words.after(i + 1 + words[i + 1].is_name());
+    }
+    return false;
+}
+
 }  // namespace
 
 void hoist_samplers(Unit& unit, Texts& texts) {
-    unit.words = SamplerHoister(texts).run(unit.words);
+    if (has_sampler_in_struct(unit.words)) unit.words = SamplerHoister(texts).run(unit.words);
 }
 
 }  // namespace planish::glsl

@@ -46,6 +46,7 @@ public:
         : normalise_(fmt::format("{}normalised{}", own_prefix, number)), mode_(mode), texts_(texts) {}
 
     Words run(Phrase words) {
+        result_.reserve(words.size());
         for (const Phrase statement : words.statements()) {
             // A parameter hides a uniform only until its function ends.
             const bool is_function = statement[statement.size() - 1].kind == Tok::close_brace;
@@ -95,6 +96,7 @@ private:
 
     std::optional<TextureCall> find_call(Phrase words, size_t i) const {
         const std::string_view name = words[i].text;
+        if (!name.starts_with("tex") && !name.starts_with("shadow")) return {};
         if (auto old = read_old_name(name)) return old;
         if (!rectangles_.contains(words[i + 2].text)) return {};
         for (const std::string_view stem : {"texture", "textureProj", "textureGrad", "textureProjGrad", "textureGather",

@@ -105,7 +105,9 @@ Outline read_outline(const GlslSource& source, Texts& texts) {
     hlsl::Lexer lexer(file.text, file.start, texts.names);
     Outline outline;
     std::optional<Version> version;
-    for (hlsl::Token token = lexer.next(); token.kind != Tok::end; token = lexer.next()) {
+    const size_t directives_end = std::string_view(file.text).rfind('#') + 1;
+    for (hlsl::Token token = lexer.next(); token.location - file.start < directives_end; token = lexer.next()) {
+        if (token.kind == Tok::end) break;
         if (token.kind != Tok::hash || !token.starts_line) continue;
         const std::string_view directive = lexer.next_on_line().text();
         if (directive == "version" && !version) version = read_version(lexer);
@@ -166,9 +168,11 @@ Unit read_unit(const GlslSource& source, const Outline& outline, std::optional<S
         } else {
             unit.words.push_back({token.text(), token.kind, token.location});
         }
+        if (token.kind != Tok::name) continue;
         unit.has_main |= previous.text == "void" && token.text() == "main";
+        if (stage) continue;
         for (const StageWord& clue : stage_clues) {
-            if (!stage && token.text() == clue.text) stage = clue.stage;
+            if (token.text() == clue.text) stage = clue.stage;
         }
     }
     check_nesting(unit.words);

@@ -19,6 +19,8 @@ struct Unit {
     std::vector<Word> extensions;  ///< Each is a whole #extension line that glslang must see.
     Words words;
     bool has_main = false;
+    bool has_offsets = false;    ///< A layout gives a member's offset.
+    uint32_t newest_name = 110;  ///< The desktop version that brought the newest keyword or function that it uses.
 };
 
 /// A unit for each stage that the source holds. Throws hlsl::Failure.

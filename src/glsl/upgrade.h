@@ -1,4 +1,4 @@
-/// Rewrites any GLSL as version 4.60 for Vulkan. One version means that glslang builds its tables once.
+/// Rewrites any GLSL as version 4.60 for Vulkan.
 ///
 /// Each step keeps every word's Location, and leaves what it does not understand for glslang to refuse. All of them
 /// throw hlsl::Failure.
@@ -17,7 +17,7 @@ inline constexpr std::string_view initial_prefix = "planish_initial_";
 /// Runs every step, in the order below, on all the units of a program.
 void upgrade(std::span<Unit> units, const GlslDesc& desc, Texts& texts);
 
-/// Renames the author's names that later became keywords or built-in functions.
+/// Renames the author's names that later became keywords or built-in functions, and notes the newest that it keeps.
 void avoid_keywords(Unit& unit, Texts& texts);
 
 /// Declares the compatibility profile's built-in variables as ordinary ones, alike in every unit.

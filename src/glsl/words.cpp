@@ -59,6 +59,7 @@ bool Phrase::contains(std::string_view text) const {
 }
 
 size_t Phrase::after(size_t index) const {
+    if (partner_of((*this)[index].kind) == Tok::end) return index + 1;
     int depth = 0;
     do {
         const Tok kind = (*this)[index++].kind;
@@ -147,6 +148,7 @@ bool is_qualifier(std::string_view text) {
 }
 
 bool is_opaque_type(std::string_view text) {
+    if (text.size() < 7) return false;
     if (!text.starts_with("image") && (text.starts_with('i') || text.starts_with('u'))) text.remove_prefix(1);
     if (text == "sampler" || text == "samplerShadow") return true;
     for (const std::string_view kind : {"sampler", "texture", "image"}) {

@@ -6,6 +6,7 @@ find_package(SPIRV-Tools REQUIRED)
 # SPIRV-Cross brings its own spirv.hpp, so these sources never share a unity batch with the rest.
 add_library(planish_spirv OBJECT
     guarded_cross.cpp
+    import/declarations.cpp
     import/instructions.cpp
     import/missing_features.cpp
     import/reflect.cpp
@@ -16,6 +17,7 @@ add_library(planish_spirv OBJECT
     msl/cull_distances.cpp
     msl/emulating_writer.cpp
     msl/long_functions.cpp
+    link/aggregate_stores.cpp
     link/glsl_program.cpp
     link/initial_values.cpp
     link/locations.cpp

@@ -96,6 +96,36 @@ TEST_F(OpenGlDevice, PointCoordinatesStartAtTheTop) {
                                                            {1.0F, 0.75F, 1.5F, 0.75F, 0.5F, 0.25F, 1.0F, 0.25F}));
 }
 
+TEST_F(OpenGlDevice, ChoosesBetweenUniformStructs) {
+    Program program = use("void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1; }", R"(
+        struct Pair { float first; float rest[2]; };
+        uniform Pair a = Pair(1, float[](2, 3)), b = Pair(4, float[](5, 6));
+        uniform bool second = true;
+        out vec2 colour;
+        void main() { Pair chosen = second ? b : a; colour = vec2(chosen.first, chosen.rest[1]); })");
+    const Texture picture = target(1, 1, Format::rg32_float);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::points);
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(picture), ElementsAre(4, 6));
+}
+
+// An older reading must not turn these into floats, which lack the bits.
+TEST_F(OpenGlDevice, NewVersionsMixAndConvertIntegersExactly) {
+    const GlslSource vertex{"void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1.0; }"};
+    const GlslSource fragment{R"(#version 450
+        uniform int big = 16777217;
+        out vec2 colour;
+        void main() { colour = vec2(mix(0, big, true) - 16777216, max(uint(big), 1) - 16777216); })"};
+    Program program = Program::create(device(), GlslProgram::link({vertex, fragment}).value()).value();
+    program.use();
+    const Texture picture = target(1, 1, Format::rg32_float);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::points);
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(picture), ElementsAre(1, 1));
+}
+
 TEST_F(OpenGlDevice, AProgramKeepsItsBlocksAndWritesEveryDrawBuffer) {
     const std::string block = "uniform Frame { vec4 tint; } frame;";
     Program program =

@@ -140,6 +140,21 @@ TEST(GlslLink, RefusesWhatItCannotRun) {
     EXPECT_THAT(refusal({{sum + "; }"}}), HasSubstr("number of operators"));
 }
 
+TEST(GlslLink, RefusesWhatGlslangWouldGetWrong) {
+    EXPECT_THAT(refusal({{"#version 430\nuniform sampler2D grid[2][2]; void main() {}"}}),
+                HasSubstr("'grid' is an array of arrays"));
+    EXPECT_THAT(refusal({{"#version 440\nuniform B { layout(offset = 16) vec4 a; layout(offset = 16) vec4 b; };"
+                          "void main() { gl_Position = a + b; }"}}),
+                HasSubstr("overlaps"));
+    EXPECT_THAT(refusal({{"#version 150\nvec4 B() { return vec4(0); }\nout B { vec4 a; } b; void main() {}"}}),
+                HasSubstr("<source>:3:5: error: 'B' is already the name of a function"));
+}
+
+TEST(GlslLink, WarnsOfNothingThatTheNewestVersionAllows) {
+    EXPECT_THAT(linked({{"float one() { return 1; } void main() { gl_Position = vec4(one()); }"}}).warnings,
+                ::testing::IsEmpty());
+}
+
 TEST(GlslLink, BoundsTheDepthOfAnExpressionButNotTheLengthOfAList) {
     const auto times = [](int count, std::string_view text) {
         std::string all;

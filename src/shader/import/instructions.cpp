@@ -24,6 +24,7 @@ std::optional<Module> decode(std::span<const uint32_t> words) {
     constexpr size_t header_words = 5;
     if (words.size() < header_words) return {};
     Module module{.version = words[1], .generator = words[2], .bound = words[3]};
+    module.instructions.reserve(words.size() / 4);
     for (words = words.subspan(header_words); !words.empty();) {
         const size_t length = words[0] >> spv::WordCountShift;
         if (length == 0 || length > words.size()) return {};
@@ -37,9 +38,12 @@ std::optional<Module> decode(std::span<const uint32_t> words) {
 
 std::vector<uint32_t> encode(const Module& module) {
     std::vector<uint32_t> words{spv::MagicNumber, module.version, module.generator, module.bound, 0};
+    size_t size = words.size(), at = size;
+    for (const Instruction& instruction : module.instructions) size += instruction.operands.size() + 1;
+    words.resize(size);
     for (const Instruction& instruction : module.instructions) {
-        words.push_back(static_cast<uint32_t>(instruction.operands.size() + 1) << spv::WordCountShift | instruction.op);
-        words.insert(words.end(), instruction.operands.begin(), instruction.operands.end());
+        words[at++] = static_cast<uint32_t>(instruction.operands.size() + 1) << spv::WordCountShift | instruction.op;
+        for (const uint32_t operand : instruction.operands) words[at++] = operand;
     }
     return words;
 }

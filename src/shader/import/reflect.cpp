@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "planish/state.h"
 #include "shader/guarded_cross.h"
+#include "shader/import/declarations.h"
 
 namespace planish::spirv {
 namespace {
@@ -71,11 +72,11 @@ Varying parse_semantic(const std::string& text) {
 
 class Reflector : spirv_cross::Compiler {
 public:
-    Reflector(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl)
-        : Compiler(words.data(), words.size()), stage_(stage), from_hlsl_(from_hlsl) {}
+    Reflector(const std::vector<uint32_t>& words, const GlobalDeclarations& globals, Stage stage, bool from_hlsl)
+        : Compiler(words.data(), words.size()), globals_(globals), stage_(stage), from_hlsl_(from_hlsl) {}
 
     Interface describe() {
-        analyze_image_and_sampler_usage();
+        if (globals_.compares) analyze_image_and_sampler_usage();
         Interface result{.set = stage_ == Stage::pixel ? 1U : 0U};
         Reflection& reflection = result.reflection;
         reflection.stage = stage_;
@@ -168,18 +169,23 @@ private:
         };
         std::sort(variables.begin(), variables.end(), [&](uint32_t a, uint32_t b) { return place(a) < place(b); });
 
-        auto active = get_active_interface_variables();
+        std::vector<bool> active = globals_.used;
         std::map<uint32_t, uint32_t> counters;  // By owner.
         for (const auto& [counter, owner] : counter_owners(variables)) {
-            if (!active.erase(counter)) continue;
-            active.insert(owner);
+            if (!active.at(counter)) continue;
+            active[counter] = false;
+            active.at(owner) = true;
             counters[owner] = counter;
         }
         const auto bind = [&](uint32_t id) {
             return result.bindings.emplace(id, static_cast<uint32_t>(result.bindings.size())).first->second;
         };
         for (const uint32_t id : variables) {
-            if (!active.contains(id)) continue;
+            if (get_type_from_variable(id).array.size() > 1) {
+                throw CompilerError(
+                    fmt::format("'{}' is an array of arrays of resources; give it one dimension", get_name(id)));
+            }
+            if (!active[id]) continue;
             Resource resource = describe_resource(id);
             resource.set = result.set;
             resource.binding = bind(id);
@@ -321,6 +327,7 @@ private:
 
     static constexpr uint32_t max_constant_bytes = 65536;
 
+    const GlobalDeclarations& globals_;
     Stage stage_;
     bool from_hlsl_;
     mutable uint32_t uniform_count_ = 0;  // Empty structs can nest without end in no bytes at all.
@@ -355,7 +362,10 @@ void assign_slots(std::vector<Resource>& resources) {
 
 Result<Interface> reflect(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl) {
     Interface result;
-    const Result<void> ran = run_spirv_cross(words, [&] { result = Reflector(words, stage, from_hlsl).describe(); });
+    const Result<void> ran = run_spirv_cross(words, [&] {
+        const GlobalDeclarations globals = global_declarations(words);
+        result = Reflector(globals.compares ? words : globals.words, globals, stage, from_hlsl).describe();
+    });
     if (!ran) return ran.error();
     return result;
 }

@@ -130,7 +130,7 @@ void rebind(Module& module, uint32_t set, const std::map<uint32_t, uint32_t>& bi
         const auto found = bindings.find(operands[0]);
         operands[2] = found != bindings.end() ? found->second : unused_binding++;
     }
-    drop(module, [](const Instruction& instruction) {
+    std::erase_if(module.instructions, [](const Instruction& instruction) {
         switch (instruction.op) {
         case spv::OpDecorateId:
         case spv::OpDecorateString: return is_reflection_only(instruction.operands[1]);

@@ -15,6 +15,7 @@ public:
 
     void run() {
         hoist_sampler_type();
+        output_.reserve(module_.instructions.size() * 9 / 8);
         for (Instruction& instruction : module_.instructions) split(std::move(instruction));
         module_.instructions.clear();
         for (Instruction& instruction : output_) annotate_twins(std::move(instruction));
@@ -130,11 +131,14 @@ private:
 
     void annotate_twins(Instruction instruction) {
         if (instruction.op == spv::OpEntryPoint) interleave_twins(instruction, instruction.after_string(2));
-        module_.instructions.push_back(instruction);
-        if (instruction.op != spv::OpName && instruction.op != spv::OpDecorate) return;
-        for (const uint32_t id : derived_[instruction.operands[0]]) {
-            module_.instructions.push_back(instruction);
-            module_.instructions.back().operands[0] = id;
+        const bool annotates = instruction.op == spv::OpName || instruction.op == spv::OpDecorate;
+        const auto derived = annotates ? derived_.find(instruction.operands[0]) : derived_.end();
+        auto& all = module_.instructions;
+        all.push_back(std::move(instruction));
+        if (derived == derived_.end()) return;
+        for (const uint32_t id : derived->second) {
+            all.push_back(all.back());
+            all.back().operands[0] = id;
         }
     }
 

@@ -7,6 +7,7 @@
 
 #include "glsl/reference_compiler.h"
 #include "glsl/upgrade.h"
+#include "planish/spirv.h"
 #include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
@@ -160,6 +161,15 @@ ProgramReflection merge_stages(std::vector<ShaderCode>& shaders, const spirv::In
     return program;
 }
 
+/// For Vulkan, glslang lets members with a `layout(offset = N)` overlap.
+void check_explicit_offsets(std::span<const glsl::Unit> units, std::span<const ShaderCode> shaders) {
+    if (std::none_of(units.begin(), units.end(), [](const glsl::Unit& unit) { return unit.has_offsets; })) return;
+    for (const ShaderCode& shader : shaders) {
+        const Result<void> valid = validate_spirv(shader.spirv, {});
+        if (!valid) throw std::runtime_error(valid.error().diagnostics.at(0).message);
+    }
+}
+
 GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, glsl::Texts& texts) {
     glsl::upgrade(units, desc, texts);
     std::vector<hlsl::Failure> warnings;
@@ -173,6 +183,8 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
             throw hlsl::Failure{
                 0, fmt::format("'{}' has no 'void main()'", unit.name), {}, ErrorCode::unknown_entry_point};
         module = spirv::decode(glsl::compile_stage(units, unit.stage, warnings));
+        const auto selects = [](const glsl::Unit& other) { return glsl::Phrase(other.words).contains("?"); };
+        if (std::any_of(units.begin(), units.end(), selects)) spirv::convert_aggregate_stores(module.value());
         spirv::take_initial_values(module.value(), initial_values);
     }
     auto& [vertex, fragment, compute] = modules;
@@ -184,6 +196,7 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
     for (size_t stage = 0; stage < modules.size(); ++stage) {
         if (auto& module = modules[stage]) program.shaders.push_back(import_stage(*module, static_cast<Stage>(stage)));
     }
+    check_explicit_offsets(units, program.shaders);
     program.reflection = merge_stages(program.shaders, initial_values);
     for (const hlsl::Failure& warning : warnings)
         program.warnings.push_back(texts.sources.describe(warning, Severity::warning));

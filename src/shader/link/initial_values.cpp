@@ -41,6 +41,10 @@ void place_components(const Uniform& uniform, std::byte* to, std::span<const uin
 }  // namespace
 
 void take_initial_values(Module& module, InitialValues& values) {
+    const auto is_private = [](const Instruction& one) {
+        return one.op == spv::OpVariable && one.operands[2] == spv::StorageClassPrivate;
+    };
+    if (std::none_of(module.instructions.begin(), module.instructions.end(), is_private)) return;
     const ModuleIndex index(module);
     std::unordered_set<uint32_t> holders;
     for (const uint32_t id : index.variables(spv::StorageClassPrivate)) {

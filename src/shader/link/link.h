@@ -13,6 +13,9 @@ namespace planish::spirv {
 /// Drops the inputs that are never read, and gives every other input and output a location. Either stage may be null.
 void assign_locations(Module* vertex, Module* fragment, const GlslDesc& desc);
 
+/// Makes each store of a struct or array one of the variable's own type.
+void convert_aggregate_stores(Module& module);
+
 /// The components of each uniform's initialiser, by the uniform's name.
 using InitialValues = std::map<std::string, std::vector<uint32_t>>;
 

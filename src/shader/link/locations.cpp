@@ -35,9 +35,9 @@ struct Port {
 /// The inputs or the outputs of one stage.
 class Ports : public std::vector<Port> {
 public:
-    Ports(const Module* module, spv::StorageClass storage) {
-        if (!module) return;
-        const ModuleIndex index(*module);
+    Ports() = default;
+
+    Ports(const Module& module, const ModuleIndex& index, spv::StorageClass storage) {
         for (const uint32_t id : index.variables(storage)) {
             const uint32_t type = index.pointee(id), element = index.element(type);
             if (index.decoration(id, spv::DecorationBuiltIn) ||
@@ -50,7 +50,7 @@ public:
                 .used = index.is_used(id)};
             port.size = describe(index, type, port.type);
             if (index.has_member_decoration(element, spv::DecorationLocation))
-                port.location = first_member_location(*module, element);
+                port.location = first_member_location(module, element);
             port.declared_location = port.location.has_value();
             push_back(std::move(port));
         }
@@ -144,6 +144,13 @@ private:
     }
 };
 
+/// The inputs and the outputs; none for a stage that is missing.
+std::pair<Ports, Ports> ports_of(const Module* module) {
+    if (!module) return {};
+    const ModuleIndex index(*module);
+    return {{*module, index, spv::StorageClassInput}, {*module, index, spv::StorageClassOutput}};
+}
+
 /// The output that feeds an input: that of its location if both have one, otherwise that of its name.
 Port& find_source(Ports& outputs, const Port& input) {
     const auto at = std::find_if(outputs.begin(), outputs.end(),
@@ -173,9 +180,10 @@ void place_alone(Ports& varyings) {
 }  // namespace
 
 void assign_locations(Module* vertex, Module* fragment, const GlslDesc& desc) {
-    Ports attributes(vertex, spv::StorageClassInput), outputs(vertex, spv::StorageClassOutput);
-    Ports inputs(fragment, spv::StorageClassInput), targets(fragment, spv::StorageClassOutput);
-    attributes.place("attribute", desc.attributes, conventional_attributes());
+    static const std::vector<NamedLocation> conventional = conventional_attributes();
+    auto [attributes, outputs] = ports_of(vertex);
+    auto [inputs, targets] = ports_of(fragment);
+    attributes.place("attribute", desc.attributes, conventional);
     targets.place("output", desc.outputs);
     if (vertex && fragment) {
         std::vector<std::pair<Port*, Port*>> pairs;
