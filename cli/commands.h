@@ -28,6 +28,8 @@ struct CompileArguments {
     Target target = Target::msl;
     bool points = false;
     std::string output = "-";
+    std::string depfile;
+    bool no_metallib = false;
 };
 
 struct CheckArguments {

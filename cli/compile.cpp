@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "commands.h"
+#include "depfile.h"
 #include "json.h"
 #include "metal_library.h"
 #include "output.h"
@@ -28,6 +29,13 @@ Selection with_defaults(Selection selection, const Declarations& file, Target ta
         selection.pass = "0";
     }
     return selection;
+}
+
+Error no_shader_found(const CompileArguments& arguments) {
+    const std::optional<Stage> stage = arguments.selection.stage;
+    return {ErrorCode::unknown_entry_point,
+            fmt::format("found no {}{}shader in '{}'; name a function with -e and its stage with --stage",
+                        stage ? to_string(*stage) : "", stage ? " " : "", arguments.file)};
 }
 
 Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, const CompileArguments& arguments,
@@ -55,37 +63,44 @@ Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, cons
     return std::string(reinterpret_cast<const char*>(code->spirv.data()), code->spirv.size() * sizeof(uint32_t));
 }
 
-}  // namespace
-
-Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) {
-    if (Result<void> safe = protect_source(arguments.file, arguments.output); !safe) return safe;
-    for (const std::string& linked : arguments.linked) {
-        if (Result<void> safe = protect_source(linked, arguments.output); !safe) return safe;
-    }
-    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc, arguments.selection.stage, arguments.linked);
-    if (!file) return file.error();
-    print_warnings(file->warnings());
-    const Declarations& declarations = file->declarations();
-
+Result<std::string> to_text_or_spirv(const ShaderFile& file, const CompileArguments& arguments) {
+    const Declarations& declarations = file.declarations();
     std::vector<TranslatedShader> shaders;
-    for (Result<ShaderCode>& code : file->compile(with_defaults(arguments.selection, declarations, arguments.target))) {
+    for (Result<ShaderCode>& code : file.compile(with_defaults(arguments.selection, declarations, arguments.target))) {
         if (!code) return code.error();
         Result<Msl> msl = arguments.target == Target::spirv ? Msl{} : to_msl(*code, {.points = arguments.points});
         if (!msl && arguments.target == Target::msl) return msl.error();
         shaders.push_back({std::move(*code), std::move(msl)});
     }
-    if (arguments.target == Target::json)
-        return write_output(arguments.output, to_json(arguments.file, shaders, declarations));
-    if (shaders.empty()) {
-        const std::optional<Stage> stage = arguments.selection.stage;
-        return Error{ErrorCode::unknown_entry_point,
-                     fmt::format("found no {}{}shader in '{}'; name a function with -e and its stage with --stage",
-                                 stage ? to_string(*stage) : "", stage ? " " : "", arguments.file)};
+    if (arguments.target == Target::json) return to_json(arguments.file, shaders, declarations);
+    if (shaders.empty()) return no_shader_found(arguments);
+    if (arguments.target == Target::msl) return join_metal_library(shaders);
+    return to_binary(shaders, arguments, !declarations.techniques.empty());
+}
+
+}  // namespace
+
+Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) {
+    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc, arguments.selection.stage, arguments.linked);
+    if (!file) return file.error();
+    std::vector<std::string> inputs = arguments.linked;
+    inputs.insert(inputs.begin(), arguments.file);
+    inputs.insert(inputs.end(), file->includes().begin(), file->includes().end());
+    for (const std::string& input : inputs) {
+        for (const std::string& output : {arguments.output, arguments.depfile}) {
+            if (Result<void> safe = protect_source(input, output); !safe) return safe;
+        }
     }
-    if (arguments.target == Target::msl) return write_output(arguments.output, join_metal_library(shaders));
-    const Result<std::string> binary = to_binary(shaders, arguments, !declarations.techniques.empty());
-    if (!binary) return binary.error();
-    return write_output(arguments.output, *binary);
+    print_warnings(file->warnings());
+
+    const Result<std::string> bytes = to_text_or_spirv(*file, arguments);
+    if (!bytes) return bytes.error();
+    // The rule comes first, so that a build never finds an output without it.
+    if (!arguments.depfile.empty()) {
+        if (Result<void> written = write_output(arguments.depfile, make_rule(arguments.output, inputs)); !written)
+            return written;
+    }
+    return write_output(arguments.output, *bytes);
 }
 
 }  // namespace planish::cli

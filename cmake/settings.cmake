@@ -17,7 +17,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict)
 endif()
 
-find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
     # From this release on, <fmt/core.h> declares fmt::format only when asked.
     add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)

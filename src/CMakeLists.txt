@@ -1,13 +1,11 @@
-find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
-find_package(Threads REQUIRED)
 
 # planish::shader translates shaders and needs no GPU library.
 add_library(planish_shader STATIC)
 add_library(planish::shader ALIAS planish_shader)
 target_compile_features(planish_shader PUBLIC cxx_std_20)
-target_include_directories(planish_shader PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(planish_shader PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads)
+target_include_directories(planish_shader PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(planish_shader PRIVATE fmt::fmt Threads::Threads $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
 add_subdirectory(base)
 add_subdirectory(glsl)
 add_subdirectory(hlsl)
@@ -19,7 +17,8 @@ add_library(planish STATIC)
 add_library(planish::planish ALIAS planish)
 target_include_directories(planish PRIVATE .)
 target_link_libraries(planish PUBLIC planish::shader
-    PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
+    PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
+    $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers> $<BUILD_INTERFACE:Vulkan::Headers>)
 add_subdirectory(backend)
 add_subdirectory(context)
 add_subdirectory(effect)

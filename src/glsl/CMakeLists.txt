@@ -1,8 +1,3 @@
-# glslang's package refers to these without finding them.
-find_package(SPIRV-Tools REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(glslang REQUIRED)
-
 target_sources(planish_shader PRIVATE
     compatibility.cpp
     keywords.cpp

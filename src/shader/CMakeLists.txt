@@ -1,8 +1,3 @@
-find_package(spirv_cross_core REQUIRED)
-find_package(spirv_cross_glsl REQUIRED)
-find_package(spirv_cross_msl REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
-
 # SPIRV-Cross brings its own spirv.hpp, so these sources never share a unity batch with the rest.
 add_library(planish_spirv OBJECT
     guarded_cross.cpp
@@ -29,6 +24,7 @@ add_library(planish_spirv OBJECT
     msl/writer.cpp
     opengl_conventions.cpp
     prebuilt_msl.cpp
+    serial/bundle.cpp
     serial/shader_code.cpp
     serial/validate_code.cpp
     validate.cpp

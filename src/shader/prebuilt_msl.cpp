@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shader/serial/fields.h"
+#include "shader/serial/shader_code.h"
 
 namespace planish {
 
@@ -20,7 +21,8 @@ const MslBuild* find_prebuilt(const ShaderCode& code, const MslDesc& desc) {
     if (!code.prebuilt) return nullptr;
     const Digest key = msl_key(code, desc);
     for (const MslBuild& build : code.prebuilt->builds) {
-        if (std::find(build.keys.begin(), build.keys.end(), key) != build.keys.end()) return &build;
+        if (std::find(build.keys.begin(), build.keys.end(), key) == build.keys.end()) continue;
+        return serial::is_sound(code.reflection, build.msl) ? &build : nullptr;
     }
     return nullptr;
 }

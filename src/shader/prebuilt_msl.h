@@ -24,7 +24,8 @@ struct PrebuiltMsl {
 
 Digest msl_key(const ShaderCode& code, const MslDesc& desc);
 
-/// What `to_msl(code, desc)` gave when the code's bundle was made, or null. It lives as long as `code.prebuilt`.
+/// What `to_msl(code, desc)` gave when the code's bundle was made, or null. Its bindings fit the code, even from a
+/// forged file. It lives as long as `code.prebuilt`.
 const MslBuild* find_prebuilt(const ShaderCode& code, const MslDesc& desc);
 
 }  // namespace planish

@@ -152,13 +152,18 @@ TEST(Serial, LinkedGlslIsSound) {
     }
 }
 
-TEST(Serial, ForgedCodeIsRefused) {
-    using C = ShaderCode&;
-    const auto change_msl = [](C code, uint32_t Msl::*field) {
+TEST(Serial, MslWithForgedBindingsIsNotUsed) {
+    for (const auto field : {&Msl::sampler_count, &Msl::sizes_index, &Msl::buffer_count, &Msl::language_version}) {
+        ShaderCode code = rich_shader();
         PrebuiltMsl changed = *code.prebuilt;
         changed.builds[0].msl.*field = 40;
         code.prebuilt = std::make_shared<PrebuiltMsl>(changed);
-    };
+        EXPECT_EQ(find_prebuilt(code, {.emulate = true}), nullptr);
+    }
+}
+
+TEST(Serial, ForgedCodeIsRefused) {
+    using C = ShaderCode&;
     const std::pair<const char*, std::function<void(C)>> rows[] = {
         {"is not SPIR-V", [](C c) { c.spirv.clear(); }},
         {"invalid SPIR-V", [](C c) { c.spirv.pop_back(); }},
@@ -183,8 +188,6 @@ TEST(Serial, ForgedCodeIsRefused) {
         {"outside its buffer", [](C c) { resource_named(c, "Scene").uniforms[0].members[1].offset = 32; }},
         {"overlap", [](C c) { resource_named(c, "Scene").uniforms[0].stride = 0; }},
         {"smaller than its components", [](C c) { resource_named(c, "Scene").uniforms[1].rows = 4; }},
-        {"MSL", [&](C c) { change_msl(c, &Msl::sampler_count); }},
-        {"MSL", [&](C c) { change_msl(c, &Msl::sizes_index); }},
     };
     const ShaderCode sound = rich_shader();
     for (const auto& [fault, forge] : rows) {

@@ -209,10 +209,6 @@ Result<void> validate(const ShaderCode& code) {
         if (code.native) return check_native(code), Result<void>();
         check_limits(code.reflection);
         check_spirv(code);
-        for (size_t i = 0; code.prebuilt && i < code.prebuilt->builds.size(); ++i) {
-            require(is_sound(code.reflection, code.prebuilt->builds[i].msl), code.reflection.entry_point,
-                    "has MSL whose bindings do not fit its reflection");
-        }
     } catch (const std::exception& fault) {
         return Error{ErrorCode::invalid_shader,
                      fmt::format("stored shader '{}' is unsound: {}", code.reflection.entry_point, fault.what())};

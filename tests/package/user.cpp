@@ -1,0 +1,22 @@
+// Draws two texels through an effect or a bundle that swaps red and blue. The exit status says whether it did.
+#include <planish/effect.h>
+
+#include <array>
+#include <cstring>
+
+int main(int count, char** words) {
+    if (count != 2) return 2;
+    const std::array<uint8_t, 8> texels{10, 20, 30, 255, 200, 100, 0, 128}, wanted{30, 20, 10, 255, 0, 100, 200, 128};
+    const auto device = planish::Device::create().value();
+    const auto format = planish::Format::rgba8_unorm;
+    const auto image = device.create_texture({.format = format, .width = 2, .height = 1, .data = texels}).value();
+    const auto target = device.create_texture({.format = format, .width = 2, .height = 1, .target = true}).value();
+    auto effect = planish::Effect::load(device, words[1]).value();
+
+    planish::Context& gpu = device.context();
+    gpu.set_target(target);
+    effect.set("image", image).value();
+    effect.use(effect.pass().value()).value();
+    gpu.draw(3);
+    return std::memcmp(gpu.read(target).value().data(), wanted.data(), wanted.size()) != 0;
+}
