@@ -77,6 +77,7 @@ struct Constant {
 
 /// A shader that the device can run, not yet compiled.
 struct Shader : Object {
+    std::string label;  ///< For messages and debuggers, since canonical code has no names.
     /// Of all that it is compiled from: its canonical code, constants and storage formats. The core fills it in.
     Digest digest;
     bool validate = false;  ///< From ShaderDesc. The core fills it in.

@@ -18,6 +18,7 @@ set(context_sources
     queries.cpp
     records.cpp
     reporter.cpp
+    shader_slots.cpp
     state.cpp
     timeline.cpp
     unbound.cpp

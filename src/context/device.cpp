@@ -13,64 +13,6 @@ namespace planish {
 namespace context {
 namespace {
 
-uint32_t register_count(ResourceKind kind) {
-    switch (kind) {
-    case ResourceKind::constant_buffer: return max_constant_buffers;
-    case ResourceKind::sampler: return max_samplers;
-    case ResourceKind::texture:
-    case ResourceKind::typed_buffer:
-    case ResourceKind::buffer: return max_shader_inputs;
-    default: return max_shader_outputs;
-    }
-}
-
-ConstantSlot make_constant_slot(const ShaderSlot& slot, const Resource& resource) {
-    ConstantSlot constants{slot, round_up(std::max(resource.size, 1U), 16U)};
-    constants.reach = constants.size - 15;
-    for (const Uniform& uniform : resource.uniforms)
-        constants.reach = std::max(constants.reach, uniform.offset + uniform.size);
-    constants.bytes = resource.defaults;
-    constants.bytes.resize(constants.size);
-    constants.loose = resource.name.starts_with('$');
-    return constants;
-}
-
-/// Lays out a shader's slots in the order of a Bind command.
-Result<> index_resources(ShaderRecord& shader, const Reflection& reflection) {
-    constexpr uint32_t max_constant_buffer_size = 65536;
-
-    shader.stage = reflection.stage;
-    for (const Resource& resource : reflection.resources) {
-        if (uint64_t{resource.slot} + resource.count > register_count(resource.kind) ||
-            (resource.kind == ResourceKind::constant_buffer && resource.size > max_constant_buffer_size)) {
-            return Error{
-                ErrorCode::out_of_bounds,
-                fmt::format("'{}' in shader '{}' lies beyond Direct3D 11's {} registers of its kind, or is over 64 KiB",
-                            resource.name, reflection.entry_point, register_count(resource.kind))};
-        }
-        ShaderSlot slot{.kind = resource.kind,
-                        .shape = resource.shape,
-                        .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
-                        .comparison = resource.comparison,
-                        .written = resource.written,
-                        .atomic = resource.atomic,
-                        .counter = resource.counter_binding != no_binding,
-                        .resource = static_cast<uint16_t>(&resource - reflection.resources.data())};
-        for (uint32_t element = 0; element < resource.count; ++element) {
-            slot.slot = resource.slot + element;
-            slot.index = shader.table.size();
-            shader.table.resize(slot.index + (slot.counter ? 2 : 1));
-            if (resource.kind == ResourceKind::constant_buffer) {
-                shader.constants.push_back(make_constant_slot(slot, resource));
-            } else {
-                (resource.kind == ResourceKind::sampler ? shader.samplers : shader.views).push_back(slot);
-            }
-        }
-        shader.writes |= slot.written || slot.counter;
-    }
-    return {};
-}
-
 template <typename HandleType, typename T>
 void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
     if (!handle) return;
@@ -164,11 +106,12 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
 
 Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& desc) const {
     auto shader = std::make_unique<context::ShaderRecord>();
-    if (auto indexed = context::index_resources(*shader, code.reflection); !indexed) return indexed.error();
+    if (auto fits = context::check_registers(code.reflection); !fits) return fits.error();
     if (state_->conventions == Conventions::opengl) context::adopt_opengl(code, *shader);
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);
+    context::index_resources(*shader);
     return state_->add(state_->shaders, std::move(shader));
 }
 

@@ -47,7 +47,8 @@ pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
     if (!shader.shader.module->shader->needs_storage_formats) [[likely]]
         return &shader.shader;
     std::vector<Format>& formats = storage_formats;
-    formats.assign(shader.reflection().resources.size(), Format::none);
+    const std::vector<uint32_t>& used = shader.shader.module->given_resources;
+    formats.assign(used.size(), Format::none);
     for (const ShaderSlot& slot : shader.views) {
         if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
         const ViewSlot& held = bound.of(shader.stage).outputs[slot.slot];
@@ -57,7 +58,8 @@ pipeline::Shader* ImmediateContext::fit_to_storage(ShaderRecord& shader) {
         }
         format = as_declared(format, slot);
         // Binding reports a format of the wrong type, which would not compile.
-        if (scalar_of(format) == slot.scalar) formats[slot.resource] = format;
+        if (scalar_of(format) == slot.scalar)
+            formats[std::find(used.begin(), used.end(), slot.resource) - used.begin()] = format;
     }
     const auto twin = device.pipelines.with_storage_formats(shader.shader, formats);
     return twin ? *twin : (fail(twin.error()), nullptr);

@@ -177,7 +177,8 @@ struct ShaderRecord : Record {
     bool needs_target_height = false;     ///< It measures gl_FragCoord from the top, under them.
     std::vector<backend::Binding> table;  ///< What its last Bind command held.
     std::vector<ConstantSlot> constants;
-    std::vector<ShaderSlot> views;  ///< The t and u registers.
+    std::vector<ConstantSlot> unread_constants;  ///< Those of dead code. They can be set, and are never bound.
+    std::vector<ShaderSlot> views;               ///< The t and u registers.
     std::vector<ShaderSlot> samplers;
     pipeline::Shader shader;
 
@@ -201,6 +202,12 @@ struct QueryRecord : Record {
 };
 
 inline constexpr std::string_view never_read = "is present_only, so it cannot be read; create it without that";
+
+/// Refuses resources that lie beyond Direct3D's registers.
+Result<> check_registers(const Reflection& reflection);
+
+/// Lays out the slots of a shader that the service has taken, in the order of a Bind command.
+void index_resources(ShaderRecord& shader);
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);

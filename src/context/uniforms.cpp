@@ -89,14 +89,16 @@ bool take_index(std::string_view& path, UniformHandle& handle) {
     return true;
 }
 
-bool follow(std::span<const Uniform> uniforms, std::string_view path, UniformHandle& handle) {
+/// `offsets`, unless it is empty, replaces those of the uniforms.
+bool follow(std::span<const Uniform> uniforms, std::string_view path, UniformHandle& handle,
+            std::span<const uint32_t> offsets = {}) {
     const std::string_view name = path.substr(0, path.find_first_of(".["));
     const auto found =
         std::find_if(uniforms.begin(), uniforms.end(), [&](const Uniform& each) { return each.name == name; });
     if (found == uniforms.end()) return false;
     path.remove_prefix(name.size());
     handle.layout = &*found;
-    handle.offset += found->offset;
+    handle.offset += offsets.empty() ? found->offset : offsets[found - uniforms.begin()];
     handle.elements = std::max(found->elements, 1U);
     if (!take_index(path, handle)) return false;
     return path.empty() || (path[0] == '.' && follow(found->members, path.substr(1), handle));
@@ -110,6 +112,9 @@ uint32_t bytes_of(const UniformHandle& handle) {
 
 /// Where a uniform's bytes are, which the caller is about to change.
 inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
+    for (ConstantSlot& unread : shader.unread_constants) {
+        if (unread.resource == uniform.resource) return unread.bytes.data() + uniform.offset;
+    }
     ConstantSlot* slot = shader.constants.data();
     while (slot->resource != uniform.resource) ++slot;
     slot->uploaded_in = 0;
@@ -131,7 +136,10 @@ Result<UniformHandle> find_uniform(Shader handle, const ShaderRecord& shader, st
     const std::vector<Resource>& resources = shader.reflection().resources;
     for (uint32_t index = 0; index < resources.size(); ++index) {
         UniformHandle found{.shader = handle, .resource = index};
-        if (resources[index].kind == ResourceKind::constant_buffer && follow(resources[index].uniforms, path, found))
+        const Resource& resource = resources[index];
+        std::span<const uint32_t> moved;
+        if (resource.name == loose_uniforms_buffer) moved = shader.shader.module->loose_offsets;
+        if (resource.kind == ResourceKind::constant_buffer && follow(resource.uniforms, path, found, moved))
             return found;
     }
     NearestName nearest(path);

@@ -117,8 +117,16 @@ Result<> Compiler::share(Module& module, Priority priority) {
 
 Result<std::shared_ptr<Distinct>> Compiler::make_distinct(const Module& module, const Digest& digest) {
     auto created = device_.create_shader(*module.canonical, module.constants);
-    if (!created) return created.error();
+    if (!created) {
+        // The back end knows the shader only by its canonical name.
+        Error error = created.error();
+        const std::string name = "'" + module.canonical->reflection.entry_point + "'";
+        if (const size_t at = error.message.find(name); at != std::string::npos)
+            error.message.replace(at + 1, name.size() - 2, module.label);
+        return error;
+    }
     backend::Shader& shader = **created;
+    shader.label = module.label;
     shader.digest = digest;
     shader.validate = module.validate;
     if (!module.storage_formats.empty()) shader.fix_storage_formats(module.storage_formats);

@@ -17,8 +17,9 @@ struct Module {
     std::shared_ptr<const ShaderCode> code;       ///< As the program gave it.
     std::shared_ptr<const ShaderCode> canonical;  ///< What the back end compiles.
     Digest canonical_digest;
-    std::vector<backend::Constant> constants;  ///< By the ids of the canonical code. Defaults are left out.
-    std::vector<Format> storage_formats;       ///< Empty, or what Shader::fix_storage_formats takes.
+    std::vector<uint32_t> given_resources, loose_offsets;  ///< As Canonical::resources and Canonical::loose_offsets.
+    std::vector<backend::Constant> constants;              ///< By the ids of the canonical code. Defaults are left out.
+    std::vector<Format> storage_formats;                   ///< Empty, or what Shader::fix_storage_formats takes.
     bool validate = false;
 
     std::shared_ptr<Distinct> distinct;

@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "base/trace.h"
+#include "shader/canonical/canonical.h"
+#include "shader/canonical/generic.h"
 
 namespace planish::pipeline {
 namespace {
@@ -26,14 +28,16 @@ Result<std::vector<backend::Constant>> constants_for(const Module& module, std::
     const std::vector<Option>& options = module.code->reflection.options;
     std::vector<backend::Constant> constants;
     for (const OptionValue& given : values) {
-        const auto option =
-            std::find_if(options.begin(), options.end(), [&](const Option& each) { return each.name == given.name; });
-        if (option == options.end() || given.name == sample_count_option) {
+        const auto is_named = [&](const Option& each) { return each.name == given.name; };
+        if (std::none_of(options.begin(), options.end(), is_named) || given.name == sample_count_option) {
             NearestName nearest(given.name);
             for (const Option& each : options) nearest.consider(each.name);
             return Error{ErrorCode::unknown_uniform, nearest.suggest_after(fmt::format("shader '{}' has no option '{}'",
                                                                                        module.label, given.name))};
         }
+        const std::vector<Option>& alive = module.canonical->reflection.options;
+        const auto option = std::find_if(alive.begin(), alive.end(), is_named);
+        if (option == alive.end()) continue;
         std::erase_if(constants, [&](const backend::Constant& earlier) { return earlier.id == option->id; });
         // A default that is spelt out must not make another shader.
         const uint32_t bits = bits_of(option->type, given.value);
@@ -83,8 +87,12 @@ Service::Service(backend::Device& device, const DeviceDesc& desc)
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority) {
     Module module{.label = std::string(desc.label.empty() ? code.reflection.entry_point : desc.label)};
-    module.canonical = module.code = std::make_shared<ShaderCode>(std::move(code));
-    module.canonical_digest = digest_of(std::as_bytes(std::span(module.code->spirv)));
+    Canonical form = canonicalise(code);
+    module.code = std::make_shared<ShaderCode>(std::move(code));
+    module.canonical = std::make_shared<ShaderCode>(std::move(form.code));
+    module.canonical_digest = form.digest;
+    module.given_resources = std::move(form.resources);
+    module.loose_offsets = std::move(form.loose_offsets);
     module.validate = desc.validate;
     if (desc.validate && device_.info().backend == Backend::vulkan) {
         return Error{ErrorCode::unsupported_feature,
@@ -103,7 +111,26 @@ Result<Shader> Service::start(Module module, Priority priority) {
     return Shader{std::make_shared<Module>(std::move(module))};
 }
 
-void Service::add_generic(Shader&) {}
+void Service::add_generic(Shader& shader) {
+    const Module& own = *shader.module;
+    const std::vector<Option>& options = own.canonical->reflection.options;
+    if (options.empty() || own.shader->needs_storage_formats) return;
+    auto code = generic_variant(*own.canonical);
+    if (!code) return;
+    Module module = own;
+    module.canonical = std::make_shared<ShaderCode>(std::move(*code));
+    module.canonical_digest = Hasher().add(own.canonical_digest, std::string_view("generic")).finish();
+    module.constants.clear();
+    // The one more buffer may be past the device's limits, which costs only this rung.
+    auto generic = start(std::move(module), Priority::optimise);
+    if (!generic) return;
+    shader.generic = std::make_unique<Shader>(std::move(*generic));
+    for (const Option& option : options) {
+        const auto given = std::find_if(own.constants.begin(), own.constants.end(),
+                                        [&](const backend::Constant& each) { return each.id == option.id; });
+        shader.option_words.push_back(given == own.constants.end() ? bits_of(option.type, option.value) : given->bits);
+    }
+}
 
 Result<Shader*> Service::with_storage_formats(Shader& shader, const std::vector<Format>& formats) {
     std::unique_ptr<Shader>& twin = shader.by_storage_formats[formats];

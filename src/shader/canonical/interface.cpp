@@ -130,7 +130,7 @@ private:
             if (each.counter) resource.counter_binding = bind(each.counter);
             result_.resources.push_back(each.index);
             if (given.kind != ResourceKind::constant_buffer || !each.variable) continue;
-            const bool packs = given_.uniforms_by_name && given.name == loose_uniforms_buffer;
+            const bool packs = given_.uniforms_by_name && given.name == loose_uniforms_buffer && given.count == 1;
             trim_block(*each.variable, packs ? &given : nullptr, resource);
         }
     }

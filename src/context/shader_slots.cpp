@@ -1,0 +1,88 @@
+/// The back end binds what the canonical code uses, in its order. The program binds by the registers that it declared.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "context/records.h"
+#include "shader/registers.h"
+
+namespace planish::context {
+namespace {
+
+ConstantSlot make_constant_slot(const ShaderSlot& slot, const Resource& resource) {
+    ConstantSlot constants{slot, round_up(std::max(resource.size, 1U), 16U)};
+    constants.reach = constants.size - 15;
+    for (const Uniform& uniform : resource.uniforms)
+        constants.reach = std::max(constants.reach, uniform.offset + uniform.size);
+    constants.bytes = resource.defaults;
+    constants.bytes.resize(constants.size);
+    constants.loose = resource.name.starts_with('$');
+    return constants;
+}
+
+/// Only the first `size` bytes are read, and so uploaded.
+void move_loose_uniforms(ConstantSlot& slot, const Resource& given, std::span<const uint32_t> offsets, uint32_t size) {
+    std::vector<std::byte> moved(slot.size = size);
+    for (size_t i = 0; i < offsets.size(); ++i) {
+        const Uniform& uniform = given.uniforms[i];
+        moved.resize(std::max<size_t>(moved.size(), offsets[i] + uniform.size));
+        std::copy_n(slot.bytes.begin() + uniform.offset, uniform.size, moved.begin() + offsets[i]);
+    }
+    slot.bytes = std::move(moved);
+}
+
+}  // namespace
+
+Result<> check_registers(const Reflection& reflection) {
+    for (const Resource& resource : reflection.resources) {
+        const uint32_t registers = register_class(resource.kind).slots;
+        if (uint64_t{resource.slot} + resource.count <= registers &&
+            (resource.kind != ResourceKind::constant_buffer || resource.size <= max_constant_buffer_bytes))
+            continue;
+        return Error{
+            ErrorCode::out_of_bounds,
+            fmt::format("'{}' in shader '{}' lies beyond Direct3D 11's {} registers of its kind, or is over 64 KiB",
+                        resource.name, reflection.entry_point, registers)};
+    }
+    return {};
+}
+
+void index_resources(ShaderRecord& shader) {
+    const pipeline::Module& module = *shader.shader.module;
+    const Reflection& given = shader.reflection();
+    const std::vector<uint32_t>& used = module.given_resources;
+    shader.stage = given.stage;
+    for (size_t i = 0; i < used.size(); ++i) {
+        const Resource &resource = module.canonical->reflection.resources[i], &declared = given.resources[used[i]];
+        ShaderSlot slot{.kind = resource.kind,
+                        .shape = resource.shape,
+                        .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
+                        .comparison = resource.comparison,
+                        .written = resource.written,
+                        .atomic = resource.atomic,
+                        .counter = resource.counter_binding != no_binding,
+                        .resource = static_cast<uint16_t>(used[i])};
+        for (uint32_t element = 0; element < resource.count; ++element) {
+            slot.slot = resource.slot + element;
+            slot.index = shader.table.size();
+            shader.table.resize(slot.index + (slot.counter ? 2 : 1));
+            if (resource.kind != ResourceKind::constant_buffer) {
+                (resource.kind == ResourceKind::sampler ? shader.samplers : shader.views).push_back(slot);
+                continue;
+            }
+            ConstantSlot& constants = shader.constants.emplace_back(make_constant_slot(slot, declared));
+            constants.overrides = given.uniforms_by_name && declared.name == loose_uniforms_buffer;
+            if (constants.overrides && !module.loose_offsets.empty())
+                move_loose_uniforms(constants, declared, module.loose_offsets, resource.size);
+        }
+        shader.writes |= slot.written || slot.counter;
+    }
+    for (size_t i = 0; i < given.resources.size(); ++i) {
+        if (given.resources[i].kind != ResourceKind::constant_buffer || std::count(used.begin(), used.end(), i))
+            continue;
+        shader.unread_constants.push_back(
+            make_constant_slot({.resource = static_cast<uint16_t>(i)}, given.resources[i]));
+    }
+}
+
+}  // namespace planish::context
