@@ -66,11 +66,17 @@ struct CacheStats {
 /// A folder that holds no cache, or does not exist, has zero of everything.
 Result<CacheStats> cache_stats(const std::string& folder);
 
-/// Writes a title's recipes, in order of first use, as a manifest that suits every GPU and back end.
-Result<RecipeCount> export_cache(const std::string& folder, std::string_view title, const std::string& manifest);
+/// Recipes in order of first use, which suit every GPU and back end.
+struct Manifest {
+    std::string bytes;  ///< To be saved as a binary file.
+    RecipeCount recipes;
+};
 
-/// Adds a manifest's recipes to a title's. All of it is validated first, and a fault adds nothing.
-Result<RecipeCount> import_cache(const std::string& folder, std::string_view title, const std::string& manifest);
+/// A title that the cache does not know has an empty manifest.
+Result<Manifest> export_cache(const std::string& folder, std::string_view title = {});
+
+/// Adds a manifest file's recipes to a title's. All of it is validated first, and a fault adds nothing.
+Result<RecipeCount> import_cache(const std::string& folder, std::string_view title, const std::string& path);
 
 /// Removes the cache's own files from the folder, and no others.
 Result<> clear_cache(const std::string& folder);

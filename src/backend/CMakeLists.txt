@@ -21,6 +21,7 @@ set(vulkan_sources
     vulkan/gpu.cpp
     vulkan/layouts.cpp
     vulkan/pipeline.cpp
+    vulkan/pipeline_cache.cpp
     vulkan/resources.cpp
     vulkan/shader.cpp
     vulkan/transfers.cpp

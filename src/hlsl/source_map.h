@@ -37,6 +37,7 @@ public:
 
     SourceFile& add(std::string path, std::string_view bytes, Location included_at);
 
+    const std::deque<SourceFile>& files() const { return files_; }
     /// The path of each included file, once.
     std::vector<std::string> includes() const;
 

@@ -2,10 +2,12 @@
 
 #include "backend/vulkan/encoder.h"
 #include "backend/vulkan/pipeline.h"
+#include "backend/vulkan/pipeline_cache.h"
 
 namespace planish::backend::vulkan {
 
 Created<backend::Device> create_device(const DeviceDesc& desc) {
+    if (desc.cache.mode == CacheMode::cold) bypass_drivers_own_caches();
     auto gpu = std::make_unique<Gpu>();
     if (auto opened = gpu->open(desc); !opened) return opened.error();
     return {std::make_unique<Device>(std::move(gpu))};
@@ -43,16 +45,33 @@ Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span
     return vulkan::create_shader(*gpu_, layouts_, code, constants);
 }
 
+std::string Device::driver_identity() const {
+    return vulkan::driver_identity(*gpu_);
+}
+
+template <typename Compile>
+auto Device::compile_cached(const Digest& key, Compile compile) {
+    const PipelineCache cache(*gpu_, cache_, key);
+    auto compiled = compile(cache.handle());
+    if (compiled) cache.save();
+    return compiled;
+}
+
 Created<backend::Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
-    return vulkan::compile_part(*gpu_, layouts_, static_cast<const Shader&>(shader), variant);
+    return compile_cached(digest_of(shader, variant), [&](VkPipelineCache cache) {
+        return vulkan::compile_part(*gpu_, layouts_, static_cast<const Shader&>(shader), variant, cache);
+    });
 }
 
 Created<backend::Pipeline> Device::compile(const PipelineDesc& desc) {
-    return compile_whole(*gpu_, layouts_, desc);
+    return compile_cached(digest_of(desc),
+                          [&](VkPipelineCache cache) { return compile_whole(*gpu_, layouts_, desc, cache); });
 }
 
 Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader) {
-    return vulkan::compile_compute(*gpu_, layouts_, static_cast<const Shader&>(shader));
+    return compile_cached(shader.digest, [&](VkPipelineCache cache) {
+        return vulkan::compile_compute(*gpu_, layouts_, static_cast<const Shader&>(shader), cache);
+    });
 }
 
 Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const backend::Part& vertex,

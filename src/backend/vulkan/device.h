@@ -30,6 +30,9 @@ public:
     Created<backend::Pipeline> link(const PipelineDesc& desc, const backend::Part& vertex,
                                     const backend::Part* pixel) override;
 
+    std::string driver_identity() const override;
+    void use_cache(DriverCache* cache) override { cache_ = cache; }
+
     Created<backend::CommandBuffer> create_command_buffer() override;
     Result<> submit(const Batch& batch) override;
     Result<> read_counters(const backend::CommandBuffer& commands, QueryType type, std::span<uint64_t> values) override;
@@ -42,7 +45,11 @@ public:
     Created<backend::SwapChain> create_swap_chain(const NativeWindow& window) override;
 
 private:
+    template <typename Compile>
+    auto compile_cached(const Digest& key, Compile compile);
+
     std::unique_ptr<Gpu> gpu_;
+    DriverCache* cache_ = nullptr;
     Heap heap_;
     Layouts layouts_;
     DescriptorCache descriptors_;

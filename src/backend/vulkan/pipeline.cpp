@@ -60,7 +60,9 @@ VkPipelineColorBlendAttachmentState to_attachment(const TargetBlend& blend) {
 /// Gathers any of a graphics pipeline's four groups of state. One group makes a library, and all four a whole pipeline.
 class GraphicsState {
 public:
-    explicit GraphicsState(const Gpu& gpu) : gpu_(gpu) { extend(create_, rendering_); }
+    explicit GraphicsState(const Gpu& gpu, VkPipelineCache cache = VK_NULL_HANDLE) : gpu_(gpu), cache_(cache) {
+        extend(create_, rendering_);
+    }
     GraphicsState(const GraphicsState&) = delete;
 
     GraphicsState& vertex_input(const PipelineDesc& desc) {
@@ -156,7 +158,7 @@ public:
         create_.stageCount = stages_.size();
         create_.pStages = stages_.data();
         create_.layout = layout;
-        return gpu_.vkCreateGraphicsPipelines(gpu_.device, VK_NULL_HANDLE, 1, &create_, nullptr, &pipeline);
+        return gpu_.vkCreateGraphicsPipelines(gpu_.device, cache_, 1, &create_, nullptr, &pipeline);
     }
 
     VkResult create_library(VkPipelineLayout layout, Part& part) {
@@ -175,6 +177,7 @@ private:
     }
 
     const Gpu& gpu_;
+    VkPipelineCache cache_;
     VkResult result_ = VK_SUCCESS;
     VkGraphicsPipelineCreateInfo create_{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO};
     VkGraphicsPipelineLibraryCreateInfoEXT groups_{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT};
@@ -235,13 +238,14 @@ const Shader* shader_of(const backend::Shader* shader) {
 
 }  // namespace
 
-Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant) {
+Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
+                                    VkPipelineCache cache) {
     std::array<const SetLayout*, 2> sets{};
     sets[set_of(shader.reflection->stage)] = shader.set;
     const auto layout = layouts.pipeline_layout(sets, false);
     if (!layout) return layout.error();
 
-    GraphicsState state(gpu);
+    GraphicsState state(gpu, cache);
     if (shader.reflection->stage == Stage::vertex) {
         state.vertex_stage(shader, variant);
     } else {
@@ -253,25 +257,26 @@ Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shad
     return {std::move(part)};
 }
 
-Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc) {
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
+                                         VkPipelineCache cache) {
     auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
     if (!started) return started.error();
     (*started)->dynamic_strides = !desc.inputs.empty();
-    GraphicsState state(gpu);
+    GraphicsState state(gpu, cache);
     state.vertex_input(desc).vertex_stage(*shader_of(desc.vertex), desc.vertex_variant);
     state.pixel_stage(shader_of(desc.pixel), desc.pixel_variant).output(desc);
     return finish_pipeline(*started, state.create_whole((*started)->layout, (*started)->handle));
 }
 
-Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader) {
+Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
+                                           VkPipelineCache cache) {
     auto started = start_pipeline(gpu, layouts, shader, nullptr);
     if (!started) return started.error();
     const StageModule module(gpu, shader, {});
     const VkComputePipelineCreateInfo create{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = module.stage, .layout = (*started)->layout};
     VkResult result = module.result;
-    if (result >= 0)
-        result = gpu.vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &(*started)->handle);
+    if (result >= 0) result = gpu.vkCreateComputePipelines(gpu.device, cache, 1, &create, nullptr, &(*started)->handle);
     return finish_pipeline(*started, result);
 }
 

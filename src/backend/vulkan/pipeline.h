@@ -30,9 +30,12 @@ struct Pipeline : backend::Pipeline {
     Part input, output, no_pixel_shader;  ///< The libraries, other than the shaders', of a linked pipeline.
 };
 
-Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant);
-Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc);
-Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader);
+Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
+                                    VkPipelineCache cache);
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
+                                         VkPipelineCache cache);
+Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
+                                           VkPipelineCache cache);
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, const Part& vertex,
                                 const Part* pixel);
 

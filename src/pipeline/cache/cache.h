@@ -11,6 +11,10 @@
 #include "planish/cache.h"
 #include "planish/glsl.h"
 
+namespace planish::cache {
+class Journal;
+}
+
 namespace planish::pipeline {
 
 /// What to prewarm, in order: the title's recipes by first use, the shipped manifests', then guesses from other titles.
@@ -49,7 +53,7 @@ public:
     void record(std::shared_ptr<const ShaderRecipe> shader);
     void record(PipelineRecipe pipeline);
 
-    /// Quick. What this run records is no part of it.
+    /// Quick: it reads nothing yet.
     std::unique_ptr<PrewarmPlan> plan();
 
     /// GlslProgram::link, answered from memory if this title has linked the same texts and includes before.
@@ -60,8 +64,10 @@ public:
     Result<> flush();
 
 private:
-    class State;
-    std::unique_ptr<State> state_;
+    const CacheDesc desc_;
+    const backend::Device& device_;
+    const std::function<void(const Error&)> on_error_;
+    const std::unique_ptr<planish::cache::Journal> journal_;  ///< Null unless the mode is `on`.
 };
 
 }  // namespace planish::pipeline
