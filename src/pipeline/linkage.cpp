@@ -47,30 +47,6 @@ Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layo
     return {};
 }
 
-Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
-    bool moved = false;
-    for (const Varying& input : pixel.canonical->reflection.inputs) {
-        const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
-        if (!output) {
-            return Error{
-                ErrorCode::stage_mismatch,
-                fmt::format("pixel shader '{}' reads {}{}, which vertex shader '{}' does not write; add that output",
-                            pixel.label, input.semantic, input.index, vertex.label)};
-        }
-        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
-            return Error{
-                ErrorCode::stage_mismatch,
-                fmt::format("pixel shader '{}' reads {}{} as {}{}, but vertex shader '{}' writes {}{}; make them agree",
-                            pixel.label, input.semantic, input.index, name_of(input.scalar), input.components,
-                            vertex.label, name_of(output->scalar), output->components)};
-        }
-        variant.input_locations.push_back(output->location);
-        moved |= output->location != input.location;
-    }
-    if (!moved) variant.input_locations.clear();
-    return {};
-}
-
 bool reads_second_source(const TargetBlend& blend) {
     return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
 }
@@ -185,6 +161,30 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
                          fmt::format("{} is no format for {}", info(format).name, depth ? "depth" : "colour")};
         }
     }
+    return {};
+}
+
+Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
+    bool moved = false;
+    for (const Varying& input : pixel.canonical->reflection.inputs) {
+        const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
+        if (!output) {
+            return Error{
+                ErrorCode::stage_mismatch,
+                fmt::format("pixel shader '{}' reads {}{}, which vertex shader '{}' does not write; add that output",
+                            pixel.label, input.semantic, input.index, vertex.label)};
+        }
+        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
+            return Error{
+                ErrorCode::stage_mismatch,
+                fmt::format("pixel shader '{}' reads {}{} as {}{}, but vertex shader '{}' writes {}{}; make them agree",
+                            pixel.label, input.semantic, input.index, name_of(input.scalar), input.components,
+                            vertex.label, name_of(output->scalar), output->components)};
+        }
+        variant.input_locations.push_back(output->location);
+        moved |= output->location != input.location;
+    }
+    if (!moved) variant.input_locations.clear();
     return {};
 }
 

@@ -44,6 +44,9 @@ struct Setup {
 /// For formats that do not come from textures, which were checked when they were made.
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
+/// The part of `describe_pipeline` that needs no device: it fills in the pixel shader's Variant::input_locations.
+Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant);
+
 /// Matches inputs to outputs by semantic. `pixel` and `layout` may be null.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
                                                 const Module* pixel, const VertexLayout* layout,
