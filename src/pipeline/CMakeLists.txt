@@ -5,3 +5,4 @@ target_sources(planish PRIVATE
     stall_log.cpp
 )
 add_subdirectory(cache)
+add_subdirectory(interpreter)

@@ -26,7 +26,9 @@ inline constexpr uint32_t registers = 256;  ///< Each holds one scalar.
 inline constexpr uint32_t spirv_words = 1 << 18;
 inline constexpr uint32_t variable_scalars = 1 << 13;
 inline constexpr uint32_t operations = 1 << 15;  ///< On scalars, before dead ones are dropped.
-inline constexpr uint32_t steps = 1 << 19;       ///< SPIR-V instructions followed and scalars copied, while lowering.
+inline constexpr uint32_t steps = 1 << 17;    ///< SPIR-V instructions followed, with calls inlined and loops unrolled.
+inline constexpr uint32_t open_rounds = 256;  ///< Of a loop that lanes leave at different times.
+inline constexpr uint32_t call_depth = 64;
 }  // namespace limits
 
 inline constexpr uint32_t none = ~0U;
@@ -96,10 +98,11 @@ struct Program {
 
 /// What can be told of a shader without a draw's uniforms.
 struct Survey {
-    std::string refusal;  ///< As Program::refusal.
-    /// False if uniforms set a loop's count. Each draw is then bounded, or refused, by its own values.
+    /// Not for drawing with. It has both sides of every branch and one round of each loop whose count is a uniform or,
+    /// if that is too large, what the uniforms' defaults select.
+    Program program;
+    /// False if uniforms set its length. Each draw is then bounded, or refused, by its own values.
     bool bounded = true;
-    uint32_t cost = 0;  ///< With both sides of every branch, and one round of each loop that is not bounded.
 };
 
 class Module;
@@ -119,6 +122,7 @@ public:
 private:
     std::unique_ptr<const Module> module_;
     std::vector<std::unique_ptr<const Program>> programs_;  ///< The most recently used comes first.
+    std::unique_ptr<const Program> general_;                ///< It fits every draw.
     bool tried_general_ = false;
 };
 
@@ -128,7 +132,7 @@ private:
 ///     bool run();                                        // true if the pixel is discarded
 ///     uint4 read_registers(uint registers);              // for each output
 ///
-/// and it calls each of these, which the entry point's source defines, from one place:
+/// and it calls these, which the entry point's source defines. The first is called from one place only.
 ///
 ///     uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset);
 ///     uint load_word(uint use, uint word);

@@ -19,30 +19,30 @@ enum class Op : uint8_t;
 uint32_t read_uniform(Uniforms uniforms, uint32_t resource, uint32_t offset);
 
 struct Preshader {
-    /// Computes one more value from earlier ones.
+    /// Computes one more value from earlier ones. Op::uniform has one, then a byte offset and a resource.
     struct Step {
         Op op;
         std::array<uint16_t, 3> operands;
     };
-    /// A condition that the program was lowered for. It is known once `steps` steps have run.
+    /// A condition that the program was lowered for.
     struct Guard {
-        uint16_t value, steps;
+        uint16_t value;
         bool holds;
     };
     struct Patch {
         uint16_t word, value;
     };
-    /// Rows of a constant buffer that the program indexes.
+    /// A constant buffer that the program indexes.
     struct Copy {
-        uint32_t resource, offset, size;
+        uint32_t resource, size;
     };
 
     std::vector<uint32_t> constants;  ///< The first values.
     std::vector<Step> steps;
     std::vector<Guard> guards;
     std::vector<uint32_t> words;  ///< The start of the block, before its patches.
-    std::vector<Patch> patches;   ///< In order of word.
-    std::vector<Copy> copies;     ///< The rest of the block.
+    std::vector<Patch> patches;
+    std::vector<Copy> copies;  ///< The rest of the block.
 
     /// Whether every guard holds.
     bool fits(Uniforms uniforms) const;

@@ -1,0 +1,23 @@
+add_library(planish_bytecode OBJECT
+    bytecode.cpp
+    core.cpp
+    encode.cpp
+    graph.cpp
+    instructions.cpp
+    lower_arithmetic.cpp
+    lower_flow.cpp
+    lower_glsl.cpp
+    lower_interface.cpp
+    lower_memory.cpp
+    lower_textures.cpp
+    lower_values.cpp
+    module.cpp
+    preshader.cpp
+    schedule.cpp
+)
+target_include_directories(planish_bytecode PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(planish_bytecode PRIVATE SPV_ENABLE_UTILITY_CODE)
+target_link_libraries(planish_bytecode PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers)
+# These sources are short beside the headers that they share.
+set_target_properties(planish_bytecode PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+target_sources(planish PRIVATE $<TARGET_OBJECTS:planish_bytecode>)
