@@ -9,6 +9,8 @@ if(LINUX)
     add_subdirectory(draws)
 endif()
 
+add_subdirectory(stutter)
+
 if(PLANISH_BUILD_TOOLS)
     add_subdirectory(translate)
 endif()

@@ -1,0 +1,131 @@
+#include "run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <stdexcept>
+#include <thread>
+
+#include "game.h"
+#include "report.h"
+
+namespace planish::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+/// In a frame that brings nothing new, less than this is put down to the system's scheduler.
+constexpr double jitter_ms = 1;
+constexpr uint32_t gpu_height = 1080, software_height = 180;
+
+double ms_since(Clock::time_point start) {
+    return Milliseconds(Clock::now() - start).count();
+}
+
+Device open_device(const RunDesc& run, Side side) {
+    DeviceDesc desc{.app = "bench-stutter",
+                    .backend = run.backend,
+                    .compile_threads = run.compile_threads,
+                    .cache = {.folder = run.cache_folder, .title = run.other_title ? "other" : "game"}};
+    if (side == Side::peer) {
+        desc.linking = Linking::whole;
+        desc.stalls = StallPolicy::wait;
+        desc.interpreter = Interpreter::never;
+        desc.cache.mode = CacheMode::off;
+    }
+    return Device::create(desc).value();
+}
+
+std::vector<double> time_blocked(const Script& script, std::vector<double> submitted_ms) {
+    const double quiet = median(submitted_ms);
+    for (uint32_t frame = 0; frame < submitted_ms.size(); ++frame) {
+        const bool brings_pipelines =
+            std::any_of(script.pipelines.begin(), script.pipelines.end(),
+                        [&](const Script::Pipeline& each) { return each.first_frame == frame; });
+        const double extra = submitted_ms[frame] - quiet;
+        submitted_ms[frame] = extra > (brings_pipelines ? 0 : jitter_ms) ? extra : 0;
+    }
+    return submitted_ms;
+}
+
+void take_account(const Device& device, RunResult& result) {
+    const StallReport report = device.stall_report();
+    const Statistics totals = device.context().statistics();
+    if (totals.errors) throw std::runtime_error("the device reported errors");
+    result.stalls = report.count;
+    result.stalled_ms = static_cast<double>(report.total_ns) / 1e6;
+    result.longest_stall_ms = static_cast<double>(report.longest_ns) / 1e6;
+    result.account = fmt::format("{} draws, {} interpreted; {} shaders, {} links and {} whole pipelines; {}",
+                                 totals.draws, totals.interpreted_draws, totals.compiled_shaders,
+                                 totals.linked_pipelines, totals.compiled_pipelines, to_string(report));
+}
+
+/// Gives the pictures that differ from the peer's, by frame.
+std::map<uint32_t, std::string> play(const RunDesc& desc, const Script& script, RunResult& result) {
+    const Device device = open_device(desc, desc.side);
+    const auto opened = Clock::now();
+    result.device = device.info().name;
+    result.height = desc.height ? desc.height : device.info().software ? software_height : gpu_height;
+    Game game(device, script, result.height);
+    if (desc.side == Side::at_load) {
+        const auto start = Clock::now();
+        game.load_shaders();
+        device.wait_for_compiles();
+        result.load_ms = ms_since(start);
+    }
+    std::this_thread::sleep_until(opened + Milliseconds(desc.loading_ms));
+
+    std::vector<double> submitted_ms;
+    std::map<uint32_t, std::string> different;
+    for (uint32_t frame = 0; frame < desc.frames; ++frame) {
+        const auto start = Clock::now();
+        game.draw(frame);
+        const Fence fence = device.context().end_frame();
+        device.with_native([](const NativeDevice&) {});  // Returns once the other thread has submitted the frame.
+        submitted_ms.push_back(ms_since(start));
+        device.wait(fence);
+        result.frame_ms.push_back(ms_since(start));
+
+        const std::string_view picture = game.picture();
+        result.pictures.push_back(std::hash<std::string_view>()(picture));
+        if (!desc.peer_pictures.empty() && result.pictures[frame] != desc.peer_pictures.at(frame))
+            different[frame] = picture;
+        std::this_thread::sleep_until(start + Milliseconds(desc.frame_ms));
+    }
+    result.blocked_ms = time_blocked(script, std::move(submitted_ms));
+    take_account(device, result);
+    device.wait_for_compiles();
+    return different;
+}
+
+/// Draws those frames again as the peer does, since its own pictures would fill gigabytes.
+uint32_t largest_difference(const RunDesc& desc, const Script& script, uint32_t height,
+                            const std::map<uint32_t, std::string>& pictures) {
+    Game game(open_device(desc, Side::peer), script, height);
+    int largest = 0;
+    for (const auto& [frame, ours] : pictures) {
+        game.draw(frame);
+        const std::string_view peers = game.picture();
+        if (std::hash<std::string_view>()(peers) != desc.peer_pictures[frame])
+            throw std::runtime_error(fmt::format("the peer drew frame {} in two ways", frame));
+        for (size_t i = 0; i < ours.size(); ++i)
+            largest = std::max(largest, std::abs(static_cast<uint8_t>(ours[i]) - static_cast<uint8_t>(peers[i])));
+    }
+    return static_cast<uint32_t>(largest);
+}
+
+}  // namespace
+
+RunResult run_game(const RunDesc& desc) {
+    const Script script = write_script(desc.other_title);
+    RunResult result;
+    const std::map<uint32_t, std::string> different = play(desc, script, result);
+    result.different_frames = static_cast<uint32_t>(different.size());
+    if (!different.empty()) result.largest_difference = largest_difference(desc, script, result.height, different);
+    return result;
+}
+
+}  // namespace planish::bench
