@@ -25,8 +25,10 @@ void print_report(const std::vector<Figure>& figures, bool json) {
     for (const Figure& figure : figures) width = std::max(width, figure.name.size());
     fmt::print("{:{}}  {:>10}  {:>10}  {:>12}  unit\n", "", width, "planish", "peer", "peer/planish");
     for (const Figure& figure : figures) {
-        fmt::print("{:{}}  {:>10.3f}  {:>10.3f}  {:>12.2f}  {}\n", figure.name, width, figure.planish, figure.peer,
-                   figure.peer / figure.planish, figure.unit);
+        const std::string ratio =
+            figure.planish && figure.peer ? fmt::format("{:.2f}", figure.peer / figure.planish) : "";
+        fmt::print("{:{}}  {:>10.3f}  {:>10.3f}  {:>12}  {}\n", figure.name, width, figure.planish, figure.peer, ratio,
+                   figure.unit);
     }
 }
 

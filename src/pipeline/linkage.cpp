@@ -7,6 +7,7 @@
 
 #include "backend/texels.h"
 #include "base/text.h"
+#include "shader/canonical/canonical.h"
 
 namespace planish::pipeline {
 namespace {
@@ -100,6 +101,12 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
 }
 
 }  // namespace
+
+Module make_module(std::shared_ptr<const ShaderCode> code, std::string label) {
+    Canonical form = canonicalise(*code);
+    return {std::move(label), std::move(code),           std::make_shared<ShaderCode>(std::move(form.code)),
+            form.digest,      std::move(form.resources), std::move(form.loose_offsets)};
+}
 
 std::string_view name_of(ScalarType scalar) {
     return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";

@@ -26,6 +26,9 @@ struct Module {
     const backend::Shader* shader = nullptr;  ///< The distinct's.
 };
 
+/// Fills in what follows from the code.
+Module make_module(std::shared_ptr<const ShaderCode> code, std::string label);
+
 /// Attributes with upper-case semantics and every offset filled in.
 using VertexLayout = std::vector<VertexAttribute>;
 

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "base/trace.h"
-#include "shader/canonical/canonical.h"
 #include "shader/canonical/generic.h"
 
 namespace planish::pipeline {
@@ -86,13 +85,8 @@ Service::Service(backend::Device& device, const DeviceDesc& desc)
       compiler_(device, desc.linking, desc.compile_threads) {}
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority) {
-    Module module{.label = std::string(desc.label.empty() ? code.reflection.entry_point : desc.label)};
-    Canonical form = canonicalise(code);
-    module.code = std::make_shared<ShaderCode>(std::move(code));
-    module.canonical = std::make_shared<ShaderCode>(std::move(form.code));
-    module.canonical_digest = form.digest;
-    module.given_resources = std::move(form.resources);
-    module.loose_offsets = std::move(form.loose_offsets);
+    std::string label(desc.label.empty() ? code.reflection.entry_point : desc.label);
+    Module module = make_module(std::make_shared<ShaderCode>(std::move(code)), std::move(label));
     module.validate = desc.validate;
     if (desc.validate && device_.info().backend == Backend::vulkan) {
         return Error{ErrorCode::unsupported_feature,
