@@ -16,11 +16,12 @@ constexpr float aspect = 16.0F / 9, pi = std::numbers::pi_v<float>;
 
 constexpr Matrix identity{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
 
+/// The colours are dark, since a channel that reaches white would hide a difference.
 constexpr DrawConstants full_screen{
     .projection = {{{2 / aspect, 0, 0, 0}, {0, 2, 0, 0}, {0, 0, 1.02F, -1.02F}, {0, 0, 1, 0}}},
     .world = identity,
     .uv_scale_offset = {1, 1, 0, 0},
-    .material = {0.9F, 0.85F, 0.8F, 0.9F},
+    .material = {0.4F, 0.35F, 0.3F, 0.8F},
     .environment_color = {0.2F, 0.6F, 0.9F, 1},
     .fog_color = {0.5F, 0.6F, 0.7F, 1},
     .fog_range = {20, 0.07F},
@@ -74,7 +75,7 @@ void Game::make_meshes() {
             for (uint32_t x = 0; x <= cells; ++x) {
                 const float u = static_cast<float>(x) / cells, v = static_cast<float>(y) / cells;
                 Vertex& vertex = vertices.emplace_back(Vertex{.uv = {u, v},
-                                                              .color = {1 - u / 2, 0.8F, 1 - v / 2, 0.9F},
+                                                              .color = {0.4F - u / 4, 0.3F, 0.4F - v / 4, 0.8F},
                                                               .weights = {0.7F - v / 4, 0.2F + v / 4, 0.06F, 0.04F}});
                 shape(vertex, u, v);
                 if (x == cells || y == cells) continue;
@@ -109,8 +110,8 @@ void Game::make_textures() {
         for (uint32_t i = 0; i < image_size * image_size; ++i) {
             const float u = 2 * pi * (i % image_size) / image_size, v = 2 * pi * (i / image_size) / image_size;
             for (const float wave : {std::sin(u * (1 + image % 3)), std::cos(v * (1 + image % 2)),
-                                     std::sin(u + v + image), 0.6F + 1.4F * std::sin(2 * u) * std::sin(2 * v)})
-                texels.push_back(static_cast<uint8_t>(std::clamp(128 + 110 * wave, 0.0F, 255.0F)));
+                                     std::sin(u + v + image), 1.2F + 2.4F * std::sin(2 * u) * std::sin(2 * v)})
+                texels.push_back(static_cast<uint8_t>(std::clamp(80 + 70 * wave, 0.0F, 255.0F)));
         }
         const TextureDesc desc{
             .width = image_size, .height = image_size, .mips = all_mips, .target = true, .data = texels};

@@ -164,7 +164,7 @@ std::string glow_pixel_shader(std::mt19937& random) {
     std::string body = "float4 v = 0;\n";
     for (int tap = -radius; tap <= radius; ++tap) {
         body +=
-            fmt::format("v += {:.4f} * max(image.Sample(smooth, i.uv.xy + float2({}, 0) * texel_size.xy) - 0.6, 0);\n",
+            fmt::format("v += {:.4f} * max(image.Sample(smooth, i.uv.xy + float2({}, 0) * texel_size.xy) - 0.4, 0);\n",
                         std::exp(-2.0 * tap * tap / (radius * radius)) / radius, 2 * tap);
     }
     return pixel_shader(body);
@@ -173,7 +173,7 @@ std::string glow_pixel_shader(std::mt19937& random) {
 std::string composite_pixel_shader(std::mt19937& random) {
     std::string body = "float4 v = image.Sample(smooth, i.uv.xy) + second_image.Sample(smooth, i.uv.xy);\n";
     if (one_in(2, random))
-        body += "v.rgb = lerp(dot(v.rgb, float3(0.299, 0.587, 0.114)), v.rgb, 1.2) * material.rgb;\n";
+        body += "v.rgb = lerp(dot(v.rgb, float3(0.299, 0.587, 0.114)), v.rgb, 1.2) * 2.5 * material.rgb;\n";
     if (one_in(2, random)) body += "v.rgb *= 1 - 0.6 * smoothstep(0.4, 0.8, distance(i.uv.xy, 0.5));\n";
     if (one_in(2, random)) body += "v.rgb = pow(saturate(v.rgb), 0.9);\n";
     return pixel_shader(body);
