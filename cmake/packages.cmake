@@ -5,3 +5,9 @@ set(planish_packages
 foreach(package IN LISTS planish_packages)
     find_package(${package} REQUIRED)
 endforeach()
+
+# SPIRV-Tools names its target by whether it was built with SPIRV_TOOLS_BUILD_STATIC, as Debian's is and conda's is not.
+set(planish_spirv_tools SPIRV-Tools)
+if(TARGET SPIRV-Tools-static)
+    set(planish_spirv_tools SPIRV-Tools-static)
+endif()

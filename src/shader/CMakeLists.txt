@@ -29,7 +29,7 @@ add_library(planish_spirv OBJECT
     serial/validate_code.cpp
     validate.cpp
 )
-set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core SPIRV-Tools-static)
+set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core ${planish_spirv_tools})
 target_include_directories(planish_spirv PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
 target_compile_definitions(planish_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(planish_spirv PRIVATE fmt::fmt ${libraries})

@@ -22,7 +22,7 @@ add_executable(shader-test
     report.cpp
     runner.cpp
 )
-target_link_libraries(shader-test PRIVATE shader_test_scripts planish::planish CLI11::CLI11 SPIRV-Tools-static)
+target_link_libraries(shader-test PRIVATE shader_test_scripts planish::planish CLI11::CLI11 ${planish_spirv_tools})
 target_link_libraries(shader-test PRIVATE $<TARGET_NAME_IF_EXISTS:metal_simulator>)
 # Its time goes to the library and the driver.
 set_source_files_properties(main.cpp piglit_runner.cpp renderer.cpp runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
