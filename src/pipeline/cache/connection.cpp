@@ -89,7 +89,7 @@ void Connection::open(bool writes) {
     } catch (const Fault&) {
         if (database_) database_->keep_log();
         close();
-        if (writes || size_of_file(folder_.database) == 0) throw;
+        if (writes || size_of_file(folder_.database) == 0 || !folder_.set_aside_files().empty()) throw;
         // The folder is read-only or the disk is full, and what is there can still serve.
         const bool has_log = size_of_file(folder_.log) != 0 && size_of_file(folder_.log_index) != 0;
         database_.emplace(folder_.database, has_log ? Database::Access::read : Database::Access::frozen);

@@ -1,0 +1,6 @@
+find_package(Vulkan REQUIRED)
+
+planish_add_test(cache
+    SOURCES cache_test.cpp faults_test.cpp format_test.cpp manifest_test.cpp translations_test.cpp vulkan_test.cpp
+    LIBRARIES planish::planish Vulkan::Headers
+)

@@ -1,0 +1,73 @@
+#include "pipeline/cache/translations.h"
+
+#include "pipeline/cache/connection.h"
+#include "pipeline/cache/fixture.h"
+#include "pipeline/cache/tables.h"
+
+namespace planish::test {
+namespace {
+
+class Translations : public CacheTest {
+protected:
+    Translations() { write("lib/tint.glsl", "#define TINT 0.25\n"); }
+
+    /// In a run of its own.
+    Result<GlslProgram> link() {
+        const auto cache = open();
+        cache->flush().value();
+        return cache->link_glsl(sources_, glsl_);
+    }
+
+    std::vector<GlslSource> sources_{
+        {"attribute vec4 p; void main() { gl_Position = p; }", Stage::vertex},
+        {"#include \"tint.glsl\"\nuniform float k = 2.0; void main() { gl_FragColor = vec4(TINT * k); }", Stage::pixel,
+         path("main.frag")}};
+    GlslDesc glsl_{.source = {.include_paths = {path("lib")}}};
+};
+
+TEST_F(Translations, TheNextRunIsAnsweredFromTheCache) {
+    GlslProgram marked = link().value();
+    EXPECT_EQ(cache::encode(link().value()), cache::encode(GlslProgram::link(sources_, glsl_).value()));
+
+    marked.reflection.uniforms.at(0).name = "marked";
+    const cache::Entry entry{
+        {cache::Kind::translation, cache::key_of_glsl(sources_, glsl_).value(), cache::key_of_name("")},
+        cache::encode(marked)};
+    cache::Connection(desc_.folder).write([&](cache::Database& database) { put(database, entry); }).value();
+    EXPECT_EQ(link().value().reflection.uniforms.at(0).name, "marked");
+}
+
+TEST_F(Translations, AnyChangeIsTranslatedAfresh) {
+    const std::function<void()> changes[] = {
+        [] {},
+        [&] { write("lib/tint.glsl", "#ifndef TINT\n#define TINT 0.5\n#endif\n"); },
+        [&] {
+            glsl_.source.defines = {{"TINT", "0.125"}};
+        },
+        [&] { glsl_.source.defines = {}, write("tint.glsl", "#define TINT 0.75 // nearer than lib/\n"); },
+        [&] { glsl_.source.read_include = [](const std::string&) { return "#define TINT 3.0\n"; }; },
+        [&] {
+            glsl_.attributes = {{"p", 3}};
+        },
+        [&] { glsl_.draw_buffers = 2; },
+        [&] { sources_[0].text = "attribute vec4 p; void main() { gl_Position = -p; }"; },
+    };
+    std::set<cache::Bytes> results;
+    for (const auto& change : changes) {
+        change();
+        const cache::Bytes cached = cache::encode(link().value());
+        EXPECT_EQ(cached, cache::encode(GlslProgram::link(sources_, glsl_).value())) << results.size();
+        results.insert(cached);
+    }
+    EXPECT_EQ(results.size(), std::size(changes));
+    EXPECT_EQ(cache_stats(desc_.folder).value().translations, std::size(changes));
+}
+
+TEST_F(Translations, AnIncludeThatHasGoneIsAnError) {
+    link().value();
+    std::filesystem::remove(path("lib/tint.glsl"));
+    EXPECT_THAT(link().error().message, HasSubstr("cannot find the included file 'tint.glsl'"));
+}
+
+}  // namespace
+}  // namespace planish::test
