@@ -5,6 +5,7 @@ find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(planish_cli
+    cache.cpp
     check.cpp
     compile.cpp
     depfile.cpp

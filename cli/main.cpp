@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "cache.h"
 #include "commands.h"
 #include "output.h"
 
@@ -140,6 +141,34 @@ void add_render_flags(CLI::App& command, RenderArguments& arguments) {
     add_device_flags(command, arguments.backend, arguments.validate);
 }
 
+void add_cache_commands(CLI::App& parent, CacheArguments& arguments) {
+    using Action = CacheArguments::Action;
+    parent.require_subcommand(1);
+    const auto add = [&](const char* name, Action action, const char* help) -> CLI::App& {
+        CLI::App& command = *parent.add_subcommand(name, help);
+        command.callback([&arguments, action] { arguments.action = action; });
+        auto* app = command.add_option("--app", arguments.app, "The program whose cache it is")->type_name("NAME");
+        command.add_option("--folder", arguments.folder, "The cache's folder")->type_name("DIR")->excludes(app);
+        if (action == Action::stats || action == Action::clear) return command;
+        const auto take_title = [&arguments](const std::string& title) { arguments.title = title; };
+        command.add_option_function<std::string>("--title", take_title, "One of its titles")->type_name("NAME");
+        return command;
+    };
+    add("stats", Action::stats, "Show what the cache holds").add_flag("--json", arguments.json, "Print it as JSON");
+    add("export", Action::export_manifest, "Write a title's recipes as a manifest, to ship")
+        .add_option("-o,--output,file", arguments.output, "Where to write it")
+        ->required()
+        ->type_name("FILE");
+    add("import", Action::import_manifest, "Validate manifests, and add their recipes")
+        .add_option("manifests", arguments.manifests, "Files from export")
+        ->required()
+        ->type_name("FILE");
+    CLI::App& prewarming = add("prewarm", Action::prewarm, "Compile the recipes for this GPU now");
+    prewarming.add_option("manifests", arguments.manifests, "Files to import first")->type_name("FILE");
+    add_device_flags(prewarming, arguments.backend, arguments.validate);
+    add("clear", Action::clear, "Remove the cache's files");
+}
+
 int run(int count, char** words) {
     CLI::App app("Translates, checks and runs HLSL, effect files, GLSL and SPIR-V.", "planish");
     app.set_version_flag("--version", "planish " PLANISH_VERSION);
@@ -150,11 +179,14 @@ int run(int count, char** words) {
     CheckArguments check_arguments;
     RenderArguments render_arguments;
     DoctorArguments doctor_arguments;
+    CacheArguments cache_arguments;
     CLI::App& compiling = *app.add_subcommand("compile", "Translate a shader to MSL or SPIR-V, or describe it in JSON");
     CLI::App& checking = *app.add_subcommand("check", "Check that files and folders translate for every target");
     CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
     CLI::App& examining =
         *app.add_subcommand("doctor", "Describe the GPU, and check each back end against known answers");
+    CLI::App& caching = *app.add_subcommand("cache", "Inspect, ship, prewarm or clear a program's pipeline cache");
+    add_cache_commands(caching, cache_arguments);
     add_device_flags(examining, doctor_arguments.backend, doctor_arguments.validate);
     examining.add_option("--adapter", doctor_arguments.adapter, "Part of the name of the GPU to use")
         ->type_name("NAME");
@@ -174,6 +206,10 @@ int run(int count, char** words) {
     }
 
     if (examining) return doctor(doctor_arguments) ? 0 : exit_fault;
+    if (caching) {
+        const Result<void> done = cache(cache_arguments);
+        return done ? 0 : report(done.error());
+    }
     if (checking) {
         const Result<bool> passed = check(check_arguments, desc);
         return !passed ? report(passed.error()) : *passed ? 0 : exit_fault;
