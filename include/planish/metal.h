@@ -7,8 +7,34 @@
 #include <vector>
 
 #include "planish/device.h"
+#include "planish/metal_shader.h"
 
 namespace planish {
+
+/// What a device can do with shaders that are written for Metal. All is false on Vulkan. Asking for what a device
+/// lacks gives `unsupported_feature`.
+struct MetalFeatures {
+    bool native_shaders = false;  ///< With static linking.
+    bool mesh_shaders = false;
+    bool tile_shaders = false;
+    bool binary_linking_in_compute = false;
+    bool binary_linking_in_render = false;
+    bool shader_validation = false;  ///< ShaderDesc::validate.
+};
+
+MetalFeatures metal_features(const Device& device);
+
+/// What Metal's reflection says that a native shader binds. Null until a pipeline with it has been compiled, and for
+/// any other handle. It lasts as long as the handle. A buffer's `size` is the least to bind, or zero if it is not used.
+const std::vector<Resource>* metal_bindings(const Device& device, Shader shader);
+
+/// Draws with the mesh shader that is set as the vertex shader. The counts are of its object function's groups, or of
+/// its own if it has none.
+void draw_mesh(Context& context, uint32_t x, uint32_t y = 1, uint32_t z = 1);
+
+/// Runs the tile shader that is set as the vertex shader over the bound targets, in order with the draws around it. The
+/// pixel shader, blending, viewports and scissors play no part.
+void dispatch_tiles(Context& context);
 
 /// Records the GPU's work from here on in a `.gputrace` at `path`, for Xcode. With no path it goes to the Xcode that
 /// is running the program. Outside Xcode, the program must have started with MTL_CAPTURE_ENABLED=1.

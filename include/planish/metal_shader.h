@@ -61,6 +61,9 @@ struct MetalConstant {
 /// Stage::vertex.
 enum class MetalStage : uint8_t { vertex, fragment, kernel, mesh, tile };
 
+/// In an input layout, this semantic with the index n feeds `[[attribute(n)]]`.
+inline constexpr const char* metal_attribute = "ATTRIBUTE";
+
 /// One stage of a pipeline.
 struct MetalCode {
     MetalStage stage = MetalStage::vertex;

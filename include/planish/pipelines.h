@@ -36,6 +36,7 @@ enum class Force : uint8_t { none, generic, interpreter };
     X(link)                  /* Its shaders were compiled, but not yet joined for this state. */      \
     X(policy)                /* StallPolicy::wait forbids a stand-in. */                               \
     X(compute)               /* A dispatch has no stand-in. */                                         \
+    X(reflection)            /* Metal tells a native shader's bindings only with a pipeline. */        \
     X(interpreter_off)       /* See DeviceDesc::interpreter. */                                        \
     X(interpreter_not_ready) /* The interpreter itself was still compiling. */                         \
     X(unsupported)           /* The interpreter lacks something that the shader or the draw uses. */   \

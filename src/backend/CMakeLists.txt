@@ -31,10 +31,14 @@ set_source_files_properties(${vulkan_sources} TARGET_DIRECTORY planish PROPERTIE
 
 # The binding is a large header, so what reads it is compiled as one unit.
 set(metal_sources
+    metal/archives.cpp
     metal/attachments.cpp
     metal/binding.cpp
     metal/binding_check.cpp
     metal/compiler.cpp
+    metal/compiler3.cpp
+    metal/compiler4.cpp
+    metal/data_types.cpp
     metal/device.cpp
     metal/display_link.cpp
     metal/encoder.cpp
@@ -42,13 +46,19 @@ set(metal_sources
     metal/gpu.cpp
     metal/metal3.cpp
     metal/metal4.cpp
+    metal/native_shader.cpp
     metal/passes.cpp
+    metal/pipeline.cpp
+    metal/program.cpp
     metal/progress.cpp
     metal/recorder.cpp
+    metal/reflection.cpp
     metal/resources.cpp
     metal/shader.cpp
     metal/swap_chain.cpp
     metal/transfers.cpp
+    metal/translated_shader.cpp
+    metal/variants.cpp
 )
 target_sources(planish PRIVATE ${metal_sources})
 set_target_properties(planish PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -108,6 +108,7 @@ struct RenderPass {
     uint32_t color_count;
     uint32_t width, height, layers;
     size_t begin, end;  ///< Its commands in Batch::draws.
+    bool tile_work;     ///< One of them dispatches a tile shader.
 };
 
 struct SetPipeline {
@@ -184,6 +185,7 @@ struct DrawIndirect {
     bool indexed;
 };
 
+/// Inside a render pass, it draws with a mesh shader or runs a tile shader.
 struct Dispatch {
     uint32_t x, y, z;
 };

@@ -12,6 +12,7 @@ set(context_sources
     ladder.cpp
     maps.cpp
     metal_capture.cpp
+    native_shaders.cpp
     opengl.cpp
     passes.cpp
     program.cpp

@@ -9,7 +9,7 @@ namespace {
 /// "'albedo' (t2) of shader 'lit'".
 [[gnu::cold]] std::string name_of(const ShaderRecord& shader, const ShaderSlot& slot) {
     constexpr std::string_view letters = "bstttuuu";  // By ResourceKind.
-    return fmt::format("'{}' ({}{}) of shader '{}'", shader.reflection().resources[slot.resource].name,
+    return fmt::format("'{}' ({}{}) of shader '{}'", shader.resources()[slot.resource].name,
                        letters[static_cast<size_t>(slot.kind)], slot.slot, shader.label());
 }
 
@@ -71,6 +71,7 @@ bool ImmediateContext::record_bindings(ShaderRecord& shader, uint32_t parts, bac
         const BufferView& view = bound.of(shader.stage).constants[slot.slot];
         shader.table[slot.index].size = slot.size;
         slot.buffer = nullptr;
+        if (!view.buffer && shader.native && !check_native_buffer(shader, slot, 0)) return false;
         if (!view.buffer || slot.overrides) continue;
 
         BufferRecord* buffer = find(view.buffer);
@@ -104,7 +105,7 @@ bool ImmediateContext::record_bindings(ShaderRecord& shader, uint32_t parts, bac
         }
         const SamplerRecord* sampler = device.samplers.find(handle);
         if (!sampler) return fail_stale("sampler");
-        if (sampler->compares != slot.comparison) [[unlikely]] {
+        if (sampler->compares != slot.comparison && !shader.native) [[unlikely]] {
             return fail(ErrorCode::binding_mismatch, "{} needs a sampler {} a comparison; change SamplerDesc::compare",
                         name_of(shader, slot), slot.comparison ? "with" : "without");
         }
@@ -169,10 +170,11 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
                                                      const ViewSlot& held, backend::Binding* bindings) {
     std::fill_n(bindings, slot.counter ? 2 : 1, backend::Binding{});
     const BufferView& view = held.buffer;
+    if (!view.buffer && shader.native && !check_native_buffer(shader, slot, 0)) return false;
     if (!view.buffer) return bind_nothing(shader, slot, held, bindings);
     BufferRecord* buffer = find(view.buffer);
     uint32_t size = buffer ? check_range(*buffer, view.offset, view.size) : 0;
-    if (!size) return false;
+    if (!size || (shader.native && !check_native_buffer(shader, slot, size))) return false;
     const DeviceInfo& limits = device.backend->info();
     if (view.offset % limits.buffer_alignment) {
         return fail(ErrorCode::misaligned, "the offset of {} must be a multiple of {}, not {}", name_of(shader, slot),

@@ -104,10 +104,12 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
     return state_->add(state_->samplers, std::move(sampler));
 }
 
-Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& desc) const {
+Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) const {
     auto shader = std::make_unique<context::ShaderRecord>();
+    ShaderDesc desc = given;
+    if (auto fits = context::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
     if (auto fits = context::check_registers(code.reflection); !fits) return fits.error();
-    if (state_->conventions == Conventions::opengl) context::adopt_opengl(code, *shader);
+    if (state_->conventions == Conventions::opengl && !code.native) context::adopt_opengl(code, *shader);
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);

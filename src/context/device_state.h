@@ -62,6 +62,9 @@ private:
 /// The error for a handle that names nothing. `what` is "buffer", "texture" and so on.
 Error stale(std::string_view what);
 
+/// Refuses what needs a feature of Metal's that the device lacks, and moves a native shader's options into its code.
+Result<> adopt_native(const backend::Device& device, ShaderCode& code, ShaderDesc& desc, ShaderRecord& shader);
+
 /// Makes a new shader's code follow OpenGL's conventions, and notes what its draws must do.
 void adopt_opengl(ShaderCode& code, ShaderRecord& shader);
 

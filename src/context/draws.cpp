@@ -127,8 +127,7 @@ bool ImmediateContext::prepare_pass() {
 
 bool ImmediateContext::record_pipeline() {
     const LayoutRecord* layout = nullptr;
-    if (bound.layout && !current.shaders[0]->reflection().inputs.empty() &&
-        !(layout = device.layouts.find(bound.layout))) {
+    if (bound.layout && current.shaders[0]->reads_layout() && !(layout = device.layouts.find(bound.layout))) {
         return fail_stale("input layout");
     }
     pipeline::Shader* vertex = fit_to_storage(*current.shaders[0]);
@@ -140,6 +139,8 @@ bool ImmediateContext::record_pipeline() {
                             layout ? layout->layout : nullptr,
                             bound.blend,
                             {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}};
+    if ((current.shaders[0]->native || (pixel && current.shaders[1]->native)) && !prepare_native(key)) [[unlikely]]
+        return false;
     const pipeline::Pipeline& found = device.pipelines.find(key);
     if (!found.best || device.force != Force::none) [[unlikely]]
         return climb_ladder(key, found);
@@ -309,6 +310,8 @@ template <typename Command>
 void ImmediateContext::record_dispatch(const Command& command) {
     // Binding can add commands that must come first, so the bindings gather apart.
     ShaderRecord* shader = find_shader(Stage::compute);
+    if (shader && shader->native && !learn_bindings({&shader, 1}, device.pipelines.find_compute(shader->shader)))
+        return hazards.abandon_scope();
     scratch.truncate(0);
     if (!shader || !record_bindings(*shader, dirty_stage, scratch)) return hazards.abandon_scope();
     pipeline::Shader* fitted = fit_to_storage(*shader);

@@ -301,6 +301,14 @@ struct ImmediateContext final : Context {
     bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
     const std::byte* read_on_cpu(Buffer handle, uint64_t offset, uint64_t size);
 
+    // native_shaders.cpp
+    /// For a draw with a native shader, before its pipeline is recorded.
+    bool prepare_native(const pipeline::Key& key);
+    /// Gives slots to the native shaders that have none yet, which may wait for the pipeline that they are in.
+    bool learn_bindings(std::span<ShaderRecord* const> shaders, const pipeline::Compilation<backend::Pipeline>& first);
+    /// MSL checks no bounds, so nothing can stand in for a buffer that is missing or short.
+    bool check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes);
+
     // opengl.cpp
     void tell_target_height();
 
@@ -411,6 +419,7 @@ struct ImmediateContext final : Context {
     std::vector<QueryRecord*> active_queries;
     std::vector<uint64_t> counter_values;
     uint32_t label_depth = 0;
+    MetalStage drawing_with = MetalStage::vertex;  ///< What the draw that is being recorded needs as its vertex shader.
     std::chrono::steady_clock::time_point frame_start = std::chrono::steady_clock::now();
 
     bool readback_recorded = false;

@@ -105,7 +105,7 @@ bool ImmediateContext::prepare_setup(const DrawSetup& setup) {
     ShaderRecord* pixel = nullptr;
     if (!vertex || (setup.pixel && !(pixel = find_shader(Stage::pixel, setup.pixel)))) return true;
     const LayoutRecord* layout = nullptr;
-    if (setup.layout && !vertex->reflection().inputs.empty() && !(layout = device.layouts.find(setup.layout)))
+    if (setup.layout && vertex->reads_layout() && !(layout = device.layouts.find(setup.layout)))
         return fail_stale("input layout"), true;
 
     const backend::TargetFormats targets{setup.colors, setup.depth,

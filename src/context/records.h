@@ -12,6 +12,7 @@
 #include "context/hazard_tracker.h"
 #include "context/upload_ring.h"
 #include "pipeline/service.h"
+#include "planish/metal_shader.h"
 
 namespace planish::context {
 
@@ -181,9 +182,16 @@ struct ShaderRecord : Record {
     std::vector<ShaderSlot> views;               ///< The t and u registers.
     std::vector<ShaderSlot> samplers;
     pipeline::Shader shader;
+    const MetalCode* native = nullptr;
+    const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
 
     const Reflection& reflection() const { return shader.module->code->reflection; }
     const std::string& label() const { return shader.module->label; }
+    /// What ShaderSlot::resource counts in.
+    const std::vector<Resource>& resources() const {
+        return native_resources ? *native_resources : reflection().resources;
+    }
+    bool reads_layout() const { return native ? native->stage == MetalStage::vertex : !reflection().inputs.empty(); }
 };
 
 struct QueryRecord : Record {
@@ -208,6 +216,8 @@ Result<> check_registers(const Reflection& reflection);
 
 /// Lays out the slots of a shader that the service has taken, in the order of a Bind command.
 void index_resources(ShaderRecord& shader);
+/// Appends those of one resource, which the program declared as the one at `index`.
+void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index);
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);

@@ -47,6 +47,32 @@ Result<> check_registers(const Reflection& reflection) {
     return {};
 }
 
+void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index) {
+    const pipeline::Module& module = *shader.shader.module;
+    ShaderSlot slot{.kind = resource.kind,
+                    .shape = resource.shape,
+                    .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
+                    .comparison = resource.comparison,
+                    .written = resource.written,
+                    .atomic = resource.atomic,
+                    .counter = resource.counter_binding != no_binding,
+                    .resource = static_cast<uint16_t>(index)};
+    for (uint32_t element = 0; element < resource.count; ++element) {
+        slot.slot = resource.slot + element;
+        slot.index = shader.table.size();
+        shader.table.resize(slot.index + (slot.counter ? 2 : 1));
+        if (resource.kind != ResourceKind::constant_buffer) {
+            (resource.kind == ResourceKind::sampler ? shader.samplers : shader.views).push_back(slot);
+            continue;
+        }
+        ConstantSlot& constants = shader.constants.emplace_back(make_constant_slot(slot, declared));
+        constants.overrides = shader.reflection().uniforms_by_name && declared.name == loose_uniforms_buffer;
+        if (constants.overrides && !module.loose_offsets.empty())
+            move_loose_uniforms(constants, declared, module.loose_offsets, resource.size);
+    }
+    shader.writes |= slot.written || slot.counter;
+}
+
 void index_resources(ShaderRecord& shader) {
     const pipeline::Module& module = *shader.shader.module;
     const Reflection& given = shader.reflection();
@@ -54,28 +80,7 @@ void index_resources(ShaderRecord& shader) {
     shader.stage = given.stage;
     for (size_t i = 0; i < used.size(); ++i) {
         const Resource &resource = module.canonical->reflection.resources[i], &declared = given.resources[used[i]];
-        ShaderSlot slot{.kind = resource.kind,
-                        .shape = resource.shape,
-                        .scalar = resource.scalar == ScalarType::boolean ? ScalarType::uint32 : resource.scalar,
-                        .comparison = resource.comparison,
-                        .written = resource.written,
-                        .atomic = resource.atomic,
-                        .counter = resource.counter_binding != no_binding,
-                        .resource = static_cast<uint16_t>(used[i])};
-        for (uint32_t element = 0; element < resource.count; ++element) {
-            slot.slot = resource.slot + element;
-            slot.index = shader.table.size();
-            shader.table.resize(slot.index + (slot.counter ? 2 : 1));
-            if (resource.kind != ResourceKind::constant_buffer) {
-                (resource.kind == ResourceKind::sampler ? shader.samplers : shader.views).push_back(slot);
-                continue;
-            }
-            ConstantSlot& constants = shader.constants.emplace_back(make_constant_slot(slot, declared));
-            constants.overrides = given.uniforms_by_name && declared.name == loose_uniforms_buffer;
-            if (constants.overrides && !module.loose_offsets.empty())
-                move_loose_uniforms(constants, declared, module.loose_offsets, resource.size);
-        }
-        shader.writes |= slot.written || slot.counter;
+        add_slots(shader, resource, declared, used[i]);
     }
     for (size_t i = 0; i < given.resources.size(); ++i) {
         if (given.resources[i].kind != ResourceKind::constant_buffer || std::count(used.begin(), used.end(), i))

@@ -7,12 +7,14 @@
 
 #include "backend/texels.h"
 #include "base/text.h"
+#include "planish/metal_shader.h"
 #include "shader/canonical/canonical.h"
 
 namespace planish::pipeline {
 namespace {
 
 constexpr uint32_t max_attribute_offset = 2047;
+constexpr uint32_t metal_attributes = 31;
 
 /// Booleans cross between stages as unsigned integers.
 ScalarType carried(ScalarType scalar) {
@@ -28,6 +30,14 @@ const T* find_semantic(std::span<const T> all, const U& wanted) {
 }
 
 Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
+    // Only Metal knows which attributes a native shader reads.
+    const MetalCode* native = vertex.canonical->native.get();
+    for (const VertexAttribute& each : native && native->stage == MetalStage::vertex ? layout : layout.first(0)) {
+        if (each.semantic != metal_attribute) continue;
+        if (each.index >= metal_attributes)
+            return Error{ErrorCode::out_of_bounds, fmt::format("Metal has {} vertex attributes", metal_attributes)};
+        desc.inputs.push_back({each.index, each.format, each.slot, each.offset, each.instance_step});
+    }
     for (const Varying& input : vertex.canonical->reflection.inputs) {
         const auto mismatch = [&](const std::string& fault) {
             return Error{ErrorCode::input_layout_mismatch, fmt::format("vertex shader '{}' reads {}{}{}", vertex.label,
@@ -54,8 +64,13 @@ bool reads_second_source(const TargetBlend& blend) {
 
 Result<> link_targets(const backend::Device& device, const Module* pixel, const BlendState& blend,
                       backend::PipelineDesc& desc) {
+    // Metal checks a native shader's outputs, so here they are whatever the targets want.
+    std::array<Varying, max_targets> wanted;
+    for (uint32_t target = 0; target < max_targets; ++target)
+        wanted[target].scalar = scalar_of(desc.targets.colors[target]);
     const auto output_at = [&](uint32_t target) -> const Varying* {
         if (!pixel) return nullptr;
+        if (pixel->canonical->native) return &wanted[target];
         const auto& outputs = pixel->canonical->reflection.outputs;
         const auto found =
             std::find_if(outputs.begin(), outputs.end(), [&](const Varying& each) { return each.location == target; });
@@ -208,7 +223,7 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
             desc.pixel_variant.sample_count = {option.id, setup.targets.samples};
     }
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
-    if (linked && pixel) linked = link_stages(vertex, *pixel, desc.pixel_variant);
+    if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc.pixel_variant);
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
     // Vulkan forbids aliased lines beside alpha to coverage, whatever the topology.

@@ -88,10 +88,6 @@ Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc, P
     std::string label(desc.label.empty() ? code.reflection.entry_point : desc.label);
     Module module = make_module(std::make_shared<ShaderCode>(std::move(code)), std::move(label));
     module.validate = desc.validate;
-    if (desc.validate && device_.info().backend == Backend::vulkan) {
-        return Error{ErrorCode::unsupported_feature,
-                     "only Metal validates single shaders; on Vulkan set DeviceDesc::driver_validation"};
-    }
     auto constants = constants_for(module, desc.options);
     if (!constants) return constants.error();
     module.constants = std::move(*constants);

@@ -47,7 +47,9 @@ TEST_P(EveryLinking, ClipSpaceHasYUpAndTexturesStartAtTheTop) {
         gpu().draw(3);
         ASSERT_EQ(read<Rgba>(out), texels);
     }
-    EXPECT_EQ(gpu().statistics().linked_pipelines, GetParam() != Linking::whole && device().info().fast_linking);
+    // Metal 4 links only a pair of shaders that it has compiled together before.
+    const bool links = device().info().fast_linking && device().info().backend == Backend::vulkan;
+    EXPECT_EQ(gpu().statistics().linked_pipelines, GetParam() != Linking::whole && links);
 }
 
 INSTANTIATE_TEST_SUITE_P(Draws, EveryLinking,

@@ -15,14 +15,18 @@ target_link_libraries(metal_simulator_gpu PUBLIC metal_simulator_msl)
 
 # Planish looks Metal's symbols up in the process, so whatever links this library has Metal. It is never installed.
 add_library(metal_simulator SHARED
+    metal/archives.cpp
     metal/blits.cpp
     metal/compute_encoder.cpp
+    metal/descriptors.cpp
     metal/display.cpp
     metal/encoder.cpp
     metal/hazards.cpp
     metal/libraries.cpp
     metal/pipelines.cpp
+    metal/pipeline_states.cpp
     metal/queues.cpp
+    metal/reflection.cpp
     metal/render_encoder.cpp
     metal/render_pass.cpp
     metal/resources.cpp
@@ -37,9 +41,9 @@ add_library(metal_simulator SHARED
 target_compile_options(metal_simulator PRIVATE -O0)
 target_compile_definitions(metal_simulator INTERFACE PLANISH_METAL_SIMULATOR)
 target_include_directories(metal_simulator PUBLIC ..)
-target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt)
+target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt xxhash)
 target_link_options(metal_simulator INTERFACE LINKER:--no-as-needed)
-set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 
 planish_add_test(simulator
     SOURCES tests/behaviour_test.cpp tests/parity_test.cpp tests/rules_test.cpp

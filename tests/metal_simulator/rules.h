@@ -29,6 +29,8 @@ namespace planish::simulator {
     X(function_kind,     "each stage of a pipeline has a function of its own kind")                                    \
     X(vertex_layout,     "attributes and strides are aligned, and a dynamic stride comes with its buffer")             \
     X(specialization,    "a pipeline is specialized before it draws, and only in what it left open")                   \
+    X(function_table,    "a function table and its handles come from the pipeline and stage that call it")             \
+    X(damaged_archive,   "an archive holds the bytes that were serialized, since Metal does not check its code")       \
     X(buffer_state,      "a command buffer is begun, encoded, ended and committed once, in that order")                \
     X(encoder_open,      "an encoder is ended before it is released or its command buffer goes on")                    \
     X(encoder_ended,     "an encoder is not used once it is ended")                                                    \
@@ -36,7 +38,7 @@ namespace planish::simulator {
     X(attachments,       "a pass's attachments exist, and agree with each other and with its size")                    \
     X(attachment_map,    "a colour-attachment map is a permutation, on a pass that supports one")                      \
     X(no_pipeline,       "a pipeline is set before a draw or dispatch")                                                \
-    X(pipeline_mismatch, "a pipeline's formats, sample count and topology are those of the pass and the draw")         \
+    X(pipeline_mismatch, "a pipeline's kind, formats, sample count and topology are those of the pass and the draw")   \
     X(depth_state,       "depth and stencil are tested only where the pass has them")                                  \
     X(scissor,           "there are 1 to 16 viewports and scissors, and each scissor lies inside the pass")            \
     X(visibility,        "a visibility offset is aligned, inside the pass's buffer, and used once in a pass")          \

@@ -57,6 +57,8 @@ void define_device() {
         .method("maxBufferLength", [](Object&) { return max_buffer_length; })
         .method("supportsTextureSampleCount:", [](Object&, UInteger count) { return supports_sample_count(count); })
         .method("supports32BitFloatFiltering", [](Object&) { return true; })
+        .method("supportsFunctionPointers", [](Object&) { return true; })
+        .method("supportsFunctionPointersFromRender", [](Object&) { return is_apple_gpu(); })
         .method("supportsBCTextureCompression", [](Object&) { return true; })
         .method("minimumTextureBufferAlignmentForPixelFormat:",
                 [](Object&, UInteger format) {
@@ -64,6 +66,12 @@ void define_device() {
                     return texture_buffer_alignment;
                 })
         .method("setShouldMaximizeConcurrentCompilation:", [](Object&, bool) {});
+    define_class<Object>("NSProcessInfo")
+        .class_method("processInfo", [](Class&) { return make<Object>("NSProcessInfo"); })
+        .method("operatingSystemVersionString", [](Object&) {
+            return make<String>(
+                "NSString", settings().gpu == Gpu::metal4 ? "Version 26.0 (simulated)" : "Version 14.0 (simulated)");
+        });
     define_class<CaptureDescriptor>("MTLCaptureDescriptor")
         .setter<&CaptureDescriptor::object>("setCaptureObject:")
         .setter<&CaptureDescriptor::destination>("setDestination:")
@@ -88,11 +96,12 @@ const struct Lifetime {
             settings().gpu = static_cast<Gpu>(known - gpu_names);
         }
         settings().compile_times = std::getenv("PLANISH_SIMULATOR_COMPILE_TIMES") != nullptr;
+        if (const char* folder = std::getenv("PLANISH_SIMULATOR_SYSTEM_CACHE")) set_system_cache(folder);
         settings().device_lost = std::getenv("PLANISH_SIMULATOR_DEVICE_LOST") != nullptr;
         for (const auto define_part :
-             {define_foundation, define_device, define_resources, define_states, define_libraries, define_pipelines,
-              define_encoders, define_render_passes, define_render_encoders, define_compute_encoders, define_blits,
-              define_queues, define_display}) {
+             {define_foundation, define_device, define_resources, define_states, define_libraries, define_archives,
+              define_descriptors, define_pipelines, define_reflection, define_encoders, define_render_passes,
+              define_render_encoders, define_compute_encoders, define_blits, define_queues, define_display}) {
             define_part();
         }
     }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -35,11 +36,25 @@ Settings& settings();
 
 /// Since the program started.
 struct Counts {
-    std::atomic<uint64_t> libraries, pipelines, specializations;
+    std::atomic<uint64_t> libraries, pipelines, specializations, binary_functions;
+    /// What was not compiled: libraries from metallibs or the system's cache, and pipelines or functions from archives.
+    std::atomic<uint64_t> metallibs, cached_libraries, archive_hits;
+    /// With Settings::compile_times: by how much the simulator's own work has outlasted the times that it stands for.
+    std::atomic<uint64_t> overrun_us;
     std::atomic<uint64_t> commits, render_passes, draws, barriers;
     std::atomic<uint64_t> captures_started, captures_stopped;
 };
 Counts& counts();
+
+/// The folder in which the system remembers the texts that it has compiled, as macOS does for each program. It starts
+/// as PLANISH_SIMULATOR_SYSTEM_CACHE names it. Without one, every library is compiled.
+void set_system_cache(std::string folder);
+
+/// A library with a real `.metallib`'s header, and the MSL in place of its code. Only the simulator can load it.
+std::string metallib_of(std::string_view msl);
+
+/// The descriptor of the last pipeline that was compiled, as text.
+std::string last_pipeline();
 
 /// Whether this thread is running the simulator's code and not the program's, for tests that count allocations.
 bool is_inside();

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "planish/result.h"
 
@@ -201,6 +202,14 @@ Ref<T> make() {
 
 /// Autoreleased, and never nil: text that is not UTF-8 keeps only its ASCII.
 NSString* to_ns(std::string_view text);
+
+/// None for nil.
+template <typename T>
+std::vector<T*> elements_of(NSArray* array) {
+    std::vector<T*> elements(array ? array->count() : 0);
+    for (size_t i = 0; i < elements.size(); ++i) elements[i] = array->objectAt(i)->template as<T>();
+    return elements;
+}
 
 /// Empty for nil.
 std::string describe(NSError* error);

@@ -3,97 +3,139 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include "backend/metal/enums.h"
-#include "backend/texels.h"
+#include <cstring>
+#include <random>
 
 namespace planish::backend::metal {
 namespace {
 
-constexpr const char* empty_fragment_text = R"(#include <metal_stdlib>
+constexpr const char* empty_fragments_text = R"(#include <metal_stdlib>
 using namespace metal;
 
-fragment void no_pixel_shader()
-{{
-}}
-)";
-
-constexpr const char* masking_fragment_text = R"(#include <metal_stdlib>
-using namespace metal;
+constant uint sample_mask [[function_constant(0)]];
+constant uint kept_samples = is_function_constant_defined(sample_mask) ? sample_mask : ~0u;
 
 struct Coverage
-{{
+{
     uint mask [[sample_mask]];
-}};
+};
 
-fragment Coverage no_pixel_shader()
-{{
-    Coverage out = {{}};
-    out.mask = {}u;
-    return out;
-}}
-)";
-
-Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc, uint32_t constant_streams) {
-    const std::vector<uint32_t> slots = stream_slots(desc);
-    auto described = make<MTLVertexDescriptor>();
-    std::array<uint32_t, max_vertex_buffers> extents{};
-    for (const VertexInput& input : desc.inputs) {
-        const size_t stream = std::find(slots.begin(), slots.end(), input.slot) - slots.begin();
-        const uint32_t index = stream_index(stream);
-        MTLVertexAttributeDescriptor* attribute = described->attributes()->at(input.location);
-        attribute->setFormat(to_vertex_format(input.format));
-        attribute->setOffset(input.offset);
-        attribute->setBufferIndex(index);
-        MTLVertexBufferLayoutDescriptor* layout = described->layouts()->at(index);
-        if (constant_streams >> stream & 1) {
-            extents[stream] = std::max(extents[stream], input.offset + info(input.format).block_bytes);
-            layout->setStride(round_up(extents[stream], 4U));
-            layout->setStepFunction(MTLVertexStepFunctionConstant);
-            layout->setStepRate(0);
-            continue;
-        }
-        layout->setStride(MTLBufferLayoutStrideDynamic);
-        layout->setStepFunction(input.instance_step ? MTLVertexStepFunctionPerInstance
-                                                    : MTLVertexStepFunctionPerVertex);
-        layout->setStepRate(std::max(input.instance_step, 1U));
-    }
-    return described;
+fragment void no_pixel_shader()
+{
 }
 
-void describe_target(BlendDescriptor* described, Format format, const TargetBlend& blend) {
-    described->setPixelFormat(to_metal(format));
-    described->setSourceRGBBlendFactor(to_metal(blend.color.src));
-    described->setDestinationRGBBlendFactor(to_metal(blend.color.dst));
-    described->setRgbBlendOperation(to_metal(blend.color.op));
-    described->setSourceAlphaBlendFactor(to_metal(blend.alpha.src));
-    described->setDestinationAlphaBlendFactor(to_metal(blend.alpha.dst));
-    described->setAlphaBlendOperation(to_metal(blend.alpha.op));
-    described->setWriteMask(to_write_mask(blend.write_mask));
+fragment Coverage mask_samples()
+{
+    Coverage out = {};
+    out.mask = kept_samples;
+    return out;
+}
+)";
+
+Ref<MTLCompileOptions> compile_options(uint32_t language_version) {
+    auto options = make<MTLCompileOptions>();
+    if (language_version)
+        options->setLanguageVersion(language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0);
+    options->setFastMathEnabled(false);  // Direct3D defines NaN and infinity.
+    options->setPreserveInvariance(true);
+    return options;
 }
 
 }  // namespace
 
-Result<std::shared_ptr<const Function>> Compiler::compile(const Source& source) {
-    const auto options = make<MTLCompileOptions>();
-    options->setLanguageVersion(source.language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0);
-    options->setFastMathEnabled(false);  // Direct3D defines NaN and infinity.
-    options->setPreserveInvariance(true);
-    NSError* error = nullptr;
-    const auto function = std::make_shared<Function>();
-    function->object = new_function(source, options, &error);
-    if (!function->object) return refusal(source.entry_point, error);
-    return {function};
+Compiler::Compiler(const Gpu& gpu) : gpu_(gpu) {
+    // The system knows a library by its text.
+    if (gpu.cold) salt_ = fmt::format("\n// {:x}{:x}\n", std::random_device()(), std::random_device()());
 }
 
-Result<std::shared_ptr<const Function>> Compiler::empty_fragment(uint32_t sample_mask) {
+Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Digest> contents) {
+    if (!contents) contents = Hasher().add(source.text, source.metallib, source.language_version).finish();
+    return libraries_.get(*contents, [&]() -> Result<Library> {
+        NSError* error = nullptr;
+        Ref<MTLLibrary> made;
+        if (!source.metallib.empty()) {
+            // With no destructor, the bytes are copied.
+            const auto data = Ref<NSObject>::adopt(
+                api.dispatch_data_create(source.metallib.data(), source.metallib.size(), nullptr, nullptr));
+            made = gpu_.device->loadLibrary(data, &error);
+        }
+        if (!made && !source.text.empty()) {
+            made = new_library(to_ns(std::string(source.text) + salt_), to_ns(source.label),
+                               compile_options(source.language_version), &error);
+        }
+        if (!made) return refusal(source.label, error);
+        return Library{std::move(made), *contents};
+    });
+}
+
+Result<SharedFunction> Compiler::function(const SharedLibrary& library, std::string_view name, Constants constants) {
+    Hasher hasher;
+    hasher.add(library->digest, name);
+    if (constants) {
+        std::stable_sort(constants->begin(), constants->end(),
+                         [](const ConstantValue& a, const ConstantValue& b) { return a.index < b.index; });
+        hasher.add(*constants);
+    }
+    const Digest digest = hasher.finish();
+    return functions_.get(digest, [&]() -> Result<Function> {
+        NSError* error = nullptr;
+        Function function{library, std::string(name), constants, digest};
+        function.object = new_function(function, &error);
+        if (!function.object) return refusal(name, error);
+        return function;
+    });
+}
+
+Result<SharedFunction> Compiler::binary_function(const SharedFunction& visible) {
+    const Program program{.kind = ProgramKind::binary_function, .first = {visible}, .label = visible->name};
+    const Digest digest = program.digest();
+    return functions_.get(digest, [&]() -> Result<Function> {
+        const auto binary = compile(program);
+        if (!binary) return binary.error();
+        return Function{visible->library, visible->name, visible->constants, digest, binary->object};
+    });
+}
+
+Result<SharedFunction> Compiler::empty_fragment(uint32_t sample_mask) {
+    const auto both = library({.text = empty_fragments_text, .label = "no pixel shader"});
+    if (!both) return both.error();
+    const std::vector constants{scalar_constant(MTLDataTypeUInt, 0, sample_mask)};
+    auto made = function(*both, sample_mask == MslDesc().sample_mask ? "no_pixel_shader" : "mask_samples", constants);
+    // No shader holds it, so the compiler does.
     const std::lock_guard lock(mutex_);
-    std::shared_ptr<const Function>& known = empty_fragments_[sample_mask];
-    if (known) return known;
-    const char* text = sample_mask == MslDesc().sample_mask ? empty_fragment_text : masking_fragment_text;
-    auto compiled = compile(Source{fmt::format(fmt::runtime(text), sample_mask), "no_pixel_shader"});
-    if (compiled) known = *compiled;
-    return compiled;
+    if (made && std::count(empty_fragments_.begin(), empty_fragments_.end(), *made) == 0)
+        empty_fragments_.push_back(*made);
+    return made;
+}
+
+Result<Binary> Compiler::build_or_refuse(const Program& program, Ref<NSObject>* gathered) {
+    NSError* error = nullptr;
+    Binary binary = build(program, gathered, &error);
+    if (!binary.object) return refusal(program.label, error);
+    return binary;
+}
+
+Result<Binary> Compiler::compile_here(const Program& program) {
+    return build_or_refuse(program, nullptr);
+}
+
+Result<Binary> Compiler::compile(const Program& program) {
+    // Shader validation compiles its checks in, so an archive would bring them to a later run, or leave them out.
+    if (!archives.cache() || program.validate || (program.kind == ProgramKind::mesh && !gpu_.archives_meshes))
+        return compile_here(program);
+    const Digest key = program.digest();
+    Binary archived;
+    archives.open(key, [&](NSURL* file) { archived = load(program, file); });
+    if (archived.object && (archived.reflection || !program.needs_reflection())) return archived;
+
+    Ref<NSObject> gathered;
+    auto binary = build_or_refuse(program, &gathered);
+    if (binary && gathered) archives.keep(key, std::move(gathered));
+    return binary;
+}
+
+void Compiler::save() {
+    archives.save([this](NSObject* gathered, NSURL* file) { return serialize(gathered, file); });
 }
 
 Error refusal(std::string_view label, NSError* error) {
@@ -101,31 +143,10 @@ Error refusal(std::string_view label, NSError* error) {
     return {ErrorCode::unsupported_feature, fmt::format("Metal cannot compile '{}': {}", label, describe(error))};
 }
 
-std::vector<uint32_t> stream_slots(const PipelineDesc& desc) {
-    std::vector<uint32_t> slots;
-    for (const VertexInput& input : desc.inputs) {
-        if (std::find(slots.begin(), slots.end(), input.slot) == slots.end()) slots.push_back(input.slot);
-    }
-    return slots;
-}
-
-void describe_render(RenderPipelineDescriptor* described, const RenderProgram& program) {
-    const PipelineDesc& desc = program.desc;
-    described->setLabel(to_ns(program.label));
-    if (!desc.inputs.empty()) described->setVertexDescriptor(describe_vertices(desc, program.constant_streams));
-    described->setRasterSampleCount(desc.targets.samples);
-    described->setInputPrimitiveTopology(class_of(desc.topology));  // Drawing to layers needs it.
-    for (uint32_t target = 0; target < max_targets; ++target) {
-        const Format format = desc.targets.colors[target];
-        if (format != Format::none)
-            describe_target(described->colorAttachments()->at(target), format, desc.blend.targets[target]);
-    }
-}
-
-void describe_compute(ComputePipelineDescriptor* described, uint32_t threads, std::string_view label) {
-    described->setLabel(to_ns(label));
-    // Otherwise a kernel with many registers may be compiled for smaller groups than it declares.
-    described->setMaxTotalThreadsPerThreadgroup(threads);
+ConstantValue scalar_constant(MTLDataType type, uint32_t index, uint32_t bits) {
+    ConstantValue constant{type, index};
+    std::memcpy(constant.bytes.data(), &bits, sizeof bits);
+    return constant;
 }
 
 }  // namespace planish::backend::metal

@@ -1,104 +1,83 @@
-/// Libraries and pipelines. What is declared here is shared; metal3.cpp and metal4.cpp each implement Compiler.
+/// Libraries, functions and pipelines, each made once. compiler3.cpp and compiler4.cpp spell the calls.
 #pragma once
 
-#include <array>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <vector>
-
-#include "backend/metal/gpu.h"
+#include "backend/metal/archives.h"
+#include "backend/metal/made_once.h"
+#include "backend/metal/program.h"
 #include "planish/msl.h"
 
 namespace planish::backend::metal {
 
-struct Function;
+using SharedLibrary = std::shared_ptr<const Library>;
 
-/// All of a Metal 4 pipeline but its formats and blending.
-struct UnspecializedKey {
-    std::vector<VertexInput> inputs;
-    MTLPrimitiveTopologyClass topology{};
-    uint8_t samples = 1;
-    uint8_t targets = 0;  ///< A bit for each that is bound.
-    bool alpha_to_coverage = false;
-
-    bool operator==(const UnspecializedKey&) const = default;
-};
-
-struct Unspecialized {
-    std::weak_ptr<const Function> vertex;
-    UnspecializedKey key;
-    Ref<MTLRenderPipelineState> state;
-};
-
-/// The entry point of a compiled library, with its constants set.
-struct Function {
-    Ref<NSObject> object;  ///< An MTLFunction, or on Metal 4 an MTL4FunctionDescriptor.
-
-    /// The pipelines that it is the fragment function of. They go when it does.
-    mutable std::vector<Unspecialized> unspecialized;
-    mutable std::mutex mutex;
-};
-
-/// Ready to compile. It has no `constants` if it declares none.
+/// With both a text and a metallib, the text is compiled if Metal refuses the metallib.
 struct Source {
     std::string_view text;
-    std::string_view entry_point;
-    uint32_t language_version = 300;
-    MTLFunctionConstantValues* constants = nullptr;
-};
-
-struct RenderProgram {
-    PipelineDesc desc;
-    std::shared_ptr<const Function> vertex, fragment;  ///< On Metal 3 there may be no fragment function.
-    std::string label;
-    uint32_t constant_streams = 0;  ///< A bit for each vertex buffer whose stride is zero.
+    std::span<const std::byte> metallib;
+    uint32_t language_version = 300;  ///< Zero for the newest that the system has.
+    std::string_view label;
 };
 
 /// Any number of threads may compile at once. Every call blocks.
 class Compiler : public Object {
 public:
-    Result<std::shared_ptr<const Function>> compile(const Source& source);
-    /// A fragment function that only masks samples, for a pipeline with no pixel shader.
-    Result<std::shared_ptr<const Function>> empty_fragment(uint32_t sample_mask);
+    explicit Compiler(const Gpu& gpu);
 
-    virtual Result<Ref<MTLRenderPipelineState>> compile(const RenderProgram& program) = 0;
+    /// `contents` is a digest of the source, for a caller that has one.
+    Result<SharedLibrary> library(const Source& source, std::optional<Digest> contents = {});
+    Result<SharedFunction> function(const SharedLibrary& library, std::string_view name, Constants constants = {});
+    /// A visible function in the GPU's own code, which any pipeline can call.
+    Result<SharedFunction> binary_function(const SharedFunction& visible);
+    /// A fragment function that only masks samples, for a pipeline with no pixel shader.
+    Result<SharedFunction> empty_fragment(uint32_t sample_mask);
+
+    /// Takes the program from its archive, or compiles it and has it archived.
+    Result<Binary> compile(const Program& program);
+    /// Never touches the disk.
+    Result<Binary> compile_here(const Program& program);
+    /// Stores the archives of what has been compiled since the last call.
+    void save();
+
     /// Whether it can rasterise with no fragment function.
     virtual bool can_omit_fragment() const { return true; }
-    /// The same pixels, sooner where Metal has a way.
-    virtual Result<Ref<MTLRenderPipelineState>> link(const RenderProgram& program) { return compile(program); }
-    virtual Result<Ref<MTLComputePipelineState>> compile(const Function& kernel, uint32_t threads,
-                                                         std::string_view label) = 0;
+    /// Metal 4 only: fills in what an unspecialized pipeline left open, which compiles nothing.
+    virtual Ref<NSObject> specialize(const Program& /*program*/, NSObject* /*open*/, NSError** /*error*/) { return {}; }
+    /// For a function table. `stage` is zero in a compute pipeline.
+    virtual NSObject* handle_of(const Function& binary, NSObject* pipeline, MTLRenderStages stage) = 0;
+
+    Archives archives;
+    MadeOnce<Msl> translations;
+
+protected:
+    const Gpu& gpu_;
 
 private:
-    virtual Ref<NSObject> new_function(const Source& source, MTLCompileOptions* options, NSError** error) = 0;
+    virtual Ref<MTLLibrary> new_library(NSString* text, NSString* name, MTLCompileOptions* options,
+                                        NSError** error) = 0;
+    virtual Ref<NSObject> new_function(const Function& function, NSError** error) = 0;
+    /// If `gathered` is not null, it is given what serialize() can write the program's archive from, or nil.
+    virtual Binary build(const Program& program, Ref<NSObject>* gathered, NSError** error) = 0;
+    /// Empty if the archive is unreadable or lacks the program.
+    virtual Binary load(const Program& program, NSURL* archive) = 0;
+    virtual bool serialize(NSObject* gathered, NSURL* file) = 0;
 
+    Result<Binary> build_or_refuse(const Program& program, Ref<NSObject>* gathered);
+
+    std::string salt_;
+    MadeOnce<Library> libraries_;
+    MadeOnce<Function> functions_;
     std::mutex mutex_;
-    std::map<uint32_t, std::shared_ptr<const Function>> empty_fragments_;  ///< By their masks.
+    std::vector<SharedFunction> empty_fragments_;
 };
 
-/// What Metal made, or its reason for refusing.
+std::unique_ptr<Compiler> make_compiler3(const Gpu& gpu);
+/// Null if memory runs out.
+std::unique_ptr<Compiler> make_compiler4(const Gpu& gpu);
+
+/// Metal's reason for refusing.
 Error refusal(std::string_view label, NSError* error);
 
-template <typename T>
-Result<Ref<T>> made_or_refused(Ref<T> made, std::string_view label, NSError* const& error) {
-    if (!made) return refusal(label, error);
-    return made;
-}
-
-/// The vertex buffer slots that a pipeline reads. The first is at Metal's last buffer index, and the rest go down.
-std::vector<uint32_t> stream_slots(const PipelineDesc& desc);
-
-constexpr uint32_t stream_index(size_t stream) {
-    return 30 - static_cast<uint32_t>(stream);
-}
-
-/// Fills in all that Metal 3 and 4 spell alike.
-void describe_render(RenderPipelineDescriptor* described, const RenderProgram& program);
-void describe_compute(ComputePipelineDescriptor* described, uint32_t threads, std::string_view label);
-
-inline bool blends(const TargetBlend& blend) {
-    return blend.color != BlendEquation{} || blend.alpha != BlendEquation{};
-}
+/// A constant of one 32-bit component, or a boolean.
+ConstantValue scalar_constant(MTLDataType type, uint32_t index, uint32_t bits);
 
 }  // namespace planish::backend::metal

@@ -1,8 +1,13 @@
 #include "backend/metal/device.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "backend/metal/enums.h"
+#include "backend/metal/native.h"
+#include "backend/metal/native_shader.h"
+#include "backend/metal/translated_shader.h"
 
 namespace planish::backend::metal {
 
@@ -12,6 +17,11 @@ Created<backend::Device> create_device(const DeviceDesc& desc) {
     auto gpu = open_gpu(desc);
     if (!gpu) return gpu.error();
     return Device::create(std::move(*gpu));
+}
+
+MetalFeatures features_of(const backend::Device& device) {
+    const auto* metal = dynamic_cast<const Device*>(&device);
+    return metal ? metal->features() : MetalFeatures{};
 }
 
 Created<backend::Device> Device::create(std::unique_ptr<Gpu> gpu) {
@@ -57,30 +67,56 @@ Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
 }
 
 Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
-    return Shader::create(*gpu_, code, constants);
+    return code.native ? NativeShader::create(*gpu_, code) : TranslatedShader::create(*gpu_, code, constants);
 }
 
 // The shader keeps the library, so the part itself is empty.
 Created<Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
     const Pool pool;
-    const auto function = static_cast<const Shader&>(shader).function(*driver_.compiler, variant, {});
-    if (!function) return function.error();
+    // Metal has a vertex shader's variants as dynamic state.
+    const auto& own = static_cast<const Shader&>(shader);
+    const auto stage = own.stage(*driver_.compiler, {own.reflection().stage == Stage::pixel ? variant : Variant{}});
+    if (!stage) return stage.error();
     return std::make_unique<Part>();
 }
 
 Created<backend::Pipeline> Device::compile(const PipelineDesc& desc) {
     const Pool pool;
-    return create_pipeline(*driver_.compiler, desc, Effort::optimise);
+    return compile_pipeline(*gpu_, *driver_.compiler, desc);
 }
 
 Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader) {
     const Pool pool;
-    return create_pipeline(*driver_.compiler, static_cast<const Shader&>(shader));
+    return compile_pipeline(*gpu_, *driver_.compiler, static_cast<const Shader&>(shader));
 }
 
 Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const Part&, const Part*) {
     const Pool pool;
-    return create_pipeline(*driver_.compiler, desc, Effort::link);
+    return link_pipeline(*gpu_, *driver_.compiler, desc);
+}
+
+bool Device::can_link(const PipelineDesc& desc) const {
+    return metal::can_link(*gpu_, desc);
+}
+
+void Device::prepare_link(const PipelineDesc& desc) {
+    const Pool pool;
+    metal::prepare_link(*gpu_, *driver_.compiler, desc);
+}
+
+// Metal's compiler is part of the system.
+std::string Device::driver_identity() const {
+    const Pool pool;
+    return fmt::format("{}, {}, macOS {}", info().name, info().driver,
+                       NSProcessInfo::current()->systemVersion()->utf8());
+}
+
+void Device::use_cache(DriverCache* cache) {
+    driver_.compiler->archives.use(cache);
+}
+
+void Device::save_to_cache() {
+    driver_.compiler->save();
 }
 
 Created<backend::CommandBuffer> Device::create_command_buffer() {

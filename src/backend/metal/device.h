@@ -15,6 +15,7 @@ public:
     ~Device() override;
 
     const DeviceInfo& info() const override { return gpu_->info; }
+    const MetalFeatures& features() const { return gpu_->features; }
     FormatSupport support(Format format) const override;
 
     Created<backend::Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) override;
@@ -27,6 +28,12 @@ public:
     Created<backend::Pipeline> compile(const PipelineDesc& desc) override;
     Created<backend::Pipeline> compile_compute(const backend::Shader& shader) override;
     Created<backend::Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) override;
+    bool can_link(const PipelineDesc& desc) const override;
+    void prepare_link(const PipelineDesc& desc) override;
+
+    std::string driver_identity() const override;
+    void use_cache(DriverCache* cache) override;
+    void save_to_cache() override;
 
     Created<backend::CommandBuffer> create_command_buffer() override;
     Result<> submit(const Batch& batch) override;

@@ -60,8 +60,13 @@ const Argument<MTLTexture>& Encoder::typed_buffer(const Binding& binding) {
 
 void Encoder::operator()(const SetPipeline& set) {
     pipeline_ = static_cast<const Pipeline*>(set.pipeline);
-    if (pipeline_->compute) return recorder_.compute()->setComputePipelineState(pipeline_->compute);
-    state_.changed = true;
+    if (pipeline_->program.kind == ProgramKind::compute) {
+        recorder_.compute()->setComputePipelineState(pipeline_->state->as<MTLComputePipelineState>());
+    } else {
+        recorder_.set_front(pipeline_->program.kind);
+        state_.changed = true;
+    }
+    for (const FunctionTable& table : pipeline_->tables) recorder_.bind(table.stage, table.index, table.argument);
 }
 
 void Encoder::operator()(const Bind& bind) {
@@ -80,7 +85,7 @@ void Encoder::operator()(const Bind& bind) {
         recorder_.gpu.report_unsupported(
             fmt::format("shader '{}' both reads and writes {}, which Metal cannot do; read a copy, or use a format "
                         "such as r32_float or rgba16_float",
-                        indices.entry_point, info(format).name));
+                        layout.label, info(format).name));
     };
 
     const Slot* slot = layout.slots.data();
@@ -113,12 +118,18 @@ void Encoder::operator()(const Bind& bind) {
             const Sampler& sampler = *(samplers[index] = static_cast<const Sampler*>(binding.object));
             emulated |= sampler.emulated;
             recorder_.bind(stage, index, sampler.plain);
-            if (const uint32_t twin = indices.white_sampler_index(index); twin != no_binding) {
+            if (layout.is_native) {
+                if (!sampler.emulated) break;
+                recorder_.gpu.report_unsupported(
+                    "Metal's samplers have no LOD bias and only black or white borders, so "
+                    "native shader '" +
+                    layout.label + "' must apply its own");
+            } else if (const uint32_t twin = indices.white_sampler_index(index); twin != no_binding) {
                 recorder_.bind(stage, twin, sampler.white);
             } else if (sampler.settings.has_border != 0) {
                 recorder_.gpu.report_unsupported(
                     "on Metal a border colour other than black or white takes a second sampler slot, and shader '" +
-                    indices.entry_point + "' has none left; let its textures share samplers");
+                    layout.label + "' has none left; let its textures share samplers");
             }
             break;
         }
@@ -140,13 +151,14 @@ bool Encoder::is_refused(Stage stage) const {
 }
 
 void Encoder::operator()(const Dispatch& dispatch) {
+    if (render_) return dispatch_in_pass(dispatch);
     if (is_refused(Stage::compute)) return;
-    recorder_.compute()->dispatch(MTLSize{dispatch.x, dispatch.y, dispatch.z}, pipeline_->threads);
+    recorder_.compute()->dispatch(MTLSize{dispatch.x, dispatch.y, dispatch.z}, pipeline_->program.first.threads);
 }
 
 void Encoder::operator()(const DispatchIndirect& dispatch) {
     if (is_refused(Stage::compute)) return;
-    recorder_.queue.dispatch_indirect({&own(dispatch.arguments), dispatch.offset}, pipeline_->threads);
+    recorder_.queue.dispatch_indirect({&own(dispatch.arguments), dispatch.offset}, pipeline_->program.first.threads);
 }
 
 // Apple's GPUs cannot take the time inside a pass, but every GPU tells when a command buffer ended.

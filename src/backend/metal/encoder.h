@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backend/metal/shader.h"
+#include "backend/metal/pipeline.h"
 #include "backend/metal/transfers.h"
 
 namespace planish::backend::metal {
@@ -69,6 +69,7 @@ private:
     void count_samples();
     /// False, with an error reported, if the draw must be dropped.
     bool prepare_draw();
+    void dispatch_in_pass(const Dispatch& dispatch);
     MTLDepthStencilState* depth_stencil_state(DepthStencilState state);
 
     // encoder.cpp

@@ -56,6 +56,12 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
     filters_float32 = device->supports32BitFloatFiltering();
     has_bc_formats = device->supportsBCTextureCompression();
     for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
+    // Residency sets came with macOS 15, as did these two.
+    features.shader_validation = archives_meshes = api.objc_getClass(MTLResidencySetDescriptor::class_name) != nullptr;
+    features.native_shaders = features.mesh_shaders = true;
+    features.tile_shaders = apple_silicon;
+    features.binary_linking_in_compute = device->supportsFunctionPointers();
+    features.binary_linking_in_render = device->supportsFunctionPointersFromRender();
 
     // The constants are from Apple's Metal feature set tables, for every Metal 3 GPU.
     const NSUInteger alignment = device->textureBufferAlignment(MTLPixelFormatRGBA32Float);
@@ -88,7 +94,10 @@ Result<std::unique_ptr<Gpu>> open_gpu(const DeviceDesc& desc) {
     if (!device->supportsFamily(MTLGPUFamilyMetal3))
         return Error{ErrorCode::no_device, fmt::format("'{}' lacks Metal 3", device->name()->utf8())};
     device->setShouldMaximizeConcurrentCompilation(true);
-    return std::make_unique<Gpu>(*found, metal4 ? Backend::metal4 : Backend::metal3, desc.on_error);
+    auto gpu = std::make_unique<Gpu>(*found, metal4 ? Backend::metal4 : Backend::metal3, desc.on_error);
+    gpu->validates_all = desc.driver_validation && gpu->features.shader_validation;
+    gpu->cold = desc.cache.mode == CacheMode::cold;
+    return gpu;
 }
 
 Error out_of_memory(std::string_view what) {

@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "backend/metal/binding.h"
+#include "planish/metal.h"
 
 namespace planish::backend::metal {
 
@@ -40,6 +41,10 @@ struct Gpu {
     Ref<MTLDevice> device;
     std::function<void(const Error&)> on_error;
     DeviceInfo info;
+    MetalFeatures features;
+    bool validates_all = false;  ///< Every pipeline has shader validation.
+    bool archives_meshes = false;
+    bool cold = false;  ///< The system's own cache is to be bypassed.
     bool apple_silicon = false;
     bool unified_memory = false;
     bool filters_float32 = false;

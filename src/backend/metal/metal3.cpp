@@ -1,53 +1,8 @@
-/// Metal 3, which tracks hazards and residency itself.
-#include "backend/metal/enums.h"
+/// Metal 3's queue, which tracks hazards and residency itself.
 #include "backend/metal/queue.h"
-#include "backend/texels.h"
 
 namespace planish::backend::metal {
 namespace {
-
-class Compiler3 final : public Compiler {
-public:
-    explicit Compiler3(MTLDevice* device) : device_(device) {}
-
-    Result<Ref<MTLRenderPipelineState>> compile(const RenderProgram& program) override {
-        const PipelineDesc& desc = program.desc;
-        const auto described = make<MTLRenderPipelineDescriptor>();
-        describe_render(described, program);
-        described->setVertexFunction(program.vertex->object->as<MTLFunction>());
-        if (program.fragment) described->setFragmentFunction(program.fragment->object->as<MTLFunction>());
-        described->setAlphaToCoverageEnabled(desc.blend.alpha_to_coverage);
-        described->setDepthAttachmentPixelFormat(to_metal(desc.targets.depth));
-        if (has_stencil(desc.targets.depth)) described->setStencilAttachmentPixelFormat(to_metal(desc.targets.depth));
-        for (uint32_t target = 0; target < max_targets; ++target) {
-            if (!blends(desc.blend.targets[target])) continue;
-            BlendDescriptor* attachment = described->colorAttachments()->at(target);
-            attachment->as<MTLRenderPipelineColorAttachmentDescriptor>()->setBlendingEnabled(true);
-        }
-        NSError* error = nullptr;
-        return made_or_refused(device_->newRenderPipeline(described, &error), program.label, error);
-    }
-
-    Result<Ref<MTLComputePipelineState>> compile(const Function& kernel, uint32_t threads,
-                                                 std::string_view label) override {
-        const auto described = make<MTLComputePipelineDescriptor>();
-        describe_compute(described, threads, label);
-        described->setComputeFunction(kernel.object->as<MTLFunction>());
-        NSError* error = nullptr;
-        return made_or_refused(device_->newComputePipeline(described, MTLPipelineOptionNone, nullptr, &error), label,
-                               error);
-    }
-
-private:
-    Ref<NSObject> new_function(const Source& source, MTLCompileOptions* options, NSError** error) override {
-        const auto library = device_->newLibrary(to_ns(source.text), options, error);
-        if (!library) return {};
-        const auto none = make<MTLFunctionConstantValues>();
-        return library->newFunction(to_ns(source.entry_point), source.constants ? source.constants : none.get(), error);
-    }
-
-    MTLDevice* device_;
-};
 
 class Queue3 final : public Queue {
 public:
@@ -64,16 +19,22 @@ public:
 
     Ref<RenderPassDescriptor> new_pass() override { return make<MTLRenderPassDescriptor>(); }
     RenderEncoder* open_render(RenderPassDescriptor* pass) override {
+        front_ = ProgramKind::render;
         return render_ = commands_->renderEncoder(pass->as<MTLRenderPassDescriptor>());
     }
     ComputeEncoder* open_compute() override { return compute_ = commands_->computeEncoder(); }
     BlitEncoder* open_blit() override { return commands_->blitEncoder(); }
     void barrier(CommandEncoder*) override {}
     void map_targets(uint32_t) override {}
+    void set_front(ProgramKind kind) override { front_ = kind; }
 
     void set_buffer(Stage stage, uint32_t index, BufferAt at) override {
         switch (stage) {
-        case Stage::vertex: return render_->setVertexBuffer(at.buffer->object, at.offset, index);
+        case Stage::vertex:
+            if (front_ == ProgramKind::render) return render_->setVertexBuffer(at.buffer->object, at.offset, index);
+            if (front_ == ProgramKind::tile) return render_->setTileBuffer(at.buffer->object, at.offset, index);
+            render_->setObjectBuffer(at.buffer->object, at.offset, index);
+            return render_->setMeshBuffer(at.buffer->object, at.offset, index);
         case Stage::pixel: return render_->setFragmentBuffer(at.buffer->object, at.offset, index);
         case Stage::compute: return compute_->setBuffer(at.buffer->object, at.offset, index);
         }
@@ -83,16 +44,33 @@ public:
     }
     void set_texture(Stage stage, uint32_t index, const Argument<MTLTexture>& texture) override {
         switch (stage) {
-        case Stage::vertex: return render_->setVertexTexture(texture.object, index);
+        case Stage::vertex:
+            if (front_ == ProgramKind::render) return render_->setVertexTexture(texture.object, index);
+            if (front_ == ProgramKind::tile) return render_->setTileTexture(texture.object, index);
+            render_->setObjectTexture(texture.object, index);
+            return render_->setMeshTexture(texture.object, index);
         case Stage::pixel: return render_->setFragmentTexture(texture.object, index);
         case Stage::compute: return compute_->setTexture(texture.object, index);
         }
     }
     void set_sampler(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) override {
         switch (stage) {
-        case Stage::vertex: return render_->setVertexSampler(sampler.object, index);
+        case Stage::vertex:
+            if (front_ == ProgramKind::render) return render_->setVertexSampler(sampler.object, index);
+            if (front_ == ProgramKind::tile) return render_->setTileSampler(sampler.object, index);
+            render_->setObjectSampler(sampler.object, index);
+            return render_->setMeshSampler(sampler.object, index);
         case Stage::pixel: return render_->setFragmentSampler(sampler.object, index);
         case Stage::compute: return compute_->setSampler(sampler.object, index);
+        }
+    }
+    void set_table(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table) override {
+        switch (stage) {
+        case Stage::vertex:
+            if (front_ == ProgramKind::tile) return render_->setTileTable(table.object, index);
+            return render_->setVertexTable(table.object, index);
+        case Stage::pixel: return render_->setFragmentTable(table.object, index);
+        case Stage::compute: return compute_->setTable(table.object, index);
         }
     }
 
@@ -118,6 +96,7 @@ private:
     MTLCommandBuffer* commands_ = nullptr;
     MTLRenderCommandEncoder* render_ = nullptr;
     MTLComputeCommandEncoder* compute_ = nullptr;
+    ProgramKind front_ = ProgramKind::render;
 };
 
 }  // namespace
@@ -126,7 +105,7 @@ Result<Driver> open_metal3(Gpu& gpu) {
     // The core decides how far the CPU runs ahead, so the queue's own limit of 64 is raised out of its way.
     auto queue = gpu.device->newCommandQueue(1024);
     if (!queue) return out_of_memory("a queue");
-    return Driver{std::make_unique<Compiler3>(gpu.device), std::make_unique<Queue3>(std::move(queue))};
+    return Driver{make_compiler3(gpu), std::make_unique<Queue3>(std::move(queue))};
 }
 
 }  // namespace planish::backend::metal

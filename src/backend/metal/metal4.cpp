@@ -1,121 +1,10 @@
-/// Metal 4, which tracks and retains nothing.
+/// Metal 4's queue, which tracks and retains nothing.
 #include <algorithm>
 
-#include "backend/metal/enums.h"
 #include "backend/metal/queue.h"
 
 namespace planish::backend::metal {
 namespace {
-
-MTL4RenderPipelineColorAttachmentDescriptor* attachment_of(MTL4RenderPipelineDescriptor* described, uint32_t target) {
-    return described->colorAttachments()->at(target)->as<MTL4RenderPipelineColorAttachmentDescriptor>();
-}
-
-Ref<MTL4RenderPipelineDescriptor> describe_whole(const RenderProgram& program) {
-    const BlendState& blend = program.desc.blend;
-    auto described = make<MTL4RenderPipelineDescriptor>();
-    describe_render(described, program);
-    described->setVertexFunctionDescriptor(program.vertex->object->as<MTL4FunctionDescriptor>());
-    described->setFragmentFunctionDescriptor(program.fragment->object->as<MTL4FunctionDescriptor>());
-    described->setAlphaToCoverageState(blend.alpha_to_coverage ? MTL4AlphaToCoverageStateEnabled
-                                                               : MTL4AlphaToCoverageStateDisabled);
-    described->setColorAttachmentMappingState(MTL4LogicalToPhysicalColorAttachmentMappingStateInherited);
-    for (uint32_t target = 0; target < max_targets; ++target) {
-        if (program.desc.targets.colors[target] == Format::none) continue;
-        attachment_of(described, target)
-            ->setBlendingState(blends(blend.targets[target]) ? MTL4BlendStateEnabled : MTL4BlendStateDisabled);
-    }
-    return described;
-}
-
-void unspecialize(MTL4RenderPipelineColorAttachmentDescriptor* attachment) {
-    attachment->setPixelFormat(MTLPixelFormatUnspecialized);
-    attachment->setBlendingState(MTL4BlendStateUnspecialized);
-    attachment->setSourceRGBBlendFactor(MTLBlendFactorUnspecialized);
-    attachment->setDestinationRGBBlendFactor(MTLBlendFactorUnspecialized);
-    attachment->setRgbBlendOperation(MTLBlendOperationUnspecialized);
-    attachment->setSourceAlphaBlendFactor(MTLBlendFactorUnspecialized);
-    attachment->setDestinationAlphaBlendFactor(MTLBlendFactorUnspecialized);
-    attachment->setAlphaBlendOperation(MTLBlendOperationUnspecialized);
-    attachment->setWriteMask(MTLColorWriteMaskUnspecialized);
-}
-
-class Compiler4 final : public Compiler {
-public:
-    explicit Compiler4(Ref<MTL4Compiler> compiler) : compiler_(std::move(compiler)) {}
-
-    Result<Ref<MTLRenderPipelineState>> compile(const RenderProgram& program) override {
-        return build(describe_whole(program), program.label);
-    }
-
-    // MTL4RenderPipeline.h allows that only with rasterisation off.
-    bool can_omit_fragment() const override { return false; }
-
-    Result<Ref<MTLRenderPipelineState>> link(const RenderProgram& program) override {
-        const PipelineDesc& desc = program.desc;
-        UnspecializedKey key{desc.inputs, class_of(desc.topology), desc.targets.samples, 0,
-                             desc.blend.alpha_to_coverage};
-        for (uint32_t target = 0; target < max_targets; ++target)
-            key.targets |= (desc.targets.colors[target] != Format::none) << target;
-        if (!key.targets) return compile(program);
-        auto base = unspecialized(program, std::move(key));
-        if (!base) return base;
-        NSError* error = nullptr;
-        return made_or_refused(compiler_->newSpecializedPipeline(describe_whole(program), *base, &error), program.label,
-                               error);
-    }
-
-    Result<Ref<MTLComputePipelineState>> compile(const Function& kernel, uint32_t threads,
-                                                 std::string_view label) override {
-        const auto described = make<MTL4ComputePipelineDescriptor>();
-        describe_compute(described, threads, label);
-        described->setComputeFunctionDescriptor(kernel.object->as<MTL4FunctionDescriptor>());
-        NSError* error = nullptr;
-        return made_or_refused(compiler_->newComputePipeline(described, nullptr, &error), label, error);
-    }
-
-private:
-    Ref<NSObject> new_function(const Source& source, MTLCompileOptions* options, NSError** error) override {
-        NSString* name = to_ns(source.entry_point);
-        const auto described = make<MTL4LibraryDescriptor>();
-        described->setName(name);
-        described->setSource(to_ns(source.text));
-        described->setOptions(options);
-        const auto library = compiler_->newLibrary(described, error);
-        if (!library) return {};
-        auto function = make<MTL4LibraryFunctionDescriptor>();
-        function->setLibrary(library);
-        function->setName(name);
-        if (!source.constants) return function;
-        auto specialized = make<MTL4SpecializedFunctionDescriptor>();
-        specialized->setFunctionDescriptor(function);
-        specialized->setConstantValues(source.constants);
-        return specialized;
-    }
-
-    Result<Ref<MTLRenderPipelineState>> build(MTL4RenderPipelineDescriptor* described, std::string_view label) {
-        NSError* error = nullptr;
-        return made_or_refused(compiler_->newRenderPipeline(described, nullptr, &error), label, error);
-    }
-
-    Result<Ref<MTLRenderPipelineState>> unspecialized(const RenderProgram& program, UnspecializedKey key) {
-        const std::lock_guard lock(program.fragment->mutex);
-        std::vector<Unspecialized>& known = program.fragment->unspecialized;
-        std::erase_if(known, [](const Unspecialized& each) { return each.vertex.expired(); });
-        for (const Unspecialized& each : known) {
-            if (each.vertex.lock() == program.vertex && each.key == key) return each.state;
-        }
-        const auto described = describe_whole(program);
-        for (uint32_t target = 0; target < max_targets; ++target) {
-            if (key.targets >> target & 1) unspecialize(attachment_of(described, target));
-        }
-        auto state = build(described, program.label);
-        if (state) known.push_back({program.vertex, std::move(key), *state});
-        return state;
-    }
-
-    Ref<MTL4Compiler> compiler_;
-};
 
 class Queue4 final : public Queue {
 public:
@@ -184,10 +73,17 @@ public:
     BlitEncoder* open_blit() override { return reinterpret_cast<BlitEncoder*>(open_compute()); }
     void barrier(CommandEncoder* last) override {
         // A transfer may be a blit, a kernel or a render pass here, so the kind of work does not tell its stage.
-        constexpr MTLStages all = MTLStageVertex | MTLStageFragment | MTLStageDispatch | MTLStageBlit;
+        constexpr MTLStages all = MTLStageVertex | MTLStageFragment | MTLStageTile | MTLStageObject | MTLStageMesh |
+                                  MTLStageDispatch | MTLStageBlit;
         last->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(all, all, MTL4VisibilityOptionDevice);
     }
     void map_targets(uint32_t first) override { render_->setColorAttachmentMap(maps_[first]); }
+    void set_front(ProgramKind kind) override {
+        if (kind == ProgramKind::render) return;
+        render_->setArgumentTable(table(Stage::vertex), kind == ProgramKind::tile
+                                                            ? MTLRenderStageTile
+                                                            : MTLRenderStageObject | MTLRenderStageMesh);
+    }
 
     void set_buffer(Stage stage, uint32_t index, BufferAt at) override {
         table(stage)->setAddress(at.address(), index);
@@ -200,6 +96,9 @@ public:
     }
     void set_sampler(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) override {
         table(stage)->setSampler(sampler.id, index);
+    }
+    void set_table(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& functions) override {
+        table(stage)->setResource(functions.id, index);
     }
 
     void draw_indexed(MTLPrimitiveType primitive, MTLIndexType type, BufferAt indices,
@@ -235,10 +134,10 @@ private:
 }  // namespace
 
 Result<Driver> open_metal4(Gpu& gpu) {
-    auto compiler = gpu.device->as<MTL4Device>()->newCompiler(make<MTL4CompilerDescriptor>(), nullptr);
+    auto compiler = make_compiler4(gpu);
     auto queue = std::make_unique<Queue4>(gpu);
     if (!compiler || !queue->open()) return out_of_memory("a queue");
-    return Driver{std::make_unique<Compiler4>(std::move(compiler)), std::move(queue)};
+    return Driver{std::move(compiler), std::move(queue)};
 }
 
 }  // namespace planish::backend::metal

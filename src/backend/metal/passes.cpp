@@ -40,7 +40,7 @@ Ref<MTLStencilDescriptor> describe_stencil(const DepthStencilState& state, const
 }  // namespace
 
 // Passes with no barrier between them do not depend on each other. With Metal 4's mapping of colour attachments they
-// can share an encoder, each with attachments of its own.
+// can share an encoder, each with attachments of its own. A tile function cannot be mapped.
 bool Encoder::joins_passes(const RenderPass& next) const {
     if (!recorder_.gpu.is_metal4()) return false;
     const auto shape = [](const RenderPass& pass) {
@@ -48,7 +48,7 @@ bool Encoder::joins_passes(const RenderPass& next) const {
     };
     uint32_t attachments = next.color_count, bytes = tile_bytes(next);
     for (const RenderPass* pass : passes_) {
-        if (shape(*pass) != shape(next) || pass->color_count == 0) return false;
+        if (shape(*pass) != shape(next) || pass->color_count == 0 || pass->tile_work || next.tile_work) return false;
         attachments += pass->color_count;
         bytes += tile_bytes(*pass);
     }
@@ -209,7 +209,7 @@ bool Encoder::prepare_draw() {
             constant_streams |= 1U << i;
         }
     }
-    MTLRenderPipelineState* wanted = pipeline_->render;
+    auto* wanted = pipeline_->state->as<MTLRenderPipelineState>();
     if (constant_streams) wanted = or_abandon(pipeline_->with_constant_streams(compiler_, constant_streams));
     if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
     state_.changed = false;
@@ -219,6 +219,22 @@ bool Encoder::prepare_draw() {
 void Encoder::operator()(const Draw& draw) {
     if (!prepare_draw()) return;
     render_->draw(pipeline_->primitive, draw.first_vertex, draw.vertices, draw.instances, draw.first_instance);
+}
+
+void Encoder::dispatch_in_pass(const Dispatch& dispatch) {
+    if (!prepare_draw()) return;
+    const Program& program = pipeline_->program;
+    if (program.kind == ProgramKind::mesh) {
+        return render_->drawMesh(MTLSize{dispatch.x, dispatch.y, dispatch.z},
+                                 program.object.function ? program.object.threads : MTLSize{1, 1, 1},
+                                 program.first.threads);
+    }
+    const MTLSize tile{render_->tileWidth(), render_->tileHeight(), 1};
+    const MTLSize threads = count_of(program.first.threads) ? program.first.threads : tile;
+    if (threads.width <= tile.width && threads.height <= tile.height && threads.depth == 1)
+        return render_->dispatchTiles(threads);
+    recorder_.gpu.report_unsupported(fmt::format("tile shader '{}' has more threads than this pass's tiles of {} by {}",
+                                                 program.label, tile.width, tile.height));
 }
 
 void Encoder::operator()(const DrawIndexed& draw) {

@@ -36,11 +36,14 @@ public:
     virtual void barrier(CommandEncoder* last) = 0;
     /// Sends the pipelines' target 0 to this attachment, and the rest to those after it. It is zero on Metal 3.
     virtual void map_targets(uint32_t first) = 0;
+    /// Sends Stage::vertex's arguments to the functions that take its place in such a pipeline, until the pass ends.
+    virtual void set_front(ProgramKind kind) = 0;
 
     virtual void set_buffer(Stage stage, uint32_t index, BufferAt at) = 0;
     virtual void set_stream(uint32_t index, BufferAt at, uint32_t stride) = 0;
     virtual void set_texture(Stage stage, uint32_t index, const Argument<MTLTexture>& texture) = 0;
     virtual void set_sampler(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) = 0;
+    virtual void set_table(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table) = 0;
 
     virtual void draw_indexed(MTLPrimitiveType primitive, MTLIndexType type, BufferAt indices,
                               const DrawIndexed& draw) = 0;

@@ -52,6 +52,7 @@ CommandEncoder* Recorder::open(Kind kind, const Open& open_encoder) {
     encoder_ = or_abandon(open_encoder(), "commands");
     kind_ = kind;
     bound_ = {};
+    front_ = ProgramKind::render;
     for (const Ref<NSString>& label : labels_) encoder_->pushDebugGroup(label);
     return encoder_;
 }
@@ -111,6 +112,17 @@ void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLTexture>& tex
 void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) {
     if (std::exchange(bound_[static_cast<size_t>(stage)].samplers[index], sampler.object) != sampler.object)
         queue.set_sampler(stage, index, sampler);
+}
+
+void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table) {
+    bound_[static_cast<size_t>(stage)].buffers[index] = {};
+    queue.set_table(stage, index, table);
+}
+
+void Recorder::set_front(ProgramKind kind) {
+    if (std::exchange(front_, kind) == kind) return;
+    bound_[static_cast<size_t>(Stage::vertex)] = {};
+    queue.set_front(kind);
 }
 
 const Buffer& Recorder::take_page() {

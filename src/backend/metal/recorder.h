@@ -67,6 +67,9 @@ public:
     void bind_stream(uint32_t index, BufferAt at, uint32_t stride);
     void bind(Stage stage, uint32_t index, const Argument<MTLTexture>& texture);
     void bind(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler);
+    void bind(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table);
+    /// As Queue::set_front. Stage::vertex must be bound again after a change.
+    void set_front(ProgramKind kind);
 
     /// Memory that the CPU and GPU share until the batch ends, aligned for any binding.
     BufferAt scratch(size_t size);
@@ -101,6 +104,7 @@ private:
     bool begun_ = false;
     CommandEncoder* encoder_ = nullptr;
     Kind kind_ = Kind::render;
+    ProgramKind front_ = ProgramKind::render;
     std::vector<Ref<NSString>> labels_;
     std::array<Bound, 3> bound_{};  ///< By Stage.
     size_t next_page_ = 0;

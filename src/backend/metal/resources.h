@@ -6,7 +6,7 @@
 
 namespace planish::backend::metal {
 
-/// A texture or sampler as a shader is given it: by the object on Metal 3, and by the id on Metal 4.
+/// A texture, sampler or function table as a shader is given it: by the object on Metal 3, and by the id on Metal 4.
 template <typename T>
 struct Argument {
     Argument() = default;

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <deque>
+#include <atomic>
 #include <optional>
 
 #include "backend/metal/compiler.h"
+#include "backend/metal/variants.h"
 
 namespace planish::backend::metal {
 
@@ -14,68 +15,58 @@ struct Slot {
     bool read_write = false;  ///< As in MslBinding.
 };
 
-/// A shader's place in Metal's tables of arguments, which is the same in each of its variants.
+/// A shader's place in Metal's tables of arguments, which is the same in each of its pipelines.
 struct Layout {
     std::vector<Slot> slots;
     Msl indices;  ///< Without the text.
+    std::string label;
+    bool is_native = false;
+    // What Metal's reflection said of a native shader.
+    std::vector<Resource> resources;
+    uint32_t table_index = no_binding;  ///< Of its function table.
 };
 
-/// Much of a pipeline's state is part of the MSL, so a shader has a library for each text that it is translated to.
-class Shader final : public backend::Shader {
+/// An unspecialized pipeline of Metal 4.
+struct OpenPipeline {
+    std::weak_ptr<const Function> fragment;
+    Digest digest;  ///< Of its Program.
+    Ref<NSObject> state;
+};
+
+/// A TranslatedShader or a NativeShader. Any thread may call it.
+class Shader : public backend::Shader {
 public:
-    static Created<backend::Shader> create(const Gpu& gpu, const ShaderCode& code, std::span<const Constant> constants);
+    explicit Shader(const ShaderCode& code) : code_(code) {}
 
-    Shader(const ShaderCode& code, std::span<const Constant> constants)
-        : code_(code), constants_(constants.begin(), constants.end()) {}
-
+    const ShaderCode& code() const { return code_; }
     const Reflection& reflection() const { return code_.reflection; }
-    const Layout& layout() const { return layout_; }
+    /// Null until the shader is translated, or if it is native, until it has a pipeline.
+    const Layout* layout() const { return has_layout_ ? &layout_ : nullptr; }
+    /// Only the first counts.
+    void set_layout(Layout layout) const;
 
-    /// Compiles it the first time. Any thread may call it, and waits only for the library that it asks for.
-    Result<std::shared_ptr<const Function>> function(Compiler& compiler, const Variant& variant, MslDesc desc) const;
+    /// Compiles it the first time, and waits only for the library that it needs.
+    virtual Result<StageProgram> stage(Compiler& compiler, const MslVariant& wanted) const = 0;
+    /// What stage() has given. It never waits for a compile.
+    virtual std::optional<StageProgram> ready(const MslVariant& /*wanted*/) const { return {}; }
+
+    /// A vertex shader keeps those that it is part of.
+    void keep(OpenPipeline pipeline) const;
+    /// Nil if there is none.
+    Ref<NSObject> find_open(const Digest& digest) const;
+
+protected:
+    mutable std::mutex mutex_;  ///< It is never held across a compile.
 
 private:
-    struct Library {
-        Msl msl;
-        std::optional<Constant> sample_count;
-        std::mutex compiling;
-        std::shared_ptr<const Function> function;
-    };
-    struct Translation {
-        Variant variant;
-        MslDesc desc;
-        Library* library;
-    };
-
-    Result<Library*> translate(const Variant& variant, MslDesc desc) const;
-    Ref<MTLFunctionConstantValues> constant_values(const std::optional<Constant>& sample_count) const;
-
     const ShaderCode& code_;
-    std::vector<Constant> constants_;
-    Layout layout_;
-    mutable std::mutex mutex_;
-    mutable std::vector<Translation> translations_;
-    mutable std::deque<Library> libraries_;
+    mutable Layout layout_;
+    mutable std::atomic<bool> has_layout_ = false;
+    mutable std::vector<OpenPipeline> open_pipelines_;
 };
 
-struct Pipeline final : backend::Pipeline {
-    /// Metal documents no dynamic stride of zero, and Apple's driver is reported to drop such draws. So that is
-    /// compiled in, by the encoder's thread when it first meets it.
-    Result<MTLRenderPipelineState*> with_constant_streams(Compiler& compiler, uint32_t streams) const;
-
-    Ref<MTLRenderPipelineState> render;
-    Ref<MTLComputePipelineState> compute;
-    std::array<const Layout*, 3> layouts{};  ///< By Stage.
-    std::vector<uint32_t> stream_slots;
-    MTLPrimitiveType primitive{};
-    MTLSize threads{};
-    RenderProgram program;
-    mutable std::map<uint32_t, Ref<MTLRenderPipelineState>> by_constant_streams;
-};
-
-enum class Effort : uint8_t { link, optimise };
-
-Created<backend::Pipeline> create_pipeline(Compiler& compiler, const PipelineDesc& desc, Effort effort);
-Created<backend::Pipeline> create_pipeline(Compiler& compiler, const Shader& kernel);
+inline const Shader* own(const backend::Shader* shader) {
+    return static_cast<const Shader*>(shader);
+}
 
 }  // namespace planish::backend::metal

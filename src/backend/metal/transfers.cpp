@@ -78,8 +78,11 @@ void Transfers::run(Kernel kernel, const BufferRegion& to, const BufferRegion& f
         const std::string text =
             fmt::format(fmt::runtime(kernel_text), fmt::arg("name", row.name), fmt::arg("to", row.to),
                         fmt::arg("from", row.from), fmt::arg("conversion", row.conversion));
-        const auto function = or_abandon(compiler_.compile(Source{text, row.name}));
-        state = or_abandon(compiler_.compile(*function, kernel_threads, row.name));
+        const auto library = or_abandon(compiler_.library({.text = text, .label = row.name}));
+        const StageProgram stage{or_abandon(compiler_.function(library, row.name)), {}, {}, {kernel_threads, 1, 1}};
+        const Program program{.kind = ProgramKind::compute, .first = stage, .label = row.name};
+        state = Ref<MTLComputePipelineState>::retain(
+            or_abandon(compiler_.compile_here(program)).object->as<MTLComputePipelineState>());
     }
     const uint32_t rows[] = {to.offset, to.row_pitch, from.offset, from.row_pitch, width};
     ComputeEncoder* encoder = recorder_.compute();

@@ -2,7 +2,7 @@
 if(NOT APPLE AND NOT TARGET metal_simulator)
     return()
 endif()
-planish_add_test(metal SOURCES binding_test.cpp emulation_test.cpp passes_test.cpp LIBRARIES planish::planish)
+planish_add_test(metal SOURCES binding_test.cpp emulation_test.cpp native_test.cpp passes_test.cpp LIBRARIES planish::planish)
 if(TARGET metal_simulator)
     target_sources(test-metal PRIVATE device_test.cpp layer_test.cpp)
     target_link_libraries(test-metal PRIVATE metal_simulator)

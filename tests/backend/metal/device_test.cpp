@@ -134,6 +134,7 @@ TEST_P(MetalDevice, ANewBlendStateOrFormatCompilesNoLibrary) {
     gpu().set_target(first);
     draw_tint({1, 0, 0, 1});
     gpu().finish();
+    device().wait_for_compiles();
     const uint64_t libraries = counts().libraries, pipelines = counts().pipelines,
                    specialized = counts().specializations;
     gpu().set_blend({.targets = {{{.color = {BlendFactor::one, BlendFactor::one}}}}});
@@ -172,7 +173,8 @@ TEST_P(MetalDevice, TheCompilersOwnWordsReachTheCaller) {
     const mtl::Pool pool;
     const auto opened = metal::open_gpu(desc_).value();
     const metal::Driver driver = (is_metal4() ? metal::open_metal4 : metal::open_metal3)(*opened).value();
-    const Error error = driver.compiler->compile(metal::Source{"kernel void lost() { nowhere(); }", "lost"}).error();
+    const Error error =
+        driver.compiler->library({.text = "kernel void lost() { nowhere(); }", .label = "lost"}).error();
     EXPECT_THAT(error.message, ::testing::AllOf(HasSubstr("Metal cannot compile 'lost'"), HasSubstr("nowhere")));
 }
 

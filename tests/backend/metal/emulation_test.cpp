@@ -250,6 +250,7 @@ TEST_P(MetalEmulation, MetalsLimitsAreNamed) {
     gpu().set_input_layout(layout({{.semantic = "A"}, {.semantic = "B", .slot = 1}}));
     gpu().set_target(target());
     gpu().draw(3);
+    gpu().finish();
     const std::vector<Error> errors = take_errors();
     ASSERT_EQ(errors.size(), 1U);
     EXPECT_THAT(errors[0].message, HasSubstr("need 32 of Metal's 31 buffer slots"));

@@ -1,8 +1,10 @@
 // The front of the pipeline: fetching vertices, assembling primitives and clipping them.
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "metal_simulator/gpu/rasteriser.h"
+#include "metal_simulator/gpu/sampling.h"
 
 namespace planish::simulator {
 namespace {
@@ -35,8 +37,19 @@ public:
                 assemble();
             }
         }
-        return rasteriser_.samples_passed();
+        return samples_passed();
     }
+
+    void run(const air::Mesh& mesh) {
+        for (primitive_id_ = 0; primitive_id_ < mesh.primitives;) {
+            const auto corner = [&](uint32_t i) {
+                return &mesh.vertices[mesh.indices[primitive_id_ * mesh.corners + std::min(i, mesh.corners - 1)]];
+            };
+            emit({corner(0), corner(1), corner(2)}, mesh.corners);
+        }
+    }
+
+    uint64_t samples_passed() const { return rasteriser_.samples_passed(); }
 
 private:
     void shade(const DrawCounts& counts, uint32_t id, uint32_t instance) {
@@ -214,6 +227,50 @@ private:
 
 uint64_t run(const Draw& draw, const DrawCounts& counts) {
     return Geometry(draw).run(counts);
+}
+
+uint64_t run_meshes(const Draw& draw, const std::array<uint32_t, 3>& groups,
+                    const std::array<uint32_t, 3>& object_threads, const std::array<uint32_t, 3>& mesh_threads) {
+    Geometry geometry(draw);
+    air::Mesh mesh;
+    air::Bindings object_bindings = draw.object_bindings, mesh_bindings = draw.vertex_bindings;
+    object_bindings.mesh = mesh_bindings.mesh = &mesh;
+    const auto run_mesh = [&](const air::Threadgroup& group) {
+        mesh.primitives = 0;
+        draw.program->vertex.run(mesh_bindings, group);
+        geometry.run(mesh);
+    };
+    const auto run_object = [&](const air::Threadgroup& group) {
+        mesh.grid = {};
+        draw.program->object->run(object_bindings, group);
+        each_group({.threads = mesh_threads, .grid = mesh.grid}, run_mesh);
+    };
+    if (draw.program->object) {
+        each_group({.threads = object_threads, .grid = groups}, run_object);
+    } else {
+        each_group({.threads = mesh_threads, .grid = groups}, run_mesh);
+    }
+    return geometry.samples_passed();
+}
+
+void run_tiles(const Draw& draw, const std::array<uint32_t, 3>& threads) {
+    const Framebuffer& framebuffer = draw.framebuffer;
+    const auto tiles = [](uint32_t pixels) { return (pixels + air::tile_size - 1) / air::tile_size; };
+    for (uint32_t layer = 0; layer < framebuffer.layers; ++layer) {
+        air::Bindings bindings = draw.vertex_bindings;
+        std::array<Image, 8> planes;
+        std::deque<BoundImage> bound;
+        for (const air::Varying& color : draw.program->vertex.function().outputs) {
+            const Target& target = framebuffer.colors[color.index];
+            Level level = target.image->levels[target.first.level];
+            level.memory = target.image->at(target.layer(layer));
+            level.size = {framebuffer.width, framebuffer.height, 1};
+            planes[color.index] = {.format = target.image->format, .samples = framebuffer.samples, .levels = {level}};
+            bindings.colors[color.index] = &bound.emplace_back(planes[color.index]);
+        }
+        each_group({.threads = threads, .grid = {tiles(framebuffer.width), tiles(framebuffer.height), 1}},
+                   [&](const air::Threadgroup& tile) { draw.program->vertex.run(bindings, tile); });
+    }
 }
 
 bool has_builtin(const std::vector<std::string>& builtins, std::string_view name) {

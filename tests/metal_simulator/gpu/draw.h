@@ -30,7 +30,8 @@ struct Attribute {
 };
 
 struct RenderProgram {
-    air::Program vertex;
+    air::Program vertex;  ///< Or the mesh or tile function.
+    std::optional<air::Program> object;
     std::optional<air::Program> fragment;
     std::vector<Attribute> attributes;  ///< For each input of the vertex function.
     std::vector<size_t> links;          ///< For each input of the fragment function, the vertex function's output.
@@ -78,7 +79,7 @@ struct Draw {
     const RenderProgram* program;
     Framebuffer framebuffer;
     RasterState state;
-    air::Bindings vertex_bindings, fragment_bindings;
+    air::Bindings vertex_bindings, fragment_bindings, object_bindings;
     std::array<uint64_t, 31> strides{};
     Primitive primitive = Primitive::triangle;
     std::span<const std::byte> indices;
@@ -87,6 +88,23 @@ struct Draw {
 
 /// Gives the number of samples that passed the depth and stencil tests.
 uint64_t run(const Draw& draw, const DrawCounts& counts);
+
+/// `groups` are the object function's, or without one the mesh function's.
+uint64_t run_meshes(const Draw& draw, const std::array<uint32_t, 3>& groups,
+                    const std::array<uint32_t, 3>& object_threads, const std::array<uint32_t, 3>& mesh_threads);
+
+void run_tiles(const Draw& draw, const std::array<uint32_t, 3>& threads);
+
+/// Calls `run` with each position of the grid.
+template <typename Run>
+void each_group(air::Threadgroup group, const Run& run) {
+    auto& [x, y, z] = group.position;
+    for (z = 0; z < group.grid[2]; ++z) {
+        for (y = 0; y < group.grid[1]; ++y) {
+            for (x = 0; x < group.grid[0]; ++x) run(group);
+        }
+    }
+}
 
 /// Whether a function's list of built-in inputs or outputs has this one.
 bool has_builtin(const std::vector<std::string>& builtins, std::string_view name);

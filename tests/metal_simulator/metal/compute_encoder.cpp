@@ -4,13 +4,6 @@
 namespace planish::simulator {
 namespace {
 
-using Grid = std::array<uint32_t, 3>;
-
-Grid grid_of(const Extent& size) {
-    require(size[0] && size[1] && size[2], Rule::empty_work, "{} by {} by {}", size[0], size[1], size[2]);
-    return {static_cast<uint32_t>(size[0]), static_cast<uint32_t>(size[1]), static_cast<uint32_t>(size[2])};
-}
-
 struct ComputeEncoder : Encoder {
     using Encoder::Encoder;
 
@@ -27,19 +20,12 @@ struct ComputeEncoder : Encoder {
 
     void record(const air::Threadgroup& shape, std::span<const std::byte> arguments) {
         require(pipeline != nullptr, Rule::no_pipeline, "a dispatch");
-        const UInteger threads = UInteger{shape.threads[0]} * shape.threads[1] * shape.threads[2];
-        require(threads <= pipeline->max_threads, Rule::threadgroup_size, "{} threads, of at most {}", threads,
-                pipeline->max_threads);
+        pipeline->check_group(0, shape.threads);
         add_step([shape, arguments, program = &pipeline->program,
-                  bindings = bind(pipeline->program.function(), Stage::dispatch)] {
+                  bindings = bind(pipeline->program.function(), Stage::dispatch, *pipeline)] {
             air::Threadgroup group = shape;
             if (!arguments.empty()) std::memcpy(group.grid.data(), arguments.data(), arguments.size());
-            auto& [x, y, z] = group.position;
-            for (z = 0; z < group.grid[2]; ++z) {
-                for (y = 0; y < group.grid[1]; ++y) {
-                    for (x = 0; x < group.grid[0]; ++x) program->run(bindings, group);
-                }
-            }
+            each_group(group, [&](const air::Threadgroup& each) { program->run(bindings, each); });
         });
     }
 
@@ -59,6 +45,7 @@ void define_compute_encoders() {
         .method<&Encoder::set_buffer<Stage::dispatch>>("setBuffer:offset:atIndex:")
         .method<&Encoder::set_texture<Stage::dispatch>>("setTexture:atIndex:")
         .method<&Encoder::set_sampler<Stage::dispatch>>("setSamplerState:atIndex:")
+        .method<&Encoder::set_function_table<Stage::dispatch>>("setVisibleFunctionTable:atBufferIndex:")
         .method("dispatchThreadgroupsWithIndirectBuffer:indirectBufferOffset:threadsPerThreadgroup:",
                 [](ComputeEncoder& self, Buffer& arguments, UInteger offset, Extent threads) {
                     self.dispatch_indirect(self.address_of(arguments, offset), threads);

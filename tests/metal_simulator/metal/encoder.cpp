@@ -1,5 +1,7 @@
 #include "metal_simulator/metal/encoder.h"
 
+#include <algorithm>
+
 #include "metal_simulator/metal/pipelines.h"
 
 namespace planish::simulator {
@@ -38,9 +40,14 @@ void check_texture(const air::Argument& argument, const Texture& texture) {
 
 }  // namespace
 
+Grid grid_of(const Extent& size) {
+    require(size[0] && size[1] && size[2], Rule::empty_work, "{} by {} by {}", size[0], size[1], size[2]);
+    return {static_cast<uint32_t>(size[0]), static_cast<uint32_t>(size[1]), static_cast<uint32_t>(size[2])};
+}
+
 Encoder::Encoder(Recording& target) : recording(&target), number(++target.encoders) {
     require(!std::exchange(target.has_open_encoder, true), Rule::encoder_open, "another encoder is still open");
-    if (!target.is_metal4) tables = {make<ArgumentTable>("NSObject"), make<ArgumentTable>("NSObject")};
+    if (!target.is_metal4) std::ranges::generate(tables, [] { return make<ArgumentTable>("NSObject"); });
 }
 
 Encoder::~Encoder() {
@@ -90,13 +97,19 @@ const ArgumentTable::BufferSlot& Encoder::buffer_slot(Stage stage, UInteger inde
     return bound->buffers[index];
 }
 
-air::Bindings Encoder::bind(const air::Function& function, Stage stage) {
+air::Bindings Encoder::bind(const air::Function& function, Stage stage, const Object& pipeline) {
+    require(function.threadgroup_arguments.empty(), Rule::missing_binding, "the length of threadgroup memory");
     air::Bindings bindings;
     for (const air::Argument& argument : function.buffers) {
+        const auto* functions =
+            dynamic_cast<FunctionTable*>(Addressable::find(buffer_slot(stage, argument.index).address));
+        require(
+            argument.is_table ? functions && functions->pipeline == &pipeline && functions->stage == stage : !functions,
+            Rule::function_table, "buffer {}, {}", argument.index, argument.name);
         const UInteger alignment = argument.is_constant && !is_apple_gpu() ? 256 : std::max(argument.alignment, 4U);
         bindings.buffers[argument.index] =
-            use_buffer(buffer_slot(stage, argument.index).address, argument.size, max_buffer_length, alignment, stage,
-                       argument.access == air::Access::read_write);
+            use_buffer(buffer_slot(stage, argument.index).address, argument.is_used ? argument.size : 0,
+                       max_buffer_length, alignment, stage, argument.access == air::Access::read_write);
     }
     const ArgumentTable* bound = table(stage);
     for (const air::Argument& argument : function.textures) {
@@ -151,6 +164,8 @@ void define_encoders() {
                     require(self.supports_strides, Rule::vertex_layout, "the table does not support strides");
                     slot_at(self.buffers, index) = {address, stride};
                 })
+        .method("setResource:atBufferIndex:",
+                [](ArgumentTable& self, ResourceId id, UInteger index) { slot_at(self.buffers, index) = {id.value}; })
         .method("setTexture:atIndex:",
                 [](ArgumentTable& self, ResourceId id, UInteger index) { slot_at(self.textures, index) = id.value; })
         .method("setSamplerState:atIndex:",

@@ -10,6 +10,11 @@ using Extent = std::array<UInteger, 3>;
 template <>
 inline constexpr const char* encoding<Extent> = "{?=QQQ}";
 
+using Grid = std::array<uint32_t, 3>;
+
+/// None of its sizes may be zero.
+Grid grid_of(const Extent& size);
+
 /// One stage's bindings, by address. It is Metal 4's argument table, and Metal 3's encoders keep their own.
 struct ArgumentTable : Object {
     struct BufferSlot {
@@ -36,10 +41,10 @@ struct Encoder : Object {
     /// Notes a use of a buffer from an address on, and gives at most `most` bytes. It must have `least`.
     std::span<std::byte> use_buffer(uint64_t address, UInteger least, UInteger most, UInteger alignment, Stage stage,
                                     bool writes = false);
-    /// Checks and notes all of a function's arguments.
-    air::Bindings bind(const air::Function& function, Stage stage);
+    /// Checks and notes all the arguments of one of a pipeline's functions.
+    air::Bindings bind(const air::Function& function, Stage stage, const Object& pipeline);
     const ArgumentTable::BufferSlot& buffer_slot(Stage stage, UInteger index);
-    Ref<ArgumentTable>& table(Stage stage) { return tables[stage == Stage::fragment]; }
+    Ref<ArgumentTable>& table(Stage stage) { return tables[static_cast<size_t>(stage)]; }
 
     // Metal 3's way to bind.
     uint64_t address_of(Buffer& buffer, UInteger offset);
@@ -47,6 +52,10 @@ struct Encoder : Object {
     template <Stage stage>
     void set_buffer(Buffer* buffer, UInteger offset, UInteger index) {
         table(stage)->buffers[checked_index(index, 31)] = {buffer ? address_of(*buffer, offset) : 0};
+    }
+    template <Stage stage>
+    void set_function_table(FunctionTable* functions, UInteger index) {
+        set_buffer<stage>(functions, 0, index);
     }
     template <Stage stage>
     void set_texture(Texture* texture, UInteger index) {
@@ -62,7 +71,7 @@ struct Encoder : Object {
     Recording* recording;  ///< Null once it is ended.
     uint64_t number, command = 1;
     int debug_groups = 0;
-    std::array<Ref<ArgumentTable>, 2> tables;
+    std::array<Ref<ArgumentTable>, stage_count> tables;
 };
 
 /// `descriptor` is the render pass descriptor of the recording's version of Metal.

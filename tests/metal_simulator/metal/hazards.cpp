@@ -13,10 +13,8 @@ struct StageRow {
 };
 
 constexpr StageRow stage_rows[stage_count] = {
-    {"vertex", 1 | 2, 1},
-    {"fragment", 2, 1 | 2},
-    {"dispatch", 1 << 27, 1 << 27},
-    {"blit", 1 << 28, 1 << 28},
+    {"vertex", 1 | 2, 1},   {"object", 8 | 2, 8},           {"mesh", 16 | 2, 16},       {"tile", 4, 4},
+    {"fragment", 2, 1 | 2}, {"dispatch", 1 << 27, 1 << 27}, {"blit", 1 << 28, 1 << 28},
 };
 
 std::string describe_use(const Use& use) {

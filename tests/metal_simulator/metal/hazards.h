@@ -13,8 +13,8 @@ namespace planish::simulator {
 
 struct Resource;
 
-enum class Stage : uint8_t { vertex, fragment, dispatch, blit };
-inline constexpr size_t stage_count = 4;
+enum class Stage : uint8_t { vertex, object, mesh, tile, fragment, dispatch, blit };
+inline constexpr size_t stage_count = 7;
 
 struct Use {
     Resource* resource;

@@ -6,22 +6,36 @@
 
 namespace planish::simulator {
 
-/// An MTLFunction or an MTL4FunctionDescriptor.
+struct Library : Object {
+    Library(air::Library compiled, std::string of_text) : code(std::move(compiled)), digest(std::move(of_text)) {}
+
+    air::Library code;
+    std::string digest;
+};
+
+/// What setConstantValue: was given.
+struct Constants {
+    air::ConstantValues values;
+    std::map<uint32_t, UInteger> types;
+};
+
+/// An MTLFunction, an MTL4FunctionDescriptor or an MTL4BinaryFunction.
 struct FunctionSource : Object {
-    virtual Result<air::Program> load() const = 0;
+    /// With the visible functions that are linked to it statically.
+    Result<air::Program> load(std::span<const air::Program> linked) const;
+    /// Its name, and a digest of its code and constants.
+    std::string identity() const;
+    /// Takes all but the constants, or all, from another.
+    void copy(const FunctionSource& other, bool with_constants);
+
+    Ref<Library> library;
+    std::string name;
+    std::optional<Constants> constants;  ///< If it is specialized.
+    bool is_binary = false;
 };
 
-/// Counts a compile. While Settings::compile_times is on, the scope lasts as long as Apple's compiler takes.
-class CompileTime {
-public:
-    CompileTime(std::atomic<uint64_t>& count, std::chrono::microseconds duration);
-    CompileTime(const CompileTime&) = delete;
-    CompileTime& operator=(const CompileTime&) = delete;
-    ~CompileTime();
-
-private:
-    Clock::time_point end_;
-};
+/// An MTLDataType.
+UInteger data_type_of(air::Scalar scalar, uint32_t components);
 
 void define_libraries();
 

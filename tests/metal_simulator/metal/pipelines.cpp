@@ -8,68 +8,72 @@
 namespace planish::simulator {
 namespace {
 
-/// PPSSPP's published figure for an M1. Apple gives none for a specialization, so that is a guess.
-constexpr std::chrono::microseconds pipeline_time{5000}, specialization_time{500};
-
-constexpr UInteger dynamic_stride = ~UInteger{0}, unspecialized_format = 263, unspecialized_mask = 16;
-
-struct AttributeDescriptor : Object {
-    UInteger format = 0, offset = 0, buffer = 0;
-};
-
-struct LayoutDescriptor : Object {
-    UInteger stride = 0, step_rate = 1;
-    Step step = Step::per_vertex;
-};
-
-struct VertexDescriptor : Object {
-    using Attributes = DescriptorArray<AttributeDescriptor>;
-    using Layouts = DescriptorArray<LayoutDescriptor>;
-
-    Ref<Attributes> attributes = Attributes::of("MTLVertexAttributeDescriptor", 31);
-    Ref<Layouts> layouts = Layouts::of("MTLVertexBufferLayoutDescriptor", 31);
-};
-
-struct ColorDescriptor : Object, ColorState {};
-
-constexpr const char* color_classes[] = {"MTLRenderPipelineColorAttachmentDescriptor",
-                                         "MTL4RenderPipelineColorAttachmentDescriptor"};
-
-struct RenderDescriptor : Object {
-    using Colors = DescriptorArray<ColorDescriptor>;
-
-    explicit RenderDescriptor(bool metal4) : is_metal4(metal4), colors(Colors::of(color_classes[metal4], 8)) {}
-
-    bool is_metal4;
-    Ref<Colors> colors;
-    Ref<FunctionSource> vertex, fragment;
-    Ref<VertexDescriptor> vertex_descriptor;
-    UInteger samples = 1, depth_format = 0, stencil_format = 0;
-    TopologyClass topology = TopologyClass::unspecified;
-    bool alpha_to_coverage = false, inherits_map = false;
-};
-
-template <bool metal4>
-struct RenderDescriptorOf : RenderDescriptor {
-    RenderDescriptorOf() : RenderDescriptor(metal4) {}
-};
-
-struct ComputeDescriptor : Object {
-    Ref<FunctionSource> function;
-    UInteger max_threads = 0;
-};
+/// Apple gives no figure, so it is a guess.
+constexpr std::chrono::microseconds specialization_time{500};
 
 template <typename... Arguments>
 Error refusal(const char* text, const Arguments&... arguments) {
     return {ErrorCode::invalid_argument, fmt::vformat(text, fmt::make_format_args(arguments...))};
 }
 
-Result<air::Program> load_function(const FunctionSource* source, air::FunctionKind kind, bool metal4) {
-    require(source != nullptr, Rule::function_kind, "a stage has no function");
-    require(source->is("MTL4FunctionDescriptor") == metal4, Rule::wrong_class, "given {}", *source);
-    Result<air::Program> program = source->load();
-    if (program) require(program->function().kind == kind, Rule::function_kind, "{}", program->function().name);
+/// Loads a stage with what is linked to it.
+Result<air::Program> load_stage(const PipelineRequest& request, const StageDescriptor& stage, air::FunctionKind kind) {
+    const auto load = [&](const FunctionSource* source, air::FunctionKind wanted,
+                          std::span<const air::Program> linked) {
+        require(source != nullptr, Rule::function_kind, "a stage has no function");
+        require(source->is(request.descriptor.is_metal4 ? "MTL4FunctionDescriptor" : "MTLFunction"), Rule::wrong_class,
+                "given {}", *source);
+        Result<air::Program> program = source->load(linked);
+        if (program) require(program->function().kind == wanted, Rule::function_kind, "{}", program->function().name);
+        return program;
+    };
+    std::vector<air::Program> linked;
+    for (const auto& source : elements_of<FunctionSource>(stage.linking ? stage.linking->private_functions : nullptr)) {
+        Result<air::Program> visible = load(source, air::FunctionKind::visible, {});
+        if (!visible) return visible;
+        linked.push_back(*visible);
+    }
+    Result<air::Program> program = load(stage.function, kind, linked);
+    if (program && program->function().threadgroup_bytes > 32768)
+        return refusal("Threadgroup memory size exceeds the maximum allowed (32768)");
     return program;
+}
+
+/// What pipelines of every kind have.
+Result<> link_state(PipelineState& pipeline, const PipelineRequest& request, const air::Function& first,
+                    const air::Function* object) {
+    const PipelineDescriptor& descriptor = request.descriptor;
+    require(descriptor.max_threads <= 1024, Rule::threadgroup_size, "{} threads", descriptor.max_threads);
+    if (descriptor.max_threads && first.max_threads && descriptor.max_threads != first.max_threads)
+        return refusal("maxTotalThreadsPerThreadgroup differs from the function's own");
+    const auto limit = [](UInteger given) { return given ? given : 1024; };
+    pipeline.label = descriptor.label;
+    pipeline.first_stage = descriptor.kind;
+    pipeline.groups = {
+        {{limit(std::max<UInteger>(descriptor.max_threads, first.max_threads)), descriptor.first.groups_are_whole},
+         {limit(object ? object->max_threads : 0), descriptor.object.groups_are_whole}}};
+    for (size_t i = 0; i < 2; ++i) {
+        for (const Ref<FunctionSource>& source : request.binary_functions[i]) {
+            require(source->is_binary && source->is(descriptor.is_metal4 ? "MTL4BinaryFunction" : "MTLFunction"),
+                    Rule::function_kind, "{} is not binary", source->name);
+            if (descriptor.kind != Stage::dispatch && !is_apple_gpu())
+                return refusal("This device has no function pointers in render pipelines");
+            const Result<air::Program> visible = source->load({});
+            if (!visible) return visible.error();
+            pipeline.binary_functions.push_back({source, i ? Stage::fragment : descriptor.kind, *visible});
+        }
+    }
+    return {};
+}
+
+Result<> link_imageblock(const RenderPipeline& pipeline) {
+    if (!is_apple_gpu()) return refusal("This device has no tile shaders");
+    for (const air::Varying& color : pipeline.program.vertex.function().outputs) {
+        const UInteger format = pipeline.colors[color.index].pixel_format;
+        if (!format || !is_compatible(color.scalar, checked_format(format, can_render)))
+            return refusal("Imageblock member {} does not suit color attachment {}", color.name, color.index);
+    }
+    return {};
 }
 
 Result<> link_attributes(RenderProgram& program, const VertexDescriptor* descriptor) {
@@ -107,7 +111,7 @@ Result<> link_stages(RenderPipeline& pipeline) {
     const air::Function& vertex = program.vertex.function();
     if (has_builtin(vertex.builtin_outputs, "point_size") && pipeline.topology > TopologyClass::point)
         return refusal("Vertex shader writes point size but inputPrimitiveTopology is not points");
-    if (has_builtin(vertex.builtin_outputs, "render_target_array_index") &&
+    if (has_builtin(vertex.builtin_outputs, "render_target_array_index") && pipeline.first_stage == Stage::vertex &&
         pipeline.topology == TopologyClass::unspecified)
         return refusal("Vertex shader writes render_target_array_index but inputPrimitiveTopology is not specified");
     if (!program.fragment) return {};
@@ -183,38 +187,66 @@ Result<> link_colors(RenderPipeline& pipeline) {
     return {};
 }
 
-Ref<RenderPipeline> new_render_pipeline(const RenderDescriptor& descriptor, Object** error) {
-    const CompileTime time(counts().pipelines, pipeline_time);
-    const Result<air::Program> vertex =
-        load_function(descriptor.vertex, air::FunctionKind::vertex, descriptor.is_metal4);
-    if (!vertex) return report(error, vertex.error().message);
-    Ref<RenderPipeline> pipeline = make<RenderPipeline>("MTLRenderPipelineState", RenderProgram{*vertex});
-    if (descriptor.fragment) {
-        const Result<air::Program> fragment =
-            load_function(descriptor.fragment, air::FunctionKind::fragment, descriptor.is_metal4);
-        if (!fragment) return report(error, fragment.error().message);
-        pipeline->program.fragment = *fragment;
+Result<Ref<PipelineState>> link_render_pipeline(const PipelineRequest& request) {
+    using air::FunctionKind;
+    const PipelineDescriptor& descriptor = request.descriptor;
+    const bool is_tile = descriptor.kind == Stage::tile;
+    const auto first = load_stage(request, descriptor.first,
+                                  is_tile                          ? FunctionKind::kernel
+                                  : descriptor.kind == Stage::mesh ? FunctionKind::mesh
+                                                                   : FunctionKind::vertex);
+    if (!first) return first.error();
+    const Ref<RenderPipeline> pipeline = make<RenderPipeline>("MTLRenderPipelineState", RenderProgram{*first});
+    RenderProgram& program = pipeline->program;
+    for (const auto& [stage, kind, loaded] :
+         {std::tuple(&descriptor.object, FunctionKind::object, &program.object),
+          std::tuple(&descriptor.fragment, FunctionKind::fragment, &program.fragment)}) {
+        if (!stage->function) continue;
+        const auto function = load_stage(request, *stage, kind);
+        if (!function) return function.error();
+        *loaded = *function;
     }
+    if (first->function().has_payload && !program.object)
+        return refusal("Mesh function has a payload but no object function");
     require(supports_sample_count(descriptor.samples), Rule::pipeline_mismatch, "the device lacks {} samples",
             descriptor.samples);
     if (descriptor.depth_format) checked_format(descriptor.depth_format, has_depth);
     if (descriptor.stencil_format) checked_format(descriptor.stencil_format, has_stencil);
-    if (!descriptor.is_metal4)
+    if (!descriptor.is_metal4 && !is_tile)
         pipeline->depth_and_stencil_formats = {descriptor.depth_format, descriptor.stencil_format};
     for (size_t i = 0; i < 8; ++i) pipeline->colors[i] = *descriptor.colors->at(i);
-    pipeline->label = descriptor.label;
     pipeline->samples = descriptor.samples;
     pipeline->topology = descriptor.topology;
     pipeline->inherits_map = descriptor.inherits_map;
-    pipeline->program.alpha_to_coverage = descriptor.alpha_to_coverage;
-    Result<> linked = link_attributes(pipeline->program, descriptor.vertex_descriptor);
-    if (linked) linked = link_stages(*pipeline);
+    pipeline->matches_tile = descriptor.matches_tile;
+    program.alpha_to_coverage = descriptor.alpha_to_coverage;
+    Result<> linked =
+        link_state(*pipeline, request, first->function(), program.object ? &program.object->function() : nullptr);
+    if (linked) linked = link_attributes(program, descriptor.vertex_descriptor);
+    if (linked) linked = is_tile ? link_imageblock(*pipeline) : link_stages(*pipeline);
     if (linked) linked = link_colors(*pipeline);
-    return linked ? pipeline : report(error, linked.error().message);
+    if (!linked) return linked.error();
+    return Ref<PipelineState>(pipeline);
+}
+
+Result<Ref<PipelineState>> link_compute_pipeline(const PipelineRequest& request) {
+    const auto kernel = load_stage(request, request.descriptor.first, air::FunctionKind::kernel);
+    if (!kernel) return kernel.error();
+    if (kernel->function().has_imageblock) return refusal("An implicit imageblock needs a tile pipeline");
+    const Ref<ComputePipeline> pipeline = make<ComputePipeline>("MTLComputePipelineState", *kernel);
+    if (const Result<> linked = link_state(*pipeline, request, kernel->function(), nullptr); !linked)
+        return linked.error();
+    return Ref<PipelineState>(pipeline);
+}
+
+}  // namespace
+
+Result<Ref<PipelineState>> link_pipeline(const PipelineRequest& request) {
+    return request.descriptor.kind == Stage::dispatch ? link_compute_pipeline(request) : link_render_pipeline(request);
 }
 
 /// Metal reads only the fields that were left open.
-Ref<RenderPipeline> specialize_pipeline(Object& /*compiler*/, RenderDescriptorOf<true>& descriptor,
+Ref<RenderPipeline> specialize_pipeline(Object& /*compiler*/, DescriptorOf<Stage::vertex, true>& descriptor,
                                         RenderPipeline& open, Object** error) {
     const CompileTime time(counts().specializations, specialization_time);
     require(!open.depth_and_stencil_formats, Rule::specialization, "the pipeline is Metal 3's");
@@ -235,111 +267,10 @@ Ref<RenderPipeline> specialize_pipeline(Object& /*compiler*/, RenderDescriptorOf
     return linked ? pipeline : report(error, linked.error().message);
 }
 
-Ref<ComputePipeline> new_compute_pipeline(const ComputeDescriptor& descriptor, bool metal4, Object** error) {
-    const CompileTime time(counts().pipelines, pipeline_time);
-    require(descriptor.is("MTL4ComputePipelineDescriptor") == metal4, Rule::wrong_class, "given {}", descriptor);
-    require(descriptor.max_threads <= 1024, Rule::threadgroup_size, "{} threads", descriptor.max_threads);
-    const Result<air::Program> kernel = load_function(descriptor.function, air::FunctionKind::kernel, metal4);
-    if (!kernel) return report(error, kernel.error().message);
-    if (kernel->function().threadgroup_bytes > 32768)
-        return report(error, "Threadgroup memory size exceeds the maximum allowed (32768)");
-    return make<ComputePipeline>("MTLComputePipelineState", *kernel,
-                                 descriptor.max_threads ? descriptor.max_threads : 1024);
-}
-
-void define_vertex_descriptors() {
-    define_class<AttributeDescriptor>("MTLVertexAttributeDescriptor")
-        .setter<&AttributeDescriptor::format>("setFormat:")
-        .setter<&AttributeDescriptor::offset>("setOffset:")
-        .setter<&AttributeDescriptor::buffer>("setBufferIndex:");
-    define_class<LayoutDescriptor>("MTLVertexBufferLayoutDescriptor")
-        .setter<&LayoutDescriptor::stride>("setStride:")
-        .choice<&LayoutDescriptor::step, Step::per_instance>("setStepFunction:")
-        .setter<&LayoutDescriptor::step_rate>("setStepRate:");
-    VertexDescriptor::Attributes::define("MTLVertexAttributeDescriptor");
-    VertexDescriptor::Layouts::define("MTLVertexBufferLayoutDescriptor");
-    define_class<VertexDescriptor>("MTLVertexDescriptor")
-        .getter<&VertexDescriptor::attributes>("attributes")
-        .getter<&VertexDescriptor::layouts>("layouts");
-}
-
-void define_render_descriptors() {
-    define_class<ColorDescriptor>(color_classes[0])
-        .method("setBlendingEnabled:", [](ColorDescriptor& self, bool enabled) {
-            self.blending = enabled ? BlendState::enabled : BlendState::disabled;
-        });
-    define_class<ColorDescriptor>(color_classes[1])
-        .choice<&ColorState::blending, BlendState::unspecialized, Integer>("setBlendingState:");
-    Methods<ColorDescriptor>{color_classes[0], color_classes[1]}
-        .setter<&ColorState::pixel_format>("setPixelFormat:")
-        .choice<&ColorState::write_mask, unspecialized_mask>("setWriteMask:")
-        .choice<&ColorState::source_rgb, BlendFactor::unspecialized>("setSourceRGBBlendFactor:")
-        .choice<&ColorState::destination_rgb, BlendFactor::unspecialized>("setDestinationRGBBlendFactor:")
-        .choice<&ColorState::source_alpha, BlendFactor::unspecialized>("setSourceAlphaBlendFactor:")
-        .choice<&ColorState::destination_alpha, BlendFactor::unspecialized>("setDestinationAlphaBlendFactor:")
-        .choice<&ColorState::rgb_op, BlendOp::unspecialized>("setRgbBlendOperation:")
-        .choice<&ColorState::alpha_op, BlendOp::unspecialized>("setAlphaBlendOperation:");
-    for (const char* name : color_classes) RenderDescriptor::Colors::define(name);
-
-    define_class<RenderDescriptorOf<false>>("MTLRenderPipelineDescriptor")
-        .setter<&RenderDescriptor::vertex>("setVertexFunction:")
-        .setter<&RenderDescriptor::fragment>("setFragmentFunction:")
-        .setter<&RenderDescriptor::alpha_to_coverage>("setAlphaToCoverageEnabled:")
-        .setter<&RenderDescriptor::depth_format>("setDepthAttachmentPixelFormat:")
-        .setter<&RenderDescriptor::stencil_format>("setStencilAttachmentPixelFormat:");
-    define_class<RenderDescriptorOf<true>>("MTL4RenderPipelineDescriptor")
-        .setter<&RenderDescriptor::vertex>("setVertexFunctionDescriptor:")
-        .setter<&RenderDescriptor::fragment>("setFragmentFunctionDescriptor:")
-        .choice<&RenderDescriptor::alpha_to_coverage, true, Integer>("setAlphaToCoverageState:")
-        .choice<&RenderDescriptor::inherits_map, true, Integer>("setColorAttachmentMappingState:");
-    Methods<RenderDescriptor>{"MTLRenderPipelineDescriptor", "MTL4RenderPipelineDescriptor"}
-        .method<set_label>("setLabel:")
-        .setter<&RenderDescriptor::vertex_descriptor>("setVertexDescriptor:")
-        .setter<&RenderDescriptor::samples>("setRasterSampleCount:")
-        .choice<&RenderDescriptor::topology, TopologyClass::triangle>("setInputPrimitiveTopology:")
-        .getter<&RenderDescriptor::colors>("colorAttachments");
-}
-
-}  // namespace
-
 bool is_compatible(air::Scalar scalar, const Format& format) {
     using enum air::Scalar;
     if (scalar == f16 || scalar == f32) return !format.is_integer();
     return format.encoding == (scalar == i8 || scalar == i16 || scalar == i32 ? Encoding::sint : Encoding::uint);
-}
-
-void define_pipelines() {
-    define_vertex_descriptors();
-    define_render_descriptors();
-    define_class<ComputeDescriptor>("MTLComputePipelineDescriptor")
-        .setter<&ComputeDescriptor::function>("setComputeFunction:");
-    define_class<ComputeDescriptor>("MTL4ComputePipelineDescriptor")
-        .setter<&ComputeDescriptor::function>("setComputeFunctionDescriptor:");
-    Methods<ComputeDescriptor>{"MTLComputePipelineDescriptor", "MTL4ComputePipelineDescriptor"}
-        .method<set_label>("setLabel:")
-        .setter<&ComputeDescriptor::max_threads>("setMaxTotalThreadsPerThreadgroup:");
-    define_protocol<RenderPipeline>("MTLRenderPipelineState");
-    define_protocol<ComputePipeline>("MTLComputePipelineState");
-
-    Methods<Object>{"MTLDevice"}
-        .method("newRenderPipelineStateWithDescriptor:error:",
-                [](Object&, RenderDescriptorOf<false>& descriptor, Object** error) {
-                    return new_render_pipeline(descriptor, error);
-                })
-        .method("newComputePipelineStateWithDescriptor:options:reflection:error:",
-                [](Object&, ComputeDescriptor& descriptor, UInteger, Object**, Object** error) {
-                    return new_compute_pipeline(descriptor, false, error);
-                });
-    Methods<Object>{"MTL4Compiler"}
-        .method("newRenderPipelineStateWithDescriptor:compilerTaskOptions:error:",
-                [](Object&, RenderDescriptorOf<true>& descriptor, Object*, Object** error) {
-                    return new_render_pipeline(descriptor, error);
-                })
-        .method<specialize_pipeline>("newRenderPipelineStateBySpecializationWithDescriptor:pipeline:error:")
-        .method("newComputePipelineStateWithDescriptor:compilerTaskOptions:error:",
-                [](Object&, ComputeDescriptor& descriptor, Object*, Object** error) {
-                    return new_compute_pipeline(descriptor, true, error);
-                });
 }
 
 }  // namespace planish::simulator

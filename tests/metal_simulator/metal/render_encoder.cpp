@@ -94,7 +94,7 @@ struct RenderEncoder : RenderPass, RasterState {
         require(std::ranges::is_permutation(physical_index, identity), Rule::attachment_map, "two indices map to one");
     }
 
-    void check_pipeline(Primitive primitive, const std::array<uint8_t, 8>& physical) const {
+    void check_pipeline(const std::array<uint8_t, 8>& physical) const {
         for (size_t i = 0; i < 8; ++i) {
             const UInteger wanted = pipeline->colors[i].pixel_format,
                            attached = format_value(framebuffer.colors[physical[i]]);
@@ -106,9 +106,6 @@ struct RenderEncoder : RenderPass, RasterState {
                 "the depth or stencil format");
         require(pipeline->samples == framebuffer.samples, Rule::pipeline_mismatch, "{} samples in a pass of {}",
                 pipeline->samples, framebuffer.samples);
-        const auto topology = static_cast<TopologyClass>((static_cast<int>(primitive) + 3) / 2);
-        require(pipeline->topology == TopologyClass::unspecified || pipeline->topology == topology,
-                Rule::pipeline_mismatch, "the topology");
     }
 
     void check_tests() {
@@ -135,18 +132,49 @@ struct RenderEncoder : RenderPass, RasterState {
         }
     }
 
+    /// `first` is the stage that the pipeline must start with.
+    Draw begin_draw(Stage first) {
+        require(pipeline != nullptr, Rule::no_pipeline, "a draw");
+        require(pipeline->first_stage == first, Rule::pipeline_mismatch, "{} is of another kind", *pipeline);
+        ++counts().draws;
+        const RenderProgram& program = pipeline->program;
+        Draw call{&program, framebuffer, *this, bind(program.vertex.function(), first, *pipeline)};
+        if (program.object) call.object_bindings = bind(program.object->function(), Stage::object, *pipeline);
+        if (program.fragment) call.fragment_bindings = bind(program.fragment->function(), Stage::fragment, *pipeline);
+        if (!pipeline->inherits_map) call.state.physical_index = RasterState{}.physical_index;
+        check_pipeline(call.state.physical_index);
+        if (first != Stage::tile) check_tests();
+        return call;
+    }
+
+    void draw_meshes(Extent groups, Extent object_threads, Extent mesh_threads) {
+        Draw call = begin_draw(Stage::mesh);
+        const Grid object = call.program->object ? grid_of(object_threads) : Grid{}, mesh = grid_of(mesh_threads);
+        pipeline->check_group(0, mesh);
+        pipeline->check_group(1, object);
+        add_counted([call = std::move(call), grid = grid_of(groups), object, mesh] {
+            return run_meshes(call, grid, object, mesh);
+        });
+    }
+
+    void dispatch_tiles(Extent given) {
+        Draw call = begin_draw(Stage::tile);
+        const Grid threads = grid_of(given), whole{air::tile_size, air::tile_size, 1};
+        require(pipeline->matches_tile ? threads == whole
+                                       : threads[0] <= whole[0] && threads[1] <= whole[1] && threads[2] == 1,
+                Rule::threadgroup_size, "{} by {} by {} threads in a tile", threads[0], threads[1], threads[2]);
+        pipeline->check_group(0, threads);
+        add_step([call = std::move(call), threads] { run_tiles(call, threads); });
+    }
+
     /// With an `indirect` address, the counts are read from there when the draw runs.
     void record(UInteger type, const DrawCounts& direct, const std::optional<Indices>& indices,
                 std::optional<uint64_t> indirect = {}) {
-        require(pipeline != nullptr, Rule::no_pipeline, "a draw");
-        ++counts().draws;
-        const RenderProgram& program = pipeline->program;
-        Draw call{&program, framebuffer, *this, bind(program.vertex.function(), Stage::vertex)};
-        if (program.fragment) call.fragment_bindings = bind(program.fragment->function(), Stage::fragment);
-        if (!pipeline->inherits_map) call.state.physical_index = RasterState{}.physical_index;
+        Draw call = begin_draw(Stage::vertex);
         call.primitive = checked_enumerator(type, Primitive::triangle_strip);
-        check_pipeline(call.primitive, call.state.physical_index);
-        check_tests();
+        const auto topology = static_cast<TopologyClass>((type + 3) / 2);
+        require(pipeline->topology == TopologyClass::unspecified || pipeline->topology == topology,
+                Rule::pipeline_mismatch, "the topology");
         bind_streams(call);
         if (indices) {
             call.index_bytes = index_size(indices->type);
@@ -155,20 +183,26 @@ struct RenderEncoder : RenderPass, RasterState {
         const UInteger argument_bytes = indices ? 20 : 16;
         const auto arguments =
             indirect ? use_buffer(*indirect, argument_bytes, argument_bytes, 4, Stage::vertex) : std::span<std::byte>();
+        add_counted([call = std::move(call), direct, arguments] {
+            return run(call, arguments.empty() ? direct : indirect_counts(arguments));
+        });
+    }
 
+    /// `draw` gives the number of samples that passed.
+    void add_counted(std::function<uint64_t()> draw) {
         uint64_t* counter = nullptr;
         if (visibility_mode != VisibilityMode::disabled) {
             const std::span<std::byte> bytes = visibility_buffer->bytes().subspan(visibility_offset, 8);
             counter = reinterpret_cast<uint64_t*>(bytes.data());
             if (is_counter_new) note(*visibility_buffer, bytes, Stage::fragment, true);
         }
-        add_step([call = std::move(call), direct, arguments, counter, mode = visibility_mode,
-                  is_first = std::exchange(is_counter_new, false)] {
-            const uint64_t passed = run(call, arguments.empty() ? direct : indirect_counts(arguments));
-            if (!counter) return;
-            *counter = (is_first ? 0 : *counter) + passed;
-            if (mode == VisibilityMode::boolean) *counter = *counter != 0;
-        });
+        add_step(
+            [draw = std::move(draw), counter, mode = visibility_mode, is_first = std::exchange(is_counter_new, false)] {
+                const uint64_t passed = draw();
+                if (!counter) return;
+                *counter = (is_first ? 0 : *counter) + passed;
+                if (mode == VisibilityMode::boolean) *counter = *counter != 0;
+            });
     }
 
     RenderPipeline* pipeline = nullptr;
@@ -178,14 +212,24 @@ struct RenderEncoder : RenderPass, RasterState {
     std::set<UInteger> visibility_offsets;
 };
 
+template <Stage stage>
+void define_arguments(const std::string& name) {
+    Methods<RenderEncoder>{"MTLRenderCommandEncoder"}
+        .method<&Encoder::set_buffer<stage>>(("set" + name + "Buffer:offset:atIndex:").c_str())
+        .template method<&Encoder::set_texture<stage>>(("set" + name + "Texture:atIndex:").c_str())
+        .template method<&Encoder::set_sampler<stage>>(("set" + name + "SamplerState:atIndex:").c_str());
+}
+
 void define_metal3_draws() {
+    define_arguments<Stage::vertex>("Vertex");
+    define_arguments<Stage::object>("Object");
+    define_arguments<Stage::mesh>("Mesh");
+    define_arguments<Stage::tile>("Tile");
+    define_arguments<Stage::fragment>("Fragment");
     define_protocol<RenderEncoder>("MTLRenderCommandEncoder", "MTLCommandEncoder")
-        .method<&Encoder::set_buffer<Stage::vertex>>("setVertexBuffer:offset:atIndex:")
-        .method<&Encoder::set_texture<Stage::vertex>>("setVertexTexture:atIndex:")
-        .method<&Encoder::set_sampler<Stage::vertex>>("setVertexSamplerState:atIndex:")
-        .method<&Encoder::set_buffer<Stage::fragment>>("setFragmentBuffer:offset:atIndex:")
-        .method<&Encoder::set_texture<Stage::fragment>>("setFragmentTexture:atIndex:")
-        .method<&Encoder::set_sampler<Stage::fragment>>("setFragmentSamplerState:atIndex:")
+        .method<&Encoder::set_function_table<Stage::vertex>>("setVertexVisibleFunctionTable:atBufferIndex:")
+        .method<&Encoder::set_function_table<Stage::fragment>>("setFragmentVisibleFunctionTable:atBufferIndex:")
+        .method<&Encoder::set_function_table<Stage::tile>>("setTileVisibleFunctionTable:atBufferIndex:")
         .method("setVertexBuffer:offset:attributeStride:atIndex:",
                 [](Encoder& self, Buffer* buffer, UInteger offset, UInteger stride, UInteger index) {
                     self.set_buffer<Stage::vertex>(buffer, offset, index);
@@ -222,8 +266,9 @@ void define_metal4_draws() {
         .method<&RenderEncoder::set_map>("setColorAttachmentMap:")
         .method("setArgumentTable:atStages:",
                 [](Encoder& self, ArgumentTable& table, UInteger stages) {
-                    if (checked_enumerator(stages, 3) & 1) self.table(Stage::vertex) = &table;
-                    if (stages & 2) self.table(Stage::fragment) = &table;
+                    for (UInteger bit = 0; bit < std::size(render_stages); ++bit) {
+                        if (checked_enumerator(stages, 31) >> bit & 1) self.table(render_stages[bit]) = &table;
+                    }
                 })
         .method(
             "drawIndexedPrimitives:indexCount:indexType:indexBuffer:indexBufferLength:instanceCount:baseVertex:"
@@ -255,6 +300,11 @@ void define_render_encoders() {
     define_metal4_draws();
     Methods<RenderEncoder>{"MTLRenderCommandEncoder", "MTL4RenderCommandEncoder"}
         .method<&RenderEncoder::set_pipeline>("setRenderPipelineState:")
+        .method<&RenderEncoder::draw_meshes>(
+            "drawMeshThreadgroups:threadsPerObjectThreadgroup:threadsPerMeshThreadgroup:")
+        .method<&RenderEncoder::dispatch_tiles>("dispatchThreadsPerTile:")
+        .method("tileWidth", [](RenderEncoder&) -> UInteger { return air::tile_size; })
+        .method("tileHeight", [](RenderEncoder&) -> UInteger { return air::tile_size; })
         .method<&RenderEncoder::set_viewports>("setViewports:count:")
         .method<&RenderEncoder::set_scissors>("setScissorRects:count:")
         .method<&RenderEncoder::set_tests>("setDepthStencilState:")

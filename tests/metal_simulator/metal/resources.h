@@ -74,6 +74,14 @@ struct Buffer : Resource {
     std::span<std::byte> bytes() const { return {memory.get(), length}; }
 };
 
+/// The addresses of visible functions. To an encoder it is a buffer.
+struct FunctionTable : Buffer {
+    using Buffer::Buffer;
+
+    Ref<Object> pipeline;
+    Stage stage = Stage::dispatch;
+};
+
 /// MTLTextureUsage.
 enum Usage : UInteger { shader_read = 1, shader_write = 2, render_target = 4, format_view = 16, shader_atomic = 32 };
 

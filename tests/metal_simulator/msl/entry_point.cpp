@@ -56,7 +56,25 @@ public:
     EntryPoint read() {
         function_.name = definition_.name->text;
         function_.kind = *definition_.kind;
+        acting_as_ = has_groups(function_.kind) ? FunctionKind::kernel : function_.kind;
         read_function_attributes();
+        if (is(FunctionKind::visible)) {
+            emit("*(ulong*)__frame = (ulong)&{};", function_.name);
+        } else {
+            call();
+        }
+        entry_.caller += fmt::format(
+            "extern \"C\" void air_run_{0}(char* __frame) {{\n{1}}}\n"
+            "extern \"C\" void air_layout_{0}(ulong* __to) {{ {2}{3} }}\n",
+            function_.name, body_, threadgroup_bounds(), layout_);
+        for (const Tokens body : outline_.reachable_from(definition_)) find_lockstep(body);
+        return std::move(entry_);
+    }
+
+private:
+    bool is(FunctionKind kind) const { return acting_as_ == kind; }
+
+    void call() {
         std::string arguments;
         for (const Declarator& parameter : definition_.parameters) {
             const std::string local = fmt::format("__{}", &parameter - definition_.parameters.data());
@@ -66,16 +84,7 @@ public:
         const bool is_void = definition_.type_name() == "void";
         emit("{}{}({});", is_void ? "" : "auto __result = ", function_.name, arguments);
         if (!is_void) read_result();
-        entry_.caller = fmt::format(
-            "extern \"C\" void air_run_{0}(char* __frame) {{\n{1}}}\n"
-            "extern \"C\" void air_layout_{0}(ulong* __to) {{ {2}{3} }}\n",
-            function_.name, body_, threadgroup_bounds(), layout_);
-        for (const Tokens body : outline_.reachable_from(definition_)) find_lockstep(body);
-        return std::move(entry_);
     }
-
-private:
-    bool is(FunctionKind kind) const { return function_.kind == kind; }
 
     template <typename... Arguments>
     void emit(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -97,9 +106,15 @@ private:
     }
 
     void read_function_attributes() {
-        allow_only(definition_, is(FunctionKind::fragment) ? "early_fragment_tests"
-                                : is(FunctionKind::kernel) ? "max_total_threads_per_threadgroup"
-                                                           : "");
+        // By FunctionKind.
+        constexpr std::string_view allowed[] = {
+            "vertex",
+            "fragment early_fragment_tests",
+            "kernel max_total_threads_per_threadgroup",
+            "visible",
+            "mesh max_total_threads_per_threadgroup",
+            "object max_total_threads_per_threadgroup max_total_threadgroups_per_mesh_grid"};
+        allow_only(definition_, allowed[static_cast<size_t>(function_.kind)]);
         function_.early_fragment_tests = definition_.find("early_fragment_tests");
         if (const Attribute* limit = definition_.find("max_total_threads_per_threadgroup")) {
             function_.max_threads = limit->number(1025);
@@ -108,11 +123,12 @@ private:
 
     void read_parameter(const Declarator& parameter, const std::string& local) {
         if (const Attribute* buffer = parameter.find("buffer")) return read_buffer(parameter, *buffer, local);
+        if (parameter.find("payload") || parameter.find("threadgroup")) return read_shared_memory(parameter, local);
         if (parameter.is_indirect()) parameter.refuse("is a pointer or reference without a [[buffer(n)]]");
         const Token* type = &parameter.type_name();
         emit("{} {};", spell({type, parameter.name}), local);
         if (parameter.find("texture") || parameter.find("sampler")) return read_object(parameter, local);
-        if (read_builtin(parameter, false, local)) return;
+        if (read_builtin(parameter, false, local) || read_pipeline_object(parameter, local)) return;
         allow_only(parameter, "stage_in");
         if (!parameter.find("stage_in")) parameter.refuse("needs an attribute that says where it comes from");
         if (is(FunctionKind::kernel)) parameter.refuse("is a kernel's [[stage_in]], which the simulator lacks");
@@ -125,24 +141,109 @@ private:
 
     void read_buffer(const Declarator& parameter, const Attribute& buffer, const std::string& local) {
         allow_only(parameter, "buffer raster_order_group");
-        const auto indirection = std::find_if(parameter.type.rbegin(), parameter.type.rend(),
-                                              [](const Token& token) { return token.among("* &"); });
-        if (indirection == parameter.type.rend() || !mentions(parameter.type, "device constant")) {
-            parameter.refuse("must be a pointer or reference to the device or constant address space");
+        const bool is_table = resolved_type(parameter) == "visible_function_table";
+        const uint32_t index = buffer.number(std::tuple_size_v<decltype(Bindings::buffers)>);
+        Tokens pointee;
+        if (is_table) {
+            emit("{} {}{{air_buffer({})}};", spell(parameter.type), local, index);
+        } else {
+            pointee = point_at(parameter, "device or constant", local, fmt::format("air_buffer({})", index));
         }
-        const Tokens pointee(parameter.type.data(), &*indirection);
-        const bool is_writable = !mentions(pointee, "const constant");
+        const bool is_writable = !is_table && !mentions(pointee, "const constant");
         const Argument& argument = function_.buffers.emplace_back(Argument{
             .name = std::string(parameter.name->text),
-            .index = buffer.number(std::tuple_size_v<decltype(Bindings::buffers)>),
+            .index = index,
             .access = is_writable ? Access::read_write : Access::read,
             .is_constant = mentions(pointee, "constant"),
+            .is_used = mentions(definition_.body, parameter.name->text),
+            .is_table = is_table,
+            .is_argument_buffer = holds_resources(parameter),
         });
         claim(parameter, fmt::format("[[buffer({})]]", argument.index));
-        emit("{0}{1} {2} = {3}({0}*)air_buffer({4});", spell(pointee), indirection->text, local,
-             *indirection == "&" ? "*" : "", argument.index);
         layout_ += fmt::format("*__to++ = sizeof({0}); *__to++ = alignof({0}); ",
-                               parameter.type_name() == "void" ? "char" : spell(pointee));
+                               is_table || parameter.type_name() == "void" ? "char" : spell(pointee));
+    }
+
+    /// Declares a pointer or reference to an address, and gives the type that is there.
+    Tokens point_at(const Declarator& parameter, std::string_view spaces, const std::string& local,
+                    const std::string& address) {
+        const auto indirection = std::find_if(parameter.type.rbegin(), parameter.type.rend(),
+                                              [](const Token& token) { return token.among("* &"); });
+        if (indirection == parameter.type.rend() || !mentions(parameter.type, spaces))
+            parameter.refuse(fmt::format("must be a pointer or reference to the {} address space", spaces));
+        const Tokens pointee(parameter.type.data(), &*indirection);
+        emit("{0}{1} {2} = {3}({0}*){4};", spell(pointee), indirection->text, local, *indirection == "&" ? "*" : "",
+             address);
+        return pointee;
+    }
+
+    bool holds_resources(const Declarator& parameter) const {
+        const auto found = outline_.structs.find(parameter.type_name().text);
+        return found != outline_.structs.end() &&
+               std::any_of(found->second.begin(), found->second.end(), [](const Declarator& member) {
+                   const Token& type = member.type_name();
+                   return member.is_indirect() || type == "sampler" ||
+                          (type.text.starts_with("texture") && (&type)[1] == "<");
+               });
+    }
+
+    /// The first word of a parameter's type, through an alias.
+    const Token& resolved_type(const Declarator& parameter) const {
+        const auto alias = outline_.aliases.find(parameter.type_name().text);
+        return alias == outline_.aliases.end() ? parameter.type_name()
+                                               : alias->second[alias->second[0] == "metal" ? 2 : 0];
+    }
+
+    void read_shared_memory(const Declarator& parameter, const std::string& local) {
+        if (const Attribute* memory = parameter.find("threadgroup")) {
+            function_.threadgroup_arguments.push_back({std::string(parameter.name->text), memory->number(31)});
+            point_at(parameter, "threadgroup", local, "ulong(0)");
+            return;
+        }
+        if (function_.kind < FunctionKind::mesh) parameter.refuse("is a payload outside an object or mesh function");
+        function_.has_payload = true;
+        point_at(parameter, "object_data", local, "air_payload()");
+    }
+
+    /// A mesh, the grid of a mesh function, or an imageblock.
+    bool read_pipeline_object(const Declarator& parameter, const std::string& local) {
+        const Token& type = resolved_type(parameter);
+        if (function_.kind == FunctionKind::object && type == "mesh_grid_properties") return true;
+        const bool is_mesh = function_.kind == FunctionKind::mesh && type == "mesh";
+        const std::vector<Tokens> details = template_arguments(type);
+        if (details.empty() || !(is_mesh || (function_.kind == FunctionKind::kernel && type == "imageblock")))
+            return false;
+        const Declarator element{.type = details[0], .name = parameter.name};
+
+        // The object is given functions that copy an element to a frame, and from one.
+        const std::string outer = std::exchange(body_, {});
+        const auto define = [&](const char* member, const char* function) {
+            entry_.caller +=
+                fmt::format(fmt::runtime(function), spell(element.type), function_.name, std::exchange(body_, {}));
+            return fmt::format("{0}.__{1} = air_{1}_{2};\n", local, member, function_.name);
+        };
+        const auto copy_colors = [&](bool is_output) {
+            for (size_t i = 0; i < function_.outputs.size(); ++i) {
+                const Varying& color = function_.outputs[i];
+                transfer("__result." + color.name, color.components > 1 ? color.components : 0, is_output,
+                         stored_as(color.scalar), color.index * sizeof(Value));
+            }
+        };
+        acting_as_ = is_mesh ? FunctionKind::vertex : FunctionKind::fragment;
+        read_members(element);
+        acting_as_ = FunctionKind::kernel;
+        std::string assignments;
+        if (!is_mesh) {
+            function_.has_imageblock = true;
+            body_.clear();
+            copy_colors(false);
+            assignments =
+                define("load", "static {0} air_load_{1}(char* __frame) {{ {0} __result;\n{2}return __result; }}\n");
+            copy_colors(true);
+        }
+        assignments += define("store", "static void air_store_{1}({0} __result, char* __frame) {{\n{2}}}\n");
+        body_ = outer + assignments;
+        return true;
     }
 
     /// A texture or sampler, or an array of them.
@@ -161,6 +262,7 @@ private:
                                           : std::tuple_size_v<decltype(Bindings::samplers)>;
         if (count == 0 || count > limit) parameter.refuse(fmt::format("must have from 1 to {} elements", limit));
         argument.name = parameter.name->text;
+        argument.is_used = mentions(definition_.body, parameter.name->text);
         argument.index = attribute.number(limit - count + 1);
         for (uint32_t i = 0; i < count; ++i, ++argument.index) {
             claim(parameter, fmt::format("[[{}({})]]", attribute.name->text, argument.index));
@@ -308,7 +410,11 @@ private:
             result.attributes = parse_attributes(is(FunctionKind::vertex) ? implied[1] : *implied[1].skip());
             return read_output(result, "__result");
         }
-        for (const Declarator& member : members_of(definition_)) {
+        read_members(definition_);
+    }
+
+    void read_members(const Declarator& result) {
+        for (const Declarator& member : members_of(result)) {
             read_output(member, fmt::format("__result.{}", member.name->text));
         }
         if (is(FunctionKind::vertex) && !claimed_.contains("[[position]] as an output")) {
@@ -350,6 +456,7 @@ private:
     const Definition& definition_;
     EntryPoint entry_;
     Function& function_;
+    FunctionKind acting_as_{};  ///< Whose rules hold: a mesh function takes inputs as a kernel, and gives vertices.
     std::string body_;
     std::string layout_;
     std::set<std::string> claimed_;

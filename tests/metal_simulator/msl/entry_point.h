@@ -9,7 +9,8 @@ struct EntryPoint {
     Function function;  ///< Without the sizes, which only the compiled code knows.
     /// Its threads must take turns: it has a barrier, or takes derivatives.
     bool in_lockstep = false;
-    /// Defines `air_run_NAME(frame)`, where the frame is a Vertex, a Fragment or a KernelThread; and
+    /// Defines `air_run_NAME(frame)`, where the frame is a Vertex, a Fragment or a KernelThread, or takes the
+    /// address of a visible function; and
     /// `air_layout_NAME(words)`, which gives the bounds of its threadgroup memory, then each buffer's size and
     /// alignment.
     std::string caller;

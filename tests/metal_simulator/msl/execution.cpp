@@ -55,6 +55,7 @@ struct ShaderThread {
     const LoadedFunction* code = nullptr;
     const Bindings* bindings = nullptr;
     Fragment* fragment = nullptr;
+    const Threadgroup* group = nullptr;
     uint32_t coverage = 1;
     /// Where a helper's stores go.
     std::vector<std::vector<std::byte>> scratch_buffers;
@@ -142,6 +143,12 @@ const Function& Program::function() const {
     return loaded_->function;
 }
 
+uint64_t Program::address() const {
+    uint64_t address = 0;
+    loaded_->run(&address);
+    return address;
+}
+
 void Program::run(const Bindings& bindings, Vertex& vertex) const {
     ShaderThread{loaded_.get(), &bindings}.start(&vertex);
 }
@@ -181,6 +188,7 @@ void Program::run(const Bindings& bindings, const Threadgroup& group) const {
         }
         threads[i].code = loaded_.get();
         threads[i].bindings = &bindings;
+        threads[i].group = &group;
         threads[i].start(&frame);
     }
     const auto is_waiting = [](const ShaderThread& thread) { return thread.waiting_at != not_waiting; };
@@ -283,4 +291,39 @@ unsigned air_sample_count() {
 
 void air_barrier() {
     if (!running->fragment) running->wait(0);
+}
+
+unsigned long air_payload() {
+    return reinterpret_cast<unsigned long>(running->bindings->mesh->payload.data());
+}
+
+unsigned long air_mesh_vertex(unsigned index) {
+    return reinterpret_cast<unsigned long>(&running->bindings->mesh->vertices[index]);
+}
+
+void air_mesh_index(unsigned at, unsigned index) {
+    running->bindings->mesh->indices[at] = static_cast<uint8_t>(index);
+}
+
+void air_mesh_primitives(unsigned count, unsigned corners) {
+    running->bindings->mesh->primitives = count;
+    running->bindings->mesh->corners = corners;
+}
+
+void air_mesh_grid(unsigned x, unsigned y, unsigned z) {
+    running->bindings->mesh->grid = {x, y, z};
+}
+
+void air_imageblock(unsigned x, unsigned y, bool writes, void* colors) {
+    const auto& tile = running->group->position;
+    const TexelAddress address{{tile[0] * tile_size + x, tile[1] * tile_size + y, 0}};
+    for (const Varying& color : running->code->function.outputs) {
+        Texture* attachment = running->bindings->colors[color.index];
+        Value& value = static_cast<Value*>(colors)[color.index];
+        if (writes) {
+            attachment->write(address, value);
+        } else {
+            value = attachment->read(address);
+        }
+    }
 }

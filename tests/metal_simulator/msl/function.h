@@ -1,4 +1,4 @@
-/// The interface of a vertex, fragment or kernel function, as its attributes declare it.
+/// The interface of a function that a library exports, as its attributes declare it.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace planish::air {
 
-enum class FunctionKind : uint8_t { vertex, fragment, kernel };
+enum class FunctionKind : uint8_t { vertex, fragment, kernel, visible, mesh, object };
 enum class Scalar : uint8_t { boolean, i8, u8, i16, u16, i32, u32, f16, f32 };
 enum class Access : uint8_t { sample, read, write, read_write };
 
@@ -25,6 +25,9 @@ struct Argument {
     TextureType texture_type = TextureType::d2;
     Scalar texel = Scalar::f32;
     bool is_depth = false;
+    bool is_used = true;
+    bool is_table = false;            ///< Of a buffer: it is a visible_function_table.
+    bool is_argument_buffer = false;  ///< Of a buffer: it holds pointers, textures or samplers.
 };
 
 enum class Interpolation : uint8_t { perspective, no_perspective, flat };
@@ -49,6 +52,11 @@ struct FunctionConstant {
     bool required = false;  ///< The text never asks whether it is defined.
 };
 
+/// Whether it runs in threadgroups.
+constexpr bool has_groups(FunctionKind kind) {
+    return kind == FunctionKind::kernel || kind >= FunctionKind::mesh;
+}
+
 struct Function {
     std::string name;
     FunctionKind kind = FunctionKind::vertex;
@@ -57,7 +65,11 @@ struct Function {
     std::vector<Argument> samplers;
     std::vector<Varying> inputs;  ///< Without built-in values, like `outputs`.
     std::vector<Varying> outputs;
-    std::vector<FunctionConstant> constants;  ///< All those of the library.
+    std::vector<FunctionConstant> constants;    ///< Those that it uses.
+    std::vector<std::string> linked_functions;  ///< The visible functions that it calls and the library only declares.
+    std::vector<Argument> threadgroup_arguments;
+    bool has_imageblock = false;  ///< Its colours are the `outputs`.
+    bool has_payload = false;
     /// The attributes that name built-in values, such as "sample_id"; and "point_size", "depth" or "sample_mask".
     std::vector<std::string> builtin_inputs;
     std::vector<std::string> builtin_outputs;

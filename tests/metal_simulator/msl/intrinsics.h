@@ -51,4 +51,14 @@ void air_discard();
 bool air_is_helper();
 unsigned air_sample_count();
 void air_barrier();
+
+/// The address of a function that is linked to the code that is being loaded, or zero.
+unsigned long air_linked_function(const char* name);
+unsigned long air_payload();
+unsigned long air_mesh_vertex(unsigned index);
+void air_mesh_index(unsigned at, unsigned index);
+void air_mesh_primitives(unsigned count, unsigned corners);
+void air_mesh_grid(unsigned x, unsigned y, unsigned z);
+/// Reads or writes one pixel of the tile: four words for each of the function's colours, by their indices.
+void air_imageblock(unsigned x, unsigned y, bool writes, void* colors);
 }

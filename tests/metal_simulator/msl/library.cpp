@@ -28,6 +28,13 @@ constexpr size_t texts_per_run = 32;
 
 /// What the initialisers of the code that is being loaded will ask for.
 thread_local const ConstantValues* loading_constants = nullptr;
+thread_local std::span<const Program> loading_linked;
+
+const Program* find_program(std::span<const Program> programs, std::string_view name) {
+    const auto found =
+        std::find_if(programs.begin(), programs.end(), [&](const Program& one) { return one.function().name == name; });
+    return found == programs.end() ? nullptr : &*found;
+}
 
 /// The source for clang. The functions are added to the library.
 Result<std::string> translate(std::string_view text, const CompileOptions& options, CompiledLibrary& library) try {
@@ -40,7 +47,13 @@ Result<std::string> translate(std::string_view text, const CompileOptions& optio
     for (const Definition& definition : outline.functions) {
         if (!definition.kind) continue;
         EntryPoint entry_point = read_entry_point(outline, definition);
-        entry_point.function.constants = constants;
+        const std::set<std::string_view> used = outline.words_used_by(definition);
+        std::copy_if(constants.begin(), constants.end(), std::back_inserter(entry_point.function.constants),
+                     [&](const FunctionConstant& constant) { return used.contains(constant.name); });
+        for (const Declarator& declared : outline.linked_functions) {
+            if (used.contains(declared.name->text))
+                entry_point.function.linked_functions.emplace_back(declared.name->text);
+        }
         source += entry_point.caller;
         library.functions.push_back(std::move(entry_point.function));
         library.in_lockstep.push_back(entry_point.in_lockstep);
@@ -50,8 +63,10 @@ Result<std::string> translate(std::string_view text, const CompileOptions& optio
     return Error{ErrorCode::invalid_shader, fmt::format("program_source:{}: error: {}\n", fault.line, fault.message)};
 }
 
-Result<std::shared_ptr<void>> load_with(const CompiledLibrary& library, const ConstantValues& constants) {
+Result<std::shared_ptr<void>> load_with(const CompiledLibrary& library, const ConstantValues& constants,
+                                        std::span<const Program> linked = {}) {
     loading_constants = &constants;
+    loading_linked = linked;
     auto code = load_copy(library.shared_object);
     loading_constants = nullptr;
     return code;
@@ -100,17 +115,24 @@ const Function* Library::find(std::string_view name) const {
     return found == all.end() ? nullptr : &*found;
 }
 
-Result<Program> Library::specialize(std::string_view name, const ConstantValues& constants) const {
+Result<Program> Library::specialize(std::string_view name, const ConstantValues& constants,
+                                    std::span<const Program> linked) const {
     const Function* function = find(name);
     if (!function) return Error{ErrorCode::unknown_entry_point, fmt::format("the library has no function '{}'", name)};
     for (const FunctionConstant& constant : function->constants) {
         if (!constant.required || constants.contains(constant.index)) continue;
         return Error{ErrorCode::invalid_argument, fmt::format("function constant '{}' has no value", constant.name)};
     }
-    const bool shares_code = (constants.empty() || function->constants.empty()) && function->threadgroup_bytes == 0;
-    const auto code = shares_code ? compiled_->unspecialized : load_with(*compiled_, constants);
+    for (const std::string& callee : function->linked_functions) {
+        if (!find_program(linked, callee))
+            return Error{ErrorCode::invalid_shader, fmt::format("Undefined symbol: {}", callee)};
+    }
+    const bool shares_code =
+        (constants.empty() || function->constants.empty()) && function->threadgroup_bytes == 0 && linked.empty();
+    const auto code = shares_code ? compiled_->unspecialized : load_with(*compiled_, constants, linked);
     if (!code) return code.error();
     const auto loaded = std::make_shared<LoadedFunction>();
+    loaded->linked.assign(linked.begin(), linked.end());
     loaded->code = *code;
     loaded->run = find_symbol<void*>(code->get(), "air_run_", *function);
     loaded->function = *function;
@@ -141,6 +163,11 @@ std::vector<Result<void>> check(std::span<const std::string> texts, const Compil
 }
 
 }  // namespace planish::air
+
+unsigned long air_linked_function(const char* name) {
+    const planish::air::Program* found = planish::air::find_program(planish::air::loading_linked, name);
+    return found ? found->address() : 0;
+}
 
 bool air_function_constant(unsigned index, void* value, unsigned size) {
     using planish::air::loading_constants;

@@ -60,6 +60,18 @@ struct Threadgroup {
     std::array<uint32_t, 3> grid{1, 1, 1};  ///< In threadgroups.
 };
 
+/// The width and height of a tile.
+inline constexpr uint32_t tile_size = 32;
+
+/// What one threadgroup of an object function, and then of a mesh function, hands on.
+struct Mesh {
+    alignas(16) std::array<std::byte, 16384> payload{};
+    std::array<uint32_t, 3> grid{};  ///< Of the mesh function's threadgroups.
+    std::vector<Vertex> vertices = std::vector<Vertex>(256);
+    std::array<uint8_t, size_t{3} * 512> indices{};
+    uint32_t primitives = 0, corners = 3;
+};
+
 /// By index. Each holds the bytes that `setConstantValue:type:atIndex:` was given, and zeros after them.
 using ConstantValues = std::map<uint32_t, Value>;
 
@@ -71,6 +83,8 @@ public:
     explicit Program(std::shared_ptr<const LoadedFunction> loaded) : loaded_(std::move(loaded)) {}
 
     const Function& function() const;
+    /// Of a visible function.
+    uint64_t address() const;
 
     void run(const Bindings& bindings, Vertex& vertex) const;
     void run(const Bindings& bindings, Quad& quad) const;
@@ -96,8 +110,10 @@ public:
     /// Null if there is none of that name.
     const Function* find(std::string_view name) const;
 
-    /// Compiles nothing. Fails if there is no such function, or a required constant has no value.
-    Result<Program> specialize(std::string_view name, const ConstantValues& constants = {}) const;
+    /// Compiles nothing. Fails if there is no such function, a required constant has no value, or it calls a function
+    /// that is not among the visible functions `linked`.
+    Result<Program> specialize(std::string_view name, const ConstantValues& constants = {},
+                               std::span<const Program> linked = {}) const;
 
 private:
     explicit Library(std::shared_ptr<const CompiledLibrary> compiled) : compiled_(std::move(compiled)) {}

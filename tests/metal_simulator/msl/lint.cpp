@@ -16,7 +16,8 @@ constexpr std::string_view missing_keywords =
 constexpr std::string_view other_attributes =
     "buffer texture sampler stage_in attribute user color index function_constant invariant flat center_perspective "
     "center_no_perspective centroid_perspective centroid_no_perspective sample_perspective sample_no_perspective "
-    "early_fragment_tests post_depth_coverage raster_order_group max_total_threads_per_threadgroup maybe_unused clang";
+    "early_fragment_tests post_depth_coverage raster_order_group max_total_threads_per_threadgroup maybe_unused clang "
+    "vertex fragment kernel visible mesh object payload max_total_threadgroups_per_mesh_grid threadgroup id";
 
 struct StageRule {
     std::string_view functions;
@@ -105,7 +106,8 @@ void lint_locals(const Definition& function) {
         if (token == "static" && !next->among("constexpr constant"))
             refuse_token(token, "variables are not allowed in a function");
         if (const auto variable = threadgroup_variable(token)) {
-            if (function.kind != FunctionKind::kernel) variable->refuse("is in threadgroup memory, outside a kernel");
+            if (!function.kind || !has_groups(*function.kind))
+                variable->refuse("is in threadgroup memory, outside a kernel");
             if (variable->initialized) variable->refuse("is in threadgroup memory, and cannot have an initializer");
         }
     }
@@ -116,7 +118,9 @@ void lint_calls(const Definition& entry_point, const Outline& outline) {
         for (const Token& token : body) {
             if (!token.is_word() || (&token)[1] != "(" || is_member_access(token)) continue;
             for (const StageRule& rule : stage_rules) {
-                if (entry_point.kind == rule.only_in || !token.among(rule.functions)) continue;
+                if ((has_groups(*entry_point.kind) ? FunctionKind::kernel : entry_point.kind) == rule.only_in ||
+                    !token.among(rule.functions))
+                    continue;
                 refuse_token(token, fmt::format("can only be used in a {} function", rule.kind));
             }
         }

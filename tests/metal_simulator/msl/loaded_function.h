@@ -8,6 +8,7 @@
 namespace planish::air {
 
 struct LoadedFunction {
+    std::vector<Program> linked;
     std::shared_ptr<void> code;
     void (*run)(void* frame) = nullptr;
     Function function;

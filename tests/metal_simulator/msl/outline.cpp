@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <set>
 
 namespace planish::air {
 namespace {
@@ -12,9 +11,10 @@ namespace {
 // In the order of Scalar, and then those that cross no interface.
 constexpr std::string_view scalar_names[] = {"bool", "char", "uchar", "short", "ushort", "int",
                                              "uint", "half", "float", "long",  "ulong"};
-constexpr std::string_view kind_names[] = {"vertex", "fragment", "kernel"};
+constexpr std::string_view kind_names[] = {"vertex", "fragment", "kernel", "visible", "mesh", "object"};
 constexpr std::string_view qualifiers =
-    "const volatile constexpr static inline struct thread device constant threadgroup vertex fragment kernel metal";
+    "const volatile constexpr static inline extern struct thread device constant threadgroup object_data vertex "
+    "fragment kernel metal";
 
 /// The scalar's row and the number of components.
 std::optional<std::pair<size_t, uint32_t>> parse_numeric(std::string_view name) {
@@ -56,7 +56,9 @@ Tokens take_declaration(Tokens& rest) {
 Definition parse_definition(Tokens tokens, const Token& parenthesis) {
     Definition function{parse_declarator({tokens.data(), &parenthesis})};
     for (size_t kind = 0; kind < std::size(kind_names); ++kind) {
-        if (mentions(function.type, kind_names[kind])) function.kind = static_cast<FunctionKind>(kind);
+        const bool is_keyword = static_cast<FunctionKind>(kind) <= FunctionKind::kernel;
+        if (function.find(kind_names[kind]) || (is_keyword && mentions(function.type, kind_names[kind])))
+            function.kind = static_cast<FunctionKind>(kind);
     }
     for (const Tokens parameter : split(inside(parenthesis), ",")) {
         if (spell(parameter) != "void") function.parameters.push_back(parse_declarator(parameter));
@@ -68,6 +70,8 @@ Definition parse_definition(Tokens tokens, const Token& parenthesis) {
 void read_scope(Tokens rest, Outline& outline, std::vector<Declarator>& variables) {
     while (!rest.empty()) {
         const Tokens tokens = take_declaration(rest);
+        if (tokens.size() > 3 && tokens[0] == "using" && tokens[2] == "=")
+            outline.aliases[tokens[1].text] = tokens.subspan(3);
         if (tokens.empty() || tokens[0].among("using typedef static_assert enum")) continue;
         const Token* bracket = find_outside_brackets(tokens, "= ( {");
         if (tokens[0].among("struct class union namespace")) {
@@ -76,7 +80,11 @@ void read_scope(Tokens rest, Outline& outline, std::vector<Declarator>& variable
             if (brace)
                 read_scope(inside(*brace), outline, tokens[0] == "namespace" ? variables : outline.structs[name]);
         } else if (bracket && *bracket == "(") {
-            if (tokens.back() == "}") outline.functions.push_back(parse_definition(tokens, *bracket));
+            if (tokens.back() == "}") {
+                outline.functions.push_back(parse_definition(tokens, *bracket));
+            } else if (Declarator declared = parse_declarator({tokens.data(), bracket}); declared.find("visible")) {
+                outline.linked_functions.push_back(std::move(declared));
+            }
         } else if (!mentions(tokens, "operator")) {
             variables.push_back(parse_declarator(tokens));
         }
@@ -141,6 +149,10 @@ Declarator parse_declarator(Tokens tokens) {
 Outline outline_of(Tokens tokens) {
     Outline outline;
     read_scope(tokens.subspan(1, tokens.size() - 2), outline, outline.variables);
+    std::erase_if(outline.linked_functions, [&](const Declarator& declared) {
+        return std::any_of(outline.functions.begin(), outline.functions.end(),
+                           [&](const Definition& function) { return function.name->text == declared.name->text; });
+    });
     return outline;
 }
 
@@ -156,6 +168,19 @@ std::vector<Tokens> Outline::reachable_from(const Definition& function) const {
         }
     }
     return bodies;
+}
+
+std::set<std::string_view> Outline::words_used_by(const Definition& function) const {
+    std::set<std::string_view> words;
+    for (const Tokens body : reachable_from(function)) {
+        for (const Token& token : body) words.insert(token.text);
+    }
+    for (auto variable = variables.rbegin(); variable != variables.rend(); ++variable) {
+        if (!words.contains(variable->name->text)) continue;
+        for (const Token* token = variable->name; !token->text.empty() && *token != ";"; ++token)
+            words.insert(token->text);
+    }
+    return words;
 }
 
 std::optional<Numeric> numeric_type(std::string_view name) {

@@ -3,13 +3,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "metal_simulator/msl/function.h"
 #include "metal_simulator/msl/tokens.h"
 
 namespace planish::air {
 
-inline constexpr std::string_view address_spaces = "thread device constant threadgroup";
+inline constexpr std::string_view address_spaces = "thread device constant threadgroup object_data";
 
 struct Attribute {
     const Token* name = nullptr;
@@ -43,10 +44,14 @@ struct Definition : Declarator {
 struct Outline {
     std::map<std::string_view, std::vector<Declarator>> structs;
     std::vector<Declarator> variables;
-    std::vector<Definition> functions;  ///< With the methods of structs.
+    std::vector<Definition> functions;           ///< With the methods of structs.
+    std::vector<Declarator> linked_functions;    ///< Visible functions that have no body here.
+    std::map<std::string_view, Tokens> aliases;  ///< What `using` gives each name.
 
     /// The function's body and the bodies of all that it may call, whichever overload it means.
     std::vector<Tokens> reachable_from(const Definition& function) const;
+    /// The words of those bodies, and of the initialisers of the variables that they name.
+    std::set<std::string_view> words_used_by(const Definition& function) const;
 };
 
 Outline outline_of(Tokens tokens);

@@ -83,11 +83,16 @@ public:
     virtual std::array<float, 2> lod(const Sampler& sampler, const Lookup& lookup) const = 0;
 };
 
+struct Mesh;
+
 /// One stage's argument table. A null texture reads zero.
 struct Bindings {
     std::array<std::span<std::byte>, 31> buffers{};  ///< From the bound offset to the end.
     std::array<Texture*, 128> textures{};
     std::array<const Sampler*, 16> samplers{};
+    Mesh* mesh = nullptr;  ///< What an object or mesh function makes.
+    /// A tile function's attachments. The position of its threadgroup is that of the tile.
+    std::array<Texture*, 8> colors{};
 };
 
 }  // namespace planish::air

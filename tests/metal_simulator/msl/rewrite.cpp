@@ -26,6 +26,7 @@ public:
             if (token.opens_attribute()) erase({&token, token.skip()});
         }
         for (const Declarator& variable : outline.variables) define_function_constant(variable);
+        for (const Declarator& function : outline.linked_functions) define_linked_function(*function.name);
         for (const Definition& function : outline.functions) {
             if (function.kind) rewrite_entry_point(function);
         }
@@ -62,9 +63,13 @@ private:
         } else if (word == "vec" && next.partner > 0 && is_construction(*next.skip())) {
             call_constructor(word, *next.skip());
         } else if (const uint32_t size = vector_size(word.text);
-                   size && before != "operator" && is_construction(next)) {
+                   size && before != "operator" && !starts_signature(word) && is_construction(next)) {
             construct_vector(word, size);
         }
+    }
+
+    static bool starts_signature(const Token& word) {
+        return (&word)[-1] == "<" && (&word)[-2] == "visible_function_table";
     }
 
     static bool is_method_qualifier(const Token& word) { return (&word)[-2] == ")" && (&word)[1].among("{ ;"); }
@@ -152,6 +157,14 @@ private:
             "{0} = ::__air::function_constant<{1}>({2}); constant bool __air_defined_{0} = air_function_constant({2}, "
             "0, 0)",
             variable.name->text, variable.type_name().text, spell(attribute->arguments));
+    }
+
+    /// It becomes a pointer, whose value is asked for when the code is loaded.
+    void define_linked_function(const Token& name) {
+        at(name) = fmt::format("__air_declared_{}", name.text);
+        at(*(&name)[1].skip()) = fmt::format(
+            "; constant auto {0} = (decltype(&__air_declared_{0}))air_linked_function((const char*)(ulong)\"{0}\");",
+            name.text);
     }
 
     void rewrite_entry_point(const Definition& function) {

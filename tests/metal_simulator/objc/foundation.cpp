@@ -22,6 +22,12 @@ extern "C" {
 __attribute__((visibility("default"))) void* _NSConcreteStackBlock[32];
 }
 
+/// Only with the default destructor, which copies.
+PLANISH_EXPORT Object* dispatch_data_create(const char* bytes, size_t size, void* /*queue*/, const Block* destructor) {
+    require(destructor == nullptr, Rule::wrong_class, "the destructor");
+    return make<String>("OS_dispatch_data", std::string(bytes, size)).detach();
+}
+
 String* constant_string(const char* text) {
     return make_permanent(make<String>("NSString", text));
 }
@@ -69,7 +75,20 @@ void define_foundation() {
                                            [](String& self) { return make<String>("NSString", self.text); });
     define_class<String>("NSURL").class_method("fileURLWithPath:",
                                                [](Class&, String& path) { return make<String>("NSURL", path.text); });
+    define_class<String>("OS_dispatch_data");
+    define_class<Array>("NSDictionary").method("allValues", [](Array& self) {
+        Ref<Array> values = make<Array>("NSArray");
+        values->elements = self.elements;
+        return values;
+    });
     define_class<Array>("NSArray")
+        .class_method("arrayWithObjects:count:",
+                      [](Class&, Object* const* objects, UInteger count) {
+                          Ref<Array> array = make<Array>("NSArray");
+                          for (UInteger i = 0; i < count; ++i)
+                              array->elements.emplace_back(&receive<Object&>(objects[i]));
+                          return array;
+                      })
         .method("count", [](Array& self) -> UInteger { return self.elements.size(); })
         .method("objectAtIndex:", [](Array& self, UInteger index) {
             return self.elements[checked_index(index, self.elements.size())].get();

@@ -17,16 +17,26 @@ struct Range {
 template <>
 inline constexpr const char* encoding<Range> = "{_NSRange=QQ}";
 
-/// An NSString, and also an NSURL, an NSError or a CGColorSpace, by its path, description or name.
+/// An NSString, and also an NSURL, an NSError, a CGColorSpace or a dispatch_data_t, by its path, description, name or
+/// bytes.
 struct String : Object {
     explicit String(std::string value) : text(std::move(value)) {}
 
     std::string text;
 };
 
+/// An NSArray, and also an NSDictionary, by its values.
 struct Array : Object {
     std::vector<Ref<Object>> elements;
 };
+
+/// None for nil.
+template <typename T>
+std::vector<Ref<T>> elements_of(const Array* array) {
+    std::vector<Ref<T>> elements;
+    for (size_t i = 0; array && i < array->elements.size(); ++i) elements.emplace_back(receive<T*>(array->elements[i]));
+    return elements;
+}
 
 struct Date : Object {
     Clock::time_point time;

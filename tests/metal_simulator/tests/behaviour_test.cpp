@@ -86,7 +86,7 @@ TEST(Simulator, CountsCompilesAndCanTakeApplesTime) {
     const uint64_t libraries = counts().libraries, pipelines = counts().pipelines;
     settings().compile_times = true;
     const auto start = std::chrono::steady_clock::now();
-    EXPECT_TRUE(s.library() && s.device->newRenderPipeline(descriptor, nullptr));
+    EXPECT_TRUE(s.library() && s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr));
     EXPECT_GE(std::chrono::steady_clock::now() - start, 105ms);
     settings().compile_times = false;
     EXPECT_EQ(counts().libraries, libraries + 1);
@@ -98,7 +98,8 @@ TEST(Simulator, WhatAppleWouldNotCompileIsAnError) {
     NSError* error = nullptr;
     EXPECT_FALSE(s.library("kernel void broken() { nonsense; }", &error));
     EXPECT_THAT(describe(error), testing::HasSubstr("nonsense"));
-    EXPECT_FALSE(s.device->newRenderPipeline(s.describe_pipeline(MTLPixelFormatR32Uint), &error));
+    EXPECT_FALSE(s.device->newRenderPipeline(s.describe_pipeline(MTLPixelFormatR32Uint), MTLPipelineOptionNone, nullptr,
+                                             &error));
     EXPECT_THAT(describe(error), testing::HasSubstr("not compatible with a MTLPixelFormatR32Uint"));
 }
 

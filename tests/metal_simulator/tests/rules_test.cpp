@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <fstream>
 #include <functional>
 #include <thread>
 
@@ -95,7 +96,7 @@ const Misuse misuses[] = {
     {Rule::function_kind, "KernelForVertices", [](Scene& s) {
         auto descriptor = s.describe_pipeline();
         descriptor->setVertexFunction(s.function("count"));
-        s.device->newRenderPipeline(descriptor, nullptr);
+        s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr);
     }},
     {Rule::vertex_layout, "StrideInAPlainTable", [](Scene4& s) { s.table()->setStream(s.a->gpuAddress(), 16, 0); }},
     {Rule::specialization, "OnMetal3", [](Scene3& s) { s.render(MTLPixelFormatUnspecialized); }},
@@ -229,6 +230,30 @@ const Misuse misuses[] = {
         s.commit(), s.allocator->reset();
     }},
     {Rule::allocator_in_use, "Shared", [](Scene4& s) { s.device4->newCommandBuffer()->begin(s.allocator); }},
+    {Rule::function_table, "BufferInItsPlace", [](Scene3& s) {
+        auto descriptor = make<MTLComputePipelineDescriptor>();
+        descriptor->setComputeFunction(s.function("call"));
+        MTLComputeCommandEncoder* encoder = s.commands->computeEncoder();
+        encoder->setComputePipelineState(s.device->newComputePipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr));
+        encoder->setBuffer(s.a, 0, 0), encoder->dispatch(one, one);
+    }},
+    {Rule::threadgroup_size, "NotTheMultiplePromised", [](Scene3& s) {
+        auto descriptor = make<MTLComputePipelineDescriptor>();
+        descriptor->setComputeFunction(s.function("count")), descriptor->setGroupsAreWhole(true);
+        MTLComputeCommandEncoder* encoder = s.commands->computeEncoder();
+        encoder->setComputePipelineState(s.device->newComputePipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr));
+        encoder->setBuffer(s.a, 0, 0), encoder->dispatch(one, MTLSize{48, 1, 1});
+    }},
+    {Rule::pipeline_mismatch, "MeshDrawWithVertices", [](Scene3& s) { s.render()->drawMesh(one, one, one); }},
+    {Rule::pipeline_mismatch, "TileDispatchWithVertices", [](Scene3& s) { s.render()->dispatchTiles(one); }},
+    {Rule::damaged_archive, "OneByteChanged", [](Scene& s) {
+        const std::string path = testing::TempDir() + "planish-damaged-archive";
+        auto descriptor = make<MTLBinaryArchiveDescriptor>();
+        const auto archive = s.device->newBinaryArchive(descriptor, nullptr);
+        archive->addRender(s.describe_pipeline(), nullptr), archive->serialize(NSURL::fromPath(to_ns(path)), nullptr);
+        std::fstream(path, std::ios::in | std::ios::out).seekp(40).put('!');
+        descriptor->setUrl(NSURL::fromPath(to_ns(path))), s.device->newBinaryArchive(descriptor, nullptr);
+    }},
     {Rule::layer_setup, "Format", [](DisplayScene& s) { s.native->setPixelFormat(MTLPixelFormatRGBA8Unorm); }},
     {Rule::presentation, "Twice", [](DisplayScene& s) {
         s.run_loop(), s.drawables[0]->present(), s.drawables[0]->present();

@@ -37,6 +37,10 @@ fragment Color tint(constant float4& color [[buffer(0)]], texture2d<float> image
 
 kernel void count(device uint* total [[buffer(0)]]) {
     total[0] += 1u;
+}
+
+kernel void call(visible_function_table<void()> functions [[buffer(0)]]) {
+    functions[0]();
 })";
 
 struct Scene {
@@ -113,7 +117,8 @@ struct Scene3 : Scene {
     /// Ready to draw.
     MTLRenderCommandEncoder* render(MTLPixelFormat format = MTLPixelFormatRGBA8Unorm) {
         MTLRenderCommandEncoder* encoder = commands->renderEncoder(pass());
-        encoder->setRenderPipelineState(device->newRenderPipeline(describe_pipeline(format), nullptr));
+        encoder->setRenderPipelineState(
+            device->newRenderPipeline(describe_pipeline(format), MTLPipelineOptionNone, nullptr, nullptr));
         encoder->setFragmentBuffer(a, 0, 0);
         encoder->setFragmentTexture(image, 0);
         return encoder;
