@@ -31,6 +31,7 @@ Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& op
     if (desc.conventions == Conventions::opengl) warm_up_glsl();
     const auto reporter = std::make_shared<Reporter>(desc.on_error);
     DeviceDesc forwarded = desc;
+    forwarded.cache = resolve_cache(desc.app, desc.cache);
     forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
     auto backend = open(forwarded);
     if (!backend) return backend.error();
@@ -190,7 +191,7 @@ void Device::wait_for_compiles() const {
 }
 
 Progress Device::prewarm_progress() const {
-    return state_->pipelines.compiler().progress(Priority::prewarm);
+    return state_->pipelines.prewarm_progress();
 }
 
 void Device::wait_for_prewarm() const {

@@ -1,6 +1,7 @@
 target_sources(planish PRIVATE
     compiler.cpp
     linkage.cpp
+    prewarmer.cpp
     service.cpp
     stall_log.cpp
 )

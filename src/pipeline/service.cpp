@@ -58,6 +58,14 @@ std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> input
     return streams;
 }
 
+const std::shared_ptr<const ShaderRecipe>& recipe_of(Shader& shader) {
+    const Module& module = *shader.module;
+    if (!shader.recipe)
+        shader.recipe = std::make_shared<ShaderRecipe>(
+            ShaderRecipe{module.canonical, module.constants, module.storage_formats, module.label});
+    return shader.recipe;
+}
+
 /// Hashes the bytes of a value that has no padding. The top bits are the best mixed.
 template <typename T>
 uint64_t hash_bytes(const T& value, uint64_t hash) {
@@ -82,7 +90,11 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
 Service::Service(backend::Device& device, const DeviceDesc& desc)
     : device_(device),
       wants_generics_(desc.stalls != StallPolicy::wait || desc.force == Force::generic),
-      compiler_(device, desc.linking, desc.compile_threads) {}
+      cache_(desc.cache, device, desc.on_error),
+      compiler_(device, desc.linking, desc.compile_threads) {
+    if (desc.cache.mode == CacheMode::on || !desc.cache.manifests.empty())
+        prewarmer_.start(device, compiler_, cache_.plan());
+}
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority) {
     std::string label(desc.label.empty() ? code.reflection.entry_point : desc.label);
@@ -168,6 +180,7 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
         pipeline.use = use;
         constexpr Priority priorities[] = {Priority::optimise, Priority::created, Priority::drawn};  // By Use.
         compiler_.post(priorities[static_cast<size_t>(use)], build.first);
+        if (use != Use::stand_in) remember(key);
         if (build.groundwork) compiler_.post(Priority::optimise, build.groundwork);
         if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
     }
@@ -182,8 +195,14 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
     pipeline.settled = pipeline.best && pipeline.use == Use::draw && (optimised || !build.optimised);
 }
 
+void Service::remember(const Key& key) {
+    if (key.vertex->module->validate || (key.pixel && key.pixel->module->validate)) return;
+    cache_.record(PipelineRecipe{recipe_of(*key.vertex), key.pixel ? recipe_of(*key.pixel) : nullptr,
+                                 key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup});
+}
+
 const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {
-    shader.dispatched = true;
+    if (!shader.recipe && !shader.module->validate) cache_.record(recipe_of(shader));
     return shader.module->distinct->compute;
 }
 
@@ -201,6 +220,12 @@ const backend::Created<backend::Pipeline>& Service::keep(const Promise& promise)
         stalls_.add(std::move(stall));
     }
     return promise.compilation->value();
+}
+
+Progress Service::prewarm_progress() const {
+    Progress progress = compiler_.progress(Priority::prewarm);
+    if (!progress.finished()) progress.total += prewarmer_.remaining();
+    return progress;
 }
 
 void Service::forget(Shader& shader) {

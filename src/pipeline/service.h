@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "pipeline/compiler.h"
+#include "pipeline/prewarmer.h"
 #include "pipeline/stall_log.h"
 
 namespace planish::pipeline {
@@ -27,7 +27,7 @@ struct Shader {
 
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
     std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
-    bool dispatched = false;
+    std::shared_ptr<const ShaderRecipe> recipe;  ///< Null until it is first used.
 
     /// All that can be compiled without a draw's state has been.
     bool ready() const { return !module->distinct->ahead || module->distinct->ahead->ready(); }
@@ -108,6 +108,8 @@ public:
     /// Lets go of the pipelines that use a shader. The GPU must have finished with them.
     void forget(Shader& shader);
 
+    Cache& cache() { return cache_; }
+    Progress prewarm_progress() const;
     Compiler& compiler() { return compiler_; }
     StallReport stall_report() const { return stalls_.report(); }
 
@@ -121,6 +123,7 @@ private:
     Result<Shader> start(Module module, Priority priority);
     void add_generic(Shader& shader);
     void update(const Key& key, Pipeline& pipeline, Use use);
+    void remember(const Key& key);
     void describe(const Key& key, Pipeline& pipeline);
 
     backend::Device& device_;
@@ -131,7 +134,9 @@ private:
     /// The last builds of destroyed shaders, since programs often make the same ones again.
     std::deque<std::shared_ptr<Build>> retired_;
     StallLog stalls_;
-    Compiler compiler_;
+    Cache cache_;
+    Prewarmer prewarmer_;
+    Compiler compiler_;  ///< Last, so that its workers stop first.
 };
 
 }  // namespace planish::pipeline

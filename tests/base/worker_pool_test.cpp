@@ -10,7 +10,7 @@ namespace planish {
 namespace {
 
 /// One thread, held up until `release`, and jobs that note the order in which they ran.
-class OneWorker : public testing::Test {
+class OneWorker : public ::testing::Test {
 protected:
     OneWorker() { pool_.post(Priority::waiting, blocker_); }
 

@@ -116,8 +116,8 @@ TEST_F(Pipelines, APipelineThatFailsDropsItsOwnWorkAndNoOther) {
     gpu().dispatch(1);
     release();
     EXPECT_EQ(draw_once(), "ww");
-    const auto refused = testing::Field(&Error::code, ErrorCode::unsupported_feature);
-    EXPECT_THAT(take_errors(), testing::ElementsAre(refused, refused));
+    const auto refused = ::testing::Field(&Error::code, ErrorCode::unsupported_feature);
+    EXPECT_THAT(take_errors(), ::testing::ElementsAre(refused, refused));
 }
 
 }  // namespace

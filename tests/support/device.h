@@ -68,8 +68,14 @@ protected:
     }
     Context& gpu() { return device().context(); }
 
-    void TearDown() override {
+    /// The next call opens another device.
+    void close() {
         device_.reset();
+        cover_ = tint_ = {};
+    }
+
+    void TearDown() override {
+        close();
         for (const Error& error : errors_) ADD_FAILURE() << to_string(error.code) << ": " << error.message;
     }
 

@@ -76,7 +76,8 @@ Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader
 
 Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const backend::Part& vertex,
                                         const backend::Part* pixel) {
-    return vulkan::link(*gpu_, layouts_, desc, static_cast<const Part&>(vertex), static_cast<const Part*>(pixel));
+    return vulkan::link(*gpu_, layouts_, libraries_, desc, static_cast<const Part&>(vertex),
+                        static_cast<const Part*>(pixel));
 }
 
 Created<backend::CommandBuffer> Device::create_command_buffer() {

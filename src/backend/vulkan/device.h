@@ -5,6 +5,7 @@
 
 #include "backend/texels.h"
 #include "backend/vulkan/descriptor_cache.h"
+#include "backend/vulkan/pipeline.h"
 
 namespace planish::backend::vulkan {
 
@@ -52,6 +53,7 @@ private:
     DriverCache* cache_ = nullptr;
     Heap heap_;
     Layouts layouts_;
+    SharedLibraries libraries_;
     DescriptorCache descriptors_;
     std::array<FormatSupport, format_count> support_;
 };

@@ -1,6 +1,7 @@
 #include "backend/vulkan/pipeline.h"
 
 #include <algorithm>
+#include <bit>
 #include <list>
 
 #include "backend/texels.h"
@@ -280,27 +281,51 @@ Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, con
     return finish_pipeline(*started, result);
 }
 
-Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, const Part& vertex,
-                                const Part* pixel) {
+Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
+                                         const std::function<VkResult(Part&)>& create) {
+    std::unique_lock lock(mutex_);
+    if (const auto known = libraries_.find(key); known != libraries_.end()) return known->second->handle;
+    lock.unlock();
+    auto library = std::make_unique<Part>(gpu);
+    if (const VkResult result = create(*library); result < 0) return failure(result, "creating a pipeline");
+    lock.lock();
+    return libraries_.try_emplace(key, std::move(library)).first->second->handle;
+}
+
+Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
+                                const Part& vertex, const Part* pixel) {
     auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
     if (!started) return started.error();
     Pipeline& pipeline = **started;
     pipeline.dynamic_strides = !desc.inputs.empty();
-    VkResult result = GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, pipeline.input);
-    if (result >= 0) result = GraphicsState(gpu).output(desc).create_library(VK_NULL_HANDLE, pipeline.output);
-    if (result >= 0 && !pixel) {
-        pixel = &pipeline.no_pixel_shader;
-        result = GraphicsState(gpu).pixel_stage(nullptr, {}).create_library(pipeline.layout, pipeline.no_pixel_shader);
+    Hasher inputs;
+    for (const VertexInput& each : desc.inputs)
+        inputs.add(each.location, each.format, each.slot, each.offset, each.instance_step);
+    const Result<VkPipeline> found[] = {
+        shared.find(
+            gpu, inputs.add(desc.topology, 'i').finish(),
+            [&](Part& part) { return GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, part); }),
+        vertex.handle,
+        pixel
+            ? pixel->handle
+            : shared.find(gpu, Hasher().add(std::bit_cast<uint64_t>(pipeline.layout), 'p').finish(),
+                          [&](Part& part) {
+                              return GraphicsState(gpu).pixel_stage(nullptr, {}).create_library(pipeline.layout, part);
+                          }),
+        shared.find(gpu, Hasher().add(desc.targets, desc.blend, 'o').finish(),
+                    [&](Part& part) { return GraphicsState(gpu).output(desc).create_library(VK_NULL_HANDLE, part); }),
+    };
+    std::vector<VkPipeline> libraries;
+    for (const Result<VkPipeline>& library : found) {
+        if (!library) return library.error();
+        libraries.push_back(*library);
     }
-    if (result >= 0) {
-        const VkPipeline libraries[] = {pipeline.input.handle, vertex.handle, pixel->handle, pipeline.output.handle};
-        const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4,
-                                                   libraries};
-        const VkGraphicsPipelineCreateInfo create{
-            .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &parts, .layout = pipeline.layout};
-        result = gpu.vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle);
-    }
-    return finish_pipeline(*started, result);
+    const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4,
+                                               libraries.data()};
+    const VkGraphicsPipelineCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &parts, .layout = pipeline.layout};
+    return finish_pipeline(
+        *started, gpu.vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle));
 }
 
 }  // namespace planish::backend::vulkan

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <mutex>
+#include <unordered_map>
 
 #include "backend/vulkan/shader.h"
 
@@ -18,7 +20,7 @@ struct Part : backend::Part {
 };
 
 struct Pipeline : backend::Pipeline {
-    explicit Pipeline(const Gpu& owner) : gpu(owner), input(owner), output(owner), no_pixel_shader(owner) {}
+    explicit Pipeline(const Gpu& owner) : gpu(owner) {}
     ~Pipeline() override { gpu.vkDestroyPipeline(gpu.device, handle, nullptr); }
 
     VkPipeline handle = VK_NULL_HANDLE;
@@ -27,7 +29,18 @@ struct Pipeline : backend::Pipeline {
     std::array<const SetLayout*, 2> sets{};
     bool dynamic_strides = false;
     const Gpu& gpu;
-    Part input, output, no_pixel_shader;  ///< The libraries, other than the shaders', of a linked pipeline.
+};
+
+/// The libraries, other than the shaders', of linked pipelines. Few are distinct, and making them costs more than the
+/// link.
+class SharedLibraries {
+public:
+    /// `create` runs, with no lock held, only if the key is new.
+    Result<VkPipeline> find(const Gpu& gpu, const Digest& key, const std::function<VkResult(Part&)>& create);
+
+private:
+    std::mutex mutex_;
+    std::unordered_map<Digest, std::unique_ptr<Part>> libraries_;
 };
 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
@@ -36,7 +49,7 @@ Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const
                                          VkPipelineCache cache);
 Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
                                            VkPipelineCache cache);
-Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, const Part& vertex,
-                                const Part* pixel);
+Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
+                                const Part& vertex, const Part* pixel);
 
 }  // namespace planish::backend::vulkan

@@ -1,0 +1,33 @@
+#include "base/trace.h"
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "support/scratch.h"
+
+namespace planish {
+namespace {
+
+TEST(TraceDeathTest, AProcessLeavesItsSlicesAsJsonWhateverTheirNames) {
+    const testing::Scratch scratch;
+    const auto record = [&] {
+        setenv("PLANISH_TRACE", scratch.path("träce.json").c_str(), 1);
+        trace::slice("frame", "\"a\"\\\n\xFF", trace::Clock::now() - std::chrono::milliseconds(2));
+        std::thread([] { trace::slice("compile shader", "b", trace::Clock::now()); }).join();
+        std::exit(0);
+    };
+    ASSERT_EXIT(record(), ::testing::ExitedWithCode(0), "");
+
+    const nlohmann::json events = nlohmann::json::parse(scratch.read("träce.json"))["traceEvents"];
+    ASSERT_EQ(events.size(), 2);
+    EXPECT_EQ(events[0]["name"], "\"a\"\\\n\uFFFD");
+    EXPECT_EQ(events[0]["ph"], "X");
+    EXPECT_GE(events[0]["dur"], 2000);
+    EXPECT_EQ(events[1]["cat"], "compile shader");
+    EXPECT_NE(events[0]["tid"], events[1]["tid"]);
+}
+
+}  // namespace
+}  // namespace planish
