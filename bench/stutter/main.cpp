@@ -48,6 +48,7 @@ struct Measure {
 #define PLANISH_OF(expression) [](const RunResult& run) -> double { return expression; }
 constexpr Measure measures[] = {
     {"blocked", "ms", PLANISH_OF(std::accumulate(run.blocked_ms.begin(), run.blocked_ms.end(), 0.0))},
+    {"of that, with nothing new", "ms", PLANISH_OF(run.blocked_between_ms)},
     {"longest stall", "ms", PLANISH_OF(largest(run.blocked_ms))},
     {"worst frame", "ms", PLANISH_OF(largest(run.frame_ms))},
     {"frames that differ", "frames", PLANISH_OF(run.different_frames)},

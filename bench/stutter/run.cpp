@@ -39,16 +39,16 @@ Device open_device(const RunDesc& run, Side side) {
     return Device::create(desc).value();
 }
 
-std::vector<double> time_blocked(const Script& script, std::vector<double> submitted_ms) {
+void find_blocked(const Script& script, const std::vector<double>& submitted_ms, RunResult& result) {
     const double quiet = median(submitted_ms);
     for (uint32_t frame = 0; frame < submitted_ms.size(); ++frame) {
         const bool brings_pipelines =
             std::any_of(script.pipelines.begin(), script.pipelines.end(),
                         [&](const Script::Pipeline& each) { return each.first_frame == frame; });
         const double extra = submitted_ms[frame] - quiet;
-        submitted_ms[frame] = extra > (brings_pipelines ? 0 : jitter_ms) ? extra : 0;
+        result.blocked_ms.push_back(extra > (brings_pipelines ? 0 : jitter_ms) ? extra : 0);
+        if (!brings_pipelines) result.blocked_between_ms += result.blocked_ms.back();
     }
-    return submitted_ms;
 }
 
 void take_account(const Device& device, RunResult& result) {
@@ -95,7 +95,7 @@ std::map<uint32_t, std::string> play(const RunDesc& desc, const Script& script, 
             different[frame] = picture;
         std::this_thread::sleep_until(start + Milliseconds(desc.frame_ms));
     }
-    result.blocked_ms = time_blocked(script, std::move(submitted_ms));
+    find_blocked(script, submitted_ms, result);
     take_account(device, result);
     device.wait_for_compiles();
     return different;

@@ -39,6 +39,8 @@ struct RunResult {
     std::vector<double> frame_ms;    ///< Until the GPU had finished it.
     std::vector<uint64_t> pictures;  ///< A hash of each.
 
+    /// The part of all `blocked_ms` in frames that bring nothing new. On a busy machine it is mostly other programs'.
+    double blocked_between_ms = 0;
     uint32_t different_frames = 0;
     uint32_t largest_difference = 0;  ///< In one channel of one pixel, out of 255.
 

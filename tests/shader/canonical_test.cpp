@@ -163,6 +163,21 @@ TEST(Canonical, FollowsOptimisedCodeWithPhis) {
     EXPECT_NE(optimised(loop), optimised("if (v.y > 0) sum = vec4(1);" + loop));
 }
 
+TEST(Canonical, MergesRepeatedNumbersAndKeepsAnImpliedCapability) {
+    const auto digest = [](const std::string& capability, const std::string& second) {
+        return checked_form(testing::import_spirv(testing::assemble("OpCapability " + capability + R"(
+            OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main "shade" %out OpExecutionMode %main OriginUpperLeft
+            OpDecorate %out Location 0
+            %void = OpTypeVoid %function = OpTypeFunction %void %float = OpTypeFloat 32
+            %pointer = OpTypePointer Output %float %out = OpVariable %pointer Output
+            %one = OpConstant %float 1 %again = OpConstant %float 1
+            %main = OpFunction %void None %function %start = OpLabel
+            %sum = OpFAdd %float %one )" + second + " OpStore %out %sum OpReturn OpFunctionEnd")))
+            .digest;
+    };
+    EXPECT_EQ(digest("Shader", "%one"), digest("ImageQuery", "%again"));
+}
+
 TEST(Canonical, LeavesWhatItCannotReadAsItIs) {
     const ShaderCode whole =
         testing::compile_hlsl(testing::pixel_shader("if (p.x > 0) keep(p.y); return kept;", shared_globals)).value();

@@ -121,6 +121,11 @@ private:
             one.for_each_id([&](Id id) { id_of(id); });
             --depth_;
         }
+        // Other tools may declare a number twice.
+        if (one.op == spv::OpConstant && one.operands.size() == 1 && !one.decorations) {
+            const auto [known, is_new] = numbers_.try_emplace(uint64_t{one.type} << 32 | one.operands[0], bound_);
+            if (!is_new) return new_ids_[one.result] = known->second;
+        }
         const Id id = new_ids_[one.result] = bound_++;
         if (one.decorations) decorated_.push_back(&one);
         if (one.block) return id;
@@ -169,6 +174,7 @@ private:
                                                       use->extension, one->operands.size_bytes()) == 0;
             });
         }
+        capabilities.push_back(spv::CapabilityShader);  // One of those may have implied it.
         std::sort(capabilities.begin(), capabilities.end());
         capabilities.erase(std::unique(capabilities.begin(), capabilities.end()), capabilities.end());
         for (const uint32_t capability : capabilities)
@@ -195,6 +201,7 @@ private:
 
     const Module& module_;
     std::vector<Id> new_ids_;
+    std::unordered_map<uint64_t, Id> numbers_;  ///< By type and bits.
     Id bound_ = 1;
     int depth_ = 0;
     std::vector<uint32_t> imports_, globals_, code_;
