@@ -19,7 +19,7 @@ struct Selection {
     std::optional<Stage> stage;
 };
 
-enum class Target : uint8_t { msl, spirv, json };
+enum class Target : uint8_t { msl, spirv, json, bundle };
 
 struct CompileArguments {
     std::string file;

@@ -2,12 +2,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "commands.h"
 #include "depfile.h"
 #include "json.h"
 #include "metal_library.h"
+#include "metal_toolchain.h"
 #include "output.h"
+#include "planish/bundle.h"
 #include "shader_file.h"
 
 namespace planish::cli {
@@ -38,10 +41,7 @@ Error no_shader_found(const CompileArguments& arguments) {
                         stage ? to_string(*stage) : "", stage ? " " : "", arguments.file)};
 }
 
-Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, const CompileArguments& arguments,
-                              bool is_effect) {
-    if (arguments.output == "-" && isatty(STDOUT_FILENO))
-        return Error{ErrorCode::invalid_argument, "SPIR-V is binary; give -o PATH"};
+Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, bool is_effect) {
     const ShaderCode* code = &shaders[0].code;
     std::string listed;
     for (const TranslatedShader& shader : shaders) {
@@ -63,6 +63,45 @@ Result<std::string> to_binary(const std::vector<TranslatedShader>& shaders, cons
     return std::string(reinterpret_cast<const char*>(code->spirv.data()), code->spirv.size() * sizeof(uint32_t));
 }
 
+/// An effect that is bundled whole is read as Effect::load reads it.
+Result<ShaderFile> load_for(const CompileArguments& arguments, SourceDesc desc) {
+    const Selection& selection = arguments.selection;
+    Result<ShaderFile> file = ShaderFile::load(arguments.file, desc, selection.stage, arguments.linked);
+    const bool is_whole = arguments.target == Target::bundle && selection.entry_point.empty() && !selection.stage;
+    std::error_code error;  // A pipe can be read only once.
+    if (!file || !is_whole || file->declarations().techniques.empty() ||
+        !std::filesystem::is_regular_file(arguments.file, error))
+        return file;
+    desc.uniforms_by_name = true;
+    return ShaderFile::load(arguments.file, desc);
+}
+
+Result<Bundle> build_bundle(const ShaderFile& file, const CompileArguments& arguments) {
+    const Selection& selection = arguments.selection;
+    if (!selection.technique.empty() || !selection.pass.empty())
+        return Error{ErrorCode::invalid_argument, "a bundle holds an effect whole; leave out --technique and --pass"};
+    BundleDesc desc;
+    if (!arguments.no_metallib && has_metal_toolchain())
+        desc.build_metallib = [](const Msl& msl) { return build_metallib(msl.text, msl.language_version); };
+    if (selection.entry_point.empty() && file.glsl() && (!selection.stage || file.glsl()->shaders.size() == 1))
+        return Bundle::build(*file.glsl(), desc);
+    if (selection.entry_point.empty() && !selection.stage && !file.declarations().entry_points.empty())
+        return Bundle::build(*file.hlsl(), desc);
+    std::vector<ShaderCode> shaders;
+    for (Result<ShaderCode>& code : file.compile(selection)) {
+        if (!code) return code.error();
+        shaders.push_back(std::move(*code));
+    }
+    return shaders.empty() ? no_shader_found(arguments) : Bundle::build(shaders, desc);
+}
+
+Result<std::string> to_bundle(const ShaderFile& file, const CompileArguments& arguments) {
+    const Result<Bundle> bundle = build_bundle(file, arguments);
+    if (!bundle) return bundle.error();
+    const std::vector<std::byte> bytes = bundle->bytes();
+    return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+}
+
 Result<std::string> to_text_or_spirv(const ShaderFile& file, const CompileArguments& arguments) {
     const Declarations& declarations = file.declarations();
     std::vector<TranslatedShader> shaders;
@@ -75,13 +114,16 @@ Result<std::string> to_text_or_spirv(const ShaderFile& file, const CompileArgume
     if (arguments.target == Target::json) return to_json(arguments.file, shaders, declarations);
     if (shaders.empty()) return no_shader_found(arguments);
     if (arguments.target == Target::msl) return join_metal_library(shaders);
-    return to_binary(shaders, arguments, !declarations.techniques.empty());
+    return to_binary(shaders, !declarations.techniques.empty());
 }
 
 }  // namespace
 
 Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) {
-    const Result<ShaderFile> file = ShaderFile::load(arguments.file, desc, arguments.selection.stage, arguments.linked);
+    const bool is_binary = arguments.target == Target::spirv || arguments.target == Target::bundle;
+    if (is_binary && arguments.output == "-" && isatty(STDOUT_FILENO))
+        return Error{ErrorCode::invalid_argument, "the output is binary; give -o PATH"};
+    const Result<ShaderFile> file = load_for(arguments, desc);
     if (!file) return file.error();
     std::vector<std::string> inputs = arguments.linked;
     inputs.insert(inputs.begin(), arguments.file);
@@ -93,7 +135,8 @@ Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) 
     }
     print_warnings(file->warnings());
 
-    const Result<std::string> bytes = to_text_or_spirv(*file, arguments);
+    const Result<std::string> bytes =
+        (arguments.target == Target::bundle ? to_bundle : to_text_or_spirv)(*file, arguments);
     if (!bytes) return bytes.error();
     // The rule comes first, so that a build never finds an output without it.
     if (!arguments.depfile.empty()) {

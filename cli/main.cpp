@@ -85,8 +85,9 @@ void add_source_flags(CLI::App& command, SourceDesc& desc) {
 
 void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
     command.add_option("file", arguments.file, "HLSL, an effect file, GLSL or SPIR-V")->required()->type_name("FILE");
-    add_choice<Target>(command, "--to", "msl|spirv|json", "What to write", arguments.target,
-                       {{"msl", Target::msl}, {"spirv", Target::spirv}, {"json", Target::json}})
+    add_choice<Target>(
+        command, "--to", "msl|spirv|json|bundle", "What to write", arguments.target,
+        {{"msl", Target::msl}, {"spirv", Target::spirv}, {"json", Target::json}, {"bundle", Target::bundle}})
         ->required();
     command.add_option("-o,--output", arguments.output, "Where to write it; standard output by default")
         ->type_name("PATH");
@@ -115,6 +116,7 @@ void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
     command.add_option("--depfile", arguments.depfile, "Also write a Make rule that lists the files that were read")
         ->type_name("PATH")
         ->needs("--output");
+    command.add_flag("--no-metallib", arguments.no_metallib, "Leave Metal libraries out of a bundle, even with Xcode");
 }
 
 void add_device_flags(CLI::App& command, Backend& backend, bool& validate) {
@@ -180,7 +182,8 @@ int run(int count, char** words) {
     RenderArguments render_arguments;
     DoctorArguments doctor_arguments;
     CacheArguments cache_arguments;
-    CLI::App& compiling = *app.add_subcommand("compile", "Translate a shader to MSL or SPIR-V, or describe it in JSON");
+    CLI::App& compiling =
+        *app.add_subcommand("compile", "Translate a shader to MSL, SPIR-V or a bundle, or describe it in JSON");
     CLI::App& checking = *app.add_subcommand("check", "Check that files and folders translate for every target");
     CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
     CLI::App& examining =

@@ -29,6 +29,10 @@ public:
     /// Each shader that is selected, or why it does not compile. A shader that several passes name comes once.
     std::vector<Result<ShaderCode>> compile(const Selection& selection) const;
 
+    /// Null unless the file is in that language.
+    const ShaderSource* hlsl() const { return source_ ? &*source_ : nullptr; }
+    const GlslProgram* glsl() const { return program_ ? &*program_ : nullptr; }
+
 private:
     std::optional<ShaderSource> source_;
     std::optional<SpirvModule> module_;

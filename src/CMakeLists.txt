@@ -20,6 +20,7 @@ target_link_libraries(planish PUBLIC planish::shader
     PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
     $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers> $<BUILD_INTERFACE:Vulkan::Headers>)
 add_subdirectory(backend)
+add_subdirectory(bundle)
 add_subdirectory(context)
 add_subdirectory(effect)
 add_subdirectory(pipeline)

@@ -18,6 +18,7 @@
 
 namespace planish {
 
+class Bundle;
 namespace effect {
 struct EffectState;
 }
@@ -42,9 +43,11 @@ struct EffectPass {
 /// It owns its shaders and samplers. Any thread may make one; after that, use it on the context's thread.
 class Effect {
 public:
+    /// The file is source text, or a bundle that was compiled from it. `desc` is for text.
     static Result<Effect> load(const Device& device, const std::string& path, const SourceDesc& desc = {});
     static Result<Effect> create(const Device& device, const ShaderSource& source,
                                  std::span<const OptionValue> options = {});
+    static Result<Effect> create(const Device& device, const Bundle& bundle, std::span<const OptionValue> options = {});
 
     Effect(Effect&&) noexcept;
     Effect& operator=(Effect&&) noexcept;
@@ -81,6 +84,7 @@ public:
 
 private:
     explicit Effect(std::unique_ptr<effect::EffectState> state);
+    static Result<Effect> prepared(std::unique_ptr<effect::EffectState> state, std::span<const OptionValue> options);
 
     std::unique_ptr<effect::EffectState> state_;
 };

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "effect/effect_state.h"
 #include "effect/state_block.h"
+#include "hlsl/limits.h"
+#include "planish/bundle.h"
 
 namespace planish {
 namespace {
@@ -24,7 +27,7 @@ uint32_t components_of_element(const Uniform& uniform) {
 
 /// Adds the variable for a name that no shader has as a resource.
 Result<uint32_t> add_variable(EffectState& effect, std::string_view name) {
-    const Declarations& file = effect.source.declarations();
+    const Declarations& file = effect.file.declarations;
     const std::string_view root = effect::root_name(name);
     Variable variable{std::string(name)};
     std::optional<Error> bad_part;
@@ -151,21 +154,37 @@ Effect& Effect::operator=(Effect&&) noexcept = default;
 Effect::~Effect() = default;
 
 Result<Effect> Effect::load(const Device& device, const std::string& path, const SourceDesc& desc) {
+    const Result<std::string> text = read_file(path, hlsl::limits::source_bytes);
+    if (!text) return text.error();
+    if (Bundle::has_signature(Bytes(*text))) {
+        const bool is_whole = text->size() <= hlsl::limits::source_bytes;
+        const Result<Bundle> bundle = is_whole ? Bundle::parse(Bytes(*text), path) : Bundle::load(path);
+        return bundle ? create(device, *bundle) : bundle.error();
+    }
     SourceDesc by_name = desc;
     by_name.uniforms_by_name = true;
-    const Result<ShaderSource> source = ShaderSource::load(path, by_name);
+    const Result<ShaderSource> source = ShaderSource::parse(*text, path, by_name);
     if (!source) return source.error();
     return create(device, *source);
 }
 
 Result<Effect> Effect::create(const Device& device, const ShaderSource& source, std::span<const OptionValue> options) {
-    auto state = std::make_unique<EffectState>(device, source);
-    if (Result<void> prepared = state->prepare(options); !prepared) return prepared.error();
+    const auto compile = [source](const EntryPoint& entry_point) { return source.compile(entry_point); };
+    return prepared(std::make_unique<EffectState>(device, effect::EffectFile{source.declarations(), compile}), options);
+}
+
+Result<Effect> Effect::create(const Device& device, const Bundle& bundle, std::span<const OptionValue> options) {
+    const auto find = [bundle](const EntryPoint& entry_point) { return bundle.shader(entry_point); };
+    return prepared(std::make_unique<EffectState>(device, effect::EffectFile{bundle.declarations(), find}), options);
+}
+
+Result<Effect> Effect::prepared(std::unique_ptr<EffectState> state, std::span<const OptionValue> options) {
+    if (Result<void> ready = state->prepare(options); !ready) return ready.error();
     return Effect(std::move(state));
 }
 
 const Declarations& Effect::declarations() const {
-    return state_->source.declarations();
+    return state_->file.declarations;
 }
 
 Result<EffectParameter> Effect::parameter(std::string_view name) {

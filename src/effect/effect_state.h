@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -60,8 +61,14 @@ struct PreparedPass {
     std::optional<Error> fault;
 };
 
+/// A ShaderSource or a Bundle.
+struct EffectFile {
+    const Declarations& declarations;  ///< `code_of` keeps them alive.
+    std::function<Result<ShaderCode>(const EntryPoint&)> code_of;
+};
+
 struct EffectState {
-    EffectState(Device on, ShaderSource from);
+    EffectState(Device on, EffectFile from);
     EffectState(const EffectState&) = delete;
     EffectState& operator=(const EffectState&) = delete;
     ~EffectState();
@@ -73,7 +80,7 @@ struct EffectState {
     uint32_t variable(const std::string& name);
 
     Device device;
-    ShaderSource source;
+    EffectFile file;
     uint64_t id;  ///< Never that of another effect.
 
     std::vector<EffectShader> shaders;

@@ -13,7 +13,7 @@ namespace {
 class Preparation {
 public:
     Preparation(EffectState& effect, std::span<const OptionValue> options)
-        : effect_(effect), file_(effect.source.declarations()), options_(options) {}
+        : effect_(effect), file_(effect.file.declarations), options_(options) {}
 
     Result<void> run() {
         for (const Technique& technique : file_.techniques) {
@@ -62,7 +62,7 @@ private:
 
     /// Passes that name the same shader share it, so the driver compiles it once.
     Result<uint32_t> add_shader(const EntryPoint& entry_point) {
-        Result<ShaderCode> code = effect_.source.compile(entry_point);
+        Result<ShaderCode> code = effect_.file.code_of(entry_point);
         if (!code) return code.error();
         std::string key(reinterpret_cast<const char*>(code->spirv.data()), code->spirv.size() * 4);
         for (const Resource& resource : code->reflection.resources) {
@@ -141,8 +141,8 @@ uint64_t next_effect_id() {
 
 }  // namespace
 
-EffectState::EffectState(Device on, ShaderSource from)
-    : device(std::move(on)), source(std::move(from)), id(next_effect_id()) {}
+EffectState::EffectState(Device on, EffectFile from)
+    : device(std::move(on)), file(std::move(from)), id(next_effect_id()) {}
 
 EffectState::~EffectState() {
     for (const EffectShader& shader : shaders) device.destroy(shader.handle);

@@ -193,7 +193,9 @@ private:
 
 Result<ShaderCode> generic_variant(const ShaderCode& canonical) {
     try {
-        return canonical::Generaliser(canonical).run();
+        Result<ShaderCode> generic = canonical::Generaliser(canonical).run();
+        if (generic) generic->prebuilt = canonical.prebuilt;
+        return generic;
     } catch (const canonical::Unreadable&) {
         return canonical::Generaliser::refuse("it has an instruction whose operands are not known");
     }

@@ -1,0 +1,1 @@
+target_sources(planish PRIVATE build.cpp)
