@@ -108,7 +108,8 @@ void Game::make_textures() {
     for (uint32_t image = 0; image < 8; ++image) {
         std::vector<uint8_t> texels;
         for (uint32_t i = 0; i < image_size * image_size; ++i) {
-            const float u = 2 * pi * (i % image_size) / image_size, v = 2 * pi * (i / image_size) / image_size;
+            const uint32_t x = i % image_size, y = i / image_size;
+            const float u = 2 * pi * x / image_size, v = 2 * pi * y / image_size;
             for (const float wave : {std::sin(u * (1 + image % 3)), std::cos(v * (1 + image % 2)),
                                      std::sin(u + v + image), 1.2F + 2.4F * std::sin(2 * u) * std::sin(2 * v)})
                 texels.push_back(static_cast<uint8_t>(std::clamp(80 + 70 * wave, 0.0F, 255.0F)));
