@@ -154,7 +154,7 @@ void trust_registers(ShaderCode& interpreter) {
         if (op == spv::OpName && reinterpret_cast<const char*>(one + 2) == register_file) file = one[1];
         // The emitter clamps an index with UMin, just before it is used.
         if (op == spv::OpExtInst && count == 7) unclamped[one[2]] = one[5];
-        if (op == spv::OpAccessChain && one[3] == file) one[4] = unclamped.at(one[4]);
+        if (op == spv::OpAccessChain && one[3] == file && unclamped.contains(one[4])) one[4] = unclamped[one[4]];
         if (op == spv::OpVariable && one[2] == file && count == 5) {
             one[0] -= 1 << 16;
             words.erase(words.begin() + static_cast<ptrdiff_t>(at) + 4);
