@@ -13,6 +13,7 @@ add_library(planish_bytecode OBJECT
     lower_values.cpp
     module.cpp
     preshader.cpp
+    route.cpp
     schedule.cpp
 )
 target_include_directories(planish_bytecode PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -23,6 +23,7 @@ namespace planish::pipeline::interpreter {
 namespace limits {
 inline constexpr uint32_t rows = 4096;  ///< Of 16 bytes, in the constant buffer that holds a program and its tables.
 inline constexpr uint32_t registers = 256;  ///< Each holds one scalar.
+inline constexpr uint32_t instructions = 2048;
 inline constexpr uint32_t spirv_words = 1 << 18;
 inline constexpr uint32_t variable_scalars = 1 << 13;
 inline constexpr uint32_t operations = 1 << 15;  ///< On scalars, before dead ones are dropped.

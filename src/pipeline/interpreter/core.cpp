@@ -22,24 +22,42 @@ uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3
 uint load_word(uint use, uint word);
 uint buffer_words(uint use);
 
-uint4 read_four(uint4 at) {
+uint4 read_registers(uint registers) {
+    uint4 at = registers >> uint4(0, 8, 16, 24) & 255;
     return uint4(register_file[at.x], register_file[at.y], register_file[at.z], register_file[at.w]);
 }
 
-uint4 read_registers(uint registers) { return read_four(registers >> uint4(0, 8, 16, 24) & 255); }
-
 void write_registers(uint registers, uint4 bits) {
     register_file[registers & 255] = bits.x;
-    register_file[registers >> 8 & 255] = bits.y;
-    register_file[registers >> 16 & 255] = bits.z;
-    register_file[registers >> 24] = bits.w;
+    if (registers & 0xff00) register_file[registers >> 8 & 255] = bits.y;
+    if (registers & 0xff0000) register_file[registers >> 16 & 255] = bits.z;
+    if (registers & 0xff000000) register_file[registers >> 24] = bits.w;
 }
 
-uint4 read_operand(uint4 given, uint4 previous, uint modes, uint shift) {
-    uint4 value = modes & (mode_previous << shift) ? previous : given;
-    [branch] if (modes & (mode_four_registers << shift)) value = read_four(given);
-    else if (modes & (mode_one_register << shift)) value = register_file[given.x];
+uint4 read_operand(uint head, uint operand, uint word, uint4 previous, uint4 held) {
+    uint first = head_modes + operand * mode_bits;
+    uint4 value = word;
+    [branch] if (head & (1 << mode_bits) - 1 << first) {
+        [branch] if (head & mode_registers << first) {
+            value = register_file[word & 255];
+            if (head & 1 << first) value.y = register_file[word >> 8 & 255];
+            if (head & 2 << first) value.z = register_file[word >> 16 & 255];
+            if (head & 4 << first) value.w = register_file[word >> 24];
+        } else if (head & mode_row << first) {
+            value = rows[word];
+        } else {
+            value = head & mode_held << first ? held : previous;
+        }
+    }
     return value;
+}
+
+void store_result(uint head, uint4 result) {
+    uint first = head >> head_destination;
+    if (head & 1 << head_stores) register_file[first] = result.x;
+    if (head & 2 << head_stores) register_file[first + 1] = result.y;
+    if (head & 4 << head_stores) register_file[first + 2] = result.z;
+    if (head & 8 << head_stores) register_file[first + 3] = result.w;
 }
 
 uint4 bits_of(uint4 value) { return value; }
@@ -62,28 +80,32 @@ uint4 read_table(uint table, uint row) {
 }
 
 uint4 read_texture(uint fields, uint4 coordinate, uint4 a, uint4 b) {
-    uint op = fields & (1 << field_use) - 1, use = (fields & (1 << field_offset) - 1) >> field_use;
+    uint op = fields & (1 << field_use) - 1, use = (fields & (1 << field_carried_offset) - 1) >> field_use;
     int3 offset = int(fields) << 32 - field_offset - int3(1, 2, 3) * offset_bits >> 32 - offset_bits;
-    if (op == texture_gather || op == texture_gather_compare) offset = int3(b.xy, 0);
+    if (fields & 1 << field_carried_offset) offset.xy = b.xy;
     return access_texture(op, use, coordinate, a, b, offset);
 }
 
 bool run() {
-    uint4 result = 0;
+    uint4 result = 0, held = 0;
     uint end = rows[0].x;
-    [loop] for (uint row = 1; row < end; row += instruction_rows) {
-        uint4 head = rows[row];
-        uint op = head.x, modes = head.y, immediate = head.w;
-        uint4 a = read_operand(rows[row + 1], result, modes, 0);
-        uint4 b = read_operand(rows[row + 2], result, modes, mode_bits);
-        uint4 c = read_operand(rows[row + 3], result, modes, 2 * mode_bits);
+    [loop] for (uint row = 1; row < end; ++row) {
+        uint4 words = rows[row];
+        uint head = words.x, op = head & (1 << head_holds) - 1, immediate = words.w;
+        uint4 a = read_operand(head, 0, words.y, result, held);
+        uint4 b = read_operand(head, 1, words.z, result, held);
+        uint4 c = read_operand(head, 2, words.w, result, held);
         int4 i = a, j = b;
         float4 x = asfloat(a), y = asfloat(b), z = asfloat(c);
         EXECUTE
-        [branch] if (modes & (mode_four_registers << 3 * mode_bits)) write_registers(head.z, result);
-        else if (modes & (mode_one_register << 3 * mode_bits)) register_file[head.z] = result.x;
+        [branch] if (head & (1 << head_holds | 15 << head_stores)) {
+            if (head & 1 << head_holds) held = result;
+            store_result(head, result);
+        }
     }
-    return rows[0].y != 0 && register_file[rows[0].y] != 0;
+    bool discarded = false;
+    if (rows[0].y != 0) discarded = register_file[rows[0].y] != 0;
+    return discarded;
 }
 )";
 
@@ -97,12 +119,16 @@ struct NamedConstant {
 constexpr NamedConstant shared_constants[] = {
     {"row_count", limits::rows},
     {"register_count", limits::registers},
-    {"instruction_rows", instruction_rows},
-    {"mode_four_registers", mode::four_registers},
-    {"mode_one_register", mode::one_register},
-    {"mode_previous", mode::previous},
+    {"head_holds", head::holds},
+    {"head_modes", head::modes},
+    {"head_stores", head::stores},
+    {"head_destination", head::destination},
+    {"mode_held", mode::held},
+    {"mode_row", mode::row},
+    {"mode_registers", mode::registers},
     {"mode_bits", mode::bits},
     {"field_use", texture_field::use},
+    {"field_carried_offset", texture_field::carried_offset},
     {"field_offset", texture_field::offset},
     {"offset_bits", texture_field::offset_bits},
     PLANISH_TEXTURE_OP(sample),

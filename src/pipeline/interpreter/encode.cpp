@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "pipeline/interpreter/refusal.h"
-#include "pipeline/interpreter/schedule.h"
+#include "pipeline/interpreter/route.h"
 
 namespace planish::pipeline::interpreter {
 namespace {
@@ -36,29 +37,31 @@ std::vector<uint16_t> add_steps(const Graph& graph, std::vector<Value> wanted, P
     return indices;
 }
 
-/// Gives out the lowest free register, so that a short program touches few cache lines.
+/// Gives out the lowest free registers, so that a short program touches few cache lines.
 class RegisterPool {
 public:
-    uint8_t take() {
-        for (size_t i = 0; i < taken_.size(); ++i) {
-            const int bit = std::countr_one(taken_[i]);
-            if (bit == 64) continue;
-            taken_[i] |= uint64_t{1} << bit;
-            return static_cast<uint8_t>(64 * i + bit);
+    /// Takes register `first + n` for each bit n of the mask, and returns `first`.
+    uint32_t take(uint32_t mask) {
+        for (uint32_t first = 0; first + 4 <= limits::registers; ++first) {
+            uint32_t lane = 0;
+            while (lane < 4 && !((mask >> lane & 1) && taken_[first + lane])) ++lane;
+            if (lane < 4) continue;
+            for (lane = 0; lane < 4; ++lane) taken_[first + lane] |= mask >> lane & 1;
+            return first;
         }
-        throw Refusal{fmt::format("it keeps more than {} scalars at once", limits::registers - 1), true};
+        throw Refusal{fmt::format("it needs more than {} registers", limits::registers), true};
     }
 
-    void release(uint8_t number) { taken_[number / 64] &= ~(uint64_t{1} << number % 64); }
+    void release(uint8_t number) { taken_[number] = false; }
 
 private:
-    std::array<uint64_t, limits::registers / 64> taken_{1};
+    std::array<bool, limits::registers> taken_{true};
 };
 
 class Encoder {
 public:
     explicit Encoder(const Dataflow& dataflow)
-        : dataflow_(dataflow), graph_(dataflow.graph), last_reads_(graph_.size()), registers_(graph_.size()) {}
+        : dataflow_(dataflow), graph_(dataflow.graph), registers_(graph_.size()) {}
 
     Program run() {
         program_.discards = graph_.known(dataflow_.discard) != 0U;
@@ -69,14 +72,13 @@ public:
                          [](Value value) { return value != none; });
         }
         code_ = schedule(graph_, roots);
-        find_last_reads();
-        for (const Value root : roots) last_reads_[root] = none;
+        routes_ = route(code_, roots, graph_.size());
 
         place_inputs();
-        const auto end = static_cast<uint32_t>(1 + instruction_rows * code_.size());
-        words().resize(4 * end);
+        program_.instructions = static_cast<uint32_t>(code_.size());
+        add_rows(1 + program_.instructions);
         for (uint32_t at = 0; at < code_.size(); ++at) encode_instruction(at);
-        words()[0] = end;
+        words()[0] = 1 + program_.instructions;
         if (program_.discards) words()[1] = registers_[dataflow_.discard];
         place_outputs();
         place_tables();
@@ -88,37 +90,23 @@ public:
 
 private:
     std::vector<uint32_t>& words() { return program_.preshader.words; }
-    static uint32_t first_word(uint32_t instruction) { return 4 * (1 + instruction_rows * instruction); }
+    static uint32_t first_word(uint32_t instruction) { return 4 * (1 + instruction); }
 
-    /// Chooses each operand's mode, which tells what must be kept in registers, and until when.
-    void find_last_reads() {
-        modes_.resize(code_.size());
-        Scheduled::Lanes previous{none, none, none, none};
-        for (uint32_t at = 0; at < code_.size(); ++at) {
-            const Scheduled& instruction = code_[at];
-            Scheduled::Lanes results = instruction.results;
-            for (uint32_t i = 0; i < 3; ++i) {
-                if (!(instruction.in_registers >> i & 1)) continue;
-                const Scheduled::Lanes& lanes = instruction.operands[i];
-                if (std::equal(lanes.begin(), lanes.begin() + instruction.widths[i], previous.begin())) {
-                    modes_[at] |= mode::previous << i * mode::bits;
-                    if (lanes != previous) std::fill(results.begin() + instruction.lanes, results.end(), none);
-                    continue;
-                }
-                const bool alike = std::count(lanes.begin(), lanes.end(), lanes[0]) == 4;
-                modes_[at] |= (alike ? mode::one_register : mode::four_registers) << i * mode::bits;
-                for (const Value value : lanes) last_reads_[value] = at + 1;
-            }
-            previous = results;
-        }
+    /// Returns the first of them.
+    uint32_t add_rows(uint32_t count, bool with_words = true) {
+        if (count > limits::rows - rows_)
+            throw Refusal{fmt::format("its code and the arrays that it indexes pass {} KiB", limits::rows / 64), true};
+        if (with_words) words().resize(size_t{4} * (rows_ + count));
+        return std::exchange(rows_, rows_ + count);
     }
 
     void place_inputs() {
         std::vector<Port> ports = dataflow_.inputs;
         for (Value value = 0; value < graph_.size(); ++value) {
-            if (graph_[value].op != Op::input || !last_reads_[value]) continue;
+            if (graph_[value].op != Op::input || !routes_.last_reads[value]) continue;
             const uint32_t scalar = graph_[value].immediate();
-            ports[scalar / 4].registers |= uint32_t{registers_[value] = pool_.take()} << 8 * (scalar % 4);
+            ports[scalar / 4].registers |= uint32_t{registers_[value] = static_cast<uint8_t>(pool_.take(1))}
+                                           << 8 * (scalar % 4);
         }
         std::erase_if(ports, [](const Port& port) { return !port.registers; });
         program_.inputs = std::move(ports);
@@ -140,34 +128,44 @@ private:
         patched_.push_back(value);
     }
 
+    void encode_operand(uint32_t at, uint32_t operand) {
+        const Scheduled::Lanes& lanes = code_[at].operands[operand];
+        const uint32_t chosen = routes_.modes[at][operand], word = first_word(at) + 1 + operand;
+        words()[first_word(at)] |= chosen << (head::modes + operand * mode::bits);
+        if (chosen & mode::registers) {
+            for (uint32_t lane = 0; lane < 4; ++lane) {
+                words()[word] |= uint32_t{registers_[lanes[lane]]} << 8 * lane;
+                if (routes_.last_reads[lanes[lane]] == at + 1) pool_.release(registers_[lanes[lane]]);
+            }
+        } else if (chosen == mode::row) {
+            const auto [entry, fresh] = vector_rows_.try_emplace(lanes);
+            if (fresh) entry->second = add_rows(1);
+            for (uint32_t lane = 0; fresh && lane < 4; ++lane) put_value(4 * entry->second + lane, lanes[lane]);
+            words()[word] = entry->second;
+        } else if (!chosen) {
+            put_value(word, lanes[0]);
+        }
+    }
+
     void encode_instruction(uint32_t at) {
         const Scheduled& instruction = code_[at];
-        const uint32_t head = first_word(at);
-        for (uint32_t i = 0; i < facts_of(instruction.op).operands; ++i) {
-            for (uint32_t lane = 0; lane < 4; ++lane) {
-                const Value value = instruction.operands[i][lane];
-                const uint32_t word = head + 4 * (i + 1) + lane;
-                if (!(instruction.in_registers >> i & 1)) {
-                    put_value(word, value);
-                    continue;
-                }
-                words()[word] = registers_[value];
-                if (last_reads_[value] == at + 1) pool_.release(registers_[value]);
-            }
-        }
-        uint32_t destinations = 0;
+        const OpFacts& facts = facts_of(instruction.op);
+        for (uint32_t i = 0; i < facts.operands; ++i) encode_operand(at, i);
+        if (facts.operands < 3) words()[first_word(at) + 3] = renumber(instruction);
+
+        const Scheduled::Lanes& results = instruction.results;
+        uint32_t stores = 0;
         for (uint32_t lane = 0; lane < 4; ++lane) {
-            const Value result = instruction.results[lane];
-            if (last_reads_[result] && !registers_[result])
-                destinations |= uint32_t{registers_[result] = pool_.take()} << 8 * lane;
+            if (routes_.last_reads[results[lane]] && (!lane || results[lane] != results[lane - 1])) stores |= 1 << lane;
         }
-        const uint32_t store = destinations > 0xFF ? mode::four_registers : destinations ? mode::one_register : 0;
-        words()[head] = static_cast<uint32_t>(instruction.op);
-        words()[head + 1] = modes_[at] | store << 3 * mode::bits;
-        words()[head + 2] = destinations;
-        words()[head + 3] = renumber(instruction);
-        ++program_.instructions;
-        program_.cost += facts_of(instruction.op).weight;
+        const uint32_t first = pool_.take(stores);
+        for (uint32_t lane = 0; lane < 4; ++lane) {
+            if (stores >> lane & 1) registers_[results[lane]] = static_cast<uint8_t>(first + lane);
+        }
+        words()[first_word(at)] |= static_cast<uint32_t>(instruction.op) << head::op |
+                                   uint32_t{routes_.holds[at]} << head::holds | stores << head::stores |
+                                   first << head::destination;
+        program_.cost += facts.weight;
     }
 
     /// The immediate, with only live resources counted.
@@ -178,20 +176,17 @@ private:
         if (instruction.op != Op::texture) return immediate;
         ++program_.texture_instructions;
         constexpr uint32_t op_field = (1U << texture_field::use) - 1;
-        constexpr uint32_t use_field = (1U << texture_field::offset) - 1 - op_field;
+        constexpr uint32_t use_field = (1U << texture_field::carried_offset) - 1 - op_field;
         const uint32_t use =
             index_in(program_.textures, dataflow_.textures[(immediate & use_field) >> texture_field::use]);
-        const auto op = static_cast<TextureOp>(immediate & op_field);
-        const bool gathers = op == TextureOp::gather || op == TextureOp::gather_compare;
         program_.textures[use].ops |= 1U << (immediate & op_field);
-        if (gathers ? instruction.operands[2] != Scheduled::Lanes{} : immediate >> texture_field::offset != 0)
+        if (immediate >> texture_field::carried_offset)
             program_.textures[use].offset_ops |= 1U << (immediate & op_field);
         return (immediate & ~use_field) | use << texture_field::use;
     }
 
     /// Tables of values follow the code, and copies of constant buffers follow them.
     void place_tables() {
-        uint32_t next_row = words()[0];
         std::vector<uint32_t> placed, first_rows;
         for (const bool copied : {false, true}) {
             for (uint32_t at = 0; at < code_.size(); ++at) {
@@ -199,29 +194,27 @@ private:
                 const Table& table = graph_.table(code_[at].immediate);
                 if ((table.resource != none) != copied) continue;
                 const uint32_t index = index_in(placed, code_[at].immediate);
-                if (index == first_rows.size())
-                    first_rows.push_back(std::exchange(next_row, add_table(table, next_row)));
+                if (index == first_rows.size()) first_rows.push_back(add_table(table));
                 words()[first_word(at) + 3] = first_rows[index] | (table.rows - 1) << 16;
             }
         }
     }
 
-    /// Returns the row after it.
-    uint32_t add_table(const Table& table, uint32_t row) {
-        if (row + table.rows > limits::rows)
-            throw Refusal{fmt::format("its code and the arrays that it indexes pass {} KiB", limits::rows / 64), true};
+    /// Returns its first row.
+    uint32_t add_table(const Table& table) {
+        const uint32_t row = add_rows(table.rows, table.resource == none);
         if (table.resource != none) program_.preshader.copies.push_back({table.resource, 16 * table.rows});
-        words().resize(words().size() + table.values.size());
         for (uint32_t i = 0; i < table.values.size(); ++i) put_value(4 * row + i, table.values[i]);
-        return row + table.rows;
+        return row;
     }
 
     const Dataflow& dataflow_;
     const Graph& graph_;
     Program program_;
     std::vector<Scheduled> code_;
-    std::vector<uint32_t> modes_;
-    std::vector<uint32_t> last_reads_;  ///< One past the last instruction that reads each value's register.
+    Routes routes_;
+    uint32_t rows_ = 0;
+    std::map<Scheduled::Lanes, uint32_t> vector_rows_;
     std::vector<uint8_t> registers_;
     std::vector<Value> patched_;
     RegisterPool pool_;

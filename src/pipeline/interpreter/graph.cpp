@@ -29,7 +29,7 @@ Graph::Graph(Stage stage, std::optional<Uniforms> uniforms) : stage_(stage), uni
     nodes_.reserve(buckets_.size() / 2);
     constant(0);
     intern({.operands = {fixed::undefined}});
-    constant(1), real(1), real(-0.0F);
+    constant(1), real(1), real(-0.0F), real(-1);
 }
 
 Value Graph::intern(Node node) {
@@ -73,6 +73,8 @@ Value Graph::input(uint32_t port, uint32_t component) {
 }
 
 Value Graph::scalar(Op op, Value a, Value b, Value c, uint32_t immediate) {
+    // The CPU negates, so that a difference is a sum, which fuses and packs with others.
+    if (op == Op::subtract && varies(a) && !varies(b)) op = Op::add, b = scalar(Op::multiply, b, fixed::minus_one);
     if (commutes(op) && nodes_[a].rate < nodes_[b].rate) std::swap(a, b);
     const Place place = facts_of(op).place;
     Rate rate = std::max({nodes_[a].rate, nodes_[b].rate, nodes_[c].rate});
@@ -219,8 +221,9 @@ Value Graph::dot(const Vector& a, const Vector& b) {
     return sum;
 }
 
-Vector Graph::fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b, const Vector& c) {
-    const Value whole = intern({op, Rate::varying, 0, 0, {gather(a), gather(b), gather(c), immediate}});
+Vector Graph::fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b, const std::optional<Vector>& carried) {
+    const Value whole =
+        intern({op, Rate::varying, 0, 0, {gather(a), gather(b), carried ? gather(*carried) : fixed::zero, immediate}});
     Vector result;
     result.size = 4;
     for (uint32_t i = 0; i < 4; ++i) result.lanes[i] = intern({Op::part, Rate::varying, 0, 0, {whole, 0, 0, i}});

@@ -16,7 +16,7 @@ using Value = uint32_t;
 
 /// Constants that every graph starts with. `undefined` reads as zero, and gives way to anything in a select.
 namespace fixed {
-enum : Value { zero, undefined, truth, one, minus_zero };
+enum : Value { zero, undefined, truth, one, minus_zero, minus_one };
 }
 
 /// How often a value changes.
@@ -71,7 +71,8 @@ public:
     Vector apply(Op op, const Vector& a, const Vector& b = {}, const Vector& c = {}, uint32_t immediate = 0);
     Value dot(const Vector& a, const Vector& b);
     /// An operation with four results.
-    Vector fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b, const Vector& c = {});
+    Vector fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b,
+                 const std::optional<Vector>& carried = {});
     /// Row `index * scale + first`.
     Vector look_up(Table table, Value index, uint32_t scale = 1, uint32_t first = 0);
 

@@ -62,26 +62,36 @@ constexpr bool takes_vectors(Op op) {
 /// One lane of an operation that the CPU can do.
 uint32_t evaluate(Op op, uint32_t a, uint32_t b, uint32_t c);
 
-// A program is rows of four words. The first row holds the row at which the code ends and the tables start, and the
-// register that tells whether to discard. Each instruction then takes four rows:
+// A program is rows of four words. The first row holds the row at which the code ends, and the register that tells
+// whether to discard. Each instruction then takes one row: its head, and a word for each of the operands a, b and c. An
+// operation with fewer operands may have an immediate in the last word. Vectors of values and tables follow the code.
 //
-//     op, modes, four destination registers as bytes, immediate
-//     a, b and c: for each lane its register or, if no mode says otherwise, its value
-//
-// Registers hold scalars, so a swizzle, a write mask or a constructor costs nothing. Register 0 takes unwanted results.
-inline constexpr uint32_t instruction_rows = 4;
+// Registers hold scalars, so a swizzle, a write mask or a constructor costs nothing. Register 0 is never used.
 
-/// The bits of `modes` for operand a. Those of b and c follow, and then the result's, which has only the first two.
+/// The first bit of each field of a head.
+namespace head {
+inline constexpr uint32_t op = 0;
+inline constexpr uint32_t holds = 7;         ///< The result becomes the held one.
+inline constexpr uint32_t modes = 8;         ///< Those of a, b and c.
+inline constexpr uint32_t stores = 20;       ///< A bit for each lane of the result.
+inline constexpr uint32_t destination = 24;  ///< The register of lane x. The other lanes' follow it.
+}  // namespace head
+
+/// What an operand's word means. With no bit set, it is the value of every lane.
 namespace mode {
-inline constexpr uint32_t four_registers = 1;
-inline constexpr uint32_t one_register = 2;  ///< The first lane's. As an operand it fills every lane.
-inline constexpr uint32_t previous = 4;      ///< The result of the instruction before, which need not be stored.
-inline constexpr uint32_t bits = 3;
+inline constexpr uint8_t previous = 1;  ///< Nothing: the operand is the result of the instruction before.
+inline constexpr uint8_t held = 2;      ///< Nothing: the operand is the result that was held last.
+inline constexpr uint8_t row = 4;       ///< The row that holds the lanes' values.
+/// A byte with each lane's register. The three lower bits then say which of y, z and w differ from x.
+inline constexpr uint8_t registers = 8;
+inline constexpr uint32_t bits = 4;
 }  // namespace mode
 
-/// A texture instruction's immediate has its TextureOp, its use, and an offset of three signed fields.
+/// The first bit of each field of a texture instruction's immediate, which starts with its TextureOp.
 namespace texture_field {
-inline constexpr uint32_t use = 4, offset = 14, offset_bits = 6;
-}
+inline constexpr uint32_t use = 4;
+inline constexpr uint32_t carried_offset = 13;  ///< The offset is the third operand.
+inline constexpr uint32_t offset = 14, offset_bits = 6;
+}  // namespace texture_field
 
 }  // namespace planish::pipeline::interpreter

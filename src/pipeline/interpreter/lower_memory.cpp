@@ -188,8 +188,8 @@ Value Lowering::buffer_word(const Pointer& from, uint32_t offset) {
         uint32_t word = offset / 4;
         if (const Node sum = graph_[index]; sum.op == Op::int_add && graph_.known(sum.operands[1]))
             index = sum.operands[0], word += graph_[sum.operands[1]].bits * (from.step / 4);
-        return graph_.scalar(Op::load, index, graph_.constant(from.step / 4), graph_.constant(word),
-                             index_in(dataflow_.buffers, from.resource));
+        return graph_.scalar(Op::load, graph_.scalar(Op::int_multiply, index, graph_.constant(from.step / 4)),
+                             graph_.constant(word), fixed::zero, index_in(dataflow_.buffers, from.resource));
     }
     if (!graph_.varies(from.index)) {
         const Value bytes =

@@ -25,8 +25,8 @@ struct ImageOperands {
 
 }  // namespace
 
-Vector Lowering::access(TextureOp op, Id image, const Vector& coordinate, const Vector& a, const Vector& b,
-                        uint32_t offset_fields) {
+Vector Lowering::access(TextureOp op, Id image, const Vector& coordinate, const Vector& a,
+                        const std::optional<Vector>& b, uint32_t offset_fields) {
     const Pointer& handle = pointer(image);
     require_valid(handle.resource.resource != none);
     if (module_.reflection.resources[handle.resource.resource].kind >= ResourceKind::rw_texture)
@@ -34,7 +34,7 @@ Vector Lowering::access(TextureOp op, Id image, const Vector& coordinate, const 
     const bool filters = op != TextureOp::fetch && op != TextureOp::size;
     require_valid(!filters || handle.sampler.resource != none);
     const uint32_t use = index_in(dataflow_.textures, {handle.resource, filters ? handle.sampler : ResourceElement{}});
-    if (use >> (texture_field::offset - texture_field::use)) refuse("it uses too many textures");
+    if (use >> (texture_field::carried_offset - texture_field::use)) refuse("it uses too many textures");
     return graph_.fetch(Op::texture, static_cast<uint32_t>(op) | use << texture_field::use | offset_fields, coordinate,
                         a, b);
 }
@@ -60,15 +60,18 @@ Vector Lowering::sample(const Instruction& instruction) {
 
     if (gathers) {
         const TextureOp gather = compares ? TextureOp::gather_compare : TextureOp::gather;
+        const auto gather_at = [&](const Vector& offset) {
+            return access(gather, image, coordinate, extra, offset, 1U << texture_field::carried_offset);
+        };
         if (!given.offsets)
-            return access(gather, image, coordinate, extra, given.offset ? vector(given.offset) : Vector());
+            return given.offset ? gather_at(vector(given.offset)) : access(gather, image, coordinate, extra);
         // Each of four offsets gives the texel that its own gather has last.
         require_valid(slot(given.offsets).count == 8);
         Vector texels, offset;
         texels.size = 4, offset.size = 2;
         for (uint32_t i = 0; i < 4; ++i) {
             std::copy_n(&scalars(given.offsets)[2 * i], 2, offset.lanes.begin());
-            texels.lanes[i] = access(gather, image, coordinate, extra, offset)[3];
+            texels.lanes[i] = gather_at(offset)[3];
         }
         return texels;
     }

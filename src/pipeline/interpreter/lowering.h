@@ -143,8 +143,8 @@ private:
 
     bool execute_texture(const Instruction& instruction);
     Vector sample(const Instruction& instruction);
-    Vector access(TextureOp op, Id image, const Vector& coordinate, const Vector& a = {}, const Vector& b = {},
-                  uint32_t offset_fields = 0);
+    Vector access(TextureOp op, Id image, const Vector& coordinate, const Vector& a = {},
+                  const std::optional<Vector>& b = {}, uint32_t offset_fields = 0);
 
     const Module& module_;
     Dataflow& dataflow_;

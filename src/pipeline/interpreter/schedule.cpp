@@ -9,8 +9,6 @@
 namespace planish::pipeline::interpreter {
 namespace {
 
-constexpr uint32_t most_instructions = (limits::rows - 1) / instruction_rows;
-
 /// How far back a lane may move to fill an instruction. Further would keep more registers alive.
 constexpr uint32_t packing_window = 12;
 
@@ -83,7 +81,9 @@ private:
         switch (node.op) {
         case Op::multiply: return make_lane(Op::mad, value, {a, b, fixed::minus_zero});
         case Op::add: return fused(b) ? multiply_add(Op::mad, b, a) : multiply_add(Op::mad, a, b);
-        case Op::subtract: return fused(a) ? multiply_add(Op::msub, a, b) : multiply_add(Op::nmad, b, a);
+        case Op::subtract:
+            if (fused(a) || fused(b)) return fused(a) ? multiply_add(Op::msub, a, b) : multiply_add(Op::nmad, b, a);
+            return make_lane(Op::mad, value, {b, fixed::minus_one, a});
         default: return make_lane(node.op, value, {a, b, node.operands[2]}, node.immediate());
         }
     }
@@ -120,8 +120,8 @@ private:
     }
 
     void append(const Scheduled& instruction) {
-        if (code_.size() == most_instructions)
-            throw Refusal{fmt::format("it needs more than {} instructions", most_instructions), true};
+        if (code_.size() == limits::instructions)
+            throw Refusal{fmt::format("it needs more than {} instructions", limits::instructions), true};
         code_.push_back(instruction);
         for (uint32_t lane = 0; lane < instruction.lanes; ++lane)
             ready_[instruction.results[lane]] = static_cast<uint32_t>(code_.size());
@@ -133,20 +133,25 @@ private:
         ready_[value] = std::max(ready_[value], 1U);
     }
 
+    void set_operand(Scheduled& whole, uint32_t operand, Value vector) {
+        Scheduled::Lanes& lanes = whole.operands[operand] = graph_[vector].operands;
+        uint8_t& width = whole.widths[operand] = 4;
+        while (width > 1 && lanes[width - 1] == fixed::undefined) --width;
+        std::fill(lanes.begin() + width, lanes.end(), lanes[width - 1]);
+        if (!graph_.varies(vector)) return;
+        whole.in_registers |= 1 << operand;
+        for (const Value scalar : lanes) move_to_register(scalar);
+    }
+
     void add_whole(Value value) {
         flush();
         const Node& node = graph_[value];
-        Scheduled whole{node.op, 4, 0, node.immediate()};
-        for (uint32_t i = 0; i < facts_of(node.op).operands; ++i) {
-            Scheduled::Lanes& lanes = whole.operands[i] = graph_[node.operands[i]].operands;
-            uint8_t& width = whole.widths[i] = 4;
-            while (width > 1 && lanes[width - 1] == fixed::undefined) --width;
-            std::fill(lanes.begin() + width, lanes.end(), lanes[width - 1]);
-            if (!graph_.varies(node.operands[i])) continue;
-            whole.in_registers |= 1 << i;
-            for (const Value scalar : whole.operands[i]) move_to_register(scalar);
-        }
+        const Value third = node.operands[2];
+        Scheduled whole{node.op, 4, 0, node.immediate()}, carry{Op::carry, 4, 0, 0, {third, third, third, third}};
+        for (uint32_t i = 0; i < 2; ++i) set_operand(whole, i, node.operands[i]);
+        if (third) set_operand(carry, 0, third);
         flush();
+        if (third) append(carry);
         // The four parts follow their operation in the graph.
         for (uint32_t lane = 0; lane < 4; ++lane) whole.results[lane] = node.op >= Op::table ? value + 1 + lane : value;
         append(whole);
@@ -167,7 +172,8 @@ std::vector<uint32_t> count_uses(const Graph& graph, std::span<const Value> root
     for (const Value root : roots) ++uses[root];
     for (Value value = graph.size(); value-- > 0;) {
         const Node& node = graph[value];
-        for (uint32_t i = 0; uses[value] && i < facts_of(node.op).operands; ++i) ++uses[node.operands[i]];
+        const uint32_t operands = facts_of(node.op).operands + (node.op == Op::texture);
+        for (uint32_t i = 0; uses[value] && i < operands; ++i) ++uses[node.operands[i]];
     }
     return uses;
 }
