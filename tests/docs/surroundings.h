@@ -18,7 +18,7 @@ extern planish::Buffer quad;
 extern planish::Shader vertex, pixel;
 extern planish::InputLayout layout;
 
-extern std::string hlsl, vertex_text, fragment_text;
+extern std::string hlsl_text, vertex_text, fragment_text;
 extern std::vector<float> vertices;
 extern std::vector<uint16_t> indices;
 extern std::vector<uint8_t> texels;

@@ -8,9 +8,9 @@
 #include <spirv_cross.hpp>
 
 #include "base/text.h"
-#include "planish/state.h"
 #include "shader/guarded_cross.h"
 #include "shader/import/declarations.h"
+#include "shader/registers.h"
 
 namespace planish::spirv {
 namespace {
@@ -20,22 +20,6 @@ using spirv_cross::SPIRType;
 using spirv_cross::SPIRVariable;
 
 constexpr uint32_t max_locations = 32;
-
-struct RegisterClass {
-    char letter;
-    uint32_t slots;
-};
-
-RegisterClass register_class(ResourceKind kind) {
-    switch (kind) {
-    case ResourceKind::constant_buffer: return {'b', max_constant_buffers};
-    case ResourceKind::sampler: return {'s', max_samplers};
-    case ResourceKind::texture:
-    case ResourceKind::typed_buffer:
-    case ResourceKind::buffer: return {'t', max_shader_inputs};
-    default: return {'u', max_shader_outputs};
-    }
-}
 
 ScalarType scalar_type(const SPIRType& type) {
     switch (type.basetype) {
@@ -282,9 +266,9 @@ private:
             }
         }
         if (elements > 0) size += (elements - 1) * uniform.stride;
-        if (uniform.offset + size > max_constant_bytes || ++uniform_count_ > max_constant_bytes) {
+        if (uniform.offset + size > max_constant_buffer_bytes || ++uniform_count_ > max_constant_buffer_bytes) {
             throw CompilerError(
-                fmt::format("a constant buffer holds {} bytes; use a storage buffer", max_constant_bytes));
+                fmt::format("a constant buffer holds {} bytes; use a storage buffer", max_constant_buffer_bytes));
         }
         uniform.elements = static_cast<uint32_t>(elements);
         uniform.size = static_cast<uint32_t>(size);
@@ -324,8 +308,6 @@ private:
         }
         return size;
     }
-
-    static constexpr uint32_t max_constant_bytes = 65536;
 
     const GlobalDeclarations& globals_;
     Stage stage_;
