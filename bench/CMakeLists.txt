@@ -9,6 +9,7 @@ if(LINUX)
     add_subdirectory(draws)
 endif()
 
+add_subdirectory(cache)
 add_subdirectory(stutter)
 
 if(PLANISH_BUILD_TOOLS)

@@ -20,8 +20,8 @@ enum class CacheMode : uint8_t {
     off,  ///< The folder is not touched. Shipped manifests still prewarm.
 };
 
-/// The environment variable PLANISH_CACHE overrides this: `off` or `cold` sets the mode, and anything else is a folder,
-/// which also turns the cache on.
+/// The environment variable PLANISH_CACHE overrides this: `on`, `cold` or `off` sets the mode, and anything else is a
+/// folder, which also turns the cache on.
 struct CacheDesc {
     CacheMode mode = CacheMode::on;
     /// Empty takes `planish/<app>` in the platform's cache folder. Without DeviceDesc::app, the executable's name.

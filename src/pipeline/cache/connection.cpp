@@ -12,7 +12,8 @@ namespace planish::cache {
 Connection::~Connection() {
     if (!database_) return;
     try {
-        const FolderLock lock(folder_.path);
+        // Leaving the log behind loses nothing, so it is not worth a long wait.
+        const FolderLock lock(folder_.path, std::chrono::milliseconds(200));
         close();
     } catch (const std::exception&) {
         database_->keep_log();
@@ -47,9 +48,10 @@ Result<> Connection::persist(const Work& work, bool writes) {
         if (writes) std::filesystem::create_directories(folder_.path);
         const FolderLock lock(folder_.path);
         // Damage that survives a rebuild is the disk's or the memory's, and is reported.
-        for (bool may_retry = true;; may_retry = false) {
+        for (int attempt = 1;; ++attempt) {
             try {
-                if (database_ && database_->has_moved()) close();
+                // A frozen connection takes another process's writes for damage, so it is never the judge.
+                if (database_ && (database_->has_moved() || (damaged_ && frozen_))) close();
                 if (damaged_) folder_.set_aside(folder_.database);
                 if (damaged_ || (writes && !writable_)) close();
                 if (!database_) open(writes);
@@ -57,7 +59,7 @@ Result<> Connection::persist(const Work& work, bool writes) {
                 return {};
             } catch (const Damage&) {
                 damaged_ = database_.has_value();
-                if (!may_retry) throw;
+                if (attempt == 3) throw;
             }
         }
     } catch (const std::exception& fault) {
@@ -92,6 +94,7 @@ void Connection::open(bool writes) {
         if (writes || size_of_file(folder_.database) == 0 || !folder_.set_aside_files().empty()) throw;
         // The folder is read-only or the disk is full, and what is there can still serve.
         const bool has_log = size_of_file(folder_.log) != 0 && size_of_file(folder_.log_index) != 0;
+        frozen_ = !has_log;
         database_.emplace(folder_.database, has_log ? Database::Access::read : Database::Access::frozen);
         database_->keep_log();
     }
@@ -135,7 +138,7 @@ void Connection::salvage() {
     const auto copy_entries = [&](Database& database) {
         size_t uncommitted = 0;
         Assembler assembler([&](const Entry& entry) {
-            put(database, entry);
+            restore(database, entry);
             uncommitted += entry.bytes.size() + 256;
             if (uncommitted < size_t{8} << 20) return;
             database.execute("COMMIT; BEGIN IMMEDIATE");
@@ -152,7 +155,7 @@ void Connection::close() {
     // The log under that name is another database's, or holds entries to salvage.
     if (database_ && (damaged_ || database_->has_moved())) database_->keep_log();
     database_.reset();
-    writable_ = damaged_ = false;
+    writable_ = frozen_ = damaged_ = false;
 }
 
 }  // namespace planish::cache

@@ -45,6 +45,7 @@ private:
     Folder folder_;
     std::optional<Database> database_;
     bool writable_ = false;
+    bool frozen_ = false;
     bool damaged_ = false;
 };
 

@@ -86,6 +86,8 @@ Database::Database(const std::string& path, Access access) {
     check_sqlite(opened, result);
     sqlite3_extended_result_codes(opened, 1);
     sqlite3_busy_timeout(opened, 1000);
+    int persists = 0;  // Apple's build keeps the log's files by default.
+    sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &persists);
     if (access != Access::create) return;
     execute(fmt::format("PRAGMA page_size = {}", page_bytes).c_str());
     int reserved = page_checksum_bytes;

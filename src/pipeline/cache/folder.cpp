@@ -13,6 +13,7 @@
 #include <fstream>
 #include <thread>
 
+#include "base/text.h"
 #include "pipeline/cache/checked_pages.h"
 #include "pipeline/cache/database.h"
 #include "planish/cache.h"
@@ -27,6 +28,10 @@ using namespace std::chrono_literals;
 constexpr std::string_view file_stem = "planish-1.sqlite";
 constexpr std::string_view set_aside_suffix = "-damaged-";
 constexpr std::string_view scratch_prefix = "planish-scratch-";
+
+/// What PLANISH_CACHE may say, other than a folder.
+constexpr std::pair<std::string_view, CacheMode> mode_words[] = {
+    {"on", CacheMode::on}, {"1", CacheMode::on}, {"cold", CacheMode::cold}, {"off", CacheMode::off}, {"0", CacheMode::off}};
 
 int open_folder(const std::string& path) {
     return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -84,15 +89,15 @@ std::string folder_name_of(std::string_view app) {
 
 }  // namespace
 
-FolderLock::FolderLock(const std::string& folder) : descriptor_(open_folder(folder)) {
+FolderLock::FolderLock(const std::string& folder, std::chrono::milliseconds patience) : descriptor_(open_folder(folder)) {
     if (descriptor_ < 0) throw Fault(std::generic_category().message(errno));
     // A process that is stopped in a debugger may hold it, so the wait must end.
-    const auto deadline = std::chrono::steady_clock::now() + 10s;
+    const auto deadline = std::chrono::steady_clock::now() + patience;
     while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
         const int cause = errno;
         if (cause != EWOULDBLOCK || std::chrono::steady_clock::now() > deadline) {
             close(descriptor_);
-            throw Fault(cause == EWOULDBLOCK ? "another process has held it for 10 s"
+            throw Fault(cause == EWOULDBLOCK ? "another process keeps it locked"
                                              : std::generic_category().message(cause));
         }
         std::this_thread::sleep_for(500us);
@@ -211,8 +216,10 @@ ScratchFolder::~ScratchFolder() {
 
 CacheDesc resolve_cache(std::string_view app, CacheDesc desc) {
     const std::string_view chosen = cache::variable("PLANISH_CACHE");
-    if (chosen == "off" || chosen == "cold") {
-        desc.mode = chosen == "off" ? CacheMode::off : CacheMode::cold;
+    const auto* word = std::find_if(std::begin(cache::mode_words), std::end(cache::mode_words),
+                                    [&](const auto& each) { return equal_ignoring_case(each.first, chosen); });
+    if (word != std::end(cache::mode_words)) {
+        desc.mode = word->second;
     } else if (!chosen.empty()) {
         desc.mode = CacheMode::on;
         desc.folder = chosen;

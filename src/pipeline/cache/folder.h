@@ -1,6 +1,7 @@
 /// The files in a cache's folder, and the lock that guards them.
 #pragma once
 
+#include <chrono>
 #include <csignal>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@ namespace planish::cache {
 /// when a process dies. Throws a Fault if the folder is missing, or another process holds on for too long.
 class FolderLock {
 public:
-    explicit FolderLock(const std::string& folder);
+    explicit FolderLock(const std::string& folder, std::chrono::milliseconds patience = std::chrono::seconds(10));
     FolderLock(const FolderLock&) = delete;
     FolderLock& operator=(const FolderLock&) = delete;
     ~FolderLock();

@@ -11,6 +11,7 @@ namespace {
 
 /// Guesses cost memory and background time for a chance of use, so there is a limit to them.
 constexpr int64_t max_guesses = 2000;
+constexpr int64_t first_guesses = 16;
 constexpr int64_t uses_at_a_time = 256;
 
 bool gather_entry(Database& database, const Address& address, std::set<Address>& known, std::vector<Entry>& entries) {
@@ -47,9 +48,10 @@ public:
 
     uint64_t remaining() override {
         list_uses();
+        list_guesses(max_guesses);
         if (!use_count_) read([&](Database& database) { use_count_ = count(database, Kind::use, title_); });
         const uint64_t unlisted = all_listed_ ? 0 : std::max(use_count_.value_or(0), listed_) - listed_;
-        uint64_t total = steps_.size() + uses_.size() + unlisted + guesses().size();
+        uint64_t total = steps_.size() + uses_.size() + unlisted + guesses_.size();
         for (const ManifestReader& manifest : manifests()) total += manifest.remaining();
         return total;
     }
@@ -80,13 +82,15 @@ private:
 
     /// A title with no history takes even what one other title has used, earliest first: titles share most in how they
     /// start. Later it takes only what at least two others share.
-    std::deque<Digest>& guesses() {
-        if (std::exchange(guessed_, true)) return guesses_;
-        read([&](Database& database) {
-            const std::vector<Digest> shared = list_shared(database, title_, listed_ ? 2 : 1, max_guesses);
-            guesses_.assign(shared.begin(), shared.end());
+    void list_guesses(int64_t limit) {
+        if (limit <= guess_limit_) return;
+        std::vector<Digest> shared;
+        read([&](Database& database) { shared = list_shared(database, title_, listed_ ? 2 : 1, limit); });
+        guess_limit_ = limit;
+        std::erase_if(shared, [&](const Digest& key) {
+            return known_.contains({Kind::shader, key}) || known_.contains({Kind::pipeline, key});
         });
-        return guesses_;
+        guesses_.assign(shared.begin(), shared.end());
     }
 
     // Each returns false once its source has run out.
@@ -96,7 +100,10 @@ private:
         return read_recipe(uses_, false);
     }
 
-    bool read_guess() { return read_recipe(guesses(), true); }
+    bool read_guess() {
+        if (guesses_.empty()) list_guesses(guess_limit_ ? max_guesses : first_guesses);
+        return read_recipe(guesses_, true);
+    }
 
     bool read_recipe(std::deque<Digest>& keys, bool guess) {
         if (keys.empty()) return false;
@@ -144,7 +151,7 @@ private:
     std::deque<ManifestReader> manifests_;
 
     std::deque<Digest> guesses_;
-    bool guessed_ = false;
+    int64_t guess_limit_ = 0;  ///< Of the last listing.
 };
 
 }  // namespace

@@ -50,6 +50,25 @@ std::string name_of(Database& database, Kind kind, const Digest& key) {
     return name ? std::string(reinterpret_cast<const char*>(name->data()), name->size()) : key.hex();
 }
 
+void insert_entry(Database& database, const Entry& entry, int64_t replaces_before) {
+    if (entry.bytes.size() > max_entry_bytes) return;
+    const auto& [kind, key, owner] = entry.address;
+    if (is_derived(kind)) {
+        database.run("DELETE FROM entries WHERE key = ? AND kind = ? AND owner = ? AND time < ?", key, number_of(kind),
+                     owner, replaces_before);
+    }
+    const int64_t titles = kind == Kind::shader || kind == Kind::pipeline
+                               ? database.run("SELECT count(*) FROM entries WHERE key = ? AND kind = 5", key)
+                               : 0;
+    const int64_t id =
+        database.run("INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id", key,
+                     number_of(kind), owner, entry.time, std::ssize(entry.bytes), expiry_of(kind), titles);
+    if (!id) return touch(database, entry.address);
+    int64_t number = 0;
+    for (const Bytes& chunk : split_into_chunks(entry))
+        database.run("INSERT INTO chunks VALUES ((? << 20) + ?, ?)", id, number++, std::span(chunk));
+}
+
 }  // namespace
 
 void create_tables(Database& database) {
@@ -71,22 +90,11 @@ std::optional<Bytes> get(Database& database, const Address& address) {
 }
 
 void put(Database& database, const Entry& entry) {
-    if (entry.bytes.size() > max_entry_bytes) return;
-    const auto& [kind, key, owner] = entry.address;
-    if (is_derived(kind)) {
-        database.run("DELETE FROM entries WHERE key = ? AND kind = ? AND owner = ? AND time < ?", key, number_of(kind),
-                     owner, entry.time);
-    }
-    const int64_t titles = kind == Kind::shader || kind == Kind::pipeline
-                               ? database.run("SELECT count(*) FROM entries WHERE key = ? AND kind = 5", key)
-                               : 0;
-    const int64_t id =
-        database.run("INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id", key,
-                     number_of(kind), owner, entry.time, std::ssize(entry.bytes), expiry_of(kind), titles);
-    if (!id) return touch(database, entry.address);
-    int64_t number = 0;
-    for (const Bytes& chunk : split_into_chunks(entry))
-        database.run("INSERT INTO chunks VALUES ((? << 20) + ?, ?)", id, number++, std::span(chunk));
+    insert_entry(database, entry, INT64_MAX);
+}
+
+void restore(Database& database, const Entry& entry) {
+    insert_entry(database, entry, entry.time);
 }
 
 void put_recipes(Database& database, std::string_view title, std::span<const Entry> entries) {

@@ -13,8 +13,10 @@ namespace planish::cache {
 void create_tables(Database& database);
 
 std::optional<Bytes> get(Database& database, const Address& address);
-/// Where the address is taken, a derived entry replaces an older one, and any other only marks it as used now.
+/// Where the address is taken, a derived entry replaces what is there, and any other only marks it as used now.
 void put(Database& database, const Entry& entry);
+/// As put, for an entry that may be a stale copy: it replaces only an older one.
+void restore(Database& database, const Entry& entry);
 /// Puts codes, shaders and pipelines, and notes that the title has used them in this order.
 void put_recipes(Database& database, std::string_view title, std::span<const Entry> entries);
 /// Marks it as used now.

@@ -1,4 +1,5 @@
-/// Linked GLSL programs as entries. HLSL is not kept, because translating it takes little longer than finding it would.
+/// Linked GLSL programs as entries. HLSL is not kept: half of its translation is the parse, which a lookup would need
+/// too, and the rest is microseconds.
 #pragma once
 
 #include <optional>

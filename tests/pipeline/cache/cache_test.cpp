@@ -62,6 +62,17 @@ TEST_F(Recipes, ANewTitleGetsTheMostSharedFirst) {
     EXPECT_THAT(planned("puzzle"), ElementsAre("text?", "menu?", "track?", "grass?"));
 }
 
+TEST_F(Recipes, GuessesStopAtTheirLimit) {
+    const SharedRecipe vertex = recipe(Stage::vertex, "vertex");
+    {
+        const auto cache = open("large");
+        for (uint16_t mask = 0; mask < 2100; ++mask) cache->record({.vertex = vertex, .blend = {.sample_mask = mask}});
+    }
+    const Steps all = steps("new");
+    ASSERT_EQ(all.size(), 2000U);
+    for (size_t step = 1; step < all.size(); ++step) ASSERT_EQ(all[step].pipeline.value().blend.sample_mask, step - 1);
+}
+
 TEST_F(Recipes, AKnownTitleGetsItsOwnAndThenWhatTwoOthersShare) {
     play("racing", {"track", "menu", "text"});
     play("golf", {"grass", "text", "menu"});
@@ -205,6 +216,7 @@ TEST(ResolveCache, TheVariableOverridesTheProgram) {
     };
     using Resolved = std::pair<CacheMode, std::string>;
     EXPECT_EQ(under("off", CacheMode::on), Resolved(CacheMode::off, "/own"));
+    EXPECT_EQ(under("ON", CacheMode::off), Resolved(CacheMode::on, "/own"));
     EXPECT_EQ(under("cold", CacheMode::on), Resolved(CacheMode::cold, "/own"));
     EXPECT_EQ(under("/other", CacheMode::off), Resolved(CacheMode::on, "/other"));
     EXPECT_EQ(under("", CacheMode::cold), Resolved(CacheMode::cold, "/own"));
