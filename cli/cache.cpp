@@ -142,8 +142,7 @@ Result<void> prewarm_title(const std::string& folder, const std::string& title, 
             std::this_thread::sleep_for(std::chrono::milliseconds(100));
         }
         device->wait_for_prewarm();
-        print_to_stderr(fmt::format("{}: prewarmed {} on {}", title_in_words(title),
-                                    amount(device->prewarm_progress().done, "recipe", "recipes"), device->info().name));
+        print_to_stderr(fmt::format("{}: prewarmed for {}", title_in_words(title), device->info().name));
     }
     return outcome;
 }

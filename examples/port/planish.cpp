@@ -11,7 +11,7 @@ using namespace planish;
 namespace {
 
 Program load_program(const Device& device, const char* path) {
-    return Program::create(device, GlslProgram::load({path}).value()).value();
+    return Program::load(device, {path}).value();
 }
 
 // OpenGL derived these two from its matrix stacks. Here they are uniforms like any other.

@@ -1,8 +1,9 @@
 /// A linked GLSL program on a device, used by name as in OpenGL.
 ///
 ///     auto device = planish::Device::create({.conventions = planish::Conventions::opengl}).value();
-///     auto lit = planish::Program::create(device, planish::GlslProgram::load({"lit.vert",
-///     "lit.frag"}).value()).value(); lit.use(); lit.set("gl_ModelViewProjectionMatrix", matrix);
+///     auto lit = planish::Program::load(device, {"lit.vert", "lit.frag"}).value();
+///     lit.use();
+///     lit.set("gl_ModelViewProjectionMatrix", matrix);
 ///     lit.set_texture("albedo", bricks, linear);
 ///     device.context().draw(36);
 #pragma once
@@ -30,8 +31,15 @@ class Program {
 public:
     /// Returns at once; the driver compiles on worker threads. Each stage takes those of the options that it has.
     static Result<Program> create(const Device& device, const GlslProgram& code, const ShaderDesc& desc = {});
+    /// GlslProgram::link and then `create`. The device's cache keeps the translation for later runs.
+    static Result<Program> link(const Device& device, const std::vector<GlslSource>& sources, const GlslDesc& glsl = {},
+                                const ShaderDesc& desc = {});
+    /// Likewise, from files.
+    static Result<Program> load(const Device& device, const std::vector<std::string>& paths, const GlslDesc& glsl = {},
+                                const ShaderDesc& desc = {});
 
     const ProgramReflection& reflection() const;
+    std::span<const Diagnostic> warnings() const;
     /// The zero handle if the program lacks that stage.
     Shader shader(Stage stage) const;
 

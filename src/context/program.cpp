@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "context/device_state.h"
+
 namespace planish {
 
 struct Program::State {
@@ -72,6 +74,7 @@ struct Program::State {
 
     Device device;
     ProgramReflection reflection;
+    std::vector<Diagnostic> warnings;
     std::vector<Stage> stages;
     std::array<Shader, 3> shaders{};  ///< By Stage.
     std::vector<Binding> bindings;
@@ -83,6 +86,7 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
         return std::any_of(all.begin(), all.end(), [&](const Option& option) { return option.name == value.name; });
     };
     auto state = std::make_shared<State>(device, code.reflection);
+    state->warnings = code.warnings;
     for (const ShaderCode& shader : code.shaders) {
         // One that no stage has is passed on, to be refused.
         std::vector<OptionValue> options;
@@ -96,6 +100,27 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
         state->shaders[static_cast<size_t>(shader.reflection.stage)] = *created;
     }
     return Program(std::move(state));
+}
+
+Result<Program> Program::link(const Device& device, const std::vector<GlslSource>& sources, const GlslDesc& glsl,
+                              const ShaderDesc& desc) {
+    const Result<GlslProgram> code = context::DeviceState::of(device).pipelines.cache().link_glsl(sources, glsl);
+    return code ? create(device, *code, desc) : code.error();
+}
+
+Result<Program> Program::load(const Device& device, const std::vector<std::string>& paths, const GlslDesc& glsl,
+                              const ShaderDesc& desc) {
+    std::vector<GlslSource> sources(paths.size());
+    for (size_t i = 0; i < paths.size(); ++i) {
+        Result<GlslSource> source = GlslSource::load(paths[i]);
+        if (!source) return source.error();
+        sources[i] = std::move(*source);
+    }
+    return link(device, sources, glsl, desc);
+}
+
+std::span<const Diagnostic> Program::warnings() const {
+    return state_->warnings;
 }
 
 const ProgramReflection& Program::reflection() const {

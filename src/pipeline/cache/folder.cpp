@@ -30,8 +30,11 @@ constexpr std::string_view set_aside_suffix = "-damaged-";
 constexpr std::string_view scratch_prefix = "planish-scratch-";
 
 /// What PLANISH_CACHE may say, other than a folder.
-constexpr std::pair<std::string_view, CacheMode> mode_words[] = {
-    {"on", CacheMode::on}, {"1", CacheMode::on}, {"cold", CacheMode::cold}, {"off", CacheMode::off}, {"0", CacheMode::off}};
+constexpr std::pair<std::string_view, CacheMode> mode_words[] = {{"on", CacheMode::on},
+                                                                 {"1", CacheMode::on},
+                                                                 {"cold", CacheMode::cold},
+                                                                 {"off", CacheMode::off},
+                                                                 {"0", CacheMode::off}};
 
 int open_folder(const std::string& path) {
     return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -89,7 +92,8 @@ std::string folder_name_of(std::string_view app) {
 
 }  // namespace
 
-FolderLock::FolderLock(const std::string& folder, std::chrono::milliseconds patience) : descriptor_(open_folder(folder)) {
+FolderLock::FolderLock(const std::string& folder, std::chrono::milliseconds patience)
+    : descriptor_(open_folder(folder)) {
     if (descriptor_ < 0) throw Fault(std::generic_category().message(errno));
     // A process that is stopped in a debugger may hold it, so the wait must end.
     const auto deadline = std::chrono::steady_clock::now() + patience;

@@ -175,19 +175,6 @@ TEST_F(DriverData, TheScratchFolderIsPrivateAndGoesWithTheDevice) {
     EXPECT_FALSE(std::filesystem::exists(folder));
 }
 
-/// Sets a variable for as long as it lives. Null unsets it.
-struct Variable {
-    Variable(const char* variable, const char* value) : name(variable) {
-        if (const char* old = std::getenv(name)) before = old;
-        value ? setenv(name, value, 1) : unsetenv(name);
-    }
-    Variable(const Variable&) = delete;
-    ~Variable() { before ? setenv(name, before->c_str(), 1) : unsetenv(name); }
-
-    const char* name;
-    std::optional<std::string> before;
-};
-
 TEST(ResolveCache, EachAppHasItsOwnFolderInsideThePlatforms) {
     const Variable chosen("PLANISH_CACHE", nullptr), home("HOME", "/home/ada"), relative("XDG_CACHE_HOME", "here");
 #ifdef __APPLE__

@@ -36,6 +36,19 @@ inline std::vector<std::byte> noise(uint32_t seed, size_t size) {
     return bytes;
 }
 
+/// Sets a variable for as long as it lives. Null unsets it.
+struct Variable {
+    Variable(const char* variable, const char* value) : name(variable) {
+        if (const char* old = std::getenv(name)) before = old;
+        value ? setenv(name, value, 1) : unsetenv(name);
+    }
+    Variable(const Variable&) = delete;
+    ~Variable() { before ? setenv(name, before->c_str(), 1) : unsetenv(name); }
+
+    const char* name;
+    std::optional<std::string> before;
+};
+
 class CacheTest : public ::testing::Test, public testing::Scratch {
 protected:
     using Steps = std::vector<pipeline::PrewarmPlan::Step>;

@@ -3,6 +3,7 @@
 #include "pipeline/cache/connection.h"
 #include "pipeline/cache/fixture.h"
 #include "pipeline/cache/tables.h"
+#include "planish/program.h"
 
 namespace planish::test {
 namespace {
@@ -61,6 +62,28 @@ TEST_F(Translations, AnyChangeIsTranslatedAfresh) {
     }
     EXPECT_EQ(results.size(), std::size(changes));
     EXPECT_EQ(cache_stats(desc_.folder).value().translations, std::size(changes));
+}
+
+TEST_F(Translations, AProgramDrawsTheSameFromTheCache) {
+    const Variable chosen("PLANISH_CACHE", desc_.folder.c_str());
+    write("main.vert",
+          "#version 130\nvoid main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }");
+    write("main.frag", sources_[1].text);
+    for (int run = 0; run < 2; ++run) {
+        const Device device = Device::create({.conventions = Conventions::opengl}).value();
+        Program program = Program::load(device, {path("main.vert"), path("main.frag")}, glsl_).value();
+        const Texture target = device.create_texture({.format = Format::r32_float, .target = true}).value();
+        device.context().set_target(target);
+        program.use();
+        device.context().draw(3);
+        float red = 0;
+        std::memcpy(&red, device.context().read(target).value().data(), sizeof red);
+        EXPECT_EQ(red, 0.5F);
+        EXPECT_EQ(Program::load(device, {path("gone.vert")}).error().code, ErrorCode::file_unreadable);
+    }
+    const CacheStats stats = cache_stats(desc_.folder).value();
+    EXPECT_EQ(stats.translations, 1U);
+    EXPECT_EQ(export_cache(desc_.folder).value().recipes.pipelines, 1U);
 }
 
 TEST_F(Translations, AnIncludeThatHasGoneIsAnError) {
