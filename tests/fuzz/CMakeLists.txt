@@ -1,5 +1,5 @@
 # The targets are compiled in every build, so that they stay sound. Only the `fuzz` preset links them into programs.
-foreach(name preprocessor compiler glsl bundle)
+foreach(name preprocessor compiler glsl bundle manifest)
     add_library(fuzz-${name}-objects OBJECT ${name}_fuzzer.cpp)
     target_include_directories(fuzz-${name}-objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(fuzz-${name}-objects PUBLIC planish::shader fmt::fmt)
@@ -11,3 +11,4 @@ foreach(name preprocessor compiler glsl bundle)
 endforeach()
 target_sources(fuzz-compiler-objects PRIVATE token_mutator.cpp)
 target_link_libraries(fuzz-bundle-objects PUBLIC planish::planish)
+target_link_libraries(fuzz-manifest-objects PUBLIC planish::planish)
