@@ -67,8 +67,19 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
     if (!desc.points) drop_point_size();
+    if (get_execution_model() == spv::ExecutionModelVertex) forbid_contraction_at_once();
     ease_long_functions();
     ir.meta.reserve(ir.ids.size());
+}
+
+// SPIRV-Cross makes each such operation a call that is never optimised. The pragma costs nothing.
+void Writer::forbid_contraction_at_once() {
+    std::vector<uint32_t> precise;
+    for (const auto& [id, meta] : ir.meta) {
+        if (meta.decoration.decoration_flags.get(spv::DecorationNoContraction)) precise.push_back(id);
+    }
+    for (const uint32_t id : precise) unset_decoration(id, spv::DecorationNoContraction);
+    if (!precise.empty()) add_header_line("#pragma METAL fp contract(off)");
 }
 
 // With the attribute turned off, SPIRV-Cross would still pass the size on, as one more varying.

@@ -57,6 +57,7 @@ private:
     /// Call it for each member. True if the member is not to be declared, because a longer array takes its place.
     bool declare_clip_distances(const spirv_cross::SPIRType& parent, uint32_t index);
     void drop_point_size();
+    void forbid_contraction_at_once();
     void predict_temporaries();
     void ease_long_functions();
     void split_block(spirv_cross::SPIRFunction& function, uint32_t id);
