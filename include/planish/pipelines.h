@@ -42,7 +42,8 @@ enum class Force : uint8_t { none, generic, interpreter };
     X(unsupported)           /* The interpreter lacks something that the shader or the draw uses. */   \
     X(unbounded_loop)        /* A loop has no bound that is known before the draw. */                  \
     X(too_heavy)             /* Interpreting was expected to cost more than waiting. */                \
-    X(over_budget)           /* The frame had used up its time for interpreting. */
+    X(over_budget)           /* The frame had used up its time for interpreting. */                    \
+    X(round_trip)            /* Before it was interpreted, the context had to ask the GPU something. */
 // clang-format on
 
 /// Why work waited for a pipeline.

@@ -9,6 +9,8 @@ set(context_sources
     errors.cpp
     hazard_tracker.cpp
     index_lists.cpp
+    interpreted_bindings.cpp
+    interpreted_draws.cpp
     ladder.cpp
     maps.cpp
     metal_capture.cpp

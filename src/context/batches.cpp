@@ -1,6 +1,6 @@
 /// When work is submitted, how far the CPU may run ahead, and when things are freed.
 #include "base/trace.h"
-#include "context/immediate_context.h"
+#include "context/interpreted_draws.h"
 
 namespace planish {
 namespace context {
@@ -26,7 +26,10 @@ ImmediateContext::ImmediateContext(DeviceState& owner, uint64_t budget)
     : device(owner), batch_upload_limit(budget / 4), ring(*owner.backend, owner.timeline, budget) {
     reset_state();
     open_batch(1);
+    if (device.interprets) interpreter = std::make_unique<InterpretedDraws>(*this);
 }
+
+ImmediateContext::~ImmediateContext() = default;
 
 void ImmediateContext::open_batch(uint64_t fence) {
     if (spare_batches.empty()) spare_batches.push_back(std::make_unique<RecordedBatch>());

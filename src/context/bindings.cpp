@@ -243,6 +243,7 @@ BufferRecord* ImmediateContext::counter_of(BufferRecord& buffer) {
         return fail(ErrorCode::wrong_usage, "{} cannot be {} by a draw or dispatch; create it with Memory::gpu",
                     name_of(buffer), access == Access::write ? "written" : "read");
     }
+    if (access == Access::write) buffer.shadow_is_current = false;
     return hazards.use(UsageRange::of(buffer.usage), access) ||
            fail(ErrorCode::input_is_target, both_read_and_written, name_of(buffer));
 }

@@ -32,6 +32,7 @@ backend::BufferRegion place_in(const BufferRecord& linear, const Box& box) {
 UsageRange ImmediateContext::settle(BufferRecord& buffer, Access access) {
     buffer.last_use = batch->fence;
     if (buffer.desc.memory == Memory::dynamic) return {};
+    if (access == Access::write) buffer.shadow_is_current = false;
     const UsageRange range = UsageRange::of(buffer.usage);
     const bool read_back = buffer.desc.memory == Memory::readback && access == Access::write;
     if (read_back || buffer.at.page || hazards.conflicts_with_scope(range, access)) end_pass();

@@ -17,6 +17,9 @@ constexpr uint64_t max_linear_size = 1U << 31;
 
 constexpr uint64_t staging_alignment = 16;
 
+/// Nearly every constant buffer fits. A larger one gets its shadow when an interpreted draw first reads it.
+constexpr uint64_t largest_shadowed_buffer = 4096;
+
 Packing packing_of(const TextureDesc& desc, uint32_t subresource) {
     return {desc.format, mip_box(desc, subresource % desc.mips)};
 }
@@ -150,6 +153,11 @@ Result<Buffer> DeviceState::create_buffer(const BufferDesc& desc) {
         return add(buffers, std::move(*buffer));
     }
 
+    if (interprets && size <= largest_shadowed_buffer) {
+        (*buffer)->shadow.resize(size);
+        std::copy(desc.data.begin(), desc.data.end(), (*buffer)->shadow.begin());
+        (*buffer)->shadow_is_current = true;
+    }
     Arrival arrival{buffer->get()};
     if (!desc.data.empty()) {
         auto staging = make_buffer(*backend, desc.data.size(), Memory::dynamic);

@@ -8,10 +8,17 @@
 #include "base/trace.h"
 #include "context/immediate_context.h"
 #include "planish/glsl.h"
+#include "shader/invariant_position.h"
 
 namespace planish {
 namespace context {
 namespace {
+
+bool wants_interpreter(const DeviceDesc& desc, const DeviceInfo& device) {
+    if (desc.force == Force::interpreter) return true;
+    return desc.stalls != StallPolicy::wait &&
+           (desc.interpreter == Interpreter::automatic ? !device.software : desc.interpreter == Interpreter::always);
+}
 
 template <typename HandleType, typename T>
 void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
@@ -45,6 +52,7 @@ DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> error
       force(desc.force),
       reporter(std::move(errors)),
       backend(std::move(opened)),
+      interprets(wants_interpreter(desc, backend->info())),
       pipelines(*backend, desc),
       timeline(*backend, pipelines, *reporter, desc.submission),
       context(std::make_unique<ImmediateContext>(*this, desc.upload_budget)) {}
@@ -111,6 +119,7 @@ Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) c
     if (auto fits = context::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
     if (auto fits = context::check_registers(code.reflection); !fits) return fits.error();
     if (state_->conventions == Conventions::opengl && !code.native) context::adopt_opengl(code, *shader);
+    if (code.reflection.stage == Stage::vertex) spirv::make_position_invariant(code.spirv);
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);

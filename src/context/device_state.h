@@ -35,11 +35,13 @@ struct DeviceState {
 
     const Conventions conventions;
     const StallPolicy stalls;
-    const Force force;
+    Force force;  ///< Tests change it between draws.
 
     // Members are destroyed from the last to the first, and each needs those above it.
     std::shared_ptr<Reporter> reporter;
     std::unique_ptr<backend::Device> backend;
+
+    const bool interprets;
 
     HandleTable<Buffer, BufferRecord> buffers;
     HandleTable<Texture, TextureRecord> textures;

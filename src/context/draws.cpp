@@ -1,5 +1,5 @@
 /// Draws and dispatches. A draw checks and records only the state that has changed since the last.
-#include "context/immediate_context.h"
+#include "context/interpreted_draws.h"
 
 namespace planish {
 namespace context {
@@ -71,12 +71,16 @@ bool ImmediateContext::drop_bindings() {
     return false;
 }
 
-[[gnu::always_inline]] inline bool ImmediateContext::prepare_draw(bool indexed) {
+[[gnu::always_inline]] inline bool ImmediateContext::prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind,
+                                                                  bool indexed) {
     ++totals.draws;
     enter("draw");
     if (batch->draws.size() > largest_batch) [[unlikely]]
         submit();
-    if (dirty >= dirty_pipeline && !prepare_pass()) return false;
+    if (dirty >= dirty_pipeline) {
+        current.call = {draw, kind};
+        if (!prepare_pass()) return false;
+    }
 
     // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
     if (const uint32_t parts = dirty & dirty_vertex_stage) {
@@ -91,8 +95,35 @@ bool ImmediateContext::drop_bindings() {
     return !indexed || !(dirty & dirty_index_buffer) || record_index_buffer();
 }
 
-bool ImmediateContext::prepare_listed_draw() {
-    return prepare_draw(false);
+bool ImmediateContext::prepare_listed_draw(const backend::DrawIndexed& draw) {
+    return prepare_draw(draw, DrawCall::listed, false);
+}
+
+[[gnu::always_inline]] inline bool ImmediateContext::record_draw(const backend::Draw& draw) {
+    if (draw.vertices == 0) return true;
+    if (const uint64_t end = uint64_t{draw.first_vertex} + draw.vertices; end > current.vertices) [[unlikely]]
+        return fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end,
+                    current.vertices);
+    if (current.instance_streams && !check_instances(draw.first_instance, draw.instances)) return false;
+    return batch->draws.push(draw), true;
+}
+
+[[gnu::always_inline]] inline bool ImmediateContext::record_draw(const backend::DrawIndexed& draw) {
+    if (draw.indices == 0) return true;
+    if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; end > current.indices) [[unlikely]]
+        return fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,
+                    current.indices);
+    if (current.instance_streams && !check_instances(draw.first_instance, draw.instances)) return false;
+    return batch->draws.push(draw), true;
+}
+
+bool ImmediateContext::record_call() {
+    const backend::DrawIndexed& draw = current.call.draw;
+    switch (current.call.kind) {
+    case DrawCall::indexed: return record_index_buffer() && record_draw(draw);
+    case DrawCall::listed: return record_index_list(draw);
+    default: return record_draw(backend::Draw{draw.indices, draw.instances, draw.first_index, draw.first_instance});
+    }
 }
 
 bool ImmediateContext::prepare_pass() {
@@ -115,17 +146,21 @@ bool ImmediateContext::prepare_pass() {
     }
     dirty = pass.sealed ? dirty | dirty_targets : dirty & ~dirty_targets;
 
-    if (dirty & dirty_pipeline && !record_pipeline()) return false;
     if (current.shaders[1] && current.shaders[1]->needs_target_height) [[unlikely]]
         tell_target_height();
+    if (dirty & dirty_pipeline && !record_pipeline()) return false;
     if (dirty & dirty_windows) record_windows();
-    if (dirty & dirty_fixed_state) record_fixed_state();
+    if (dirty & dirty_fixed_state) record_fixed_state(bound.fixed);
     if (dirty & dirty_queries) record_counting();
     dirty &= ~(dirty_pipeline | dirty_windows | dirty_fixed_state | dirty_queries);
+    // Each draw is judged apart, and its own pipeline may be ready for the next.
+    if (current.interpreted) dirty |= dirty_pipeline;
     return true;
 }
 
 bool ImmediateContext::record_pipeline() {
+    if (current.interpreted) [[unlikely]]
+        interpreter->leave();
     const LayoutRecord* layout = nullptr;
     if (bound.layout && current.shaders[0]->reads_layout() && !(layout = device.layouts.find(bound.layout))) {
         return fail_stale("input layout");
@@ -169,6 +204,10 @@ inline bool ImmediateContext::record_vertex_buffers() {
     }
     dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
     return true;
+}
+
+bool ImmediateContext::record_compiled_vertex_stage() {
+    return record_bindings(*current.shaders[0], dirty_stage, batch->draws) && record_vertex_buffers();
 }
 
 bool ImmediateContext::check_vertex_buffers() {
@@ -226,22 +265,23 @@ bool ImmediateContext::record_index_buffer() {
     return true;
 }
 
-void ImmediateContext::record_windows() {
+backend::Window ImmediateContext::window(uint32_t index) const {
     const uint32_t width = pass.command.width, height = pass.command.height;
-    const uint32_t count = std::max(bound.viewport_count, 1U);
-    auto* windows = batch->draws.push<backend::Window>(backend::SetWindows{count}, count);
-    for (uint32_t i = 0; i < count; ++i) {
-        backend::Window window{{0, 0, static_cast<float>(width), static_cast<float>(height)}, {0, 0, width, height}};
-        if (bound.viewport_count) window.viewport = bound.viewports[i];
-        if (bound.scissor_count)
-            window.scissor = i < bound.scissor_count ? clipped(bound.scissors[i], width, height) : Rect{};
-        if (window.viewport.width == 0 || window.viewport.height == 0) window = {{0, 0, 1, 1}, {}};
-        windows[i] = window;
-    }
+    backend::Window window{{0, 0, static_cast<float>(width), static_cast<float>(height)}, {0, 0, width, height}};
+    if (bound.viewport_count) window.viewport = bound.viewports[index];
+    if (bound.scissor_count)
+        window.scissor = index < bound.scissor_count ? clipped(bound.scissors[index], width, height) : Rect{};
+    if (window.viewport.width == 0 || window.viewport.height == 0) return {{0, 0, 1, 1}, {}};
+    return window;
 }
 
-void ImmediateContext::record_fixed_state() {
-    backend::SetFixedState state = bound.fixed;
+void ImmediateContext::record_windows() {
+    const uint32_t count = std::max(bound.viewport_count, 1U);
+    auto* windows = batch->draws.push<backend::Window>(backend::SetWindows{count}, count);
+    for (uint32_t i = 0; i < count; ++i) windows[i] = window(i);
+}
+
+void ImmediateContext::record_fixed_state(backend::SetFixedState state) {
     // The picture is stored upside down, which reverses every winding.
     if (device.conventions == Conventions::opengl) state.raster.front_counter_clockwise = state.raster.front_clockwise;
     if (pass.command.read_only_depth) {
@@ -292,7 +332,7 @@ bool ImmediateContext::rebase_indices() {
 
 void ImmediateContext::record_indirect_draw(Buffer arguments, uint32_t offset, bool indexed) {
     if (needs_index_list(indexed)) return draw_index_list(arguments, offset, indexed);
-    if (!prepare_draw(indexed)) return;
+    if (!prepare_draw({}, DrawCall::indirect, indexed)) return;
     if (indexed && device.backend->quirks.indirect_ignores_index_offset && !rebase_indices()) return;
     if (const BufferRecord* buffer = use_arguments(arguments, offset, indexed ? 5 : 4)) {
         batch->draws.push(backend::DrawIndirect{buffer->at.buffer, buffer->at.offset + offset, indexed});
@@ -337,13 +377,8 @@ void Context::draw_instanced(uint32_t vertices, uint32_t instances, uint32_t fir
     auto& self = context::ImmediateContext::of(*this);
     if (self.needs_index_list(false)) [[unlikely]]
         return self.draw_index_list({vertices, instances, first_vertex, 0, first_instance}, false);
-    if (!self.prepare_draw(false) || vertices == 0) return;
-    if (const uint64_t end = uint64_t{first_vertex} + vertices; end > self.current.vertices) [[unlikely]] {
-        self.fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end,
-                  self.current.vertices);
-    } else if (!self.current.instance_streams || self.check_instances(first_instance, instances)) {
-        self.batch->draws.push(backend::Draw{vertices, instances, first_vertex, first_instance});
-    }
+    if (self.prepare_draw({vertices, instances, first_vertex, 0, first_instance}, context::DrawCall::plain, false))
+        self.record_draw(backend::Draw{vertices, instances, first_vertex, first_instance});
 }
 
 void Context::draw_indexed(uint32_t indices, uint32_t first_index, int32_t base_vertex) {
@@ -355,13 +390,8 @@ void Context::draw_indexed_instanced(uint32_t indices, uint32_t instances, uint3
     auto& self = context::ImmediateContext::of(*this);
     if (self.needs_index_list(true)) [[unlikely]]
         return self.draw_index_list({indices, instances, first_index, base_vertex, first_instance}, true);
-    if (!self.prepare_draw(true) || indices == 0) return;
-    if (const uint64_t end = uint64_t{first_index} + indices; end > self.current.indices) [[unlikely]] {
-        self.fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,
-                  self.current.indices);
-    } else if (!self.current.instance_streams || self.check_instances(first_instance, instances)) {
-        self.batch->draws.push(backend::DrawIndexed{indices, instances, first_index, base_vertex, first_instance});
-    }
+    const backend::DrawIndexed draw{indices, instances, first_index, base_vertex, first_instance};
+    if (self.prepare_draw(draw, context::DrawCall::indexed, true)) self.record_draw(draw);
 }
 
 void Context::draw_indirect(Buffer arguments, uint32_t offset) {

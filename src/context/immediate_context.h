@@ -28,6 +28,7 @@ enum Dirty : uint32_t {
     dirty_pixel_stage = dirty_stage << 4,
     dirty_vertex_data = 1 << 8,  ///< The same vertex buffers, with their contents somewhere else.
     dirty_vertex_buffers = 1 << 9,
+    dirty_bindings = dirty_vertex_stage | dirty_pixel_stage | dirty_vertex_buffers,
     dirty_index_buffer = 1 << 10,
     dirty_pipeline = 1 << 11,  ///< This and those above it are rarer, and take the slower path.
     dirty_windows = 1 << 12,
@@ -96,16 +97,36 @@ struct CheckedStream {
     uint32_t slot = 0, offset = 0, stride = 0;
 };
 
+/// A draw's arguments.
+struct DrawCall {
+    enum Kind : uint8_t { plain, indexed, listed, indirect };
+
+    backend::DrawIndexed draw;  ///< A plain draw's vertices stand for its indices.
+    Kind kind;
+    std::optional<double> pixels;  ///< That it covers, once the GPU has counted them.
+};
+
+class InterpretedDraws;
+
+enum class Interpreted : uint8_t {
+    yes,
+    no,
+    failed,  ///< A fault has been reported.
+    again,   ///< The pass has ended, so the draw must start over.
+};
+
 /// What the last draw made of the bound state. Each part is true while its Dirty bit is clear.
 struct DrawState {
     std::array<ShaderRecord*, 2> shaders{};  ///< By Stage.
     bool writes = false;                     ///< Either writes to a u register.
     const pipeline::Pipeline* pipeline = nullptr;
     bool promised = false;               ///< It was not ready when it was recorded.
+    bool interpreted = false;            ///< The interpreter's pipeline and bindings were recorded in its place.
     uint64_t vertices = 0, indices = 0;  ///< How many the bound buffers hold.
     bool instance_streams = false;
     uint32_t stream_count = 0;
     std::array<CheckedStream, max_vertex_buffers> streams;
+    DrawCall call{};  ///< Kept only by a draw that takes the slower path.
 };
 
 /// The render pass that is being recorded.
@@ -155,6 +176,7 @@ backend::BufferRegion place_in(const BufferRecord& linear, const Box& box);
 /// A function that returns false, null or nothing on a fault has reported it.
 struct ImmediateContext final : Context {
     ImmediateContext(DeviceState& owner, uint64_t budget);
+    ~ImmediateContext();
     static ImmediateContext& of(Context& context) { return static_cast<ImmediateContext&>(context); }
 
     /// Begins a call that records work. It may submit, so no Slice may be held across it. Only here does the context
@@ -251,8 +273,13 @@ struct ImmediateContext final : Context {
     backend::CommandList& in_order() { return pass.open ? batch->draws : batch->commands; }
 
     // draws.cpp
-    bool prepare_draw(bool indexed);
-    bool prepare_listed_draw();  ///< For other files, since the above is inline.
+    bool prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
+    bool prepare_listed_draw(const backend::DrawIndexed& draw);  ///< For other files, since the above is inline.
+    bool record_draw(const backend::Draw& draw);
+    bool record_draw(const backend::DrawIndexed& draw);
+    /// Records `current.call`, which is not indirect, and its indices.
+    bool record_call();
+    bool record_compiled_vertex_stage();
     bool prepare_pass();
     bool drop_bindings();
     ShaderRecord* find_shader(Stage stage, Shader handle);
@@ -264,8 +291,9 @@ struct ImmediateContext final : Context {
     bool check_vertex_buffers();
     bool record_vertex_buffers();
     bool record_index_buffer();
+    backend::Window window(uint32_t index) const;
     void record_windows();
-    void record_fixed_state();
+    void record_fixed_state(backend::SetFixedState state);
     bool check_instances(uint32_t first_instance, uint32_t instances);
     BufferRecord* use_arguments(Buffer handle, uint32_t offset, uint32_t words);
     bool rebase_indices();
@@ -298,6 +326,7 @@ struct ImmediateContext final : Context {
     /// Without `indexed`, the indices count up from `first_index`.
     void draw_index_list(const backend::DrawIndexed& draw, bool indexed);
     void draw_index_list(Buffer arguments, uint32_t offset, bool indexed);
+    bool record_index_list(const backend::DrawIndexed& draw);
     bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
     const std::byte* read_on_cpu(Buffer handle, uint64_t offset, uint64_t size);
 
@@ -389,6 +418,7 @@ struct ImmediateContext final : Context {
     // queries.cpp
     QueryRecord* find(Query handle);
     void record_counting();
+    void record_timestamp(QueryRecord& query);
     uint32_t add_counter(QueryType type) { return batch->counters[static_cast<size_t>(type)]++; }
     void read_counters(const RecordedBatch& done);
 
@@ -408,6 +438,7 @@ struct ImmediateContext final : Context {
     BoundState bound;
 
     std::optional<Error>* captured_error = nullptr;  ///< Where faults go instead, in a call that returns a Result.
+    std::unique_ptr<InterpretedDraws> interpreter;   ///< Null if it is off.
     backend::CommandList scratch;
     std::vector<Format> storage_formats;
     std::vector<uint32_t> given_indices, listed_indices;

@@ -121,21 +121,27 @@ void ImmediateContext::draw_index_list(const backend::DrawIndexed& draw, bool in
     }
 
     set_topology(list_topology(topology));
-    const bool prepared = prepare_listed_draw();
+    const backend::DrawIndexed listed{static_cast<uint32_t>(listed_indices.size()), draw.instances, 0, draw.base_vertex,
+                                      draw.first_instance};
+    const bool prepared = prepare_listed_draw(listed);
     set_topology(topology);
     if (!prepared || listed_indices.empty()) return;
     if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; !indexed && end > current.vertices) {
         fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end, current.vertices);
         return;
     }
-    if (current.instance_streams && !check_instances(draw.first_instance, draw.instances)) return;
-    const auto count = static_cast<uint32_t>(listed_indices.size());
-    const Slice slice = allocate(count * sizeof(uint32_t));
-    if (!slice.buffer) return;
-    std::memcpy(slice.data, listed_indices.data(), count * sizeof(uint32_t));
+    record_index_list(listed);
+}
+
+bool ImmediateContext::record_index_list(const backend::DrawIndexed& draw) {
+    if (current.instance_streams && !check_instances(draw.first_instance, draw.instances)) return false;
+    const Slice slice = allocate(draw.indices * sizeof(uint32_t));
+    if (!slice.buffer) return false;
+    std::copy(listed_indices.begin(), listed_indices.end(), reinterpret_cast<uint32_t*>(slice.data));
     batch->draws.push(backend::SetIndexBuffer{slice.buffer, slice.offset, IndexType::uint32});
-    batch->draws.push(backend::DrawIndexed{count, draw.instances, 0, draw.base_vertex, draw.first_instance});
+    batch->draws.push(draw);
     dirty |= dirty_index_buffer;
+    return true;
 }
 
 void ImmediateContext::draw_index_list(Buffer arguments, uint32_t offset, bool indexed) {

@@ -1,5 +1,5 @@
 /// The stutter ladder: what a draw takes when its own pipeline is not ready. docs/stutter.md describes the rungs.
-#include "context/immediate_context.h"
+#include "context/interpreted_draws.h"
 
 namespace planish {
 namespace context {
@@ -30,13 +30,20 @@ pipeline::Key with_generics(pipeline::Key key, bool all) {
 bool ImmediateContext::climb_ladder(const pipeline::Key& key, const pipeline::Pipeline& own) {
     if (own.error) return fail(*own.error);
     if (device.force == Force::generic && take_generic(key)) return true;
-    if (own.imminent()) return take_pipeline(key, own, {.cause = StallCause::link});
-    if (device.stalls == StallPolicy::wait) return take_pipeline(key, own, {.cause = StallCause::policy});
-    if (take_generic(key)) return true;
+    if (device.force != Force::interpreter) {
+        if (own.imminent()) return take_pipeline(key, own, {.cause = StallCause::link});
+        if (device.stalls == StallPolicy::wait) return take_pipeline(key, own, {.cause = StallCause::policy});
+        if (take_generic(key)) return true;
+    }
 
     Stall stall{.cause = StallCause::interpreter_off};
-
-    if (device.stalls == StallPolicy::skip && may_skip()) return ++totals.skipped_draws, false;
+    switch (interpreter ? interpreter->record(key, own, stall) : Interpreted::no) {
+    case Interpreted::yes: return true;
+    case Interpreted::failed: return false;
+    case Interpreted::again: return prepare_pass();
+    case Interpreted::no: break;
+    }
+    if (device.stalls == StallPolicy::skip && !own.imminent() && may_skip()) return ++totals.skipped_draws, false;
     return take_pipeline(key, own, std::move(stall));
 }
 
@@ -54,8 +61,7 @@ bool ImmediateContext::take_generic(const pipeline::Key& key) {
 
 bool ImmediateContext::take_pipeline(const pipeline::Key& key, const pipeline::Pipeline& pipeline, Stall stall) {
     // What was bound under a promise is dropped with it if the compile fails.
-    if (std::exchange(current.promised, !pipeline.best))
-        dirty |= dirty_vertex_stage | dirty_pixel_stage | dirty_vertex_buffers;
+    if (std::exchange(current.promised, !pipeline.best)) dirty |= dirty_bindings;
     bind_options(*current.shaders[0], key.vertex);
     if (current.shaders[1]) bind_options(*current.shaders[1], key.pixel);
     if (!pipeline.best) {

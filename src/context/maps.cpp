@@ -87,6 +87,7 @@ void ImmediateContext::displace(BufferRecord& buffer, const Slice& slice, uint32
     }
     if (!buffer.at.page) displaced.push_back(&buffer);
     buffer.at = slice;
+    buffer.shadow_is_current = false;
     dirty |= buffer.bound_as;
 }
 
@@ -294,6 +295,7 @@ void Context::update(Buffer buffer, Bytes data, uint32_t offset) {
     context::BufferRecord* record = self.find(buffer);
     const uint32_t size = record && !data.empty() ? self.check_range(*record, offset, data.size()) : 0;
     if (!size) return;
+    const bool shadowed = record->shadow_is_current || size == record->shadow.size();
     if (record->desc.memory == Memory::readback) {
         self.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which only the GPU writes", name_of(*record));
     } else if (record->desc.memory == Memory::dynamic) {
@@ -311,6 +313,7 @@ void Context::update(Buffer buffer, Bytes data, uint32_t offset) {
         std::memcpy(slice.data, data.data(), size);
         self.upload(*record, offset, slice, size);
     }
+    if ((record->shadow_is_current = shadowed)) std::memcpy(record->shadow.data() + offset, data.data(), size);
 }
 
 void Context::update(const Subresource& subresource, const TextureData& data, const Box& box) {

@@ -56,7 +56,7 @@ void record_in_pass(ImmediateContext& self, MetalStage stage, const backend::Dis
     const uint32_t changed = is_tile ? dirty_pipeline | dirty_pixel_stage : dirty_pipeline;
     self.dirty |= changed;
     self.drawing_with = stage;
-    if (self.prepare_listed_draw() && groups.x && groups.y && groups.z) {
+    if (self.prepare_listed_draw({}) && groups.x && groups.y && groups.z) {
         self.batch->draws.push(groups);
         self.pass.command.tile_work |= is_tile;
     }

@@ -1,7 +1,7 @@
 /// Render passes, and the clears that become their load actions.
 #include <cmath>
 
-#include "context/immediate_context.h"
+#include "context/interpreted_draws.h"
 
 namespace planish {
 namespace context {
@@ -125,6 +125,7 @@ backend::Attachment ImmediateContext::attach(const Surface& surface) {
 
 void ImmediateContext::end_pass() {
     if (!pass.open) return;
+    if (current.interpreted) interpreter->leave();
     pass.open = false;
     pass.command.end = batch->draws.size();
     hazards.close_scope(backend::render_work, batch->commands);

@@ -21,6 +21,14 @@ void ImmediateContext::record_counting() {
     for (QueryRecord* query : active_queries) batch->counter_uses.push_back({query, query->round, slot});
 }
 
+void ImmediateContext::record_timestamp(QueryRecord& query) {
+    query.restart();
+    query.fence = batch->fence;
+    const uint32_t slot = add_counter(QueryType::timestamp);
+    in_order().push(backend::Timestamp{slot});
+    batch->counter_uses.push_back({&query, query.round, slot});
+}
+
 void ImmediateContext::read_counters(const RecordedBatch& done) {
     for (const QueryType type : {QueryType::occlusion, QueryType::timestamp}) {
         counter_values.resize(done.counters[static_cast<size_t>(type)]);
@@ -56,10 +64,7 @@ void Context::end_query(Query query) {
     context::QueryRecord* record = self.find(query);
     if (!record) return;
     if (record->type == QueryType::timestamp) {
-        record->restart();
-        const uint32_t slot = self.add_counter(QueryType::timestamp);
-        self.in_order().push(backend::Timestamp{slot});
-        self.batch->counter_uses.push_back({record, record->round, slot});
+        self.record_timestamp(*record);
     } else if (record->active) {
         record->active = false;
         std::erase(self.active_queries, record);

@@ -50,6 +50,10 @@ struct BufferRecord : Record {
     std::unique_ptr<BufferRecord> mirror;  ///< What a reading map of Memory::gpu gives out.
     uint64_t mirrored_write = 0;           ///< The Usage::written that the mirror shows.
 
+    /// A copy of Memory::gpu for the interpreter, which reads constants on the CPU. Empty if none is kept.
+    std::vector<std::byte> shadow;
+    bool shadow_is_current = false;
+
     std::unique_ptr<BufferRecord> counter;
     TextureRecord* texture = nullptr;  ///< With the next two, the subresource that it maps.
     uint32_t mip = 0, layer = 0;
@@ -168,6 +172,8 @@ struct ConstantSlot : ShaderSlot {
     bool overrides = false;  ///< It is loose and has been set, so a bound buffer does not replace it.
 };
 
+struct Lowered;
+
 struct ShaderRecord : Record {
     ShaderRecord() : Record(Kind::shader) {}
 
@@ -184,6 +190,7 @@ struct ShaderRecord : Record {
     pipeline::Shader shader;
     const MetalCode* native = nullptr;
     const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
+    std::shared_ptr<Lowered> lowered;  ///< Null until a draw tries the interpreter.
 
     const Reflection& reflection() const { return shader.module->code->reflection; }
     const std::string& label() const { return shader.module->label; }

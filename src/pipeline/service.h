@@ -111,6 +111,7 @@ public:
     Cache& cache() { return cache_; }
     Progress prewarm_progress() const;
     Compiler& compiler() { return compiler_; }
+    void add_stall(Stall stall) { stalls_.add(std::move(stall)); }
     StallReport stall_report() const { return stalls_.report(); }
 
 private:

@@ -111,6 +111,8 @@ TEST_F(SteadyFrameOnTheGpu, MakesNoHeapAllocation) {
         for (int i = 0; i < 100; ++i) frame(), gpu().finish();
     };
     run();
+    device().wait_for_compiles();
+    run();
     const uint64_t before = heap_allocations;
     run();
     EXPECT_EQ(heap_allocations - before, 0);

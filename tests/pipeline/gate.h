@@ -12,8 +12,6 @@ namespace planish::test {
 
 class GatedCompiles : public NullDeviceTest {
 protected:
-    GatedCompiles() { desc_.interpreter = Interpreter::never; }
-
     /// Compiles of one kind that start from now on last until release().
     void hold(std::string_view kind) {
         null().on_compile = [kind, released = released_](std::string_view what) {

@@ -66,7 +66,6 @@ std::optional<std::string> load_text(const std::string& path) {
 }
 
 int run_all(const Arguments& arguments) {
-    if (arguments.force_interpreter) return refuse("the interpreter is not available");
     const std::vector<std::string> files = list_files(arguments.paths);
 
     Report report(stdout, arguments.list_skips);
@@ -76,12 +75,14 @@ int run_all(const Arguments& arguments) {
     const auto device_for = [&](Conventions conventions) -> const Device* {
         if (arguments.compile_only) return nullptr;
         if (devices.contains(conventions)) return &devices.at(conventions);
-        Result<Device> created = Device::create({.app = "shader-test",
-                                                 .backend = backends.at(arguments.backend),
-                                                 .adapter = arguments.adapter,
-                                                 .on_error = [&](const Error& error) { errors.push(error); },
-                                                 .driver_validation = arguments.validate,
-                                                 .conventions = conventions});
+        Result<Device> created =
+            Device::create({.app = "shader-test",
+                            .backend = backends.at(arguments.backend),
+                            .adapter = arguments.adapter,
+                            .on_error = [&](const Error& error) { errors.push(error); },
+                            .driver_validation = arguments.validate,
+                            .conventions = conventions,
+                            .force = arguments.force_interpreter ? Force::interpreter : Force::none});
         if (!created) throw std::runtime_error(created.error().message + "\n--compile-only needs no device.");
         if (devices.empty()) fmt::print("{}, {}\n", created->info().name, created->info().driver);
         std::ifstream known_faults(arguments.known_faults);
@@ -100,8 +101,10 @@ int run_all(const Arguments& arguments) {
         } else {
             run(read_vkd3d(*text, path), device_for(Conventions::direct3d), errors, report);
         }
+        for (const auto& [conventions, device] : devices) report.note_refusals(device.stall_report());
     }
     devices.clear();
+    if (arguments.force_interpreter) report.print_acceptance();
     if (!piglit_files.empty()) {
         fmt::print("piglit files: {} right, {} wrong, {} not run\n", piglit_files[FileOutcome::passed],
                    piglit_files[FileOutcome::failed], piglit_files[FileOutcome::skipped]);
@@ -125,7 +128,7 @@ int main(int argc, char** argv) {
     app.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use");
     app.add_option("--known-faults", arguments.known_faults, "A list of failures to count as skipped")
         ->check(CLI::ExistingFile);
-    app.add_flag("--force-interpreter", arguments.force_interpreter, "Draw with the interpreter alone");
+    app.add_flag("--force-interpreter", arguments.force_interpreter, "Interpret every shader that can be");
     app.add_flag("--compile-only", arguments.compile_only, "Check the shaders and skip the probes; needs no GPU");
     app.add_flag("--validate", arguments.validate, "Run under the validation layer; each message is a failure");
     app.add_flag("--list-skips", arguments.list_skips, "Print the place of everything that is skipped");

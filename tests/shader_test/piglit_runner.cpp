@@ -107,7 +107,7 @@ private:
             if (const Result<> valid = validate_spirv(shader.spirv, path_); !valid)
                 throw std::runtime_error(valid.error().message);
         }
-        if (device_) program_ = or_throw(Program::create(*device_, code));
+        if (device_) program_ = or_throw(Program::create(*device_, code, {.label = path_}));
     }
 
     void finish() {
@@ -260,6 +260,7 @@ private:
     }
 
     void draw(Scanner& in) {
+        report_.note_drawn(std::string(path_));
         apply_state();
         gpu().set_target(target_);
         if (in.accept("rect")) {

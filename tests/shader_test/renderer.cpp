@@ -116,8 +116,8 @@ Renderer::~Renderer() {
     gpu_.finish();
 }
 
-Result<Shader> Renderer::create_shader(const ShaderCode& code) {
-    Result<Shader> shader = device_.create_shader(code);
+Result<Shader> Renderer::create_shader(const ShaderCode& code, std::string_view label) {
+    Result<Shader> shader = device_.create_shader(code, {.label = label});
     if (shader) shaders_.push_back(*shader);
     return shader;
 }

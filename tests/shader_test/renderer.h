@@ -24,7 +24,7 @@ public:
     ~Renderer();
 
     /// The shader lasts as long as the renderer.
-    Result<Shader> create_shader(const ShaderCode& code);
+    Result<Shader> create_shader(const ShaderCode& code, std::string_view label);
 
     void apply(const SetResource& step);
     void apply(const SetSampler& step);

@@ -37,6 +37,25 @@ void Report::skip(std::string_view path, uint32_t line, std::string_view reason)
     if (list_skips_) fmt::print(out_, "{}:{}: skipped: {}\n", path, line, reason);
 }
 
+void Report::note_refusals(const StallReport& stalls) {
+    for (const Stall& stall : stalls.stalls) {
+        const auto drawn = drawn_.find(stall.shader);
+        if (stall.ns == 0 && drawn != drawn_.end()) drawn->second = stall.detail;
+    }
+}
+
+void Report::print_acceptance() const {
+    std::map<std::string, size_t> counts;
+    for (const auto& [label, reason] : drawn_) {
+        ++counts[reason];
+        if (list_skips_ && !reason.empty()) fmt::print(out_, "{}: compiled: {}\n", label, reason);
+    }
+    for (const auto& [reason, count] : counts) {
+        if (!reason.empty()) fmt::print(out_, "compiled {:>3}: {}\n", count, reason);
+    }
+    fmt::print(out_, "interpreter: accepted {} of {} shaders\n", counts[""], drawn_.size());
+}
+
 void Report::print_totals() const {
     size_t skipped = 0;
     for (const auto& [reason, count] : skipped_) {

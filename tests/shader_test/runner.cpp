@@ -121,8 +121,10 @@ private:
         } else if (shader.compilation->outcome != Compilation::Outcome::compiled) {
             obstacle_.failure = fmt::format("needs the shader of line {}, which does not compile", shader.line);
         } else if (renderer_ && !shader.handle) {
-            const Result<Shader> created = renderer_->create_shader(shader.compilation->code);
+            const std::string label = fmt::format("{}:{}", script_.path, shader.line);
+            const Result<Shader> created = renderer_->create_shader(shader.compilation->code, label);
             if (created) {
+                if (shader.line && shader.section->stage != Stage::compute) report_.note_drawn(label);
                 shader.handle = *created;
             } else if (created.error().code == ErrorCode::unsupported_feature && !options_.optional_feature.empty()) {
                 obstacle_.skip = options_.optional_feature;

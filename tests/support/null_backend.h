@@ -279,7 +279,11 @@ private:
 /// Submits on the calling thread, so that what the back end has seen is never in doubt.
 class NullDeviceTest : public DeviceTest {
 protected:
-    NullDeviceTest() { desc_.submission = Submission::calling_thread; }
+    NullDeviceTest() {
+        desc_.submission = Submission::calling_thread;
+        desc_.interpreter =
+            Interpreter::never;  // Building it would add compiles and objects to those that tests count.
+    }
 
     Result<Device> open(DeviceDesc desc) override {
         return context::DeviceState::create(

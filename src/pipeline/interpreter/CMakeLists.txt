@@ -22,3 +22,12 @@ target_link_libraries(planish_bytecode PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Hea
 # These sources are short beside the headers that they share.
 set_target_properties(planish_bytecode PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_sources(planish PRIVATE $<TARGET_OBJECTS:planish_bytecode>)
+
+# The interpreter's entry points, and the choice of when to use it.
+set(stage_sources cost_model.cpp interface.cpp variants.cpp wiring.cpp)
+target_sources(planish PRIVATE ${stage_sources})
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stages.hlsl)
+file(READ stages.hlsl stages_hlsl)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/stages.hlsl.inc CONTENT "R\"hlsl(@stages_hlsl@)hlsl\"" @ONLY)
+set_property(SOURCE ${stage_sources} TARGET_DIRECTORY planish PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/embedded)

@@ -1,0 +1,95 @@
+#include "pipeline/interpreter/cost_model.h"
+
+#include <algorithm>
+
+namespace planish::pipeline::interpreter {
+namespace {
+
+/// Half a frame at 60 Hz, and up to two frames where a wait would take many more.
+Milliseconds frame_budget(Milliseconds wait) {
+    return std::clamp(wait / 3, Milliseconds(8), Milliseconds(33));
+}
+
+/// Pixels are shaded in blocks of four, so a primitive that touches one pays for all.
+double most_pixels(const Workload& work) {
+    const double most = work.primitives * work.largest_primitive;
+    return work.counted ? std::min(most, 4 * *work.counted) : most;
+}
+
+/// What a draw that has not been counted costs if it turns out to fill its viewport.
+double plausible_pixels(const Workload& work) {
+    return std::min(most_pixels(work), work.counted ? *work.counted + 4 * work.primitives : work.area);
+}
+
+}  // namespace
+
+Milliseconds CostModel::cost(const Workload& work, double pixels) const {
+    return timed_ * ((work.vertex_steps + pixels * work.pixel_steps) / timed_steps_);
+}
+
+double CostModel::expected_pixels(const Workload& work) const {
+    return work.counted ? plausible_pixels(work) : std::min(most_pixels(work), coverage_ * work.area);
+}
+
+Milliseconds CostModel::left(Milliseconds wait) const {
+    return frame_budget(wait) - spent_;
+}
+
+bool CostModel::affords_round_trip(Milliseconds wait) const {
+    return round_trip_ < std::min(wait, left(wait));
+}
+
+Verdict CostModel::judge(const Workload& work, Milliseconds wait) const {
+    const auto fits = [&](Milliseconds time) {
+        return time > wait ? Verdict::too_heavy : time > left(wait) ? Verdict::over_budget : Verdict::interpret;
+    };
+    const Milliseconds worst = cost(work, most_pixels(work));
+    const bool risky = worst > timeout_guard || cost(work, plausible_pixels(work)) > std::max(wait, frame_budget(wait));
+    const Verdict verdict = risky ? Verdict::too_heavy : fits(expected(work));
+    if (verdict == Verdict::interpret) return risked_ + worst > timeout_guard ? Verdict::submit_first : verdict;
+    if (work.counted || work.pixel_steps == 0) return verdict;
+    // Counting runs the vertices once more.
+    const Verdict counting = fits(round_trip_ + 2 * cost(work, 0));
+    return counting == Verdict::interpret ? Verdict::count_first : counting;
+}
+
+void CostModel::begin_frame() {
+    spent_ = being_timed_ = {};
+    // Otherwise one slow answer would stop the questions that could correct it.
+    round_trip_ = std::min(round_trip_, (round_trip_ + CostModel().round_trip_) / 2);
+}
+
+bool CostModel::spend(const Workload& work) {
+    spent_ += expected(work);
+    risked_ += cost(work, most_pixels(work));
+    // A timestamp splits a pass on Metal, so a frame times few draws: each larger than all before it together.
+    const Milliseconds size = cost(work, plausible_pixels(work));
+    if (size < std::max(being_timed_, Milliseconds(0.2))) return false;
+    being_timed_ += size;
+    return true;
+}
+
+void CostModel::spend_round_trip(Milliseconds took) {
+    spent_ += took;
+    round_trip_ += (took - round_trip_) / 4;
+}
+
+void CostModel::correct(const Workload& work, Milliseconds took) {
+    // A time tells the speed if the pixels are known, or if no number of them could explain it. Otherwise it tells
+    // them.
+    const bool guessed = !work.counted && work.pixel_steps > 0;
+    if (guessed && took <= cost(work, most_pixels(work))) {
+        const Milliseconds fixed = cost(work, 0);
+        return note_coverage(std::max(took - fixed, Milliseconds()) / (cost(work, 1) - fixed), work.area);
+    }
+    constexpr double memory = 0.75;
+    const double pixels = guessed ? most_pixels(work) : plausible_pixels(work);
+    timed_ = memory * timed_ + took;
+    timed_steps_ = memory * timed_steps_ + work.vertex_steps + pixels * work.pixel_steps;
+}
+
+void CostModel::note_coverage(double pixels, double area) {
+    if (area > 0) coverage_ = std::max((coverage_ + pixels / area) / 2, 1.0 / 256);
+}
+
+}  // namespace planish::pipeline::interpreter

@@ -1,0 +1,67 @@
+/// Decides whether a draw is cheaper to interpret than to wait for. docs/interpreter.md explains the rules.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+namespace planish::pipeline::interpreter {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+/// A step is one multiply-add of bytecode, for one vertex or pixel.
+struct Workload {
+    double vertex_steps = 0;  ///< Of all the vertices.
+    double pixel_steps = 0;   ///< Of one pixel.
+    double primitives = 0;
+    double area = 0;                ///< The pixels inside the viewport and the scissor.
+    double largest_primitive = 0;   ///< The most pixels that one primitive can shade.
+    std::optional<double> counted;  ///< The pixels that the GPU says it covers.
+};
+
+enum class Verdict : uint8_t {
+    interpret,
+    count_first,   ///< Have the GPU count the pixels, and ask again.
+    submit_first,  ///< The batch might take too long with this draw in it.
+    too_heavy,
+    over_budget,
+};
+
+class CostModel {
+public:
+    /// The most that one submission may take if every guess is wrong. Windows resets a GPU after two seconds, and
+    /// other systems later.
+    static constexpr Milliseconds timeout_guard{400};
+
+    Verdict judge(const Workload& work, Milliseconds wait) const;
+    /// Whether asking the GPU something, and waiting for its answer, is better than this wait.
+    bool affords_round_trip(Milliseconds wait) const;
+    Milliseconds expected(const Workload& work) const { return cost(work, expected_pixels(work)); }
+
+    void begin_frame();
+    void begin_batch() { risked_ = {}; }
+    /// Charges a draw to the frame and the batch. True if it is worth timing.
+    bool spend(const Workload& work);
+    void spend_round_trip(Milliseconds took);
+
+    /// Learns from a draw that was timed.
+    void correct(const Workload& work, Milliseconds took);
+    /// Learns from a draw that was counted.
+    void note_coverage(double pixels, double area);
+
+private:
+    Milliseconds cost(const Workload& work, double pixels) const;
+    double expected_pixels(const Workload& work) const;
+    Milliseconds left(Milliseconds wait) const;
+
+    // Their ratio is the time of a step. It starts as an H100's, whose few graphics cores are about a laptop's.
+    Milliseconds timed_{1};
+    double timed_steps_ = 1e7;
+    double coverage_ = 1;  ///< Of the area, by a draw that has not been counted.
+    Milliseconds round_trip_{1};
+
+    Milliseconds spent_{}, being_timed_{};  ///< In this frame.
+    Milliseconds risked_{};                 ///< In this batch.
+};
+
+}  // namespace planish::pipeline::interpreter

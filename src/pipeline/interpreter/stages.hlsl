@@ -1,0 +1,152 @@
+// The interpreter's entry points, and its way to textures, buffers and vertices. It follows the core that executes
+// bytecode. interface.cpp defines the names in capitals, and wiring.h describes these structs.
+
+struct TextureWire {
+    uint4 size;
+    uint4 coordinate_mask;
+    float3 texel;
+    uint unit;
+};
+
+struct AttributeWire {
+    uint registers, buffer, offset, stride;
+    uint instance_step, encoding, first_bits, widths;
+};
+
+cbuffer Wiring : register(b1) {
+    uint4 input_registers[12];
+    uint4 output_registers[12];
+    uint4 buffer_sizes[6];
+    TextureWire textures[16];
+    uint id_registers, base_vertex, base_instance, attribute_count;
+    AttributeWire attributes[32];
+};
+
+RESOURCES
+
+static const uint op_count = 16;
+
+uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset) {
+    uint4 result = 0;
+    float3 step = textures[use].texel;
+    if (op == texture_size) {
+        result = textures[use].size;
+        result.xyz = step != 0 ? max(result.xyz >> a.x, 1) : result.xyz;
+        return result;
+    }
+    // A 2D texture is bound as an array of one layer.
+    coordinate &= textures[use].coordinate_mask;
+    int4 texel = asint(coordinate) + int4(offset, 0);
+    float4 uv = asfloat(coordinate) + float4(offset * step, 0);
+    float4 value = asfloat(a);
+    switch (textures[use].unit * op_count + op) {
+        ACCESSES
+    default: break;
+    }
+    return result;
+}
+
+uint buffer_words(uint use) {
+    return buffer_sizes[use / 4][use % 4];
+}
+
+uint load_word(uint use, uint word) {
+    uint result = 0;
+#define LOAD(from) result = from[word]
+    switch (use) {
+        LOADS
+    default: break;
+    }
+#undef LOAD
+    return result;
+}
+
+uint4 pull_words(uint use, uint4 words) {
+    uint4 result = 0;
+#define LOAD(from) result = uint4(from[words.x], from[words.y], from[words.z], from[words.w])
+    switch (use) {
+        LOADS
+    default: break;
+    }
+#undef LOAD
+    return result;
+}
+
+// The order of Encoding in wiring.h.
+static const uint encoding_float32 = 0, encoding_uint = 1, encoding_sint = 2, encoding_unorm = 3, encoding_snorm = 4,
+                  encoding_srgb = 5, encoding_small_float = 6, encoding_shared_exponent = 7;
+
+uint4 bytes_of(uint word) {
+    return word >> uint4(0, 8, 16, 24) & 255;
+}
+
+// A GPU's own vertex fetch rounds this correctly, and its division does not. One step of Newton's method makes it so.
+float4 exact_quotient(float4 value, float4 divisor) {
+    float4 reciprocal = 1 / divisor, estimate = value * reciprocal;
+    return (-estimate * divisor + value) * reciprocal + estimate;
+}
+
+uint4 pull(AttributeWire attribute, uint element) {
+    // An attribute that is not aligned to a word lies inside one.
+    uint address = attribute.offset + element * attribute.stride;
+    uint4 first = bytes_of(attribute.first_bits) + address % 4 * 8, width = bytes_of(attribute.widths);
+    uint4 words = pull_words(attribute.buffer, address / 4 + first / 32);
+    uint4 top = words << 32 - width - first % 32;
+    uint4 bits = top >> 32 - width;
+    int4 signed_bits = asint(top) >> 32 - width;
+
+    uint encoding = attribute.encoding;
+    if (encoding == encoding_sint) {
+        bits = signed_bits;
+    } else if (encoding == encoding_small_float) {
+        bits = asuint(f16tof32(width == 16 ? bits : bits << 15 - width));
+    } else if (encoding == encoding_shared_exponent) {
+        bits = asuint(bits * asfloat((words.x >> 27) + 103 << 23));
+    } else if (encoding >= encoding_unorm) {
+        bool is_signed = encoding == encoding_snorm;
+        float4 real = max(exact_quotient(is_signed ? signed_bits : int4(bits), (1 << width - is_signed) - 1), -1);
+        if (encoding == encoding_srgb)
+            real.rgb = real.rgb <= 0.04045 ? real.rgb / 12.92 : pow((real.rgb + 0.055) / 1.055, 2.4);
+        bits = asuint(real);
+    }
+    uint one = encoding == encoding_uint || encoding == encoding_sint ? 1 : asuint(1.0);
+    return width != 0 ? bits : uint4(0, 0, 0, one);
+}
+
+void take(uint input, uint4 bits) {
+    uint registers = input_registers[input / 4][input % 4];
+    if (registers != 0) write_registers(registers, bits);
+}
+
+uint4 give(uint output) {
+    uint registers = output_registers[output / 4][output % 4];
+    if (registers == 0) return 0;
+    return read_registers(registers);
+}
+
+// Bytecode takes these two as SPIR-V defines them.
+float4 as_frag_coord(float4 position) {
+    return float4(position.xyz, 1 / position.w);
+}
+
+uint as_front_facing(uint front) {
+    return front != 0;
+}
+
+void interpret_vertex(uint vertex : SV_VertexID, uint instance : SV_InstanceID, PARAMETERS) {
+    write_registers(id_registers, uint4(base_vertex + vertex, base_instance + instance, base_vertex, base_instance));
+    for (uint i = 0; i < attribute_count; ++i) {
+        AttributeWire attribute = attributes[i];
+        uint element = base_vertex + vertex;
+        if (attribute.instance_step != 0) element = base_instance + instance / attribute.instance_step;
+        write_registers(attribute.registers, pull(attribute, element));
+    }
+    run();
+    GIVE_OUTPUTS
+}
+
+ATTRIBUTES void interpret_pixel(PARAMETERS) {
+    TAKE_INPUTS
+    if (run()) discard;
+    GIVE_OUTPUTS
+}

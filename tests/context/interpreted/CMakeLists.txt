@@ -1,0 +1,8 @@
+planish_add_test(interpreted
+    SOURCES draws_test.cpp effects_test.cpp ladder_test.cpp ../../pipeline/interpreter/cost_model_test.cpp
+    LIBRARIES planish::planish
+)
+if(LINUX)
+    target_compile_definitions(test-interpreted PRIVATE PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
+endif()
+planish_test_on_metal(interpreted "InterpretedDraw.*:Prepass.*:InterpreterRung.*")

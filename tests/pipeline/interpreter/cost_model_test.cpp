@@ -1,0 +1,78 @@
+#include "pipeline/interpreter/cost_model.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace planish::pipeline::interpreter {
+namespace {
+
+constexpr double full_hd = 1920 * 1080;
+constexpr Milliseconds vulkan_wait{7}, metal_wait{100};
+
+/// The model starts at 0.1 ns a step, which is about 0.2 ms for each over the whole screen.
+Workload on_screen(double pixel_steps, double triangles, std::optional<double> counted = {}) {
+    return {30 * triangles, pixel_steps, triangles, full_hd, full_hd, counted};
+}
+
+TEST(CostModel, AShaderIsInterpretedOnlyIfThatIsQuickerThanWaiting) {
+    const CostModel model;
+    EXPECT_EQ(model.judge(on_screen(20, 2), vulkan_wait), Verdict::interpret);
+    EXPECT_EQ(model.judge(on_screen(100, 2), metal_wait), Verdict::interpret);
+    EXPECT_EQ(model.judge(on_screen(100, 2), vulkan_wait), Verdict::count_first);
+    EXPECT_EQ(model.judge(on_screen(100, 2, full_hd), vulkan_wait), Verdict::too_heavy);
+    EXPECT_EQ(model.judge(on_screen(100, 2, 64 * 64), vulkan_wait), Verdict::interpret);
+    EXPECT_EQ(model.judge(on_screen(1, 1e7), vulkan_wait), Verdict::too_heavy);
+}
+
+TEST(CostModel, AFrameHasABudget) {
+    CostModel model;
+    const Workload pass = on_screen(15, 2, full_hd);
+    int draws = 0;
+    for (; model.judge(pass, vulkan_wait) == Verdict::interpret; ++draws) model.spend(pass);
+    EXPECT_EQ(draws, 2);
+    EXPECT_EQ(model.judge(pass, vulkan_wait), Verdict::over_budget);
+    model.begin_frame();
+    EXPECT_EQ(model.judge(pass, vulkan_wait), Verdict::interpret);
+}
+
+TEST(CostModel, TimesTellTheSpeedOfCountedDrawsAndTheCoverageOfTheRest) {
+    CostModel model;
+    const Workload counted = on_screen(20, 2, full_hd), guessed = on_screen(20, 2);
+    for (int i = 0; i < 20; ++i) model.correct(counted, Milliseconds(1));
+    EXPECT_NEAR(model.expected(counted).count(), 1, 0.01);
+    for (int i = 0; i < 20; ++i) model.correct(guessed, Milliseconds(0.1));
+    EXPECT_NEAR(model.expected(guessed).count(), 0.1, 0.01);
+    EXPECT_NEAR(model.expected(counted).count(), 1, 0.01);
+    // Two triangles cannot cover the screen twenty times, so the GPU must be slower.
+    for (int i = 0; i < 20; ++i) model.correct(guessed, Milliseconds(20));
+    EXPECT_GT(model.expected(counted).count(), 9);
+}
+
+// Whatever the model has come to believe, and however much each draw really covers.
+TEST(CostModel, NoBatchCanOutlastTheGuard) {
+    std::mt19937 random(9);
+    const auto up_to = [&](double most) { return std::pow(most, std::uniform_real_distribution(0.0, 1.0)(random)); };
+    CostModel model;
+    double batch_ms = 0;
+    int interpreted = 0;
+    for (int draw = 0; draw < 20000; ++draw) {
+        model.begin_frame();
+        model.note_coverage(0, full_hd);
+        Workload work = on_screen(up_to(1000), std::floor(up_to(1e6)));
+        const double pixels = work.primitives * up_to(full_hd);
+        Verdict verdict = model.judge(work, metal_wait);
+        if (verdict == Verdict::count_first) work.counted = pixels, verdict = model.judge(work, metal_wait);
+        if (verdict == Verdict::submit_first)
+            model.begin_batch(), batch_ms = 0, verdict = model.judge(work, metal_wait);
+        if (verdict != Verdict::interpret) continue;
+        ++interpreted;
+        model.spend(work);
+        batch_ms += 1e-7 * (work.vertex_steps + pixels * work.pixel_steps);
+        ASSERT_LE(batch_ms, CostModel::timeout_guard.count());
+    }
+    EXPECT_GT(interpreted, 10000);
+}
+
+}  // namespace
+}  // namespace planish::pipeline::interpreter
