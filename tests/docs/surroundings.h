@@ -30,6 +30,7 @@ extern void *display, *layer, *surface;
 extern unsigned long id;
 
 void draw_frame();
+void draw_loading_screen(...);
 void draw_scene(planish::Context&, planish::Texture);
 
 }  // namespace manual
