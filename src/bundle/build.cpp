@@ -7,6 +7,7 @@
 #include "pipeline/linkage.h"
 #include "shader/canonical/canonical.h"
 #include "shader/canonical/generic.h"
+#include "shader/invariant_position.h"
 #include "shader/opengl_conventions.h"
 #include "shader/serial/bundle_contents.h"
 #include "shader/serial/shader_code.h"
@@ -120,6 +121,7 @@ private:
         for (ShaderCode code : contents.shaders) {
             const bool is_drawn = code.reflection.stage != Stage::compute;
             if (conventions == Conventions::opengl && is_drawn) spirv::follow_opengl(code.spirv);
+            if (code.reflection.stage == Stage::vertex) spirv::make_position_invariant(code.spirv);
             const auto canonical = std::make_shared<ShaderCode>(code.native ? code : canonicalise(code).code);
             modules.push_back({.code = std::make_shared<ShaderCode>(std::move(code)), .canonical = canonical});
         }

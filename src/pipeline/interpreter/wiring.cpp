@@ -342,14 +342,24 @@ private:
     std::string refusal_;
 };
 
+/// One stage, drawn beside a program that does nothing.
+std::pair<Interface, std::string> wire_alone(const Reflection& reflection, const Program& program) {
+    const Reflection nothing;
+    const Program empty;
+    std::array<WiredStage, 2> stages{{{&nothing, &empty}, {&nothing, &empty}}};
+    WiredStage& stage = stages[static_cast<size_t>(reflection.stage)] = {&reflection, &program};
+    std::string refusal = wire({}, stages[0], stages[1]);
+    return {std::move(stage.interface), std::move(refusal)};
+}
+
 }  // namespace
 
 Interface standard_interface(Stage stage) {
-    const Reflection nothing;
-    const Program empty;
-    WiredStage vertex{&nothing, &empty}, pixel{&nothing, &empty};
-    wire({}, vertex, pixel);
-    return stage == Stage::vertex ? vertex.interface : pixel.interface;
+    return wire_alone({.stage = stage}, {}).first;
+}
+
+std::string wiring_refusal(const Reflection& reflection, const Program& program) {
+    return wire_alone(reflection, program).second;
 }
 
 std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel) {
