@@ -10,24 +10,17 @@ namespace {
 /// A shader whose draws decide in more ways than this gets one program that decides nothing, if that fits.
 constexpr size_t most_programs = 16;
 
-struct Lowered {
-    Program program;
-    bool bounded = true;
-    bool too_large = false;
-};
-
-Lowered lower(const Module& module, std::optional<Uniforms> uniforms) {
+Survey lower(const Module& module, std::optional<Uniforms> uniforms) {
     if (!module.refusal.empty()) return {{.refusal = module.refusal}};
     Dataflow dataflow{Graph(module.reflection.stage, uniforms)};
     try {
         Lowering(module, dataflow).run();
-        Lowered lowered{encode(dataflow), dataflow.bounded};
+        Survey lowered{encode(dataflow), dataflow.bounded};
         lowered.program.early_tests = module.early_tests;
         return lowered;
     } catch (const Refusal& refusal) {
-        return {{.refusal = refusal.reason, .preshader = encode_guards(dataflow.graph)},
-                dataflow.bounded,
-                refusal.too_large};
+        return {{.refusal = refusal.reason, .cause = refusal.cause, .preshader = encode_guards(dataflow.graph)},
+                dataflow.bounded};
     }
 }
 
@@ -48,7 +41,7 @@ const Program& Bytecode::program(Uniforms uniforms) {
     if (general_) return *general_;
     if (programs_.size() == most_programs) {
         if (!std::exchange(tried_general_, true)) {
-            Lowered general = lower(*module_, std::nullopt);
+            Survey general = lower(*module_, std::nullopt);
             if (general.bounded && general.program.refusal.empty())
                 return *(general_ = std::make_unique<Program>(std::move(general.program)));
         }
@@ -58,15 +51,15 @@ const Program& Bytecode::program(Uniforms uniforms) {
 }
 
 Survey Bytecode::survey() const {
-    Lowered lowered = lower(*module_, std::nullopt);
-    if (lowered.too_large) {
+    Survey lowered = lower(*module_, std::nullopt);
+    if (lowered.program.cause != StallCause::unsupported) {
         // Each draw takes only one side of a branch on uniforms.
         std::vector<std::span<const std::byte>> defaults;
         for (const Resource& resource : module_->reflection.resources) defaults.emplace_back(resource.defaults);
         lowered = lower(*module_, defaults);
         lowered.bounded = false;
     }
-    return {std::move(lowered.program), lowered.bounded};
+    return lowered;
 }
 
 }  // namespace planish::pipeline::interpreter

@@ -77,6 +77,7 @@ struct TextureUse {
 struct Program {
     /// Why the shader cannot be interpreted, as a clause: "it writes to a buffer". Otherwise empty.
     std::string refusal;
+    StallCause cause = StallCause::unsupported;  ///< Of the refusal: that, unbounded_loop or too_heavy.
 
     std::vector<Port> inputs;              ///< Only those that are read.
     std::vector<Port> outputs;             ///< Only those that are written, and not a point size that is always 1.

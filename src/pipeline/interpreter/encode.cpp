@@ -49,7 +49,7 @@ public:
             for (lane = 0; lane < 4; ++lane) taken_[first + lane] |= mask >> lane & 1;
             return first;
         }
-        throw Refusal{fmt::format("it needs more than {} registers", limits::registers), true};
+        throw Refusal{fmt::format("it needs more than {} registers", limits::registers), StallCause::too_heavy};
     }
 
     void release(uint8_t number) { taken_[number] = false; }
@@ -95,7 +95,8 @@ private:
     /// Returns the first of them.
     uint32_t add_rows(uint32_t count, bool with_words = true) {
         if (count > limits::rows - rows_)
-            throw Refusal{fmt::format("its code and the arrays that it indexes pass {} KiB", limits::rows / 64), true};
+            throw Refusal{fmt::format("its code and the arrays that it indexes pass {} KiB", limits::rows / 64),
+                          StallCause::too_heavy};
         if (with_words) words().resize(size_t{4} * (rows_ + count));
         return std::exchange(rows_, rows_ + count);
     }

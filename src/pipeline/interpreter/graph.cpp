@@ -43,7 +43,7 @@ Value Graph::intern(Node node) {
     uint16_t& bucket = find(node);
     if (bucket) return bucket - 1;
     if (size() == limits::operations)
-        throw Refusal{fmt::format("it unrolls to more than {} operations", limits::operations), true};
+        throw Refusal{fmt::format("it unrolls to more than {} operations", limits::operations), StallCause::too_heavy};
     node.group = group_;
     nodes_.push_back(node);
     bucket = static_cast<uint16_t>(size());

@@ -31,7 +31,7 @@ void Lowering::run() {
 
 void Lowering::charge(size_t steps) {
     if ((steps_ += steps) > limits::steps)
-        throw Refusal{fmt::format("unrolling it takes more than {} steps", limits::steps), true};
+        throw Refusal{fmt::format("unrolling it takes more than {} steps", limits::steps), StallCause::too_heavy};
 }
 
 bool Lowering::run_function(const Function& function) {
@@ -163,7 +163,7 @@ bool Lowering::repeat(const Block& header) {
     if (loop.exit == Rate::varying && ++loop.open_rounds == limits::open_rounds) {
         throw Refusal{loop.counted ? fmt::format("a loop may run {} rounds or more", limits::open_rounds)
                                    : "a loop has no bound that is known before the draw",
-                      true};
+                      loop.counted ? StallCause::too_heavy : StallCause::unbounded_loop};
     }
     loop.counted = false;
     loop.exit = Rate::constant;

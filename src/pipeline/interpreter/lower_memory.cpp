@@ -77,7 +77,7 @@ Lowering::Pointer Lowering::step_into(Pointer pointer, Value index) {
         for (uint32_t element = 0; element < count; ++element) {
             const std::optional<bool> chosen =
                 graph_.decide(graph_.scalar(Op::int_equal, index, graph_.constant(element)));
-            if (!chosen) throw Refusal{"its choice from an array of resources varies within a draw", true};
+            if (!chosen) refuse("its choice from an array of resources varies within a draw");
             if (*chosen) pointer.resource.element = element;
         }
         pointer.type = type.instruction[1];

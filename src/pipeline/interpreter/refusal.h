@@ -2,12 +2,14 @@
 
 #include <string>
 
+#include "planish/pipelines.h"
+
 namespace planish::pipeline::interpreter {
 
 /// Thrown while lowering, and caught by Bytecode.
 struct Refusal {
     std::string reason;
-    bool too_large = false;  ///< Other uniforms may give a program that fits.
+    StallCause cause = StallCause::unsupported;
 };
 
 [[noreturn]] inline void refuse(const char* reason) {

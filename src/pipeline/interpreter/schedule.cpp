@@ -121,7 +121,8 @@ private:
 
     void append(const Scheduled& instruction) {
         if (code_.size() == limits::instructions)
-            throw Refusal{fmt::format("it needs more than {} instructions", limits::instructions), true};
+            throw Refusal{fmt::format("it needs more than {} instructions", limits::instructions),
+                          StallCause::too_heavy};
         code_.push_back(instruction);
         for (uint32_t lane = 0; lane < instruction.lanes; ++lane)
             ready_[instruction.results[lane]] = static_cast<uint32_t>(code_.size());

@@ -1,0 +1,178 @@
+// Interpreted shaders give what the driver's compiler makes of them.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <spirv-tools/optimizer.hpp>
+
+#include "context/interpreted/both_ways.h"
+#include "planish/glsl.h"
+#include "random_program.h"
+
+namespace planish::test {
+namespace {
+
+using Texel = std::array<uint32_t, 4>;
+constexpr uint32_t side = random_program_side;
+
+/// As an optimising compiler would give it: with phis, and with values that outlive their loops.
+ShaderCode in_ssa_form(ShaderCode code) {
+    spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_3);
+    EXPECT_TRUE(optimizer.RegisterPassesFromFlags({"--merge-return", "--inline-entry-points-exhaustive",
+                                                   "--eliminate-dead-functions", "--private-to-local",
+                                                   "--scalar-replacement", "--ssa-rewrite", "--merge-blocks"}));
+    EXPECT_TRUE(optimizer.Run(code.spirv.data(), code.spirv.size(), &code.spirv));
+    return code;
+}
+
+class Agreement : public BothWays {
+protected:
+    /// Binds all that a random program reads.
+    void SetUp() override {
+        std::vector<float> texels(size_t{4} * (64 + 16 + 4 + 1));
+        for (size_t i = 0; i < texels.size(); ++i) texels[i] = static_cast<float>(i * 37 % 101) / 16 - 3;
+        const Texture image =
+            texture({.format = Format::rgba32_float, .width = 8, .height = 8, .mips = 4, .data = texels});
+        uniforms_ = buffer({.size = 1024, .memory = Memory::dynamic});
+        for (const Stage stage : {Stage::vertex, Stage::pixel}) {
+            gpu().set_constant_buffer(stage, 0, uniforms_);
+            gpu().set_texture(stage, 0, image);
+            gpu().set_sampler(stage, 0, sampler({.min = Filter::point, .mag = Filter::point, .mip = Filter::point}));
+            gpu().set_buffer(stage, 1, buffer({.data = std::span(texels).first(64)}));
+        }
+        gpu().set_target(picture_ = target(side, side, Format::rgba32_uint));
+        pass_on_ =
+            shader(Stage::pixel, "uint4 main(float4 p : SV_Position, uint4 r : RESULT) : SV_Target { return r; }");
+    }
+
+    std::vector<Texel> draw(bool interpreted, Shader tested, Stage stage) {
+        const bool points = stage == Stage::vertex;
+        interpret(interpreted);
+        gpu().clear(picture_);
+        gpu().set_shaders(points ? tested : cover(), points ? pass_on_ : tested);
+        gpu().set_topology(points ? Topology::points : Topology::triangles);
+        gpu().draw(points ? side * side : 3);
+        return read<Texel>(picture_);
+    }
+
+    Shader create(const ShaderCode& code) { return device().create_shader(code).value(); }
+
+    /// Functions of `x`, `y` and `z`, which are vectors of four that vary over the target, give the same within a
+    /// rounding error. Each row of the target takes one.
+    void expect_alike(std::span<const char* const> expressions, bool glsl) {
+        for (; !expressions.empty(); expressions = expressions.subspan(std::min<size_t>(side, expressions.size()))) {
+            std::string body =
+                "vec4 x = p.x * vec4(0.37, -0.23, 0.11, 0.53) - 1.3, y = x.wzyx * 0.7 + 0.4, z = x * y * 0.1, r = x;";
+            for (uint32_t row = 0; row < side && row < expressions.size(); ++row)
+                body += fmt::format("if (int(p.y) == {}) r = {};\n", row, expressions[row]);
+            const ShaderCode code =
+                glsl ? GlslProgram::link({{"#version 450\nout uvec4 bits; void main() { vec4 p = gl_FragCoord;" + body +
+                                               "bits = floatBitsToUint(r); }",
+                                           Stage::pixel}})
+                           .value()
+                           .shaders.at(0)
+                     : compile("#define vec4 float4\nuint4 main(vec4 p : SV_Position) : SV_Target {" + body +
+                                   "return asuint(r); }",
+                               Stage::pixel);
+            const Shader tested = create(code);
+            const std::vector<Texel> got = draw(true, tested, Stage::pixel), wanted = draw(false, tested, Stage::pixel);
+            EXPECT_THAT(refusals(), testing::IsEmpty());
+            for (size_t at = 0; at < side * std::min<size_t>(side, expressions.size()); ++at) {
+                for (size_t i = 0; i < 4; ++i) {
+                    const auto value = std::bit_cast<float>(wanted[at][i]);
+                    ASSERT_NEAR(std::bit_cast<float>(got[at][i]), value, 3e-4 * std::max(1.0F, std::abs(value)))
+                        << expressions[at / side] << " at " << at % side;
+                }
+            }
+        }
+    }
+
+    Texture picture_;
+    Buffer uniforms_;
+    Shader pass_on_;
+};
+
+/// PLANISH_TEST_SEEDS asks for a longer run.
+TEST_F(Agreement, RandomPrograms) {
+    const char* given = std::getenv("PLANISH_TEST_SEEDS");
+    const bool simulated = backend_under_test() == Backend::metal3 || backend_under_test() == Backend::metal4;
+    const uint32_t seeds = given ? std::stoul(given) : simulated ? 3 : 18;
+    for (uint32_t seed = 0; seed < seeds; ++seed) {
+        const Stage stage = seed % 3 ? Stage::pixel : Stage::vertex;
+        const std::string source = random_program(seed, stage);
+        const ShaderCode code = compile(source, stage);
+        const Shader reference = create(code);
+        for (const Shader tested : {reference, create(in_ssa_form(code))}) {
+            for (uint32_t values = 0; values < 3; ++values) {
+                gpu().map(uniforms_, Map::discard).write(random_uniforms(3 * seed + values));
+                const std::vector<Texel> got = draw(true, tested, stage);
+                const std::vector<Texel> wanted = draw(false, reference, stage);
+                const size_t at = std::mismatch(got.begin(), got.end(), wanted.begin()).first - got.begin();
+                if (at == got.size()) continue;
+                ASSERT_EQ(got[at], wanted[at]) << "seed " << seed << ", pixel " << at << source;
+            }
+        }
+    }
+    // A few programs are too large.
+    EXPECT_GE(gpu().statistics().interpreted_draws, 6 * seeds * 9 / 10);
+}
+
+TEST_F(Agreement, HlslIntrinsics) {
+    constexpr const char* expressions[] = {
+        "sin(x) + cos(y)",
+        "tan(z * 0.2)",
+        "atan(x) + atan2(x, y)",
+        "sinh(z) + cosh(z) + tanh(x)",
+        "asin(frac(x)) - acos(frac(y))",
+        "exp(z) + exp2(x)",
+        "log(abs(x)) + log2(abs(y))",
+        "pow(abs(x), z)",
+        "sqrt(abs(x)) + rsqrt(abs(y))",
+        "fmod(x, 0.777) + x / y",
+        "smoothstep(-1, 2, x)",
+        "normalize(x) * length(y) + distance(x, z)",
+        "reflect(x, y) + refract(x, y, 0.5)",
+        "determinant(float4x4(x, y * y, z, abs(x)))",
+        "ddx(x * y) + ddx_coarse(z) + fwidth(y)",
+        "ddy(p.y * x) + ddy_coarse(p.y * y)",
+        "f16tof32(f32tof16(x))",
+        "firstbithigh(int4(x * 99)) + firstbitlow(uint4(y * 99))",
+        "reversebits(uint4(x * 99)) >> 24",
+        "int4(x * 50) % int4(y * 9) + int4(x * 50) / 7",
+        "sign(x) + isnan(x / y) + isinf(exp2(y * 99))",
+        "int4(x * 1e9) >> 20",
+        "uint4(x * 1e9) >> 20",
+        "mul(transpose(float2x4(x, y)), z.xy)",
+    };
+    expect_alike(expressions, false);
+}
+
+TEST_F(Agreement, GlslFunctions) {
+    constexpr const char* expressions[] = {
+        "mod(x, 0.777)",
+        "mix(x, y, z) + step(x, y) + sign(x)",
+        "smoothstep(-1.0, 2.0, x)",
+        "radians(x) + degrees(z)",
+        "asin(fract(x) - 0.5) + acos(fract(y) - 0.5)",
+        "asinh(x) + acosh(abs(y) + 1.1) + atanh(fract(z) * 0.9)",
+        "reflect(x, y) + faceforward(x, y, z)",
+        "refract(normalize(x), normalize(y), 0.9)",
+        "fma(x, y, z) + modf(x, r)",
+        "inverse(outerProduct(z, fract(y)) + mat4(9))[1]",
+        "(inverse(outerProduct(z.xyz, y.xyz) + mat3(9)) * 2.0)[2].xyzz",
+        "ldexp(x, ivec4(y * 3.0))",
+        "unpackUnorm4x8(packUnorm4x8(z)) + unpackSnorm4x8(packSnorm4x8(z))",
+        "vec4(unpackUnorm2x16(packUnorm2x16(z.xy)), unpackSnorm2x16(packSnorm2x16(z.zw)))",
+        "unpackHalf2x16(uint(p.x) * 0x01110123u + 0x3000b000u).xyxy",
+        "vec4(bitfieldExtract(ivec4(x * 99.0), 2, 5))",
+        "vec4(bitfieldExtract(uvec4(abs(x) * 99.0), 1, int(p.x)))",
+        "vec4(bitfieldInsert(ivec4(x * 9.0), ivec4(y * 9.0), 3, 4))",
+        "vec4(findLSB(ivec4(x * 9.0)) + findMSB(ivec4(y * 9.0)))",
+        "vec4(ivec4(abs(x) * 99.0) % 7 + clamp(ivec4(x), -1, 2) + sign(ivec4(y)))",
+        "vec4(notEqual(floor(x), floor(y))) + vec4(isinf(x))",
+        "vec4(clamp(uvec4(abs(x)), 1u, 3u))",
+    };
+    expect_alike(expressions, true);
+}
+
+}  // namespace
+}  // namespace planish::test
