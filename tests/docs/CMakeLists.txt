@@ -1,9 +1,13 @@
 # Every page's C++ is compiled, though never run, and its shaders are translated. docs/testing.md has the rules.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-add_custom_command(OUTPUT snippets.inc
-    COMMAND awk -v output=snippets.inc -f ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk ${pages}
+add_custom_command(OUTPUT snippets.cpp
+    COMMAND awk -v output=snippets.cpp -f ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk ${pages}
     DEPENDS extract.awk ${pages}
     VERBATIM)
-planish_add_test(docs SOURCES docs_test.cpp snippets.inc LIBRARIES planish::shader)
-target_include_directories(test-docs PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/..)
-target_compile_options(test-docs PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-parameter)
+add_library(manual_snippets OBJECT snippets.cpp)
+target_include_directories(manual_snippets PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/.. ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(manual_snippets PRIVATE -O0 -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-parameter)
+# The file does not exist until it is built, which clang-tidy does not do.
+set_target_properties(manual_snippets PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+planish_add_test(docs SOURCES docs_test.cpp LIBRARIES manual_snippets planish::shader)

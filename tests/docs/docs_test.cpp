@@ -1,20 +1,15 @@
 #include <gtest/gtest.h>
 
-#include "docs/surroundings.h"
-
-struct ShaderBlock {
-    std::string place;
-    std::string_view language;
-    std::string text;
-};
-
-#include "snippets.inc"
+#include "docs/shader_blocks.h"
+#include "planish/glsl.h"
+#include "planish/msl.h"
+#include "planish/spirv.h"
 
 namespace planish {
 namespace {
 
 /// HLSL without an entry point is only parsed.
-Result<std::vector<ShaderCode>> compile_block(const ShaderBlock& block) {
+Result<std::vector<ShaderCode>> compile_block(const manual::ShaderBlock& block) {
     if (block.language == "glsl") {
         const Result<GlslProgram> program = GlslProgram::link({{.text = block.text, .name = block.place}});
         if (!program) return program.error();
@@ -33,7 +28,7 @@ Result<std::vector<ShaderCode>> compile_block(const ShaderBlock& block) {
 
 TEST(Manual, ItsShadersTranslate) {
     size_t translated = 0;
-    for (const ShaderBlock& block : manual::shader_blocks) {
+    for (const manual::ShaderBlock& block : manual::shader_blocks) {
         const auto has = [&](const char* text) { return block.text.find(text) != std::string::npos; };
         if (has("...") || (block.language == "glsl" && !has("main("))) continue;  // It is not whole.
         const Result<std::vector<ShaderCode>> shaders = compile_block(block);

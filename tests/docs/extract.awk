@@ -56,6 +56,6 @@ defining {
 
 END {
     finish_page()
-    printf "%s", includes > output
-    printf "namespace manual {\n%sconst ShaderBlock shader_blocks[] = {\n%s};\n}\n", pages, shaders > output
+    printf "#include \"shader_blocks.h\"\n#include \"surroundings.h\"\n%s", includes > output
+    printf "namespace manual {\n%sconst std::vector<ShaderBlock> shader_blocks = {\n%s};\n}\n", pages, shaders > output
 }
