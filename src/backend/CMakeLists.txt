@@ -25,6 +25,7 @@ set(vulkan_sources
     vulkan/resources.cpp
     vulkan/shader.cpp
     vulkan/transfers.cpp
+    vulkan/wide_depth.cpp
 )
 target_sources(planish PRIVATE ${vulkan_sources})
 set_source_files_properties(${vulkan_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP vulkan)

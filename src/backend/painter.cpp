@@ -1,16 +1,8 @@
 #include "backend/painter.h"
 
+#include "backend/keep.h"
+
 namespace planish::backend {
-namespace {
-
-template <typename T>
-Result<> keep(std::unique_ptr<T>& place, Created<T> created) {
-    if (!created) return created.error();
-    place = std::move(*created);
-    return {};
-}
-
-}  // namespace
 
 Result<Picture> Picture::create(Device& device, const FrameDesc& desc, NativeTexture native, ViewUse use) {
     Picture picture{desc};

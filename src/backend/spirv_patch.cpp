@@ -4,6 +4,7 @@
 #include <bit>
 #include <initializer_list>
 #include <spirv/unified1/spirv.hpp>
+#include <utility>
 
 namespace planish::backend {
 namespace {
@@ -191,8 +192,8 @@ bool retype_output(std::vector<uint32_t>& spirv, const Varying& output, ScalarTy
 void write_point_size(std::vector<uint32_t>& spirv) {
     uint32_t entry_function = 0;
     size_t entry_point = 0, body = 0;
-    uint32_t block_type = 0, block_pointer = 0, block = 0,
-             member = 0;  // GLSL declares it in gl_PerVertex, used or not.
+    // GLSL declares it in gl_PerVertex, used or not.
+    uint32_t block_type = 0, block_pointer = 0, block = 0, member = 0;
     bool written = false, in_prologue = false;
     for_each_instruction(std::span<const uint32_t>(spirv), [&](spv::Op op, std::span<const uint32_t> words, size_t at) {
         if (words.size() < 2) return;
@@ -301,7 +302,6 @@ bool apply_variant(std::vector<uint32_t>& spirv, const Reflection& reflection, c
     }
     if (!variant.input_locations.empty()) move_inputs(spirv, reflection, variant.input_locations);
     if (variant.dual_source) make_dual_source(spirv);
-
     return true;
 }
 

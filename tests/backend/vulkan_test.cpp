@@ -2,10 +2,8 @@
 
 #include <random>
 
+#include "backend/altered_vulkan.h"
 #include "backend/vulkan/allocator.h"
-#include "backend/vulkan/device.h"
-#include "context/device_state.h"
-#include "support/device.h"
 
 namespace planish::test {
 namespace {
@@ -27,6 +25,8 @@ TEST_F(Vulkan, RefusesCodeThatItCannotRun) {
     ShaderCode code = compile(tint_hlsl, Stage::pixel);
     code.spirv.insert(code.spirv.begin() + 5, {2U << 16 | 17, 5347});  // OpCapability PhysicalStorageBufferAddresses
     EXPECT_THAT(device().create_shader(code).error().message, HasSubstr("needs bufferDeviceAddress"));
+    code.spirv[6] = 5284;  // FragmentBarycentricKHR
+    EXPECT_THAT(device().create_shader(code).error().message, HasSubstr("needs SPIR-V capability 5284"));
     code.spirv.push_back(9U << 16);
     EXPECT_EQ(device().create_shader(code).error().code, ErrorCode::invalid_shader);
 }
@@ -84,15 +84,9 @@ TEST_F(Vulkan, ConstantBuffersBeyondTheDynamicOffsetsAreRenamedToo) {
 }
 
 /// Without pipeline libraries or null descriptors, as under MoltenVK. The validation layer checks that neither is used.
-class LeastVulkan : public DeviceTest {
-    Result<Device> open(DeviceDesc desc) override {
-        desc.driver_validation = true;
-        return context::DeviceState::create(desc, [](const DeviceDesc& forwarded) {
-            auto gpu = std::make_unique<backend::vulkan::Gpu>();
-            gpu->open(forwarded, backend::vulkan::Profile::least).value();
-            return backend::Created<backend::Device>(std::make_unique<backend::vulkan::Device>(std::move(gpu)));
-        });
-    }
+class LeastVulkan : public AlteredVulkan {
+protected:
+    LeastVulkan() { profile_ = backend::vulkan::Profile::least; }
 };
 
 TEST_F(LeastVulkan, DrawsWithWholePipelinesAndUnboundSlotsReadZero) {
@@ -126,6 +120,42 @@ TEST_F(LeastVulkan, NamesWhatThePortabilitySubsetLacks) {
                 HasSubstr("border colours"));
     EXPECT_THAT(device().create_texture({.type = TextureType::texture_3d, .target = true}).error().message,
                 HasSubstr("has no 3D targets"));
+
+    gpu().set_target(target());
+    use_pixel_shader(sample_hlsl);
+    gpu().set_texture(Stage::pixel, 0, TextureView(texture({})).swizzled({.alpha = Channel::one}));
+    gpu().draw(3);
+    EXPECT_THAT(take_errors(), reports("has no swizzled views"));
+}
+
+TEST_F(LeastVulkan, D24S8KeepsEveryBitOfItsDepthThoughItIsStoredAsFloats) {
+    constexpr uint32_t width = 1500, height = 800;  // More than one band.
+    std::vector<uint32_t> depths(width * height);
+    std::mt19937 random(2);
+    for (uint32_t& depth : depths) depth = random() >> 8;
+    for (uint32_t bit = 0; bit < 24; ++bit) depths[2 * bit] = 1U << bit, depths[2 * bit + 1] = (2U << bit) - 1;
+    const Texture depth =
+        texture({.format = Format::d24_unorm_s8_uint, .width = width, .height = height, .data = depths});
+    EXPECT_TRUE(read<uint32_t>(depth) == depths);
+
+    // A box of a readback texture has rows that do not follow each other.
+    const Texture corner =
+        texture({.format = Format::d24_unorm_s8_uint, .width = 3, .height = 2, .memory = Memory::readback});
+    gpu().copy_region(corner, {1, 0, 0}, depth, {5, 7, 0, 2, 2, 1});
+    const uint32_t* from = &depths[7 * width + 5];
+    EXPECT_THAT(read<uint32_t>(corner), testing::ElementsAre(0, from[0], from[1], 0, from[width], from[width + 1]));
+}
+
+TEST_F(LeastVulkan, D24S8IsTestedAgainstAndWritten) {
+    const Texture out = target(2, 1);
+    const Texture depth =
+        texture({.format = Format::d24_unorm_s8_uint, .width = 2, .data = std::array<uint32_t, 2>{0x3FFFF0, 0x400010}});
+    gpu().set_target(out, depth);
+    gpu().set_depth_stencil({.depth = Compare::less, .depth_write = true});
+    gpu().set_uniform(cover(), "z", 0.25F);
+    draw_tint({1, 1, 1, 1});
+    EXPECT_THAT(read<uint32_t>(out), testing::ElementsAre(0, 0xFFFFFFFF));
+    EXPECT_THAT(read<uint32_t>(depth), testing::ElementsAre(0x3FFFF0, 0x400000));
 }
 
 TEST(VulkanAllocator, RangesAreAlignedApartAndJoinedWhenFreed) {

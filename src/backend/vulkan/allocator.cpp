@@ -17,6 +17,10 @@ constexpr VkDeviceSize granule = 256;
 
 constexpr VkMemoryPropertyFlags coherent = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
+/// A driver may list such types, as AMD's do, though their features are not enabled.
+constexpr VkMemoryPropertyFlags forbidden =
+    VK_MEMORY_PROPERTY_PROTECTED_BIT | VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
+
 /// For each Storage, the properties to look for, best first. Uploads are cached too: a write map copies the old
 /// contents, and reading write-combined memory is tens of times slower.
 constexpr std::array<VkMemoryPropertyFlags, 2> preferences[] = {
@@ -41,7 +45,7 @@ Result<Allocator::Allocation> Allocator::allocate(const VkMemoryRequirements& ne
     for (const VkMemoryPropertyFlags wanted : preferences[static_cast<size_t>(storage)]) {
         for (uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
             const VkMemoryType& about = memory_.memoryTypes[type];
-            if (!(needs.memoryTypeBits >> type & 1) || (about.propertyFlags & wanted) != wanted) continue;
+            if (!(needs.memoryTypeBits >> type & 1) || (about.propertyFlags & (wanted | forbidden)) != wanted) continue;
             if (needs.size > memory_.memoryHeaps[about.heapIndex].size) continue;
             result = allocate_from(type, needs, image, allocation);
             if (result == VK_SUCCESS) return allocation;
@@ -61,9 +65,16 @@ VkResult Allocator::allocate_from(uint32_t type, const VkMemoryRequirements& nee
     // The driver can take milliseconds, so other threads go on allocating meanwhile.
     const bool mappable = !image && (memory_.memoryTypes[type].propertyFlags & coherent) == coherent;
     const VkDeviceSize usual = mappable ? host_block_size : device_block_size;
-    Block block{.size = needs.size > usual / 2 ? round_up(needs.size, granule) : usual, .type = type, .images = image};
-    const VkMemoryAllocateInfo request{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, block.size, type};
-    VkResult result = gpu_.vkAllocateMemory(gpu_.device, &request, nullptr, &block.memory);
+    const VkDeviceSize heap = memory_.memoryHeaps[memory_.memoryTypes[type].heapIndex].size;
+    Block block{.type = type, .images = image};
+    const auto request = [&](VkDeviceSize size) {
+        block.size = size;
+        const VkMemoryAllocateInfo bytes{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, size, type};
+        return gpu_.make(gpu_.vkAllocateMemory, bytes, block.memory);
+    };
+    // A heap with no room for a whole block may still have room for this.
+    const bool shared = needs.size <= usual / 2 && usual <= heap && request(usual) >= 0;
+    VkResult result = shared ? VK_SUCCESS : request(round_up(needs.size, granule));
     if (result < 0) return result;
     if (mappable) {
         result =

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "planish/result.h"
@@ -27,7 +28,7 @@ namespace planish::backend::vulkan {
     X(vkGetPhysicalDeviceSurfaceFormatsKHR)
 
 #define PLANISH_VULKAN_DEVICE_FUNCTIONS(X)                                                                           \
-    X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkDeviceWaitIdle) X(vkQueueSubmit2) X(vkQueueWaitIdle)                  \
+    X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit2) X(vkQueueWaitIdle)                                      \
     X(vkAllocateMemory) X(vkFreeMemory) X(vkMapMemory)                                                               \
     X(vkCreateBuffer) X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory)                      \
     X(vkCreateBufferView) X(vkDestroyBufferView)                                                                     \
@@ -79,13 +80,20 @@ inline Result<> checked(VkResult result, std::string_view doing) {
     return {};
 }
 
-/// Makes both calls of a function that first counts, then fills.
+/// Makes both calls of a function that first counts, then fills. Empty if either fails.
 template <typename T, typename Function, typename... Arguments>
 std::vector<T> enumerate(Function function, Arguments... arguments) {
     uint32_t count = 0;
-    function(arguments..., &count, nullptr);
+    const auto call = [&](T* items) {
+        if constexpr (std::is_void_v<decltype(function(arguments..., &count, items))>) {
+            function(arguments..., &count, items);
+        } else if (function(arguments..., &count, items) < 0) {
+            count = 0;
+        }
+    };
+    call(nullptr);
     std::vector<T> items(count);
-    function(arguments..., &count, items.data());
+    if (count) call(items.data());
     items.resize(count);
     return items;
 }

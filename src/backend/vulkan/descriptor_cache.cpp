@@ -15,7 +15,6 @@ constexpr VkDescriptorPoolSize pool_sizes[] = {
     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 256},
     {VK_DESCRIPTOR_TYPE_SAMPLER, 1024},
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 2048},
-
     {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 256},
     {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 512},
     {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, 256},
@@ -84,7 +83,7 @@ VkResult DescriptorCache::open_pool() {
                                             .poolSizeCount = std::size(pool_sizes),
                                             .pPoolSizes = pool_sizes};
     Pool pool;
-    const VkResult result = gpu_.vkCreateDescriptorPool(gpu_.device, &create, nullptr, &pool.handle);
+    const VkResult result = gpu_.make(gpu_.vkCreateDescriptorPool, create, pool.handle);
     if (result >= 0) pools_.push_back(pool);
     return result;
 }
@@ -129,7 +128,7 @@ VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding
                                               .range = binding.size};
                 VkResult result =
                     static_cast<const Buffer*>(binding.object)->handle_for_view(binding.format, create.buffer);
-                if (result >= 0) result = gpu_.vkCreateBufferView(gpu_.device, &create, nullptr, &texels);
+                if (result >= 0) result = gpu_.make(gpu_.vkCreateBufferView, create, texels);
                 if (result < 0) return result;
                 pools_.back().views.push_back(texels);
             }

@@ -5,6 +5,16 @@
 #include "backend/vulkan/pipeline_cache.h"
 
 namespace planish::backend::vulkan {
+namespace {
+
+/// The first time, from a little before `last` on, that a clock of so many bits shows as `ticks`.
+uint64_t unwrapped(uint64_t ticks, uint32_t bits, uint64_t last) {
+    if (bits >= 64) return ticks;
+    const uint64_t mask = (uint64_t{1} << bits) - 1, earliest = last - std::min(last, mask / 64);
+    return earliest + ((ticks - earliest) & mask);
+}
+
+}  // namespace
 
 Created<backend::Device> create_device(const DeviceDesc& desc) {
     if (desc.cache.mode == CacheMode::cold) bypass_drivers_own_caches();
@@ -85,8 +95,7 @@ Created<backend::CommandBuffer> Device::create_command_buffer() {
 }
 
 Result<> Device::submit(const Batch& batch) {
-    if (const VkResult result = encode(*gpu_, descriptors_, batch); result < 0)
-        return failure(result, "encoding commands");
+    if (auto encoded = encode(*gpu_, descriptors_, wide_depth_, batch); !encoded) return encoded;
     const VkCommandBufferSubmitInfo commands{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr,
                                              static_cast<const CommandBuffer&>(*batch.command_buffer).handle};
     const VkSemaphoreSubmitInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, gpu_->timeline, batch.fence,
@@ -108,7 +117,10 @@ Result<> Device::read_counters(const backend::CommandBuffer& commands, QueryType
     if (type == QueryType::timestamp) {
         // A double would round away the last microsecond of a clock that counts from 1970.
         const long double period = gpu_->properties.limits.timestampPeriod;
-        for (uint64_t& ticks : values) ticks = static_cast<uint64_t>(ticks * period);
+        for (uint64_t& ticks : values) {
+            clock_ = unwrapped(ticks, gpu_->limits.timestamp_bits, clock_);
+            ticks = static_cast<uint64_t>(clock_ * period);
+        }
     }
     return checked(result, "reading a query");
 }

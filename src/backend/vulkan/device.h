@@ -6,6 +6,7 @@
 #include "backend/texels.h"
 #include "backend/vulkan/descriptor_cache.h"
 #include "backend/vulkan/pipeline.h"
+#include "backend/vulkan/wide_depth.h"
 
 namespace planish::backend::vulkan {
 
@@ -56,6 +57,8 @@ private:
     SharedLibraries libraries_;
     DescriptorCache descriptors_;
     std::array<FormatSupport, format_count> support_;
+    WideDepth wide_depth_{*this};
+    uint64_t clock_ = 0;  ///< The last timestamp that was read, in ticks, with the bits above the device's own.
 };
 
 }  // namespace planish::backend::vulkan

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 #include <utility>
 
 #include "backend/texels.h"
@@ -16,17 +15,25 @@ namespace {
 /// Vulkan's state lasts from one pass to the next, so this drops the settings that a pass repeats.
 class Encoder : public TransferEncoder {
 public:
-    Encoder(const Gpu& gpu, DescriptorCache& descriptors, const Batch& batch, const CommandBuffer& buffer)
-        : TransferEncoder(gpu, buffer.handle), descriptors_(descriptors), batch_(batch), buffer_(buffer) {}
+    Encoder(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, const Batch& batch,
+            const CommandBuffer& buffer)
+        : TransferEncoder(gpu, buffer.handle),
+          descriptors_(descriptors),
+          wide_depth_(wide_depth),
+          batch_(batch),
+          buffer_(buffer) {}
 
-    VkResult run() {
+    Result<> run() {
         batch_.commands.visit(0, batch_.commands.size(), *this);
         memory_barrier(VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                        VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT);
-        return descriptors_.result();
+        return result_ ? checked(descriptors_.result(), "binding resources") : result_;
     }
 
     using TransferEncoder::operator();
+
+    void operator()(const CopyToTexture& copy) { copy_texels(copy, copy.to); }
+    void operator()(const CopyFromTexture& copy) { copy_texels(copy, copy.from); }
 
     void operator()(const RenderPass& pass) {
         const Format depth_format = pass.formats.depth;
@@ -75,7 +82,7 @@ public:
             unbound_sets_ = is_used(0) | is_used(1) << 1;
         }
         // Binding a pipeline makes undefined the dynamic state that it does not declare.
-        if (pipeline_ && pipeline_->dynamic_strides && !pipeline->dynamic_strides) vertex_buffers_ = {};
+        if (!pipeline->dynamic_strides) known_streams_ = 0;
         pipeline_ = pipeline;
     }
 
@@ -92,7 +99,8 @@ public:
     }
 
     void operator()(const SetVertexBuffer& set) {
-        if (vertex_buffers_[set.slot] == set) return;
+        if (known_streams_ >> set.slot & 1 && vertex_buffers_[set.slot] == set) return;
+        known_streams_ |= 1U << set.slot;
         vertex_buffers_[set.slot] = set;
         VkBuffer buffer = handle_of<Buffer>(set.buffer);
         const VkDeviceSize offset = set.offset, size = set.size, stride = set.stride;
@@ -183,6 +191,16 @@ public:
 private:
     VkQueryPool pool_of(QueryType type) const { return buffer_.counters[static_cast<size_t>(type)].pool; }
 
+    template <typename Copy>
+    void copy_texels(const Copy& copy, const TextureRegion& texels) {
+        const Format format = static_cast<const Texture*>(texels.texture)->desc.format;
+        if (!gpu_.widens_depth || format != Format::d24_unorm_s8_uint || wide_depth_.has_converted(copy))
+            return TransferEncoder::operator()(copy);
+        CommandList steps;
+        if (result_) result_ = wide_depth_.expand(copy, steps);
+        if (result_) steps.visit(0, steps.size(), *this);
+    }
+
     /// Binds the sets that changed, in one call. False once a set could not be made.
     bool bind_sets() {
         if (descriptors_.result() < 0) return false;
@@ -223,15 +241,18 @@ private:
     }
 
     DescriptorCache& descriptors_;
+    WideDepth& wide_depth_;
     const Batch& batch_;
     const CommandBuffer& buffer_;
 
+    Result<> result_;
     const Pipeline* pipeline_ = nullptr;
     std::array<VkDescriptorSet, 2> sets_{};
     std::array<uint32_t, 2> offset_counts_{};
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
     uint32_t unbound_sets_ = 0;  ///< As bits.
-    std::array<std::optional<SetVertexBuffer>, max_vertex_buffers> vertex_buffers_;
+    std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
+    uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
     std::span<const Window> windows_;
     const SetFixedState* fixed_ = nullptr;
     uint32_t counting_ = no_slot;
@@ -248,7 +269,7 @@ VkResult reset_counters(const Gpu& gpu, CommandBuffer& buffer, const Batch& batc
                 .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                 .queryType = type == QueryType::occlusion ? VK_QUERY_TYPE_OCCLUSION : VK_QUERY_TYPE_TIMESTAMP,
                 .queryCount = std::bit_ceil(std::max(needed, 64U))};
-            if (const VkResult result = gpu.vkCreateQueryPool(gpu.device, &create, nullptr, &counters.pool); result < 0)
+            if (const VkResult result = gpu.make(gpu.vkCreateQueryPool, create, counters.pool); result < 0)
                 return result;
             counters.capacity = create.queryCount;
         }
@@ -267,7 +288,7 @@ CommandBuffer::~CommandBuffer() {
 Created<backend::CommandBuffer> create_command_buffer(const Gpu& gpu) {
     auto buffer = std::make_unique<CommandBuffer>(gpu);
     const VkCommandPoolCreateInfo create{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, gpu.queue_family};
-    VkResult result = gpu.vkCreateCommandPool(gpu.device, &create, nullptr, &buffer->pool);
+    VkResult result = gpu.make(gpu.vkCreateCommandPool, create, buffer->pool);
     const VkCommandBufferAllocateInfo request{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, buffer->pool,
                                               VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     if (result >= 0) result = gpu.vkAllocateCommandBuffers(gpu.device, &request, &buffer->handle);
@@ -275,7 +296,7 @@ Created<backend::CommandBuffer> create_command_buffer(const Gpu& gpu) {
     return {std::move(buffer)};
 }
 
-VkResult encode(const Gpu& gpu, DescriptorCache& descriptors, const Batch& batch) {
+Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, const Batch& batch) {
     auto& buffer = static_cast<CommandBuffer&>(*batch.command_buffer);
     descriptors.begin_batch(batch.fence);
     const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
@@ -283,9 +304,9 @@ VkResult encode(const Gpu& gpu, DescriptorCache& descriptors, const Batch& batch
     VkResult result = gpu.vkResetCommandPool(gpu.device, buffer.pool, 0);
     if (result >= 0) result = gpu.vkBeginCommandBuffer(buffer.handle, &begin);
     if (result >= 0) result = reset_counters(gpu, buffer, batch);
-    if (result >= 0) result = Encoder(gpu, descriptors, batch, buffer).run();
-    if (result >= 0) result = gpu.vkEndCommandBuffer(buffer.handle);
-    return result;
+    if (result < 0) return failure(result, "encoding commands");
+    if (auto encoded = Encoder(gpu, descriptors, wide_depth, batch, buffer).run(); !encoded) return encoded;
+    return checked(gpu.vkEndCommandBuffer(buffer.handle), "encoding commands");
 }
 
 }  // namespace planish::backend::vulkan

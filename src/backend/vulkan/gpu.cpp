@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <optional>
 
+#include "backend/vulkan/enums.h"
 #include "base/text.h"
 
 namespace planish::backend::vulkan {
@@ -39,7 +39,6 @@ constexpr const char* device_extensions[] = {
     VK_GOOGLE_HLSL_FUNCTIONALITY_1_EXTENSION_NAME,
     VK_GOOGLE_USER_TYPE_EXTENSION_NAME,
     VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-
 };
 
 /// Direct3D 11 has them all, so the context uses them without asking.
@@ -56,6 +55,16 @@ constexpr std::pair<const char*, VkBool32 VkPhysicalDeviceFeatures::*> required_
     {"vertexPipelineStoresAndAtomics", &VkPhysicalDeviceFeatures::vertexPipelineStoresAndAtomics},
     {"fragmentStoresAndAtomics", &VkPhysicalDeviceFeatures::fragmentStoresAndAtomics},
 };
+
+/// Null if the adapter has them all.
+const char* missing_feature(const Api& api, VkPhysicalDevice adapter) {
+    VkPhysicalDeviceFeatures2 has{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+    api.vkGetPhysicalDeviceFeatures2(adapter, &has);
+    for (const auto& [name, feature] : required_features) {
+        if (!(has.features.*feature)) return name;
+    }
+    return nullptr;
+}
 
 std::vector<const char*> present_among(std::span<const char* const> wanted,
                                        std::span<const VkExtensionProperties> all) {
@@ -145,6 +154,19 @@ void Gpu::set_label(VkObjectType type, void* object, std::string_view label) con
     vkSetDebugUtilsObjectNameEXT(device, &name);
 }
 
+Error Gpu::lacks(std::string_view what) const {
+    return {ErrorCode::unsupported_feature, fmt::format("'{}' has no {}", info.name, what)};
+}
+
+Error Gpu::beyond(std::string_view what, uint64_t needed, uint64_t limit) const {
+    return {ErrorCode::unsupported_feature,
+            fmt::format("this needs {} {}, and '{}' allows {}", needed, what, info.name, limit)};
+}
+
+VkFormat Gpu::format_of(Format format) const {
+    return to_vulkan(widens_depth && format == Format::d24_unorm_s8_uint ? Format::d32_float_s8_uint : format);
+}
+
 Result<> Gpu::create_instance(const DeviceDesc& desc) {
     auto enabled = present_among(instance_extensions,
                                  enumerate<VkExtensionProperties>(vkEnumerateInstanceExtensionProperties, nullptr));
@@ -178,6 +200,7 @@ Result<> Gpu::create_instance(const DeviceDesc& desc) {
     create.ppEnabledExtensionNames = enabled.data();
 
     const VkResult result = vkCreateInstance(&create, nullptr, &instance);
+    if (result < 0) instance = VK_NULL_HANDLE;
     if (result == VK_ERROR_LAYER_NOT_PRESENT) {
         return Error{
             ErrorCode::unsupported_feature,
@@ -211,10 +234,13 @@ Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
             refusals.push_back(fmt::format("'{}' does not match '{}'", about.deviceName, desc.adapter));
         } else if (about.apiVersion < VK_API_VERSION_1_3 || family == families.end()) {
             refusals.push_back(fmt::format("'{}' lacks Vulkan 1.3 graphics", about.deviceName));
+        } else if (const char* feature = missing_feature(*this, candidate)) {
+            refusals.push_back(fmt::format("'{}' lacks {}", about.deviceName, feature));
         } else if (!adapter || rank_of(about.deviceType) > rank_of(properties.deviceType)) {
             adapter = candidate;
             properties = about;
             queue_family = family - families.begin();
+            limits.timestamp_bits = family->timestampValidBits;
         }
     }
     if (adapter) return {};
@@ -243,15 +269,16 @@ Result<> Gpu::create_device() {
     if (has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) extend(features.core, features.portability);
     features.subset = has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME) || profile_ == Profile::least;
     vkGetPhysicalDeviceFeatures2(adapter, &features.core);
-    for (const auto& [name, feature] : required_features) {
-        if (!(features.core.features.*feature))
-            return no_device(fmt::format("'{}' lacks {}", properties.deviceName, name));
-    }
     // These cost time or address space, and no shader needs them.
     features.v11.protectedMemory = VK_FALSE;
     features.v12.bufferDeviceAddress = VK_FALSE;
     features.v12.bufferDeviceAddressCaptureReplay = VK_FALSE;
     features.v12.bufferDeviceAddressMultiDevice = VK_FALSE;
+    // Without robustBufferAccessUpdateAfterBind, these may not be enabled beside robustBufferAccess.
+    features.v12.descriptorBindingUniformBufferUpdateAfterBind = VK_FALSE;
+    features.v12.descriptorBindingStorageBufferUpdateAfterBind = VK_FALSE;
+    features.v12.descriptorBindingUniformTexelBufferUpdateAfterBind = VK_FALSE;
+    features.v12.descriptorBindingStorageTexelBufferUpdateAfterBind = VK_FALSE;
 
     const float priority = 1;
     const VkDeviceQueueCreateInfo queues{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -265,6 +292,7 @@ Result<> Gpu::create_device() {
                                     .enabledExtensionCount = static_cast<uint32_t>(enabled.size()),
                                     .ppEnabledExtensionNames = enabled.data()};
     if (const VkResult result = vkCreateDevice(adapter, &create, nullptr, &device); result < 0) {
+        device = VK_NULL_HANDLE;
         return no_device(failure(result, fmt::format("opening '{}'", properties.deviceName)).message);
     }
     load_device(device);
@@ -273,35 +301,42 @@ Result<> Gpu::create_device() {
     const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                          VK_SEMAPHORE_TYPE_TIMELINE};
     const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
-    return checked(vkCreateSemaphore(device, &semaphore, nullptr, &timeline), "creating the timeline");
+    return checked(make(vkCreateSemaphore, semaphore, timeline), "creating the timeline");
 }
 
 void Gpu::describe() {
     VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-    VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceSubgroupProperties subgroups{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
     VkPhysicalDeviceGraphicsPipelineLibraryPropertiesEXT libraries{
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_PROPERTIES_EXT};
-    extend(all, driver);
-    extend(all, subgroups);
+    extend(all, limits.v11);
+    extend(all, limits.v12);
+    extend(all, limits.v13);
+    if (features.border.customBorderColors) extend(all, limits.border);
+    if (features.divisor.vertexAttributeInstanceRateDivisor) extend(all, limits.divisor);
     if (features.libraries.graphicsPipelineLibrary) extend(all, libraries);
     vkGetPhysicalDeviceProperties2(adapter, &all);
-    subgroup_operations = subgroups.supportedOperations;
 
-    const VkPhysicalDeviceLimits& limits = properties.limits;
-    info = {.name = properties.deviceName,
-            .driver = fmt::format("{} {}", driver.driverName, driver.driverInfo),
-            .backend = Backend::vulkan,
-            .software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
-            .fast_linking = libraries.graphicsPipelineLibraryFastLinking == VK_TRUE,
-            .max_texture_size =
-                std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight}),
-            .max_texture_3d_size = limits.maxImageDimension3D,
-            .max_texture_layers = limits.maxImageArrayLayers,
-            .buffer_alignment = static_cast<uint32_t>(
-                std::max(limits.minStorageBufferOffsetAlignment, limits.minTexelBufferOffsetAlignment)),
-            .max_buffer_view_size = limits.maxStorageBufferRange,
-            .max_typed_buffer_elements = limits.maxTexelBufferElements};
+    VkFormatProperties d24;
+    vkGetPhysicalDeviceFormatProperties(adapter, VK_FORMAT_D24_UNORM_S8_UINT, &d24);
+    widens_depth =
+        profile_ == Profile::least || !(d24.optimalTilingFeatures & VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT);
+
+    const VkPhysicalDeviceLimits& core = properties.limits;
+    info = {
+        .name = properties.deviceName,
+        .driver = fmt::format("{} {}", limits.v12.driverName, limits.v12.driverInfo),
+        .backend = Backend::vulkan,
+        .software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        // As in Direct3D, only the pixel shader says how its inputs are interpolated.
+        .fast_linking = libraries.graphicsPipelineLibraryFastLinking &&
+                        libraries.graphicsPipelineLibraryIndependentInterpolationDecoration,
+        .max_texture_size = std::min({core.maxImageDimension2D, core.maxFramebufferWidth, core.maxFramebufferHeight}),
+        .max_texture_3d_size = core.maxImageDimension3D,
+        .max_texture_layers = core.maxImageArrayLayers,
+        .buffer_alignment =
+            static_cast<uint32_t>(std::max(core.minStorageBufferOffsetAlignment, core.minTexelBufferOffsetAlignment)),
+        .max_buffer_view_size = core.maxStorageBufferRange,
+        .max_typed_buffer_elements = core.maxTexelBufferElements};
 }
 
 }  // namespace planish::backend::vulkan

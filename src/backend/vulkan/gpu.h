@@ -37,7 +37,19 @@ struct Features {
     bool subset = false;
 };
 
-/// `least` uses the device as if it were the least portability driver, with no optional extension.
+/// The limits that VkPhysicalDeviceProperties lacks. Those of an extension that is not enabled are zero.
+struct Limits {
+    VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+    VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+    VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+    VkPhysicalDeviceCustomBorderColorPropertiesEXT border{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_PROPERTIES_EXT};
+    VkPhysicalDeviceVertexAttributeDivisorPropertiesEXT divisor{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_PROPERTIES_EXT};
+    uint32_t timestamp_bits = 0;  ///< Intel's clock has 36, and wraps within two hours.
+};
+
+/// `least` uses the device as if it were the least portability driver, with no optional extension and no D24S8.
 enum class Profile : bool { full, least };
 
 class Gpu : public Api {
@@ -55,6 +67,19 @@ public:
     bool has(std::string_view extension) const;
     /// Names an object in graphics debuggers.
     void set_label(VkObjectType type, void* object, std::string_view label) const;
+    Error lacks(std::string_view what) const;
+    /// `what` is plural: "distinct samplers".
+    Error beyond(std::string_view what, uint64_t needed, uint64_t limit) const;
+    /// The format that an image is stored in.
+    VkFormat format_of(Format format) const;
+
+    /// Calls vkCreate... or vkAllocateMemory. A failure leaves the handle undefined in Vulkan, and null here.
+    template <typename Function, typename Info, typename Handle>
+    VkResult make(Function function, const Info& info, Handle& handle) const {
+        const VkResult result = function(device, &info, nullptr, &handle);
+        if (result < 0) handle = VK_NULL_HANDLE;
+        return result;
+    }
 
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice adapter = VK_NULL_HANDLE;
@@ -67,7 +92,9 @@ public:
 
     Features features;
     VkPhysicalDeviceProperties properties{};
-    VkSubgroupFeatureFlags subgroup_operations = 0;
+    Limits limits;
+    /// D24S8 is stored as D32S8, because AMD's and Apple's GPUs lack it. Vulkan promises one of the two.
+    bool widens_depth = false;
     DeviceInfo info;
 
 private:

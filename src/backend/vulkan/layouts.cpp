@@ -62,7 +62,7 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
     const VkDescriptorSetLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                  .bindingCount = static_cast<uint32_t>(bindings.size()),
                                                  .pBindings = bindings.data()};
-    const VkResult result = gpu_.vkCreateDescriptorSetLayout(gpu_.device, &create, nullptr, &layout.handle);
+    const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, layout.handle);
     if (result < 0) return failure(result, "creating a descriptor-set layout");
     layout.descriptors = descriptors;
     for (uint32_t i = 0; i < descriptors.size(); ++i) {
@@ -84,7 +84,7 @@ Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayo
                                       .pSetLayouts = handles};
     // Whole pipelines take the flag too, so that bound sets stay valid when one replaces a linked pipeline.
     if (!compute && gpu_.info.fast_linking) create.flags = VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
-    const VkResult result = gpu_.vkCreatePipelineLayout(gpu_.device, &create, nullptr, &layout);
+    const VkResult result = gpu_.make(gpu_.vkCreatePipelineLayout, create, layout);
     if (result < 0) return failure(result, "creating a pipeline layout");
     return layout;
 }

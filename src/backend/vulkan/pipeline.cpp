@@ -10,6 +10,9 @@
 namespace planish::backend::vulkan {
 namespace {
 
+/// That every device allows.
+constexpr uint32_t longest_stride = 2048;
+
 /// One stage's module, which lives until its pipeline has been created.
 class StageModule {
 public:
@@ -18,8 +21,7 @@ public:
         const bool patched = apply_variant(spirv, *shader.reflection, variant);
         const VkShaderModuleCreateInfo create{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                               spirv.size() * sizeof(uint32_t), spirv.data()};
-        result = patched ? gpu.vkCreateShaderModule(gpu.device, &create, nullptr, &stage.module)
-                         : VK_ERROR_FORMAT_NOT_SUPPORTED;
+        result = patched ? gpu.make(gpu.vkCreateShaderModule, create, stage.module) : VK_ERROR_FORMAT_NOT_SUPPORTED;
 
         if (variant.sample_count) values_.push_back(*variant.sample_count);
         for (const Constant& constant : values_) {
@@ -72,8 +74,9 @@ public:
             attributes_.push_back({input.location, input.slot, to_vulkan(input.format), input.offset});
             const auto same_slot = [&](const auto& binding) { return binding.binding == input.slot; };
             if (std::any_of(bindings_.begin(), bindings_.end(), same_slot)) continue;
-            bindings_.push_back(
-                {input.slot, 0, input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
+            // The draw gives the stride. Even so, a portability driver refuses one here that is zero or too short.
+            bindings_.push_back({input.slot, longest_stride,
+                                 input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
             if (input.instance_step > 1) divisors_.push_back({input.slot, input.instance_step});
         }
         input_.vertexBindingDescriptionCount = bindings_.size();
@@ -81,7 +84,6 @@ public:
         input_.vertexAttributeDescriptionCount = attributes_.size();
         input_.pVertexAttributeDescriptions = attributes_.data();
         if (!divisors_.empty()) {
-            if (!gpu_.features.divisor.vertexAttributeInstanceRateDivisor) result_ = VK_ERROR_FEATURE_NOT_PRESENT;
             divisor_.vertexBindingDivisorCount = divisors_.size();
             divisor_.pVertexBindingDivisors = divisors_.data();
             extend(input_, divisor_);
@@ -138,7 +140,7 @@ public:
             if (formats_[target]) rendering_.colorAttachmentCount = blend_.attachmentCount = target + 1;
         }
         rendering_.pColorAttachmentFormats = formats_.data();
-        rendering_.depthAttachmentFormat = to_vulkan(desc.targets.depth);
+        rendering_.depthAttachmentFormat = gpu_.format_of(desc.targets.depth);
         if (has_stencil(desc.targets.depth)) rendering_.stencilAttachmentFormat = rendering_.depthAttachmentFormat;
         blend_.pAttachments = attachments_.data();
         sample_mask_ = desc.blend.sample_mask;
@@ -210,6 +212,24 @@ private:
     VkPipelineMultisampleStateCreateInfo multisample_{VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO};
 };
 
+const Shader* shader_of(const backend::Shader* shader) {
+    return static_cast<const Shader*>(shader);
+}
+
+/// The limits that a shader alone cannot show.
+Result<> check_pairing(const Gpu& gpu, const PipelineDesc& desc) {
+    const uint32_t longest_step = std::max(gpu.limits.divisor.maxVertexAttribDivisor, 1U);
+    for (const VertexInput& input : desc.inputs) {
+        if (input.instance_step > longest_step)
+            return gpu.beyond("instances in an attribute's step", input.instance_step, longest_step);
+    }
+    const uint32_t pixel_inputs = gpu.properties.limits.maxFragmentInputComponents / 4;
+    for (const uint32_t location : desc.pixel_variant.input_locations) {
+        if (location >= pixel_inputs) return gpu.beyond("registers between the stages", location + 1, pixel_inputs);
+    }
+    return {};
+}
+
 /// A pipeline with its layout and no handle yet.
 Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader& first, const Shader* pixel) {
     auto pipeline = std::make_unique<Pipeline>(gpu);
@@ -228,19 +248,23 @@ Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader&
     return pipeline;
 }
 
+Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc) {
+    if (auto fits = check_pairing(gpu, desc); !fits) return fits.error();
+    auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+    if (started) (*started)->dynamic_strides = !desc.inputs.empty();
+    return started;
+}
+
 Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, VkResult result) {
     if (result < 0) return failure(result, "creating a pipeline");
     return {std::move(pipeline)};
-}
-
-const Shader* shader_of(const backend::Shader* shader) {
-    return static_cast<const Shader*>(shader);
 }
 
 }  // namespace
 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
                                     VkPipelineCache cache) {
+    if (auto fits = check_pairing(gpu, {.pixel_variant = variant}); !fits) return fits.error();
     std::array<const SetLayout*, 2> sets{};
     sets[set_of(shader.reflection->stage)] = shader.set;
     const auto layout = layouts.pipeline_layout(sets, false);
@@ -260,9 +284,8 @@ Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shad
 
 Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
                                          VkPipelineCache cache) {
-    auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+    auto started = start_pipeline(gpu, layouts, desc);
     if (!started) return started.error();
-    (*started)->dynamic_strides = !desc.inputs.empty();
     GraphicsState state(gpu, cache);
     state.vertex_input(desc).vertex_stage(*shader_of(desc.vertex), desc.vertex_variant);
     state.pixel_stage(shader_of(desc.pixel), desc.pixel_variant).output(desc);
@@ -294,10 +317,9 @@ Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
 
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
                                 const Part& vertex, const Part* pixel) {
-    auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+    auto started = start_pipeline(gpu, layouts, desc);
     if (!started) return started.error();
     Pipeline& pipeline = **started;
-    pipeline.dynamic_strides = !desc.inputs.empty();
     Hasher inputs;
     for (const VertexInput& each : desc.inputs)
         inputs.add(each.location, each.format, each.slot, each.offset, each.instance_step);

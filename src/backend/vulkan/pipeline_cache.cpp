@@ -12,7 +12,7 @@ PipelineCache::PipelineCache(const Gpu& gpu, DriverCache* kept, const Digest& ke
     const VkPipelineCacheCreateInfo create{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                                            .initialDataSize = data.size(),
                                            .pInitialData = data.data()};
-    if (gpu.vkCreatePipelineCache(gpu.device, &create, nullptr, &handle_) < 0) handle_ = VK_NULL_HANDLE;
+    gpu.make(gpu.vkCreatePipelineCache, create, handle_);
     loaded_bytes_ = data.size();
 }
 

@@ -21,8 +21,8 @@ struct Need {
 
 Result<> check_portability(const Gpu& gpu, std::initializer_list<Need> needs) {
     for (const Need& need : needs) {
-        if (!gpu.features.subset || !need.needed || gpu.features.portability.*need.feature) continue;
-        return Error{ErrorCode::unsupported_feature, fmt::format("'{}' has no {}", gpu.info.name, need.what)};
+        if (gpu.features.subset && need.needed && !(gpu.features.portability.*need.feature))
+            return gpu.lacks(need.what);
     }
     return {};
 }
@@ -31,11 +31,11 @@ VkImageUsageFlags attachment_usage(Format format) {
     return has_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
 }
 
-VkImageCreateInfo describe_image(const TextureDesc& desc) {
+VkImageCreateInfo describe_image(const Gpu& gpu, const TextureDesc& desc) {
     VkImageCreateInfo image{
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .imageType = VK_IMAGE_TYPE_2D,
-        .format = to_vulkan(desc.format),
+        .format = gpu.format_of(desc.format),
         .extent = {desc.width, desc.height, desc.depth},
         .mipLevels = desc.mips,
         .arrayLayers = desc.layers,
@@ -104,7 +104,7 @@ VkResult Buffer::handle_for_view(Format format, VkBuffer& chosen) const {
         const VkBufferCreateInfo create{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                         .size = size,
                                         .usage = VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT};
-        result = gpu.vkCreateBuffer(gpu.device, &create, nullptr, &read_only);
+        result = gpu.make(gpu.vkCreateBuffer, create, read_only);
         if (result >= 0) result = gpu.vkBindBufferMemory(gpu.device, read_only, memory.memory, memory.offset);
     }
     chosen = storable ? handle : read_only;
@@ -131,12 +131,14 @@ View::~View() {
 Sampler::~Sampler() {
     heap.gpu.vkDestroySampler(heap.gpu.device, handle, nullptr);
     ++heap.destroyed;
+    --heap.samplers;
+    heap.custom_borders -= custom_border;
 }
 
 FormatSupport query_support(const Gpu& gpu, Format format) {
     if (format == Format::none) return {};
     VkFormatProperties features;
-    gpu.vkGetPhysicalDeviceFormatProperties(gpu.adapter, to_vulkan(format), &features);
+    gpu.vkGetPhysicalDeviceFormatProperties(gpu.adapter, gpu.format_of(format), &features);
     if (info(format).block_bytes == 12) features.optimalTilingFeatures = 0;  // Metal has no such textures.
     const auto image_has = [&](VkFormatFeatureFlags any) { return (features.optimalTilingFeatures & any) != 0; };
     const auto buffer_has = [&](VkFormatFeatureFlags any) { return (features.bufferFeatures & any) != 0; };
@@ -151,7 +153,7 @@ FormatSupport query_support(const Gpu& gpu, Format format) {
         .rw_typed_buffer = buffer_has(VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT)};
     VkImageFormatProperties limits{};
     if (support.target) {
-        gpu.vkGetPhysicalDeviceImageFormatProperties(gpu.adapter, to_vulkan(format), VK_IMAGE_TYPE_2D,
+        gpu.vkGetPhysicalDeviceImageFormatProperties(gpu.adapter, gpu.format_of(format), VK_IMAGE_TYPE_2D,
                                                      VK_IMAGE_TILING_OPTIMAL,
                                                      attachment_usage(format) | VK_IMAGE_USAGE_SAMPLED_BIT, 0, &limits);
     }
@@ -161,6 +163,7 @@ FormatSupport query_support(const Gpu& gpu, Format format) {
 
 Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storage, std::string_view label) {
     const Gpu& gpu = heap.gpu;
+    if (size > gpu.limits.v13.maxBufferSize) return gpu.beyond("bytes in a buffer", size, gpu.limits.v13.maxBufferSize);
     auto buffer = std::make_unique<Buffer>(heap);
     const VkBufferCreateInfo create{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                     .size = size,
@@ -170,7 +173,7 @@ Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storag
                                              VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                              VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
                                              VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT};
-    VkResult result = gpu.vkCreateBuffer(gpu.device, &create, nullptr, &buffer->handle);
+    VkResult result = gpu.make(gpu.vkCreateBuffer, create, buffer->handle);
     if (result < 0) return failure(result, "creating a buffer");
 
     VkMemoryRequirements needs;
@@ -207,7 +210,7 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
               {desc.samples > 1 && desc.layers > 1, &Portability::multisampleArrayImage, "multisampled arrays"},
               {desc.typeless, &Portability::imageViewFormatReinterpretation, "typeless textures"}});
     if (!portable) return portable.error();
-    VkImageCreateInfo create = describe_image(desc);
+    VkImageCreateInfo create = describe_image(gpu, desc);
     if (!can_create(gpu, create, bytes_of(desc))) {
         return Error{ErrorCode::unsupported_feature,
                      fmt::format("this device cannot make a {} texture of that type, size, sample count and use; "
@@ -218,7 +221,7 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
     const VkFormat twins[] = {create.format, to_vulkan(twin_of(desc.format))};
     VkImageFormatListCreateInfo list{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO, nullptr, 2, twins};
     if (twins[1] && !desc.typeless) extend(create, list);
-    VkResult result = gpu.vkCreateImage(gpu.device, &create, nullptr, &texture->handle);
+    VkResult result = gpu.make(gpu.vkCreateImage, create, texture->handle);
     if (result < 0) return failure(result, "creating a texture");
 
     VkMemoryRequirements needs;
@@ -237,8 +240,12 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
 Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc) {
     const Gpu& gpu = texture.heap.gpu;
     const Result<> portable =
-        check_portability(gpu, {{desc.stencil, &Portability::imageViewFormatSwizzle, "stencil views"}});
+        check_portability(gpu, {{desc.stencil, &Portability::imageViewFormatSwizzle, "stencil views"},
+                                {desc.swizzle != Swizzle{}, &Portability::imageViewFormatSwizzle, "swizzled views"}});
     if (!portable) return portable.error();
+    if (const uint32_t most = gpu.properties.limits.maxFramebufferLayers;
+        desc.use == ViewUse::target && desc.layers > most)
+        return gpu.beyond("layers in the view of a target", desc.layers, most);
     VkImageViewUsageCreateInfo usage{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, nullptr,
                                      attachment_usage(desc.format)};
     VkImageAspectFlags aspects = aspects_of(desc.format);
@@ -252,14 +259,14 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
         .pNext = &usage,
         .image = texture.handle,
         .viewType = to_vulkan(desc.shape),
-        .format = to_vulkan(desc.format),
+        .format = gpu.format_of(desc.format),
         .components = components_of(desc.swizzle),
         .subresourceRange = {aspects, desc.first_mip, desc.mips, desc.first_layer, desc.layers}};
     // Direct3D reads stencil from the green channel (X24_TYPELESS_G8_UINT), and the others from the red.
     if (desc.stencil) create.components.g = VK_COMPONENT_SWIZZLE_R;
 
     auto view = std::make_unique<View>(texture.heap);
-    const VkResult result = gpu.vkCreateImageView(gpu.device, &create, nullptr, &view->handle);
+    const VkResult result = gpu.make(gpu.vkCreateImageView, create, view->handle);
     if (result < 0) return failure(result, "creating a texture view");
     return {std::move(view)};
 }
@@ -270,7 +277,13 @@ Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
         gpu, {{desc.lod_bias != 0, &Portability::samplerMipLodBias, "level-of-detail bias in samplers"},
               {desc.compare != Compare::none, &Portability::mutableComparisonSamplers, "comparison samplers"}});
     if (!portable) return portable.error();
+    const bool mirrors_once =
+        desc.u == Address::mirror_once || desc.v == Address::mirror_once || desc.w == Address::mirror_once;
+    if (mirrors_once && !gpu.features.v12.samplerMirrorClampToEdge) return gpu.lacks("Address::mirror_once");
     const VkPhysicalDeviceLimits& limits = gpu.properties.limits;
+    auto sampler = std::make_unique<Sampler>(heap);
+    if (const uint32_t count = heap.samplers; count > limits.maxSamplerAllocationCount)
+        return gpu.beyond("distinct samplers", count, limits.maxSamplerAllocationCount);
     const auto filter = [](Filter of) { return of == Filter::linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST; };
     VkSamplerCreateInfo create{
         .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
@@ -294,11 +307,14 @@ Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
             return Error{ErrorCode::unsupported_feature,
                          "this device has only transparent black, opaque black and opaque white as border colours"};
         }
+        sampler->custom_border = true;
+        if (const uint32_t count = ++heap.custom_borders, most = gpu.limits.border.maxCustomBorderColorSamplers;
+            count > most)
+            return gpu.beyond("samplers with a border colour of their own", count, most);
         std::copy(desc.border.begin(), desc.border.end(), border.customBorderColor.float32);
         extend(create, border);
     }
-    auto sampler = std::make_unique<Sampler>(heap);
-    const VkResult result = gpu.vkCreateSampler(gpu.device, &create, nullptr, &sampler->handle);
+    const VkResult result = gpu.make(gpu.vkCreateSampler, create, sampler->handle);
     if (result < 0) return failure(result, "creating a sampler");
     return {std::move(sampler)};
 }

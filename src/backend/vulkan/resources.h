@@ -18,6 +18,8 @@ struct Heap {
     Allocator allocator;
     /// Counts destroyed buffers, views and samplers, whose addresses may come to name others.
     std::atomic<uint64_t> destroyed = 0;
+    /// Of those alive. NVIDIA allows 4,000 samplers, and AMD and Intel 4,096 with a border colour of their own.
+    std::atomic<uint32_t> samplers = 0, custom_borders = 0;
 };
 
 struct Buffer : backend::Buffer {
@@ -55,11 +57,12 @@ struct View : backend::View {
 };
 
 struct Sampler : backend::Sampler {
-    explicit Sampler(Heap& owner) : heap(owner) {}
+    explicit Sampler(Heap& owner) : heap(owner) { ++heap.samplers; }
     ~Sampler() override;
 
     VkSampler handle = VK_NULL_HANDLE;
     Heap& heap;
+    bool custom_border = false;
 };
 
 /// The driver's handle for one of the above, or the null handle.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <spirv/unified1/spirv.hpp>
 
+#include "backend/vulkan/enums.h"
+
 namespace planish::backend::vulkan {
 namespace {
 
@@ -15,19 +17,39 @@ struct Requirement {
 };
 
 /// From the table "List of SPIR-V Capabilities and corresponding Vulkan features" in the Vulkan specification. What is
-/// not here, Vulkan 1.3 guarantees or Planish's front ends do not accept.
-std::vector<Requirement> requirements_on(const Gpu& gpu) {
+/// not here needs an extension that is not enabled, or has no place in Vulkan.
+std::vector<Requirement> requirements_on(const Gpu& gpu, Stage stage) {
     const VkPhysicalDeviceFeatures& core = gpu.features.core.features;
     const auto& v11 = gpu.features.v11;
     const auto& v12 = gpu.features.v12;
     const auto& interlock = gpu.features.interlock;
+    const auto& v13 = gpu.features.v13;
+    const auto& floats = gpu.limits.v12;
+    const auto& subgroups = gpu.limits.v11;
+    uint32_t operations =
+        subgroups.subgroupSupportedStages & to_vulkan(stage) ? subgroups.subgroupSupportedOperations : 0;
+    if (stage == Stage::vertex && !subgroups.subgroupQuadOperationsInAllStages)
+        operations &= ~VK_SUBGROUP_FEATURE_QUAD_BIT;
+#define PLANISH_ALWAYS(capability) \
+    { spv::Capability##capability, "", true }
 #define PLANISH_FEATURE(capability, group, feature) \
     { spv::Capability##capability, #feature, (group).feature }
 #define PLANISH_EXTENSION(capability, name) \
     { spv::Capability##capability, name, gpu.has(name) }
 #define PLANISH_SUBGROUP(capability, bit) \
-    { spv::Capability##capability, #bit, gpu.subgroup_operations&(bit) }
+    { spv::Capability##capability, #bit " in this stage", operations&(bit) }
     return {
+        PLANISH_ALWAYS(Matrix),
+        PLANISH_ALWAYS(Shader),
+        PLANISH_ALWAYS(Sampled1D),
+        PLANISH_ALWAYS(Image1D),
+        PLANISH_ALWAYS(SampledBuffer),
+        PLANISH_ALWAYS(ImageBuffer),
+        PLANISH_ALWAYS(ImageQuery),
+        PLANISH_ALWAYS(DerivativeControl),
+        PLANISH_ALWAYS(StorageImageExtendedFormats),
+        PLANISH_ALWAYS(StorageImageReadWithoutFormat),
+        PLANISH_ALWAYS(DeviceGroup),
         PLANISH_FEATURE(Geometry, core, geometryShader),
         PLANISH_FEATURE(Tessellation, core, tessellationShader),
         PLANISH_FEATURE(Float64, core, shaderFloat64),
@@ -38,6 +60,8 @@ std::vector<Requirement> requirements_on(const Gpu& gpu) {
         PLANISH_FEATURE(ImageMSArray, core, shaderStorageImageMultisample),
         PLANISH_FEATURE(SampledImageArrayDynamicIndexing, core, shaderSampledImageArrayDynamicIndexing),
         PLANISH_FEATURE(StorageImageArrayDynamicIndexing, core, shaderStorageImageArrayDynamicIndexing),
+        PLANISH_FEATURE(UniformBufferArrayDynamicIndexing, core, shaderUniformBufferArrayDynamicIndexing),
+        PLANISH_FEATURE(StorageBufferArrayDynamicIndexing, core, shaderStorageBufferArrayDynamicIndexing),
         PLANISH_FEATURE(ClipDistance, core, shaderClipDistance),
         PLANISH_FEATURE(CullDistance, core, shaderCullDistance),
         PLANISH_FEATURE(ImageCubeArray, core, imageCubeArray),
@@ -53,27 +77,74 @@ std::vector<Requirement> requirements_on(const Gpu& gpu) {
         PLANISH_FEATURE(DrawParameters, v11, shaderDrawParameters),
         PLANISH_FEATURE(StorageBuffer16BitAccess, v11, storageBuffer16BitAccess),
         PLANISH_FEATURE(StorageInputOutput16, v11, storageInputOutput16),
+        PLANISH_FEATURE(UniformAndStorageBuffer16BitAccess, v11, uniformAndStorageBuffer16BitAccess),
+        PLANISH_FEATURE(MultiView, v11, multiview),
+        PLANISH_FEATURE(VariablePointersStorageBuffer, v11, variablePointersStorageBuffer),
+        PLANISH_FEATURE(VariablePointers, v11, variablePointers),
+        PLANISH_FEATURE(StorageBuffer8BitAccess, v12, storageBuffer8BitAccess),
+        PLANISH_FEATURE(UniformAndStorageBuffer8BitAccess, v12, uniformAndStorageBuffer8BitAccess),
+        PLANISH_FEATURE(VulkanMemoryModel, v12, vulkanMemoryModel),
+        PLANISH_FEATURE(VulkanMemoryModelDeviceScope, v12, vulkanMemoryModelDeviceScope),
         PLANISH_FEATURE(Float16, v12, shaderFloat16),
         PLANISH_FEATURE(Int8, v12, shaderInt8),
         PLANISH_FEATURE(Int64Atomics, v12, shaderBufferInt64Atomics),
         PLANISH_FEATURE(ShaderLayer, v12, shaderOutputLayer),
         PLANISH_FEATURE(ShaderViewportIndex, v12, shaderOutputViewportIndex),
         PLANISH_FEATURE(ShaderNonUniform, v12, shaderSampledImageArrayNonUniformIndexing),
+        PLANISH_FEATURE(UniformBufferArrayNonUniformIndexing, v12, shaderUniformBufferArrayNonUniformIndexing),
+        PLANISH_FEATURE(SampledImageArrayNonUniformIndexing, v12, shaderSampledImageArrayNonUniformIndexing),
+        PLANISH_FEATURE(StorageBufferArrayNonUniformIndexing, v12, shaderStorageBufferArrayNonUniformIndexing),
+        PLANISH_FEATURE(StorageImageArrayNonUniformIndexing, v12, shaderStorageImageArrayNonUniformIndexing),
+        PLANISH_FEATURE(UniformTexelBufferArrayNonUniformIndexing, v12,
+                        shaderUniformTexelBufferArrayNonUniformIndexing),
+        PLANISH_FEATURE(StorageTexelBufferArrayNonUniformIndexing, v12,
+                        shaderStorageTexelBufferArrayNonUniformIndexing),
+        PLANISH_FEATURE(UniformTexelBufferArrayDynamicIndexing, v12, shaderUniformTexelBufferArrayDynamicIndexing),
+        PLANISH_FEATURE(StorageTexelBufferArrayDynamicIndexing, v12, shaderStorageTexelBufferArrayDynamicIndexing),
         PLANISH_FEATURE(RuntimeDescriptorArray, v12, runtimeDescriptorArray),
         PLANISH_FEATURE(PhysicalStorageBufferAddresses, v12, bufferDeviceAddress),
+        PLANISH_FEATURE(DemoteToHelperInvocation, v13, shaderDemoteToHelperInvocation),
+        PLANISH_FEATURE(DotProduct, v13, shaderIntegerDotProduct),
+        PLANISH_FEATURE(DotProductInputAll, v13, shaderIntegerDotProduct),
+        PLANISH_FEATURE(DotProductInput4x8Bit, v13, shaderIntegerDotProduct),
+        PLANISH_FEATURE(DotProductInput4x8BitPacked, v13, shaderIntegerDotProduct),
+        PLANISH_FEATURE(SignedZeroInfNanPreserve, floats, shaderSignedZeroInfNanPreserveFloat32),
+        PLANISH_FEATURE(DenormPreserve, floats, shaderDenormPreserveFloat32),
+        PLANISH_FEATURE(DenormFlushToZero, floats, shaderDenormFlushToZeroFloat32),
+        PLANISH_FEATURE(RoundingModeRTE, floats, shaderRoundingModeRTEFloat32),
+        PLANISH_FEATURE(RoundingModeRTZ, floats, shaderRoundingModeRTZFloat32),
         PLANISH_FEATURE(FragmentShaderPixelInterlockEXT, interlock, fragmentShaderPixelInterlock),
         PLANISH_FEATURE(FragmentShaderSampleInterlockEXT, interlock, fragmentShaderSampleInterlock),
         PLANISH_EXTENSION(StencilExportEXT, VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME),
         PLANISH_EXTENSION(ShaderViewportIndexLayerEXT, VK_EXT_SHADER_VIEWPORT_INDEX_LAYER_EXTENSION_NAME),
+        PLANISH_SUBGROUP(GroupNonUniform, VK_SUBGROUP_FEATURE_BASIC_BIT),
         PLANISH_SUBGROUP(GroupNonUniformVote, VK_SUBGROUP_FEATURE_VOTE_BIT),
         PLANISH_SUBGROUP(GroupNonUniformArithmetic, VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
         PLANISH_SUBGROUP(GroupNonUniformBallot, VK_SUBGROUP_FEATURE_BALLOT_BIT),
         PLANISH_SUBGROUP(GroupNonUniformShuffle, VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformShuffleRelative, VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT),
+        PLANISH_SUBGROUP(GroupNonUniformClustered, VK_SUBGROUP_FEATURE_CLUSTERED_BIT),
         PLANISH_SUBGROUP(GroupNonUniformQuad, VK_SUBGROUP_FEATURE_QUAD_BIT),
     };
+#undef PLANISH_ALWAYS
 #undef PLANISH_FEATURE
 #undef PLANISH_EXTENSION
 #undef PLANISH_SUBGROUP
+}
+
+Result<> check_capabilities(const Gpu& gpu, const Reflection& reflection, std::span<const uint32_t> capabilities) {
+    const std::vector<Requirement> requirements = requirements_on(gpu, reflection.stage);
+    for (const uint32_t capability : capabilities) {
+        const auto row = std::find_if(requirements.begin(), requirements.end(),
+                                      [&](const Requirement& each) { return each.capability == capability; });
+        if (row != requirements.end() && row->met) continue;
+        const std::string need =
+            row == requirements.end()
+                ? fmt::format("SPIR-V capability {}, which Planish does not enable on Vulkan", capability)
+                : fmt::format("{}, which '{}' lacks", row->feature, gpu.info.name);
+        return Error{ErrorCode::unsupported_feature, fmt::format("shader '{}' needs {}", reflection.entry_point, need)};
+    }
+    return {};
 }
 
 Result<> check_limits(const VkPhysicalDeviceLimits& limits, const Reflection& reflection,
@@ -82,6 +153,17 @@ Result<> check_limits(const VkPhysicalDeviceLimits& limits, const Reflection& re
         return std::count_if(descriptors.begin(), descriptors.end(),
                              [&](const Descriptor& each) { return each.type == type || each.type == other; });
     };
+    const auto locations = [](const std::vector<Varying>& varyings) {
+        uint64_t end = 0;
+        for (const Varying& each : varyings) end = std::max(end, uint64_t{each.location} + 1);
+        return end;
+    };
+    const uint64_t samplers = count(VK_DESCRIPTOR_TYPE_SAMPLER, VK_DESCRIPTOR_TYPE_SAMPLER);
+    uint64_t largest_constants = 0;
+    for (const Resource& each : reflection.resources) {
+        if (each.kind == ResourceKind::constant_buffer)
+            largest_constants = std::max<uint64_t>(largest_constants, each.size);
+    }
     const auto& threads = reflection.threads;
     const bool vertex = reflection.stage == Stage::vertex;
     const struct {
@@ -95,11 +177,18 @@ Result<> check_limits(const VkPhysicalDeviceLimits& limits, const Reflection& re
         {"writable textures and typed buffers",
          count(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER),
          limits.maxPerStageDescriptorStorageImages},
-        {"inputs", reflection.inputs.size(),
+        {"constant buffers", count(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC),
+         limits.maxPerStageDescriptorUniformBuffers},
+        {"bytes in a constant buffer", largest_constants, limits.maxUniformBufferRange},
+        {"samplers", samplers, limits.maxPerStageDescriptorSamplers},
+        {"buffers and textures", descriptors.size() - samplers, limits.maxPerStageResources},
+        {"inputs", locations(reflection.inputs),
          vertex ? limits.maxVertexInputAttributes : limits.maxFragmentInputComponents / 4},
-        {"outputs", reflection.outputs.size(),
+        {"outputs", locations(reflection.outputs),
          vertex ? limits.maxVertexOutputComponents / 4 : limits.maxColorAttachments},
         {"threads in a group", uint64_t{threads[0]} * threads[1] * threads[2], limits.maxComputeWorkGroupInvocations},
+        {"threads along x", threads[0], limits.maxComputeWorkGroupSize[0]},
+        {"threads along y", threads[1], limits.maxComputeWorkGroupSize[1]},
         {"threads along z", threads[2], limits.maxComputeWorkGroupSize[2]},
     };
     for (const auto& row : rows) {
@@ -124,12 +213,7 @@ Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const S
     const auto declares = [&](spv::Capability capability) {
         return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
     };
-    for (const Requirement& requirement : requirements_on(gpu)) {
-        if (requirement.met || !declares(requirement.capability)) continue;
-        return Error{ErrorCode::unsupported_feature,
-                     fmt::format("shader '{}' needs {}, which '{}' lacks", reflection.entry_point, requirement.feature,
-                                 gpu.info.name)};
-    }
+    if (auto met = check_capabilities(gpu, reflection, capabilities); !met) return met.error();
 
     BindingMap moved;
     const std::vector<Descriptor> descriptors = assign_descriptors(reflection, moved);
@@ -145,8 +229,7 @@ Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const S
     shader->constants.assign(constants.begin(), constants.end());
     shader->set = *set;
     // A fragment library that shades samples must be told the sample count, which only the draw knows.
-    shader->per_sample = declares(spv::CapabilitySampleRateShading);
-    shader->linkable = gpu.info.fast_linking && !shader->per_sample;
+    shader->linkable = gpu.info.fast_linking && !declares(spv::CapabilitySampleRateShading);
     shader->needs_storage_formats = declares(spv::CapabilityStorageImageReadWithoutFormat) &&
                                     !gpu.features.core.features.shaderStorageImageReadWithoutFormat;
     return {std::move(shader)};

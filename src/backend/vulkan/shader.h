@@ -11,7 +11,6 @@ struct Shader : backend::Shader {
     std::vector<uint32_t> spirv;  ///< With its bindings moved into `set`.
     std::vector<Constant> constants;
     const SetLayout* set = nullptr;
-    bool per_sample = false;
 
     void fix_storage_formats(std::span<const Format> formats) override;
 };

@@ -53,7 +53,7 @@ VkResult SharedImage::create_image() {
                              .samples = VK_SAMPLE_COUNT_1_BIT,
                              .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     if (to_linear(desc_.format) != desc_.format) create.flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
-    return gpu_.vkCreateImage(gpu_.device, &create, nullptr, &image_);
+    return gpu_.make(gpu_.vkCreateImage, create, image_);
 }
 
 VkResult SharedImage::allocate(const void* sharing) {
@@ -70,7 +70,7 @@ VkResult SharedImage::allocate(const void* sharing) {
     const VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, sharing, image_};
     const VkMemoryAllocateInfo request{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &dedicated, needs.size,
                                        uint32_t(std::countr_zero(types))};
-    const VkResult result = gpu_.vkAllocateMemory(gpu_.device, &request, nullptr, &memory_);
+    const VkResult result = gpu_.make(gpu_.vkAllocateMemory, request, memory_);
     return result < 0 ? result : gpu_.vkBindImageMemory(gpu_.device, image_, memory_, 0);
 }
 

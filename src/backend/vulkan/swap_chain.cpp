@@ -82,7 +82,7 @@ public:
                                      gpu_.info.name)};
         }
         const VkFenceCreateInfo create{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-        return checked(gpu_.vkCreateFence(gpu_.device, &create, nullptr, &image_free_), "creating a window");
+        return checked(gpu_.make(gpu_.vkCreateFence, create, image_free_), "creating a window");
     }
 
     Created<SharedFrame> create_frame(const FrameDesc& desc) override {
@@ -124,8 +124,11 @@ public:
     Result<SwapResult> configure(WindowSize size, ColorSpace color_space) override {
         const DisplayFormat& format = *std::find_if(formats_.begin(), formats_.end(),
                                                     [&](const DisplayFormat& row) { return row.space == color_space; });
-        const VkExtent2D most = capabilities_.maxImageExtent;
-        extent_ = {std::min(size.width, most.width), std::min(size.height, most.height)};
+        const VkExtent2D least = capabilities_.minImageExtent, most = capabilities_.maxImageExtent;
+        extent_ = {std::min(std::max(size.width, least.width), most.width),
+                   std::min(std::max(size.height, least.height), most.height)};
+        // Any other transform is a promise that the picture has already been turned to suit the display.
+        constexpr auto upright = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR;
         const VkCompositeAlphaFlagsKHR alphas = capabilities_.supportedCompositeAlpha;
         const VkSwapchainCreateInfoKHR create{
             .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -136,18 +139,20 @@ public:
             .imageExtent = extent_,
             .imageArrayLayers = 1,
             .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
-            .preTransform = capabilities_.currentTransform,
+            .preTransform = capabilities_.supportedTransforms & upright ? upright : capabilities_.currentTransform,
             // The lowest bit is OPAQUE where there is that, and with an alpha of 1 the others do the same.
             .compositeAlpha = VkCompositeAlphaFlagBitsKHR(alphas & ~(alphas - 1)),
             .presentMode = pacer_ ? VK_PRESENT_MODE_MAILBOX_KHR : VK_PRESENT_MODE_FIFO_KHR,
             .clipped = VK_TRUE,
             .oldSwapchain = std::exchange(chain_, VK_NULL_HANDLE)};
         drain();
-        const VkResult result = gpu_.vkCreateSwapchainKHR(gpu_.device, &create, nullptr, &chain_);
+        const VkResult result = gpu_.make(gpu_.vkCreateSwapchainKHR, create, chain_);
         gpu_.vkDestroySwapchainKHR(gpu_.device, create.oldSwapchain, nullptr);
         if (result < 0) return swap_result(result, "creating a swap chain");
 
-        for (VkImage image : enumerate<VkImage>(gpu_.vkGetSwapchainImagesKHR, gpu_.device, chain_)) {
+        const auto images = enumerate<VkImage>(gpu_.vkGetSwapchainImagesKHR, gpu_.device, chain_);
+        if (images.empty()) return failure(VK_ERROR_OUT_OF_HOST_MEMORY, "creating a swap chain");
+        for (VkImage image : images) {
             auto picture = Picture::create(device_, {format.format, {extent_.width, extent_.height}},
                                            {reinterpret_cast<uint64_t>(image)}, ViewUse::target);
             if (!picture) return picture.error();
