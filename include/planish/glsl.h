@@ -18,6 +18,7 @@ namespace planish {
 
 /// One text, as glShaderSource takes it. A stage may have several.
 struct GlslSource {
+    /// UTF-16 becomes UTF-8.
     static Result<GlslSource> load(const std::string& path, std::optional<Stage> stage = {});
 
     std::string text;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <numeric>
 
 namespace planish {
@@ -42,6 +43,28 @@ std::string hyphenated(std::string identifier) {
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                       [](char x, char y) { return to_upper(x) == to_upper(y); });
+}
+
+bool is_utf16(std::string_view bytes) {
+    return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+           (bytes.size() >= 2 && (bytes[0] == 0 || bytes[1] == 0));
+}
+
+std::optional<std::string> utf16_to_utf8(std::string_view bytes) {
+    const size_t high = bytes[0] == '\xFE' || bytes[0] == 0 ? 0 : 1;
+    std::u16string units(bytes.size() / 2, 0);
+    for (size_t i = 0; i < units.size(); ++i) {
+        units[i] = static_cast<char16_t>(static_cast<unsigned char>(bytes[2 * i + high]) << 8 |
+                                         static_cast<unsigned char>(bytes[2 * i + 1 - high]));
+    }
+    if (bytes.size() % 2 != 0 || units.find(u'\0') != units.npos) return {};
+    if (units.starts_with(u'\uFEFF')) units.erase(0, 1);
+    try {
+        // The standard library's one conversion that is not deprecated.
+        return std::filesystem::path(units).native();
+    } catch (const std::exception&) {
+        return {};
+    }
 }
 
 void NearestName::consider(std::string_view name) {

@@ -1,6 +1,7 @@
-/// ASCII case folding, and the search behind "did you mean".
+/// ASCII case folding, UTF-16, and the search behind "did you mean".
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,11 @@ std::string to_upper(std::string_view text);
 /// An identifier as messages spell it: "stale_handle" gives "stale-handle".
 std::string hyphenated(std::string identifier);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// Whether bytes start with UTF-16's byte order mark or, lacking one, with an ASCII character in that encoding.
+bool is_utf16(std::string_view bytes);
+/// Such bytes as UTF-8, without the mark. Nothing if they are damaged or hold a NUL, as UTF-32 does.
+std::optional<std::string> utf16_to_utf8(std::string_view bytes);
 
 /// Finds, among the names it is shown, the one that `wanted` is most likely a misspelling of.
 class NearestName {

@@ -186,7 +186,7 @@ std::vector<Unit> read_units(const GlslSource& source, const SourceDesc& desc, T
     const Outline outline = read_outline(source, texts);
     if (const std::string_view* ending = source.stage ? nullptr : missing_stage_ending(source.name)) {
         throw hlsl::Failure{0,
-                            fmt::format("'{}' is for a {} stage, which Metal lacks", source.name,
+                            fmt::format("this file is for a {} stage, which Metal lacks",
                                         *ending == ".geom" ? "geometry" : "tessellation"),
                             "expand the primitives with instancing in the vertex shader, or in a compute shader",
                             ErrorCode::unsupported_feature};
@@ -214,6 +214,8 @@ std::vector<Unit> read_units(const GlslSource& source, const SourceDesc& desc, T
 Result<GlslSource> GlslSource::load(const std::string& path, std::optional<Stage> stage) {
     Result<std::string> text = read_file(path, hlsl::limits::source_bytes);
     if (!text) return text.error();
+    // What cannot be converted is left for link() to refuse.
+    if (is_utf16(*text) && text->size() <= hlsl::limits::source_bytes) *text = utf16_to_utf8(*text).value_or(*text);
     return GlslSource{std::move(*text), stage, path};
 }
 

@@ -1,8 +1,11 @@
 #include "hlsl/source_map.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <set>
+
+#include "base/text.h"
 
 namespace planish::hlsl {
 namespace {
@@ -10,6 +13,7 @@ namespace {
 /// Makes line ends LF, and moves each backslash-newline to the next blank, so that no token is split by one.
 std::string normalise(std::string_view bytes) {
     if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // `copy a+b` ends a file with Ctrl-Z.
     if (bytes.find('\r') == bytes.npos && bytes.find("\\\n") == bytes.npos) return std::string(bytes);
 
     const auto line_end_at = [&](size_t i) -> size_t {
@@ -39,8 +43,13 @@ size_t line_index(const SourceFile& file, uint32_t offset) {
     return std::upper_bound(file.line_starts.begin(), file.line_starts.end(), offset) - file.line_starts.begin() - 1;
 }
 
-bool continues_character(char c) {
-    return (c & 0xC0) == 0x80;
+/// Whether a byte is part of the UTF-8 character before it. In Latin-1, such a byte is a character of its own.
+bool continues_character(std::string_view line, size_t i) {
+    for (size_t back = 0; back < 3 && back < i && (line[i - back] & 0xC0) == 0x80; ++back) {
+        if (static_cast<size_t>(std::countl_one(static_cast<unsigned char>(line[i - back - 1]))) > back + 1)
+            return true;
+    }
+    return false;
 }
 
 /// The part of `line` around `column`, and a line that underlines the word there.
@@ -48,14 +57,14 @@ std::string excerpt(std::string_view line, size_t column) {
     constexpr size_t reach = 120;
     size_t first = column > reach ? column - reach : 0;
     size_t last = std::min(line.size(), column + reach);
-    while (first < column && continues_character(line[first])) ++first;
-    while (last > column && last < line.size() && continues_character(line[last])) --last;
+    while (first < column && continues_character(line, first)) ++first;
+    while (last > column && last < line.size() && continues_character(line, last)) --last;
 
     std::string shown, caret;
     for (size_t i = first; i < last; ++i) {
         const bool control = static_cast<unsigned char>(line[i]) < ' ' && line[i] != '\t';
         shown += control ? ' ' : line[i];
-        if (i < column && !continues_character(line[i])) caret += line[i] == '\t' ? '\t' : ' ';
+        if (i < column && !continues_character(line, i)) caret += line[i] == '\t' ? '\t' : ' ';
     }
     caret += '^';
     const auto in_word = [&](size_t i) {
@@ -76,10 +85,14 @@ SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location in
     if (bytes.size() > limits::source_bytes + 1 - std::min<size_t>(end_, limits::source_bytes + 1)) {
         fail_limit(included_at, "the size of the source, in bytes,", limits::source_bytes);
     }
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-        throw Failure{included_at, fmt::format("'{}' is saved as UTF-16", file.path), "save it as UTF-8"};
+    if (!is_utf16(bytes)) {
+        file.text = normalise(bytes);
+    } else if (const std::optional<std::string> text = utf16_to_utf8(bytes)) {
+        file.text = normalise(*text);
+    } else {
+        throw Failure{included_at, fmt::format("'{}' is damaged UTF-16, or UTF-32, or not text", file.path),
+                      "save it as UTF-8"};
     }
-    file.text = normalise(bytes);
     for (size_t i = file.text.find('\n'); i != file.text.npos; i = file.text.find('\n', i + 1)) {
         file.line_starts.push_back(static_cast<uint32_t>(i + 1));
     }
@@ -123,7 +136,8 @@ Diagnostic SourceMap::describe(const Failure& failure, Severity severity) const 
     const Position where = position(failure.location);
     diagnostic.file = *where.path;
     diagnostic.line = where.line;
-    diagnostic.column = 1 + before.size() - std::count_if(before.begin(), before.end(), continues_character);
+    diagnostic.column = 1;
+    for (size_t i = 0; i < before.size(); ++i) diagnostic.column += !continues_character(before, i);
     diagnostic.excerpt = excerpt(rest.substr(0, rest.find('\n')), before.size());
     for (Location at = file.included_at; at; at = file_of(at).included_at) {
         const Position includer = position(at);
