@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <ctime>
 #include <filesystem>
@@ -61,8 +62,8 @@ void keep_accepted(std::vector<Sample>& samples, const Work& ours, const Work& p
     });
 }
 
-/// The processor time of this process and of its finished children, in milliseconds. Neither side waits for anything,
-/// so on an idle machine that is the time on the clock.
+/// The processor time of this process and of its finished children, in milliseconds. For work on one thread of an idle
+/// machine, that is the time on the clock.
 double processor_time() {
     timespec own{};
     rusage children{};
@@ -72,13 +73,17 @@ double processor_time() {
            (children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e3;
 }
 
+double clock_time() {
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 /// The least of several runs: whatever else the machine is doing only ever adds time.
-double best_time(const Work& work, const Sample& sample, int runs) {
+double best_time(const Work& work, const Sample& sample, int runs, double (*now)() = processor_time) {
     double best = HUGE_VAL;
     for (int run = 0; run < runs; ++run) {
-        const double start = processor_time();
+        const double start = now();
         work(sample);
-        best = std::min(best, processor_time() - start);
+        best = std::min(best, now() - start);
     }
     return best;
 }
@@ -174,6 +179,8 @@ void compare_folders(std::vector<Figure>& figures, const std::string& corpus, co
     const auto peer = [&](const Sample& one) { run_process({"sh", "-c", loop, one.name}); };
     figures.push_back({fmt::format("{}: check a folder of {}", corpus, count), best_time(ours, folder, 3),
                        best_time(peer, folder, 1), "ms"});
+    figures.push_back({fmt::format("{}: check a folder of {}, elapsed", corpus, count),
+                       best_time(ours, folder, 3, clock_time), best_time(peer, folder, 1, clock_time), "ms"});
     std::filesystem::remove_all(folder.name);
 }
 

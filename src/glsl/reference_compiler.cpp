@@ -89,9 +89,20 @@ public:
     }
 
 private:
+    /// Whether two words, of which the second is no name, need a blank between them. glslang is slow at each byte.
+    static bool may_join(Tok first, Tok second) {
+        const auto stands_alone = [](Tok kind) {
+            return kind >= Tok::open_paren || kind == Tok::comma || kind == Tok::semicolon;
+        };
+        return !stands_alone(first) && !stands_alone(second) && (first != Tok::name || second == Tok::number);
+    }
+
     void add_line(Phrase words) {
         lines_.push_back(words);
-        for (const Word& word : words) (text_ += word.text) += ' ';
+        for (size_t i = 0; i < words.size(); ++i) {
+            if (i && may_join(words[i - 1].kind, words[i].kind)) text_ += ' ';
+            text_ += words[i].text;
+        }
         text_ += '\n';
     }
 

@@ -36,6 +36,29 @@ uint64_t inlined_size(CallGraph& graph, uint32_t id) {
     return function.instructions;
 }
 
+/// The lowest address of this thread's stack, and its size.
+std::pair<uintptr_t, size_t> thread_stack() {
+#ifdef __APPLE__
+    const size_t size = pthread_get_stacksize_np(pthread_self());
+    return {reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self())) - size, size};
+#else
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return {reinterpret_cast<uintptr_t>(lowest), size};
+#endif
+}
+
+/// Zero on a fiber, whose stack is not the thread's.
+size_t stack_bytes_left() {
+    static thread_local const std::pair<uintptr_t, size_t> stack = thread_stack();
+    const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stack.first;
+    return left <= stack.second ? left : 0;
+}
+
 Result<void> run_with_stack(size_t bytes, std::function<void()> work) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -83,9 +106,10 @@ Result<void> run_spirv_cross(std::span<const uint32_t> spirv, const std::functio
             result = Error{ErrorCode::unsupported_feature, exception.what()};
         }
     };
-    if (blocks <= blocks_on_any_stack) return attempt(), result;
     constexpr size_t megabyte = 1 << 20;  // Some systems take only whole pages.
-    const Result<void> ran = run_with_stack((blocks * stack_bytes_per_block / megabyte + 2) * megabyte, attempt);
+    const size_t stack_bytes = (blocks * stack_bytes_per_block / megabyte + 2) * megabyte;
+    if (blocks <= blocks_on_any_stack || stack_bytes <= stack_bytes_left()) return attempt(), result;
+    const Result<void> ran = run_with_stack(stack_bytes, attempt);
     return ran ? result : ran;
 }
 

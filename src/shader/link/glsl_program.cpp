@@ -76,11 +76,23 @@ void drop_uniform_locations(spirv::Module& module) {
     });
 }
 
+/// Where a stage first names a type of doubles, or nowhere.
+hlsl::Location first_double(std::span<const glsl::Unit> units, Stage stage) {
+    for (const glsl::Unit& unit : units) {
+        for (const glsl::Word& word : unit.words) {
+            const bool is_double =
+                word.text == "double" || word.text.starts_with("dvec") || word.text.starts_with("dmat");
+            if (is_double && unit.stage == stage) return word.location;
+        }
+    }
+    return 0;
+}
+
 /// Each resource's `slot` is left as the binding that it asks for.
-ShaderCode import_stage(spirv::Module& module, Stage stage) {
+ShaderCode import_stage(spirv::Module& module, Stage stage, std::span<const glsl::Unit> units) {
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
-        throw hlsl::Failure{0, fmt::format("{} are not supported", missing->feature), missing->advice,
-                            ErrorCode::unsupported_feature};
+        throw hlsl::Failure{first_double(units, stage), fmt::format("{} are not supported", missing->feature),
+                            missing->advice, ErrorCode::unsupported_feature};
     }
     spirv::make_push_constants_uniform(module);
     drop_uniform_locations(module);
@@ -194,7 +206,8 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
 
     GlslProgram program{.includes = texts.sources.includes()};
     for (size_t stage = 0; stage < modules.size(); ++stage) {
-        if (auto& module = modules[stage]) program.shaders.push_back(import_stage(*module, static_cast<Stage>(stage)));
+        if (auto& module = modules[stage])
+            program.shaders.push_back(import_stage(*module, static_cast<Stage>(stage), units));
     }
     check_explicit_offsets(units, program.shaders);
     program.reflection = merge_stages(program.shaders, initial_values);
