@@ -9,7 +9,10 @@ add_executable(planish_cli
     check.cpp
     compile.cpp
     depfile.cpp
+    diff.cpp
     doctor.cpp
+    effect_filter.cpp
+    file_watch.cpp
     glsl_filter.cpp
     json.cpp
     known_answers.cpp
@@ -17,13 +20,23 @@ add_executable(planish_cli
     metal_library.cpp
     metal_toolchain.cpp
     output.cpp
+    picture_difference.cpp
     picture_texture.cpp
     png_file.cpp
+    porting_report.cpp
+    progress_bar.cpp
     render.cpp
     shader_file.cpp
+    shader_search.cpp
 )
 add_executable(planish::command ALIAS planish_cli)
 set_target_properties(planish_cli PROPERTIES OUTPUT_NAME planish)
 target_compile_definitions(planish_cli PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(planish_cli PRIVATE
     planish::planish CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+
+# glslang and SPIRV-Cross spend a quarter of their time in glibc's allocator. Sanitizers, in Debug, bring their own.
+find_package(mimalloc QUIET)
+if(LINUX AND mimalloc_FOUND)
+    target_link_libraries(planish_cli PRIVATE $<$<CONFIG:Release>:mimalloc>)
+endif()

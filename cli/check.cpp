@@ -1,9 +1,8 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <future>
+#include <map>
+#include <mutex>
 #include <set>
 #include <thread>
 
@@ -11,67 +10,35 @@
 #include "json.h"
 #include "output.h"
 #include "planish/effect_states.h"
-#include "shader_file.h"
+#include "porting_report.h"
+#include "progress_bar.h"
+#include "shader_search.h"
 
 namespace planish::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Headers such as .fxh and .hlsli are checked through the files that include them.
-constexpr std::string_view shader_extensions[] = {".effect", ".fx", ".hlsl", ".spv"};
-
-/// One spelling for each file.
-fs::path identity_of(const fs::path& path) {
-    std::error_code error;
-    const fs::path canonical = fs::canonical(path, error);
-    return error ? path : canonical;
-}
-
-bool has_shader_extension(const fs::path& path) {
-    std::string extension = path.extension();
-    for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return std::find(std::begin(shader_extensions), std::end(shader_extensions), extension) !=
-               std::end(shader_extensions) ||
-           (is_glsl_path(path.native()) && holds_glsl(path));
-}
-
-/// The path itself or, for a folder, the shaders under it. Hidden files and folders are passed over.
-Result<std::set<fs::path>> files_at(const std::string& path) {
-    std::error_code error;
-    if (!fs::is_directory(path, error) && !error) return std::set<fs::path>{path};
-    std::set<fs::path> files;
-    fs::path last = path;
-    for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-        last = entry->path();
-        std::error_code unknown_type;
-        if (last.filename().native().starts_with('.')) {
-            entry.disable_recursion_pending();
-        } else if (has_shader_extension(last) && (entry->is_regular_file(unknown_type) || unknown_type)) {
-            files.insert(last);
-        }
-    }
-    if (error)
-        return Error{ErrorCode::file_unreadable, fmt::format("cannot read '{}': {}", last.string(), error.message())};
-    return files;
-}
-
 struct CheckedFile {
     Verdict verdict;
     bool has_techniques = false;
     std::vector<fs::path> includes;
+    std::set<std::string> said;
 
-    void add(const Diagnostic& diagnostic) {
+    void add(const Diagnostic& diagnostic, bool blocks = false) {
         // A fault in a function comes again with each shader that calls it.
-        const auto is_it = [&](const Diagnostic& known) { return to_string(known) == to_string(diagnostic); };
-        if (std::none_of(verdict.diagnostics.begin(), verdict.diagnostics.end(), is_it))
-            verdict.diagnostics.push_back(diagnostic);
+        if (!said.insert(to_string(diagnostic)).second) return;
+        verdict.diagnostics.push_back(diagnostic);
+        if (blocks) verdict.blockers.push_back(diagnostic);
         verdict.failed = verdict.failed || diagnostic.severity == Severity::error;
     }
 
     void add(const Error& error, Severity severity = Severity::error) {
-        if (error.diagnostics.empty()) add({.severity = severity, .file = verdict.path, .message = error.message});
-        for (const Diagnostic& diagnostic : error.diagnostics) add(diagnostic);
+        // The code is that of the first diagnostic.
+        bool blocks = error.code == ErrorCode::unsupported_feature;
+        if (error.diagnostics.empty())
+            add({.severity = severity, .file = verdict.path, .message = error.message}, blocks);
+        for (const Diagnostic& diagnostic : error.diagnostics) add(diagnostic, std::exchange(blocks, false));
     }
 
     /// The shaders of a pass whose state Planish cannot honour still translate, so that is only a warning.
@@ -83,49 +50,84 @@ struct CheckedFile {
     }
 };
 
-CheckedFile check_file(const std::string& path, const SourceDesc& desc, bool validate) {
-    CheckedFile checked{{path}};
-    const Result<ShaderFile> file = ShaderFile::load(path, desc);
-    // GLSL without a main is a library, which only its users can check.
-    if (!file && file.error().code == ErrorCode::unknown_entry_point) return checked;
-    if (!file) return checked.add(file.error()), checked;
-    for (const Diagnostic& warning : file->warnings()) checked.add(warning);
-    for (const std::string& include : file->includes()) checked.includes.push_back(identity_of(include));
-    const Declarations& declarations = file->declarations();
-    for (const Parameter& parameter : declarations.parameters) {
-        if (is_sampler(parameter)) checked.add_state(decode_sampler(declarations, parameter));
-    }
-    for (const Technique& technique : declarations.techniques) {
-        checked.has_techniques = true;
-        for (const Pass& pass : technique.passes) checked.add_state(decode_pass(declarations, pass));
-    }
-    for (const Result<ShaderCode>& code : file->compile({})) {
-        ++checked.verdict.shaders;
-        if (!code) {
-            checked.add(code.error());
-        } else if (const Result<void> valid = validate ? validate_spirv(code->spirv, path) : Result<void>(); !valid) {
-            checked.add(valid.error());
-        } else if (const Result<Msl> msl = to_msl(*code); !msl) {
-            checked.add(msl.error());
-        }
-    }
-    return checked;
-}
+class FolderCheck {
+public:
+    FolderCheck(const CheckArguments& arguments, const SourceDesc& desc) : arguments_(arguments), desc_(desc) {}
 
-std::vector<CheckedFile> check_in_parallel(const std::vector<std::string>& paths, const SourceDesc& desc,
-                                           bool validate) {
-    std::vector<CheckedFile> checked(paths.size());
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
-        for (size_t i = next++; i < paths.size(); i = next++) checked[i] = check_file(paths[i], desc, validate);
-    };
-    std::vector<std::future<void>> workers;
-    for (size_t i = 1; i < std::min<size_t>(std::thread::hardware_concurrency(), paths.size()); ++i)
-        workers.push_back(std::async(work));
-    work();
-    for (std::future<void>& worker : workers) worker.get();
-    return checked;
-}
+    std::vector<CheckedFile> run(const std::vector<std::string>& paths) {
+        // The largest start first, so that none is left running alone at the end.
+        std::vector<std::pair<uintmax_t, size_t>> queue;
+        std::error_code error;
+        for (const std::string& path : paths) queue.emplace_back(fs::file_size(path, error), queue.size());
+        std::sort(queue.begin(), queue.end(), std::greater());
+
+        std::vector<CheckedFile> checked(paths.size());
+        ProgressBar progress(paths.size());
+        std::atomic<size_t> next = 0;
+        const auto work = [&] {
+            for (size_t i = next++; i < queue.size(); i = next++, progress.advance())
+                checked[queue[i].second] = check_file(paths[queue[i].second]);
+        };
+        std::vector<std::future<void>> workers;
+        for (size_t i = 1; i < std::min<size_t>(std::thread::hardware_concurrency(), paths.size()); ++i)
+            workers.push_back(std::async(work));
+        work();
+        for (std::future<void>& worker : workers) worker.get();
+        return checked;
+    }
+
+private:
+    CheckedFile check_file(const std::string& path) {
+        CheckedFile checked{{path, language_of(path)}};
+        const Result<ShaderFile> file = ShaderFile::load(path, desc_);
+        // GLSL without a main is a library, which only its users can check.
+        if (!file && file.error().code == ErrorCode::unknown_entry_point) return checked;
+        if (!file) return checked.add(file.error()), checked;
+        for (const Diagnostic& warning : file->warnings()) checked.add(warning);
+        for (const std::string& include : file->includes()) checked.includes.push_back(identity_of(include));
+        const Declarations& declarations = file->declarations();
+        for (const Parameter& parameter : declarations.parameters) {
+            if (is_sampler(parameter)) checked.add_state(decode_sampler(declarations, parameter));
+        }
+        for (const Technique& technique : declarations.techniques) {
+            checked.has_techniques = true;
+            if (file->hlsl()) checked.verdict.language = Language::effect;
+            for (const Pass& pass : technique.passes) checked.add_state(decode_pass(declarations, pass));
+        }
+        for (const Result<ShaderCode>& code : file->compile({})) {
+            ++checked.verdict.shaders;
+            Result<CheckedShader> shader = code ? check_shader(*code, path) : code.error();
+            shader ? checked.verdict.translated.push_back(std::move(*shader)) : checked.add(shader.error());
+        }
+        return checked;
+    }
+
+    Result<CheckedShader> check_shader(const ShaderCode& code, const std::string& path) {
+        if (arguments_.validate) {
+            if (const Result<void> valid = validate_spirv(code.spirv, path); !valid) return valid.error();
+        }
+        const Reflection& reflection = code.reflection;
+        CheckedShader shader{reflection.entry_point, reflection.stage, shader_digest(code)};
+        // A digest leaves out what dead code uses, which still counts against Metal's limits.
+        const Likeness likeness{shader.digest, reflection.resources.size(), reflection.inputs.size()};
+        std::unique_lock lock(mutex_);
+        if (const auto known = refusals_.find(likeness); known != refusals_.end())
+            return shader.interpreter_refusal = known->second, shader;
+        lock.unlock();
+        if (const Result<Msl> msl = to_msl(code); !msl) return msl.error();
+        shader.interpreter_refusal = "";
+        lock.lock();
+        refusals_.emplace(likeness, shader.interpreter_refusal);
+        return shader;
+    }
+
+    using Likeness = std::tuple<std::string, size_t, size_t>;
+
+    const CheckArguments& arguments_;
+    const SourceDesc& desc_;
+    std::mutex mutex_;
+    std::map<Likeness, std::string> refusals_;  ///< The interpreter's, for each shader that has passed.
+};
 
 /// A file that is only ever included need not stand alone: its faults show in the files that include it.
 void excuse_included_files(std::vector<CheckedFile>& files) {
@@ -139,7 +141,7 @@ void excuse_included_files(std::vector<CheckedFile>& files) {
         Verdict& verdict = file.verdict;
         if (verdict.shaders > 0 || file.has_techniques) continue;
         if (included.contains(identity_of(verdict.path))) {
-            verdict = {.path = verdict.path, .include_only = true};
+            verdict = {.path = verdict.path, .language = verdict.language, .include_only = true};
         } else if (!verdict.failed) {
             file.add({.severity = Severity::warning,
                       .file = verdict.path,
@@ -151,36 +153,20 @@ void excuse_included_files(std::vector<CheckedFile>& files) {
 }  // namespace
 
 Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc) {
-    std::vector<std::string> paths;
-    std::set<fs::path> seen;
-    for (const std::string& path : arguments.paths) {
-        const Result<std::set<fs::path>> files = files_at(path);
-        if (!files) return files.error();
-        for (const fs::path& file : *files) {
-            if (seen.insert(identity_of(file)).second) paths.push_back(file);
-        }
-    }
-    if (paths.empty())
-        return Error{ErrorCode::invalid_argument,
-                     "found no .effect, .fx, .hlsl, .spv or GLSL file; name any other file directly"};
-
-    std::vector<CheckedFile> files = check_in_parallel(paths, desc, arguments.validate);
+    const Result<std::vector<std::string>> paths = find_shader_files(arguments.paths);
+    if (!paths) return paths.error();
+    std::vector<CheckedFile> files = FolderCheck(arguments, desc).run(*paths);
     excuse_included_files(files);
     std::vector<Verdict> verdicts;
-    size_t failed = 0, shaders = 0, include_only = 0;
     for (CheckedFile& file : files) {
         const Verdict& verdict = verdicts.emplace_back(std::move(file.verdict));
-        failed += verdict.failed;
-        shaders += verdict.shaders;
-        include_only += verdict.include_only;
         if (arguments.json) continue;
         for (const Diagnostic& diagnostic : verdict.diagnostics) print_to_stderr(to_string(diagnostic));
     }
-    const std::string summary = fmt::format("{} passed, {} failed (shaders: {}, include-only files: {})\n",
-                                            files.size() - failed, failed, shaders, include_only);
-    if (Result<void> written = write_output("-", arguments.json ? to_json(verdicts) : summary); !written)
+    const PortingReport report(verdicts);
+    if (Result<void> written = write_output("-", arguments.json ? to_json(report) : to_text(report)); !written)
         return written.error();
-    return failed == 0;
+    return report.failed == 0;
 }
 
 }  // namespace planish::cli

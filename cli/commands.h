@@ -48,6 +48,15 @@ struct RenderArguments {
     Backend backend = Backend::automatic;
     bool srgb = false;
     bool validate = false;
+    bool watch = false;
+};
+
+struct DiffArguments {
+    std::string first, second;
+    std::string heat_map;  ///< Where to write one, if anywhere.
+    double tolerance = 0;  ///< In steps of 1/255.
+    std::optional<double> least_psnr;
+    bool json = false;
 };
 
 struct DoctorArguments {
@@ -62,6 +71,9 @@ Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc);
 Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc);
 
 Result<void> render(const RenderArguments& arguments, const SourceDesc& desc);
+
+/// Whether the pictures match.
+Result<bool> diff(const DiffArguments& arguments);
 
 /// Whether some back end is available, and every one that is gave the right answers.
 bool doctor(const DoctorArguments& arguments);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "picture_texture.h"
 #include "planish/program.h"
 
 namespace planish::cli {
@@ -29,7 +28,8 @@ void turn_over(Picture& picture) {
         std::swap_ranges(top, top + row, bottom);
 }
 
-Result<void> feed_glsl_quad(const Device& device, const Program& program) {
+Result<void> feed_glsl_quad(Canvas& canvas, const Program& program) {
+    const Device& device = canvas.device;
     // With libretro's matrix, positions run from 0 to 1.
     const float low = program.uniform("MVPMatrix") ? 0 : -1;
     std::vector<VertexAttribute> attributes;
@@ -42,8 +42,8 @@ Result<void> feed_glsl_quad(const Device& device, const Program& program) {
         const float u = corner & 1 ? 1 : 0, v = corner & 2 ? 1 : 0;
         vertices.insert(vertices.end(), {corner & 1 ? 1 : low, corner & 2 ? 1 : low, 0, 1, u, v, 0, 1, 1, 1, 1, 1});
     }
-    const Result<InputLayout> layout = device.create_input_layout(attributes);
-    const Result<Buffer> buffer = device.create_buffer({.data = vertices, .label = "quad"});
+    const Result<InputLayout> layout = canvas.own(device.create_input_layout(attributes));
+    const Result<Buffer> buffer = canvas.own(device.create_buffer({.data = vertices, .label = "quad"}));
     if (!layout || !buffer) return layout ? buffer.error() : layout.error();
     device.context().set_input_layout(*layout);
     device.context().set_vertex_buffer(0, *buffer, 48);
@@ -82,9 +82,9 @@ Result<void> set_glsl_uniforms(Program& program, const RenderArguments& argument
 }
 
 /// The image goes to every 2D sampler that is given nothing else, as unit 0 does in OpenGL.
-Result<void> set_glsl_textures(const Device& device, Program& program, const RenderArguments& arguments,
+Result<void> set_glsl_textures(Canvas& canvas, Program& program, const RenderArguments& arguments,
                                const Picture& picture) {
-    const Result<Texture> image = upload_picture(device, picture, arguments.srgb, "image");
+    const Result<Texture> image = upload_picture(canvas, picture, arguments.srgb, "image");
     if (!image) return image.error();
     for (const Resource& resource : program.reflection().resources) {
         if (resource.kind == ResourceKind::texture && resource.shape == TextureShape::texture_2d)
@@ -94,7 +94,7 @@ Result<void> set_glsl_textures(const Device& device, Program& program, const Ren
         Result<Picture> other = read_png(path);
         if (!other) return other.error();
         turn_over(*other);
-        const Result<Texture> texture = upload_picture(device, *other, arguments.srgb, name);
+        const Result<Texture> texture = upload_picture(canvas, *other, arguments.srgb, name);
         if (!texture) return texture.error();
         if (!program.set_texture(name, *texture)) return no_such_uniform(name);
     }
@@ -103,8 +103,7 @@ Result<void> set_glsl_textures(const Device& device, Program& program, const Ren
 
 }  // namespace
 
-Result<GlslProgram> load_glsl_filter(const std::string& path, const SourceDesc& desc) {
-    Result<GlslProgram> code = GlslProgram::load({path}, {desc});
+Result<GlslProgram> as_glsl_filter(Result<GlslProgram> code, const std::string& path) {
     if (code && !code->find(Stage::pixel))
         return Error{ErrorCode::missing_shader, fmt::format("'{}' has no fragment shader, so it draws nothing", path)};
     if (!code || code->find(Stage::vertex)) return code;
@@ -123,16 +122,17 @@ Result<GlslProgram> load_glsl_filter(const std::string& path, const SourceDesc& 
     return code;
 }
 
-Result<void> draw_glsl_filter(const Device& device, const GlslProgram& code, const RenderArguments& arguments,
+Result<void> draw_glsl_filter(Canvas& canvas, const GlslProgram& code, const RenderArguments& arguments,
                               Picture& picture) {
+    const Device& device = canvas.device;
     Result<Program> program = Program::create(device, code);
-    const Result<Texture> target = create_target_like(device, picture, arguments.srgb);
+    const Result<Texture> target = create_target_like(canvas, picture, arguments.srgb);
     if (!program || !target) return program ? target.error() : program.error();
     turn_over(picture);
     program->use();
     Result<void> done = set_glsl_uniforms(*program, arguments, picture);
-    if (done) done = set_glsl_textures(device, *program, arguments, picture);
-    if (done) done = feed_glsl_quad(device, *program);
+    if (done) done = set_glsl_textures(canvas, *program, arguments, picture);
+    if (done) done = feed_glsl_quad(canvas, *program);
     if (!done) return done;
     device.context().set_target(*target);
     device.context().draw(4);

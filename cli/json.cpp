@@ -6,7 +6,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "picture_difference.h"
 #include "planish/effect_states.h"
+#include "porting_report.h"
 
 namespace planish::cli {
 namespace {
@@ -186,11 +188,31 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
             {"notes", diagnostic.notes}};
 }
 
+Json text_or_null(std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json checked_shader_json(const CheckedShader& shader) {
+    return {{"entry_point", shader.entry_point}, {"stage", to_string(shader.stage)}, {"digest", shader.digest}};
+}
+
+Json finding_json(const Finding& finding) {
+    const auto place_json = [](const Place& place) -> Json {
+        if (!place.entry_point.empty()) return {{"file", place.file}, {"entry_point", place.entry_point}};
+        return {{"file", place.file}, {"line", place.line}, {"column", place.column}};
+    };
+    return {{"cause", finding.cause},
+            {"advice", text_or_null(finding.advice)},
+            {"places", array_of(finding.places, place_json)}};
+}
+
 Json verdict_json(const Verdict& verdict) {
     return {{"path", verdict.path},
+            {"language", name_in(language_names, verdict.language).key},
             {"ok", !verdict.failed},
             {"include_only", verdict.include_only},
             {"shaders", verdict.shaders},
+            {"translated", array_of(verdict.translated, checked_shader_json)},
             {"diagnostics", array_of(verdict.diagnostics, diagnostic_json)}};
 }
 
@@ -211,11 +233,31 @@ std::string to_json(const std::string& path, std::span<const TranslatedShader> s
          {"shaders", described}});
 }
 
-std::string to_json(std::span<const Verdict> verdicts) {
-    const size_t failed =
-        std::count_if(verdicts.begin(), verdicts.end(), [](const Verdict& one) { return one.failed; });
+std::string to_json(const PortingReport& report) {
+    Json languages = Json::object();
+    for (size_t i = 0; i < report.languages.size(); ++i) {
+        const auto& [files, failed, stages] = report.languages[i];
+        languages[language_names[i].key] = {
+            {"files", files}, {"failed", failed}, {"vertex", stages[0]}, {"pixel", stages[1]}, {"compute", stages[2]}};
+    }
+    return print({{"passed", report.files.size() - report.failed},
+                  {"failed", report.failed},
+                  {"languages", languages},
+                  {"shaders", report.shaders},
+                  {"translated", report.translated},
+                  {"distinct", report.distinct},
+                  {"blockers", array_of(report.blockers, finding_json)},
+                  {"files", array_of(report.files, verdict_json)}});
+}
+
+std::string to_json(const PictureDifference& difference, bool matches) {
     return print(
-        {{"passed", verdicts.size() - failed}, {"failed", failed}, {"files", array_of(verdicts, verdict_json)}});
+        {{"ok", matches},
+         {"psnr", difference.psnr},
+         {"largest", {{"difference", difference.largest}, {"x", difference.largest_x}, {"y", difference.largest_y}}},
+         {"pixels", difference.pixels},
+         {"differing", difference.differing},
+         {"likely_cause", text_or_null(difference.likely_cause)}});
 }
 
 }  // namespace planish::cli

@@ -9,16 +9,11 @@
 
 namespace planish::cli {
 
-/// What `check` found in one file.
-struct Verdict {
-    std::string path;
-    size_t shaders = 0;
-    std::vector<Diagnostic> diagnostics;
-    bool failed = false;
-    bool include_only = false;  ///< It was checked as part of a file that includes it.
-};
+struct PictureDifference;
+struct PortingReport;
 
 std::string to_json(const std::string& path, std::span<const TranslatedShader> shaders, const Declarations& file);
-std::string to_json(std::span<const Verdict> verdicts);
+std::string to_json(const PortingReport& report);
+std::string to_json(const PictureDifference& difference, bool matches);
 
 }  // namespace planish::cli

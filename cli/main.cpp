@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <map>
+#include <new>
 
 #include "cache.h"
 #include "commands.h"
@@ -126,7 +127,9 @@ void add_device_flags(CLI::App& command, Backend& backend, bool& validate) {
 }
 
 void add_render_flags(CLI::App& command, RenderArguments& arguments) {
-    command.add_option("effect", arguments.effect, "An effect file, or GLSL")->required()->type_name("FILE");
+    command.add_option("effect", arguments.effect, "An effect file, GLSL, or a bundle of either")
+        ->required()
+        ->type_name("FILE");
     command.add_option("--image", arguments.image, "The picture to draw")->required()->type_name("IN.png");
     command.add_option("-o,--output", arguments.output, "Where to write the result")->required()->type_name("OUT.png");
     command.add_option("--technique", arguments.technique, "By default Draw, or else the first")->type_name("NAME");
@@ -140,6 +143,7 @@ void add_render_flags(CLI::App& command, RenderArguments& arguments) {
     add_repeated(command, "--texture", "NAME=FILE.png", "Set another texture",
                  [&](const std::string& text) { arguments.textures.push_back(split_assignment("--texture", text)); });
     command.add_flag("--srgb", arguments.srgb, "Decode the pictures from sRGB, and encode the result");
+    command.add_flag("--watch", arguments.watch, "Draw again whenever a file is saved, until interrupted");
     add_device_flags(command, arguments.backend, arguments.validate);
 }
 
@@ -171,6 +175,24 @@ void add_cache_commands(CLI::App& parent, CacheArguments& arguments) {
     add("clear", Action::clear, "Remove the cache's files");
 }
 
+void add_diff_flags(CLI::App& command, DiffArguments& arguments) {
+    command.add_option("first", arguments.first, "The original picture")->required()->type_name("A.png");
+    command.add_option("second", arguments.second, "The picture to compare with it")->required()->type_name("B.png");
+    command.add_option("-o,--output", arguments.heat_map, "Where to write a heat map")->type_name("HEAT.png");
+    const auto add_limit = [&](const std::string& flag, const std::string& help, double most, auto& limit) {
+        const auto take = [=, &limit](const std::string& text) {
+            const double number = parse_number(flag, text);
+            if (!(number >= 0 && number <= most))
+                throw CLI::ValidationError(flag, fmt::format("expected a number from 0 to {}, not '{}'", most, text));
+            limit = number;
+        };
+        command.add_option_function<std::string>(flag, take, help)->type_name("NUMBER");
+    };
+    add_limit("--tolerance", "Let each channel differ by this many 255ths", 255, arguments.tolerance);
+    add_limit("--min-psnr", "Judge by PSNR instead: pass at this many decibels", 200, arguments.least_psnr);
+    command.add_flag("--json", arguments.json, "Print the results as JSON");
+}
+
 int run(int count, char** words) {
     CLI::App app("Translates, checks and runs HLSL, effect files, GLSL and SPIR-V.", "planish");
     app.set_version_flag("--version", "planish " PLANISH_VERSION);
@@ -180,12 +202,14 @@ int run(int count, char** words) {
     CompileArguments compile_arguments;
     CheckArguments check_arguments;
     RenderArguments render_arguments;
+    DiffArguments diff_arguments;
     DoctorArguments doctor_arguments;
     CacheArguments cache_arguments;
     CLI::App& compiling =
         *app.add_subcommand("compile", "Translate a shader to MSL, SPIR-V or a bundle, or describe it in JSON");
-    CLI::App& checking = *app.add_subcommand("check", "Check that files and folders translate for every target");
+    CLI::App& checking = *app.add_subcommand("check", "Report what porting files and folders of shaders will take");
     CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
+    CLI::App& comparing = *app.add_subcommand("diff", "Compare two PNGs, with PSNR and a heat map");
     CLI::App& examining =
         *app.add_subcommand("doctor", "Describe the GPU, and check each back end against known answers");
     CLI::App& caching = *app.add_subcommand("cache", "Inspect, ship, prewarm or clear a program's pipeline cache");
@@ -198,6 +222,7 @@ int run(int count, char** words) {
     checking.add_flag("--json", check_arguments.json, "Print the results as JSON");
     checking.add_flag("--validate", check_arguments.validate, "Also run SPIRV-Tools' validator on each translation");
     add_render_flags(rendering, render_arguments);
+    add_diff_flags(comparing, diff_arguments);
     for (CLI::App* command : {&compiling, &checking, &rendering}) add_source_flags(*command, desc);
 
     try {
@@ -213,8 +238,8 @@ int run(int count, char** words) {
         const Result<void> done = cache(cache_arguments);
         return done ? 0 : report(done.error());
     }
-    if (checking) {
-        const Result<bool> passed = check(check_arguments, desc);
+    if (checking || comparing) {
+        const Result<bool> passed = checking ? check(check_arguments, desc) : diff(diff_arguments);
         return !passed ? report(passed.error()) : *passed ? 0 : exit_fault;
     }
     if (!compiling && !rendering) return print_to_stderr(app.help()), exit_usage;
@@ -226,6 +251,8 @@ int run(int count, char** words) {
 }  // namespace planish::cli
 
 int main(int count, char** words) {
+    // Without a handler, mimalloc's operator new aborts.
+    std::set_new_handler([] { throw std::bad_alloc(); });
     try {
         return planish::cli::run(count, words);
     } catch (const std::bad_alloc&) {

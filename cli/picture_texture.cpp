@@ -39,23 +39,28 @@ double encode_srgb16(float channel, bool is_color) {
 
 }  // namespace
 
-Result<Texture> upload_picture(const Device& device, const Picture& picture, bool srgb, std::string_view label) {
+Canvas::~Canvas() {
+    device.context().reset_state();
+    for (const auto& destroy : destructions_) destroy();
+}
+
+Result<Texture> upload_picture(Canvas& canvas, const Picture& picture, bool srgb, std::string_view label) {
     const Format format = format_for(picture, srgb);
     std::vector<std::byte> floats;
     if (format == Format::rgba32_float) floats = convert_channels<uint16_t, float>(picture.texels, decode_srgb16);
-    return device.create_texture({.format = format,
-                                  .width = picture.width,
-                                  .height = picture.height,
-                                  .data = floats.empty() ? picture.texels : floats,
-                                  .label = label});
+    return canvas.own(canvas.device.create_texture({.format = format,
+                                                    .width = picture.width,
+                                                    .height = picture.height,
+                                                    .data = floats.empty() ? picture.texels : floats,
+                                                    .label = label}));
 }
 
-Result<Texture> create_target_like(const Device& device, const Picture& picture, bool srgb) {
-    return device.create_texture({.format = format_for(picture, srgb),
-                                  .width = picture.width,
-                                  .height = picture.height,
-                                  .target = true,
-                                  .label = "result"});
+Result<Texture> create_target_like(Canvas& canvas, const Picture& picture, bool srgb) {
+    return canvas.own(canvas.device.create_texture({.format = format_for(picture, srgb),
+                                                    .width = picture.width,
+                                                    .height = picture.height,
+                                                    .target = true,
+                                                    .label = "result"}));
 }
 
 Result<void> download_picture(const Device& device, Texture target, Picture& picture) {

@@ -1,27 +1,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
+#include <chrono>
 #include <mutex>
+#include <utility>
 
 #include "commands.h"
+#include "effect_filter.h"
+#include "file_watch.h"
 #include "glsl_filter.h"
 #include "output.h"
-#include "picture_texture.h"
 #include "planish/effect.h"
 #include "shader_file.h"
 
 namespace planish::cli {
 namespace {
-
-/// For a pass that has no vertex shader, as in sprite and post-processing effects for Direct3D 9.
-constexpr std::string_view sprite_shader = R"(
-    float4 sprite(uint id : SV_VertexID, out float4 color : COLOR0, out float4 uv : TEXCOORD0) : SV_Position {
-        color = 1;
-        uv = float4(id & 1, id >> 1, 0, 1);
-        return float4(uv.xy * float2(2, -2) + float2(-1, 1), 0, 1);
-    })";
 
 /// Keeps the first error that the device reports, on whichever thread.
 class FirstError {
@@ -30,9 +23,9 @@ public:
         const std::lock_guard lock(mutex_);
         if (result_) result_ = error;
     }
-    Result<void> result() {
+    Result<void> take() {
         const std::lock_guard lock(mutex_);
-        return result_;
+        return std::exchange(result_, {});
     }
 
 private:
@@ -40,208 +33,154 @@ private:
     Result<void> result_;
 };
 
-class Renderer {
+/// Draws the output from the files as they are now, any number of times.
+class RenderJob {
 public:
-    Renderer(const RenderArguments& arguments, Device device, Effect effect)
-        : arguments_(arguments), device_(std::move(device)), effect_(std::move(effect)) {}
-
-    /// Replaces the picture's texels with the result.
-    Result<void> draw(Picture& picture) {
-        if (Result<void> set = set_parameters(picture); !set) return set;
-        const Result<Texture> target = create_target_like(device_, picture, arguments_.srgb);
-        if (!target) return target.error();
-        Context& gpu = device_.context();
-        for (uint32_t index = 0, count = 1; index < count; ++index) {
-            const Result<EffectPass> pass = effect_.pass(arguments_.technique, index);
-            if (!pass) return pass.error();
-            if (!pass->pixel) {
-                return Error{ErrorCode::missing_shader,
-                             fmt::format("pass {} has no pixel shader, so it draws nothing", index)};
-            }
-            count = pass->technique_passes;
-            gpu.set_target(*target);
-            if (Result<void> fed = feed_quad(pass->vertex, picture); !fed) return fed;
-            if (Result<void> used = effect_.use(*pass); !used) return used;
-            gpu.draw(4);
-        }
-        return download_picture(device_, *target, picture);
+    RenderJob(const RenderArguments& arguments, SourceDesc desc) : arguments_(arguments), desc_(std::move(desc)) {
+        desc_.uniforms_by_name = true;
     }
+
+    /// The output stays as it is unless everything goes well.
+    Result<void> run() {
+        const Result<void> done = translate_and_draw();
+        if (done) return done;
+        for (const Diagnostic& fault : done.error().diagnostics) includes_.push_back(fault.file);
+        std::sort(includes_.begin(), includes_.end());
+        includes_.erase(std::unique(includes_.begin(), includes_.end()), includes_.end());
+        return done;
+    }
+
+    /// Every file that is known to matter.
+    std::vector<std::string> inputs() const {
+        std::vector<std::string> paths = includes_;
+        paths.insert(paths.end(), {arguments_.effect, arguments_.image});
+        for (const auto& [name, path] : arguments_.textures) paths.push_back(path);
+        return paths;
+    }
+
+    /// Whether the last run got as far as the GPU.
+    bool translated() const { return translated_; }
 
 private:
-    bool declares(std::string_view name) const {
-        const std::vector<Parameter>& all = effect_.declarations().parameters;
-        return std::any_of(all.begin(), all.end(), [&](const Parameter& one) { return one.name == name; });
+    Result<void> translate_and_draw() {
+        translated_ = false;
+        const std::string& path = arguments_.effect;
+        const Language language = language_of(path);
+        if (language == Language::glsl) return draw_glsl(GlslProgram::load({path}, {desc_}));
+        if (language == Language::bundle) {
+            const Result<Bundle> bundle = Bundle::load(path);
+            if (!bundle) return bundle.error();
+            return bundle->program() ? draw_glsl(bundle->program()) : draw_effect(*bundle);
+        }
+        const Result<ShaderSource> source = ShaderSource::load(path, desc_);
+        if (!source) return source.error();
+        includes_.assign(source->includes().begin(), source->includes().end());
+        print_warnings(source->warnings());
+        return draw_effect(*source);
     }
 
-    /// `image` or, in an effect written for another host, its first texture.
-    std::string image_parameter() const {
-        if (declares("image")) return "image";
-        std::string sampler;
-        for (const Parameter& one : effect_.declarations().parameters) {
-            if (one.type.starts_with("texture") || one.type.starts_with("Texture")) return one.name;
-            if (sampler.empty() && one.type.starts_with("sampler")) sampler = one.name;
-        }
-        return sampler;
+    Result<void> draw_glsl(Result<GlslProgram> program) {
+        if (!arguments_.technique.empty()) return Error{ErrorCode::unknown_technique, "GLSL has no techniques"};
+        const Result<GlslProgram> code = as_glsl_filter(std::move(program), arguments_.effect);
+        if (!code) return code.error();
+        includes_ = code->includes;
+        print_warnings(code->warnings);
+        return draw_with(Conventions::opengl, [&](Canvas& canvas, Picture& picture) {
+            return draw_glsl_filter(canvas, *code, arguments_, picture);
+        });
     }
 
-    Result<void> set_parameters(const Picture& picture) {
-        if (const std::string name = image_parameter(); !name.empty()) {
-            if (Result<void> set = set_picture(name, picture); !set) return set;
-        }
-        if (declares("ViewProj")) {
-            // As in OBS: positions are pixels from the top left, and multiply the matrix from the left.
-            const std::array<float, 16> projection{
-                2.0F / picture.width, 0, 0, 0, 0, -2.0F / picture.height, 0, 0, 0, 0, 1, 0, -1, 1, 0, 1};
-            if (Result<void> set = effect_.set("ViewProj", projection); !set) return set;
-        }
-        for (const auto& [name, path] : arguments_.textures) {
-            const Result<Picture> other = read_png(path);
-            if (Result<void> set = other ? set_picture(name, *other) : other.error(); !set)
-                return usage_error(set.error());
-        }
-        for (const auto& [name, numbers] : arguments_.values) {
-            if (Result<void> set = set_numbers(name, numbers); !set) return usage_error(set.error());
-        }
-        return {};
+    template <typename SourceOrBundle>
+    Result<void> draw_effect(const SourceOrBundle& file) {
+        if (const auto technique = find_technique(file.declarations(), arguments_.technique); !technique)
+            return technique.error();
+        return draw_with(Conventions::direct3d, [&](Canvas& canvas, Picture& picture) {
+            return draw_effect_filter(canvas, Effect::create(canvas.device, file), arguments_, picture);
+        });
     }
 
-    static Error usage_error(Error error) {
-        if (error.code == ErrorCode::binding_mismatch) error.code = ErrorCode::invalid_argument;
-        return error;
+    using Draw = std::function<Result<void>(Canvas&, Picture&)>;
+
+    Result<void> draw_with(Conventions conventions, const Draw& draw) {
+        translated_ = true;
+        for (const std::string& include : includes_) {
+            if (Result<void> safe = protect_source(include, arguments_.output); !safe) return safe;
+        }
+        Result<Picture> picture = read_png(arguments_.image);
+        if (!picture) return picture.error();
+        const Result<void> drawn = draw_on_device(conventions, draw, *picture);
+        // The validation layer speaks last when a device goes.
+        if (!arguments_.watch) device_.reset();
+        if (const Result<void> reported = errors_.take(); !reported || !drawn) {
+            device_.reset();  // It may be lost, and would not report the same fault twice.
+            (void)errors_.take();
+            return reported ? drawn : reported;
+        }
+        const Result<std::string> png = encode_png(*picture);
+        return png ? write_output(arguments_.output, *png) : png.error();
     }
 
-    Result<void> set_picture(const std::string& name, const Picture& picture) {
-        const Result<Texture> texture = upload_picture(device_, picture, arguments_.srgb, name);
-        return texture ? effect_.set(name, TextureView(*texture)) : texture.error();
-    }
-
-    Result<void> set_numbers(const std::string& name, const std::vector<double>& numbers) {
-        const Result<EffectParameter> parameter = effect_.parameter(name);
-        if (!parameter) return parameter.error();
-        // An element stands for the rest of its array too.
-        const bool fits =
-            name.ends_with(']') ? numbers.size() <= parameter->components : numbers.size() == parameter->components;
-        if (parameter->components != 0 && !fits) {
-            return Error{ErrorCode::invalid_argument,
-                         fmt::format("'{}' takes {} number{}, not {}", name, parameter->components,
-                                     parameter->components == 1 ? "" : "s", numbers.size())};
+    Result<void> draw_on_device(Conventions conventions, const Draw& draw, Picture& picture) {
+        if (!device_ || conventions != conventions_) {
+            // The picture is to show the compiled shader, and no draft is worth prewarming at the next start.
+            Result<Device> device = Device::create({.app = "planish",
+                                                    .backend = arguments_.backend,
+                                                    .on_error = [this](const Error& error) { errors_.keep(error); },
+                                                    .driver_validation = arguments_.validate,
+                                                    .conventions = conventions,
+                                                    .stalls = StallPolicy::wait,
+                                                    .cache = {.mode = CacheMode::off}});
+            if (!device) return device.error();
+            device_ = std::move(*device);
+            conventions_ = conventions;
         }
-        const bool is_signed = parameter->scalar == ScalarType::int32;
-        if (!is_signed && parameter->scalar != ScalarType::uint32)
-            return effect_.set(*parameter, std::vector<float>(numbers.begin(), numbers.end()));
-        std::vector<uint32_t> words;
-        for (const double number : numbers) {
-            if (number != std::trunc(number) || number < (is_signed ? INT32_MIN : 0) ||
-                number > (is_signed ? INT32_MAX : UINT32_MAX)) {
-                return Error{ErrorCode::invalid_argument, fmt::format("'{}' is {}, which cannot be {}", name,
-                                                                      is_signed ? "an int" : "a uint", number)};
-            }
-            words.push_back(static_cast<uint32_t>(static_cast<int64_t>(number)));
-        }
-        return is_signed ? effect_.set(*parameter, std::vector<int32_t>(words.begin(), words.end()))
-                         : effect_.set(*parameter, words);
-    }
-
-    /// What one corner of the quad gives an input. Without ViewProj, positions are in clip space.
-    std::array<float, 4> attribute(const std::string& semantic, float u, float v, const Picture& picture) const {
-        if (semantic == "POSITION" || semantic == "SV_POSITION") {
-            if (declares("ViewProj")) return {u * picture.width, v * picture.height, 0, 1};
-            return {u * 2 - 1, 1 - v * 2, 0, 1};
-        }
-        if (semantic == "TEXCOORD") return {u, v, 0, 1};
-        if (semantic == "COLOR") return {1, 1, 1, 1};
-        return {};
-    }
-
-    Result<void> feed_quad(Shader vertex, const Picture& picture) {
-        Context& gpu = device_.context();
-        gpu.set_topology(Topology::triangle_strip);
-        if (!vertex) {
-            const Result<Shader> sprite =
-                device_.create_shader(ShaderSource::parse(sprite_shader)->compile("sprite").value());
-            if (!sprite) return sprite.error();
-            gpu.set_shader(Stage::vertex, *sprite);
-            return {};
-        }
-        const std::vector<Varying>& inputs = device_.describe(vertex)->inputs;
-        if (inputs.empty()) return {};
-        std::vector<VertexAttribute> attributes;
-        attributes.reserve(inputs.size());
-        for (const Varying& input : inputs) {
-            attributes.push_back({input.semantic, input.index,
-                                  input.scalar == ScalarType::float32 ? Format::rgba32_float
-                                  : input.scalar == ScalarType::int32 ? Format::rgba32_sint
-                                                                      : Format::rgba32_uint});
-        }
-        std::vector<std::array<float, 4>> vertices;
-        for (int corner = 0; corner < 4; ++corner) {
-            for (const Varying& input : inputs) {
-                vertices.push_back(attribute(input.scalar == ScalarType::float32 ? input.semantic : "", corner & 1,
-                                             corner >> 1, picture));
-            }
-        }
-        const Result<InputLayout> layout = device_.create_input_layout(attributes);
-        const Result<Buffer> buffer = device_.create_buffer({.data = vertices, .label = "quad"});
-        if (!layout || !buffer) return layout ? buffer.error() : layout.error();
-        gpu.set_input_layout(*layout);
-        gpu.set_vertex_buffer(0, *buffer, static_cast<uint32_t>(inputs.size() * sizeof vertices[0]));
-        return {};
+        Canvas canvas(*device_);
+        return draw(canvas, picture);
     }
 
     const RenderArguments& arguments_;
-    Device device_;
-    Effect effect_;
+    SourceDesc desc_;
+    std::vector<std::string> includes_;
+    bool translated_ = false;
+    FirstError errors_;  ///< It outlives the device.
+    std::optional<Device> device_;
+    Conventions conventions_ = Conventions::direct3d;
 };
 
-Result<void> draw_effect(const Device& device, const ShaderSource& source, const RenderArguments& arguments,
-                         Picture& picture) {
-    Result<Effect> effect = Effect::create(device, source);
-    if (!effect) return effect.error();
-    return Renderer(arguments, device, std::move(*effect)).draw(picture);
-}
-
-/// Draws the image with `draw`, on a device that is gone before its errors are judged, and writes the result.
-template <typename Draw>
-Result<void> render_with(const RenderArguments& arguments, Conventions conventions, const Draw& draw) {
-    Result<Picture> picture = read_png(arguments.image);
-    if (!picture) return picture.error();
-
-    FirstError errors;
-    const Result<void> drawn = [&]() -> Result<void> {
-        const Result<Device> device = Device::create({.app = "planish",
-                                                      .backend = arguments.backend,
-                                                      .on_error = [&](const Error& error) { errors.keep(error); },
-                                                      .driver_validation = arguments.validate,
-                                                      .conventions = conventions});
-        return device ? draw(*device, *picture) : device.error();
-    }();
-    if (Result<void> reported = errors.result(); !reported || !drawn) return reported ? drawn : reported;
-    const Result<std::string> png = encode_png(*picture);
-    if (!png) return png.error();
-    return write_output(arguments.output, *png);
+Result<void> watch_and_render(RenderJob& job, const std::string& output) {
+    using Clock = std::chrono::steady_clock;
+    for (const std::string& input : job.inputs()) {
+        if (FileStamp::of(input) == FileStamp{})
+            return Error{ErrorCode::file_unreadable, fmt::format("cannot watch '{}', which is not there", input)};
+        if (Result<void> safe = protect_source(input, output); !safe) return safe;
+    }
+    FileWatch files;
+    std::string last_fault;
+    for (auto event = FileWatch::Event::saved; event != FileWatch::Event::interrupted;) {
+        const Clock::time_point start = Clock::now();
+        const Result<void> done = job.run();
+        if (!done && done.error().code == ErrorCode::no_device) return done;
+        files.watch(job.inputs());
+        const std::string fault = done ? "" : describe(done.error());
+        if (done) {
+            print_to_stderr(fmt::format("planish: drew '{}' in {} ms", output,
+                                        (Clock::now() - start) / std::chrono::milliseconds(1)));
+        } else if (event == FileWatch::Event::saved || fault != last_fault) {
+            print_to_stderr(fmt::format("{}\nplanish: left '{}' as it was", fault, output));
+        }
+        last_fault = fault;
+        // A source that does not parse may be mended in an include that was never reached, or by making one.
+        event = files.wait(job.translated() ? std::nullopt : std::optional(std::chrono::milliseconds(500)));
+    }
+    return {};
 }
 
 }  // namespace
 
 Result<void> render(const RenderArguments& arguments, const SourceDesc& desc) {
     if (Result<void> safe = protect_source(arguments.effect, arguments.output); !safe) return safe;
-    if (holds_glsl(arguments.effect)) {
-        if (!arguments.technique.empty()) return Error{ErrorCode::unknown_technique, "GLSL has no techniques"};
-        const Result<GlslProgram> code = load_glsl_filter(arguments.effect, desc);
-        if (!code) return code.error();
-        print_warnings(code->warnings);
-        return render_with(arguments, Conventions::opengl, [&](const Device& device, Picture& picture) {
-            return draw_glsl_filter(device, *code, arguments, picture);
-        });
-    }
-    const Result<ShaderSource> source = ShaderSource::load(arguments.effect, desc);
-    if (!source) return source.error();
-    print_warnings(source->warnings());
-    if (const auto technique = find_technique(source->declarations(), arguments.technique); !technique)
-        return technique.error();
-    return render_with(arguments, Conventions::direct3d, [&](const Device& device, Picture& picture) {
-        return draw_effect(device, *source, arguments, picture);
-    });
+    RenderJob job(arguments, desc);
+    return arguments.watch ? watch_and_render(job, arguments.output) : job.run();
 }
 
 }  // namespace planish::cli

@@ -10,13 +10,51 @@
 namespace planish::cli {
 namespace {
 
-bool holds_spirv(const std::string& path) {
-    if (path.ends_with(".spv")) return true;
+struct Ending {
+    std::string_view text;
+    std::optional<Language> language;  ///< None where HLSL, GLSL and other things share the ending.
+};
+
+constexpr Ending known_endings[] = {
+    {".hlsl", Language::hlsl},
+    {".effect", Language::effect},
+    {".fx", Language::effect},
+    {".spv", Language::spirv},
+    {".vs"},
+    {".ps"},
+    {".fs"},
+    {".vsh"},
+    {".psh"},
+    {".fsh"},
+    {".csh"},
+};
+
+const Ending* find_ending(const std::string& path) {
+    std::string text = std::filesystem::path(path).extension();
+    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const auto found = std::find_if(std::begin(known_endings), std::end(known_endings),
+                                    [&](const Ending& one) { return one.text == text; });
+    return found == std::end(known_endings) ? nullptr : found;
+}
+
+std::optional<Language> language_by_text(const std::string& path) {
     std::error_code error;
-    if (!std::filesystem::is_regular_file(path, error)) return false;  // A pipe can be read only once.
+    if (!std::filesystem::is_regular_file(path, error)) return {};
+    const Result<GlslSource> source = GlslSource::load(path);
+    if (!source) return {};
+    const std::string& text = source->text;
+    const auto has = [&](const char* part) { return text.find(part) != text.npos; };
+    if (has("#version") || has("gl_Position") || has("gl_Frag")) return Language::glsl;
+    return has("float4") || has("half4") || has("numthreads") ? std::optional(Language::hlsl) : std::nullopt;
+}
+
+std::optional<Language> language_by_signature(const std::string& path) {
+    std::error_code error;
+    if (!std::filesystem::is_regular_file(path, error)) return {};  // A pipe can be read only once.
     std::string magic(4, ' ');
     std::ifstream(path, std::ios::binary).read(magic.data(), 4);
-    return magic == "\x03\x02\x23\x07" || magic == "\x07\x23\x02\x03";
+    if (magic == "\x03\x02\x23\x07" || magic == "\x07\x23\x02\x03") return Language::spirv;
+    return Bundle::has_signature(std::as_bytes(std::span(magic))) ? std::optional(Language::bundle) : std::nullopt;
 }
 
 Result<std::vector<EntryPoint>> select_entry_points(const Declarations& file, const Selection& selection) {
@@ -62,37 +100,40 @@ Result<GlslProgram> link_glsl(const std::string& path, const SourceDesc& desc, s
 
 }  // namespace
 
-bool holds_glsl(const std::string& path) {
-    const std::filesystem::path ending = std::filesystem::path(path).extension();
-    // HLSL and other languages have these endings too.
-    const bool is_shared =
-        ending == ".vs" || ending == ".fs" || ending == ".vsh" || ending == ".fsh" || ending == ".csh";
-    if (!is_shared && is_glsl_path(path)) return true;
-    std::error_code error;
-    if (ending == ".hlsl" || ending == ".fx" || ending == ".effect" || !std::filesystem::is_regular_file(path, error))
-        return false;
-    const Result<GlslSource> source = GlslSource::load(path);
-    if (!source) return false;
-    const auto has = [&](const char* text) { return source->text.find(text) != std::string::npos; };
-    return has("#version") || has("gl_Position") || has("gl_Frag");
+Language language_of(const std::string& path) {
+    if (const std::optional<Language> binary = language_by_signature(path)) return *binary;
+    const Ending* ending = find_ending(path);
+    if (ending && ending->language) return *ending->language;
+    return !ending && is_glsl_path(path) ? Language::glsl : language_by_text(path).value_or(Language::hlsl);
+}
+
+bool looks_like_shader(const std::string& path) {
+    const Ending* ending = find_ending(path);
+    return ending ? ending->language || language_by_text(path) : is_glsl_path(path);
 }
 
 Result<ShaderFile> ShaderFile::load(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage,
                                     const std::vector<std::string>& linked) {
     ShaderFile file;
-    const bool is_spirv = holds_spirv(path);
-    if (!is_spirv && holds_glsl(path)) {
+    const Language language = language_of(path);
+    if (language == Language::glsl) {
         Result<GlslProgram> program = link_glsl(path, desc, stage, linked);
         if (!program) return program.error();
         file.program_ = std::move(*program);
     } else if (!linked.empty()) {
         return Error{ErrorCode::invalid_argument, "--link is for GLSL, which '" + path + "' is not"};
-    } else if (is_spirv) {
+    } else if (language == Language::bundle) {
+        Result<Bundle> bundle = Bundle::load(path);
+        if (!bundle) return bundle.error();
+        file.bundle_ = std::move(*bundle);
+    } else if (language == Language::spirv) {
         Result<SpirvModule> module = SpirvModule::load(path);
         if (!module) return module.error();
         file.module_ = std::move(*module);
     } else {
-        Result<ShaderSource> source = ShaderSource::load(path, desc);
+        SourceDesc own = desc;
+        own.uniforms_by_name = desc.uniforms_by_name || language == Language::effect;
+        Result<ShaderSource> source = ShaderSource::load(path, own);
         if (!source) return source.error();
         file.source_ = std::move(*source);
     }
@@ -111,7 +152,7 @@ std::span<const std::string> ShaderFile::includes() const {
 
 const Declarations& ShaderFile::declarations() const {
     static const Declarations none;
-    return source_ ? source_->declarations() : none;
+    return source_ ? source_->declarations() : bundle_ ? bundle_->declarations() : none;
 }
 
 std::vector<Result<ShaderCode>> ShaderFile::compile(const Selection& selection) const {
@@ -125,13 +166,16 @@ std::vector<Result<ShaderCode>> ShaderFile::compile(const Selection& selection) 
         return {
             Error{ErrorCode::unknown_entry_point, "GLSL's entry point is always 'main'; choose a shader with --stage"}};
     if (!name.empty() && !program_) {
-        add(source_ ? source_->compile(name, selection.stage) : module_->compile(name, selection.stage));
+        add(source_   ? source_->compile(name, selection.stage)
+            : bundle_ ? bundle_->shader(name, selection.stage)
+                      : module_->compile(name, selection.stage));
         return shaders;
     }
     const Result<std::vector<EntryPoint>> selected = select_entry_points(declarations(), selection);
     if (!selected) return {selected.error()};
     for (const EntryPoint& one : *selected) {
-        if (!selection.stage || one.stage == selection.stage) add(source_->compile(one));
+        if (!selection.stage || one.stage == selection.stage)
+            add(source_ ? source_->compile(one) : bundle_->shader(one));
     }
     for (size_t i = 0; program_ && i < program_->shaders.size(); ++i) {
         if (!selection.stage || program_->shaders[i].reflection.stage == selection.stage) add(program_->shaders[i]);

@@ -5,15 +5,31 @@
 #include <vector>
 
 #include "commands.h"
+#include "planish/bundle.h"
 #include "planish/glsl.h"
 #include "planish/spirv.h"
 
 namespace planish::cli {
 
-/// Whether a file's name, or else its text, says that it is GLSL.
-bool holds_glsl(const std::string& path);
+enum class Language : uint8_t { hlsl, effect, glsl, spirv, bundle };
 
-/// A file of HLSL, GLSL or SPIR-V.
+struct LanguageName {
+    const char* key;
+    const char* title;
+};
+
+/// By Language.
+inline constexpr LanguageName language_names[] = {
+    {"hlsl", "HLSL"}, {"effect", "Effects"}, {"glsl", "GLSL"}, {"spirv", "SPIR-V"}, {"bundle", "Bundles"}};
+
+/// What a file's name, or else its contents, says that it holds. HLSL if neither tells.
+Language language_of(const std::string& path);
+
+/// Whether a file that was found in a folder is worth checking. Headers such as .fxh and .hlsli are not: they are
+/// checked through the files that include them.
+bool looks_like_shader(const std::string& path);
+
+/// A file of HLSL, GLSL or SPIR-V, or a bundle.
 class ShaderFile {
 public:
     /// GLSL is linked with the `linked` files, and is taken to be for `stage` unless it says otherwise.
@@ -37,6 +53,7 @@ private:
     std::optional<ShaderSource> source_;
     std::optional<SpirvModule> module_;
     std::optional<GlslProgram> program_;
+    std::optional<Bundle> bundle_;
 };
 
 }  // namespace planish::cli

@@ -1,7 +1,9 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
-planish_add_test(cli SOURCES bundle_test.cpp cache_test.cpp check_test.cpp compile_test.cpp doctor_test.cpp glsl_test.cpp render_test.cpp
+planish_add_test(cli
+    SOURCES bundle_test.cpp cache_test.cpp check_test.cpp compile_test.cpp diff_test.cpp doctor_test.cpp glsl_test.cpp
+        render_test.cpp watch_test.cpp windows_files_test.cpp
     LIBRARIES planish::shader nlohmann_json::nlohmann_json PNG::PNG)
 if(LINUX)
     target_sources(test-cli PRIVATE obs_test.cpp)  # It reads the effects that Debian's OBS installs.

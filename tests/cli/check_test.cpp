@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cli/command.h"
 
 namespace planish::testing {
@@ -12,7 +15,9 @@ TEST_F(Check, WalksFoldersAndExcusesIncludedFiles) {
           "#define COLOUR 1\n#include \"Part.HLSL\"\nfloat4 main() : SV_Target { return shade(); }");
     write("fx/notes.txt", "not a shader");
     write("fx/.git/old.hlsl", "not a shader");
-    EXPECT_EQ(succeeds("check fx fx/tint.effect"), "3 passed, 0 failed (shaders: 4, include-only files: 1)\n");
+    EXPECT_THAT(
+        succeeds("check fx fx/tint.effect"),
+        ::testing::EndsWith("Nothing blocks Metal.\n\n3 passed, 0 failed (shaders: 4, include-only files: 1)\n"));
     fails("check fx/deep/Part.HLSL", 1, "Part.HLSL:1:25: error");
 }
 
@@ -31,6 +36,56 @@ TEST_F(Check, ReportsEveryFaultAsJson) {
     EXPECT_EQ(fault.at("column"), 36);
     EXPECT_EQ(json.at("files").at(1).at("ok"), true);
     EXPECT_EQ(json.at("files").at(3).at("diagnostics").at(1).at("severity"), "warning");
+}
+
+TEST_F(Check, ReportsWhatAPortWillTake) {
+    write("a.hlsl",
+          "float4 tint; float4 red() : SV_Target { return tint; }\n"
+          "float4 place(float4 at : POSITION) : SV_Position { return at; }");
+    write("b.ps", "float4 other; float4 unused() { return 0; } float4 main() : SV_Target { return other; }");
+    write("c.comp", "#version 430\nlayout(local_size_x = 1) in; buffer B { int n; }; void main() { ++n; }");
+    write("d.vert", "#version 400\nuniform double d;\nvoid main() { gl_Position = vec4(d); }");
+    write("e.geom", "void main() {}");
+    write("f.geom", "void main() {}");
+    write("g.effect", "oops");
+    write("manual.ps", "%!PS");
+
+    const auto json = nlohmann::json::parse(planish("check . --json").out);
+    EXPECT_EQ(json.at("languages").at("hlsl"),
+              (nlohmann::json{{"files", 2}, {"failed", 0}, {"vertex", 1}, {"pixel", 2}, {"compute", 0}}));
+    EXPECT_EQ(json.at("languages").at("effect").at("failed"), 1);
+    EXPECT_EQ(json.at("translated"), 4);
+    EXPECT_EQ(json.at("distinct"), 3);
+    EXPECT_EQ(json.at("files").at(0).at("translated").at(0).at("digest"),
+              json.at("files").at(1).at("translated").at(0).at("digest"));
+    ASSERT_EQ(json.at("blockers").size(), 2);
+    EXPECT_EQ(json.at("blockers").at(1).at("places"),
+              nlohmann::json::parse(R"([{"file": "./d.vert", "line": 2, "column": 9}])"));
+
+    const Outcome outcome = planish("check .");
+    for (const char* part : {"HLSL           2       0       1       2        0\n",
+                             "GLSL           4       3       0       0        1\n", "Distinct shaders: 3 of 4.",
+                             "What blocks Metal:\n    2  this file is for a geometry stage", "  ./d.vert:2:9\n"})
+        EXPECT_THAT(outcome.out, HasSubstr(part));
+    EXPECT_THAT(outcome.err, HasSubstr("./d.vert:2:9: error: doubles"));
+    EXPECT_THAT(outcome.err, Not(HasSubstr("\r")));
+}
+
+TEST_F(Check, ShowsProgressOnATerminal) {
+    write("a.effect", tint_effect);
+    write("b.effect", tint_effect);
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    // What was written lasts only while the other end is open.
+    const int other_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+    succeeds(std::string("check . 2>") + ptsname(terminal));
+    ASSERT_EQ(::write(other_end, "$", 1), 1);
+    std::string shown;
+    for (char c = 0; ::read(terminal, &c, 1) == 1 && c != '$';) shown += c;
+    close(other_end);
+    close(terminal);
+    EXPECT_THAT(shown, ::testing::AllOf(HasSubstr("  ] 0/2 files"), HasSubstr("##] 2/2 files\r  "),
+                                        ::testing::EndsWith("  \r")));
 }
 
 TEST_F(Check, FindsWhatOnlyMetalRefuses) {

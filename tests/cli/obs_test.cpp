@@ -73,7 +73,7 @@ protected:
 };
 
 TEST_F(Obs, EveryPassOfEveryEffectTranslates) {
-    const auto report = nlohmann::json::parse(succeeds("check --json '" PLANISH_OBS_DATA "'"));
+    const auto report = nlohmann::json::parse(succeeds("check --validate --json '" PLANISH_OBS_DATA "'"));
     EXPECT_GE(report.at("passed"), 46);
     for (const auto& file : report.at("files")) {
         EXPECT_TRUE(file.at("shaders") >= 2 || file.at("include_only")) << file;

@@ -79,6 +79,17 @@ TEST_F(Render, TakesATechniqueAndValues) {
     EXPECT_EQ(render("--set tint=0.5,0,1,1 --set steps=-5 tint.effect")[1], (std::array<uint8_t, 4>{10, 0, 45, 123}));
 }
 
+TEST_F(Render, TakesBundles) {
+    write("half.frag", "uniform sampler2D s; varying vec2 uv; void main() { gl_FragColor = texture2D(s, uv).bgra; }");
+    for (const std::string file : {"tint.effect", "half.frag"}) {
+        succeeds("compile " + file + " --to bundle --no-metallib -o out.planish");
+        EXPECT_EQ(render("out.planish"), render(file));
+        EXPECT_THAT(succeeds("check out.planish"), HasSubstr("Bundles        1       0"));
+    }
+    write("out.planish", read("out.planish").substr(0, 100));
+    fails("check out.planish", 1, "cut short");
+}
+
 TEST_F(Render, ConvertsSrgbOnlyWhenAsked) {
     // Half the light of code 250 is code 184.
     EXPECT_NEAR(render("tint.effect --srgb --set tint=0.5,1,1,1")[5][0], 184, 1);

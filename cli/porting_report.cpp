@@ -1,0 +1,109 @@
+#include "porting_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace planish::cli {
+namespace {
+
+constexpr size_t places_shown = 5;
+
+/// The message without the name of the shader that `to_msl` puts before it.
+std::string cause_of(const Diagnostic& blocker) {
+    constexpr std::string_view lead = " cannot be translated to MSL: ";
+    const size_t at = blocker.message.find(lead);
+    return at == std::string::npos ? blocker.message : blocker.message.substr(at + lead.size());
+}
+
+std::vector<Finding> commonest_first(std::map<std::string, Finding>& by_cause) {
+    std::vector<Finding> findings;
+    for (auto& [cause, finding] : by_cause) {
+        finding.cause = cause;
+        // A line of a header comes again with each file that includes it.
+        const auto key = [](const Place& one) { return std::tie(one.file, one.line, one.column); };
+        std::vector<Place>& places = finding.places;
+        std::stable_sort(places.begin(), places.end(), [&](const Place& a, const Place& b) { return key(a) < key(b); });
+        const auto is_same_line = [&](const Place& a, const Place& b) { return a.line && key(a) == key(b); };
+        places.erase(std::unique(places.begin(), places.end(), is_same_line), places.end());
+        findings.push_back(std::move(finding));
+    }
+    std::stable_sort(findings.begin(), findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.places.size() > b.places.size(); });
+    return findings;
+}
+
+std::string findings_text(const std::vector<Finding>& findings) {
+    std::string text;
+    for (const Finding& finding : findings) {
+        text += fmt::format("{:>5}  {}\n", finding.places.size(), finding.cause);
+        if (!finding.advice.empty()) text += fmt::format("       Instead: {}\n", finding.advice);
+        for (size_t i = 0; i < std::min(finding.places.size(), places_shown); ++i) {
+            const Place& place = finding.places[i];
+            text += "         " + place.file;
+            if (place.line) text += fmt::format(":{}:{}", place.line, place.column);
+            text += place.entry_point.empty() ? "\n" : fmt::format(" ({})\n", place.entry_point);
+        }
+        if (finding.places.size() > places_shown)
+            text += fmt::format("         and {} more, which --json lists\n", finding.places.size() - places_shown);
+    }
+    return text;
+}
+
+}  // namespace
+
+PortingReport::PortingReport(std::span<const Verdict> verdicts) : files(verdicts) {
+    std::map<std::string, Finding> blocked, refused;
+    std::set<std::string_view> digests;
+    for (const Verdict& file : files) {
+        LanguageCount& language = languages[static_cast<size_t>(file.language)];
+        ++language.files;
+        language.failed += file.failed;
+        failed += file.failed;
+        include_only += file.include_only;
+        shaders += file.shaders;
+        translated += file.translated.size();
+        for (const Diagnostic& blocker : file.blockers) {
+            Finding& finding = blocked[cause_of(blocker)];
+            if (!blocker.notes.empty() && !blocker.notes[0].starts_with("included from "))
+                finding.advice = blocker.notes[0];
+            finding.places.push_back({blocker.file, blocker.line, blocker.column});
+        }
+        for (const CheckedShader& shader : file.translated) {
+            ++language.stages[static_cast<size_t>(shader.stage)];
+            if (!digests.insert(shader.digest).second) continue;
+            if (shader.interpreter_refusal.empty()) {
+                ++interpreted;
+            } else {
+                refused[shader.interpreter_refusal].places.push_back({file.path, 0, 0, shader.entry_point});
+            }
+        }
+    }
+    distinct = digests.size();
+    blockers = commonest_first(blocked);
+    not_interpreted = commonest_first(refused);
+}
+
+std::string to_text(const PortingReport& report) {
+    constexpr std::string_view row = "{:<8}{:>8}{:>8}{:>8}{:>8}{:>9}\n";
+    std::string text = fmt::format(row, "", "Files", "Failed", "Vertex", "Pixel", "Compute");
+    for (size_t i = 0; i < report.languages.size(); ++i) {
+        const auto& [files, failed, stages] = report.languages[i];
+        if (files) text += fmt::format(row, language_names[i].title, files, failed, stages[0], stages[1], stages[2]);
+    }
+    if (report.translated) {
+        text +=
+            fmt::format("\nDistinct shaders: {} of {}. Each costs one compile.\n", report.distinct, report.translated);
+    }
+    if (!report.blockers.empty()) {
+        text += "\nWhat blocks Metal:\n" + findings_text(report.blockers);
+    } else if (!report.failed) {
+        text += "\nNothing blocks Metal.\n";
+    }
+    return text + fmt::format("\n{} passed, {} failed (shaders: {}, include-only files: {})\n",
+                              report.files.size() - report.failed, report.failed, report.shaders, report.include_only);
+}
+
+}  // namespace planish::cli
