@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <utility>
 
 #include "backend/metal/enums.h"
 
@@ -59,7 +60,11 @@ const Argument<MTLTexture>& Encoder::typed_buffer(const Binding& binding) {
 }
 
 void Encoder::operator()(const SetPipeline& set) {
-    pipeline_ = static_cast<const Pipeline*>(set.pipeline);
+    const Pipeline* before = std::exchange(pipeline_, static_cast<const Pipeline*>(set.pipeline));
+    // A pass may be resumed before the new shader's Bind, and one with no resources gets none.
+    for (size_t stage = 0; before && stage < state_.binds.size(); ++stage) {
+        if (before->layouts[stage] != pipeline_->layouts[stage]) state_.binds[stage] = nullptr;
+    }
     if (pipeline_->program.kind == ProgramKind::compute) {
         recorder_.compute()->setComputePipelineState(pipeline_->state->as<MTLComputePipelineState>());
     } else {

@@ -114,9 +114,7 @@ void Encoder::resume_pass() {
     if (!pipeline_) return;
     (*this)(SetPipeline{pipeline_});
     for (const Bind* bind : state_.binds) {
-        // A shader with no resources gets no Bind, so the last one may be an earlier shader's.
-        const Layout* layout = bind ? pipeline_->layouts[static_cast<size_t>(bind->stage)] : nullptr;
-        if (layout && !layout->slots.empty()) (*this)(*bind);
+        if (bind) (*this)(*bind);
     }
 }
 

@@ -38,6 +38,21 @@ TEST_P(MetalPasses, APassGoesOnAfterATimestampWithAllItsState) {
     EXPECT_LT(gpu().query_result(first, true), gpu().query_result(second, true));
 }
 
+TEST_P(MetalPasses, APassGoesOnBetweenAShaderAndItsBindings) {
+    const Texture color = target(), stale = texture({});
+    device().destroy(stale);
+    gpu().set_target(color);
+    draw_tint({1, 0, 0, 1});
+    use_pixel_shader(sample_hlsl);
+    gpu().set_texture(Stage::pixel, 0, stale);
+    gpu().draw(3);
+    gpu().end_query(query(QueryType::timestamp));
+    gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{1, 2, 3, 4}}));
+    gpu().draw(3);
+    EXPECT_EQ(read<Rgba>(color)[0], (Rgba{1, 2, 3, 4}));
+    EXPECT_THAT(take_errors(), ::testing::ElementsAre(::testing::Field(&Error::code, ErrorCode::stale_handle)));
+}
+
 TEST_P(MetalPasses, AStrideMayTurnToZeroAndBackWithinAPass) {
     const Texture row = target(3, 1, Format::r32_float);
     const Buffer values = buffer({.data = Float4{1, 2, 3, 4}});
