@@ -1,6 +1,7 @@
 #include "base/worker_pool.h"
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 namespace planish {
@@ -87,6 +88,19 @@ std::deque<std::weak_ptr<Job>>* WorkerPool::next_queue() {
     return queue == end ? nullptr : &*queue;
 }
 
+void WorkerPool::start_spare(std::unique_lock<std::mutex>& lock) {
+    ++thread_count_;
+    lock.unlock();
+    try {
+        std::thread spare([this] { work(); });
+        lock.lock();
+        threads_.push_back(std::move(spare));
+    } catch (const std::system_error&) {
+        lock.lock();
+        max_threads_ = --thread_count_;
+    }
+}
+
 void WorkerPool::work() {
     std::unique_lock lock(mutex_);
     while (true) {
@@ -94,11 +108,7 @@ void WorkerPool::work() {
         if (stopping_) return;
         // Workers start and wake each other, which spares the thread that posts.
         if (busy_ + 1 == thread_count_ && thread_count_ < max_threads_) {
-            ++thread_count_;
-            lock.unlock();
-            std::thread spare([this] { work(); });
-            lock.lock();
-            threads_.push_back(std::move(spare));
+            start_spare(lock);
             continue;
         }
         auto& queue = *next_queue();

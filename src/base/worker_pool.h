@@ -87,9 +87,11 @@ private:
     void enqueue(const std::shared_ptr<Job>& job);
     void run(Job& job, std::unique_lock<std::mutex>& lock);
     std::deque<std::weak_ptr<Job>>* next_queue();
+    void start_spare(std::unique_lock<std::mutex>& lock);
     void work();
 
-    const unsigned max_threads_, max_in_background_;
+    unsigned max_threads_;  ///< It falls if the system refuses a thread.
+    const unsigned max_in_background_;
     std::mutex mutex_;
     std::condition_variable posted_, finished_;
     /// By Priority. A job that is promoted leaves its old entry behind, which is ignored.

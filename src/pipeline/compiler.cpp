@@ -100,13 +100,13 @@ Result<> Compiler::share(Module& module, Priority priority) {
     std::unique_lock lock(mutex_);
     std::shared_ptr<Distinct> distinct = shaders_[digest].lock();
     lock.unlock();
-    if (!distinct || (distinct->compute && ran_out_of_memory(distinct->compute))) {
+    if (!distinct) {
         const auto made = make_distinct(module, digest);
         if (!made) return made.error();
         lock.lock();
         std::weak_ptr<Distinct>& known = shaders_[digest];
         // Another thread may have made the same meanwhile.
-        if (distinct || !(distinct = known.lock())) known = distinct = *made;
+        if (!(distinct = known.lock())) known = distinct = *made;
         lock.unlock();
     }
     module.distinct = distinct;
@@ -136,12 +136,16 @@ Result<std::shared_ptr<Distinct>> Compiler::make_distinct(const Module& module, 
         std::make_shared<Distinct::Unit>(Distinct::Unit{module.canonical, module.label, std::move(*created)});
     if (shader.needs_storage_formats) return distinct;
     if (module.canonical->reflection.stage == Stage::compute) {
-        distinct->ahead = distinct->compute = make_compilation<backend::Pipeline>(
-            wholes_, module.label, [this, unit = distinct->unit] { return device_.compile_compute(*unit->shader); });
+        distinct->ahead = distinct->compute = compute_of(*distinct);
     } else if (links(&shader) || shader.shares_parts) {
         distinct->ahead = part_of(*distinct, {});
     }
     return distinct;
+}
+
+Compilation<backend::Pipeline> Compiler::compute_of(const Distinct& shader) {
+    const auto compile = [this, unit = shader.unit] { return device_.compile_compute(*unit->shader); };
+    return make_compilation<backend::Pipeline>(wholes_, shader.unit->label, compile);
 }
 
 Compilation<backend::Part> Compiler::part_of(Distinct& shader, const backend::Variant& variant) {

@@ -69,6 +69,8 @@ public:
     Result<> share(Module& module, Priority priority);
     /// Finds or makes a build, and starts nothing.
     std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const Module& vertex, const Module* pixel);
+    /// Makes a fresh compile of a compute shader, and starts nothing.
+    Compilation<backend::Pipeline> compute_of(const Distinct& shader);
 
     /// Starts or promotes a job, and counts it in the backlog for its priority.
     void post(Priority priority, const std::shared_ptr<Job>& job);

@@ -172,8 +172,10 @@ void Service::describe(const Key& key, Pipeline& pipeline) {
 }
 
 void Service::update(const Key& key, Pipeline& pipeline, Use use) {
-    // A mismatch is final, but memory may have been freed since it ran out.
-    if (!pipeline.build || ran_out_of_memory(pipeline.build->first)) describe(key, pipeline);
+    // A mismatch is final, but memory may have been freed since it ran out. A draw hears of that from its promise,
+    // whereas a caller of prepare() must be told before the next try.
+    const bool may_retry = use != Use::prepare || pipeline.error;
+    if (!pipeline.build || (may_retry && ran_out_of_memory(pipeline.build->first))) describe(key, pipeline);
     if (!pipeline.build) return;
     const Build& build = *pipeline.build;
     if (pipeline.use < use) {
@@ -203,7 +205,9 @@ void Service::remember(const Key& key) {
 
 const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {
     if (!shader.recipe && !shader.module->validate) cache_.record(recipe_of(shader));
-    return shader.module->distinct->compute;
+    if (!shader.compute) shader.compute = shader.module->distinct->compute;
+    if (ran_out_of_memory(shader.compute)) shader.compute = compiler_.compute_of(*shader.module->distinct);
+    return shader.compute;
 }
 
 Promise Service::promise(const Compilation<backend::Pipeline>& compilation, Stall stall) {

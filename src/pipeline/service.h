@@ -28,6 +28,7 @@ struct Shader {
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
     std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
     std::shared_ptr<const ShaderRecipe> recipe;  ///< Null until it is first used.
+    Compilation<backend::Pipeline> compute;      ///< Likewise. It is the module's, until that runs out of memory.
 
     /// All that can be compiled without a draw's state has been.
     bool ready() const { return !module->distinct->ahead || module->distinct->ahead->ready(); }

@@ -1,6 +1,7 @@
 #include "base/worker_pool.h"
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <future>
 #include <latch>
@@ -71,6 +72,31 @@ TEST(WorkerPool, BackgroundWorkLeavesAThreadForWorkThatIsWaitedFor) {
     release.count_down();
     for (const auto& job : background) pool.wait(*job);
 }
+
+#ifdef __GLIBC__
+TEST(WorkerPool, GoesOnWithTheThreadsItHasWhenTheSystemRefusesAnother) {
+    WorkerPool pool(8);
+    std::latch both_running(2);
+    const auto start = [&](const std::function<bool()>& work) {
+        auto job = std::make_shared<Task<bool>>(work);
+        pool.post(Priority::waiting, job);
+        return job;
+    };
+    pool.wait(*start([] { return true; }));  // It now has that job's thread, and a spare.
+
+    pthread_attr_t usual, impossible;
+    pthread_getattr_default_np(&usual);
+    pthread_attr_init(&impossible);
+    pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+    ASSERT_EQ(pthread_setattr_default_np(&impossible), 0);
+    const auto meet = [&] { return both_running.arrive_and_wait(), true; };
+    for (const auto& job : {start(meet), start(meet)}) {
+        pool.wait(*job);
+        EXPECT_TRUE(job->value());
+    }
+    pthread_setattr_default_np(&usual);
+}
+#endif
 
 }  // namespace
 }  // namespace planish

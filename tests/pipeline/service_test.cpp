@@ -120,5 +120,26 @@ TEST_F(Pipelines, APipelineThatFailsDropsItsOwnWorkAndNoOther) {
     EXPECT_THAT(take_errors(), ::testing::ElementsAre(refused, refused));
 }
 
+TEST_F(Pipelines, ACompileThatRanOutOfMemoryIsReportedAndThenTriedAgain) {
+    null().refuses_pipelines = true;
+    null().refuses_with = ErrorCode::out_of_memory;
+    const DrawSetup setup{.vertex = cover(), .colors = {Format::rgba8_unorm}};
+    if (!gpu().prepare(setup)) {
+        device().wait_for_compiles();
+        EXPECT_TRUE(gpu().prepare(setup));
+    }
+    gpu().set_shader(Stage::compute, shader(Stage::compute, "[numthreads(1, 1, 1)] void main() {}"));
+    gpu().dispatch(1);
+    gpu().flush();
+    const auto ran_out = ::testing::Field(&Error::code, ErrorCode::out_of_memory);
+    EXPECT_THAT(take_errors(), ::testing::ElementsAre(ran_out, ran_out));
+
+    null().refuses_pipelines = false;
+    gpu().dispatch(1);
+    gpu().set_target(target());
+    gpu().set_shaders(cover(), {});
+    EXPECT_EQ(draw_once().size(), 1);
+}
+
 }  // namespace
 }  // namespace planish::test

@@ -22,6 +22,7 @@ public:
     std::atomic<bool> has_command_buffers = true;
     std::atomic<bool> is_lost = false;
     std::atomic<bool> refuses_pipelines = false;
+    std::atomic<ErrorCode> refuses_with = ErrorCode::unsupported_feature;
     /// Called at the start of each compile, with "part", "whole" or "compute".
     std::function<void(std::string_view)> on_compile = [](std::string_view) {};
 
@@ -256,7 +257,7 @@ private:
         void operator()(const Other&) {}
     };
 
-    static Error refusal() { return {ErrorCode::unsupported_feature, "refused"}; }
+    Error refusal() const { return {refuses_with, "refused"}; }
     static Error lost() { return {ErrorCode::device_lost, "lost"}; }
 
     void complete(uint64_t fence) {
