@@ -113,14 +113,11 @@ bool lend(const Mapping& mapping, uint8_t** data, uint32_t* linesize) {
     return static_cast<bool>(mapping);
 }
 
-Format depth_format(const Device& device, gs_zstencil_format format) {
+Format depth_format(gs_zstencil_format format) {
     switch (format) {
     case GS_Z16: return Format::d16_unorm;
     case GS_Z32F: return Format::d32_float;
-    case GS_Z24_S8:
-        // Apple's and AMD's GPUs have no 24-bit depth.
-        if (device.support(Format::d24_unorm_s8_uint).target) return Format::d24_unorm_s8_uint;
-        [[fallthrough]];
+    case GS_Z24_S8: return Format::d24_unorm_s8_uint;
     case GS_Z32F_S8X24: return Format::d32_float_s8_uint;
     default: return Format::none;
     }
@@ -228,7 +225,7 @@ PLANISH_OBS_EXPORT void gs_stagesurface_unmap(gs_stagesurf_t* surface) {
 
 PLANISH_OBS_EXPORT gs_zstencil_t* device_zstencil_create(gs_device_t* device, uint32_t width, uint32_t height,
                                                          gs_zstencil_format format) {
-    const TextureDesc desc{.format = depth_format(device->device, format), .width = width, .height = height};
+    const TextureDesc desc{.format = depth_format(format), .width = width, .height = height};
     const Texture handle = or_log(device->device.create_texture(desc), "gs_zstencil_create");
     const bool has_stencil = info(desc.format).kind == FormatKind::depth_stencil;
     return handle ? new gs_zstencil_buffer{*device, {device->device, handle}, has_stencil} : nullptr;
