@@ -20,6 +20,25 @@ bool check_atomic(ImmediateContext& self, const ShaderRecord& shader, const Shad
                      info(format).name);
 }
 
+/// For a texture that has just been bound through a view that cannot be filtered.
+[[gnu::noinline]] bool check_unfiltered(ImmediateContext& self, ShaderRecord& shader, const ShaderSlot& slot,
+                                        TextureRecord& texture) {
+    if (!shader.filtered_slots) find_filtered_slots(shader);
+    // Only a slot that no sampler matters to may skip this check next time.
+    texture.sampled.as = slot.as_sampled();
+    if (slot.never_filtered) return true;
+    texture.sampled.scope = 0;
+    for (const auto& [filtered, through] : *shader.filtered_slots) {
+        const SamplerRecord* sampler = self.device.samplers.find(self.bound.of(shader.stage).samplers[through]);
+        if (filtered != slot.slot || (sampler && !sampler->filters)) continue;
+        return self.fail(ErrorCode::unsupported_feature,
+                         "{} is filtered by s{}, but this device cannot filter {}; bind a sampler there whose min, mag "
+                         "and mip are Filter::point",
+                         name_of(shader, slot), through, name_of(texture));
+    }
+    return true;
+}
+
 constexpr std::string_view both_read_and_written =
     "{} is both read and written by this call; unbind one use, or read from a copy";
 
@@ -27,7 +46,10 @@ constexpr std::string_view both_read_and_written =
 
 bool ImmediateContext::record_bindings(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
     if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
-    if (parts & dirty_samplers && !bind_samplers(shader)) return false;
+    if (parts & dirty_samplers) {
+        if (!bind_samplers(shader)) return false;
+        if (shader.filtered_slots) parts |= dirty_views;
+    }
     if (parts & dirty_views && !bind_views(shader)) return false;
     bool offsets_only = parts == dirty_constant_data;
     if (parts & (dirty_constant_buffers | dirty_constant_data)) {
@@ -121,16 +143,20 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
         if (slot.kind == ResourceKind::texture) [[likely]] {
             // The usual case is the view that the texture was last sampled through, earlier in this pass.
             const TextureView& view = stage.inputs[slot.slot].texture;
-            const TextureRecord* texture = device.textures.find(view.texture);
+            TextureRecord* texture = device.textures.find(view.texture);
             if (texture && texture->sampled.scope == hazards.scope() && texture->sampled.view == view &&
                 texture->sampled.as == slot.as_sampled()) {
                 binding.object = texture->sampled.object;
                 continue;
             }
+            if (!bind_texture(shader, slot, stage.inputs[slot.slot], binding)) return false;
+            if (texture && !texture->sampled.filterable && !check_unfiltered(*this, shader, slot, *texture))
+                return false;
+            continue;
         }
         const ViewSlot& held =
             slot.kind < ResourceKind::rw_texture ? stage.inputs[slot.slot] : stage.outputs[slot.slot];
-        const bool image = slot.kind == ResourceKind::texture || slot.kind == ResourceKind::rw_texture;
+        const bool image = slot.kind == ResourceKind::rw_texture;
         if (!(image ? bind_texture(shader, slot, held, binding) : bind_buffer(shader, slot, held, &binding)))
             return false;
     }
@@ -162,7 +188,7 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
     if (texture->pending_clears) run_clears(texture);
     binding.object = view->view.get();
     if (slot.kind == ResourceKind::texture)
-        texture->sampled = {hazards.scope(), held.texture, slot.as_sampled(), binding.object};
+        texture->sampled = {hazards.scope(), held.texture, slot.as_sampled(), view->filterable, binding.object};
     return true;
 }
 

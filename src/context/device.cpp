@@ -110,6 +110,8 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
     auto sampler = std::make_unique<context::SamplerRecord>();
     sampler->sampler = *shared;
     sampler->compares = desc.compare != Compare::none;
+    sampler->filters =
+        desc.min == Filter::linear || desc.mag == Filter::linear || desc.mip == Filter::linear || desc.anisotropy > 1;
     return state_->add(state_->samplers, std::move(sampler));
 }
 

@@ -117,6 +117,7 @@ Result<ViewRecord*> add_view(backend::Device& device, TextureRecord& texture, co
     ViewRecord record{.key = view_key(view, use, shape),
                       .view = std::move(*created),
                       .scalar = view.stencil ? ScalarType::uint32 : scalar_of(desc->format),
+                      .filterable = !view.stencil && device.support(desc->format).filter,
                       .desc = *desc,
                       .usages = texture.range(desc->first_mip, desc->mips, volume ? 0 : desc->first_layer,
                                               volume ? 1 : desc->layers)};

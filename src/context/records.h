@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -93,6 +94,7 @@ struct ViewRecord {
     ViewKey key;
     std::unique_ptr<backend::View> view;
     ScalarType scalar = ScalarType::float32;
+    bool filterable = false;
     backend::ViewDesc desc;
     UsageRange usages;
 };
@@ -105,6 +107,7 @@ struct TextureRecord : Record {
         uint64_t scope = 0;
         TextureView view;
         uint32_t as = 0;
+        bool filterable = false;
         const backend::Object* object = nullptr;
     } sampled;
     uint32_t pending_clears = 0;
@@ -128,6 +131,7 @@ struct TextureRecord : Record {
 struct SamplerRecord : Record {
     std::shared_ptr<backend::Sampler> sampler;  ///< Shared by equal samplers, since drivers allow few.
     bool compares = false;
+    bool filters = false;
 };
 
 struct LayoutRecord : Record {
@@ -140,6 +144,7 @@ struct ShaderSlot {
     TextureShape shape{};
     ScalarType scalar{};
     bool comparison = false;
+    bool never_filtered = false;  ///< Known only once the shader has ShaderRecord::filtered_slots.
     bool written = false;
     bool atomic = false;
     bool counter = false;
@@ -149,7 +154,8 @@ struct ShaderSlot {
 
     /// All that a texture is checked against.
     uint32_t as_sampled() const {
-        return static_cast<uint32_t>(shape) | static_cast<uint32_t>(scalar) << 8 | comparison << 16;
+        return static_cast<uint32_t>(shape) | static_cast<uint32_t>(scalar) << 8 | comparison << 16 |
+               never_filtered << 24;
     }
 };
 
@@ -187,10 +193,12 @@ struct ShaderRecord : Record {
     std::vector<ConstantSlot> unread_constants;  ///< Those of dead code. They can be set, and are never bound.
     std::vector<ShaderSlot> views;               ///< The t and u registers.
     std::vector<ShaderSlot> samplers;
+    /// Each t register that it filters, with the s register. Found when it first meets a view that cannot be filtered.
+    std::optional<std::vector<std::pair<uint8_t, uint8_t>>> filtered_slots;
     pipeline::Shader shader;
     const MetalCode* native = nullptr;
     const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
-    std::shared_ptr<Lowered> lowered;  ///< Null until a draw tries the interpreter.
+    std::shared_ptr<Lowered> lowered;                         ///< Null until a draw tries the interpreter.
 
     const Reflection& reflection() const { return shader.module->code->reflection; }
     const std::string& label() const { return shader.module->label; }
@@ -225,6 +233,9 @@ Result<> check_registers(const Reflection& reflection);
 void index_resources(ShaderRecord& shader);
 /// Appends those of one resource, which the program declared as the one at `index`.
 void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index);
+
+/// Fills in ShaderRecord::filtered_slots and ShaderSlot::never_filtered.
+void find_filtered_slots(ShaderRecord& shader);
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "context/records.h"
+#include "shader/filtered_pairs.h"
 #include "shader/registers.h"
 
 namespace planish::context {
@@ -71,6 +72,22 @@ void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& d
             move_loose_uniforms(constants, declared, module.loose_offsets, resource.size);
     }
     shader.writes |= slot.written || slot.counter;
+}
+
+void find_filtered_slots(ShaderRecord& shader) {
+    const ShaderCode& code = *shader.shader.module->canonical;
+    auto& slots = shader.filtered_slots.emplace();
+    for (const auto& pair : spirv::filtered_pairs(code)) {
+        const Resource &texture = code.reflection.resources[pair.first],
+                       &sampler = code.reflection.resources[pair.second];
+        // Which elements of two arrays meet is known only for the two halves of a sampler2D[].
+        if (sampler.count > 1 && sampler.name != texture.name) continue;
+        for (uint32_t element = 0; element < texture.count; ++element)
+            slots.emplace_back(texture.slot + element, sampler.slot + element % sampler.count);
+    }
+    for (ShaderSlot& view : shader.views)
+        view.never_filtered =
+            std::none_of(slots.begin(), slots.end(), [&](auto pair) { return pair.first == view.slot; });
 }
 
 void index_resources(ShaderRecord& shader) {

@@ -1,5 +1,6 @@
 # SPIRV-Cross brings its own spirv.hpp, so these sources never share a unity batch with the rest.
 add_library(planish_spirv OBJECT
+    filtered_pairs.cpp
     guarded_cross.cpp
     import/declarations.cpp
     import/instructions.cpp

@@ -1,5 +1,6 @@
 // What AMD's, Intel's and Apple's GPUs allow less of, and what a driver may do when it fails.
 #include "backend/altered_vulkan.h"
+#include "planish/program.h"
 
 namespace planish::test {
 namespace {
@@ -117,6 +118,71 @@ TEST_F(VulkanLimits, MemoryThatNeedsAFeatureIsNotUsed) {
         };
     };
     EXPECT_EQ(device().create_texture({}).error().code, ErrorCode::out_of_memory);
+}
+
+class VulkanFiltering : public AlteredVulkan {
+protected:
+    VulkanFiltering() {
+        alter_ = [](Gpu& gpu) {
+            gpu.vkGetPhysicalDeviceFormatProperties = [](VkPhysicalDevice adapter, VkFormat format,
+                                                         VkFormatProperties* has) {
+                real_.vkGetPhysicalDeviceFormatProperties(adapter, format, has);
+                if (format == VK_FORMAT_R32_SFLOAT)
+                    has->optimalTilingFeatures &= ~VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
+            };
+        };
+    }
+    void SetUp() override {
+        gpu().set_target(sum_ = target(1, 1, Format::r32_float));
+        gpu().set_blend({.targets = {{{.color = {BlendFactor::one, BlendFactor::one}}}}});
+        unfilterable_ = texture({.format = Format::r32_float, .data = 10.0F});
+        point_ = sampler({Filter::point, Filter::point, Filter::point});
+    }
+
+    Texture sum_, unfilterable_;
+    Sampler point_;
+};
+
+TEST_F(VulkanFiltering, IsRefusedWhicheverOfShaderTextureAndSamplerChangesLast) {
+    gpu().set_texture(Stage::pixel, 0, unfilterable_);
+    use_pixel_shader("Texture2D image; float4 main() : SV_Target { return image.Load(0); }");
+    gpu().draw(3);
+    use_pixel_shader(sample_hlsl);
+    gpu().draw(3);
+    EXPECT_THAT(take_errors(), reports("'image' (t0) of shader 'main' is filtered by s0"));
+
+    gpu().set_sampler(Stage::pixel, 0, point_);
+    gpu().draw(3);
+    gpu().set_sampler(Stage::pixel, 0, sampler({Filter::point, Filter::point, Filter::linear}));
+    gpu().draw(3);
+    EXPECT_THAT(take_errors(), reports("cannot filter the 1x1 r32_float texture"));
+
+    gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{255}}));
+    gpu().draw(3);
+    gpu().set_texture(Stage::pixel, 0, unfilterable_);
+    gpu().draw(3);
+    EXPECT_THAT(take_errors(), reports("cannot filter"));
+    EXPECT_THAT(read<float>(sum_), ElementsAre(21));
+}
+
+TEST_F(VulkanFiltering, OnlyTheSamplerThatATextureIsReadThroughCounts) {
+    const char* vertex = R"(#version 330
+        void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); })";
+    const char* pixel = R"(#version 330
+        uniform sampler2D rough, fine;
+        out vec4 color;
+        vec4 tap(sampler2D image) { return texture(image, vec2(0.5)); }
+        void main() { color = tap(rough) + tap(fine); })";
+    const GlslProgram code = GlslProgram::link({{vertex, Stage::vertex}, {pixel, Stage::pixel}}).value();
+    Program program = Program::create(device(), code).value();
+    program.use();
+    program.set_texture("fine", texture({.data = Rgba{255}}), sampler({}));
+    program.set_texture("rough", unfilterable_, point_);
+    gpu().draw(3);
+    EXPECT_THAT(read<float>(sum_), ElementsAre(11));
+    program.set_texture("rough", unfilterable_, sampler({}));
+    gpu().draw(3);
+    EXPECT_THAT(take_errors(), reports("'rough'"));
 }
 
 // The validation layer would report the attempt to destroy it.
