@@ -102,7 +102,8 @@ protected:
     }
 
     const std::string database_ = "cache/planish-1.sqlite";
-    std::mt19937 random_{8};
+    /// --gtest_random_seed tries other faults.
+    std::mt19937 random_{8U + GTEST_FLAG_GET(random_seed)};
 };
 
 TEST_F(Faults, AFlippedBitLosesAtMostTheEntryThatHoldsIt) {
