@@ -30,6 +30,7 @@ add_custom_command(OUTPUT ${identity}
             -DINPUTS=${CMAKE_CURRENT_BINARY_DIR}/translating_sources.txt -P ${CMAKE_CURRENT_SOURCE_DIR}/build_identity.cmake
     DEPENDS ${translating_sources} build_identity.cmake
     VERBATIM)
-add_custom_target(planish_build_identity DEPENDS ${identity})
-add_dependencies(planish planish_build_identity)
-target_sources(planish PRIVATE ${identity})
+add_library(planish_build_identity OBJECT ${identity})
+# It does not exist until it is built, so clang-tidy must not look for it.
+set_target_properties(planish_build_identity PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_sources(planish PRIVATE $<TARGET_OBJECTS:planish_build_identity>)

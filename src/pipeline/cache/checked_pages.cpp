@@ -48,27 +48,25 @@ int write_page(sqlite3_file* file, const void* page, int size, sqlite3_int64 off
 }
 
 /// Version 2 has no xFetch, so no page is mapped past the check.
-#define PLANISH_PASS_ON(method) .method = pass_on<&sqlite3_io_methods::method>
 const sqlite3_io_methods checked_methods{
     .iVersion = 2,
-    PLANISH_PASS_ON(xClose),
+    .xClose = pass_on<&sqlite3_io_methods::xClose>,
     .xRead = read_page,
     .xWrite = write_page,
-    PLANISH_PASS_ON(xTruncate),
-    PLANISH_PASS_ON(xSync),
-    PLANISH_PASS_ON(xFileSize),
-    PLANISH_PASS_ON(xLock),
-    PLANISH_PASS_ON(xUnlock),
-    PLANISH_PASS_ON(xCheckReservedLock),
-    PLANISH_PASS_ON(xFileControl),
-    PLANISH_PASS_ON(xSectorSize),
-    PLANISH_PASS_ON(xDeviceCharacteristics),
-    PLANISH_PASS_ON(xShmMap),
-    PLANISH_PASS_ON(xShmLock),
-    PLANISH_PASS_ON(xShmBarrier),
-    PLANISH_PASS_ON(xShmUnmap),
+    .xTruncate = pass_on<&sqlite3_io_methods::xTruncate>,
+    .xSync = pass_on<&sqlite3_io_methods::xSync>,
+    .xFileSize = pass_on<&sqlite3_io_methods::xFileSize>,
+    .xLock = pass_on<&sqlite3_io_methods::xLock>,
+    .xUnlock = pass_on<&sqlite3_io_methods::xUnlock>,
+    .xCheckReservedLock = pass_on<&sqlite3_io_methods::xCheckReservedLock>,
+    .xFileControl = pass_on<&sqlite3_io_methods::xFileControl>,
+    .xSectorSize = pass_on<&sqlite3_io_methods::xSectorSize>,
+    .xDeviceCharacteristics = pass_on<&sqlite3_io_methods::xDeviceCharacteristics>,
+    .xShmMap = pass_on<&sqlite3_io_methods::xShmMap>,
+    .xShmLock = pass_on<&sqlite3_io_methods::xShmLock>,
+    .xShmBarrier = pass_on<&sqlite3_io_methods::xShmBarrier>,
+    .xShmUnmap = pass_on<&sqlite3_io_methods::xShmUnmap>,
 };
-#undef PLANISH_PASS_ON
 
 sqlite3_vfs* system_vfs() {
     static sqlite3_vfs* const vfs = sqlite3_vfs_find("unix");

@@ -38,6 +38,7 @@ struct Address {
     Digest key;
     Digest owner;  ///< Zero for what all share.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 in the generated body for a pointer.
     auto operator<=>(const Address&) const = default;
 };
 
