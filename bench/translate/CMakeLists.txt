@@ -11,5 +11,5 @@ add_executable(bench-translate corpus.cpp main.cpp peer.cpp)
 add_dependencies(bench-translate planish_cli)
 target_compile_definitions(bench-translate PRIVATE PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
 target_link_libraries(bench-translate PRIVATE
-    bench_report planish::shader glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits
-    spirv-cross-msl spirv-cross-glsl spirv-cross-core)
+    bench_report planish::planish glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits
+    spirv-cross-msl spirv-cross-glsl spirv-cross-core SPIRV-Tools-opt)

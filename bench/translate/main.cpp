@@ -13,12 +13,14 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 
 #include "corpus.h"
 #include "peer.h"
 #include "planish/glsl.h"
+#include "planish/interpreter.h"
 #include "planish/msl.h"
 #include "planish/spirv.h"
 #include "report.h"
@@ -160,6 +162,12 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
         figures, corpus + ": HLSL to SPIR-V", samples, our_spirv, [](const Sample& one) { peer_spirv(one); }, 7);
     compare(
         figures, corpus + ": HLSL to MSL", samples, our_msl, [](const Sample& one) { peer_msl(peer_spirv(one)); }, 7);
+    std::map<const Sample*, ShaderCode> translated;
+    for (const Sample& sample : samples) translated[&sample] = our_spirv(sample);
+    compare(
+        figures, corpus + ": SPIR-V to bytecode", samples,
+        [&](const Sample& one) { interpreter_coverage(translated[&one]); },
+        [&](const Sample& one) { peer_flatten(translated[&one].spirv); }, 7);
     compare_processes(figures, corpus + ": whole process", samples, planish);
 }
 

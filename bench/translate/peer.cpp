@@ -4,6 +4,7 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
+#include <spirv-tools/optimizer.hpp>
 #include <spirv_msl.hpp>
 #include <stdexcept>
 
@@ -83,6 +84,16 @@ std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version) {
     compiler.build_dummy_sampler_for_combined_images();
     compiler.build_combined_image_samplers();
     return compiler.compile();
+}
+
+void peer_flatten(const std::vector<uint32_t>& spirv) {
+    spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_3);
+    optimizer.RegisterPassesFromFlags({"--merge-return", "--inline-entry-points-exhaustive", "--scalar-replacement",
+                                       "--ssa-rewrite", "--loop-unroll", "--ccp", "--eliminate-dead-code-aggressive"});
+    spvtools::OptimizerOptions options;
+    options.set_run_validator(false);
+    std::vector<uint32_t> flat;
+    if (!optimizer.Run(spirv.data(), spirv.size(), &flat, options)) throw std::runtime_error("the optimiser failed");
 }
 
 std::string peer_msl(std::vector<uint32_t> spirv) {

@@ -20,6 +20,9 @@ std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample);
 /// A shader as desktop GLSL, with loose uniforms and combined samplers.
 std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version);
 
+/// What SPIRV-Tools does of a lowering to bytecode: inlining, unrolling, folding and dropping dead code.
+void peer_flatten(const std::vector<uint32_t>& spirv);
+
 std::string peer_msl(std::vector<uint32_t> spirv);
 
 }  // namespace planish::bench

@@ -1,6 +1,7 @@
 add_library(planish_bytecode OBJECT
     bytecode.cpp
     core.cpp
+    coverage.cpp
     cpu_executor.cpp
     encode.cpp
     graph.cpp

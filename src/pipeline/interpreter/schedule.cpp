@@ -80,6 +80,8 @@ private:
         };
         switch (node.op) {
         case Op::multiply: return make_lane(Op::mad, value, {a, b, fixed::minus_zero});
+        // A vertex shader's multiply-adds are all fused, the interpreter's too.
+        case Op::fma: return make_lane(graph_.fuses() ? Op::fma : Op::mad, value, {a, b, node.operands[2]});
         case Op::add: return fused(b) ? multiply_add(Op::mad, b, a) : multiply_add(Op::mad, a, b);
         case Op::subtract:
             if (fused(a) || fused(b)) return fused(a) ? multiply_add(Op::msub, a, b) : multiply_add(Op::nmad, b, a);

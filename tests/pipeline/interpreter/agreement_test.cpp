@@ -24,6 +24,29 @@ ShaderCode in_ssa_form(ShaderCode code) {
     return code;
 }
 
+/// Expressions of the vectors `x`, `y` and `z`, which vary along a row, `p`, which is the pixel, and the uniform `k`.
+ShaderCode evaluating(std::span<const char* const> rows, bool glsl, Stage stage) {
+    std::string body =
+        "vec4 x = p.x * vec4(0.37, -0.23, 0.11, 0.53) - 1.3, y = x.wzyx * 0.7 + 0.4, z = x * y * 0.1, r = x;";
+    for (size_t row = 0; row < rows.size(); ++row) body += fmt::format("if (int(p.y) == {}) r = {};\n", row, rows[row]);
+    const std::string place =
+        "vec2 p = vec2(id & 15, id >> 4) + 0.5; position = vec4(p.x / 8.0 - 1.0, 1.0 - p.y / 8.0, 0, 1);";
+    const bool vertex = stage == Stage::vertex;
+    if (!glsl) {
+        return compile("typedef float2 vec2; typedef float4 vec4; vec4 k; void main(out uint4 bits : " +
+                           (vertex ? "TEXCOORD, out vec4 position : SV_Position, uint id : SV_VertexID) {" + place
+                                   : "SV_Target, vec4 p : SV_Position) {") +
+                           body + "bits = asuint(r); }",
+                       stage);
+    }
+    const std::string text =
+        "#version 450\n#define position gl_Position\nlayout(binding = 0) uniform K { vec4 k; }; layout(location = 0) " +
+        (vertex ? "flat out uvec4 bits; void main() { int id = gl_VertexID;" + place
+                : "out uvec4 bits; void main() { vec4 p = gl_FragCoord;") +
+        body + "bits = floatBitsToUint(r); }";
+    return GlslProgram::link({{text, stage}}).value().shaders.at(0);
+}
+
 class Agreement : public BothWays {
 protected:
     /// Binds all that a random program reads.
@@ -41,7 +64,7 @@ protected:
         }
         gpu().set_target(picture_ = target(side, side, Format::rgba32_uint));
         pass_on_ =
-            shader(Stage::pixel, "uint4 main(float4 p : SV_Position, uint4 r : RESULT) : SV_Target { return r; }");
+            shader(Stage::pixel, "uint4 main(float4 p : SV_Position, uint4 r : TEXCOORD) : SV_Target { return r; }");
     }
 
     std::vector<Texel> draw(bool interpreted, Shader tested, Stage stage) {
@@ -56,32 +79,26 @@ protected:
 
     Shader create(const ShaderCode& code) { return device().create_shader(code).value(); }
 
-    /// Functions of `x`, `y` and `z`, which are vectors of four that vary over the target, give the same within a
-    /// rounding error. Each row of the target takes one.
-    void expect_alike(std::span<const char* const> expressions, bool glsl) {
-        for (; !expressions.empty(); expressions = expressions.subspan(std::min<size_t>(side, expressions.size()))) {
-            std::string body =
-                "vec4 x = p.x * vec4(0.37, -0.23, 0.11, 0.53) - 1.3, y = x.wzyx * 0.7 + 0.4, z = x * y * 0.1, r = x;";
-            for (uint32_t row = 0; row < side && row < expressions.size(); ++row)
-                body += fmt::format("if (int(p.y) == {}) r = {};\n", row, expressions[row]);
-            const ShaderCode code =
-                glsl ? GlslProgram::link({{"#version 450\nout uvec4 bits; void main() { vec4 p = gl_FragCoord;" + body +
-                                               "bits = floatBitsToUint(r); }",
-                                           Stage::pixel}})
-                           .value()
-                           .shaders.at(0)
-                     : compile("#define vec4 float4\nuint4 main(vec4 p : SV_Position) : SV_Target {" + body +
-                                   "return asuint(r); }",
-                               Stage::pixel);
-            const Shader tested = create(code);
-            const std::vector<Texel> got = draw(true, tested, Stage::pixel), wanted = draw(false, tested, Stage::pixel);
+    /// Each expression gets one row of the target. A vertex shader must give the very same bits, since any of them may
+    /// make a position.
+    void expect_alike(std::span<const char* const> expressions, bool glsl, Stage stage) {
+        gpu().map(uniforms_, Map::discard).write(random_uniforms(0));
+        while (!expressions.empty()) {
+            const auto rows = expressions.first(std::min<size_t>(side, expressions.size()));
+            expressions = expressions.subspan(rows.size());
+            const Shader tested = create(evaluating(rows, glsl, stage));
+            const std::vector<Texel> got = draw(true, tested, stage), wanted = draw(false, tested, stage);
             EXPECT_THAT(refusals(), testing::IsEmpty());
-            for (size_t at = 0; at < side * std::min<size_t>(side, expressions.size()); ++at) {
-                for (size_t i = 0; i < 4; ++i) {
-                    const auto value = std::bit_cast<float>(wanted[at][i]);
-                    ASSERT_NEAR(std::bit_cast<float>(got[at][i]), value, 3e-4 * std::max(1.0F, std::abs(value)))
-                        << expressions[at / side] << " at " << at % side;
+            for (size_t row = 0; row < rows.size(); ++row) {
+                double worst = 0;
+                for (size_t at = 4 * side * row; at < 4 * side * (row + 1); ++at) {
+                    const double value = std::bit_cast<float>(wanted[at / 4][at % 4]);
+                    const double error =
+                        std::abs(std::bit_cast<float>(got[at / 4][at % 4]) - value) / std::max(1.0, std::abs(value));
+                    worst = std::isnan(error) ? INFINITY : std::max(worst, error);
                 }
+                EXPECT_LE(worst, stage == Stage::vertex ? 0 : 3e-4) << rows[row];
+                EXPECT_NE(wanted[side * row + side - 1], Texel{}) << rows[row];
             }
         }
     }
@@ -132,8 +149,15 @@ TEST_F(Agreement, HlslIntrinsics) {
         "normalize(x) * length(y) + distance(x, z)",
         "reflect(x, y) + refract(x, y, 0.5)",
         "determinant(float4x4(x, y * y, z, abs(x)))",
-        "ddx(x * y) + ddx_coarse(z) + fwidth(y)",
-        "ddy(p.y * x) + ddy_coarse(p.y * y)",
+        "x / 3",
+        "x / k",
+        "x * (1 / (k * k + 0.1))",
+        "x * 0.3 * 0.7 + 0.1 + 0.2",
+        "sin(k * 7) * x + exp(k)",
+        "x * (k * 0.3 + 0.1)",
+        "lerp(x, y, 0.3) - x * y",
+        "pow(abs(x), 2.2) + pow(2.5, z)",
+        "x / sqrt(abs(y)) + 1 / sqrt(abs(z))",
         "f16tof32(f32tof16(x))",
         "firstbithigh(int4(x * 99)) + firstbitlow(uint4(y * 99))",
         "reversebits(uint4(x * 99)) >> 24",
@@ -142,8 +166,12 @@ TEST_F(Agreement, HlslIntrinsics) {
         "int4(x * 1e9) >> 20",
         "uint4(x * 1e9) >> 20",
         "mul(transpose(float2x4(x, y)), z.xy)",
+        // Only a pixel shader has these two.
+        "ddx(x * y) + ddx_coarse(z) + fwidth(y)",
+        "ddy(p.y * x) + ddy_coarse(p.y * y)",
     };
-    expect_alike(expressions, false);
+    expect_alike(expressions, false, Stage::pixel);
+    expect_alike(std::span(expressions).first(std::size(expressions) - 2), false, Stage::vertex);
 }
 
 TEST_F(Agreement, GlslFunctions) {
@@ -171,7 +199,8 @@ TEST_F(Agreement, GlslFunctions) {
         "vec4(notEqual(floor(x), floor(y))) + vec4(isinf(x))",
         "vec4(clamp(uvec4(abs(x)), 1u, 3u))",
     };
-    expect_alike(expressions, true);
+    expect_alike(expressions, true, Stage::pixel);
+    expect_alike(expressions, true, Stage::vertex);
 }
 
 }  // namespace

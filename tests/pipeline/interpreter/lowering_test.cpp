@@ -5,6 +5,7 @@
 
 #include "pipeline/interpreter/cpu_executor.h"
 #include "pipeline/interpreter/instructions.h"
+#include "planish/interpreter.h"
 #include "random_program.h"
 #include "support/device.h"
 
@@ -115,6 +116,19 @@ TEST(Lowering, RefusalsSayWhy) {
     };
     for (const auto& [declarations, body, reason] : rows)
         EXPECT_THAT(survey_of(pixel_body(body, declarations)).program.refusal, HasSubstr(reason)) << body;
+}
+
+TEST(Lowering, ThePublicQueryCoversTheEntryPointsToo) {
+    const InterpreterCoverage looping =
+        interpreter_coverage(pixel_body("for (int i = 0; i < k.x; ++i) v *= v; return v;"));
+    EXPECT_TRUE(looping);
+    EXPECT_FALSE(looping.bounded);
+    EXPECT_EQ(interpreter_coverage(pixel_body("return sin(v) * k;")).cost, 2U);
+    const ShaderCode many =
+        pixel_body("[unroll] for (int i = 0; i < 20; ++i) v += t[i][v.xy]; return v;", "Texture2D t[20];");
+    EXPECT_THAT(interpreter_coverage(many).refusal, HasSubstr("textures"));
+    EXPECT_THAT(interpreter_coverage(test::compile("[numthreads(1, 1, 1)] void main() {}", Stage::compute)).refusal,
+                HasSubstr("compute"));
 }
 
 TEST(Lowering, OnlyLiveInputsAndTexturesAreListed) {

@@ -152,7 +152,7 @@ uint4 main(float4 position : SV_Position) : SV_Target {
 })";
 
 constexpr std::string_view random_vertex_main = R"(
-void main(uint id : SV_VertexID, out float4 position : SV_Position, out nointerpolation uint4 result : RESULT) {
+void main(uint id : SV_VertexID, out float4 position : SV_Position, out nointerpolation uint4 result : TEXCOORD) {
     float2 pixel = uint2(id & 15, id >> 4);
     position = float4((pixel + 0.5) / float2(8, -8) + float2(-1, 1), 0, 1);
     start(pixel);

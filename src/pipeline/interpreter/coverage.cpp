@@ -1,0 +1,14 @@
+#include "pipeline/interpreter/wiring.h"
+#include "planish/interpreter.h"
+
+namespace planish {
+
+InterpreterCoverage interpreter_coverage(const ShaderCode& code) {
+    namespace interpreter = pipeline::interpreter;
+    const interpreter::Survey survey = interpreter::Bytecode(code, {}).survey();
+    const interpreter::Program& program = survey.program;
+    return {program.refusal.empty() ? interpreter::wiring_refusal(code.reflection, program) : program.refusal,
+            program.cost, survey.bounded};
+}
+
+}  // namespace planish
