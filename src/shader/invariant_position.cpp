@@ -91,6 +91,10 @@ private:
             if (fuses_) products_[id] = {a, scale};
             return arithmetic(spv::OpFMul, a, scale);
         }
+        case spv::OpFMod: {
+            const uint32_t whole = function(GLSLstd450Floor, {arithmetic(spv::OpFDiv, a, b)});
+            return arithmetic(spv::OpFSub, a, arithmetic(spv::OpFMul, b, whole));
+        }
         case spv::OpDot: return dot(a, b);
         case spv::OpMatrixTimesVector: return transform(a, b);
         case spv::OpMatrixTimesScalar: return build(type, [&](uint32_t i) { return scaled(part(a, i), b); });

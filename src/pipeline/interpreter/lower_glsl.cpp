@@ -30,6 +30,23 @@ constexpr std::pair<GLSLstd450, Op> direct_functions[] = {
     {GLSLstd450Tanh, Op::tanh},     {GLSLstd450FindUMsb, Op::highest_bit},
 };
 
+/// Each driver has its own formula for these, and make_position_invariant() does not spell them out.
+constexpr uint32_t unpinned_functions[] = {
+    GLSLstd450Asin,
+    GLSLstd450Acos,
+    GLSLstd450Asinh,
+    GLSLstd450Acosh,
+    GLSLstd450Atanh,
+    GLSLstd450SmoothStep,
+    GLSLstd450Refract,
+    GLSLstd450Determinant,
+    GLSLstd450MatrixInverse,
+    GLSLstd450UnpackUnorm4x8,
+    GLSLstd450UnpackSnorm4x8,
+    GLSLstd450UnpackUnorm2x16,
+    GLSLstd450UnpackSnorm2x16,
+};
+
 /// A vector that formulas can be written with.
 struct Term {
     Term operator()(Op op) const { return {graph, graph->apply(op, value)}; }
@@ -187,6 +204,15 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
 }  // namespace
 
 void Lowering::execute_glsl(const Instruction& instruction) {
+    apply_glsl(instruction);
+    if (std::find(std::begin(unpinned_functions), std::end(unpinned_functions), instruction[3]) ==
+        std::end(unpinned_functions))
+        return;
+    const std::span<const Value> results = scalars(instruction[1]);
+    unpinned_.insert(unpinned_.end(), results.begin(), results.end());
+}
+
+void Lowering::apply_glsl(const Instruction& instruction) {
     const Id id = instruction[1];
     const uint32_t function = instruction[3];
     switch (function) {

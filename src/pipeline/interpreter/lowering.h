@@ -126,6 +126,7 @@ private:
     void visit_ports(Id type, Decorations& place, uint32_t cell, const PortVisitor& visit);
     void read_input(Id variable);
     void write_outputs();
+    void check_position(const Dataflow::Output& position);
 
     // lower_arithmetic.cpp
 
@@ -138,6 +139,7 @@ private:
     // lower_glsl.cpp
 
     void execute_glsl(const Instruction& instruction);
+    void apply_glsl(const Instruction& instruction);
 
     // lower_textures.cpp
 
@@ -154,6 +156,7 @@ private:
     std::vector<Pointer> pointers_;
     std::vector<Path> paths_{1};
     std::vector<Id> outputs_;
+    std::vector<Value> unpinned_;  ///< Results that a driver may round in another way, even in a vertex shader.
     State state_;
     Frame* frame_ = nullptr;
     uint32_t depth_ = 0;

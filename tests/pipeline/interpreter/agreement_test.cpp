@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 #include <spirv-tools/optimizer.hpp>
 
 #include "context/interpreted/both_ways.h"
@@ -57,7 +58,6 @@ protected:
             texture({.format = Format::rgba32_float, .width = 8, .height = 8, .mips = 4, .data = texels});
         uniforms_ = buffer({.size = 1024, .memory = Memory::dynamic});
         for (const Stage stage : {Stage::vertex, Stage::pixel}) {
-            gpu().set_constant_buffer(stage, 0, uniforms_);
             gpu().set_texture(stage, 0, image);
             gpu().set_sampler(stage, 0, sampler({.min = Filter::point, .mag = Filter::point, .mip = Filter::point}));
             gpu().set_buffer(stage, 1, buffer({.data = std::span(texels).first(64)}));
@@ -71,6 +71,8 @@ protected:
         const bool points = stage == Stage::vertex;
         interpret(interpreted);
         gpu().clear(picture_);
+        gpu().set_constant_buffer(Stage::vertex, 0, {});  // Or the covering triangle would take its depth from it.
+        gpu().set_constant_buffer(stage, 0, uniforms_);
         gpu().set_shaders(points ? tested : cover(), points ? pass_on_ : tested);
         gpu().set_topology(points ? Topology::points : Topology::triangles);
         gpu().draw(points ? side * side : 3);
@@ -113,6 +115,7 @@ TEST_F(Agreement, RandomPrograms) {
     const char* given = std::getenv("PLANISH_TEST_SEEDS");
     const bool simulated = backend_under_test() == Backend::metal3 || backend_under_test() == Backend::metal4;
     const uint32_t seeds = given ? std::stoul(given) : simulated ? 3 : 18;
+    uint32_t varied = 0;
     for (uint32_t seed = 0; seed < seeds; ++seed) {
         const Stage stage = seed % 3 ? Stage::pixel : Stage::vertex;
         const std::string source = random_program(seed, stage);
@@ -123,18 +126,20 @@ TEST_F(Agreement, RandomPrograms) {
                 gpu().map(uniforms_, Map::discard).write(random_uniforms(3 * seed + values));
                 const std::vector<Texel> got = draw(true, tested, stage);
                 const std::vector<Texel> wanted = draw(false, reference, stage);
+                varied += std::set(wanted.begin(), wanted.end()).size() > side;
                 const size_t at = std::mismatch(got.begin(), got.end(), wanted.begin()).first - got.begin();
                 if (at == got.size()) continue;
                 ASSERT_EQ(got[at], wanted[at]) << "seed " << seed << ", pixel " << at << source;
             }
         }
     }
-    // A few programs are too large.
+    // A few programs are too large, and a few discard nearly everything.
+    EXPECT_GE(varied, 6 * seeds * 2 / 3);
     EXPECT_GE(gpu().statistics().interpreted_draws, 6 * seeds * 9 / 10);
 }
 
 TEST_F(Agreement, HlslIntrinsics) {
-    constexpr const char* expressions[] = {
+    std::vector<const char*> expressions = {
         "sin(x) + cos(y)",
         "tan(z * 0.2)",
         "atan(x) + atan2(x, y)",
@@ -144,12 +149,13 @@ TEST_F(Agreement, HlslIntrinsics) {
         "log(abs(x)) + log2(abs(y))",
         "pow(abs(x), z)",
         "sqrt(abs(x)) + rsqrt(abs(y))",
-        "fmod(x, 0.777) + x / y",
+        "fmod(x, 0.777)",
+        "x / y",
         "smoothstep(-1, 2, x)",
         "normalize(x) * length(y) + distance(x, z)",
         "reflect(x, y) + refract(x, y, 0.5)",
-        "determinant(float4x4(x, y * y, z, abs(x)))",
         "x / 3",
+        "x / 0.777 + x / 1920",
         "x / k",
         "x * (1 / (k * k + 0.1))",
         "x * 0.3 * 0.7 + 0.1 + 0.2",
@@ -158,38 +164,30 @@ TEST_F(Agreement, HlslIntrinsics) {
         "lerp(x, y, 0.3) - x * y",
         "pow(abs(x), 2.2) + pow(2.5, z)",
         "x / sqrt(abs(y)) + 1 / sqrt(abs(z))",
+        "sin(x * 0.3) + exp(x * 0.3)",
         "f16tof32(f32tof16(x))",
         "firstbithigh(int4(x * 99)) + firstbitlow(uint4(y * 99))",
         "reversebits(uint4(x * 99)) >> 24",
         "int4(x * 50) % int4(y * 9) + int4(x * 50) / 7",
         "sign(x) + isnan(x / y) + isinf(exp2(y * 99))",
-        "int4(x * 1e9) >> 20",
-        "uint4(x * 1e9) >> 20",
+        "(int4(x * 1e9) >> 20) + int4(uint4(x * 1e9) >> 20)",
         "mul(transpose(float2x4(x, y)), z.xy)",
-        // Only a pixel shader has these two.
-        "ddx(x * y) + ddx_coarse(z) + fwidth(y)",
-        "ddy(p.y * x) + ddy_coarse(p.y * y)",
     };
+    expect_alike(expressions, false, Stage::vertex);
+    expressions.insert(expressions.end(),
+                       {"determinant(float4x4(x, y * y, z, abs(x)))", "ddx(x * y) + ddx_coarse(z) + fwidth(y)",
+                        "ddy(p.y * x) + ddy_coarse(p.y * y)"});
     expect_alike(expressions, false, Stage::pixel);
-    expect_alike(std::span(expressions).first(std::size(expressions) - 2), false, Stage::vertex);
 }
 
 TEST_F(Agreement, GlslFunctions) {
-    constexpr const char* expressions[] = {
+    std::vector<const char*> expressions = {
         "mod(x, 0.777)",
         "mix(x, y, z) + step(x, y) + sign(x)",
-        "smoothstep(-1.0, 2.0, x)",
         "radians(x) + degrees(z)",
-        "asin(fract(x) - 0.5) + acos(fract(y) - 0.5)",
-        "asinh(x) + acosh(abs(y) + 1.1) + atanh(fract(z) * 0.9)",
         "reflect(x, y) + faceforward(x, y, z)",
-        "refract(normalize(x), normalize(y), 0.9)",
         "fma(x, y, z) + modf(x, r)",
-        "inverse(outerProduct(z, fract(y)) + mat4(9))[1]",
-        "(inverse(outerProduct(z.xyz, y.xyz) + mat3(9)) * 2.0)[2].xyzz",
         "ldexp(x, ivec4(y * 3.0))",
-        "unpackUnorm4x8(packUnorm4x8(z)) + unpackSnorm4x8(packSnorm4x8(z))",
-        "vec4(unpackUnorm2x16(packUnorm2x16(z.xy)), unpackSnorm2x16(packSnorm2x16(z.zw)))",
         "unpackHalf2x16(uint(p.x) * 0x01110123u + 0x3000b000u).xyxy",
         "vec4(bitfieldExtract(ivec4(x * 99.0), 2, 5))",
         "vec4(bitfieldExtract(uvec4(abs(x) * 99.0), 1, int(p.x)))",
@@ -199,8 +197,16 @@ TEST_F(Agreement, GlslFunctions) {
         "vec4(notEqual(floor(x), floor(y))) + vec4(isinf(x))",
         "vec4(clamp(uvec4(abs(x)), 1u, 3u))",
     };
-    expect_alike(expressions, true, Stage::pixel);
     expect_alike(expressions, true, Stage::vertex);
+    // No position may come from these.
+    expressions.insert(expressions.end(),
+                       {"smoothstep(-1.0, 2.0, x)", "asin(fract(x) - 0.5) + acos(fract(y) - 0.5)",
+                        "asinh(x) + acosh(abs(y) + 1.1) + atanh(fract(z) * 0.9)",
+                        "refract(normalize(x), normalize(y), 0.9)", "inverse(outerProduct(z, fract(y)) + mat4(9))[1]",
+                        "(inverse(outerProduct(z.xyz, y.xyz) + mat3(9)) * 2.0)[2].xyzz",
+                        "unpackUnorm4x8(packUnorm4x8(z)) + unpackSnorm4x8(packSnorm4x8(z))",
+                        "vec4(unpackUnorm2x16(packUnorm2x16(z.xy)), unpackSnorm2x16(packSnorm2x16(z.zw)))"});
+    expect_alike(expressions, true, Stage::pixel);
 }
 
 }  // namespace

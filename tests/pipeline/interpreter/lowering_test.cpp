@@ -55,6 +55,17 @@ TEST(Lowering, AVertexShaderLeavesToTheGpuWhatItMayRoundItsOwnWay) {
     EXPECT_EQ(instructions("v * k + v"), 2U);
 }
 
+TEST(Lowering, OnlyAPositionMustKeepClearOfADriversOwnFormulas) {
+    const auto refusal = [](std::string_view position) {
+        const std::string source = fmt::format(
+            "float4 main(float3x3 m : M, out float d : D) : SV_Position {{ d = determinant(m); return {}; }}",
+            position);
+        return survey_of(test::compile(source, Stage::vertex)).program.refusal;
+    };
+    EXPECT_EQ(refusal("m[0].xyzz"), "");
+    EXPECT_THAT(refusal("m[0].xyzz * d"), HasSubstr("its position"));
+}
+
 TEST(Lowering, OptionsAreFolded) {
     const ShaderCode code =
         pixel_body("for (int i = 0; i < taps; ++i) v = sin(v); return v;", "[option] const int taps = 2;");
