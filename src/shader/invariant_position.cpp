@@ -60,7 +60,7 @@ private:
         Instruction invariant{op, {operands.begin(), operands.begin() + static_cast<ptrdiff_t>(target)}};
         invariant.operands.push_back(spv::DecorationInvariant);
         if (operands == invariant.operands) {
-            std::erase_if(decorations_, [&](const Instruction& added) { return added.operands == operands; });
+            std::erase_if(decorations_, [&](const Instruction& added) { return added.operands == one.operands; });
             invariant_.insert(operands[0]);
         } else if (operands.at(target) == spv::DecorationBuiltIn && operands.at(target + 1) == spv::BuiltInPosition &&
                    !invariant_.contains(operands[0])) {
