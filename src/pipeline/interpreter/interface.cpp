@@ -41,8 +41,8 @@ constexpr const char* op_syntax[] = {
     "{t}.SampleLevel({s}, {uv}, value.x)",
     "{t}.SampleGrad({s}, {uv}, value.{axes}, asfloat(b).{axes})",
     "{t}.{load}",
-    "a.x == 0 ? {t}.GatherRed({s}, {uv}) : a.x == 1 ? {t}.GatherGreen({s}, {uv}) : "
-    "a.x == 2 ? {t}.GatherBlue({s}, {uv}) : {t}.GatherAlpha({s}, {uv})",
+    ("a.x == 0 ? {t}.GatherRed({s}, {uv}) : a.x == 1 ? {t}.GatherGreen({s}, {uv}) : "
+     "a.x == 2 ? {t}.GatherBlue({s}, {uv}) : {t}.GatherAlpha({s}, {uv})"),
     "{t}.SampleCmp({s}, {uv}, value.x)",
     "{t}.SampleCmpLevelZero({s}, {uv}, value.x)",
     "{t}.GatherCmp({s}, {uv}, value.x)",
