@@ -1,6 +1,6 @@
 #include "pipeline/cache/checked_pages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>  // With core.h alone, clang seeks vformat_to in a library where g++ gave it another name.
 #include <sqlite3.h>
 
 #include <array>
