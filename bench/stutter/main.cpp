@@ -49,6 +49,7 @@ struct Measure {
 constexpr Measure measures[] = {
     {"blocked", "ms", PLANISH_OF(std::accumulate(run.blocked_ms.begin(), run.blocked_ms.end(), 0.0))},
     {"of that, with nothing new", "ms", PLANISH_OF(run.blocked_between_ms)},
+    {"of that, the game's thread working", "ms", PLANISH_OF(run.working_ms)},
     {"longest stall", "ms", PLANISH_OF(largest(run.blocked_ms))},
     {"worst frame", "ms", PLANISH_OF(largest(run.frame_ms))},
     {"frames that differ", "frames", PLANISH_OF(run.different_frames)},

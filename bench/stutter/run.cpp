@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <map>
 #include <stdexcept>
 #include <thread>
@@ -25,6 +26,12 @@ double ms_since(Clock::time_point start) {
     return Milliseconds(Clock::now() - start).count();
 }
 
+double thread_processor_ms() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return Milliseconds(std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec)).count();
+}
+
 Device open_device(const RunDesc& run, Side side) {
     DeviceDesc desc{.app = "bench-stutter",
                     .backend = run.backend,
@@ -39,14 +46,16 @@ Device open_device(const RunDesc& run, Side side) {
     return Device::create(desc).value();
 }
 
-void find_blocked(const Script& script, const std::vector<double>& submitted_ms, RunResult& result) {
-    const double quiet = median(submitted_ms);
+void find_blocked(const Script& script, const std::vector<double>& submitted_ms, const std::vector<double>& working_ms,
+                  RunResult& result) {
+    const double quiet = median(submitted_ms), quiet_work = median(working_ms);
     for (uint32_t frame = 0; frame < submitted_ms.size(); ++frame) {
         const bool brings_pipelines =
             std::any_of(script.pipelines.begin(), script.pipelines.end(),
                         [&](const Script::Pipeline& each) { return each.first_frame == frame; });
         const double extra = submitted_ms[frame] - quiet;
         result.blocked_ms.push_back(extra > (brings_pipelines ? 0 : jitter_ms) ? extra : 0);
+        if (brings_pipelines) result.working_ms += std::max(working_ms[frame] - quiet_work, 0.0);
         if (!brings_pipelines) result.blocked_between_ms += result.blocked_ms.back();
     }
 }
@@ -78,14 +87,16 @@ std::map<uint32_t, std::string> play(const RunDesc& desc, const Script& script, 
     }
     std::this_thread::sleep_until(opened + Milliseconds(desc.loading_ms));
 
-    std::vector<double> submitted_ms;
+    std::vector<double> submitted_ms, working_ms;
     std::map<uint32_t, std::string> different;
     for (uint32_t frame = 0; frame < desc.frames; ++frame) {
         const auto start = Clock::now();
+        const double worked_before = thread_processor_ms();
         game.draw(frame);
         const Fence fence = device.context().end_frame();
         device.with_native([](const NativeDevice&) {});  // Returns once the other thread has submitted the frame.
         submitted_ms.push_back(ms_since(start));
+        working_ms.push_back(thread_processor_ms() - worked_before);
         device.wait(fence);
         result.frame_ms.push_back(ms_since(start));
 
@@ -95,7 +106,7 @@ std::map<uint32_t, std::string> play(const RunDesc& desc, const Script& script, 
             different[frame] = picture;
         std::this_thread::sleep_until(start + Milliseconds(desc.frame_ms));
     }
-    find_blocked(script, submitted_ms, result);
+    find_blocked(script, submitted_ms, working_ms, result);
     take_account(device, result);
     device.wait_for_compiles();
     return different;

@@ -41,6 +41,9 @@ struct RunResult {
 
     /// The part of all `blocked_ms` in frames that bring nothing new. On a busy machine it is mostly other programs'.
     double blocked_between_ms = 0;
+    /// The part that is the game's own thread at work, on translating and creating shaders and preparing stand-ins. It
+    /// is processor time, which a busy machine changes little. With `stalled_ms` it should come near the whole.
+    double working_ms = 0;
     uint32_t different_frames = 0;
     uint32_t largest_difference = 0;  ///< In one channel of one pixel, out of 255.
 
