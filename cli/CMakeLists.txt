@@ -17,6 +17,7 @@ add_executable(planish_cli
     json.cpp
     known_answers.cpp
     main.cpp
+    metal_answers.cpp
     metal_library.cpp
     metal_toolchain.cpp
     output.cpp

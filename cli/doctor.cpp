@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <mutex>
 
 #include "commands.h"
@@ -44,36 +47,77 @@ void print_features(const Device& device) {
     fmt::print("  {:<38}{}\n", "formats that it lacks", fmt::join(lacking, " "));
 }
 
-/// Nothing if the back end cannot be opened.
-std::optional<bool> examine(DeviceDesc desc, std::string_view name) {
-    std::mutex mutex;
-    std::string reported;
-    desc.on_error = [&](const Error& error) {
-        const std::lock_guard lock(mutex);
-        if (reported.empty()) reported = describe(error);
-    };
-    const Result<Device> device = Device::create(desc);
-    if (!device) return fmt::print("{}: not available: {}\n", name, device.error().message), std::nullopt;
-    const DeviceInfo& about = device->info();
-    fmt::print("{}: {} ({}{})\n", name, about.name, about.driver, about.software ? ", on the CPU" : "");
-    print_features(*device);
-
-    bool healthy = true;
-    for (const KnownAnswer& answer : known_answers()) {
-        healthy &= run_step(answer.name, [&] {
-            std::string fault;
-            try {
-                device->context().reset_state();
-                fault = answer.ask(*device);
-            } catch (const Error& error) {
-                fault = describe(error);
-            }
-            const std::lock_guard lock(mutex);
-            return reported.empty() ? fault : std::exchange(reported, {});
-        });
+/// Asks devices for known answers, and takes any error that they report for a fault.
+class Examiner {
+public:
+    explicit Examiner(DeviceDesc desc) : desc_(std::move(desc)) {
+        desc_.on_error = [this](const Error& error) {
+            const std::lock_guard lock(mutex_);
+            if (reported_.empty()) reported_ = describe(error);
+        };
     }
-    return healthy;
-}
+
+    /// Nothing if the back end cannot be opened.
+    std::optional<bool> examine(std::string_view name) {
+        const Result<Device> device = Device::create(desc_);
+        if (!device) return fmt::print("{}: not available: {}\n", name, device.error().message), std::nullopt;
+        const DeviceInfo& about = device->info();
+        fmt::print("{}: {} ({}{})\n", name, about.name, about.driver, about.software ? ", on the CPU" : "");
+        print_features(*device);
+        const bool healthy = ask_each(*device, known_answers());
+        if (!metal_features(*device).native_shaders) return healthy;
+        const bool native = ask_each(*device, metal_answers());
+        return run_step("draw again from archives", [&] { return use_archives(); }) && native && healthy;
+    }
+
+private:
+    std::string ask(const Device& device, const KnownAnswer& answer) {
+        std::string fault;
+        try {
+            device.context().reset_state();
+            fault = answer.ask(device);
+        } catch (const Error& error) {
+            fault = describe(error);
+        }
+        const std::lock_guard lock(mutex_);
+        return reported_.empty() ? fault : std::exchange(reported_, {});
+    }
+
+    bool ask_each(const Device& device, std::span<const KnownAnswer> answers) {
+        bool healthy = true;
+        for (const KnownAnswer& answer : answers) {
+            if (const char* obstacle = answer.obstacle ? answer.obstacle(device) : nullptr) {
+                fmt::print("  {:<38}not tried: {}\n", answer.name, obstacle);
+            } else {
+                healthy &= run_step(answer.name, [&] { return ask(device, answer); });
+            }
+        }
+        return healthy;
+    }
+
+    /// Two runs with a cache of their own, of which the first fills it.
+    std::string use_archives() {
+        std::error_code error;
+        std::string folder = std::filesystem::temp_directory_path(error) / "planish-XXXXXX";
+        if (!mkdtemp(folder.data())) return "cannot make " + folder;
+        DeviceDesc desc = desc_;
+        desc.cache = {.folder = folder};
+        desc.driver_validation = false;
+        std::string fault;
+        for (int run = 0; run < 2 && fault.empty(); ++run) {
+            const Result<Device> device = Device::create(desc);
+            fault = device ? ask(*device, metal_answers().front()) : describe(device.error());
+        }
+        const Result<CacheStats> kept = cache_stats(folder);
+        if (fault.empty() && (!kept || kept->drivers.empty())) fault = "Metal wrote no archive";
+        std::filesystem::remove_all(folder, error);
+        return fault;
+    }
+
+    DeviceDesc desc_;
+    std::mutex mutex_;
+    std::string reported_;
+};
 
 /// True where there is no Metal, too.
 bool examine_binding() {
@@ -88,16 +132,19 @@ bool examine_binding() {
 }  // namespace
 
 bool doctor(const DoctorArguments& arguments) {
+    // Nothing may come from an earlier run, and this would override every device's choice of cache.
+    unsetenv("PLANISH_CACHE");
     bool healthy = arguments.backend == Backend::vulkan || examine_binding();
     std::vector<std::string_view> opened;
     for (const auto& [backend, name] : backend_names) {
         if (arguments.backend != Backend::automatic && arguments.backend != backend) continue;
         std::fflush(stdout);
-        const std::optional<bool> verdict = examine({.app = "planish",
-                                                     .backend = backend,
-                                                     .adapter = arguments.adapter,
-                                                     .driver_validation = arguments.validate},
-                                                    name);
+        const std::optional<bool> verdict = Examiner({.app = "planish",
+                                                      .backend = backend,
+                                                      .adapter = arguments.adapter,
+                                                      .driver_validation = arguments.validate,
+                                                      .cache = {.mode = CacheMode::off}})
+                                                .examine(name);
         if (verdict) opened.emplace_back(name);
         healthy &= verdict.value_or(true);
     }

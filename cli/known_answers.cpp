@@ -1,10 +1,7 @@
 #include "known_answers.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <cmath>
-#include <cstring>
 #include <limits>
 
 namespace planish::cli {
@@ -47,12 +44,6 @@ constexpr const char* doctor_hlsl = R"(
     }
 )";
 
-template <typename T>
-T or_throw(Result<T> result) {
-    if (!result) throw Error(result.error());
-    return std::move(*result);
-}
-
 Shader doctor_shader(const Device& device, const char* name, Stage stage) {
     const ShaderSource source = or_throw(ShaderSource::parse(doctor_hlsl, "doctor.hlsl"));
     return or_throw(device.create_shader(or_throw(source.compile(name, stage))));
@@ -69,16 +60,6 @@ void use_tint(const Device& device, const std::array<float, 4>& color, float dep
     device.context().set_shaders(vertex, pixel);
     device.context().set_uniform(vertex, "depth", depth);
     device.context().set_uniform(pixel, "tint", color);
-}
-
-template <typename T, typename Resource>
-std::string compare(const Device& device, Resource resource, const std::vector<T>& expected, double tolerance = 0) {
-    const std::vector<std::byte> bytes = or_throw(device.context().read(resource));
-    std::vector<T> found(bytes.size() / sizeof(T));
-    std::memcpy(found.data(), bytes.data(), found.size() * sizeof(T));
-    const auto near = [&](double a, double b) { return std::abs(a - b) <= tolerance; };
-    if (std::equal(found.begin(), found.end(), expected.begin(), expected.end(), near)) return {};
-    return fmt::format("read {} where {} is right", fmt::join(found, " "), fmt::join(expected, " "));
 }
 
 std::string upload_and_read_back(const Device& device) {

@@ -24,10 +24,29 @@ TEST_F(Doctor, FindsNoMetalOnLinux) {
 }
 
 TEST_F(Doctor, ChecksTheBindingAndBothVersionsOfMetal) {
-    const Outcome outcome = planish("doctor", std::string(with_simulator) + no_driver);
+    // It writes what simulator::metallib_of does.
+    write("tools/xcrun", R"(#!/usr/bin/env python3
+import struct, sys
+if "--version" not in sys.argv:
+    text = open("shader.metal", "rb").read()
+    open("shader.metallib", "wb").write(struct.pack("<4s12xQ48xQQ", b"MTLB", 88 + len(text), 88, len(text)) + text)
+)");
+    std::filesystem::permissions(path("tools/xcrun"), std::filesystem::perms::owner_all);
+    const Outcome outcome = planish("doctor", std::string(with_simulator) + "PATH=\"$PWD/tools:$PATH\" " + no_driver);
+    for (const char* step : {"metallib", "binary function", "mesh", "tile shader", "validation", "archives"})
+        EXPECT_THAT(outcome.out, ::testing::ContainsRegex(step + std::string(" +ok\n")));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("not tried")));
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr("methods agree with the Objective-C runtime"));
     EXPECT_THAT(outcome.out, HasSubstr("Planish works here, on metal3, metal4."));
+}
+
+TEST_F(Doctor, SaysWhatAnOlderMacCannotTry) {
+    const Outcome outcome =
+        planish("doctor --backend metal3", std::string(with_simulator) + "PLANISH_SIMULATOR_GPU=mac2");
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    EXPECT_THAT(outcome.out, ::testing::ContainsRegex("run a tile shader +not tried: this device lacks it"));
+    EXPECT_THAT(outcome.out, ::testing::ContainsRegex("draw a mesh +ok"));
 }
 
 TEST_F(Doctor, AGpuThatCannotDoTheWorkFails) {
