@@ -65,10 +65,14 @@ struct MslDesc {
     std::vector<std::pair<uint32_t, uint32_t>> input_components;
     /// Adds what Direct3D has and Metal lacks. Beyond its size, a structured or raw buffer reads zero and ignores
     /// writes. Samplers take a LOD bias and any border colour, and each needs a twin bound, which may be itself.
+    /// `points` is ignored, and a function constant decides instead: see points_constant().
     bool emulate = false;
 
     bool operator==(const MslDesc&) const = default;
 };
+
+/// With MslDesc::emulate: the index of a vertex function's `bool` constant, which is set to draw points.
+uint32_t points_constant(const Reflection& reflection);
 
 /// The same code always gives the same bytes, which Metal's own cache depends on. Fails with `unsupported_feature`
 /// for what Metal cannot do, or past its limits. Any thread may call it.

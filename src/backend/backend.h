@@ -144,6 +144,7 @@ struct PipelineDesc {
     Topology topology = Topology::triangles;
     TargetFormats targets;
     BlendState blend;  ///< Every target's entry is filled in, and is the default where its format cannot blend.
+    uint16_t zero_strides = 0;  ///< With Quirks::compiles_zero_strides, a bit for each slot of `inputs` that has one.
 };
 
 /// The driver's memory for one batch's commands and counters, used again once the GPU has finished with it.
@@ -157,6 +158,8 @@ struct Quirks {
     bool needs_placeholders = false;
     /// Even so, structured and raw buffers may be null, because the shaders check their bounds (Metal).
     bool takes_null_buffers = false;
+    /// A vertex buffer with a stride of zero needs a pipeline of its own (Metal).
+    bool compiles_zero_strides = false;
 };
 
 class Device : public Object {

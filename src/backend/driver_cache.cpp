@@ -15,10 +15,10 @@ Digest digest_of(const Shader& shader, const Variant& variant) {
 }
 
 Digest digest_of(const PipelineDesc& desc) {
-    const auto& [vertex, pixel, vertex_variant, pixel_variant, inputs, topology, targets, blend] = desc;
+    const auto& [vertex, pixel, vertex_variant, pixel_variant, inputs, topology, targets, blend, zero_strides] = desc;
     Hasher hasher;
     hasher.add(digest_of(*vertex, vertex_variant), pixel ? digest_of(*pixel, pixel_variant) : Digest{});
-    hasher.add(topology, targets, blend);
+    hasher.add(topology, targets, blend, zero_strides);
     for (const auto& [location, format, slot, offset, instance_step] : inputs)
         hasher.add(location, format, slot, offset, instance_step);
     return hasher.finish();

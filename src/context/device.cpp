@@ -134,6 +134,8 @@ Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute>
     if (!made) return made.error();
     auto layout = std::make_unique<context::LayoutRecord>();
     layout->layout = state_->intern(std::move(*made));
+    for (const VertexAttribute& attribute : attributes)
+        layout->compiled_strides |= state_->backend->quirks.compiles_zero_strides << attribute.slot;
     return state_->add(state_->layouts, std::move(layout));
 }
 

@@ -173,7 +173,8 @@ bool ImmediateContext::record_pipeline() {
                             pixel,
                             layout ? layout->layout : nullptr,
                             bound.blend,
-                            {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp}};
+                            {pass.command.formats, bound.topology, raster.wireframe, raster.depth_clamp},
+                            static_cast<uint16_t>(layout ? layout->compiled_strides & bound.zero_strides : 0)};
     if ((current.shaders[0]->native || (pixel && current.shaders[1]->native)) && !prepare_native(key)) [[unlikely]]
         return false;
     const pipeline::Pipeline& found = device.pipelines.find(key);

@@ -79,6 +79,7 @@ struct BoundState {
     std::array<StageState, 3> stages;
     InputLayout layout;
     std::array<VertexBufferState, max_vertex_buffers> vertex_buffers;
+    uint16_t zero_strides = 0xFFFF;  ///< A bit for each of those whose stride is zero, or that is not bound.
     IndexBufferState index_buffer;
     Topology topology = Topology::triangles;
     Targets targets;

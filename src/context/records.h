@@ -136,6 +136,7 @@ struct SamplerRecord : Record {
 
 struct LayoutRecord : Record {
     const pipeline::VertexLayout* layout = nullptr;
+    uint16_t compiled_strides = 0;  ///< A bit for each of its slots, if the device compiles a stride of zero in.
 };
 
 /// One slot that a shader reads: the part of its Resource that every draw needs.

@@ -104,6 +104,11 @@ void Context::set_input_layout(InputLayout layout) {
 void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset) {
     if (!check_slot(*this, "set_vertex_buffer", slot, max_vertex_buffers)) return;
     assign(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset}, context::dirty_vertex_buffers);
+    auto& self = ImmediateContext::of(*this);
+    if ((self.bound.zero_strides >> slot & 1) == (!buffer || stride == 0)) [[likely]]
+        return;
+    self.bound.zero_strides ^= 1U << slot;
+    if (self.device.backend->quirks.compiles_zero_strides) self.dirty |= context::dirty_pipeline;
 }
 
 void Context::set_index_buffer(Buffer buffer, IndexType type, uint32_t offset) {

@@ -163,8 +163,10 @@ const Pipeline& Service::find(const Key& key, Use use) {
 
 void Service::describe(const Key& key, Pipeline& pipeline) {
     const Module &vertex = *key.vertex->module, *pixel = key.pixel ? key.pixel->module.get() : nullptr;
-    const auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup);
+    auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup);
     if (desc) {
+        for (const backend::VertexInput& input : desc->inputs)
+            desc->zero_strides |= key.zero_strides & 1U << input.slot;
         pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
     } else {
         pipeline = {.settled = true, .error = desc.error()};

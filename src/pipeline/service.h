@@ -41,6 +41,7 @@ struct Key {
     const VertexLayout* layout = nullptr;
     const BlendState* blend = nullptr;
     Setup setup;
+    uint16_t zero_strides = 0;  ///< As in backend::PipelineDesc, for the slots of the layout.
 
     bool operator==(const Key&) const = default;
 };

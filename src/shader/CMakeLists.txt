@@ -12,12 +12,14 @@ add_library(planish_spirv OBJECT
     msl/aggregates.cpp
     msl/cull_distances.cpp
     msl/emulating_writer.cpp
+    msl/fences.cpp
     msl/long_functions.cpp
     link/aggregate_stores.cpp
     link/glsl_program.cpp
     link/initial_values.cpp
     link/locations.cpp
     link/module_index.cpp
+    msl/point_size.cpp
     msl/reserved_names.cpp
     msl/sampling.cpp
     msl/temporaries.cpp

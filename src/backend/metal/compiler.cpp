@@ -32,10 +32,14 @@ fragment Coverage mask_samples()
 }
 )";
 
-Ref<MTLCompileOptions> compile_options(uint32_t language_version) {
+Ref<MTLCompileOptions> compile_options(const Source& source, const Gpu& gpu) {
     auto options = make<MTLCompileOptions>();
-    if (language_version)
-        options->setLanguageVersion(language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0);
+    // A translation has a better fence for MSL 3.2.
+    if (source.language_version && gpu.has_macos15 && source.text.find("atomic_thread_fence") != std::string::npos) {
+        options->setLanguageVersion(MTLLanguageVersion3_2);
+    } else if (source.language_version) {
+        options->setLanguageVersion(source.language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0);
+    }
     options->setFastMathEnabled(false);  // Direct3D defines NaN and infinity.
     options->setPreserveInvariance(true);
     return options;
@@ -61,7 +65,7 @@ Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Dige
         }
         if (!made && !source.text.empty()) {
             made = new_library(to_ns(std::string(source.text) + salt_), to_ns(source.label),
-                               compile_options(source.language_version), &error);
+                               compile_options(source, gpu_), &error);
         }
         if (!made) return refusal(source.label, error);
         return Library{std::move(made), *contents};
@@ -121,7 +125,7 @@ Result<Binary> Compiler::compile_here(const Program& program) {
 
 Result<Binary> Compiler::compile(const Program& program) {
     // Shader validation compiles its checks in, so an archive would bring them to a later run, or leave them out.
-    if (!archives.cache() || program.validate || (program.kind == ProgramKind::mesh && !gpu_.archives_meshes))
+    if (!archives.cache() || program.validate || (program.kind == ProgramKind::mesh && !gpu_.has_macos15))
         return compile_here(program);
     const Digest key = program.digest();
     Binary archived;

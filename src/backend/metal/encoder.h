@@ -11,10 +11,7 @@ namespace planish::backend::metal {
 class Encoder {
 public:
     Encoder(Gpu& gpu, Driver& driver, Progress& progress)
-        : progress_(progress),
-          compiler_(*driver.compiler),
-          recorder_(gpu, *driver.queue, progress),
-          transfers_(recorder_, *driver.compiler) {}
+        : progress_(progress), recorder_(gpu, *driver.queue, progress), transfers_(recorder_, *driver.compiler) {}
 
     Result<> submit(const Batch& batch);
 
@@ -79,7 +76,6 @@ private:
     const Argument<MTLTexture>& typed_buffer(const Binding& binding);
 
     Progress& progress_;
-    Compiler& compiler_;
     Recorder recorder_;
     Transfers transfers_;
     std::unique_ptr<Buffer> zeros_;

@@ -56,8 +56,8 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
     filters_float32 = device->supports32BitFloatFiltering();
     has_bc_formats = device->supportsBCTextureCompression();
     for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
-    // Residency sets came with macOS 15, as did these two.
-    features.shader_validation = archives_meshes = api.objc_getClass(MTLResidencySetDescriptor::class_name) != nullptr;
+    // Residency sets came with macOS 15.
+    features.shader_validation = has_macos15 = api.objc_getClass(MTLResidencySetDescriptor::class_name) != nullptr;
     features.native_shaders = features.mesh_shaders = true;
     features.tile_shaders = apple_silicon;
     features.binary_linking_in_compute = device->supportsFunctionPointers();

@@ -43,8 +43,8 @@ struct Gpu {
     DeviceInfo info;
     MetalFeatures features;
     bool validates_all = false;  ///< Every pipeline has shader validation.
-    bool archives_meshes = false;
-    bool cold = false;  ///< The system's own cache is to be bypassed.
+    bool has_macos15 = false;    ///< With MSL 3.2, and archives of mesh pipelines.
+    bool cold = false;           ///< The system's own cache is to be bypassed.
     bool apple_silicon = false;
     bool unified_memory = false;
     bool filters_float32 = false;

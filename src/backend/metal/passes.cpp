@@ -186,11 +186,10 @@ void Encoder::operator()(const SetIndexBuffer& set) {
     state_.indices = &set;
 }
 
-// A stream's index depends on the pipeline, and the pipeline on the streams' strides, so both wait for the draw.
+// A stream's index depends on the pipeline, so it is bound at the draw.
 bool Encoder::prepare_draw() {
     if (is_refused(Stage::vertex) || is_refused(Stage::pixel)) return false;
     if (!state_.changed) return true;
-    uint32_t constant_streams = 0;
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
         const BufferAt at{&own(stream.buffer), stream.offset};
@@ -204,11 +203,9 @@ bool Encoder::prepare_draw() {
             recorder_.bind_stream(stream_index(i), at, stream.stride);
         } else {
             recorder_.bind(Stage::vertex, stream_index(i), at);
-            constant_streams |= 1U << i;
         }
     }
     auto* wanted = pipeline_->state->as<MTLRenderPipelineState>();
-    if (constant_streams) wanted = or_abandon(pipeline_->with_constant_streams(compiler_, constant_streams));
     if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
     state_.changed = false;
     return true;

@@ -172,18 +172,6 @@ Pipeline::~Pipeline() {
     for (const FunctionTable& table : tables) gpu.residency.remove(table.argument.object);
 }
 
-Result<MTLRenderPipelineState*> Pipeline::with_constant_streams(Compiler& compiler, uint32_t streams) const {
-    Ref<NSObject>& known = by_constant_streams[streams];
-    if (!known) {
-        Program changed = program;
-        changed.constant_streams = streams;
-        const auto binary = compiler.compile_here(changed);
-        if (!binary) return binary.error();
-        known = binary->object;
-    }
-    return known->as<MTLRenderPipelineState>();
-}
-
 Created<backend::Pipeline> compile_pipeline(Gpu& gpu, Compiler& compiler, const PipelineDesc& desc) {
     const auto program = compile_functions(gpu, compiler, desc);
     if (!program) return program.error();

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "backend/metal/resources.h"
 #include "backend/metal/shader.h"
 
@@ -18,10 +16,6 @@ struct Pipeline final : backend::Pipeline {
     Pipeline(Gpu& owner, Program compiled, Ref<NSObject> made);
     ~Pipeline() override;
 
-    /// Metal documents no dynamic stride of zero, and Apple's driver is reported to drop such draws. So that is
-    /// compiled in, by the encoder's thread when it first meets it.
-    Result<MTLRenderPipelineState*> with_constant_streams(Compiler& compiler, uint32_t streams) const;
-
     Gpu& gpu;
     Program program;
     Ref<NSObject> state;
@@ -29,7 +23,6 @@ struct Pipeline final : backend::Pipeline {
     std::vector<FunctionTable> tables;
     std::vector<uint32_t> stream_slots;
     MTLPrimitiveType primitive{};
-    mutable std::map<uint32_t, Ref<NSObject>> by_constant_streams;
 };
 
 Created<backend::Pipeline> compile_pipeline(Gpu& gpu, Compiler& compiler, const PipelineDesc& desc);

@@ -8,7 +8,7 @@
 namespace planish::backend::metal {
 namespace {
 
-Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc, uint32_t constant_streams) {
+Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc) {
     const std::vector<uint32_t> slots = stream_slots(desc);
     auto described = make<MTLVertexDescriptor>();
     std::array<uint32_t, max_vertex_buffers> extents{};
@@ -20,7 +20,7 @@ Ref<MTLVertexDescriptor> describe_vertices(const PipelineDesc& desc, uint32_t co
         attribute->setOffset(input.offset);
         attribute->setBufferIndex(index);
         MTLVertexBufferLayoutDescriptor* layout = described->layouts()->at(index);
-        if (constant_streams >> stream & 1) {
+        if (desc.zero_strides >> input.slot & 1) {
             extents[stream] = std::max(extents[stream], input.offset + info(input.format).block_bytes);
             layout->setStride(round_up(extents[stream], 4U));
             layout->setStepFunction(MTLVertexStepFunctionConstant);
@@ -83,7 +83,7 @@ void add_stage(Hasher& hasher, const StageProgram& stage) {
 
 Digest Program::digest() const {
     Hasher hasher;
-    hasher.add(kind, unspecialized, validate, constant_streams, class_of(desc.topology), desc.targets.samples,
+    hasher.add(kind, unspecialized, validate, desc.zero_strides, class_of(desc.topology), desc.targets.samples,
                desc.blend.alpha_to_coverage, desc.inputs.size());
     for (const StageProgram* stage : {&first, &object, &fragment}) add_stage(hasher, *stage);
     for (const VertexInput& input : desc.inputs)
@@ -121,7 +121,7 @@ void describe_common(PipelineDescriptor* described, const Program& program, cons
         return;
     }
     auto* render = described->as<RenderPipelineDescriptor>();
-    if (!desc.inputs.empty()) render->setVertexDescriptor(describe_vertices(desc, program.constant_streams));
+    if (!desc.inputs.empty()) render->setVertexDescriptor(describe_vertices(desc));
     render->setInputPrimitiveTopology(class_of(desc.topology));  // Drawing to layers needs it.
 }
 

@@ -59,8 +59,7 @@ struct Program {
     StageProgram object, fragment;
     PipelineDesc desc;
     std::string label;
-    uint32_t constant_streams = 0;  ///< A bit for each vertex buffer whose stride is zero.
-    bool unspecialized = false;     ///< Metal 4 leaves its formats and blending open.
+    bool unspecialized = false;  ///< Metal 4 leaves its formats and blending open.
     bool validate = false;
 
     bool needs_reflection() const { return first.is_native || fragment.is_native; }

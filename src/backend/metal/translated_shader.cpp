@@ -77,8 +77,8 @@ MslVariant TranslatedShader::simplified(MslVariant wanted) const {
     return wanted;
 }
 
-Constants TranslatedShader::constants_for(const Variant& variant) const {
-    if (reflection().options.empty()) return {};
+Constants TranslatedShader::constants_for(const MslVariant& wanted) const {
+    if (reflection().options.empty() && reflection().stage != Stage::vertex) return {};
     std::vector<ConstantValue> values;
     const auto set = [&](const Constant& constant) {
         for (const Option& option : reflection().options) {
@@ -87,7 +87,8 @@ Constants TranslatedShader::constants_for(const Variant& variant) const {
         }
     };
     std::for_each(constants_.begin(), constants_.end(), set);
-    if (variant.sample_count) set(*variant.sample_count);
+    if (wanted.variant.sample_count) set(*wanted.variant.sample_count);
+    if (wanted.points) values.push_back(scalar_constant(MTLDataTypeBool, points_constant(reflection()), true));
     return values;
 }
 
@@ -118,7 +119,7 @@ Result<StageProgram> TranslatedShader::stage(Compiler& compiler, const MslVarian
     if (prebuilt) source.metallib = prebuilt->metallib;
     const auto library = compiler.library(source);
     if (!library) return library.error();
-    const auto function = compiler.function(*library, msl.entry_point, constants_for(wanted.variant));
+    const auto function = compiler.function(*library, msl.entry_point, constants_for(wanted));
     if (!function) return function.error();
     const auto [x, y, z] = reflection().threads;
     const std::lock_guard lock(mutex_);

@@ -24,7 +24,7 @@ private:
 
     /// Without what makes no difference to this shader.
     MslVariant simplified(MslVariant wanted) const;
-    Constants constants_for(const Variant& variant) const;
+    Constants constants_for(const MslVariant& wanted) const;
 
     std::vector<Constant> constants_;
     bool may_write_depth_or_stencil_;

@@ -8,9 +8,7 @@
 namespace planish::backend::metal {
 
 MslVariant vertex_variant(const PipelineDesc& desc) {
-    MslVariant wanted;
-    wanted.desc.points = desc.topology == Topology::points;
-    return wanted;
+    return {.points = desc.topology == Topology::points};
 }
 
 MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, const Reflection* pixel) {
@@ -33,7 +31,6 @@ MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, 
 
 Result<ShaderCode> patched_for(const ShaderCode& code, const MslVariant& wanted) {
     ShaderCode patched = code;
-    if (wanted.desc.points) write_point_size(patched.spirv);
     if (apply_variant(patched.spirv, code.reflection, wanted.variant)) return patched;
     return Error{ErrorCode::target_mismatch,
                  fmt::format("pixel shader '{}' writes another type than its target holds; make their types agree",

@@ -6,10 +6,11 @@
 
 namespace planish::backend::metal {
 
-/// One text of a shader. The default is what is compiled as soon as the shader is created.
+/// One form of a shader. The default is what is compiled as soon as the shader is created.
 struct MslVariant {
     Variant variant;
     MslDesc desc{.emulate = true};
+    bool points = false;  ///< It is a function constant, so it makes no other text.
 
     bool operator==(const MslVariant&) const = default;
 };

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
 #include "planish/msl.h"
 #include "shader/guarded_cross.h"
 #include "shader/msl/emulating_writer.h"
+#include "shader/msl/point_size.h"
 
 namespace planish {
 namespace {
@@ -104,7 +106,16 @@ void note_access(const msl::Writer& writer, const Reflection& reflection, std::v
 
 }  // namespace
 
-Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
+uint32_t points_constant(const Reflection& reflection) {
+    uint32_t index = 0;
+    for (const Option& option : reflection.options) index = std::max(index, option.id + 1);
+    return index;
+}
+
+Result<Msl> to_msl(const ShaderCode& code, const MslDesc& given) {
+    const bool optional_points = given.emulate && code.reflection.stage == Stage::vertex;
+    MslDesc desc = given;
+    desc.points |= optional_points;
     const auto failure = [&](const std::string& cause) {
         return Error{ErrorCode::unsupported_feature,
                      fmt::format("'{}' cannot be translated to MSL: {}", code.reflection.entry_point, cause)};
@@ -120,6 +131,7 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
         msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);
         msl.text = writer.compile();
+        if (optional_points) msl::make_point_size_optional(msl.text, points_constant(code.reflection));
         note_access(writer, code.reflection, msl.bindings);
         msl.entry_point = writer.entry_point_name();
         if (writer.has_texture_atomics()) msl.language_version = 310;

@@ -158,6 +158,7 @@ void Writer::emit_header() {
         predict_temporaries();
     }
     CompilerMSL::emit_header();
+    if (has_memory_fences_) declare_memory_fence();
     if (has_fences_) {
         statement("template <typename Texture>");
         statement("void spvImageFence(Texture texture) { texture.fence(); }");
@@ -183,6 +184,8 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     if (op == spv::OpImageTexelPointer) return point_at_texel(operands[1], {operands[2], operands[3]});
     if (copy_threadgroup_array(op, operands)) return;
     if (op == spv::OpImageQueryLod) return emit_lod_query(instruction);
+    if (op == spv::OpMemoryBarrier && get_execution_model() == spv::ExecutionModelGLCompute)
+        return emit_memory_fence(instruction);
     if (op == spv::OpImageRead) fence_before_read(operands[2]);
     if (!texels_.empty()) {
         for (const TextureAtomic& atomic : texture_atomics) {

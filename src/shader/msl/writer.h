@@ -67,12 +67,15 @@ private:
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
     std::string texel_arguments(Texel texel);
     void fence_before_read(uint32_t image);
+    void declare_memory_fence();
+    void emit_memory_fence(const spirv_cross::Instruction& instruction);
     uint32_t on_first_row(uint32_t operand);
     void emit_lod_query(const spirv_cross::Instruction& instruction);
 
     std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
     std::unordered_map<std::string, uint32_t> name_counts_;
     bool has_fences_ = false;
+    bool has_memory_fences_ = false;
     bool first_pass_ = true;
 };
 

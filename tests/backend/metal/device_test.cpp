@@ -1,7 +1,7 @@
 // What only the simulator can stage or see.
 #include "backend/metal/metal_test.h"
 #include "backend/metal/queue.h"
-#include "metal_simulator/simulator.h"
+#include "backend/metal/staged.h"
 #include "planish/metal.h"
 #include "planish/window.h"
 
@@ -12,18 +12,6 @@ using simulator::counts;
 using simulator::settings;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-/// Holds a setting of the simulator until the end of the scope.
-template <typename T>
-class Staged {
-public:
-    Staged(std::atomic<T>& setting, T value) : setting_(setting), before_(setting.exchange(value)) {}
-    ~Staged() { setting_ = before_; }
-
-private:
-    std::atomic<T>& setting_;
-    T before_;
-};
 
 class MetalDevice : public MetalTest {
 protected:
@@ -130,6 +118,7 @@ TEST_P(MetalDevice, SomeFormatsCanBeWrittenButNotAlsoRead) {
 
 TEST_P(MetalDevice, ANewBlendStateOrFormatCompilesNoLibrary) {
     desc_.linking = Linking::fast;
+    desc_.interpreter = Interpreter::never;
     const Texture first = target(), second = target(1, 1, Format::rgba32_float);
     gpu().set_target(first);
     draw_tint({1, 0, 0, 1});

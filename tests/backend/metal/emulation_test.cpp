@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backend/metal/metal_test.h"
+#include "planish/msl.h"
 #include "shader/foreign.h"
 
 namespace planish::test {
@@ -163,6 +164,21 @@ TEST_P(MetalEmulation, BuffersReadZeroAndIgnoreWritesBeyondTheirViews) {
     gpu().dispatch(1);
     gpu().dispatch(1);
     EXPECT_THAT(read<uint32_t>(out), ElementsAre(20, 6, 100, 6, 200, 0, 0, 0));
+}
+
+TEST_P(MetalEmulation, AFenceAloneDoesNotWaitForTheGroup) {
+    const ShaderCode code = compile(R"(
+        RWStructuredBuffer<uint> words : register(u0);
+        [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
+            if (i & 1) { words[i] = i; AllMemoryBarrier(); words[i] += 10; }
+        })",
+                                    Stage::compute);
+    EXPECT_THAT(to_msl(code).value().text, ::testing::Not(HasSubstr("threadgroup_barrier")));
+    const Buffer words = buffer({.size = 16});
+    gpu().set_shader(Stage::compute, device().create_shader(code).value());
+    gpu().set_rw_buffer(Stage::compute, 0, words);
+    gpu().dispatch(1);
+    EXPECT_THAT(read<uint32_t>(words), ElementsAre(0, 11, 0, 13));
 }
 
 TEST_P(MetalEmulation, Depth24KeepsEveryBitBothWays) {

@@ -83,6 +83,7 @@ Ref<Library> new_library(Object& /*compiler*/, String& source, CompileOptions* o
     require(options && !options->fast_math, Rule::fast_math, "it is on unless it is turned off");
     const auto version =
         static_cast<uint32_t>((options->language_version >> 16) * 100 + (options->language_version & 0xFFFF) * 10);
+    if (version > 310 && settings().gpu != Gpu::metal4) return report(error, "This system lacks that language version");
     const std::string digest =
         digest_text(fmt::format("{} {} {}", version, options->preserves_invariance, source.text));
     const std::filesystem::path entry = system_cache_entry(digest);

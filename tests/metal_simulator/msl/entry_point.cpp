@@ -65,8 +65,8 @@ public:
         }
         entry_.caller += fmt::format(
             "extern \"C\" void air_run_{0}(char* __frame) {{\n{1}}}\n"
-            "extern \"C\" void air_layout_{0}(ulong* __to) {{ {2}{3} }}\n",
-            function_.name, body_, threadgroup_bounds(), layout_);
+            "extern \"C\" void air_layout_{0}(ulong* __to) {{ *__to++ = bool({4}); {2}{3} }}\n",
+            function_.name, body_, threadgroup_bounds(), layout_, has_point_size_);
         for (const Tokens body : outline_.reachable_from(definition_)) find_lockstep(body);
         return std::move(entry_);
     }
@@ -298,8 +298,11 @@ private:
         });
         if (row == std::end(builtins)) return false;
         const std::string name(row->attribute);
-        allow_only(declarator,
-                   name + (name == "position" ? " invariant center_no_perspective" : " post_depth_coverage"));
+        allow_only(declarator, name + (name == "position"     ? " invariant center_no_perspective"
+                                       : name == "point_size" ? " function_constant"
+                                                              : " post_depth_coverage"));
+        if (const Attribute* condition = declarator.find("function_constant"))
+            has_point_size_ = spell(condition->arguments);
         const Token& type = declarator.type_name();
         if (!type.among(row->types) || (!declarator.extent.empty() && name != "clip_distance")) {
             declarator.refuse(fmt::format("has a type that is not valid for attribute '{}'", name));
@@ -459,6 +462,7 @@ private:
     FunctionKind acting_as_{};  ///< Whose rules hold: a mesh function takes inputs as a kernel, and gives vertices.
     std::string body_;
     std::string layout_;
+    std::string has_point_size_ = "true";  ///< If it declares one.
     std::set<std::string> claimed_;
     std::optional<uint32_t> grid_components_;
     uint32_t varying_components_ = 0;

@@ -11,8 +11,8 @@ struct EntryPoint {
     bool in_lockstep = false;
     /// Defines `air_run_NAME(frame)`, where the frame is a Vertex, a Fragment or a KernelThread, or takes the
     /// address of a visible function; and
-    /// `air_layout_NAME(words)`, which gives the bounds of its threadgroup memory, then each buffer's size and
-    /// alignment.
+    /// `air_layout_NAME(words)`, which tells whether its constants leave it a point size, then gives the bounds of its
+    /// threadgroup memory, then each buffer's size and alignment.
     std::string caller;
 };
 

@@ -78,15 +78,16 @@ auto find_symbol(void* code, const char* prefix, const Function& function) {
 }
 
 /// Fills in the function's sizes, and returns its threadgroup memory.
-std::span<std::byte> read_layout(void* code, Function& function) {
-    std::vector<uintptr_t> words(2 + 2 * function.buffers.size());
+std::span<std::byte> read_layout(void* code, Function& function, bool specialized) {
+    std::vector<uintptr_t> words(3 + 2 * function.buffers.size());
     find_symbol<uintptr_t*>(code, "air_layout_", function)(words.data());
-    function.threadgroup_bytes = static_cast<uint32_t>(words[1] - words[0]);
+    if (specialized && !words[0]) std::erase(function.builtin_outputs, "point_size");
+    function.threadgroup_bytes = static_cast<uint32_t>(words[2] - words[1]);
     for (size_t i = 0; i < function.buffers.size(); ++i) {
-        function.buffers[i].size = static_cast<uint32_t>(words[2 + 2 * i]);
-        function.buffers[i].alignment = static_cast<uint32_t>(words[3 + 2 * i]);
+        function.buffers[i].size = static_cast<uint32_t>(words[3 + 2 * i]);
+        function.buffers[i].alignment = static_cast<uint32_t>(words[4 + 2 * i]);
     }
-    return {reinterpret_cast<std::byte*>(words[0]), function.threadgroup_bytes};
+    return {reinterpret_cast<std::byte*>(words[1]), function.threadgroup_bytes};
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ Result<Library> Library::compile(std::string_view text, const CompileOptions& op
     const auto code = load_with(*library, {});
     if (!code) return code.error();
     library->unspecialized = *code;
-    for (Function& function : library->functions) read_layout(code->get(), function);
+    for (Function& function : library->functions) read_layout(code->get(), function, false);
     return Library(library);
 }
 
@@ -137,7 +138,7 @@ Result<Program> Library::specialize(std::string_view name, const ConstantValues&
     loaded->run = find_symbol<void*>(code->get(), "air_run_", *function);
     loaded->function = *function;
     loaded->in_lockstep = compiled_->in_lockstep[function - compiled_->functions.data()];
-    loaded->threadgroup_memory = read_layout(code->get(), loaded->function);
+    loaded->threadgroup_memory = read_layout(code->get(), loaded->function, true);
     return Program(loaded);
 }
 

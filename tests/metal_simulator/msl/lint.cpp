@@ -52,6 +52,8 @@ void lint_word(const Token& word, uint32_t language_version) {
     if (word.text.starts_with("atomic_") && is_member_access(word) && next == "(" && language_version < 310) {
         refuse_token(word, "on a texture needs Metal 3.1");
     }
+    if (word.among("atomic_thread_fence memory_order_seq_cst") && language_version < 320)
+        refuse_token(word, "needs Metal 3.2");
 }
 
 void lint_bracket(const Token& bracket) {

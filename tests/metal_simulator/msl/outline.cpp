@@ -175,6 +175,12 @@ std::set<std::string_view> Outline::words_used_by(const Definition& function) co
     for (const Tokens body : reachable_from(function)) {
         for (const Token& token : body) words.insert(token.text);
     }
+    if (const auto result = structs.find(function.type_name().text); result != structs.end()) {
+        for (const Declarator& member : result->second) {
+            if (const Attribute* condition = member.find("function_constant"))
+                words.insert(condition->arguments[0].text);
+        }
+    }
     for (auto variable = variables.rbegin(); variable != variables.rend(); ++variable) {
         if (!words.contains(variable->name->text)) continue;
         for (const Token* token = variable->name; !token->text.empty() && *token != ";"; ++token)
