@@ -11,6 +11,7 @@ set(context_sources
     index_lists.cpp
     interpreted_bindings.cpp
     interpreted_draws.cpp
+    interpreted_workload.cpp
     ladder.cpp
     maps.cpp
     metal_capture.cpp

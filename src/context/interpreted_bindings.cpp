@@ -41,7 +41,7 @@ const char* InterpretedDraws::measure_textures(const ShaderRecord& shader, Wired
     for (const interpreter::TextureUse& use : stage.program->textures) {
         const ShaderSlot& slot = view_slot(shader, use.texture);
         const TextureView& view = self_.bound.of(shader.stage).inputs[slot.slot].texture;
-        wire->coordinate_mask = {~0U, ~0U, slot.shape == TextureShape::texture_2d ? 0 : ~0U, ~0U};
+        if (slot.shape == TextureShape::texture_2d) wire->layer_mask = 0;
         if (const backend::Binding& binding = shader.table[slot.index]; slot.kind == ResourceKind::typed_buffer) {
             if (binding.object) wire->size[0] = binding.size / info(binding.format).block_bytes;
         } else if (TextureRecord* texture = self_.device.textures.find(view.texture)) {

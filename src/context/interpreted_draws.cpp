@@ -12,20 +12,8 @@ using pipeline::interpreter::Verdict;
 /// Of a constant buffer that is read back. Direct3D 11.1 lets a larger one be bound in ranges.
 constexpr uint32_t largest_fetched_buffer = 4 << 20;
 
-/// What an invocation costs besides its instructions, in steps.
-constexpr double entry_steps = 4, attribute_steps = 6;
-
 /// Above this, a stage is worth a build of the interpreter that pairs with its compiled code.
 constexpr auto worth_pairing = 1ms;
-
-double primitives_in(Topology topology, uint32_t vertices) {
-    switch (topology) {
-    case Topology::triangles: return vertices / 3.0;
-    case Topology::triangle_strip: return std::max(vertices - 2.0, 0.0);
-    case Topology::lines: return vertices / 2.0;
-    default: return vertices;
-    }
-}
 
 }  // namespace
 
@@ -66,8 +54,7 @@ Interpreted InterpretedDraws::attempt() {
     if (!forced_ && is_promised()) return refuse(StallCause::link);
     if (current.call.kind == DrawCall::indirect) return refuse(StallCause::unsupported, "the draw is indirect");
     for (const pipeline::Shader* shader : {key_.vertex, key_.pixel}) {
-        if (shader && shader->module->code->native)
-            return refuse(StallCause::unsupported, "it is written for Metal");
+        if (shader && shader->module->code->native) return refuse(StallCause::unsupported, "it is written for Metal");
     }
     auto desc =
         describe_pipeline(*self_.device.backend, *key_.vertex->module, key_.pixel ? key_.pixel->module.get() : nullptr,
@@ -81,7 +68,8 @@ Interpreted InterpretedDraws::attempt() {
 
     Plan plan;
     if (!choose(plan)) return Interpreted::no;
-    const Workload work = workload_of(plan);
+    Workload work = workload_of(plan);
+    if (!forced_ && !work.counted) work.counted = find_pixels(plan.stages[0], work);
     switch (forced_ ? Verdict::interpret : model.judge(work, wait_)) {
     case Verdict::interpret: break;
     case Verdict::count_first: return count_pixels(plan, work);
@@ -138,12 +126,11 @@ BufferRecord* InterpretedDraws::gather_uniforms(Stage stage) {
         const uint32_t index = table_index(*shader, {resource});
         for (const ConstantSlot& slot : shader->constants) {
             if (slot.index != index) continue;
-            BufferRecord* buffer = slot.buffer;
-            if (buffer && buffer->desc.memory == Memory::gpu && !buffer->shadow_is_current) return buffer;
-            const std::byte* bytes = !buffer                              ? slot.bytes.data()
-                                     : buffer->desc.memory == Memory::gpu ? buffer->shadow.data() + slot.offset
-                                                                          : buffer->at.data + slot.offset;
-            uniforms[resource] = {bytes, buffer ? std::min(slot.size, buffer->desc.size - slot.offset) : slot.size};
+            uniforms[resource] = slot.bytes;
+            if (!slot.buffer) continue;
+            const std::span<const std::byte> bytes = slot.buffer->on_cpu();
+            if (bytes.empty()) return slot.buffer;
+            uniforms[resource] = bytes.subspan(slot.offset, std::min<size_t>(slot.size, bytes.size() - slot.offset));
         }
     }
     return nullptr;
@@ -207,10 +194,8 @@ bool InterpretedDraws::make_plan(Plan& plan, bool vertex, bool pixel) {
         const ShaderRecord* shader = self_.current.shaders[index];
         if (shader) plan.stages[index].reflection = &shader->shader.module->canonical->reflection;
         if (!interpreted[index]) continue;
-        const std::string& refusal = (plan.stages[index].program = programs_[index])->refusal;
-        if (refusal.empty()) continue;
-        const bool loops = refusal.starts_with("a loop");
-        return refused(loops ? StallCause::unbounded_loop : StallCause::unsupported, refusal);
+        const auto* program = plan.stages[index].program = programs_[index];
+        if (!program->refusal.empty()) return refused(program->cause, program->refusal);
     }
     if (std::string refusal = wire(desc_, plan.stages[0], plan.stages[1]); !refusal.empty())
         return refused(StallCause::unsupported, std::move(refusal));
@@ -241,40 +226,6 @@ bool InterpretedDraws::make_plan(Plan& plan, bool vertex, bool pixel) {
            refused(StallCause::interpreter_not_ready, {});
 }
 
-InterpretedDraws::Workload InterpretedDraws::workload_of(const Plan& plan) const {
-    const backend::DrawIndexed& draw = self_.current.call.draw;
-    const pipeline::Setup& setup = key_.setup;
-    Workload work{.primitives = primitives_in(setup.topology, draw.indices) * draw.instances,
-                  .counted = self_.current.call.pixels};
-    if (const auto& stage = plan.stages[0]; stage.program) {
-        work.vertex_steps = (stage.program->cost + entry_steps + attribute_steps * stage.wiring.attribute_count) *
-                            draw.indices * draw.instances;
-    }
-    if (const auto& stage = plan.stages[1]; stage.program) {
-        const auto& inputs = stage.interface.inputs;
-        const bool per_sample = std::any_of(inputs.begin(), inputs.end(), [](const auto& input) {
-            return input.sample || input.semantic == "SV_SampleIndex";
-        });
-        work.pixel_steps = (stage.program->cost + entry_steps) * (per_sample ? setup.targets.samples : 1);
-    }
-    double side = 0;
-    for (uint32_t index = 0; index < std::max(self_.bound.viewport_count, 1U); ++index) {
-        const auto [view, scissor] = self_.window(index);
-        const double width = std::min<double>(view.width, scissor.width);
-        const double height = std::min<double>(view.height, scissor.height);
-        work.area = std::max(work.area, width * height);
-        side = std::max({side, width, height});
-        work.largest_primitive = std::max(work.largest_primitive, (width + 4) * (height + 4));
-    }
-    if (setup.topology == Topology::points) {
-        // A compiled vertex shader may make them any size.
-        if (plan.stages[0].program) work.largest_primitive = 16;
-    } else if (setup.topology > Topology::triangle_strip) {
-        work.largest_primitive = 8 * (side + 2);
-    }
-    return work;
-}
-
 /// Makes the draw with no pixel shader and no tests, which writes nothing, and waits for the count of its samples.
 Interpreted InterpretedDraws::count_pixels(const Plan& plan, const Workload& work) {
     if (self_.current.shaders[0]->writes) return refuse(StallCause::too_heavy, "its vertices cannot be run twice");
@@ -303,7 +254,7 @@ Interpreted InterpretedDraws::count_pixels(const Plan& plan, const Workload& wor
     // A pixel that is partly covered counts for less, and Workload allows four times the count.
     const double samples = key.setup.targets.samples;
     self_.current.call.pixels = static_cast<double>(pixels_.value) / std::min(samples, 2.0);
-    model.note_coverage(*self_.current.call.pixels, work.area);
+    model.note_coverage(work, *self_.current.call.pixels);
     end_round_trip(start, "to count pixels");
     return Interpreted::again;
 }

@@ -63,11 +63,19 @@ private:
     void lower(Stage stage);
     bool choose(Plan& plan);
     bool make_plan(Plan& plan, bool vertex, bool pixel);
-    Workload workload_of(const Plan& plan) const;
     Interpreted count_pixels(const Plan& plan, const Workload& work);
     void end_round_trip(std::chrono::steady_clock::time_point start, const char* detail);
     void keep_accounts();
     void begin_timing(const Workload& work);
+
+    // interpreted_workload.cpp
+    Workload workload_of(const Plan& plan) const;
+    bool is_mesh() const;
+    /// The pixels that a few triangles cover, if the CPU can tell where they land.
+    std::optional<double> find_pixels(const WiredStage& vertex, const Workload& work);
+    std::optional<uint32_t> read_index(uint32_t number) const;
+    std::optional<std::array<float, 4>> find_position(const WiredStage& stage, uint32_t vertex,
+                                                      uint32_t instance) const;
 
     // interpreted_bindings.cpp
     /// Fills in what the bound resources decide. Returns why they cannot be read, or null.
@@ -92,6 +100,7 @@ private:
     std::array<Uniforms, 2> uniforms_;
     std::array<const pipeline::interpreter::Program*, 2> programs_{};
     std::vector<backend::Binding> table_;
+    std::vector<uint32_t> block_;  ///< The vertex program, for the CPU to run.
 
     uint64_t frame_ = 0, fence_ = 0;  ///< What the model's accounts are for.
     std::chrono::steady_clock::time_point frame_start_;

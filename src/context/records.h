@@ -60,6 +60,11 @@ struct BufferRecord : Record {
     uint32_t mip = 0, layer = 0;
     std::string label;
 
+    /// The contents, or nothing if only the GPU has them.
+    std::span<const std::byte> on_cpu() const {
+        if (desc.memory == Memory::dynamic) return {at.data, desc.size};
+        return {shadow.data(), shadow_is_current ? shadow.size() : 0};
+    }
     /// Constant buffers are read in whole registers.
     uint32_t padded_size() const { return round_up(desc.size, 16U); }
 };

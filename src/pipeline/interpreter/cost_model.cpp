@@ -12,13 +12,17 @@ Milliseconds frame_budget(Milliseconds wait) {
 
 /// Pixels are shaded in blocks of four, so a primitive that touches one pays for all.
 double most_pixels(const Workload& work) {
-    const double most = work.primitives * work.largest_primitive;
-    return work.counted ? std::min(most, 4 * *work.counted) : most;
+    return work.counted ? std::min(work.most_pixels, 4 * *work.counted) : work.most_pixels;
 }
 
 /// What a draw that has not been counted costs if it turns out to fill its viewport.
 double plausible_pixels(const Workload& work) {
     return std::min(most_pixels(work), work.counted ? *work.counted + 4 * work.primitives : work.area);
+}
+
+/// One or two triangles are taken for a pass over the whole viewport.
+bool is_guessed(const Workload& work) {
+    return !work.counted && work.primitives > 2;
 }
 
 }  // namespace
@@ -28,7 +32,7 @@ Milliseconds CostModel::cost(const Workload& work, double pixels) const {
 }
 
 double CostModel::expected_pixels(const Workload& work) const {
-    return work.counted ? plausible_pixels(work) : std::min(most_pixels(work), coverage_ * work.area);
+    return is_guessed(work) ? std::min(most_pixels(work), coverage_ * work.area) : plausible_pixels(work);
 }
 
 Milliseconds CostModel::left(Milliseconds wait) const {
@@ -44,7 +48,8 @@ Verdict CostModel::judge(const Workload& work, Milliseconds wait) const {
         return time > wait ? Verdict::too_heavy : time > left(wait) ? Verdict::over_budget : Verdict::interpret;
     };
     const Milliseconds worst = cost(work, most_pixels(work));
-    const bool risky = worst > timeout_guard || cost(work, plausible_pixels(work)) > std::max(wait, frame_budget(wait));
+    const bool risky =
+        worst > timeout_guard || cost(work, plausible_pixels(work)) > std::max(wait, 2 * frame_budget(wait));
     const Verdict verdict = risky ? Verdict::too_heavy : fits(expected(work));
     if (verdict == Verdict::interpret) return risked_ + worst > timeout_guard ? Verdict::submit_first : verdict;
     if (work.counted || work.pixel_steps == 0) return verdict;
@@ -80,7 +85,7 @@ void CostModel::correct(const Workload& work, Milliseconds took) {
     const bool guessed = !work.counted && work.pixel_steps > 0;
     if (guessed && took <= cost(work, most_pixels(work))) {
         const Milliseconds fixed = cost(work, 0);
-        return note_coverage(std::max(took - fixed, Milliseconds()) / (cost(work, 1) - fixed), work.area);
+        return note_coverage(work, std::max(took - fixed, Milliseconds()) / (cost(work, 1) - fixed));
     }
     constexpr double memory = 0.75;
     const double pixels = guessed ? most_pixels(work) : plausible_pixels(work);
@@ -88,8 +93,11 @@ void CostModel::correct(const Workload& work, Milliseconds took) {
     timed_steps_ = memory * timed_steps_ + work.vertex_steps + pixels * work.pixel_steps;
 }
 
-void CostModel::note_coverage(double pixels, double area) {
-    if (area > 0) coverage_ = std::max((coverage_ + pixels / area) / 2, 1.0 / 256);
+void CostModel::note_coverage(const Workload& work, double pixels) {
+    // It rises faster than it falls, since a guess that is too low costs a frame.
+    if (work.primitives <= 2 || work.area == 0) return;
+    const double seen = pixels / work.area;
+    coverage_ += (seen - coverage_) / (seen > coverage_ ? 2 : 4);
 }
 
 }  // namespace planish::pipeline::interpreter

@@ -9,14 +9,14 @@ namespace planish::pipeline::interpreter {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-/// A step is one multiply-add of bytecode, for one vertex or pixel.
+/// A step is one instruction of bytecode, for one vertex or pixel.
 struct Workload {
     double vertex_steps = 0;  ///< Of all the vertices.
     double pixel_steps = 0;   ///< Of one pixel.
     double primitives = 0;
     double area = 0;                ///< The pixels inside the viewport and the scissor.
-    double largest_primitive = 0;   ///< The most pixels that one primitive can shade.
-    std::optional<double> counted;  ///< The pixels that the GPU says it covers.
+    double most_pixels = 0;         ///< That it could shade, wherever its vertices land.
+    std::optional<double> counted;  ///< The pixels that it is known to cover.
 };
 
 enum class Verdict : uint8_t {
@@ -47,7 +47,7 @@ public:
     /// Learns from a draw that was timed.
     void correct(const Workload& work, Milliseconds took);
     /// Learns from a draw that was counted.
-    void note_coverage(double pixels, double area);
+    void note_coverage(const Workload& work, double pixels);
 
 private:
     Milliseconds cost(const Workload& work, double pixels) const;
@@ -56,8 +56,8 @@ private:
 
     // Their ratio is the time of a step. It starts as an H100's, whose few graphics cores are about a laptop's.
     Milliseconds timed_{1};
-    double timed_steps_ = 1e7;
-    double coverage_ = 1;  ///< Of the area, by a draw that has not been counted.
+    double timed_steps_ = 1.2e7;
+    double coverage_ = 1.0 / 32;  ///< Of the area, by a draw of many triangles that has not been counted.
     Milliseconds round_trip_{1};
 
     Milliseconds spent_{}, being_timed_{};  ///< In this frame.

@@ -3,9 +3,10 @@
 
 struct TextureWire {
     uint4 size;
-    uint4 coordinate_mask;
     float3 texel;
     uint unit;
+    uint layer_mask;
+    uint3 padding;
 };
 
 struct AttributeWire {
@@ -28,16 +29,15 @@ static const uint op_count = 16;
 
 uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset) {
     uint4 result = 0;
-    float3 step = textures[use].texel;
     if (op == texture_size) {
         result = textures[use].size;
-        result.xyz = step != 0 ? max(result.xyz >> a.x, 1) : result.xyz;
+        result.xyz = textures[use].texel != 0 ? max(result.xyz >> a.x, 1) : result.xyz;
         return result;
     }
-    // A 2D texture is bound as an array of one layer.
-    coordinate &= textures[use].coordinate_mask;
+    coordinate.z &= textures[use].layer_mask;
     int4 texel = asint(coordinate) + int4(offset, 0);
-    float4 uv = asfloat(coordinate) + float4(offset * step, 0);
+    float4 uv = asfloat(coordinate);
+    [branch] if (any(offset)) uv.xyz += offset * textures[use].texel;
     float4 value = asfloat(a);
     switch (textures[use].unit * op_count + op) {
         ACCESSES

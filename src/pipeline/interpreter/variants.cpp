@@ -12,20 +12,25 @@ constexpr size_t max_variants = 32;
 
 using Builds = std::vector<std::shared_ptr<Build>>;
 
-/// Where pipelines are linked, one of these makes every other format and blend state quick.
+/// Where pipelines are linked, the first two make every other format and blend state quick.
 Builds start_common_pipelines(Compiler& compiler, const backend::Device& device, const pipeline::Module& vertex,
                               const pipeline::Module& pixel) {
-    constexpr BlendEquation over{BlendFactor::src_alpha, BlendFactor::inv_src_alpha};
     Builds builds;
-    for (const Format depth : {Format::none, Format::d32_float}) {
-        for (const Format color : {Format::bgra8_unorm, Format::rgba8_unorm}) {
-            for (const TargetBlend& blend : {TargetBlend{}, TargetBlend{over, over}}) {
-                const auto desc = describe_pipeline(device, vertex, &pixel, nullptr, {{blend}}, {{{color}, depth}});
-                if (!desc) return builds;
-                const Build& build = *builds.emplace_back(compiler.build(*desc, vertex, &pixel));
-                compiler.post(builds.size() == 1 ? Priority::created : Priority::optimise, build.first);
-                if (device.info().fast_linking) return builds;
-            }
+    const auto start = [&](const pipeline::Module* with, Format color, Format depth, const TargetBlend& blend) {
+        const auto desc = describe_pipeline(device, vertex, with, nullptr, {{blend}}, {{{color}, depth}});
+        if (!desc) return;
+        const Build& build = *builds.emplace_back(compiler.build(*desc, vertex, with));
+        compiler.post(builds.size() == 1 ? Priority::created : Priority::optimise,
+                      build.groundwork ? build.groundwork : build.first);
+    };
+    start(&pixel, Format::rgba8_unorm, Format::none, {});
+    start(nullptr, Format::rgba8_unorm, Format::d32_float, {});
+    if (device.info().fast_linking) return builds;
+
+    constexpr BlendEquation over{BlendFactor::src_alpha, BlendFactor::inv_src_alpha};
+    for (const Format color : {Format::rgba8_unorm, Format::bgra8_unorm}) {
+        for (const Format depth : {Format::none, Format::d32_float}) {
+            for (const TargetBlend& blend : {TargetBlend{}, {over}, {over, over}}) start(&pixel, color, depth, blend);
         }
     }
     return builds;

@@ -15,11 +15,11 @@ inline constexpr uint32_t max_connectors = 48, max_textures = 16, max_buffers = 
 /// How the bits of a vertex attribute's channel become a value.
 enum class Encoding : uint32_t { float32, uint, sint, unorm, snorm, srgb, small_float, shared_exponent };
 
-struct TextureWire {
+struct alignas(16) TextureWire {
     std::array<uint32_t, 4> size{};  ///< What TextureOp::size gives for the first level.
-    std::array<uint32_t, 4> coordinate_mask{};
-    std::array<float, 3> texel{};  ///< One over the size, on each axis that has mips. Zero on the rest.
+    std::array<float, 3> texel{};    ///< One over the size, on each axis that has mips. Zero on the rest.
     uint32_t unit = none;
+    uint32_t layer_mask = ~0U;  ///< Zero for a 2D texture, which is bound as an array of one layer.
 };
 
 struct AttributeWire {

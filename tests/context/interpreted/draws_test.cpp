@@ -26,6 +26,16 @@ constexpr std::string_view pixel_triangle_hlsl = R"(
         return float4((pixel + (corner == 1 ? 1.4 : 0)) / 8 - 1, corner == 2 ? -3 : 1, 0, 1);
     })";
 
+TEST(InterpreterWiring, HasTheSameLayoutInHlslAndCpp) {
+    namespace interpreter = pipeline::interpreter;
+    const ShaderCode code = translate(interpreter::standard_interface(Stage::vertex)).value();
+    const std::vector<Resource>& all = code.reflection.resources;
+    const auto wiring =
+        std::find_if(all.begin(), all.end(), [](const Resource& each) { return each.name == "Wiring"; });
+    EXPECT_EQ(wiring->size, sizeof(interpreter::Wiring));
+    EXPECT_EQ(wiring->uniforms.back().offset, offsetof(interpreter::Wiring, attributes));
+}
+
 TEST_F(InterpretedDraw, PullsEveryVertexFormat) {
     const Texture picture = float_target(16, 1);
     const Shader pixel = shader(Stage::pixel, "float4 main(nointerpolation float4 v : V) : SV_Target { return v; }");

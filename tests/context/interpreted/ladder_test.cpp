@@ -116,6 +116,27 @@ TEST_F(InterpreterRung, WhatItCannotRunWaitsAndSaysWhy) {
     EXPECT_EQ(interpreted(), 0);
 }
 
+TEST_F(InterpreterRung, TheProcessorFindsWhatASpriteCovers) {
+    start_with(target(256, 256));
+    set_speed(std::chrono::nanoseconds(500));
+    gpu().set_shaders(shader(Stage::vertex, R"(
+        float2x2 turn;
+        float4 main(float2 at : AT, float4 tint : TINT, out float4 v : V) : SV_Position {
+            v = tint;
+            return float4(mul(turn, at), 0, 1) * 2;
+        })"),
+                      shader(Stage::pixel, "float4 main(float4 v : V) : SV_Target { return v; }"));
+    gpu().set_input_layout(layout({{"TINT", 0, Format::rgba8_unorm}, {"AT", 0, Format::rg32_float}}));
+    gpu().set_vertex_buffer(0, buffer({.data = std::array<float, 12>{1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 1, 1}}), 12);
+    gpu().set_index_buffer(buffer({.data = std::array<uint16_t, 6>{0, 1, 2, 2, 1, 3}}), IndexType::uint16);
+    for (const float size : {0.1F, 1.0F}) {
+        gpu().set_uniform(inside().bound.of(Stage::vertex).shader, "turn", Float4{size, 0, 0, size});
+        gpu().draw_indexed(6);
+        EXPECT_EQ(interpreted(), 1);
+    }
+    EXPECT_THAT(causes(), ElementsAre(testing::AnyOf(StallCause::too_heavy, StallCause::over_budget)));
+}
+
 TEST_F(InterpreterRung, ADrawThatMightCoverTooMuchIsCountedFirst) {
     start_with(target(64, 64));
     set_speed(std::chrono::nanoseconds(10));
@@ -130,8 +151,8 @@ TEST_F(InterpreterRung, ADrawThatMightCoverTooMuchIsCountedFirst) {
 }
 
 TEST_F(InterpreterRung, ADrawThatWouldTripATimeoutWaits) {
-    start_with(target(64, 64));
-    set_speed(std::chrono::nanoseconds(100));
+    start_with(target(128, 128));
+    set_speed(std::chrono::nanoseconds(50));
     draw_triangles(4, 200);
     EXPECT_THAT(causes(), ElementsAre(StallCause::round_trip, StallCause::too_heavy));
     EXPECT_EQ(interpreted(), 0);
@@ -141,8 +162,7 @@ TEST_F(InterpreterRung, TimestampsCorrectTheModel) {
     start_with(target(256, 256));
     inside().interpreter->takes_times = true;
     set_speed(std::chrono::nanoseconds(1));
-    const pipeline::interpreter::Workload screen{
-        .pixel_steps = 1, .primitives = 9, .area = 1e6, .largest_primitive = 1e6};
+    const pipeline::interpreter::Workload screen{.pixel_steps = 1, .primitives = 9, .area = 1e6, .most_pixels = 9e6};
     const auto before = inside().interpreter->model.expected(screen);
     draw_triangles(4, 1);
     gpu().finish();

@@ -10,9 +10,9 @@ namespace {
 constexpr double full_hd = 1920 * 1080;
 constexpr Milliseconds vulkan_wait{7}, metal_wait{100};
 
-/// The model starts at 0.1 ns a step, which is about 0.2 ms for each over the whole screen.
+/// The model starts at about 0.17 ms for each over the whole screen.
 Workload on_screen(double pixel_steps, double triangles, std::optional<double> counted = {}) {
-    return {30 * triangles, pixel_steps, triangles, full_hd, full_hd, counted};
+    return {30 * triangles, pixel_steps, triangles, full_hd, triangles * full_hd, counted};
 }
 
 TEST(CostModel, AShaderIsInterpretedOnlyIfThatIsQuickerThanWaiting) {
@@ -27,7 +27,7 @@ TEST(CostModel, AShaderIsInterpretedOnlyIfThatIsQuickerThanWaiting) {
 
 TEST(CostModel, AFrameHasABudget) {
     CostModel model;
-    const Workload pass = on_screen(15, 2, full_hd);
+    const Workload pass = on_screen(20, 2, full_hd);
     int draws = 0;
     for (; model.judge(pass, vulkan_wait) == Verdict::interpret; ++draws) model.spend(pass);
     EXPECT_EQ(draws, 2);
@@ -38,15 +38,15 @@ TEST(CostModel, AFrameHasABudget) {
 
 TEST(CostModel, TimesTellTheSpeedOfCountedDrawsAndTheCoverageOfTheRest) {
     CostModel model;
-    const Workload counted = on_screen(20, 2, full_hd), guessed = on_screen(20, 2);
+    const Workload counted = on_screen(20, 2, full_hd), guessed = on_screen(20, 4);
     for (int i = 0; i < 20; ++i) model.correct(counted, Milliseconds(1));
     EXPECT_NEAR(model.expected(counted).count(), 1, 0.01);
     for (int i = 0; i < 20; ++i) model.correct(guessed, Milliseconds(0.1));
     EXPECT_NEAR(model.expected(guessed).count(), 0.1, 0.01);
     EXPECT_NEAR(model.expected(counted).count(), 1, 0.01);
-    // Two triangles cannot cover the screen twenty times, so the GPU must be slower.
+    // Four triangles cannot cover the screen twenty times, so the GPU must be slower.
     for (int i = 0; i < 20; ++i) model.correct(guessed, Milliseconds(20));
-    EXPECT_GT(model.expected(counted).count(), 9);
+    EXPECT_GT(model.expected(counted).count(), 4);
 }
 
 // Whatever the model has come to believe, and however much each draw really covers.
@@ -58,7 +58,7 @@ TEST(CostModel, NoBatchCanOutlastTheGuard) {
     int interpreted = 0;
     for (int draw = 0; draw < 20000; ++draw) {
         model.begin_frame();
-        model.note_coverage(0, full_hd);
+        model.note_coverage(on_screen(1, 100), 0);
         Workload work = on_screen(up_to(1000), std::floor(up_to(1e6)));
         const double pixels = work.primitives * up_to(full_hd);
         Verdict verdict = model.judge(work, metal_wait);
@@ -68,7 +68,7 @@ TEST(CostModel, NoBatchCanOutlastTheGuard) {
         if (verdict != Verdict::interpret) continue;
         ++interpreted;
         model.spend(work);
-        batch_ms += 1e-7 * (work.vertex_steps + pixels * work.pixel_steps);
+        batch_ms += (work.vertex_steps + pixels * work.pixel_steps) / 1.2e7;
         ASSERT_LE(batch_ms, CostModel::timeout_guard.count());
     }
     EXPECT_GT(interpreted, 10000);
