@@ -85,6 +85,7 @@ private:
             if (fuses_) products_[id] = {a, b};
             return keep_apart(id), 0;
         case spv::OpFSub:
+        case spv::OpFRem:
         case spv::OpFDiv: return keep_apart(id), 0;
         case spv::OpVectorTimesScalar: {
             const uint32_t scale = splat(type, b);
@@ -110,7 +111,6 @@ private:
         const auto argument = [&](size_t i) { return call.operands.at(4 + i); };
         const uint32_t a = argument(0);
         switch (call.operands[3]) {
-        case GLSLstd450Fma: return keep_apart(call.operands[1]), 0;
         case GLSLstd450Length: return length(a);
         case GLSLstd450Distance: return length(arithmetic(spv::OpFSub, a, argument(1)));
         case GLSLstd450Normalize: return scaled(a, function(GLSLstd450InverseSqrt, {dot(a, a)}));
@@ -134,7 +134,8 @@ private:
             const uint32_t along = dot(argument(1), a);
             return arithmetic(spv::OpFSub, a, scaled(argument(1), arithmetic(spv::OpFAdd, along, along)));
         }
-        default: return 0;
+        // NVIDIA's compiler would merge the constant inside exp() or degrees() with one in its argument.
+        default: return keep_apart(call.operands[1]), 0;
         }
     }
 

@@ -29,7 +29,8 @@ ShaderCode in_ssa_form(ShaderCode code) {
 ShaderCode evaluating(std::span<const char* const> rows, bool glsl, Stage stage) {
     std::string body =
         "vec4 x = p.x * vec4(0.37, -0.23, 0.11, 0.53) - 1.3, y = x.wzyx * 0.7 + 0.4, z = x * y * 0.1, r = x;";
-    for (size_t row = 0; row < rows.size(); ++row) body += fmt::format("if (int(p.y) == {}) r = {};\n", row, rows[row]);
+    for (size_t row = 0; row < rows.size(); ++row)
+        body += fmt::format("r = int(p.y) == {} ? {} : r;\n", row, rows[row]);
     const std::string place =
         "vec2 p = vec2(id & 15, id >> 4) + 0.5; position = vec4(p.x / 8.0 - 1.0, 1.0 - p.y / 8.0, 0, 1);";
     const bool vertex = stage == Stage::vertex;
@@ -164,7 +165,9 @@ TEST_F(Agreement, HlslIntrinsics) {
         "lerp(x, y, 0.3) - x * y",
         "pow(abs(x), 2.2) + pow(2.5, z)",
         "x / sqrt(abs(y)) + 1 / sqrt(abs(z))",
-        "sin(x * 0.3) + exp(x * 0.3)",
+        "sin(x * 0.3)",
+        "exp(x * 0.3)",
+        "log(abs(x)) * 0.3",
         "f16tof32(f32tof16(x))",
         "firstbithigh(int4(x * 99)) + firstbitlow(uint4(y * 99))",
         "reversebits(uint4(x * 99)) >> 24",
