@@ -32,6 +32,12 @@ std::map<uint32_t, DeclaredResource> declared_resources(const spirv::Module& mod
         for (const uint32_t id : index.variables(storage)) {
             const std::string name =
                 index.name(storage == spv::StorageClassUniformConstant ? id : index.element(index.pointee(id)));
+            // glslang 16 declares such an element as a uniform of its own, which nothing could be bound to.
+            if (name.find('[') != name.npos && !index.decoration(id, spv::DecorationBinding)) {
+                throw hlsl::Failure{0, "this glslang cannot use an element of a parameter that is an array of samplers",
+                                    "pass the one sampler, or index the uniform itself",
+                                    ErrorCode::unsupported_feature};
+            }
             all[id] = {name == glsl::loose_block ? std::string(loose_uniforms_buffer) : glsl::original_name(name),
                        index.decoration(id, spv::DecorationBinding).value_or(glsl::any_binding)};
             if (name.starts_with(glsl::counter_block))
