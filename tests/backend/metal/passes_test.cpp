@@ -39,10 +39,13 @@ TEST_P(MetalPasses, APassGoesOnAfterATimestampWithAllItsState) {
 }
 
 TEST_P(MetalPasses, APassGoesOnBetweenAShaderAndItsBindings) {
+    desc_.stalls = StallPolicy::wait;
     const Texture color = target(), stale = texture({});
     device().destroy(stale);
     gpu().set_target(color);
-    draw_tint({1, 0, 0, 1});
+    use_pixel_shader("ByteAddressBuffer unbound; float4 main() : SV_Target { return unbound.Load(0); }");
+    gpu().draw(3);
+    // This draw is dropped after its pipeline has been recorded, so the last binding is still the null buffer.
     use_pixel_shader(sample_hlsl);
     gpu().set_texture(Stage::pixel, 0, stale);
     gpu().draw(3);
