@@ -56,11 +56,12 @@ enum class Conventions : uint8_t {
 };
 
 struct DeviceDesc {
-    std::string app;  ///< The program's name, for the driver.
+    std::string app;  ///< The program's name, for the driver and for the cache's folder.
     Backend backend = Backend::automatic;
     std::string adapter;  ///< Part of the name of the GPU to use. Empty takes the most capable.
-    /// Receives every error that no Result carries, one at a time, on any thread. It must not call the context.
-    /// Without one, the first few errors of each name go to standard error.
+    /// Receives every error that no Result carries, one at a time, on any thread. It must not call the context, or
+    /// wait on the device: its thread may be the one that a fence, a compile or the destructor is waiting for. Without
+    /// one, the first few errors of each name go to standard error.
     std::function<void(const Error&)> on_error;
     /// Also turns on the driver's slow validation layer, with its synchronization checks. Its messages arrive as
     /// ErrorCode::driver_validation. Planish's own validation is always on.

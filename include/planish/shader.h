@@ -36,6 +36,10 @@ struct ShaderCode {
 /// order, dead code or unused declarations. It may change from one release to the next.
 std::string shader_digest(const ShaderCode& code);
 
+/// What a device compiles in the shader's place, for reading or comparing: shaders of one digest give the same SPIR-V
+/// and MSL. It has no names, and bindings and offsets of its own, so give create_shader the original.
+ShaderCode canonical_form(const ShaderCode& code);
+
 struct Define {
     std::string name;  ///< May carry parameters: "SQUARE(x)".
     std::string value = "1";

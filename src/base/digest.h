@@ -19,6 +19,7 @@ struct Digest {
 
     /// 32 digits.
     std::string hex() const;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 in the generated body for a pointer.
     auto operator<=>(const Digest&) const = default;
 };
 

@@ -68,4 +68,8 @@ std::string shader_digest(const ShaderCode& code) {
     return canonicalise(code).digest.hex();
 }
 
+ShaderCode canonical_form(const ShaderCode& code) {
+    return canonicalise(code).code;
+}
+
 }  // namespace planish
