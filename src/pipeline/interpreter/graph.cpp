@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "pipeline/interpreter/refusal.h"
 
@@ -121,7 +122,11 @@ std::optional<Value> Graph::simplify(Op op, Value a, Value b, Value c) {
         // This is what ends `for (i = 0; i < min(n, 8); ++i)`.
         const std::optional<double> most = known(a) ? upper_bound(b, op) : std::nullopt;
         const std::optional<double> least = most ? upper_bound(a, op) : std::nullopt;
-        if (least && (op == Op::less_equal ? *least > *most : *least >= *most)) return fixed::zero;
+        // No loop counts so far, and simplify_select() needs the test in a conversion to stay.
+        if (least && *least < 0x1p31 && (op == Op::less_equal ? *least > *most : *least >= *most)) return fixed::zero;
+        const bool whole = op == Op::int_less || op == Op::uint_less;
+        const std::optional<double> left = whole && known(b) ? upper_bound(a, op) : std::nullopt;
+        if (left && *left < upper_bound(b, op)) return fixed::truth;
         return {};
     }
     default: return {};
@@ -141,6 +146,10 @@ std::optional<double> Graph::upper_bound(Value value, Op comparison) const {
     const bool real = comparison == Op::less || comparison == Op::less_equal;
     const Op minimum = real ? Op::min : comparison == Op::int_less ? Op::int_min : Op::uint_min;
     if (node.op == minimum) return number(node.operands[1]);
+    if (!real && node.op == (comparison == Op::int_less ? Op::to_int : Op::to_uint)) {
+        const std::optional<double> most = upper_bound(node.operands[0], Op::less);
+        return most >= 0 ? std::optional(std::floor(most.value_or(0))) : std::nullopt;
+    }
     if (real && node.op == Op::clamp) return number(node.operands[2]);
     if (!real && node.op == Op::bit_and && number(node.operands[1]) >= 0) return number(node.operands[1]);
     return number(value);

@@ -69,7 +69,7 @@ bool Lowering::call(const Instruction& instruction) {
 }
 
 void Lowering::run_block(const Block& block) {
-    charge(1 + block.end - block.first);
+    charge(1 + block.end - block.first + block.carried.size());
     std::vector<Loop>& loops = frame_->loops;
     while (!loops.empty() && module_.block(loops.back().header->merge).order <= block.order) loops.pop_back();
     if (block.continue_target && (loops.empty() || loops.back().header != &block)) loops.push_back({&block});

@@ -86,6 +86,7 @@ Lowering::Pointer Lowering::step_into(Pointer pointer, Value index) {
     if (type.instruction.op == spv::OpTypeStruct) {
         require_valid(known && *known < type.length);
         const uint32_t member = known.value_or(0);
+        charge(in_buffer ? 0 : member / 8);
         pointer.type = module_.part_type(whole, member);
         if (!in_buffer) return pointer.offset += module_.part_offset(whole, member), pointer;
         const Decorations layout = module_.member_decorations(whole, member);

@@ -113,8 +113,11 @@ bool Lowering::execute_composite(const Instruction& instruction) {
     const auto part = [&](Id whole, const Instruction& indices) {
         Id type = module_[whole].type;
         uint32_t first = 0;
-        for (const uint32_t index : indices)
-            first += module_.part_offset(type, index), type = module_.part_type(type, index);
+        for (const uint32_t index : indices) {
+            charge(module_[type].instruction.op == spv::OpTypeStruct ? index / 8 : 0);
+            first += module_.part_offset(type, index);
+            type = module_.part_type(type, index);
+        }
         require_valid(uint64_t{first} + module_[type].scalars <= slot(whole).count);
         return Slot{first, module_[type].scalars};
     };

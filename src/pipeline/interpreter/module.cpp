@@ -244,6 +244,7 @@ void Module::carry_out_of_loops(Function& function, const std::vector<uint32_t>&
     };
     std::vector<Loop> loops;
     std::vector<uint32_t> innermost(ordered.size());
+    std::map<Id, uint32_t> next_loops;  // For a value, the innermost loop that it has not been carried out of.
     uint32_t open = none;
     for (const uint32_t index : ordered) {
         const Block& block = blocks[index];
@@ -263,13 +264,17 @@ void Module::carry_out_of_loops(Function& function, const std::vector<uint32_t>&
                 const uint32_t home = definitions_[id].index;
                 if (home < function.first_block || home >= function.end_block || blocks[home].order > block.order)
                     continue;
-                for (uint32_t loop = innermost[blocks[home].order];
-                     loop != none && blocks[loops[loop].exit].order <= block.order; loop = loops[loop].outer) {
-                    std::vector<Id>& carried = blocks[loops[loop].exit].carried;
-                    if (std::find(carried.begin(), carried.end(), id) == carried.end()) carried.push_back(id);
-                    give_cell(function, id, definitions_[id].type);
-                    definitions_[id].followed |=
-                        reader.op >= spv::OpFunctionCall && reader.op <= spv::OpInBoundsAccessChain;
+                const auto is_left = [&](uint32_t loop) {
+                    return loop != none && blocks[loops[loop].exit].order <= block.order;
+                };
+                if (!is_left(innermost[blocks[home].order])) continue;
+                give_cell(function, id, definitions_[id].type);
+                definitions_[id].followed |=
+                    reader.op >= spv::OpFunctionCall && reader.op <= spv::OpInBoundsAccessChain;
+                for (uint32_t& loop = next_loops.try_emplace(id, innermost[blocks[home].order]).first->second;
+                     is_left(loop); loop = loops[loop].outer) {
+                    if (++carries_ > limits::steps) refuse("too many of its values outlive their loops");
+                    blocks[loops[loop].exit].carried.push_back(id);
                 }
             }
         }

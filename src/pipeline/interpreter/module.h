@@ -98,6 +98,7 @@ private:
 
     std::vector<Definition> definitions_;
     std::map<std::pair<Id, uint32_t>, Decorations> members_;
+    uint32_t carries_ = 0;
     bool in_block_ = false;
 };
 

@@ -16,7 +16,7 @@ class Scheduler {
 public:
     Scheduler(const Graph& graph, std::span<const Value> roots)
         : graph_(graph), uses_(count_uses(graph, roots)), ready_(graph.size()) {
-        for (const Value value : graph.kept_apart()) uses_[value] *= 2;
+        for (const Value value : graph.kept_apart()) uses_[value] += uses_[value] == 1;
         // A product that is fused is not computed by itself.
         for (Value value = 0; graph.fuses() && value < graph.size(); ++value) {
             const Node& node = graph[value];

@@ -33,6 +33,7 @@ TEST(Lowering, AVectorOperationIsOneInstruction) {
         {"return v.wzyx;", 0},
         {"return v.yxwz * k + v;", 1},
         {"precise float4 r = v * k + v; return r;", 2},
+        {"precise float4 r; for (int i = 0; i < 64; ++i) r = v * k; return r;", 1},
         {"return v * (k * k + 1) + sqrt(k);", 1},
         {"float4 unused = sin(v); return v + 1;", 1},
         {"return float4(v.x * 2, v.y + 3, v.z - k.x, -v.w);", 1},
@@ -102,10 +103,10 @@ TEST(Lowering, AShaderThatDecidesInManyWaysSettlesOnOneProgram) {
 }
 
 TEST(Lowering, AVaryingCountNeedsALimit) {
-    for (const char* count :
-         {"min(int(v.x), 4)", "min(v.x, 4)", "clamp(v.x, 0, 4)", "(int(v.x) & 7)", "9 && v.x > 0"}) {
+    for (const char* count : {"< min(int(v.x), 4)", "<= min(int(v.x), 4)", "< min(v.x, 4)", "<= int(clamp(v.x, 0, 4))",
+                              "< (int(v.x) & 7)", "< 9 && v.x > 0"}) {
         const Survey survey =
-            survey_of(pixel_body(fmt::format("for (int i = 0; i < {}; ++i) v = sin(v); return v;", count)));
+            survey_of(pixel_body(fmt::format("for (int i = 0; i {}; ++i) v = sin(v); return v;", count)));
         EXPECT_EQ(survey.program.refusal, "") << count;
         EXPECT_TRUE(survey.bounded) << count;
     }
