@@ -64,8 +64,9 @@ struct MslDesc {
     /// The locations and widths of a pixel shader's inputs that the vertex shader writes wider. Metal wants them equal.
     std::vector<std::pair<uint32_t, uint32_t>> input_components;
     /// Adds what Direct3D has and Metal lacks. Beyond its size, a structured or raw buffer reads zero and ignores
-    /// writes. Samplers take a LOD bias and any border colour, and each needs a twin bound, which may be itself.
-    /// `points` is ignored, and a function constant decides instead: see points_constant().
+    /// writes, as does an RWTexture or RWBuffer that is nil. Samplers take a LOD bias and any border colour, and each
+    /// needs a twin bound, which may be itself. `points` is ignored, and a function constant decides instead: see
+    /// points_constant().
     bool emulate = false;
 
     bool operator==(const MslDesc&) const = default;

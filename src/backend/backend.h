@@ -156,7 +156,7 @@ struct Quirks {
     bool indirect_ignores_index_offset = false;
     /// Nothing bound may be null (MoltenVK), so the core fills unbound slots with small resources that start as zero.
     bool needs_placeholders = false;
-    /// Even so, structured and raw buffers may be null, because the shaders check their bounds (Metal).
+    /// Even so, untyped buffers and all u registers may be null, because translated shaders check (Metal).
     bool takes_null_buffers = false;
     /// A vertex buffer with a stride of zero needs a pipeline of its own (Metal).
     bool compiles_zero_strides = false;

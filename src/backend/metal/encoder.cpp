@@ -96,6 +96,10 @@ void Encoder::operator()(const Bind& bind) {
     const Slot* slot = layout.slots.data();
     for (const Binding& binding : CommandList::after<Binding>(bind, bind.count)) {
         const auto [kind, index, read_write] = *slot++;
+        if (!binding.object && (kind == ResourceKind::rw_texture || kind == ResourceKind::rw_typed_buffer)) {
+            recorder_.bind(stage, index, Argument<MTLTexture>());
+            continue;
+        }
         if (read_write) {
             check_read_write(kind == ResourceKind::rw_texture ? static_cast<const View*>(binding.object)->format
                                                               : binding.format);

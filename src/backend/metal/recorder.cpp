@@ -105,7 +105,9 @@ void Recorder::bind_stream(uint32_t index, BufferAt at, uint32_t stride) {
 }
 
 void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLTexture>& texture) {
-    if (std::exchange(bound_[static_cast<size_t>(stage)].textures[index], texture.object) != texture.object)
+    // Here null also stands for whatever an earlier encoder left.
+    if (std::exchange(bound_[static_cast<size_t>(stage)].textures[index], texture.object) != texture.object ||
+        !texture.object)
         queue.set_texture(stage, index, texture);
 }
 

@@ -153,16 +153,30 @@ std::string EmulatingWriter::to_texture_op(const spirv_cross::Instruction& instr
 void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instruction) {
     const auto op = static_cast<spv::Op>(instruction.op);
     const uint32_t* operands = stream(instruction);
+    if (op == spv::OpImageTexelPointer) texel_images_[operands[1]] = operands[2];
+    if (const uint32_t image = storage_image_of(op, operands)) {
+        return emit_guarded(instruction, fmt::format("!is_null_texture({})", to_expression(image)),
+                            op != spv::OpImageWrite && op != spv::OpAtomicStore);
+    }
     const bool chains = op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
     const bool stores = op == spv::OpStore || op == spv::OpAtomicStore;
     const bool loads = op == spv::OpLoad || (op >= spv::OpAtomicLoad && op <= spv::OpAtomicXor && !stores);
     const auto found = chains || loads || stores ? paths_.find(operands[stores ? 0 : 2]) : paths_.end();
     if (found == paths_.end()) return Writer::emit_instruction(instruction);
-    if (!chains) return emit_guarded(instruction, found->second, loads);
+    if (!chains) return emit_guarded(instruction, in_bounds(found->second), loads);
     Path longer = found->second;
     longer.indices.insert(longer.indices.end(), operands + 3, operands + instruction.length);
     paths_[operands[1]] = std::move(longer);
     Writer::emit_instruction(instruction);
+}
+
+uint32_t EmulatingWriter::storage_image_of(spv::Op op, const uint32_t* operands) {
+    if (op == spv::OpImageWrite) return operands[0];
+    if (op == spv::OpImageRead || op == spv::OpImageQuerySize)
+        return expression_type(operands[2]).image.sampled == 2 ? operands[2] : 0;
+    if (op < spv::OpAtomicLoad || op > spv::OpAtomicXor) return 0;
+    const auto texel = texel_images_.find(operands[op == spv::OpAtomicStore ? 0 : 2]);
+    return texel == texel_images_.end() ? 0 : texel->second;
 }
 
 std::string EmulatingWriter::in_bounds(const Path& path) {
@@ -181,7 +195,8 @@ std::string EmulatingWriter::in_bounds(const Path& path) {
                        type_struct_member_array_stride(block, member));
 }
 
-void EmulatingWriter::emit_guarded(const spirv_cross::Instruction& instruction, const Path& path, bool has_result) {
+void EmulatingWriter::emit_guarded(const spirv_cross::Instruction& instruction, const std::string& condition,
+                                   bool has_result) {
     // The third clause of a `for` has no room for an `if`.
     if (current_continue_block &&
         !std::exchange(get<spirv_cross::SPIRBlock>(current_continue_block->self).complex_continue, true))
@@ -196,7 +211,7 @@ void EmulatingWriter::emit_guarded(const spirv_cross::Instruction& instruction, 
         statement(to_name(operands[1]), " = ", to_zero_initialized_expression(operands[0]), ";");
         hoisted_here = hoisted_temporaries.insert(operands[1]).second;
     }
-    statement("if (", in_bounds(path), ")");
+    statement("if (", condition, ")");
     begin_scope();
     Writer::emit_instruction(instruction);
     end_scope();

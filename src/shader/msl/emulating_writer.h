@@ -6,8 +6,8 @@
 
 namespace planish::msl {
 
-/// Writes into the shader what Direct3D's hardware does and Metal's does not: bounds checks on buffers, and a sampler's
-/// LOD bias and border colour. MslDesc::emulate describes what the host binds for it.
+/// Writes into the shader what Direct3D's hardware does and Metal's does not: bounds checks on buffers, unbound
+/// storage images, and a sampler's LOD bias and border colour. MslDesc::emulate describes what the host binds for it.
 class EmulatingWriter final : public Writer {
 public:
     /// Reads the indices of `msl`, which must outlive it.
@@ -28,12 +28,15 @@ private:
     std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
                               spirv_cross::SmallVector<uint32_t>& inherited) override;
 
+    /// The storage image that the instruction uses, or zero.
+    uint32_t storage_image_of(spv::Op op, const uint32_t* operands);
     std::string in_bounds(const Path& path);
-    void emit_guarded(const spirv_cross::Instruction& instruction, const Path& path, bool has_result);
+    void emit_guarded(const spirv_cross::Instruction& instruction, const std::string& condition, bool has_result);
     std::string gather_samplers(std::string& prototype);
 
     const Msl& msl_;
-    std::unordered_map<uint32_t, Path> paths_;  // By the pointer's id.
+    std::unordered_map<uint32_t, Path> paths_;             // By the pointer's id.
+    std::unordered_map<uint32_t, uint32_t> texel_images_;  // By the pointer's id.
     std::vector<uint32_t> samplers_;
     std::vector<std::string> sampler_declarations_;
     TextureFunctionArguments sampled_;  // Of the texture operation being written.

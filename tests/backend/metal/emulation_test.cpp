@@ -166,6 +166,29 @@ TEST_P(MetalEmulation, BuffersReadZeroAndIgnoreWritesBeyondTheirViews) {
     EXPECT_THAT(read<uint32_t>(out), ElementsAre(20, 6, 100, 6, 200, 0, 0, 0));
 }
 
+TEST_P(MetalEmulation, AnUnboundImageReadsZeroWhateverWasWrittenToIt) {
+    gpu().set_shader(Stage::compute, shader(Stage::compute, R"(
+        RWTexture2D<uint> image : register(u0); RWBuffer<uint> words : register(u1);
+        RWStructuredBuffer<uint4> seen : register(u2);
+        [numthreads(1, 1, 1)] void main() {
+            uint before, width, height;
+            image[uint2(0, 0)] = 5; words[0] = 6;
+            InterlockedAdd(image[uint2(0, 0)], 2, before);
+            image.GetDimensions(width, height);
+            seen[0] = uint4(before, image[uint2(0, 0)], words[0], width);
+        })"));
+    const Buffer seen = buffer({.size = 16});
+    gpu().set_rw_buffer(Stage::compute, 2, seen);
+    gpu().set_rw_texture(Stage::compute, 0, texture({.format = Format::r32_uint, .width = 3, .storage = true}));
+    gpu().set_rw_buffer(Stage::compute, 1, {buffer({.size = 4}), 0, 0, Format::r32_uint});
+    gpu().dispatch(1);
+    EXPECT_THAT(read<uint32_t>(seen), ElementsAre(5, 7, 6, 3));
+    gpu().set_rw_texture(Stage::compute, 0, {});
+    gpu().set_rw_buffer(Stage::compute, 1, {});
+    gpu().dispatch(1);
+    EXPECT_THAT(read<uint32_t>(seen), ElementsAre(0, 0, 0, 0));
+}
+
 TEST_P(MetalEmulation, AFenceAloneDoesNotWaitForTheGroup) {
     const ShaderCode code = compile(R"(
         RWStructuredBuffer<uint> words : register(u0);
