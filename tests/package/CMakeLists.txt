@@ -7,7 +7,7 @@ if(PLANISH_URL)
     set(PLANISH_BUILD_TOOLS ON)
     # The folders are laid out as in a checkout, so that ccache knows every compile.
     FetchContent_Declare(planish GIT_REPOSITORY ${PLANISH_URL} GIT_TAG ${PLANISH_TAG}
-        SOURCE_DIR ${PLANISH_FOLDER} BINARY_DIR ${PLANISH_FOLDER}/build)
+        SOURCE_DIR ${PLANISH_FOLDER} BINARY_DIR ${PLANISH_FOLDER}/build PATCH_COMMAND mkdir -p build)
     FetchContent_MakeAvailable(planish)
 else()
     find_package(planish 0.1 REQUIRED)
