@@ -38,6 +38,7 @@ target_link_libraries(planish_cli PRIVATE
 
 # glslang and SPIRV-Cross spend a quarter of their time in glibc's allocator. Sanitizers, in Debug, bring their own.
 find_package(mimalloc QUIET)
-if(LINUX AND mimalloc_FOUND)
-    target_link_libraries(planish_cli PRIVATE $<$<CONFIG:Release>:mimalloc>)
+if(LINUX AND mimalloc_FOUND AND CMAKE_BUILD_TYPE STREQUAL "Release")
+    target_sources(planish_cli PRIVATE allocation.cpp)
+    target_link_libraries(planish_cli PRIVATE mimalloc)
 endif()

@@ -193,7 +193,10 @@ Json text_or_null(std::string_view text) {
 }
 
 Json checked_shader_json(const CheckedShader& shader) {
-    return {{"entry_point", shader.entry_point}, {"stage", to_string(shader.stage)}, {"digest", shader.digest}};
+    return {{"entry_point", shader.entry_point},
+            {"stage", to_string(shader.stage)},
+            {"digest", shader.digest},
+            {"interpreter_refusal", text_or_null(shader.interpreter_refusal)}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -246,6 +249,8 @@ std::string to_json(const PortingReport& report) {
                   {"shaders", report.shaders},
                   {"translated", report.translated},
                   {"distinct", report.distinct},
+                  {"interpreted", report.interpreted},
+                  {"not_interpreted", array_of(report.not_interpreted, finding_json)},
                   {"blockers", array_of(report.blockers, finding_json)},
                   {"files", array_of(report.files, verdict_json)}});
 }

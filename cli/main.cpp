@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <map>
-#include <new>
 
 #include "cache.h"
 #include "commands.h"
@@ -251,8 +250,6 @@ int run(int count, char** words) {
 }  // namespace planish::cli
 
 int main(int count, char** words) {
-    // Without a handler, mimalloc's operator new aborts.
-    std::set_new_handler([] { throw std::bad_alloc(); });
     try {
         return planish::cli::run(count, words);
     } catch (const std::bad_alloc&) {

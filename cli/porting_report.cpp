@@ -96,6 +96,9 @@ std::string to_text(const PortingReport& report) {
     if (report.translated) {
         text +=
             fmt::format("\nDistinct shaders: {} of {}. Each costs one compile.\n", report.distinct, report.translated);
+        text += fmt::format("The interpreter covers {} of those {}.", report.interpreted, report.distinct);
+        text += report.not_interpreted.empty() ? "\n" : " Create the others early, or their first draw waits:\n";
+        text += findings_text(report.not_interpreted);
     }
     if (!report.blockers.empty()) {
         text += "\nWhat blocks Metal:\n" + findings_text(report.blockers);

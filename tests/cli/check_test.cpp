@@ -58,14 +58,17 @@ TEST_F(Check, ReportsWhatAPortWillTake) {
     EXPECT_EQ(json.at("distinct"), 3);
     EXPECT_EQ(json.at("files").at(0).at("translated").at(0).at("digest"),
               json.at("files").at(1).at("translated").at(0).at("digest"));
+    EXPECT_EQ(json.at("interpreted"), 2);
+    EXPECT_EQ(json.at("not_interpreted").at(0).at("places").at(0).at("file"), "./c.comp");
     ASSERT_EQ(json.at("blockers").size(), 2);
     EXPECT_EQ(json.at("blockers").at(1).at("places"),
               nlohmann::json::parse(R"([{"file": "./d.vert", "line": 2, "column": 9}])"));
 
     const Outcome outcome = planish("check .");
-    for (const char* part : {"HLSL           2       0       1       2        0\n",
-                             "GLSL           4       3       0       0        1\n", "Distinct shaders: 3 of 4.",
-                             "What blocks Metal:\n    2  this file is for a geometry stage", "  ./d.vert:2:9\n"})
+    for (const char* part :
+         {"HLSL           2       0       1       2        0\n", "GLSL           4       3       0       0        1\n",
+          "Distinct shaders: 3 of 4.", "The interpreter covers 2 of those 3.", "./c.comp (main)\n",
+          "What blocks Metal:\n    2  this file is for a geometry stage", "  ./d.vert:2:9\n"})
         EXPECT_THAT(outcome.out, HasSubstr(part));
     EXPECT_THAT(outcome.err, HasSubstr("./d.vert:2:9: error: doubles"));
     EXPECT_THAT(outcome.err, Not(HasSubstr("\r")));
