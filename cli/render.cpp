@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <mutex>
 #include <utility>
 
@@ -106,9 +107,14 @@ private:
         for (const std::string& include : includes_) {
             if (Result<void> safe = protect_source(include, arguments_.output); !safe) return safe;
         }
-        Result<Picture> picture = read_png(arguments_.image);
-        if (!picture) return picture.error();
-        const Result<void> drawn = draw_on_device(conventions, draw, *picture);
+        std::future<Result<Picture>> reading = std::async([this] { return read_image(); });
+        const Result<void> opened = open_device(conventions);
+        Result<Picture> picture = reading.get();
+        if (!picture || !opened) return picture ? opened : picture.error();
+        const Result<void> drawn = [&] {
+            Canvas canvas(*device_);
+            return draw(canvas, *picture);
+        }();
         // The validation layer speaks last when a device goes.
         if (!arguments_.watch) device_.reset();
         if (const Result<void> reported = errors_.take(); !reported || !drawn) {
@@ -120,28 +126,36 @@ private:
         return png ? write_output(arguments_.output, *png) : png.error();
     }
 
-    Result<void> draw_on_device(Conventions conventions, const Draw& draw, Picture& picture) {
-        if (!device_ || conventions != conventions_) {
-            // The picture is to show the compiled shader, and no draft is worth prewarming at the next start.
-            Result<Device> device = Device::create({.app = "planish",
-                                                    .backend = arguments_.backend,
-                                                    .on_error = [this](const Error& error) { errors_.keep(error); },
-                                                    .driver_validation = arguments_.validate,
-                                                    .conventions = conventions,
-                                                    .stalls = StallPolicy::wait,
-                                                    .cache = {.mode = CacheMode::off}});
-            if (!device) return device.error();
-            device_ = std::move(*device);
-            conventions_ = conventions;
-        }
-        Canvas canvas(*device_);
-        return draw(canvas, picture);
+    /// While watching, it is decoded again only if it has changed.
+    Result<Picture> read_image() {
+        const FileStamp stamp = FileStamp::of(arguments_.image);
+        if (image_ && image_->first == stamp) return image_->second;
+        Result<Picture> picture = read_png(arguments_.image);
+        if (picture && arguments_.watch) image_.emplace(stamp, *picture);
+        return picture;
+    }
+
+    Result<void> open_device(Conventions conventions) {
+        if (device_ && conventions == conventions_) return {};
+        // The picture is to show the compiled shader, and no draft is worth prewarming at the next start.
+        Result<Device> device = Device::create({.app = "planish",
+                                                .backend = arguments_.backend,
+                                                .on_error = [this](const Error& error) { errors_.keep(error); },
+                                                .driver_validation = arguments_.validate,
+                                                .conventions = conventions,
+                                                .stalls = StallPolicy::wait,
+                                                .cache = {.mode = CacheMode::off}});
+        if (!device) return device.error();
+        device_ = std::move(*device);
+        conventions_ = conventions;
+        return {};
     }
 
     const RenderArguments& arguments_;
     SourceDesc desc_;
     std::vector<std::string> includes_;
     bool translated_ = false;
+    std::optional<std::pair<FileStamp, Picture>> image_;
     FirstError errors_;  ///< It outlives the device.
     std::optional<Device> device_;
     Conventions conventions_ = Conventions::direct3d;
