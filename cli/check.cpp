@@ -10,6 +10,7 @@
 #include "json.h"
 #include "output.h"
 #include "planish/effect_states.h"
+#include "planish/interpreter.h"
 #include "porting_report.h"
 #include "progress_bar.h"
 #include "shader_search.h"
@@ -115,7 +116,7 @@ private:
             return shader.interpreter_refusal = known->second, shader;
         lock.unlock();
         if (const Result<Msl> msl = to_msl(code); !msl) return msl.error();
-        shader.interpreter_refusal = "";
+        shader.interpreter_refusal = interpreter_coverage(code).refusal;
         lock.lock();
         refusals_.emplace(likeness, shader.interpreter_refusal);
         return shader;
