@@ -32,6 +32,9 @@ planish_add_test(shader-test SOURCES probe_test.cpp vkd3d_reader_test.cpp LIBRAR
 
 add_test(NAME shader-test.cases COMMAND shader-test --validate ${PROJECT_SOURCE_DIR}/tests/cases)
 
+add_test(NAME shader-test.cases.interpreted
+    COMMAND shader-test --validate --force-interpreter ${PROJECT_SOURCE_DIR}/tests/cases)
+
 add_test(NAME shader-test.reports-failures COMMAND shader-test --validate ${CMAKE_CURRENT_SOURCE_DIR}/faulty.shader_test)
 set_tests_properties(shader-test.reports-failures PROPERTIES PASS_REGULAR_EXPRESSION
     ":3: failed.*:6: failed.*:11: failed.*:18: failed.*:20: failed.*:21: failed.*\n1 passed, 6 failed, 1 skipped")

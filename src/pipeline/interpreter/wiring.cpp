@@ -30,13 +30,14 @@ std::vector<Connector> standard_varyings() {
 
 /// There are eight samplers, because on Metal each may need a twin. Units that share one come in the order of choice.
 std::vector<Unit> standard_units(Stage stage) {
-    constexpr uint32_t filtering = bit_of(TextureOp::sample) | bit_of(TextureOp::level) | bit_of(TextureOp::grad);
+    constexpr uint32_t filtering = bit_of(TextureOp::sample) | bit_of(TextureOp::level), grad = bit_of(TextureOp::grad);
     constexpr uint32_t fetch = bit_of(TextureOp::fetch), level = bit_of(TextureOp::level);
     constexpr TextureShape plane = TextureShape::texture_2d_array;
     constexpr ScalarType real = ScalarType::float32;
     if (stage == Stage::vertex) return {{plane, real, level | fetch, 0}, {plane, real, level | fetch, 1}};
     std::vector<Unit> units;
-    for (uint32_t sampler = 0; sampler < 6; ++sampler) units.push_back({plane, real, filtering | fetch, sampler});
+    for (uint32_t sampler = 0; sampler < 6; ++sampler)
+        units.push_back({plane, real, filtering | grad | fetch, sampler});
     units.push_back({TextureShape::cube, real, filtering, 6});
     units.push_back({TextureShape::cube, real, filtering, 5});
     units.push_back({TextureShape::texture_3d, real, filtering | fetch, 4});
@@ -288,6 +289,11 @@ private:
             return;
         }
         const std::vector<Unit> wanted = units_of(stage);
+        // Inside the interpreter's loop, NVIDIA's driver 580 gives half the pixels the gradient in place of the texel.
+        for (const Unit& unit : wanted) {
+            if (unit.shape >= TextureShape::texture_3d && unit.ops & bit_of(TextureOp::grad))
+                refusal_ = "it samples a cube or a 3D texture with gradients";
+        }
         interface.units = standard_units(interface.stage);
         if (assign_units(stage, wanted)) return;
         interface.units = wanted;

@@ -163,10 +163,17 @@ TEST_F(InterpretedDraw, SamplesEveryCommonShapeAfterABranch) {
             float4 sum = plane.Load(int3(position.xy, 1)) + unbound.Sample(smooth, uv) + size.xyzz;
             float4 mipped = plane.Sample(smooth, uv * 1.3);
             if (position.y > 4) sum += mipped + layers.SampleLevel(smooth, float3(uv, 2), 0, int2(1, -1));
-            sum += cube.Sample(smooth, float3(uv - 0.4, 0.3)) + volume.SampleGrad(smooth, uv.xyx, 0.1, 0.1);
+            sum += cube.Sample(smooth, float3(uv - 0.4, 0.3)) + volume.Sample(smooth, uv.xyx);
+            sum += plane.SampleGrad(smooth, uv, 0.1, 0.2);
             return sum + shadow.SampleCmpLevelZero(nearer, uv, 0.5);
         })");
     expect_alike(picture, 1 / 255.0F, [&] { gpu().draw(3); });
+
+    use_pixel_shader(R"(
+        Texture3D volume : register(t3); SamplerState smooth : register(s0);
+        float4 main(float2 uv : TEXCOORD) : SV_Target { return volume.SampleGrad(smooth, uv.xyx, 0.1, 0.1); })");
+    const auto [compiled, forced] = pictures<float>(picture, [&] { gpu().draw(3); });
+    EXPECT_THAT(forced, testing::Pointwise(testing::FloatNear(1 / 255.0F), compiled));
 }
 
 TEST_F(InterpretedDraw, EachDrawSeesItsOwnConstantsHoweverTheyWereWritten) {

@@ -117,7 +117,7 @@ TEST_F(InterpreterRung, WhatItCannotRunWaitsAndSaysWhy) {
 }
 
 TEST_F(InterpreterRung, TheProcessorFindsWhatASpriteCovers) {
-    start_with(target(256, 256));
+    start_with(target(512, 512));
     set_speed(std::chrono::nanoseconds(500));
     gpu().set_shaders(shader(Stage::vertex, R"(
         float2x2 turn;
@@ -129,7 +129,7 @@ TEST_F(InterpreterRung, TheProcessorFindsWhatASpriteCovers) {
     gpu().set_input_layout(layout({{"TINT", 0, Format::rgba8_unorm}, {"AT", 0, Format::rg32_float}}));
     gpu().set_vertex_buffer(0, buffer({.data = std::array<float, 12>{1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 1, 1}}), 12);
     gpu().set_index_buffer(buffer({.data = std::array<uint16_t, 6>{0, 1, 2, 2, 1, 3}}), IndexType::uint16);
-    for (const float size : {0.1F, 1.0F}) {
+    for (const float size : {0.05F, 1.0F}) {
         gpu().set_uniform(inside().bound.of(Stage::vertex).shader, "turn", Float4{size, 0, 0, size});
         gpu().draw_indexed(6);
         EXPECT_EQ(interpreted(), 1);
