@@ -80,12 +80,14 @@ Result<Bundle> build_bundle(const ShaderFile& file, const CompileArguments& argu
     const Selection& selection = arguments.selection;
     if (!selection.technique.empty() || !selection.pass.empty())
         return Error{ErrorCode::invalid_argument, "a bundle holds an effect whole; leave out --technique and --pass"};
+    if (language_of(arguments.file) == Language::bundle)
+        return Error{ErrorCode::invalid_argument, "'" + arguments.file + "' is a bundle already; give its source"};
     BundleDesc desc;
     if (!arguments.no_metallib && has_metal_toolchain())
         desc.build_metallib = [](const Msl& msl) { return build_metallib(msl.text, msl.language_version); };
     if (selection.entry_point.empty() && file.glsl() && (!selection.stage || file.glsl()->shaders.size() == 1))
         return Bundle::build(*file.glsl(), desc);
-    if (selection.entry_point.empty() && !selection.stage && !file.declarations().entry_points.empty())
+    if (selection.entry_point.empty() && !selection.stage && file.hlsl() && !file.declarations().entry_points.empty())
         return Bundle::build(*file.hlsl(), desc);
     std::vector<ShaderCode> shaders;
     for (Result<ShaderCode>& code : file.compile(selection)) {

@@ -41,6 +41,7 @@ TEST_F(CompileBundle, HoldsAFileWholeOrWhatIsChosen) {
     write("a.frag", "void main() { gl_FragColor = vec4(1); }");
     EXPECT_EQ(bundle_of("a.vert --link a.frag").program()->shaders.size(), 2U);
 
+    fails("compile out.planish --to bundle -o x", 2, "is a bundle already");
     write("empty.hlsl", "");
     fails("compile empty.hlsl --to bundle -o x", 2, "found no shader");
     fails("compile tint.effect --technique Draw --to bundle -o x", 2, "holds an effect whole");
