@@ -19,6 +19,7 @@
 
 #include "corpus.h"
 #include "peer.h"
+#include "planish/bundle.h"
 #include "planish/glsl.h"
 #include "planish/interpreter.h"
 #include "planish/msl.h"
@@ -102,6 +103,21 @@ void compare(std::vector<Figure>& figures, const std::string& name, const std::v
     figures.push_back({name + ", all shaders", sum(our_times), sum(peer_times), "ms"});
 }
 
+/// The peer has no bundles, so it translates.
+void compare_bundles(std::vector<Figure>& figures, const std::string& corpus, const std::vector<Sample>& samples) {
+    std::map<const Sample*, std::vector<std::byte>> files;
+    for (const Sample& sample : samples)
+        files[&sample] = or_throw(Bundle::build(std::array{our_spirv(sample)})).bytes();
+    for (const BundleChecks checks : {BundleChecks::all, BundleChecks::checksum}) {
+        const auto ours = [&](const Sample& one) {
+            or_throw(or_throw(Bundle::parse(files[&one], {}, checks)).shader());
+        };
+        compare(
+            figures, corpus + (checks == BundleChecks::all ? ": bundle, all checks" : ": bundle, checksum"), samples,
+            ours, [](const Sample& one) { peer_msl(peer_spirv(one)); }, 2);
+    }
+}
+
 void run_process(std::vector<std::string> words) {
     std::vector<char*> arguments(words.size() + 1);
     std::transform(words.begin(), words.end(), arguments.begin(), [](std::string& word) { return word.data(); });
@@ -168,6 +184,7 @@ void measure_corpus(std::vector<Figure>& figures, const std::string& corpus, std
         figures, corpus + ": SPIR-V to bytecode", samples,
         [&](const Sample& one) { interpreter_coverage(translated[&one]); },
         [&](const Sample& one) { peer_flatten(translated[&one].spirv); }, 7);
+    compare_bundles(figures, corpus, samples);
     compare_processes(figures, corpus + ": whole process", samples, planish);
 }
 
