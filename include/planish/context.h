@@ -208,7 +208,7 @@ public:
     /// With no viewport, which is the default, draws cover the target.
     void set_viewport(const Viewport& viewport);
     void set_viewports(std::span<const Viewport> viewports);
-    /// One for each viewport. With none, which is the default, the scissor test is off.
+    /// One for each viewport. With none, which is the default, the scissor test is off. An empty one hides the draw.
     void set_scissor(const Rect& scissor);
     void set_scissors(std::span<const Rect> scissors);
     void set_blend(const BlendState& state);
@@ -218,6 +218,10 @@ public:
     void set_raster(const RasterState& state);
     /// Unbinds everything and restores every default. Uniforms keep their values.
     void reset_state();
+    /// Saves all that reset_state would reset, and restores it: for an overlay or a library that draws in the middle
+    /// of someone else's frame. They nest 64 deep.
+    void push_state();
+    void pop_state();
 
     // Work.
 

@@ -122,6 +122,7 @@ public:
     static Result<Device> create(const DeviceDesc& desc = {});
 
     const DeviceInfo& info() const;
+    Conventions conventions() const;
     FormatSupport support(Format format) const;
     Context& context() const;
 
@@ -141,6 +142,11 @@ public:
     void destroy(Shader shader) const;
     void destroy(InputLayout layout) const;
     void destroy(Query query) const;
+    template <typename First, typename Second, typename... Rest>
+    void destroy(Handle<First> first, Handle<Second> second, Handle<Rest>... rest) const {
+        destroy(first);
+        destroy(second, rest...);
+    }
 
     /// As created, with counts filled in and without data. Null for a stale handle; valid until the handle is
     /// destroyed.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <filesystem>
 #include <numeric>
 
@@ -10,9 +11,13 @@ namespace {
 
 constexpr size_t longest_compared_name = 64;
 
-/// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
-size_t edit_distance(std::string_view a, std::string_view b) {
-    std::array<size_t, longest_compared_name + 1> older{}, previous{}, row{};
+/// Insertions, deletions, replacements and swaps of neighbours, ignoring case. It stops counting at `limit`.
+size_t edit_distance(std::string_view a, std::string_view b, size_t limit) {
+    // A program's names often share a long prefix, which adds nothing to the distance.
+    const auto shared = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+    a.remove_prefix(shared);
+    b.remove_prefix(shared);
+    std::array<uint8_t, longest_compared_name + 1> older{}, previous{}, row{};
     std::iota(row.begin(), row.end(), 0);
     const auto same = [&](size_t i, size_t j) { return to_upper(a[i - 1]) == to_upper(b[j - 1]); };
     for (size_t i = 1; i <= a.size(); ++i) {
@@ -21,8 +26,9 @@ size_t edit_distance(std::string_view a, std::string_view b) {
         row[0] = i;
         for (size_t j = 1; j <= b.size(); ++j) {
             row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (same(i, j) ? 0 : 1)});
-            if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min(row[j], older[j - 2] + 1);
+            if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min<int>(row[j], older[j - 2] + 1);
         }
+        if (*std::min_element(row.begin(), row.begin() + b.size() + 1) >= limit) return limit;
     }
     return row[b.size()];
 }
@@ -71,7 +77,7 @@ void NearestName::consider(std::string_view name) {
     const size_t longer = std::max(name.size(), wanted_.size());
     const size_t shorter = std::min(name.size(), wanted_.size());
     if (longer > longest_compared_name || longer - shorter >= distance_ || name == wanted_) return;
-    const size_t distance = edit_distance(wanted_, name);
+    const size_t distance = edit_distance(wanted_, name, distance_);
     if (distance >= distance_ || distance >= shorter) return;
     distance_ = distance;
     best_ = name;

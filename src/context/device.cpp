@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/trace.h"
@@ -18,6 +19,15 @@ bool wants_interpreter(const DeviceDesc& desc, const DeviceInfo& device) {
     if (desc.force == Force::interpreter) return true;
     return desc.stalls != StallPolicy::wait &&
            (desc.interpreter == Interpreter::automatic ? !device.software : desc.interpreter == Interpreter::always);
+}
+
+Digest sampler_digest(const SamplerDesc& desc) {
+    const auto& [min, mag, mip, u, v, w, compare, anisotropy, lod_bias, min_lod, max_lod, border] = desc;
+    Hasher key;
+    key.add(min, mag, mip, u, v, w, compare, anisotropy);
+    for (const float number : {lod_bias, min_lod, max_lod, border[0], border[1], border[2], border[3]})
+        key.add(std::bit_cast<uint32_t>(number));
+    return key.finish();
 }
 
 template <typename HandleType, typename T>
@@ -64,22 +74,27 @@ DeviceState::~DeviceState() {
 }
 
 Result<std::shared_ptr<backend::Sampler>> DeviceState::share_sampler(const SamplerDesc& desc) {
+    const Digest key = sampler_digest(desc);
     const std::lock_guard lock(sharing_mutex_);
-    std::erase_if(shared_samplers_, [](const auto& entry) { return entry.second.expired(); });
-    for (const auto& [known, sampler] : shared_samplers_) {
-        if (auto alive = known == desc ? sampler.lock() : nullptr) return alive;
+    if (shared_samplers_.size() >= sweep_samplers_at_) {
+        std::erase_if(shared_samplers_, [](const auto& entry) { return entry.second.expired(); });
+        sweep_samplers_at_ = 2 * shared_samplers_.size() + 16;
     }
+    std::weak_ptr<backend::Sampler>& shared = shared_samplers_[key];
+    if (auto alive = shared.lock()) return alive;
     auto created = backend->create_sampler(desc);
     if (!created) return created.error();
     std::shared_ptr<backend::Sampler> sampler = std::move(*created);
-    shared_samplers_.emplace_back(desc, sampler);
+    shared = sampler;
     return sampler;
 }
 
 const pipeline::VertexLayout* DeviceState::intern(pipeline::VertexLayout layout) {
+    Hasher key;
+    for (const auto& [semantic, index, format, slot, offset, step] : layout)
+        key.add(semantic, index, format, slot, offset, step);
     const std::lock_guard lock(sharing_mutex_);
-    const auto known = std::find(interned_layouts_.begin(), interned_layouts_.end(), layout);
-    return known != interned_layouts_.end() ? &*known : &interned_layouts_.emplace_back(std::move(layout));
+    return &interned_layouts_.try_emplace(key.finish(), std::move(layout)).first->second;
 }
 
 }  // namespace context
@@ -90,6 +105,10 @@ Result<Device> Device::create(const DeviceDesc& desc) {
 
 const DeviceInfo& Device::info() const {
     return state_->backend->info();
+}
+
+Conventions Device::conventions() const {
+    return state_->conventions;
 }
 
 FormatSupport Device::support(Format format) const {
@@ -182,12 +201,6 @@ const TextureDesc* Device::describe(Texture texture) const {
 const Reflection* Device::describe(Shader shader) const {
     const auto* record = state_->shaders.find(shader);
     return record ? &record->reflection() : nullptr;
-}
-
-Result<UniformHandle> Device::find_uniform(Shader shader, std::string_view name) const {
-    const auto* record = state_->shaders.find(shader);
-    if (!record) return context::stale("shader");
-    return context::find_uniform(shader, *record, name);
 }
 
 bool Device::ready(Shader shader) const {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <memory>
+#include <unordered_map>
 
+#include "base/digest.h"
 #include "context/handle_table.h"
 #include "context/inbox.h"
 
@@ -25,6 +26,11 @@ struct DeviceState {
     Result<std::shared_ptr<backend::Sampler>> share_sampler(const SamplerDesc& desc);
     /// The one copy of a layout, so that equal layouts share their pipelines.
     const pipeline::VertexLayout* intern(pipeline::VertexLayout layout);
+
+    /// Follows a path such as `lights[2].color` through a shader's constant buffers. Empty if it leads nowhere.
+    UniformHandle find_uniform(Shader handle, std::string_view path) const;
+    /// Why it was empty. Looking for a name to suggest takes far longer than the search did.
+    Error no_uniform(Shader handle, std::string_view path) const;
 
     /// Takes ownership of a new record.
     template <typename HandleType, typename T>
@@ -57,8 +63,9 @@ struct DeviceState {
 
 private:
     std::mutex sharing_mutex_;
-    std::vector<std::pair<SamplerDesc, std::weak_ptr<backend::Sampler>>> shared_samplers_;
-    std::list<pipeline::VertexLayout> interned_layouts_;
+    std::unordered_map<Digest, std::weak_ptr<backend::Sampler>> shared_samplers_;
+    size_t sweep_samplers_at_ = 0;  ///< The size at which the expired ones are next removed.
+    std::unordered_map<Digest, pipeline::VertexLayout> interned_layouts_;
 };
 
 /// The error for a handle that names nothing. `what` is "buffer", "texture" and so on.
@@ -69,8 +76,5 @@ Result<> adopt_native(const backend::Device& device, ShaderCode& code, ShaderDes
 
 /// Makes a new shader's code follow OpenGL's conventions, and notes what its draws must do.
 void adopt_opengl(ShaderCode& code, ShaderRecord& shader);
-
-/// Follows a path such as `lights[2].color` through a shader's constant buffers.
-Result<UniformHandle> find_uniform(Shader handle, const ShaderRecord& shader, std::string_view path);
 
 }  // namespace planish::context

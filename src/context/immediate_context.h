@@ -450,6 +450,7 @@ struct ImmediateContext final : Context {
     uint64_t evicted_at_turn = 0;
     std::vector<QueryRecord*> active_queries;
     std::vector<uint64_t> counter_values;
+    std::vector<BoundState> pushed_states;
     uint32_t label_depth = 0;
     MetalStage drawing_with = MetalStage::vertex;  ///< What the draw that is being recorded needs as its vertex shader.
     std::chrono::steady_clock::time_point frame_start = std::chrono::steady_clock::now();

@@ -146,17 +146,18 @@ Result<InputLayout> Program::create_input_layout(std::span<const VertexAttribute
 }
 
 ProgramUniform Program::uniform(std::string_view name) const {
+    const context::DeviceState& device = context::DeviceState::of(state_->device);
     ProgramUniform found;
     for (size_t i = 0; i < std::min(state_->stages.size(), found.stages.size()); ++i) {
         const Shader stage = shader(state_->stages[i]);
-        Result<UniformHandle> handle = state_->device.find_uniform(stage, name);
+        UniformHandle handle = device.find_uniform(stage, name);
         // OpenGL puts a block's name before its members, if it has an instance name.
         if (const size_t dot = name.find('.'); !handle && dot != name.npos) {
-            handle = state_->device.find_uniform(stage, name.substr(dot + 1));
-            if (handle && state_->device.describe(stage)->resources[handle->resource].name != name.substr(0, dot))
+            handle = device.find_uniform(stage, name.substr(dot + 1));
+            if (handle && state_->device.describe(stage)->resources[handle.resource].name != name.substr(0, dot))
                 continue;
         }
-        if (handle) found.stages[i] = *handle;
+        found.stages[i] = handle;
     }
     return found;
 }

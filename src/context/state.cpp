@@ -182,4 +182,24 @@ void Context::reset_state() {
     self.dirty = context::dirty_everything;
 }
 
+void Context::push_state() {
+    constexpr size_t deepest = 64;
+    auto& self = ImmediateContext::of(*this);
+    if (self.pushed_states.size() < deepest) return self.pushed_states.push_back(self.bound);
+    self.call = "push_state";
+    self.fail(ErrorCode::out_of_bounds, "{} states are saved already; pair each push with a pop", deepest);
+}
+
+void Context::pop_state() {
+    auto& self = ImmediateContext::of(*this);
+    if (self.pushed_states.empty()) {
+        self.call = "pop_state";
+        self.fail(ErrorCode::out_of_bounds, "no state is saved; pair each pop with a push");
+        return;
+    }
+    self.bound = self.pushed_states.back();
+    self.pushed_states.pop_back();
+    self.dirty = context::dirty_everything;
+}
+
 }  // namespace planish

@@ -132,27 +132,40 @@ inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& unifo
 
 }  // namespace
 
-Result<UniformHandle> find_uniform(Shader handle, const ShaderRecord& shader, std::string_view path) {
-    const std::vector<Resource>& resources = shader.reflection().resources;
+UniformHandle DeviceState::find_uniform(Shader handle, std::string_view path) const {
+    const ShaderRecord* shader = shaders.find(handle);
+    if (!shader) return {};
+    const std::vector<Resource>& resources = shader->reflection().resources;
     for (uint32_t index = 0; index < resources.size(); ++index) {
         UniformHandle found{.shader = handle, .resource = index};
         const Resource& resource = resources[index];
         std::span<const uint32_t> moved;
-        if (resource.name == loose_uniforms_buffer) moved = shader.shader.module->loose_offsets;
+        if (resource.name == loose_uniforms_buffer) moved = shader->shader.module->loose_offsets;
         if (resource.kind == ResourceKind::constant_buffer && follow(resource.uniforms, path, found, moved))
             return found;
     }
+    return {};
+}
+
+Error DeviceState::no_uniform(Shader handle, std::string_view path) const {
+    const ShaderRecord* shader = shaders.find(handle);
+    if (!shader) return stale("shader");
     NearestName nearest(path);
-    for (const Resource& resource : resources) {
+    for (const Resource& resource : shader->reflection().resources) {
         for (const Uniform& uniform : resource.uniforms) nearest.consider(uniform.name);
     }
     return Error{ErrorCode::unknown_uniform,
-                 fmt::format("shader '{}' has no uniform '{}'; {}", shader.label(), path,
+                 fmt::format("shader '{}' has no uniform '{}'; {}", shader->label(), path,
                              nearest.best().empty() ? "check the name, and that the shader uses its buffer"
                                                     : nearest.suggestion())};
 }
 
 }  // namespace context
+
+Result<UniformHandle> Device::find_uniform(Shader shader, std::string_view name) const {
+    if (const UniformHandle found = state_->find_uniform(shader, name)) return found;
+    return state_->no_uniform(shader, name);
+}
 
 void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
     auto& self = context::ImmediateContext::of(*this);
@@ -178,11 +191,9 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
 
 void Context::set_uniform(Shader shader, std::string_view name, const Numbers& values) {
     auto& self = context::ImmediateContext::of(*this);
+    if (const UniformHandle uniform = self.device.find_uniform(shader, name)) return set_uniform(uniform, values);
     self.call = "set_uniform";
-    const context::ShaderRecord* record = self.device.shaders.find(shader);
-    const auto uniform = record ? context::find_uniform(shader, *record, name) : context::stale("shader");
-    if (uniform) return set_uniform(*uniform, values);
-    self.fail(uniform.error());
+    self.fail(self.device.no_uniform(shader, name));
 }
 
 void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {

@@ -25,6 +25,14 @@ uint32_t components_of_element(const Uniform& uniform) {
     return components;
 }
 
+bool has_uniform(const Reflection& shader, std::string_view name) {
+    const auto is_named = [&](const Uniform& uniform) { return uniform.name == name; };
+    return std::any_of(shader.resources.begin(), shader.resources.end(), [&](const Resource& resource) {
+        return resource.kind == ResourceKind::constant_buffer &&
+               std::any_of(resource.uniforms.begin(), resource.uniforms.end(), is_named);
+    });
+}
+
 /// Adds the variable for a name that no shader has as a resource.
 Result<uint32_t> add_variable(EffectState& effect, std::string_view name) {
     const Declarations& file = effect.file.declarations;
@@ -32,13 +40,15 @@ Result<uint32_t> add_variable(EffectState& effect, std::string_view name) {
     Variable variable{std::string(name)};
     std::optional<Error> bad_part;
     for (const effect::EffectShader& shader : effect.shaders) {
-        const Result<UniformHandle> uniform = effect.device.find_uniform(shader.handle, name);
-        variable.uniforms.push_back(uniform ? *uniform : UniformHandle{});
-        if (uniform) {
+        variable.uniforms.emplace_back();
+        // A search that fails looks for a name to suggest, which is slow.
+        if (!has_uniform(*effect.device.describe(shader.handle), root)) continue;
+        if (const Result<UniformHandle> uniform = effect.device.find_uniform(shader.handle, name)) {
+            variable.uniforms.back() = *uniform;
             variable.takes_numbers = true;
             variable.components = components_of_element(*uniform->layout) * std::max(uniform->elements, 1U);
             variable.scalar = uniform->layout->scalar;
-        } else if (root != name && effect.device.find_uniform(shader.handle, root)) {
+        } else {
             bad_part = uniform.error();
         }
     }
