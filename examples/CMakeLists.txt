@@ -9,6 +9,17 @@ foreach(example life scene)
     target_link_libraries(example-${example} PRIVATE example_desktop)
 endforeach()
 
+# A renderer back end for Dear ImGui, and a program that uses it.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(imgui REQUIRED IMPORTED_TARGET imgui)
+add_library(example_imgui_renderer STATIC imgui/imgui_renderer.cpp)
+target_include_directories(example_imgui_renderer PUBLIC imgui)
+target_link_libraries(example_imgui_renderer PUBLIC planish::planish PkgConfig::imgui)
+# As an engine builds it.
+target_compile_options(example_imgui_renderer PRIVATE -fno-exceptions -fno-rtti)
+add_executable(example-imgui imgui/main.cpp)
+target_link_libraries(example-imgui PRIVATE example_imgui_renderer example_desktop glfw)
+
 # One OpenGL program, and its port.
 find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 add_executable(example-port-opengl port/opengl.cpp)

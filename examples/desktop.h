@@ -30,6 +30,7 @@ public:
     /// Handles events, sleeping for as long as the window has no area. False when it is time to stop.
     bool next_frame();
     planish::WindowSize size() const;
+    GLFWwindow* glfw() const { return window_; }
 
     /// Waits for the last frame, and prints how many were shown.
     static void finish(const planish::Window& window);

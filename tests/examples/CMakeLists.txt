@@ -1,4 +1,9 @@
 planish_add_test(examples SOURCES examples_test.cpp LIBRARIES test_displays)
 target_compile_definitions(test-examples PRIVATE
-    EXAMPLE_LIFE="$<TARGET_FILE:example-life>" EXAMPLE_SCENE="$<TARGET_FILE:example-scene>")
-add_dependencies(test-examples example-life example-scene)
+    EXAMPLE_LIFE="$<TARGET_FILE:example-life>" EXAMPLE_SCENE="$<TARGET_FILE:example-scene>"
+    EXAMPLE_IMGUI="$<TARGET_FILE:example-imgui>")
+add_dependencies(test-examples example-life example-scene example-imgui)
+
+find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
+planish_add_test(imgui SOURCES imgui_test.cpp LIBRARIES example_imgui_renderer OpenGL::OpenGL OpenGL::EGL)
+planish_test_on_metal(imgui "*")

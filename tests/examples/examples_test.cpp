@@ -59,5 +59,15 @@ TEST(Examples, SceneShowsAGlowingCubeUnderADarkSky) {
     EXPECT_THAT(shot.at(0, 0), testing::Pointwise(testing::DoubleNear(2), {24, 30, 46}));
 }
 
+TEST(Examples, ImGuiShowsAWindowOverItsBackground) {
+    const XServer server(example_size);
+    const ChildProcess demo({EXAMPLE_IMGUI, "--adapter", "llvmpipe"}, {server.variable()});
+    // ImGui's windows are 94% opaque and nearly black. This is in the margin of the one at (20, 20).
+    const auto shown = [](const Screenshot& shot) {
+        return shot.at(5, 5) == Rgb{51, 102, 153} && shot.at(23, 60)[2] < 30;
+    };
+    EXPECT_TRUE(shown(server.await_screenshot(example_size, shown)));
+}
+
 }  // namespace
 }  // namespace planish::test
