@@ -39,6 +39,12 @@ std::string normalise(std::string_view bytes) {
     return text;
 }
 
+/// Whether a NUL comes early, and is no mere terminator or padding.
+bool is_binary(std::string_view bytes) {
+    constexpr size_t header = 64;
+    return bytes.find_first_not_of('\0', bytes.substr(0, header).find('\0')) != bytes.npos;
+}
+
 size_t line_index(const SourceFile& file, uint32_t offset) {
     return std::upper_bound(file.line_starts.begin(), file.line_starts.end(), offset) - file.line_starts.begin() - 1;
 }
@@ -86,6 +92,12 @@ SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location in
         fail_limit(included_at, "the size of the source, in bytes,", limits::source_bytes);
     }
     if (!is_utf16(bytes)) {
+        if (is_binary(bytes)) {
+            throw Failure{
+                included_at,
+                fmt::format("'{}' is {}", file.path, bytes.starts_with("DXBC") ? "Direct3D bytecode" : "not text"),
+                "give the shader's source"};
+        }
         file.text = normalise(bytes);
     } else if (const std::optional<std::string> text = utf16_to_utf8(bytes)) {
         file.text = normalise(*text);

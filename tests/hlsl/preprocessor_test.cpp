@@ -75,6 +75,13 @@ TEST(Preprocessor, NamesEachFault) {
     for (const auto& [text, expected] : rows) EXPECT_THAT(preprocessed(text), ::testing::HasSubstr(expected));
 }
 
+TEST(Preprocessor, NamesWhatIsNotSource) {
+    using namespace std::string_literals;
+    EXPECT_THAT(preprocessed("DXBC\x12\x34\1\0\0\0\x20"s), ::testing::HasSubstr("is Direct3D bytecode"));
+    EXPECT_THAT(preprocessed("\x89PNG\r\n\x1A\n\0\0\0\rIHDR"s), ::testing::HasSubstr("is not text"));
+    EXPECT_THAT(preprocessed("DXBC x;\0"s), ::testing::Not(::testing::HasSubstr("bytecode")));
+}
+
 TEST(Preprocessor, ReadsFilesAsPeopleSaveThem) {
     for (const char* text : {"\xEF\xBB\xBF#define A 1 \\\r\n + 2\r\nA __LINE__\r\n", "#define A 1 \\\r + 2\rA __LINE__",
                              "#define A 1 + 2 // caf\xE9\n/* \xE6\xBC\xA2 */\nA __LINE__\n\x1A"}) {
