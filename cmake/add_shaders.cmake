@@ -26,13 +26,21 @@ function(planish_add_shaders target)
 
     # The command is given relative paths, so its output does not depend on where the project lies.
     set(flags ${arg_FLAGS})
-    foreach(define IN LISTS arg_DEFINES)
-        list(APPEND flags -D "${define}")
-    endforeach()
-    foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
-        cmake_path(ABSOLUTE_PATH folder NORMALIZE)
-        cmake_path(RELATIVE_PATH folder)
-        list(APPEND flags -I "${folder}")
+    set(flag_DEFINES -D)
+    set(flag_INCLUDE_DIRECTORIES -I)
+    foreach(kind DEFINES INCLUDE_DIRECTORIES)
+        foreach(value IN LISTS arg_${kind})
+            if(value MATCHES "\\$<")
+                # A generator expression may give no value, or several.
+                string(REPLACE ";" "$<SEMICOLON>" value "${value}")
+                list(APPEND flags "$<$<BOOL:${value}>:${flag_${kind}}$<JOIN:${value},$<SEMICOLON>${flag_${kind}}>>")
+                continue()
+            elseif(kind STREQUAL "INCLUDE_DIRECTORIES")
+                cmake_path(ABSOLUTE_PATH value NORMALIZE)
+                cmake_path(RELATIVE_PATH value)
+            endif()
+            list(APPEND flags ${flag_${kind}} "${value}")
+        endforeach()
     endforeach()
     cmake_path(APPEND CMAKE_CURRENT_BINARY_DIR "${arg_OUTPUT_DIRECTORY}" OUTPUT_VARIABLE destination)
 
@@ -59,7 +67,7 @@ function(planish_add_shaders target)
             DEPFILE "${depfile}"
             WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
             COMMENT "Compiling shader ${relative}"
-            VERBATIM)
+            COMMAND_EXPAND_LISTS VERBATIM)
         list(APPEND outputs "${output}")
     endforeach()
     add_custom_target(${target} ALL DEPENDS ${outputs})
