@@ -51,6 +51,7 @@ void print_features(const Device& device) {
 class Examiner {
 public:
     explicit Examiner(DeviceDesc desc) : desc_(std::move(desc)) {
+        desc_.interpreter = Interpreter::never;  // It would answer in place of the driver's compiler.
         desc_.on_error = [this](const Error& error) {
             const std::lock_guard lock(mutex_);
             if (reported_.empty()) reported_ = describe(error);

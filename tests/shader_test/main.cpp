@@ -82,6 +82,7 @@ int run_all(const Arguments& arguments) {
                             .on_error = [&](const Error& error) { errors.push(error); },
                             .driver_validation = arguments.validate,
                             .conventions = conventions,
+                            .interpreter = Interpreter::never,  // Unless it is forced, probes judge compiled shaders.
                             .force = arguments.force_interpreter ? Force::interpreter : Force::none});
         if (!created) throw std::runtime_error(created.error().message + "\n--compile-only needs no device.");
         if (devices.empty()) fmt::print("{}, {}\n", created->info().name, created->info().driver);
