@@ -57,12 +57,20 @@ float to_float(int64_t integer) {
 uint32_t bits(bool truth) {
     return truth;
 }
+/// Direct3D's arithmetic takes a denormal number for zero, and so does a GPU's.
+uint32_t flushed(uint32_t real) {
+    return real & 0x7F800000 ? real : real & 0x80000000;
+}
+uint32_t bits(float real) {
+    return flushed(std::bit_cast<uint32_t>(real));
+}
 uint32_t bits(auto word) {
     return std::bit_cast<uint32_t>(word);
 }
 
 uint32_t apply(Op op, uint32_t a, uint32_t b, uint32_t c) {
-    const auto x = std::bit_cast<float>(a), y = std::bit_cast<float>(b), z = std::bit_cast<float>(c);
+    const auto x = std::bit_cast<float>(flushed(a)), y = std::bit_cast<float>(flushed(b)),
+               z = std::bit_cast<float>(flushed(c));
     const auto i = static_cast<int32_t>(a), j = static_cast<int32_t>(b);
     switch (op) {
 #define OP(name, operands, weight, place, expression) \

@@ -67,6 +67,14 @@ TEST(Lowering, OnlyAPositionMustKeepClearOfADriversOwnFormulas) {
     EXPECT_THAT(refusal("m[0].xyzz * d"), HasSubstr("its position"));
 }
 
+TEST(Lowering, TheCpuTakesDenormalsForZero) {
+    const ShaderCode code = pixel_body("return k.x * k.y > 0 ? sin(v) : v;");
+    Bytecode bytecode(code, {});
+    EXPECT_EQ(program_for(bytecode, {1e-10F, 1e-10F}).instructions, 1U);
+    EXPECT_EQ(program_for(bytecode, {1e-20F, 1e-20F}).instructions, 0U);
+    EXPECT_EQ(program_for(bytecode, {1e-40F, 1e20F}).instructions, 0U);
+}
+
 TEST(Lowering, OptionsAreFolded) {
     const ShaderCode code =
         pixel_body("for (int i = 0; i < taps; ++i) v = sin(v); return v;", "[option] const int taps = 2;");
