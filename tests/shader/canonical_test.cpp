@@ -91,6 +91,23 @@ TEST(Canonical, TheseShareACompile) {
          "Texture2D t : register(t9); float4 main() : SV_Target { return t[uint2(0, 0)]; }"},
         {"unread members", "cbuffer C { float4 x, a; }; float4 main() : SV_Target { return a; }",
          "cbuffer C { int2 y, z; float4 a; float4x4 m; }; float4 main() : SV_Target { return a; }"},
+        {"a parameter", "float4 f(float4 a) { return a * a; } float4 main(float4 a : A) : SV_Target { return f(a); }",
+         "float4 g(float4 a, float b, out float c) { c = b; return a * a; }"
+         "float4 main(float4 a : A, float b : B) : SV_Target { float c; return g(a, sin(b), c); }"},
+        {"a parameter that is only passed on",
+         "float4 f() { return 1; } float4 g() { return f(); } float4 main() : SV_Target { return g(); }",
+         "float4 k; float4 f(float4 a) { return 1; } float4 g(float4 a) { return f(a * 2); } float4 main() : SV_Target "
+         "{ return g(k); }"},
+        {"members of an input", "struct V { float4 a : A; }; float4 main(V v) : SV_Position { return v.a; }",
+         "struct V { float2 b : B; float4 a : A; uint c : SV_VertexID; }; float4 main(V v) : SV_Position { return v.a; "
+         "}"},
+        {"a system value", "float4 main() : SV_Target { return 1; }",
+         "float4 main(uint id : SV_PrimitiveID) : SV_Target { return 1; }"},
+        {"members that are only written",
+         "struct S { float4 a; }; struct T { S s[2]; }; int i;"
+         "float4 main() : SV_Target { T t = (T)0; t.s[i].a.y = 1; return t.s[1].a; }",
+         "struct S { float3 b; float4 a; }; struct T { S u, s[2]; }; int i; float k;"
+         "float4 main() : SV_Target { T t = (T)0; t.u.a = k; t.s[i].a.y = 1; t.s[0].b.x = k; return t.s[1].a; }"},
         {"the order of attributes", "float4 main(float4 a : A, float b : B) : SV_Position { return a * b; }",
          "float4 main(float3 c : C, float b : B, float4 a : A) : SV_Position { return a * b; }"},
     };
@@ -117,12 +134,31 @@ TEST(Canonical, TheseDoNot) {
          "float4 main(nointerpolation float4 a : A) : SV_Target { return a; }"},
         {"an unread input that shades samples", "float4 main() : SV_Target { return 1; }",
          "float4 main(uint s : SV_SampleIndex) : SV_Target { return 1; }"},
+        {"an unread member that shades samples",
+         "struct V { float a : A, b : B; }; float4 main(V v) : SV_Target { return v.a; }",
+         "struct V { float a : A; sample float b : B; }; float4 main(V v) : SV_Target { return v.a; }"},
+        {"the member that is read", "struct V { float a : A, b : B; }; float4 main(V v) : SV_Target { return v.a; }",
+         "struct V { float a : A, b : B; }; float4 main(V v) : SV_Target { return v.b; }"},
         {"the target", "float4 main() : SV_Target0 { return 1; }", "float4 main() : SV_Target1 { return 1; }"},
         {"offsets that a bound buffer would have", "float4 a, b; float4 main() : SV_Target { return a - b; }",
          "float4 b, a; float4 main() : SV_Target { return a - b; }"},
         {"the group", "[numthreads(1, 1, 1)] void main() {}", "[numthreads(2, 1, 1)] void main() {}"},
     };
     for (const SourcePair& pair : pairs) EXPECT_NE(digest_of_hlsl(pair.one), digest_of_hlsl(pair.other)) << pair.why;
+}
+
+TEST(Canonical, KeepsItsEntryPointWhenTheRoundsRunOut) {
+    // Each flag is found constant a round after the one before it.
+    std::string flags = "bool b0 = false;";
+    for (int count = 1; count <= 36; ++count) {
+        flags += "bool b" + std::to_string(count) + " = false; if (b" + std::to_string(count - 1) + ") b" +
+                 std::to_string(count) + " = true;";
+        if (count < 28) continue;
+        const std::string body = flags + "if (b" + std::to_string(count) + ") halve(p); return p;";
+        const Result<> valid = serial::validate(
+            canonical_form(testing::compile_hlsl(testing::pixel_shader(body, shared_globals)).value()));
+        EXPECT_TRUE(valid) << count << ": " << valid.error().message;
+    }
 }
 
 TEST(Canonical, SaysWhereResourcesOptionsAndLooseUniformsWent) {

@@ -9,7 +9,7 @@ namespace planish {
 namespace {
 
 /// Dead code can hide a constant that hides more dead code. The limit keeps the time linear.
-constexpr int most_canonical_rounds = 8;
+constexpr int most_canonical_rounds = 32;
 
 Digest digest_of_code(const ShaderCode& code) {
     const Reflection& reflection = code.reflection;
@@ -33,7 +33,8 @@ Canonical run_canonical_passes(const ShaderCode& code) {
     for (int round = 1;; ++round) {
         const bool flow_changed = canonical::simplify_flow(module);
         if (round == most_canonical_rounds) break;
-        if (!canonical::drop_dead_code(module) && !flow_changed) break;
+        const bool may_find_more = canonical::drop_dead_code(module);
+        if (!canonical::drop_unread_members(module) && !may_find_more && !flow_changed) break;
     }
     canonical::schedule(module);
     Canonical result{.code = {.prebuilt = code.prebuilt}};

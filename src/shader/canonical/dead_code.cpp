@@ -1,6 +1,7 @@
 // Aggressive dead code elimination (Cytron et al., 1991, section 7.1): everything is dead until an effect is found to
 // need it. Structured control flow makes control dependence a matter of nesting.
 #include <algorithm>
+#include <map>
 
 #include "shader/canonical/passes.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 class DeadCodeFinder {
 public:
-    explicit DeadCodeFinder(Module& module) : module_(module), needs_(module), callers_(module) {}
+    explicit DeadCodeFinder(Module& module)
+        : module_(module), needs_(module), callers_(module), written_(module.bound()) {}
 
     bool run() {
         std::vector<Function*> called{module_.functions[0]};
@@ -21,13 +23,28 @@ public:
                 seen[callee.result] = true;
             });
         }
+        for (const Instruction* call : calls_) {
+            for_each_argument(*call, [&](const Instruction& argument, Instruction& parameter) {
+                if (argument.variable && written_[parameter.result]) needs_.add(argument.variable->result, parameter);
+            });
+        }
         mark(*module_.functions[0]->head);
         propagate();
+        drop_parameters();
         sweep();
         return again_;
     }
 
 private:
+    const Function& callee_of(const Instruction& call) const { return *module_[call.operands[0]].block->function; }
+
+    template <typename Visit>
+    void for_each_argument(const Instruction& call, Visit visit) const {
+        const std::vector<Instruction*>& parameters = callee_of(call).parameters;
+        if (call.operands.size() != 1 + parameters.size()) throw Unreadable{};
+        for (size_t i = 0; i < parameters.size(); ++i) visit(module_[call.operands[1 + i]], *parameters[i]);
+    }
+
     /// Drops the stores to a local variable that a later store of the same block replaces unread.
     void drop_overwritten(Block& block) {
         overwritten_in_.resize(module_.bound());
@@ -59,16 +76,19 @@ private:
     void survey(const Function& function, Found found_callee) {
         const Id self = function.head->result;
         const auto key = [&](const Block* header) { return header ? header->label : self; };
-        for (Instruction* parameter : function.parameters) needs_.add(self, *parameter);
         for (Block* block : function.blocks) {
             if (!block->reached) continue;
             drop_overwritten(*block);
             for (Instruction* one : block->code) {
                 if (one->acts) effects_.push_back(one);
-                module_.for_each_written(*one, [&](const Instruction& to) { needs_.add(to.result, *one); });
+                module_.for_each_written(*one, [&](const Instruction& to) {
+                    needs_.add(to.result, *one);
+                    written_[to.result] = true;
+                });
                 if (one->op != spv::OpFunctionCall) continue;
                 found_callee(module_[one->operands[0]]);
                 callers_.add(one->operands[0], *one);
+                calls_.push_back(one);
             }
             Instruction& exit = *block->exit;
             if (exit.acts) effects_.push_back(&exit);
@@ -93,7 +113,7 @@ private:
     /// A construct is alive when its header's exit is.
     void follow(Instruction& one) {
         const bool is_private = one.variable == &one && !one.block;
-        if (one.variable == &one || one.op == spv::OpFunction) {
+        if (one.variable == &one || one.op == spv::OpFunction || one.op == spv::OpFunctionParameter) {
             needs_.drain(one.result,
                          [&](Instruction& needed) { is_private ? effects_.push_back(&needed) : mark(needed); });
         }
@@ -102,6 +122,14 @@ private:
         if (&one == block.exit && block.merge) needs_.drain(block.label, [&](Instruction& needed) { mark(needed); });
         const Block* around = block.heads_loop() && &one != block.exit ? &block : block.parent;
         mark(around ? *around->exit : *block.function->head);
+        if (one.op == spv::OpFunctionCall) {
+            mark(*callee_of(one).head);
+            // An argument is alive only when its parameter is.
+            return for_each_argument(one, [&](Instruction& argument, const Instruction& parameter) {
+                if (!argument.block && !argument.variable) return;
+                parameter.marked ? mark(argument) : needs_.add(parameter.result, argument);
+            });
+        }
         one.for_each_id([&](Id id) {
             Instruction& operand = module_[id];
             if (operand.op == spv::OpLabel) {
@@ -124,6 +152,33 @@ private:
             mark(effect);
             callers_.drain(effect.block->function->head->result, [&](Instruction& call) { effects_.push_back(&call); });
         }
+    }
+
+    void drop_parameters() {
+        for (Instruction* call : calls_) {
+            const std::vector<Instruction*>& parameters = callee_of(*call).parameters;
+            if (call->marked) call->keep_operands([&](size_t i) { return i == 0 || parameters[i - 1]->marked; });
+        }
+        for (Function* function : module_.functions) {
+            if (!function->head->marked ||
+                !std::erase_if(function->parameters, [](const Instruction* one) { return !one->marked; }))
+                continue;
+            function->head->operands[1] = type_of(*function);
+            again_ = true;
+        }
+    }
+
+    Id type_of(const Function& function) {
+        if (function_types_.empty()) {
+            for (const Instruction* known : module_.globals) {
+                if (known->op == spv::OpTypeFunction)
+                    function_types_[{known->operands.begin(), known->operands.end()}] = known->result;
+            }
+        }
+        std::vector<Id> types{function.head->type};
+        for (const Instruction* parameter : function.parameters) types.push_back(parameter->type);
+        Id& id = function_types_[types];
+        return id ? id : id = module_.globals.emplace_back(&module_.add(spv::OpTypeFunction, 0, types))->result;
     }
 
     void sweep() {
@@ -149,7 +204,9 @@ private:
 
     Module& module_;
     Lists needs_, callers_;
-    std::vector<Instruction*> alive_, effects_;
+    std::vector<Instruction*> alive_, effects_, calls_;
+    std::vector<bool> written_;  ///< By variable or parameter.
+    std::map<std::vector<Id>, Id> function_types_;
     std::vector<Id> overwritten_in_;  ///< By variable: the block that stores it again before any read.
     bool again_ = false;
 };

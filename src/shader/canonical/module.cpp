@@ -228,10 +228,10 @@ private:
     /// An input that makes the shader run for each sample, or one that does not simply fill one location.
     bool stays_unread(const Instruction& variable) const {
         if (!variable.is_variable_in(spv::StorageClassInput)) return false;
+        if (variable.decoration(spv::DecorationSample)) return true;
         if (const uint32_t* built_in = variable.decoration(spv::DecorationBuiltIn))
             return *built_in == spv::BuiltInSampleId || *built_in == spv::BuiltInSamplePosition;
-        return variable.decoration(spv::DecorationSample) || variable.decoration(spv::DecorationComponent) ||
-               module_.pointee(variable).op > spv::OpTypeVector;
+        return variable.decoration(spv::DecorationComponent) || module_.pointee(variable).op > spv::OpTypeVector;
     }
 
     Module& module_;

@@ -49,6 +49,16 @@ struct Instruction {
         for (size_t i = first_literal + literals; i < count; ++i) visit(words[i]);
     }
 
+    /// Drops the operands whose index `keep` refuses. They must all be ids.
+    template <typename Keep>
+    void keep_operands(Keep keep) {
+        size_t kept = 0;
+        for (size_t i = 0; i < operands.size(); ++i) {
+            if (keep(i)) operands[kept++] = operands[i];
+        }
+        operands = operands.first(kept);
+    }
+
     /// The operand of one of its decorations, or null. For a decoration without one, a word that means nothing.
     uint32_t* decoration(spv::Decoration wanted) const;
     bool is_variable_in(spv::StorageClass storage) const { return op == spv::OpVariable && operands[0] == storage; }

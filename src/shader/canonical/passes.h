@@ -10,9 +10,13 @@ namespace planish::canonical {
 /// follow one another. True if it changed anything.
 bool simplify_flow(Module& module);
 
-/// Drops the values, stores, variables, calls, functions, branches and loops that no output depends on. It needs the
-/// structure that simplify_flow() finds. True if another round of the two may find more.
+/// Drops the values, stores, variables, calls, parameters, functions, branches and loops that no output depends on. It
+/// needs the structure that simplify_flow() finds. True if another round of the two may find more.
 bool drop_dead_code(Module& module);
+
+/// Drops the members that nothing reads from the structs of variables and values, with the stores to them. True if it
+/// did, which leaves dead code.
+bool drop_unread_members(Module& module);
 
 /// Puts functions, variables and independent instructions in an order that follows from what depends on what.
 void schedule(Module& module);

@@ -96,9 +96,11 @@ private:
             std::reverse(stack_.begin() + first, stack_.end());
         }
         // Dead code that is left when the rounds run out.
-        for (const Function* function : module_.functions)
-            Module::for_each_instruction(*function,
-                                         [&](Instruction& one) { one.rank = one.rank ? one.rank : ++count; });
+        const auto rank_last = [&](Instruction& one) { one.rank = one.rank ? one.rank : ++count; };
+        for (const Function* function : module_.functions) {
+            rank_last(*function->head);
+            Module::for_each_instruction(*function, rank_last);
+        }
         nodes_.resize(count + 1);
     }
 

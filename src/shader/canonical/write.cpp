@@ -22,6 +22,15 @@ constexpr bool is_image_of(const Instruction& one, spv::Dim dim) {
     return one.op == spv::OpTypeImage && one.operands[1] == dim;
 }
 
+/// Of a variable, or of any member of a struct.
+bool is_built_in(const Instruction& one, spv::BuiltIn first, spv::BuiltIn last) {
+    for (const Instruction* each = one.decorations; each; each = each->decorations) {
+        const uint32_t kind = each->operands[each->op == spv::OpDecorate ? 1 : 2], which = each->operands.back();
+        if (kind == spv::DecorationBuiltIn && which >= first && which <= last) return true;
+    }
+    return false;
+}
+
 /// A capability that dead code can leave behind, and what needs it.
 struct CapabilityUse {
     spv::Capability capability;
@@ -44,6 +53,9 @@ constexpr CapabilityUse capability_uses[] = {
     {PLANISH_NEEDED(SampledBuffer, is_image_of(one, spv::DimBuffer))},
     {PLANISH_NEEDED(ImageBuffer, is_image_of(one, spv::DimBuffer))},
     {PLANISH_NEEDED(SampledCubeArray, is_image_of(one, spv::DimCube) && one.operands[3])},
+    {PLANISH_NEEDED(Geometry, is_built_in(one, spv::BuiltInPrimitiveId, spv::BuiltInViewportIndex))},
+    {PLANISH_NEEDED(DrawParameters, is_built_in(one, spv::BuiltInBaseVertex, spv::BuiltInDrawIndex)),
+     "SPV_KHR_shader_draw_parameters"},
     {PLANISH_NEEDED(DemoteToHelperInvocationEXT,
                     among(one, spv::OpDemoteToHelperInvocationEXT, spv::OpIsHelperInvocationEXT)),
      "SPV_EXT_demote_to_helper_invocation"},
