@@ -27,6 +27,7 @@ struct CompileArguments {
     Selection selection;
     Target target = Target::msl;
     bool points = false;
+    bool canonical = false;
     std::string output = "-";
     std::string depfile;
     bool no_metallib = false;

@@ -109,6 +109,7 @@ Result<std::string> to_text_or_spirv(const ShaderFile& file, const CompileArgume
     std::vector<TranslatedShader> shaders;
     for (Result<ShaderCode>& code : file.compile(with_defaults(arguments.selection, declarations, arguments.target))) {
         if (!code) return code.error();
+        if (arguments.canonical) *code = canonical_form(*code);
         Result<Msl> msl = arguments.target == Target::spirv ? Msl{} : to_msl(*code, {.points = arguments.points});
         if (!msl && arguments.target == Target::msl) return msl.error();
         shaders.push_back({std::move(*code), std::move(msl)});

@@ -113,6 +113,7 @@ void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
     add_repeated(command, "--link", "FILE", "Link GLSL with another file of its program",
                  [&](const std::string& path) { arguments.linked.push_back(path); });
     command.add_flag("--points", arguments.points, "Keep [[point_size]] in MSL, for drawing points");
+    command.add_flag("--canonical", arguments.canonical, "Give the nameless form that a device compiles");
     command.add_option("--depfile", arguments.depfile, "Also write a Make rule that lists the files that were read")
         ->type_name("PATH")
         ->needs("--output");

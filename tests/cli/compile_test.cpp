@@ -36,6 +36,12 @@ TEST_F(Compile, GivesAWholeEffectOneMetalFile) {
     EXPECT_EQ(succeeds("compile tint.effect --to msl"), msl);
 }
 
+TEST_F(Compile, GivesShadersThatShareACompileTheSameCanonicalText) {
+    write("other.hlsl", "float k; float4 paint() : SV_Target { float x = k * 2; return float4(1, 0, 0, 1); }");
+    EXPECT_NE(succeeds("compile other.hlsl --to msl"), succeeds("compile red.hlsl --to msl"));
+    EXPECT_EQ(succeeds("compile other.hlsl --to msl --canonical"), succeeds("compile red.hlsl --to msl --canonical"));
+}
+
 TEST_F(Compile, PicksOneShader) {
     const std::string invert = succeeds("compile tint.effect -e PSInvert --to msl");
     EXPECT_THAT(invert, AllOf(HasSubstr(" PSInvert("), HasSubstr("struct Vertex"), Not(HasSubstr("PSTint"))));
