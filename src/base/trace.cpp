@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <deque>
+#include <filesystem>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -20,7 +22,10 @@ struct Slice {
     Clock::time_point start;
     std::chrono::nanoseconds length;
     uint32_t thread;
+    const char* thread_name;
 };
+
+thread_local const char* this_thread_name = "Program";
 
 struct Recording {
     std::string path;
@@ -34,7 +39,10 @@ Recording* recording() {
         const char* path = std::getenv("PLANISH_TRACE");
         if (!path || !*path) return nullptr;
         std::atexit([] { (void)save(); });
-        return new Recording{path};
+        // The program may change its working folder before the trace is written.
+        std::error_code error;
+        const std::string absolute = std::filesystem::absolute(path, error);
+        return new Recording{error ? path : absolute};
     }();
     return kept;
 }
@@ -52,9 +60,13 @@ std::chrono::nanoseconds slice(const char* category, std::string_view name, Cloc
         thread_local const uint32_t thread = ++threads;
         const std::lock_guard lock(kept->mutex);
         if (kept->slices.size() == max_slices) kept->slices.pop_front();
-        kept->slices.push_back({category, std::string(name), start, length, thread});
+        kept->slices.push_back({category, std::string(name), start, length, thread, this_thread_name});
     }
     return length;
+}
+
+void name_thread(const char* name) {
+    this_thread_name = name;
 }
 
 Result<> save() {
@@ -64,16 +76,22 @@ Result<> save() {
     std::ofstream file(kept->path);
     file << R"({"traceEvents":[)";
     const char* separator = "\n";
-    for (const Slice& each : kept->slices) {
-        const nlohmann::json event{{"ph", "X"},
-                                   {"cat", each.category},
-                                   {"name", each.name},
-                                   {"pid", 1},
-                                   {"tid", each.thread},
-                                   {"ts", microseconds(each.start.time_since_epoch())},
-                                   {"dur", microseconds(each.length)}};
+    const auto write = [&](const nlohmann::json& event) {
         file << std::exchange(separator, ",\n") << event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    };
+    std::map<uint32_t, const char*> threads;
+    for (const Slice& each : kept->slices) {
+        threads[each.thread] = each.thread_name;
+        write({{"ph", "X"},
+               {"cat", each.category},
+               {"name", each.name},
+               {"pid", 1},
+               {"tid", each.thread},
+               {"ts", microseconds(each.start.time_since_epoch())},
+               {"dur", microseconds(each.length)}});
     }
+    for (const auto& [thread, name] : threads)
+        write({{"ph", "M"}, {"name", "thread_name"}, {"pid", 1}, {"tid", thread}, {"args", {{"name", name}}}});
     if (file << "\n]}\n" << std::flush) return {};
     return Error{ErrorCode::file_unwritable, fmt::format("cannot write the trace to '{}'", kept->path)};
 }

@@ -14,6 +14,9 @@ using Clock = std::chrono::steady_clock;
 /// is held in memory, and keeps the latest million slices.
 std::chrono::nanoseconds slice(const char* category, std::string_view name, Clock::time_point start);
 
+/// Labels this thread's track, which is otherwise "Program". `name` must be a literal.
+void name_thread(const char* name);
+
 /// Writes all of the process's slices so far, in the Trace Event format. It also happens when the process exits.
 Result<> save();
 

@@ -4,6 +4,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/trace.h"
+
 namespace planish {
 
 bool Job::needs_are_ready() const {
@@ -102,6 +104,7 @@ void WorkerPool::start_spare(std::unique_lock<std::mutex>& lock) {
 }
 
 void WorkerPool::work() {
+    trace::name_thread("Compiler");
     std::unique_lock lock(mutex_);
     while (true) {
         posted_.wait(lock, [&] { return stopping_ || next_queue(); });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/trace.h"
+
 namespace planish::context {
 
 Timeline::Timeline(backend::Device& device, pipeline::Service& pipelines, Reporter& reporter, Submission submission)
@@ -33,6 +35,7 @@ void Timeline::submit(PromisedBatch& batch) {
 }
 
 void Timeline::run() {
+    trace::name_thread("Submission");
     while (true) {
         std::unique_lock lock(mutex_);
         queued_changed_.wait(lock, [&] { return stopping_ || queued_ > submitted_; });
