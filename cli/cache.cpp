@@ -1,6 +1,6 @@
 #include "cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 
 #include "output.h"
@@ -39,6 +40,18 @@ std::string folder_of(const CacheArguments& arguments) {
     return resolve_cache(arguments.app.empty() ? "planish" : arguments.app, {.folder = arguments.folder}).folder;
 }
 
+/// For one who has named no program, or misspelt its name.
+std::string name_other_programs(const std::string& folder) {
+    const std::filesystem::path root = std::filesystem::path(folder).parent_path();
+    std::set<std::string> names;
+    std::error_code error;
+    if (root.filename() != "planish") return "";
+    for (std::filesystem::directory_iterator other(root, error), end; other != end; other.increment(error)) {
+        if (std::filesystem::exists(other->path() / "planish-1.sqlite", error)) names.insert(other->path().filename());
+    }
+    return names.empty() ? "" : fmt::format("; give --app one of '{}'", fmt::join(names, "', '"));
+}
+
 std::string stats_as_json(const std::string& folder, const CacheStats& stats) {
     using Json = nlohmann::ordered_json;
     Json titles = Json::array(), drivers = Json::array();
@@ -62,7 +75,7 @@ Result<void> print_stats(const std::string& folder, bool json) {
     const Result<CacheStats> stats = cache_stats(folder);
     if (!stats) return stats.error();
     if (json) return write_output("-", stats_as_json(folder, *stats));
-    if (stats->file_bytes == 0) return write_output("-", folder + ": no cache\n");
+    if (stats->file_bytes == 0) return write_output("-", folder + ": no cache" + name_other_programs(folder) + "\n");
     std::string text = fmt::format("{}: {}\nrecipes: {}, {}\n", folder, size_in_words(stats->file_bytes),
                                    in_words(stats->recipes), size_in_words(stats->recipe_bytes));
     for (const auto& [name, recipes] : stats->titles)
@@ -113,7 +126,8 @@ Result<void> export_manifest(const std::string& folder, const CacheArguments& ar
 
 Result<void> import_manifests(const std::string& folder, const CacheArguments& arguments) {
     for (const std::string& path : arguments.manifests) {
-        const Result<RecipeCount> added = import_cache(folder, arguments.title.value_or(""), path);
+        const Result<RecipeCount> added =
+            import_cache(folder, arguments.title.value_or(""), path == "-" ? "/dev/stdin" : path);
         if (!added) return added.error();
         print_to_stderr(fmt::format("imported {} from '{}'", in_words(*added), path));
     }
@@ -174,6 +188,9 @@ Result<void> cache(const CacheArguments& arguments) {
     case CacheArguments::Action::prewarm: return prewarm(folder, arguments);
     case CacheArguments::Action::clear: break;
     }
+    // Success in silence would pass for the program's cache having been cleared.
+    std::error_code error;
+    if (!std::filesystem::exists(folder, error)) print_to_stderr(folder + ": no cache" + name_other_programs(folder));
     return clear_cache(folder);
 }
 

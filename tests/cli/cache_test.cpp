@@ -3,6 +3,8 @@
 namespace planish::testing {
 namespace {
 
+const std::string first_manifest = "'" PLANISH_SOURCE_DIR "/tests/pipeline/cache/version-1/first.manifest'";
+
 class CacheCommand : public Command {
 protected:
     /// Draws one technique of an effect, with a cache in `studio`.
@@ -41,8 +43,13 @@ TEST_F(CacheCommand, FindsAnAppsFolderAndMakesNoneToLook) {
     const Outcome outcome = planish("cache stats --app game", "HOME=$PWD XDG_CACHE_HOME=");
     EXPECT_THAT(outcome.out, HasSubstr("/planish/game: no cache"));
     EXPECT_THAT(planish("cache stats", "PLANISH_CACHE=/no/where").out, HasSubstr("/no/where: no cache"));
-    succeeds("cache clear --folder none");
+    EXPECT_EQ(planish("cache clear --folder none").status, 0);
     EXPECT_EQ(run("ls -A").out, "");
+
+    const std::string home = "HOME=$PWD XDG_CACHE_HOME= PLANISH_CACHE=";
+    EXPECT_EQ(planish("cache import - --app game < " + first_manifest, home).status, 0);
+    EXPECT_THAT(planish("cache stats", home).out, HasSubstr("no cache; give --app one of 'game'"));
+    EXPECT_THAT(planish("cache clear --app gmae", home).err, HasSubstr("no cache; give --app one of 'game'"));
 }
 
 TEST_F(CacheCommand, SaysWhatIsWrong) {
@@ -53,8 +60,11 @@ TEST_F(CacheCommand, SaysWhatIsWrong) {
     fails("cache import gone.manifest --folder c", 2, "No such file");
     fails("cache import text.manifest --folder c", 1, "is not a manifest");
 
-    const std::string manifest = "'" PLANISH_SOURCE_DIR "/tests/pipeline/cache/version-1/first.manifest'";
-    for (const char* title : {"golf", "chess"}) succeeds("cache import " + manifest + " --folder c --title " + title);
+    fails("cache import " + first_manifest + " --folder " + std::string(250, 'a') + "/" + std::string(250, 'b'), 2,
+          "longer than 480 bytes");
+
+    for (const char* title : {"golf", "chess"})
+        succeeds("cache import " + first_manifest + " --folder c --title " + title);
     fails("cache export out.manifest --folder c", 2, "several titles; give --title one of 'chess', 'golf'");
     fails("cache prewarm --title go --folder c", 2, "has no title 'go'");
     fails("cache export c/planish-1.sqlite --title golf --folder c", 2, "would replace");
