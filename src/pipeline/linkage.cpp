@@ -212,7 +212,7 @@ Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant
 
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
                                                 const Module* pixel, const VertexLayout* layout,
-                                                const BlendState& blend, const Setup& setup) {
+                                                const BlendState& blend, const Setup& setup, uint16_t zero_strides) {
     backend::PipelineDesc desc{.vertex = vertex.shader,
                                .pixel = pixel ? pixel->shader : nullptr,
                                .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
@@ -226,6 +226,9 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
     if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc.pixel_variant);
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
+    for (const backend::VertexInput& input : desc.inputs) {
+        if (device.quirks.compiles_zero_strides) desc.zero_strides |= zero_strides & 1U << input.slot;
+    }
     // Vulkan forbids aliased lines beside alpha to coverage, whatever the topology.
     const bool lines = setup.wireframe || setup.topology == Topology::lines || setup.topology == Topology::line_strip;
     desc.vertex_variant.rectangular_lines = (lines && setup.targets.samples > 1) || desc.blend.alpha_to_coverage;

@@ -50,10 +50,10 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
 /// The part of `describe_pipeline` that needs no device: it fills in the pixel shader's Variant::input_locations.
 Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant);
 
-/// Matches inputs to outputs by semantic. `pixel` and `layout` may be null.
+/// Matches inputs to outputs by semantic. `pixel` and `layout` may be null. `zero_strides` is by slot.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
                                                 const Module* pixel, const VertexLayout* layout,
-                                                const BlendState& blend, const Setup& setup);
+                                                const BlendState& blend, const Setup& setup, uint16_t zero_strides = 0);
 
 /// "float", "int" or "uint".
 std::string_view name_of(ScalarType scalar);

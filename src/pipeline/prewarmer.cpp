@@ -73,7 +73,8 @@ void Prewarmer::warm(const PipelineRecipe& recipe) {
     const auto layout = make_vertex_layout(*device_, recipe.layout);
     if (!usable(vertex) || !usable(pixel) || !layout || !check_targets(*device_, recipe.setup.targets)) return;
     const Module* pixel_or_null = recipe.pixel ? &*pixel : nullptr;
-    const auto desc = describe_pipeline(*device_, *vertex, pixel_or_null, &*layout, recipe.blend, recipe.setup);
+    const auto desc =
+        describe_pipeline(*device_, *vertex, pixel_or_null, &*layout, recipe.blend, recipe.setup, recipe.zero_strides);
     if (!desc) return;
     const std::shared_ptr<Build> build = compiler_->build(*desc, *vertex, pixel_or_null);
     compiler_->post(Priority::prewarm, build->first);

@@ -163,10 +163,8 @@ const Pipeline& Service::find(const Key& key, Use use) {
 
 void Service::describe(const Key& key, Pipeline& pipeline) {
     const Module &vertex = *key.vertex->module, *pixel = key.pixel ? key.pixel->module.get() : nullptr;
-    auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup);
+    auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup, key.zero_strides);
     if (desc) {
-        for (const backend::VertexInput& input : desc->inputs)
-            desc->zero_strides |= key.zero_strides & 1U << input.slot;
         pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
     } else {
         pipeline = {.settled = true, .error = desc.error()};
@@ -202,7 +200,7 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
 void Service::remember(const Key& key) {
     if (key.vertex->module->validate || (key.pixel && key.pixel->module->validate)) return;
     cache_.record(PipelineRecipe{recipe_of(*key.vertex), key.pixel ? recipe_of(*key.pixel) : nullptr,
-                                 key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup});
+                                 key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup, key.zero_strides});
 }
 
 const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {

@@ -85,6 +85,7 @@ struct Promise {
 class Service {
 public:
     Service(backend::Device& device, const DeviceDesc& desc);
+    ~Service() { cache_.hurry(); }
 
     /// Starts compiling on a worker.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc, Priority priority = Priority::created);

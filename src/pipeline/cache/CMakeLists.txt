@@ -20,7 +20,7 @@ set_source_files_properties(${cache_sources} TARGET_DIRECTORY planish PROPERTIES
 
 # Translations and driver data are good only for the code that made them, and a version number does not change with
 # every commit.
-set(translating_folders glsl hlsl shader backend)
+set(translating_folders base glsl hlsl shader backend ../include/planish)
 list(TRANSFORM translating_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp;${PROJECT_SOURCE_DIR}/src/\\0/*.h")
 file(GLOB_RECURSE translating_sources CONFIGURE_DEPENDS ${translating_folders})
 file(CONFIGURE OUTPUT translating_sources.txt CONTENT "${translating_sources}")

@@ -23,7 +23,7 @@ void Cache::record(PipelineRecipe pipeline) {
 }
 
 std::unique_ptr<PrewarmPlan> Cache::plan() {
-    return cache::make_plan(desc_, device_, on_error_);
+    return cache::make_plan(desc_, journal_ ? journal_->patience() : nullptr, device_, on_error_);
 }
 
 Result<GlslProgram> Cache::link_glsl(const std::vector<GlslSource>& sources, const GlslDesc& desc) {
@@ -37,6 +37,10 @@ Result<GlslProgram> Cache::link_glsl(const std::vector<GlslSource>& sources, con
     if (program && (program->includes.empty() || cache::key_of_glsl(sources, desc) == key))
         journal_->store_translation(*key, cache::encode(*program));
     return program;
+}
+
+void Cache::hurry() {
+    if (journal_) journal_->hurry();
 }
 
 Result<> Cache::flush() {

@@ -63,6 +63,9 @@ public:
     /// run could not be written.
     Result<> flush();
 
+    /// The device is closing: whatever waits for another process, a plan included, gives up within two seconds.
+    void hurry();
+
 private:
     const CacheDesc desc_;
     const backend::Device& device_;

@@ -66,7 +66,8 @@ Result<RecipeCount> import_cache(const std::string& folder, std::string_view tit
 Result<> clear_cache(const std::string& folder) {
     if (access(folder.c_str(), F_OK) != 0 && errno == ENOENT) return {};
     try {
-        const cache::FolderLock lock(folder);
+        cache::Patience patience;
+        const cache::FolderLock lock(folder, patience);
         for (const std::string& file : cache::Folder(folder).all_files()) {
             if (unlink(file.c_str()) != 0) throw cache::Fault(std::generic_category().message(errno));
         }

@@ -13,7 +13,8 @@ Connection::~Connection() {
     if (!database_) return;
     try {
         // Leaving the log behind loses nothing, so it is not worth a long wait.
-        const FolderLock lock(folder_.path, std::chrono::milliseconds(200));
+        Patience brief{std::chrono::milliseconds(200)};
+        const FolderLock lock(folder_.path, brief);
         close();
     } catch (const std::exception&) {
         database_->keep_log();
@@ -45,8 +46,10 @@ bool Connection::read_at_once(const Work& work) {
 
 Result<> Connection::persist(const Work& work, bool writes) {
     try {
+        // SQLite takes 512 bytes for the path of any of its files.
+        if (folder_.path.size() > 480) throw Fault("its path is longer than 480 bytes");
         if (writes) std::filesystem::create_directories(folder_.path);
-        const FolderLock lock(folder_.path);
+        const FolderLock lock(folder_.path, *patience_);
         // Damage that survives a rebuild is the disk's or the memory's, and is reported.
         for (int attempt = 1;; ++attempt) {
             try {

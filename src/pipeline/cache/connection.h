@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "pipeline/cache/database.h"
@@ -17,7 +18,8 @@ public:
     using Work = std::function<void(Database&)>;
 
     /// Touches nothing yet.
-    explicit Connection(std::string folder) : folder_(std::move(folder)) {}
+    explicit Connection(std::string folder, std::shared_ptr<Patience> patience = std::make_shared<Patience>())
+        : folder_(std::move(folder)), patience_(std::move(patience)) {}
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
@@ -43,6 +45,7 @@ private:
     void close();
 
     Folder folder_;
+    std::shared_ptr<Patience> patience_;
     std::optional<Database> database_;
     bool writable_ = false;
     bool frozen_ = false;

@@ -92,20 +92,21 @@ std::string folder_name_of(std::string_view app) {
 
 }  // namespace
 
-FolderLock::FolderLock(const std::string& folder, std::chrono::milliseconds patience)
-    : descriptor_(open_folder(folder)) {
+FolderLock::FolderLock(const std::string& folder, Patience& patience) : descriptor_(open_folder(folder)) {
     if (descriptor_ < 0) throw Fault(std::generic_category().message(errno));
-    // A process that is stopped in a debugger may hold it, so the wait must end.
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto start = std::chrono::steady_clock::now();
     while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
         const int cause = errno;
-        if (cause != EWOULDBLOCK || std::chrono::steady_clock::now() > deadline) {
+        const auto limit = patience.exhausted ? 50ms : patience.limit.load();
+        if (cause != EWOULDBLOCK || std::chrono::steady_clock::now() - start > limit) {
+            patience.exhausted = true;
             close(descriptor_);
             throw Fault(cause == EWOULDBLOCK ? "another process keeps it locked"
                                              : std::generic_category().message(cause));
         }
         std::this_thread::sleep_for(500us);
     }
+    patience.exhausted = false;
     // A write past RLIMIT_FSIZE must fail, and not end the program.
     const sigset_t blocked = file_size_signal();
     pthread_sigmask(SIG_BLOCK, &blocked, &mask_);

@@ -1,6 +1,7 @@
 /// The files in a cache's folder, and the lock that guards them.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <string>
@@ -10,11 +11,18 @@
 
 namespace planish::cache {
 
+/// How long to wait for a FolderLock, which a process that is stopped in a debugger may hold. Any thread may change it.
+struct Patience {
+    std::atomic<std::chrono::milliseconds> limit{std::chrono::seconds(10)};
+    /// The last wait was in vain, so the next is brief.
+    std::atomic<bool> exhausted = false;
+};
+
 /// Held by whoever opens, writes, closes, moves or removes the database. Reading needs none. The kernel lets go of it
 /// when a process dies. Throws a Fault if the folder is missing, or another process holds on for too long.
 class FolderLock {
 public:
-    explicit FolderLock(const std::string& folder, std::chrono::milliseconds patience = std::chrono::seconds(10));
+    FolderLock(const std::string& folder, Patience& patience);
     FolderLock(const FolderLock&) = delete;
     FolderLock& operator=(const FolderLock&) = delete;
     ~FolderLock();

@@ -19,11 +19,14 @@ constexpr auto retry_interval = 5s;
 constexpr auto save_interval = 1s;
 /// About one compile. An opening that takes longer is a rebuild, or waits for another process.
 constexpr auto opening_patience = 100ms;
+constexpr auto closing_patience = 2s;
 
 /// Other processes wait for a transaction, so each is kept short.
 constexpr size_t recipes_at_a_time = 256;
 constexpr size_t bytes_at_a_time = 2 << 20;
 constexpr size_t max_translation_bytes = 64 << 20;
+/// Of a folder that cannot be written, so that a program that makes shaders without end does not keep them all.
+constexpr size_t max_unwritten_recipes = 4096;
 
 }  // namespace
 
@@ -37,6 +40,7 @@ Journal::Journal(const CacheDesc& desc, backend::Device& device)
 }
 
 Journal::~Journal() {
+    hurry();
     {
         const std::lock_guard lock(mutex_);
         stopping_ = true;
@@ -57,6 +61,10 @@ Result<> Journal::flush() {
     wake_.notify_one();
     progressed_.wait(lock, [&] { return flushes_done_ >= turn; });
     return outcome_;
+}
+
+void Journal::hurry() {
+    patience_->limit = closing_patience;
 }
 
 std::shared_ptr<const Bytes> Journal::find_translation(const Digest& key) {
@@ -133,7 +141,7 @@ void Journal::enter(Phase phase) {
 void Journal::run() {
     refresh_lookups();
     enter(Phase::opened);
-    writer_.emplace(desc_.folder);
+    writer_.emplace(desc_.folder, patience_);
     preload_translations();
     enter(Phase::preloaded);
 
@@ -189,7 +197,7 @@ void Journal::commit_recipes() {
             shader ? encode(**shader, entries) : encode(std::get<1>(*recipe), entries);
         }
         recipes_written_ = commit([&](Database& database) { put_recipes(database, desc_.title, entries); });
-        if (!recipes_written_) return;
+        if (!recipes_written_) return unwritten_.resize(std::min(unwritten_.size(), max_unwritten_recipes));
         unwritten_.erase(unwritten_.begin(), end);
     }
 }
@@ -240,7 +248,7 @@ void Journal::refresh_lookups() {
     const auto nothing = [](Database& /*database*/) {};
     std::unique_lock lock(lookups_mutex_);
     if (lookups_ && lookups_->read_at_once(nothing)) return;
-    auto connection = lookups_ ? std::move(lookups_) : std::make_unique<Connection>(desc_.folder);
+    auto connection = lookups_ ? std::move(lookups_) : std::make_unique<Connection>(desc_.folder, patience_);
     lock.unlock();
     static_cast<void>(connection->read(nothing));
     lock.lock();

@@ -28,6 +28,9 @@ public:
 
     void record(Recipe recipe);
     Result<> flush();
+    /// From now on, nobody waits long for another process.
+    void hurry();
+    const std::shared_ptr<Patience>& patience() const { return patience_; }
 
     /// From memory, once the title's translations have been read into it.
     std::shared_ptr<const Bytes> find_translation(const Digest& key);
@@ -57,6 +60,7 @@ private:
     backend::Device& device_;
     const Digest title_;
     const Entry driver_;
+    const std::shared_ptr<Patience> patience_ = std::make_shared<Patience>();
 
     /// Never held across a disk access, because the context's thread takes it.
     std::mutex mutex_;

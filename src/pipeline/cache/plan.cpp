@@ -29,12 +29,13 @@ bool gather_entry(Database& database, const Address& address, std::set<Address>&
 
 class StoredPlan final : public pipeline::PrewarmPlan {
 public:
-    StoredPlan(const CacheDesc& desc, const backend::Device& device, std::function<void(const Error&)> on_error)
+    StoredPlan(const CacheDesc& desc, std::shared_ptr<Patience> patience, const backend::Device& device,
+               std::function<void(const Error&)> on_error)
         : device_(device),
           on_error_(std::move(on_error)),
           title_(key_of_name(desc.title)),
           manifest_paths_(desc.manifests) {
-        if (desc.mode == CacheMode::on) connection_.emplace(desc.folder);
+        if (desc.mode == CacheMode::on) connection_.emplace(desc.folder, std::move(patience));
     }
 
     std::optional<Step> next() override {
@@ -161,9 +162,10 @@ void gather(Database& database, const Digest& recipe, std::set<Address>& known, 
         gather_entry(database, {Kind::pipeline, recipe}, known, entries);
 }
 
-std::unique_ptr<pipeline::PrewarmPlan> make_plan(const CacheDesc& desc, const backend::Device& device,
+std::unique_ptr<pipeline::PrewarmPlan> make_plan(const CacheDesc& desc, std::shared_ptr<Patience> patience,
+                                                 const backend::Device& device,
                                                  std::function<void(const Error&)> on_error) {
-    return std::make_unique<StoredPlan>(desc, device, std::move(on_error));
+    return std::make_unique<StoredPlan>(desc, std::move(patience), device, std::move(on_error));
 }
 
 }  // namespace planish::cache

@@ -23,6 +23,7 @@ struct PipelineRecipe {
     VertexLayout layout;
     BlendState blend;
     Setup setup;
+    uint16_t zero_strides = 0;  ///< Recorded only by a device that compiles them in.
 };
 
 }  // namespace planish::pipeline

@@ -23,6 +23,7 @@ struct StoredPipeline {
     pipeline::VertexLayout layout;
     BlendState blend;
     pipeline::Setup setup;
+    uint16_t zero_strides = 0;
 };
 
 }  // namespace planish::cache
@@ -55,7 +56,7 @@ template <> inline constexpr auto fields<pipeline::Setup> = std::tuple(
     &pipeline::Setup::targets, &pipeline::Setup::topology, &pipeline::Setup::wireframe, &pipeline::Setup::depth_clamp);
 template <> inline constexpr auto fields<cache::StoredPipeline> = std::tuple(
     &cache::StoredPipeline::vertex, &cache::StoredPipeline::pixel, &cache::StoredPipeline::layout,
-    &cache::StoredPipeline::blend, &cache::StoredPipeline::setup);
+    &cache::StoredPipeline::blend, &cache::StoredPipeline::setup, &cache::StoredPipeline::zero_strides);
 // clang-format on
 
 static_assert(lists_every_field<backend::Constant, VertexAttribute, BlendEquation, TargetBlend, BlendState,
@@ -110,7 +111,8 @@ Digest encode(const ShaderRecipe& shader, std::vector<Entry>& entries) {
 }
 
 Digest encode(const PipelineRecipe& pipeline, std::vector<Entry>& entries) {
-    StoredPipeline stored{encode(*pipeline.vertex, entries), {}, pipeline.layout, pipeline.blend, pipeline.setup};
+    StoredPipeline stored{
+        encode(*pipeline.vertex, entries), {}, pipeline.layout, pipeline.blend, pipeline.setup, pipeline.zero_strides};
     if (pipeline.pixel) stored.pixel = encode(*pipeline.pixel, entries);
     return append_entry(Kind::pipeline, serial::to_bytes(stored), entries);
 }
@@ -182,8 +184,12 @@ Result<PipelineRecipe> RecipeDecoder::decode_pipeline(const Bytes& bytes) const 
         return found != shaders_.end() && found->second->code->reflection.stage == stage ? found->second : nullptr;
     };
     const std::optional<Digest>& pixel = stored->pixel;
-    PipelineRecipe pipeline{shader_at(stored->vertex, Stage::vertex), pixel ? shader_at(*pixel, Stage::pixel) : nullptr,
-                            std::move(stored->layout), stored->blend, stored->setup};
+    PipelineRecipe pipeline{shader_at(stored->vertex, Stage::vertex),
+                            pixel ? shader_at(*pixel, Stage::pixel) : nullptr,
+                            std::move(stored->layout),
+                            stored->blend,
+                            stored->setup,
+                            stored->zero_strides};
     if (!pipeline.vertex || (pixel && !pipeline.pixel))
         return bad_recipe("a pipeline's shader is missing, or is of the wrong stage");
     const backend::TargetFormats& targets = pipeline.setup.targets;

@@ -252,6 +252,28 @@ protected:
 };
 PLANISH_ON_EACH_METAL(MetalArchives);
 
+TEST_P(MetalArchives, AStrideOfZeroIsPrewarmed) {
+    const auto draw = [&] {
+        const Texture out = target(1, 1, Format::r32_float);
+        gpu().set_target(out);
+        gpu().set_topology(Topology::points);
+        gpu().set_shaders(shader(Stage::vertex, R"(
+            void main(inout float value : VALUE, out float4 p : SV_Position) { p = float4(0, 0, 0, 1); })"),
+                          shader(Stage::pixel, "float main(float value : VALUE) : SV_Target { return value; }"));
+        gpu().set_input_layout(layout({{"VALUE", 0, Format::r32_float, 5}}));
+        gpu().set_vertex_buffer(5, buffer({.data = Float4{1, 2, 3, 4}}), 0, 4);
+        gpu().draw(1, 1);
+        EXPECT_EQ(read<float>(out), std::vector<float>{2});
+    };
+    draw();
+    close();
+    device().wait_for_prewarm();
+    const Statistics warm = gpu().statistics();
+    draw();
+    EXPECT_EQ(device().stall_report().count, 0U);
+    EXPECT_EQ(gpu().statistics().linked_pipelines, warm.linked_pipelines);
+}
+
 TEST_P(MetalArchives, ASecondRunCompilesNothing) {
     const Compiles first = run();
     EXPECT_GT(first.libraries, 0U);

@@ -293,6 +293,22 @@ TEST_F(Faults, AReadOnlyFolderStillServes) {
     run("chmod 755 cache");
 }
 
+TEST_F(Faults, AProcessThatKeepsTheLockIsWaitedForOnlyOnce) {
+    fill();
+    cache::Patience unused;
+    std::optional<cache::FolderLock> stopped(std::in_place, desc_.folder, unused);
+    cache::Journal journal(desc_, backend_);
+    journal.patience()->limit = std::chrono::milliseconds(1);
+    journal.record(recipe(Stage::pixel, "late"));
+    EXPECT_THAT(journal.flush().error().message, HasSubstr("another process keeps it locked"));
+    // The test would never end if it waited afresh.
+    journal.patience()->limit = std::chrono::hours(1);
+    EXPECT_FALSE(journal.flush());
+    stopped.reset();
+    journal.flush().value();
+    EXPECT_THAT(planned(), ElementsAre("late"));
+}
+
 TEST_F(Faults, AFileInTheFoldersPlaceIsLeftAlone) {
     write("cache", "mine");
     play("", {"a"});
