@@ -39,6 +39,25 @@ TEST_F(CacheCommand, RecipesTravelFromOneCacheToAnother) {
     EXPECT_EQ(stats("player")["shaders"], 0);
 }
 
+TEST_F(CacheCommand, ProgramsDrawTheSameFromADamagedCache) {
+    play("Invert");
+    play("Draw");
+    const std::string expected = read("out.png"), name = "studio/planish-1.sqlite", sound = read(name);
+    std::string flipped = sound;
+    const std::string spirv_magic = "\x03\x02\x23\x07";
+    flipped.at(flipped.rfind(spirv_magic) + 200) ^= 1;
+    ASSERT_NE(flipped.find(spirv_magic), std::string::npos);
+    for (const std::string& damaged : {flipped, sound.substr(0, sound.size() - 3000)}) {
+        write(name, damaged);
+        const Outcome outcome = run("for i in 1 2 3; do PLANISH_CACHE=studio '" PLANISH_COMMAND
+                                    "' render tint.effect --image in.png -o $i.png & done; wait");
+        EXPECT_EQ(outcome.err, "");
+        for (const char* picture : {"1.png", "2.png", "3.png"}) EXPECT_EQ(read(picture), expected);
+        EXPECT_GE(stats("studio")["shaders"], 2);
+        EXPECT_EQ(run("rm ?.png && ls studio").out, "planish-1.sqlite\n");
+    }
+}
+
 TEST_F(CacheCommand, FindsAnAppsFolderAndMakesNoneToLook) {
     const Outcome outcome = planish("cache stats --app game", "HOME=$PWD XDG_CACHE_HOME=");
     EXPECT_THAT(outcome.out, HasSubstr("/planish/game: no cache"));
@@ -60,7 +79,7 @@ TEST_F(CacheCommand, SaysWhatIsWrong) {
     fails("cache import gone.manifest --folder c", 2, "No such file");
     fails("cache import text.manifest --folder c", 1, "is not a manifest");
 
-    fails("cache import " + first_manifest + " --folder " + std::string(250, 'a') + "/" + std::string(250, 'b'), 2,
+    fails("cache import " + first_manifest + " --folder " + std::string(250, 'a') + "/" + std::string(250, 'b'), 1,
           "longer than 480 bytes");
 
     for (const char* title : {"golf", "chess"})
