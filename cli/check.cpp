@@ -58,6 +58,7 @@ public:
     std::vector<CheckedFile> run(const std::vector<std::string>& paths) {
         // The largest start first, so that none is left running alone at the end.
         std::vector<std::pair<uintmax_t, size_t>> queue;
+        queue.reserve(paths.size());
         std::error_code error;
         for (const std::string& path : paths) queue.emplace_back(fs::file_size(path, error), queue.size());
         std::sort(queue.begin(), queue.end(), std::greater());

@@ -43,7 +43,7 @@ public:
 
     /// The output stays as it is unless everything goes well.
     Result<void> run() {
-        const Result<void> done = translate_and_draw();
+        Result<void> done = translate_and_draw();
         if (done) return done;
         for (const Diagnostic& fault : done.error().diagnostics) includes_.push_back(fault.file);
         std::sort(includes_.begin(), includes_.end());
@@ -172,7 +172,7 @@ Result<void> watch_and_render(RenderJob& job, const std::string& output) {
     std::string last_fault;
     for (auto event = FileWatch::Event::saved; event != FileWatch::Event::interrupted;) {
         const Clock::time_point start = Clock::now();
-        const Result<void> done = job.run();
+        Result<void> done = job.run();
         if (!done && done.error().code == ErrorCode::no_device) return done;
         files.watch(job.inputs());
         const std::string fault = done ? "" : describe(done.error());
