@@ -20,6 +20,7 @@ add_executable(planish_cli
     metal_answers.cpp
     metal_library.cpp
     metal_toolchain.cpp
+    netpbm_file.cpp
     output.cpp
     picture_difference.cpp
     picture_texture.cpp

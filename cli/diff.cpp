@@ -29,8 +29,8 @@ Result<bool> diff(const DiffArguments& arguments) {
     for (const std::string& input : {arguments.first, arguments.second}) {
         if (Result<void> safe = protect_source(input, arguments.heat_map); !safe) return safe.error();
     }
-    std::future<Result<Picture>> reading = std::async(read_png, arguments.second);
-    const Result<Picture> first = read_png(arguments.first), second = reading.get();
+    std::future<Result<Picture>> reading = std::async(read_picture, arguments.second);
+    const Result<Picture> first = read_picture(arguments.first), second = reading.get();
     if (!first || !second) return first ? second.error() : first.error();
     if (first->width != second->width || first->height != second->height) {
         return Error{ErrorCode::format_mismatch,

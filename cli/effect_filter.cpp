@@ -71,7 +71,7 @@ private:
             if (Result<void> set = effect_.set("ViewProj", projection); !set) return set;
         }
         for (const auto& [name, path] : arguments_.textures) {
-            const Result<Picture> other = read_png(path);
+            const Result<Picture> other = read_picture(path);
             if (Result<void> set = other ? set_picture(name, *other) : other.error(); !set)
                 return usage_error(set.error());
         }

@@ -91,7 +91,7 @@ Result<void> set_glsl_textures(Canvas& canvas, Program& program, const RenderArg
             program.set_texture(resource.name, *image);
     }
     for (const auto& [name, path] : arguments.textures) {
-        Result<Picture> other = read_png(path);
+        Result<Picture> other = read_picture(path);
         if (!other) return other.error();
         turn_over(*other);
         const Result<Texture> texture = upload_picture(canvas, *other, arguments.srgb, name);

@@ -12,10 +12,10 @@
 #include <cstring>
 #include <memory>
 
+#include "netpbm_file.h"
+
 namespace planish::cli {
 namespace {
-
-constexpr uint32_t max_picture_edge = 16384;  // Direct3D 11's and Metal's largest texture.
 
 constexpr png_byte color_space_chunks[] = "cHRM\0cICP\0gAMA\0iCCP\0sRGB";
 constexpr int color_space_chunk_count = sizeof color_space_chunks / 5;
@@ -49,8 +49,7 @@ bool decode_into(Picture& picture, png_structp png, png_infop info) {
     picture.width = png_get_image_width(png, info);
     picture.height = png_get_image_height(png, info);
     picture.channel_bytes = png_get_bit_depth(png, info) == 16 ? 2 : 1;
-    if (picture.width > max_picture_edge || picture.height > max_picture_edge)
-        png_error(png, "it is over 16384 pixels wide or high");
+    if (picture.width > max_picture_edge || picture.height > max_picture_edge) png_error(png, picture_too_large);
 
     const bool is_grey = !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
     png_unknown_chunkp chunks = nullptr;
@@ -99,9 +98,14 @@ bool encode_from(const Picture& picture, png_structp png, png_infop info) {
 
 }  // namespace
 
-Result<Picture> read_png(const std::string& path) {
+Result<Picture> read_picture(const std::string& path) {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
     std::string cause = std::strerror(file ? ENOMEM : errno);
+    if (file && std::ungetc(std::getc(file.get()), file.get()) == 'P') {
+        Result<Picture> plain = decode_netpbm(file.get());
+        if (plain) return plain;
+        return Error{ErrorCode::file_unreadable, fmt::format("cannot read '{}': {}", path, plain.error().message)};
+    }
     Picture picture;
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &cause, keep_message, drop_message);
     png_infop info = png_create_info_struct(png);

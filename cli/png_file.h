@@ -9,6 +9,9 @@
 
 namespace planish::cli {
 
+inline constexpr uint32_t max_picture_edge = 16384;  // Direct3D 11's and Metal's largest texture.
+inline constexpr const char* picture_too_large = "it is over 16384 pixels wide or high";
+
 struct PngChunk {
     std::string name;
     std::vector<uint8_t> data;
@@ -23,8 +26,8 @@ struct Picture {
     std::vector<PngChunk> color_space;  ///< The chunks that say what the values mean.
 };
 
-/// Takes every colour type and depth.
-Result<Picture> read_png(const std::string& path);
+/// Takes a PNG of any colour type and depth, or what netpbm_file.h does.
+Result<Picture> read_picture(const std::string& path);
 
 Result<std::string> encode_png(const Picture& picture);
 

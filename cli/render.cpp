@@ -130,7 +130,7 @@ private:
     Result<Picture> read_image() {
         const FileStamp stamp = FileStamp::of(arguments_.image);
         if (image_ && image_->first == stamp) return image_->second;
-        Result<Picture> picture = read_png(arguments_.image);
+        Result<Picture> picture = read_picture(arguments_.image);
         if (picture && arguments_.watch) image_.emplace(stamp, *picture);
         return picture;
     }

@@ -154,7 +154,7 @@ Result<> ImGuiRenderer::draw(const ImDrawData& frame, Texture target) {
     uint32_t first_vertex = 0, first_index = 0;
     for (const ImDrawList* list : lists_of(frame)) {
         for (const ImDrawCmd& command : list->CmdBuffer) {
-            if (command.UserCallback == ImDrawCallback_ResetRenderState) {  // NOLINT(performance-no-int-to-ptr)
+            if (command.UserCallback == ImDrawCallback_ResetRenderState) {
                 set_state(frame, view, size);
             } else if (command.UserCallback) {
                 command.UserCallback(list, &command);

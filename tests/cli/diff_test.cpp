@@ -71,6 +71,29 @@ TEST_F(Diff, ComparesAcrossDepths) {
     EXPECT_THAT(succeeds("diff a.png deep.png --tolerance 0.5"), HasSubstr("0.4981/255"));
 }
 
+TEST_F(Diff, ReadsWhatAProgramWritesWithoutALibrary) {
+    // The first value is a line feed, which must not be taken for part of the header.
+    write_image("a.png", {2, 1, {{'\n', '#', ' ', 255}, {'a', 'b', 'c', 255}}});
+    write("b.ppm", "P6 # a comment\n2 1\n255\n\n# abc");
+    const std::string pam =
+        "P7\nWIDTH 2\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n\n# \xFF"
+        "abc";
+    write("b.pam", pam + "\xFC");
+    EXPECT_EQ(succeeds("diff a.png b.ppm"), "The pictures are identical.\n");
+    EXPECT_THAT(succeeds("diff a.png b.pam --tolerance 3"), HasSubstr("3/255, at x 1, y 0"));
+
+    const std::pair<std::string, const char*> faults[] = {{pam, "cut short"},
+                                                          {"P7\nWIDTH 2\n", "header is damaged"},
+                                                          {"P6 -2 1 255\n", "header is damaged"},
+                                                          {"P6 99999 1 255\n", "over 16384"},
+                                                          {"P6 1 1 65535\n", "up to 255"},
+                                                          {"P3 1 1 255\n0 0 0", "binary PPM"}};
+    for (const auto& [text, cause] : faults) {
+        write("bad.ppm", text);
+        fails("diff a.png bad.ppm", 2, cause);
+    }
+}
+
 TEST_F(Diff, RefusesWhatItCannotCompare) {
     write_image("small.png", {1, 1, {{}}});
     write("text.png", "this is no picture");

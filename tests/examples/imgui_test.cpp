@@ -31,7 +31,7 @@ void controls(ImTextureID image) {
     ImGui::SliderFloat("Amount", &amount, 0, 1);
     ImGui::Checkbox("Text that runs past the window's edge", &ticked);
     ImGui::Image(image, {48, 48}, {0, 0}, {2, 1});
-    ImGui::GetWindowDrawList()->AddCallback(ImDrawCallback_ResetRenderState, nullptr);  // NOLINT(*-no-int-to-ptr)
+    ImGui::GetWindowDrawList()->AddCallback(ImDrawCallback_ResetRenderState, nullptr);
     ImGui::BeginChild("Rows", {0, 70}, true);
     for (int row = 0; row < 9; ++row) ImGui::BulletText("Row %d", row);
     ImGui::EndChild();

@@ -13,7 +13,8 @@ else()
     find_package(planish 0.1 REQUIRED)
 endif()
 
-planish_add_shaders(shaders SOURCES "shaders/swap channels.effect" INCLUDE_DIRECTORIES shaders/include DEFINES ORDER=bgra)
+planish_add_shaders(shaders SOURCES "shaders/swap channels.effect" INCLUDE_DIRECTORIES shaders/include
+    DEFINES $<1:ORDER=bgra> $<0:ORDER=rgba>)
 
 add_executable(user user.cpp)
 target_link_libraries(user PRIVATE planish::planish)
