@@ -12,6 +12,13 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Descriptor structs are meant to be initialised in part: the zero value of a field is its default.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+# An engine that builds Planish may turn these off for all its code. The inside of the library needs them.
+get_directory_property(inherited_options COMPILE_OPTIONS)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${inherited_options}" MATCHES "-fno-(exceptions|rtti)")
+    add_compile_options(-fexceptions -frtti)
+endif()
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports overlapping copies inside std::string's operator+ (GCC bug 105651).
     add_compile_options(-Wno-restrict)

@@ -17,4 +17,5 @@ planish_add_shaders(shaders SOURCES "shaders/swap channels.effect" INCLUDE_DIREC
     DEFINES $<1:ORDER=bgra> $<0:ORDER=rgba>)
 
 add_executable(user user.cpp)
+target_compile_options(user PRIVATE -fno-exceptions -fno-rtti)
 target_link_libraries(user PRIVATE planish::planish)
