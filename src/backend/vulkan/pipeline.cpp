@@ -73,9 +73,16 @@ public:
         for (const VertexInput& input : desc.inputs) {
             attributes_.push_back({input.location, input.slot, to_vulkan(input.format), input.offset});
             const auto same_slot = [&](const auto& binding) { return binding.binding == input.slot; };
-            if (std::any_of(bindings_.begin(), bindings_.end(), same_slot)) continue;
-            // The draw gives the stride. Even so, a portability driver refuses one here that is zero or too short.
-            bindings_.push_back({input.slot, longest_stride,
+            // The draw gives the stride. Even so, a portability driver refuses one here that is zero or too short, and
+            // the validation layer takes a longer one for reads of the memory beyond the buffer.
+            const uint32_t stride =
+                std::min(round_up(input.offset + info(input.format).block_bytes, 4U), longest_stride);
+            if (const auto known = std::find_if(bindings_.begin(), bindings_.end(), same_slot);
+                known != bindings_.end()) {
+                known->stride = std::max(known->stride, stride);
+                continue;
+            }
+            bindings_.push_back({input.slot, stride,
                                  input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX});
             if (input.instance_step > 1) divisors_.push_back({input.slot, input.instance_step});
         }
