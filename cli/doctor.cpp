@@ -28,6 +28,10 @@ bool run_step(std::string_view name, const Step& step) {
     return fault.empty();
 }
 
+void pass_over(std::string_view step, std::string_view obstacle) {
+    fmt::print("  {:<38}not tried: {}\n", step, obstacle);
+}
+
 void print_features(const Device& device) {
     const DeviceInfo& about = device.info();
     std::vector<uint32_t> samples;
@@ -68,7 +72,10 @@ public:
         const bool healthy = ask_each(*device, known_answers());
         if (!metal_features(*device).native_shaders) return healthy;
         const bool native = ask_each(*device, metal_answers());
-        return run_step("draw again from archives", [&] { return use_archives(); }) && native && healthy;
+        constexpr const char* archives = "draw again from archives";
+        if (const char* layer = std::getenv("MTL_SHADER_VALIDATION"); layer && std::atoi(layer) != 0)
+            return pass_over(archives, "MTL_SHADER_VALIDATION turns them off"), native && healthy;
+        return run_step(archives, [&] { return use_archives(); }) && native && healthy;
     }
 
 private:
@@ -88,7 +95,7 @@ private:
         bool healthy = true;
         for (const KnownAnswer& answer : answers) {
             if (const char* obstacle = answer.obstacle ? answer.obstacle(device) : nullptr) {
-                fmt::print("  {:<38}not tried: {}\n", answer.name, obstacle);
+                pass_over(answer.name, obstacle);
             } else {
                 healthy &= run_step(answer.name, [&] { return ask(device, answer); });
             }

@@ -1,6 +1,7 @@
 /// Shaders that are written for Metal: their creation, their bindings, and the calls for mesh and tile shaders.
 #include "backend/metal/native.h"
 #include "context/immediate_context.h"
+#include "shader/registers.h"
 
 namespace planish {
 namespace context {
@@ -14,13 +15,19 @@ MetalStage metal_stage_of(const ShaderRecord& shader) {
 
 /// Binds the shader by Metal's reflection from now on. The first of its pipelines has been compiled.
 bool adopt_bindings(ImmediateContext& self, ShaderRecord& shader) {
-    const Reflection learnt{.entry_point = shader.label(),
-                            .resources = *backend::metal::resources_of(*shader.shader.module->shader)};
-    if (const Result<> fits = check_registers(learnt); !fits) return self.fail(fits.error());
-    shader.native_resources = backend::metal::resources_of(*shader.shader.module->shader);
+    const std::vector<Resource>& learnt = *backend::metal::resources_of(*shader.shader.module->shader);
+    for (const Resource& resource : learnt) {
+        const uint32_t slots = register_class(resource.kind).slots;
+        if (resource.slot + resource.count <= slots) continue;
+        return self.fail(
+            ErrorCode::out_of_bounds,
+            "'{}' of shader '{}' has index {}, and the context has {} slots of its kind; give it a lower one",
+            resource.name, shader.label(), resource.slot + resource.count - 1, slots);
+    }
+    shader.native_resources = &learnt;
     shader.writes = false;
-    for (size_t i = 0; i < learnt.resources.size(); ++i) {
-        const Resource& resource = learnt.resources[i];
+    for (size_t i = 0; i < learnt.size(); ++i) {
+        const Resource& resource = learnt[i];
         add_slots(shader, resource, resource, i);
         if (resource.kind == ResourceKind::constant_buffer) shader.constants.back().reach = resource.size;
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
 #include <optional>
 
 #include "base/file.h"
@@ -25,13 +26,31 @@ struct MetallibHeader {
     } sections[4];
 };
 
-/// What metal-lipo and metal-tt write: libraries for several GPUs in one file. Only Metal looks inside.
+/// What metal-lipo and metal-tt write: libraries for several GPUs in one file. It has Mach-O's fat header.
 bool is_fat_metallib(std::string_view contents) {
     return contents.starts_with("\xCA\xFE\xBA\xBE") || contents.starts_with("\xCB\xFE\xBA\xBE");
 }
 
+std::string cut_short(std::string_view contents, uint64_t size) {
+    return fmt::format("is cut short: it has {} of its {} bytes", contents.size(), size);
+}
+
 bool is_metallib(std::string_view contents) {
     return contents.starts_with("MTLB") || is_fat_metallib(contents);
+}
+
+/// A big-endian count at 4, then from 8 five words for each library, of which the third and fourth are its range.
+std::string fault_of_fat_metallib(std::string_view contents) {
+    const auto word_at = [&](size_t offset) {
+        uint64_t word = 0;
+        for (const char byte : contents.substr(offset, 4)) word = word << 8 | static_cast<uint8_t>(byte);
+        return word;
+    };
+    const uint64_t header_end = 8 + 20 * word_at(4);
+    if (header_end > contents.size()) return "is cut short, inside its header";
+    uint64_t end = 0;
+    for (size_t at = 8; at < header_end; at += 20) end = std::max(end, word_at(at + 8) + word_at(at + 12));
+    return end > contents.size() ? cut_short(contents, end) : "";
 }
 
 /// The end of a sentence about the file, or nothing.
@@ -40,15 +59,15 @@ std::string fault_of_library(std::string_view contents) {
     if (contents.size() > largest_metal_library) return "is larger than 1 GiB; split it";
     if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF")) return "is UTF-16; save it as UTF-8";
     if (contents.starts_with("DXBC")) return "is Direct3D bytecode; give its HLSL, or SPIR-V from DXC";
+    if (contents.starts_with("\x89PLB")) return "is a Planish bundle; load it with Bundle::load";
     if (contents.starts_with("\xDE\xC0\x17\x0B")) return "is an .air file; link it with 'xcrun metallib'";
     if (!is_metallib(contents))
         return contents.find('\0') == std::string_view::npos ? "" : "is neither MSL source nor a Metal library";
+    if (is_fat_metallib(contents)) return fault_of_fat_metallib(contents);
     MetallibHeader header{};
     if (contents.size() < sizeof header) return "is cut short, inside its header";
-    if (is_fat_metallib(contents)) return {};
     std::memcpy(&header, contents.data(), sizeof header);
-    if (header.file_size > contents.size())
-        return fmt::format("is cut short: it has {} of its {} bytes", contents.size(), header.file_size);
+    if (header.file_size > contents.size()) return cut_short(contents, header.file_size);
     for (const auto& [offset, size] : header.sections) {
         if (offset > contents.size() || size > contents.size() - offset) return "is damaged: a part lies past its end";
     }
@@ -90,6 +109,19 @@ std::optional<Error> fault_of_code(const MetalCode& code) {
         for (size_t i = 0; i < list->size() && !fault; ++i) fault = fault_of_function((*list)[i], GroupSize::none);
     }
     return fault;
+}
+
+/// A static function is called by its name, so that must say which.
+std::optional<Error> fault_of_namesakes(const MetalCode& code) {
+    std::map<std::string_view, Digest> libraries;
+    for (const MetalFunction& function : code.static_functions) {
+        const Digest& library = MetalLibraryData::of(function.library).digest;
+        if (libraries.emplace(function.name, library).first->second == library) continue;
+        return Error{ErrorCode::invalid_argument,
+                     fmt::format("Metal shader '{}' links '{}' statically from two libraries; leave one out",
+                                 code.function.name, function.name)};
+    }
+    return {};
 }
 
 void add_function(Hasher& hasher, const MetalFunction& function) {
@@ -138,6 +170,7 @@ bool MetalLibrary::is_compiled() const {
 
 Result<ShaderCode> metal_shader(MetalCode code) {
     if (auto fault = fault_of_code(code)) return std::move(*fault);
+    if (auto fault = fault_of_namesakes(code)) return std::move(*fault);
     // Metal's own cache takes a list in another order for another pipeline.
     sort_by_name(code.static_functions);
     sort_by_name(code.constants);

@@ -42,11 +42,12 @@ if "--version" not in sys.argv:
 }
 
 TEST_F(Doctor, SaysWhatAnOlderMacCannotTry) {
-    const Outcome outcome =
-        planish("doctor --backend metal3", std::string(with_simulator) + "PLANISH_SIMULATOR_GPU=mac2");
+    const Outcome outcome = planish("doctor --backend metal3",
+                                    std::string(with_simulator) + "PLANISH_SIMULATOR_GPU=mac2 MTL_SHADER_VALIDATION=1");
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, ::testing::ContainsRegex("run a tile shader +not tried: this device lacks it"));
     EXPECT_THAT(outcome.out, ::testing::ContainsRegex("draw a mesh +ok"));
+    EXPECT_THAT(outcome.out, ::testing::ContainsRegex("archives +not tried: MTL_SHADER_VALIDATION"));
 }
 
 TEST_F(Doctor, AGpuThatCannotDoTheWorkFails) {

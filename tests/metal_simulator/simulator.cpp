@@ -12,6 +12,13 @@
 #include "metal_simulator/metal/pipelines.h"
 
 namespace planish::simulator {
+
+struct SystemVersion {
+    Integer major, minor, patch;
+};
+template <>
+inline constexpr const char* encoding<SystemVersion> = "{?=qqq}";
+
 namespace {
 
 constexpr std::string_view gpu_names[] = {"metal4", "metal3", "mac2"};
@@ -68,6 +75,8 @@ void define_device() {
         .method("setShouldMaximizeConcurrentCompilation:", [](Object&, bool) {});
     define_class<Object>("NSProcessInfo")
         .class_method("processInfo", [](Class&) { return make<Object>("NSProcessInfo"); })
+        .method("isOperatingSystemAtLeastVersion:",
+                [](Object&, SystemVersion least) { return least.major <= (settings().gpu == Gpu::metal4 ? 26 : 14); })
         .method("operatingSystemVersionString", [](Object&) {
             return make<String>(
                 "NSString", settings().gpu == Gpu::metal4 ? "Version 26.0 (simulated)" : "Version 14.0 (simulated)");

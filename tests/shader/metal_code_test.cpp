@@ -46,10 +46,21 @@ TEST(MetalLibraries, OneThatIsCutShortIsRefused) {
     EXPECT_THAT(fault_of_file(overlong), HasSubstr("lies past its end"));
 }
 
+TEST(MetalLibraries, SoIsOneForSeveralGpus) {
+    using namespace std::string_literals;
+    // Mach-O's fat header, with one library of 100 bytes at 28.
+    const std::string file =
+        "\xCB\xFE\xBA\xBE\0\0\0\1\1\0\0\x17\0\0\0\0\0\0\0\x1C\0\0\0\x64\0\0\0\2"s + small_metallib();
+    EXPECT_TRUE(MetalLibrary::parse(file).value().is_compiled());
+    for (size_t size = 4; size < file.size(); ++size)
+        EXPECT_THAT(fault_of_file(file.substr(0, size)), HasSubstr("'water.metallib' is cut short")) << size;
+}
+
 TEST(MetalLibraries, AForeignFileIsNamed) {
     using namespace std::string_view_literals;
     EXPECT_THAT(fault_of_file(""), HasSubstr("is empty"));
     EXPECT_THAT(fault_of_file("DXBC\1\2"), HasSubstr("Direct3D bytecode"));
+    EXPECT_THAT(fault_of_file("\x89PLB\r\n"), HasSubstr("Bundle::load"));
     EXPECT_THAT(fault_of_file("\xDE\xC0\x17\x0B"), HasSubstr(".air file"));
     EXPECT_THAT(fault_of_file("\xFF\xFEk\0e\0"sv), HasSubstr("UTF-16"));
     EXPECT_THAT(fault_of_file("\x03\x02\x23\x07\0\0\1\0"sv), HasSubstr("neither MSL source nor a Metal library"));
@@ -66,6 +77,9 @@ TEST(MetalShaders, ADescriptionThatMakesNoSenseIsRefused) {
     EXPECT_THAT(
         fault({.stage = MetalStage::mesh, .function = {library, "f", {1, 1, 1}}, .binary_functions = {{library, "g"}}}),
         HasSubstr("link statically"));
+    const MetalLibrary other = MetalLibrary::parse("// Another.").value();
+    EXPECT_THAT(fault({.function = {library, "f"}, .static_functions = {{library, "g"}, {other, "g"}}}),
+                HasSubstr("links 'g' statically from two libraries"));
 }
 
 TEST(MetalShaders, OnlyTheOrderOfATableMakesAnotherShader) {

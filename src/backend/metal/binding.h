@@ -40,6 +40,7 @@ inline constexpr NSUInteger MTLBufferLayoutStrideDynamic = ~NSUInteger{0};
 // clang-format off
 struct MethodDescription { Selector name; const char* types; };
 struct NSRange { NSUInteger location, length; };
+struct NSOperatingSystemVersion { NSInteger major, minor, patch; };
 struct CGSize { double width, height; };
 struct MTLOrigin { NSUInteger x, y, z; };
 struct MTLSize { NSUInteger width, height, depth; };

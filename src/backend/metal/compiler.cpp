@@ -32,14 +32,21 @@ fragment Coverage mask_samples()
 }
 )";
 
+/// A translation has a better fence for MSL 3.2, which a metallib that also suits macOS 14 lacks.
+bool gains_a_fence(const Source& source, const Gpu& gpu) {
+    return gpu.has_macos15 && source.text.find("atomic_thread_fence") != std::string::npos;
+}
+
+/// Metal's default is not the newest: it follows the SDK that the program was linked with, or a plug-in's host.
+MTLLanguageVersion language_of(const Source& source, const Gpu& gpu) {
+    if (!source.language_version) return gpu.newest_language;
+    if (gains_a_fence(source, gpu)) return MTLLanguageVersion3_2;
+    return source.language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0;
+}
+
 Ref<MTLCompileOptions> compile_options(const Source& source, const Gpu& gpu) {
     auto options = make<MTLCompileOptions>();
-    // A translation has a better fence for MSL 3.2.
-    if (source.language_version && gpu.has_macos15 && source.text.find("atomic_thread_fence") != std::string::npos) {
-        options->setLanguageVersion(MTLLanguageVersion3_2);
-    } else if (source.language_version) {
-        options->setLanguageVersion(source.language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0);
-    }
+    options->setLanguageVersion(language_of(source, gpu));
     options->setFastMathEnabled(false);  // Direct3D defines NaN and infinity.
     options->setPreserveInvariance(true);
     return options;
@@ -57,7 +64,7 @@ Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Dige
     return libraries_.get(*contents, [&]() -> Result<Library> {
         NSError* error = nullptr;
         Ref<MTLLibrary> made;
-        if (!source.metallib.empty()) {
+        if (!source.metallib.empty() && !gains_a_fence(source, gpu_)) {
             // With no destructor, the bytes are copied.
             const auto data = Ref<NSObject>::adopt(
                 api.dispatch_data_create(source.metallib.data(), source.metallib.size(), nullptr, nullptr));
@@ -72,9 +79,10 @@ Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Dige
     });
 }
 
-Result<SharedFunction> Compiler::function(const SharedLibrary& library, std::string_view name, Constants constants) {
+Result<SharedFunction> Compiler::function(const SharedLibrary& library, std::string_view name, Constants constants,
+                                          std::string_view alias) {
     Hasher hasher;
-    hasher.add(library->digest, name);
+    hasher.add(library->digest, name, alias);
     if (constants) {
         std::stable_sort(constants->begin(), constants->end(),
                          [](const ConstantValue& a, const ConstantValue& b) { return a.index < b.index; });
@@ -83,7 +91,7 @@ Result<SharedFunction> Compiler::function(const SharedLibrary& library, std::str
     const Digest digest = hasher.finish();
     return functions_.get(digest, [&]() -> Result<Function> {
         NSError* error = nullptr;
-        Function function{library, std::string(name), constants, digest};
+        Function function{library, std::string(name), std::string(alias), constants, digest};
         function.object = new_function(function, &error);
         if (!function.object) return refusal(name, error);
         return function;
@@ -96,7 +104,7 @@ Result<SharedFunction> Compiler::binary_function(const SharedFunction& visible) 
     return functions_.get(digest, [&]() -> Result<Function> {
         const auto binary = compile(program);
         if (!binary) return binary.error();
-        return Function{visible->library, visible->name, visible->constants, digest, binary->object};
+        return Function{visible->library, visible->name, visible->alias, visible->constants, digest, binary->object};
     });
 }
 
@@ -125,7 +133,8 @@ Result<Binary> Compiler::compile_here(const Program& program) {
 
 Result<Binary> Compiler::compile(const Program& program) {
     // Shader validation compiles its checks in, so an archive would bring them to a later run, or leave them out.
-    if (!archives.cache() || program.validate || (program.kind == ProgramKind::mesh && !gpu_.has_macos15))
+    const bool validated = program.validate || gpu_.has_validation_layer;
+    if (!archives.cache() || validated || (program.kind == ProgramKind::mesh && !gpu_.has_macos15))
         return compile_here(program);
     const Digest key = program.digest();
     Binary archived;

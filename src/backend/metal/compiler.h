@@ -25,7 +25,8 @@ public:
 
     /// `contents` is a digest of the source, for a caller that has one.
     Result<SharedLibrary> library(const Source& source, std::optional<Digest> contents = {});
-    Result<SharedFunction> function(const SharedLibrary& library, std::string_view name, Constants constants = {});
+    Result<SharedFunction> function(const SharedLibrary& library, std::string_view name, Constants constants = {},
+                                    std::string_view alias = {});
     /// A visible function in the GPU's own code, which any pipeline can call.
     Result<SharedFunction> binary_function(const SharedFunction& visible);
     /// A fragment function that only masks samples, for a pipeline with no pixel shader.
@@ -38,7 +39,7 @@ public:
     /// Stores the archives of what has been compiled since the last call.
     void save();
 
-    /// Whether it can rasterise with no fragment function.
+    /// Whether a vertex function can be rasterised with no fragment function.
     virtual bool can_omit_fragment() const { return true; }
     /// Metal 4 only: fills in what an unspecialized pipeline left open, which compiles nothing.
     virtual Ref<NSObject> specialize(const Program& /*program*/, NSObject* /*open*/, NSError** /*error*/) { return {}; }

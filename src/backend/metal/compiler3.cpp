@@ -107,8 +107,10 @@ private:
     Ref<NSObject> describe(const Program& program) const {
         if (program.kind == ProgramKind::binary_function) {
             auto described = make<MTLFunctionDescriptor>();
-            described->setName(to_ns(program.first.function->name));
-            described->setConstantValues(constant_values(program.first.function->constants));
+            const Function& visible = *program.first.function;
+            described->setName(to_ns(visible.name));
+            if (!visible.alias.empty()) described->setSpecializedName(to_ns(visible.alias));
+            described->setConstantValues(constant_values(visible.constants));
             described->setOptions(MTLFunctionOptionCompileToBinary);
             return described;
         }

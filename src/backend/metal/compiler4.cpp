@@ -90,7 +90,8 @@ Ref<PipelineDescriptor> describe_stages4(const Program& program) {
 
 Ref<MTL4BinaryFunctionDescriptor> describe_binary(const Program& program) {
     auto described = make<MTL4BinaryFunctionDescriptor>();
-    described->setName(to_ns(program.first.function->name));
+    const Function& visible = *program.first.function;
+    described->setName(to_ns(visible.alias.empty() ? visible.name : visible.alias));
     described->setFunctionDescriptor(descriptor_of(program.first));
     return described;
 }
@@ -132,14 +133,16 @@ private:
         auto plain = make<MTL4LibraryFunctionDescriptor>();
         plain->setLibrary(function.library->object);
         plain->setName(to_ns(function.name));
-        if (!function.constants) return plain;
+        if (!function.constants && function.alias.empty()) return plain;
         auto specialized = make<MTL4SpecializedFunctionDescriptor>();
         specialized->setFunctionDescriptor(plain);
         specialized->setConstantValues(constant_values(function.constants));
+        if (!function.alias.empty()) specialized->setSpecializedName(to_ns(function.alias));
         return specialized;
     }
 
     // A serializer gathers all that its compiler makes, so a program that is to be archived has a compiler to itself.
+    // That also keeps threads from sharing a serializer, which is reported to crash.
     Binary build(const Program& program, Ref<NSObject>* gathered, NSError** error) override {
         Ref<MTL4Compiler> compiler = compiler_;
         if (gathered) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace planish::backend::metal {
 namespace {
@@ -56,8 +57,12 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
     filters_float32 = device->supports32BitFloatFiltering();
     has_bc_formats = device->supportsBCTextureCompression();
     for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
-    // Residency sets came with macOS 15.
-    features.shader_validation = has_macos15 = api.objc_getClass(MTLResidencySetDescriptor::class_name) != nullptr;
+    features.shader_validation = has_macos15 = NSProcessInfo::current()->isAtLeast(NSOperatingSystemVersion{15, 0, 0});
+    newest_language = device->supportsFamily(MTLGPUFamilyMetal4) ? MTLLanguageVersion4_0
+                      : has_macos15                              ? MTLLanguageVersion3_2
+                                                                 : MTLLanguageVersion3_1;
+    const char* validation = std::getenv("MTL_SHADER_VALIDATION");
+    has_validation_layer = validation && std::atoi(validation) != 0;
     features.native_shaders = features.mesh_shaders = true;
     features.tile_shaders = apple_silicon;
     features.binary_linking_in_compute = device->supportsFunctionPointers();

@@ -44,7 +44,10 @@ struct Gpu {
     MetalFeatures features;
     bool validates_all = false;  ///< Every pipeline has shader validation.
     bool has_macos15 = false;    ///< With MSL 3.2, and archives of mesh pipelines.
-    bool cold = false;           ///< The system's own cache is to be bypassed.
+    /// Metal's shader validation is loaded, which Apple documents as incompatible with archives.
+    bool has_validation_layer = false;
+    MTLLanguageVersion newest_language{};
+    bool cold = false;  ///< The system's own cache is to be bypassed.
     bool apple_silicon = false;
     bool unified_memory = false;
     bool filters_float32 = false;

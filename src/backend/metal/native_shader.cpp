@@ -40,7 +40,8 @@ public:
     FunctionFinder(Compiler& compiler, const MetalCode& code) : compiler_(compiler), code_(code) {}
 
     /// `declared` is given the function as its library has it.
-    Result<SharedFunction> find(const MetalFunction& wanted, FunctionKind kind, Ref<MTLFunction>* declared = nullptr) {
+    Result<SharedFunction> find(const MetalFunction& wanted, FunctionKind kind, Ref<MTLFunction>* declared = nullptr,
+                                std::string_view alias = {}) {
         const auto library = load(wanted);
         if (!library) return blame_source(library.error());
         const Ref<MTLFunction> found = (*library)->object->newUnspecializedFunction(to_ns(wanted.name));
@@ -52,7 +53,7 @@ public:
         if (declared) *declared = found;
         const auto constants = constants_of(found);
         if (!constants) return constants.error();
-        auto function = compiler_.function(*library, wanted.name, *constants);
+        auto function = compiler_.function(*library, wanted.name, *constants, alias);
         return function ? function : blame_source(function.error());
     }
 
@@ -88,6 +89,13 @@ private:
                 nearest.suggest_after(fmt::format("the Metal library has no function '{}'", name))};
     }
 
+    /// Metal 4 would tell only with the pipeline, among every other reason to refuse that.
+    Error lacks_value(const std::string& constant, MTLDataType type) const {
+        return {ErrorCode::invalid_argument,
+                fmt::format("function constant '{}' of '{}' is {} and has no value; add it to MetalCode::constants",
+                            constant, code_.function.name, name_of(type))};
+    }
+
     Result<Constants> constants_of(MTLFunction* function) {
         Constants constants;
         for (MTLFunctionConstant* declared : elements_of<MTLFunctionConstant>(function->constants()->allValues())) {
@@ -95,6 +103,7 @@ private:
             const std::string& name = *declared_.emplace(declared->name()->utf8()).first;
             const auto given = std::find_if(code_.constants.begin(), code_.constants.end(),
                                             [&](const MetalConstant& each) { return each.name == name; });
+            if (given == code_.constants.end() && declared->isRequired()) return lacks_value(name, declared->type());
             if (given == code_.constants.end()) continue;
             ConstantValue& value = constants->emplace_back(ConstantValue{declared->type(), declared->index()});
             if (pack(given->values, value.type, value.bytes)) continue;
@@ -112,6 +121,15 @@ private:
 
 MTLSize group_of(const MetalFunction& function) {
     return {function.threads[0], function.threads[1], function.threads[2]};
+}
+
+/// The functions that a stage links need names of their own, and one table may hold a 'shade' from each library.
+std::string alias_of(const MetalFunction& function, std::span<const MetalFunction> table) {
+    const Digest& library = MetalLibraryData::of(function.library).digest;
+    const auto is_namesake = [&](const MetalFunction& other) {
+        return other.name == function.name && MetalLibraryData::of(other.library).digest != library;
+    };
+    return std::any_of(table.begin(), table.end(), is_namesake) ? function.name + '_' + library.hex() : "";
 }
 
 }  // namespace
@@ -150,7 +168,7 @@ Result<NativeShader::Compiled> NativeShader::compile(Compiler& compiler) const {
         compiled.main.static_functions.push_back(*visible);
     }
     for (const MetalFunction& wanted : native.binary_functions) {
-        const auto visible = finder.find(wanted, visible_kind);
+        const auto visible = finder.find(wanted, visible_kind, nullptr, alias_of(wanted, native.binary_functions));
         const auto binary = visible ? compiler.binary_function(*visible) : visible;
         if (!binary) return binary.error();
         compiled.main.binary_functions.push_back(*binary);

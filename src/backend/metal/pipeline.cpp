@@ -36,7 +36,9 @@ Result<StageProgram> fragment_stage(Compiler& compiler, const PipelineDesc& desc
     const MslVariant wanted = pixel_variant_of(desc);
     if (desc.pixel) return own(desc.pixel)->stage(compiler, wanted);
     const uint32_t mask = wanted.desc.sample_mask;
-    if (mask == MslDesc().sample_mask && compiler.can_omit_fragment()) return StageProgram{};
+    // A mesh pipeline that rasterises needs one on Metal 3 too, as MTLRenderPipeline.h says.
+    const bool optional = compiler.can_omit_fragment() && kind_of(*own(desc.vertex)) == ProgramKind::render;
+    if (optional && mask == MslDesc().sample_mask) return StageProgram{};
     const auto function = compiler.empty_fragment(mask);
     if (!function) return function.error();
     return StageProgram{*function};

@@ -31,6 +31,7 @@ using Constants = std::optional<std::vector<ConstantValue>>;
 struct Function {
     std::shared_ptr<const Library> library;
     std::string name;
+    std::string alias;  ///< What a binary function is linked as, where another has its name. Otherwise empty.
     Constants constants;
     Digest digest;
     /// An MTLFunction, or on Metal 4 an MTL4FunctionDescriptor. A binary function's is an MTL4BinaryFunction there.

@@ -35,9 +35,9 @@ public:
     explicit BindingReader(const MetalCode& code) : code_(code) { layout_.label = code.function.name; }
 
     Result<> read(MTLBinding* binding) {
-        // A vertex function's streams are listed too.
-        if (!binding->isArgument()) return {};
         Resource resource{.name = binding->name()->utf8(), .slot = static_cast<uint32_t>(binding->index())};
+        // A vertex function's streams are listed too, under names that no argument can have.
+        if (resource.name.starts_with("vertexBuffer.")) return {};
         switch (binding->type()) {
         case MTLBindingTypeBuffer: return read_buffer(binding->as<MTLBufferBinding>(), std::move(resource));
         case MTLBindingTypeTexture: return read_texture(binding->as<MTLTextureBinding>(), std::move(resource));

@@ -183,10 +183,11 @@ Created<backend::Sampler> create_sampler(const Gpu& gpu, const SamplerDesc& desc
     described->setLodMinClamp(std::max(desc.min_lod, 0.0F));
     described->setLodMaxClamp(std::max(desc.max_lod, 0.0F));
     if (desc.compare != Compare::none) described->setCompareFunction(to_metal(desc.compare));
-    described->setSupportArgumentBuffers(true);  // Or it has no id.
+    // Only Metal 4 needs the id that this gives, and a program may have as few as 1024 distinct samplers with one.
+    described->setSupportArgumentBuffers(gpu.is_metal4());
     const auto with_border = [&](MTLSamplerBorderColor color) {
         described->setBorderColor(color);
-        return Argument(gpu.device->newSampler(described));
+        return Argument(gpu.device->newSampler(described), gpu.is_metal4());
     };
 
     const auto* built_in = std::find_if(std::begin(metal_borders), std::end(metal_borders),

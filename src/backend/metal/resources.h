@@ -10,7 +10,8 @@ namespace planish::backend::metal {
 template <typename T>
 struct Argument {
     Argument() = default;
-    explicit Argument(Ref<T> made) : object(std::move(made)), id(object ? object->gpuResourceID() : MTLResourceID{}) {}
+    explicit Argument(Ref<T> made, bool has_id = true)
+        : object(std::move(made)), id(object && has_id ? object->gpuResourceID() : MTLResourceID{}) {}
 
     Ref<T> object;
     MTLResourceID id{};

@@ -1,6 +1,7 @@
 // What is compiled, and how often, as the simulator counts it.
 #include "backend/metal/native_test.h"
 #include "backend/metal/staged.h"
+#include "planish/bundle.h"
 #include "support/scratch.h"
 
 namespace planish::test {
@@ -162,6 +163,20 @@ TEST_P(MetalCompiles, AMetallibIsLoadedAndAForeignOneRefused) {
     EXPECT_THAT(only_error(), ::testing::AllOf(HasSubstr("invalid-shader"), HasSubstr("Invalid library file")));
 }
 
+TEST_P(MetalCompiles, ABundlesMetallibGivesWayToItsTextForABetterFence) {
+    const auto compiles_with = [&](const std::string& barrier) {
+        const ShaderCode code[] = {
+            compile("RWByteAddressBuffer data; [numthreads(1, 1, 1)] void main() { data.Store(0, 1); " + barrier +
+                        " data.Store(4, 2); }",
+                    Stage::compute)};
+        const auto build = [](const Msl& msl) { return simulator::metallib_of(msl.text); };
+        const Bundle bundle = Bundle::build(code, {build}).value();
+        return compiles_of([&] { device().create_shader(bundle.shader().value()).value(); });
+    };
+    EXPECT_EQ(compiles_with(""), (Compiles{0, 1}));
+    EXPECT_EQ(compiles_with("DeviceMemoryBarrier();"), (Compiles{1, 1}));
+}
+
 TEST_P(MetalCompiles, OneShadersPipelinesCanBeValidated) {
     kernel(1, {.validate = true});
     EXPECT_THAT(last_pipeline(), HasSubstr("validated"));
@@ -286,6 +301,35 @@ TEST_P(MetalArchives, ASecondRunCompilesNothing) {
     // The libraries come from the system, and the pipelines do not.
     simulator::set_system_cache("");
     EXPECT_EQ(run(), (Compiles{first.libraries, 0, 0}));
+}
+
+TEST_P(MetalArchives, PrewarmingSparesNativeShadersTheirStalls) {
+    const auto stalls = [&] {
+        device().wait_for_prewarm();
+        draw_with_constants_and_a_static_function();
+        dispatch_with_a_constant_and_a_static_function();
+        draw_meshes();
+        const uint64_t count = device().stall_report().count;
+        close();
+        return count;
+    };
+    const Staged slow(settings().compile_times, true);
+    EXPECT_GT(stalls(), 0U);
+    EXPECT_EQ(stalls(), 0U);
+}
+
+TEST_P(MetalArchives, NoneIsReadOrWrittenUnderShaderValidation) {
+    const auto dispatch = [&](const char* validation) {
+        setenv("MTL_SHADER_VALIDATION", validation, 1);
+        const Compiles compiles = compiles_of([&] { kernel(4); });
+        close();
+        unsetenv("MTL_SHADER_VALIDATION");
+        return compiles.pipelines;
+    };
+    EXPECT_EQ(dispatch("1"), 1U);
+    EXPECT_EQ(dispatch("0"), 1U);
+    EXPECT_EQ(dispatch("1"), 1U);
+    EXPECT_EQ(dispatch("0"), 0U);
 }
 
 // The simulator aborts if it is given a damaged archive.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "backend/metal/data_types.h"
+#include "planish/bundle.h"
 
 namespace planish::test {
 namespace {
@@ -50,8 +51,98 @@ TEST_P(NativeShaders, CallBinaryFunctionsInTheOrderGiven) {
     call_binary_functions();
 }
 
+TEST_P(NativeShaders, CallBinaryFunctionsOfOneNameFromTwoLibraries) {
+    const MetalLibrary other = msl("[[visible]] float4 invert(float4 color) { return color * -3.0; }");
+    const Buffer values = buffer({.data = Float4{0, 1, 2, 3}});
+    gpu().set_shader(Stage::compute, native({.stage = MetalStage::kernel,
+                                             .function = function("apply", {1, 1, 1}),
+                                             .binary_functions = {visible("invert"), {other, "invert"}}}));
+    gpu().set_rw_buffer(Stage::compute, 0, values);
+    gpu().dispatch(1);
+    EXPECT_THAT(read<float>(values), ElementsAre(-3, 0, 3, 6));
+}
+
+TEST_P(NativeShaders, HaveTheNewestLanguageAndBuffersOfAnySize) {
+    const MetalLibrary library = msl(R"(
+        struct Table { uint words[20000]; };
+        kernel void look_up(const device Table& table [[buffer(0)]], device uint2& out [[buffer(1)]],
+                            texture2d<float, access::write> unbound [[texture(2)]]) {
+            out = uint2(table.words[19999], uint(__METAL_VERSION__));
+            unbound.write(float4(1.0), uint2(0));
+        })");
+    std::vector<uint32_t> words(20000);
+    words.back() = 7;
+    const Buffer out = buffer({.size = 8});
+    gpu().set_shader(Stage::compute, native({MetalStage::kernel, {library, "look_up", {1, 1, 1}}}));
+    gpu().set_constant_buffer(Stage::compute, 0, buffer({.data = words}));
+    gpu().set_rw_buffer(Stage::compute, 1, out);
+    gpu().dispatch(1);
+    const bool has_metal4 = device().info().backend == Backend::metal4;
+    EXPECT_THAT(read<uint32_t>(out), ElementsAre(7, ::testing::Ge(has_metal4 ? 400 : 310)));
+}
+
 TEST_P(NativeShaders, DrawMeshes) {
     draw_meshes();
+}
+
+TEST_P(NativeShaders, DrawMeshesIntoDepthAlone) {
+    const Texture depth = target(4, 1, Format::d32_float);
+    gpu().clear_depth_stencil(depth, 1);
+    gpu().set_targets({.depth = depth});
+    gpu().set_depth_stencil({.depth = Compare::less, .depth_write = true});
+    gpu().set_shaders(native({MetalStage::mesh, function("columns", {3, 1, 1}), function("pick", {1, 1, 1})}), {});
+    gpu().set_constant_buffer(Stage::vertex, 0, buffer({.size = 16}));
+    draw_mesh(gpu(), 1);
+    EXPECT_THAT(read<float>(depth), ElementsAre(0, 0, 1, 1));
+}
+
+TEST_P(NativeShaders, DrawWhateverTheDeviceDoesWithLateShaders) {
+    for (const auto& [stalls, force] :
+         {std::pair(StallPolicy::skip, Force::none), {StallPolicy::ladder, Force::generic}}) {
+        close();
+        desc_.stalls = stalls;
+        desc_.force = force;
+        draw_with_constants_and_a_static_function();
+        dispatch_with_a_constant_and_a_static_function();
+        draw_meshes();
+    }
+}
+
+TEST_P(NativeShaders, KeepTheirBindingsWhenATimestampSplitsThePass) {
+    const Shader mesh = native({MetalStage::mesh, function("columns", {3, 1, 1}), function("pick", {1, 1, 1})});
+    const Shader tile = native({MetalStage::tile, function("add_to_tile")});
+    const Texture out = target(4, 1);
+    gpu().clear(out, {0, 0.2F, 0, 0});
+    gpu().set_target(out);
+    gpu().set_blend({.targets = {{{.color = {BlendFactor::one, BlendFactor::one}}}}});
+    gpu().set_constant_buffer(Stage::vertex, 0, buffer({.data = Float4{0.2F, 0, 0, 0}}));
+    gpu().set_shaders(tile, native_pass());
+    const auto twice = [&](const auto& work) {
+        work();
+        gpu().end_query(device().create_query(QueryType::timestamp).value());
+        work();
+    };
+    twice([&] { dispatch_tiles(gpu()); });
+    gpu().set_shader(Stage::vertex, mesh);
+    twice([&] { draw_mesh(gpu(), 1); });
+    EXPECT_THAT(read<Rgba>(out),
+                ElementsAre(Rgba{204, 51, 0, 0}, Rgba{255, 51, 0, 0}, Rgba{102, 51, 0, 0}, Rgba{102, 51, 0, 0}));
+}
+
+TEST_P(NativeShaders, ComeBackFromABundle) {
+    const ShaderCode shaders[] = {metal_shader({MetalStage::vertex, function("cover")}).value(),
+                                  metal_shader({.stage = MetalStage::fragment,
+                                                .function = function("graded"),
+                                                .constants = {{"shift", {0, 0.125, 0}}, {"gain", {2}}},
+                                                .static_functions = {visible("grade")}})
+                                      .value()};
+    const Bundle bundle = Bundle::parse(Bundle::build(shaders).value().bytes()).value();
+    const Texture out = target();
+    gpu().set_target(out);
+    gpu().set_shaders(device().create_shader(bundle.shader("cover").value()).value(),
+                      device().create_shader(bundle.shader("graded").value()).value());
+    gpu().draw(3);
+    EXPECT_THAT(read<Rgba>(out), ElementsAre(Rgba{102, 166, 102, 102}));
 }
 
 TEST_P(NativeShaders, RunATileShaderBetweenDraws) {
@@ -157,6 +248,8 @@ TEST_P(NativeShaders, WhatMetalRefusesIsNamed) {
     EXPECT_THAT(fault_of_pixel({MetalStage::fragment, function("cover")}),
                 is_error("stage-mismatch", "not declared fragment"));
     EXPECT_THAT(fault_of_pixel(graded({{"shift", {0, 0, 0}}}, {})), is_error("stage-mismatch", "grade"));
+    EXPECT_THAT(fault_of_pixel(graded({{"shift", {0, 0, 0}}}, {visible("grade")})),
+                is_error("invalid-argument", "'gain' of 'graded' is float and has no value"));
     EXPECT_THAT(fault_of_pixel(graded({{"shift", {0}}}, {})), is_error("invalid-argument", "is half3"));
     EXPECT_THAT(fault_of_pixel(graded({{"shift", {0, 0, 0}}, {"shifts", {0}}}, {})),
                 is_error("unknown-uniform", "did you mean 'shift'?"));

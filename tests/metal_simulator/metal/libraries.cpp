@@ -35,7 +35,7 @@ std::filesystem::path system_cache_entry(const std::string& digest) {
 }
 
 struct CompileOptions : Object {
-    UInteger language_version = 3 << 16 | 1;
+    UInteger language_version = 1 << 16 | 2;  ///< As in a program that was linked with an old SDK.
     bool fast_math = true, preserves_invariance = false;
 };
 
@@ -62,10 +62,12 @@ struct ConstantValues : Object, Constants {
 
 /// An MTLFunctionConstant or an MTLVertexAttribute.
 struct Declared : Object {
-    Declared(std::string called, UInteger at, UInteger of) : name(std::move(called)), index(at), type(of) {}
+    Declared(std::string called, UInteger at, UInteger of, bool needed = false)
+        : name(std::move(called)), index(at), type(of), required(needed) {}
 
     std::string name;
     UInteger index, type;
+    bool required;
 };
 
 struct LibraryDescriptor : Object {
@@ -185,6 +187,10 @@ void set_function_name(FunctionSource& self, String& name) {
     self.name = name.text;
 }
 
+void set_function_alias(FunctionSource& self, String& alias) {
+    self.alias = alias.text;
+}
+
 void set_function_constants(FunctionSource& self, ConstantValues& constants) {
     self.constants = constants;
 }
@@ -199,7 +205,10 @@ void set_inner_function(FunctionSource& self, FunctionSource& inner) {
 void define_functions() {
     define_class<ConstantValues>("MTLFunctionConstantValues")
         .method<&ConstantValues::set>("setConstantValue:type:atIndex:");
-    define_class<Declared>("MTLFunctionConstant").getter<&Declared::index>("index").getter<&Declared::type>("type");
+    define_class<Declared>("MTLFunctionConstant")
+        .getter<&Declared::index>("index")
+        .getter<&Declared::type>("type")
+        .getter<&Declared::required>("required");
     define_class<Declared>("MTLVertexAttribute")
         .getter<&Declared::index>("attributeIndex")
         .method("isActive", [](Object&) { return true; });
@@ -213,7 +222,8 @@ void define_functions() {
                     Ref<Array> all = make<Array>("NSDictionary");
                     for (const air::FunctionConstant& each : declaration_of(self).constants)
                         all->elements.emplace_back(make<Declared>("MTLFunctionConstant", each.name, each.index,
-                                                                  data_type_of(each.scalar, each.components)));
+                                                                  data_type_of(each.scalar, each.components),
+                                                                  each.required));
                     return all;
                 })
         .method("vertexAttributes", [](FunctionSource& self) {
@@ -225,6 +235,7 @@ void define_functions() {
     define_class<FunctionRequest>("MTLFunctionDescriptor")
         .method<set_function_name>("setName:")
         .method<set_function_constants>("setConstantValues:")
+        .method<set_function_alias>("setSpecializedName:")
         .choice<&FunctionSource::is_binary, true>("setOptions:")
         .setter<&FunctionRequest::archives>("setBinaryArchives:");
     Methods<Archive>{"MTLBinaryArchive"}.method(
@@ -241,6 +252,7 @@ void define_metal4_functions() {
         .setter<&FunctionSource::library>("setLibrary:");
     define_class<FunctionSource>("MTL4SpecializedFunctionDescriptor", "MTL4FunctionDescriptor")
         .method<set_inner_function<false>>("setFunctionDescriptor:")
+        .method<set_function_alias>("setSpecializedName:")
         .method<set_function_constants>("setConstantValues:");
     define_class<FunctionRequest>("MTL4BinaryFunctionDescriptor")
         .setter<&FunctionRequest::binary_name>("setName:")
@@ -274,13 +286,13 @@ std::string FunctionSource::identity() const {
     const Constants given = constants.value_or(Constants{});
     for (const auto& [index, value] : given.values)
         made_from += fmt::format(" {}={},{},{},{}", index, value[0], value[1], value[2], value[3]);
-    return name + ' ' + digest_text(made_from);
+    return linked_name() + ' ' + digest_text(made_from);
 }
 
 void FunctionSource::copy(const FunctionSource& other, bool with_constants) {
     library = other.library;
     name = other.name;
-    if (with_constants) constants = other.constants;
+    if (with_constants) constants = other.constants, alias = other.alias;
 }
 
 void set_system_cache(std::string folder) {

@@ -25,11 +25,13 @@ struct FunctionSource : Object {
     Result<air::Program> load(std::span<const air::Program> linked) const;
     /// Its name, and a digest of its code and constants.
     std::string identity() const;
+    const std::string& linked_name() const { return alias.empty() ? name : alias; }
     /// Takes all but the constants, or all, from another.
     void copy(const FunctionSource& other, bool with_constants);
 
     Ref<Library> library;
     std::string name;
+    std::string alias;                   ///< Its specializedName.
     std::optional<Constants> constants;  ///< If it is specialized.
     bool is_binary = false;
 };

@@ -58,6 +58,9 @@ Result<> link_state(PipelineState& pipeline, const PipelineRequest& request, con
                     Rule::function_kind, "{} is not binary", source->name);
             if (descriptor.kind != Stage::dispatch && !is_apple_gpu())
                 return refusal("This device has no function pointers in render pipelines");
+            if (std::ranges::count(request.binary_functions[i], source->linked_name(), &FunctionSource::linked_name) >
+                1)
+                return refusal("Two linked functions are named {}", source->linked_name());
             const Result<air::Program> visible = source->load({});
             if (!visible) return visible.error();
             pipeline.binary_functions.push_back({source, i ? Stage::fragment : descriptor.kind, *visible});
@@ -206,6 +209,9 @@ Result<Ref<PipelineState>> link_render_pipeline(const PipelineRequest& request) 
         if (!function) return function.error();
         *loaded = *function;
     }
+    // Nothing here turns rasterisation off.
+    require(program.fragment || is_tile || (descriptor.kind == Stage::vertex && !descriptor.is_metal4),
+            Rule::function_kind, "a mesh pipeline, or one of Metal 4's, has no fragment function");
     if (first->function().has_payload && !program.object)
         return refusal("Mesh function has a payload but no object function");
     require(supports_sample_count(descriptor.samples), Rule::pipeline_mismatch, "the device lacks {} samples",

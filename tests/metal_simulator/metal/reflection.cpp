@@ -26,7 +26,6 @@ struct Binding : Object {
     Integer type;
     air::Argument argument;
     UInteger array_length = 1;
-    bool is_argument = true;  ///< Otherwise it is a vertex stream.
     Ref<PointerType> pointer;
 };
 
@@ -89,7 +88,7 @@ Ref<Object> reflect(const PipelineState& pipeline, bool buffer_types) {
     for (const Attribute& attribute : program.attributes) {
         const air::Argument stream{fmt::format("vertexBuffer.{}", attribute.buffer),
                                    static_cast<uint32_t>(attribute.buffer)};
-        append(*reflection->of(Stage::vertex), "MTLBufferBinding", buffer_binding, stream).is_argument = false;
+        append(*reflection->of(Stage::vertex), "MTLBufferBinding", buffer_binding, stream);
     }
     return reflection.get();
 }
@@ -111,8 +110,7 @@ void define_reflection() {
                     return access == air::Access::write ? 2 : access == air::Access::read_write;
                 })
         .method("index", [](Binding& self) -> UInteger { return self.argument.index; })
-        .method("isUsed", [](Binding& self) { return self.argument.is_used; })
-        .getter<&Binding::is_argument>("isArgument");
+        .method("isUsed", [](Binding& self) { return self.argument.is_used; });
     define_class<PointerType>("MTLPointerType").getter<&PointerType::is_argument_buffer>("elementIsArgumentBuffer");
     define_protocol<Binding>("MTLBufferBinding", "MTLBinding")
         .method("bufferDataSize", [](Binding& self) -> UInteger { return self.argument.size; })
