@@ -114,6 +114,10 @@ bool looks_like_shader(const std::string& path) {
 
 Result<ShaderFile> ShaderFile::load(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage,
                                     const std::vector<std::string>& linked) {
+    if (path.ends_with(".metal") || path.ends_with(".metallib")) {
+        return Error{ErrorCode::invalid_argument,
+                     "'" + path + "' is written for Metal and needs no translation; give it to MetalLibrary::load"};
+    }
     ShaderFile file;
     const Language language = language_of(path);
     if (language == Language::glsl) {

@@ -42,6 +42,8 @@ TEST_F(CompileBundle, HoldsAFileWholeOrWhatIsChosen) {
     EXPECT_EQ(bundle_of("a.vert --link a.frag").program()->shaders.size(), 2U);
 
     fails("compile out.planish --to bundle -o x", 2, "is a bundle already");
+    write("water.metal", "#include <metal_stdlib>\n");
+    fails("compile water.metal --to bundle -o x", 2, "is written for Metal");
     write("empty.hlsl", "");
     fails("compile empty.hlsl --to bundle -o x", 2, "found no shader");
     fails("compile tint.effect --technique Draw --to bundle -o x", 2, "holds an effect whole");
