@@ -77,8 +77,12 @@ const char* InterpretedDraws::measure_buffers(const ShaderRecord& shader, WiredS
         const uint32_t slot = stage.streams[attribute.buffer - buffers.size()];
         if (stream_binding(slot).size > self_.device.backend->info().max_buffer_view_size)
             return "a vertex buffer is larger than a shader can read";
-        attribute.offset += self_.bound.vertex_buffers[slot].offset;
-        attribute.stride = self_.bound.vertex_buffers[slot].stride;
+        const VertexBufferState& state = self_.bound.vertex_buffers[slot];
+        const BufferRecord* buffer = self_.device.buffers.find(state.buffer);
+        attribute.offset += state.offset;
+        attribute.stride = state.stride;
+        if (const uint64_t end = uint64_t{attribute.offset} + attribute.bytes; buffer && end <= buffer->desc.size)
+            attribute.elements = state.stride ? (buffer->desc.size - end) / state.stride + 1 : UINT32_MAX;
     }
     return nullptr;
 }
@@ -94,11 +98,13 @@ bool InterpretedDraws::bind(const WiredStage& stage, const pipeline::Shader& int
     return true;
 }
 
-/// A constant buffer must reach as far as it is declared, but what is not used may be another's.
+/// Metal wants the page to reach as far as the block is declared. Only its own slice is bound, since the GPU may write
+/// the next, and that has few sizes, since each takes a descriptor set on Vulkan.
 bool InterpretedDraws::bind_block(uint32_t used, uint32_t declared, backend::Binding& binding, std::byte*& data) {
-    Slice slice = self_.allocate(used);
+    const uint32_t size = std::min(declared, std::bit_ceil(std::max(used, 4096U)));
+    Slice slice = self_.allocate(size);
     if (slice.buffer && slice.offset + declared > slice.page->size) slice = self_.allocate(declared);
-    binding = {slice.buffer, slice.offset, declared};
+    binding = {slice.buffer, slice.offset, size};
     data = slice.data;
     return slice.buffer;
 }
@@ -133,11 +139,20 @@ bool InterpretedDraws::bind_resource(const WiredStage& stage, const Resource& re
                 return binding = shader.table[table_index(shader, sampler)], true;
             }
         }
-        if (!self_.default_samplers[resource.comparison] && !self_.make_default_sampler(resource.comparison))
-            return false;
-        return binding.object = self_.default_samplers[resource.comparison].get(), true;
+        return bind_idle_sampler(binding);
     default: return bind_unit(stage, resource, binding);
     }
+}
+
+/// No instruction reaches it, so it neither compares, which some devices cannot, nor filters, which some formats
+/// cannot.
+bool InterpretedDraws::bind_idle_sampler(backend::Binding& binding) {
+    if (!idle_sampler_) {
+        auto made = self_.device.share_sampler({.min = Filter::point, .mag = Filter::point, .mip = Filter::point});
+        if (!made) return self_.fail(made.error());
+        idle_sampler_ = std::move(*made);
+    }
+    return binding.object = idle_sampler_.get(), true;
 }
 
 bool InterpretedDraws::bind_unit(const WiredStage& stage, const Resource& resource, backend::Binding& binding) {

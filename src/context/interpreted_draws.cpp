@@ -28,8 +28,11 @@ Interpreted InterpretedDraws::record(const pipeline::Key& key, const pipeline::P
     own_ = &own;
     stall_ = &stall;
     wait_ = self_.device.pipelines.expected_wait(own);
-    keep_accounts();
+    const auto start = trace::Clock::now();
+    keep_accounts(start);
     const Interpreted outcome = attempt();
+    // Thousands of small draws, or a shader that is lowered anew for each, cost the CPU more than they do the GPU.
+    if (takes_times) model.spend(trace::Clock::now() - start);
     if (outcome != Interpreted::yes) self_.dirty |= dirty_bindings;
     if (outcome == Interpreted::no) note_compiled({Stage::vertex, Stage::pixel});
     return outcome;
@@ -52,6 +55,7 @@ Interpreted InterpretedDraws::refuse(StallCause cause, std::string detail) {
 Interpreted InterpretedDraws::attempt() {
     DrawState& current = self_.current;
     if (!forced_ && is_promised()) return refuse(StallCause::link);
+    if (!forced_ && !model.has_budget(wait_)) return refuse(StallCause::over_budget);
     if (current.call.kind == DrawCall::indirect) return refuse(StallCause::unsupported, "the draw is indirect");
     for (const pipeline::Shader* shader : {key_.vertex, key_.pixel}) {
         if (shader && shader->module->code->native) return refuse(StallCause::unsupported, "it is written for Metal");
@@ -69,7 +73,8 @@ Interpreted InterpretedDraws::attempt() {
     Plan plan;
     if (!choose(plan)) return Interpreted::no;
     Workload work = workload_of(plan);
-    if (!forced_ && !work.counted) work.counted = find_pixels(plan.stages[0], work);
+    if (!forced_ && !work.counted && (current.call.pixels = find_pixels(plan.stages[0], work)))
+        work = workload_of(plan);
     switch (forced_ ? Verdict::interpret : model.judge(work, wait_)) {
     case Verdict::interpret: break;
     case Verdict::count_first: return count_pixels(plan, work);
@@ -119,8 +124,9 @@ bool InterpretedDraws::check_bindings() {
 /// Returns a constant buffer whose contents only the GPU has, if there is one.
 BufferRecord* InterpretedDraws::gather_uniforms(Stage stage) {
     const ShaderRecord* shader = self_.current.shaders[static_cast<size_t>(stage)];
-    if (!shader) return nullptr;
     Uniforms& uniforms = uniforms_[static_cast<size_t>(stage)];
+    // One that writes is refused whatever its uniforms are.
+    if (!shader || shader->writes) return uniforms.clear(), nullptr;
     uniforms.assign(shader->shader.module->canonical->reflection.resources.size(), {});
     for (uint32_t resource = 0; resource < uniforms.size(); ++resource) {
         const uint32_t index = table_index(*shader, {resource});
@@ -201,7 +207,7 @@ bool InterpretedDraws::make_plan(Plan& plan, bool vertex, bool pixel) {
         return refused(StallCause::unsupported, std::move(refusal));
 
     plan.key = key_;
-    if (vertex) plan.key.layout = nullptr;
+    if (vertex) plan.key.layout = nullptr, plan.key.zero_strides = 0;
     // The interpreter writes every channel of several targets, so what the shader leaves out must be masked.
     if (pixel) plan.key.blend = self_.device.pipelines.intern(desc_.blend);
     bool translated = true;
@@ -261,16 +267,15 @@ Interpreted InterpretedDraws::count_pixels(const Plan& plan, const Workload& wor
 
 void InterpretedDraws::end_round_trip(trace::Clock::time_point start, const char* detail) {
     const std::chrono::nanoseconds took = trace::slice("stall", detail, start);
-    if (takes_times) model.spend_round_trip(took);
+    if (takes_times) model.note_round_trip(took);
     const ShaderRecord* shader = self_.current.shaders[key_.pixel != nullptr];
     self_.device.pipelines.add_stall(
         {self_.totals.frames, static_cast<uint64_t>(took.count()), shader->label(), StallCause::round_trip, detail});
 }
 
-void InterpretedDraws::keep_accounts() {
+void InterpretedDraws::keep_accounts(trace::Clock::time_point now) {
     // A program need not mark its frames.
     constexpr auto longest_frame = 250ms;
-    const auto now = trace::Clock::now();
     if (std::exchange(frame_, self_.totals.frames) != self_.totals.frames || now - frame_start_ > longest_frame) {
         frame_start_ = now;
         model.begin_frame();

@@ -65,7 +65,7 @@ private:
     bool make_plan(Plan& plan, bool vertex, bool pixel);
     Interpreted count_pixels(const Plan& plan, const Workload& work);
     void end_round_trip(std::chrono::steady_clock::time_point start, const char* detail);
-    void keep_accounts();
+    void keep_accounts(std::chrono::steady_clock::time_point now);
     void begin_timing(const Workload& work);
 
     // interpreted_workload.cpp
@@ -84,11 +84,13 @@ private:
     backend::Binding stream_binding(uint32_t slot) const;
     bool bind(const WiredStage& stage, const pipeline::Shader& interpreter);
     bool bind_resource(const WiredStage& stage, const Resource& resource, backend::Binding& binding);
+    bool bind_idle_sampler(backend::Binding& binding);
     bool bind_unit(const WiredStage& stage, const Resource& resource, backend::Binding& binding);
     bool bind_block(uint32_t used, uint32_t declared, backend::Binding& binding, std::byte*& data);
 
     ImmediateContext& self_;
     pipeline::interpreter::Variants variants_;
+    std::shared_ptr<backend::Sampler> idle_sampler_;
 
     // The draw in hand.
     bool forced_ = false;
@@ -108,7 +110,7 @@ private:
     QueryRecord pixels_;
 };
 
-/// The index in a shader's table of one element of a resource of its canonical code.
+/// The index in a shader's table of one element of a resource of its canonical code. The shader has no counters.
 uint32_t table_index(const ShaderRecord& shader, pipeline::interpreter::ResourceElement element);
 
 }  // namespace planish::context

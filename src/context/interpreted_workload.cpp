@@ -98,9 +98,11 @@ InterpretedDraws::Workload InterpretedDraws::workload_of(const Plan& plan) const
         // A compiled vertex shader may make them any size.
         work.most_pixels = work.primitives * (plan.stages[0].program ? 16 : largest);
     } else {
-        const double layers = is_mesh() ? std::min(primitives, mesh_layers) : primitives;
+        const double layers = is_mesh() && !work.counted ? std::min(primitives, mesh_layers) : primitives;
         work.most_pixels = draw.instances * layers * largest;
+        work.most_is_assumed = layers < primitives;
     }
+    work.may_be_rejected = key_.setup.targets.depth != Format::none || self_.bound.fixed.raster.cull != Cull::none;
     return work;
 }
 
@@ -158,7 +160,7 @@ std::optional<ClipPosition> InterpretedDraws::find_position(const WiredStage& st
         const BufferRecord* buffer = self_.device.buffers.find(self_.bound.vertex_buffers[slot].buffer);
         if (!buffer || attribute.encoding != pipeline::interpreter::Encoding::float32) continue;
         const uint64_t element = attribute.instance_step ? ids[3] + instance / attribute.instance_step : ids[0];
-        for (uint32_t channel = 0; channel < 4; ++channel) {
+        for (uint32_t channel = 0; channel < 4 && element < attribute.elements; ++channel) {
             const uint64_t offset = attribute.offset + element * attribute.stride + 4 * channel;
             registers[byte(attribute.registers, channel)] = byte(attribute.widths, channel)
                                                                 ? read_at<uint32_t>(buffer->on_cpu(), offset)

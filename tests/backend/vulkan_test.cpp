@@ -114,6 +114,15 @@ TEST_F(LeastVulkan, DrawsWithWholePipelinesAndUnboundSlotsReadZero) {
     EXPECT_EQ(gpu().statistics().compiled_pipelines, 1);
 }
 
+TEST_F(LeastVulkan, InterpretsThoughItHasNoComparisonSamplers) {
+    desc_.force = Force::interpreter;
+    const Texture out = target();
+    gpu().set_target(out);
+    draw_tint({1, 0, 1, 0});
+    EXPECT_THAT(read<Rgba>(out), testing::ElementsAre(Rgba{255, 0, 255, 0}));
+    EXPECT_EQ(gpu().statistics().interpreted_draws, 1);
+}
+
 TEST_F(LeastVulkan, NamesWhatThePortabilitySubsetLacks) {
     EXPECT_THAT(device().create_sampler({.lod_bias = 1}).error().message, HasSubstr("has no level-of-detail bias"));
     EXPECT_THAT(device().create_sampler({.u = Address::border, .border = {0.5}}).error().message,

@@ -1,6 +1,7 @@
 /// Random sequences of calls must leave what a CPU that ran them one by one would.
 #include <random>
 
+#include "context/immediate_context.h"
 #include "support/null_backend.h"
 
 namespace planish::test {
@@ -37,6 +38,21 @@ constexpr std::string_view model_compute_hlsl = R"(
 template <typename Fixture, bool has_gpu>
 class Model : public Fixture {
 protected:
+    void play_half_interpreted(uint32_t seeds, uint32_t steps) {
+        this->desc_.force = Force::interpreter;
+        this->desc_.stalls = StallPolicy::wait;
+        play(seeds, steps);
+        EXPECT_GT(gpu().statistics().interpreted_draws, gpu().statistics().draws / 4);
+    }
+
+    /// The next draws are interpreted or compiled, by chance.
+    void choose_rung() {
+        auto& inside = context::ImmediateContext::of(gpu());
+        const Force force = random_() % 2 ? Force::interpreter : Force::none;
+        if (std::exchange(inside.device.force, force) == Force::none && force != Force::none)
+            inside.dirty |= context::dirty_pipeline;
+    }
+
     void play(uint32_t seeds, uint32_t steps) {
         // So small that the ring turns, evicts its tenants and holds the CPU back.
         this->desc_.upload_budget = 256 << 10;
@@ -50,7 +66,10 @@ protected:
             SCOPED_TRACE(testing::Message() << "seed " << seed);
             random_.seed(seed);
             for (size_t i = 0; i < memories.size(); ++i) renew_buffer(i), renew_texture(i);
-            for (uint32_t step = 0; step < steps && !this->HasFailure(); ++step) take_step();
+            for (uint32_t step = 0; step < steps && !this->HasFailure(); ++step) {
+                if (this->desc_.force == Force::interpreter) choose_rung();
+                take_step();
+            }
             for (ModelBuffer& buffer : buffers_) check(buffer.handle, buffer.values);
             for (uint32_t i = 0; i < 4 * memories.size(); ++i) {
                 const Part part{&textures_[i / 4], i & 1, i >> 1 & 1};
@@ -307,11 +326,19 @@ TEST_F(ModelOnTheGpu, RandomCallsMatchAnInOrderCpu) {
     play(20, 400);
 }
 
+TEST_F(ModelOnTheGpu, InterpretedDrawsAmongCompiledOnesChangeNothing) {
+    play_half_interpreted(6, 400);
+}
+
 // Debian 12's synchronization validation does not look at the attachments of dynamic rendering. The null back end does.
 using ModelOnTheNullBackend = Model<NullDeviceTest, false>;
 
 TEST_F(ModelOnTheNullBackend, RandomCallsMissNoBarrierAndFreeNothingInFlight) {
     play(100, 400);
+}
+
+TEST_F(ModelOnTheNullBackend, NorDoInterpretedDraws) {
+    play_half_interpreted(30, 400);
 }
 
 }  // namespace

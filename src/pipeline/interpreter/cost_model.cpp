@@ -5,6 +5,9 @@
 namespace planish::pipeline::interpreter {
 namespace {
 
+/// A limit that is only assumed must fit the guard this many times.
+constexpr double assumption_margin = 3;
+
 /// Half a frame at 60 Hz, and up to two frames where a wait would take many more.
 Milliseconds frame_budget(Milliseconds wait) {
     return std::clamp(wait / 3, Milliseconds(8), Milliseconds(33));
@@ -31,6 +34,13 @@ Milliseconds CostModel::cost(const Workload& work, double pixels) const {
     return timed_ * ((work.vertex_steps + pixels * work.pixel_steps) / timed_steps_);
 }
 
+/// A draw is quick too when its pixels are clipped away, so no time is trusted to show that the GPU is faster.
+Milliseconds CostModel::worst_cost(const Workload& work) const {
+    const double pixels = most_pixels(work);
+    return std::max(cost(work, pixels),
+                    Milliseconds((work.vertex_steps + pixels * work.pixel_steps) / first_steps_per_ms));
+}
+
 double CostModel::expected_pixels(const Workload& work) const {
     return is_guessed(work) ? std::min(most_pixels(work), coverage_ * work.area) : plausible_pixels(work);
 }
@@ -47,9 +57,10 @@ Verdict CostModel::judge(const Workload& work, Milliseconds wait) const {
     const auto fits = [&](Milliseconds time) {
         return time > wait ? Verdict::too_heavy : time > left(wait) ? Verdict::over_budget : Verdict::interpret;
     };
-    const Milliseconds worst = cost(work, most_pixels(work));
+    const Milliseconds worst = worst_cost(work);
+    const double margin = work.most_is_assumed ? assumption_margin : 1;
     const bool risky =
-        worst > timeout_guard || cost(work, plausible_pixels(work)) > std::max(wait, 2 * frame_budget(wait));
+        margin * worst > timeout_guard || cost(work, plausible_pixels(work)) > std::max(wait, 2 * frame_budget(wait));
     const Verdict verdict = risky ? Verdict::too_heavy : fits(expected(work));
     if (verdict == Verdict::interpret) return risked_ + worst > timeout_guard ? Verdict::submit_first : verdict;
     if (work.counted || work.pixel_steps == 0) return verdict;
@@ -66,17 +77,12 @@ void CostModel::begin_frame() {
 
 bool CostModel::spend(const Workload& work) {
     spent_ += expected(work);
-    risked_ += cost(work, most_pixels(work));
+    risked_ += worst_cost(work);
     // A timestamp splits a pass on Metal, so a frame times few draws: each larger than all before it together.
     const Milliseconds size = cost(work, plausible_pixels(work));
     if (size < std::max(being_timed_, Milliseconds(0.2))) return false;
     being_timed_ += size;
     return true;
-}
-
-void CostModel::spend_round_trip(Milliseconds took) {
-    spent_ += took;
-    round_trip_ += (took - round_trip_) / 4;
 }
 
 void CostModel::correct(const Workload& work, Milliseconds took) {
@@ -89,6 +95,7 @@ void CostModel::correct(const Workload& work, Milliseconds took) {
     }
     constexpr double memory = 0.75;
     const double pixels = guessed ? most_pixels(work) : plausible_pixels(work);
+    if (work.may_be_rejected && took < cost(work, pixels)) return;
     timed_ = memory * timed_ + took;
     timed_steps_ = memory * timed_steps_ + work.vertex_steps + pixels * work.pixel_steps;
 }

@@ -48,7 +48,8 @@ Module::Module(const ShaderCode& code, std::span<const backend::Constant> option
     try {
         if (reflection.stage == Stage::compute) refuse("it is a compute shader");
         for (const Resource& resource : reflection.resources) {
-            if (resource.written) refuse("it writes to a buffer or a texture");
+            if (resource.written || resource.counter_binding != no_binding)
+                refuse("it writes to a buffer or a texture");
         }
         require_valid(words.size() >= header_words && words[0] == spv::MagicNumber);
         if (std::max<size_t>(words.size(), words[3]) > limits::spirv_words)

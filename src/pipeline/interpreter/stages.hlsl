@@ -12,6 +12,8 @@ struct TextureWire {
 struct AttributeWire {
     uint registers, buffer, offset, stride;
     uint instance_step, encoding, first_bits, widths;
+    uint bytes, elements;
+    uint2 padding;
 };
 
 cbuffer Wiring : register(b1) {
@@ -91,6 +93,8 @@ uint4 pull(AttributeWire attribute, uint element) {
     uint address = attribute.offset + element * attribute.stride;
     uint4 first = bytes_of(attribute.first_bits) + address % 4 * 8, width = bytes_of(attribute.widths);
     uint4 words = pull_words(attribute.buffer, address / 4 + first / 32);
+    // The address of an element that is out of range may have wrapped around to one that is not.
+    if (element >= attribute.elements) words = 0;
     uint4 top = words << 32 - width - first % 32;
     uint4 bits = top >> 32 - width;
     int4 signed_bits = asint(top) >> 32 - width;

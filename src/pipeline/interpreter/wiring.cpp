@@ -86,6 +86,7 @@ constexpr PackedFormat packed_formats[] = {
 
 void describe_format(Format format, AttributeWire& attribute) {
     const FormatInfo& facts = info(format);
+    attribute.bytes = facts.block_bytes;
     const uint32_t width = 8U * facts.block_bytes / facts.channels;
     for (uint32_t channel = 0; channel < facts.channels; ++channel) {
         attribute.first_bits |= channel * width << 8 * channel;

@@ -22,11 +22,12 @@ struct alignas(16) TextureWire {
     uint32_t layer_mask = ~0U;  ///< Zero for a 2D texture, which is bound as an array of one layer.
 };
 
-struct AttributeWire {
+struct alignas(16) AttributeWire {
     uint32_t registers = 0, buffer = 0, offset = 0, stride = 0;
     uint32_t instance_step = 0;
     Encoding encoding = Encoding::float32;
     uint32_t first_bits = 0, widths = 0;  ///< A byte for each channel.
+    uint32_t bytes = 0, elements = 0;     ///< Its size, and how many of it lie wholly in the buffer.
 };
 
 /// The constant buffer of that name in stages.hlsl.

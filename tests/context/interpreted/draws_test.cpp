@@ -97,6 +97,44 @@ TEST_F(InterpretedDraw, CountsVerticesAndInstancesAsDirect3DDoes) {
     expect_alike(picture, 0, [&] { gpu().draw_instanced(3, 3, 2, 1); });
 }
 
+TEST_F(InterpretedDraw, AVertexOutsideItsBufferReadsZero) {
+    const Texture picture = float_target(16, 1);
+    gpu().set_shaders(shader(Stage::vertex, std::string(pixel_triangle_hlsl) + R"(
+        void main(float2 a : A, uint id : SV_VertexID, out float4 v : V, out float4 position : SV_Position) {
+            v = float4(a, 7, 7);
+            position = over_pixel(0, id % 4);
+        })"),
+                      shader(Stage::pixel, "float4 main(nointerpolation float4 v : V) : SV_Target { return v; }"));
+    gpu().set_input_layout(layout({{"A", 0, Format::rg32_float}}));
+    gpu().set_vertex_buffer(0, buffer({.data = std::array<float, 7>{1, 2, 3, 4, 5, 6, 8}}), 8, 8);
+    const auto first_of = [&](uint32_t index, int32_t base_vertex) {
+        gpu().set_index_buffer(buffer({.data = std::array{index, index + 1, index + 2}}), IndexType::uint32);
+        gpu().draw_indexed(3, 0, base_vertex);
+        return read<Float4>(picture)[0];
+    };
+    EXPECT_EQ(first_of(0, 1), (Float4{5, 6, 7, 7}));
+    EXPECT_EQ(first_of(0, 2), (Float4{0, 0, 7, 7})) << "half in the buffer";
+    EXPECT_EQ(first_of(0, -1), (Float4{0, 0, 7, 7})) << "before its offset";
+    EXPECT_EQ(first_of(1U << 29, 0), (Float4{0, 0, 7, 7})) << "4 GiB on";
+}
+
+TEST_F(InterpretedDraw, AShaderWithACounterIsCompiledEvenWhereItDoesNotCount) {
+    const Texture picture = target();
+    gpu().set_target(picture);
+    use_pixel_shader(R"(
+        RWStructuredBuffer<float> list : register(u1);
+        Texture2D image : register(t0);
+        bool counts;
+        float4 main() : SV_Target {
+            float first = list[0];
+            if (counts) first = list.IncrementCounter();
+            return first + image.Load(0);
+        })");
+    gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{1, 2, 3, 4}}));
+    gpu().draw(3);
+    EXPECT_THAT(read<Rgba>(picture), ElementsAre(Rgba{1, 2, 3, 4}));
+}
+
 TEST_F(InterpretedDraw, InterpolatesEachKindOfVarying) {
     const Texture picture = float_target(8, 8);
     const std::string varyings = R"(
@@ -174,6 +212,84 @@ TEST_F(InterpretedDraw, SamplesEveryCommonShapeAfterABranch) {
         float4 main(float2 uv : TEXCOORD) : SV_Target { return volume.SampleGrad(smooth, uv.xyx, 0.1, 0.1); })");
     const auto [compiled, forced] = pictures<float>(picture, [&] { gpu().draw(3); });
     EXPECT_THAT(forced, testing::Pointwise(testing::FloatNear(1 / 255.0F), compiled));
+}
+
+TEST_F(InterpretedDraw, ReadsThroughEveryKindOfViewAndSampler) {
+    const Texture picture = float_target(8, 8);
+    const std::vector<uint8_t> bytes = noise(4 * 6 * (256 + 64 + 16));
+    const auto part = [&](size_t size) { return Bytes(std::span(bytes).first(size)); };
+    const TextureView layers = texture({.width = 16, .height = 16, .layers = 6, .mips = 3, .data = bytes});
+    const TextureView cube = texture({.type = TextureType::cube, .width = 4, .height = 4, .data = part(384)});
+    const TextureView views[] = {
+        layers.layer(4),
+        layers.layer(2).mip(1, 2),
+        layers.layer(1).as(Format::rgba8_srgb),
+        layers.layer(5).swizzled({Channel::alpha, Channel::one, Channel::red, Channel::green}),
+        cube.layer(3),
+        texture({.format = Format::r8_unorm, .width = 5, .height = 3, .data = part(15)}),
+        {},
+    };
+    const Sampler samplers[] = {
+        {},
+        sampler({.u = Address::border, .v = Address::mirror, .lod_bias = 0.5, .border = {0.25, 0, 0.5, 1}}),
+        sampler({.min = Filter::point, .mag = Filter::point, .mip = Filter::point, .u = Address::wrap, .min_lod = 1}),
+    };
+    use_pixel_shader(R"(
+        Texture2D image : register(t3); SamplerState taps : register(s5);
+        float4 main(float4 position : SV_Position, float2 uv : TEXCOORD) : SV_Target {
+            float3 size;
+            image.GetDimensions(1, size.x, size.y, size.z);
+            return image.Sample(taps, uv * 1.31 - 0.2) + image.Load(int3(position.xy - 2, position.y / 3)) +
+                   size.xyzz + 1;
+        })");
+    for (const TextureView& view : views) {
+        for (const Sampler& taps : samplers) {
+            SCOPED_TRACE(fmt::format("view {}, sampler {}", &view - views, &taps - samplers));
+            gpu().set_texture(Stage::pixel, 3, view);
+            gpu().set_sampler(Stage::pixel, 5, taps);
+            expect_alike(picture, 1e-4F, [&] { gpu().draw(3); });
+        }
+    }
+}
+
+TEST_F(InterpretedDraw, ALoopRunsAsOftenAsEachDrawsUniformSays) {
+    const Texture picture = float_target(1, 1);
+    const Shader pixel = use_pixel_shader(R"(
+        float count;
+        float4 main(float4 position : SV_Position) : SV_Target {
+            float sum = 0;
+            for (float i = 0; i < count; ++i) sum += position.x;
+            return sum;
+        })");
+    const auto sum_of = [&](float count) {
+        gpu().set_uniform(pixel, "count", count);
+        gpu().draw(3);
+        return 2 * read<float>(picture)[0];
+    };
+    for (int count = 0; count < 40; ++count) EXPECT_EQ(sum_of(count % 20), count % 20);
+    EXPECT_EQ(sum_of(std::numeric_limits<float>::quiet_NaN()), 0);
+    EXPECT_EQ(sum_of(-1e30F), 0);
+    EXPECT_EQ(gpu().statistics().interpreted_draws, 42);
+    EXPECT_THAT(refusals(), testing::IsEmpty());
+    EXPECT_EQ(sum_of(50'000), 50'000);
+    EXPECT_THAT(refusals(), testing::SizeIs(1));
+    EXPECT_EQ(sum_of(3), 3);
+}
+
+TEST_F(InterpretedDraw, WhatItUsesMayBeDestroyedBeforeTheFrameEnds) {
+    const Texture picture = target(4, 1);
+    gpu().set_target(picture);
+    for (uint8_t column = 0; column < 4; ++column) {
+        const Shader pixel = use_pixel_shader(sample_hlsl);
+        const Texture image = texture({.data = Rgba{column, 2, 3, 4}});
+        interpret(column != 2);
+        gpu().set_texture(Stage::pixel, 0, image);
+        gpu().set_viewport({static_cast<float>(column), 0, 1, 1});
+        gpu().draw(3);
+        device().destroy(pixel, image);
+    }
+    EXPECT_THAT(read<Rgba>(picture),
+                ElementsAre(Rgba{0, 2, 3, 4}, Rgba{1, 2, 3, 4}, Rgba{2, 2, 3, 4}, Rgba{3, 2, 3, 4}));
 }
 
 TEST_F(InterpretedDraw, EachDrawSeesItsOwnConstantsHoweverTheyWereWritten) {

@@ -20,8 +20,8 @@ protected:
     }
 
     /// Has the interpreter's pipelines made for a target, and then lets no compile begin until release().
-    void start_with(Texture picture) {
-        gpu().set_target(picture_ = picture);
+    void start_with(Texture picture, Texture depth = {}) {
+        gpu().set_target(picture_ = picture, depth);
         draw_tint({});
         gpu().set_shaders(cover(), {});
         gpu().draw(3);
@@ -156,6 +156,28 @@ TEST_F(InterpreterRung, ADrawThatWouldTripATimeoutWaits) {
     draw_triangles(4, 200);
     EXPECT_THAT(causes(), ElementsAre(StallCause::round_trip, StallCause::too_heavy));
     EXPECT_EQ(interpreted(), 0);
+}
+
+TEST_F(InterpreterRung, AMeshIsChargedForAllTheLayersThatItIsKnownToHave) {
+    start_with(target(256, 256), target(256, 256, Format::d32_float));
+    set_speed(std::chrono::nanoseconds(1));
+    gpu().set_depth_stencil({.depth = Compare::less_equal});
+    gpu().set_input_layout(layout({{"AT", 0, Format::rg32_float}}));
+    std::vector<float> corners;
+    for (int i = 0; i < 160; ++i) corners.insert(corners.end(), {-1, 1, 3, 1, -1, -3});
+    gpu().set_vertex_buffer(0, buffer({.data = corners}), 8);
+    gpu().set_shaders(shader(Stage::vertex, "float4 main(float4 at : AT) : SV_Position { return at; }"),
+                      shader(Stage::pixel, "float4 main(float4 p : SV_Position) : SV_Target { return p * p; }"));
+    gpu().draw(480);
+    EXPECT_THAT(causes(), ElementsAre(testing::AnyOf(StallCause::too_heavy, StallCause::over_budget)));
+}
+
+TEST_F(InterpreterRung, TheProcessorsTimeComesOutOfTheBudget) {
+    start_with(target());
+    inside().interpreter->takes_times = true;
+    use_pixel_shader("float4 main() : SV_Target { return 0.6; }");
+    for (int i = 0; i < 1'000'000 && inside().batch->promises.empty(); ++i) gpu().draw(0);
+    EXPECT_THAT(causes(), ElementsAre(StallCause::over_budget));
 }
 
 TEST_F(InterpreterRung, TimestampsCorrectTheModel) {

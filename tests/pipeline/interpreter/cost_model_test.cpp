@@ -49,6 +49,34 @@ TEST(CostModel, TimesTellTheSpeedOfCountedDrawsAndTheCoverageOfTheRest) {
     EXPECT_GT(model.expected(counted).count(), 4);
 }
 
+TEST(CostModel, DrawsWhosePixelsWereNeverShadedDoNotLoosenIt) {
+    CostModel model;
+    Workload hidden = on_screen(20, 2, full_hd);
+    const Milliseconds before = model.expected(hidden);
+    hidden.may_be_rejected = true;
+    for (int i = 0; i < 100; ++i) model.correct(hidden, Milliseconds(0.001));
+    EXPECT_EQ(model.expected(hidden), before);
+    model.correct(hidden, 2 * before);
+    EXPECT_GT(model.expected(hidden), before);
+
+    // Nothing tells it of those that lie beyond the far plane.
+    hidden.may_be_rejected = false;
+    for (int i = 0; i < 100; ++i) model.correct(hidden, Milliseconds(0.001));
+    EXPECT_EQ(model.judge(on_screen(1000, 20, 20 * full_hd), metal_wait), Verdict::too_heavy);
+}
+
+TEST(CostModel, AMeshIsCountedIfAHundredLayersOfItCouldTripATimeout) {
+    for (double steps = 1; steps < 2048; ++steps) {
+        Workload mesh = on_screen(steps, 1000);
+        mesh.most_pixels = 8 * full_hd;
+        mesh.most_is_assumed = true;
+        const CostModel model;
+        const double layer_ms = model.expected(on_screen(steps, 2)).count();
+        if (layer_ms > 15 && 100 * layer_ms < 2000) continue;
+        ASSERT_EQ(model.judge(mesh, metal_wait), layer_ms > 15 ? Verdict::count_first : Verdict::interpret) << steps;
+    }
+}
+
 // Whatever the model has come to believe, and however much each draw really covers.
 TEST(CostModel, NoBatchCanOutlastTheGuard) {
     std::mt19937 random(9);
