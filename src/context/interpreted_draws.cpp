@@ -32,7 +32,7 @@ Interpreted InterpretedDraws::record(const pipeline::Key& key, const pipeline::P
     keep_accounts(start);
     const Interpreted outcome = attempt();
     // Thousands of small draws, or a shader that is lowered anew for each, cost the CPU more than they do the GPU.
-    if (takes_times) model.spend(trace::Clock::now() - start);
+    if (takes_times && !forced_) model.spend(trace::Clock::now() - start);
     if (outcome != Interpreted::yes) self_.dirty |= dirty_bindings;
     if (outcome == Interpreted::no) note_compiled({Stage::vertex, Stage::pixel});
     return outcome;

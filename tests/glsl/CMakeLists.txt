@@ -5,6 +5,7 @@ planish_test_on_metal(glsl OpenGlDevice.*)
 if(EXISTS /etc/debian_version)
     set(sample ${PROJECT_SOURCE_DIR}/scripts/piglit sample $<TARGET_FILE:shader-test>)
     add_test(NAME glsl.piglit COMMAND ${sample} --validate)
+    add_test(NAME glsl.piglit.interpreted COMMAND ${sample} --force-interpreter)
     foreach(backend IN LISTS simulated_backends)
         add_test(NAME glsl.piglit.${backend} COMMAND ${sample} --backend ${backend})
         set_tests_properties(glsl.piglit.${backend} PROPERTIES
