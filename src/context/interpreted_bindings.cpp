@@ -40,11 +40,14 @@ const char* InterpretedDraws::measure_textures(const ShaderRecord& shader, Wired
     auto* wire = stage.wiring.textures.data();
     for (const interpreter::TextureUse& use : stage.program->textures) {
         const ShaderSlot& slot = view_slot(shader, use.texture);
-        const TextureView& view = self_.bound.of(shader.stage).inputs[slot.slot].texture;
         if (slot.shape == TextureShape::texture_2d) wire->layer_mask = 0;
         if (const backend::Binding& binding = shader.table[slot.index]; slot.kind == ResourceKind::typed_buffer) {
             if (binding.object) wire->size[0] = binding.size / info(binding.format).block_bytes;
-        } else if (TextureRecord* texture = self_.device.textures.find(view.texture)) {
+        } else if (binding.object) {
+            // A compiled shader measures the placeholder of an unbound slot, on a device that has them.
+            const Texture given = self_.bound.of(shader.stage).inputs[slot.slot].texture.texture;
+            TextureRecord* texture =
+                self_.device.textures.find(given ? given : self_.placeholder(slot)->texture.texture);
             const auto bound = std::find_if(texture->views.begin(), texture->views.end(),
                                             [&](const ViewRecord& each) { return each.view.get() == binding.object; });
             measure_view(texture->desc, bound->desc, *wire);
