@@ -135,6 +135,7 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
 }
 
 Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) const {
+    const auto start = trace::Clock::now();
     auto shader = std::make_unique<context::ShaderRecord>();
     ShaderDesc desc = given;
     if (auto fits = context::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
@@ -145,6 +146,7 @@ Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) c
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);
     context::index_resources(*shader);
+    trace::slice("create shader", shader->label(), start);
     return state_->add(state_->shaders, std::move(shader));
 }
 

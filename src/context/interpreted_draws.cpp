@@ -31,8 +31,9 @@ Interpreted InterpretedDraws::record(const pipeline::Key& key, const pipeline::P
     const auto start = trace::Clock::now();
     keep_accounts(start);
     const Interpreted outcome = attempt();
+    const auto took = trace::slice("interpret", (key.pixel ? key.pixel : key.vertex)->module->label, start);
     // Thousands of small draws, or a shader that is lowered anew for each, cost the CPU more than they do the GPU.
-    if (takes_times && !forced_) model.spend(trace::Clock::now() - start);
+    if (takes_times && !forced_) model.spend(took);
     if (outcome != Interpreted::yes) self_.dirty |= dirty_bindings;
     if (outcome == Interpreted::no) note_compiled({Stage::vertex, Stage::pixel});
     return outcome;

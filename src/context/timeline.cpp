@@ -4,6 +4,8 @@
 
 #include "base/trace.h"
 
+#include "base/trace.h"
+
 namespace planish::context {
 
 Timeline::Timeline(backend::Device& device, pipeline::Service& pipelines, Reporter& reporter, Submission submission)
@@ -50,7 +52,10 @@ void Timeline::send(PromisedBatch& batch) {
     const uint64_t fence = batch.fence;
     if (!lost_) {
         keep_promises(batch);
-        if (const Result<> sent = device_.submit(batch); !sent) {
+        const auto start = trace::Clock::now();
+        const Result<> sent = device_.submit(batch);
+        trace::slice("submit", "submit", start);
+        if (!sent) {
             // Later batches build on this one, so none can run. Earlier ones must end before they count as completed.
             (void)device_.wait(fence - 1, backend::forever);
             lose(sent.error());
