@@ -1,6 +1,8 @@
 #include "backend/vulkan/layouts.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
 #include "backend/vulkan/enums.h"
 
@@ -17,6 +19,34 @@ VkDescriptorType descriptor_type(ResourceKind kind) {
     case ResourceKind::rw_typed_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
     default: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     }
+}
+
+constexpr uint32_t most_standard_textures = 16;  // Every device allows a stage that many, and as many samplers.
+
+/// In a standard layout the constant buffers come first, and then textures and samplers take turns.
+uint32_t standard_binding(VkDescriptorType type, uint32_t index) {
+    if (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) return index;
+    return max_dynamic_offsets + 2 * index + (type == VK_DESCRIPTOR_TYPE_SAMPLER);
+}
+
+/// All of the smallest standard layout that holds the descriptors, if one does.
+std::optional<std::vector<Descriptor>> standard_layout(Stage stage, const std::vector<Descriptor>& descriptors) {
+    std::set<uint32_t> bindings;
+    std::map<VkDescriptorType, uint32_t> counts;
+    for (const Descriptor& descriptor : descriptors) bindings.insert(descriptor.binding), ++counts[descriptor.type];
+    const uint32_t buffers = counts[VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC];
+    const uint32_t textures = std::max(counts[VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE], counts[VK_DESCRIPTOR_TYPE_SAMPLER]);
+    if (counts.size() > 3 || bindings.size() < descriptors.size() || textures > most_standard_textures) return {};
+
+    std::vector<Descriptor> room;
+    const auto add = [&](VkDescriptorType type, uint32_t count) {
+        for (uint32_t i = 0; i < count; ++i) room.push_back({type, standard_binding(type, i)});
+    };
+    const uint32_t spare = textures == 0 && stage != Stage::pixel ? 0 : textures <= 4 ? 4 : most_standard_textures;
+    add(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, buffers);  // No more, since each takes an offset at every bind.
+    add(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, spare);
+    add(VK_DESCRIPTOR_TYPE_SAMPLER, spare);
+    return room;
 }
 
 }  // namespace
@@ -41,12 +71,17 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
                                    descriptor.element});
         }
     }
+    if (!standard_layout(reflection.stage, descriptors)) return descriptors;
+    std::map<VkDescriptorType, uint32_t> placed;
+    for (Descriptor& descriptor : descriptors)
+        descriptor.binding = standard_binding(descriptor.type, placed[descriptor.type]++);
+    for (auto& [from, to] : moved) to = descriptors[to].binding;
     return descriptors;
 }
 
 Layouts::~Layouts() {
-    for (const auto& [sets, layout] : pipelines_) gpu_.vkDestroyPipelineLayout(gpu_.device, layout, nullptr);
-    for (const auto& [key, set] : sets_) gpu_.vkDestroyDescriptorSetLayout(gpu_.device, set.handle, nullptr);
+    for (const auto& [sets, layout] : pipelines_) gpu_.vkDestroyPipelineLayout(gpu_.device, layout.handle, nullptr);
+    for (const auto& [key, handle] : handles_) gpu_.vkDestroyDescriptorSetLayout(gpu_.device, handle, nullptr);
 }
 
 Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Descriptor>& descriptors) {
@@ -54,16 +89,24 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
     SetLayout& layout = sets_[{stage, descriptors}];
     if (layout.handle) return &layout;
 
-    std::vector<VkDescriptorSetLayoutBinding> bindings;
-    for (const Descriptor& descriptor : descriptors) {
-        bindings.resize(std::max<size_t>(bindings.size(), descriptor.binding + 1));
-        bindings[descriptor.binding] = {descriptor.binding, descriptor.type, descriptor.element + 1, to_vulkan(stage)};
+    const auto standard = standard_layout(stage, descriptors);
+    const std::vector<Descriptor>& room = standard ? *standard : descriptors;
+    VkDescriptorSetLayout& handle = handles_[{stage, room}];
+    if (!handle) {
+        std::vector<VkDescriptorSetLayoutBinding> bindings;
+        for (const Descriptor& descriptor : room) {
+            std::erase_if(bindings, [&](const auto& earlier) { return earlier.binding == descriptor.binding; });
+            bindings.push_back({descriptor.binding, descriptor.type, descriptor.element + 1, to_vulkan(stage)});
+        }
+        const VkDescriptorSetLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                                     .bindingCount = static_cast<uint32_t>(bindings.size()),
+                                                     .pBindings = bindings.data()};
+        const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, handle);
+        if (result < 0) return failure(result, "creating a descriptor-set layout");
+        if (standard && stage != Stage::compute) standard_sets_[set_of(stage)].push_back(&layout);
     }
-    const VkDescriptorSetLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                                 .bindingCount = static_cast<uint32_t>(bindings.size()),
-                                                 .pBindings = bindings.data()};
-    const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, layout.handle);
-    if (result < 0) return failure(result, "creating a descriptor-set layout");
+    layout.handle = handle;
+    layout.standard = standard.has_value();
     layout.descriptors = descriptors;
     for (uint32_t i = 0; i < descriptors.size(); ++i) {
         if (!descriptors[i].offset_mask) layout.dynamic.push_back(i);
@@ -73,20 +116,31 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
 }
 
 Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute) {
-    const std::lock_guard lock(mutex_);
-    VkPipelineLayout& layout = pipelines_[sets];
+    const std::array handles{sets[0] ? sets[0]->handle : VK_NULL_HANDLE, sets[1] ? sets[1]->handle : VK_NULL_HANDLE};
+    std::unique_lock lock(mutex_);
+    auto& [mutex, layout] = pipelines_[handles];
+    lock.unlock();
+    const std::lock_guard making(mutex);
     if (layout) return layout;
 
-    const VkDescriptorSetLayout handles[] = {sets[0] ? sets[0]->handle : VK_NULL_HANDLE,
-                                             sets[1] ? sets[1]->handle : VK_NULL_HANDLE};
     VkPipelineLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                       .setLayoutCount = compute ? 1U : 2U,
-                                      .pSetLayouts = handles};
+                                      .pSetLayouts = handles.data()};
     // Whole pipelines take the flag too, so that bound sets stay valid when one replaces a linked pipeline.
     if (!compute && gpu_.info.fast_linking) create.flags = VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
     const VkResult result = gpu_.make(gpu_.vkCreatePipelineLayout, create, layout);
     if (result < 0) return failure(result, "creating a pipeline layout");
     return layout;
+}
+
+void Layouts::pair_ahead(Stage stage, const SetLayout& set) {
+    if (!set.standard) return;
+    std::unique_lock lock(mutex_);
+    const std::vector<const SetLayout*> others = standard_sets_[1 - set_of(stage)];
+    lock.unlock();
+    // A link that needs one that failed reports it.
+    for (const SetLayout* other : others)
+        (void)pipeline_layout(stage == Stage::pixel ? std::array{other, &set} : std::array{&set, other}, false);
 }
 
 }  // namespace planish::backend::vulkan

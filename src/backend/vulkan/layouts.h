@@ -1,4 +1,7 @@
 /// Descriptor-set and pipeline layouts. Each stage has a set of its own, so its part compiles without the other stage.
+///
+/// NVIDIA's driver takes 2 to 3 ms for each distinct pipeline layout, one at a time, against 0.1 ms for a link. So
+/// ordinary shaders share a few standard set layouts with room to spare, and those are paired ahead of any draw.
 #pragma once
 
 #include <array>
@@ -31,11 +34,12 @@ struct Descriptor {
     auto operator<=>(const Descriptor&) const = default;  // NOLINT(modernize-use-nullptr): it takes a 0 for null.
 };
 
-/// Numbers a shader's resources in order, so that shaders with the same kinds of resource share a layout.
+/// Gives a shader's resources their places in a standard layout if they fit one, and otherwise numbers them in order.
 std::vector<Descriptor> assign_descriptors(const Reflection& reflection, BindingMap& moved);
 
 struct SetLayout {
-    VkDescriptorSetLayout handle = VK_NULL_HANDLE;
+    VkDescriptorSetLayout handle = VK_NULL_HANDLE;  ///< Shared by all that fit one standard layout.
+    bool standard = false;
     std::vector<Descriptor> descriptors;
     std::vector<uint32_t> dynamic;  ///< The indices of those whose offsets are given when it is bound.
     bool static_constants = false;  ///< Some constant buffer is not among them.
@@ -51,11 +55,22 @@ public:
     /// A null set is left for another pipeline library to give.
     Result<VkPipelineLayout> pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute);
 
+    /// Makes the pipeline layouts in which a standard set meets each standard set that the other stage has had so far.
+    void pair_ahead(Stage stage, const SetLayout& set);
+
 private:
+    struct PipelineLayout {
+        std::mutex mutex;
+        VkPipelineLayout handle = VK_NULL_HANDLE;
+    };
+    using Key = std::pair<Stage, std::vector<Descriptor>>;
+
     const Gpu& gpu_;
-    std::mutex mutex_;
-    std::map<std::pair<Stage, std::vector<Descriptor>>, SetLayout> sets_;
-    std::map<std::array<const SetLayout*, 2>, VkPipelineLayout> pipelines_;
+    std::mutex mutex_;  ///< Never held while a pipeline layout is made.
+    std::map<Key, SetLayout> sets_;
+    std::map<Key, VkDescriptorSetLayout> handles_;                ///< By all that they have room for.
+    std::array<std::vector<const SetLayout*>, 2> standard_sets_;  ///< By set_of, one for each handle.
+    std::map<std::array<VkDescriptorSetLayout, 2>, PipelineLayout> pipelines_;
 };
 
 }  // namespace planish::backend::vulkan
