@@ -16,8 +16,8 @@ namespace planish::bench {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunDesc, backend, side, other_title, cache_folder, compile_threads, height, frames,
                                    frame_ms, loading_ms, peer_pictures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, device, height, load_ms, blocked_ms, frame_ms, pictures,
-                                   blocked_between_ms, working_ms, different_frames, largest_difference, stalls,
-                                   stalled_ms, longest_stall_ms, account)
+                                   blocked_between_ms, working_ms, different_frames, different_pixels,
+                                   largest_difference, stalls, stalled_ms, longest_stall_ms, account)
 
 Machine::Machine(std::string program) : program_(std::move(program)) {
     std::string pattern = std::filesystem::temp_directory_path() / "bench-stutter-XXXXXX";

@@ -53,6 +53,7 @@ constexpr Measure measures[] = {
     {"longest stall", "ms", PLANISH_OF(largest(run.blocked_ms))},
     {"worst frame", "ms", PLANISH_OF(largest(run.frame_ms))},
     {"frames that differ", "frames", PLANISH_OF(run.different_frames)},
+    {"pixels that differ", "pixels", PLANISH_OF(run.different_pixels)},
     {"largest difference", "1/255", PLANISH_OF(run.largest_difference)},
     {"compiling at load", "ms", PLANISH_OF(run.load_ms)},
     {"stall report, count", "stalls", PLANISH_OF(run.stalls)},

@@ -113,19 +113,20 @@ std::map<uint32_t, std::string> play(const RunDesc& desc, const Script& script, 
 }
 
 /// Draws those frames again as the peer does, since its own pictures would fill gigabytes.
-uint32_t largest_difference(const RunDesc& desc, const Script& script, uint32_t height,
-                            const std::map<uint32_t, std::string>& pictures) {
-    Game game(open_device(desc, Side::peer), script, height);
-    int largest = 0;
+void measure_differences(const RunDesc& desc, const Script& script, const std::map<uint32_t, std::string>& pictures,
+                         RunResult& result) {
+    Game game(open_device(desc, Side::peer), script, result.height);
     for (const auto& [frame, ours] : pictures) {
         game.draw(frame);
         const std::string_view peers = game.picture();
         if (std::hash<std::string_view>()(peers) != desc.peer_pictures[frame])
             throw std::runtime_error(fmt::format("the peer drew frame {} in two ways", frame));
-        for (size_t i = 0; i < ours.size(); ++i)
-            largest = std::max(largest, std::abs(static_cast<uint8_t>(ours[i]) - static_cast<uint8_t>(peers[i])));
+        for (size_t i = 0; i < ours.size(); ++i) {
+            const uint32_t difference = std::abs(static_cast<uint8_t>(ours[i]) - static_cast<uint8_t>(peers[i]));
+            result.largest_difference = std::max(result.largest_difference, difference);
+            result.different_pixels += i % 4 == 0 && ours.compare(i, 4, peers, i, 4) != 0;
+        }
     }
-    return static_cast<uint32_t>(largest);
 }
 
 }  // namespace
@@ -135,7 +136,7 @@ RunResult run_game(const RunDesc& desc) {
     RunResult result;
     const std::map<uint32_t, std::string> different = play(desc, script, result);
     result.different_frames = static_cast<uint32_t>(different.size());
-    if (!different.empty()) result.largest_difference = largest_difference(desc, script, result.height, different);
+    if (!different.empty()) measure_differences(desc, script, different, result);
     return result;
 }
 

@@ -45,6 +45,7 @@ struct RunResult {
     /// is processor time, which a busy machine changes little. With `stalled_ms` it should come near the whole.
     double working_ms = 0;
     uint32_t different_frames = 0;
+    uint64_t different_pixels = 0;    ///< In all frames together.
     uint32_t largest_difference = 0;  ///< In one channel of one pixel, out of 255.
 
     // What the library says of itself.

@@ -103,10 +103,12 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
                                                      .pBindings = bindings.data()};
         const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, handle);
         if (result < 0) return failure(result, "creating a descriptor-set layout");
-        if (standard && stage != Stage::compute) standard_sets_[set_of(stage)].push_back(&layout);
+        // The interpreter's sets are among the first that are not standard, and may meet any shader's.
+        if (stage != Stage::compute && (standard || unusual_sets_[set_of(stage)]++ < 2))
+            common_sets_[set_of(stage)].push_back(&layout);
     }
     layout.handle = handle;
-    layout.standard = standard.has_value();
+
     layout.descriptors = descriptors;
     for (uint32_t i = 0; i < descriptors.size(); ++i) {
         if (!descriptors[i].offset_mask) layout.dynamic.push_back(i);
@@ -134,9 +136,9 @@ Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayo
 }
 
 void Layouts::pair_ahead(Stage stage, const SetLayout& set) {
-    if (!set.standard) return;
     std::unique_lock lock(mutex_);
-    const std::vector<const SetLayout*> others = standard_sets_[1 - set_of(stage)];
+    const std::vector<const SetLayout*>&own = common_sets_[set_of(stage)], others = common_sets_[1 - set_of(stage)];
+    if (std::none_of(own.begin(), own.end(), [&](const SetLayout* each) { return each->handle == set.handle; })) return;
     lock.unlock();
     // A link that needs one that failed reports it.
     for (const SetLayout* other : others)

@@ -39,7 +39,7 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
 
 struct SetLayout {
     VkDescriptorSetLayout handle = VK_NULL_HANDLE;  ///< Shared by all that fit one standard layout.
-    bool standard = false;
+
     std::vector<Descriptor> descriptors;
     std::vector<uint32_t> dynamic;  ///< The indices of those whose offsets are given when it is bound.
     bool static_constants = false;  ///< Some constant buffer is not among them.
@@ -55,7 +55,8 @@ public:
     /// A null set is left for another pipeline library to give.
     Result<VkPipelineLayout> pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute);
 
-    /// Makes the pipeline layouts in which a standard set meets each standard set that the other stage has had so far.
+    /// If a set is a common one, makes the pipeline layouts in which it meets those that the other stage has had so
+    /// far.
     void pair_ahead(Stage stage, const SetLayout& set);
 
 private:
@@ -68,8 +69,9 @@ private:
     const Gpu& gpu_;
     std::mutex mutex_;  ///< Never held while a pipeline layout is made.
     std::map<Key, SetLayout> sets_;
-    std::map<Key, VkDescriptorSetLayout> handles_;                ///< By all that they have room for.
-    std::array<std::vector<const SetLayout*>, 2> standard_sets_;  ///< By set_of, one for each handle.
+    std::map<Key, VkDescriptorSetLayout> handles_;              ///< By all that they have room for.
+    std::array<std::vector<const SetLayout*>, 2> common_sets_;  ///< By set_of, one for each handle.
+    std::array<uint32_t, 2> unusual_sets_{};                    ///< How many of those are not standard.
     std::map<std::array<VkDescriptorSetLayout, 2>, PipelineLayout> pipelines_;
 };
 
