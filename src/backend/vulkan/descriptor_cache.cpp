@@ -28,6 +28,7 @@ DescriptorCache::DescriptorCache(Heap& heap) : heap_(heap), gpu_(heap.gpu), tabl
 }
 
 DescriptorCache::~DescriptorCache() {
+    gpu_.vkDestroySampler(gpu_.device, spare_sampler_, nullptr);
     for (Pool& pool : pools_) {
         gpu_.vkDestroyDescriptorPool(gpu_.device, pool.handle, nullptr);
         destroy_views(pool);
@@ -147,6 +148,19 @@ VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding
                                           &image,
                                           &buffer,
                                           &texels};
+        gpu_.vkUpdateDescriptorSets(gpu_.device, 1, &update, 0, nullptr);
+    }
+    return fill_spare_samplers(layout, set);
+}
+
+VkResult DescriptorCache::fill_spare_samplers(const SetLayout& layout, VkDescriptorSet set) {
+    for (const uint32_t binding : layout.spare_samplers) {
+        const VkSamplerCreateInfo create{VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO};
+        const VkResult result = spare_sampler_ ? VK_SUCCESS : gpu_.make(gpu_.vkCreateSampler, create, spare_sampler_);
+        if (result < 0) return result;
+        const VkDescriptorImageInfo image{spare_sampler_};
+        const VkWriteDescriptorSet update{
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, binding, 0, 1, VK_DESCRIPTOR_TYPE_SAMPLER, &image};
         gpu_.vkUpdateDescriptorSets(gpu_.device, 1, &update, 0, nullptr);
     }
     return VK_SUCCESS;

@@ -75,6 +75,7 @@ private:
     void destroy_views(Pool& pool);
     VkResult allocate(const SetLayout& layout, VkDescriptorSet& set);
     VkResult write(const SetLayout& layout, std::span<const Binding> bindings, VkDescriptorSet set);
+    VkResult fill_spare_samplers(const SetLayout& layout, VkDescriptorSet set);
 
     Heap& heap_;
     const Gpu& gpu_;
@@ -84,6 +85,7 @@ private:
     std::vector<Key> keys_;
     VkResult result_ = VK_SUCCESS;
     size_t sets_ = 0;
+    VkSampler spare_sampler_ = VK_NULL_HANDLE;
 
     uint64_t fence_ = 0;
     uint64_t destroyed_ = 0;

@@ -108,6 +108,11 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
             common_sets_[set_of(stage)].push_back(&layout);
     }
     layout.handle = handle;
+    for (const Descriptor& place : room) {
+        if (gpu_.info.software && place.type == VK_DESCRIPTOR_TYPE_SAMPLER &&
+            std::find(descriptors.begin(), descriptors.end(), place) == descriptors.end())
+            layout.spare_samplers.push_back(place.binding);
+    }
 
     layout.descriptors = descriptors;
     for (uint32_t i = 0; i < descriptors.size(); ++i) {

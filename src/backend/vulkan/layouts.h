@@ -42,6 +42,8 @@ struct SetLayout {
 
     std::vector<Descriptor> descriptors;
     std::vector<uint32_t> dynamic;  ///< The indices of those whose offsets are given when it is bound.
+    /// Bindings that no shader reads, but that must be written: lavapipe 22.3 follows the null in an unwritten sampler.
+    std::vector<uint32_t> spare_samplers;
     bool static_constants = false;  ///< Some constant buffer is not among them.
 };
 
