@@ -89,12 +89,12 @@ Result<std::shared_ptr<backend::Sampler>> DeviceState::share_sampler(const Sampl
     return sampler;
 }
 
-const pipeline::VertexLayout* DeviceState::intern(pipeline::VertexLayout layout) {
+const pipeline::VertexLayout* DeviceState::intern(const pipeline::VertexLayout& layout) {
     Hasher key;
     for (const auto& [semantic, index, format, slot, offset, step] : layout)
         key.add(semantic, index, format, slot, offset, step);
     const std::lock_guard lock(sharing_mutex_);
-    return &interned_layouts_.try_emplace(key.finish(), std::move(layout)).first->second;
+    return &interned_layouts_.try_emplace(key.finish(), layout).first->second;
 }
 
 }  // namespace context
@@ -154,7 +154,7 @@ Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute>
     auto made = pipeline::make_vertex_layout(*state_->backend, attributes);
     if (!made) return made.error();
     auto layout = std::make_unique<context::LayoutRecord>();
-    layout->layout = state_->intern(std::move(*made));
+    layout->layout = state_->intern(*made);
     for (const VertexAttribute& attribute : attributes)
         layout->compiled_strides |= state_->backend->quirks.compiles_zero_strides << attribute.slot;
     return state_->add(state_->layouts, std::move(layout));

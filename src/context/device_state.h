@@ -25,7 +25,7 @@ struct DeviceState {
     Result<Texture> create_texture(const TextureDesc& given, NativeTexture native);
     Result<std::shared_ptr<backend::Sampler>> share_sampler(const SamplerDesc& desc);
     /// The one copy of a layout, so that equal layouts share their pipelines.
-    const pipeline::VertexLayout* intern(pipeline::VertexLayout layout);
+    const pipeline::VertexLayout* intern(const pipeline::VertexLayout& layout);
 
     /// Follows a path such as `lights[2].color` through a shader's constant buffers. Empty if it leads nowhere.
     UniformHandle find_uniform(Shader handle, std::string_view path) const;
