@@ -165,7 +165,7 @@ std::shared_ptr<Build> Compiler::build(const backend::PipelineDesc& desc, const 
     known = builds_[digest].lock();
     if (known && !ran_out_of_memory(known->first)) return known;
 
-    const auto build = std::make_shared<Build>();
+    auto build = std::make_shared<Build>();
     builds_[digest] = build;
     const bool linkable = links(desc.vertex) && links(desc.pixel);
     build->links = linkable && device_.can_link(desc);
