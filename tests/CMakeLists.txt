@@ -14,8 +14,7 @@ function(planish_add_test name)
     target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
     target_compile_definitions(test-${name} PRIVATE PLANISH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(test-${name} PRIVATE ${arg_LIBRARIES} test_environment fmt::fmt GTest::gmock GTest::gtest_main)
-    gtest_discover_tests(test-${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
-        PROPERTIES TIMEOUT 300 ENVIRONMENT "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
+    gtest_discover_tests(test-${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
 # The simulator's GPU for each Metal back end. Metal 3 gets the one with the tighter limits.
