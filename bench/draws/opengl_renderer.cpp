@@ -126,10 +126,10 @@ public:
         vertex_shader_ = compile(GL_VERTEX_SHADER, "STAGE_vert");
     }
 
+    // The display stays open, since Mesa leaks when its driver is unloaded.
     ~OpenGlRenderer() override {
         eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
         eglDestroyContext(display_, context_);
-        eglTerminate(display_);
     }
 
     std::string device_name() const override { return reinterpret_cast<const char*>(glGetString(GL_RENDERER)); }

@@ -72,10 +72,11 @@ protected:
         ASSERT_TRUE(eglInitialize(display, nullptr, nullptr) && eglBindAPI(EGL_OPENGL_API) &&
                     eglMakeCurrent(display, nullptr, nullptr, eglCreateContext(display, nullptr, nullptr, nullptr)));
     }
+    // The display stays open, since Mesa leaks when its driver is unloaded.
     static void TearDownTestSuite() {
         EGLDisplay display = eglGetCurrentDisplay();
+        eglDestroyContext(display, eglGetCurrentContext());
         eglMakeCurrent(display, nullptr, nullptr, nullptr);
-        eglTerminate(display);
     }
 
     /// An ImGui context, so that each renderer starts from the same state.
