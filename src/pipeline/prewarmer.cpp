@@ -70,11 +70,10 @@ void Prewarmer::warm(const PipelineRecipe& recipe) {
     const auto usable = [](const Result<Module>& module) {
         return module && !(module->shader && module->shader->needs_storage_formats);
     };
-    const auto layout = make_vertex_layout(*device_, recipe.layout);
-    if (!usable(vertex) || !usable(pixel) || !layout || !check_targets(*device_, recipe.setup.targets)) return;
+    if (!usable(vertex) || !usable(pixel)) return;
     const Module* pixel_or_null = recipe.pixel ? &*pixel : nullptr;
-    const auto desc =
-        describe_pipeline(*device_, *vertex, pixel_or_null, &*layout, recipe.blend, recipe.setup, recipe.zero_strides);
+    const auto desc = describe_pipeline(*device_, *vertex, pixel_or_null, &recipe.layout, recipe.blend, recipe.setup,
+                                        recipe.zero_strides);
     if (!desc) return;
     const std::shared_ptr<Build> build = compiler_->build(*desc, *vertex, pixel_or_null);
     compiler_->post(Priority::prewarm, build->first);
