@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "base/file.h"
-#include "pipeline/cache/cache.h"
+#include "cache/cache.h"
 #include "report.h"
 #include "support/scratch.h"
 

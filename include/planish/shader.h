@@ -77,7 +77,7 @@ struct SourceDesc {
     bool uniforms_by_name = false;
 };
 
-namespace hlsl {
+namespace compiler {
 struct Program;
 }
 
@@ -102,9 +102,9 @@ public:
     Result<ShaderCode> compile(std::string_view function, std::optional<Stage> stage = {}) const;
 
 private:
-    explicit ShaderSource(std::shared_ptr<const hlsl::Program> program) : program_(std::move(program)) {}
+    explicit ShaderSource(std::shared_ptr<const compiler::Program> program) : program_(std::move(program)) {}
 
-    std::shared_ptr<const hlsl::Program> program_;
+    std::shared_ptr<const compiler::Program> program_;
 };
 
 }  // namespace planish

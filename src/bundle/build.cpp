@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "backend/metal/variants.h"
+#include "backend/metal/compile/variants.h"
 #include "pipeline/linkage.h"
 #include "shader/canonical/canonical.h"
 #include "shader/canonical/generic.h"

@@ -7,7 +7,6 @@
 namespace planish::context {
 namespace {
 
-namespace interpreter = pipeline::interpreter;
 using interpreter::TextureOp;
 
 const ShaderSlot& view_slot(const ShaderRecord& shader, interpreter::ResourceElement element) {

@@ -7,7 +7,7 @@ namespace planish::context {
 namespace {
 
 using namespace std::chrono_literals;
-using pipeline::interpreter::Verdict;
+using interpreter::Verdict;
 
 /// Of a constant buffer that is read back. Direct3D 11.1 lets a larger one be bound in ranges.
 constexpr uint32_t largest_fetched_buffer = 4 << 20;

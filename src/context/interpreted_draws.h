@@ -7,9 +7,9 @@
 #include <list>
 
 #include "context/immediate_context.h"
-#include "pipeline/interpreter/cost_model.h"
-#include "pipeline/interpreter/variants.h"
-#include "pipeline/interpreter/wiring.h"
+#include "interpreter/cost_model.h"
+#include "interpreter/stages/variants.h"
+#include "interpreter/stages/wiring.h"
 
 namespace planish::context {
 
@@ -19,7 +19,7 @@ struct Lowered {
         : options(std::move(values)), bytecode(code, options) {}
 
     std::vector<backend::Constant> options;
-    pipeline::interpreter::Bytecode bytecode;
+    interpreter::Bytecode bytecode;
 };
 
 class InterpretedDraws {
@@ -31,13 +31,13 @@ public:
     /// Comes after an interpreted draw, before the next pipeline or the end of the pass.
     void leave();
 
-    pipeline::interpreter::CostModel model;
+    interpreter::CostModel model;
     /// A software rasteriser's times say nothing of a GPU's, so it is judged as the GPU that the model starts with.
     bool takes_times;
 
 private:
-    using Workload = pipeline::interpreter::Workload;
-    using WiredStage = pipeline::interpreter::WiredStage;
+    using Workload = interpreter::Workload;
+    using WiredStage = interpreter::WiredStage;
     using Uniforms = std::vector<std::span<const std::byte>>;
 
     /// One way to make the draw: with both stages interpreted, or with one.
@@ -98,7 +98,7 @@ private:
     bool bind_block(uint32_t used, uint32_t declared, backend::Binding& binding, std::byte*& data);
 
     ImmediateContext& self_;
-    pipeline::interpreter::Variants variants_;
+    interpreter::Variants variants_;
     std::shared_ptr<backend::Sampler> idle_sampler_;
     Wired last_wired_;  ///< Draws come in runs.
 
@@ -106,11 +106,11 @@ private:
     bool forced_ = false;
     pipeline::Key key_;
     const pipeline::Pipeline* own_ = nullptr;
-    pipeline::interpreter::Milliseconds wait_{};
+    interpreter::Milliseconds wait_{};
     backend::PipelineDesc desc_;
     Stall* stall_ = nullptr;
     std::array<Uniforms, 2> uniforms_;
-    std::array<const pipeline::interpreter::Program*, 2> programs_{};
+    std::array<const interpreter::Program*, 2> programs_{};
     std::vector<backend::Binding> table_;
     std::vector<uint32_t> block_;  ///< The vertex program, for the CPU to run.
 
@@ -121,6 +121,6 @@ private:
 };
 
 /// The index in a shader's table of one element of a resource of its canonical code. The shader has no counters.
-uint32_t table_index(const ShaderRecord& shader, pipeline::interpreter::ResourceElement element);
+uint32_t table_index(const ShaderRecord& shader, interpreter::ResourceElement element);
 
 }  // namespace planish::context

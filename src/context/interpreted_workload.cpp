@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "context/interpreted_draws.h"
-#include "pipeline/interpreter/cpu_executor.h"
+#include "interpreter/bytecode/cpu_executor.h"
 
 namespace planish::context {
 namespace {
@@ -153,8 +153,8 @@ std::optional<uint32_t> InterpretedDraws::read_index(uint32_t number) const {
 /// Only attributes of 32-bit floats are read. Positions are nearly always those.
 std::optional<ClipPosition> InterpretedDraws::find_position(const WiredStage& stage, uint32_t vertex,
                                                             uint32_t instance) const {
-    const pipeline::interpreter::Wiring& wiring = stage.wiring;
-    pipeline::interpreter::KnownRegisters registers;
+    const interpreter::Wiring& wiring = stage.wiring;
+    interpreter::KnownRegisters registers;
     const auto byte = [](uint32_t word, uint32_t index) { return word >> 8 * index & 0xFF; };
     const uint32_t ids[] = {wiring.base_vertex + vertex, wiring.base_instance + instance, wiring.base_vertex,
                             wiring.base_instance};
@@ -162,7 +162,7 @@ std::optional<ClipPosition> InterpretedDraws::find_position(const WiredStage& st
     for (const auto& attribute : std::span(wiring.attributes.data(), wiring.attribute_count)) {
         const uint32_t slot = stage.streams[attribute.buffer - stage.program->buffers.size()];
         const BufferRecord* buffer = self_.device.buffers.find(self_.bound.vertex_buffers[slot].buffer);
-        if (!buffer || attribute.encoding != pipeline::interpreter::Encoding::float32) continue;
+        if (!buffer || attribute.encoding != interpreter::Encoding::float32) continue;
         const uint64_t element = attribute.instance_step ? ids[3] + instance / attribute.instance_step : ids[0];
         for (uint32_t channel = 0; channel < 4 && element < attribute.elements; ++channel) {
             const uint64_t offset = attribute.offset + element * attribute.stride + 4 * channel;
@@ -171,7 +171,7 @@ std::optional<ClipPosition> InterpretedDraws::find_position(const WiredStage& st
                                                                 : std::bit_cast<uint32_t>(channel == 3 ? 1.0F : 0.0F);
         }
     }
-    pipeline::interpreter::execute_on_cpu(block_, registers);
+    interpreter::execute_on_cpu(block_, registers);
 
     ClipPosition position{};
     for (uint32_t axis = 0; axis < 4; ++axis) {

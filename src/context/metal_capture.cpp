@@ -1,4 +1,4 @@
-#include "backend/metal/binding.h"
+#include "backend/metal/binding/binding.h"
 #include "planish/metal.h"
 
 namespace planish {

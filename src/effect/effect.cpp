@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "compiler/syntax/limits.h"
 #include "effect/effect_state.h"
 #include "effect/state_block.h"
-#include "hlsl/limits.h"
 #include "planish/bundle.h"
 #include "shader/uniform_size.h"
 
@@ -158,10 +158,10 @@ Effect& Effect::operator=(Effect&&) noexcept = default;
 Effect::~Effect() = default;
 
 Result<Effect> Effect::load(const Device& device, const std::string& path, const SourceDesc& desc) {
-    const Result<std::string> text = read_file(path, hlsl::limits::source_bytes);
+    const Result<std::string> text = read_file(path, compiler::limits::source_bytes);
     if (!text) return text.error();
     if (Bundle::has_signature(Bytes(*text))) {
-        const bool is_whole = text->size() <= hlsl::limits::source_bytes;
+        const bool is_whole = text->size() <= compiler::limits::source_bytes;
         const Result<Bundle> bundle = is_whole ? Bundle::parse(Bytes(*text), path) : Bundle::load(path);
         return bundle ? create(device, *bundle) : bundle.error();
     }

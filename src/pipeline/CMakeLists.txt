@@ -5,5 +5,3 @@ target_sources(planish PRIVATE
     service.cpp
     stall_log.cpp
 )
-add_subdirectory(cache)
-add_subdirectory(interpreter)

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "pipeline/cache/cache.h"
+#include "cache/cache.h"
 #include "pipeline/compiler.h"
 
 namespace planish::pipeline {

@@ -3,7 +3,7 @@
 namespace planish::test {
 namespace {
 
-const std::string first_manifest = "'" PLANISH_SOURCE_DIR "/tests/pipeline/cache/version-1/first.manifest'";
+const std::string first_manifest = "'" PLANISH_SOURCE_DIR "/tests/cache/version-1/first.manifest'";
 
 class CacheCommand : public Command {
 protected:

@@ -2,12 +2,12 @@
 #include <cstdlib>
 #include <random>
 
-#include "pipeline/interpreter/cpu_executor.h"
+#include "interpreter/bytecode/cpu_executor.h"
 
 namespace {
 
 void lower_and_run(const planish::ShaderCode& code, std::span<const std::byte> bytes) {
-    using namespace planish::pipeline::interpreter;
+    using namespace planish::interpreter;
     Bytecode bytecode(code, {});
     bytecode.survey();
     const std::vector<std::span<const std::byte>> uniforms(code.reflection.resources.size(), bytes);

@@ -1,7 +1,7 @@
 // Any text is refused with a message, or is upgraded to words whose brackets still balance.
 #include <cstdlib>
 
-#include "glsl/upgrade.h"
+#include "compiler/glsl/upgrade.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     using namespace planish;
@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
             }
             if (depth != 0) std::abort();
         }
-    } catch (const hlsl::Failure& failure) {
+    } catch (const compiler::Failure& failure) {
         if (texts.sources.error({&failure, 1}).message.empty()) std::abort();
     }
     return 0;

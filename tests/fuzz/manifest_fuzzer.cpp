@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "pipeline/cache/manifest.h"
+#include "cache/manifest.h"
 #include "shader/serial/bytes.h"
 
 namespace {

@@ -1,8 +1,8 @@
 // The input is the main file and, after a form feed, the text of every file that it includes.
-#include "hlsl/preprocessor.h"
+#include "compiler/syntax/preprocessor.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-    using namespace planish::hlsl;
+    using namespace planish::compiler;
     const std::string_view input(reinterpret_cast<const char*>(data), size);
     const size_t split = std::min(input.find('\f'), size);
     const planish::SourceDesc desc{

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "hlsl/builtin_types.h"
-#include "hlsl/intrinsics.h"
+#include "compiler/hlsl/builtin_types.h"
+#include "compiler/tree/intrinsics.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -62,7 +62,7 @@ private:
     }
 
     std::string like(const std::string& old) {
-        using namespace planish::hlsl;
+        using namespace planish::compiler;
         if (find_numeric_type(old)) return type();
         if (find_object_class(old)) return std::string(object_classes()[random_() % object_classes().size()].text);
         if (find_intrinsic(old)) return std::string(intrinsics()[random_() % intrinsics().size()].text);

@@ -1,6 +1,6 @@
 #include "shader/canonical/canonical.h"
 
-#include "hlsl/source.h"
+#include "compiler/hlsl/source.h"
 #include "planish/glsl.h"
 #include "planish/msl.h"
 #include "shader/canonical/generic.h"

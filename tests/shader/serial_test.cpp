@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "hlsl/source.h"
+#include "compiler/hlsl/source.h"
 #include "planish/glsl.h"
 #include "shader/serial/fields.h"
 #include "shader/serial/shader_code.h"

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "hlsl/preprocessed.h"
+#include "compiler/hlsl/preprocessed.h"
 #include "shader_test/compile.h"
 #include "shader_test/renderer.h"
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "backend/metal/compile/native_shader.h"
+#include "backend/metal/compile/translated_shader.h"
 #include "backend/metal/enums.h"
 #include "backend/metal/native.h"
-#include "backend/metal/native_shader.h"
-#include "backend/metal/translated_shader.h"
 
 namespace planish::backend::metal {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/metal/encoder.h"
+#include "backend/metal/encode/encoder.h"
 
 namespace planish::backend::metal {
 

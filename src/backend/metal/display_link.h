@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "backend/metal/binding.h"
+#include "backend/metal/binding/binding.h"
 
 namespace planish::backend::metal {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "backend/backend.h"
-#include "backend/metal/binding.h"
+#include "backend/metal/binding/binding.h"
 #include "planish/metal.h"
 
 namespace planish::backend::metal {

@@ -5,8 +5,8 @@
 #include <array>
 #include <stdexcept>
 
-#include "glsl/reference_compiler.h"
-#include "glsl/upgrade.h"
+#include "compiler/glsl/reference_compiler.h"
+#include "compiler/glsl/upgrade.h"
 #include "planish/spirv.h"
 #include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
@@ -77,7 +77,7 @@ void drop_uniform_locations(spirv::Module& module) {
 }
 
 /// Where a stage first names a type of doubles, or nowhere.
-hlsl::Location first_double(std::span<const glsl::Unit> units, Stage stage) {
+compiler::Location first_double(std::span<const glsl::Unit> units, Stage stage) {
     for (const glsl::Unit& unit : units) {
         for (const glsl::Word& word : unit.words) {
             const bool is_double =
@@ -91,15 +91,15 @@ hlsl::Location first_double(std::span<const glsl::Unit> units, Stage stage) {
 /// Each resource's `slot` is left as the binding that it asks for.
 ShaderCode import_stage(spirv::Module& module, Stage stage, std::span<const glsl::Unit> units) {
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
-        throw hlsl::Failure{first_double(units, stage), fmt::format("{} are not supported", missing->feature),
-                            missing->advice, ErrorCode::unsupported_feature};
+        throw compiler::Failure{first_double(units, stage), fmt::format("{} are not supported", missing->feature),
+                                missing->advice, ErrorCode::unsupported_feature};
     }
     spirv::make_push_constants_uniform(module);
     drop_uniform_locations(module);
     spirv::split_combined_samplers(module);
     const std::map<uint32_t, DeclaredResource> declared = declared_resources(module);
     Result<spirv::Interface> described = spirv::reflect(spirv::encode(module), stage, true);
-    if (!described) throw hlsl::Failure{0, described.error().message, {}, ErrorCode::unsupported_feature};
+    if (!described) throw compiler::Failure{0, described.error().message, {}, ErrorCode::unsupported_feature};
     Reflection& reflection = described->reflection;
     reflection.uniforms_by_name = true;
     for (const auto& [id, binding] : described->bindings) {
@@ -184,7 +184,7 @@ void check_explicit_offsets(std::span<const glsl::Unit> units, std::span<const S
 
 GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, glsl::Texts& texts) {
     glsl::upgrade(units, desc, texts);
-    std::vector<hlsl::Failure> warnings;
+    std::vector<compiler::Failure> warnings;
     std::array<std::optional<spirv::Module>, 3> modules;
     spirv::InitialValues initial_values;
     const bool has_stand_ins =
@@ -194,7 +194,7 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
         if (module) continue;
         const auto has_main = [&](const glsl::Unit& other) { return other.stage == unit.stage && other.has_main; };
         if (std::none_of(units.begin(), units.end(), has_main))
-            throw hlsl::Failure{
+            throw compiler::Failure{
                 0, fmt::format("'{}' has no 'void main()'", unit.name), {}, ErrorCode::unknown_entry_point};
         module = spirv::decode(glsl::compile_stage(units, unit.stage, warnings));
         if (has_stand_ins) spirv::restore_parameters(module.value());
@@ -214,7 +214,7 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
     }
     check_explicit_offsets(units, program.shaders);
     program.reflection = merge_stages(program.shaders, initial_values);
-    for (const hlsl::Failure& warning : warnings)
+    for (const compiler::Failure& warning : warnings)
         program.warnings.push_back(texts.sources.describe(warning, Severity::warning));
     return program;
 }
@@ -230,12 +230,12 @@ Result<GlslProgram> GlslProgram::link(const std::vector<GlslSource>& sources, co
             for (glsl::Unit& unit : glsl::read_units(source, desc.source, texts)) units.push_back(std::move(unit));
         }
         return link_units(units, desc, texts);
-    } catch (const hlsl::Failure& failure) {
+    } catch (const compiler::Failure& failure) {
         return texts.sources.error({&failure, 1});
-    } catch (const hlsl::Failures& failures) {
+    } catch (const compiler::Failures& failures) {
         return texts.sources.error(failures.all);
     } catch (const std::exception& exception) {
-        const hlsl::Failure failure{0, exception.what()};
+        const compiler::Failure failure{0, exception.what()};
         return texts.sources.error({&failure, 1});
     }
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "glsl/upgrade.h"
+#include "compiler/glsl/upgrade.h"
 #include "shader/link/link.h"
 #include "shader/link/module_index.h"
 

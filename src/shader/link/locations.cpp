@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "glsl/words.h"
+#include "compiler/glsl/words.h"
 #include "planish/state.h"
 #include "shader/link/link.h"
 #include "shader/link/module_index.h"

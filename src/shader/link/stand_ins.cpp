@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "glsl/words.h"
+#include "compiler/glsl/words.h"
 #include "shader/link/link.h"
 #include "shader/link/module_index.h"
 

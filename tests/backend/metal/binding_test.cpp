@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "backend/metal/binding_check.h"
+#include "backend/metal/binding/binding_check.h"
 
 namespace planish::mtl {
 namespace {

@@ -1,6 +1,6 @@
 // What only the simulator can stage or see.
+#include "backend/metal/encode/queue.h"
 #include "backend/metal/metal_test.h"
-#include "backend/metal/queue.h"
 #include "backend/metal/staged.h"
 #include "planish/metal.h"
 #include "planish/window.h"

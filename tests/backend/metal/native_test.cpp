@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backend/metal/data_types.h"
+#include "backend/metal/compile/data_types.h"
 #include "planish/bundle.h"
 
 namespace planish::test {

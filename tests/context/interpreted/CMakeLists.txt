@@ -1,5 +1,5 @@
 planish_add_test(interpreted
-    SOURCES draws_test.cpp effects_test.cpp ladder_test.cpp ../../pipeline/interpreter/cost_model_test.cpp
+    SOURCES draws_test.cpp effects_test.cpp ladder_test.cpp ../../interpreter/cost_model_test.cpp
     LIBRARIES planish::planish
 )
 if(LINUX)

@@ -27,7 +27,6 @@ constexpr std::string_view pixel_triangle_hlsl = R"(
     })";
 
 TEST(InterpreterWiring, HasTheSameLayoutInHlslAndCpp) {
-    namespace interpreter = pipeline::interpreter;
     const ShaderCode code = translate(interpreter::standard_interface(Stage::vertex)).value();
     const std::vector<Resource>& all = code.reflection.resources;
     const auto wiring =

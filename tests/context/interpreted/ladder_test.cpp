@@ -184,7 +184,7 @@ TEST_F(InterpreterRung, TimestampsCorrectTheModel) {
     start_with(target(256, 256));
     inside().interpreter->takes_times = true;
     set_speed(std::chrono::nanoseconds(1));
-    const pipeline::interpreter::Workload screen{.pixel_steps = 1, .primitives = 9, .area = 1e6, .most_pixels = 9e6};
+    const interpreter::Workload screen{.pixel_steps = 1, .primitives = 9, .area = 1e6, .most_pixels = 9e6};
     const auto before = inside().interpreter->model.expected(screen);
     draw_triangles(4, 1);
     gpu().finish();

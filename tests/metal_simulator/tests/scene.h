@@ -4,7 +4,7 @@
 #include <array>
 #include <future>
 
-#include "backend/metal/binding.h"
+#include "backend/metal/binding/binding.h"
 #include "metal_simulator/simulator.h"
 
 namespace planish::simulator::test {

@@ -1,0 +1,268 @@
+/// The Encoder's render passes and draws.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "backend/metal/encode/attachments.h"
+#include "backend/metal/encode/encoder.h"
+#include "backend/metal/enums.h"
+#include "backend/texels.h"
+#include "backend/vertex_elements.h"
+
+namespace planish::backend::metal {
+namespace {
+
+/// Well below the 64 KiB that every GPU can reach in a visibility buffer, because all of them are zeroed.
+constexpr uint32_t visibility_cells = 1024;
+
+/// Beyond this an Apple GPU shrinks its tiles, which costs more than another encoder.
+constexpr uint32_t shared_tile_bytes = 16;
+
+uint32_t tile_bytes(const RenderPass& pass) {
+    uint32_t bytes = 0;
+    for (const Format format : pass.formats.colors) {
+        if (format != Format::none) bytes += round_up<uint32_t>(info(format).block_bytes, 4) * pass.formats.samples;
+    }
+    return bytes;
+}
+
+Ref<MTLStencilDescriptor> describe_stencil(const DepthStencilState& state, const StencilFace& face) {
+    if (face.compare == Compare::none) return {};
+    auto described = make<MTLStencilDescriptor>();
+    described->setCompareFunction(to_metal(face.compare));
+    described->setStencilFailureOperation(to_metal(face.fail));
+    described->setDepthFailureOperation(to_metal(face.depth_fail));
+    described->setPassOperation(to_metal(face.pass));
+    described->setReadMask(state.stencil_read_mask);
+    described->setWriteMask(state.stencil_write_mask);
+    return described;
+}
+
+}  // namespace
+
+// Passes with no barrier between them do not depend on each other. With Metal 4's mapping of colour attachments they
+// can share an encoder, each with attachments of its own. A tile function cannot be mapped.
+bool Encoder::joins_passes(const RenderPass& next) const {
+    if (!recorder_.gpu.is_metal4()) return false;
+    const auto shape = [](const RenderPass& pass) {
+        return std::tuple(pass.width, pass.height, pass.layers, pass.formats.samples, pass.formats.depth);
+    };
+    uint32_t attachments = next.color_count, bytes = tile_bytes(next);
+    for (const RenderPass* pass : passes_) {
+        if (shape(*pass) != shape(next) || pass->color_count == 0 || pass->tile_work || next.tile_work) return false;
+        attachments += pass->color_count;
+        bytes += tile_bytes(*pass);
+    }
+    return next.formats.depth == Format::none && next.color_count > 0 && attachments <= max_targets &&
+           bytes <= shared_tile_bytes;
+}
+
+void Encoder::operator()(const RenderPass& pass) {
+    if (!passes_.empty() && !joins_passes(pass)) run_passes();
+    passes_.push_back(&pass);
+}
+
+void Encoder::run_passes() {
+    open_passes(true);
+    uint32_t first_attachment = 0;
+    for (const RenderPass* pass : passes_) {
+        state_ = {pass, first_attachment};
+        pipeline_ = nullptr;
+        recorder_.queue.map_targets(first_attachment);
+        batch_->draws.visit(pass->begin, pass->end, *this);
+        if (state_.counting != no_slot) (*this)(CountSamples{no_slot});
+        first_attachment += pass->color_count;
+    }
+    passes_.clear();
+    render_ = nullptr;
+}
+
+void Encoder::open_passes(bool first_time) {
+    const auto described = recorder_.queue.new_pass();
+    const RenderPass& first = *passes_.front();
+    set_area(described, first.width, first.height, first.layers, first.formats.samples);
+    uint32_t first_attachment = 0;
+    for (const RenderPass* pass : passes_) {
+        const bool depth = pass->formats.depth != Format::none;
+        const auto attachments = CommandList::after<Attachment>(*pass, pass->color_count + depth);
+        for (uint32_t i = 0; i < attachments.size(); ++i) {
+            if (!attachments[i].view) continue;
+            attach(described, first_attachment + i, static_cast<const View*>(attachments[i].view)->plane,
+                   i < pass->color_count ? pass->formats.colors[i] : pass->formats.depth,
+                   first_time ? attachments[i] : Attachment{});
+        }
+        first_attachment += pass->color_count;
+    }
+    if (batch_->counters[static_cast<size_t>(QueryType::occlusion)]) {
+        if (!visibility_ || visibility_used_ == visibility_cells) {
+            visibility_ = &recorder_.take_page();
+            std::memset(visibility_->mapped, 0, visibility_cells * sizeof(uint64_t));
+            visibility_used_ = 0;
+        }
+        described->setVisibilityResultBuffer(visibility_->object);
+    }
+    render_ = recorder_.render(described);
+}
+
+void Encoder::resume_pass() {
+    recorder_.barrier();
+    open_passes(false);
+    state_.applied = nullptr;
+    recorder_.queue.map_targets(state_.first_attachment);
+    if (state_.windows) (*this)(*state_.windows);
+    if (state_.fixed) (*this)(*state_.fixed);
+    if (state_.counting != no_slot) count_samples();
+    if (!pipeline_) return;
+    (*this)(SetPipeline{pipeline_});
+    for (const Bind* bind : state_.binds) {
+        if (bind) (*this)(*bind);
+    }
+}
+
+void Encoder::operator()(const CountSamples& count) {
+    state_.counting = count.slot;
+    if (count.slot == no_slot) return render_->setVisibilityResultMode(MTLVisibilityResultModeDisabled, 0);
+    if (visibility_used_ == visibility_cells) return resume_pass();
+    count_samples();
+}
+
+void Encoder::count_samples() {
+    const size_t offset = visibility_used_++ * sizeof(uint64_t);
+    recorder_.memory().sample_counts.emplace_back(state_.counting,
+                                                  reinterpret_cast<const uint64_t*>(visibility_->mapped + offset));
+    render_->setVisibilityResultMode(MTLVisibilityResultModeCounting, offset);
+}
+
+void Encoder::operator()(const SetWindows& set) {
+    state_.windows = &set;
+    std::array<MTLViewport, max_viewports> viewports;
+    std::array<MTLScissorRect, max_viewports> scissors;
+    size_t count = 0;
+    for (const auto& [view, scissor] : CommandList::after<Window>(set, set.count)) {
+        viewports[count] = {view.x, view.y, view.width, view.height, view.min_depth, view.max_depth};
+        scissors[count++] = {NSUInteger(scissor.x), NSUInteger(scissor.y), scissor.width, scissor.height};
+    }
+    render_->setViewports(viewports.data(), count);
+    render_->setScissorRects(scissors.data(), count);
+}
+
+MTLDepthStencilState* Encoder::depth_stencil_state(DepthStencilState state) {
+    // Metal refuses a test that the pass has no attachment for.
+    const RenderPass& pass = *state_.pass;
+    if (pass.formats.depth == Format::none) state.depth = Compare::none;
+    if (!has_stencil(pass.formats.depth)) state.front = state.back = {};
+    if (state.depth == Compare::none || pass.read_only_depth) state.depth_write = false;
+    if (pass.read_only_depth) state.stencil_write_mask = 0;
+
+    auto& made = depth_stencil_states_[std::bit_cast<std::array<uint8_t, sizeof state>>(state)];
+    if (made) return made;
+    const auto described = make<MTLDepthStencilDescriptor>();
+    described->setDepthCompareFunction(to_metal(state.depth));
+    described->setDepthWriteEnabled(state.depth_write);
+    described->setFrontFaceStencil(describe_stencil(state, state.front));
+    described->setBackFaceStencil(describe_stencil(state, state.back));
+    return made = or_abandon(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
+}
+
+void Encoder::operator()(const SetFixedState& set) {
+    state_.fixed = &set;
+    const RasterState& raster = set.raster;
+    render_->setDepthStencilState(depth_stencil_state(set.depth_stencil));
+    render_->setStencilReferenceValue(set.stencil_reference);
+    render_->setCullMode(to_metal(raster.cull));
+    render_->setFrontFacingWinding(raster.front_counter_clockwise ? MTLWindingCounterClockwise : MTLWindingClockwise);
+    render_->setTriangleFillMode(raster.wireframe ? MTLTriangleFillModeLines : MTLTriangleFillModeFill);
+    render_->setDepthClipMode(raster.depth_clamp ? MTLDepthClipModeClamp : MTLDepthClipModeClip);
+    render_->setDepthBias(raster.depth_bias, raster.slope_scaled_depth_bias, raster.depth_bias_clamp);
+    const auto [red, green, blue, alpha] = set.blend_constant;
+    render_->setBlendColor(red, green, blue, alpha);
+}
+
+void Encoder::operator()(const SetVertexBuffer& set) {
+    state_.streams[set.slot] = &set;
+    state_.changed = true;
+}
+
+void Encoder::operator()(const SetIndexBuffer& set) {
+    state_.indices = &set;
+}
+
+void Encoder::bind_vertex_limits() {
+    const Layout* layout = pipeline_->layouts[static_cast<size_t>(Stage::vertex)];
+    if (!layout || layout->indices.vertex_limits_index == no_binding) return;
+    std::array<MslVertexLimit, max_vertex_attributes> limits{};
+    size_t count = 1;
+    for (const VertexInput& input : pipeline_->program.desc.inputs) {
+        const SetVertexBuffer& stream = *state_.streams[input.slot];
+        const FormatInfo& format = info(input.format);
+        const uint32_t elements = elements_within(stream.size, input.offset + format.block_bytes, stream.stride);
+        limits[input.location] = {elements, input.instance_step, format.channels < 4};
+        count = std::max<size_t>(count, input.location + 1);
+    }
+    recorder_.bind(Stage::vertex, layout->indices.vertex_limits_index,
+                   recorder_.upload(std::span(limits).first(count)));
+}
+
+// A stream's index depends on the pipeline, so it is bound at the draw.
+bool Encoder::prepare_draw() {
+    if (is_refused(Stage::vertex) || is_refused(Stage::pixel)) return false;
+    if (!state_.changed) return true;
+    for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
+        const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
+        const BufferAt at{&own(stream.buffer), stream.offset};
+        if (stream.stride % 4 && !recorder_.gpu.apple_silicon) {
+            recorder_.gpu.report_unsupported(
+                fmt::format("vertex buffer {} has a stride of {}, and this GPU needs a multiple of 4; pad the vertices",
+                            stream.slot, stream.stride));
+            return false;
+        }
+        if (stream.stride) {
+            recorder_.bind_stream(stream_index(i), at, stream.stride);
+        } else {
+            recorder_.bind(Stage::vertex, stream_index(i), at);
+        }
+    }
+    bind_vertex_limits();
+    auto* wanted = pipeline_->state->as<MTLRenderPipelineState>();
+    if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
+    state_.changed = false;
+    return true;
+}
+
+void Encoder::operator()(const Draw& draw) {
+    if (!prepare_draw()) return;
+    render_->draw(pipeline_->primitive, draw.first_vertex, draw.vertices, draw.instances, draw.first_instance);
+}
+
+void Encoder::dispatch_in_pass(const Dispatch& dispatch) {
+    if (!prepare_draw()) return;
+    const Program& program = pipeline_->program;
+    if (program.kind == ProgramKind::mesh) {
+        return render_->drawMesh(MTLSize{dispatch.x, dispatch.y, dispatch.z},
+                                 program.object.function ? program.object.threads : MTLSize{1, 1, 1},
+                                 program.first.threads);
+    }
+    const MTLSize tile{render_->tileWidth(), render_->tileHeight(), 1};
+    const MTLSize threads = count_of(program.first.threads) ? program.first.threads : tile;
+    if (threads.width <= tile.width && threads.height <= tile.height && threads.depth == 1)
+        return render_->dispatchTiles(threads);
+    recorder_.gpu.report_unsupported(fmt::format("tile shader '{}' has more threads than this pass's tiles of {} by {}",
+                                                 program.label, tile.width, tile.height));
+}
+
+void Encoder::operator()(const DrawIndexed& draw) {
+    if (!prepare_draw()) return;
+    const auto [buffer, offset, type] = *state_.indices;
+    const size_t first = size_t{draw.first_index} * (type == IndexType::uint16 ? 2 : 4);
+    recorder_.queue.draw_indexed(pipeline_->primitive, to_metal(type), {&own(buffer), offset + first}, draw);
+}
+
+void Encoder::operator()(const DrawIndirect& draw) {
+    if (!prepare_draw()) return;
+    const BufferAt arguments{&own(draw.arguments), draw.offset};
+    if (!draw.indexed) return recorder_.queue.draw_indirect(pipeline_->primitive, arguments);
+    const auto [buffer, offset, type] = *state_.indices;
+    recorder_.queue.draw_indexed_indirect(pipeline_->primitive, to_metal(type), {&own(buffer), offset}, arguments);
+}
+
+}  // namespace planish::backend::metal

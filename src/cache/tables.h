@@ -1,0 +1,44 @@
+/// The schema, and every statement that is run on it. Each throws a Fault, or Damage.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cache/database.h"
+#include "cache/entry.h"
+#include "planish/cache.h"
+
+namespace planish::cache {
+
+void create_tables(Database& database);
+
+std::optional<Bytes> get(Database& database, const Address& address);
+/// Where the address is taken, a derived entry replaces what is there, and any other only marks it as used now.
+void put(Database& database, const Entry& entry);
+/// As put, for an entry that may be a stale copy: it replaces only an older one.
+void restore(Database& database, const Entry& entry);
+/// Puts codes, shaders and pipelines, and notes that the title has used them in this order.
+void put_recipes(Database& database, std::string_view title, std::span<const Entry> entries);
+/// Marks it as used now.
+void touch(Database& database, const Address& address);
+/// Removes what has gone unused for longest until the file fits.
+void evict(Database& database, uint64_t max_bytes);
+
+/// A place in a list.
+struct Listed {
+    int64_t time = INT64_MIN;
+    Digest key;
+};
+
+/// The next `limit` of an owner's entries of one kind, oldest first.
+std::vector<Listed> list(Database& database, Kind kind, const Digest& owner, const Listed& after, int64_t limit);
+uint64_t count(Database& database, Kind kind, const Digest& owner);
+/// The most recently used first.
+std::vector<Digest> list_by_last_use(Database& database, Kind kind, const Digest& owner);
+/// The recipes that at least `titles` titles have used and `title` has not: the most shared first, then the oldest.
+std::vector<Digest> list_shared(Database& database, const Digest& title, int64_t titles, int64_t limit);
+
+/// All but the size of the files.
+CacheStats summarise(Database& database);
+
+}  // namespace planish::cache

@@ -1,0 +1,93 @@
+#include "compiler/emit/buffer_layout.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/tree/fold.h"
+
+namespace planish::compiler {
+namespace {
+
+Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena& budget) {
+    budget.charge(sizeof(Uniform) + name.size());
+    Uniform uniform{.name = std::string(name), .offset = offset, .size = type->size(Packing::registers)};
+    for (; type->is(Type::Kind::array); type = type->element) {
+        uniform.elements = std::max(uniform.elements, 1U) * type->length;
+        uniform.stride = stride_of(type, Packing::registers);
+    }
+    uniform.scalar = machine_type(type->scalar);
+    uniform.rows = type->rows;
+    uniform.columns = type->columns;
+    uniform.column_major = type->column_major();
+    for (const Field& field : type->fields) {
+        if (!field.type->has_data()) continue;
+        uniform.members.push_back(
+            describe(field.name->text, field.type, field.offsets[static_cast<size_t>(Packing::registers)], budget));
+    }
+    return uniform;
+}
+
+BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservations, bool apart = false) {
+    const uint32_t most = buffer.is_tbuffer ? 1 << 27 : 4096 * 16;
+    BufferLayout layout;
+    layout.items.reserve(buffer.variables.size());
+    // Those placed by hand come first, and the rest follow the last of them.
+    for (const bool by_hand : {true, false}) {
+        for (const Variable* variable : buffer.variables) {
+            std::optional<uint64_t> offset = variable->packoffset;
+            const Register* reserved = reservations ? find_register(variable->registers, 'c', target) : nullptr;
+            if (reserved) offset = uint64_t{reserved->index} * 16;
+            if (offset.has_value() != by_hand) continue;
+            if (!offset) offset = aligned_offset(layout.size, variable->type, Packing::registers);
+            if (*offset + variable->type->size(Packing::registers) > most) {
+                fail(variable->location, "'{}' ends past the {} bytes that '{}' may have", variable->name->text, most,
+                     buffer.name);
+            }
+            layout.items.push_back({variable, static_cast<uint32_t>(*offset)});
+            layout.size = std::max(layout.size, layout.items.back().end());
+            const bool is_aggregate = !variable->type->numeric() || variable->type->size(Packing::registers) > 16;
+            if (apart && is_aggregate) layout.size = (layout.size + 15) / 16 * 16;
+        }
+    }
+    const auto by_offset = [](const BufferLayout::Item& a, const BufferLayout::Item& b) { return a.offset < b.offset; };
+    if (!std::is_sorted(layout.items.begin(), layout.items.end(), by_offset))
+        std::stable_sort(layout.items.begin(), layout.items.end(), by_offset);
+    layout.size = (layout.size + 15) / 16 * 16;
+    return layout;
+}
+
+}  // namespace
+
+BufferLayout lay_out(const ConstantBuffer& buffer, Target target, bool by_name) {
+    const bool loose = buffer.name == loose_uniforms_buffer;
+    BufferLayout layout = place(buffer, target, loose);
+    for (size_t i = 1; i < layout.items.size(); ++i) {
+        const Variable& variable = *layout.items[i].variable;
+        if (layout.items[i].offset >= layout.items[i - 1].end()) continue;
+        if (loose && by_name) return place(buffer, target, false);
+        fail(variable.location, "'{}' overlaps '{}'", variable.name->text, layout.items[i - 1].variable->name->text);
+    }
+    return layout;
+}
+
+BufferLayout lay_out_apart(const ConstantBuffer& buffer) {
+    return place(buffer, {}, false, true);
+}
+
+void reflect(const BufferLayout& layout, Resource& resource, Arena& budget) {
+    resource.size = layout.size;
+    resource.uniforms.reserve(layout.items.size());
+    for (const auto& [variable, offset] : layout.items) {
+        resource.uniforms.push_back(describe(variable->name->text, variable->type, offset, budget));
+        const double* next = variable->initializer ? variable->initializer->values : nullptr;
+        if (!next) continue;
+        if (resource.defaults.empty()) budget.charge(layout.size);
+        resource.defaults.resize(layout.size);
+        for_each_number(variable->type, offset, Packing::registers, [&](uint32_t at, Scalar scalar) {
+            const uint32_t bits = to_bits(*next++, scalar);
+            std::memcpy(&resource.defaults[at], &bits, sizeof bits);
+        });
+    }
+}
+
+}  // namespace planish::compiler

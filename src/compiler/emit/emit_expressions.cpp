@@ -1,0 +1,240 @@
+// Expressions and operators.
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+
+#include "compiler/emit/emitter.h"
+#include "compiler/tree/fold.h"
+
+namespace planish::compiler {
+namespace {
+
+/// The instruction for each ScalarType: float, int, uint, bool.
+std::array<spv::Op, 4> instructions_for(Tok op) {
+    using namespace spv;
+    switch (op) {
+    case Tok::plus: return {OpFAdd, OpIAdd, OpIAdd};
+    case Tok::minus: return {OpFSub, OpISub, OpISub};
+    case Tok::star: return {OpFMul, OpIMul, OpIMul};
+    case Tok::slash: return {OpFDiv};
+    case Tok::percent: return {OpFRem};
+    case Tok::ampersand: return {OpNop, OpBitwiseAnd, OpBitwiseAnd};
+    case Tok::pipe: return {OpNop, OpBitwiseOr, OpBitwiseOr};
+    case Tok::caret: return {OpNop, OpBitwiseXor, OpBitwiseXor};
+    case Tok::shift_left: return {OpNop, OpShiftLeftLogical, OpShiftLeftLogical};
+    case Tok::shift_right: return {OpNop, OpShiftRightArithmetic, OpShiftRightLogical};
+    case Tok::less: return {OpFOrdLessThan, OpSLessThan, OpULessThan};
+    case Tok::greater: return {OpFOrdGreaterThan, OpSGreaterThan, OpUGreaterThan};
+    case Tok::less_equal: return {OpFOrdLessThanEqual, OpSLessThanEqual, OpULessThanEqual};
+    case Tok::greater_equal: return {OpFOrdGreaterThanEqual, OpSGreaterThanEqual, OpUGreaterThanEqual};
+    case Tok::equal: return {OpFOrdEqual, OpIEqual, OpIEqual, OpLogicalEqual};
+    case Tok::not_equal: return {OpFUnordNotEqual, OpINotEqual, OpINotEqual, OpLogicalNotEqual};
+    case Tok::logical_and: return {OpNop, OpNop, OpNop, OpLogicalAnd};
+    default: return {OpNop, OpNop, OpNop, OpLogicalOr};
+    }
+}
+
+}  // namespace
+
+Emitter::Value Emitter::value(const Expr& expr) {
+    if (expr.values) return {expr.type, constant(expr.type, expr.values)};
+    if (expr.kind >= ExprKind::variable && expr.kind <= ExprKind::select) {
+        const Restore location(location_, expr.location);
+        return load(place(expr));
+    }
+    const Descent descent(*this, expr.location);
+    switch (expr.kind) {
+    case ExprKind::construct: {
+        std::vector<Value> sources;
+        sources.reserve(expr.operands.size());
+        for (const Expr* operand : expr.operands) {
+            // A constant is converted now, and not by the GPU.
+            const bool retyped = operand->values && operand->type->numeric() && expr.type->numeric() &&
+                                 operand->type->scalar != expr.type->scalar;
+            double values[16];
+            for (uint32_t i = 0; retyped && i < operand->type->components; ++i)
+                values[i] = convert_scalar(operand->values[i], operand->type->scalar, expr.type->scalar);
+            const Type* type = retyped ? operand->type->with(expr.type->scalar) : nullptr;
+            sources.push_back(retyped ? Value{type, constant(type, values)} : value(*operand));
+        }
+        return construct(expr.type, sources);
+    }
+    case ExprKind::unary: return unary(expr);
+    case ExprKind::binary: return binary_chain(expr);
+    case ExprKind::ternary: {
+        const Value test = value(*expr.operands[0]), yes = value(*expr.operands[1]), no = value(*expr.operands[2]);
+        const double* decided = test.type->is_single() ? known(*expr.operands[0]) : nullptr;
+        return decided ? *decided != 0 ? yes : no : choose(test, yes, no);
+    }
+    case ExprKind::assign: return assign(expr);
+    case ExprKind::let: bind(*expr.variable, value(*expr.operands[0])); return value(*expr.operands[1]);
+    case ExprKind::comma:
+        if (!expr.operands[0]->values) value(*expr.operands[0]);
+        return value(*expr.operands[1]);
+    case ExprKind::call: return call(expr);
+    case ExprKind::intrinsic: return intrinsic(expr);
+    case ExprKind::resource: return resource_access(expr);
+    default: return zero(expr.type);
+    }
+}
+
+void Emitter::bind(const Variable& variable, const Value& value) {
+    Place*& home = homes_[variable.number].place;
+    if (home) {
+        *home = value_place(value);
+    } else {
+        home = arena_.make(value_place(value));
+    }
+}
+
+/// The value of an expression that is constant because its variables never change.
+const double* Emitter::known(const Expr& expr, uint32_t depth) {
+    if (expr.values || !expr.settles || expr.acts || depth > 16) return expr.values;
+    if (expr.kind == ExprKind::variable) {
+        const Variable& variable = *expr.variable;
+        if (variable.assigned) return nullptr;
+        if (variable.initializer)
+            return variable.initializer->values ? variable.initializer->values : homes_[variable.number].known;
+        return variable.type->objects ? nullptr : arena_.array<double>(variable.type->components).data();
+    }
+    std::vector<const double*> operands;
+    for (const Expr* operand : expr.operands) {
+        if (!operand || !operands.emplace_back(known(*operand, depth + 1))) return nullptr;
+    }
+    try {
+        return operands.empty() ? nullptr : fold(expr, operands, arena_);
+    } catch (const Failure& failure) {
+        // A division by zero or an index out of bounds, which has a defined result at run time.
+        if (program_.strict() || failure.fatal) throw;
+        arena_.charge(4096);
+        return nullptr;
+    }
+}
+
+Id Emitter::arithmetic(spv::Op op, Id type, Words operands) {
+    const Id id = spirv_.op(op, type, operands);
+    const bool fuses = op == spv::OpFAdd || op == spv::OpFSub || op == spv::OpFMul ||
+                       (op >= spv::OpVectorTimesMatrix && op <= spv::OpDot);
+    if (fuses && frame_->function->precise) spirv_.decorate(id, spv::DecorationNoContraction);
+    return id;
+}
+
+Emitter::Value Emitter::unary(const Expr& expr) {
+    const Value operand = value(*expr.operands[0]);
+    const spv::Op op = expr.op == Tok::bang          ? spv::OpLogicalNot
+                       : expr.op == Tok::tilde       ? spv::OpNot
+                       : is_float(expr.type->scalar) ? spv::OpFNegate
+                                                     : spv::OpSNegate;
+    return by_rows(expr.type, {&operand, 1},
+                   [&](const Type* row, const Type*, Words ids) { return spirv_.op(op, type_of(row), ids); });
+}
+
+Emitter::Value Emitter::binary_chain(const Expr& expr) {
+    const size_t first = chain_.size();
+    const Expr* leftmost = &expr;
+    for (; leftmost->kind == ExprKind::binary && !leftmost->values; leftmost = leftmost->operands[0])
+        chain_.push_back(leftmost);
+    Value result = value(*leftmost);
+    for (; chain_.size() > first; chain_.pop_back()) {
+        const Expr& step = *chain_.back();
+        const bool matters =
+            !is_float(result.type->scalar) && binary_precedence(step.op) >= binary_precedence(Tok::shift_left);
+        const double* right = matters ? known(*step.operands[1]) : nullptr;
+        if (right && (program_.strict() || step.operands[1]->values)) check_second_operand(step, right);
+        location_ = step.location;
+        result = binary(step.op, step.type, result, value(*step.operands[1]), right);
+    }
+    return result;
+}
+
+Emitter::Value Emitter::binary(Tok op, const Type* type, const Value& left, const Value& right,
+                               const double* known_right) {
+    if (left.type->has_double) throw unsupported(location_, Feature::doubles);
+    const auto all_right = [&](const auto& test) {
+        return known_right && std::all_of(known_right, known_right + type->components, test);
+    };
+    const spv::Op code = instructions_for(op)[static_cast<size_t>(machine_type(left.type->scalar))];
+    return by_rows(type, {{left, right}}, [&](const Type* row, const Type*, Words ids) {
+        if (code == spv::OpNop)
+            return divide(op == Tok::percent, row, ids[0], ids[1], all_right([](double v) { return v > 0; }));
+        Id second = ids[1];
+        // Direct3D uses the low five bits of a shift's count.
+        if ((op == Tok::shift_left || op == Tok::shift_right) &&
+            !all_right([](double v) { return v >= 0 && v < 32; })) {
+            second = spirv_.op(spv::OpBitwiseAnd, type_of(row), {second, splat(row, 31)});
+        }
+        return arithmetic(code, type_of(row), {ids[0], second});
+    });
+}
+
+/// Direct3D divides magnitudes, gives all ones for a divisor of zero, and then restores the sign. SPIR-V leaves a zero
+/// divisor undefined, and Vulkan also a remainder of negative numbers.
+Id Emitter::divide(bool remainder, const Type* type, Id a, Id b, bool positive_divisor) {
+    const bool is_signed = machine_type(type->scalar) == ScalarType::int32;
+    const Id result = type_of(type);
+    const spv::Op op = remainder ? spv::OpUMod : spv::OpUDiv;
+    if (positive_divisor && !is_signed) return spirv_.op(op, result, {a, b});
+    if (positive_divisor) {
+        const Id quotient = spirv_.op(spv::OpSDiv, result, {a, b});
+        return remainder ? spirv_.op(spv::OpISub, result, {a, spirv_.op(spv::OpIMul, result, {quotient, b})})
+                         : quotient;
+    }
+    return subroutine(remainder ? "safe_remainder" : "safe_quotient", type, result, {a, b}, [&](Words x) {
+        const Type* words = type->with(Scalar::uint32);
+        const Id flags = type_of(type->with(Scalar::boolean)), bits = type_of(words);
+        const auto magnitude = [&](Id id) {
+            return is_signed ? spirv_.op(spv::OpBitcast, bits, {spirv_.glsl(GLSLstd450SAbs, result, {id})}) : id;
+        };
+        const Id divisor = spirv_.glsl(GLSLstd450UMax, bits, {magnitude(x[1]), splat(words, 1)});
+        const Id by_zero = spirv_.op(spv::OpIEqual, flags, {x[1], splat(type, 0)});
+        const Id unsigned_result = spirv_.op(
+            spv::OpSelect, bits, {by_zero, splat(words, UINT32_MAX), spirv_.op(op, bits, {magnitude(x[0]), divisor})});
+        if (!is_signed) return unsigned_result;
+        const Id positive = spirv_.op(spv::OpBitcast, result, {unsigned_result});
+        const Id negative = spirv_.op(spv::OpSLessThan, flags,
+                                      {remainder ? x[0] : spirv_.op(spv::OpBitwiseXor, result, x), splat(type, 0)});
+        return spirv_.op(spv::OpSelect, result, {negative, spirv_.op(spv::OpSNegate, result, {positive}), positive});
+    });
+}
+
+Emitter::Value Emitter::choose(const Value& test, const Value& yes, const Value& no) {
+    const Type* type = yes.type;
+    if (type->numeric()) {
+        const Value flags = convert(test, type->with(Scalar::boolean));
+        return by_rows(type, {{flags, yes, no}}, [&](const Type* row, const Type*, Words ids) {
+            return spirv_.op(spv::OpSelect, type_of(row), ids);
+        });
+    }
+    if (type->object) {
+        if (*yes.objects == *no.objects) return yes;
+        if (program_.strict())
+            fail(location_, "before shader model 5.1 the choice between two objects must be a constant");
+        const Id selector = convert(test, scalar_type(Scalar::uint32)).id;
+        return {
+            type, 0,
+            arena_.make(Object{.selector = selector, .choices = arena_.copy(std::array{*no.objects, *yes.objects})})};
+    }
+    if (!type->components) return yes;
+    std::vector<Value> children;
+    for (uint32_t i = 0; i < type->children(); ++i) children.push_back(choose(test, part(yes, i), part(no, i)));
+    return compose(type, children);
+}
+
+/// The place that an assignment or an out argument writes, under any cast.
+Emitter::Place Emitter::target(const Expr& expr) {
+    return place(expr.kind == ExprKind::construct ? *expr.operands[0] : expr);
+}
+
+Emitter::Value Emitter::assign(const Expr& expr) {
+    Value result, old;
+    if (!expr.variable) result = value(*expr.operands[1]);
+    const Place place = target(*expr.operands[0]);
+    if (expr.variable) {
+        bind(*expr.variable, old = convert(load(place), expr.type));
+        result = value(*expr.operands[1]);
+    }
+    store(place, convert(result, place.type));
+    return expr.op == Tok::increment ? old : result;
+}
+
+}  // namespace planish::compiler

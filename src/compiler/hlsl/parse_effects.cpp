@@ -1,0 +1,329 @@
+// Effect syntax: annotations, state blocks and `compile`.
+#include <algorithm>
+
+#include "base/text.h"
+#include "compiler/emit/profile.h"
+#include "compiler/hlsl/builtin_types.h"
+#include "compiler/hlsl/parser.h"
+#include "compiler/hlsl/state_rules.h"
+#include "compiler/syntax/lexer.h"
+#include "compiler/syntax/macro_expander.h"
+#include "compiler/tree/intrinsics.h"
+
+namespace planish::compiler::hlsl {
+namespace {
+
+struct StateFunction {
+    std::string_view name;
+    size_t least, most;
+};
+
+constexpr StateFunction state_functions[] = {
+    {"SetBlendState", 3, 3},   {"SetDepthStencilState", 2, 2}, {"SetRasterizerState", 1, 1}, {"SetVertexShader", 1, 1},
+    {"SetPixelShader", 1, 1},  {"SetComputeShader", 1, 1},     {"SetGeometryShader", 1, 1},  {"SetHullShader", 1, 1},
+    {"SetDomainShader", 1, 1}, {"OMSetRenderTargets", 2, 9},
+};
+
+const StateFunction* find_state_function(std::string_view name) {
+    for (const StateFunction& row : state_functions) {
+        if (row.name == name) return &row;
+    }
+    return nullptr;
+}
+
+/// The first `;`, `,` or unmatched closing bracket from `token` on.
+const Token* end_of_value(const Token* token) {
+    for (size_t depth = 0;; ++token) {
+        const Tok kind = token->kind;
+        const bool closes = kind == Tok::close_paren || kind == Tok::close_bracket || kind == Tok::close_brace;
+        if (kind == Tok::end ||
+            (depth == 0 && (closes || kind == Tok::comma || kind == Tok::semicolon || kind == Tok::assign)))
+            return token;
+        depth += (kind == Tok::open_paren || kind == Tok::open_bracket || kind == Tok::open_brace) - closes;
+    }
+}
+
+}  // namespace
+
+Value Parser::value_of(const Expr* expr) {
+    if (expr && expr->kind == ExprKind::construct && expr->type->is(ObjectKind::string)) expr = expr->operands[0];
+    if (expr && expr->kind == ExprKind::opaque && expr->text) return {.text = std::string(*expr->text)};
+    if (!expr || !expr->values) return {};
+    program_.arena.charge(sizeof(double) * expr->type->components);
+    return {.numbers = {expr->values, expr->values + expr->type->components}};
+}
+
+std::vector<Annotation> Parser::parse_annotations() {
+    std::vector<Annotation> annotations;
+    if (!accept(Tok::less)) return annotations;
+    const InScope scope(symbols_);
+    // The last bracket may be joined to the sign of an initialiser.
+    while (!accept(Tok::greater) && !accept(Tok::greater_equal)) {
+        const Specifier specifier = parse_specifier();
+        allow_only(specifier, modifier::of_type, "an annotation");
+        do {
+            // No expression names an annotation, so in libobs even a keyword will do.
+            const bool keyword = program_.declarations.obs_dialect && at(Tok::name) && next_->name->word;
+            Declarator declarator = keyword ? Declarator{take(), specifier.type} : parse_declarator(specifier, true);
+            const Token& name = declarator.name;
+            expect(Tok::assign);
+            const Expr* value = parse_initializer(declarator, true);
+            const Type* leaf = declarator.type;
+            while (leaf->is(Type::Kind::array)) leaf = leaf->element;
+            if (!leaf->numeric() && !leaf->is(ObjectKind::string))
+                fail(name.location, "an annotation is a number or a string");
+            if (program_.strict())
+                symbols_.declare({.kind = Symbol::Kind::technique, .name = name.name, .location = name.location});
+            annotations.push_back({std::string(name.text()), to_string(declarator.type), value_of(value)});
+        } while (accept(Tok::comma));
+        expect(Tok::semicolon);
+    }
+    return annotations;
+}
+
+/// `{ ... }`, `sampler_state { ... }`, or a list of either for an array.
+std::vector<std::vector<State>> Parser::parse_state_blocks(const Type* type) {
+    const Location location = next_->location;
+    const auto parse_one = [&] {
+        std::vector<State> states;
+        if (accept(Keyword::sampler_state) &&
+            !(type->objects && type->leaf(0)->object && type->leaf(0)->object->is_sampler()))
+            fail(location, "'{}' is no sampler, so it takes no sampler_state", to_string(type));
+        expect(Tok::open_brace);
+        while (!accept(Tok::close_brace)) {
+            const Token* const name = next_;
+            states.push_back(parse_state());
+            if (program_.strictness != Strictness::effect) continue;
+            check_state(states.back(), name[1].kind == Tok::open_bracket, type, program_.model, name->location);
+        }
+        return states;
+    };
+    const bool listed = at(Tok::open_brace) && (peek(1).kind == Tok::open_brace || peek(1).text() == "sampler_state");
+    if (listed) take();
+    std::vector<std::vector<State>> blocks;
+    do blocks.push_back(parse_one());
+    while (listed && accept(Tok::comma) && !at(Tok::close_brace));
+    if (listed) expect(Tok::close_brace);
+    if (blocks.size() != type->components && program_.strict())
+        fail(location, "expected {} state block(s), not {}", type->components, blocks.size());
+    return blocks;
+}
+
+/// `shader` receives the number of the call that the first value names, if it names one.
+State Parser::parse_state(uint32_t* shader) {
+    const Restore in_state(in_state_, true);
+    const Token& name = expect_name("the name of a state");
+    State state{.name = std::string(name.text())};
+    uint32_t unwanted = 0;
+    if (!shader) shader = &unwanted;
+    if (accept(Tok::open_paren)) {
+        const StateFunction* row = find_state_function(state.name);
+        if (!row) {
+            NearestName nearest(state.name);
+            for (const StateFunction& function : state_functions) nearest.consider(function.name);
+            throw Failure{name.location, fmt::format("'{}' is not a state that can be called", state.name),
+                          nearest.suggestion()};
+        }
+        for (bool more = !at(Tok::close_paren); more; more = accept(Tok::comma))
+            state.values.push_back(parse_state_value(*shader));
+        require_arguments(state.name, state.values.size(), row->least, row->most, name.location);
+        expect(Tok::close_paren);
+    } else {
+        if (accept(Tok::open_bracket)) {
+            const std::optional<Number> index = at(Tok::number) ? parse_number(next_->text()) : std::nullopt;
+            if (!index || index->is_float) unexpected("an integer");
+            state.index = static_cast<uint32_t>(index->value);
+            take();
+            expect(Tok::close_bracket);
+        }
+        expect(Tok::assign);
+        if (const auto profile = stage_set_by(state.name);
+            profile && state.name.ends_with("_shader") && peek(1).kind == Tok::open_paren) {
+            *shader = parse_shader_call(*profile, true);
+        } else {
+            state.values.push_back(parse_state_value(*shader));
+        }
+    }
+    expect(Tok::semicolon);
+    return state;
+}
+
+/// A state's value may use names that only the effect's runtime knows, such as LINEAR, so it is kept as text, and is
+/// computed only when every name in it is declared.
+Value Parser::parse_state_value(uint32_t& shader) {
+    const Token* const after = end_of_value(next_);
+    const bool bracketed = at(Tok::open_paren) && end_of_value(next_ + 1) == after - 1 && accept(Tok::open_paren);
+    if (at_compile()) {
+        shader = parse_compile()->index;
+        if (bracketed) expect(Tok::close_paren);
+        return {};
+    }
+    next_ -= bracketed;
+    if (after == next_ || find_state_function(next_->text())) unexpected("a value");
+    const Token* end = after;
+    const bool angled = at(Tok::less) && end[-1].kind == Tok::greater;
+    if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) ++next_, --end;
+
+    const Token* const first = next_;
+    for (const Token* token = first; token != end && program_.strict(); ++token) {
+        const auto is_operand = [](const Token& t) { return t.kind == Tok::name || t.kind == Tok::number; };
+        const bool last = token + 1 == end;
+        const bool calls = token->kind == Tok::name && token[1].kind == Tok::open_paren && token[-1].kind != Tok::dot &&
+                           !token->name->word;
+        if (calls && !symbols_.find(token->name) && !find_intrinsic(token->text()) && !find_numeric_type(token->text()))
+            throw undeclared(*token, Wanted::function, program_.names);
+        if (last ? binary_precedence(token->kind) > 0 : is_operand(*token) && is_operand(token[1]))
+            next_ = token + 1, unexpected(last ? "an expression" : "';'");
+    }
+    const Expr* expr = try_expression(end);
+    Value value = value_of(expr);
+    if (!expr || !expr->type->is(ObjectKind::string)) value.text = join({first, end});
+    if (expr && expr->type->is(ObjectKind::shader)) shader = shader_named(expr);
+    next_ = after;
+    return value;
+}
+
+/// The expression up to `end`, or null if there is none. In an effect that is held to fxc's rules, one whose names are
+/// all declared must be valid.
+const Expr* Parser::try_expression(const Token* end) {
+    const Token* const first = next_;
+    for (const Token* token = first; token != end; ++token) {
+        if (token->kind == Tok::number && !parse_number(token->text())) return nullptr;
+        if (token->kind != Tok::name || (token != first && token[-1].kind == Tok::dot) ||
+            token[1].kind == Tok::open_paren)
+            continue;
+        const Symbol* symbol = symbols_.find(token->name);
+        if (!symbol && token->text() != "true" && token->text() != "false" && !find_numeric_type(token->text()))
+            return nullptr;
+        if (symbol && symbol->function) return nullptr;
+    }
+    try {
+        if (!at(Tok::open_brace)) {
+            // The bracket that closes <value> is no comparison.
+            const Expr* expr =
+                end->kind == Tok::greater ? parse_binary(binary_precedence(Tok::shift_left)) : parse_assignment();
+            return next_ == end ? expr : nullptr;
+        }
+        std::vector<const Expr*> values;
+        parse_list(values);
+        uint32_t components = 0;
+        for (const Expr* value : values) components += value->type->components;
+        return check_.construct(
+            program_.types.array(scalar_type(Scalar::float64), std::max(components, 1U), first->location), values,
+            first->location);
+    } catch (const Failure& failure) {
+        if (failure.fatal || program_.strictness == Strictness::effect) throw;
+        program_.arena.charge(4096);
+        pending_type_.reset();
+        return nullptr;
+    }
+}
+
+/// The call in `shader` or `shaders[i]`. A uniform as the index counts as its default.
+uint32_t Parser::shader_named(const Expr* expr) {
+    const Expr* index = expr->kind == ExprKind::index ? expr->operands[1] : nullptr;
+    const Expr* base = index ? expr->operands[0] : expr;
+    if (base->kind != ExprKind::variable || !base->variable->initializer) return 0;
+    if (index && !index->values && index->kind == ExprKind::variable) index = index->variable->initializer;
+    const double element = index && index->values ? index->values[0] : 0;
+    const Exprs shaders = base->variable->initializer->operands;
+    const Expr* chosen =
+        element >= 0 && element < static_cast<double>(shaders.size()) ? shaders[static_cast<size_t>(element)] : nullptr;
+    return chosen && chosen->kind == ExprKind::opaque ? chosen->index : 0;
+}
+
+bool Parser::at_compile() const {
+    return at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output) ||
+           (at(Tok::name) && peek(1).kind == Tok::open_brace && equal_ignoring_case(next_->text(), "asm"));
+}
+
+const Expr* Parser::parse_compile() {
+    const Nested nested(depth_, next_->location);
+    const Token& keyword = take();
+    if (function_) fail(keyword.location, "a shader cannot be compiled inside a function");
+    if (!keyword.name->word) {
+        skip_braces();
+        program_.calls.push_back({.failure = unsupported(keyword.location, Feature::assembly)});
+        return check_.opaque("VertexShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
+    }
+    if (keyword.name->word->keyword == Keyword::construct_stream_output) {
+        size_t arguments = 0;
+        for (expect(Tok::open_paren); !arguments || accept(Tok::comma); ++arguments) next_ = end_of_value(next_);
+        expect(Tok::close_paren);
+        if (arguments != 2 && arguments != 6) fail(keyword.location, "'ConstructGSWithSO' takes 2 or 6 arguments");
+        program_.calls.push_back({.failure = unsupported(keyword.location, Feature::stream_output)});
+        return check_.opaque("GeometryShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
+    }
+    const bool bracketed = keyword.name->word->keyword == Keyword::compile_shader;
+    if (bracketed) expect(Tok::open_paren);
+    const Token& target = expect_name("a shader profile");
+    const std::optional<Profile> profile = parse_profile(target.text());
+    if (!profile) fail(target.location, "'{}' is not a shader profile", target.text());
+    if (bracketed) expect(Tok::comma);
+    const uint32_t call = parse_shader_call(*profile, false);
+    if (bracketed) expect(Tok::close_paren);
+    return check_.opaque("VertexShader", keyword.location, call);
+}
+
+/// `function(arguments)`. Microsoft's dialect gives only the uniform parameters; libobs's gives them all, and names
+/// the inputs as the function does.
+uint32_t Parser::parse_shader_call(const Profile& profile, bool obs) {
+    const Token* const first = next_;
+    const Scope* scope = parse_qualifier();
+    const Token& name = expect_name("the name of a function");
+    const Symbol* symbol = symbols_.find(name.name, scope, true);
+    if (!symbol) throw undeclared(name, Wanted::function, program_.names);
+
+    std::vector<const Token*> starts;
+    expect(Tok::open_paren);
+    for (bool more = !at(Tok::close_paren); more; more = accept(Tok::comma)) {
+        starts.push_back(next_);
+        next_ = end_of_value(next_);
+    }
+    expect(Tok::close_paren);
+    const auto [known, fresh] = call_numbers_.try_emplace(fmt::format(
+        "{} {} {} {}", symbol->location, to_string(profile.stage), profile.foreign.has_value(), join({first, next_})));
+    if (known->second) return known->second;
+
+    const auto is_given = [&](const Variable* parameter) { return obs || (parameter->modifiers & modifier::uniform); };
+    ShaderCall call{.stage = profile.stage};
+    for (const Function* function : SymbolTable::overloads(*symbol)) {
+        size_t least = 0, most = 0;
+        for (const Variable* parameter : function->parameters)
+            most += is_given(parameter), least += is_given(parameter) && !parameter->initializer;
+        if (starts.size() >= least && starts.size() <= most && !function->owner) call.function = function;
+    }
+    if (!call.function)
+        fail(name.location, "'{}' does not take {} {}argument(s)", name.text(), starts.size(), obs ? "" : "uniform ");
+    if (profile.foreign) call.failure = unsupported(name.location, *profile.foreign);
+
+    const Restore position(next_, next_);
+    const size_t mark = check_.mark_uses();
+    size_t given = 0;
+    for (const Variable* parameter : call.function->parameters) {
+        const Expr*& argument = call.arguments.emplace_back();
+        if (!is_given(parameter)) continue;
+        if (given == starts.size()) {
+            argument = parameter->initializer;
+            continue;
+        }
+        next_ = starts[given++];
+        const Token* const end = end_of_value(next_);
+        const bool lone_name = at(Tok::name) && end == next_ + 1 && !next_->name->word;
+        if (obs && lone_name && (next_->name == parameter->name || !symbols_.find(next_->name))) continue;
+        try {
+            argument = check_.convert(parse_assignment(), parameter->type);
+            if (next_ != end) unexpected("',' or ')'");
+        } catch (const Failure& failure) {
+            // fxc looks at the arguments in a state only when it builds the effect.
+            if (failure.fatal || !in_state_ || program_.strictness != Strictness::shader) throw;
+            pending_type_.reset();
+            call.failure = failure;
+        }
+    }
+    call.uses = check_.take_uses(mark);
+    program_.calls.push_back(std::move(call));
+    return known->second = static_cast<uint32_t>(program_.calls.size());
+}
+
+}  // namespace planish::compiler::hlsl

@@ -1,0 +1,208 @@
+// Functions: their parameters, attributes and bodies.
+#include <algorithm>
+
+#include "base/text.h"
+#include "compiler/hlsl/parser.h"
+
+namespace planish::compiler::hlsl {
+namespace {
+
+std::array<uint32_t, 3> thread_counts(Exprs arguments, Location location) {
+    std::array<uint32_t, 3> threads{};
+    require_arguments("numthreads", arguments.size(), 3, 3, location);
+    for (size_t axis = 0; axis < 3; ++axis) {
+        const Expr* count = arguments[axis];
+        const uint32_t most = axis == 2 ? 64 : 1024;
+        if (!count->values || !count->type->is(Type::Kind::scalar) || is_float(count->type->scalar) ||
+            count->values[0] < 1 || count->values[0] > most) {
+            fail(count->location, "this thread count must be a constant integer from 1 to {}", most);
+        }
+        threads[axis] = static_cast<uint32_t>(count->values[0]);
+    }
+    if (threads[0] * threads[1] * threads[2] > 1024) fail(location, "a group has at most 1024 threads");
+    return threads;
+}
+
+}  // namespace
+
+bool Parser::at_function() const {
+    const Token* token = next_;
+    while (token->kind == Tok::name && token[1].kind == Tok::scope) token += 2;
+    return token->kind == Tok::name && token[1].kind == Tok::open_paren;
+}
+
+void Parser::parse_function(const Specifier& specifier, const Attributes& attributes) {
+    using namespace modifier;
+    if (function_) fail(next_->location, "a function cannot be declared inside another");
+    allow_only(specifier, of_type | interpolation | static_ | inline_ | export_ | extern_ | shared, "a function");
+    const bool inside_struct = symbols_.current()->structure;
+    Scope* const qualifier = parse_qualifier();
+    const InScope scope(symbols_, qualifier ? qualifier : symbols_.current());
+    const Token& name = parse_new_name("the name of a function");
+
+    Function function{
+        .name = name.name, .result = specifier.type, .modifiers = specifier.modifiers, .location = name.location};
+    const Symbol* namesake = qualifier ? symbols_.find(name.name, qualifier, true) : nullptr;
+    if (namesake ? namesake->function->owner != nullptr : !(specifier.modifiers & static_))
+        function.owner = symbols_.current()->structure;
+    function.parameters = program_.arena.copy(parse_parameters(function));
+    Declarator trailer;
+    parse_bindings(trailer);
+    if (trailer.packoffset) fail(name.location, "packoffset belongs on the variables of a cbuffer");
+    function.semantic = trailer.semantic;
+    if (function.result->is(Type::Kind::void_) && !function.semantic.text.empty() && program_.strict()) {
+        fail(function.semantic.location, "a void function cannot have a semantic");
+    }
+
+    Function& declared = *declare_function(function, name, !at(Tok::semicolon));
+    apply_attributes(declared, attributes);
+    if (accept(Tok::semicolon)) return;
+    if (!inside_struct && !program_.declarations.obs_dialect) return parse_body(declared);
+    deferred_.push_back({&declared, next_, symbols_.current()});
+    skip_braces();
+}
+
+std::vector<Variable*> Parser::parse_parameters(Function& function) {
+    using namespace modifier;
+    std::vector<Variable*> parameters;
+    if (function.owner) {
+        parameters.push_back(check_.new_variable({.name = program_.names.intern("this"),
+                                                  .type = function.owner,
+                                                  .storage = Storage::parameter,
+                                                  .modifiers = in | out,
+                                                  .location = function.location}));
+    }
+    expect(Tok::open_paren);
+    if (next_->text() == "void" && peek(1).kind == Tok::close_paren) take();
+    const InScope scope(symbols_);
+    for (bool more = !at(Tok::close_paren); more; more = accept(Tok::comma)) {
+        parse_attributes();
+        const Specifier specifier = parse_specifier();
+        allow_only(specifier, of_type | interpolation | in | out | uniform | primitive | globallycoherent,
+                   "a parameter");
+        if (specifier.modifiers & out) allow_only(specifier, ~(uniform | const_), "an out parameter");
+        const bool unnamed = at(Tok::comma) || at(Tok::close_paren);
+        Declarator declarator =
+            unnamed ? Declarator{.name = *next_, .type = specifier.type} : parse_declarator(specifier, false);
+        const Location location = declarator.name.location;
+        const Type* type = declarator.type;
+        if (type->is(Type::Kind::void_)) fail(location, "a parameter cannot be void");
+        if (declarator.packoffset) fail(location, "packoffset belongs on the variables of a cbuffer");
+        if ((specifier.modifiers & primitive) || type->is(ObjectKind::stream))
+            function.foreign_stage = Feature::geometry;
+        if (specifier.is_patch) function.foreign_stage = function.foreign_stage.value_or(Feature::tessellation);
+        function.precise |= (specifier.modifiers & precise) != 0;
+
+        const Expr* initializer = accept(Tok::assign) ? parse_initializer(declarator, false) : nullptr;
+        if (initializer && (specifier.modifiers & out)) fail(location, "an out parameter cannot have a default");
+        if (initializer && !initializer->values)
+            fail(initializer->location, "the default of a parameter must be a constant");
+        if (!initializer && !parameters.empty() && parameters.back()->initializer) {
+            fail(location, "this parameter needs a default, since the one before it has one");
+        }
+        if (parameters.size() == limits::parameters)
+            fail_limit(location, "the number of parameters", limits::parameters);
+        parameters.push_back(check_.new_variable({.name = unnamed ? nullptr : declarator.name.name,
+                                                  .type = type,
+                                                  .storage = Storage::parameter,
+                                                  .modifiers = specifier.modifiers,
+                                                  .location = location,
+                                                  .initializer = initializer,
+                                                  .semantic = declarator.semantic,
+                                                  .registers = program_.arena.copy(declarator.registers)}));
+        if (!unnamed)
+            symbols_.declare({.name = declarator.name.name, .location = location, .variable = parameters.back()});
+    }
+    expect(Tok::close_paren);
+    return parameters;
+}
+
+/// Returns the Function that stands for it: that of an earlier prototype, if there is one.
+Function* Parser::declare_function(Function& function, const Token& name, bool defines) {
+    const Symbol* symbol = symbols_.find(name.name, symbols_.current(), true);
+    for (Function* earlier : symbol ? SymbolTable::overloads(*symbol) : std::vector<Function*>()) {
+        const auto same_parameter = [](const Variable* a, const Variable* b) { return same(a->type, b->type); };
+        if (!std::equal(function.parameters.begin(), function.parameters.end(), earlier->parameters.begin(),
+                        earlier->parameters.end(), same_parameter))
+            continue;
+        if (!same(function.result, earlier->result))
+            fail(name.location, "'{}' was declared to return '{}'", name.text(), to_string(earlier->result));
+        if (defines && earlier->end) fail(name.location, "'{}' is already defined", name.text());
+        for (size_t i = 0; i < function.parameters.size(); ++i) {
+            Variable& parameter = *function.parameters[i];
+            const Variable& before = *earlier->parameters[i];
+            if (parameter.is_output() != before.is_output() || parameter.is_input() != before.is_input()) {
+                fail(parameter.location, "this parameter was declared with another direction");
+            }
+            if (!parameter.initializer) parameter.initializer = before.initializer;
+        }
+        if (!defines) return earlier;
+        earlier->parameters = function.parameters;
+        earlier->result = function.result;
+        earlier->modifiers = function.modifiers;
+        earlier->precise = function.precise;
+        earlier->location = earlier->end = name.location;
+        if (!function.semantic.text.empty()) earlier->semantic = function.semantic;
+        return earlier;
+    }
+    function.number = static_cast<uint32_t>(program_.functions.size());
+    if (defines) function.end = name.location;
+    Function* made = program_.arena.make(function);
+    symbols_.declare({.kind = Symbol::Kind::function, .name = name.name, .location = name.location, .function = made});
+    program_.functions.push_back(made);
+    return made;
+}
+
+void Parser::apply_attributes(Function& function, const Attributes& attributes) {
+    for (const Attribute& attribute : attributes) {
+        const auto is = [&](std::string_view name) { return equal_ignoring_case(attribute.name, name); };
+        if (is("earlydepthstencil")) function.early_depth_stencil = true;
+        if (is("maxvertexcount")) function.foreign_stage = Feature::geometry;
+        if (is("domain") || is("patchconstantfunc") || is("outputcontrolpoints"))
+            function.foreign_stage = Feature::tessellation;
+        if (!is("numthreads")) continue;
+
+        try {
+            function.threads = thread_counts(attribute.arguments, attribute.location);
+        } catch (const Failure& failure) {
+            function.bad_threads = &program_.bad_threads.emplace_back(failure);
+        }
+    }
+}
+
+void Parser::parse_body(Function& function) {
+    const InScope scope(symbols_);
+    for (Variable* parameter : function.parameters) {
+        if (!parameter->name) continue;
+        symbols_.declare({.name = program_.names.intern(parameter->name->text),
+                          .location = parameter->location,
+                          .variable = parameter});
+    }
+    const size_t mark = check_.mark_uses();
+    const Restore restore(function_, &function);
+    const size_t failures = failures_.size(), recoveries = recoveries_;
+    const std::byte* const first_node = program_.arena.mark();
+    function.body = parse_block();
+    function.nodes = program_.arena.since(first_node);
+    function.end = next_[-1].location;
+    function.uses = check_.take_uses(mark);
+    function.precise |= (function.modifiers & modifier::precise) != 0;
+    const bool clean = failures_.size() == failures && recoveries_ == recoveries;
+    if (clean && !function.has_return && !function.result->is(Type::Kind::void_)) {
+        failures_.push_back({function.location, fmt::format("'{}' must return a value", function.name->text)});
+    }
+}
+
+/// Member functions see the whole of their struct, so their bodies wait for its end.
+void Parser::parse_deferred_bodies(size_t first) {
+    const Restore restore(next_, next_);
+    const std::vector<DeferredBody> bodies(deferred_.begin() + first, deferred_.end());
+    deferred_.resize(first);
+    for (const DeferredBody& body : bodies) {
+        const InScope scope(symbols_, body.scope);
+        next_ = body.start;
+        parse_body(*body.function);
+    }
+}
+
+}  // namespace planish::compiler::hlsl

@@ -1,0 +1,336 @@
+// Variables, their initialisers, and options.
+#include <algorithm>
+
+#include "compiler/hlsl/parser.h"
+#include "compiler/syntax/lexer.h"
+#include "compiler/tree/fold.h"
+
+namespace planish::compiler::hlsl {
+namespace {
+
+/// Whether any component is of a type that `test` accepts.
+template <typename Test>
+bool holds(const Type* type, const Test& test) {
+    if (type->is(Type::Kind::array)) return holds(type->element, test);
+    if (!type->is(Type::Kind::structure)) return test(type);
+    return type->components &&
+           std::any_of(type->fields.begin(), type->fields.end(), [&](const Field& f) { return holds(f.type, test); });
+}
+
+bool holds(const Type* type, ObjectKind kind) {
+    return type->objects && holds(type, [&](const Type* leaf) { return leaf->is(kind); });
+}
+
+}  // namespace
+
+void Parser::parse_variables(const Specifier& specifier, const Attributes& attributes, Context context,
+                             std::vector<const Stmt*>* statements) {
+    if (specifier.defines_struct && accept(Tok::semicolon)) {
+        if (!specifier.type->name) fail(specifier.location, "a struct without a name must declare a variable");
+        return allow_only(specifier, 0, "a struct that declares no variable");
+    }
+    do {
+        const size_t local_uses = check_.local_uses();
+        Variable* variable = parse_variable(specifier, attributes, context);
+        if (variable->storage == Storage::static_ && variable->initializer && statements &&
+            check_.local_uses() != local_uses) {
+            statements->push_back(initialize_once(*variable));
+        }
+        if (variable->storage != Storage::local) continue;
+        statements->push_back(make({.kind = StmtKind::declare, .location = variable->location, .variable = variable}));
+    } while (accept(Tok::comma));
+    // libobs does not insist on the semicolon after a sampler's block or a string.
+    const Tok last = next_[-1].kind;
+    const bool closed = last == Tok::close_brace || last == Tok::string || last == Tok::character;
+    if (at(Tok::semicolon) || !closed || function_ || !program_.declarations.obs_dialect) expect(Tok::semicolon);
+}
+
+/// A static that starts from its function's own variables gets its value when its declaration is first reached.
+const Stmt* Parser::initialize_once(Variable& variable) {
+    const Location location = variable.location;
+    Variable* flag = check_.new_variable({.name = program_.names.intern("initialized"),
+                                          .type = scalar_type(Scalar::boolean),
+                                          .storage = Storage::static_});
+    const Expr* done = check_.reference(flag, location);
+    const Restore writable(variable.modifiers, 0);
+    const Expr* stores =
+        check_.comma(check_.assign(Tok::assign, done, check_.number(1, Scalar::boolean, location), location),
+                     check_.assign(Tok::assign, check_.reference(&variable, location),
+                                   std::exchange(variable.initializer, nullptr), location));
+    const Stmt* body = make({.kind = StmtKind::expression, .location = location, .expr = stores});
+    return make({.kind = StmtKind::if_, .location = location, .expr = check_.unary(Tok::bang, done, location)},
+                {&body, 1});
+}
+
+Storage Parser::storage_of(const Specifier& specifier, const Declarator& declarator, Context context) const {
+    using namespace modifier;
+    const Location location = declarator.name.location;
+    const Modifiers modifiers = specifier.modifiers;
+    if (declarator.packoffset && (!buffer_ || context != Context::global))
+        fail(location, "packoffset belongs on the variables of a cbuffer");
+    if (context != Context::global) {
+        allow_only(specifier, of_type | static_ | interpolation | globallycoherent, "a local variable");
+        if (!declarator.semantic.text.empty()) fail(location, "a local variable cannot have a semantic");
+        return modifiers & static_ ? Storage::static_ : Storage::local;
+    }
+    allow_only(specifier, ~(in | out | inline_ | export_ | primitive | single), "a global variable");
+    if (modifiers & (static_ | groupshared)) {
+        allow_only(specifier, ~(uniform | extern_),
+                   modifiers & static_ ? "a static variable" : "a groupshared variable");
+        return modifiers & groupshared ? Storage::groupshared : Storage::static_;
+    }
+    return Storage::uniform;
+}
+
+Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& attributes, Context context) {
+    Declarator declarator = parse_declarator(specifier, true);
+    const Token& name = declarator.name;
+    const Storage storage = storage_of(specifier, declarator, context);
+    const bool is_uniform = storage == Storage::uniform;
+    const bool annotated = at(Tok::less);
+    Parameter parameter{.annotations = parse_annotations()};
+    if (context != Context::global && !parameter.annotations.empty())
+        fail(name.location, "a local variable cannot have annotations");
+
+    // What a static's initialiser uses is needed only if the static is.
+    const size_t mark = check_.mark_uses();
+    const Expr* initializer = nullptr;
+    const bool has_states =
+        at(Tok::assign) && declarator.type->objects &&
+        (peek(1).text() == "sampler_state" || (peek(1).kind == Tok::open_brace && peek(2).text() == "sampler_state"));
+    if (has_states) take();
+    std::vector<std::vector<State>> blocks;
+    if (has_states || at(Tok::open_brace)) {
+        blocks = parse_state_blocks(declarator.type);
+        parameter.states = blocks[0];
+    } else if (accept(Tok::assign) || (annotated && next_[-1].kind == Tok::greater_equal)) {
+        // In libobs a texture's default is the path of a picture.
+        const bool is_path =
+            program_.declarations.obs_dialect && is_uniform && declarator.type->is(ObjectKind::texture);
+        const Restore defaults(check_.reads_defaults, is_uniform && !program_.strict() && !declarator.type->objects);
+        initializer = is_path ? parse_literal() : parse_initializer(declarator, is_uniform);
+    } else if (storage == Storage::local && (specifier.modifiers & modifier::const_)) {
+        fail(name.location, "the constant '{}' needs a value", name.text());
+    }
+    if (declarator.unsized) {
+        if (is_uniform && declarator.type->objects) throw unsupported(name.location, Feature::model_5_1);
+        fail(name.location, "the array '{}' needs a length or an initialiser", name.text());
+    }
+    const Type* type = declarator.type;
+    if (holds(type, ObjectKind::string) && type->has_data()) fail(name.location, "a struct cannot hold a string");
+    if (storage == Storage::groupshared && (initializer || type->objects)) {
+        fail(name.location, "a groupshared variable holds only numbers, and has no initialiser");
+    }
+
+    if (storage == Storage::static_ && !initializer && (specifier.modifiers & modifier::const_) && !type->objects) {
+        initializer = check_.zero(type, name.location);
+    }
+
+    Variable* variable = check_.new_variable({.name = name.name,
+                                              .type = type,
+                                              .storage = storage,
+                                              .modifiers = specifier.modifiers,
+                                              .location = name.location,
+                                              .initializer = initializer,
+                                              .semantic = declarator.semantic,
+                                              .registers = program_.arena.copy(declarator.registers),
+                                              .packoffset = declarator.packoffset});
+    if (storage != Storage::local) {
+        variable->uses = check_.take_uses(mark);
+        program_.globals.push_back(variable);
+    }
+    if (function_ && (specifier.modifiers & modifier::precise)) function_->precise = true;
+
+    // An option that the caller declared is there already, and stands in for this declaration.
+    const Symbol* earlier = symbols_.current()->parent ? nullptr : symbols_.find(name.name);
+    if (earlier && earlier->variable && earlier->variable->storage == Storage::option && !earlier->location) {
+        if (!type->is(Type::Kind::scalar))
+            fail(name.location, "'{}' is given as an option, so it must be a scalar", name.text());
+        Variable& option = *earlier->variable;
+        option.initializer = check_.convert(option.initializer, option.type = type);
+        program_.globals.pop_back();
+        return &option;
+    }
+    if (earlier && earlier->variable && earlier->variable->storage == storage && is_uniform &&
+        program_.declarations.obs_dialect) {
+        check_.warn(name.location, fmt::format("'{}' is already declared, and libobs uses the first", name.text()));
+        program_.globals.pop_back();
+        return earlier->variable;
+    }
+    if (context == Context::global) make_option(*variable, attributes);
+    if (variable->storage == Storage::uniform) {
+        place_uniform(*variable);
+        parameter.name = name.text();
+        parameter.type = to_string(type);
+        parameter.semantic = declarator.semantic.text;
+        parameter.initial = value_of(initializer);
+        program_.declarations.parameters.push_back(std::move(parameter));
+        if (type->is(Type::Kind::array) && type->objects) declare_state_elements(*variable, std::move(blocks));
+    }
+    symbols_.declare({.name = name.name,
+                      .location = name.location,
+                      .variable = variable,
+                      .replaceable = context == Context::loop_start});
+    return variable;
+}
+
+/// Each element that has a state block is a parameter of its own, such as `samplers[1]`.
+void Parser::declare_state_elements(const Variable& array, std::vector<std::vector<State>> blocks) {
+    for (uint32_t i = 0; i < std::min<size_t>(blocks.size(), array.type->components); ++i) {
+        std::string name(array.name->text);
+        const Type* type = array.type;
+        for (uint32_t rest = i; type->is(Type::Kind::array); type = type->element)
+            name += fmt::format("[{}]", type->child_holding(rest));
+        program_.arena.charge(sizeof(Parameter) + name.size());
+        program_.declarations.parameters.push_back(
+            {.name = name, .type = to_string(type), .states = std::move(blocks[i])});
+    }
+}
+
+void Parser::parse_list(std::vector<const Expr*>& values) {
+    const Nested nested(depth_, next_->location);
+    expect(Tok::open_brace);
+    while (!at(Tok::close_brace)) {
+        if (at(Tok::open_brace)) {
+            parse_list(values);
+        } else {
+            values.push_back(parse_assignment());
+        }
+        if (!accept(Tok::comma)) break;
+    }
+    expect(Tok::close_brace);
+}
+
+const Expr* Parser::parse_initializer(Declarator& declarator, bool of_uniform) {
+    const Location location = next_->location;
+    const bool braced = at(Tok::open_brace);
+    std::vector<const Expr*> values;
+    if (braced) {
+        parse_list(values);
+    } else if (const Expr* value = parse_assignment(); declarator.unsized || of_uniform) {
+        values.push_back(value);
+    } else {
+        return check_.convert(value, declarator.type);
+    }
+
+    uint64_t components = 0;
+    for (const Expr* value : values) components += value->type->components;
+    const Type*& type = declarator.type;
+    if (std::exchange(declarator.unsized, false)) {
+        if (!components || !type->components || components % type->components) {
+            fail(location, "{} components do not fill an array of '{}'", components, to_string(type));
+        }
+        type = program_.types.array(type, std::min<uint64_t>(components / type->components, UINT32_MAX), location);
+    }
+
+    // fxc counts a compiled shader as one component of anything, and then keeps no default.
+    const auto is_shader = [](const Expr* value) { return value->type->is(ObjectKind::shader); };
+    if (of_uniform && (holds(type, ObjectKind::shader) || std::any_of(values.begin(), values.end(), is_shader))) {
+        const bool literal = std::all_of(values.begin(), values.end(),
+                                         [](const Expr* v) { return v->values || v->kind == ExprKind::opaque; });
+        if (components != type->components || !literal || (!braced && !values[0]->type->object)) {
+            fail(location, "this does not initialise '{}'", to_string(type));
+        }
+        return program_.arena.make(Expr{
+            .kind = ExprKind::opaque, .location = location, .type = type, .operands = program_.arena.copy(values)});
+    }
+    const Expr* value = braced ? check_.construct(type, values, location) : check_.convert(values[0], type);
+    for (const Expr* part : values) {
+        if (!of_uniform || part->values || part->kind == ExprKind::opaque) continue;
+        throw Failure{part->location, "the default value of a uniform must be a constant",
+                      "a global that is computed must be static"};
+    }
+    return value;
+}
+
+void Parser::place_uniform(Variable& variable) {
+    const Type* type = variable.type;
+    if (type->is(ObjectKind::constant_buffer)) {
+        variable.type = type->element;
+        variable.buffer = &program_.buffers.emplace_back(
+            ConstantBuffer{variable.name->text, variable.location, false, variable.registers, {&variable}});
+        return;
+    }
+    if (holds(type, ObjectKind::constant_buffer)) throw unsupported(variable.location, Feature::model_5_1);
+    if (variable.packoffset) {
+        if (type->objects && !type->has_data()) {
+            if (!variable.registers.empty()) return;
+        } else if (aligned_offset(*variable.packoffset, type, Packing::registers) != *variable.packoffset ||
+                   (type->is(Type::Kind::matrix) && *variable.packoffset % 16)) {
+            fail(variable.location, "'{}' cannot start at this component of a register", to_string(type));
+        }
+    }
+    if (program_.strictness == Strictness::effect && type->objects && type->has_data()) {
+        fail(variable.location, "a variable of an effect cannot mix numbers and objects");
+    }
+    for (const Register& reserved : variable.registers) {
+        if (reserved.kind == 'b' && reserved.index == UINT32_MAX && type->objects)
+            fail(reserved.location, "this is not a register");
+    }
+    if (!type->has_data()) return;
+    if (program_.strictness == Strictness::shader && !buffer_ &&
+        holds(type, [](const Type* leaf) { return leaf->numeric() && leaf->scalar == Scalar::half; })) {
+        fail(variable.location, "without /Gec fxc allows no global of type half");
+    }
+    ConstantBuffer& buffer = buffer_ ? *buffer_ : program_.buffers.front();
+    if (buffer.variables.size() == limits::members * 4)
+        fail_limit(variable.location, "the number of uniforms in one buffer", limits::members * 4);
+    buffer.variables.push_back(&variable);
+    variable.buffer = &buffer;
+}
+
+/// `[option] const bool fog = true;`, or DXC's `[[vk::constant_id(0)]]`.
+void Parser::make_option(Variable& variable, const Attributes& attributes) {
+    for (const Attribute& attribute : attributes) {
+        if (attribute.name != "option" && attribute.name != "constant_id") continue;
+        const Expr* value = variable.initializer;
+        if (!variable.type->is(Type::Kind::scalar) || variable.type->has_double || !value || !value->values) {
+            fail(variable.location, "an option is a bool, int, uint or float with a constant default");
+        }
+        variable.storage = Storage::option;
+        // Options without a number of their own count down from the top of Metal's range, out of the way of the rest.
+        variable.option_id = last_option_id - static_cast<uint32_t>(option_ids_.size());
+        if (!attribute.arguments.empty()) {
+            const double* id = check_.convert(attribute.arguments[0], scalar_type(Scalar::uint32))->values;
+            if (!id || *id > last_option_id)
+                fail(attribute.location, "the number of an option is a constant up to {}", last_option_id);
+            variable.option_id = static_cast<uint32_t>(*id);
+        }
+        if (option_ids_.size() == limits::members)
+            fail_limit(variable.location, "the number of options", limits::members);
+        if (std::count(option_ids_.begin(), option_ids_.end(), variable.option_id)) {
+            fail(attribute.location, "another option has the number {}", variable.option_id);
+        }
+        option_ids_.push_back(variable.option_id);
+    }
+}
+
+/// libobs writes this at the top of every shader.
+void Parser::declare_obs_names() {
+    Name* name = program_.names.intern("obs_glsl_compile");
+    Variable* variable = check_.new_variable({.name = name,
+                                              .type = scalar_type(Scalar::boolean),
+                                              .storage = Storage::static_,
+                                              .modifiers = modifier::const_,
+                                              .initializer = check_.number(0, Scalar::boolean, 0)});
+    symbols_.declare({.name = name, .variable = variable, .replaceable = true});
+}
+
+void Parser::declare_options() {
+    for (const Option& option : desc_.options) {
+        Lexer lexer(program_.arena.text(option.name), 0, program_.names);
+        const Token name = lexer.next();
+        if (name.kind != Tok::name || name.text() != option.name || name.name->word)
+            fail(0, "'{}' cannot be the name of an option", option.name);
+        const Scalar scalar = scalar_of(option.type);
+        Variable* variable = check_.new_variable(
+            {.name = name.name,
+             .type = scalar_type(scalar),
+             .initializer = check_.number(convert_scalar(option.value, Scalar::float64, scalar), scalar, 0)});
+        make_option(*variable, {{"option"}});
+        program_.globals.push_back(variable);
+        symbols_.declare({.name = name.name, .variable = variable});
+    }
+}
+
+}  // namespace planish::compiler::hlsl

@@ -1,0 +1,224 @@
+#include "compiler/syntax/lexer.h"
+
+#include <array>
+#include <clocale>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+namespace planish::compiler {
+namespace {
+
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+constexpr auto name_characters = [] {
+    std::array<bool, 256> table{};
+    for (int c = 0; c < 128; ++c) table[c] = is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z');
+    return table;
+}();
+
+bool in_name(char c) {
+    return name_characters[static_cast<uint8_t>(c)];
+}
+
+struct Punctuator {
+    std::string_view text;
+    Tok kind;
+};
+
+/// For each first character, its punctuators, longest first.
+constexpr auto punctuators = [] {
+    std::array<std::array<Tok, 4>, 128> table{};
+#define PLANISH_ROW(name, text) Punctuator{text, Tok::name},
+    for (const Punctuator& punctuator : {PLANISH_PUNCTUATORS(PLANISH_ROW)}) {
+        size_t free = 0;
+        while (table[punctuator.text[0]][free] != Tok::end) ++free;
+        table[punctuator.text[0]][free] = punctuator.kind;
+    }
+#undef PLANISH_ROW
+    return table;
+}();
+
+/// The value of a digit in bases up to 16, or 16.
+unsigned digit_value(char c) {
+    if (is_digit(c)) return c - '0';
+    return (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : 16;
+}
+
+}  // namespace
+
+bool Lexer::skip_blanks(bool stop_at_line_end) {
+    const char* const first = next_;
+    while (next_ < end_) {
+        const char c = *next_;
+        // Sources passed with their terminator, and files with DOS's end mark, are common.
+        if (c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0' || c == '\x1A') {
+            ++next_;
+        } else if (c == '\n' && !stop_at_line_end) {
+            at_line_start_ = true;
+            ++next_;
+        } else if (c == '\\' && next_[1 + std::strspn(next_ + 1, " \t")] == '\n') {
+            next_ += 2 + std::strspn(next_ + 1, " \t");
+        } else if (c == '\xEF' && next_[1] == '\xBB' && next_[2] == '\xBF') {
+            next_ += 3;  // Files that are joined keep their byte-order marks.
+        } else if (c == '/' && next_[1] == '/') {
+            rest_of_line();
+        } else if (c == '/' && next_[1] == '*') {
+            const size_t close = std::string_view(next_, end_ - next_).find("*/", 2);
+            if (close == std::string_view::npos) fail(location(), "this comment is never closed");
+            next_ += close + 2;
+        } else {
+            break;
+        }
+    }
+    return next_ != first;
+}
+
+std::string_view Lexer::rest_of_line() {
+    const char* const first = next_;
+    for (const char* from = next_;; from = next_ + 1) {
+        next_ = static_cast<const char*>(std::memchr(from, '\n', end_ - from));
+        if (!next_) next_ = end_;
+        if (next_ == end_ || next_ == first || next_[-1] != '\\') break;
+    }
+    return {first, static_cast<size_t>(next_ - first)};
+}
+
+Token Lexer::next() {
+    return read(skip_blanks(false));
+}
+
+Token Lexer::next_on_line() {
+    const bool after_space = skip_blanks(true);
+    return *next_ == '\n' ? Token{.location = location()} : read(after_space);
+}
+
+Token Lexer::read(bool after_space) {
+    Token token{
+        .starts_line = std::exchange(at_line_start_, false), .after_space = after_space, .location = location()};
+    if (next_ == end_) return token;
+    const char* const first = next_;
+    token.kind = scan();
+    const size_t length = next_ - first;
+    if (token.kind == Tok::name) {
+        if (length > limits::name_bytes) fail_limit(token.location, "the length of this name", limits::name_bytes);
+        token.name = names_->intern({first, length});
+    } else {
+        if (length > limits::token_bytes) fail_limit(token.location, "the length of this token", limits::token_bytes);
+        token.bytes = first;
+    }
+    token.length = static_cast<uint16_t>(length);
+    return token;
+}
+
+Tok Lexer::scan() {
+    const char c = *next_;
+    if (is_digit(c) || (c == '.' && is_digit(next_[1]))) {
+        const bool hexadecimal = c == '0' && (next_[1] | 32) == 'x';
+        // A dot before a letter starts a swizzle (1.xxx, 0.5.xx), unless an exponent or a suffix follows.
+        bool seen_dot = hexadecimal;
+        for (;; ++next_) {
+            if (*next_ == '.' && !seen_dot && !(next_[1] && std::strchr("xyzwrgba", next_[1]))) {
+                seen_dot = true;
+            } else if (*next_ == '#' && next_[-1] == '.' && next_[1] == 'I') {
+                continue;
+            } else if (!in_name(*next_) &&
+                       !((*next_ == '+' || *next_ == '-') && (next_[-1] | 32) == 'e' && !hexadecimal)) {
+                return Tok::number;
+            }
+        }
+    }
+    if (in_name(c)) {
+        while (in_name(*next_)) ++next_;
+        return Tok::name;
+    }
+    if (c == '"' || c == '\'') {
+        const char* close = next_ + 1;
+        while (close < end_ && *close != c && *close != '\n') close += *close == '\\' ? 2 : 1;
+        if (close < end_ && *close == c) {
+            next_ = close + 1;
+            return c == '"' ? Tok::string : Tok::character;
+        }
+        // Nothing else on the line can be read, and passing it keeps a line of quotes from being scanned many times.
+        next_ = std::min(close, end_);
+        return Tok::stray;
+    }
+    if (static_cast<uint8_t>(c) < punctuators.size()) {
+        for (const Tok kind : punctuators[c]) {
+            const std::string_view text = spelling(kind);
+            if (kind == Tok::end || !std::string_view(next_, end_ - next_).starts_with(text)) continue;
+            next_ += text.size();
+            return kind;
+        }
+    }
+    do ++next_;
+    while ((*next_ & 0xC0) == 0x80);
+    return Tok::stray;
+}
+
+std::optional<Number> parse_number(std::string_view text) {
+    Number number;
+    const bool hexadecimal = text.size() > 2 && text[0] == '0' && (text[1] | 32) == 'x';
+    const char* const end = text.data() + text.size();
+    const char* next = text.data();
+    number.is_float = !hexadecimal && text.find_first_of(".eEfFhH") != text.npos;
+    if (text.starts_with("1.#INF")) {
+        number.value = std::numeric_limits<double>::infinity();
+        next += 6;
+    } else if (number.is_float) {
+        // Before macOS 26, std::from_chars reads only integers.
+        static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+        const std::string terminated(text);
+        char* after = nullptr;
+        number.value = strtod_l(terminated.c_str(), &after, c_locale);
+        next += after - terminated.c_str();
+    } else {
+        const unsigned base = hexadecimal ? 16 : text[0] == '0' ? 8 : 10;
+        uint32_t value = 0;  // Wraps, as in fxc.
+        for (next += hexadecimal ? 2 : 0; next < end && digit_value(*next) < base; ++next) {
+            value = value * base + digit_value(*next);
+        }
+        number.value = value;
+    }
+    std::string suffix(next, end);
+    for (char& c : suffix) c |= 32;
+    if (number.is_float ? suffix == "f" || suffix == "h" || suffix == "l"
+                        : suffix == "u" || suffix == "ul" || suffix == "lu") {
+        number.suffix = number.is_float ? suffix[0] : 'u';
+    } else if (!suffix.empty() && (number.is_float || suffix != "l")) {
+        return std::nullopt;
+    }
+    return number;
+}
+
+std::string unescape(std::string_view quoted) {
+    constexpr std::string_view letters = "abfnrtv", meanings = "\a\b\f\n\r\t\v";
+    std::string text;
+    for (size_t i = 1; i + 1 < quoted.size(); ++i) {
+        if (quoted[i] != '\\') {
+            text += quoted[i];
+            continue;
+        }
+        const char c = quoted[++i];
+        const unsigned base = c == 'x' ? 16 : 8;
+        size_t digit = i + (c == 'x');
+        if (digit_value(quoted[digit]) < base) {
+            unsigned value = 0;
+            for (; digit_value(quoted[digit]) < base && (base == 16 || digit < i + 3); ++digit) {
+                value = value * base + digit_value(quoted[digit]);
+            }
+            text += static_cast<char>(value);
+            i = digit - 1;
+        } else if (c != '\n') {
+            text += letters.find(c) == letters.npos ? c : meanings[letters.find(c)];
+        }
+    }
+    return text;
+}
+
+}  // namespace planish::compiler

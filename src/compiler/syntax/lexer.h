@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "compiler/syntax/token.h"
+
+namespace planish::compiler {
+
+class Lexer {
+public:
+    /// A NUL must follow `text`, which must outlive the tokens.
+    Lexer(std::string_view text, Location start, NameTable& names)
+        : begin_(text.data()), next_(begin_), end_(begin_ + text.size()), start_(start), names_(&names) {}
+
+    Token next();
+
+    /// The next token of this line, or Tok::end. It stays before the line break.
+    Token next_on_line();
+
+    /// What is left of this line, unread. For text that is no HLSL: a path, or the message of #error.
+    std::string_view rest_of_line();
+
+    Location location() const { return start_ + static_cast<Location>(next_ - begin_); }
+
+private:
+    /// Passes blanks and comments. Returns whether there were any.
+    bool skip_blanks(bool stop_at_line_end);
+    Token read(bool after_space);
+    Tok scan();
+
+    const char* begin_;
+    const char* next_;
+    const char* end_;
+    Location start_;
+    NameTable* names_;
+    bool at_line_start_ = true;
+};
+
+struct Number {
+    double value = 0;
+    bool is_float = false;
+    char suffix = 0;  ///< 'f', 'h', 'l' (on a float) or 'u'; zero without one.
+};
+
+/// Empty when the text of a Tok::number is malformed.
+std::optional<Number> parse_number(std::string_view text);
+
+/// The contents of a Tok::string or Tok::character.
+std::string unescape(std::string_view quoted);
+
+}  // namespace planish::compiler

@@ -1,0 +1,149 @@
+/// Shaders as bytecode, and the HLSL that executes it.
+///
+/// Bytecode has no jumps. Calls are inlined, loops are unrolled, and both sides of a branch run, with selects to mask
+/// the lanes that did not take it. So every lane is at the same instruction, derivatives are always defined, and the
+/// length of a program is its exact cost. What depends only on uniforms is computed on the CPU, once for each draw, if
+/// the CPU rounds it as the GPU would. The CPU also decides such branches and loop counts, so one shader may have
+/// several programs, each for the draws that decide alike.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/backend.h"
+#include "interpreter/bytecode/preshader.h"
+
+namespace planish::interpreter {
+
+/// A shader that would pass one of these is refused.
+namespace limits {
+inline constexpr uint32_t rows = 4096;  ///< Of 16 bytes, in the constant buffer that holds a program and its tables.
+inline constexpr uint32_t registers = 256;  ///< Each holds one scalar.
+inline constexpr uint32_t instructions = 2048;
+inline constexpr uint32_t spirv_words = 1 << 18;
+inline constexpr uint32_t variable_scalars = 1 << 13;
+inline constexpr uint32_t operations = 1 << 15;  ///< On scalars, before dead ones are dropped.
+inline constexpr uint32_t steps = 1 << 17;    ///< SPIR-V instructions followed, with calls inlined and loops unrolled.
+inline constexpr uint32_t open_rounds = 256;  ///< Of a loop that lanes leave at different times.
+inline constexpr uint32_t call_depth = 64;
+}  // namespace limits
+
+inline constexpr uint32_t none = ~0U;
+
+/// Up to four scalars that enter or leave a stage.
+struct Port {
+    uint32_t built_in = none;  ///< A spv::BuiltIn, with SPIR-V's meaning. FrontFacing is 1 or 0.
+    uint32_t location = 0;     ///< For a built-in array, which four of its elements.
+    /// What `write_registers` and `read_registers` take: a byte for each component, zero where there is none.
+    uint32_t registers = 0;
+    ScalarType scalar = ScalarType::float32;
+    uint8_t index = 0;  ///< One for the second source of dual-source blending.
+    bool flat = false, noperspective = false, centroid = false, sample = false;
+};
+
+/// The `op` of `access_texture`. The HLSL has each as a constant: `texture_sample`, and so on.
+enum class TextureOp : uint8_t {
+    sample,          ///< a.x is the bias.
+    level,           ///< a.x is the level.
+    grad,            ///< a and b are the gradients.
+    fetch,           ///< a.x is the level or the sample.
+    gather,          ///< a.x is the component.
+    compare,         ///< a.x is the reference, here and in the next two.
+    compare_level0,  //
+    gather_compare,  //
+    size,            ///< a.x is the level. Gives SPIR-V's size in xyz, and the levels or samples in w.
+    query_lod,       ///< Gives the clamped level in x, and the unclamped in y.
+};
+
+/// One element of one of Reflection::resources.
+struct ResourceElement {
+    uint32_t resource = none;
+    uint32_t element = 0;
+
+    bool operator==(const ResourceElement&) const = default;
+};
+
+/// A texture or typed buffer, with the sampler that it is read through, if any.
+struct TextureUse {
+    ResourceElement texture, sampler;
+    uint32_t ops = 0;         ///< A bit for each TextureOp.
+    uint32_t offset_ops = 0;  ///< Those of them that have a texel offset.
+};
+
+struct Program {
+    /// Why the shader cannot be interpreted, as a clause: "it writes to a buffer". Otherwise empty.
+    std::string refusal;
+    StallCause cause = StallCause::unsupported;  ///< Of the refusal: that, unbounded_loop or too_heavy.
+
+    std::vector<Port> inputs;              ///< Only those that are read.
+    std::vector<Port> outputs;             ///< Only those that are written, and not a point size that is always 1.
+    std::vector<TextureUse> textures;      ///< By the `use` of `access_texture`.
+    std::vector<ResourceElement> buffers;  ///< Structured and raw, by the `use` of `load_word` and `buffer_words`.
+    bool discards = false;
+    bool early_tests = false;
+
+    uint32_t instructions = 0;  ///< Every invocation executes each once.
+    uint32_t texture_instructions = 0;
+    uint32_t cost = 0;  ///< The instructions' weights, where a multiply-add is 1.
+
+    /// The bytes that write() fills, at most 64 KiB.
+    uint32_t size() const { return preshader.size(); }
+    /// Fills the core's constant buffer for one draw. `block` is written once, in order, and never read.
+    void write(Uniforms uniforms, std::byte* block) const { preshader.write(uniforms, block); }
+
+    Preshader preshader;
+    uint64_t serial = 0;  ///< No other program that Bytecode::program() has given has the same.
+};
+
+/// What can be told of a shader without a draw's uniforms.
+struct Survey {
+    /// Not for drawing with. It has both sides of every branch and one round of each loop whose count is a uniform or,
+    /// if that is too large, what the uniforms' defaults select.
+    Program program;
+    /// False if uniforms set its length. Each draw is then bounded, or refused, by its own values.
+    bool bounded = true;
+};
+
+class Module;
+
+/// The programs of one shader. One thread at a time may use it.
+class Bytecode {
+public:
+    /// `code` outlives this. `options` are the values of its specialization constants.
+    Bytecode(const ShaderCode& code, std::span<const backend::Constant> options);
+    ~Bytecode();
+
+    /// The program for a draw, lowered now unless an earlier one fits. It lasts until the next call.
+    const Program& program(Uniforms uniforms);
+
+    Survey survey() const;
+
+private:
+    std::unique_ptr<const Module> module_;
+    std::vector<std::unique_ptr<const Program>> programs_;  ///< The most recently used comes first.
+    std::unique_ptr<const Program> general_;                ///< It fits every draw.
+    bool tried_general_ = false;
+};
+
+/// HLSL that an entry point is appended to. It declares `cbuffer Bytecode : register(b0)` and defines
+///
+///     void write_registers(uint registers, uint4 bits);  // for each input, before run()
+///     bool run();                                        // true if the pixel is discarded
+///     uint4 read_registers(uint registers);              // for each output
+///
+/// and it calls these, which the entry point's source defines. The first is called from one place only.
+///
+///     uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset);
+///     uint load_word(uint use, uint word);
+///     uint buffer_words(uint use);
+std::string core_source(Stage stage);
+
+/// Takes the zeroing and the bounds checks that HLSL gives every array off the register file of a compiled interpreter.
+/// Bytecode needs neither, and they would cost more than a short program does.
+void trust_registers(ShaderCode& interpreter);
+
+}  // namespace planish::interpreter

@@ -1,0 +1,200 @@
+// The scalars of each id, and the instructions that only rearrange them.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interpreter/lower/lowering.h"
+
+namespace planish::interpreter {
+
+Vector Lowering::vector(Id id) const {
+    const std::span<const Value> given = scalars(id);
+    require_valid(!given.empty() && given.size() <= 4);
+    Vector result;
+    result.size = static_cast<uint32_t>(given.size());
+    for (uint32_t i = 0; i < result.size; ++i) result.lanes[i] = given[i];
+    return result;
+}
+
+std::vector<Vector> Lowering::columns(Id id) const {
+    const std::span<const Value> given = scalars(id);
+    const Definition& type = module_[module_[id].type];
+    require_valid(type.instruction.op == spv::OpTypeMatrix && !given.empty() && given.size() == type.scalars &&
+                  given.size() <= size_t{4} * type.length);
+    std::vector<Vector> result(type.length);
+    const uint32_t rows = type.scalars / type.length;
+    for (uint32_t i = 0; i < type.length; ++i)
+        std::copy_n(&given[i * rows], result[i].size = rows, result[i].lanes.begin());
+    return result;
+}
+
+std::span<Value> Lowering::define(Id id) {
+    const uint32_t count = module_[module_[id].type].scalars;
+    if (count > limits::variable_scalars)
+        throw Refusal{fmt::format("one of its values has more than {} scalars", limits::variable_scalars)};
+    charge(count / 8);
+    slots_[id] = {static_cast<uint32_t>(scalars_.size()), count};
+    for (uint32_t i = 0; i < count; ++i) scalars_.push_back(fixed::undefined);
+    return std::span(scalars_).last(count);
+}
+
+void Lowering::define(Id id, const Vector& value) {
+    const std::span<Value> result = define(id);
+    require_valid(result.size() <= 4);
+    for (uint32_t i = 0; i < result.size(); ++i) result[i] = value[i];
+}
+
+void Lowering::define(Id id, std::span<const Vector> columns) {
+    const std::span<Value> result = define(id);
+    size_t at = 0;
+    for (const Vector& column : columns) {
+        for (uint32_t i = 0; i < column.size && at < result.size(); ++i) result[at++] = column[i];
+    }
+}
+
+void Lowering::define_from_cells(Id id, uint32_t first) {
+    const std::span<Value> result = define(id);
+    require_valid(first + result.size() <= state_.cells.size());
+    std::copy_n(state_.cells.begin() + first, result.size(), result.begin());
+}
+
+void Lowering::copy_to_cells(Id id, std::vector<Value>& cells, uint32_t first) {
+    const std::span<const Value> given = scalars(id);
+    charge(given.size() / 8);
+    require_valid(first + given.size() <= cells.size());
+    std::copy(given.begin(), given.end(), cells.begin() + first);
+}
+
+void Lowering::execute(const Instruction& instruction) {
+    switch (instruction.op) {
+    case spv::OpLoad: return load(instruction[1], pointer(instruction[2]));
+    case spv::OpStore: return store(pointer(instruction[0]), instruction[1]);
+    case spv::OpVariable: return declare(instruction);
+    case spv::OpAccessChain:
+    case spv::OpInBoundsAccessChain: {
+        Pointer place = pointer(instruction[2]);
+        for (const Id index : instruction.from(3)) place = step_into(place, scalar(index));
+        return define(instruction[1], place);
+    }
+    case spv::OpArrayLength: return define(instruction[1], array_length(instruction));
+    case spv::OpConstantTrue:
+    case spv::OpConstantFalse:
+    case spv::OpConstant:
+    case spv::OpSpecConstantTrue:
+    case spv::OpSpecConstantFalse:
+    case spv::OpSpecConstant: return define(instruction[1], graph_.constant(module_[instruction[1]].length));
+    case spv::OpSpecConstantOp: {
+        const Instruction given = instruction.from(3);
+        std::vector<uint32_t> operands{instruction[0], instruction[1]};
+        operands.insert(operands.end(), given.begin(), given.end());
+        const Instruction inner{static_cast<spv::Op>(instruction[2] & 0xFFFF), given.size + 2, operands.data()};
+        return require_valid(execute_composite(inner) || execute_arithmetic(inner));
+    }
+    case spv::OpPhi:
+        if (!module_[instruction[0]].scalars) refuse("a branch chooses among its pointers or textures");
+        require_valid(frame_);
+        return define_from_cells(instruction[1], frame_->first_cell + module_[instruction[1]].cell);
+    case spv::OpDemoteToHelperInvocation: return discard();
+    case spv::OpExtInst:
+        if (instruction[2] == module_.glsl_instructions) return execute_glsl(instruction);
+        if (!module_[instruction[0]].scalars) return;  // Debug information.
+        break;
+    case spv::OpMemoryBarrier:
+    case spv::OpBeginInvocationInterlockEXT:
+    case spv::OpEndInvocationInterlockEXT: return;  // These order writes, and it has none.
+    default:
+        if (execute_composite(instruction) || execute_arithmetic(instruction) || execute_texture(instruction)) return;
+    }
+    throw Refusal{fmt::format("it uses SPIR-V instruction {}", static_cast<uint32_t>(instruction.op))};
+}
+
+bool Lowering::execute_composite(const Instruction& instruction) {
+    // The scalars that an extraction or insertion names.
+    const auto part = [&](Id whole, const Instruction& indices) {
+        Id type = module_[whole].type;
+        uint32_t first = 0;
+        for (const uint32_t index : indices) {
+            charge(module_[type].instruction.op == spv::OpTypeStruct ? index / 8 : 0);
+            first += module_.part_offset(type, index);
+            type = module_.part_type(type, index);
+        }
+        require_valid(uint64_t{first} + module_[type].scalars <= slot(whole).count);
+        return Slot{first, module_[type].scalars};
+    };
+    const auto copy = [&](Id id, std::span<Value> to) {
+        require_valid(slot(id).count <= to.size());
+        std::copy_n(scalars(id).begin(), slot(id).count, to.begin());
+        return to.subspan(slot(id).count);
+    };
+    const auto alias = [&](Slot other) {
+        require_valid(instruction[1] < slots_.size()), slots_[instruction[1]] = other;
+    };
+    switch (instruction.op) {
+    case spv::OpCopyObject:
+    case spv::OpCopyLogical:
+    case spv::OpBitcast: alias(slot(instruction[2])); break;
+    case spv::OpUndef: define(instruction[1]); break;
+    case spv::OpConstantNull: {
+        const std::span<Value> result = define(instruction[1]);
+        std::fill(result.begin(), result.end(), fixed::zero);
+        break;
+    }
+    case spv::OpConstantComposite:
+    case spv::OpSpecConstantComposite:
+    case spv::OpCompositeConstruct: {
+        std::span<Value> rest = define(instruction[1]);
+        for (const Id constituent : instruction.from(2)) rest = copy(constituent, rest);
+        break;
+    }
+    case spv::OpCompositeExtract: {
+        const Slot within = part(instruction[2], instruction.from(3));
+        alias({slot(instruction[2]).first + within.first, within.count});
+        break;
+    }
+    case spv::OpCompositeInsert: {
+        const Slot within = part(instruction[3], instruction.from(4));
+        const std::span<Value> result = define(instruction[1]);
+        copy(instruction[3], result);
+        require_valid(within.first <= result.size());
+        copy(instruction[2], result.subspan(within.first));
+        break;
+    }
+    case spv::OpVectorShuffle: {
+        const Vector a = vector(instruction[2]), b = vector(instruction[3]);
+        const std::span<Value> result = define(instruction[1]);
+        for (uint32_t i = 0; i < result.size(); ++i) {
+            const uint32_t pick = instruction[4 + i];
+            if (pick < a.size + b.size) result[i] = pick < a.size ? a[pick] : b[pick - a.size];
+        }
+        break;
+    }
+    case spv::OpVectorExtractDynamic: {
+        const std::span<const Value> components = scalars(instruction[2]);
+        define(instruction[1], choose({components.begin(), components.end()}, scalar(instruction[3])));
+        break;
+    }
+    case spv::OpVectorInsertDynamic: {
+        const Vector old = vector(instruction[2]);
+        Vector numbers = old;
+        for (uint32_t i = 0; i < old.size; ++i) numbers.lanes[i] = graph_.constant(i);
+        const Vector chosen = graph_.apply(Op::int_equal, scalar(instruction[4]), numbers);
+        define(instruction[1], graph_.apply(Op::select, chosen, scalar(instruction[3]), old));
+        break;
+    }
+    case spv::OpSelect: {
+        const Vector condition = vector(instruction[2]);
+        const std::span<Value> result = define(instruction[1]);
+        const std::span<const Value> yes = scalars(instruction[3]), no = scalars(instruction[4]);
+        if (result.empty()) refuse("a branch chooses among its pointers or textures");
+        require_valid(yes.size() == result.size() && no.size() == result.size());
+        graph_.begin_group();
+        for (uint32_t i = 0; i < result.size(); ++i)
+            result[i] = graph_.scalar(Op::select, condition[i % 4], yes[i], no[i]);
+        break;
+    }
+    default: return false;
+    }
+    return true;
+}
+
+}  // namespace planish::interpreter

@@ -1,0 +1,170 @@
+#include "interpreter/stages/interface.h"
+
+#include <fmt/core.h>
+
+#include <spirv/unified1/spirv.hpp>
+
+#include "pipeline/linkage.h"
+
+namespace planish::interpreter {
+namespace {
+
+constexpr std::string_view stages_hlsl =
+#include "stages.hlsl.inc"
+    ;
+
+struct ShapeSyntax {
+    const char* type;
+    uint32_t coordinates, axes;  ///< With and without the layer.
+    const char* load;
+};
+
+constexpr const char* load_level = "Load(int{n}({at}, a.x))";
+constexpr const char* load_sample = "Load({at}, a.x)";
+
+/// By TextureShape.
+constexpr ShapeSyntax shape_syntax[] = {
+    {"Buffer", 1, 1, "Load({at})"},           //
+    {"Texture1D", 1, 1, load_level},          //
+    {"Texture1DArray", 2, 1, load_level},     //
+    {"Texture2D", 2, 2, load_level},          //
+    {"Texture2DArray", 3, 2, load_level},     //
+    {"Texture2DMS", 2, 2, load_sample},       //
+    {"Texture2DMSArray", 3, 2, load_sample},  //
+    {"Texture3D", 3, 3, load_level},          //
+    {"TextureCube", 3, 3, ""},                //
+    {"TextureCubeArray", 4, 3, ""},           //
+};
+
+/// By TextureOp. The context knows sizes, so no unit is asked for one.
+constexpr const char* op_syntax[] = {
+    "{t}.SampleBias({s}, {uv}, value.x)",
+    "{t}.SampleLevel({s}, {uv}, value.x)",
+    "{t}.SampleGrad({s}, {uv}, value.{axes}, asfloat(b).{axes})",
+    "{t}.{load}",
+    ("a.x == 0 ? {t}.GatherRed({s}, {uv}) : a.x == 1 ? {t}.GatherGreen({s}, {uv}) : "
+     "a.x == 2 ? {t}.GatherBlue({s}, {uv}) : {t}.GatherAlpha({s}, {uv})"),
+    "{t}.SampleCmp({s}, {uv}, value.x)",
+    "{t}.SampleCmpLevelZero({s}, {uv}, value.x)",
+    "{t}.GatherCmp({s}, {uv}, value.x)",
+    "0",
+    "float4({t}.CalculateLevelOfDetail({s}, uv.{axes}), {t}.CalculateLevelOfDetailUnclamped({s}, uv.{axes}), 0, 0)",
+};
+
+std::string_view first_components(uint32_t count) {
+    return std::string_view("xyzw").substr(0, count);
+}
+
+/// The macros that stages.hlsl is written in terms of. Each is one line.
+struct Macros {
+    std::string resources, accesses, loads, parameters, inputs, outputs;
+
+    void add_units(std::span<const Unit> units) {
+        uint32_t declared_samplers = 0;
+        for (uint32_t index = 0; index < units.size(); ++index) {
+            const Unit& unit = units[index];
+            const ShapeSyntax& shape = shape_syntax[static_cast<size_t>(unit.shape)];
+            resources +=
+                fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, pipeline::name_of(unit.scalar), index);
+            if (unit.sampler != none && !(declared_samplers >> unit.sampler & 1)) {
+                declared_samplers |= 1U << unit.sampler;
+                resources += fmt::format("Sampler{0}State sampler_{1} : register(s{1}); ",
+                                         unit.ops & comparing_ops ? "Comparison" : "", unit.sampler);
+            }
+            for (uint32_t op = 0; op < std::size(op_syntax); ++op) {
+                if (unit.ops >> op & 1) add_access(index, unit, shape, op);
+            }
+        }
+    }
+
+    void add_access(uint32_t index, const Unit& unit, const ShapeSyntax& shape, uint32_t op) {
+        const std::string_view coordinates = first_components(shape.coordinates);
+        const std::string load = fmt::format(fmt::runtime(shape.load), fmt::arg("n", shape.coordinates + 1),
+                                             fmt::arg("at", fmt::format("texel.{}", coordinates)));
+        const std::string access = fmt::format(fmt::runtime(op_syntax[op]), fmt::arg("t", fmt::format("unit{}", index)),
+                                               fmt::arg("s", fmt::format("sampler_{}", unit.sampler)),
+                                               fmt::arg("uv", fmt::format("uv.{}", coordinates)),
+                                               fmt::arg("axes", first_components(shape.axes)), fmt::arg("load", load));
+        accesses += fmt::format("case {} * op_count + {}: result = asuint({}); break; ", index, op, access);
+    }
+
+    void add_buffers(uint32_t count) {
+        for (uint32_t index = 0; index < count; ++index) {
+            resources +=
+                fmt::format("StructuredBuffer<uint> buffer{} : register(t{}); ", index, first_buffer_register + index);
+            loads += fmt::format("case {0}: LOAD(buffer{0}); break; ", index);
+        }
+    }
+
+    void add_connectors(std::span<const Connector> connectors, bool output) {
+        for (uint32_t index = 0; index < connectors.size(); ++index) {
+            const Connector& each = connectors[index];
+            const std::string name = fmt::format("{}{}", output ? "output" : "input", index);
+            const std::string_view scalar = pipeline::name_of(each.scalar),
+                                   components = first_components(each.components);
+            parameters +=
+                fmt::format("{}{} {}{}{}{}{}{} {} : {}{}", parameters.empty() ? "" : ", ", output ? "out" : "in",
+                            each.flat ? "nointerpolation " : "", each.noperspective ? "noperspective " : "",
+                            each.centroid ? "centroid " : "", each.sample ? "sample " : "", scalar, each.components,
+                            name, each.system ? each.semantic : "VARYING", each.system ? each.index : index);
+            if (output) {
+                outputs += fmt::format("{} = as{}(give({}).{}); ", name, scalar, index, components);
+            } else {
+                const char* adapter = each.semantic == "SV_IsFrontFace" ? "as_front_facing" : "";
+                inputs += fmt::format("take({}, asuint({}({})).{}{}); ", index, adapter, name, components,
+                                      std::string(4 - each.components, 'x'));
+            }
+        }
+    }
+};
+
+/// HLSL gives the reciprocal of FragCoord's w, and to take it again would change its last bit. So 1 / w becomes 1 * w.
+void keep_frag_coord(std::vector<uint32_t>& words) {
+    uint32_t position = 0, loaded = 0, w = 0;
+    for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
+        uint32_t* const one = &words[at];
+        const uint32_t op = one[0] & 0xFFFF;
+        if (op == spv::OpDecorate && one[2] == spv::DecorationBuiltIn && one[3] == spv::BuiltInFragCoord)
+            position = one[1];
+        if (op == spv::OpLoad && one[3] == position) loaded = one[2];
+        if (op == spv::OpCompositeExtract && one[3] == loaded) w = one[2];
+        if (op == spv::OpFDiv && one[4] == w) one[0] += spv::OpFMul - spv::OpFDiv;
+    }
+}
+
+void name_varyings(std::vector<Varying>& varyings, std::span<const Connector> connectors) {
+    for (Varying& varying : varyings) {
+        if (varying.semantic != "VARYING") continue;
+        const Connector& connector = connectors[varying.index];
+        varying.semantic = connector.semantic;
+        varying.index = connector.index;
+    }
+}
+
+}  // namespace
+
+Result<ShaderCode> translate(const Interface& interface) {
+    Macros macros;
+    macros.add_units(interface.units);
+    macros.add_buffers(interface.buffers);
+    macros.add_connectors(interface.inputs, false);
+    macros.add_connectors(interface.outputs, true);
+    const SourceDesc desc{.defines = {{"RESOURCES", macros.resources},
+                                      {"ACCESSES", macros.accesses},
+                                      {"LOADS", macros.loads},
+                                      {"PARAMETERS", macros.parameters},
+                                      {"TAKE_INPUTS", macros.inputs},
+                                      {"GIVE_OUTPUTS", macros.outputs},
+                                      {"ATTRIBUTES", interface.early_tests ? "[earlydepthstencil]" : ""}}};
+    const auto source = ShaderSource::parse(core_source(interface.stage).append(stages_hlsl), "interpreter", desc);
+    if (!source) return source.error();
+    auto code = source->compile(fmt::format("interpret_{}", to_string(interface.stage)), interface.stage);
+    if (!code) return code;
+    trust_registers(*code);
+    keep_frag_coord(code->spirv);
+    name_varyings(code->reflection.inputs, interface.inputs);
+    name_varyings(code->reflection.outputs, interface.outputs);
+    return code;
+}
+
+}  // namespace planish::interpreter

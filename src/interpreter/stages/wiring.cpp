@@ -1,0 +1,375 @@
+#include "interpreter/stages/wiring.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <spirv/unified1/spirv.hpp>
+
+#include "backend/texels.h"
+#include "pipeline/linkage.h"
+
+namespace planish::interpreter {
+namespace {
+
+constexpr uint32_t standard_targets = 4;
+constexpr uint32_t standard_buffers[] = {8, 2};  // By Stage.
+
+/// With the position, these fit the 64 components that Vulkan promises.
+std::vector<Connector> standard_varyings() {
+    std::vector<Connector> varyings;
+    for (uint32_t index = 0; index < 15; ++index) {
+        const bool flat = index >= 12;
+        varyings.push_back({.semantic = "VARYING",
+                            .index = index,
+                            .scalar = flat ? ScalarType::uint32 : ScalarType::float32,
+                            .flat = flat,
+                            .noperspective = index == 10 || index == 11});
+    }
+    return varyings;
+}
+
+/// There are eight samplers, because on Metal each may need a twin. Units that share one come in the order of choice.
+std::vector<Unit> standard_units(Stage stage) {
+    constexpr uint32_t filtering = bit_of(TextureOp::sample) | bit_of(TextureOp::level), grad = bit_of(TextureOp::grad);
+    constexpr uint32_t fetch = bit_of(TextureOp::fetch), level = bit_of(TextureOp::level);
+    constexpr TextureShape plane = TextureShape::texture_2d_array;
+    constexpr ScalarType real = ScalarType::float32;
+    if (stage == Stage::vertex) return {{plane, real, level | fetch, 0}, {plane, real, level | fetch, 1}};
+    std::vector<Unit> units;
+    for (uint32_t sampler = 0; sampler < 6; ++sampler)
+        units.push_back({plane, real, filtering | grad | fetch, sampler});
+    units.push_back({TextureShape::cube, real, filtering, 6});
+    units.push_back({TextureShape::cube, real, filtering, 5});
+    units.push_back({TextureShape::texture_3d, real, filtering | fetch, 4});
+    units.push_back({plane, real, bit_of(TextureOp::compare) | bit_of(TextureOp::compare_level0), 7});
+    return units;
+}
+
+struct BuiltInSemantic {
+    spv::BuiltIn built_in;
+    const char* semantic;
+    ScalarType scalar;
+    uint8_t components;  ///< Zero for as many as the program has.
+};
+
+constexpr BuiltInSemantic built_in_semantics[] = {
+    {spv::BuiltInPosition, "SV_Position", ScalarType::float32, 4},
+    {spv::BuiltInFragCoord, "SV_Position", ScalarType::float32, 4},
+    {spv::BuiltInFrontFacing, "SV_IsFrontFace", ScalarType::uint32, 1},
+    {spv::BuiltInClipDistance, "SV_ClipDistance", ScalarType::float32, 0},
+    {spv::BuiltInCullDistance, "SV_CullDistance", ScalarType::float32, 0},
+    {spv::BuiltInLayer, "SV_RenderTargetArrayIndex", ScalarType::uint32, 1},
+    {spv::BuiltInViewportIndex, "SV_ViewportArrayIndex", ScalarType::uint32, 1},
+    {spv::BuiltInSampleId, "SV_SampleIndex", ScalarType::uint32, 1},
+    {spv::BuiltInSampleMask, "SV_Coverage", ScalarType::uint32, 1},
+    {spv::BuiltInPrimitiveId, "SV_PrimitiveID", ScalarType::uint32, 1},
+    {spv::BuiltInFragDepth, "SV_Depth", ScalarType::float32, 1},
+    {spv::BuiltInFragStencilRefEXT, "SV_StencilRef", ScalarType::uint32, 1},
+};
+
+/// In the order of Wiring::id_registers.
+constexpr uint32_t vertex_ids[] = {spv::BuiltInVertexIndex, spv::BuiltInInstanceIndex, spv::BuiltInBaseVertex,
+                                   spv::BuiltInBaseInstance};
+
+struct PackedFormat {
+    Format format;
+    uint32_t first_bits, widths;
+};
+
+/// The formats whose channels are not all as wide and in order. Red is the low byte.
+constexpr PackedFormat packed_formats[] = {
+    {Format::bgra8_unorm, 0x18000810, 0x08080808},   {Format::bgra8_srgb, 0x18000810, 0x08080808},
+    {Format::rgb10a2_unorm, 0x1E140A00, 0x020A0A0A}, {Format::rgb10a2_uint, 0x1E140A00, 0x020A0A0A},
+    {Format::rg11b10_float, 0x00160B00, 0x000A0B0B}, {Format::rgb9e5_float, 0x00120900, 0x00090909},
+    {Format::b5g6r5_unorm, 0x0000050B, 0x00050605},  {Format::bgr5a1_unorm, 0x0F00050A, 0x01050505},
+};
+
+void describe_format(Format format, AttributeWire& attribute) {
+    const FormatInfo& facts = info(format);
+    attribute.bytes = facts.block_bytes;
+    const uint32_t width = 8U * facts.block_bytes / facts.channels;
+    for (uint32_t channel = 0; channel < facts.channels; ++channel) {
+        attribute.first_bits |= channel * width << 8 * channel;
+        attribute.widths |= width << 8 * channel;
+    }
+    for (const PackedFormat& packed : packed_formats) {
+        if (packed.format != format) continue;
+        attribute.first_bits = packed.first_bits;
+        attribute.widths = packed.widths;
+    }
+    attribute.encoding = facts.kind == FormatKind::uint   ? Encoding::uint
+                         : facts.kind == FormatKind::sint ? Encoding::sint
+                         : facts.kind == FormatKind::srgb ? Encoding::srgb
+                         : facts.name.ends_with("unorm")  ? Encoding::unorm
+                         : facts.name.ends_with("snorm")  ? Encoding::snorm
+                         : format == Format::rgb9e5_float ? Encoding::shared_exponent
+                         : width == 32                    ? Encoding::float32
+                                                          : Encoding::small_float;
+}
+
+/// The port at a location, or one with no registers.
+Port port_at(std::span<const Port> ports, uint32_t location) {
+    const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port& port) {
+        return port.built_in == none && port.location + port.index == location;
+    });
+    return found == ports.end() ? Port{} : *found;
+}
+
+/// The inputs or the outputs of a stage.
+struct Side {
+    std::vector<Connector>& connectors;
+    std::array<uint32_t, max_connectors>& registers;
+
+    /// Adds the connector, unless it is there.
+    void connect(const Connector& connector, uint32_t to) const {
+        const size_t index = std::find(connectors.begin(), connectors.end(), connector) - connectors.begin();
+        if (index == connectors.size()) connectors.push_back(connector);
+        if (index < registers.size()) registers[index] = to;
+    }
+
+    bool connect(const Port& port) const {
+        const auto* row = std::find_if(std::begin(built_in_semantics), std::end(built_in_semantics),
+                                       [&](const BuiltInSemantic& each) { return each.built_in == port.built_in; });
+        if (row == std::end(built_in_semantics)) return false;
+        const auto used = static_cast<uint8_t>((std::bit_width(port.registers) + 7) / 8);
+        connect({row->semantic, port.location, row->scalar, row->components ? row->components : used, true},
+                port.registers);
+        return true;
+    }
+};
+
+class Wirer {
+public:
+    Wirer(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel)
+        : desc_(desc), vertex_(vertex), pixel_(pixel) {}
+
+    std::string run() {
+        vertex_.interface = {Stage::vertex};
+        pixel_.interface = {Stage::pixel};
+        vertex_outputs_.connect(Port{.built_in = spv::BuiltInPosition});
+        pixel_inputs_.connect(Port{.built_in = spv::BuiltInFragCoord});
+        pixel_inputs_.connect(Port{.built_in = spv::BuiltInFrontFacing});
+        if (vertex_.program && (pixel_.program || !pixel_.reflection)) {
+            wire_varyings();
+        } else {
+            wire_to_compiled_stage();
+        }
+        if (vertex_.program) wire_vertex_stage();
+        if (pixel_.program) wire_pixel_stage();
+        return refusal_;
+    }
+
+private:
+    /// Where the vertex shader writes one of the pixel shader's Reflection::inputs.
+    uint32_t source_of(const Varying& input) const {
+        const std::vector<uint32_t>& moved = desc_.pixel_variant.input_locations;
+        return moved.empty() ? input.location : moved[&input - pixel_.reflection->inputs.data()];
+    }
+
+    /// With one sample, the centroid and that sample are both the centre.
+    Connector interpolated_as(const Port& port, Connector varying) const {
+        varying.flat = port.flat || varying.scalar != ScalarType::float32;
+        varying.noperspective = !varying.flat && port.noperspective;
+        varying.centroid = !varying.flat && port.centroid && desc_.targets.samples > 1;
+        varying.sample = !varying.flat && port.sample && desc_.targets.samples > 1;
+        return varying;
+    }
+
+    void wire_varyings() {
+        std::vector<Connector> unused = standard_varyings();
+        for (const Connector& varying : unused) join(varying, 0, 0);
+        if (!pixel_.program) return;
+        for (const Varying& input : pixel_.reflection->inputs) {
+            const Port port = port_at(pixel_.program->inputs, input.location);
+            if (!port.registers) continue;
+            const bool flat = port.flat || input.scalar != ScalarType::float32;
+            Connector wanted = interpolated_as(port, {"VARYING", 0, flat ? ScalarType::uint32 : ScalarType::float32});
+            const auto standard = std::find_if(unused.begin(), unused.end(), [&](const Connector& each) {
+                wanted.index = each.index;
+                return each == wanted;
+            });
+            if (standard == unused.end()) {
+                wanted.index = pixel_.interface.inputs.size();
+            } else {
+                unused.erase(standard);
+            }
+            join(wanted, port_at(vertex_.program->outputs, source_of(input)).registers, port.registers);
+        }
+    }
+
+    void join(const Connector& varying, uint32_t from, uint32_t to) const {
+        vertex_outputs_.connect({varying.semantic, varying.index, varying.scalar}, from);
+        pixel_inputs_.connect(varying, to);
+    }
+
+    /// The interpreter declares all of the compiled stage's varyings as they are, so that it need not be compiled
+    /// again.
+    void wire_to_compiled_stage() const {
+        const auto same_as = [](const Varying& varying) {
+            return Connector{varying.semantic, varying.index, pipeline::carried(varying.scalar), varying.components};
+        };
+        const std::vector<Varying>& inputs = pixel_.reflection->inputs;
+        if (vertex_.program) {
+            for (const Varying& input : inputs)
+                vertex_outputs_.connect(same_as(input), port_at(vertex_.program->outputs, source_of(input)).registers);
+            return;
+        }
+        for (const Varying& output : vertex_.reflection->outputs) {
+            const auto input = std::find_if(inputs.begin(), inputs.end(),
+                                            [&](const Varying& each) { return source_of(each) == output.location; });
+            const Port port = input == inputs.end() ? Port{} : port_at(pixel_.program->inputs, input->location);
+            pixel_inputs_.connect(interpolated_as(port, same_as(output)), port.registers);
+        }
+    }
+
+    void wire_vertex_stage() {
+        Wiring& wiring = vertex_.wiring;
+        std::vector<uint32_t>& streams = vertex_.streams;
+        for (const backend::VertexInput& input : desc_.inputs) {
+            const uint32_t registers = port_at(vertex_.program->inputs, input.location).registers;
+            if (!registers) continue;
+            const size_t stream = std::find(streams.begin(), streams.end(), input.slot) - streams.begin();
+            if (stream == streams.size()) streams.push_back(input.slot);
+            AttributeWire& attribute = wiring.attributes[wiring.attribute_count++];
+            attribute = {registers, static_cast<uint32_t>(vertex_.program->buffers.size() + stream), input.offset};
+            attribute.instance_step = input.instance_step;
+            describe_format(input.format, attribute);
+        }
+        for (const Port& port : vertex_.program->inputs) {
+            const size_t id = std::find(std::begin(vertex_ids), std::end(vertex_ids), port.built_in) - vertex_ids;
+            if (id < std::size(vertex_ids)) {
+                wiring.id_registers |= (port.registers & 0xFF) << 8 * id;
+            } else if (port.built_in != none) {
+                refuse_built_in(port);
+            }
+        }
+        for (const Port& port : vertex_.program->outputs) {
+            const bool unused = port.built_in == spv::BuiltInPointSize && desc_.topology != Topology::points;
+            if (port.built_in != none && !unused && !vertex_outputs_.connect(port)) refuse_built_in(port);
+        }
+        wire_resources(vertex_);
+    }
+
+    void wire_pixel_stage() {
+        const Side outputs{pixel_.interface.outputs, pixel_.wiring.output_registers};
+        const auto& formats = desc_.targets.colors;
+        uint32_t targets = desc_.pixel_variant.dual_source ? 2 : standard_targets;
+        for (uint32_t target = targets; target < max_targets; ++target) {
+            if (formats[target] != Format::none) targets = max_targets;
+        }
+        for (uint32_t target = 0; target < targets; ++target) {
+            outputs.connect({"SV_Target", target, scalar_of(formats[target]), 4, true},
+                            port_at(pixel_.program->outputs, target).registers);
+        }
+        for (const Port& port : pixel_.program->inputs) {
+            if (port.built_in != none && !pixel_inputs_.connect(port)) refuse_built_in(port);
+        }
+        for (const Port& port : pixel_.program->outputs) {
+            if (port.built_in != none && !outputs.connect(port)) refuse_built_in(port);
+        }
+        pixel_.interface.early_tests = pixel_.program->early_tests;
+        wire_resources(pixel_);
+    }
+
+    void refuse_built_in(const Port& port) {
+        refusal_ = port.built_in == spv::BuiltInPointSize ? "it sets the size of points"
+                   : port.built_in == spv::BuiltInPointCoord
+                       ? "it reads the coordinate in a point"
+                       : fmt::format("it uses SPIR-V's built-in {}", port.built_in);
+    }
+
+    void wire_resources(WiredStage& stage) {
+        Interface& interface = stage.interface;
+        const auto buffers = static_cast<uint32_t>(stage.program->buffers.size() + stage.streams.size());
+        interface.buffers = std::max(buffers, standard_buffers[static_cast<size_t>(interface.stage)]);
+        if (buffers > max_buffers || stage.program->textures.size() > max_textures ||
+            std::max(interface.inputs.size(), interface.outputs.size()) > max_connectors) {
+            refusal_ = fmt::format("it uses more than {} buffers, {} textures or {} varyings", max_buffers,
+                                   max_textures, max_connectors);
+            return;
+        }
+        const std::vector<Unit> wanted = units_of(stage);
+        // Inside the interpreter's loop, NVIDIA's driver 580 gives half the pixels the gradient in place of the texel.
+        for (const Unit& unit : wanted) {
+            if (unit.shape >= TextureShape::texture_3d && unit.ops & bit_of(TextureOp::grad))
+                refusal_ = "it samples a cube or a 3D texture with gradients";
+        }
+        interface.units = standard_units(interface.stage);
+        if (assign_units(stage, wanted)) return;
+        interface.units = wanted;
+        for (uint32_t use = 0; use < wanted.size(); ++use) stage.wiring.textures[use].unit = use;
+    }
+
+    /// A unit for each of a program's textures.
+    static std::vector<Unit> units_of(const WiredStage& stage) {
+        std::vector<Unit> units;
+        std::vector<ResourceElement> samplers;
+        for (const TextureUse& use : stage.program->textures) {
+            const Resource& texture = stage.reflection->resources[use.texture.resource];
+            const TextureShape shape = texture.kind == ResourceKind::texture ? texture.shape : TextureShape::none;
+            Unit& unit =
+                units.emplace_back(Unit{shape == TextureShape::texture_2d ? TextureShape::texture_2d_array : shape,
+                                        pipeline::carried(texture.scalar), use.ops & ~bit_of(TextureOp::size)});
+            if (use.sampler.resource == none) continue;
+            unit.sampler = std::find(samplers.begin(), samplers.end(), use.sampler) - samplers.begin();
+            if (unit.sampler == samplers.size()) samplers.push_back(use.sampler);
+        }
+        return units;
+    }
+
+    /// Finds each wanted unit among the stage's. The rarer shapes choose first, since they have fewer samplers.
+    static bool assign_units(WiredStage& stage, std::span<const Unit> wanted) {
+        const std::vector<Unit>& units = stage.interface.units;
+        std::vector<bool> taken(units.size());
+        std::array<uint32_t, max_samplers> holds;  // The wanted sampler in each of the units'.
+        holds.fill(none);
+        for (const bool planes : {false, true}) {
+            for (uint32_t use = 0; use < wanted.size(); ++use) {
+                const Unit& want = wanted[use];
+                if (!want.ops || (want.shape == TextureShape::texture_2d_array) != planes) continue;
+                const auto unit = std::find_if(units.begin(), units.end(), [&](const Unit& each) {
+                    const uint32_t held = holds[each.sampler];
+                    return !taken[&each - units.data()] && each.shape == want.shape && each.scalar == want.scalar &&
+                           !(want.ops & ~each.ops) && (want.sampler == none || held == none || held == want.sampler);
+                });
+                if (unit == units.end()) return false;
+                taken[stage.wiring.textures[use].unit = unit - units.begin()] = true;
+                if (want.sampler != none) holds[unit->sampler] = want.sampler;
+            }
+        }
+        return true;
+    }
+
+    const backend::PipelineDesc& desc_;
+    WiredStage &vertex_, &pixel_;
+    const Side vertex_outputs_{vertex_.interface.outputs, vertex_.wiring.output_registers};
+    const Side pixel_inputs_{pixel_.interface.inputs, pixel_.wiring.input_registers};
+    std::string refusal_;
+};
+
+/// One stage, drawn beside a program that does nothing.
+std::pair<Interface, std::string> wire_alone(const Reflection& reflection, const Program& program) {
+    const Reflection nothing;
+    const Program empty;
+    std::array<WiredStage, 2> stages{{{&nothing, &empty}, {&nothing, &empty}}};
+    WiredStage& stage = stages[static_cast<size_t>(reflection.stage)] = {&reflection, &program};
+    std::string refusal = wire({}, stages[0], stages[1]);
+    return {std::move(stage.interface), std::move(refusal)};
+}
+
+}  // namespace
+
+Interface standard_interface(Stage stage) {
+    return wire_alone({.stage = stage}, {}).first;
+}
+
+std::string wiring_refusal(const Reflection& reflection, const Program& program) {
+    return wire_alone(reflection, program).second;
+}
+
+std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel) {
+    return Wirer(desc, vertex, pixel).run();
+}
+
+}  // namespace planish::interpreter
