@@ -8,6 +8,7 @@ target_include_directories(planish_shader PUBLIC $<BUILD_INTERFACE:${PROJECT_SOU
 target_link_libraries(planish_shader PRIVATE fmt::fmt Threads::Threads $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
 add_subdirectory(base)
 add_subdirectory(compiler)
+add_subdirectory(spirv)
 add_subdirectory(shader)
 
 # planish::planish adds the GPU. It opens the Vulkan loader at run time, so it needs only the headers.

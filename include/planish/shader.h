@@ -21,6 +21,9 @@ namespace planish {
 
 struct MetalCode;
 struct PrebuiltMsl;
+namespace spirv {
+struct Module;
+}
 
 /// One stage, translated: valid Vulkan SPIR-V and its interface.
 struct ShaderCode {
@@ -30,6 +33,8 @@ struct ShaderCode {
     std::shared_ptr<const MetalCode> native;
     /// What a bundle holds for Metal, so that nothing is translated when it is drawn with.
     std::shared_ptr<const PrebuiltMsl> prebuilt;
+    /// `spirv` as Planish has read it, in the copies that a device keeps. Leave it null.
+    std::shared_ptr<const spirv::Module> parsed;
 };
 
 /// 32 hexadecimal digits, the same for all shaders that share one compile: those that differ only in names, comments,

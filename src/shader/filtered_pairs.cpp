@@ -11,7 +11,7 @@ namespace {
 /// Follows textures and samplers from their variables, through each function once for each set that it is passed.
 class PairFinder {
 public:
-    PairFinder(const Module& module, const Reflection& reflection) : code_(module.instructions) {
+    PairFinder(const ListedModule& module, const Reflection& reflection) : code_(module.instructions) {
         std::map<uint32_t, std::pair<uint32_t, uint32_t>> places;  // Set and binding, by variable.
         uint32_t entry_point = 0;
         for (size_t at = 0; at < code_.size(); ++at) {
@@ -44,7 +44,7 @@ private:
         if (start == functions_.end() || !calls_.emplace(function, arguments).second) return;
         size_t parameter = 0;
         for (size_t at = start->second; at < code_.size() && code_[at].op != spv::OpFunctionEnd; ++at) {
-            const Instruction& one = code_[at];
+            const ListedInstruction& one = code_[at];
             const auto operand = [&](size_t index) {
                 const auto found = index < one.operands.size() ? held_.find(one.operands[index]) : held_.end();
                 return found == held_.end() ? Held{} : found->second;
@@ -79,7 +79,7 @@ private:
         }
     }
 
-    const std::vector<Instruction>& code_;
+    const std::vector<ListedInstruction>& code_;
     std::map<uint32_t, size_t> functions_;  ///< Where each begins, by id.
     std::map<uint32_t, Held> held_;         ///< By id.
     std::set<std::pair<uint32_t, std::vector<Held>>> calls_;
@@ -88,7 +88,7 @@ private:
 }  // namespace
 
 std::set<std::pair<uint32_t, uint32_t>> filtered_pairs(const ShaderCode& code) {
-    return PairFinder(decode(code.spirv).value_or(Module{}), code.reflection).pairs;
+    return PairFinder(decode(code.spirv).value_or(ListedModule{}), code.reflection).pairs;
 }
 
 }  // namespace planish::spirv

@@ -12,16 +12,16 @@ namespace {
 /// Copies a module's functions, with instructions added.
 class ConventionEditor {
 public:
-    explicit ConventionEditor(const Module& module) : module_(module), index_(module), bound_(module.bound) {}
+    explicit ConventionEditor(const ListedModule& module) : module_(module), index_(module), bound_(module.bound) {}
 
-    Module run() {
+    ListedModule run() {
         find_built_ins();
         const auto& all = module_.instructions;
-        const auto functions =
-            std::find_if(all.begin(), all.end(), [](const Instruction& one) { return one.op == spv::OpFunction; });
+        const auto functions = std::find_if(all.begin(), all.end(),
+                                            [](const ListedInstruction& one) { return one.op == spv::OpFunction; });
         globals_.assign(all.begin(), functions);
         uint32_t function = 0;
-        for (const Instruction& one : std::span(functions, all.end())) {
+        for (const ListedInstruction& one : std::span(functions, all.end())) {
             if (one.op == spv::OpFunction) function = one.result();
             if (one.op == spv::OpReturn && function == entry_point_ && position_) convert_position();
             if (one.op != spv::OpLoad || !point_coordinate_ || !load_point_coordinate(one)) code_.push_back(one);
@@ -54,7 +54,7 @@ private:
     /// A type or constant, added unless the module has it. `result` is the place of its id among the operands.
     uint32_t global(spv::Op op, size_t result, std::vector<uint32_t> operands) {
         operands.insert(operands.begin() + static_cast<ptrdiff_t>(result), 0);
-        for (const Instruction& one : globals_) {
+        for (const ListedInstruction& one : globals_) {
             if (one.op != op) continue;
             operands[result] = one.result();
             if (one.operands == operands) return one.result();
@@ -90,8 +90,8 @@ private:
     }
 
     /// False for a load of anything else.
-    bool load_point_coordinate(const Instruction& load) {
-        const Instruction& source = index_.definition(load.operands.at(2));
+    bool load_point_coordinate(const ListedInstruction& load) {
+        const ListedInstruction& source = index_.definition(load.operands.at(2));
         const bool whole = load.operands[2] == point_coordinate_;
         const bool chain = source.op == spv::OpAccessChain || source.op == spv::OpInBoundsAccessChain;
         if (!whole && !(chain && source.operands.size() == 4 && source.operands[2] == point_coordinate_)) return false;
@@ -105,10 +105,10 @@ private:
         return true;
     }
 
-    const Module& module_;
+    const ListedModule& module_;
     const ModuleIndex index_;
     uint32_t bound_;
-    std::vector<Instruction> globals_, code_;
+    std::vector<ListedInstruction> globals_, code_;
     uint32_t entry_point_ = 0, position_ = 0, point_coordinate_ = 0;
     std::optional<uint32_t> position_member_;  ///< Where the position is in a block.
 };
@@ -116,12 +116,12 @@ private:
 }  // namespace
 
 void follow_opengl(std::vector<uint32_t>& spirv) {
-    if (const std::optional<Module> module = decode(spirv); module && spirv[0] == spv::MagicNumber)
+    if (const std::optional<ListedModule> module = decode(spirv); module && spirv[0] == spv::MagicNumber)
         spirv = encode(ConventionEditor(*module).run());
 }
 
 bool has_flat_input(const std::vector<uint32_t>& spirv) {
-    const std::optional<Module> module = decode(spirv);
+    const std::optional<ListedModule> module = decode(spirv);
     if (!module || spirv[0] != spv::MagicNumber) return false;
     const ModuleIndex index(*module);
     const std::vector<uint32_t> inputs = index.variables(spv::StorageClassInput);

@@ -1,7 +1,6 @@
 planish_compiler_phase(emit
     emit_bindings.cpp emit_buffers.cpp emit_expressions.cpp emit_functions.cpp emit_interface.cpp
     emit_intrinsics.cpp emit_objects.cpp emit_places.cpp emit_statements.cpp emit_textures.cpp emit_values.cpp
-    spirv_builder.cpp
 )
 planish_compiler_phase(emit_interface
     buffer_layout.cpp profile.cpp signature.cpp slots.cpp system_values.cpp

@@ -2,7 +2,7 @@
 
 namespace planish::spirv {
 
-std::string Instruction::string_at(size_t index) const {
+std::string ListedInstruction::string_at(size_t index) const {
     std::string text;
     for (size_t byte = index * 4; byte < operands.size() * 4; ++byte) {
         const auto c = static_cast<char>(operands[byte / 4] >> (byte % 4 * 8));
@@ -12,7 +12,7 @@ std::string Instruction::string_at(size_t index) const {
     return text;
 }
 
-uint32_t Instruction::result() const {
+uint32_t ListedInstruction::result() const {
     bool has_result = false;
     bool has_type = false;
     spv::HasResultAndType(op, &has_result, &has_type);
@@ -39,10 +39,10 @@ std::pair<size_t, size_t> pointer_operands(spv::Op op, size_t count) {
     }
 }
 
-std::optional<Module> decode(std::span<const uint32_t> words) {
+std::optional<ListedModule> decode(std::span<const uint32_t> words) {
     constexpr size_t header_words = 5;
     if (words.size() < header_words) return {};
-    Module module{.version = words[1], .generator = words[2], .bound = words[3]};
+    ListedModule module{.version = words[1], .generator = words[2], .bound = words[3]};
     module.instructions.reserve(words.size() / 4);
     for (words = words.subspan(header_words); !words.empty();) {
         const size_t length = words[0] >> spv::WordCountShift;
@@ -55,12 +55,12 @@ std::optional<Module> decode(std::span<const uint32_t> words) {
     return module;
 }
 
-std::vector<uint32_t> encode(const Module& module) {
+std::vector<uint32_t> encode(const ListedModule& module) {
     std::vector<uint32_t> words{spv::MagicNumber, module.version, module.generator, module.bound, 0};
     size_t size = words.size(), at = size;
-    for (const Instruction& instruction : module.instructions) size += instruction.operands.size() + 1;
+    for (const ListedInstruction& instruction : module.instructions) size += instruction.operands.size() + 1;
     words.resize(size);
-    for (const Instruction& instruction : module.instructions) {
+    for (const ListedInstruction& instruction : module.instructions) {
         words[at++] = static_cast<uint32_t>(instruction.operands.size() + 1) << spv::WordCountShift | instruction.op;
         for (const uint32_t operand : instruction.operands) words[at++] = operand;
     }

@@ -11,7 +11,7 @@
 
 namespace planish::spirv {
 
-struct Instruction {
+struct ListedInstruction {
     spv::Op op = spv::OpNop;
     std::vector<uint32_t> operands;
 
@@ -25,19 +25,19 @@ struct Instruction {
     uint32_t result() const;
 };
 
-struct Module {
+struct ListedModule {
     uint32_t version = 0;
     uint32_t generator = 0;
     uint32_t bound = 0;
-    std::vector<Instruction> instructions;
+    std::vector<ListedInstruction> instructions;
 };
 
 /// Of an instruction's `count` operands, the range of those that may be a variable.
 std::pair<size_t, size_t> pointer_operands(spv::Op op, size_t count);
 
 /// Nothing if the header or an instruction is cut short. The operands are not checked.
-std::optional<Module> decode(std::span<const uint32_t> words);
+std::optional<ListedModule> decode(std::span<const uint32_t> words);
 
-std::vector<uint32_t> encode(const Module& module);
+std::vector<uint32_t> encode(const ListedModule& module);
 
 }  // namespace planish::spirv

@@ -26,9 +26,9 @@ constexpr MissingFeature missing_features[] = {
 
 }  // namespace
 
-const MissingFeature* find_missing_feature(const Module& module) {
+const MissingFeature* find_missing_feature(const ListedModule& module) {
     for (const MissingFeature& row : missing_features) {
-        for (const Instruction& one : module.instructions) {
+        for (const ListedInstruction& one : module.instructions) {
             if (one.op == row.op && one.operands[0] >= row.first && one.operands[0] <= row.last) return &row;
         }
     }

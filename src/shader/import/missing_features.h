@@ -14,6 +14,6 @@ struct MissingFeature {
 };
 
 /// The first that a module needs, or null.
-const MissingFeature* find_missing_feature(const Module& module);
+const MissingFeature* find_missing_feature(const ListedModule& module);
 
 }  // namespace planish::spirv

@@ -14,10 +14,10 @@ bool is_annotation(spv::Op op) {
            op == spv::OpDecorateString || op == spv::OpMemberDecorate || op == spv::OpMemberDecorateString;
 }
 
-std::unordered_set<uint32_t> functions_called_from(const Module& module, uint32_t root) {
+std::unordered_set<uint32_t> functions_called_from(const ListedModule& module, uint32_t root) {
     std::unordered_map<uint32_t, std::vector<uint32_t>> callees;
     uint32_t function = 0;
-    for (const Instruction& instruction : module.instructions) {
+    for (const ListedInstruction& instruction : module.instructions) {
         if (instruction.op == spv::OpFunction) function = instruction.result();
         if (instruction.op == spv::OpFunctionCall) callees[function].push_back(instruction.operands[2]);
     }
@@ -38,27 +38,27 @@ bool is_reflection_only(uint32_t decoration) {
 
 }  // namespace
 
-void drop(Module& module, const std::function<bool(const Instruction&)>& is_dropped) {
+void drop(ListedModule& module, const std::function<bool(const ListedInstruction&)>& is_dropped) {
     std::unordered_set<uint32_t> results;
-    std::vector<Instruction> kept;
+    std::vector<ListedInstruction> kept;
     kept.reserve(module.instructions.size());
-    for (Instruction& instruction : module.instructions) {
+    for (ListedInstruction& instruction : module.instructions) {
         if (!is_dropped(instruction)) {
             kept.push_back(std::move(instruction));
         } else if (const uint32_t result = instruction.result()) {
             results.insert(result);
         }
     }
-    std::erase_if(kept, [&](const Instruction& instruction) {
+    std::erase_if(kept, [&](const ListedInstruction& instruction) {
         return is_annotation(instruction.op) && !instruction.operands.empty() &&
                results.contains(instruction.operands[0]);
     });
     module.instructions = std::move(kept);
 }
 
-void strip_source_information(Module& module) {
+void strip_source_information(ListedModule& module) {
     std::unordered_set<uint32_t> non_semantic_sets;
-    drop(module, [&](const Instruction& instruction) {
+    drop(module, [&](const ListedInstruction& instruction) {
         switch (instruction.op) {
         case spv::OpSource:
         case spv::OpSourceContinued:
@@ -84,17 +84,17 @@ void strip_source_information(Module& module) {
     });
 }
 
-void keep_entry_point(Module& module, size_t index) {
+void keep_entry_point(ListedModule& module, size_t index) {
     uint32_t root = 0;
     size_t seen = 0;
-    drop(module, [&](const Instruction& instruction) {
+    drop(module, [&](const ListedInstruction& instruction) {
         if (instruction.op != spv::OpEntryPoint) return false;
         if (seen == index) root = instruction.operands[1];
         return seen++ != index;
     });
     const std::unordered_set<uint32_t> reached = functions_called_from(module, root);
     bool in_dead_function = false;
-    drop(module, [&](const Instruction& instruction) {
+    drop(module, [&](const ListedInstruction& instruction) {
         if (instruction.op == spv::OpExecutionMode || instruction.op == spv::OpExecutionModeId) {
             return instruction.operands[0] != root;
         }
@@ -103,9 +103,9 @@ void keep_entry_point(Module& module, size_t index) {
     });
 }
 
-void make_push_constants_uniform(Module& module) {
-    std::vector<Instruction> decorations;
-    for (Instruction& instruction : module.instructions) {
+void make_push_constants_uniform(ListedModule& module) {
+    std::vector<ListedInstruction> decorations;
+    for (ListedInstruction& instruction : module.instructions) {
         if (instruction.op != spv::OpTypePointer && instruction.op != spv::OpVariable) continue;
         uint32_t& storage = instruction.operands[instruction.op == spv::OpVariable ? 2 : 1];
         if (storage != spv::StorageClassPushConstant) continue;
@@ -116,13 +116,13 @@ void make_push_constants_uniform(Module& module) {
         decorations.push_back({spv::OpDecorate, {instruction.result(), spv::DecorationBinding, ~0U}});
     }
     const auto annotations = std::find_if(module.instructions.begin(), module.instructions.end(),
-                                          [](const Instruction& one) { return one.op == spv::OpDecorate; });
+                                          [](const ListedInstruction& one) { return one.op == spv::OpDecorate; });
     module.instructions.insert(annotations, decorations.begin(), decorations.end());
 }
 
-void rebind(Module& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings) {
+void rebind(ListedModule& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings) {
     auto unused_binding = static_cast<uint32_t>(bindings.size());
-    for (Instruction& instruction : module.instructions) {
+    for (ListedInstruction& instruction : module.instructions) {
         if (instruction.op != spv::OpDecorate) continue;
         std::vector<uint32_t>& operands = instruction.operands;
         if (operands[1] == spv::DecorationDescriptorSet) operands[2] = set;
@@ -130,7 +130,7 @@ void rebind(Module& module, uint32_t set, const std::map<uint32_t, uint32_t>& bi
         const auto found = bindings.find(operands[0]);
         operands[2] = found != bindings.end() ? found->second : unused_binding++;
     }
-    std::erase_if(module.instructions, [](const Instruction& instruction) {
+    std::erase_if(module.instructions, [](const ListedInstruction& instruction) {
         switch (instruction.op) {
         case spv::OpDecorateId:
         case spv::OpDecorateString: return is_reflection_only(instruction.operands[1]);

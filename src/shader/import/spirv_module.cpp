@@ -18,7 +18,7 @@ namespace {
 constexpr size_t max_module_bytes = 16 << 20;
 
 /// The validator visits every element of an input or output, so this is asked first, of a module that may be invalid.
-bool has_huge_varying(const spirv::Module& module) {
+bool has_huge_varying(const spirv::ListedModule& module) {
     constexpr uint64_t limit = 4096;
     std::unordered_map<uint32_t, uint64_t> sizes;  // A constant's value, or the elements in a type.
     const auto size_of = [&](uint32_t id) { return std::clamp<uint64_t>(sizes[id], 1, limit + 1); };
@@ -38,7 +38,7 @@ bool has_huge_varying(const spirv::Module& module) {
 }
 
 /// What SPIRV-Tools lets through and SPIRV-Cross does not survive, or null.
-const char* find_unchecked_fault(const spirv::Module& module) {
+const char* find_unchecked_fault(const spirv::ListedModule& module) {
     spv::Op previous = spv::OpNop;
     for (const auto& [op, operands] : module.instructions) {
         if (op == spv::OpMemberDecorate && operands[2] == spv::DecorationMatrixStride && operands[3] == 0) {
@@ -70,12 +70,12 @@ std::optional<Stage> stage_of_model(uint32_t model) {
     }
 }
 
-bool is_from_hlsl(const spirv::Module& module) {
+bool is_from_hlsl(const spirv::ListedModule& module) {
     // Numbers from the SPIR-V registry.
     constexpr uint32_t slang_language = 11, dxc_generator = 14, slang_generator = 40;
     const uint32_t generator = module.generator >> 16;
     return generator == dxc_generator || generator == slang_generator ||
-           std::any_of(module.instructions.begin(), module.instructions.end(), [](const spirv::Instruction& one) {
+           std::any_of(module.instructions.begin(), module.instructions.end(), [](const spirv::ListedInstruction& one) {
                return one.op == spv::OpSource && !one.operands.empty() &&
                       (one.operands[0] == spv::SourceLanguageHLSL || one.operands[0] == slang_language);
            });
@@ -122,7 +122,7 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
     }
     if (words.empty() || words[0] != spv::MagicNumber)
         return invalid("this is not binary SPIR-V: it lacks the magic number");
-    std::optional<spirv::Module> module = spirv::decode(words);
+    std::optional<spirv::ListedModule> module = spirv::decode(words);
     if (!module || bytes.size() % 4 != 0) return invalid("invalid SPIR-V: the module is cut short or damaged");
 
     if (has_huge_varying(*module)) return invalid("an input or output has far more elements than a stage can pass");
@@ -134,7 +134,7 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
     result.words_ = spirv::encode(*module);
     if (Result<void> valid = validate_spirv(result.words_, name); !valid) return valid.error();
     if (const char* fault = find_unchecked_fault(*module)) return invalid(fmt::format("invalid SPIR-V: {}", fault));
-    for (const spirv::Instruction& instruction : module->instructions) {
+    for (const spirv::ListedInstruction& instruction : module->instructions) {
         if (instruction.op != spv::OpEntryPoint) continue;
         result.entry_points_.push_back({instruction.string_at(2), stage_of_model(instruction.operands[0])});
     }
@@ -147,7 +147,7 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
     };
     const Result<size_t> index = pick_entry_point(entry_points_, name_, entry_point, stage);
     if (!index) return index.error();
-    spirv::Module module = *spirv::decode(words_);
+    spirv::ListedModule module = *spirv::decode(words_);
     spirv::keep_entry_point(module, *index);
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
         return unsupported(fmt::format("{} are not supported", missing->feature), missing->advice);

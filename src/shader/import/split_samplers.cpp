@@ -11,14 +11,14 @@ namespace {
 
 class SamplerSplitter {
 public:
-    explicit SamplerSplitter(Module& module) : module_(module) {}
+    explicit SamplerSplitter(ListedModule& module) : module_(module) {}
 
     void run() {
         hoist_sampler_type();
         output_.reserve(module_.instructions.size() * 9 / 8);
-        for (Instruction& instruction : module_.instructions) split(std::move(instruction));
+        for (ListedInstruction& instruction : module_.instructions) split(std::move(instruction));
         module_.instructions.clear();
-        for (Instruction& instruction : output_) annotate_twins(std::move(instruction));
+        for (ListedInstruction& instruction : output_) annotate_twins(std::move(instruction));
     }
 
 private:
@@ -31,7 +31,7 @@ private:
     void hoist_sampler_type() {
         auto& all = module_.instructions;
         const auto find = [&](spv::Op op) {
-            return std::find_if(all.begin(), all.end(), [&](const Instruction& one) { return one.op == op; });
+            return std::find_if(all.begin(), all.end(), [&](const ListedInstruction& one) { return one.op == op; });
         };
         const auto existing = find(spv::OpTypeSampler);
         sampler_type_ = existing == all.end() ? module_.bound++ : existing->result();
@@ -46,10 +46,10 @@ private:
     }
 
     /// Emits `instruction` for the image and a copy for the sampler. `type` is the operand that makes it combined.
-    void emit_both(Instruction instruction, size_t type, std::optional<size_t> source = {}) {
+    void emit_both(ListedInstruction instruction, size_t type, std::optional<size_t> source = {}) {
         const uint32_t result = instruction.result();
         Twin twin = twins_.at(instruction.operands[type]);
-        Instruction copy = instruction;
+        ListedInstruction copy = instruction;
         instruction.operands[type] = image_type(instruction.operands[type]);
         output_.push_back(std::move(instruction));
         if (twin.sampler) {
@@ -68,7 +68,7 @@ private:
     }
 
     /// Puts each operand's twin behind it, from `first` on.
-    void interleave_twins(Instruction& instruction, size_t first) const {
+    void interleave_twins(ListedInstruction& instruction, size_t first) const {
         std::vector<uint32_t>& operands = instruction.operands;
         for (size_t i = first; i < operands.size(); ++i) {
             const Twin* twin = twin_of(operands[i]);
@@ -77,7 +77,7 @@ private:
         }
     }
 
-    void split(Instruction instruction) {
+    void split(ListedInstruction instruction) {
         std::vector<uint32_t>& operands = instruction.operands;
         const auto is_combined = [&](size_t index) { return index < operands.size() && twin_of(operands[index]); };
         switch (instruction.op) {
@@ -129,7 +129,7 @@ private:
         return combined;
     }
 
-    void annotate_twins(Instruction instruction) {
+    void annotate_twins(ListedInstruction instruction) {
         if (instruction.op == spv::OpEntryPoint) interleave_twins(instruction, instruction.after_string(2));
         const bool annotates = instruction.op == spv::OpName || instruction.op == spv::OpDecorate;
         const auto derived = annotates ? derived_.find(instruction.operands[0]) : derived_.end();
@@ -142,8 +142,8 @@ private:
         }
     }
 
-    Module& module_;
-    std::vector<Instruction> output_;
+    ListedModule& module_;
+    std::vector<ListedInstruction> output_;
     uint32_t sampler_type_ = 0;
     std::unordered_set<uint32_t> buffer_types_;
     std::unordered_map<uint32_t, uint32_t> image_types_;  // By OpTypeSampledImage.
@@ -153,8 +153,8 @@ private:
 
 }  // namespace
 
-void split_combined_samplers(Module& module) {
-    const auto is_combined = [](const Instruction& one) { return one.op == spv::OpTypeSampledImage; };
+void split_combined_samplers(ListedModule& module) {
+    const auto is_combined = [](const ListedInstruction& one) { return one.op == spv::OpTypeSampledImage; };
     if (std::any_of(module.instructions.begin(), module.instructions.end(), is_combined)) SamplerSplitter(module).run();
 }
 

@@ -24,7 +24,7 @@ struct DeclaredResource {
 };
 
 /// By the id of the variable.
-std::map<uint32_t, DeclaredResource> declared_resources(const spirv::Module& module) {
+std::map<uint32_t, DeclaredResource> declared_resources(const spirv::ListedModule& module) {
     const spirv::ModuleIndex index(module);
     std::map<uint32_t, DeclaredResource> all;
     for (const auto storage :
@@ -42,8 +42,8 @@ std::map<uint32_t, DeclaredResource> declared_resources(const spirv::Module& mod
 }
 
 /// Gives MSL the author's names again, apart from those of the built-in variables, which SPIRV-Cross would mangle.
-void restore_names(spirv::Module& module) {
-    for (spirv::Instruction& one : module.instructions) {
+void restore_names(spirv::ListedModule& module) {
+    for (spirv::ListedInstruction& one : module.instructions) {
         if (one.op != spv::OpName && one.op != spv::OpMemberName) continue;
         const size_t first = one.op == spv::OpName ? 1 : 2;
         const std::string name = one.string_at(first);
@@ -65,12 +65,12 @@ void restore_names(std::vector<Uniform>& uniforms) {
 }
 
 /// Uniforms are found by name, and Vulkan allows no location on a texture.
-void drop_uniform_locations(spirv::Module& module) {
+void drop_uniform_locations(spirv::ListedModule& module) {
     std::unordered_set<uint32_t> textures;
     for (const auto& [op, operands] : module.instructions) {
         if (op == spv::OpVariable && operands[2] == spv::StorageClassUniformConstant) textures.insert(operands[1]);
     }
-    std::erase_if(module.instructions, [&](const spirv::Instruction& one) {
+    std::erase_if(module.instructions, [&](const spirv::ListedInstruction& one) {
         return one.op == spv::OpDecorate && one.operands[1] == spv::DecorationLocation &&
                textures.contains(one.operands[0]);
     });
@@ -89,7 +89,7 @@ compiler::Location first_double(std::span<const glsl::Unit> units, Stage stage) 
 }
 
 /// Each resource's `slot` is left as the binding that it asks for.
-ShaderCode import_stage(spirv::Module& module, Stage stage, std::span<const glsl::Unit> units) {
+ShaderCode import_stage(spirv::ListedModule& module, Stage stage, std::span<const glsl::Unit> units) {
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
         throw compiler::Failure{first_double(units, stage), fmt::format("{} are not supported", missing->feature),
                                 missing->advice, ErrorCode::unsupported_feature};
@@ -185,7 +185,7 @@ void check_explicit_offsets(std::span<const glsl::Unit> units, std::span<const S
 GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, glsl::Texts& texts) {
     glsl::upgrade(units, desc, texts);
     std::vector<compiler::Failure> warnings;
-    std::array<std::optional<spirv::Module>, 3> modules;
+    std::array<std::optional<spirv::ListedModule>, 3> modules;
     spirv::InitialValues initial_values;
     const bool has_stand_ins =
         std::any_of(units.begin(), units.end(), [](const glsl::Unit& unit) { return unit.has_stand_ins; });

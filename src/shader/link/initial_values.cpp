@@ -13,7 +13,7 @@ namespace {
 
 /// False if it is no plain constant.
 bool flatten_constant(const ModuleIndex& index, uint32_t id, std::vector<uint32_t>& components) {
-    const Instruction& constant = index.definition(id);
+    const ListedInstruction& constant = index.definition(id);
     switch (constant.op) {
     case spv::OpConstant: return components.push_back(constant.operands[2]), true;
     case spv::OpConstantTrue:
@@ -40,8 +40,8 @@ void place_components(const Uniform& uniform, std::byte* to, std::span<const uin
 
 }  // namespace
 
-void take_initial_values(Module& module, InitialValues& values) {
-    const auto is_private = [](const Instruction& one) {
+void take_initial_values(ListedModule& module, InitialValues& values) {
+    const auto is_private = [](const ListedInstruction& one) {
         return one.op == spv::OpVariable && one.operands[2] == spv::StorageClassPrivate;
     };
     if (std::none_of(module.instructions.begin(), module.instructions.end(), is_private)) return;
@@ -50,7 +50,7 @@ void take_initial_values(Module& module, InitialValues& values) {
     for (const uint32_t id : index.variables(spv::StorageClassPrivate)) {
         if (index.name(id).starts_with(glsl::initial_prefix)) holders.insert(id);
     }
-    for (const Instruction& one : module.instructions) {
+    for (const ListedInstruction& one : module.instructions) {
         if (one.op != spv::OpStore || !holders.contains(one.operands[0])) continue;
         const std::string name = glsl::original_name(index.name(one.operands[0]).substr(glsl::initial_prefix.size()));
         std::vector<uint32_t> components;

@@ -37,7 +37,7 @@ class Ports : public std::vector<Port> {
 public:
     Ports() = default;
 
-    Ports(const Module& module, const ModuleIndex& index, spv::StorageClass storage) {
+    Ports(const ListedModule& module, const ModuleIndex& index, spv::StorageClass storage) {
         for (const uint32_t id : index.variables(storage)) {
             const uint32_t type = index.pointee(id), element = index.element(type);
             if (index.decoration(id, spv::DecorationBuiltIn) ||
@@ -95,8 +95,8 @@ public:
         return found == end() ? nullptr : &*found;
     }
 
-    void apply(Module& module) const {
-        std::vector<Instruction> decorations;
+    void apply(ListedModule& module) const {
+        std::vector<ListedInstruction> decorations;
         std::unordered_set<uint32_t> unused;
         for (const Port& port : *this) {
             if (!port.used) {
@@ -110,7 +110,7 @@ public:
     }
 
 private:
-    static uint32_t first_member_location(const Module& module, uint32_t type) {
+    static uint32_t first_member_location(const ListedModule& module, uint32_t type) {
         for (const auto& [op, operands] : module.instructions) {
             if (op == spv::OpMemberDecorate && operands[0] == type && operands[2] == spv::DecorationLocation)
                 return operands[3];
@@ -135,7 +135,7 @@ private:
             size = operands[2];
             text += fmt::format("mat{}x{}", size, index.definition(operands[1]).operands[2]);
         } else {
-            const Instruction& scalar = index.definition(op == spv::OpTypeVector ? operands[1] : id);
+            const ListedInstruction& scalar = index.definition(op == spv::OpTypeVector ? operands[1] : id);
             const std::string_view name = scalar.op != spv::OpTypeInt ? "float" : scalar.operands[2] ? "int" : "uint";
             text += op == spv::OpTypeVector ? fmt::format("{}vec{}", name.substr(0, name != "float"), operands[2])
                                             : std::string(name);
@@ -145,7 +145,7 @@ private:
 };
 
 /// The inputs and the outputs; none for a stage that is missing.
-std::pair<Ports, Ports> ports_of(const Module* module) {
+std::pair<Ports, Ports> ports_of(const ListedModule* module) {
     if (!module) return {};
     const ModuleIndex index(*module);
     return {{*module, index, spv::StorageClassInput}, {*module, index, spv::StorageClassOutput}};
@@ -179,7 +179,7 @@ void place_alone(Ports& varyings) {
 
 }  // namespace
 
-void assign_locations(Module* vertex, Module* fragment, const GlslDesc& desc) {
+void assign_locations(ListedModule* vertex, ListedModule* fragment, const GlslDesc& desc) {
     static const std::vector<NamedLocation> conventional = conventional_attributes();
     auto [attributes, outputs] = ports_of(vertex);
     auto [inputs, targets] = ports_of(fragment);

@@ -6,8 +6,8 @@
 
 namespace planish::spirv {
 
-ModuleIndex::ModuleIndex(const Module& module) : ids_(module.bound) {
-    for (const Instruction& one : module.instructions) {
+ModuleIndex::ModuleIndex(const ListedModule& module) : ids_(module.bound) {
+    for (const ListedInstruction& one : module.instructions) {
         if (const uint32_t result = one.result()) ids_.at(result).definition = &one;
         if (one.op == spv::OpName) ids_.at(one.operands[0]).name = &one;
         if (one.op == spv::OpDecorate || one.op == spv::OpMemberDecorate)
@@ -18,7 +18,7 @@ ModuleIndex::ModuleIndex(const Module& module) : ids_(module.bound) {
 }
 
 std::optional<uint32_t> ModuleIndex::decoration(uint32_t id, spv::Decoration decoration) const {
-    for (const Instruction* one : ids_.at(id).decorations) {
+    for (const ListedInstruction* one : ids_.at(id).decorations) {
         if (one->op == spv::OpDecorate && one->operands[1] == decoration)
             return one->operands.size() > 2 ? one->operands[2] : 0;
     }
@@ -27,7 +27,7 @@ std::optional<uint32_t> ModuleIndex::decoration(uint32_t id, spv::Decoration dec
 
 bool ModuleIndex::has_member_decoration(uint32_t type, spv::Decoration decoration) const {
     const auto& all = ids_.at(type).decorations;
-    return std::any_of(all.begin(), all.end(), [&](const Instruction* one) {
+    return std::any_of(all.begin(), all.end(), [&](const ListedInstruction* one) {
         return one->op == spv::OpMemberDecorate && one->operands[2] == decoration;
     });
 }
@@ -35,7 +35,7 @@ bool ModuleIndex::has_member_decoration(uint32_t type, spv::Decoration decoratio
 std::vector<uint32_t> ModuleIndex::variables(spv::StorageClass storage) const {
     std::vector<uint32_t> found;
     for (const Facts& facts : ids_) {
-        const Instruction* one = facts.definition;
+        const ListedInstruction* one = facts.definition;
         if (one && one->op == spv::OpVariable && one->operands[2] == storage) found.push_back(one->operands[1]);
     }
     return found;
@@ -47,25 +47,25 @@ uint32_t ModuleIndex::element(uint32_t type) const {
 }
 
 uint32_t ModuleIndex::length(uint32_t array) const {
-    const Instruction& constant = definition(definition(array).operands[2]);
+    const ListedInstruction& constant = definition(definition(array).operands[2]);
     return constant.op == spv::OpSpecConstantOp ? 1 : constant.operands.at(2);
 }
 
-void annotate(Module& module, const std::vector<Instruction>& decorations) {
+void annotate(ListedModule& module, const std::vector<ListedInstruction>& decorations) {
     auto& all = module.instructions;
-    const auto is_type = [](const Instruction& one) {
+    const auto is_type = [](const ListedInstruction& one) {
         return one.op >= spv::OpTypeVoid && one.op <= spv::OpTypeForwardPointer;
     };
     all.insert(std::find_if(all.begin(), all.end(), is_type), decorations.begin(), decorations.end());
 }
 
-void drop_variables(Module& module, const std::unordered_set<uint32_t>& variables) {
+void drop_variables(ListedModule& module, const std::unordered_set<uint32_t>& variables) {
     if (variables.empty()) return;
-    drop(module, [&](const Instruction& one) {
+    drop(module, [&](const ListedInstruction& one) {
         return (one.op == spv::OpVariable && variables.contains(one.operands[1])) ||
                (one.op == spv::OpStore && variables.contains(one.operands[0]));
     });
-    for (Instruction& one : module.instructions) {
+    for (ListedInstruction& one : module.instructions) {
         if (one.op != spv::OpEntryPoint) continue;
         const auto first = one.operands.begin() + static_cast<ptrdiff_t>(one.after_string(2));
         one.operands.erase(

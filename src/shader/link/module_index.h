@@ -12,9 +12,9 @@ namespace planish::spirv {
 /// Finds what a valid module says about an id. It is good until instructions are added or dropped.
 class ModuleIndex {
 public:
-    explicit ModuleIndex(const Module& module);
+    explicit ModuleIndex(const ListedModule& module);
 
-    const Instruction& definition(uint32_t id) const { return *ids_.at(id).definition; }
+    const ListedInstruction& definition(uint32_t id) const { return *ids_.at(id).definition; }
     std::string name(uint32_t id) const { return ids_.at(id).name ? ids_[id].name->string_at(1) : ""; }
 
     /// The decoration's first operand, or zero if it has none. Nothing if the id is not so decorated.
@@ -35,9 +35,9 @@ public:
 
 private:
     struct Facts {
-        const Instruction* definition = nullptr;
-        const Instruction* name = nullptr;
-        std::vector<const Instruction*> decorations;
+        const ListedInstruction* definition = nullptr;
+        const ListedInstruction* name = nullptr;
+        std::vector<const ListedInstruction*> decorations;
         bool used = false;
     };
 
@@ -45,9 +45,9 @@ private:
 };
 
 /// Inserts decorations where a module keeps them.
-void annotate(Module& module, const std::vector<Instruction>& decorations);
+void annotate(ListedModule& module, const std::vector<ListedInstruction>& decorations);
 
 /// Drops variables that nothing reads, with their stores and their places in the entry point's interface.
-void drop_variables(Module& module, const std::unordered_set<uint32_t>& variables);
+void drop_variables(ListedModule& module, const std::unordered_set<uint32_t>& variables);
 
 }  // namespace planish::spirv

@@ -80,8 +80,11 @@ template <> inline constexpr auto fields<Declarations> = std::tuple(
 // clang-format on
 
 static_assert(lists_every_field<Uniform, Resource, Varying, Option, Reflection, MslBinding, Msl, MslDesc, MslBuild,
-                                MetalFunction, MetalConstant, MetalCode, ShaderCode, Value, Annotation, State,
-                                Parameter, EntryPoint, Pass, Technique, Declarations>,
+                                MetalFunction, MetalConstant, MetalCode, Value, Annotation, State, Parameter,
+                                EntryPoint, Pass, Technique, Declarations>,
               "add the new member at the end of its list above");
+// Its last member, `parsed`, is never stored.
+static_assert(
+    !has_more_fields<ShaderCode>(std::make_index_sequence<std::tuple_size_v<decltype(fields<ShaderCode>)> + 1>()));
 
 }  // namespace planish::serial

@@ -151,7 +151,7 @@ void check_spirv(const ShaderCode& code) {
     require(!code.spirv.empty() && code.spirv[0] == spv::MagicNumber, name, "is not SPIR-V");
     const Result<SpirvModule> parsed = SpirvModule::parse(std::as_bytes(std::span(code.spirv)));
     if (!parsed) throw std::runtime_error(parsed.error().diagnostics[0].message);
-    spirv::Module module = spirv::decode(code.spirv).value();
+    spirv::ListedModule module = spirv::decode(code.spirv).value();
     spirv::strip_source_information(module);
     // Parsing has checked only what is left now, and a driver is given all of it.
     require(spirv::encode(module) == code.spirv || validate_spirv(code.spirv), name, "has invalid debug information");

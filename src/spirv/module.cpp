@@ -1,0 +1,134 @@
+#include "spirv/module.h"
+
+#include <utility>
+
+#include "base/huge_pages.h"
+
+namespace planish::spirv {
+namespace {
+
+constexpr size_t header_words = 5;
+
+/// Where an instruction belongs that comes before the first function.
+Section& section_of(Module& module, spv::Op op) {
+    switch (op) {
+    case spv::OpCapability: return module.capabilities;
+    case spv::OpExtension: return module.extensions;
+    case spv::OpExtInstImport: return module.imports;
+    case spv::OpMemoryModel: return module.memory_model;
+    case spv::OpEntryPoint: return module.entry_points;
+    case spv::OpExecutionMode:
+    case spv::OpExecutionModeId: return module.modes;
+    case spv::OpModuleProcessed: return module.names;
+    case spv::OpDecorateId:
+    case spv::OpDecorateString:
+    case spv::OpMemberDecorateString: return module.annotations;
+    default:
+        if (is_among(op, spv::OpSourceContinued, spv::OpString)) return module.names;
+        return is_among(op, spv::OpDecorate, spv::OpGroupMemberDecorate) ? module.annotations : module.globals;
+    }
+}
+
+}  // namespace
+
+std::string_view Words::text() const {
+    const std::string_view bytes(reinterpret_cast<const char*>(data()), size_bytes());
+    return bytes.substr(0, bytes.find('\0'));
+}
+
+std::vector<uint32_t> words_of(std::string_view text) {
+    std::vector<uint32_t> words(text.size() / 4 + 1);
+    std::copy(text.begin(), text.end(), reinterpret_cast<char*>(words.data()));
+    return words;
+}
+
+void Section::add(const Instruction& one, Words more) {
+    const Form& form = form_of(one.op);
+    const size_t count = 1 + form.has_type + form.has_result + one.operands.size() + more.size();
+    if (count > UINT16_MAX || one.operands.size() + more.size() < form.fewest_operands) throw Malformed();
+    words_.push_back(static_cast<uint32_t>(count) << spv::WordCountShift | one.op);
+    if (form.has_type) words_.push_back(one.type);
+    if (form.has_result) words_.push_back(one.result);
+    for (const uint32_t word : one.operands) words_.push_back(word);
+    for (const uint32_t word : more) words_.push_back(word);
+}
+
+void Section::add(const Section& other) {
+    // Pages that are never touched cost nothing, whereas each step of growth copies the functions so far.
+    const size_t size = words_.size() + other.words_.size();
+    if (size > words_.capacity()) words_.reserve(4 * size);
+    words_.insert(words_.end(), other.words_.begin(), other.words_.end());
+}
+
+void Section::erase_if(const std::function<bool(const Instruction&)>& is_erased) {
+    Section kept;
+    kept.reserve(words_.size());
+    for (const Instruction one : *this) {
+        if (!is_erased(one)) kept.add(one);
+    }
+    *this = std::move(kept);
+}
+
+bool Module::has(spv::Capability capability) const {
+    return std::any_of(capabilities.begin(), capabilities.end(), [&](Instruction one) { return one[0] == capability; });
+}
+
+Id Module::entry_function() const {
+    return entry_points.words().empty() ? throw Malformed() : (*entry_points.begin())[1];
+}
+
+void Module::drop(const std::function<bool(const Instruction&)>& is_dropped) {
+    std::vector<bool> dropped(bound);
+    for (const auto section : all_sections) {
+        (this->*section).erase_if([&](const Instruction& one) {
+            const bool goes = is_dropped(one);
+            if (goes && one.result) dropped[one.result] = true;
+            return goes;
+        });
+    }
+    const auto is_gone = [&](Id id) { return id < bound && dropped[id]; };
+    names.erase_if([&](const Instruction& one) {
+        return (one.op == spv::OpName || one.op == spv::OpMemberName) && is_gone(one[0]);
+    });
+    annotations.erase_if([&](const Instruction& one) { return !one.result && is_gone(one[0]); });
+    for (const Instruction one : std::exchange(entry_points, {})) {
+        const Words listed = one.operands.from(2).after_text();
+        std::vector<Id> kept;
+        std::remove_copy_if(listed.begin(), listed.end(), std::back_inserter(kept), is_gone);
+        entry_points.add({.op = one.op, .operands = one.operands.first(one.operands.size() - listed.size())}, kept);
+    }
+}
+
+std::optional<Module> read(std::span<const uint32_t> words) {
+    ++read_count;
+    if (words.size() <= header_words || words[0] != spv::MagicNumber || words[3] > max_bound) return {};
+    Module module{.version = words[1], .generator = words[2], .bound = words[3]};
+    std::vector<bool> defined(module.bound);
+    bool in_code = false;
+    for (words = words.subspan(header_words); !words.empty(); words = words.subspan(words[0] >> spv::WordCountShift)) {
+        const Form& form = form_of(words[0] & spv::OpCodeMask);
+        const size_t count = words[0] >> spv::WordCountShift;
+        if (count > words.size() || count < 1U + form.has_type + form.has_result + form.fewest_operands) return {};
+        const Instruction one = Instruction::at(words.data());
+        if (form.has_result && (!one.result || one.result >= module.bound || defined[one.result])) return {};
+        if (form.has_result) defined[one.result] = true;
+        if (one.op == spv::OpEntryPoint && one.operands.from(2).text().size() / 4 + 3 > one.operands.size()) return {};
+        if (one.op == spv::OpFunction && !std::exchange(in_code, true)) module.code.reserve(words.size());
+        (in_code ? module.code : section_of(module, one.op)).add(one);
+    }
+    return module;
+}
+
+std::vector<uint32_t> write(const Module& module) {
+    size_t size = header_words;
+    for (const auto section : all_sections) size += (module.*section).words().size();
+    std::vector<uint32_t> words;
+    words.reserve(size);
+    prefer_huge_pages(words.data(), size * sizeof(uint32_t));
+    words.insert(words.end(), {spv::MagicNumber, module.version, module.generator, module.bound, 0});
+    for (const auto section : all_sections)
+        words.insert(words.end(), (module.*section).words().begin(), (module.*section).words().end());
+    return words;
+}
+
+}  // namespace planish::spirv
