@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "planish/pipelines.h"
+#include "planish/device_desc.h"
 #include "planish/reflection.h"
 #include "planish/resources.h"
 #include "planish/result.h"
@@ -23,8 +23,8 @@ namespace planish {
 
 class Context;
 namespace context {
-struct BufferRecord;
 struct ImmediateContext;
+class Uploads;
 }  // namespace context
 
 /// No write map waits for the GPU to finish with its resource. Only DeviceDesc::upload_budget holds one back.
@@ -67,9 +67,9 @@ public:
 
 private:
     friend struct context::ImmediateContext;
+    friend class context::Uploads;
 
-    Mapping(context::ImmediateContext* context, context::BufferRecord* storage, std::byte* data, uint32_t size,
-            bool writable)
+    Mapping(context::ImmediateContext* context, void* storage, std::byte* data, uint32_t size, bool writable)
         : context_(context),
           storage_(storage),
           data_(data),
@@ -82,7 +82,7 @@ private:
     void write_large(Bytes bytes, size_t offset) const;
 
     context::ImmediateContext* context_ = nullptr;
-    context::BufferRecord* storage_ = nullptr;
+    void* storage_ = nullptr;
     std::byte* data_ = nullptr;
     uint32_t size_ = 0;
     uint32_t writable_ = 0;
@@ -137,26 +137,6 @@ private:
 /// A point on the GPU's timeline: the end of all work recorded before some flush. The zero fence has always passed.
 struct Fence {
     uint64_t value = 0;
-};
-
-/// Totals since the device was created.
-struct Statistics {
-    uint64_t frames = 0;
-    uint64_t draws = 0;
-    uint64_t dispatches = 0;
-    uint64_t render_passes = 0;
-    uint64_t folded_clears = 0;  ///< Clears that became the load action of a pass with draws.
-    uint64_t barriers = 0;
-    uint64_t submissions = 0;
-    uint64_t gpu_waits = 0;           ///< Times that a call on the context waited for the GPU.
-    uint64_t upload_ring_bytes = 0;   ///< The ring's size now.
-    uint64_t linked_pipelines = 0;    ///< Fast links of parts.
-    uint64_t compiled_pipelines = 0;  ///< Whole, optimised pipelines.
-    uint64_t compiled_shaders = 0;    ///< Single stages, for linking. Equal shaders count once.
-    uint64_t generic_draws = 0;       ///< Times that a generic variant stood in, for one draw or a run of them.
-    uint64_t interpreted_draws = 0;
-    uint64_t skipped_draws = 0;  ///< Under StallPolicy::skip.
-    uint64_t errors = 0;
 };
 
 class Context {

@@ -20,6 +20,17 @@
 
 namespace planish {
 
+/// What a device can do with shaders that are written for Metal. All is false on Vulkan. Asking for what a device
+/// lacks gives `unsupported_feature`.
+struct MetalFeatures {
+    bool native_shaders = false;  ///< With static linking.
+    bool mesh_shaders = false;
+    bool tile_shaders = false;
+    bool binary_linking_in_compute = false;
+    bool binary_linking_in_render = false;
+    bool shader_validation = false;  ///< ShaderDesc::validate.
+};
+
 /// MSL source, or a `.metallib`. Copies are cheap, and a device compiles equal contents once.
 class MetalLibrary {
 public:

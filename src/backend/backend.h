@@ -17,7 +17,8 @@
 #include <vector>
 
 #include "base/digest.h"
-#include "planish/device.h"
+#include "planish/device_desc.h"
+#include "planish/metal_shader.h"
 #include "planish/window.h"
 
 namespace planish::backend {
@@ -82,7 +83,7 @@ struct Shader : Object {
     Digest digest;
     bool validate = false;  ///< From ShaderDesc. The core fills it in.
     /// It is the interpreter, which may be drawn beside any other shader. The core fills it in.
-    bool meets_any = false;
+    bool pairs_with_any = false;
     bool linkable = false;  ///< compile_part() and link() work for it.
     /// compile_part() works, and does the slow part of compile() ahead of time.
     bool shares_parts = false;
@@ -91,6 +92,9 @@ struct Shader : Object {
 
     /// Compiles in a format, or Format::none, for each of Reflection::resources. Call it before any compile.
     virtual void fix_storage_formats(std::span<const Format> /*formats*/) {}
+    /// What the driver says that a native shader binds, in the order of its Bind commands. Null until a pipeline with
+    /// it has been compiled. A buffer's `size` is the least that must be bound, and zero if it is never used.
+    virtual const std::vector<Resource>* native_resources() const { return nullptr; }
 };
 
 /// The state that is compiled into one stage. The default is compiled as soon as a shader is created.
@@ -170,6 +174,7 @@ public:
 
     virtual const DeviceInfo& info() const = 0;
     virtual FormatSupport support(Format format) const = 0;
+    virtual MetalFeatures metal_features() const { return {}; }
 
     /// The contents are undefined.
     virtual Created<Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) = 0;
@@ -179,6 +184,8 @@ public:
     virtual Created<View> create_view(const Texture& texture, const ViewDesc& desc) = 0;
     virtual Created<Sampler> create_sampler(const SamplerDesc& desc) = 0;
 
+    /// Quick. Fails if create_shader() would refuse this code for the device's features or limits.
+    virtual Result<> check_shader(const ShaderCode& /*code*/) const { return {}; }
     /// Quick. `code` outlives the shader.
     virtual Created<Shader> create_shader(const ShaderCode& code, std::span<const Constant> constants) = 0;
     /// Slow, as are the other two compile functions.
@@ -213,6 +220,11 @@ public:
     virtual Result<bool> wait(uint64_t fence, std::chrono::nanoseconds limit) = 0;
 
     virtual void with_native(const std::function<void(const NativeDevice&)>& use) = 0;
+    /// As begin_metal_capture, for the batches that are submitted between the two calls.
+    virtual Result<> begin_capture(std::string_view /*path*/) {
+        return Error{ErrorCode::unsupported_feature, "only Metal's work can be captured"};
+    }
+    virtual void end_capture() {}
 
     /// The device outlives the swap chain.
     virtual Created<SwapChain> create_swap_chain(const NativeWindow& window) = 0;

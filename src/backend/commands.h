@@ -147,15 +147,15 @@ struct SetIndexBuffer {
 };
 
 /// A viewport in Direct3D's conventions, and its scissor, which lies inside the pass's area.
-struct Window {
+struct ScissoredViewport {
     Viewport viewport;
     Rect scissor;
 
-    bool operator==(const Window&) const = default;
+    bool operator==(const ScissoredViewport&) const = default;
 };
 
-/// Followed by its Windows.
-struct SetWindows {
+/// Followed by its ScissoredViewports.
+struct SetViewports {
     uint32_t count;
 };
 
@@ -219,7 +219,7 @@ struct PopLabel {};
 #define PLANISH_COMMANDS(X)                                                                                       \
     X(Barrier) X(Activate) X(ClearTexture) X(FillBuffer) X(CopyBuffer) X(CopyToTexture) X(CopyFromTexture)        \
     X(CopyTexture) X(Resolve) X(GenerateMips) X(RenderPass) X(SetPipeline) X(Bind) X(SetVertexBuffer)             \
-    X(SetIndexBuffer) X(SetWindows) X(SetFixedState) X(Draw) X(DrawIndexed) X(DrawIndirect) X(Dispatch)           \
+    X(SetIndexBuffer) X(SetViewports) X(SetFixedState) X(Draw) X(DrawIndexed) X(DrawIndirect) X(Dispatch)           \
     X(DispatchIndirect) X(HandOver) X(CountSamples) X(Timestamp) X(PushLabel) X(PopLabel)
 // clang-format on
 

@@ -38,7 +38,7 @@ void Painter::record(const Picture& frame, const Picture& image) {
     draws.truncate(0);
     draws.push(SetPipeline{pipeline_.get()});
     draws.push(SetFixedState{});
-    *draws.push<Window>(SetWindows{1}, 1) = {{0, 0, float(width), float(height)}, {0, 0, width, height}};
+    *draws.push<ScissoredViewport>(SetViewports{1}, 1) = {{0, 0, float(width), float(height)}, {0, 0, width, height}};
     const std::vector<Resource>& resources = code_.pixel.reflection.resources;
     auto* binding = draws.push<Binding>(Bind{Stage::pixel, uint32_t(resources.size())}, resources.size());
     for (const Resource& resource : resources) {

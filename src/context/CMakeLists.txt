@@ -3,8 +3,6 @@ set(context_sources
     batches.cpp
     bindings.cpp
     copies.cpp
-    creation.cpp
-    device.cpp
     draws.cpp
     errors.cpp
     hazard_tracker.cpp
@@ -14,17 +12,13 @@ set(context_sources
     interpreted_workload.cpp
     ladder.cpp
     maps.cpp
-    metal_capture.cpp
     native_shaders.cpp
+    open_device.cpp
     opengl.cpp
     passes.cpp
     program.cpp
     queries.cpp
-    records.cpp
-    reporter.cpp
-    shader_slots.cpp
     state.cpp
-    timeline.cpp
     unbound.cpp
     uniforms.cpp
     upload_ring.cpp

@@ -22,7 +22,7 @@ uint64_t bytes_held(const Record& record) {
 
 // A quarter of the budget is for the batch being recorded, a half for those in flight, and the rest for the slack in
 // the ring's pages.
-ImmediateContext::ImmediateContext(DeviceState& owner, uint64_t budget)
+ImmediateContext::ImmediateContext(Device::State& owner, uint64_t budget)
     : device(owner), batch_upload_limit(budget / 4), ring(*owner.backend, owner.timeline, budget) {
     reset_state();
     open_batch(1);
@@ -117,6 +117,34 @@ void ImmediateContext::reclaim() {
         release(*grave.second);
         return true;
     });
+}
+
+void ImmediateContext::initialise(BufferRecord& buffer, const BufferRecord* staging) {
+    // The two ranges are apart, so they need no barrier between them.
+    const uint32_t staged = staging ? staging->padded_size() : 0;
+    hazards.order(backend::transfer_work, {}, UsageRange::of(buffer.usage), batch->commands);
+    if (staging) batch->commands.push(backend::CopyBuffer{buffer.home.get(), staging->home.get(), 0, 0, staged});
+    if (staged < buffer.padded_size())
+        batch->commands.push(backend::FillBuffer{buffer.home.get(), staged, buffer.padded_size() - staged, 0});
+}
+
+void ImmediateContext::initialise(TextureRecord& texture, const Arrival& arrival) {
+    const TextureDesc& desc = texture.desc;
+    batch->commands.push(backend::Activate{texture.texture.get()});
+    if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format)) {
+        hazards.order(backend::transfer_work, {}, texture.everything(), batch->commands);
+        batch->commands.push(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}});
+    }
+    uint32_t offset = 0;
+    for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
+        const Packing packing = packing_of(desc, i);
+        const backend::TextureRegion region{texture.texture.get(), i % desc.mips, i / desc.mips,
+                                            mip_box(desc, i % desc.mips)};
+        hazards.order(backend::transfer_work, {}, texture.range(region.mip, region.layer), batch->commands);
+        batch->commands.push(backend::CopyToTexture{
+            region, packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing)});
+        offset += round_up(packing.bytes(), staging_alignment);
+    }
 }
 
 void ImmediateContext::receive_arrivals() {

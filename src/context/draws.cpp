@@ -266,9 +266,10 @@ bool ImmediateContext::record_index_buffer() {
     return true;
 }
 
-backend::Window ImmediateContext::window(uint32_t index) const {
+backend::ScissoredViewport ImmediateContext::window(uint32_t index) const {
     const uint32_t width = pass.command.width, height = pass.command.height;
-    backend::Window window{{0, 0, static_cast<float>(width), static_cast<float>(height)}, {0, 0, width, height}};
+    backend::ScissoredViewport window{{0, 0, static_cast<float>(width), static_cast<float>(height)},
+                                      {0, 0, width, height}};
     if (bound.viewport_count) window.viewport = bound.viewports[index];
     if (bound.scissor_count)
         window.scissor = index < bound.scissor_count ? clipped(bound.scissors[index], width, height) : Rect{};
@@ -278,7 +279,7 @@ backend::Window ImmediateContext::window(uint32_t index) const {
 
 void ImmediateContext::record_windows() {
     const uint32_t count = std::max(bound.viewport_count, 1U);
-    auto* windows = batch->draws.push<backend::Window>(backend::SetWindows{count}, count);
+    auto* windows = batch->draws.push<backend::ScissoredViewport>(backend::SetViewports{count}, count);
     for (uint32_t i = 0; i < count; ++i) windows[i] = window(i);
 }
 

@@ -12,39 +12,11 @@
 #include <vector>
 
 #include "backend/commands.h"
+#include "device/records.h"
 
 namespace planish::context {
 
-/// When a buffer or one subresource was last used.
-struct Usage {
-    uint64_t read = 0, written = 0;              ///< Epochs.
-    uint64_t scope_read = 0, scope_written = 0;  ///< Scopes.
-};
-
-/// Some mips of some layers, in an array that holds each layer's mips together. The default is empty.
-struct UsageRange {
-    Usage* first = nullptr;
-    uint32_t mips = 0;
-    uint32_t layers = 0;
-    uint32_t layer_stride = 0;
-
-    static UsageRange of(Usage& usage) { return {&usage, 1, 1, 0}; }
-
-    template <typename Visit>
-    void for_each(Visit visit) const {
-        for (uint32_t layer = 0; layer < layers; ++layer) {
-            for (uint32_t mip = 0; mip < mips; ++mip) visit(first[layer * layer_stride + mip]);
-        }
-    }
-
-    /// Calls `test` on every element, and says whether it was ever true.
-    template <typename Test>
-    bool any(Test test) const {
-        bool found = false;
-        for_each([&](Usage& usage) { found |= test(usage); });
-        return found;
-    }
-};
+using namespace device;
 
 enum class Access : bool { read, write };
 

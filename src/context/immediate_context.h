@@ -9,7 +9,9 @@
 #include <optional>
 #include <vector>
 
-#include "context/device_state.h"
+#include "context/hazard_tracker.h"
+#include "context/upload_ring.h"
+#include "device/state.h"
 
 namespace planish::context {
 
@@ -174,9 +176,14 @@ inline backend::BufferRegion packed_at(const Slice& slice, const Packing& packin
 /// Where a box lies in the linear memory of a subresource.
 backend::BufferRegion place_in(const BufferRecord& linear, const Box& box);
 
+using OpenBackend = std::function<backend::Created<backend::Device>(const DeviceDesc&)>;
+
+/// Device::create, on any implementation of the back-end interface.
+Result<Device> open_device(const DeviceDesc& desc, const OpenBackend& open);
+
 /// A function that returns false, null or nothing on a fault has reported it.
 struct ImmediateContext final : Context {
-    ImmediateContext(DeviceState& owner, uint64_t budget);
+    ImmediateContext(Device::State& owner, uint64_t budget);
     ~ImmediateContext();
     static ImmediateContext& of(Context& context) { return static_cast<ImmediateContext&>(context); }
 
@@ -292,7 +299,7 @@ struct ImmediateContext final : Context {
     bool check_vertex_buffers();
     bool record_vertex_buffers();
     bool record_index_buffer();
-    backend::Window window(uint32_t index) const;
+    backend::ScissoredViewport window(uint32_t index) const;
     void record_windows();
     void record_fixed_state(backend::SetFixedState state);
     bool check_instances(uint32_t first_instance, uint32_t instances);
@@ -424,7 +431,7 @@ struct ImmediateContext final : Context {
     void read_counters(const RecordedBatch& done);
 
     // Those that every draw reads come first.
-    DeviceState& device;
+    Device::State& device;
     uint32_t dirty = dirty_everything;
     const char* call = "";
     std::unique_ptr<RecordedBatch> batch;

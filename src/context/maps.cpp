@@ -259,7 +259,8 @@ void Mapping::refuse_write(size_t bytes, size_t offset) const {
         context_->fail(ErrorCode::out_of_bounds, "{} bytes at offset {} do not fit the {} that are mapped", bytes,
                        offset, size_);
     } else {
-        context_->fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing", name_of(*storage_));
+        context_->fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing",
+                       name_of(*static_cast<device::BufferRecord*>(storage_)));
     }
 }
 
@@ -268,8 +269,9 @@ void Mapping::unmap() {
     if (!context) return;
     data_ = nullptr;
     size_ = writable_ = 0;
-    if (storage_->texture || storage_->desc.memory == Memory::gpu) return context->close_map(*storage_);
-    --storage_->maps;
+    auto& storage = *static_cast<device::BufferRecord*>(storage_);
+    if (storage.texture || storage.desc.memory == Memory::gpu) return context->close_map(storage);
+    --storage.maps;
 }
 
 Mapping Context::map(Buffer buffer, Map mode) {
@@ -335,9 +337,9 @@ void Context::update(const Subresource& subresource, const TextureData& data, co
         context::BufferRecord& linear = *texture->linear[texture->index_of(subresource.mip, subresource.layer)];
         if (!self.make_writable(linear, packing.bytes() < linear.desc.size)) return;
         linear.last_use = self.batch->fence;
-        staged = place_in(linear, *place);
+        staged = context::place_in(linear, *place);
     } else {
-        staged = packed_at(self.allocate(packing.bytes()), packing);
+        staged = context::packed_at(self.allocate(packing.bytes()), packing);
         if (!staged.buffer) return;
     }
     context::copy_rows(staged.buffer->mapped + staged.offset, staged.row_pitch, staged.slice_pitch, *rows, packing,

@@ -1,6 +1,6 @@
 /// Shaders that are written for Metal: their creation, their bindings, and the calls for mesh and tile shaders.
-#include "backend/metal/native.h"
 #include "context/immediate_context.h"
+#include "planish/metal.h"
 #include "shader/registers.h"
 
 namespace planish {
@@ -15,7 +15,7 @@ MetalStage metal_stage_of(const ShaderRecord& shader) {
 
 /// Binds the shader by Metal's reflection from now on. The first of its pipelines has been compiled.
 bool adopt_bindings(ImmediateContext& self, ShaderRecord& shader) {
-    const std::vector<Resource>& learnt = *backend::metal::resources_of(*shader.shader.module->shader);
+    const std::vector<Resource>& learnt = *shader.shader.module->shader->native_resources();
     for (const Resource& resource : learnt) {
         const uint32_t slots = register_class(resource.kind).slots;
         if (resource.slot + resource.count <= slots) continue;
@@ -40,7 +40,7 @@ void record_in_pass(ImmediateContext& self, MetalStage stage, const backend::Dis
     const bool is_tile = stage == MetalStage::tile;
     const char* kind = is_tile ? "tile" : "mesh";
     self.enter(is_tile ? "dispatch_tiles" : "draw_mesh");
-    const MetalFeatures features = backend::metal::features_of(*self.device.backend);
+    const MetalFeatures features = self.device.backend->metal_features();
     if (!(is_tile ? features.tile_shaders : features.mesh_shaders)) {
         self.fail(ErrorCode::unsupported_feature, "this device has no {} shaders; ask metal_features first", kind);
         return;
@@ -75,36 +75,11 @@ void record_in_pass(ImmediateContext& self, MetalStage stage, const backend::Dis
 
 }  // namespace
 
-Result<> adopt_native(const backend::Device& device, ShaderCode& code, ShaderDesc& desc, ShaderRecord& shader) {
-    const MetalFeatures features = backend::metal::features_of(device);
-    if (desc.validate && !features.shader_validation) {
-        return Error{ErrorCode::unsupported_feature,
-                     "only Metal on macOS 15 or later validates single shaders; set DeviceDesc::driver_validation"};
-    }
-    if (!code.native) return {};
-    if (!features.native_shaders) {
-        return Error{
-            ErrorCode::unsupported_feature,
-            fmt::format(
-                "shader '{}' is written for Metal, and this device is not Metal's; give it HLSL, GLSL or SPIR-V",
-                code.native->function.name)};
-    }
-    MetalCode native = *code.native;
-    for (const OptionValue& option : std::exchange(desc.options, {}))
-        native.constants.push_back({std::string(option.name), {option.value}});
-    auto checked = metal_shader(std::move(native));
-    if (!checked) return checked.error();
-    code = std::move(*checked);
-    shader.native = code.native.get();
-    shader.writes = true;  // Until Metal says otherwise.
-    return {};
-}
-
 bool ImmediateContext::learn_bindings(std::span<ShaderRecord* const> shaders,
                                       const pipeline::Compilation<backend::Pipeline>& first) {
     for (ShaderRecord* shader : shaders) {
         if (!shader || !shader->native || shader->native_resources) continue;
-        if (!backend::metal::resources_of(*shader->shader.module->shader)) {
+        if (!shader->shader.module->shader->native_resources()) {
             const Stall stall{.frame = totals.frames, .shader = shader->label(), .cause = StallCause::reflection};
             const auto& compiled = device.pipelines.keep(device.pipelines.promise(first, stall));
             if (!compiled) return fail(compiled.error());
@@ -139,12 +114,24 @@ bool ImmediateContext::check_native_buffer(const ShaderRecord& shader, const Sha
 }  // namespace context
 
 MetalFeatures metal_features(const Device& device) {
-    return backend::metal::features_of(*context::DeviceState::of(device).backend);
+    return Device::State::of(device).backend->metal_features();
 }
 
 const std::vector<Resource>* metal_bindings(const Device& device, Shader shader) {
-    const context::ShaderRecord* record = context::DeviceState::of(device).shaders.find(shader);
-    return record && record->native ? backend::metal::resources_of(*record->shader.module->shader) : nullptr;
+    const context::ShaderRecord* record = Device::State::of(device).shaders.find(shader);
+    return record && record->native ? record->shader.module->shader->native_resources() : nullptr;
+}
+
+Result<> begin_metal_capture(const Device& device, std::string_view path) {
+    Device::State& state = Device::State::of(device);
+    state.timeline.wait_until_submitted(device.context().flush().value);
+    return state.backend->begin_capture(path);
+}
+
+void end_metal_capture(const Device& device) {
+    Device::State& state = Device::State::of(device);
+    state.timeline.wait_until_submitted(device.context().flush().value);
+    state.backend->end_capture();
 }
 
 void draw_mesh(Context& context, uint32_t x, uint32_t y, uint32_t z) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "context/device_state.h"
+#include "device/state.h"
 
 namespace planish {
 
@@ -104,7 +104,7 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
 
 Result<Program> Program::link(const Device& device, const std::vector<GlslSource>& sources, const GlslDesc& glsl,
                               const ShaderDesc& desc) {
-    const Result<GlslProgram> code = context::DeviceState::of(device).pipelines.cache().link_glsl(sources, glsl);
+    const Result<GlslProgram> code = Device::State::of(device).pipelines.cache().link_glsl(sources, glsl);
     return code ? create(device, *code, desc) : code.error();
 }
 
@@ -146,7 +146,7 @@ Result<InputLayout> Program::create_input_layout(std::span<const VertexAttribute
 }
 
 ProgramUniform Program::uniform(std::string_view name) const {
-    const context::DeviceState& device = context::DeviceState::of(state_->device);
+    const Device::State& device = Device::State::of(state_->device);
     ProgramUniform found;
     for (size_t i = 0; i < std::min(state_->stages.size(), found.stages.size()); ++i) {
         const Shader stage = shader(state_->stages[i]);

@@ -7,7 +7,7 @@ namespace {
 /// Past the end of the last vertex attribute that a layout can describe.
 constexpr uint32_t placeholder_bytes = 4096;
 
-Result<ViewSlot> make_placeholder(DeviceState& device, const ShaderSlot& slot) {
+Result<ViewSlot> make_placeholder(Device::State& device, const ShaderSlot& slot) {
     // With four channels, alpha reads zero too. Atomics need one.
     const bool storage = slot.kind >= ResourceKind::rw_texture;
     Format format = with_scalar(storage ? Format::r32_float : Format::rgba32_float, slot.scalar);

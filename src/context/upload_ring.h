@@ -4,27 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "context/timeline.h"
+#include "device/records.h"
+#include "device/timeline.h"
 
 namespace planish::context {
 
-struct Page {
-    std::unique_ptr<backend::Buffer> buffer;
-    uint32_t size = 0;
-    uint32_t pins = 0;
-    uint64_t last_use = 0;  ///< A fence.
-    uint64_t turn = 0;      ///< Which turn of the ring opened it. Zero for a page that holds one large slice.
-};
-
-/// Bytes in a buffer.
-struct Slice {
-    const backend::Buffer* buffer = nullptr;
-    std::byte* data = nullptr;  ///< Null if the CPU cannot reach them.
-    Page* page = nullptr;       ///< Null outside the ring.
-    uint32_t offset = 0;
-
-    static Slice of(const backend::Buffer& whole) { return {&whole, whole.mapped}; }
-};
+using namespace device;
 
 /// Memory that the CPU writes and the GPU reads soon after. Slices are cut from one page after another, and a page
 /// comes round again when the GPU has finished with it and nothing pins it. The ring never waits: it grows, and the

@@ -42,7 +42,7 @@ std::chrono::milliseconds bounded(std::chrono::milliseconds time) {
 }  // namespace
 
 struct Window::State final : present::FrameSource {
-    explicit State(const Device& owner) : device(owner), core(context::DeviceState::of(owner)) {}
+    explicit State(const Device& owner) : device(owner), core(Device::State::of(owner)) {}
 
     bool bottom_up() const override { return core.conventions == Conventions::opengl; }
     uint64_t finished() const override { return core.timeline.poll(); }
@@ -51,7 +51,7 @@ struct Window::State final : present::FrameSource {
     void report(const Error& error) const override { core.reporter->report(error, "present"); }
 
     Device device;
-    context::DeviceState& core;
+    Device::State& core;
     std::unique_ptr<present::Presenter> presenter;
 };
 
@@ -87,7 +87,7 @@ void Window::present(Texture texture) {
                          info(desc->format).name)});
     }
     state_->presenter->present({desc->format, {desc->width, desc->height}}, [&](const backend::SharedFrame& frame) {
-        return state_->core.context->hand_over(texture, *frame.texture);
+        return context::ImmediateContext::of(*state_->core.context).hand_over(texture, *frame.texture);
     });
 }
 

@@ -132,7 +132,7 @@ Result<std::shared_ptr<Distinct>> Compiler::make_distinct(const Module& module, 
     shader.label = module.label;
     shader.digest = digest;
     shader.validate = module.validate;
-    shader.meets_any = module.interpreter;
+    shader.pairs_with_any = module.interpreter;
     if (!module.storage_formats.empty()) shader.fix_storage_formats(module.storage_formats);
 
     const auto distinct = std::make_shared<Distinct>();
@@ -157,7 +157,8 @@ Compilation<backend::Part> Compiler::part_of(Distinct& shader, const backend::Va
         if (known == variant) return part;
     }
     const auto compile = [this, unit = shader.unit, variant] { return device_.compile_part(*unit->shader, variant); };
-    auto part = make_compilation<backend::Part>(parts_, shader.unit->label, !shader.unit->shader->meets_any, compile);
+    auto part =
+        make_compilation<backend::Part>(parts_, shader.unit->label, !shader.unit->shader->pairs_with_any, compile);
     return shader.parts.emplace_back(variant, std::move(part)).second;
 }
 

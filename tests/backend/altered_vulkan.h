@@ -13,7 +13,7 @@ protected:
 
     Result<Device> open(DeviceDesc desc) override {
         desc.driver_validation = true;
-        return context::DeviceState::create(desc, [this](const DeviceDesc& forwarded) {
+        return context::open_device(desc, [this](const DeviceDesc& forwarded) {
             auto gpu = std::make_unique<Gpu>();
             gpu->open(forwarded, profile_).value();
             real_ = *gpu;
@@ -25,7 +25,7 @@ protected:
     /// For a change to what the back end reads as it goes.
     Gpu& driver() {
         context::ImmediateContext::of(gpu()).ring.settle();  // Its thread reads these too.
-        return static_cast<backend::vulkan::Device&>(*context::DeviceState::of(device()).backend).gpu();
+        return static_cast<backend::vulkan::Device&>(*Device::State::of(device()).backend).gpu();
     }
 
     static auto reports(const char* text) {

@@ -8,7 +8,7 @@
 
 #include "backend/commands.h"
 #include "backend/swap_chain.h"
-#include "context/device_state.h"
+#include "context/immediate_context.h"
 #include "support/device.h"
 
 namespace planish::test {
@@ -287,11 +287,11 @@ protected:
     }
 
     Result<Device> open(DeviceDesc desc) override {
-        return context::DeviceState::create(
+        return context::open_device(
             desc, [](const DeviceDesc&) { return backend::Created<backend::Device>(std::make_unique<NullBackend>()); });
     }
 
-    NullBackend& null() { return static_cast<NullBackend&>(*context::DeviceState::of(device()).backend); }
+    NullBackend& null() { return static_cast<NullBackend&>(*Device::State::of(device()).backend); }
 };
 
 }  // namespace planish::test

@@ -7,7 +7,6 @@
 #include "backend/metal/compile/native_shader.h"
 #include "backend/metal/compile/translated_shader.h"
 #include "backend/metal/enums.h"
-#include "backend/metal/native.h"
 
 namespace planish::backend::metal {
 
@@ -17,11 +16,6 @@ Created<backend::Device> create_device(const DeviceDesc& desc) {
     auto gpu = open_gpu(desc);
     if (!gpu) return gpu.error();
     return Device::create(std::move(*gpu));
-}
-
-MetalFeatures features_of(const backend::Device& device) {
-    const auto* metal = dynamic_cast<const Device*>(&device);
-    return metal ? metal->features() : MetalFeatures{};
 }
 
 Created<backend::Device> Device::create(std::unique_ptr<Gpu> gpu) {
@@ -147,6 +141,22 @@ void Device::with_native(const std::function<void(const NativeDevice&)>& use) {
     const Pool pool;
     gpu_->residency.commit();
     use({.device = gpu_->device.get(), .queue = driver_.queue->native()});
+}
+
+Result<> Device::begin_capture(std::string_view path) {
+    const std::lock_guard lock(queue_mutex_);
+    const Pool pool;
+    const auto capture = make<MTLCaptureDescriptor>();
+    capture->setCaptureObject(gpu_->device.get());
+    capture->setDestination(path.empty() ? MTLCaptureDestinationDeveloperTools : MTLCaptureDestinationGPUTraceDocument);
+    if (!path.empty()) capture->setOutputURL(NSURL::fromPath(to_ns(path)));
+    NSError* error = nullptr;
+    if (MTLCaptureManager::shared()->startCapture(capture, &error)) return {};
+    return Error{ErrorCode::unsupported_feature, "Metal cannot start a capture: " + describe(error)};
+}
+
+void Device::end_capture() {
+    with_native([](const NativeDevice&) { MTLCaptureManager::shared()->stopCapture(); });
 }
 
 }  // namespace planish::backend::metal

@@ -15,7 +15,7 @@ public:
     ~Device() override;
 
     const DeviceInfo& info() const override { return gpu_->info; }
-    const MetalFeatures& features() const { return gpu_->features; }
+    MetalFeatures metal_features() const override { return gpu_->features; }
     FormatSupport support(Format format) const override;
 
     Created<backend::Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) override;
@@ -42,6 +42,8 @@ public:
     Result<bool> wait(uint64_t fence, std::chrono::nanoseconds limit) override { return progress_.wait(fence, limit); }
 
     void with_native(const std::function<void(const NativeDevice&)>& use) override;
+    Result<> begin_capture(std::string_view path) override;
+    void end_capture() override;
     Created<backend::SwapChain> create_swap_chain(const NativeWindow& window) override;
 
 private:

@@ -112,8 +112,8 @@ public:
                                   set.type == IndexType::uint16 ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32);
     }
 
-    void operator()(const SetWindows& set) {
-        const auto windows = CommandList::after<Window>(set, set.count);
+    void operator()(const SetViewports& set) {
+        const auto windows = CommandList::after<ScissoredViewport>(set, set.count);
         if (std::equal(windows.begin(), windows.end(), windows_.begin(), windows_.end())) return;
         windows_ = windows;
         VkViewport viewports[max_viewports];
@@ -253,7 +253,7 @@ private:
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
     uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
-    std::span<const Window> windows_;
+    std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;
     uint32_t counting_ = no_slot;
 };

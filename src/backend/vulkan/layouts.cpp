@@ -138,8 +138,8 @@ Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayo
     return layout;
 }
 
-void Layouts::pair_ahead(Stage stage, const SetLayout& set, bool meets_any) {
-    if (!set.standard && !meets_any) return;
+void Layouts::pair_ahead(Stage stage, const SetLayout& set, bool pairs_with_any) {
+    if (!set.standard && !pairs_with_any) return;
     std::unique_lock lock(mutex_);
     std::vector<const SetLayout*>& own = common_sets_[set_of(stage)];
     if (std::none_of(own.begin(), own.end(), [&](const SetLayout* each) { return each->handle == set.handle; }))

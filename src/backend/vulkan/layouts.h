@@ -58,9 +58,9 @@ public:
     /// A null set is left for another pipeline library to give.
     Result<VkPipelineLayout> pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute);
 
-    /// If a set is a standard one or `meets_any`, makes the pipeline layouts in which it meets those of that kind that
-    /// the other stage has had so far.
-    void pair_ahead(Stage stage, const SetLayout& set, bool meets_any);
+    /// If a set is a standard one or `pairs_with_any`, makes the pipeline layouts in which it meets those of that kind
+    /// that the other stage has had so far.
+    void pair_ahead(Stage stage, const SetLayout& set, bool pairs_with_any);
 
 private:
     struct PipelineLayout {

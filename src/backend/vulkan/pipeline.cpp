@@ -286,7 +286,7 @@ Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shad
     auto part = std::make_unique<Part>(gpu);
     if (const VkResult result = state.create_library(*layout, *part); result < 0)
         return failure(result, "compiling a shader");
-    layouts.pair_ahead(shader.reflection->stage, *shader.set, shader.meets_any);
+    layouts.pair_ahead(shader.reflection->stage, *shader.set, shader.pairs_with_any);
     return {std::move(part)};
 }
 

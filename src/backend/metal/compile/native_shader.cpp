@@ -7,7 +7,6 @@
 #include <set>
 
 #include "backend/metal/compile/data_types.h"
-#include "backend/metal/native.h"
 #include "base/text.h"
 #include "shader/metal_code.h"
 
@@ -208,9 +207,9 @@ Result<> NativeShader::check_inputs(std::span<const VertexInput> inputs) const {
     return {};
 }
 
-const std::vector<Resource>* resources_of(const backend::Shader& native) {
-    const Layout* layout = own(&native)->layout();
-    return layout ? &layout->resources : nullptr;
+const std::vector<Resource>* NativeShader::native_resources() const {
+    const Layout* known = layout();
+    return known ? &known->resources : nullptr;
 }
 
 }  // namespace planish::backend::metal

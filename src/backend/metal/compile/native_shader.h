@@ -13,6 +13,7 @@ public:
     using Shader::Shader;
 
     Result<StageProgram> stage(Compiler& compiler, const MslVariant& wanted) const override;
+    const std::vector<Resource>* native_resources() const override;
 
     // These hold once stage() has succeeded.
     const StageProgram& object_stage() const { return compiled_->value().object; }

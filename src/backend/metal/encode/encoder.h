@@ -20,7 +20,7 @@ public:
     void operator()(const Bind& bind);
     void operator()(const SetVertexBuffer& set);
     void operator()(const SetIndexBuffer& set);
-    void operator()(const SetWindows& set);
+    void operator()(const SetViewports& set);
     void operator()(const SetFixedState& set);
     void operator()(const Draw& draw);
     void operator()(const DrawIndexed& draw);
@@ -48,7 +48,7 @@ private:
     struct PassState {
         const RenderPass* pass = nullptr;
         uint32_t first_attachment = 0;
-        const SetWindows* windows = nullptr;
+        const SetViewports* windows = nullptr;
         const SetFixedState* fixed = nullptr;
         std::array<const Bind*, 2> binds{};  ///< By Stage.
         std::array<const SetVertexBuffer*, max_vertex_buffers> streams{};

@@ -133,12 +133,12 @@ void Encoder::count_samples() {
     render_->setVisibilityResultMode(MTLVisibilityResultModeCounting, offset);
 }
 
-void Encoder::operator()(const SetWindows& set) {
+void Encoder::operator()(const SetViewports& set) {
     state_.windows = &set;
     std::array<MTLViewport, max_viewports> viewports;
     std::array<MTLScissorRect, max_viewports> scissors;
     size_t count = 0;
-    for (const auto& [view, scissor] : CommandList::after<Window>(set, set.count)) {
+    for (const auto& [view, scissor] : CommandList::after<ScissoredViewport>(set, set.count)) {
         viewports[count] = {view.x, view.y, view.width, view.height, view.min_depth, view.max_depth};
         scissors[count++] = {NSUInteger(scissor.x), NSUInteger(scissor.y), scissor.width, scissor.height};
     }

@@ -1,10 +1,10 @@
-#include "context/reporter.h"
+#include "device/reporter.h"
 
 #include <fmt/core.h>
 
 #include <cstdio>
 
-namespace planish::context {
+namespace planish::device {
 
 void Reporter::report(Error error, std::string_view call) {
     // A fault in a render loop repeats every frame.
@@ -23,4 +23,4 @@ void Reporter::report(Error error, std::string_view call) {
     }
 }
 
-}  // namespace planish::context
+}  // namespace planish::device

@@ -6,23 +6,18 @@
 #include <bit>
 #include <cstring>
 
-#include "context/immediate_context.h"
+#include "device/state.h"
 
 namespace planish {
-namespace context {
 namespace {
+
+using namespace device;
 
 /// Of a buffer, a subresource, or a texture's initial data. Offsets then fit 32 bits with room to round up.
 constexpr uint64_t max_linear_size = 1U << 31;
 
-constexpr uint64_t staging_alignment = 16;
-
 /// Nearly every constant buffer fits. A larger one gets its shadow when an interpreted draw first reads it.
 constexpr uint64_t largest_shadowed_buffer = 4096;
-
-Packing packing_of(const TextureDesc& desc, uint32_t subresource) {
-    return {desc.format, mip_box(desc, subresource % desc.mips)};
-}
 
 /// Fills in a descriptor's counts, and checks it.
 Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc desc) {
@@ -137,7 +132,7 @@ void write_then_zero(BufferRecord& buffer, Bytes data) {
 
 }  // namespace
 
-Result<Buffer> DeviceState::create_buffer(const BufferDesc& desc) {
+Result<Buffer> Device::State::create_buffer(const BufferDesc& desc) {
     const uint64_t size = desc.size ? desc.size : desc.data.size();
     if (size == 0) return Error{ErrorCode::invalid_argument, "a buffer needs a size or data"};
     if (size > max_linear_size || desc.data.size() > size) {
@@ -170,7 +165,7 @@ Result<Buffer> DeviceState::create_buffer(const BufferDesc& desc) {
     return handle;
 }
 
-Result<Texture> DeviceState::create_texture(const TextureDesc& given, NativeTexture native) {
+Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTexture native) {
     backend::Device& device = *backend;
     const auto desc = complete_desc(device, given);
     if (!desc) return desc.error();
@@ -200,36 +195,6 @@ Result<Texture> DeviceState::create_texture(const TextureDesc& given, NativeText
     if (handle) inbox.post(std::move(arrival));
     return handle;
 }
-
-void ImmediateContext::initialise(BufferRecord& buffer, const BufferRecord* staging) {
-    // The two ranges are apart, so they need no barrier between them.
-    const uint32_t staged = staging ? staging->padded_size() : 0;
-    hazards.order(backend::transfer_work, {}, UsageRange::of(buffer.usage), batch->commands);
-    if (staging) batch->commands.push(backend::CopyBuffer{buffer.home.get(), staging->home.get(), 0, 0, staged});
-    if (staged < buffer.padded_size())
-        batch->commands.push(backend::FillBuffer{buffer.home.get(), staged, buffer.padded_size() - staged, 0});
-}
-
-void ImmediateContext::initialise(TextureRecord& texture, const Arrival& arrival) {
-    const TextureDesc& desc = texture.desc;
-    batch->commands.push(backend::Activate{texture.texture.get()});
-    if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format)) {
-        hazards.order(backend::transfer_work, {}, texture.everything(), batch->commands);
-        batch->commands.push(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}});
-    }
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
-        const Packing packing = packing_of(desc, i);
-        const backend::TextureRegion region{texture.texture.get(), i % desc.mips, i / desc.mips,
-                                            mip_box(desc, i % desc.mips)};
-        hazards.order(backend::transfer_work, {}, texture.range(region.mip, region.layer), batch->commands);
-        batch->commands.push(backend::CopyToTexture{
-            region, packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing)});
-        offset += round_up(packing.bytes(), staging_alignment);
-    }
-}
-
-}  // namespace context
 
 Result<Buffer> Device::create_buffer(const BufferDesc& desc) const {
     return state_->create_buffer(desc);

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 
-#include "context/records.h"
+#include "base/trace.h"
+#include "device/state.h"
 #include "shader/filtered_pairs.h"
+#include "shader/opengl_conventions.h"
 #include "shader/registers.h"
 
-namespace planish::context {
+namespace planish {
+namespace device {
 namespace {
 
 ConstantSlot make_constant_slot(const ShaderSlot& slot, const Resource& resource) {
@@ -32,8 +35,7 @@ void move_loose_uniforms(ConstantSlot& slot, const Resource& given, std::span<co
     slot.bytes = std::move(moved);
 }
 
-}  // namespace
-
+/// Refuses resources that lie beyond Direct3D's registers.
 Result<> check_registers(const Reflection& reflection) {
     for (const Resource& resource : reflection.resources) {
         const uint32_t registers = register_class(resource.kind).slots;
@@ -47,6 +49,64 @@ Result<> check_registers(const Reflection& reflection) {
     }
     return {};
 }
+
+/// Refuses what needs a feature of Metal's that the device lacks, and moves a native shader's options into its code.
+Result<> adopt_native(const backend::Device& device, ShaderCode& code, ShaderDesc& desc, ShaderRecord& shader) {
+    const MetalFeatures features = device.metal_features();
+    if (desc.validate && !features.shader_validation) {
+        return Error{ErrorCode::unsupported_feature,
+                     "only Metal on macOS 15 or later validates single shaders; set DeviceDesc::driver_validation"};
+    }
+    if (!code.native) return {};
+    if (!features.native_shaders) {
+        return Error{
+            ErrorCode::unsupported_feature,
+            fmt::format(
+                "shader '{}' is written for Metal, and this device is not Metal's; give it HLSL, GLSL or SPIR-V",
+                code.native->function.name)};
+    }
+    MetalCode native = *code.native;
+    for (const OptionValue& option : std::exchange(desc.options, {}))
+        native.constants.push_back({std::string(option.name), {option.value}});
+    auto checked = metal_shader(std::move(native));
+    if (!checked) return checked.error();
+    code = std::move(*checked);
+    shader.native = code.native.get();
+    shader.writes = true;  // Until Metal says otherwise.
+    return {};
+}
+
+/// Makes a new shader's code follow OpenGL's conventions, and notes what its draws must do.
+void adopt_opengl(ShaderCode& code, ShaderRecord& shader) {
+    if (code.reflection.stage == Stage::compute) return;
+    spirv::follow_opengl(code.spirv);
+    if (code.reflection.stage != Stage::pixel) return;
+    shader.last_vertex_provokes = spirv::has_flat_input(code.spirv);
+    for (const Resource& resource : code.reflection.resources) {
+        for (const Uniform& uniform : resource.uniforms)
+            shader.needs_target_height |= uniform.name == target_height_uniform;
+    }
+}
+
+/// Lays out the slots of a shader that the service has taken, in the order of a Bind command.
+void index_resources(ShaderRecord& shader) {
+    const pipeline::Module& module = *shader.shader.module;
+    const Reflection& given = shader.reflection();
+    const std::vector<uint32_t>& used = module.given_resources;
+    shader.stage = given.stage;
+    for (size_t i = 0; i < used.size(); ++i) {
+        const Resource &resource = module.canonical->reflection.resources[i], &declared = given.resources[used[i]];
+        add_slots(shader, resource, declared, used[i]);
+    }
+    for (size_t i = 0; i < given.resources.size(); ++i) {
+        if (given.resources[i].kind != ResourceKind::constant_buffer || std::count(used.begin(), used.end(), i))
+            continue;
+        shader.unread_constants.push_back(
+            make_constant_slot({.resource = static_cast<uint16_t>(i)}, given.resources[i]));
+    }
+}
+
+}  // namespace
 
 void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index) {
     const pipeline::Module& module = *shader.shader.module;
@@ -90,21 +150,21 @@ void find_filtered_slots(ShaderRecord& shader) {
             std::none_of(slots.begin(), slots.end(), [&](auto pair) { return pair.first == view.slot; });
 }
 
-void index_resources(ShaderRecord& shader) {
-    const pipeline::Module& module = *shader.shader.module;
-    const Reflection& given = shader.reflection();
-    const std::vector<uint32_t>& used = module.given_resources;
-    shader.stage = given.stage;
-    for (size_t i = 0; i < used.size(); ++i) {
-        const Resource &resource = module.canonical->reflection.resources[i], &declared = given.resources[used[i]];
-        add_slots(shader, resource, declared, used[i]);
-    }
-    for (size_t i = 0; i < given.resources.size(); ++i) {
-        if (given.resources[i].kind != ResourceKind::constant_buffer || std::count(used.begin(), used.end(), i))
-            continue;
-        shader.unread_constants.push_back(
-            make_constant_slot({.resource = static_cast<uint16_t>(i)}, given.resources[i]));
-    }
+}  // namespace device
+
+Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) const {
+    const auto start = trace::Clock::now();
+    auto shader = std::make_unique<device::ShaderRecord>();
+    ShaderDesc desc = given;
+    if (auto fits = device::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
+    if (auto fits = device::check_registers(code.reflection); !fits) return fits.error();
+    if (state_->conventions == Conventions::opengl && !code.native) device::adopt_opengl(code, *shader);
+    auto compiling = state_->pipelines.create_shader(std::move(code), desc);
+    if (!compiling) return compiling.error();
+    shader->shader = std::move(*compiling);
+    device::index_resources(*shader);
+    trace::slice("create shader", shader->label(), start);
+    return state_->add(state_->shaders, std::move(shader));
 }
 
-}  // namespace planish::context
+}  // namespace planish

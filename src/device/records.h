@@ -4,19 +4,15 @@
 
 #include <bit>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/texels.h"
 #include "base/bulk_copier.h"
-#include "context/hazard_tracker.h"
-#include "context/upload_ring.h"
-#include "pipeline/service.h"
-#include "planish/metal_shader.h"
+#include "pipeline/linkage.h"
+#include "planish/context.h"
 
-namespace planish::context {
+namespace planish::device {
 
 struct Record {
     enum class Kind : uint8_t { buffer, texture, shader, query, other };
@@ -27,6 +23,56 @@ struct Record {
     const Kind kind;
     bool destroyed = false;
     uint32_t maps = 0;  ///< Open Mappings, which keep it alive.
+};
+
+/// When a buffer or one subresource was last used.
+struct Usage {
+    uint64_t read = 0, written = 0;              ///< Epochs.
+    uint64_t scope_read = 0, scope_written = 0;  ///< Scopes.
+};
+
+/// Some mips of some layers, in an array that holds each layer's mips together. The default is empty.
+struct UsageRange {
+    Usage* first = nullptr;
+    uint32_t mips = 0;
+    uint32_t layers = 0;
+    uint32_t layer_stride = 0;
+
+    static UsageRange of(Usage& usage) { return {&usage, 1, 1, 0}; }
+
+    template <typename Visit>
+    void for_each(Visit visit) const {
+        for (uint32_t layer = 0; layer < layers; ++layer) {
+            for (uint32_t mip = 0; mip < mips; ++mip) visit(first[layer * layer_stride + mip]);
+        }
+    }
+
+    /// Calls `test` on every element, and says whether it was ever true.
+    template <typename Test>
+    bool any(Test test) const {
+        bool found = false;
+        for_each([&](Usage& usage) { found |= test(usage); });
+        return found;
+    }
+};
+
+/// A buffer of the upload ring.
+struct Page {
+    std::unique_ptr<backend::Buffer> buffer;
+    uint32_t size = 0;
+    uint32_t pins = 0;
+    uint64_t last_use = 0;  ///< A fence.
+    uint64_t turn = 0;      ///< Which turn of the ring opened it. Zero for a page that holds one large slice.
+};
+
+/// Bytes in a buffer.
+struct Slice {
+    const backend::Buffer* buffer = nullptr;
+    std::byte* data = nullptr;  ///< Null if the CPU cannot reach them.
+    Page* page = nullptr;       ///< Null outside the ring.
+    uint32_t offset = 0;
+
+    static Slice of(const backend::Buffer& whole) { return {&whole, whole.mapped}; }
 };
 
 struct TextureRecord;
@@ -145,85 +191,6 @@ struct LayoutRecord : Record {
     uint16_t compiled_strides = 0;  ///< A bit for each of its slots, if the device compiles a stride of zero in.
 };
 
-/// One slot that a shader reads: the part of its Resource that every draw needs.
-struct ShaderSlot {
-    ResourceKind kind{};
-    TextureShape shape{};
-    ScalarType scalar{};
-    bool comparison = false;
-    bool never_filtered = false;  ///< Known only once the shader has ShaderRecord::filtered_slots.
-    bool written = false;
-    bool atomic = false;
-    bool counter = false;
-    uint8_t slot = 0;
-    uint16_t resource = 0;  ///< In Reflection::resources.
-    uint16_t index = 0;     ///< In the shader's table.
-
-    /// All that a texture is checked against.
-    uint32_t as_sampled() const {
-        return static_cast<uint32_t>(shape) | static_cast<uint32_t>(scalar) << 8 | comparison << 16 |
-               never_filtered << 24;
-    }
-};
-
-/// Direct3D lets a shader take 32-bit integers with the other sign. Any other format stays as it is.
-inline Format as_declared(Format format, const ShaderSlot& slot) {
-    const Format twin = twin_of(format);
-    return twin != Format::none && scalar_of(format) != slot.scalar && scalar_of(twin) == slot.scalar ? twin : format;
-}
-
-/// A constant buffer that a shader reads, and the shader's own copy of it.
-struct ConstantSlot : ShaderSlot {
-    uint32_t size = 0;
-    BufferRecord* buffer = nullptr;  ///< With the offset, what the last check found bound. Null for the copy.
-    uint32_t offset = 0;
-    uint32_t reach = 0;  ///< How much of it the variables cover.
-
-    uint64_t uploaded_in = 0;  ///< The batch for which the table holds `bytes`.
-    std::vector<std::byte> bytes;
-    bool loose = false;      ///< $Globals or $Params.
-    bool overrides = false;  ///< It is loose and has been set, so a bound buffer does not replace it.
-};
-
-struct Lowered;
-
-struct NamedUniform {
-    std::string_view name;
-    const Uniform* layout = nullptr;
-    uint32_t resource = 0, offset = 0;  ///< As in UniformHandle.
-};
-
-struct ShaderRecord : Record {
-    ShaderRecord() : Record(Kind::shader) {}
-
-    Stage stage = Stage::vertex;
-    bool writes = false;                  ///< To any u register.
-    bool binds_options = false;           ///< Its generic variant was drawn last, so its table is one longer.
-    bool last_vertex_provokes = false;    ///< It has a flat input, under OpenGL's conventions.
-    bool needs_target_height = false;     ///< It measures gl_FragCoord from the top, under them.
-    std::vector<backend::Binding> table;  ///< What its last Bind command held.
-    std::vector<ConstantSlot> constants;
-    std::vector<ConstantSlot> unread_constants;  ///< Those of dead code. They can be set, and are never bound.
-    std::vector<ShaderSlot> views;               ///< The t and u registers.
-    std::vector<ShaderSlot> samplers;
-    /// Each t register that it filters, with the s register. Found when it first meets a view that cannot be filtered.
-    std::optional<std::vector<std::pair<uint8_t, uint8_t>>> filtered_slots;
-    pipeline::Shader shader;
-    const MetalCode* native = nullptr;
-    const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
-    std::shared_ptr<Lowered> lowered;                         ///< Null until a draw tries the interpreter.
-    mutable std::once_flag uniforms_sorted;                   ///< By the first search, on whichever thread.
-    mutable std::vector<NamedUniform> uniforms;
-
-    const Reflection& reflection() const { return shader.module->code->reflection; }
-    const std::string& label() const { return shader.module->label; }
-    /// What ShaderSlot::resource counts in.
-    const std::vector<Resource>& resources() const {
-        return native_resources ? *native_resources : reflection().resources;
-    }
-    bool reads_layout() const { return native ? native->stage == MetalStage::vertex : !reflection().inputs.empty(); }
-};
-
 struct QueryRecord : Record {
     QueryRecord() : Record(Kind::query) {}
 
@@ -239,18 +206,10 @@ struct QueryRecord : Record {
     }
 };
 
+/// The error for a handle that names nothing. `what` is "buffer", "texture" and so on.
+Error stale(std::string_view what);
+
 inline constexpr std::string_view never_read = "is present_only, so it cannot be read; create it without that";
-
-/// Refuses resources that lie beyond Direct3D's registers.
-Result<> check_registers(const Reflection& reflection);
-
-/// Lays out the slots of a shader that the service has taken, in the order of a Bind command.
-void index_resources(ShaderRecord& shader);
-/// Appends those of one resource, which the program declared as the one at `index`.
-void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index);
-
-/// Fills in ShaderRecord::filtered_slots and ShaderSlot::never_filtered.
-void find_filtered_slots(ShaderRecord& shader);
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);
@@ -263,6 +222,10 @@ Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint3
 /// Gives the view that a TextureView asks for as one shape, or says why there is none.
 Result<ViewRecord*> add_view(backend::Device& device, TextureRecord& texture, const TextureView& view,
                              backend::ViewUse use, TextureShape shape);
+
+inline Packing packing_of(const TextureDesc& desc, uint32_t subresource) {
+    return {desc.format, mip_box(desc, subresource % desc.mips)};
+}
 
 inline ViewKey view_key(const TextureView& view, backend::ViewUse use, TextureShape shape) {
     const uint64_t tag = static_cast<uint64_t>(use) << 5 | static_cast<uint64_t>(shape) << 1 | view.stencil;
@@ -278,4 +241,4 @@ Result<TextureData> complete(const TextureData& data, const Packing& packing);
 void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const TextureData& from, const Packing& packing,
                BulkCopier& copier);
 
-}  // namespace planish::context
+}  // namespace planish::device

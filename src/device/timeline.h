@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "backend/commands.h"
-#include "context/reporter.h"
+#include "device/reporter.h"
 #include "pipeline/service.h"
 
-namespace planish::context {
+namespace planish::device {
 
 /// A batch whose pipelines may still be compiling. They are waited for only as it is sent, so that all of a frame's
 /// compile at once, and while the rest of it is recorded.
@@ -70,4 +70,4 @@ private:
     std::thread thread_;
 };
 
-}  // namespace planish::context
+}  // namespace planish::device

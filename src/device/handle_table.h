@@ -8,7 +8,7 @@
 
 #include "planish/resources.h"
 
-namespace planish::context {
+namespace planish::device {
 
 /// Owns records and names them by handles. Any thread may use it, and find() takes no lock.
 template <typename HandleType, typename Record>
@@ -81,4 +81,4 @@ private:
     uint32_t used_ = 0;
 };
 
-}  // namespace planish::context
+}  // namespace planish::device

@@ -1,10 +1,10 @@
-#include "context/timeline.h"
+#include "device/timeline.h"
 
 #include <algorithm>
 
 #include "base/trace.h"
 
-namespace planish::context {
+namespace planish::device {
 
 Timeline::Timeline(backend::Device& device, pipeline::Service& pipelines, Reporter& reporter, Submission submission)
     : device_(device), pipelines_(pipelines), reporter_(reporter) {
@@ -114,4 +114,4 @@ void Timeline::advance(uint64_t fence) {
     }
 }
 
-}  // namespace planish::context
+}  // namespace planish::device

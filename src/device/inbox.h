@@ -4,14 +4,16 @@
 #include <mutex>
 #include <vector>
 
-#include "context/records.h"
+#include "device/records.h"
 
-namespace planish::context {
+namespace planish::device {
+
+inline constexpr uint64_t staging_alignment = 16;
 
 /// A new resource that the GPU has yet to initialise.
 struct Arrival {
     Record* resource = nullptr;
-    /// Its first bytes or subresources. Each subresource is tightly packed, and starts on a multiple of 16.
+    /// Its first bytes or subresources. Each subresource is tightly packed, and starts on the staging_alignment.
     std::unique_ptr<BufferRecord> staging;
     uint32_t staged_subresources = 0;
 };
@@ -55,4 +57,4 @@ private:
     std::vector<std::unique_ptr<Record>> departures_;
 };
 
-}  // namespace planish::context
+}  // namespace planish::device

@@ -7,12 +7,12 @@
 #include <cmath>
 
 #include "base/trace.h"
-#include "context/immediate_context.h"
-#include "planish/glsl.h"
+#include "device/state.h"
 
 namespace planish {
-namespace context {
 namespace {
+
+using namespace device;
 
 bool wants_interpreter(const DeviceDesc& desc, const DeviceInfo& device) {
     if (desc.force == Force::interpreter) return true;
@@ -30,7 +30,7 @@ Digest sampler_digest(const SamplerDesc& desc) {
 }
 
 template <typename HandleType, typename T>
-void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
+void retire(Device::State& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
     if (!handle) return;
     if (std::unique_ptr<Record> record = table.remove(handle)) return state.inbox.post(std::move(record));
     state.reporter->report(stale(what), "destroy");
@@ -38,24 +38,12 @@ void retire(DeviceState& state, HandleTable<HandleType, T>& table, HandleType ha
 
 }  // namespace
 
-Error stale(std::string_view what) {
+Error device::stale(std::string_view what) {
     return {ErrorCode::stale_handle,
             fmt::format("the {} was destroyed or never created on this device; use a live handle", what)};
 }
 
-Result<Device> DeviceState::create(const DeviceDesc& desc, const OpenBackend& open) {
-    if (desc.conventions == Conventions::opengl) warm_up_glsl();
-    const auto reporter = std::make_shared<Reporter>(desc.on_error);
-    DeviceDesc forwarded = desc;
-    forwarded.cache = resolve_cache(desc.app, desc.cache);
-    forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
-    auto backend = open(forwarded);
-    if (!backend) return backend.error();
-    return Device(std::make_shared<DeviceState>(forwarded, reporter, std::move(*backend)));
-}
-
-DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> errors,
-                         std::unique_ptr<backend::Device> opened)
+Device::State::State(const DeviceDesc& desc, std::shared_ptr<Reporter> errors, std::unique_ptr<backend::Device> opened)
     : conventions(desc.conventions),
       stalls(desc.stalls),
       force(desc.force),
@@ -63,43 +51,24 @@ DeviceState::DeviceState(const DeviceDesc& desc, std::shared_ptr<Reporter> error
       backend(std::move(opened)),
       interprets(wants_interpreter(desc, backend->info())),
       pipelines(*backend, desc),
-      timeline(*backend, pipelines, *reporter, desc.submission),
-      context(std::make_unique<ImmediateContext>(*this, desc.upload_budget)) {}
+      timeline(*backend, pipelines, *reporter, desc.submission) {}
 
-DeviceState::~DeviceState() {
+Device::State::~State() {
     // Work that was never flushed may still write to a wrapped texture.
     context->finish();
     if (auto saved = trace::save(); !saved) reporter->report(saved.error());
 }
 
-Result<std::shared_ptr<backend::Sampler>> DeviceState::share_sampler(const SamplerDesc& desc) {
-    const Digest key = sampler_digest(desc);
-    const std::lock_guard lock(sharing_mutex_);
-    if (shared_samplers_.size() >= sweep_samplers_at_) {
-        std::erase_if(shared_samplers_, [](const auto& entry) { return entry.second.expired(); });
-        sweep_samplers_at_ = 2 * shared_samplers_.size() + 16;
-    }
-    std::weak_ptr<backend::Sampler>& shared = shared_samplers_[key];
-    if (auto alive = shared.lock()) return alive;
-    auto created = backend->create_sampler(desc);
-    if (!created) return created.error();
-    std::shared_ptr<backend::Sampler> sampler = std::move(*created);
-    shared = sampler;
-    return sampler;
+Result<std::shared_ptr<backend::Sampler>> Device::State::share_sampler(const SamplerDesc& desc) {
+    return shared_samplers_.get(sampler_digest(desc), [&] { return backend->create_sampler(desc); });
 }
 
-const pipeline::VertexLayout* DeviceState::intern(const pipeline::VertexLayout& layout) {
+const pipeline::VertexLayout* Device::State::intern(const pipeline::VertexLayout& layout) {
     Hasher key;
     for (const auto& [semantic, index, format, slot, offset, step] : layout)
         key.add(semantic, index, format, slot, offset, step);
-    const std::lock_guard lock(sharing_mutex_);
+    const std::lock_guard lock(layouts_mutex_);
     return &interned_layouts_.try_emplace(key.finish(), layout).first->second;
-}
-
-}  // namespace context
-
-Result<Device> Device::create(const DeviceDesc& desc) {
-    return context::DeviceState::create(desc, backend::create_device);
 }
 
 const DeviceInfo& Device::info() const {
@@ -125,7 +94,7 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
     }
     auto shared = state_->share_sampler(desc);
     if (!shared) return shared.error();
-    auto sampler = std::make_unique<context::SamplerRecord>();
+    auto sampler = std::make_unique<SamplerRecord>();
     sampler->sampler = *shared;
     sampler->compares = desc.compare != Compare::none;
     sampler->filters =
@@ -133,25 +102,10 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
     return state_->add(state_->samplers, std::move(sampler));
 }
 
-Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) const {
-    const auto start = trace::Clock::now();
-    auto shader = std::make_unique<context::ShaderRecord>();
-    ShaderDesc desc = given;
-    if (auto fits = context::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
-    if (auto fits = context::check_registers(code.reflection); !fits) return fits.error();
-    if (state_->conventions == Conventions::opengl && !code.native) context::adopt_opengl(code, *shader);
-    auto compiling = state_->pipelines.create_shader(std::move(code), desc);
-    if (!compiling) return compiling.error();
-    shader->shader = std::move(*compiling);
-    context::index_resources(*shader);
-    trace::slice("create shader", shader->label(), start);
-    return state_->add(state_->shaders, std::move(shader));
-}
-
 Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute> attributes) const {
     auto made = pipeline::make_vertex_layout(*state_->backend, attributes);
     if (!made) return made.error();
-    auto layout = std::make_unique<context::LayoutRecord>();
+    auto layout = std::make_unique<LayoutRecord>();
     layout->layout = state_->intern(*made);
     for (const VertexAttribute& attribute : attributes)
         layout->compiled_strides |= state_->backend->quirks.compiles_zero_strides << attribute.slot;
@@ -159,33 +113,33 @@ Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute>
 }
 
 Result<Query> Device::create_query(QueryType type) const {
-    auto query = std::make_unique<context::QueryRecord>();
+    auto query = std::make_unique<QueryRecord>();
     query->type = type;
     return state_->add(state_->queries, std::move(query));
 }
 
 void Device::destroy(Buffer buffer) const {
-    context::retire(*state_, state_->buffers, buffer, "buffer");
+    retire(*state_, state_->buffers, buffer, "buffer");
 }
 
 void Device::destroy(Texture texture) const {
-    context::retire(*state_, state_->textures, texture, "texture");
+    retire(*state_, state_->textures, texture, "texture");
 }
 
 void Device::destroy(Sampler sampler) const {
-    context::retire(*state_, state_->samplers, sampler, "sampler");
+    retire(*state_, state_->samplers, sampler, "sampler");
 }
 
 void Device::destroy(Shader shader) const {
-    context::retire(*state_, state_->shaders, shader, "shader");
+    retire(*state_, state_->shaders, shader, "shader");
 }
 
 void Device::destroy(InputLayout layout) const {
-    context::retire(*state_, state_->layouts, layout, "input layout");
+    retire(*state_, state_->layouts, layout, "input layout");
 }
 
 void Device::destroy(Query query) const {
-    context::retire(*state_, state_->queries, query, "query");
+    retire(*state_, state_->queries, query, "query");
 }
 
 const BufferDesc* Device::describe(Buffer buffer) const {

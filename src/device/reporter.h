@@ -7,7 +7,7 @@
 
 #include "planish/result.h"
 
-namespace planish::context {
+namespace planish::device {
 
 /// Delivers errors from any thread, one at a time, to the program's callback or to standard error.
 class Reporter {
@@ -26,4 +26,4 @@ private:
     std::array<uint8_t, 256> printed_{};  ///< By ErrorCode.
 };
 
-}  // namespace planish::context
+}  // namespace planish::device

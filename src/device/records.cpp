@@ -1,11 +1,11 @@
-#include "context/records.h"
+#include "device/records.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
-namespace planish::context {
+namespace planish::device {
 namespace {
 
 using backend::ViewUse;
@@ -156,4 +156,4 @@ void copy_rows(std::byte* to, size_t row_pitch, size_t slice_pitch, const Textur
     }
 }
 
-}  // namespace planish::context
+}  // namespace planish::device
