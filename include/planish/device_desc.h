@@ -33,10 +33,17 @@ enum class Conventions : uint8_t {
     opengl,
 };
 
+/// Which GPU to take where there are several, as in a hybrid laptop.
+enum class GpuPreference : uint8_t {
+    system,            ///< The one that the system's settings choose for this program, which is usually the display's.
+    high_performance,  ///< A discrete one.
+    low_power,         ///< An integrated one.
+};
+
 struct DeviceDesc {
     std::string app;  ///< The program's name, for the driver and for the cache's folder.
     Backend backend = Backend::automatic;
-    std::string adapter;  ///< Part of the name of the GPU to use. Empty takes the most capable.
+    std::string adapter;  ///< Part of the name of the GPU to use. Empty leaves it to `gpu_preference`.
     /// Receives every error that no Result carries, one at a time, on any thread. It must not call the context, or
     /// wait on the device: its thread may be the one that a fence, a compile or the destructor is waiting for. Without
     /// one, the first few errors of each name go to standard error.
@@ -56,6 +63,7 @@ struct DeviceDesc {
     Interpreter interpreter = Interpreter::automatic;
     Force force = Force::none;
     CacheDesc cache;
+    GpuPreference gpu_preference = GpuPreference::system;
 };
 
 struct DeviceInfo {
@@ -70,6 +78,8 @@ struct DeviceInfo {
     uint32_t buffer_alignment = 0;      ///< Of the offset of a typed, structured or raw buffer's view. At most 256.
     uint32_t max_buffer_view_size = 0;  ///< Of a structured or raw buffer.
     uint32_t max_typed_buffer_elements = 0;
+    uint64_t dedicated_memory = 0;  ///< Bytes of the GPU's own. Zero if it has none, or on Metal.
+    uint64_t shared_memory = 0;     ///< Bytes of the system's that the GPU can use. Zero on Metal.
 };
 
 /// The driver's own objects. On Vulkan: VkInstance, VkPhysicalDevice, VkDevice, VkQueue and the queue's family.
