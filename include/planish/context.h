@@ -36,7 +36,8 @@ enum class Map : uint8_t {
     read_if_ready,  ///< As `read`, but gives an empty Mapping, and no error, where that would wait.
 };
 
-/// A mapped buffer or subresource. It is unmapped when this is destroyed, which must be before the Device is.
+/// A mapped buffer or subresource. It is unmapped when this is destroyed, and its memory lasts until then even if
+/// the resource or the Device goes first. It belongs to the context's thread.
 class Mapping {
 public:
     Mapping() = default;

@@ -63,7 +63,16 @@ void WorkerPool::enqueue(const std::shared_ptr<Job>& job) {
 
 void WorkerPool::wait(const Job& job) {
     std::unique_lock lock(mutex_);
+    ++waiters_;
+    if (draining_) posted_.notify_one();
     finished_.wait(lock, [&] { return job.ready(); });
+    --waiters_;
+}
+
+void WorkerPool::drain() {
+    std::unique_lock lock(mutex_);
+    draining_ = true;
+    finished_.wait(lock, [&] { return busy_ == 0; });
 }
 
 void WorkerPool::run(Job& job, std::unique_lock<std::mutex>& lock) {
@@ -85,6 +94,7 @@ void WorkerPool::run(Job& job, std::unique_lock<std::mutex>& lock) {
 }
 
 std::deque<std::weak_ptr<Job>>* WorkerPool::next_queue() {
+    if (draining_ && !waiters_) return nullptr;
     const auto end = busy_in_background_ < max_in_background_ ? queues_.end() : queues_.begin() + 1;
     const auto queue = std::find_if(queues_.begin(), end, [](const auto& each) { return !each.empty(); });
     return queue == end ? nullptr : &*queue;
@@ -123,6 +133,7 @@ void WorkerPool::work() {
             if (next_queue()) posted_.notify_one();
             run(*job, lock);
             --busy_, busy_in_background_ -= background;
+            if (draining_) finished_.notify_all();
         }
         lock.unlock();
         job = nullptr;

@@ -81,6 +81,8 @@ public:
     void post(Priority priority, const std::shared_ptr<Job>& job);
     /// Sleeps until a job that has been posted is ready.
     void wait(const Job& job);
+    /// Waits for the running jobs. From then on, jobs start only while some thread is in wait().
+    void drain();
 
 private:
     void promote(Priority priority, const std::shared_ptr<Job>& job);
@@ -98,7 +100,8 @@ private:
     std::array<std::deque<std::weak_ptr<Job>>, static_cast<size_t>(Priority::none)> queues_;
     std::vector<std::thread> threads_;
     unsigned thread_count_ = 0, busy_ = 0, busy_in_background_ = 0;
-    bool stopping_ = false;
+    unsigned waiters_ = 0;
+    bool draining_ = false, stopping_ = false;
 };
 
 }  // namespace planish

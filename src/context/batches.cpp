@@ -9,15 +9,6 @@ namespace {
 /// With this many bytes of commands, a batch is submitted at the next boundary between passes.
 constexpr size_t worthwhile_batch = 256 << 10;
 
-/// What destroying a record will free, roughly, and never nothing.
-uint64_t bytes_held(const Record& record) {
-    constexpr uint64_t least = 64 << 10;
-    if (record.kind == Record::Kind::buffer) return least + static_cast<const BufferRecord&>(record).desc.size;
-    if (record.kind != Record::Kind::texture) return least;
-    const TextureDesc& desc = static_cast<const TextureRecord&>(record).desc;
-    return least + Packing(desc.format, mip_box(desc, 0)).bytes() * desc.layers * desc.samples;
-}
-
 }  // namespace
 
 // A quarter of the budget is for the batch being recorded, a half for those in flight, and the rest for the slack in
@@ -58,6 +49,7 @@ uint64_t ImmediateContext::submit() {
     end_pass();
     run_clears(nullptr);
     const uint64_t fence = batch->fence;
+    if (device.inherited() || another_thread_is_exiting()) return fence - 1;
     if (batch->commands.size() == 0 && ring.batch_bytes() == 0 && buried_bytes == 0) {
         device.timeline.poll();
         reclaim();
@@ -102,6 +94,7 @@ void ImmediateContext::wait_for(uint64_t fence) {
 }
 
 void ImmediateContext::reclaim() {
+    if (device.inherited()) return;
     const uint64_t completed = device.timeline.completed();
     auto done = in_flight.begin();
     for (; done != in_flight.end() && (*done)->fence <= completed; ++done) {
@@ -150,6 +143,7 @@ void ImmediateContext::initialise(TextureRecord& texture, const Arrival& arrival
 void ImmediateContext::receive_arrivals() {
     device.inbox.collect(arrivals);
     for (Arrival& arrival : arrivals) {
+        if (!arrival.needs_contents) continue;
         if (arrival.resource->kind == Record::Kind::buffer) {
             initialise(static_cast<BufferRecord&>(*arrival.resource), arrival.staging.get());
         } else {
@@ -164,6 +158,10 @@ void ImmediateContext::receive_arrivals() {
 
 void ImmediateContext::receive_mail() {
     if (!device.inbox.waiting()) return;
+    if (device.inherited()) {
+        dirty = dirty_everything;
+        return;
+    }
     device.inbox.collect(departures);
     receive_arrivals();
     for (std::unique_ptr<Record>& record : departures) {
@@ -218,7 +216,7 @@ Fence Context::end_frame() {
 void Context::finish() {
     auto& self = context::ImmediateContext::of(*this).enter("finish");
     self.wait_for(self.submit());
-    self.ring.settle();
+    if (!self.device.inherited()) self.ring.settle();
 }
 
 Statistics Context::statistics() const {

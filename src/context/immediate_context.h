@@ -326,11 +326,11 @@ struct ImmediateContext final : Context {
     /// What the back end draws a topology as, with indices of 16 bits or more.
     static Topology listed_topology(Topology topology, bool last_vertex_provokes);
     /// Whether a draw needs what no back end does.
-    bool needs_index_list(bool indexed) const {
+    bool needs_index_list(bool indexed) {
         return bound.topology > Topology::points || (indexed && bound.index_buffer.type == IndexType::uint8) ||
                (device.conventions == Conventions::opengl && last_vertex_provokes());
     }
-    bool last_vertex_provokes() const;
+    bool last_vertex_provokes();
     /// Without `indexed`, the indices count up from `first_index`.
     void draw_index_list(const backend::DrawIndexed& draw, bool indexed);
     void draw_index_list(Buffer arguments, uint32_t offset, bool indexed);

@@ -71,7 +71,8 @@ Topology ImmediateContext::listed_topology(Topology topology, bool last_vertex_p
     return topology > Topology::points || last_vertex_provokes ? list_topology(topology) : topology;
 }
 
-bool ImmediateContext::last_vertex_provokes() const {
+bool ImmediateContext::last_vertex_provokes() {
+    enter("draw");
     const ShaderRecord* pixel = device.shaders.find(bound.stages[static_cast<size_t>(Stage::pixel)].shader);
     return pixel && pixel->last_vertex_provokes && bound.topology != Topology::points;
 }

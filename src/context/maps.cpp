@@ -186,6 +186,7 @@ std::byte* ImmediateContext::map_for_writing(BufferRecord& storage, Map mode) {
 inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::byte* data) {
     storage.map_mode = mode;
     ++storage.maps;
+    ++device.open_maps;
     // A draw that comes before the unmap must look at the resource again, to find it mapped.
     dirty |= storage.bound_as;
     return {this, &storage, data, storage.desc.size, !reads(mode)};
@@ -270,16 +271,22 @@ void Mapping::unmap() {
     data_ = nullptr;
     size_ = writable_ = 0;
     auto& storage = *static_cast<device::BufferRecord*>(storage_);
-    if (storage.texture || storage.desc.memory == Memory::gpu) return context->close_map(storage);
-    --storage.maps;
+    Device::State& device = context->device;
+    if ((storage.texture || storage.desc.memory == Memory::gpu) && !device.orphaned && !device.inherited()) {
+        context->close_map(storage);
+    } else {
+        --storage.maps;
+    }
+    if (--device.open_maps == 0 && device.orphaned) [[unlikely]]
+        device.close();
 }
 
 Mapping Context::map(Buffer buffer, Map mode) {
     auto& self = context::ImmediateContext::of(*this);
     // A discard for each draw usually moves a buffer along the page that it is already in.
     context::BufferRecord* record = self.device.buffers.find(buffer);
-    if (record && mode == Map::discard && !record->maps && record->desc.memory == Memory::dynamic &&
-        !self.is_behind() && self.ring.renew(record->at, record->desc.size)) [[likely]] {
+    if (record && mode == Map::discard && !self.is_behind() && !record->maps &&
+        record->desc.memory == Memory::dynamic && self.ring.renew(record->at, record->desc.size)) [[likely]] {
         record->last_use = 0;
         return self.hand_out(*record, mode, record->at.data);
     }

@@ -104,6 +104,7 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
 
 Result<Program> Program::link(const Device& device, const std::vector<GlslSource>& sources, const GlslDesc& glsl,
                               const ShaderDesc& desc) {
+    if (Device::State::of(device).inherited()) return Device::State::forked();
     const Result<GlslProgram> code = Device::State::of(device).pipelines.cache().link_glsl(sources, glsl);
     return code ? create(device, *code, desc) : code.error();
 }

@@ -88,7 +88,7 @@ inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, con
 }
 
 inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& uniform) {
-    self.call = "set_uniform";
+    self.enter("set_uniform");
     ShaderRecord* shader = uniform ? self.device.shaders.find(uniform.shader) : nullptr;
     if (!shader) self.fail_stale("uniform's shader");
     return shader;
@@ -120,9 +120,8 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
 }
 
 void Context::set_uniform(Shader shader, std::string_view name, const Numbers& values) {
-    auto& self = context::ImmediateContext::of(*this);
+    auto& self = context::ImmediateContext::of(*this).enter("set_uniform");
     if (const UniformHandle uniform = self.device.find_uniform(shader, name)) return set_uniform(uniform, values);
-    self.call = "set_uniform";
     self.fail(self.device.no_uniform(shader, name));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/texels.h"
+#include "device/process.h"
 
 namespace planish::context {
 namespace {
@@ -67,7 +68,9 @@ Page* UploadRing::find_page(uint32_t size) {
 void UploadRing::order_spare() {
     spare_ = std::async([this, last = fence_ - 1] {
         timeline_.wait_until_submitted(last);
-        return create_page(device_, page_size_);
+        backend::Created<backend::Buffer> page = Error{ErrorCode::device_lost, "the process is exiting"};
+        unless_exiting([&] { page = create_page(device_, page_size_); });
+        return page;
     });
 }
 

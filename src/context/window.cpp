@@ -41,7 +41,7 @@ std::chrono::milliseconds bounded(std::chrono::milliseconds time) {
 
 }  // namespace
 
-struct Window::State final : present::FrameSource {
+struct Window::State final : present::FrameSource, device::ThreadOwner {
     explicit State(const Device& owner) : device(owner), core(Device::State::of(owner)) {}
 
     bool bottom_up() const override { return core.conventions == Conventions::opengl; }
@@ -49,6 +49,7 @@ struct Window::State final : present::FrameSource {
     void wait(uint64_t fence) const override { core.timeline.wait(fence); }
     bool lost() const override { return core.timeline.lost(); }
     void report(const Error& error) const override { core.reporter->report(error, "present"); }
+    void drain() override { presenter->wait_until_shown(std::chrono::seconds(1)); }
 
     Device device;
     Device::State& core;
@@ -60,6 +61,7 @@ Result<Window> Window::create(const Device& device, const WindowDesc& desc) {
         return Error{ErrorCode::invalid_argument, fmt::format("cannot create a window: {}", fault)};
     }
     auto state = std::make_unique<State>(device);
+    if (state->core.inherited()) return Device::State::forked();
     auto swap_chain = state->core.backend->create_swap_chain(desc.native);
     if (!swap_chain) return swap_chain.error();
     const auto surface = (*swap_chain)->query();
@@ -67,14 +69,22 @@ Result<Window> Window::create(const Device& device, const WindowDesc& desc) {
     WindowDesc checked = desc;
     checked.patience = bounded(desc.patience);
     state->presenter = std::make_unique<present::Presenter>(std::move(*swap_chain), *surface, *state, checked);
+    state->watch();
     return Window(std::move(state));
 }
 
 Window::Window(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Window::Window(Window&&) noexcept = default;
-Window& Window::operator=(Window&&) noexcept = default;
 
-Window::~Window() = default;
+Window& Window::operator=(Window&& other) noexcept {
+    Window taken(std::move(other));
+    state_.swap(taken.state_);
+    return *this;
+}
+
+Window::~Window() {
+    if (state_) state_.release()->close();
+}
 
 void Window::present(Texture texture) {
     const TextureDesc* desc = state_->device.describe(texture);
@@ -109,7 +119,7 @@ WindowStatus Window::status() const {
 }
 
 bool Window::wait_until_shown(std::chrono::milliseconds timeout) const {
-    return state_->presenter->wait_until_shown(bounded(timeout));
+    return !state_->inherited() && state_->presenter->wait_until_shown(bounded(timeout));
 }
 
 }  // namespace planish

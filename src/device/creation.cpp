@@ -133,6 +133,7 @@ void write_then_zero(BufferRecord& buffer, Bytes data) {
 }  // namespace
 
 Result<Buffer> Device::State::create_buffer(const BufferDesc& desc) {
+    if (inherited()) return forked();
     const uint64_t size = desc.size ? desc.size : desc.data.size();
     if (size == 0) return Error{ErrorCode::invalid_argument, "a buffer needs a size or data"};
     if (size > max_linear_size || desc.data.size() > size) {
@@ -153,19 +154,18 @@ Result<Buffer> Device::State::create_buffer(const BufferDesc& desc) {
         std::copy(desc.data.begin(), desc.data.end(), (*buffer)->shadow.begin());
         (*buffer)->shadow_is_current = true;
     }
-    Arrival arrival{buffer->get()};
+    Arrival arrival{.needs_contents = true};
     if (!desc.data.empty()) {
         auto staging = make_buffer(*backend, desc.data.size(), Memory::dynamic);
         if (!staging) return staging.error();
         arrival.staging = std::move(*staging);
         write_then_zero(*arrival.staging, desc.data);
     }
-    auto handle = add(buffers, std::move(*buffer));
-    if (handle) inbox.post(std::move(arrival));
-    return handle;
+    return add(buffers, std::move(*buffer), std::move(arrival));
 }
 
 Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTexture native) {
+    if (inherited()) return forked();
     backend::Device& device = *backend;
     const auto desc = complete_desc(device, given);
     if (!desc) return desc.error();
@@ -189,11 +189,9 @@ Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTe
     }
     if (!texture->texture || native) return add(textures, std::move(texture));
 
-    Arrival arrival{texture.get()};
+    Arrival arrival{.needs_contents = true};
     if (auto staged = stage_texels(device, *desc, *data, arrival); !staged) return staged.error();
-    auto handle = add(textures, std::move(texture));
-    if (handle) inbox.post(std::move(arrival));
-    return handle;
+    return add(textures, std::move(texture), std::move(arrival));
 }
 
 Result<Buffer> Device::create_buffer(const BufferDesc& desc) const {

@@ -31,7 +31,7 @@ Digest sampler_digest(const SamplerDesc& desc) {
 
 template <typename HandleType, typename T>
 void retire(Device::State& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
-    if (!handle) return;
+    if (!handle || state.inherited()) return;
     if (std::unique_ptr<Record> record = table.remove(handle)) return state.inbox.post(std::move(record));
     state.reporter->report(stale(what), "destroy");
 }
@@ -50,6 +50,7 @@ Device::State::State(const DeviceDesc& desc, std::shared_ptr<Reporter> errors, s
       reporter(std::move(errors)),
       backend(std::move(opened)),
       interprets(wants_interpreter(desc, backend->info())),
+      inbox(desc.upload_budget / 4),
       pipelines(*backend, desc),
       timeline(*backend, pipelines, *reporter, desc.submission) {}
 
@@ -57,6 +58,32 @@ Device::State::~State() {
     // Work that was never flushed may still write to a wrapped texture.
     context->finish();
     if (auto saved = trace::save(); !saved) reporter->report(saved.error());
+}
+
+Device Device::State::own(std::unique_ptr<State> state) {
+    const auto let_go = [](State* last) {
+        if (!last->open_maps || last->inherited()) return last->close();
+        last->orphaned = true;
+        last->reporter->mute();
+    };
+    state->watch();
+    return Device({state.release(), let_go});
+}
+
+Error Device::State::forked() {
+    return {ErrorCode::device_lost, "this device belongs to the process that called fork(); create a new one"};
+}
+
+void Device::State::drain() {
+    timeline.wait(UINT64_MAX);
+    pipelines.drain();
+}
+
+// With every handle stale, no call can reach memory that the parent's GPU is using.
+void Device::State::after_fork() {
+    [](auto&... tables) { (tables.disown(), ...); }(buffers, textures, samplers, shaders, layouts, queries);
+    timeline.abandon();
+    inbox.alert();
 }
 
 Result<std::shared_ptr<backend::Sampler>> Device::State::share_sampler(const SamplerDesc& desc) {
@@ -88,6 +115,7 @@ Context& Device::context() const {
 }
 
 Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
+    if (state_->inherited()) return State::forked();
     if (!(desc.min_lod <= desc.max_lod) || std::isnan(desc.lod_bias) || desc.anisotropy > 16) {
         return Error{ErrorCode::invalid_argument,
                      "a sampler needs min_lod <= max_lod, a bias that is a number, and anisotropy up to 16"};
@@ -103,6 +131,7 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
 }
 
 Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute> attributes) const {
+    if (state_->inherited()) return State::forked();
     auto made = pipeline::make_vertex_layout(*state_->backend, attributes);
     if (!made) return made.error();
     auto layout = std::make_unique<LayoutRecord>();
@@ -113,6 +142,7 @@ Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute>
 }
 
 Result<Query> Device::create_query(QueryType type) const {
+    if (state_->inherited()) return State::forked();
     auto query = std::make_unique<QueryRecord>();
     query->type = type;
     return state_->add(state_->queries, std::move(query));
@@ -163,19 +193,19 @@ bool Device::ready(Shader shader) const {
 }
 
 Progress Device::compile_progress() const {
-    return state_->pipelines.compiler().progress(Priority::created);
+    return state_->inherited() ? Progress() : state_->pipelines.compiler().progress(Priority::created);
 }
 
 void Device::wait_for_compiles() const {
-    state_->pipelines.compiler().wait(Priority::created);
+    if (!state_->inherited()) state_->pipelines.compiler().wait(Priority::created);
 }
 
 Progress Device::prewarm_progress() const {
-    return state_->pipelines.prewarm_progress();
+    return state_->inherited() ? Progress() : state_->pipelines.prewarm_progress();
 }
 
 void Device::wait_for_prewarm() const {
-    state_->pipelines.compiler().wait(Priority::prewarm);
+    if (!state_->inherited()) state_->pipelines.compiler().wait(Priority::prewarm);
 }
 
 StallReport Device::stall_report() const {
@@ -200,6 +230,7 @@ NativeTexture Device::native(Texture texture) const {
 }
 
 void Device::with_native(const std::function<void(const NativeDevice&)>& use) const {
+    if (state_->inherited()) return state_->reporter->report(State::forked(), "with_native");
     state_->timeline.wait_until_submitted(UINT64_MAX);
     state_->backend->with_native(use);
 }

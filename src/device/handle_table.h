@@ -61,6 +61,9 @@ public:
         return record;
     }
 
+    /// Makes every handle stale, and frees nothing. No other thread may be using the table.
+    void disown() { tag_ = tables_made_++ * capacity; }
+
 private:
     static constexpr uint32_t chunk_size = 1024;
 
@@ -74,7 +77,7 @@ private:
     static inline std::atomic<uint32_t> tables_made_ = 0;
 
     /// The top bits of every index, which tell this device's handles from those of the 4,095 before and after it.
-    const uint32_t tag_ = tables_made_++ * capacity;
+    uint32_t tag_ = tables_made_++ * capacity;
     std::array<std::atomic<Slot*>, capacity / chunk_size> chunks_{};  ///< A chunk never moves.
     std::mutex mutex_;
     std::vector<uint32_t> free_;

@@ -91,6 +91,14 @@ std::string name_of(const BufferRecord& buffer) {
                                 : fmt::format("buffer '{}'", buffer.label);
 }
 
+uint64_t bytes_held(const Record& record) {
+    constexpr uint64_t least = 64 << 10;
+    if (record.kind == Record::Kind::buffer) return least + static_cast<const BufferRecord&>(record).desc.size;
+    if (record.kind != Record::Kind::texture) return least;
+    const TextureDesc& desc = static_cast<const TextureRecord&>(record).desc;
+    return least + Packing(desc.format, mip_box(desc, 0)).bytes() * desc.layers * desc.samples;
+}
+
 Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint32_t size, Memory memory,
                                                   std::string_view label) {
     auto buffer = std::make_unique<BufferRecord>();

@@ -22,7 +22,8 @@ struct Record {
 
     const Kind kind;
     bool destroyed = false;
-    uint32_t maps = 0;  ///< Open Mappings, which keep it alive.
+    uint32_t arrival = 0;  ///< Its place in the Inbox, while it is there.
+    uint32_t maps = 0;     ///< Open Mappings, which keep it alive.
 };
 
 /// When a buffer or one subresource was last used.
@@ -214,6 +215,9 @@ inline constexpr std::string_view never_read = "is present_only, so it cannot be
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);
 std::string name_of(const BufferRecord& buffer);
+
+/// What destroying a record will free, roughly, and never nothing.
+uint64_t bytes_held(const Record& record);
 
 /// A buffer with undefined contents. Its descriptor has been checked.
 Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint32_t size, Memory memory,

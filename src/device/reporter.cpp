@@ -5,6 +5,20 @@
 #include <cstdio>
 
 namespace planish::device {
+namespace {
+
+thread_local int callbacks_running = 0;
+
+}  // namespace
+
+bool Reporter::is_calling_back() {
+    return callbacks_running > 0;
+}
+
+void Reporter::mute() {
+    const std::lock_guard lock(mutex_);
+    callback_ = [](const Error&) {};
+}
 
 void Reporter::report(Error error, std::string_view call) {
     // A fault in a render loop repeats every frame.
@@ -15,7 +29,9 @@ void Reporter::report(Error error, std::string_view call) {
     ++count_;
     if (callback_) {
         error.message.insert(0, prefix);
+        ++callbacks_running;
         callback_(error);
+        --callbacks_running;
     } else if (uint8_t& printed = printed_[static_cast<size_t>(error.code)]; printed < most_printed) {
         const char* last = ++printed == most_printed ? " (no more of these will be printed)" : "";
         std::fputs(fmt::format("planish: {}{}: {}{}\n", prefix, to_string(error.code), error.message, last).c_str(),

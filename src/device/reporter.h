@@ -18,6 +18,10 @@ public:
     void report(Error error, std::string_view call = {});
 
     uint64_t count() const { return count_; }
+    /// The callback may refer to things that are gone, so nothing more is delivered.
+    void mute();
+    /// Whether this thread is inside any device's callback.
+    static bool is_calling_back();
 
 private:
     std::function<void(const Error&)> callback_;

@@ -153,6 +153,7 @@ void find_filtered_slots(ShaderRecord& shader) {
 }  // namespace device
 
 Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) const {
+    if (state_->inherited()) return State::forked();
     const auto start = trace::Clock::now();
     auto shader = std::make_unique<device::ShaderRecord>();
     ShaderDesc desc = given;

@@ -6,6 +6,7 @@
 #include "base/weak_cache.h"
 #include "device/handle_table.h"
 #include "device/inbox.h"
+#include "device/process.h"
 #include "device/shader_record.h"
 #include "device/timeline.h"
 #include "planish/device.h"
@@ -13,12 +14,13 @@
 namespace planish {
 
 /// What a Device and its context share. Any thread may use it.
-struct Device::State {
+struct Device::State final : device::ThreadOwner {
     static State& of(const Device& device) { return *device.state_; }
-    static Device own(std::shared_ptr<State> state) { return Device(std::move(state)); }
+    /// The state lasts until the last copy of the Device has gone, and the last Mapping too.
+    static Device own(std::unique_ptr<State> state);
 
     State(const DeviceDesc& desc, std::shared_ptr<device::Reporter> errors, std::unique_ptr<backend::Device> opened);
-    ~State();
+    ~State() override;
 
     Result<Buffer> create_buffer(const BufferDesc& desc);
     Result<Texture> create_texture(const TextureDesc& given, NativeTexture native);
@@ -31,12 +33,19 @@ struct Device::State {
     /// Why it was empty. Looking for a name to suggest takes far longer than the search did.
     Error no_uniform(Shader handle, std::string_view path) const;
 
-    /// Takes ownership of a new record.
+    /// Takes ownership of a new record, and tells the context of it.
     template <typename HandleType, typename T>
-    Result<HandleType> add(device::HandleTable<HandleType, T>& table, std::unique_ptr<T> record) {
-        if (const HandleType handle = table.add(std::move(record))) return handle;
-        return Error{ErrorCode::out_of_memory, "a device holds at most 1,048,576 objects of a kind; destroy some"};
+    Result<HandleType> add(device::HandleTable<HandleType, T>& table, std::unique_ptr<T> record,
+                           device::Arrival arrival = {}) {
+        arrival.resource = record.get();
+        const HandleType handle = table.add(std::move(record));
+        if (!handle)
+            return Error{ErrorCode::out_of_memory, "a device holds at most 1,048,576 objects of a kind; destroy some"};
+        inbox.post(std::move(arrival));
+        return handle;
     }
+    /// What creating anything gives if the device is inherited().
+    static Error forked();
 
     const Conventions conventions;
     const StallPolicy stalls;
@@ -60,7 +69,13 @@ struct Device::State {
     device::Timeline timeline;
     std::shared_ptr<Context> context;
 
+    uint32_t open_maps = 0;  ///< For the context's thread, as is the next.
+    bool orphaned = false;   ///< No Device is left, so the last Mapping must close() it.
+
 private:
+    void drain() override;
+    void after_fork() override;
+
     WeakCache<backend::Sampler> shared_samplers_;
     std::mutex layouts_mutex_;
     std::unordered_map<Digest, pipeline::VertexLayout> interned_layouts_;

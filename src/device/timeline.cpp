@@ -1,8 +1,10 @@
 #include "device/timeline.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/trace.h"
+#include "device/process.h"
 
 namespace planish::device {
 
@@ -22,6 +24,9 @@ Timeline::~Timeline() {
 }
 
 void Timeline::submit(PromisedBatch& batch) {
+    watch_this_thread();
+    // The driver makes most of its static objects during the first batches.
+    if (std::has_single_bit(batch.fence)) renew_exit_handler();
     {
         const std::lock_guard lock(mutex_);
         queue_[batch.fence % max_in_flight] = &batch;
@@ -85,6 +90,7 @@ uint64_t Timeline::poll() {
 }
 
 uint64_t Timeline::wait_until_submitted(uint64_t fence) {
+    if (completed() >= fence) return fence;
     std::unique_lock lock(mutex_);
     fence = std::min(fence, queued_);
     submitted_changed_.wait(lock, [&] { return submitted_ >= fence; });

@@ -48,6 +48,11 @@ public:
     bool lost() const { return lost_; }
     /// Reports the cause, the first time, and drops all later work.
     void lose(const Error& cause);
+    /// In a forked child: the device counts as lost, and no call waits or reaches the driver.
+    void abandon() {
+        lost_ = true;
+        completed_ = UINT64_MAX;
+    }
 
 private:
     void run();

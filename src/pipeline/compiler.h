@@ -77,6 +77,8 @@ public:
     /// Sleeps until a job that has been posted is ready. Compiles read the disk, so none runs on the thread that waits.
     void wait(const Job& job) { workers_.wait(job); }
 
+    void drain() { workers_.drain(); }
+
     /// From the compiles that this device has timed, and before those from published figures.
     std::chrono::nanoseconds expected_wait(const Build& build) const;
 

@@ -87,6 +87,13 @@ public:
     Service(backend::Device& device, const DeviceDesc& desc);
     ~Service() { cache_.hurry(); }
 
+    /// For the process's exit: lets the running compiles end, starts no others unless asked, and saves the cache.
+    void drain() {
+        cache_.hurry();
+        compiler_.drain();
+        (void)cache_.flush();
+    }
+
     /// Starts compiling on a worker.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);
     Result<Shader> create_interpreter(ShaderCode code, Priority priority);
