@@ -1,6 +1,7 @@
 /// Handles, and the descriptors of what they name. A descriptor's fields all have defaults, so give only what differs.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -68,15 +69,19 @@ struct BufferDesc {
     std::string_view label;
 };
 
-/// A range of a buffer. A Buffer converts to the whole of itself.
+/// As a size or a count: all that is left from the start of the range. No real size is near it, nor is a small negative
+/// number that has wrapped.
+inline constexpr uint32_t to_end = 0xC000'0000;
+
+/// A range of a buffer. A Buffer converts to the whole of itself. An empty range copies nothing, and binds nothing.
 struct BufferView {
     Buffer buffer;
     uint32_t offset = 0;
-    uint32_t size = 0;             ///< Zero means up to the end.
+    uint32_t size = to_end;
     Format format = Format::none;  ///< The element of a Buffer<T> or RWBuffer<T>.
 
     BufferView() = default;
-    BufferView(Buffer whole, uint32_t first_byte = 0, uint32_t bytes = 0, Format element = Format::none)
+    BufferView(Buffer whole, uint32_t first_byte = 0, uint32_t bytes = to_end, Format element = Format::none)
         : buffer(whole), offset(first_byte), size(bytes), format(element) {}
     bool operator==(const BufferView&) const = default;
 };
@@ -131,30 +136,31 @@ struct Swizzle {
 
 /// Some mips and layers of a texture. A Texture converts to the whole of itself, and the functions narrow it:
 /// `TextureView(shadows).layer(2).mip(1)`. The shader's declaration picks the shape (2D, array, cube). A target or
-/// RWTexture takes the first mip; the layers of a 3D target are its slices.
+/// RWTexture takes the first mip; the layers of a 3D target are its slices. A count may be `to_end`. With a count of
+/// zero the view is as good as none.
 struct TextureView {
     Texture texture;
     uint16_t first_layer = 0;
-    uint16_t layer_count = 0;  ///< Zero means all the rest.
+    uint16_t layer_count = UINT16_MAX;  ///< Its largest value means all the rest.
     uint8_t first_mip = 0;
-    uint8_t mip_count = 0;         ///< Zero means all the rest.
-    Format format = Format::none;  ///< None means the texture's own.
-    bool stencil = false;          ///< Read the stencil of a depth-stencil texture, not its depth.
-    Swizzle swizzle;               ///< Only for a colour texture in a t register.
+    uint8_t mip_count = UINT8_MAX;  ///< Likewise.
+    Format format = Format::none;   ///< None means the texture's own.
+    bool stencil = false;           ///< Read the stencil of a depth-stencil texture, not its depth.
+    Swizzle swizzle;                ///< Only for a colour texture in a t register.
 
     TextureView() = default;
     TextureView(Texture whole) : texture(whole) {}
 
-    [[nodiscard]] TextureView mip(uint8_t first, uint8_t count = 1) const {
+    [[nodiscard]] TextureView mip(uint32_t first, uint32_t count = 1) const {
         TextureView view = *this;
-        view.first_mip = first;
-        view.mip_count = count;
+        view.first_mip = static_cast<uint8_t>(std::min<uint32_t>(first, UINT8_MAX));
+        view.mip_count = static_cast<uint8_t>(std::min<uint32_t>(count, UINT8_MAX));
         return view;
     }
-    [[nodiscard]] TextureView layer(uint16_t first, uint16_t count = 1) const {
+    [[nodiscard]] TextureView layer(uint32_t first, uint32_t count = 1) const {
         TextureView view = *this;
-        view.first_layer = first;
-        view.layer_count = count;
+        view.first_layer = static_cast<uint16_t>(std::min<uint32_t>(first, UINT16_MAX));
+        view.layer_count = static_cast<uint16_t>(std::min<uint32_t>(count, UINT16_MAX));
         return view;
     }
     [[nodiscard]] TextureView as(Format other) const {
@@ -167,6 +173,7 @@ struct TextureView {
         view.swizzle = channels;
         return view;
     }
+    bool empty() const { return !texture || mip_count == 0 || layer_count == 0; }
     bool operator==(const TextureView& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
 
@@ -187,10 +194,12 @@ struct Origin {
     uint32_t x = 0, y = 0, z = 0;
 };
 
-/// Texels of a subresource. A size of zero reaches the far edge, so the zero box is all of it.
+/// Texels of a subresource. The default is all of it, and a box with a size of zero holds nothing.
 struct Box {
     uint32_t x = 0, y = 0, z = 0;
-    uint32_t width = 0, height = 0, depth = 0;
+    uint32_t width = to_end, height = to_end, depth = to_end;
+
+    bool empty() const { return width == 0 || height == 0 || depth == 0; }
 };
 
 enum class Filter : uint8_t { linear, point };

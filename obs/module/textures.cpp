@@ -188,7 +188,9 @@ PLANISH_OBS_EXPORT void device_copy_texture_region(gs_device_t* device, gs_textu
     if (!to || to->type != GS_TEXTURE_2D) {
         refuse("gs_copy_texture", "the destination is not a 2D texture");
     } else if (can_copy(from, to->format, "gs_copy_texture")) {
-        device->gpu.copy_region(*to->handle, {to_x, to_y}, from->sampled(false).texture, {x, y, 0, width, height});
+        // To libobs, a size of zero reaches the far edge.
+        const Box box{x, y, 0, width ? width : to_end, height ? height : to_end};
+        device->gpu.copy_region(*to->handle, {to_x, to_y}, from->sampled(false).texture, box);
     }
 }
 

@@ -93,21 +93,21 @@ bool ImmediateContext::record_bindings(ShaderRecord& shader, uint32_t parts, bac
         const BufferView& view = bound.of(shader.stage).constants[slot.slot];
         shader.table[slot.index].size = slot.size;
         slot.buffer = nullptr;
-        if (!view.buffer && shader.native && !check_native_buffer(shader, slot, 0)) return false;
-        if (!view.buffer || slot.overrides) continue;
+        const bool empty = !view.buffer || view.size == 0;
+        if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
+        if (empty || slot.overrides) continue;
 
         BufferRecord* buffer = find(view.buffer);
         if (!buffer) return false;
-        const uint32_t size =
-            view.offset || view.size ? check_range(*buffer, view.offset, view.size) : buffer->desc.size;
+        const std::optional<uint32_t> size = check_view(*buffer, view);
         if (!size) return false;
         if (view.offset % UploadRing::alignment) [[unlikely]] {
             return fail(ErrorCode::misaligned, "the offset of a constant buffer must be a multiple of 256, not {}",
                         view.offset);
         }
-        if (size < slot.reach) [[unlikely]] {
+        if (*size < slot.reach) [[unlikely]] {
             return fail(ErrorCode::short_constant_buffer, "{} takes {} bytes, but {} gives {}; bind a larger buffer",
-                        name_of(shader, slot), slot.reach, name_of(*buffer), size);
+                        name_of(shader, slot), slot.reach, name_of(*buffer), *size);
         }
         if (!use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
         slot.buffer = buffer;
@@ -150,7 +150,8 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
                 continue;
             }
             if (!bind_texture(shader, slot, stage.inputs[slot.slot], binding)) return false;
-            if (texture && !texture->sampled.filterable && !check_unfiltered(*this, shader, slot, *texture))
+            if (texture && !view.empty() && !texture->sampled.filterable &&
+                !check_unfiltered(*this, shader, slot, *texture))
                 return false;
             continue;
         }
@@ -166,7 +167,7 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
 [[gnu::noinline]] bool ImmediateContext::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot,
                                                       const ViewSlot& held, backend::Binding& binding) {
     binding = {};
-    if (!held.texture.texture) [[unlikely]]
+    if (held.texture.empty()) [[unlikely]]
         return bind_nothing(shader, slot, held, &binding);
     TextureRecord* texture = find(held.texture.texture);
     if (!texture) return false;
@@ -199,8 +200,10 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
     if (!view.buffer && shader.native && !check_native_buffer(shader, slot, 0)) return false;
     if (!view.buffer) return bind_nothing(shader, slot, held, bindings);
     BufferRecord* buffer = find(view.buffer);
-    uint32_t size = buffer ? check_range(*buffer, view.offset, view.size) : 0;
-    if (!size || (shader.native && !check_native_buffer(shader, slot, size))) return false;
+    const std::optional<uint32_t> viewed = buffer ? check_view(*buffer, view) : std::nullopt;
+    if (!viewed || (shader.native && !check_native_buffer(shader, slot, *viewed))) return false;
+    uint32_t size = *viewed;
+    if (size == 0) return bind_nothing(shader, slot, {}, bindings);
     const DeviceInfo& limits = device.backend->info();
     if (view.offset % limits.buffer_alignment) {
         return fail(ErrorCode::misaligned, "the offset of {} must be a multiple of {}, not {}", name_of(shader, slot),
@@ -239,7 +242,7 @@ inline bool ImmediateContext::bind_views(ShaderRecord& shader) {
 
 [[gnu::noinline]] bool ImmediateContext::bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot,
                                                       const ViewSlot& held, backend::Binding* bindings) {
-    if (held.buffer.buffer || held.texture.texture) {
+    if (held.buffer.buffer || !held.texture.empty()) {
         return fail(ErrorCode::binding_mismatch,
                     held.buffer.buffer ? "{} is a texture, but a buffer is bound there"
                                        : "{} is a buffer, but a texture is bound there",

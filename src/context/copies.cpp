@@ -77,7 +77,7 @@ std::optional<Box> ImmediateContext::check_box(const TextureRecord& texture, uin
     const auto fits = [](uint32_t origin, uint32_t& size, uint32_t end, uint32_t block) {
         if (origin >= end) return false;
         // Direct3D counts the whole of a last block that the mip only partly covers.
-        if (size == 0 || size == round_up(end, block) - origin) size = end - origin;
+        if (size == to_end || size == round_up(end, block) - origin) size = end - origin;
         return size <= end - origin;
     };
     if (!fits(box.x, box.width, whole.width, edge) || !fits(box.y, box.height, whole.height, edge) ||
@@ -171,7 +171,7 @@ void Context::copy(Buffer to, const BufferView& from, uint32_t to_offset) {
     auto& self = context::ImmediateContext::of(*this).enter("copy");
     context::BufferRecord* source = self.find(from.buffer);
     context::BufferRecord* target = source ? self.find(to) : nullptr;
-    const uint32_t size = target ? self.check_range(*source, from.offset, from.size) : 0;
+    const uint32_t size = target ? self.check_view(*source, from).value_or(0) : 0;
     if (!size || !self.check_range(*target, to_offset, size) || !self.begin_write(*target)) return;
     if (source == target && context::overlap(to_offset, from.offset, size)) {
         self.fail(ErrorCode::input_is_target, "the two ranges of {} overlap; copy through another buffer",
@@ -202,7 +202,7 @@ void Context::copy_region(const Subresource& to, const Origin& at, const Subreso
     auto& self = context::ImmediateContext::of(*this).enter("copy_region");
     context::TextureRecord* source = self.find(from.texture);
     context::TextureRecord* target = source ? self.find(to.texture) : nullptr;
-    if (target && self.begin_write(*target)) self.copy_texels(*target, to, at, *source, from, box);
+    if (target && !box.empty() && self.begin_write(*target)) self.copy_texels(*target, to, at, *source, from, box);
 }
 
 void Context::resolve(const Subresource& to, const Subresource& from) {
@@ -247,7 +247,7 @@ void Context::generate_mips(Texture texture) {
 void Context::fill(const BufferView& view, uint32_t word) {
     auto& self = context::ImmediateContext::of(*this).enter("fill");
     context::BufferRecord* buffer = self.find(view.buffer);
-    const uint32_t size = buffer ? self.check_range(*buffer, view.offset, view.size) : 0;
+    const uint32_t size = buffer ? self.check_view(*buffer, view).value_or(0) : 0;
     if (!size || !self.begin_write(*buffer)) return;
     if (view.offset % 4 || size % 4) {
         self.fail(ErrorCode::misaligned, "the offset and size must be multiples of 4, not {} and {}", view.offset,

@@ -227,7 +227,7 @@ bool ImmediateContext::check_vertex_buffers() {
             continue;
         }
         BufferRecord* buffer = find(state.buffer);
-        if (!buffer || (state.offset && !check_range(*buffer, state.offset, 0))) return false;
+        if (!buffer || (state.offset && !check_range(*buffer, state.offset, 1))) return false;
         if ((state.stride && state.stride < stream.extent) || state.stride > max_vertex_stride) [[unlikely]] {
             return fail(ErrorCode::input_layout_mismatch,
                         "vertex buffer {} has a stride of {}, but its attributes need one from {} to {}", stream.slot,
@@ -254,14 +254,13 @@ bool ImmediateContext::record_index_buffer() {
     const IndexBufferState& state = bound.index_buffer;
     if (!state.buffer) return fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
     BufferRecord* buffer = find(state.buffer);
-    const uint32_t bytes = buffer ? check_range(*buffer, state.offset, 0) : 0;
-    if (!bytes) return false;
+    if (!buffer || !check_range(*buffer, state.offset, 1)) return false;
     const uint32_t index_size = state.type == IndexType::uint16 ? 2 : 4;
     if (state.offset % index_size)
         return fail(ErrorCode::misaligned, "the index buffer's offset must be a multiple of {}", index_size);
     if (!use(*buffer, Access::read, dirty_index_buffer)) return false;
     batch->draws.push(backend::SetIndexBuffer{buffer->at.buffer, buffer->at.offset + state.offset, state.type});
-    current.indices = bytes / index_size;
+    current.indices = (buffer->desc.size - state.offset) / index_size;
     dirty &= ~dirty_index_buffer;
     return true;
 }

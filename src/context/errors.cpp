@@ -39,12 +39,10 @@ ViewRecord* ImmediateContext::create_view(TextureRecord& texture, const TextureV
     return nullptr;
 }
 
-uint32_t ImmediateContext::check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size) {
-    const uint32_t end = buffer.desc.size;
-    if (offset < end && size <= end - offset) return size ? size : end - offset;
-    fail(ErrorCode::out_of_bounds, "{} has {} bytes, so a range of {} at offset {} lies outside it", name_of(buffer),
-         end, size, offset);
-    return 0;
+bool ImmediateContext::check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size) {
+    return size == 0 || offset + size <= buffer.desc.size ||
+           fail(ErrorCode::out_of_bounds, "{} has {} bytes, so a range of {} at offset {} lies outside it",
+                name_of(buffer), buffer.desc.size, size, offset);
 }
 
 bool ImmediateContext::check_subresource(const TextureRecord& texture, const Subresource& subresource) {

@@ -234,8 +234,13 @@ struct ImmediateContext final : Context {
     }
     [[gnu::cold]] ViewRecord* create_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use,
                                           TextureShape shape);
-    /// The size of a range that lies in the buffer and is not empty, or zero.
-    uint32_t check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size);
+    bool check_range(const BufferRecord& buffer, uint32_t offset, uint64_t size);
+    /// The size of a view that lies in the buffer or is empty.
+    std::optional<uint32_t> check_view(const BufferRecord& buffer, const BufferView& view) {
+        if (view.size == to_end && view.offset <= buffer.desc.size) return buffer.desc.size - view.offset;
+        if (!check_range(buffer, view.offset, view.size == to_end ? 1 : view.size)) return {};
+        return view.size;
+    }
     bool check_readable(const TextureRecord& texture) {
         return !texture.desc.present_only || fail(ErrorCode::wrong_usage, "{} {}", name_of(texture), never_read);
     }

@@ -45,9 +45,9 @@ const char* InterpretedDraws::measure_textures(const ShaderRecord& shader, Wired
             if (binding.object) wire->size[0] = binding.size / info(binding.format).block_bytes;
         } else if (binding.object) {
             // A compiled shader measures the placeholder of an unbound slot, on a device that has them.
-            const Texture given = self_.bound.of(shader.stage).inputs[slot.slot].texture.texture;
+            const TextureView& given = self_.bound.of(shader.stage).inputs[slot.slot].texture;
             TextureRecord* texture =
-                self_.device.textures.find(given ? given : self_.placeholder(slot)->texture.texture);
+                self_.device.textures.find((given.empty() ? self_.placeholder(slot)->texture : given).texture);
             const auto bound = std::find_if(texture->views.begin(), texture->views.end(),
                                             [&](const ViewRecord& each) { return each.view.get() == binding.object; });
             measure_view(texture->desc, bound->desc, *wire);
@@ -166,7 +166,7 @@ bool InterpretedDraws::bind_unit(const WiredStage& stage, const Resource& resour
         const ShaderSlot& slot = view_slot(shader, stage.program->textures[use].texture);
         if (slot.shape == unit.shape) return binding = shader.table[slot.index], true;
         ViewSlot held = self_.bound.of(shader.stage).inputs[slot.slot];
-        if (held.texture.texture) held.texture.layer_count = 1;
+        if (!held.texture.empty()) held.texture.layer_count = 1;
         return self_.bind_texture(shader, unit, held, binding);
     }
     return self_.bind_nothing(shader, unit, {}, &binding);

@@ -302,8 +302,8 @@ Mapping Context::map(const Subresource& subresource, Map mode) {
 void Context::update(Buffer buffer, Bytes data, uint32_t offset) {
     auto& self = context::ImmediateContext::of(*this).enter("update");
     context::BufferRecord* record = self.find(buffer);
-    const uint32_t size = record && !data.empty() ? self.check_range(*record, offset, data.size()) : 0;
-    if (!size) return;
+    if (!record || data.empty() || !self.check_range(*record, offset, data.size())) return;
+    const uint32_t size = data.size();
     const bool shadowed = record->shadow_is_current || size == record->shadow.size();
     if (record->desc.memory == Memory::readback) {
         self.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which only the GPU writes", name_of(*record));
@@ -328,7 +328,9 @@ void Context::update(Buffer buffer, Bytes data, uint32_t offset) {
 void Context::update(const Subresource& subresource, const TextureData& data, const Box& box) {
     auto& self = context::ImmediateContext::of(*this).enter("update");
     context::TextureRecord* texture = self.find(subresource.texture);
-    if (!texture || !self.check_subresource(*texture, subresource) || !self.check_single_sample(*texture)) return;
+    if (!texture || box.empty() || !self.check_subresource(*texture, subresource) ||
+        !self.check_single_sample(*texture))
+        return;
     const std::optional<Box> place = self.check_box(*texture, subresource.mip, box);
     if (!place) return;
     const Packing packing(texture->desc.format, *place);

@@ -49,7 +49,7 @@ bool ImmediateContext::begin_pass() {
     for (uint32_t index = 0; index <= max_targets; ++index) {
         const bool depth = index == max_targets;
         const TextureView& view = depth ? targets.depth : targets.colors[index];
-        if (!view.texture) continue;
+        if (view.empty()) continue;
         const std::optional<Surface> surface = find_surface(view, depth);
         if (!surface) return false;
         if (count == 0) {
@@ -175,13 +175,13 @@ void ImmediateContext::run_clears(const TextureRecord* texture) {
 void Context::clear(const TextureView& view, const Color& color) {
     auto& self = context::ImmediateContext::of(*this).enter("clear");
     context::TextureRecord* texture = self.find(view.texture);
-    if (!texture) return;
+    if (!texture || view.empty()) return;
     if (texture->desc.target || !texture->desc.storage) {
         if (const auto surface = self.find_surface(view, false))
             self.defer_clear(*surface, backend::Load::clear, backend::Load::keep, color);
         return;
     }
-    const uint32_t layers = view.layer_count ? view.layer_count : texture->desc.layers - view.first_layer;
+    const uint32_t layers = view.layer_count == UINT16_MAX ? texture->desc.layers - view.first_layer : view.layer_count;
     if (!self.check_subresource(*texture, {view.texture, view.first_mip, view.first_layer}) ||
         !self.check_subresource(*texture, {view.texture, view.first_mip, view.first_layer + layers - 1})) {
         return;
@@ -199,6 +199,7 @@ void Context::clear(const TextureView& view, const Color& color) {
 
 void Context::clear_depth_stencil(const TextureView& view, std::optional<float> depth, std::optional<uint8_t> stencil) {
     auto& self = context::ImmediateContext::of(*this).enter("clear_depth_stencil");
+    if (view.texture && view.empty()) return;
     const auto surface = self.find_surface(view, true);
     if (!surface || (!depth && !stencil)) return;
     const auto load = [](bool clears) { return clears ? backend::Load::clear : backend::Load::keep; };

@@ -14,7 +14,7 @@ Result<ViewSlot> make_placeholder(Device::State& device, const ShaderSlot& slot)
     if (slot.kind != ResourceKind::texture && slot.kind != ResourceKind::rw_texture) {
         const auto buffer = device.create_buffer({.size = placeholder_bytes, .label = "unbound"});
         if (!buffer) return buffer.error();
-        return ViewSlot{.buffer = {*buffer, 0, 0, format}};
+        return ViewSlot{.buffer = {*buffer, 0, to_end, format}};
     }
     if (format == Format::rgba32_float) format = slot.comparison ? Format::d16_unorm : Format::rgba8_unorm;
     const ShapeRule& rule = shape_rules[static_cast<size_t>(slot.shape)];

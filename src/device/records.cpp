@@ -47,20 +47,15 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
     const bool slices = use == ViewUse::target && desc.type == TextureType::texture_3d;
     const uint32_t all_layers =
         slices ? mip_box(desc, std::min<uint32_t>(view.first_mip, desc.mips)).depth : desc.layers;
-    if (view.first_mip + std::max<uint32_t>(view.mip_count, 1) > desc.mips ||
-        view.first_layer + std::max<uint32_t>(view.layer_count, 1) > all_layers) {
+    const uint32_t mips = view.mip_count == UINT8_MAX ? desc.mips - view.first_mip : view.mip_count;
+    const uint32_t layers = view.layer_count == UINT16_MAX ? all_layers - view.first_layer : view.layer_count;
+    if (view.first_mip >= desc.mips || view.first_mip + mips > desc.mips || view.first_layer >= all_layers ||
+        view.first_layer + layers > all_layers) {
         return refuse(ErrorCode::out_of_bounds,
                       fmt::format("has {} mips and {} layers, and the view reaches past them", desc.mips, all_layers));
     }
-    backend::ViewDesc result{use,
-                             shape,
-                             format,
-                             view.stencil,
-                             view.first_mip,
-                             view.mip_count ? view.mip_count : desc.mips - view.first_mip,
-                             view.first_layer,
-                             view.layer_count ? view.layer_count : all_layers - view.first_layer,
-                             view.swizzle};
+    backend::ViewDesc result{use,    shape,       format, view.stencil, view.first_mip, mips, view.first_layer,
+                             layers, view.swizzle};
     if (use != ViewUse::sampled) result.mips = 1;
     if (use == ViewUse::target) {
         result.shape =

@@ -20,12 +20,12 @@ TEST_F(Compute, ReadsAndWritesEveryKindOfBuffer) {
     const Buffer sums = buffer({.size = 12}), words = buffer({.size = 8}), raw = buffer({.size = 264});
     gpu().update(raw, std::array{10, 20}, 256);
     gpu().set_buffer(Stage::compute, 0,
-                     {buffer({.memory = Memory::dynamic, .data = std::array<Rgba, 2>{{{0, 1}, {0, 2}}}}), 0, 0,
+                     {buffer({.memory = Memory::dynamic, .data = std::array<Rgba, 2>{{{0, 1}, {0, 2}}}}), 0, to_end,
                       Format::rgba8_unorm});
     gpu().set_buffer(Stage::compute, 1, {raw, 256});
     gpu().set_buffer(Stage::compute, 2, buffer({.data = std::array{0, 100, 0, 200}}));
     gpu().set_rw_buffer(Stage::compute, 0, sums);
-    gpu().set_rw_buffer(Stage::compute, 1, {words, 0, 0, Format::r32_sint});
+    gpu().set_rw_buffer(Stage::compute, 1, {words, 0, to_end, Format::r32_sint});
     gpu().dispatch(2);
     EXPECT_THAT(read<uint32_t>(sums), ElementsAre(111, 222, 0));
     EXPECT_THAT(read<uint32_t>(words), ElementsAre(1, 2));
@@ -53,7 +53,7 @@ TEST_F(Compute, ReadsATypedBufferInAFormatThatCannotBeWritten) {
         [numthreads(1, 1, 1)] void main() { sum[0] = points[0].x + points[1].z; })"));
     const Buffer sum = buffer({.size = 4});
     gpu().set_buffer(Stage::compute, 0,
-                     {buffer({.data = std::array<float, 6>{1, 2, 3, 4, 5, 6}}), 0, 0, Format::rgb32_float});
+                     {buffer({.data = std::array<float, 6>{1, 2, 3, 4, 5, 6}}), 0, to_end, Format::rgb32_float});
     gpu().set_rw_buffer(Stage::compute, 0, sum);
     gpu().dispatch(1);
     if (device().support(Format::rgb32_float).typed_buffer) {

@@ -151,5 +151,50 @@ TEST_F(Resources, ANativeTextureIsWrapped) {
     EXPECT_NE(queue, nullptr);
 }
 
+using EmptyRanges = DeviceTest;
+
+TEST_F(EmptyRanges, MoveNoBytes) {
+    const Buffer kept = buffer({.data = std::array{1, 2, 3, 4}}), nines = buffer({.data = std::array{9, 9, 9, 9}});
+    gpu().copy(kept, {nines, 0, 0});
+    gpu().copy(kept, {nines, 16});
+    gpu().copy(kept, {nines, 4, 0}, 16);
+    gpu().fill({kept, 4, 0}, 7);
+    EXPECT_THAT(read<int>(kept), testing::ElementsAre(1, 2, 3, 4));
+    gpu().copy(kept, {nines, 8, to_end}, 4);
+    EXPECT_THAT(read<int>(kept), testing::ElementsAre(1, 9, 9, 4));
+}
+
+TEST_F(EmptyRanges, MoveNoTexels) {
+    const std::array<uint32_t, 4> ones{1, 1, 1, 1}, nines{9, 9, 9, 9};
+    TextureDesc desc{.format = Format::r32_uint, .width = 2, .height = 2, .target = true, .data = ones};
+    const Texture kept = texture(desc);
+    desc.data = nines;
+    const Texture other = texture(desc);
+    for (const Box& box : {Box{.width = 0}, Box{.height = 0}, Box{.depth = 0}, Box{.x = 2, .width = 0}}) {
+        gpu().copy_region(kept, {}, other, box);
+        gpu().update(kept, {nines}, box);
+        gpu().update(kept, {}, box);
+    }
+    gpu().clear(TextureView(kept).layer(0, 0), {7});
+    gpu().clear(TextureView(kept).mip(0, 0), {7});
+    EXPECT_THAT(read<uint32_t>(kept), testing::Each(1));
+    gpu().copy_region(kept, {}, other, {.x = 1, .width = to_end});
+    EXPECT_THAT(read<uint32_t>(kept), testing::ElementsAre(9, 1, 9, 1));
+}
+
+TEST_F(EmptyRanges, BindNothing) {
+    const Texture out = target(1, 1, Format::rg32_uint), image = texture({.format = Format::r32_uint, .data = 5});
+    const Buffer words = buffer({.data = 6});
+    gpu().set_target(out);
+    use_pixel_shader(R"(Texture2D<uint> image : register(t0); ByteAddressBuffer words : register(t1);
+        uint2 main() : SV_Target { return uint2(image.Load(0), words.Load(0)) + 1; })");
+    for (const uint32_t count : {to_end, 0U}) {
+        gpu().set_texture(Stage::pixel, 0, TextureView(image).mip(0, count));
+        gpu().set_buffer(Stage::pixel, 1, {words, 0, count});
+        gpu().draw(3);
+        EXPECT_THAT(read<uint32_t>(out), testing::ElementsAre(count ? 6 : 1, count ? 7 : 1));
+    }
+}
+
 }  // namespace
 }  // namespace planish::test

@@ -155,7 +155,7 @@ TEST_F(Validation, AtomicsNeedTexelsOfOneWord) {
     expect_dropped(ErrorCode::binding_mismatch, "(u1) of shader 'main' is changed atomically");
     gpu().set_rw_texture(Stage::pixel, 1, texture({.format = Format::r32_sint, .storage = true}));
     draw_well();
-    gpu().set_rw_buffer(Stage::pixel, 2, {buffer({.size = 4}), 0, 0, Format::rg8_uint});
+    gpu().set_rw_buffer(Stage::pixel, 2, {buffer({.size = 4}), 0, to_end, Format::rg8_uint});
     expect_dropped(ErrorCode::binding_mismatch, "is bound as rg8_uint");
 }
 

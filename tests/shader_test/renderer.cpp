@@ -95,7 +95,7 @@ BufferView make_buffer(const Device& device, const SetResource& step) {
     const Bytes data(step.words);
     const uint32_t viewed = step.width * element_size(step);
     const uint32_t size = std::max(viewed, static_cast<uint32_t>(data.size()));
-    return {checked(device.create_buffer({.size = size, .data = data})), 0, viewed,
+    return {checked(device.create_buffer({.size = size, .data = data})), 0, viewed ? viewed : to_end,
             step.buffer == BufferKind::typed ? step.format : Format::none};
 }
 

@@ -257,7 +257,7 @@ TEST_P(MetalEmulation, AnUnboundImageReadsZeroWhateverWasWrittenToIt) {
     const Buffer seen = buffer({.size = 16});
     gpu().set_rw_buffer(Stage::compute, 2, seen);
     gpu().set_rw_texture(Stage::compute, 0, texture({.format = Format::r32_uint, .width = 3, .storage = true}));
-    gpu().set_rw_buffer(Stage::compute, 1, {buffer({.size = 4}), 0, 0, Format::r32_uint});
+    gpu().set_rw_buffer(Stage::compute, 1, {buffer({.size = 4}), 0, to_end, Format::r32_uint});
     gpu().dispatch(1);
     EXPECT_THAT(read<uint32_t>(seen), ElementsAre(5, 7, 6, 3));
     gpu().set_rw_texture(Stage::compute, 0, {});
