@@ -58,8 +58,8 @@ public:
     /// False if there is no such uniform.
     bool set(std::string_view name, const Numbers& values);
 
-    /// Gives a sampler or image its texture: `albedo`, `maps[1]`, `material.normals`. It binds at once, so call it
-    /// while the program is in use; later uses bind it again. False if the program does not read it.
+    /// Gives a sampler or image its texture: `albedo`, `maps[1]`, `material.normals`. It stays with the program, in
+    /// use or not. False if the program reads no texture of that name.
     bool set_texture(std::string_view name, const TextureView& view, Sampler sampler = {});
     /// Likewise for a uniform or storage block, by its block name, and for a buffer texture.
     bool set_buffer(std::string_view name, const BufferView& view);

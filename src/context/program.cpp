@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "device/state.h"
+#include "context/immediate_context.h"
 
 namespace planish {
 
@@ -27,10 +27,13 @@ struct Program::State {
         for (const Shader shader : shaders) device.destroy(shader);
     }
 
+    /// Only at the stages where it is in use, since another program's slots are not its own.
     void bind(const Binding& binding) const {
         Context& gpu = device.context();
         const uint32_t slot = binding.resource->slot + binding.element;
         for (const Stage stage : stages) {
+            if (context::ImmediateContext::of(gpu).bound.of(stage).shader != shaders[static_cast<size_t>(stage)])
+                continue;
             switch (binding.resource->kind) {
             case ResourceKind::constant_buffer: gpu.set_constant_buffer(stage, slot, binding.buffer); break;
             case ResourceKind::sampler: gpu.set_sampler(stage, slot, binding.sampler); break;
@@ -61,11 +64,15 @@ struct Program::State {
         }
     }
 
-    bool assign(std::string_view name, const TextureView& texture, Sampler sampler, const BufferView& buffer) {
+    static bool takes_buffer(ResourceKind kind) {
+        return kind != ResourceKind::sampler && kind != ResourceKind::texture && kind != ResourceKind::rw_texture;
+    }
+
+    bool assign(std::string_view name, bool is_buffer, const Binding& given) {
         bool found = false;
         for (Binding& binding : bindings) {
-            if (!is_named(binding, name)) continue;
-            binding = {binding.resource, binding.element, texture, sampler, buffer};
+            if (takes_buffer(binding.resource->kind) != is_buffer || !is_named(binding, name)) continue;
+            binding = {binding.resource, binding.element, given.texture, given.sampler, given.buffer};
             bind(binding);
             found = true;
         }
@@ -94,7 +101,9 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
             desc.options.begin(), desc.options.end(), std::back_inserter(options), [&](const OptionValue& value) {
                 return has(shader, value) || !(has(code.shaders.front(), value) || has(code.shaders.back(), value));
             });
-        const Result<Shader> created = device.create_shader(shader, {options, desc.label});
+        ShaderDesc own = desc;
+        own.options = options;
+        const Result<Shader> created = device.create_shader(shader, own);
         if (!created) return created.error();
         state->stages.push_back(shader.reflection.stage);
         state->shaders[static_cast<size_t>(shader.reflection.stage)] = *created;
@@ -186,11 +195,11 @@ bool Program::set(std::string_view name, const Numbers& values) {
 }
 
 bool Program::set_texture(std::string_view name, const TextureView& view, Sampler sampler) {
-    return state_->assign(name, view, sampler, {});
+    return state_->assign(name, false, {.texture = view, .sampler = sampler});
 }
 
 bool Program::set_buffer(std::string_view name, const BufferView& view) {
-    return state_->assign(name, {}, {}, view);
+    return state_->assign(name, true, {.buffer = view});
 }
 
 }  // namespace planish
