@@ -23,8 +23,7 @@ namespace planish {
 
 class Context;
 namespace context {
-struct ImmediateContext;
-class Uploads;
+class ImmediateContext;
 }  // namespace context
 
 /// No write map waits for the GPU to finish with its resource. Only DeviceDesc::upload_budget holds one back.
@@ -67,8 +66,7 @@ public:
     void unmap();
 
 private:
-    friend struct context::ImmediateContext;
-    friend class context::Uploads;
+    friend class context::ImmediateContext;
 
     Mapping(context::ImmediateContext* context, void* storage, std::byte* data, uint32_t size, bool writable)
         : context_(context),

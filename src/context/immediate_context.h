@@ -182,7 +182,8 @@ using OpenBackend = std::function<backend::Created<backend::Device>(const Device
 Result<Device> open_device(const DeviceDesc& desc, const OpenBackend& open);
 
 /// A function that returns false, null or nothing on a fault has reported it.
-struct ImmediateContext final : Context {
+class ImmediateContext final : public Context {
+public:
     ImmediateContext(Device::State& owner, uint64_t budget);
     ~ImmediateContext();
     static ImmediateContext& of(Context& context) { return static_cast<ImmediateContext&>(context); }
