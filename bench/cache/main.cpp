@@ -34,14 +34,14 @@ ShaderCode translate(const std::string& hlsl, Stage stage) {
     return ShaderSource::parse(hlsl).value().compile("main", stage).value();
 }
 
-std::shared_ptr<const pipeline::ShaderRecipe> shader_recipe(const std::string& hlsl, Stage stage) {
-    return std::make_shared<pipeline::ShaderRecipe>(
-        pipeline::ShaderRecipe{std::make_shared<ShaderCode>(translate(hlsl, stage))});
+std::shared_ptr<const cache::ShaderRecipe> shader_recipe(const std::string& hlsl, Stage stage) {
+    return std::make_shared<cache::ShaderRecipe>(
+        cache::ShaderRecipe{std::make_shared<ShaderCode>(translate(hlsl, stage))});
 }
 
 void fill(const CacheDesc& desc, backend::Device& device) {
-    pipeline::Cache cache(desc, device, {});
-    pipeline::PipelineRecipe recipe{shader_recipe("float4 main() : SV_Position { return 0; }", Stage::vertex)};
+    cache::Cache cache(desc, device, {});
+    cache::PipelineRecipe recipe{shader_recipe("float4 main() : SV_Position { return 0; }", Stage::vertex)};
     recipe.setup.targets.colors[0] = Format::rgba8_unorm;
     for (int shader = 0; shader < shader_count; ++shader) {
         recipe.pixel = shader_recipe(lit_hlsl(shader), Stage::pixel);
@@ -63,8 +63,8 @@ void measure_opening(CacheDesc desc, backend::Device& device, const test::Scratc
         });
     });
     const auto to_first_shader = [&] {
-        std::optional<pipeline::Cache> cache;
-        std::unique_ptr<pipeline::PrewarmPlan> plan;
+        std::optional<cache::Cache> cache;
+        std::unique_ptr<cache::PrewarmPlan> plan;
         return seconds([&] {
             plan = cache.emplace(desc, device, nullptr).plan();
             if (!plan->next()) std::abort();
@@ -86,9 +86,9 @@ void measure_translation(const CacheDesc& desc, backend::Device& device, std::ve
          Stage::pixel}};
     const auto link = [&] { return seconds([&] { GlslProgram::link(glsl).value(); }); };
     const double first_link = link();
-    pipeline::Cache(desc, device, {}).link_glsl(glsl, {}).value();
+    cache::Cache(desc, device, {}).link_glsl(glsl, {}).value();
 
-    std::optional<pipeline::Cache> cache;
+    std::optional<cache::Cache> cache;
     const auto find = [&] { return seconds([&] { cache.value().link_glsl(glsl, {}).value(); }); };
     const double first_find = seconds([&] { cache.emplace(desc, device, nullptr); }) + find();
     figures.push_back({"first GLSL program: opened and found, or linked", first_find * 1e3, first_link * 1e3, "ms"});

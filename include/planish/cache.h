@@ -3,6 +3,7 @@
 ///     auto device = planish::Device::create({.app = "my-emulator", .cache = {.title = "ULUS10041"}}).value();
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,8 +21,8 @@ enum class CacheMode : uint8_t {
     off,  ///< The folder is not touched. Shipped manifests still prewarm.
 };
 
-/// The environment variable PLANISH_CACHE overrides this: `on`, `cold` or `off` sets the mode, and anything else is a
-/// folder, which also turns the cache on.
+/// The environment variable PLANISH_CACHE overrides this: `on`, `cold` or `off` sets the mode, as do `true`, `no` and
+/// their kin. Anything else is a folder, which also turns the cache on.
 struct CacheDesc {
     CacheMode mode = CacheMode::on;
     /// Empty takes `planish/<app>` in the platform's cache folder. Without DeviceDesc::app, the executable's name.
@@ -30,6 +31,10 @@ struct CacheDesc {
     /// For a program that runs many titles. Each prewarms its own shaders, and then those that the others share.
     std::string title;
     std::vector<std::string> manifests;  ///< Files from export_cache that ship with the program, to prewarm from.
+    /// About how much memory prewarmed shaders and pipelines may hold. What the latest runs used comes first, and the
+    /// rest is compiled only for the driver data that it leaves in the cache.
+    uint64_t prewarm_bytes = 96 << 20;
+    std::chrono::seconds prewarm_time{60};  ///< Prewarming starts nothing new after this long.
 };
 
 /// The descriptor as a device of `app` uses it: with its folder filled in, and PLANISH_CACHE applied.

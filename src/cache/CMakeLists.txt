@@ -11,6 +11,7 @@ set(cache_sources
     journal.cpp
     manifest.cpp
     plan.cpp
+    retention.cpp
     stored_recipes.cpp
     tables.cpp
     translations.cpp

@@ -7,35 +7,43 @@
 #include <optional>
 #include <vector>
 
+#include "base/digest.h"
 #include "cache/recipe.h"
 #include "planish/cache.h"
 #include "planish/glsl.h"
 
 namespace planish::cache {
+
 class Journal;
-}
 
-namespace planish::pipeline {
-
-/// What to prewarm, in order: the title's recipes by first use, the shipped manifests', then guesses from other titles.
-/// Both calls read the disk. One thread at a time may use it, for as long as its Cache lives.
+/// What to prewarm, in order: the title's recipes from its latest run back, the shipped manifests', then guesses from
+/// other titles. It reads the disk, but waits no more than a moment for another process. One thread at a time may use
+/// it, for as long as its Cache lives.
 class PrewarmPlan {
 public:
-    /// A shader or a pipeline, each given once, in formats that the device supports. A pipeline comes after its
-    /// shaders, and points to the same recipes that their steps did.
+    /// A shader or a pipeline. A pipeline comes after its shaders. In a long plan a shader may come more than once.
     struct Step {
         std::shared_ptr<const ShaderRecipe> shader;
         std::optional<PipelineRecipe> pipeline;
         bool guess = false;  ///< Only other titles have used it.
+        Digest key;
     };
 
     virtual ~PrewarmPlan() = default;
 
-    /// Reads no further ahead than it must, so the first step comes at once from a cache of any size.
+    /// Reads no further ahead than it must, so the first step comes at once from a cache of any size. Nothing if the
+    /// plan has ended or is held up.
     virtual std::optional<Step> next() = 0;
-    /// About how many steps next() has yet to give: repeats and recipes that the device cannot use drop out on the
-    /// way. The first call counts them, so make it once the first steps are compiling.
+    /// Another process has the cache locked, so the last next() gave nothing, and a later one may give more.
+    virtual bool is_held_up() const = 0;
+    /// About how many steps next() has yet to give, since repeats drop out on the way. The first call counts them, so
+    /// make it once the first steps are compiling.
     virtual uint64_t remaining() = 0;
+
+    /// Notes that a step has been compiled, so that its driver data is in the cache.
+    virtual void mark_compiled(const Digest& key) = 0;
+    /// From now on, leaves out the steps that any run has marked for this driver.
+    virtual void skip_compiled() = 0;
 };
 
 /// Any thread may call it. Trouble with the disk never fails a call: the cache then only remembers less.
@@ -53,6 +61,9 @@ public:
     void record(std::shared_ptr<const ShaderRecipe> shader);
     void record(PipelineRecipe pipeline);
 
+    /// Null unless the mode is `on`.
+    backend::DriverCache* driver_cache();
+
     /// Quick: it reads nothing yet.
     std::unique_ptr<PrewarmPlan> plan();
 
@@ -63,14 +74,13 @@ public:
     /// run could not be written.
     Result<> flush();
 
-    /// The device is closing: whatever waits for another process, a plan included, gives up within two seconds.
+    /// The device is closing: whatever waits for another process gives up within two seconds.
     void hurry();
 
 private:
     const CacheDesc desc_;
-    const backend::Device& device_;
     const std::function<void(const Error&)> on_error_;
-    const std::unique_ptr<planish::cache::Journal> journal_;  ///< Null unless the mode is `on`.
+    const std::unique_ptr<Journal> journal_;  ///< Null unless the mode is `on`.
 };
 
-}  // namespace planish::pipeline
+}  // namespace planish::cache

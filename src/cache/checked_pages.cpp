@@ -3,6 +3,7 @@
 #include <fmt/format.h>  // With core.h alone, clang seeks vformat_to in a library where g++ gave it another name.
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -34,8 +35,12 @@ int read_page(sqlite3_file* file, void* page, int size, sqlite3_int64 offset) {
     if (size < 512 || (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ)) return result;
     if (size != page_bytes) return SQLITE_IOERR_DATA;
     const uint64_t checksum = checksum_of_page(page, offset);
-    const bool sound = std::memcmp(static_cast<std::byte*>(page) + page_body, &checksum, sizeof checksum) == 0;
-    return sound ? SQLITE_OK : SQLITE_IOERR_DATA;
+    const auto* bytes = static_cast<const std::byte*>(page);
+    if (std::memcmp(bytes + page_body, &checksum, sizeof checksum) == 0) return SQLITE_OK;
+    // SQLite never writes a page that one transaction both made and freed, and may still read it. Where it needs a
+    // page to hold something, it refuses a blank one by itself.
+    const bool blank = std::all_of(bytes, bytes + page_bytes, [](std::byte each) { return each == std::byte{0}; });
+    return blank ? result : SQLITE_IOERR_DATA;
 }
 
 int write_page(sqlite3_file* file, const void* page, int size, sqlite3_int64 offset) {
@@ -73,7 +78,7 @@ sqlite3_vfs* system_vfs() {
     return vfs;
 }
 
-/// The write-ahead log has checksums of SQLite's own, so only the main file is wrapped.
+/// A journal has checksums of SQLite's own, so only the main file is wrapped.
 int open_checked(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags, int* opened_as) {
     if (!(flags & SQLITE_OPEN_MAIN_DB)) return system_vfs()->xOpen(system_vfs(), name, file, flags, opened_as);
     const int result = system_vfs()->xOpen(system_vfs(), name, inner_file(file), flags, opened_as);

@@ -7,6 +7,7 @@
 #include "cache/connection.h"
 #include "cache/manifest.h"
 #include "cache/plan.h"
+#include "cache/retention.h"
 #include "cache/tables.h"
 
 namespace planish {
@@ -57,8 +58,10 @@ Result<RecipeCount> import_cache(const std::string& folder, std::string_view tit
         if (!item) return item.error();
         entries.push_back(std::move(item->entry));
     }
-    const Result<> written =
-        cache::Connection(folder).write([&](cache::Database& database) { put_recipes(database, title, entries); });
+    const Result<> written = cache::Connection(folder).write([&](cache::Database& database) {
+        begin_run(database, title);
+        put_recipes(database, title, entries);
+    });
     if (!written) return written.error();
     return count_recipes(entries);
 }

@@ -8,22 +8,15 @@
 #include "cache/tables.h"
 
 namespace planish::cache {
+namespace {
 
-Connection::~Connection() {
-    if (!database_) return;
-    try {
-        // Leaving the log behind loses nothing, so it is not worth a long wait.
-        Patience brief{std::chrono::milliseconds(200)};
-        const FolderLock lock(folder_.path, brief);
-        close();
-    } catch (const std::exception&) {
-        database_->keep_log();
-    }
-}
+/// Has SQLite read the file, and so roll back what a dead process left half written.
+constexpr const char* first_read = "SELECT 1 FROM entries LIMIT 1";
+
+}  // namespace
 
 Result<> Connection::read(const Work& work) {
-    if (read_at_once(work)) return {};
-    if (folder_.holds_no_cache()) return {};
+    if (read_at_once(work) || folder_.holds_no_cache()) return {};
     return persist(work, false);
 }
 
@@ -32,12 +25,23 @@ Result<> Connection::write(const Work& work) {
 }
 
 bool Connection::read_at_once(const Work& work) {
-    if (damaged_ || !is_current()) return false;
+    locked_out_ = false;
+    // Without the FolderLock the file may be replaced at any moment, and a connection that can write would then take
+    // the new file's journal for its own, and roll it back.
+    if (database_ && (database_->has_moved() || access_ == Access::write)) close();
+    if (damaged_) return false;
     try {
+        if (!database_) {
+            if (size_of_file(folder_.database) == 0 || !folder_.set_aside_files().empty()) return false;
+            if (open(Access::read).has_write_ahead_log()) {
+                close();
+                return false;
+            }
+        }
         transact(work, "BEGIN");
         return true;
     } catch (const Damage&) {
-        damaged_ = true;
+        damaged_ = database_.has_value();
     } catch (const Fault&) {
         // read() tries once more, and reports the cause.
     }
@@ -54,10 +58,10 @@ Result<> Connection::persist(const Work& work, bool writes) {
         for (int attempt = 1;; ++attempt) {
             try {
                 // A frozen connection takes another process's writes for damage, so it is never the judge.
-                if (database_ && (database_->has_moved() || (damaged_ && frozen_))) close();
+                if (database_ && (database_->has_moved() || access_ == Access::frozen)) close();
                 if (damaged_) folder_.set_aside(folder_.database);
-                if (damaged_ || (writes && !writable_)) close();
-                if (!database_) open(writes);
+                if (damaged_ || !writes || access_ != Access::write) close();
+                if (!database_) writes ? open_to_write() : open_to_read();
                 transact(work, writes ? "BEGIN IMMEDIATE" : "BEGIN");
                 return {};
             } catch (const Damage&) {
@@ -66,6 +70,9 @@ Result<> Connection::persist(const Work& work, bool writes) {
             }
         }
     } catch (const std::exception& fault) {
+        // An opening that was cut short must start again.
+        if (!damaged_) close();
+        locked_out_ = dynamic_cast<const Locked*>(&fault) != nullptr;
         const auto* system = dynamic_cast<const std::system_error*>(&fault);
         return Error{writes ? ErrorCode::file_unwritable : ErrorCode::file_unreadable,
                      fmt::format("cannot {} the cache in '{}': {}", writes ? "write" : "read", folder_.path,
@@ -83,24 +90,34 @@ void Connection::transact(const Work& work, const char* begin) {
         database.roll_back();
         throw;
     }
+    patience_->exhausted = false;
 }
 
-void Connection::open(bool writes) {
+Database& Connection::open(Access access) {
+    access_ = access;
+    return database_.emplace(folder_.database, access, *patience_);
+}
+
+void Connection::close() {
+    database_.reset();
+    damaged_ = false;
+}
+
+void Connection::open_to_read() {
     try {
         open_to_write();
-        writable_ = true;
     } catch (const Damage&) {
         throw;
+    } catch (const Locked&) {
+        throw;
     } catch (const Fault&) {
-        if (database_) database_->keep_log();
-        close();
-        if (writes || size_of_file(folder_.database) == 0 || !folder_.set_aside_files().empty()) throw;
         // The folder is read-only or the disk is full, and what is there can still serve.
-        const bool has_log = size_of_file(folder_.log) != 0 && size_of_file(folder_.log_index) != 0;
-        frozen_ = !has_log;
-        database_.emplace(folder_.database, has_log ? Database::Access::read : Database::Access::frozen);
-        database_->keep_log();
+        close();
+        if (size_of_file(folder_.database) == 0 || !folder_.set_aside_files().empty()) throw;
     }
+    const bool needs_writing = open(Access::read).has_write_ahead_log() ? size_of_file(folder_.log_index) == 0
+                                                                        : size_of_file(folder_.rollback_journal) != 0;
+    if (needs_writing) open(Access::frozen);
 }
 
 void Connection::open_to_write() {
@@ -108,30 +125,44 @@ void Connection::open_to_write() {
         if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw Fault(std::generic_category().message(errno));
     }
     if (size_of_file(folder_.database) == 0) create();
-    Database& database = database_.emplace(folder_.database, Database::Access::write);
-    // A commit then survives the process at once, and a power cut may undo the last few but breaks nothing.
-    database.execute(
-        "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 0;"
-        "PRAGMA secure_delete = FAST; PRAGMA trusted_schema = OFF; SELECT 1 FROM entries LIMIT 1");
-    if (size_of_file(folder_.log) != 0 && folder_.log_commits_after(database.checkpoint()))
-        throw Damage("its log is damaged");
+    if (open(Access::write).has_write_ahead_log()) leave_write_ahead_log();
+    Database& database = open(Access::write);
+    database.execute("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA trusted_schema = OFF");
+    database.execute(first_read);
     salvage();
 }
 
 void Connection::create() {
     // These belong to a database that is gone, which other processes may still have open.
+    folder_.set_aside(folder_.rollback_journal);
     folder_.set_aside(folder_.log);
     unlink(folder_.log_index.c_str());
 
     const std::string unfinished = folder_.database + "-new";
-    for (const char* suffix : {"", "-wal", "-shm"}) unlink((unfinished + suffix).c_str());
+    unlink(unfinished.c_str());
     {
-        Database database(unfinished, Database::Access::create);
+        Database database(unfinished, Access::create, *patience_);
         database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
         create_tables(database);
-        database.execute("PRAGMA journal_mode = WAL");
     }
     if (rename(unfinished.c_str(), folder_.database.c_str()) != 0) throw Fault(std::generic_category().message(errno));
+}
+
+/// Planish 0.1 kept a write-ahead log, whose index is memory that two machines with one home folder cannot share. In
+/// exclusive mode SQLite reads the log without that index: https://sqlite.org/wal.html#noshm
+void Connection::leave_write_ahead_log() {
+    Database& database = database_.value();
+    database.never_wait();
+    try {
+        database.execute("PRAGMA locking_mode = EXCLUSIVE");
+        database.execute(first_read);
+    } catch (const Locked&) {
+        return;  // A program of that release is running, and the log stays until it has ended.
+    }
+    if (size_of_file(folder_.log) != 0 && folder_.log_commits_after(database.checkpoint()))
+        throw Damage("its log is damaged");
+    database.execute("PRAGMA journal_mode = DELETE");
+    unlink(folder_.log_index.c_str());
 }
 
 /// The files stay until all of them is committed, so a crash or a full disk only puts this off.
@@ -150,15 +181,7 @@ void Connection::salvage() {
         for (const std::string& file : files) scan_file(file, assembler);
     };
     transact(copy_entries, "BEGIN IMMEDIATE");
-    database_.value().checkpoint();
     for (const std::string& file : files) unlink(file.c_str());
-}
-
-void Connection::close() {
-    // The log under that name is another database's, or holds entries to salvage.
-    if (database_ && (damaged_ || database_->has_moved())) database_->keep_log();
-    database_.reset();
-    writable_ = frozen_ = damaged_ = false;
 }
 
 }  // namespace planish::cache

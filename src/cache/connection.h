@@ -20,36 +20,40 @@ public:
     /// Touches nothing yet.
     explicit Connection(std::string folder, std::shared_ptr<Patience> patience = std::make_shared<Patience>())
         : folder_(std::move(folder)), patience_(std::move(patience)) {}
-    Connection(const Connection&) = delete;
-    Connection& operator=(const Connection&) = delete;
-    ~Connection();
 
     /// Succeeds without running `work` if the folder holds no cache.
     Result<> read(const Work& work);
     /// Makes the folder and the database if need be.
     Result<> write(const Work& work);
 
-    /// As read, but it never opens, rebuilds or waits for the lock. False if it needed to, which read() will then do.
+    /// As read, but it never repairs the database or takes the FolderLock. False if it needed to, which read() will
+    /// then do, or if another connection's commit outlasted its patience.
     bool read_at_once(const Work& work);
 
+    /// The last call failed only because a lock was held, so it may succeed later.
+    bool was_locked_out() const { return locked_out_; }
+
 private:
+    using Access = Database::Access;
+
     Result<> persist(const Work& work, bool writes);
     void transact(const Work& work, const char* begin);
-    bool is_current() const { return database_ && !database_->has_moved(); }
+    Database& open(Access access);
+    void close();
 
-    // These need the lock.
-    void open(bool writes);
+    // These need the FolderLock.
+    void open_to_read();
     void open_to_write();
     void create();
+    void leave_write_ahead_log();
     void salvage();
-    void close();
 
     Folder folder_;
     std::shared_ptr<Patience> patience_;
     std::optional<Database> database_;
-    bool writable_ = false;
-    bool frozen_ = false;
+    Access access_ = Access::read;
     bool damaged_ = false;
+    bool locked_out_ = false;
 };
 
 }  // namespace planish::cache

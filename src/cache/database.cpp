@@ -15,6 +15,7 @@ namespace {
 void check_sqlite(sqlite3* connection, int result) {
     if (result == SQLITE_OK) return;
     const int primary = result & 0xFF;
+    if (primary == SQLITE_BUSY) throw Locked();
     // Our statements are sound and never break a constraint, so those two also mean that the file is not ours.
     if (result == SQLITE_IOERR_DATA || primary == SQLITE_CORRUPT || primary == SQLITE_NOTADB ||
         primary == SQLITE_ERROR || primary == SQLITE_CONSTRAINT) {
@@ -78,14 +79,16 @@ void Rows::bind(int index, const Digest& value) {
     bind(index, std::as_bytes(std::span(halves)));
 }
 
-Database::Database(const std::string& path, Access access) {
+Database::Database(const std::string& path, Access access, Patience& patience) : patience_(patience) {
     sqlite3* opened = nullptr;
     const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     const int result = sqlite3_open_v2(uri_of(path, access).c_str(), &opened, flags, checked_pages_vfs());
     connection_.reset(opened);
     check_sqlite(opened, result);
     sqlite3_extended_result_codes(opened, 1);
-    sqlite3_busy_timeout(opened, 1000);
+    sqlite3_busy_handler(opened, on_busy, this);
+    // A log may hold entries to salvage, or by then be another database's, so closing leaves it as it is.
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     int persists = 0;  // Apple's build keeps the log's files by default.
     sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &persists);
     if (access != Access::create) return;
@@ -119,6 +122,15 @@ bool Database::has_moved() const {
     return moved != 0;
 }
 
+// https://sqlite.org/fileformat2.html#file_format_version_numbers
+bool Database::has_write_ahead_log() const {
+    // Closing a descriptor of our own would drop the POSIX locks of every connection in the process.
+    sqlite3_file* file = nullptr;
+    sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    uint8_t read_version = 0;
+    return file->pMethods->xRead(file, &read_version, 1, 19) == SQLITE_OK && read_version == 2;
+}
+
 int Database::checkpoint() {
     int frames = 0;
     check_sqlite(connection_.get(),
@@ -126,8 +138,14 @@ int Database::checkpoint() {
     return frames;
 }
 
-void Database::keep_log() {
-    sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+void Database::never_wait() {
+    sqlite3_busy_handler(connection_.get(), nullptr, nullptr);
+}
+
+int Database::on_busy(void* database, int earlier_calls) {
+    Database& self = *static_cast<Database*>(database);
+    if (earlier_calls == 0) self.waiting_since_ = Patience::Clock::now();
+    return self.patience_.pause(self.waiting_since_);
 }
 
 void Database::roll_back() {

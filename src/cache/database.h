@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/digest.h"
+#include "cache/patience.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -23,6 +24,11 @@ struct Fault : std::runtime_error {
 /// Its file is not as it was written.
 struct Damage : Fault {
     using Fault::Fault;
+};
+
+/// Another connection has held a lock for longer than this one would wait.
+struct Locked : Fault {
+    Locked() : Fault("another process keeps it locked") {}
 };
 
 /// A statement that is running. Columns count from 0, and what they give lasts until the next row.
@@ -53,11 +59,12 @@ public:
     enum class Access : uint8_t {
         create,
         write,
-        read,    ///< Through the write-ahead log, which must exist.
-        frozen,  ///< Reads the main file alone, which needs no write to the folder at all.
+        read,
+        frozen,  ///< Reads the main file alone and takes no lock, whatever lies beside it.
     };
 
-    Database(const std::string& path, Access access);
+    /// `patience` must outlive it.
+    Database(const std::string& path, Access access, Patience& patience);
     Database(const Database&) = delete;
     Database& operator=(const Database&) = delete;
     ~Database();
@@ -87,19 +94,24 @@ public:
 
     /// Whether its path now names another file, or none.
     bool has_moved() const;
+    /// By the file's header alone, so that SQLite opens no log.
+    bool has_write_ahead_log() const;
     /// Copies the log into the main file, as far as readers allow, and returns how many frames SQLite accepts in it.
     int checkpoint();
-    /// Closing will leave the log as it is.
-    void keep_log();
+    /// From now on, a lock that is held is a failure at once.
+    void never_wait();
     /// Ends any transaction that is open.
     void roll_back();
 
 private:
     sqlite3_stmt* prepare(const char* sql);
+    static int on_busy(void* database, int earlier_calls);
 
     struct Close {
         void operator()(sqlite3* connection) const;
     };
+    Patience& patience_;
+    Patience::Clock::time_point waiting_since_;
     std::unique_ptr<sqlite3, Close> connection_;
     std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };

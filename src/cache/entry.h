@@ -26,11 +26,13 @@ enum class Kind : uint8_t {
     driver = 6,       ///< A driver's identity, by its digest.
     driver_data = 7,  ///< Owned by a driver.
     translation = 8,  ///< Owned by a title.
+    run = 9,          ///< Empty. At its time, a run of the title that owns it began to use recipes.
+    compiled = 10,    ///< Empty. The driver that owns it has compiled the recipe of the same key.
 };
 
 /// Whether it can be made again without the user meeting the shader again. Only such entries are ever replaced.
 constexpr bool is_derived(Kind kind) {
-    return kind == Kind::driver_data || kind == Kind::translation;
+    return kind == Kind::driver_data || kind == Kind::translation || kind == Kind::compiled;
 }
 
 struct Address {

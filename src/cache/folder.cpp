@@ -11,7 +11,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <thread>
 
 #include "base/text.h"
 #include "cache/checked_pages.h"
@@ -30,11 +29,13 @@ constexpr std::string_view set_aside_suffix = "-damaged-";
 constexpr std::string_view scratch_prefix = "planish-scratch-";
 
 /// What PLANISH_CACHE may say, other than a folder.
-constexpr std::pair<std::string_view, CacheMode> mode_words[] = {{"on", CacheMode::on},
-                                                                 {"1", CacheMode::on},
-                                                                 {"cold", CacheMode::cold},
-                                                                 {"off", CacheMode::off},
-                                                                 {"0", CacheMode::off}};
+constexpr std::pair<std::string_view, CacheMode> mode_words[] = {
+    {"on", CacheMode::on},        {"1", CacheMode::on},      {"true", CacheMode::on},   {"t", CacheMode::on},
+    {"yes", CacheMode::on},       {"y", CacheMode::on},      {"enable", CacheMode::on}, {"enabled", CacheMode::on},
+    {"off", CacheMode::off},      {"0", CacheMode::off},     {"false", CacheMode::off}, {"f", CacheMode::off},
+    {"no", CacheMode::off},       {"n", CacheMode::off},     {"none", CacheMode::off},  {"disable", CacheMode::off},
+    {"disabled", CacheMode::off}, {"never", CacheMode::off}, {"null", CacheMode::off},  {"cold", CacheMode::cold},
+};
 
 int open_folder(const std::string& path) {
     return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -60,6 +61,17 @@ std::vector<std::string> list_folder(const fs::path& folder, Matches matches) {
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);
     return value ? value : "";
+}
+
+/// PLANISH_CACHE as a shell would have left it. A launcher's settings or a file of variables leave it as typed.
+std::string chosen_by_variable() {
+    std::string_view value = variable("PLANISH_CACHE");
+    constexpr std::string_view padding = " \t\r\n\"";
+    value.remove_prefix(std::min(value.find_first_not_of(padding), value.size()));
+    value.remove_suffix(value.size() - (value.find_last_not_of(padding) + 1));
+    const std::string_view home = variable("HOME");
+    if (!home.empty() && (value == "~" || value.starts_with("~/"))) return std::string(home).append(value.substr(1));
+    return std::string(value);
 }
 
 /// Empty for a user who has no home.
@@ -94,19 +106,14 @@ std::string folder_name_of(std::string_view app) {
 
 FolderLock::FolderLock(const std::string& folder, Patience& patience) : descriptor_(open_folder(folder)) {
     if (descriptor_ < 0) throw Fault(std::generic_category().message(errno));
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Patience::Clock::now();
     while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
         const int cause = errno;
-        const auto limit = patience.exhausted ? 50ms : patience.limit.load();
-        if (cause != EWOULDBLOCK || std::chrono::steady_clock::now() - start > limit) {
-            patience.exhausted = true;
-            close(descriptor_);
-            throw Fault(cause == EWOULDBLOCK ? "another process keeps it locked"
-                                             : std::generic_category().message(cause));
-        }
-        std::this_thread::sleep_for(500us);
+        if (cause == EWOULDBLOCK && patience.pause(start)) continue;
+        close(descriptor_);
+        if (cause == EWOULDBLOCK) throw Locked();
+        throw Fault(std::generic_category().message(cause));
     }
-    patience.exhausted = false;
     // A write past RLIMIT_FSIZE must fail, and not end the program.
     const sigset_t blocked = file_size_signal();
     pthread_sigmask(SIG_BLOCK, &blocked, &mask_);
@@ -128,6 +135,7 @@ FolderLock::~FolderLock() {
 Folder::Folder(std::string folder)
     : path(std::move(folder)),
       database(fs::path(path) / file_stem),
+      rollback_journal(database + "-journal"),
       log(database + "-wal"),
       log_index(database + "-shm") {}
 
@@ -220,7 +228,7 @@ ScratchFolder::~ScratchFolder() {
 }  // namespace cache
 
 CacheDesc resolve_cache(std::string_view app, CacheDesc desc) {
-    const std::string_view chosen = cache::variable("PLANISH_CACHE");
+    const std::string chosen = cache::chosen_by_variable();
     const auto* word = std::find_if(std::begin(cache::mode_words), std::end(cache::mode_words),
                                     [&](const auto& each) { return equal_ignoring_case(each.first, chosen); });
     if (word != std::end(cache::mode_words)) {

@@ -1,25 +1,18 @@
 /// The files in a cache's folder, and the lock that guards them.
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <csignal>
 #include <string>
 #include <vector>
 
 #include "cache/entry.h"
+#include "cache/patience.h"
 
 namespace planish::cache {
 
-/// How long to wait for a FolderLock, which a process that is stopped in a debugger may hold. Any thread may change it.
-struct Patience {
-    std::atomic<std::chrono::milliseconds> limit{std::chrono::seconds(10)};
-    /// The last wait was in vain, so the next is brief.
-    std::atomic<bool> exhausted = false;
-};
-
-/// Held by whoever opens, writes, closes, moves or removes the database. Reading needs none. The kernel lets go of it
-/// when a process dies. Throws a Fault if the folder is missing, or another process holds on for too long.
+/// Held by whoever writes, repairs, moves or removes the database, and let go of by the kernel when a process dies.
+/// Between machines that share the folder only SQLite's own locks hold, and they keep each transaction whole. Throws a
+/// Fault if the folder is missing, or another process holds on for too long.
 class FolderLock {
 public:
     FolderLock(const std::string& folder, Patience& patience);
@@ -48,7 +41,8 @@ struct Folder {
 
     std::string path;
     std::string database;
-    std::string log;
+    std::string rollback_journal;
+    std::string log;  ///< The write-ahead log of Planish 0.1.
     std::string log_index;
 };
 

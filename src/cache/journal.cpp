@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cache/retention.h"
 #include "cache/stored_recipes.h"
 #include "cache/tables.h"
 #include "cache/translations.h"
@@ -17,14 +18,14 @@ using namespace std::chrono_literals;
 constexpr auto commit_interval = 250ms;
 constexpr auto retry_interval = 5s;
 constexpr auto save_interval = 1s;
-/// About one compile. An opening that takes longer is a rebuild, or waits for another process.
-constexpr auto opening_patience = 100ms;
+/// About one compile. An opening or a commit that takes longer is a rebuild, or another process has stopped in it.
+constexpr auto lookup_patience = 100ms;
 constexpr auto closing_patience = 2s;
 
 /// Other processes wait for a transaction, so each is kept short.
 constexpr size_t recipes_at_a_time = 256;
 constexpr size_t bytes_at_a_time = 2 << 20;
-constexpr size_t max_translation_bytes = 64 << 20;
+constexpr size_t max_translation_bytes = 32 << 20;
 /// Of a folder that cannot be written, so that a program that makes shaders without end does not keep them all.
 constexpr size_t max_unwritten_recipes = 4096;
 
@@ -129,7 +130,7 @@ std::string Journal::scratch_folder() {
 
 /// After one wait in vain, nobody waits again.
 void Journal::wait_for_opening(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_ready) {
-    if (is_patient_ && !progressed_.wait_for(lock, opening_patience, is_ready)) is_patient_ = false;
+    if (is_patient_ && !progressed_.wait_for(lock, lookup_patience, is_ready)) is_patient_ = false;
 }
 
 void Journal::enter(Phase phase) {
@@ -196,8 +197,12 @@ void Journal::commit_recipes() {
             const auto* shader = std::get_if<0>(&*recipe);
             shader ? encode(**shader, entries) : encode(std::get<1>(*recipe), entries);
         }
-        recipes_written_ = commit([&](Database& database) { put_recipes(database, desc_.title, entries); });
+        recipes_written_ = commit([&](Database& database) {
+            if (!run_has_begun_) begin_run(database, desc_.title);
+            put_recipes(database, desc_.title, entries);
+        });
         if (!recipes_written_) return unwritten_.resize(std::min(unwritten_.size(), max_unwritten_recipes));
+        run_has_begun_ = true;
         unwritten_.erase(unwritten_.begin(), end);
     }
 }
@@ -245,12 +250,13 @@ Result<> Journal::commit(const Connection::Work& work) {
 
 /// Opening may take long, so meanwhile load() finds nothing rather than waits.
 void Journal::refresh_lookups() {
-    const auto nothing = [](Database& /*database*/) {};
+    const auto probe = [&](Database& database) { contains(database, driver_.address); };
     std::unique_lock lock(lookups_mutex_);
-    if (lookups_ && lookups_->read_at_once(nothing)) return;
-    auto connection = lookups_ ? std::move(lookups_) : std::make_unique<Connection>(desc_.folder, patience_);
+    if (lookups_ && lookups_->read_at_once(probe)) return;
+    std::unique_ptr<Connection> connection = std::move(lookups_);
     lock.unlock();
-    static_cast<void>(connection->read(nothing));
+    if (!connection) connection = std::make_unique<Connection>(desc_.folder, patience_of(lookup_patience));
+    static_cast<void>(connection->read(probe));
     lock.lock();
     lookups_ = std::move(connection);
 }

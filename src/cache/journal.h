@@ -21,7 +21,7 @@ namespace planish::cache {
 /// Queues what is to be kept, and commits it a few times a second. Any thread may call it.
 class Journal final : public backend::DriverCache {
 public:
-    using Recipe = std::variant<std::shared_ptr<const pipeline::ShaderRecipe>, pipeline::PipelineRecipe>;
+    using Recipe = std::variant<std::shared_ptr<const ShaderRecipe>, PipelineRecipe>;
 
     Journal(const CacheDesc& desc, backend::Device& device);
     ~Journal();
@@ -35,6 +35,10 @@ public:
     /// From memory, once the title's translations have been read into it.
     std::shared_ptr<const Bytes> find_translation(const Digest& key);
     void store_translation(const Digest& key, Bytes bytes);
+
+    /// Where it is noted that this driver has compiled a recipe.
+    Address compiled_mark(const Digest& recipe) const { return {Kind::compiled, recipe, driver_.address.key}; }
+    void mark_compiled(const Digest& recipe) { queue({compiled_mark(recipe)}); }
 
     std::optional<Bytes> load(const Digest& key) override;
     void store(const Digest& key, Bytes bytes) override;
@@ -85,6 +89,7 @@ private:
 
     std::optional<Connection> writer_;
     std::deque<Recipe> unwritten_;  ///< Kept through a failure, to be tried again.
+    bool run_has_begun_ = false;
     Result<> recipes_written_, derived_written_;
     std::thread thread_;
 };

@@ -24,7 +24,7 @@ public:
 
     struct Item {
         Entry entry;
-        pipeline::PrewarmPlan::Step step;
+        PrewarmPlan::Step step;
     };
     /// Call it only while some remain.
     Result<Item> next(RecipeDecoder& decoder);

@@ -8,14 +8,14 @@
 
 namespace planish::cache {
 
-struct Patience;
+class Journal;
 
 /// Appends a recipe's entry after those that it names, leaving out what is `known`. If any of them has been evicted,
 /// the recipe is left out too.
 void gather(Database& database, const Digest& recipe, std::set<Address>& known, std::vector<Entry>& entries);
 
-std::unique_ptr<pipeline::PrewarmPlan> make_plan(const CacheDesc& desc, std::shared_ptr<Patience> patience,
-                                                 const backend::Device& device,
-                                                 std::function<void(const Error&)> on_error);
+/// Without a journal, the plan has only the manifests' recipes.
+std::unique_ptr<PrewarmPlan> make_plan(const CacheDesc& desc, Journal* journal,
+                                       std::function<void(const Error&)> on_error);
 
 }  // namespace planish::cache

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/linkage.h"
+#include "backend/setup.h"
 
-namespace planish::pipeline {
+namespace planish::cache {
 
 struct ShaderRecipe {
     std::shared_ptr<const ShaderCode> code;  ///< Canonical, so that equal shaders are one recipe.
@@ -16,14 +16,14 @@ struct ShaderRecipe {
     std::string label;                    ///< No part of its identity.
 };
 
-/// The arguments of describe_pipeline.
+/// All that a pipeline is described from.
 struct PipelineRecipe {
     std::shared_ptr<const ShaderRecipe> vertex;
     std::shared_ptr<const ShaderRecipe> pixel;  ///< May be null.
-    VertexLayout layout;
+    backend::VertexLayout layout;
     BlendState blend;
-    Setup setup;
+    backend::Setup setup;
     uint16_t zero_strides = 0;  ///< Recorded only by a device that compiles them in.
 };
 
-}  // namespace planish::pipeline
+}  // namespace planish::cache

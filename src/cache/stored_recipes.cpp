@@ -20,9 +20,9 @@ using LabelledShader = std::pair<StoredShader, std::string>;
 struct StoredPipeline {
     Digest vertex;
     std::optional<Digest> pixel;
-    pipeline::VertexLayout layout;
+    backend::VertexLayout layout;
     BlendState blend;
-    pipeline::Setup setup;
+    backend::Setup setup;
     uint16_t zero_strides = 0;
 };
 
@@ -52,24 +52,21 @@ template <> inline constexpr auto fields<BlendState> = std::tuple(
     &BlendState::targets, &BlendState::independent, &BlendState::alpha_to_coverage, &BlendState::sample_mask);
 template <> inline constexpr auto fields<backend::TargetFormats> = std::tuple(
     &backend::TargetFormats::colors, &backend::TargetFormats::depth, &backend::TargetFormats::samples);
-template <> inline constexpr auto fields<pipeline::Setup> = std::tuple(
-    &pipeline::Setup::targets, &pipeline::Setup::topology, &pipeline::Setup::wireframe, &pipeline::Setup::depth_clamp);
+template <> inline constexpr auto fields<backend::Setup> = std::tuple(
+    &backend::Setup::targets, &backend::Setup::topology, &backend::Setup::wireframe, &backend::Setup::depth_clamp);
 template <> inline constexpr auto fields<cache::StoredPipeline> = std::tuple(
     &cache::StoredPipeline::vertex, &cache::StoredPipeline::pixel, &cache::StoredPipeline::layout,
     &cache::StoredPipeline::blend, &cache::StoredPipeline::setup, &cache::StoredPipeline::zero_strides);
 // clang-format on
 
 static_assert(lists_every_field<backend::Constant, VertexAttribute, BlendEquation, TargetBlend, BlendState,
-                                backend::TargetFormats, pipeline::Setup>,
+                                backend::TargetFormats, backend::Setup>,
               "add the new member at the end of its list above");
 
 }  // namespace planish::serial
 
 namespace planish::cache {
 namespace {
-
-using pipeline::PipelineRecipe;
-using pipeline::ShaderRecipe;
 
 Digest append_entry(Kind kind, Bytes bytes, std::vector<Entry>& entries) {
     return entries.emplace_back(recipe_entry(kind, std::move(bytes))).address.key;
@@ -139,9 +136,9 @@ std::vector<Address> parts_of(const Entry& entry) {
     return parts;
 }
 
-Result<pipeline::PrewarmPlan::Step> RecipeDecoder::add(const Entry& entry, Origin origin) {
+Result<PrewarmPlan::Step> RecipeDecoder::add(const Entry& entry, Origin origin) {
     const Digest& key = entry.address.key;
-    pipeline::PrewarmPlan::Step step;
+    PrewarmPlan::Step step{.key = key};
     if (entry.address.kind == Kind::code && !codes_.contains(key)) {
         Result<ShaderCode> code = serial::decode(entry.bytes);
         if (!code) return code.error();
@@ -199,24 +196,6 @@ Result<PipelineRecipe> RecipeDecoder::decode_pipeline(const Bytes& bytes) const 
         return bad_recipe("a pipeline's targets are impossible");
     }
     return pipeline;
-}
-
-bool suits(const backend::Device& device, const pipeline::PrewarmPlan::Step& step) {
-    const auto can_store = [&](const std::shared_ptr<const ShaderRecipe>& shader) {
-        return !shader ||
-               std::all_of(shader->storage_formats.begin(), shader->storage_formats.end(), [&](Format format) {
-                   return format == Format::none || device.support(format).storage ||
-                          device.support(format).rw_typed_buffer;
-               });
-    };
-    if (!step.pipeline) return can_store(step.shader);
-
-    const PipelineRecipe& pipeline = *step.pipeline;
-    const backend::TargetFormats& targets = pipeline.setup.targets;
-    const bool has_targets = targets != backend::TargetFormats{.samples = targets.samples};
-    const Result<pipeline::VertexLayout> layout = pipeline::make_vertex_layout(device, pipeline.layout);
-    return can_store(pipeline.vertex) && can_store(pipeline.pixel) && layout && *layout == pipeline.layout &&
-           pipeline::check_targets(device, targets) && (has_targets || targets.samples == 1);
 }
 
 }  // namespace planish::cache

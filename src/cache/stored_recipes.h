@@ -10,8 +10,8 @@
 namespace planish::cache {
 
 /// Each appends the recipe's entry after those that it names, and returns its key.
-Digest encode(const pipeline::ShaderRecipe& shader, std::vector<Entry>& entries);
-Digest encode(const pipeline::PipelineRecipe& pipeline, std::vector<Entry>& entries);
+Digest encode(const ShaderRecipe& shader, std::vector<Entry>& entries);
+Digest encode(const PipelineRecipe& pipeline, std::vector<Entry>& entries);
 
 /// For the bytes of a code, a shader or a pipeline.
 Entry recipe_entry(Kind kind, Bytes bytes);
@@ -25,18 +25,15 @@ public:
     enum class Origin : uint8_t { own_cache, manifest };
 
     /// Takes any bytes, after the entries that they name. The step is empty for a code, and for a repeat.
-    Result<pipeline::PrewarmPlan::Step> add(const Entry& entry, Origin origin);
+    Result<PrewarmPlan::Step> add(const Entry& entry, Origin origin);
 
 private:
-    Result<std::shared_ptr<const pipeline::ShaderRecipe>> decode_shader(const Bytes& bytes) const;
-    Result<pipeline::PipelineRecipe> decode_pipeline(const Bytes& bytes) const;
+    Result<std::shared_ptr<const ShaderRecipe>> decode_shader(const Bytes& bytes) const;
+    Result<PipelineRecipe> decode_pipeline(const Bytes& bytes) const;
 
     std::unordered_map<Digest, std::shared_ptr<const ShaderCode>> codes_;
-    std::unordered_map<Digest, std::shared_ptr<const pipeline::ShaderRecipe>> shaders_;
+    std::unordered_map<Digest, std::shared_ptr<const ShaderRecipe>> shaders_;
     std::unordered_set<Digest> pipelines_;
 };
-
-/// Whether the device has the formats that the step names, which a back end takes on trust.
-bool suits(const backend::Device& device, const pipeline::PrewarmPlan::Step& step);
 
 }  // namespace planish::cache

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "cache/checked_pages.h"
-
 namespace planish::cache {
 namespace {
 
-/// The numbers under `kind` are those of Kind: 3 and 4 are recipes, and 5 is a use.
+/// The numbers under `kind` are those of Kind: 3 and 4 are recipes, 5 is a use, and 7, 8 and 10 are derived.
 constexpr const char* schema = R"(
     BEGIN;
     PRAGMA application_id = 0x506C6E73;
@@ -33,16 +31,26 @@ int64_t number_of(Kind kind) {
     return static_cast<int64_t>(kind);
 }
 
-/// A lost recipe costs a stall and lost driver data only background work, so recipes outlive it by 90 days.
+/// The column holds the time of the last use, and for all that is not derived, recipe_lifetime more.
 int64_t expiry_of(Kind kind) {
-    constexpr int64_t grace = int64_t{90} * 24 * 3600 * 1'000'000;
-    return next_time() + (is_derived(kind) ? 0 : grace);
+    return next_time() + (is_derived(kind) ? 0 : recipe_lifetime);
 }
 
 std::vector<Digest> keys_in(Rows rows) {
     std::vector<Digest> keys;
     while (rows.next()) keys.push_back(rows.digest(0));
     return keys;
+}
+
+std::vector<Listed> listed_in(Rows rows) {
+    std::vector<Listed> found;
+    while (rows.next()) found.push_back({rows.integer(0), rows.digest(1)});
+    return found;
+}
+
+int64_t id_of(Database& database, const Address& address) {
+    return database.run("SELECT id FROM entries WHERE key = ? AND kind = ? AND owner = ?", address.key,
+                        number_of(address.kind), address.owner);
 }
 
 std::string name_of(Database& database, Kind kind, const Digest& key) {
@@ -75,9 +83,12 @@ void create_tables(Database& database) {
     database.execute(schema);
 }
 
+bool contains(Database& database, const Address& address) {
+    return id_of(database, address) != 0;
+}
+
 std::optional<Bytes> get(Database& database, const Address& address) {
-    const int64_t id = database.run("SELECT id FROM entries WHERE key = ? AND kind = ? AND owner = ?", address.key,
-                                    number_of(address.kind), address.owner);
+    const int64_t id = id_of(database, address);
     if (!id) return {};
     std::optional<Bytes> bytes;
     Assembler assembler([&](Entry entry) {
@@ -94,7 +105,8 @@ void put(Database& database, const Entry& entry) {
 }
 
 void restore(Database& database, const Entry& entry) {
-    insert_entry(database, entry, entry.time);
+    // Times of last use do not survive a rebuild, and without them the runs would give a false order.
+    if (entry.address.kind != Kind::run) insert_entry(database, entry, entry.time);
 }
 
 void put_recipes(Database& database, std::string_view title, std::span<const Entry> entries) {
@@ -111,19 +123,48 @@ void touch(Database& database, const Address& address) {
                  address.key, number_of(address.kind), address.owner);
 }
 
-void evict(Database& database, uint64_t max_bytes) {
-    const auto in_use = [&] {
-        return static_cast<uint64_t>(database.run("PRAGMA page_count") - database.run("PRAGMA freelist_count")) *
-               page_bytes;
-    };
-    if (in_use() > max_bytes) {
-        // Going a tenth further saves the next writes from evicting too.
-        while (in_use() > max_bytes - max_bytes / 10 &&
-               database.run("DELETE FROM entries WHERE id = (SELECT id FROM entries ORDER BY expiry) RETURNING id")) {
-        }
-    }
-    if (static_cast<uint64_t>(database.run("PRAGMA page_count")) * page_bytes > max_bytes)
-        database.execute("PRAGMA incremental_vacuum");
+void remove(Database& database, const Address& address) {
+    remove(database, id_of(database, address));
+}
+
+void remove(Database& database, int64_t id) {
+    database.run("DELETE FROM entries WHERE id = ?", id);
+}
+
+bool remove_unused_since(Database& database, const Digest& title, int64_t time) {
+    database.run("DELETE FROM entries WHERE expiry < ? AND (kind IN (7, 10) OR (kind = 8 AND owner = ?))", time, title);
+    const int64_t expiry = time + recipe_lifetime;
+    if (!database.run("DELETE FROM entries WHERE expiry < ? AND kind = 5 AND owner = ? RETURNING id", expiry, title))
+        return false;
+    return database.run("DELETE FROM entries WHERE kind IN (3, 4) AND titles = 0 RETURNING id") != 0;
+}
+
+std::vector<Stored> list_all_by_last_use(Database& database) {
+    Rows rows = database.query(
+        "SELECT id, kind, size FROM entries ORDER BY expiry + CASE WHEN kind IN (7, 8, 10) THEN ? ELSE 0 END DESC",
+        recipe_lifetime);
+    std::vector<Stored> all;
+    while (rows.next())
+        all.push_back({rows.integer(0), static_cast<Kind>(rows.integer(1)), static_cast<uint64_t>(rows.integer(2))});
+    return all;
+}
+
+std::vector<Listed> list_uses_between(Database& database, const Digest& title, int64_t after, int64_t until,
+                                      int64_t limit) {
+    Rows rows = database.query(
+        "SELECT expiry - ?1, key FROM entries INDEXED BY by_expiry WHERE expiry > ?2 + ?1 AND expiry <= ?3 + ?1"
+        " AND kind = 5 AND owner = ?4 ORDER BY expiry LIMIT ?5",
+        recipe_lifetime, after, until, title, limit);
+    return listed_in(std::move(rows));
+}
+
+std::vector<Listed> list_uses_until(Database& database, const Digest& title, int64_t until, const Listed& after,
+                                    int64_t limit) {
+    Rows rows = database.query(
+        "SELECT time, key FROM entries INDEXED BY by_time WHERE kind = 5 AND owner = ? AND (time, key) > (?, ?)"
+        " AND expiry <= ? + ? ORDER BY time, key LIMIT ?",
+        title, after.time, after.key, until, recipe_lifetime, limit);
+    return listed_in(std::move(rows));
 }
 
 std::vector<Listed> list(Database& database, Kind kind, const Digest& owner, const Listed& after, int64_t limit) {
@@ -131,9 +172,7 @@ std::vector<Listed> list(Database& database, Kind kind, const Digest& owner, con
         "SELECT time, key FROM entries WHERE kind = ? AND owner = ? AND (time, key) > (?, ?) ORDER BY time, key LIMIT "
         "?",
         number_of(kind), owner, after.time, after.key, limit);
-    std::vector<Listed> found;
-    while (rows.next()) found.push_back({rows.integer(0), rows.digest(1)});
-    return found;
+    return listed_in(std::move(rows));
 }
 
 uint64_t count(Database& database, Kind kind, const Digest& owner) {

@@ -10,8 +10,12 @@
 
 namespace planish::cache {
 
+/// For how many microseconds a recipe is kept after its last use, at the least, if there is room: 90 days.
+inline constexpr int64_t recipe_lifetime = int64_t{90} * 24 * 3600 * 1'000'000;
+
 void create_tables(Database& database);
 
+bool contains(Database& database, const Address& address);
 std::optional<Bytes> get(Database& database, const Address& address);
 /// Where the address is taken, a derived entry replaces what is there, and any other only marks it as used now.
 void put(Database& database, const Entry& entry);
@@ -21,8 +25,20 @@ void restore(Database& database, const Entry& entry);
 void put_recipes(Database& database, std::string_view title, std::span<const Entry> entries);
 /// Marks it as used now.
 void touch(Database& database, const Address& address);
-/// Removes what has gone unused for longest until the file fits.
-void evict(Database& database, uint64_t max_bytes);
+void remove(Database& database, const Address& address);
+void remove(Database& database, int64_t id);
+/// Removes the driver data, and the title's translations and uses, that have gone unused since `time`, and then the
+/// recipes that no title uses. True if any recipe went.
+bool remove_unused_since(Database& database, const Digest& title, int64_t time);
+
+struct Stored {
+    int64_t id = 0;
+    Kind kind{};
+    uint64_t size = 0;
+};
+
+/// The most recently used first.
+std::vector<Stored> list_all_by_last_use(Database& database);
 
 /// A place in a list.
 struct Listed {
@@ -32,6 +48,12 @@ struct Listed {
 
 /// The next `limit` of an owner's entries of one kind, oldest first.
 std::vector<Listed> list(Database& database, Kind kind, const Digest& owner, const Listed& after, int64_t limit);
+/// The first `limit` of the recipes that the title last used in a span of time, in that order, and with those times.
+std::vector<Listed> list_uses_between(Database& database, const Digest& title, int64_t after, int64_t until,
+                                      int64_t limit);
+/// The next `limit` of the recipes that the title has not used since a time, in order of first use.
+std::vector<Listed> list_uses_until(Database& database, const Digest& title, int64_t until, const Listed& after,
+                                    int64_t limit);
 uint64_t count(Database& database, Kind kind, const Digest& owner);
 /// The most recently used first.
 std::vector<Digest> list_by_last_use(Database& database, Kind kind, const Digest& owner);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.h"
+#include "backend/setup.h"
 
 namespace planish::pipeline {
 
@@ -30,20 +30,10 @@ struct Module {
 /// Fills in what follows from the code.
 Module make_module(std::shared_ptr<const ShaderCode> code, std::string label);
 
-/// Attributes with upper-case semantics and every offset filled in.
-using VertexLayout = std::vector<VertexAttribute>;
+using backend::Setup;
+using backend::VertexLayout;
 
 Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span<const VertexAttribute> attributes);
-
-/// What a pipeline depends on, apart from its shaders, layout and blending.
-struct Setup {
-    backend::TargetFormats targets;
-    Topology topology = Topology::triangles;
-    bool wireframe = false;
-    bool depth_clamp = false;
-
-    bool operator==(const Setup&) const = default;
-};
 
 /// For formats that do not come from textures, which were checked when they were made.
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <memory>
 #include <vector>
@@ -10,11 +11,20 @@
 
 namespace planish::pipeline {
 
+using cache::Cache;
+using cache::PipelineRecipe;
+using cache::PrewarmPlan;
+using cache::ShaderRecipe;
+
+/// Whether the device has the formats that the step names, which a back end takes on trust.
+bool suits(const backend::Device& device, const PrewarmPlan::Step& step);
+
 /// Compiles what a plan lists, behind all other work, and holds it so that the program's own shaders find it ready.
-/// It runs on the compiler's workers, which must stop before it is destroyed.
+/// Past CacheDesc::prewarm_bytes it lets go of each compile as it ends, which leaves its driver data in the cache. It
+/// runs on the compiler's workers, which must stop before it is destroyed.
 class Prewarmer {
 public:
-    void start(backend::Device& device, Compiler& compiler, std::unique_ptr<PrewarmPlan> plan);
+    void start(backend::Device& device, Compiler& compiler, std::unique_ptr<PrewarmPlan> plan, const CacheDesc& desc);
 
     /// About how many steps have not yet been given to the compiler.
     uint64_t remaining() const { return remaining_; }
@@ -24,18 +34,26 @@ private:
     struct Held {
         std::shared_ptr<const void> owner;
         std::shared_ptr<Job> job;
+        uint64_t bytes = 0;  ///< An estimate.
+        Digest step;
     };
 
     void post_next();
-    void feed();
+    bool feed();
+    bool has_time() const;
+    void release_passing();
     Result<Module> make(const ShaderRecipe& recipe);
     const Result<Module>& share(const std::shared_ptr<const ShaderRecipe>& recipe);
-    void warm(const PipelineRecipe& recipe);
+    std::optional<Held> warm(const std::shared_ptr<const ShaderRecipe>& recipe);
+    std::optional<Held> warm(const PipelineRecipe& recipe);
     void hold(Held held);
 
     backend::Device* device_ = nullptr;
     Compiler* compiler_ = nullptr;
     std::unique_ptr<PrewarmPlan> plan_;
+    std::chrono::steady_clock::time_point started_;
+    std::chrono::seconds time_limit_{};
+    uint64_t room_ = 0;  ///< Bytes that may yet become resident.
     std::shared_ptr<Job> next_;
     std::vector<Held> resident_, passing_;
     std::map<std::shared_ptr<const ShaderRecipe>, Result<Module>> modules_;  ///< Of the steps in hand.

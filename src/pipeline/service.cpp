@@ -93,7 +93,7 @@ Service::Service(backend::Device& device, const DeviceDesc& desc)
       cache_(desc.cache, device, desc.on_error),
       compiler_(device, desc.linking, desc.compile_threads) {
     if (desc.cache.mode == CacheMode::on || !desc.cache.manifests.empty())
-        prewarmer_.start(device, compiler_, cache_.plan());
+        prewarmer_.start(device, compiler_, cache_.plan(), desc.cache);
 }
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {

@@ -49,6 +49,17 @@ protected:
         commit(connection, begin, end).value();
     }
 
+    /// Commits the entries from 20 on to a write-ahead log.
+    void write_as_release_01(std::optional<cache::Database>& database) {
+        database.emplace(path(database_), cache::Database::Access::write, patience_);
+        database->execute("PRAGMA journal_mode = WAL; BEGIN");
+        for (uint32_t number = 20; number < count; ++number) {
+            put(*database, numbered(number));
+            if (number % 20 == 19) database->execute("COMMIT; BEGIN");
+        }
+        database->execute("COMMIT");
+    }
+
     /// Any entry that is there must be right.
     std::set<uint32_t> missing(uint32_t begin = 0, uint32_t end = count) {
         std::set<uint32_t> lost;
@@ -101,6 +112,7 @@ protected:
         write(name, bytes);
     }
 
+    cache::Patience patience_;
     const std::string database_ = "cache/planish-1.sqlite";
     /// --gtest_random_seed tries other faults.
     std::mt19937 random_{8U + GTEST_FLAG_GET(random_seed)};
@@ -120,6 +132,16 @@ TEST_F(Faults, AFlippedBitLosesAtMostTheEntryThatHoldsIt) {
     }
 }
 
+TEST_F(Faults, ABlankedPageLosesAtMostItsOwnEntries) {
+    fill();
+    const std::string sound = read(database_);
+    const std::vector<Extent> extents = extents_in(sound);
+    for (size_t page = 0; page < sound.size(); page += 16384) {
+        write(database_, std::string(sound).replace(page, 16384, 16384, '\0'));
+        expect_loss_within(extents, page, page + 16384);
+    }
+}
+
 TEST_F(Faults, TruncationLosesOnlyWhatWasCutOff) {
     fill();
     const std::string sound = read(database_);
@@ -132,11 +154,33 @@ TEST_F(Faults, TruncationLosesOnlyWhatWasCutOff) {
     }
 }
 
-TEST_F(Faults, ABitFlippedInTheLogOfACrashSparesTheLaterCommits) {
+TEST_F(Faults, NoCommitSharesMemoryThroughAFile) {
+    const auto look = [&](cache::Database& database) {
+        put(database, numbered(0));
+        EXPECT_EQ(run("ls cache").out, "planish-1.sqlite\nplanish-1.sqlite-journal\n");
+    };
+    cache::Connection(desc_.folder).write(look).value();
+}
+
+TEST_F(Faults, TheLogOfARunningRelease01IsSharedAndThenTakenIn) {
+    fill(0, 20);
+    std::optional<cache::Database> released;
+    write_as_release_01(released);
+    EXPECT_THAT(missing(), IsEmpty());
+    fill(count, count + 5);
+    EXPECT_TRUE(contains(*released, numbered(count).address));
+    released.reset();
+    ASSERT_NE(fs::file_size(path(database_ + "-wal")), 0U);
+    EXPECT_THAT(missing(0, count + 5), IsEmpty());
+    EXPECT_EQ(run("ls cache").out, "planish-1.sqlite\n");
+    EXPECT_FALSE(released.emplace(path(database_), cache::Database::Access::read, patience_).has_write_ahead_log());
+}
+
+TEST_F(Faults, ABitFlippedInTheLogOfACrashedRelease01SparesTheLaterCommits) {
     fill(0, 20);
     status_of(start_child([&] {
-        cache::Connection connection(desc_.folder);
-        for (uint32_t begin = 20; begin < count; begin += 20) commit(connection, begin, begin + 20).value();
+        std::optional<cache::Database> released;
+        write_as_release_01(released);
         raise(SIGKILL);
     }));
     const std::string file = read(database_), log = read(database_ + "-wal");
@@ -250,7 +294,7 @@ TEST_F(Faults, AFullDiskKeepsWhatIsThereAndTakesTheRecipesLater) {
         };
         EXPECT_EQ(status_of(start_child(work)), 0) << room;
         EXPECT_THAT(missing(), IsEmpty()) << room;
-        EXPECT_THAT(planned(), ElementsAre("early", "late")) << room;
+        EXPECT_THAT(planned(), ElementsAre("late", "early")) << room;
     }
 }
 

@@ -14,18 +14,18 @@ namespace planish::test {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using SharedRecipe = std::shared_ptr<const pipeline::ShaderRecipe>;
+using SharedRecipe = std::shared_ptr<const cache::ShaderRecipe>;
 
 /// Shaders of different labels differ in their code too.
 inline SharedRecipe recipe(Stage stage, const std::string& label) {
     const std::string hlsl =
         fmt::format("float4 main() : {} {{ return {}; }}", stage == Stage::vertex ? "SV_Position" : "SV_Target",
                     std::hash<std::string>()(label) % 1000000);
-    return std::make_shared<pipeline::ShaderRecipe>(
-        pipeline::ShaderRecipe{.code = std::make_shared<ShaderCode>(compile(hlsl, stage)), .label = label});
+    return std::make_shared<cache::ShaderRecipe>(
+        cache::ShaderRecipe{.code = std::make_shared<ShaderCode>(compile(hlsl, stage)), .label = label});
 }
 
-inline pipeline::PipelineRecipe recipe(const std::string& vertex, const std::string& pixel) {
+inline cache::PipelineRecipe recipe(const std::string& vertex, const std::string& pixel) {
     return {recipe(Stage::vertex, vertex), recipe(Stage::pixel, pixel), {}, {}, {{{Format::rgba8_unorm}}}};
 }
 
@@ -51,13 +51,13 @@ struct Variable {
 
 class CacheTest : public ::testing::Test, public Scratch {
 protected:
-    using Steps = std::vector<pipeline::PrewarmPlan::Step>;
+    using Steps = std::vector<cache::PrewarmPlan::Step>;
 
     /// One run of a title.
-    std::unique_ptr<pipeline::Cache> open(const std::string& title = "") {
+    std::unique_ptr<cache::Cache> open(const std::string& title = "") {
         desc_.title = title;
-        return std::make_unique<pipeline::Cache>(desc_, backend_,
-                                                 [this](const Error& error) { errors_.push_back(error.message); });
+        return std::make_unique<cache::Cache>(desc_, backend_,
+                                              [this](const Error& error) { errors_.push_back(error.message); });
     }
 
     /// A run that uses these pixel shaders.
@@ -70,7 +70,9 @@ protected:
         const auto cache = open(title);
         const auto plan = cache->plan();
         Steps all;
-        while (auto step = plan->next()) all.push_back(std::move(*step));
+        do {
+            while (auto step = plan->next()) all.push_back(std::move(*step));
+        } while (plan->is_held_up());
         EXPECT_EQ(plan->remaining(), 0U);
         return all;
     }
@@ -78,7 +80,7 @@ protected:
     /// A shader by its label, a pipeline as "vertex+pixel", and a guess with a question mark.
     std::vector<std::string> planned(const std::string& title = "") {
         std::vector<std::string> names;
-        for (const auto& [shader, pipeline, guess] : steps(title)) {
+        for (const auto& [shader, pipeline, guess, key] : steps(title)) {
             const std::string name = pipeline ? pipeline->vertex->label + "+" + pipeline->pixel->label : shader->label;
             names.push_back(name + (guess ? "?" : ""));
         }

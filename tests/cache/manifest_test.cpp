@@ -81,8 +81,8 @@ TEST_F(Manifests, AnyCutOrFlippedBitIsRefused) {
 }
 
 TEST_F(Manifests, SoundChecksumsDoNotExcuseBadRecipes) {
-    const pipeline::ShaderRecipe sound = *recipe(Stage::pixel, "a");
-    pipeline::ShaderRecipe shader = sound;
+    const cache::ShaderRecipe sound = *recipe(Stage::pixel, "a");
+    cache::ShaderRecipe shader = sound;
     ShaderCode code = *sound.code;
     code.spirv.pop_back();
     shader.code = std::make_shared<ShaderCode>(code);
@@ -94,7 +94,7 @@ TEST_F(Manifests, SoundChecksumsDoNotExcuseBadRecipes) {
     shader.storage_formats = {Format::r32_float};
     EXPECT_THAT(refusal_of(shader), HasSubstr("storage formats"));
 
-    const std::pair<std::function<void(pipeline::PipelineRecipe&)>, const char*> faults[] = {
+    const std::pair<std::function<void(cache::PipelineRecipe&)>, const char*> faults[] = {
         {[](auto& pipeline) { pipeline.vertex.swap(pipeline.pixel); }, "wrong stage"},
         {[](auto& pipeline) { pipeline.setup.targets.samples = 3; }, "targets are impossible"},
         {[](auto& pipeline) { pipeline.setup.targets.depth = Format::r8_unorm; }, "targets are impossible"},
@@ -103,7 +103,7 @@ TEST_F(Manifests, SoundChecksumsDoNotExcuseBadRecipes) {
         {[](auto& pipeline) { pipeline.blend.targets[0].color.op = static_cast<BlendOp>(5); }, "cannot be read"},
     };
     for (const auto& [spoil, message] : faults) {
-        pipeline::PipelineRecipe pipeline = recipe("a", "b");
+        cache::PipelineRecipe pipeline = recipe("a", "b");
         spoil(pipeline);
         EXPECT_THAT(refusal_of(pipeline), HasSubstr(message));
     }

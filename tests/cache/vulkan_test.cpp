@@ -52,7 +52,7 @@ protected:
         KeepingDriver::install(*gpu);
         KeepingDriver::hits = KeepingDriver::misses = 0;
         backend::vulkan::Device device(std::move(gpu));
-        pipeline::Cache cache(desc_, device, {});
+        cache::Cache cache(desc_, device, {});
         cache.flush().value();
 
         const ShaderCode vertex_code = compile(cover_hlsl, Stage::vertex),
