@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/metal/compile/archives.h"
-#include "backend/metal/compile/made_once.h"
 #include "backend/metal/compile/program.h"
+#include "base/weak_cache.h"
 #include "planish/msl.h"
 
 namespace planish::backend::metal {
@@ -47,7 +47,7 @@ public:
     virtual NSObject* handle_of(const Function& binary, NSObject* pipeline, MTLRenderStages stage) = 0;
 
     Archives archives;
-    MadeOnce<Msl> translations;
+    WeakCache<const Msl> translations;
 
 protected:
     const Gpu& gpu_;
@@ -65,8 +65,8 @@ private:
     Result<Binary> build_or_refuse(const Program& program, Ref<NSObject>* gathered);
 
     std::string salt_;
-    MadeOnce<Library> libraries_;
-    MadeOnce<Function> functions_;
+    WeakCache<const Library> libraries_;
+    WeakCache<const Function> functions_;
     std::mutex mutex_;
     std::vector<SharedFunction> empty_fragments_;
 };
