@@ -13,6 +13,9 @@ namespace planish {
 
 MetalFeatures metal_features(const Device& device);
 
+/// Since the device was created. All is zero on Vulkan. Any thread may call it.
+MetalCompileTimes metal_compile_times(const Device& device);
+
 /// What Metal's reflection says that a native shader binds. Null until a pipeline with it has been compiled, and for
 /// any other handle. It lasts as long as the handle. A buffer's `size` is the least to bind, or zero if it is not used.
 const std::vector<Resource>* metal_bindings(const Device& device, Shader shader);

@@ -31,6 +31,20 @@ struct MetalFeatures {
     bool shader_validation = false;  ///< ShaderDesc::validate.
 };
 
+/// Time spent inside one kind of Metal's calls. Calls on different threads overlap.
+struct MetalCompileTime {
+    uint64_t count = 0;
+    uint64_t total_ns = 0;
+    uint64_t longest_ns = 0;
+};
+
+struct MetalCompileTimes {
+    MetalCompileTime libraries;        ///< From MSL text, which the system may have cached.
+    MetalCompileTime pipelines;        ///< With binary functions, and Metal 4's unspecialized pipelines.
+    MetalCompileTime specializations;  ///< Metal 4 only.
+    MetalCompileTime archive_hits;     ///< Pipelines that an archive held, and that were not compiled.
+};
+
 /// MSL source, or a `.metallib`. Copies are cheap, and a device compiles equal contents once.
 class MetalLibrary {
 public:

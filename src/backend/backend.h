@@ -175,6 +175,7 @@ public:
     virtual const DeviceInfo& info() const = 0;
     virtual FormatSupport support(Format format) const = 0;
     virtual MetalFeatures metal_features() const { return {}; }
+    virtual MetalCompileTimes metal_compile_times() const { return {}; }
 
     /// The contents are undefined.
     virtual Created<Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) = 0;

@@ -117,6 +117,10 @@ MetalFeatures metal_features(const Device& device) {
     return Device::State::of(device).backend->metal_features();
 }
 
+MetalCompileTimes metal_compile_times(const Device& device) {
+    return Device::State::of(device).backend->metal_compile_times();
+}
+
 const std::vector<Resource>* metal_bindings(const Device& device, Shader shader) {
     const context::ShaderRecord* record = Device::State::of(device).shaders.find(shader);
     return record && record->native ? record->shader.module->shader->native_resources() : nullptr;

@@ -31,6 +31,7 @@ add_library(metal_simulator SHARED
     metal/render_pass.cpp
     metal/resources.cpp
     metal/states.cpp
+    metal/system_folders.cpp
     metal/timeline.cpp
     objc/class.cpp
     objc/foundation.cpp
@@ -41,7 +42,7 @@ add_library(metal_simulator SHARED
 target_compile_options(metal_simulator PRIVATE -O0)
 target_compile_definitions(metal_simulator INTERFACE PLANISH_METAL_SIMULATOR)
 target_include_directories(metal_simulator PUBLIC ..)
-target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt xxhash)
+target_link_libraries(metal_simulator PRIVATE metal_simulator_gpu fmt::fmt xxhash ${CMAKE_DL_LIBS})
 target_link_options(metal_simulator INTERFACE LINKER:--no-as-needed)
 set_target_properties(metal_simulator metal_simulator_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 

@@ -59,7 +59,12 @@ namespace planish::simulator {
     X(allocator_in_use,  "an allocator serves one command buffer at a time, and is reset only after its work ends")    \
     X(layer_setup,       "a layer has a device, a size and a format that can be displayed")                            \
     X(presentation,      "a drawable is presented once, after the work that draws it ends")                            \
-    X(unbalanced,        "a pool, transaction or capture is ended only after it is begun")
+    X(unbalanced,        "a pool, transaction or capture is ended only after it is begun")                             \
+    /* Faults of drivers. docs/metal.md gives their sources. */                                                        \
+    X(one_compiler,      "before macOS 27, a device has one MTL4Compiler at a time")                                   \
+    X(archive_race,      "no archive is serialized while a pipeline is being made")                                    \
+    X(archiver_folder,   "an archive's work folder is removed, but only after it is serialized")                       \
+    X(intel_no_fragment, "on Intel's GPUs, a render pipeline has a fragment function")
 // clang-format on
 
 enum class Rule {

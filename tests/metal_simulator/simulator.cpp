@@ -10,6 +10,7 @@
 #include "metal_simulator/metal/display.h"
 #include "metal_simulator/metal/encoder.h"
 #include "metal_simulator/metal/pipelines.h"
+#include "metal_simulator/metal/system_folders.h"
 
 namespace planish::simulator {
 
@@ -21,7 +22,7 @@ inline constexpr const char* encoding<SystemVersion> = "{?=qqq}";
 
 namespace {
 
-constexpr std::string_view gpu_names[] = {"metal4", "metal3", "mac2"};
+constexpr std::string_view gpu_names[] = {"metal4", "metal3", "mac2", "intel"};
 
 struct CaptureDescriptor : Object {
     Ref<Object> object;
@@ -60,7 +61,10 @@ void define_device() {
                                                                 gpu_names[static_cast<size_t>(settings().gpu.load())]));
                 })
         .method<supports_family>("supportsFamily:")
-        .method("hasUnifiedMemory", [](Object&) { return is_apple_gpu(); })
+        .method("hasUnifiedMemory", [](Object&) { return settings().gpu != Gpu::mac2; })
+        .method("recommendedMaxWorkingSetSize", [](Object&) { return settings().working_set.load(); })
+        .method("currentAllocatedSize", [](Object&) { return allocated_bytes(); })
+        .method("readWriteTextureSupport", [](Object&) -> UInteger { return is_intel_gpu() ? 1 : 2; })
         .method("maxBufferLength", [](Object&) { return max_buffer_length; })
         .method("maxArgumentBufferSamplerCount", [](Object&) { return UInteger{1024}; })
         .method("supportsTextureSampleCount:", [](Object&, UInteger count) { return supports_sample_count(count); })
@@ -77,10 +81,9 @@ void define_device() {
     define_class<Object>("NSProcessInfo")
         .class_method("processInfo", [](Class&) { return make<Object>("NSProcessInfo"); })
         .method("isOperatingSystemAtLeastVersion:",
-                [](Object&, SystemVersion least) { return least.major <= (settings().gpu == Gpu::metal4 ? 26 : 14); })
+                [](Object&, SystemVersion least) { return least.major <= macos_version(); })
         .method("operatingSystemVersionString", [](Object&) {
-            return make<String>(
-                "NSString", settings().gpu == Gpu::metal4 ? "Version 26.0 (simulated)" : "Version 14.0 (simulated)");
+            return make<String>("NSString", fmt::format("Version {}.0 (simulated)", macos_version()));
         });
     define_class<CaptureDescriptor>("MTLCaptureDescriptor")
         .setter<&CaptureDescriptor::object>("setCaptureObject:")
@@ -102,22 +105,26 @@ const struct Lifetime {
         if (const char* name = std::getenv("PLANISH_SIMULATOR_GPU")) {
             const auto* known = std::ranges::find(gpu_names, name);
             require(known != std::end(gpu_names), Rule::bad_enumerator,
-                    "PLANISH_SIMULATOR_GPU is metal4, metal3 or mac2");
+                    "PLANISH_SIMULATOR_GPU is metal4, metal3, mac2 or intel");
             settings().gpu = static_cast<Gpu>(known - gpu_names);
         }
+        if (const char* version = std::getenv("PLANISH_SIMULATOR_MACOS")) settings().macos = std::atoi(version);
+        require(settings().macos >= 26, Rule::bad_enumerator, "PLANISH_SIMULATOR_MACOS is 26 or 27");
         settings().compile_times = std::getenv("PLANISH_SIMULATOR_COMPILE_TIMES") != nullptr;
         if (const char* folder = std::getenv("PLANISH_SIMULATOR_SYSTEM_CACHE")) set_system_cache(folder);
         settings().device_lost = std::getenv("PLANISH_SIMULATOR_DEVICE_LOST") != nullptr;
         for (const auto define_part :
              {define_foundation, define_device, define_resources, define_states, define_libraries, define_archives,
-              define_descriptors, define_pipelines, define_reflection, define_encoders, define_render_passes,
-              define_render_encoders, define_compute_encoders, define_blits, define_queues, define_display}) {
+              define_system_folders, define_descriptors, define_pipelines, define_reflection, define_encoders,
+              define_render_passes, define_render_encoders, define_compute_encoders, define_blits, define_queues,
+              define_display}) {
             define_part();
         }
     }
 
     ~Lifetime() {
         settings().paused = false;
+        remove_system_folders();
         const std::vector<std::string> leaked = live_objects();
         require(leaked.empty(), Rule::leak, "{}", fmt::format("{}", fmt::join(leaked, ", ")));
     }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,13 +17,19 @@ namespace planish::simulator {
 enum class Gpu : uint8_t {
     metal4,  ///< An Apple GPU.
     metal3,  ///< The same, on a system older than Metal 4.
-    mac2,    ///< A GPU with Metal 3 and memory of its own, as in a Mac with an Intel processor.
+    mac2,    ///< An AMD GPU, with Metal 3 and memory of its own, in a Mac with an Intel processor.
+    intel,   ///< The GPU in such a Mac's processor.
 };
 
-/// Any thread may change these at any time, but `gpu` only while no device is open.
+/// Any thread may change these at any time, but the first three only while no device is open.
 struct Settings {
     std::atomic<Gpu> gpu = Gpu::metal4;  ///< Starts as PLANISH_SIMULATOR_GPU names it.
-    /// A library takes 100 ms at least and a pipeline 5 ms. Starts on if PLANISH_SIMULATOR_COMPILE_TIMES is set.
+    /// The system of Gpu::metal4: 26 or 27. Starts as PLANISH_SIMULATOR_MACOS says. The other GPUs are on macOS 14.
+    std::atomic<int> macos = 26;
+    std::atomic<bool> has_bundle = true;                     ///< The program is an app, with a bundle identifier.
+    std::atomic<bool> caches_pipelines = true;               ///< The system's cache, if any, holds pipelines too.
+    std::atomic<uint64_t> working_set = uint64_t{16} << 30;  ///< recommendedMaxWorkingSetSize.
+    /// A library takes 100 to 470 ms and a pipeline 5 ms. Starts on if PLANISH_SIMULATOR_COMPILE_TIMES is set.
     std::atomic<bool> compile_times = false;
     std::atomic<uint32_t> latency_us = 500;  ///< From a commit until its work starts.
     std::atomic<uint32_t> refresh_rate = 240;
@@ -37,8 +44,9 @@ Settings& settings();
 /// Since the program started.
 struct Counts {
     std::atomic<uint64_t> libraries, pipelines, specializations, binary_functions;
-    /// What was not compiled: libraries from metallibs or the system's cache, and pipelines or functions from archives.
-    std::atomic<uint64_t> metallibs, cached_libraries, archive_hits;
+    /// What was not compiled: it came from a metallib, the system's cache or an archive.
+    std::atomic<uint64_t> metallibs, cached_libraries, cached_pipelines, archive_hits;
+    std::atomic<uint64_t> archived;  ///< Additions to archives, which count as nothing else.
     /// With Settings::compile_times: by how much the simulator's own work has outlasted the times that it stands for.
     std::atomic<uint64_t> overrun_us;
     std::atomic<uint64_t> commits, render_passes, draws, barriers;
@@ -46,12 +54,18 @@ struct Counts {
 };
 Counts& counts();
 
-/// The folder in which the system remembers the texts that it has compiled, as macOS does for each program. It starts
-/// as PLANISH_SIMULATOR_SYSTEM_CACHE names it. Without one, every library is compiled.
+/// The folder in which the system remembers what it has compiled, as macOS does for each program. It starts
+/// as PLANISH_SIMULATOR_SYSTEM_CACHE names it. Without one, everything is compiled.
 void set_system_cache(std::string folder);
+
+/// Where the program's archives leave their `gpuarchiver-*` folders.
+std::string archiver_root();
 
 /// A library with a real `.metallib`'s header, and the MSL in place of its code. Only the simulator can load it.
 std::string metallib_of(std::string_view msl);
+
+/// How long a library of that much MSL takes while Settings::compile_times is on.
+std::chrono::microseconds library_time(size_t text_bytes);
 
 /// The descriptor of the last pipeline that was compiled, as text.
 std::string last_pipeline();

@@ -2,6 +2,7 @@
 set(metal_sources
     binding/binding.cpp
     binding/binding_check.cpp
+    compile/archiver_folder.cpp
     compile/archives.cpp
     compile/compiler.cpp
     compile/compiler3.cpp

@@ -1,7 +1,5 @@
 #include "backend/metal/device.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "backend/metal/compile/native_shader.h"
@@ -98,13 +96,6 @@ bool Device::can_link(const PipelineDesc& desc) const {
 void Device::prepare_link(const PipelineDesc& desc) {
     const Pool pool;
     metal::prepare_link(*gpu_, *driver_.compiler, desc);
-}
-
-// Metal's compiler is part of the system.
-std::string Device::driver_identity() const {
-    const Pool pool;
-    return fmt::format("{}, {}, macOS {}", info().name, info().driver,
-                       NSProcessInfo::current()->systemVersion()->utf8());
 }
 
 void Device::use_cache(DriverCache* cache) {

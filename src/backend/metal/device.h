@@ -16,6 +16,7 @@ public:
 
     const DeviceInfo& info() const override { return gpu_->info; }
     MetalFeatures metal_features() const override { return gpu_->features; }
+    MetalCompileTimes metal_compile_times() const override { return driver_.compiler->times(); }
     FormatSupport support(Format format) const override;
 
     Created<backend::Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) override;
@@ -31,7 +32,6 @@ public:
     bool can_link(const PipelineDesc& desc) const override;
     void prepare_link(const PipelineDesc& desc) override;
 
-    std::string driver_identity() const override;
     void use_cache(DriverCache* cache) override;
     void save_to_cache() override;
 

@@ -24,6 +24,22 @@ Result<Ref<MTLDevice>> find_device(std::string_view adapter) {
     return Error{ErrorCode::no_device, "Metal finds no such GPU" + others};
 }
 
+/// Of the other GPUs with Metal 3, only Intel's share the CPU's memory. MoltenVK tells them apart in the same way.
+Vendor vendor_of(MTLDevice* device) {
+    if (device->supportsFamily(MTLGPUFamilyApple7)) return Vendor::apple;
+    return device->hasUnifiedMemory() ? Vendor::intel : Vendor::amd;
+}
+
+/// The newest of the major versions that matter here. A program linked with an older SDK is told that 26 is 16.
+int macos_version() {
+    const auto is_at_least = [](NSInteger major) {
+        return NSProcessInfo::current()->isAtLeast(NSOperatingSystemVersion{major, 0, 0});
+    };
+    if (is_at_least(27)) return 27;
+    if (is_at_least(16)) return 26;
+    return is_at_least(15) ? 15 : 14;
+}
+
 }  // namespace
 
 void Residency::add(MTLResource* resource) {
@@ -51,13 +67,13 @@ void Residency::commit() {
 }
 
 Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&)> listener)
-    : device(std::move(chosen)), on_error(std::move(listener)) {
-    apple_silicon = device->supportsFamily(MTLGPUFamilyApple7);
-    unified_memory = device->hasUnifiedMemory();
+    : device(std::move(chosen)), on_error(std::move(listener)), workarounds(vendor_of(device), macos_version()) {
+    apple_silicon = vendor_of(device) == Vendor::apple;
+    has_read_write_tier2 = device->readWriteTextureSupport() >= MTLReadWriteTextureTier2;
     filters_float32 = device->supports32BitFloatFiltering();
     has_bc_formats = device->supportsBCTextureCompression();
     for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
-    features.shader_validation = has_macos15 = NSProcessInfo::current()->isAtLeast(NSOperatingSystemVersion{15, 0, 0});
+    features.shader_validation = has_macos15 = macos_version() >= 15;
     newest_language = device->supportsFamily(MTLGPUFamilyMetal4) ? MTLLanguageVersion4_0
                       : has_macos15                              ? MTLLanguageVersion3_2
                                                                  : MTLLanguageVersion3_1;
@@ -71,7 +87,9 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
     // The constants are from Apple's Metal feature set tables, for every Metal 3 GPU.
     const NSUInteger alignment = device->textureBufferAlignment(MTLPixelFormatRGBA32Float);
     info = {.name = device->name()->utf8(),
-            .driver = version == Backend::metal4 ? "Metal 4" : "Metal 3",
+            // Metal's compiler is part of the system.
+            .driver = fmt::format("Metal {}, macOS {}", version == Backend::metal4 ? 4 : 3,
+                                  NSProcessInfo::current()->systemVersion()->utf8()),
             .backend = version,
             .fast_linking = version == Backend::metal4,
             .max_texture_size = 16384,

@@ -7,6 +7,7 @@
 
 #include "backend/backend.h"
 #include "backend/metal/binding/binding.h"
+#include "backend/metal/workarounds.h"
 #include "planish/metal.h"
 
 namespace planish::backend::metal {
@@ -41,6 +42,7 @@ struct Gpu {
 
     Ref<MTLDevice> device;
     std::function<void(const Error&)> on_error;
+    Workarounds workarounds;
     DeviceInfo info;
     MetalFeatures features;
     bool validates_all = false;  ///< Every pipeline has shader validation.
@@ -50,7 +52,7 @@ struct Gpu {
     MTLLanguageVersion newest_language{};
     bool cold = false;  ///< The system's own cache is to be bypassed.
     bool apple_silicon = false;
-    bool unified_memory = false;
+    bool has_read_write_tier2 = false;
     bool filters_float32 = false;
     bool has_bc_formats = false;
     uint32_t sample_counts = 0;

@@ -79,7 +79,8 @@ Result<Ref<MTLTexture>> wrap_native(const Gpu& gpu, const TextureDesc& desc, Nat
         desc.height > api.IOSurfaceGetHeightOfPlane(native.io_surface, native.plane) ||
         info(desc.format).block_bytes != api.IOSurfaceGetBytesPerElementOfPlane(native.io_surface, native.plane))
         return misfit("IOSurface's plane");
-    const auto described = describe_texture(desc, gpu.unified_memory ? MTLStorageModeShared : MTLStorageModeManaged);
+    // Only Apple's GPUs have shared textures, though Intel's have unified memory too.
+    const auto described = describe_texture(desc, gpu.apple_silicon ? MTLStorageModeShared : MTLStorageModeManaged);
     auto texture = gpu.device->newSurfaceTexture(described, native.io_surface, native.plane);
     if (!texture) return misfit("IOSurface's plane");
     return texture;

@@ -124,6 +124,39 @@ TEST_P(MetalCompiles, CreatingANativeShaderWaitsForNothingAndItsFirstDrawIsAStal
     EXPECT_EQ(report.stalls[0].shader, "cover");
 }
 
+// The simulator aborts on a second MTL4Compiler.
+TEST_P(MetalCompiles, DevicesOnOneGpuShareACompilerThatOutlivesTheFirst) {
+    std::optional<Device> first = Device::create(desc_).value();
+    kernel(1);
+    first.reset();
+    EXPECT_EQ(compiles_of([&] { kernel(2); }).pipelines, 1U);
+    EXPECT_TRUE(Device::create(desc_));
+}
+
+TEST_P(MetalCompiles, TheirTimesAreTold) {
+    desc_.linking = Linking::fast;
+    const Staged slow(settings().compile_times, true);
+    for (const BlendFactor factor : {BlendFactor::zero, BlendFactor::one}) {
+        gpu().set_target(target());
+        gpu().set_blend({.targets = {{{.color = {BlendFactor::one, factor}}}}});
+        compiles_of([&] { draw_tint({1, 1, 1, 1}); });
+    }
+    const MetalCompileTimes times = metal_compile_times(device());
+    EXPECT_EQ(times.libraries.count, 2U);
+    EXPECT_GE(times.libraries.total_ns, 200'000'000U);
+    EXPECT_LT(times.libraries.longest_ns, times.libraries.total_ns);
+    EXPECT_GE(times.pipelines.longest_ns, 5'000'000U);
+    EXPECT_EQ(times.specializations.count, GetParam() == Backend::metal4 ? 1U : 0U);
+    EXPECT_THAT(device().info().driver, HasSubstr(", macOS Version 26.0"));
+}
+
+TEST(SimulatedLibraries, TakeLongerTheLargerTheyAre) {
+    using namespace std::chrono_literals;
+    EXPECT_EQ(simulator::library_time(1000), 108ms);
+    EXPECT_EQ(simulator::library_time(46'000), 468ms);
+    EXPECT_EQ(simulator::library_time(1'000'000), 470ms);
+}
+
 TEST_P(MetalCompiles, ABinaryFunctionIsCompiledOnceForAllPipelines) {
     EXPECT_EQ(compiles_of([&] { call_binary_functions(); }), (Compiles{3, 3, 2}));
 }
@@ -263,7 +296,18 @@ protected:
         return compiles;
     }
 
+    /// The names in the folder that Metal builds archives in.
+    static std::vector<std::string> archiver_folders() {
+        std::vector<std::string> names;
+        std::error_code absent;
+        for (const auto& entry : std::filesystem::directory_iterator(simulator::archiver_root(), absent))
+            names.push_back(entry.path().filename());
+        return names;
+    }
+
     Scratch scratch_;
+    const Staged<int> macos_{settings().macos, 27};  ///< Metal 4 archives nothing before it.
+    const Staged<bool> only_archives_hold_pipelines_{settings().caches_pipelines, false};
 };
 PLANISH_ON_EACH_METAL(MetalArchives);
 
@@ -301,6 +345,72 @@ TEST_P(MetalArchives, ASecondRunCompilesNothing) {
     // The libraries come from the system, and the pipelines do not.
     simulator::set_system_cache("");
     EXPECT_EQ(run(), (Compiles{first.libraries, 0, 0}));
+}
+
+TEST_P(MetalArchives, OnMacos26OnlyMetal3WritesThemAndTheSystemsCacheDoesTheRest) {
+    const Staged older(settings().macos, 26);
+    const Staged caching(settings().caches_pipelines, true);
+    const uint64_t archived = counts().archived;
+    EXPECT_GE(run().pipelines, 11U);
+    EXPECT_EQ(counts().archived > archived, GetParam() == Backend::metal3);
+    EXPECT_EQ(run(), Compiles{});
+}
+
+TEST_P(MetalArchives, TheirWorkFoldersGoAndOthersStay) {
+    const std::string others = simulator::archiver_root() + "/gpuarchiver-of-the-app";
+    std::filesystem::create_directories(others);
+    const uint64_t archived = counts().archived;
+    run();
+    EXPECT_GE(counts().archived - archived, 13U);
+    EXPECT_THAT(archiver_folders(), ElementsAre("gpuarchiver-of-the-app"));
+    std::filesystem::remove(others);
+}
+
+TEST_P(MetalArchives, AProgramThatSharesItsWorkFolderWithOthersWritesNone) {
+    const Staged bare(settings().has_bundle, false);
+    const uint64_t archived = counts().archived;
+    kernel(4);
+    close();
+    EXPECT_EQ(counts().archived, archived);
+    EXPECT_THAT(archiver_folders(), ElementsAre());
+}
+
+// The simulator aborts if the two overlap.
+TEST_P(MetalArchives, NoneIsSerializedWhileAnotherDeviceCompiles) {
+    const ShaderCode code =
+        compile("uint level; RWByteAddressBuffer data; [numthreads(1, 1, 1)] void main() { data.Store(0, level); }",
+                Stage::compute, {.options = {{"level", ScalarType::uint32}}});
+    const auto compile_levels = [&](const Device& on, int first, int count) {
+        for (int value = first; value < first + count; ++value) {
+            const OptionValue level[] = {{"level", double(value)}};
+            on.create_shader(code, {.options = level}).value();
+        }
+    };
+    DeviceDesc one_thread = desc_;
+    one_thread.compile_threads = 1;
+    Device busy = Device::create(one_thread).value();
+    compile_levels(device(), 0, 1);
+    compile_levels(busy, 1, 1);
+    busy.wait_for_compiles();
+    device().wait_for_compiles();
+
+    const Staged slow(settings().compile_times, true);
+    const uint64_t archived = counts().archived;
+    compile_levels(busy, 100, 100);
+    compile_levels(device(), 2, 10);
+    device().wait_for_compiles();
+    busy.wait_for_compiles();
+    close();
+    EXPECT_GT(counts().archived, archived);
+}
+
+TEST_P(MetalArchives, HitsAreTimed) {
+    kernel(4);
+    EXPECT_EQ(metal_compile_times(device()).archive_hits.count, 0U);
+    close();
+    kernel(4);
+    EXPECT_EQ(metal_compile_times(device()).archive_hits.count, 1U);
+    EXPECT_EQ(metal_compile_times(device()).pipelines.count, 0U);
 }
 
 TEST_P(MetalArchives, PrewarmingSparesNativeShadersTheirStalls) {

@@ -3,11 +3,13 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <sstream>
 #include <thread>
 
-#include "metal_simulator/simulator.h"
+#include "metal_simulator/metal/resources.h"
+#include "metal_simulator/metal/system_folders.h"
 
 namespace planish::simulator {
 namespace {
@@ -16,6 +18,9 @@ namespace {
 constexpr std::chrono::microseconds pipeline_time{5000}, archive_time{500};
 
 constexpr size_t digest_digits = 32;
+
+std::atomic<int> live_compilers = 0;
+std::array<std::atomic<int>, 2> activities;  ///< By Activity::Kind.
 
 struct ArchiveDescriptor : Object {
     Ref<String> url;
@@ -37,12 +42,19 @@ std::string archive_heading() {
 /// The heading, the entries' digests, and a digest of those.
 bool write_archive(Archive& archive, String& url, Object** error) {
     const std::lock_guard lock(archive.mutex);
-    if (archive.digests.empty()) return report(error, "The archive is empty"), false;
+    const Activity activity(Activity::serializing);
+    if (archive.digests.empty()) {
+        report(error, "The archive is empty");
+        return false;
+    }
+    require(archive.work_folder.empty() || std::filesystem::exists(archive.work_folder), Rule::archiver_folder,
+            "it was removed before its archive was serialized");
     std::string entries;
     for (const std::string& digest : archive.digests) entries += digest;
     std::ofstream file(url.text, std::ios::binary);
     file << archive_heading() << entries << digest_text(entries) << std::flush;
-    return file || (report(error, "Cannot write " + url.text), false);
+    if (!file) report(error, "Cannot write " + url.text);
+    return file.good();
 }
 
 Ref<Archive> read_archive(const char* class_name, const String& url, Object** error) {
@@ -74,6 +86,25 @@ bool Archive::holds(const std::string& identity) {
 void Archive::add(const std::string& identity) {
     const std::lock_guard lock(mutex);
     digests.insert(digest_text(identity));
+    if (work_folder.empty()) work_folder = make_archiver_folder();
+}
+
+Compiler::Compiler() {
+    const int alive = ++live_compilers;
+    require(alive == 1 || macos_version() >= 27, Rule::one_compiler, "{} are alive", alive);
+}
+
+Compiler::~Compiler() {
+    --live_compilers;
+}
+
+Activity::Activity(Kind kind) : kind_(kind) {
+    ++activities[kind];
+    require(activities[kind == compiling ? serializing : compiling] == 0, Rule::archive_race, "on another thread");
+}
+
+Activity::~Activity() {
+    --activities[kind_];
 }
 
 CompileTime::CompileTime(std::atomic<uint64_t>& count, std::chrono::microseconds duration)
@@ -91,9 +122,21 @@ CompileTime::~CompileTime() {
 bool find_or_compile(const std::string& identity, const ArchiveUse& lookup, std::atomic<uint64_t>& compiles,
                      const std::function<bool()>& make, Object** error) {
     const bool hit = std::ranges::any_of(lookup.archives, [&](Archive* archive) { return archive->holds(identity); });
-    if (!hit && lookup.must_hit) return report(error, "Unable to find it in the archives"), false;
-    const CompileTime time(hit ? counts().archive_hits : compiles, hit ? archive_time : pipeline_time);
+    if (!hit && lookup.must_hit) {
+        report(error, "Unable to find it in the archives");
+        return false;
+    }
+    const Activity activity(Activity::compiling);
+    const std::string digest = digest_text(archive_heading() + identity);
+    // The archiver is a compiler of its own, which the system's cache is not known to help.
+    const bool cached = !lookup.gatherer && settings().caches_pipelines && system_has_compiled(digest);
+    std::atomic<uint64_t>& count = hit               ? counts().archive_hits
+                                   : lookup.gatherer ? counts().archived
+                                   : cached          ? counts().cached_pipelines
+                                                     : compiles;
+    const CompileTime time(count, hit || cached ? archive_time : pipeline_time);
     const bool made = make();
+    if (made && !cached) add_to_system_cache(digest);
     if (made && lookup.gatherer) lookup.gatherer->add(identity);
     return made;
 }

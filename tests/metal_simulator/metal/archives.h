@@ -1,6 +1,7 @@
 /// Archives, which here hold only the identities of what was compiled, and the time that compiling takes.
 #pragma once
 
+#include <filesystem>
 #include <mutex>
 #include <set>
 
@@ -15,10 +16,14 @@ struct Archive : Object {
 
     std::mutex mutex;
     std::set<std::string> digests;
+    std::filesystem::path work_folder;  ///< Made by the first addition.
 };
 
 /// An MTL4Compiler.
 struct Compiler : Object {
+    Compiler();
+    ~Compiler() override;
+
     Ref<Archive> serializer;
 };
 
@@ -32,6 +37,20 @@ public:
 
 private:
     Clock::time_point end_;
+};
+
+/// Spans a call that makes a pipeline, or one that serializes an archive. The two kinds may not overlap.
+class Activity {
+public:
+    enum Kind : uint8_t { compiling, serializing };
+
+    explicit Activity(Kind kind);
+    Activity(const Activity&) = delete;
+    Activity& operator=(const Activity&) = delete;
+    ~Activity();
+
+private:
+    Kind kind_;
 };
 
 /// Where a pipeline or a binary function may be found, and where it goes once it is compiled.

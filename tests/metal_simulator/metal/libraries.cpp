@@ -2,37 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 
 #include "metal_simulator/metal/archives.h"
+#include "metal_simulator/metal/system_folders.h"
 #include "metal_simulator/simulator.h"
 
 namespace planish::simulator {
 namespace {
 
-/// The first is PPSSPP's published figure for an M1. Apple gives none for a library that is ready, so that is a guess.
-constexpr std::chrono::milliseconds library_time{100}, ready_library_time{1};
+/// Apple gives no figure for a library that is ready, so this is a guess.
+constexpr std::chrono::milliseconds ready_library_time{1};
 
 // A metallib's header has 88 bytes. These are the offsets of the file's size, and of the code's offset and size.
 constexpr size_t metallib_header_bytes = 88, file_size_at = 16, code_at = 72;
 constexpr uint32_t newest_language = 310;
-
-struct SystemCache {
-    std::mutex mutex;
-    std::filesystem::path folder;
-};
-
-SystemCache& system_cache() {
-    static SystemCache instance;
-    return instance;
-}
-
-/// The file that exists if the system has compiled this, or nothing if it has no cache.
-std::filesystem::path system_cache_entry(const std::string& digest) {
-    const std::lock_guard lock(system_cache().mutex);
-    return system_cache().folder.empty() ? "" : system_cache().folder / digest;
-}
 
 struct CompileOptions : Object {
     UInteger language_version = 1 << 16 | 2;  ///< As in a program that was linked with an old SDK.
@@ -88,17 +71,15 @@ Ref<Library> new_library(Object& /*compiler*/, String& source, CompileOptions* o
     if (version > 310 && settings().gpu != Gpu::metal4) return report(error, "This system lacks that language version");
     const std::string digest =
         digest_text(fmt::format("{} {} {}", version, options->preserves_invariance, source.text));
-    const std::filesystem::path entry = system_cache_entry(digest);
-    std::error_code ignored;
-    const bool known = std::filesystem::exists(entry, ignored);
+    const bool known = system_has_compiled(digest);
     Ref<Library> library;
     {
         const CompileTime time(known ? counts().cached_libraries : counts().libraries,
-                               known ? ready_library_time : library_time);
+                               known ? ready_library_time : library_time(source.text.size()));
         const Result<air::Library> code = air::Library::compile(source.text, {version});
         library = code ? make<Library>("MTLLibrary", *code, digest) : report(error, code.error().message);
     }
-    if (library && !entry.empty()) std::ofstream(entry).flush();
+    if (library) add_to_system_cache(digest);
     return library;
 }
 
@@ -295,11 +276,10 @@ void FunctionSource::copy(const FunctionSource& other, bool with_constants) {
     if (with_constants) constants = other.constants, alias = other.alias;
 }
 
-void set_system_cache(std::string folder) {
-    std::error_code ignored;
-    std::filesystem::create_directories(folder, ignored);
-    const std::lock_guard lock(system_cache().mutex);
-    system_cache().folder = std::move(folder);
+// The two ends are from PPSSPP's published run on an M1. The slope is a guess, which brings the interpreter's 46 KB to
+// the slowest.
+std::chrono::microseconds library_time(size_t text_bytes) {
+    return std::chrono::microseconds(std::min<size_t>(100'000 + 8 * text_bytes, 470'000));
 }
 
 std::string metallib_of(std::string_view msl) {

@@ -37,6 +37,7 @@ Ref<PipelineState> obtain(const PipelineRequest& request, const ArchiveUse& look
     };
     if (!find_or_compile(identity, lookup, counts().pipelines, link, error)) return nullptr;
     if (reflection & binding_info) pipeline->reflection = reflect(*pipeline, reflection & buffer_type_info);
+    if (lookup.gatherer) return pipeline;
     const std::lock_guard lock(last_pipeline_mutex);
     last_pipeline_text = identity;
     return pipeline;

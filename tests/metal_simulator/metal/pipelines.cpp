@@ -212,6 +212,7 @@ Result<Ref<PipelineState>> link_render_pipeline(const PipelineRequest& request) 
     // Nothing here turns rasterisation off.
     require(program.fragment || is_tile || (descriptor.kind == Stage::vertex && !descriptor.is_metal4),
             Rule::function_kind, "a mesh pipeline, or one of Metal 4's, has no fragment function");
+    require(program.fragment || is_tile || !is_intel_gpu(), Rule::intel_no_fragment, "{}", first->function().name);
     if (first->function().has_payload && !program.object)
         return refusal("Mesh function has a payload but no object function");
     require(supports_sample_count(descriptor.samples), Rule::pipeline_mismatch, "the device lacks {} samples",
@@ -254,6 +255,7 @@ Result<Ref<PipelineState>> link_pipeline(const PipelineRequest& request) {
 /// Metal reads only the fields that were left open.
 Ref<RenderPipeline> specialize_pipeline(Object& /*compiler*/, DescriptorOf<Stage::vertex, true>& descriptor,
                                         RenderPipeline& open, Object** error) {
+    const Activity activity(Activity::compiling);
     const CompileTime time(counts().specializations, specialization_time);
     require(!open.depth_and_stencil_formats, Rule::specialization, "the pipeline is Metal 3's");
     Ref<RenderPipeline> pipeline = make<RenderPipeline>("MTLRenderPipelineState", open.program);

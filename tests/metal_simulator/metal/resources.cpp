@@ -7,6 +7,8 @@
 namespace planish::simulator {
 namespace {
 
+std::atomic<UInteger> total_bytes = 0;
+
 struct AddressSpace {
     std::mutex mutex;
     std::map<uint64_t, Addressable*> objects;
@@ -215,7 +217,17 @@ Addressable* Addressable::find(uint64_t address) {
     return address - object->address < object->length ? object : nullptr;
 }
 
+UInteger allocated_bytes() {
+    return total_bytes;
+}
+
+Resource::~Resource() {
+    total_bytes -= memory_bytes;
+}
+
 void Resource::allocate(size_t bytes) {
+    memory_bytes = bytes;
+    total_bytes += bytes;
     memory.reset(static_cast<std::byte*>(std::calloc(bytes, 1)));
 }
 
@@ -269,6 +281,7 @@ void define_resources() {
         .method("pixelFormat", [](Texture& self) -> UInteger { return self.image.format->value; })
         .method("width", [](Texture& self) -> UInteger { return self.image.levels[0].size[0]; })
         .method("height", [](Texture& self) -> UInteger { return self.image.levels[0].size[1]; })
+        .getter<&Texture::usage>("usage")
         .method("gpuResourceID", [](Texture& self) { return ResourceId{self.address}; })
         .method<new_view>("newTextureViewWithPixelFormat:textureType:levels:slices:swizzle:")
         .method("newTextureViewWithPixelFormat:textureType:levels:slices:",

@@ -19,8 +19,19 @@ inline constexpr UInteger texture_buffer_alignment = 16;
 inline constexpr int poison = 0xCD;
 
 inline bool is_apple_gpu() {
-    return settings().gpu != Gpu::mac2;
+    return settings().gpu <= Gpu::metal3;
 }
+
+inline bool is_intel_gpu() {
+    return settings().gpu == Gpu::intel;
+}
+
+inline int macos_version() {
+    return settings().gpu == Gpu::metal4 ? settings().macos.load() : 14;
+}
+
+/// Of the buffers and textures that are alive.
+UInteger allocated_bytes();
 
 bool supports_sample_count(UInteger count);
 /// The row of a pixel format that the device has, and that has one of the abilities if any is given.
@@ -57,6 +68,7 @@ enum class Storage : uint8_t { shared, managed, device };
 
 struct Resource : Addressable {
     using Addressable::Addressable;
+    ~Resource() override;
 
     /// The resource that owns the memory.
     Resource& root() { return parent ? parent->root() : *this; }
@@ -65,6 +77,7 @@ struct Resource : Addressable {
     Ref<Resource> parent;
     Storage storage = Storage::shared;
     std::unique_ptr<std::byte, void (*)(void*)> memory{nullptr, std::free};
+    size_t memory_bytes = 0;
     History history;
 };
 

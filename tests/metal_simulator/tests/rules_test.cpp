@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <thread>
@@ -249,8 +250,7 @@ const Misuse misuses[] = {
     {Rule::damaged_archive, "OneByteChanged", [](Scene& s) {
         const std::string path = testing::TempDir() + "planish-damaged-archive";
         auto descriptor = make<MTLBinaryArchiveDescriptor>();
-        const auto archive = s.device->newBinaryArchive(descriptor, nullptr);
-        archive->addRender(s.describe_pipeline(), nullptr), archive->serialize(NSURL::fromPath(to_ns(path)), nullptr);
+        s.archive()->serialize(NSURL::fromPath(to_ns(path)), nullptr);
         std::fstream(path, std::ios::in | std::ios::out).seekp(40).put('!');
         descriptor->setUrl(NSURL::fromPath(to_ns(path))), s.device->newBinaryArchive(descriptor, nullptr);
     }},
@@ -264,6 +264,35 @@ const Misuse misuses[] = {
         s.target = Ref<MTLTexture>::retain(s.drawables[0]->texture());
         s.commands->renderEncoder(s.pass())->endEncoding();
         s.commands->commit(), s.drawables[0]->present();
+    }},
+    {Rule::one_compiler, "Two", [](Scene4& s) {
+        const auto first = s.device4->newCompiler(make<MTL4CompilerDescriptor>(), nullptr);
+        s.device4->newCompiler(make<MTL4CompilerDescriptor>(), nullptr);
+    }},
+    {Rule::archive_race, "CompileOnAnotherThread", [](Scene& s) {
+        const auto archive = s.archive();
+        const auto descriptor = s.describe_pipeline();
+        settings().compile_times = true;
+        std::atomic<bool> done = false;
+        std::thread compiler([&] {
+            const Pool pool;
+            for (int i = 0; i < 1000; ++i) s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr);
+            done = true;
+        });
+        while (!done) archive->serialize(NSURL::fromPath(to_ns(archiver_root() + "/archive")), nullptr);
+        compiler.join();
+    }},
+    {Rule::archiver_folder, "LeftBehind", [](Scene& s) { s.archive(); }},
+    {Rule::archiver_folder, "RemovedEarly", [](Scene& s) {
+        const auto archive = s.archive();
+        std::filesystem::remove_all(archiver_root());
+        archive->serialize(NSURL::fromPath(to_ns(archiver_root())), nullptr);
+    }},
+    {Rule::intel_no_fragment, "DepthOnly", [](Scene& s) {
+        settings().gpu = Gpu::intel;
+        auto descriptor = s.describe_pipeline();
+        descriptor->setFragmentFunction(nullptr);
+        s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr);
     }},
     {Rule::unbalanced, "Transaction", [](Scene&) { CATransaction::commit(); }},
 };

@@ -82,6 +82,13 @@ struct Scene {
         return descriptor;
     }
 
+    /// It holds one pipeline.
+    Ref<MTLBinaryArchive> archive() {
+        auto made = device->newBinaryArchive(make<MTLBinaryArchiveDescriptor>(), nullptr);
+        made->addRender(describe_pipeline(), nullptr);
+        return made;
+    }
+
     Ref<MTLComputePipelineState> kernel() {
         auto descriptor = make<MTLComputePipelineDescriptor>();
         descriptor->setComputeFunction(function("count"));

@@ -71,8 +71,10 @@ Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Dige
             made = gpu_.device->loadLibrary(data, &error);
         }
         if (!made && !source.text.empty()) {
+            const auto start = std::chrono::steady_clock::now();
             made = new_library(to_ns(std::string(source.text) + salt_), to_ns(source.label),
                                compile_options(source, gpu_), &error);
+            add_time(times_.libraries, start);
         }
         if (!made) return refusal(source.label, error);
         return Library{std::move(made), *contents};
@@ -120,35 +122,56 @@ Result<SharedFunction> Compiler::empty_fragment(uint32_t sample_mask) {
     return made;
 }
 
-Result<Binary> Compiler::build_or_refuse(const Program& program, Ref<NSObject>* gathered) {
+Result<Binary> Compiler::compile_here(const Program& program) {
+    const auto compiling = hold_off_serializing();
+    const auto start = std::chrono::steady_clock::now();
     NSError* error = nullptr;
-    Binary binary = build(program, gathered, &error);
+    Binary binary = build(program, &error);
+    add_time(times_.pipelines, start);
     if (!binary.object) return refusal(program.label, error);
     return binary;
-}
-
-Result<Binary> Compiler::compile_here(const Program& program) {
-    return build_or_refuse(program, nullptr);
 }
 
 Result<Binary> Compiler::compile(const Program& program) {
     // Shader validation compiles its checks in, so an archive would bring them to a later run, or leave them out.
     const bool validated = program.validate || gpu_.has_validation_layer;
-    if (!archives.cache() || validated || (program.kind == ProgramKind::mesh && !gpu_.has_macos15))
+    if (!archives.cache() || !can_archive() || validated || (program.kind == ProgramKind::mesh && !gpu_.has_macos15))
         return compile_here(program);
-    const Digest key = program.digest();
     Binary archived;
-    archives.open(key, [&](NSURL* file) { archived = load(program, file); });
+    archives.open(program.digest(), [&](NSURL* file) {
+        const auto compiling = hold_off_serializing();
+        const auto start = std::chrono::steady_clock::now();
+        archived = load(program, file);
+        if (archived.object) add_time(times_.archive_hits, start);
+    });
     if (archived.object && (archived.reflection || !program.needs_reflection())) return archived;
 
-    Ref<NSObject> gathered;
-    auto binary = build_or_refuse(program, &gathered);
-    if (binary && gathered) archives.keep(key, std::move(gathered));
+    auto binary = compile_here(program);
+    if (binary) archives.queue(program);
     return binary;
 }
 
-void Compiler::save() {
-    archives.save([this](NSObject* gathered, NSURL* file) { return serialize(gathered, file); });
+Result<Ref<NSObject>> Compiler::specialize(const Program& program, NSObject* unspecialized) {
+    const auto compiling = hold_off_serializing();
+    const auto start = std::chrono::steady_clock::now();
+    NSError* error = nullptr;
+    Ref<NSObject> state = new_specialization(program, unspecialized, &error);
+    add_time(times_.specializations, start);
+    if (!state) return refusal(program.label, error);
+    return state;
+}
+
+MetalCompileTimes Compiler::times() const {
+    const std::lock_guard lock(mutex_);
+    return times_;
+}
+
+void Compiler::add_time(MetalCompileTime& to, std::chrono::steady_clock::time_point start) {
+    const auto ns = static_cast<uint64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+    const std::lock_guard lock(mutex_);
+    ++to.count;
+    to.total_ns += ns;
+    to.longest_ns = std::max(to.longest_ns, ns);
 }
 
 Error refusal(std::string_view label, NSError* error) {

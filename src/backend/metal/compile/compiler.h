@@ -1,6 +1,8 @@
 /// Libraries, functions and pipelines, each made once. compiler3.cpp and compiler4.cpp spell the calls.
 #pragma once
 
+#include <chrono>
+
 #include "backend/metal/compile/archives.h"
 #include "backend/metal/compile/program.h"
 #include "base/weak_cache.h"
@@ -19,7 +21,7 @@ struct Source {
 };
 
 /// Any number of threads may compile at once. Every call blocks.
-class Compiler : public Object {
+class Compiler : public Object, protected ArchiveWriter {
 public:
     explicit Compiler(const Gpu& gpu);
 
@@ -36,13 +38,14 @@ public:
     Result<Binary> compile(const Program& program);
     /// Never touches the disk.
     Result<Binary> compile_here(const Program& program);
-    /// Stores the archives of what has been compiled since the last call.
-    void save();
+    /// Metal 4 only: fills in what an unspecialized pipeline left open, which compiles nothing.
+    Result<Ref<NSObject>> specialize(const Program& program, NSObject* unspecialized);
+    /// Stores archives of what has been compiled.
+    void save() { archives.save(*this); }
+    MetalCompileTimes times() const;
 
     /// Whether a vertex function can be rasterised with no fragment function.
-    virtual bool can_omit_fragment() const { return true; }
-    /// Metal 4 only: fills in what an unspecialized pipeline left open, which compiles nothing.
-    virtual Ref<NSObject> specialize(const Program& /*program*/, NSObject* /*open*/, NSError** /*error*/) { return {}; }
+    virtual bool can_omit_fragment() const { return !gpu_.workarounds.placeholder_fragment; }
     /// For a function table. `stage` is zero in a compute pipeline.
     virtual NSObject* handle_of(const Function& binary, NSObject* pipeline, MTLRenderStages stage) = 0;
 
@@ -56,18 +59,24 @@ private:
     virtual Ref<MTLLibrary> new_library(NSString* text, NSString* name, MTLCompileOptions* options,
                                         NSError** error) = 0;
     virtual Ref<NSObject> new_function(const Function& function, NSError** error) = 0;
-    /// If `gathered` is not null, it is given what serialize() can write the program's archive from, or nil.
-    virtual Binary build(const Program& program, Ref<NSObject>* gathered, NSError** error) = 0;
+    virtual Binary build(const Program& program, NSError** error) = 0;
+    virtual Ref<NSObject> new_specialization(const Program& /*program*/, NSObject* /*unspecialized*/,
+                                             NSError** /*error*/) {
+        return {};
+    }
+    /// Whether gather() is safe on this system.
+    virtual bool can_archive() const { return true; }
     /// Empty if the archive is unreadable or lacks the program.
     virtual Binary load(const Program& program, NSURL* archive) = 0;
-    virtual bool serialize(NSObject* gathered, NSURL* file) = 0;
 
-    Result<Binary> build_or_refuse(const Program& program, Ref<NSObject>* gathered);
+    /// Counts a call that began at `start`.
+    void add_time(MetalCompileTime& to, std::chrono::steady_clock::time_point start);
 
     std::string salt_;
     WeakCache<const Library> libraries_;
     WeakCache<const Function> functions_;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
+    MetalCompileTimes times_;
     std::vector<SharedFunction> empty_fragments_;
 };
 

@@ -79,15 +79,14 @@ private:
         return function.library->object->newFunction(to_ns(function.name), constant_values(function.constants), error);
     }
 
-    // Adding to the archive is the compile, and the program is then taken from there.
-    Binary build(const Program& program, Ref<NSObject>* gathered, NSError** error) override {
-        const Ref<NSObject> described = describe(program);
-        Ref<MTLBinaryArchive> archive = gathered ? open(nullptr) : Ref<MTLBinaryArchive>();
-        if (archive && add(archive, program, described)) {
-            look_in(archive, program, described);
-            *gathered = archive;
-        }
-        return create(program, described, MTLPipelineOptionNone, error);
+    Binary build(const Program& program, NSError** error) override {
+        return create(program, describe(program), MTLPipelineOptionNone, error);
+    }
+
+    Ref<NSObject> gather(const Program& program) override {
+        Ref<MTLBinaryArchive> archive = open(nullptr);
+        if (!archive || !add(archive, program, describe(program))) return {};
+        return archive;
     }
 
     Binary load(const Program& program, NSURL* file) override {
@@ -100,8 +99,8 @@ private:
     }
 
     bool serialize(NSObject* gathered, NSURL* file) override {
-        NSError* ignored = nullptr;
-        return gathered->as<MTLBinaryArchive>()->serialize(file, &ignored);
+        // On a full disk the error is reported to come back already freed, so none is asked for.
+        return gathered->as<MTLBinaryArchive>()->serialize(file, nullptr);
     }
 
     Ref<NSObject> describe(const Program& program) const {

@@ -1,4 +1,6 @@
 /// MTL4Compiler, with its serializer and archives.
+#include <unordered_map>
+
 #include "backend/metal/compile/compiler.h"
 
 namespace planish::backend::metal {
@@ -101,19 +103,60 @@ Binary with_reflection(Ref<NSObject> state, const Program& program) {
     return {std::move(state), Ref<NSObject>::retain(reflection)};
 }
 
+Ref<MTL4Compiler> new_compiler(MTL4Device* device, MTL4PipelineDataSetSerializer* serializer) {
+    const auto described = make<MTL4CompilerDescriptor>();
+    described->setSerializer(serializer);
+    return device->newCompiler(described, nullptr);
+}
+
+/// The process's one compiler for an MTLDevice, for Workarounds::one_compiler. A GPU is one MTLDevice however often it
+/// is opened. A compiler is released under the lock, so that it is gone before the next is made.
+class SharedCompiler {
+public:
+    explicit SharedCompiler(MTL4Device* device) : device_(device) {
+        const std::lock_guard lock(table().mutex);
+        Entry& entry = table().entries[device];
+        if (!entry.compiler) entry.compiler = new_compiler(device, nullptr);
+        ++entry.users;
+        compiler_ = entry.compiler;
+    }
+    SharedCompiler(const SharedCompiler&) = delete;
+    SharedCompiler& operator=(const SharedCompiler&) = delete;
+    ~SharedCompiler() {
+        const std::lock_guard lock(table().mutex);
+        if (--table().entries[device_].users == 0) table().entries.erase(device_);
+    }
+
+    /// Nil if memory ran out.
+    MTL4Compiler* get() const { return compiler_; }
+
+private:
+    struct Entry {
+        Ref<MTL4Compiler> compiler;
+        size_t users = 0;
+    };
+    struct Table {
+        std::mutex mutex;
+        std::unordered_map<MTL4Device*, Entry> entries;
+    };
+
+    static Table& table() {
+        static Table& instance = *new Table;  // A device may outlive the static objects.
+        return instance;
+    }
+
+    MTL4Device* device_;
+    MTL4Compiler* compiler_ = nullptr;
+};
+
 class Compiler4 final : public Compiler {
 public:
-    explicit Compiler4(const Gpu& gpu)
-        : Compiler(gpu), device_(gpu.device->as<MTL4Device>()), compiler_(new_compiler(nullptr)) {}
+    explicit Compiler4(const Gpu& gpu) : Compiler(gpu), device_(gpu.device->as<MTL4Device>()), shared_(device_) {}
 
-    bool is_open() const { return compiler_ != nullptr; }
+    bool is_open() const { return shared_.get() != nullptr; }
 
     // MTL4RenderPipeline.h allows that only with rasterisation off.
     bool can_omit_fragment() const override { return false; }
-
-    Ref<NSObject> specialize(const Program& program, NSObject* open, NSError** error) override {
-        return compiler_->newSpecializedPipeline(describe(program), open->as<MTLRenderPipelineState>(), error);
-    }
 
     NSObject* handle_of(const Function& binary, NSObject* pipeline, MTLRenderStages stage) override {
         return stage ? pipeline->as<RenderPipelineState4>()->functionHandle(binary.object, stage)
@@ -126,7 +169,7 @@ private:
         described->setName(name);
         described->setSource(text);
         described->setOptions(options);
-        return compiler_->newLibrary(described, error);
+        return shared_.get()->newLibrary(described, error);
     }
 
     Ref<NSObject> new_function(const Function& function, NSError**) override {
@@ -141,16 +184,27 @@ private:
         return specialized;
     }
 
-    // A serializer gathers all that its compiler makes, so a program that is to be archived has a compiler to itself.
-    // That also keeps threads from sharing a serializer, which is reported to crash.
-    Binary build(const Program& program, Ref<NSObject>* gathered, NSError** error) override {
-        Ref<MTL4Compiler> compiler = compiler_;
-        if (gathered) {
-            const auto wanted = make<MTL4PipelineDataSetSerializerDescriptor>();
-            wanted->setConfiguration(MTL4PipelineDataSetSerializerConfigurationCaptureBinaries);
-            const auto serializer = device_->newSerializer(wanted);
-            if (const auto own = new_compiler(serializer)) compiler = own, *gathered = serializer;
-        }
+    Binary build(const Program& program, NSError** error) override { return build_with(shared_.get(), program, error); }
+
+    Ref<NSObject> new_specialization(const Program& program, NSObject* unspecialized, NSError** error) override {
+        return shared_.get()->newSpecializedPipeline(describe(program), unspecialized->as<MTLRenderPipelineState>(),
+                                                     error);
+    }
+
+    // A serializer gathers all that its compiler makes, so an archive of one program takes a second compiler.
+    bool can_archive() const override { return !gpu_.workarounds.one_compiler; }
+
+    Ref<NSObject> gather(const Program& program) override {
+        const auto wanted = make<MTL4PipelineDataSetSerializerDescriptor>();
+        wanted->setConfiguration(MTL4PipelineDataSetSerializerConfigurationCaptureBinaries);
+        auto serializer = device_->newSerializer(wanted);
+        if (!serializer) return {};
+        const Ref<MTL4Compiler> compiler = new_compiler(device_, serializer);
+        if (!compiler || !build_with(compiler, program, nullptr).object) return {};
+        return serializer;
+    }
+
+    Binary build_with(MTL4Compiler* compiler, const Program& program, NSError** error) const {
         if (program.kind == ProgramKind::binary_function)
             return {compiler->newBinaryFunction(describe_binary(program), nullptr, error)};
         const Ref<NSObject> linking = dynamic_linking(program);
@@ -181,14 +235,7 @@ private:
     }
 
     bool serialize(NSObject* gathered, NSURL* file) override {
-        NSError* ignored = nullptr;
-        return gathered->as<MTL4PipelineDataSetSerializer>()->serialize(file, &ignored);
-    }
-
-    Ref<MTL4Compiler> new_compiler(MTL4PipelineDataSetSerializer* serializer) const {
-        const auto described = make<MTL4CompilerDescriptor>();
-        described->setSerializer(serializer);
-        return device_->newCompiler(described, nullptr);
+        return gathered->as<MTL4PipelineDataSetSerializer>()->serialize(file, nullptr);
     }
 
     Ref<PipelineDescriptor> describe(const Program& program) const {
@@ -212,7 +259,7 @@ private:
     }
 
     MTL4Device* device_;
-    Ref<MTL4Compiler> compiler_;
+    SharedCompiler shared_;
 };
 
 }  // namespace

@@ -213,10 +213,9 @@ Created<backend::Pipeline> link_pipeline(Gpu& gpu, Compiler& compiler, const Pip
     std::optional<Program> program = ready_program(gpu, desc);
     const Ref<NSObject> open = program ? find_open(*program) : Ref<NSObject>();
     if (!open) return compile_pipeline(gpu, compiler, desc);
-    NSError* error = nullptr;
-    Ref<NSObject> state = compiler.specialize(*program, open, &error);
-    if (!state) return refusal(program->label, error);
-    return {std::make_unique<Pipeline>(gpu, std::move(*program), std::move(state))};
+    auto state = compiler.specialize(*program, open);
+    if (!state) return state.error();
+    return {std::make_unique<Pipeline>(gpu, std::move(*program), std::move(*state))};
 }
 
 }  // namespace planish::backend::metal
