@@ -1,10 +1,43 @@
 #include "compiler/syntax/condition.h"
 
 #include "compiler/syntax/lexer.h"
-#include "compiler/tree/fold.h"
 
 namespace planish::compiler {
 namespace {
+
+struct Integer {
+    uint32_t bits = 0;
+    bool is_unsigned = false;
+
+    int64_t value() const { return is_unsigned ? int64_t{bits} : int64_t{static_cast<int32_t>(bits)}; }
+};
+
+/// A divisor is not zero.
+Integer compute(Tok op, Integer left, Integer right) {
+    const bool is_unsigned = left.is_unsigned || right.is_unsigned;
+    const int64_t a = Integer{left.bits, is_unsigned}.value();
+    const int64_t b = Integer{right.bits, is_unsigned}.value();
+    switch (op) {
+    case Tok::logical_or: return {a || b};
+    case Tok::logical_and: return {a && b};
+    case Tok::equal: return {a == b};
+    case Tok::not_equal: return {a != b};
+    case Tok::less: return {a < b};
+    case Tok::greater: return {a > b};
+    case Tok::less_equal: return {a <= b};
+    case Tok::greater_equal: return {a >= b};
+    case Tok::pipe: return {left.bits | right.bits, is_unsigned};
+    case Tok::caret: return {left.bits ^ right.bits, is_unsigned};
+    case Tok::ampersand: return {left.bits & right.bits, is_unsigned};
+    case Tok::shift_left: return {left.bits << (b & 31), left.is_unsigned};
+    case Tok::shift_right: return {static_cast<uint32_t>(left.value() >> (b & 31)), left.is_unsigned};
+    case Tok::plus: return {left.bits + right.bits, is_unsigned};
+    case Tok::minus: return {left.bits - right.bits, is_unsigned};
+    case Tok::star: return {left.bits * right.bits, is_unsigned};
+    case Tok::slash: return {static_cast<uint32_t>(a / b), is_unsigned};
+    default: return {static_cast<uint32_t>(a % b), is_unsigned};
+    }
+}
 
 /// Computes in HLSL's own 32-bit integers, as fxc does.
 class ConditionReader {
@@ -14,15 +47,10 @@ public:
     bool run() {
         const Integer result = conditional(true);
         if (peek().kind != Tok::end) fail(peek().location, "unexpected '{}' in the condition", peek().text());
-        return result.value != 0;
+        return result.bits != 0;
     }
 
 private:
-    struct Integer {
-        double value;
-        Scalar type = Scalar::int32;
-    };
-
     const Token& peek() const { return next_ < tokens_.size() ? tokens_[next_] : end_; }
 
     void expect(Tok kind) {
@@ -36,26 +64,23 @@ private:
         const Integer test = binary(1, live);
         if (peek().kind != Tok::question) return test;
         ++next_;
-        const Integer yes = conditional(live && test.value != 0);
+        const Integer yes = conditional(live && test.bits != 0);
         expect(Tok::colon);
-        const Integer no = conditional(live && test.value == 0);
-        return test.value != 0 ? yes : no;
+        const Integer no = conditional(live && test.bits == 0);
+        return test.bits != 0 ? yes : no;
     }
 
     Integer binary(int lowest, bool live) {
         Integer left = unary(live);
         while (binary_precedence(peek().kind) >= lowest) {
             const Token& op = tokens_[next_++];
-            const bool decided = op.kind == (left.value != 0 ? Tok::logical_or : Tok::logical_and);
+            const bool decided = op.kind == (left.bits != 0 ? Tok::logical_or : Tok::logical_and);
             const Integer right = binary(binary_precedence(op.kind) + 1, live && !decided);
-            if ((op.kind == Tok::slash || op.kind == Tok::percent) && right.value == 0) {
+            if ((op.kind == Tok::slash || op.kind == Tok::percent) && right.bits == 0) {
                 if (live) fail(op.location, "division by zero in the condition");
                 continue;
             }
-            const Scalar type = left.type == right.type ? left.type : Scalar::uint32;
-            left = {fold_binary(op.kind, type, convert_scalar(left.value, left.type, type),
-                                convert_scalar(right.value, right.type, type)),
-                    gives_bool(op.kind) ? Scalar::int32 : type};
+            left = compute(op.kind, left, right);
         }
         return left;
     }
@@ -65,23 +90,20 @@ private:
         const Nested nested(depth_, token.location);
         ++next_;
         switch (token.kind) {
-        case Tok::plus:
-        case Tok::minus:
-        case Tok::tilde:
-        case Tok::bang: {
-            const Integer operand = unary(live);
-            return {fold_unary(token.kind, operand.type, operand.value), operand.type};
-        }
+        case Tok::plus: return unary(live);
+        case Tok::minus: return compute(Tok::minus, {0}, unary(live));
+        case Tok::tilde: return compute(Tok::caret, {UINT32_MAX}, unary(live));
+        case Tok::bang: return {unary(live).bits == 0};
         case Tok::open_paren: {
             const Integer inner = conditional(live);
             expect(Tok::close_paren);
             return inner;
         }
-        case Tok::name: return {token.text() == "true" ? 1.0 : 0.0};
-        case Tok::character: return {static_cast<double>(unescape(token.text())[0])};
+        case Tok::name: return {token.text() == "true"};
+        case Tok::character: return {static_cast<uint32_t>(unescape(token.text())[0])};
         case Tok::number:
             if (const auto number = parse_number(token.text()); number && !number->is_float) {
-                return {number->value, number->suffix || number->value > INT32_MAX ? Scalar::uint32 : Scalar::int32};
+                return {static_cast<uint32_t>(number->value), number->suffix || number->value > INT32_MAX};
             }
             [[fallthrough]];
         default: fail(token.location, "expected an integer in the condition");
