@@ -74,9 +74,10 @@ struct SourceDesc {
     /// In the condition of `?:`, `==` and `!=` compare whole vectors, as they do once libobs has turned HLSL into GLSL.
     bool whole_vector_conditions = false;
     Strictness strictness = Strictness::lenient;
-    /// The target of a strict source: 40, 41 or 50. It picks among `register(ps_4_0, t0)` and the like, and says which
-    /// states of an effect are arrays. It takes no feature away.
-    uint32_t model = 50;
+    /// The shader model that the source is written for: 30, 40, 41 or 50. Zero leaves it to each pass's profile, and
+    /// is 50 for a strict source. Below 40, VPOS has whole numbers at pixel centres. In a strict source it also picks
+    /// among `register(ps_4_0, t0)` and the like, and says which states are arrays. It takes no feature away.
+    uint32_t model = 0;
     /// The loose uniforms are only ever set by name, so a buffer that is bound in their slot is ignored. Shaders that
     /// declare other loose uniforms, or in another order, can then share one compile. Effect::load sets it.
     bool uniforms_by_name = false;

@@ -36,10 +36,15 @@ Id Emitter::declare_words(std::string_view name, bool counter) {
 
 /// Gives every variable of the buffer its home.
 void Emitter::declare_block(const ConstantBuffer& buffer) {
-    const BufferLayout layout = program_.uniforms_by_name && buffer.name == loose_uniforms_buffer
-                                    ? lay_out_apart(buffer)
-                                    : lay_out(buffer, {call_.stage, program_.model},
-                                              !program_.strict() && !program_.declarations.techniques.empty());
+    BufferLayout layout = program_.uniforms_by_name && buffer.name == loose_uniforms_buffer
+                              ? lay_out_apart(buffer)
+                              : lay_out(buffer, {call_.stage, program_.model},
+                                        !program_.strict() && !program_.declarations.techniques.empty());
+    // Listing every uniform of a large effect for each of its shaders would take the square of its size.
+    if (layout.items.size() > limits::listed_uniforms && !program_.declarations.techniques.empty())
+        std::erase_if(layout.items, [&](const BufferLayout::Item& item) {
+            return item.variable->storage == Storage::uniform && !reached_[item.variable->number];
+        });
     Binding& binding = add_binding({.buffer = &buffer},
                                    {.name = std::string(buffer.name),
                                     .kind = buffer.is_tbuffer ? ResourceKind::buffer : ResourceKind::constant_buffer});

@@ -62,8 +62,9 @@ Emitter::Value Emitter::value(const Expr& expr) {
     case ExprKind::unary: return unary(expr);
     case ExprKind::binary: return binary_chain(expr);
     case ExprKind::ternary: {
+        const double* decided = expr.operands[0]->type->is_single() ? known(*expr.operands[0]) : nullptr;
+        if (decided && !expr.acts) return value(*expr.operands[*decided != 0 ? 1 : 2]);
         const Value test = value(*expr.operands[0]), yes = value(*expr.operands[1]), no = value(*expr.operands[2]);
-        const double* decided = test.type->is_single() ? known(*expr.operands[0]) : nullptr;
         return decided ? *decided != 0 ? yes : no : choose(test, yes, no);
     }
     case ExprKind::assign: return assign(expr);
@@ -89,10 +90,13 @@ void Emitter::bind(const Variable& variable, const Value& value) {
 
 /// The value of an expression that is constant because its variables never change.
 const double* Emitter::known(const Expr& expr, uint32_t depth) {
-    if (expr.values || !expr.settles || expr.acts || depth > 16) return expr.values;
+    const bool may_settle = expr.settles || program_.has_computed_offsets;
+    if (expr.values || !may_settle || expr.acts || depth > 16) return expr.values;
     if (expr.kind == ExprKind::variable) {
         const Variable& variable = *expr.variable;
+        if (const double* pinned = homes_[variable.number].pinned) return pinned;
         if (variable.assigned) return nullptr;
+        if (!expr.settles) return variable.storage == Storage::local ? homes_[variable.number].known : nullptr;
         if (variable.initializer)
             return variable.initializer->values ? variable.initializer->values : homes_[variable.number].known;
         return variable.type->objects ? nullptr : arena_.array<double>(variable.type->components).data();
@@ -104,8 +108,8 @@ const double* Emitter::known(const Expr& expr, uint32_t depth) {
     try {
         return operands.empty() ? nullptr : fold(expr, operands, arena_);
     } catch (const Failure& failure) {
-        // A division by zero or an index out of bounds, which has a defined result at run time.
-        if (program_.strict() || failure.fatal) throw;
+        // A division by zero or an index out of bounds. It is reported where its code is written.
+        if (failure.fatal) throw;
         arena_.charge(4096);
         return nullptr;
     }
@@ -140,7 +144,7 @@ Emitter::Value Emitter::binary_chain(const Expr& expr) {
         const bool matters =
             !is_float(result.type->scalar) && binary_precedence(step.op) >= binary_precedence(Tok::shift_left);
         const double* right = matters ? known(*step.operands[1]) : nullptr;
-        if (right && (program_.strict() || step.operands[1]->values)) check_second_operand(step, right);
+        check_constant_operand(step, right);
         location_ = step.location;
         result = binary(step.op, step.type, result, value(*step.operands[1]), right);
     }

@@ -1,5 +1,6 @@
 // The entry point, calls, and the functions that they reach.
 #include <algorithm>
+#include <bit>
 
 #include "compiler/emit/emitter.h"
 
@@ -27,6 +28,7 @@ Emitter::Emitter(const Program& program, const ShaderCall& call, ExactFormats& e
       exact_formats_(exact_formats),
       location_(call.function->location),
       homes_(program.variable_count),
+      reached_(program.variable_count),
       active_(program.functions.size()) {}
 
 ShaderCode Emitter::run() {
@@ -54,12 +56,12 @@ ShaderCode Emitter::run() {
 
 /// Runs the initialisers of the statics that the shader reaches, in the order of the source.
 void Emitter::initialize_globals() {
-    std::vector<bool> variables(homes_.size()), functions(active_.size());
+    std::vector<bool> functions(active_.size());
     std::vector<Use> pending(call_.uses.begin(), call_.uses.end());
     for (pending.push_back({.function = call_.function}); !pending.empty();) {
         const Use use = pending.back();
         pending.pop_back();
-        auto seen = use.variable ? variables[use.variable->number] : functions[use.function->number];
+        auto seen = use.variable ? reached_[use.variable->number] : functions[use.function->number];
         if (seen) continue;
         seen = true;
         const std::span<const Use> more = use.variable ? use.variable->uses : use.function->uses;
@@ -75,7 +77,7 @@ void Emitter::initialize_globals() {
 
     std::vector<const Variable*> computed;
     for (const Variable* variable : program_.globals) {
-        if (!variables[variable->number]) continue;
+        if (!reached_[variable->number]) continue;
         const Type* type = variable->type;
         location_ = variable->location;
         for (uint32_t i = 0; i < std::min(type->objects, 256U) && call_.stage == Stage::pixel; ++i) {
@@ -149,7 +151,8 @@ void Emitter::return_(const Value& result) {
     result.id ? spirv_.terminate(spv::OpReturnValue, {result.id}) : spirv_.terminate(spv::OpReturn);
 }
 
-const Emitter::Instance& Emitter::instantiate(const Function& function, std::span<const Value> arguments) {
+const Emitter::Instance& Emitter::instantiate(const Expr& call, std::span<const Value> arguments) {
+    const Function& function = *call.function;
     std::vector<uint64_t> key{function.number};
     const auto add_to_key = [&](const Object* objects, uint32_t count) {
         for (const Object& object : std::span(objects, count)) {
@@ -159,10 +162,17 @@ const Emitter::Instance& Emitter::instantiate(const Function& function, std::spa
     };
     for (const Value& argument : arguments) add_to_key(argument.objects, argument.type->objects);
     for (const Place* place : static_objects_) add_to_key(place->objects, place->type->objects);
+    const std::vector<const double*> constants = constant_arguments(call);
+    for (size_t i = 0; i < constants.size(); ++i) {
+        key.push_back(constants[i] != nullptr);
+        for (uint32_t k = 0; constants[i] && k < arguments[i].type->components; ++k)
+            key.push_back(std::bit_cast<uint64_t>(constants[i][k]));
+    }
     arena_.charge(sizeof(Object) * key.size());
     const auto [entry, fresh] = instances_.try_emplace(std::move(key));
     Instance& instance = entry->second;
-    if (!fresh && !active_[function.number]) return instance;
+    if (!fresh && !active_[function.number] && !instance.reads_caller) return instance;
+    instance = {};
 
     // The body is written as if the statics were its own. The caller then stores what it leaves in them.
     std::vector<std::vector<Object>> statics;
@@ -181,7 +191,7 @@ const Emitter::Instance& Emitter::instantiate(const Function& function, std::spa
     }
     SpirvBuilder::Body body;
     SpirvBuilder::Body* const caller = spirv_.body();
-    Frame frame{.function = &function, .instance = &instance};
+    Frame frame{.function = &function, .instance = &instance, .caller = frame_, .call = &call};
     const Restore current(frame_, &frame);
     instance.id = spirv_.begin_function(body, type_of(function.result), ids);
     spirv_.name(instance.id, function.name->text);
@@ -203,6 +213,7 @@ const Emitter::Instance& Emitter::instantiate(const Function& function, std::spa
             bind_parameter(parameter, {type, id, arguments[i].objects});
         }
     }
+    for (size_t i = 0; i < constants.size(); ++i) homes_[function.parameters[i]->number].pinned = constants[i];
     function_body(function);
     spirv_.end_function(caller);
     for (size_t i = 0; i < statics.size(); ++i)
@@ -244,7 +255,7 @@ Emitter::Value Emitter::call_with(const Expr& expr, std::vector<Value>& argument
         });
     }
 
-    const Instance& instance = instantiate(function, arguments);
+    const Instance& instance = instantiate(expr, arguments);
     std::vector<Id> ids{instance.id};
     for (size_t i = 0; i < arguments.size(); ++i) {
         if (!arguments[i].id) continue;

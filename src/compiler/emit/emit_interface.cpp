@@ -1,4 +1,4 @@
-// The entry point's inputs and outputs.
+// Declaring the entry point's inputs and outputs, and writing the outputs.
 #include <algorithm>
 
 #include "compiler/emit/emitter.h"
@@ -35,7 +35,10 @@ void Emitter::declare_interface() {
         }
     }
     if (function.result->objects) fail(function.location, "a shader cannot output an object");
+    legacy_outputs_ = std::none_of(outputs.begin(), outputs.end(),
+                                   [](const SignatureElement& output) { return output.semantic.starts_with("SV_"); });
     modernise(inputs, outputs, call_.stage, program_);
+    append_clip_distances(outputs);
     inputs_ = declare_ports(std::move(inputs), false);
     outputs_ = declare_ports(std::move(outputs), true);
 
@@ -52,6 +55,21 @@ void Emitter::declare_interface() {
         const Type* real = scalar_type(Scalar::float32);
         spirv_.act(spv::OpStore, {builtin_variable(spv::BuiltInPointSize, type_of(real), true), splat(real, 1)});
     }
+}
+
+/// One for each plane of [clipplanes], after the author's outputs.
+void Emitter::append_clip_distances(Signature& outputs) const {
+    const Exprs planes = call_.function->clip_planes;
+    if (planes.empty() || call_.stage != Stage::vertex) return;
+    bool has_position = false;
+    for (const SignatureElement& output : outputs) {
+        if (output.semantic == "SV_CLIPDISTANCE")
+            fail(output.location, "a shader with [clipplanes] cannot also write SV_ClipDistance");
+        has_position |= output.semantic == "SV_POSITION";
+    }
+    if (!has_position) fail(planes[0]->location, "a shader with [clipplanes] must write SV_Position");
+    for (uint32_t i = 0; i < planes.size(); ++i)
+        outputs.push_back({"SV_CLIPDISTANCE", i, scalar_type(Scalar::float32), 0, planes[i]->location});
 }
 
 Id Emitter::builtin_variable(spv::BuiltIn builtin, Id type, bool output) {
@@ -184,68 +202,6 @@ Emitter::Place Emitter::port_place(const Port& port, bool output, uint32_t compo
     return place;
 }
 
-Emitter::Value Emitter::read_port(const Port& port) {
-    const Type* type = port.element.type;
-    const Type* real = scalar_type(Scalar::float32);
-    if (port.first) {
-        std::vector<Value> components;
-        for (uint32_t i = 0; i < type->components; ++i) components.push_back(load(port_place(port, false, i)));
-        return construct(type, components);
-    }
-    Value read = load(port_place(port, false));
-    const auto number = [&](const Type* of, double value) { return Value{of, splat(of, value)}; };
-    const bool counts_vertices = port.builtin == spv::BuiltInVertexIndex;
-    if (counts_vertices || port.builtin == spv::BuiltInInstanceIndex) {
-        // Direct3D counts from zero in every draw, and Vulkan from the draw's first vertex or instance.
-        const Id base = builtin_variable(counts_vertices ? spv::BuiltInBaseVertex : spv::BuiltInBaseInstance,
-                                         type_of(port.type), false);
-        read.id = uint_op(spv::OpISub, read.id, spirv_.op(spv::OpLoad, type_of(port.type), {base}));
-    } else if (port.builtin == spv::BuiltInFragCoord && type->components == 4) {
-        // Direct3D gives w, and Vulkan its reciprocal.
-        read.id = spirv_.op(spv::OpCompositeInsert, type_of(port.type),
-                            {binary(Tok::slash, real, number(real, 1), part(read, 3)).id, read.id, 3});
-    } else if (port.element.semantic == "VFACE") {
-        read = type->scalar == Scalar::boolean ? read : choose(read, number(real, 1), number(real, -1));
-    } else if (port.builtin == spv::BuiltInFrontFacing && !is_float(type->scalar) && type->scalar != Scalar::boolean) {
-        const Type* integer = scalar_type(Scalar::int32);
-        read = choose(read, number(integer, -1), number(integer, 0));
-    }
-    return fit(read, type);
-}
-
-Emitter::Value Emitter::read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read) {
-    if (!type->has_data()) return zero(type);
-    if (type->numeric() && !type->is(Type::Kind::matrix)) return {type, read(*next++).id};
-    const Type* stored = type->column_major() ? matrix_type(type->scalar, type->columns, type->rows) : type;
-    std::vector<Value> children;
-    for (uint32_t i = 0; i < stored->children(); ++i) children.push_back(read_ports(stored->child(i), next, read));
-    return type->column_major() ? transpose(compose(stored, children)) : compose(type, children);
-}
-
-void Emitter::read_inputs() {
-    const std::span<Variable* const> parameters = call_.function->parameters;
-    std::vector<Value> values;
-    for (size_t i = 0; i < parameters.size(); ++i) {
-        const Variable& parameter = *parameters[i];
-        location_ = parameter.location;
-        const auto first = first_inputs_.find(&parameter);
-        if (i < call_.arguments.size() && call_.arguments[i] && parameter.named) {
-            values.push_back(value(*call_.arguments[i]));
-        } else if (first != first_inputs_.end()) {
-            const Port* next = inputs_.data() + first->second;
-            values.push_back(read_ports(parameter.type, next, [&](const Port& port) { return read_port(port); }));
-            values.back().objects = own_objects(parameter);
-        } else {
-            values.push_back(parameter.is_input() && parameter.named ? load(home_of(parameter)) : zero(parameter.type));
-        }
-    }
-    for (size_t i = 0; i < parameters.size(); ++i) {
-        const Variable& parameter = *parameters[i];
-        // A variable, even where a value would do, so that the author's name reaches the MSL.
-        if (parameter.named || parameter.is_output()) store(declare(parameter, spv::StorageClassFunction), values[i]);
-    }
-}
-
 void Emitter::write_ports(const Value& value, const Port*& next) {
     const Type* type = value.type;
     if (!type->has_data()) return;
@@ -255,8 +211,11 @@ void Emitter::write_ports(const Value& value, const Port*& next) {
         return;
     }
     const Port& port = *next++;
-    for (uint32_t i = 0; i < (port.first ? type->components : 1); ++i)
-        store(port_place(port, true, i), fit(port.first ? component(value, i) : value, port.type));
+    for (uint32_t i = 0; i < (port.first ? type->components : 1); ++i) {
+        const Value fitted = fit(port.first ? component(value, i) : value, port.type);
+        store(port_place(port, true, i), fitted);
+        if (port.builtin == spv::BuiltInPosition) position_ = fitted;
+    }
 }
 
 void Emitter::write_outputs(const Value& result) {
@@ -266,37 +225,8 @@ void Emitter::write_outputs(const Value& result) {
     for (const Variable* parameter : call_.function->parameters) {
         if (parameter->is_output()) write_ports(load(home_of(*parameter)), next);
     }
-}
-
-/// EvaluateAttributeAtSample and its kin: reads the whole parameter again at the new position, and takes the same part.
-Emitter::Value Emitter::interpolate(const Expr& expr) {
-    require_stage(Stage::pixel, expr.intrinsic->text);
-    spirv_.require(spv::CapabilityInterpolationFunction);
-    const Id where = expr.operands.size() > 1 ? value(*expr.operands[1]).id : 0;
-    const std::function<Value(const Expr&)> evaluate = [&](const Expr& part) -> Value {
-        const Descent descent(*this, part.location);
-        const Expr* root = &part;
-        while (root->kind == ExprKind::member || root->kind == ExprKind::index || root->kind == ExprKind::select)
-            root = root->operands[0];
-        const Variable* variable = root->kind == ExprKind::variable ? root->variable : nullptr;
-        const auto first = first_inputs_.find(variable);
-        const bool is_alias =
-            variable && variable->storage == Storage::local && variable->initializer && !variable->assigned;
-        if (first == first_inputs_.end() && !is_alias)
-            fail(part.location, "'{}' takes an input of the entry point", expr.intrinsic->text);
-        const Port* next = is_alias ? nullptr : inputs_.data() + first->second;
-        const Value again = is_alias ? evaluate(*variable->initializer)
-                                     : read_ports(variable->type, next, [&](const Port& port) -> Value {
-                                           if (port.builtin || is_flat(port)) return read_port(port);
-                                           const Id operands[] = {port.variable, where};
-                                           return {port.type, spirv_.glsl(expr.intrinsic->codes[0], type_of(port.type),
-                                                                          Words(operands, where ? 2 : 1))};
-                                       });
-        Place stand_in = value_place(again);
-        const Restore home(homes_[variable->number].place, &stand_in);
-        return value(part);
-    };
-    return evaluate(*expr.operands[0]);
+    if (call_.stage != Stage::vertex) return;
+    for (const Expr* plane : call_.function->clip_planes) write_ports(dot(position_, value(*plane)), next);
 }
 
 }  // namespace planish::compiler

@@ -75,9 +75,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     case Lowering::sample_count:
     case Lowering::sample_position: {
         require_stage(Stage::pixel, row.text);
-        if (!sample_count_)
-            sample_count_ = option(sample_count_option, scalar_type(Scalar::uint32), 1, last_option_id + 1);
-        return arguments.empty() ? Value{type, sample_count_} : sample_position(sample_count_, a.id);
+        return arguments.empty() ? Value{type, sample_count()} : sample_position(sample_count(), a.id);
     }
     case Lowering::texture_shader:
         fail(location_, "no GPU has 'noise': Direct3D offers it only to texture shaders, which run on the CPU");

@@ -58,6 +58,18 @@ Emitter::Place Emitter::value_place(const Value& value) {
     return {.type = value.type, .id = value.id, .objects = const_cast<Object*>(value.objects)};
 }
 
+bool Emitter::is_trusted(const Variable& variable) const {
+    return variable.storage == Storage::static_ && variable.name &&
+           variable.name->text == call_.shortcuts.trusted_array;
+}
+
+void Emitter::check_constant_operand(const Expr& expr, const double* values) const {
+    if (!values || (!program_.strict() && !expr.operands[1]->values)) return;
+    // fxc decides more conditions than this emitter does: those that inlining or unrolling makes constant.
+    const bool may_be_dead = frame_->region > frame_->loop_region && (frame_->instance || frame_->loop_region);
+    if (!may_be_dead) check_second_operand(expr, values);
+}
+
 Emitter::Place Emitter::place(const Expr& expr) {
     if (expr.kind == ExprKind::variable) return home_of(*expr.variable);
     if (expr.values || expr.kind < ExprKind::member || expr.kind > ExprKind::select) return value_place(value(expr));
@@ -67,11 +79,11 @@ Emitter::Place Emitter::place(const Expr& expr) {
     case ExprKind::member: return child(place(base), expr.index);
     case ExprKind::index: {
         const double* index = known(*expr.operands[1]);
-        if (index && (program_.strict() || expr.operands[1]->values)) check_second_operand(expr, index);
+        check_constant_operand(expr, index);
         const bool inside = index && *index >= 0 && *index < base.type->children();
         if (inside) return child(place(base), static_cast<uint32_t>(*index));
         const Value computed = value(*expr.operands[1]);  // Before the array, as in fxc.
-        return dynamic_child(place(base), computed);
+        return dynamic_child(place(base), computed, base.kind == ExprKind::variable && is_trusted(*base.variable));
     }
     case ExprKind::element: {
         const Object resource = *value(base).objects;
@@ -136,7 +148,7 @@ Emitter::Place Emitter::component_place(Place parent, uint32_t index) {
     return parent;
 }
 
-Emitter::Place Emitter::dynamic_child(Place parent, const Value& index) {
+Emitter::Place Emitter::dynamic_child(Place parent, const Value& index, bool in_bounds) {
     const Type* from = parent.type;
     const Type* type = from->child(0);
     const Type* uint = scalar_type(Scalar::uint32);
@@ -160,7 +172,8 @@ Emitter::Place Emitter::dynamic_child(Place parent, const Value& index) {
     }
     // The GPU bounds what is read from a buffer. Nothing bounds a variable, and Metal would write past its end.
     const bool in_buffer = parent.kind == Place::Kind::constants || parent.kind == Place::Kind::words;
-    if (!in_buffer || type->objects) step = spirv_.glsl(GLSLstd450UMin, type_of(uint), {step, uint_constant(last)});
+    if ((!in_buffer && !in_bounds) || type->objects)
+        step = spirv_.glsl(GLSLstd450UMin, type_of(uint), {step, uint_constant(last)});
     if (type->objects) {
         add_scaled(parent.object_selector, type->objects);
         parent.object_reach += last * type->objects;

@@ -7,7 +7,12 @@ void Emitter::statement(const Stmt& stmt) {
     const Descent descent(*this, stmt.location);
     if (stmt.kind == StmtKind::declare) return declaration(*stmt.variable);
     if (stmt.kind == StmtKind::block) {
-        for (const Stmt* child : stmt.children) statement(*child);
+        const Stmt* previous = nullptr;
+        for (const Stmt* child : stmt.children) {
+            const bool unrolled = previous && child->kind == StmtKind::loop && unroll(*previous, *child);
+            if (!unrolled) statement(*child);
+            previous = child;
+        }
     }
     if (!spirv_.reachable()) return;
     switch (stmt.kind) {
@@ -75,6 +80,8 @@ void Emitter::branch(Id condition, Hint hint, const std::function<void()>& yes, 
 }
 
 void Emitter::loop(const Stmt& stmt) {
+    const double* decided = stmt.expr && !stmt.tests_last ? known(*stmt.expr) : nullptr;
+    if (decided && *decided == 0) return;
     const Id header = spirv_.new_id(), start = spirv_.new_id(), step = spirv_.new_id(), merge = spirv_.new_id();
     const Type* uint = scalar_type(Scalar::uint32);
     const Type* boolean = scalar_type(Scalar::boolean);

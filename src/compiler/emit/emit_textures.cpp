@@ -80,8 +80,8 @@ Emitter::Value Emitter::level_of_detail(Id sampled, const Value& coordinate, boo
     return part({pair, spirv_.op(spv::OpImageQueryLod, type_of(pair), {sampled, coordinate.id})}, clamped ? 0 : 1);
 }
 
-/// SPIR-V samples only at constant offsets. One that fxc would find by unrolling or inlining moves the coordinate
-/// instead, by texels of the nearest level.
+/// SPIR-V samples only at constant offsets. One that stays variable moves the coordinate instead, by texels of the
+/// nearest level.
 Emitter::Value Emitter::offset_coordinate(const Binding& texture, Id sampled, std::span<const Value> operands) {
     const Value& coordinate = operands[operand::coordinate];
     const Type* plane = operands[operand::offset].type->with(Scalar::float32);

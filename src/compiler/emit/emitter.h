@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/emit/buffer_layout.h"
+#include "compiler/emit/offset_users.h"
 #include "compiler/emit/signature.h"
 #include "compiler/emit/slots.h"
 #include "compiler/emit/spirv_builder.h"
@@ -104,7 +105,8 @@ private:
 
     struct Home {
         Place* place = nullptr;
-        const double* known = nullptr;  ///< Its value, if it is never assigned to and starts as a constant.
+        const double* known = nullptr;   ///< Its value, if it is never assigned to and starts as a constant.
+        const double* pinned = nullptr;  ///< Its value in the round being unrolled, or in the call being specialised.
     };
 
     /// A resource that the shader uses.
@@ -124,11 +126,14 @@ private:
         Id id = 0;
         /// On return: the result's objects, those of each out parameter, then those of the statics.
         std::optional<std::vector<Object>> objects;
+        bool reads_caller = false;  ///< It interpolates an input that its caller chose, so no other call can share it.
     };
 
     struct Frame {
         const Function* function = nullptr;
         Instance* instance = nullptr;  ///< Null in the entry point.
+        Frame* caller = nullptr;
+        const Expr* call = nullptr;
         Id break_target = 0;
         Id continue_target = 0;
         bool* breaks = nullptr;  ///< Set when a jump to the target is written.
@@ -204,8 +209,11 @@ private:
     Place& declare(const Variable& variable, spv::StorageClass storage, Id initializer = 0);
     Place value_place(const Value& value);
     Place place(const Expr& expr);
+    bool is_trusted(const Variable& variable) const;
+    /// Refuses a constant index out of bounds or an integer division by zero, unless the code may prove dead.
+    void check_constant_operand(const Expr& expr, const double* values) const;
     Place child(Place parent, uint32_t index);
-    Place dynamic_child(Place parent, const Value& index);
+    Place dynamic_child(Place parent, const Value& index, bool in_bounds = false);
     Place component_place(Place parent, uint32_t index);
     Value load(const Place& place);
     void store(const Place& place, const Value& value);
@@ -297,10 +305,18 @@ private:
     void switch_(const Stmt& stmt);
     void open_merge(Id label, bool reached);
 
+    // emit_unrolled.cpp: making texel offsets constant, as fxc does by unrolling and inlining
+    /// Writes each round of `loop` apart, if a texel offset needs that and `start` fixes the number of rounds.
+    bool unroll(const Stmt& start, const Stmt& loop);
+    /// The counter's value at each test of the condition; empty if those are not known.
+    std::vector<const double*> count_rounds(const Stmt& loop, const Variable& counter, const double* first);
+    /// For each parameter, the constant that the function is specialised for, or null.
+    std::vector<const double*> constant_arguments(const Expr& call);
+
     // emit_functions.cpp
     Value call(const Expr& expr);
     Value call_with(const Expr& expr, std::vector<Value>& arguments, std::span<const Place> targets);
-    const Instance& instantiate(const Function& function, std::span<const Value> arguments);
+    const Instance& instantiate(const Expr& call, std::span<const Value> arguments);
     void bind_parameter(const Variable& parameter, const Value& value);
     void function_body(const Function& function);
     void return_(const Value& result);
@@ -311,19 +327,26 @@ private:
 
     // emit_interface.cpp
     void declare_interface();
+    void append_clip_distances(Signature& outputs) const;
     std::vector<Port> declare_ports(Signature signature, bool output);
     void declare_system_value(Port& port, const SystemValue& system, const Signature& signature);
     static bool is_flat(const Port& port);
     void declare_varying(Port& port, bool output);
-    void read_inputs();
-    Value read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read);
     Value fit(const Value& value, const Type* type);
     Place port_place(const Port& port, bool output, uint32_t component = 0);
-    Value read_port(const Port& port);
     void write_outputs(const Value& result);
     void write_ports(const Value& value, const Port*& next);
     Id builtin_variable(spv::BuiltIn builtin, Id type, bool output);
+
+    // emit_inputs.cpp
+    void read_inputs();
+    Value read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read);
+    Value read_port(const Port& port);
+    Value pixel_position(const Port& port, const Value& frag_coord);
+    Value position_in_pixel(const Port& port);
+    Id sample_count();
     Value interpolate(const Expr& expr);
+    Value interpolate_part(const Expr& part, Frame& frame, const Intrinsic& intrinsic, Id where);
 
     const Program& program_;
     const ShaderCall& call_;
@@ -338,7 +361,10 @@ private:
     std::unordered_map<const Type*, Id> aggregate_types_;
     Id words_types_[2]{};
 
-    std::vector<Home> homes_;  ///< By Variable::number.
+    std::vector<Home> homes_;    ///< By Variable::number.
+    std::vector<bool> reached_;  ///< By Variable::number: a global that the shader names.
+    OffsetUsers offset_users_;
+    size_t unrolled_rounds_ = 1;  ///< The product over the loops being unrolled.
     std::vector<Place*> static_objects_;
     std::vector<const Expr*> chain_;  ///< The binary operators whose left operand is being written.
     Frame* frame_ = nullptr;
@@ -358,6 +384,8 @@ private:
     Id entry_ = 0;
     std::vector<Id> interface_;
     std::vector<Port> inputs_, outputs_;
+    bool legacy_outputs_ = false;                     ///< They have Direct3D 9's semantics.
+    Value position_;                                  ///< What was last written to the position.
     std::map<const Variable*, size_t> first_inputs_;  ///< Where each parameter's ports start.
     std::map<std::pair<spv::BuiltIn, bool>, Id> builtins_;
 };

@@ -20,8 +20,11 @@ std::optional<Profile> parse_profile(std::string_view text, bool stage_alone) {
         "_3_0", "_3_sw", "_4_0", "_4_0_level_9_0", "_4_0_level_9_1", "_4_0_level_9_3", "_4_1", "_5_0", "_5_1"};
     for (const auto& [prefix, profile] : stages) {
         if (!text.starts_with(prefix)) continue;
-        if (text == prefix ? stage_alone : std::count(std::begin(models), std::end(models), text.substr(2)))
-            return profile;
+        if (text == prefix && stage_alone) return profile;
+        if (!std::count(std::begin(models), std::end(models), text.substr(2))) continue;
+        const uint32_t major = text[3] - '0';
+        const uint32_t minor = text[5] <= '9' ? text[5] - '0' : 0;
+        return Profile{profile.stage, profile.foreign, major * 10 + minor};
     }
     return std::nullopt;
 }

@@ -12,6 +12,7 @@ namespace planish::compiler {
 struct Profile {
     Stage stage = Stage::vertex;
     std::optional<Feature> foreign;  ///< Set for gs, hs and ds.
+    uint32_t model = 0;              ///< Such as 41 for ps_4_1. Zero for a stage alone.
 };
 
 /// Empty unless `text` is one of fxc's targets or, with `stage_alone`, just its first two letters.

@@ -201,6 +201,7 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
                 fail(argument->location, "in Direct3D the offset of '{}' must be a constant", name);
             }
             operands[operand::offset + offsets++] = as(Scalar::int32, facts.dimensions);
+            program_.has_computed_offsets |= method->access == ResourceAccess::sample && !argument->values;
             break;
         default: status = argument;
         }
@@ -296,6 +297,15 @@ const Expr* Checker::dimensions(const Expr* object, Exprs arguments, Location lo
         stores = comma(stores, assign(Tok::assign, arguments[i], value, location));
     }
     return nothing(bind(bindings, stores));
+}
+
+/// The extents and layers of the first level, or a buffer's elements. Null for an object that is no resource.
+const Expr* Checker::resource_length(const Expr* object, Location location) {
+    const ObjectClass& kind = *object->type->object;
+    if (!kind.has_texels() && !kind.is_structured() && kind.kind != ObjectKind::raw_buffer) return nullptr;
+    const ShapeFacts facts = facts_of(kind.shape);
+    const uint32_t extents = (facts.cube ? 2 : facts.dimensions) + facts.array;
+    return resource(ResourceAccess::dimensions, scalar_or_vector(Scalar::uint32, extents), {&object, 1}, location);
 }
 
 bool Checker::is_legacy_sample(std::string_view name) {

@@ -64,7 +64,6 @@ const Expr* Checker::make(Expr expr, Exprs operands) {
     // `if (N > 1) x = a[1];` is sound whatever N is, so the emitter reports such a fault, if it gets there.
     const bool faulty =
         operands.size() == 2 && operands[1]->values && !fits_as_second_operand(expr, operands[1]->values);
-    if (faulty && program_.strict()) check_second_operand(expr, operands[1]->values);
     if (!faulty && !operands.empty() && operand_values_.size() == operands.size()) {
         expr.values = fold(expr, operand_values_, program_.arena);
     }
@@ -120,7 +119,10 @@ const Expr* Checker::reference(Variable* variable, Location location) {
         expr.dynamic =
             variable->storage == Storage::uniform ? !variable->type->objects : !variable->semantic.text.empty();
     }
-    if (reads_defaults && initializer && variable->storage != Storage::option) expr.values = initializer->values;
+    const bool reads_default = reads_defaults == Defaults::all
+                                   ? variable->storage != Storage::option
+                                   : reads_defaults == Defaults::statics && variable->storage == Storage::static_;
+    if (reads_default && initializer) expr.values = initializer->values;
     local_uses_ += variable->storage <= Storage::parameter && !expr.values;
     if (variable->storage >= Storage::static_ && !expr.values) uses_.push_back({.variable = variable});
     return program_.arena.make(expr);
@@ -184,6 +186,8 @@ const Expr* Checker::member(const Expr* object, const Name* name, Location locat
                     {object});
     }
     if (type->is(Type::Kind::array) && name->text == "Length") return number(type->length, Scalar::uint32, location);
+    if (const Expr* length = type->object && name->text == "Length" ? resource_length(object, location) : nullptr)
+        return length;
     NearestName nearest(name->text);
     for (const Field& field : type->fields) nearest.consider(field.name->text);
     throw Failure{location, fmt::format("'{}' has no member '{}'", to_string(type), name->text), nearest.suggestion()};

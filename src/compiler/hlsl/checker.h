@@ -33,8 +33,9 @@ public:
 
     Checker(Program& program, FormulaReader& formulas) : program_(program), formulas_(formulas) {}
 
-    /// While set, a global stands for its initial value, so that one uniform's default can be computed from another's.
-    bool reads_defaults = false;
+    /// The globals that stand for their initial values: in a uniform's default all do, and in an attribute the statics.
+    enum class Defaults : uint8_t { none, statics, all };
+    Defaults reads_defaults = Defaults::none;
 
     void warn(Location location, std::string message);
     Variable* new_variable(const Variable& variable);
@@ -132,6 +133,7 @@ private:
     const Expr* texture_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* buffer_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* dimensions(const Expr* object, Exprs arguments, Location location);
+    const Expr* resource_length(const Expr* object, Location location);
     const Expr* legacy_sample(std::string_view name, Exprs arguments, Location location);
     const Expr* with_status(const Expr* value, const Expr* status);
 

@@ -93,24 +93,6 @@ void Parser::parse_buffer() {
     }
 }
 
-Parser::Attributes Parser::parse_attributes() {
-    Attributes attributes;
-    while (accept(Tok::open_bracket)) {
-        const bool doubled = accept(Tok::open_bracket);
-        Token name = expect_name("an attribute");
-        if (accept(Tok::scope)) name = expect_name("an attribute");
-        for (const Attribute& earlier : attributes) {
-            if (equal_ignoring_case(earlier.name, name.text())) fail(name.location, "[{}] is given twice", name.text());
-        }
-        if (attributes.size() == limits::parameters)
-            fail_limit(name.location, "the number of attributes", limits::parameters);
-        attributes.push_back(
-            {name.text(), name.location, at(Tok::open_paren) ? parse_arguments() : std::vector<const Expr*>()});
-        for (int i = 0; i <= doubled; ++i) expect(Tok::close_bracket);
-    }
-    return attributes;
-}
-
 const Token& Parser::parse_new_name(const char* what) {
     if (!at(Tok::name)) unexpected(what);
     const Name& name = *next_->name;

@@ -8,6 +8,7 @@
 #include "compiler/hlsl/state_rules.h"
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/macro_expander.h"
+#include "compiler/tree/fold.h"
 #include "compiler/tree/intrinsics.h"
 
 namespace planish::compiler::hlsl {
@@ -202,6 +203,8 @@ const Expr* Parser::try_expression(const Token* end) {
             // The bracket that closes <value> is no comparison.
             const Expr* expr =
                 end->kind == Tok::greater ? parse_binary(binary_precedence(Tok::shift_left)) : parse_assignment();
+            if (expr->kind == ExprKind::index && expr->operands[1]->values)
+                check_second_operand(*expr, expr->operands[1]->values);
             return next_ == end ? expr : nullptr;
         }
         std::vector<const Expr*> values;
@@ -281,12 +284,13 @@ uint32_t Parser::parse_shader_call(const Profile& profile, bool obs) {
         next_ = end_of_value(next_);
     }
     expect(Tok::close_paren);
-    const auto [known, fresh] = call_numbers_.try_emplace(fmt::format(
-        "{} {} {} {}", symbol->location, to_string(profile.stage), profile.foreign.has_value(), join({first, next_})));
+    const auto [known, fresh] = call_numbers_.try_emplace(
+        fmt::format("{} {} {} {} {}", symbol->location, profile.model < 40, to_string(profile.stage),
+                    profile.foreign.has_value(), join({first, next_})));
     if (known->second) return known->second;
 
     const auto is_given = [&](const Variable* parameter) { return obs || (parameter->modifiers & modifier::uniform); };
-    ShaderCall call{.stage = profile.stage};
+    ShaderCall call{.stage = profile.stage, .model = profile.model};
     for (const Function* function : SymbolTable::overloads(*symbol)) {
         size_t least = 0, most = 0;
         for (const Variable* parameter : function->parameters)

@@ -1,29 +1,9 @@
-// Functions: their parameters, attributes and bodies.
+// Functions: their parameters and bodies.
 #include <algorithm>
 
-#include "base/text.h"
 #include "compiler/hlsl/parser.h"
 
 namespace planish::compiler::hlsl {
-namespace {
-
-std::array<uint32_t, 3> thread_counts(Exprs arguments, Location location) {
-    std::array<uint32_t, 3> threads{};
-    require_arguments("numthreads", arguments.size(), 3, 3, location);
-    for (size_t axis = 0; axis < 3; ++axis) {
-        const Expr* count = arguments[axis];
-        const uint32_t most = axis == 2 ? 64 : 1024;
-        if (!count->values || !count->type->is(Type::Kind::scalar) || is_float(count->type->scalar) ||
-            count->values[0] < 1 || count->values[0] > most) {
-            fail(count->location, "this thread count must be a constant integer from 1 to {}", most);
-        }
-        threads[axis] = static_cast<uint32_t>(count->values[0]);
-    }
-    if (threads[0] * threads[1] * threads[2] > 1024) fail(location, "a group has at most 1024 threads");
-    return threads;
-}
-
-}  // namespace
 
 bool Parser::at_function() const {
     const Token* token = next_;
@@ -54,8 +34,12 @@ void Parser::parse_function(const Specifier& specifier, const Attributes& attrib
         fail(function.semantic.location, "a void function cannot have a semantic");
     }
 
-    Function& declared = *declare_function(function, name, !at(Tok::semicolon));
-    apply_attributes(declared, attributes);
+    const size_t known_functions = program_.functions.size();
+    Function* const found = declare_function(function, name, !at(Tok::semicolon));
+    if (!found) return skip_braces();
+    Function& declared = *found;
+    // fxc reads the attributes of the first declaration alone.
+    if (program_.functions.size() > known_functions || !program_.strict()) apply_attributes(declared, attributes);
     if (accept(Tok::semicolon)) return;
     if (!inside_struct && !program_.declarations.obs_dialect) return parse_body(declared);
     deferred_.push_back({&declared, next_, symbols_.current()});
@@ -80,7 +64,8 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
         const Specifier specifier = parse_specifier();
         allow_only(specifier, of_type | interpolation | in | out | uniform | primitive | globallycoherent,
                    "a parameter");
-        if (specifier.modifiers & out) allow_only(specifier, ~(uniform | const_), "an out parameter");
+        if (specifier.modifiers & out)
+            allow_only(specifier, specifier.modifiers & in ? ~uniform : ~(uniform | const_), "an out parameter");
         const bool unnamed = at(Tok::comma) || at(Tok::close_paren);
         Declarator declarator =
             unnamed ? Declarator{.name = *next_, .type = specifier.type} : parse_declarator(specifier, false);
@@ -117,7 +102,8 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
     return parameters;
 }
 
-/// Returns the Function that stands for it: that of an earlier prototype, if there is one.
+/// Returns the Function that stands for it: that of an earlier prototype, if there is one. Null for a definition
+/// that is to be passed over.
 Function* Parser::declare_function(Function& function, const Token& name, bool defines) {
     const Symbol* symbol = symbols_.find(name.name, symbols_.current(), true);
     for (Function* earlier : symbol ? SymbolTable::overloads(*symbol) : std::vector<Function*>()) {
@@ -125,6 +111,11 @@ Function* Parser::declare_function(Function& function, const Token& name, bool d
         if (!std::equal(function.parameters.begin(), function.parameters.end(), earlier->parameters.begin(),
                         earlier->parameters.end(), same_parameter))
             continue;
+        // Plugins repeat helpers from their includes, and libobs writes out only the first.
+        if (defines && earlier->end && program_.declarations.obs_dialect) {
+            check_.warn(name.location, fmt::format("'{}' is already defined, and libobs uses the first", name.text()));
+            return nullptr;
+        }
         if (!same(function.result, earlier->result))
             fail(name.location, "'{}' was declared to return '{}'", name.text(), to_string(earlier->result));
         if (defines && earlier->end) fail(name.location, "'{}' is already defined", name.text());
@@ -135,6 +126,7 @@ Function* Parser::declare_function(Function& function, const Token& name, bool d
                 fail(parameter.location, "this parameter was declared with another direction");
             }
             if (!parameter.initializer) parameter.initializer = before.initializer;
+            if (!before.semantic.text.empty()) parameter.semantic = before.semantic;
         }
         if (!defines) return earlier;
         earlier->parameters = function.parameters;
@@ -142,7 +134,7 @@ Function* Parser::declare_function(Function& function, const Token& name, bool d
         earlier->modifiers = function.modifiers;
         earlier->precise = function.precise;
         earlier->location = earlier->end = name.location;
-        if (!function.semantic.text.empty()) earlier->semantic = function.semantic;
+        if (earlier->semantic.text.empty()) earlier->semantic = function.semantic;
         return earlier;
     }
     function.number = static_cast<uint32_t>(program_.functions.size());
@@ -151,23 +143,6 @@ Function* Parser::declare_function(Function& function, const Token& name, bool d
     symbols_.declare({.kind = Symbol::Kind::function, .name = name.name, .location = name.location, .function = made});
     program_.functions.push_back(made);
     return made;
-}
-
-void Parser::apply_attributes(Function& function, const Attributes& attributes) {
-    for (const Attribute& attribute : attributes) {
-        const auto is = [&](std::string_view name) { return equal_ignoring_case(attribute.name, name); };
-        if (is("earlydepthstencil")) function.early_depth_stencil = true;
-        if (is("maxvertexcount")) function.foreign_stage = Feature::geometry;
-        if (is("domain") || is("patchconstantfunc") || is("outputcontrolpoints"))
-            function.foreign_stage = Feature::tessellation;
-        if (!is("numthreads")) continue;
-
-        try {
-            function.threads = thread_counts(attribute.arguments, attribute.location);
-        } catch (const Failure& failure) {
-            function.bad_threads = &program_.bad_threads.emplace_back(failure);
-        }
-    }
 }
 
 void Parser::parse_body(Function& function) {
@@ -179,6 +154,10 @@ void Parser::parse_body(Function& function) {
                           .variable = parameter});
     }
     const size_t mark = check_.mark_uses();
+    for (const Expr* plane : function.clip_planes) {
+        while (plane->kind != ExprKind::variable && !plane->operands.empty()) plane = plane->operands[0];
+        if (plane->kind == ExprKind::variable) check_.reference(plane->variable, plane->location);
+    }
     const Restore restore(function_, &function);
     const size_t failures = failures_.size(), recoveries = recoveries_;
     const std::byte* const first_node = program_.arena.mark();

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
 #include "compiler/hlsl/parser.h"
 
 namespace planish::compiler::hlsl {
@@ -47,21 +46,7 @@ const Stmt* Parser::parse_substatement() {
 const Stmt* Parser::parse_statement() {
     const Nested nested(depth_, next_->location);
     Stmt statement{.location = next_->location};
-    for (const Attribute& attribute : parse_attributes()) {
-        const auto is = [&](std::string_view name) { return equal_ignoring_case(attribute.name, name); };
-        const Hint hint = is("unroll") || is("flatten")                 ? Hint::expand
-                          : is("loop") || is("fastopt") || is("branch") ? Hint::keep
-                                                                        : Hint::none;
-        if (hint == Hint::none) continue;
-        if (statement.hint != Hint::none && statement.hint != hint)
-            fail(attribute.location, "[{}] contradicts the attribute before it", attribute.name);
-        statement.hint = hint;
-        if (!is("unroll") || attribute.arguments.empty()) continue;
-        const Expr* count = attribute.arguments[0];
-        if (count->values && count->type->is_single() && count->values[0] >= 1) {
-            statement.most_iterations = static_cast<uint32_t>(std::min<double>(count->values[0], UINT32_MAX));
-        }
-    }
+    apply_attributes(statement, parse_attributes());
     if (at(Tok::open_brace)) return parse_substatement();
     switch (at(Tok::name) && next_->name->word ? next_->name->word->keyword : Keyword::none) {
     case Keyword::if_: return parse_if(statement);

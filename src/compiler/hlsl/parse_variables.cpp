@@ -95,19 +95,22 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     // What a static's initialiser uses is needed only if the static is.
     const size_t mark = check_.mark_uses();
     const Expr* initializer = nullptr;
+    // The bracket that closes the annotations may be joined to the sign.
+    const bool assigns = (annotated && next_[-1].kind == Tok::greater_equal) || accept(Tok::assign);
     const bool has_states =
-        at(Tok::assign) && declarator.type->objects &&
-        (peek(1).text() == "sampler_state" || (peek(1).kind == Tok::open_brace && peek(2).text() == "sampler_state"));
-    if (has_states) take();
+        assigns ? declarator.type->objects &&
+                      (at(Keyword::sampler_state) || (at(Tok::open_brace) && peek(1).text() == "sampler_state"))
+                : at(Tok::open_brace);
     std::vector<std::vector<State>> blocks;
-    if (has_states || at(Tok::open_brace)) {
+    if (has_states) {
         blocks = parse_state_blocks(declarator.type);
         parameter.states = blocks[0];
-    } else if (accept(Tok::assign) || (annotated && next_[-1].kind == Tok::greater_equal)) {
+    } else if (assigns) {
         // In libobs a texture's default is the path of a picture.
         const bool is_path =
             program_.declarations.obs_dialect && is_uniform && declarator.type->is(ObjectKind::texture);
-        const Restore defaults(check_.reads_defaults, is_uniform && !program_.strict() && !declarator.type->objects);
+        const bool is_default = is_uniform && !program_.strict() && !declarator.type->objects;
+        const Restore defaults(check_.reads_defaults, is_default ? Checker::Defaults::all : Checker::Defaults::none);
         initializer = is_path ? parse_literal() : parse_initializer(declarator, is_uniform);
     } else if (storage == Storage::local && (specifier.modifiers & modifier::const_)) {
         fail(name.location, "the constant '{}' needs a value", name.text());

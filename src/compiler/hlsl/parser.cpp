@@ -28,6 +28,7 @@ bool is_obs_dialect(const std::vector<Token>& tokens, NameTable& names) {
 Parser::Parser(Program& program, const SourceDesc& desc, const std::vector<Token>& tokens)
     : program_(program), desc_(desc), check_(program, *this), symbols_(program.arena), next_(tokens.data()) {
     program.buffers.push_back({.name = loose_uniforms_buffer});
+    program.target_model = desc.model;
     program.uniforms_by_name = desc.uniforms_by_name;
     program.declarations.obs_dialect = !program.strict() && (desc.obs_dialect || is_obs_dialect(tokens, program.names));
 }

@@ -109,13 +109,18 @@ private:
     void parse_global();
     void parse_namespace();
     void parse_buffer();
-    Attributes parse_attributes();
     const Token& parse_new_name(const char* what);
     Declarator parse_declarator(const Specifier& specifier, bool may_be_unsized);
     void parse_bindings(Declarator& declarator);
     void parse_register(Declarator& declarator);
     uint32_t parse_packoffset();
     void allow_only(const Specifier& specifier, Modifiers allowed, const char* what) const;
+
+    // parse_attributes.cpp
+    Attributes parse_attributes();
+    void apply_attributes(Function& function, const Attributes& attributes);
+    void apply_attributes(Stmt& statement, const Attributes& attributes);
+    Exprs clip_planes(const Attribute& attribute);
 
     // parse_variables.cpp
     void parse_variables(const Specifier& specifier, const Attributes& attributes, Context context,
@@ -136,7 +141,6 @@ private:
     void parse_function(const Specifier& specifier, const Attributes& attributes);
     std::vector<Variable*> parse_parameters(Function& function);
     Function* declare_function(Function& function, const Token& name, bool defines);
-    void apply_attributes(Function& function, const Attributes& attributes);
     void parse_body(Function& function);
     void parse_deferred_bodies(size_t first);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "compiler/emit/emitter.h"
 #include "compiler/hlsl/flow_rules.h"
+#include "compiler/hlsl/own_shader.h"
 #include "compiler/hlsl/parser.h"
 #include "compiler/syntax/preprocessor.h"
 #include "planish/shader.h"
@@ -32,18 +33,11 @@ Result<ShaderCode> compile_call(const compiler::Program& program, const compiler
     }
 }
 
-}  // namespace
-
-Result<ShaderSource> ShaderSource::load(const std::string& path, const SourceDesc& desc) {
-    const Result<std::string> text = read_file(path, compiler::limits::source_bytes);
-    if (!text) return text.error();
-    return parse(*text, path, desc);
-}
-
-Result<ShaderSource> ShaderSource::parse(std::string_view text, const std::string& name, const SourceDesc& desc) {
+Result<std::shared_ptr<compiler::Program>> parse_program(std::string_view text, const std::string& name,
+                                                         const SourceDesc& desc) {
     auto program = std::make_shared<compiler::Program>();
     program->strictness = desc.strictness;
-    if (program->strict()) program->model = desc.model;
+    if (program->strict()) program->model = desc.model ? desc.model : 50;
     try {
         const std::vector<compiler::Token> tokens =
             preprocess(text, name, desc, program->sources, program->arena, program->names);
@@ -54,7 +48,53 @@ Result<ShaderSource> ShaderSource::parse(std::string_view text, const std::strin
         return program->sources.error({&failure, 1});
     }
     program->includes = program->sources.includes();
-    return ShaderSource(std::move(program));
+    return program;
+}
+
+Result<ShaderCode> compile_function(const compiler::Program& program, std::string_view name, std::optional<Stage> stage,
+                                    const compiler::Shortcuts& shortcuts = {}) {
+    uint32_t model = 0;
+    // Only its pass says what a libobs function's other arguments are.
+    for (const compiler::ShaderCall& call : program.calls) {
+        if (!call.function || call.function->name->text != name || call.stage != stage.value_or(call.stage)) continue;
+        if (program.declarations.obs_dialect) return compile_call(program, call);
+        if (call.failure) continue;
+        stage = call.stage;
+        model = call.model;
+    }
+    // Among overloads the last one that looks most like the shader wins.
+    const auto likeness = [&](const compiler::Function& function) {
+        const std::optional<Stage> implied = implied_stage(function);
+        return !function.end ? 0 : !implied ? 1 : implied == stage ? 3 : 2;
+    };
+    const compiler::Function* chosen = nullptr;
+    for (const compiler::Function* function : program.functions) {
+        if (function->name->text != name || function->owner) continue;
+        if (!chosen || likeness(*function) >= likeness(*chosen)) chosen = function;
+    }
+    if (!chosen) {
+        NearestName nearest(name);
+        for (const compiler::Function* function : program.functions) nearest.consider(function->name->text);
+        return entry_error(program, fmt::format("there is no function '{}'", name), nearest.suggestion());
+    }
+    if (!stage) stage = implied_stage(*chosen);
+    if (!stage)
+        return entry_error(program, fmt::format("the semantics of '{}' do not tell its stage", name), "name the stage");
+    return compile_call(program, {.function = chosen, .stage = *stage, .model = model, .shortcuts = shortcuts});
+}
+
+}  // namespace
+
+Result<ShaderSource> ShaderSource::load(const std::string& path, const SourceDesc& desc) {
+    const Result<std::string> text = read_file(path, compiler::limits::source_bytes);
+    if (!text) return text.error();
+    return parse(*text, path, desc);
+}
+
+Result<ShaderSource> ShaderSource::parse(std::string_view text, const std::string& name, const SourceDesc& desc) {
+    const auto program = parse_program(text, name, desc);
+    if (!program) return program.error();
+    return ShaderSource(*program);
 }
 
 const Declarations& ShaderSource::declarations() const {
@@ -80,32 +120,15 @@ Result<ShaderCode> ShaderSource::compile(const EntryPoint& entry_point) const {
 }
 
 Result<ShaderCode> ShaderSource::compile(std::string_view name, std::optional<Stage> stage) const {
-    // Only its pass says what a libobs function's other arguments are.
-    for (const compiler::ShaderCall& call : program_->calls) {
-        if (!call.function || call.function->name->text != name || call.stage != stage.value_or(call.stage)) continue;
-        if (program_->declarations.obs_dialect) return compile_call(*program_, call);
-        if (!call.failure) stage = call.stage;
-    }
-    // Among overloads the last one that looks most like the shader wins.
-    const auto likeness = [&](const compiler::Function& function) {
-        const std::optional<Stage> implied = implied_stage(function);
-        return !function.end ? 0 : !implied ? 1 : implied == stage ? 3 : 2;
-    };
-    const compiler::Function* chosen = nullptr;
-    for (const compiler::Function* function : program_->functions) {
-        if (function->name->text != name || function->owner) continue;
-        if (!chosen || likeness(*function) >= likeness(*chosen)) chosen = function;
-    }
-    if (!chosen) {
-        NearestName nearest(name);
-        for (const compiler::Function* function : program_->functions) nearest.consider(function->name->text);
-        return entry_error(*program_, fmt::format("there is no function '{}'", name), nearest.suggestion());
-    }
-    if (!stage) stage = implied_stage(*chosen);
-    if (!stage)
-        return entry_error(*program_, fmt::format("the semantics of '{}' do not tell its stage", name),
-                           "name the stage");
-    return compile_call(*program_, {.function = chosen, .stage = *stage});
+    return compile_function(*program_, name, stage);
+}
+
+Result<ShaderCode> compiler::hlsl::compile_own_shader(std::string_view text, const SourceDesc& desc,
+                                                      std::string_view function, Stage stage,
+                                                      const Shortcuts& shortcuts) {
+    const auto program = parse_program(text, std::string(function), desc);
+    if (!program) return program.error();
+    return compile_function(**program, function, stage, shortcuts);
 }
 
 }  // namespace planish

@@ -146,6 +146,11 @@ std::vector<Token> MacroExpander::substitute(const Token& call, const Macro& mac
         const bool after_space = macro.body[i].after_space;
         if (kind_at(i) == Tok::hash && kind_at(i + 1) == Tok::name && parameter_index(macro, macro.body[i + 1])) {
             append_lexed(tokens, quote(join(arguments[*parameter_index(macro, macro.body[++i])])), call.location);
+        } else if (kind_at(i) == Tok::hash && kind_at(i + 2) == Tok::name && macro.body[i + 1].text() == "@" &&
+                   parameter_index(macro, macro.body[i + 2])) {
+            // Microsoft's charizing operator.
+            i += 2;
+            append_lexed(tokens, "'" + join(arguments[*parameter_index(macro, macro.body[i])]) + "'", call.location);
         } else if (const auto index = parameter_index(macro, macro.body[i])) {
             // Unlike C, fxc expands an argument even when it is pasted. DXC calls that -flegacy-macro-expansion.
             if (!expanded[*index]) expanded[*index] = expand(arguments[*index]);

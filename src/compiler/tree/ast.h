@@ -175,6 +175,7 @@ struct Function {
     std::array<uint32_t, 3> threads{};
     const Failure* bad_threads = nullptr;  ///< Only a compute shader minds what [numthreads] says.
     std::optional<Feature> foreign_stage;  ///< Its attributes or parameters belong to a stage that Metal lacks.
+    Exprs clip_planes;                     ///< Each is a float4, whose product with the position is a clip distance.
     bool early_depth_stencil = false;
     bool precise = false;
     bool has_return = false;

@@ -209,6 +209,7 @@ constexpr Intrinsic table[] = {
     own("abort", 0, Lowering::debug),
     own("printf", 0, Lowering::debug),
     own("errorf", 0, Lowering::debug),
+    own("source_mark", 0, Lowering::debug),
     own("__nothing", 0, Lowering::debug),
     {"noise", 1, Domain::real, Shape::vector, Yield::scalar, Lowering::texture_shader},
     own("Process2DQuadTessFactorsAvg", 5, Lowering::tessellation), own("Process2DQuadTessFactorsMax", 5, Lowering::tessellation),

@@ -21,6 +21,14 @@ struct ConstantBuffer {
     std::vector<const Variable*> variables;
 };
 
+/// Safeguards that the library's own shaders can do without.
+struct Shortcuts {
+    /// SV_Position is Vulkan's FragCoord as it comes: with the reciprocal of w, and at the sample being shaded.
+    bool raw_frag_coord = false;
+    /// The name of a static array that is never indexed past its end.
+    std::string_view trusted_array;
+};
+
 /// A function that an effect compiles as a shader.
 struct ShaderCall {
     const Function* function = nullptr;
@@ -28,6 +36,8 @@ struct ShaderCall {
     std::vector<const Expr*> arguments;  ///< For each parameter; null where the stage's interface supplies it.
     std::span<const Use> uses;
     std::optional<Failure> failure;  ///< Why it cannot be compiled, though the file is valid.
+    uint32_t model = 0;              ///< Of its profile, such as 30 for ps_3_0. Zero if nothing says.
+    Shortcuts shortcuts;
 };
 
 /// One source file after parsing. Nothing changes it afterwards, so threads share it.
@@ -46,6 +56,8 @@ struct Program {
     std::vector<ShaderCall> calls;
     std::deque<Failure> bad_threads;
     uint32_t variable_count = 0;
+    uint32_t target_model = 0;          ///< SourceDesc::model, strict or not.
+    bool has_computed_offsets = false;  ///< Some texel offset of a sample is no constant expression.
 
     /// libobs compiles only the functions that a pass reaches, so in its dialect a fault counts only then.
     std::map<const Function*, std::vector<Failure>> latent_failures;

@@ -1,0 +1,89 @@
+#include "compiler/emit/offset_users.h"
+
+#include <algorithm>
+
+#include "compiler/syntax/restore.h"
+
+namespace planish::compiler {
+namespace {
+
+template <typename Test>
+bool any_expression(const Expr* expr, const Test& test) {
+    // A long sum leans left, so the first operand is followed without recursion.
+    for (; expr && !expr->values; expr = expr->operands.empty() ? nullptr : expr->operands[0]) {
+        if (test(*expr)) return true;
+        for (size_t i = 1; i < expr->operands.size(); ++i) {
+            if (any_expression(expr->operands[i], test)) return true;
+        }
+    }
+    return false;
+}
+
+template <typename Test>
+bool any_expression(const Stmt& stmt, const Test& test) {
+    if (any_expression(stmt.expr, test) || any_expression(stmt.step, test)) return true;
+    if (stmt.variable && any_expression(stmt.variable->initializer, test)) return true;
+    return std::any_of(stmt.children.begin(), stmt.children.end(),
+                       [&](const Stmt* child) { return any_expression(*child, test); });
+}
+
+const Variable* root_variable(const Expr* expr) {
+    while (expr && expr->kind != ExprKind::variable && !expr->operands.empty()) expr = expr->operands[0];
+    return expr && expr->kind == ExprKind::variable ? expr->variable : nullptr;
+}
+
+bool writes_variable(const Expr& expr, const Variable* variable) {
+    if (expr.kind == ExprKind::assign) return root_variable(expr.operands[0]) == variable;
+    for (size_t i = 0; expr.kind == ExprKind::call && i < expr.operands.size(); ++i) {
+        if (expr.function->parameters[i]->is_output() && root_variable(expr.operands[i]) == variable) return true;
+    }
+    return false;
+}
+
+bool continues_loop(const Stmt& stmt) {
+    if (stmt.kind == StmtKind::continue_) return true;
+    return stmt.kind != StmtKind::loop && std::any_of(stmt.children.begin(), stmt.children.end(),
+                                                      [](const Stmt* child) { return continues_loop(*child); });
+}
+
+}  // namespace
+
+bool OffsetUsers::includes(const Stmt& stmt) {
+    return any_expression(stmt, [&](const Expr& expr) {
+        if (expr.kind == ExprKind::call) return includes(*expr.function);
+        if (expr.kind != ExprKind::resource || expr.access != ResourceAccess::sample) return false;
+        const Expr* offset = expr.operands[operand::offset];
+        return offset && !offset->values;
+    });
+}
+
+bool OffsetUsers::includes(const Function& function) {
+    // Each level may use as much stack as the deepest function, and offsets are not passed further down in practice.
+    constexpr uint32_t deepest_call = 8;
+    if (depth_ == deepest_call || !function.body) return false;
+    const auto [entry, fresh] = functions_.try_emplace(&function, false);
+    bool& found = entry->second;
+    const Restore depth(depth_, depth_ + 1);
+    if (fresh) found = includes(*function.body);
+    return found;
+}
+
+const Variable* counter_of(const Stmt& loop) {
+    const Expr* step = loop.step;
+    if (!loop.expr || !step || step->kind != ExprKind::assign || step->operands[0]->kind != ExprKind::variable)
+        return nullptr;
+    const Variable* counter = step->operands[0]->variable;
+    const Stmt& body = *loop.children[0];
+    if (counter->storage > Storage::parameter || !counter->type->numeric() || continues_loop(body)) return nullptr;
+    return any_expression(body, [&](const Expr& expr) { return writes_variable(expr, counter); }) ? nullptr : counter;
+}
+
+const Expr* value_given(const Stmt& stmt, const Variable& variable) {
+    if (stmt.kind == StmtKind::declare) return stmt.variable == &variable ? variable.initializer : nullptr;
+    const Expr* expr = stmt.kind == StmtKind::expression ? stmt.expr : nullptr;
+    if (!expr || expr->kind != ExprKind::assign || expr->variable) return nullptr;
+    const Expr* target = expr->operands[0];
+    return target->kind == ExprKind::variable && target->variable == &variable ? expr->operands[1] : nullptr;
+}
+
+}  // namespace planish::compiler

@@ -1,0 +1,28 @@
+/// SPIR-V and Metal sample only at constant texel offsets, and fxc makes them constant by unrolling and inlining. These
+/// questions about the tree tell the emitter where it must do the same.
+#pragma once
+
+#include <unordered_map>
+
+#include "compiler/tree/ast.h"
+
+namespace planish::compiler {
+
+/// Finds the code that samples at an offset which is no constant expression, by itself or through calls.
+class OffsetUsers {
+public:
+    bool includes(const Stmt& stmt);
+    bool includes(const Function& function);
+
+private:
+    std::unordered_map<const Function*, bool> functions_;
+    uint32_t depth_ = 0;
+};
+
+/// The variable that a loop's step assigns to, if nothing else in the loop does and nothing continues the loop.
+const Variable* counter_of(const Stmt& loop);
+
+/// What `stmt` assigns to the whole of `variable`, if it does nothing else to it.
+const Expr* value_given(const Stmt& stmt, const Variable& variable);
+
+}  // namespace planish::compiler
