@@ -4,5 +4,5 @@ planish_compiler_phase(emit
     emit_values.cpp
 )
 planish_compiler_phase(emit_interface
-    buffer_layout.cpp offset_users.cpp profile.cpp signature.cpp slots.cpp system_values.cpp
+    buffer_layout.cpp profile.cpp signature.cpp slots.cpp system_values.cpp unrolling.cpp
 )

@@ -90,7 +90,7 @@ void Emitter::bind(const Variable& variable, const Value& value) {
 
 /// The value of an expression that is constant because its variables never change.
 const double* Emitter::known(const Expr& expr, uint32_t depth) {
-    const bool may_settle = expr.settles || program_.has_computed_offsets;
+    const bool may_settle = expr.settles || program_.needs_unrolling;
     if (expr.values || !may_settle || expr.acts || depth > 16) return expr.values;
     if (expr.kind == ExprKind::variable) {
         const Variable& variable = *expr.variable;

@@ -157,6 +157,8 @@ Emitter::Value Emitter::interpolate_part(const Expr& part, Frame& frame, const I
         if (const auto first = first_inputs_.find(&variable); first != first_inputs_.end()) {
             const Port* next = inputs_.data() + first->second;
             Value input = read_ports(variable.type, next, [&](const Port& port) -> Value {
+                if (port.builtin == spv::BuiltInFragCoord && part.type->numeric() && program_.strict())
+                    fail(part.location, "'{}' cannot take the position", intrinsic.text);
                 if (port.builtin || is_flat(port)) return read_port(port);
                 const Id operands[] = {port.variable, where};
                 return {port.type, spirv_.glsl(intrinsic.codes[0], type_of(port.type), Words(operands, where ? 2 : 1))};

@@ -1,4 +1,4 @@
-// Unrolling loops and specialising functions, only where that may make a texel offset constant.
+// Unrolling loops and specialising functions, only where that may make a texel offset or a resource constant.
 #include "compiler/emit/emitter.h"
 
 namespace planish::compiler {
@@ -23,16 +23,28 @@ std::vector<const double*> Emitter::count_rounds(const Stmt& loop, const Variabl
 }
 
 bool Emitter::unroll(const Stmt& start, const Stmt& loop) {
-    if (!program_.has_computed_offsets || !spirv_.reachable() || !offset_users_.includes(loop)) return false;
+    if (!program_.needs_unrolling || !spirv_.reachable() || !constant_users_.includes(loop)) return false;
     const Variable* counter = counter_of(loop);
     const Expr* first = counter ? value_given(start, *counter) : nullptr;
     if (!first) return false;
     const std::vector<const double*> values = count_rounds(loop, *counter, known(*first));
     if (values.empty()) return false;
 
-    // The rounds stand in a loop that runs once, which gives `break` somewhere to go.
     const Descent descent(*this, loop.location);
     const Restore rounds(unrolled_rounds_, unrolled_rounds_ * (values.size() - 1));
+    const auto write_rounds = [&] {
+        for (size_t i = 0; i + 1 < values.size() && spirv_.reachable(); ++i) {
+            const Restore pin(homes_[counter->number].pinned, values[i]);
+            statement(*loop.children[0]);
+            if (spirv_.reachable()) store(home_of(*counter), {counter->type, constant(counter->type, values[i + 1])});
+        }
+    };
+    if (!has_break(loop)) {
+        write_rounds();
+        return true;
+    }
+
+    // A loop that runs once gives `break` somewhere to go.
     const Id header = spirv_.new_id(), body = spirv_.new_id(), again = spirv_.new_id(), merge = spirv_.new_id();
     spirv_.terminate(spv::OpBranch, {header});
     spirv_.label(header);
@@ -42,13 +54,7 @@ bool Emitter::unroll(const Stmt& start, const Stmt& loop) {
     bool leaves = false;
     const Restore break_target(frame_->break_target, merge);
     const Restore broke(frame_->breaks, &leaves);
-    in_region(true, [&] {
-        for (size_t i = 0; i + 1 < values.size() && spirv_.reachable(); ++i) {
-            const Restore pin(homes_[counter->number].pinned, values[i]);
-            statement(*loop.children[0]);
-            if (spirv_.reachable()) store(home_of(*counter), {counter->type, constant(counter->type, values[i + 1])});
-        }
-    });
+    in_region(false, write_rounds);
     leaves |= spirv_.reachable();
     spirv_.terminate(spv::OpBranch, {merge});
     spirv_.label(again);
@@ -59,7 +65,7 @@ bool Emitter::unroll(const Stmt& start, const Stmt& loop) {
 
 std::vector<const double*> Emitter::constant_arguments(const Expr& call) {
     std::vector<const double*> constants;
-    if (!program_.has_computed_offsets || !offset_users_.includes(*call.function)) return constants;
+    if (!program_.needs_unrolling || !constant_users_.includes(*call.function)) return constants;
     for (size_t i = 0; i < call.operands.size(); ++i) {
         const Variable& parameter = *call.function->parameters[i];
         constants.push_back(parameter.assigned || parameter.is_output() ? nullptr : known(*call.operands[i]));

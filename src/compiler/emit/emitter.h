@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "compiler/emit/buffer_layout.h"
-#include "compiler/emit/offset_users.h"
 #include "compiler/emit/signature.h"
 #include "compiler/emit/slots.h"
 #include "compiler/emit/spirv_builder.h"
 #include "compiler/emit/system_values.h"
+#include "compiler/emit/unrolling.h"
 #include "compiler/syntax/restore.h"
 #include "compiler/tree/intrinsics.h"
 #include "compiler/tree/program.h"
@@ -305,8 +305,8 @@ private:
     void switch_(const Stmt& stmt);
     void open_merge(Id label, bool reached);
 
-    // emit_unrolled.cpp: making texel offsets constant, as fxc does by unrolling and inlining
-    /// Writes each round of `loop` apart, if a texel offset needs that and `start` fixes the number of rounds.
+    // emit_unrolled.cpp: making texel offsets and resources constant, as fxc does by unrolling and inlining
+    /// Writes each round of `loop` apart, if its body needs that and `start` fixes the number of rounds.
     bool unroll(const Stmt& start, const Stmt& loop);
     /// The counter's value at each test of the condition; empty if those are not known.
     std::vector<const double*> count_rounds(const Stmt& loop, const Variable& counter, const double* first);
@@ -363,7 +363,7 @@ private:
 
     std::vector<Home> homes_;    ///< By Variable::number.
     std::vector<bool> reached_;  ///< By Variable::number: a global that the shader names.
-    OffsetUsers offset_users_;
+    ConstantUsers constant_users_;
     size_t unrolled_rounds_ = 1;  ///< The product over the loops being unrolled.
     std::vector<Place*> static_objects_;
     std::vector<const Expr*> chain_;  ///< The binary operators whose left operand is being written.

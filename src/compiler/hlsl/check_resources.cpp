@@ -201,7 +201,6 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
                 fail(argument->location, "in Direct3D the offset of '{}' must be a constant", name);
             }
             operands[operand::offset + offsets++] = as(Scalar::int32, facts.dimensions);
-            program_.has_computed_offsets |= method->access == ResourceAccess::sample && !argument->values;
             break;
         default: status = argument;
         }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "compiler/emit/unrolling.h"
 #include "compiler/hlsl/builtin_types.h"
 #include "compiler/hlsl/checker.h"
 #include "compiler/tree/conversions.h"
@@ -64,9 +65,11 @@ const Expr* Checker::make(Expr expr, Exprs operands) {
     // `if (N > 1) x = a[1];` is sound whatever N is, so the emitter reports such a fault, if it gets there.
     const bool faulty =
         operands.size() == 2 && operands[1]->values && !fits_as_second_operand(expr, operands[1]->values);
+    if (faulty && program_.strict() && !in_branch) check_second_operand(expr, operands[1]->values);
     if (!faulty && !operands.empty() && operand_values_.size() == operands.size()) {
         expr.values = fold(expr, operand_values_, program_.arena);
     }
+    program_.needs_unrolling |= needs_constants(expr);
     if (expr.values) expr.depth = 0;
     expr.literal &= expr.values != nullptr;
     return program_.arena.make(expr);

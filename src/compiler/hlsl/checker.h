@@ -37,6 +37,9 @@ public:
     enum class Defaults : uint8_t { none, statics, all };
     Defaults reads_defaults = Defaults::none;
 
+    /// What is being read runs only under some condition, so it may prove dead.
+    bool in_branch = false;
+
     void warn(Location location, std::string message);
     Variable* new_variable(const Variable& variable);
 

@@ -8,7 +8,6 @@
 #include "compiler/hlsl/state_rules.h"
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/macro_expander.h"
-#include "compiler/tree/fold.h"
 #include "compiler/tree/intrinsics.h"
 
 namespace planish::compiler::hlsl {
@@ -203,8 +202,6 @@ const Expr* Parser::try_expression(const Token* end) {
             // The bracket that closes <value> is no comparison.
             const Expr* expr =
                 end->kind == Tok::greater ? parse_binary(binary_precedence(Tok::shift_left)) : parse_assignment();
-            if (expr->kind == ExprKind::index && expr->operands[1]->values)
-                check_second_operand(*expr, expr->operands[1]->values);
             return next_ == end ? expr : nullptr;
         }
         std::vector<const Expr*> values;

@@ -41,6 +41,7 @@ const Expr* Parser::parse_assignment() {
     const Location location = here();
     if (accept(Tok::question)) {
         if (desc_.whole_vector_conditions) left = check_.compare_whole(left);
+        const Restore conditional(check_.in_branch, true);
         const Expr* yes = parse_expression();
         expect(Tok::colon);
         return check_.ternary(left, yes, parse_assignment(), location);

@@ -39,6 +39,7 @@ const Stmt* Parser::parse_block() {
 }
 
 const Stmt* Parser::parse_substatement() {
+    const Restore conditional(check_.in_branch, true);
     const InScope scope(symbols_);
     return at(Tok::open_brace) ? parse_block() : parse_statement();
 }
@@ -141,6 +142,7 @@ const Stmt* Parser::parse_switch(Stmt statement) {
 
     const InScope scope(symbols_);
     const Restore innermost(breakable_, StmtKind::switch_);
+    const Restore conditional(check_.in_branch, true);
     const size_t recoveries = recoveries_;
     std::vector<const Stmt*> statements;
     std::set<std::optional<double>> seen;

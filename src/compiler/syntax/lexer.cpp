@@ -125,7 +125,7 @@ Tok Lexer::scan() {
         for (;; ++next_) {
             if (*next_ == '.' && !seen_dot && !(next_[1] && std::strchr("xyzwrgba", next_[1]))) {
                 seen_dot = true;
-            } else if (*next_ == '#' && next_[-1] == '.' && next_[1] == 'I') {
+            } else if (*next_ == '#' && next_[-1] == '.' && next_[1] && std::strchr("IQS", next_[1])) {
                 continue;
             } else if (!in_name(*next_) &&
                        !((*next_ == '+' || *next_ == '-') && (next_[-1] | 32) == 'e' && !hexadecimal)) {
@@ -170,6 +170,9 @@ std::optional<Number> parse_number(std::string_view text) {
     if (text.starts_with("1.#INF")) {
         number.value = std::numeric_limits<double>::infinity();
         next += 6;
+    } else if (text.starts_with("1.#IND") || text.starts_with("1.#QNAN") || text.starts_with("1.#SNAN")) {
+        number.value = std::numeric_limits<double>::quiet_NaN();
+        next += text[3] == 'I' ? 6 : 7;
     } else if (number.is_float) {
         // Before macOS 26, std::from_chars reads only integers.
         static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);

@@ -56,8 +56,9 @@ struct Program {
     std::vector<ShaderCall> calls;
     std::deque<Failure> bad_threads;
     uint32_t variable_count = 0;
-    uint32_t target_model = 0;          ///< SourceDesc::model, strict or not.
-    bool has_computed_offsets = false;  ///< Some texel offset of a sample is no constant expression.
+    uint32_t target_model = 0;  ///< SourceDesc::model, strict or not.
+    /// Some texel offset or choice of resource may become constant only by unrolling or inlining.
+    bool needs_unrolling = false;
 
     /// libobs compiles only the functions that a pass reaches, so in its dialect a fault counts only then.
     std::map<const Function*, std::vector<Failure>> latent_failures;

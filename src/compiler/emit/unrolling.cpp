@@ -1,4 +1,4 @@
-#include "compiler/emit/offset_users.h"
+#include "compiler/emit/unrolling.h"
 
 #include <algorithm>
 
@@ -40,31 +40,38 @@ bool writes_variable(const Expr& expr, const Variable* variable) {
     return false;
 }
 
-bool continues_loop(const Stmt& stmt) {
-    if (stmt.kind == StmtKind::continue_) return true;
-    return stmt.kind != StmtKind::loop && std::any_of(stmt.children.begin(), stmt.children.end(),
-                                                      [](const Stmt* child) { return continues_loop(*child); });
+/// Whether `stmt` holds a `break` or `continue` of the loop around it.
+bool jumps(const Stmt& stmt, StmtKind jump) {
+    if (stmt.kind == jump) return true;
+    if (stmt.kind == StmtKind::loop || (stmt.kind == StmtKind::switch_ && jump == StmtKind::break_)) return false;
+    return std::any_of(stmt.children.begin(), stmt.children.end(),
+                       [&](const Stmt* child) { return jumps(*child, jump); });
 }
 
 }  // namespace
 
-bool OffsetUsers::includes(const Stmt& stmt) {
+bool needs_constants(const Expr& expr) {
+    if (expr.kind == ExprKind::assign || expr.kind == ExprKind::ternary || expr.kind == ExprKind::call)
+        return expr.type->objects;
+    if (expr.kind != ExprKind::resource || expr.access != ResourceAccess::sample) return false;
+    const Expr* offset = expr.operands[operand::offset];
+    return offset && !offset->values;
+}
+
+bool ConstantUsers::includes(const Stmt& stmt) {
     return any_expression(stmt, [&](const Expr& expr) {
-        if (expr.kind == ExprKind::call) return includes(*expr.function);
-        if (expr.kind != ExprKind::resource || expr.access != ResourceAccess::sample) return false;
-        const Expr* offset = expr.operands[operand::offset];
-        return offset && !offset->values;
+        return needs_constants(expr) || (expr.kind == ExprKind::call && includes(*expr.function));
     });
 }
 
-bool OffsetUsers::includes(const Function& function) {
+bool ConstantUsers::includes(const Function& function) {
     // Each level may use as much stack as the deepest function, and offsets are not passed further down in practice.
     constexpr uint32_t deepest_call = 8;
     if (depth_ == deepest_call || !function.body) return false;
     const auto [entry, fresh] = functions_.try_emplace(&function, false);
     bool& found = entry->second;
     const Restore depth(depth_, depth_ + 1);
-    if (fresh) found = includes(*function.body);
+    if (fresh) found = function.result->objects || includes(*function.body);
     return found;
 }
 
@@ -74,8 +81,13 @@ const Variable* counter_of(const Stmt& loop) {
         return nullptr;
     const Variable* counter = step->operands[0]->variable;
     const Stmt& body = *loop.children[0];
-    if (counter->storage > Storage::parameter || !counter->type->numeric() || continues_loop(body)) return nullptr;
+    if (counter->storage > Storage::parameter || !counter->type->numeric() || jumps(body, StmtKind::continue_))
+        return nullptr;
     return any_expression(body, [&](const Expr& expr) { return writes_variable(expr, counter); }) ? nullptr : counter;
+}
+
+bool has_break(const Stmt& loop) {
+    return jumps(*loop.children[0], StmtKind::break_);
 }
 
 const Expr* value_given(const Stmt& stmt, const Variable& variable) {
