@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -52,7 +53,7 @@ private:
     SpirvModule() = default;
 
     std::string name_;
-    std::vector<uint32_t> words_;
+    std::shared_ptr<const spirv::Module> module_;
     std::vector<SpirvEntryPoint> entry_points_;
     bool from_hlsl_ = false;
 };

@@ -3,7 +3,6 @@ target_sources(planish PRIVATE
     driver_cache.cpp
     format.cpp
     painter.cpp
-    spirv_patch.cpp
 )
 add_subdirectory(metal)
 add_subdirectory(vulkan)

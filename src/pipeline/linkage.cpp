@@ -110,16 +110,20 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
     return {};
 }
 
+Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
+    auto locations =
+        match_varyings(vertex.canonical->reflection, pixel.canonical->reflection, vertex.label, pixel.label);
+    if (!locations) return locations.error();
+    variant.input_locations = std::move(*locations);
+    return {};
+}
+
 }  // namespace
 
 Module make_module(std::shared_ptr<const ShaderCode> code, std::string label) {
     Canonical form = canonicalise(*code);
     return {std::move(label), std::move(code),           std::make_shared<ShaderCode>(std::move(form.code)),
             form.digest,      std::move(form.resources), std::move(form.loose_offsets)};
-}
-
-std::string_view name_of(ScalarType scalar) {
-    return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";
 }
 
 uint32_t attribute_alignment(Format format) {
@@ -178,30 +182,6 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
                          fmt::format("{} is no format for {}", info(format).name, depth ? "depth" : "colour")};
         }
     }
-    return {};
-}
-
-Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
-    bool moved = false;
-    for (const Varying& input : pixel.canonical->reflection.inputs) {
-        const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
-        if (!output) {
-            return Error{
-                ErrorCode::stage_mismatch,
-                fmt::format("pixel shader '{}' reads {}{}, which vertex shader '{}' does not write; add that output",
-                            pixel.label, input.semantic, input.index, vertex.label)};
-        }
-        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
-            return Error{
-                ErrorCode::stage_mismatch,
-                fmt::format("pixel shader '{}' reads {}{} as {}{}, but vertex shader '{}' writes {}{}; make them agree",
-                            pixel.label, input.semantic, input.index, name_of(input.scalar), input.components,
-                            vertex.label, name_of(output->scalar), output->components)};
-        }
-        variant.input_locations.push_back(output->location);
-        moved |= output->location != input.location;
-    }
-    if (!moved) variant.input_locations.clear();
     return {};
 }
 

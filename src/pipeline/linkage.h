@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/setup.h"
+#include "shader/varyings.h"
 
 namespace planish::pipeline {
 
@@ -38,21 +39,13 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
 /// For formats that do not come from textures, which were checked when they were made.
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
-/// The part of `describe_pipeline` that needs no device: it fills in the pixel shader's Variant::input_locations.
-Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant);
-
 /// Matches inputs to outputs by semantic. `pixel` and `layout` may be null. `zero_strides` is by slot.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
                                                 const Module* pixel, const VertexLayout* layout,
                                                 const BlendState& blend, const Setup& setup, uint16_t zero_strides = 0);
 
-/// Booleans cross between stages, and lie in resources, as unsigned integers.
-constexpr ScalarType carried(ScalarType scalar) {
-    return scalar == ScalarType::boolean ? ScalarType::uint32 : scalar;
-}
-
-/// "float", "int" or "uint".
-std::string_view name_of(ScalarType scalar);
+using planish::carried;
+using planish::name_of;
 
 /// What the address of a vertex attribute must be a multiple of, as in Direct3D: 1, 2 or 4.
 uint32_t attribute_alignment(Format format);

@@ -2,8 +2,6 @@
 add_library(planish_spirv OBJECT
     filtered_pairs.cpp
     guarded_cross.cpp
-    import/declarations.cpp
-    import/instructions.cpp
     import/missing_features.cpp
     import/reflect.cpp
     import/rewrite.cpp
@@ -18,7 +16,6 @@ add_library(planish_spirv OBJECT
     link/glsl_program.cpp
     link/initial_values.cpp
     link/locations.cpp
-    link/module_index.cpp
     link/stand_ins.cpp
     msl/point_size.cpp
     msl/reserved_names.cpp
@@ -27,8 +24,6 @@ add_library(planish_spirv OBJECT
     msl/to_msl.cpp
     msl/vertex_limits.cpp
     msl/writer.cpp
-    fixed_rounding.cpp
-    opengl_conventions.cpp
     prebuilt_msl.cpp
     serial/bundle.cpp
     serial/shader_code.cpp
@@ -38,8 +33,7 @@ add_library(planish_spirv OBJECT
 set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core ${planish_spirv_tools})
 target_include_directories(planish_spirv PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
 target_compile_definitions(planish_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)
-target_link_libraries(planish_spirv PRIVATE fmt::fmt ${libraries})
+target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers ${libraries})
 target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
 target_link_libraries(planish_shader PRIVATE ${libraries})
-target_sources(planish_shader PRIVATE metal_code.cpp)
-add_subdirectory(canonical)
+target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp varyings.cpp)

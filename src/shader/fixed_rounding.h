@@ -1,35 +1,15 @@
-/// Makes a shader's arithmetic round in one way, whoever runs it.
-///
-/// A driver may fuse, split and reorder floating-point operations, and does so differently from one shader to the next.
-/// Two passes over one mesh then disagree in the last bit of a position, which shows as cracks and z-fighting, and a
-/// colour that comes from a hash or a threshold changes when one rung of the ladder takes over from another. Vulkan and
-/// Metal promise invariance only between equal expressions, which a shader and its stand-ins are not.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
+#include "shader/prepare.h"
+#include "spirv/passes/rounding.h"
 
-#include "planish/shader.h"
+namespace planish::spirv {
 
-namespace planish {
-namespace spirv {
+inline std::vector<uint32_t> fix_rounding(std::span<const uint32_t> words, Runner runner) try {
+    const std::optional<Module> module = read(words);
+    return module ? write(fix_rounding(*module, runner)) : throw Malformed();
+} catch (const Malformed&) {
+    return {words.begin(), words.end()};
+}
 
-enum class Runner : uint8_t {
-    driver,
-    /// It merges nothing, so it needs no fences. OpDot stays, as a product and fused multiply-adds from x to w.
-    interpreter,
-};
-
-/// Spells out dot products, matrix products and the geometric functions as multiplies, adds and fused multiply-adds in
-/// a fixed order, fuses each product with the sum or difference around it unless it is `precise` or as in
-/// `a * b - floor(c)`, forbids any other contraction, and marks the position invariant. Words that are no module come
-/// back as they are.
-std::vector<uint32_t> fix_rounding(std::span<const uint32_t> spirv, Runner runner);
-
-}  // namespace spirv
-
-/// What a back end compiles. A compute shader has no stand-in and no position, so it is left to the driver.
-ShaderCode with_fixed_rounding(ShaderCode code);
-
-}  // namespace planish
+}  // namespace planish::spirv

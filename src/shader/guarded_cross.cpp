@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <exception>
-#include <spirv.hpp>
 #include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include "spirv/module.h"
 
 namespace planish {
 namespace {
@@ -65,7 +66,8 @@ Result<void> run_with_stack(size_t bytes, std::function<void()> work) {
     pthread_attr_setstacksize(&attributes, bytes);
     pthread_t thread;
     const auto start = [](void* function) -> void* {
-        return (*static_cast<std::function<void()>*>(function))(), nullptr;
+        (*static_cast<std::function<void()>*>(function))();
+        return nullptr;
     };
     const bool started = pthread_create(&thread, &attributes, start, &work) == 0;
     pthread_attr_destroy(&attributes);
@@ -76,29 +78,21 @@ Result<void> run_with_stack(size_t bytes, std::function<void()> work) {
 
 }  // namespace
 
-Result<void> run_spirv_cross(std::span<const uint32_t> spirv, const std::function<void()>& work) {
+Result<void> run_spirv_cross(const spirv::Module& module, const std::function<void()>& work) {
     CallGraph graph;
-    FunctionSize* function = nullptr;
-    uint32_t entry_point = 0;
-    size_t blocks = spirv.size() / 1024;  // The MSL writer splits long ones.
-    for (size_t at = 5, length = 0; at + 3 < spirv.size(); at += length) {
-        length = std::max<size_t>(spirv[at] >> spv::WordCountShift, 1);
-        switch (spirv[at] & spv::OpCodeMask) {
-        case spv::OpEntryPoint: entry_point = spirv[at + 2]; break;
-        case spv::OpFunction: function = &graph[spirv[at + 2]]; break;
-        case spv::OpLabel: ++blocks; break;
-        case spv::OpFunctionCall:
-            if (function) function->callees.push_back(spirv[at + 3]);
-            break;
-        default: break;
-        }
-        if (function) ++function->instructions;
+    FunctionSize* function = &graph[0];
+    size_t blocks = module.code.words().size() / 1024;  // The MSL writer splits long ones.
+    for (const spirv::Instruction one : module.code) {
+        if (one.op == spv::OpFunction) function = &graph[one.result];
+        if (one.op == spv::OpFunctionCall) function->callees.push_back(one[0]);
+        blocks += one.op == spv::OpLabel;
+        ++function->instructions;
     }
 
     Result<void> result;
     const auto attempt = [&] {
         try {
-            if (inlined_size(graph, entry_point) <= max_inlined_instructions) return work();
+            if (inlined_size(graph, module.entry_function()) <= max_inlined_instructions) return work();
             result = Error{ErrorCode::unsupported_feature,
                            fmt::format("the shader has over {} instructions once its calls are inlined",
                                        max_inlined_instructions)};
@@ -108,9 +102,17 @@ Result<void> run_spirv_cross(std::span<const uint32_t> spirv, const std::functio
     };
     constexpr size_t megabyte = 1 << 20;  // Some systems take only whole pages.
     const size_t stack_bytes = (blocks * stack_bytes_per_block / megabyte + 2) * megabyte;
-    if (blocks <= blocks_on_any_stack || stack_bytes <= stack_bytes_left()) return attempt(), result;
+    if (blocks <= blocks_on_any_stack || stack_bytes <= stack_bytes_left()) {
+        attempt();
+        return result;
+    }
     const Result<void> ran = run_with_stack(stack_bytes, attempt);
     return ran ? result : ran;
+}
+
+Result<void> run_spirv_cross(std::span<const uint32_t> words, const std::function<void()>& work) {
+    const std::optional<spirv::Module> module = spirv::read(words);
+    return module ? run_spirv_cross(*module, work) : Error{ErrorCode::unsupported_feature, "the SPIR-V is damaged"};
 }
 
 }  // namespace planish

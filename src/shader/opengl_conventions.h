@@ -1,19 +1,16 @@
-/// OpenGL's coordinates on a back end that has Direct3D's.
-///
-/// The picture is drawn upside down, so that row 0 of every texture is its bottom, as in OpenGL. Then viewports,
-/// scissors, copies, gl_FragCoord, derivatives and sampling what was drawn need nothing more.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "spirv/passes/opengl.h"
 
 namespace planish::spirv {
 
-/// Makes a vertex shader negate its position's y and take z from [-w, w] to [0, w], and turns a pixel shader's point
-/// coordinate over. Words that are no module are left for the back end to refuse.
-void follow_opengl(std::vector<uint32_t>& spirv);
+inline void follow_opengl(std::vector<uint32_t>& words) {
+    if (const std::optional<Module> module = read(words)) words = write(follow_opengl(*module));
+}
 
-/// Whether an input of the user's is not interpolated.
-bool has_flat_input(const std::vector<uint32_t>& spirv);
+inline bool has_flat_input(const std::vector<uint32_t>& words) {
+    const std::optional<Module> module = read(words);
+    return module && has_flat_input(*module);
+}
 
 }  // namespace planish::spirv

@@ -46,6 +46,12 @@ std::optional<Instruction> Index::member_decoration(Id type, spv::Decoration dec
     return found ? std::optional(*found) : std::nullopt;
 }
 
+std::optional<Place> Index::place(Id variable) const {
+    const uint32_t* set = decoration(variable, spv::DecorationDescriptorSet);
+    const uint32_t* binding = decoration(variable, spv::DecorationBinding);
+    return set && binding ? std::optional(Place{*set, *binding}) : std::nullopt;
+}
+
 std::vector<Id> Index::variables(spv::StorageClass storage) const {
     std::vector<Id> found = variables_;
     std::erase_if(found, [&](Id id) { return !(*this)[id].is_variable_in(storage); });

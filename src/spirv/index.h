@@ -1,8 +1,17 @@
 #pragma once
 
+#include <compare>
+
 #include "spirv/module.h"
 
 namespace planish::spirv {
+
+/// Where a resource is bound.
+struct Place {
+    uint32_t set = 0, binding = 0;
+
+    auto operator<=>(const Place&) const = default;
+};
 
 /// Finds what a module says about an id. It is good until one of the module's sections grows or shrinks. An id that the
 /// module lacks, or one of the wrong kind, throws Malformed.
@@ -22,6 +31,8 @@ public:
     /// A struct's first OpMemberDecorate of that kind, and with that value if one is given.
     std::optional<Instruction> member_decoration(Id type, spv::Decoration decoration,
                                                  std::optional<uint32_t> value = {}) const;
+
+    std::optional<Place> place(Id variable) const;
 
     /// The global variables of a storage class, in the order of their ids.
     std::vector<Id> variables(spv::StorageClass storage) const;

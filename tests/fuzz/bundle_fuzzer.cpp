@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "planish/effect_states.h"
-#include "shader/canonical/canonical.h"
+#include "shader/prepare.h"
 #include "shader/serial/bundle_contents.h"
 
 namespace {

@@ -51,11 +51,12 @@ std::optional<std::vector<Descriptor>> standard_layout(Stage stage, const std::v
 
 }  // namespace
 
-std::vector<Descriptor> assign_descriptors(const Reflection& reflection, BindingMap& moved) {
+std::vector<Descriptor> assign_descriptors(const Reflection& reflection, spirv::BindingMap& moved) {
     std::vector<Descriptor> descriptors;
     uint32_t dynamic = 0;
     const auto renumber = [&](uint32_t set, uint32_t binding) {
-        return moved.try_emplace({set, binding}, moved.size()).first->second;
+        const spirv::Place next{set_of(reflection.stage), static_cast<uint32_t>(moved.size())};
+        return moved.try_emplace({set, binding}, next).first->second.binding;
     };
     for (const Resource& resource : reflection.resources) {
         Descriptor descriptor{descriptor_type(resource.kind), renumber(resource.set, resource.binding)};
@@ -75,7 +76,7 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, Binding
     std::map<VkDescriptorType, uint32_t> placed;
     for (Descriptor& descriptor : descriptors)
         descriptor.binding = standard_binding(descriptor.type, placed[descriptor.type]++);
-    for (auto& [from, to] : moved) to = descriptors[to].binding;
+    for (auto& [from, to] : moved) to.binding = descriptors[to.binding].binding;
     return descriptors;
 }
 

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/spirv_patch.h"
 #include "backend/vulkan/gpu.h"
+#include "spirv/passes/bindings.h"
 
 namespace planish::backend::vulkan {
 
@@ -35,7 +35,7 @@ struct Descriptor {
 };
 
 /// Gives a shader's resources their places in a standard layout if they fit one, and otherwise numbers them in order.
-std::vector<Descriptor> assign_descriptors(const Reflection& reflection, BindingMap& moved);
+std::vector<Descriptor> assign_descriptors(const Reflection& reflection, spirv::BindingMap& moved);
 
 struct SetLayout {
     VkDescriptorSetLayout handle = VK_NULL_HANDLE;  ///< Shared by all that fit one standard layout.

@@ -17,11 +17,11 @@ constexpr uint32_t longest_stride = 2048;
 class StageModule {
 public:
     StageModule(const Gpu& gpu, const Shader& shader, const Variant& variant) : gpu_(gpu), values_(shader.constants) {
-        std::vector<uint32_t> spirv = shader.spirv;
-        const bool patched = apply_variant(spirv, *shader.reflection, variant);
+        const std::vector<uint32_t> spirv = shader.words_for(variant);
         const VkShaderModuleCreateInfo create{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                               spirv.size() * sizeof(uint32_t), spirv.data()};
-        result = patched ? gpu.make(gpu.vkCreateShaderModule, create, stage.module) : VK_ERROR_FORMAT_NOT_SUPPORTED;
+        result =
+            !spirv.empty() ? gpu.make(gpu.vkCreateShaderModule, create, stage.module) : VK_ERROR_FORMAT_NOT_SUPPORTED;
 
         if (variant.sample_count) values_.push_back(*variant.sample_count);
         for (const Constant& constant : values_) {

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <spirv/unified1/spirv.hpp>
 
 #include "backend/vulkan/enums.h"
+#include "shader/parsed.h"
+#include "spirv/passes/image_format.h"
+#include "spirv/passes/point_size.h"
+#include "spirv/passes/variant.h"
 
 namespace planish::backend::vulkan {
 namespace {
@@ -132,9 +135,10 @@ std::vector<Requirement> requirements_on(const Gpu& gpu, Stage stage) {
 #undef PLANISH_SUBGROUP
 }
 
-Result<> check_capabilities(const Gpu& gpu, const Reflection& reflection, std::span<const uint32_t> capabilities) {
+Result<> check_capabilities(const Gpu& gpu, const Reflection& reflection, const spirv::Module& module) {
     const std::vector<Requirement> requirements = requirements_on(gpu, reflection.stage);
-    for (const uint32_t capability : capabilities) {
+    for (const spirv::Instruction one : module.capabilities) {
+        const uint32_t capability = one[0];
         const auto row = std::find_if(requirements.begin(), requirements.end(),
                                       [&](const Requirement& each) { return each.capability == capability; });
         if (row != requirements.end() && row->met) continue;
@@ -200,49 +204,63 @@ Result<> check_limits(const VkPhysicalDeviceLimits& limits, const Reflection& re
     return {};
 }
 
+Error not_spirv(const Reflection& reflection) {
+    return {ErrorCode::invalid_shader, fmt::format("the code of shader '{}' is not SPIR-V", reflection.entry_point)};
+}
+
+Result<> check_module(const Gpu& gpu, const Reflection& reflection, const spirv::Module* module) {
+    if (!module) return not_spirv(reflection);
+    if (auto met = check_capabilities(gpu, reflection, *module); !met) return met;
+    spirv::BindingMap moved;
+    return check_limits(gpu.properties.limits, reflection, assign_descriptors(reflection, moved));
+}
+
 }  // namespace
 
-Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const ShaderCode& code,
-                                       std::span<const Constant> constants) {
-    const Reflection& reflection = code.reflection;
-    if (!is_well_formed(code.spirv)) {
-        return Error{ErrorCode::invalid_shader,
-                     fmt::format("the code of shader '{}' is not SPIR-V", reflection.entry_point)};
-    }
-    const std::vector<uint32_t> capabilities = capabilities_of(code.spirv);
-    const auto declares = [&](spv::Capability capability) {
-        return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
-    };
-    if (auto met = check_capabilities(gpu, reflection, capabilities); !met) return met.error();
+Result<> check_shader(const Gpu& gpu, const ShaderCode& code) {
+    return check_module(gpu, code.reflection, module_of(code).get());
+}
 
-    BindingMap moved;
+Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const ShaderCode& code,
+                                       std::span<const Constant> constants) try {
+    const Reflection& reflection = code.reflection;
+    const std::shared_ptr<const spirv::Module> module = module_of(code);
+    if (auto fits = check_module(gpu, reflection, module.get()); !fits) return fits.error();
+    spirv::BindingMap moved;
     const std::vector<Descriptor> descriptors = assign_descriptors(reflection, moved);
-    if (auto fits = check_limits(gpu.properties.limits, reflection, descriptors); !fits) return fits.error();
     const auto set = layouts.set_layout(reflection.stage, descriptors);
     if (!set) return set.error();
 
     auto shader = std::make_unique<Shader>();
     shader->reflection = &reflection;
-    shader->spirv = code.spirv;
-    move_bindings(shader->spirv, moved, set_of(reflection.stage));
-    if (reflection.stage == Stage::vertex) write_point_size(shader->spirv);
+    shader->module =
+        spirv::move_bindings(reflection.stage == Stage::vertex ? spirv::write_point_size(*module) : *module, moved);
     shader->constants.assign(constants.begin(), constants.end());
     shader->set = *set;
     // A fragment library that shades samples must be told the sample count, which only the draw knows.
-    shader->linkable = gpu.info.fast_linking && !declares(spv::CapabilitySampleRateShading);
-    shader->needs_storage_formats = declares(spv::CapabilityStorageImageReadWithoutFormat) &&
+    shader->linkable = gpu.info.fast_linking && !module->has(spv::CapabilitySampleRateShading);
+    shader->needs_storage_formats = module->has(spv::CapabilityStorageImageReadWithoutFormat) &&
                                     !gpu.features.core.features.shaderStorageImageReadWithoutFormat;
     return {std::move(shader)};
+} catch (const spirv::Malformed&) {
+    return not_spirv(code.reflection);
 }
 
 void Shader::fix_storage_formats(std::span<const Format> formats) {
-    BindingMap moved;
+    spirv::BindingMap moved;
     assign_descriptors(*reflection, moved);
     for (size_t i = 0; i < formats.size(); ++i) {
         const Resource& resource = reflection->resources[i];
-        set_image_format(spirv, moved[{resource.set, resource.binding}], formats[i]);
+        if (formats[i] != Format::none)
+            module = spirv::set_image_format(module, moved[{resource.set, resource.binding}], formats[i]);
     }
     needs_storage_formats = false;
+}
+
+std::vector<uint32_t> Shader::words_for(const Variant& variant) const {
+    const std::optional<spirv::Module> fitted =
+        spirv::apply_variant(module, *reflection, {variant.input_locations, variant.output_types, variant.dual_source});
+    return fitted ? spirv::write(*fitted) : std::vector<uint32_t>();
 }
 
 }  // namespace planish::backend::vulkan

@@ -26,10 +26,10 @@ constexpr MissingFeature missing_features[] = {
 
 }  // namespace
 
-const MissingFeature* find_missing_feature(const ListedModule& module) {
+const MissingFeature* find_missing_feature(const Module& module) {
     for (const MissingFeature& row : missing_features) {
-        for (const ListedInstruction& one : module.instructions) {
-            if (one.op == row.op && one.operands[0] >= row.first && one.operands[0] <= row.last) return &row;
+        for (const Instruction one : row.op == spv::OpEntryPoint ? module.entry_points : module.capabilities) {
+            if (one[0] >= row.first && one[0] <= row.last) return &row;
         }
     }
     return nullptr;

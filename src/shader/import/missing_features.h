@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shader/import/instructions.h"
+#include "spirv/module.h"
 
 namespace planish::spirv {
 
@@ -14,6 +14,6 @@ struct MissingFeature {
 };
 
 /// The first that a module needs, or null.
-const MissingFeature* find_missing_feature(const ListedModule& module);
+const MissingFeature* find_missing_feature(const Module& module);
 
 }  // namespace planish::spirv

@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "shader/guarded_cross.h"
-#include "shader/import/declarations.h"
 #include "shader/registers.h"
+#include "spirv/index.h"
 
 namespace planish::spirv {
 namespace {
@@ -54,13 +54,37 @@ Varying parse_semantic(const std::string& text) {
     return varying;
 }
 
+/// Whether there is a depth image or a comparison. Only the functions tell whose it is.
+bool compares_depth(const Module& module) {
+    constexpr spv::Op comparisons[] = {spv::OpImageSampleDrefImplicitLod,
+                                       spv::OpImageSampleDrefExplicitLod,
+                                       spv::OpImageSampleProjDrefImplicitLod,
+                                       spv::OpImageSampleProjDrefExplicitLod,
+                                       spv::OpImageDrefGather,
+                                       spv::OpImageSparseSampleDrefImplicitLod,
+                                       spv::OpImageSparseSampleDrefExplicitLod,
+                                       spv::OpImageSparseDrefGather};
+    const auto compares = [&](const Instruction& one) {
+        return one.op == spv::OpTypeImage ? one[2] != 0 : std::ranges::count(comparisons, one.op) > 0;
+    };
+    return std::any_of(module.globals.begin(), module.globals.end(), compares) ||
+           std::any_of(module.code.begin(), module.code.end(), compares);
+}
+
+/// Parsing the functions would take most of SPIRV-Cross's time.
+Module without_functions(Module module) {
+    bool in_code = false;
+    module.drop([&](const Instruction& one) { return in_code |= one.op == spv::OpFunction; });
+    return module;
+}
+
 class Reflector : spirv_cross::Compiler {
 public:
-    Reflector(const std::vector<uint32_t>& words, const GlobalDeclarations& globals, Stage stage, bool from_hlsl)
-        : Compiler(words.data(), words.size()), globals_(globals), stage_(stage), from_hlsl_(from_hlsl) {}
+    Reflector(const std::vector<uint32_t>& words, const Index& index, Stage stage, bool from_hlsl)
+        : Compiler(words.data(), words.size()), index_(index), stage_(stage), from_hlsl_(from_hlsl) {}
 
-    Interface describe() {
-        if (globals_.compares) analyze_image_and_sampler_usage();
+    Interface describe(bool compares) {
+        if (compares) analyze_image_and_sampler_usage();
         Interface result{.set = stage_ == Stage::pixel ? 1U : 0U};
         Reflection& reflection = result.reflection;
         reflection.stage = stage_;
@@ -153,7 +177,8 @@ private:
         };
         std::sort(variables.begin(), variables.end(), [&](uint32_t a, uint32_t b) { return place(a) < place(b); });
 
-        std::vector<bool> active = globals_.used;
+        std::vector<bool> active(get_current_id_bound());
+        for (const uint32_t id : variables) active[id] = index_.is_used(id);
         std::map<uint32_t, uint32_t> counters;  // By owner.
         for (const auto& [counter, owner] : counter_owners(variables)) {
             if (!active.at(counter)) continue;
@@ -309,7 +334,7 @@ private:
         return size;
     }
 
-    const GlobalDeclarations& globals_;
+    const Index& index_;
     Stage stage_;
     bool from_hlsl_;
     mutable uint32_t uniform_count_ = 0;  // Empty structs can nest without end in no bytes at all.
@@ -342,11 +367,12 @@ void assign_slots(std::vector<Resource>& resources) {
     }
 }
 
-Result<Interface> reflect(const std::vector<uint32_t>& words, Stage stage, bool from_hlsl) {
+Result<Interface> reflect(const Module& module, Stage stage, bool from_hlsl) {
     Interface result;
-    const Result<void> ran = run_spirv_cross(words, [&] {
-        const GlobalDeclarations globals = global_declarations(words);
-        result = Reflector(globals.compares ? words : globals.words, globals, stage, from_hlsl).describe();
+    const Result<void> ran = run_spirv_cross(module, [&] {
+        const bool compares = compares_depth(module);
+        const std::vector<uint32_t> words = compares ? write(module) : write(without_functions(module));
+        result = Reflector(words, Index(module), stage, from_hlsl).describe(compares);
     });
     if (!ran) return ran.error();
     return result;

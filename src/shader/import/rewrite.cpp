@@ -1,6 +1,5 @@
 #include "shader/import/rewrite.h"
 
-#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -9,17 +8,12 @@ namespace {
 
 constexpr auto op_ext_inst_with_forward_refs = static_cast<spv::Op>(4433);
 
-bool is_annotation(spv::Op op) {
-    return op == spv::OpName || op == spv::OpMemberName || op == spv::OpDecorate || op == spv::OpDecorateId ||
-           op == spv::OpDecorateString || op == spv::OpMemberDecorate || op == spv::OpMemberDecorateString;
-}
-
-std::unordered_set<uint32_t> functions_called_from(const ListedModule& module, uint32_t root) {
+std::unordered_set<uint32_t> functions_called_from(const Module& module, uint32_t root) {
     std::unordered_map<uint32_t, std::vector<uint32_t>> callees;
     uint32_t function = 0;
-    for (const ListedInstruction& instruction : module.instructions) {
-        if (instruction.op == spv::OpFunction) function = instruction.result();
-        if (instruction.op == spv::OpFunctionCall) callees[function].push_back(instruction.operands[2]);
+    for (const Instruction one : module.code) {
+        if (one.op == spv::OpFunction) function = one.result;
+        if (one.op == spv::OpFunctionCall) callees[function].push_back(one[0]);
     }
     std::unordered_set<uint32_t> reached;
     for (std::vector<uint32_t> pending{root}; !pending.empty();) {
@@ -38,28 +32,10 @@ bool is_reflection_only(uint32_t decoration) {
 
 }  // namespace
 
-void drop(ListedModule& module, const std::function<bool(const ListedInstruction&)>& is_dropped) {
-    std::unordered_set<uint32_t> results;
-    std::vector<ListedInstruction> kept;
-    kept.reserve(module.instructions.size());
-    for (ListedInstruction& instruction : module.instructions) {
-        if (!is_dropped(instruction)) {
-            kept.push_back(std::move(instruction));
-        } else if (const uint32_t result = instruction.result()) {
-            results.insert(result);
-        }
-    }
-    std::erase_if(kept, [&](const ListedInstruction& instruction) {
-        return is_annotation(instruction.op) && !instruction.operands.empty() &&
-               results.contains(instruction.operands[0]);
-    });
-    module.instructions = std::move(kept);
-}
-
-void strip_source_information(ListedModule& module) {
+void strip_source_information(Module& module) {
     std::unordered_set<uint32_t> non_semantic_sets;
-    drop(module, [&](const ListedInstruction& instruction) {
-        switch (instruction.op) {
+    module.drop([&](const Instruction& one) {
+        switch (one.op) {
         case spv::OpSource:
         case spv::OpSourceContinued:
         case spv::OpSourceExtension:
@@ -68,77 +44,61 @@ void strip_source_information(ListedModule& module) {
         case spv::OpNoLine:
         case spv::OpModuleProcessed: return true;
         case spv::OpExtension: {
-            const std::string name = instruction.string_at(0);
+            const std::string_view name = one.operands.text();
             return name == "SPV_KHR_non_semantic_info" || name == "SPV_KHR_relaxed_extended_instruction";
         }
         case spv::OpExtInstImport: {
-            const std::string name = instruction.string_at(1);
+            const std::string_view name = one.operands.text();
             if (!name.starts_with("NonSemantic.") && name != "OpenCL.DebugInfo.100") return false;
-            non_semantic_sets.insert(instruction.result());
+            non_semantic_sets.insert(one.result);
             return true;
         }
         default:
-            return (instruction.op == spv::OpExtInst || instruction.op == op_ext_inst_with_forward_refs) &&
-                   instruction.operands.size() > 2 && non_semantic_sets.contains(instruction.operands[2]);
+            return (one.op == spv::OpExtInst || one.op == op_ext_inst_with_forward_refs) &&
+                   non_semantic_sets.contains(one[0]);
         }
     });
 }
 
-void keep_entry_point(ListedModule& module, size_t index) {
-    uint32_t root = 0;
+void keep_entry_point(Module& module, size_t index) {
     size_t seen = 0;
-    drop(module, [&](const ListedInstruction& instruction) {
-        if (instruction.op != spv::OpEntryPoint) return false;
-        if (seen == index) root = instruction.operands[1];
-        return seen++ != index;
-    });
+    module.entry_points.erase_if([&](const Instruction&) { return seen++ != index; });
+    const Id root = module.entry_function();
+    module.modes.erase_if([&](const Instruction& one) { return one[0] != root; });
     const std::unordered_set<uint32_t> reached = functions_called_from(module, root);
     bool in_dead_function = false;
-    drop(module, [&](const ListedInstruction& instruction) {
-        if (instruction.op == spv::OpExecutionMode || instruction.op == spv::OpExecutionModeId) {
-            return instruction.operands[0] != root;
-        }
-        if (instruction.op == spv::OpFunction) in_dead_function = !reached.contains(instruction.result());
+    module.drop([&](const Instruction& one) {
+        if (one.op == spv::OpFunction) in_dead_function = !reached.contains(one.result);
         return in_dead_function;
     });
 }
 
-void make_push_constants_uniform(ListedModule& module) {
-    std::vector<ListedInstruction> decorations;
-    for (ListedInstruction& instruction : module.instructions) {
-        if (instruction.op != spv::OpTypePointer && instruction.op != spv::OpVariable) continue;
-        uint32_t& storage = instruction.operands[instruction.op == spv::OpVariable ? 2 : 1];
-        if (storage != spv::StorageClassPushConstant) continue;
-        storage = spv::StorageClassUniform;
-        if (instruction.op != spv::OpVariable) continue;
+void make_push_constants_uniform(Module& module) {
+    for (const Instruction one : module.globals) {
+        if ((one.op != spv::OpTypePointer && one.op != spv::OpVariable) || one[0] != spv::StorageClassPushConstant)
+            continue;
+        module.globals.set(one[0], spv::StorageClassUniform);
+        if (one.op != spv::OpVariable) continue;
         // The highest numbers, so that every other constant buffer has its choice of slot first.
-        decorations.push_back({spv::OpDecorate, {instruction.result(), spv::DecorationDescriptorSet, ~0U}});
-        decorations.push_back({spv::OpDecorate, {instruction.result(), spv::DecorationBinding, ~0U}});
+        module.annotations.add({.op = spv::OpDecorate, .operands = {one.result, spv::DecorationDescriptorSet, ~0U}});
+        module.annotations.add({.op = spv::OpDecorate, .operands = {one.result, spv::DecorationBinding, ~0U}});
     }
-    const auto annotations = std::find_if(module.instructions.begin(), module.instructions.end(),
-                                          [](const ListedInstruction& one) { return one.op == spv::OpDecorate; });
-    module.instructions.insert(annotations, decorations.begin(), decorations.end());
 }
 
-void rebind(ListedModule& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings) {
+void rebind(Module& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings) {
     auto unused_binding = static_cast<uint32_t>(bindings.size());
-    for (ListedInstruction& instruction : module.instructions) {
-        if (instruction.op != spv::OpDecorate) continue;
-        std::vector<uint32_t>& operands = instruction.operands;
-        if (operands[1] == spv::DecorationDescriptorSet) operands[2] = set;
-        if (operands[1] != spv::DecorationBinding) continue;
-        const auto found = bindings.find(operands[0]);
-        operands[2] = found != bindings.end() ? found->second : unused_binding++;
+    for (const Instruction one : module.annotations) {
+        if (one.op != spv::OpDecorate) continue;
+        if (one[1] == spv::DecorationDescriptorSet) module.annotations.set(one[2], set);
+        if (one[1] != spv::DecorationBinding) continue;
+        const auto found = bindings.find(one[0]);
+        module.annotations.set(one[2], found != bindings.end() ? found->second : unused_binding++);
     }
-    std::erase_if(module.instructions, [](const ListedInstruction& instruction) {
-        switch (instruction.op) {
-        case spv::OpDecorateId:
-        case spv::OpDecorateString: return is_reflection_only(instruction.operands[1]);
-        case spv::OpMemberDecorateString: return is_reflection_only(instruction.operands[2]);
-        case spv::OpExtension: return instruction.string_at(0).starts_with("SPV_GOOGLE_");
-        default: return false;
-        }
+    module.annotations.erase_if([](const Instruction& one) {
+        if (one.op == spv::OpMemberDecorateString) return is_reflection_only(one[2]);
+        return (one.op == spv::OpDecorateId || one.op == spv::OpDecorateString) && is_reflection_only(one[1]);
     });
+    module.extensions.erase_if([](const Instruction& one) { return one.operands.text().starts_with("SPV_GOOGLE_"); });
 }
 
 }  // namespace planish::spirv

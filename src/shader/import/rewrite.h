@@ -2,31 +2,27 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 
-#include "shader/import/instructions.h"
+#include "spirv/module.h"
 
 namespace planish::spirv {
 
-/// Drops the instructions for which `is_dropped` holds, called once for each in order, and their results' annotations.
-void drop(ListedModule& module, const std::function<bool(const ListedInstruction&)>& is_dropped);
-
 /// Drops source text, line numbers and non-semantic instructions, but keeps names. Newer compilers put things there,
 /// such as Slang's number as a source language, that an older validator or driver refuses.
-void strip_source_information(ListedModule& module);
+void strip_source_information(Module& module);
 
 /// Drops every entry point but the one with this index, and every function that it does not call.
-void keep_entry_point(ListedModule& module, size_t index);
+void keep_entry_point(Module& module, size_t index);
 
-void make_push_constants_uniform(ListedModule& module);
+void make_push_constants_uniform(Module& module);
 
 /// Replaces each combined image sampler with an image, which keeps its id, and a sampler with the same name and
 /// decorations.
-void split_combined_samplers(ListedModule& module);
+void split_combined_samplers(Module& module);
 
 /// Puts every variable of `bindings` in `set` at its new binding, and drops the decorations that only reflection
 /// reads, which a driver accepts only with an extension.
-void rebind(ListedModule& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings);
+void rebind(Module& module, uint32_t set, const std::map<uint32_t, uint32_t>& bindings);
 
 }  // namespace planish::spirv

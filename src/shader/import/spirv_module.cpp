@@ -18,19 +18,18 @@ namespace {
 constexpr size_t max_module_bytes = 16 << 20;
 
 /// The validator visits every element of an input or output, so this is asked first, of a module that may be invalid.
-bool has_huge_varying(const spirv::ListedModule& module) {
+bool has_huge_varying(const spirv::Module& module) {
     constexpr uint64_t limit = 4096;
     std::unordered_map<uint32_t, uint64_t> sizes;  // A constant's value, or the elements in a type.
     const auto size_of = [&](uint32_t id) { return std::clamp<uint64_t>(sizes[id], 1, limit + 1); };
-    for (const auto& [op, operands] : module.instructions) {
+    for (const auto [op, type, result, operands] : module.globals) {
         if (op == spv::OpTypeStruct) {
-            for (size_t i = 1; i < operands.size(); ++i) sizes[operands[0]] += size_of(operands[i]);
+            for (const uint32_t member : operands) sizes[result] += size_of(member);
         }
-        if (operands.size() < 3) continue;
-        if (op == spv::OpConstant || op == spv::OpSpecConstant) sizes[operands[1]] = operands[2];
-        if (op == spv::OpTypeArray) sizes[operands[0]] = size_of(operands[1]) * size_of(operands[2]);
-        if (op == spv::OpTypePointer && size_of(operands[2]) > limit &&
-            (operands[1] == spv::StorageClassInput || operands[1] == spv::StorageClassOutput)) {
+        if (op == spv::OpConstant || op == spv::OpSpecConstant) sizes[result] = operands[0];
+        if (op == spv::OpTypeArray) sizes[result] = size_of(operands[0]) * size_of(operands[1]);
+        if (op == spv::OpTypePointer && size_of(operands[1]) > limit &&
+            (operands[0] == spv::StorageClassInput || operands[0] == spv::StorageClassOutput)) {
             return true;
         }
     }
@@ -38,25 +37,24 @@ bool has_huge_varying(const spirv::ListedModule& module) {
 }
 
 /// What SPIRV-Tools lets through and SPIRV-Cross does not survive, or null.
-const char* find_unchecked_fault(const spirv::ListedModule& module) {
-    spv::Op previous = spv::OpNop;
-    for (const auto& [op, operands] : module.instructions) {
-        if (op == spv::OpMemberDecorate && operands[2] == spv::DecorationMatrixStride && operands[3] == 0) {
+const char* find_unchecked_fault(const spirv::Module& module) {
+    for (const spirv::Instruction one : module.annotations) {
+        if (one.op == spv::OpMemberDecorate && one[2] == spv::DecorationMatrixStride && one[3] == 0)
             return "a matrix has a stride of zero";
-        }
-        if (op >= spv::OpGroupNonUniformIAdd && op <= spv::OpGroupNonUniformLogicalXor &&
-            operands[3] == spv::GroupOperationClusteredReduce && operands.size() < 6) {
-            return "a clustered reduction has no cluster size";
-        }
-        if (op == spv::OpSpecConstantOp && operands[2] == spv::OpVectorShuffle &&
-            std::any_of(operands.begin() + 5, operands.end(),
-                        [](uint32_t index) { return index > 7 && index != ~0U; })) {
+    }
+    for (const spirv::Instruction one : module.globals) {
+        if (one.op == spv::OpSpecConstantOp && one[0] == spv::OpVectorShuffle &&
+            std::ranges::any_of(one.operands.from(3), [](uint32_t index) { return index > 7 && index != ~0U; }))
             return "a constant shuffle picks a component that does not exist";
-        }
-        if (op == spv::OpBranchConditional && previous == spv::OpLoopMerge && operands[1] == operands[2]) {
+    }
+    spv::Op previous = spv::OpNop;
+    for (const spirv::Instruction one : module.code) {
+        if (spirv::is_among(one.op, spv::OpGroupNonUniformIAdd, spv::OpGroupNonUniformLogicalXor) &&
+            one[1] == spv::GroupOperationClusteredReduce && one.operands.size() < 4)
+            return "a clustered reduction has no cluster size";
+        if (one.op == spv::OpBranchConditional && previous == spv::OpLoopMerge && one[1] == one[2])
             return "a loop's test leads to the same block either way";
-        }
-        previous = op;
+        previous = one.op;
     }
     return nullptr;
 }
@@ -70,14 +68,13 @@ std::optional<Stage> stage_of_model(uint32_t model) {
     }
 }
 
-bool is_from_hlsl(const spirv::ListedModule& module) {
+bool is_from_hlsl(const spirv::Module& module) {
     // Numbers from the SPIR-V registry.
     constexpr uint32_t slang_language = 11, dxc_generator = 14, slang_generator = 40;
     const uint32_t generator = module.generator >> 16;
     return generator == dxc_generator || generator == slang_generator ||
-           std::any_of(module.instructions.begin(), module.instructions.end(), [](const spirv::ListedInstruction& one) {
-               return one.op == spv::OpSource && !one.operands.empty() &&
-                      (one.operands[0] == spv::SourceLanguageHLSL || one.operands[0] == slang_language);
+           std::any_of(module.names.begin(), module.names.end(), [](const spirv::Instruction& one) {
+               return one.op == spv::OpSource && (one[0] == spv::SourceLanguageHLSL || one[0] == slang_language);
            });
 }
 
@@ -101,6 +98,10 @@ Result<size_t> pick_entry_point(const std::vector<SpirvEntryPoint>& all, const s
         matches.empty() ? nearest.suggestion() : "choose one by its name and stage");
 }
 
+Error damaged(const std::string& name) {
+    return file_error(ErrorCode::invalid_shader, name, "invalid SPIR-V: the module is cut short or damaged");
+}
+
 }  // namespace
 
 Result<SpirvModule> SpirvModule::load(const std::string& path) {
@@ -109,7 +110,7 @@ Result<SpirvModule> SpirvModule::load(const std::string& path) {
     return parse(std::as_bytes(std::span(*bytes)), path);
 }
 
-Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const std::string& name) {
+Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const std::string& name) try {
     const auto invalid = [&](const std::string& message) {
         return file_error(ErrorCode::invalid_shader, name, message);
     };
@@ -122,8 +123,8 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
     }
     if (words.empty() || words[0] != spv::MagicNumber)
         return invalid("this is not binary SPIR-V: it lacks the magic number");
-    std::optional<spirv::ListedModule> module = spirv::decode(words);
-    if (!module || bytes.size() % 4 != 0) return invalid("invalid SPIR-V: the module is cut short or damaged");
+    std::optional<spirv::Module> module = spirv::read(words);
+    if (!module || bytes.size() % 4 != 0) return damaged(name);
 
     if (has_huge_varying(*module)) return invalid("an input or output has far more elements than a stage can pass");
 
@@ -131,23 +132,23 @@ Result<SpirvModule> SpirvModule::parse(std::span<const std::byte> bytes, const s
     result.name_ = name;
     result.from_hlsl_ = is_from_hlsl(*module);
     spirv::strip_source_information(*module);
-    result.words_ = spirv::encode(*module);
-    if (Result<void> valid = validate_spirv(result.words_, name); !valid) return valid.error();
+    if (Result<void> valid = validate_spirv(spirv::write(*module), name); !valid) return valid.error();
     if (const char* fault = find_unchecked_fault(*module)) return invalid(fmt::format("invalid SPIR-V: {}", fault));
-    for (const spirv::ListedInstruction& instruction : module->instructions) {
-        if (instruction.op != spv::OpEntryPoint) continue;
-        result.entry_points_.push_back({instruction.string_at(2), stage_of_model(instruction.operands[0])});
-    }
+    for (const spirv::Instruction one : module->entry_points)
+        result.entry_points_.push_back({std::string(one.operands.from(2).text()), stage_of_model(one[0])});
+    result.module_ = std::make_shared<spirv::Module>(std::move(*module));
     return result;
+} catch (const spirv::Malformed&) {
+    return damaged(name);
 }
 
-Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optional<Stage> stage) const {
+Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optional<Stage> stage) const try {
     const auto unsupported = [&](const std::string& message, const std::string& note = {}) {
         return file_error(ErrorCode::unsupported_feature, name_, message, note);
     };
     const Result<size_t> index = pick_entry_point(entry_points_, name_, entry_point, stage);
     if (!index) return index.error();
-    spirv::ListedModule module = *spirv::decode(words_);
+    spirv::Module module = *module_;
     spirv::keep_entry_point(module, *index);
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
         return unsupported(fmt::format("{} are not supported", missing->feature), missing->advice);
@@ -157,15 +158,16 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
 
     spirv::make_push_constants_uniform(module);
     spirv::split_combined_samplers(module);
-    const std::vector<uint32_t> rewritten = spirv::encode(module);
-    if (const Result<void> valid = validate_spirv(rewritten, name_); !valid) {
+    if (const Result<void> valid = validate_spirv(spirv::write(module), name_); !valid) {
         return unsupported("its samplers or push constants cannot be given registers",
                            valid.error().diagnostics[0].message);
     }
-    Result<spirv::Interface> described = spirv::reflect(rewritten, *stage, from_hlsl_);
+    Result<spirv::Interface> described = spirv::reflect(module, *stage, from_hlsl_);
     if (!described) return unsupported(described.error().message);
     spirv::rebind(module, described->set, described->bindings);
-    return ShaderCode{spirv::encode(module), std::move(described->reflection)};
+    return ShaderCode{spirv::write(module), std::move(described->reflection)};
+} catch (const spirv::Malformed&) {
+    return damaged(name_);
 }
 
 }  // namespace planish

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "shader/import/rewrite.h"
 
@@ -11,14 +12,18 @@ namespace {
 
 class SamplerSplitter {
 public:
-    explicit SamplerSplitter(ListedModule& module) : module_(module) {}
+    explicit SamplerSplitter(Module& module) : module_(module) {}
 
     void run() {
-        hoist_sampler_type();
-        output_.reserve(module_.instructions.size() * 9 / 8);
-        for (ListedInstruction& instruction : module_.instructions) split(std::move(instruction));
-        module_.instructions.clear();
-        for (ListedInstruction& instruction : output_) annotate_twins(std::move(instruction));
+        for (const Instruction one : module_.globals) {
+            if (one.op == spv::OpTypeSampler) sampler_type_ = one.result;
+        }
+        if (!sampler_type_) sampler_type_ = module_.bound++;
+        for (Section* section :
+             {&module_.globals, &module_.code, &module_.entry_points, &module_.names, &module_.annotations}) {
+            out_ = section;
+            for (const Instruction one : std::exchange(*section, {})) split(one);
+        }
     }
 
 private:
@@ -28,16 +33,8 @@ private:
     };
 
     /// A module may have only one sampler type, and it may come later than the twins need it.
-    void hoist_sampler_type() {
-        auto& all = module_.instructions;
-        const auto find = [&](spv::Op op) {
-            return std::find_if(all.begin(), all.end(), [&](const ListedInstruction& one) { return one.op == op; });
-        };
-        const auto existing = find(spv::OpTypeSampler);
-        sampler_type_ = existing == all.end() ? module_.bound++ : existing->result();
-        if (existing < find(spv::OpTypeSampledImage)) return;
-        if (existing != all.end()) all.erase(existing);
-        all.insert(find(spv::OpTypeSampledImage), {spv::OpTypeSampler, {sampler_type_}});
+    void declare_sampler_type() {
+        if (!std::exchange(has_sampler_type_, true)) out_->add({spv::OpTypeSampler, 0, sampler_type_});
     }
 
     const Twin* twin_of(uint32_t id) const {
@@ -45,21 +42,23 @@ private:
         return found == twins_.end() ? nullptr : &found->second;
     }
 
-    /// Emits `instruction` for the image and a copy for the sampler. `type` is the operand that makes it combined.
-    void emit_both(ListedInstruction instruction, size_t type, std::optional<size_t> source = {}) {
-        const uint32_t result = instruction.result();
-        Twin twin = twins_.at(instruction.operands[type]);
-        ListedInstruction copy = instruction;
-        instruction.operands[type] = image_type(instruction.operands[type]);
-        output_.push_back(std::move(instruction));
-        if (twin.sampler) {
-            copy.operands[type] = twin.sampler;
-            copy.operands[type == 0 ? 1 : 0] = twin.sampler = module_.bound++;
-            if (source) copy.operands[*source] = twins_[copy.operands[*source]].sampler;
-            derived_[result].push_back(twin.sampler);
-            output_.push_back(std::move(copy));
-        }
-        twins_[result] = twin;
+    /// Adds an instruction for the image and a copy for the sampler. What makes it combined is its type or, if it is a
+    /// type, one of its operands.
+    void add_both(Instruction one, size_t type_operand = 0) {
+        std::vector<uint32_t> operands(one.operands.begin(), one.operands.end());
+        one.operands = operands;
+        Id& type = one.type ? one.type : operands.at(type_operand);
+        const Twin* type_twin = twin_of(type);
+        if (!type_twin) throw Malformed();
+        Twin& twin = twins_[one.result] = *type_twin;
+        type = image_type(type);
+        out_->add(one);
+        if (!twin.sampler) return;
+        type = std::exchange(twin.sampler, module_.bound++);
+        if (one.type && one.op != spv::OpVariable && !operands.empty()) operands[0] = twins_[operands[0]].sampler;
+        derived_[one.result].push_back(twin.sampler);
+        one.result = twin.sampler;
+        out_->add(one);
     }
 
     uint32_t image_type(uint32_t type) const {
@@ -67,53 +66,59 @@ private:
         return found == image_types_.end() ? type : found->second;
     }
 
-    /// Puts each operand's twin behind it, from `first` on.
-    void interleave_twins(ListedInstruction& instruction, size_t first) const {
-        std::vector<uint32_t>& operands = instruction.operands;
-        for (size_t i = first; i < operands.size(); ++i) {
-            const Twin* twin = twin_of(operands[i]);
-            operands[i] = image_type(operands[i]);
-            if (twin && twin->sampler) operands.insert(operands.begin() + static_cast<ptrdiff_t>(++i), twin->sampler);
+    /// Adds an instruction with each operand's twin behind it, from `first` on.
+    void add_interleaved(const Instruction& one, size_t first) {
+        std::vector<uint32_t> rest;
+        for (const Id id : one.operands.from(first)) {
+            rest.push_back(image_type(id));
+            if (const Twin* twin = twin_of(id); twin && twin->sampler) rest.push_back(twin->sampler);
         }
+        out_->add({one.op, one.type, one.result, one.operands.first(first)}, rest);
     }
 
-    void split(ListedInstruction instruction) {
-        std::vector<uint32_t>& operands = instruction.operands;
-        const auto is_combined = [&](size_t index) { return index < operands.size() && twin_of(operands[index]); };
-        switch (instruction.op) {
+    void split(Instruction one) {
+        switch (one.op) {
+        case spv::OpTypeSampler: return declare_sampler_type();
         case spv::OpTypeImage:
-            if (operands[2] == spv::DimBuffer) buffer_types_.insert(operands[0]);
+            if (one[1] == spv::DimBuffer) buffer_types_.insert(one.result);
             break;
         case spv::OpTypeSampledImage:
-            image_types_[operands[0]] = operands[1];
-            twins_[operands[0]] = {buffer_types_.contains(operands[1]) ? 0 : sampler_type_, operands[0]};
-            break;
-        case spv::OpTypeArray:
-        case spv::OpTypeRuntimeArray:
-            if (is_combined(1)) return emit_both(std::move(instruction), 1);
+            declare_sampler_type();
+            image_types_[one.result] = one[0];
+            twins_[one.result] = {buffer_types_.contains(one[0]) ? 0 : sampler_type_, one.result};
             break;
         case spv::OpTypePointer:
-            if (is_combined(2)) return emit_both(std::move(instruction), 2);
+            if (twin_of(one[1])) return add_both(one, 1);
             break;
         case spv::OpVariable:
         case spv::OpFunctionParameter:
-            if (is_combined(0)) return emit_both(std::move(instruction), 0);
+            if (twin_of(one.type)) return add_both(one);
             break;
+        case spv::OpTypeArray:
+        case spv::OpTypeRuntimeArray:
         case spv::OpLoad:
         case spv::OpAccessChain:
         case spv::OpInBoundsAccessChain:
         case spv::OpCopyObject:
-            if (is_combined(2)) return emit_both(std::move(instruction), 0, 2);
+            if (twin_of(one[0])) return add_both(one);
             break;
-        case spv::OpTypeFunction: interleave_twins(instruction, 2); break;
-        case spv::OpFunctionCall: interleave_twins(instruction, 3); break;
+        case spv::OpTypeFunction:
+        case spv::OpFunctionCall: return add_interleaved(one, 1);
+        case spv::OpEntryPoint:
+            return add_interleaved(one, one.operands.size() - one.operands.from(2).after_text().size());
         case spv::OpImage:
-            if (is_combined(2)) instruction.op = spv::OpCopyObject;
+            if (twin_of(one[0])) one.op = spv::OpCopyObject;
             break;
+        case spv::OpName:
+        case spv::OpDecorate:
+            out_->add(one);
+            for (const Id id : derived_[one[0]]) out_->add({.op = one.op, .operands = {id}}, one.operands.from(1));
+            return;
         default:
-            if (samples(instruction.op) && is_combined(2)) operands[2] = combine(operands[2]);
+            if (samples(one.op) && twin_of(one[0]))
+                return out_->add({one.op, one.type, one.result, {combine(one[0])}}, one.operands.from(1));
         }
-        output_.push_back(std::move(instruction));
+        out_->add(one);
     }
 
     static bool samples(spv::Op op) {
@@ -125,25 +130,13 @@ private:
         const Twin& twin = twins_.at(image);
         const uint32_t combined = module_.bound++;
         derived_[image].push_back(combined);
-        output_.push_back({spv::OpSampledImage, {twin.combined_type, combined, image, twin.sampler}});
+        out_->add({spv::OpSampledImage, twin.combined_type, combined, {image, twin.sampler}});
         return combined;
     }
 
-    void annotate_twins(ListedInstruction instruction) {
-        if (instruction.op == spv::OpEntryPoint) interleave_twins(instruction, instruction.after_string(2));
-        const bool annotates = instruction.op == spv::OpName || instruction.op == spv::OpDecorate;
-        const auto derived = annotates ? derived_.find(instruction.operands[0]) : derived_.end();
-        auto& all = module_.instructions;
-        all.push_back(std::move(instruction));
-        if (derived == derived_.end()) return;
-        for (const uint32_t id : derived->second) {
-            all.push_back(all.back());
-            all.back().operands[0] = id;
-        }
-    }
-
-    ListedModule& module_;
-    std::vector<ListedInstruction> output_;
+    Module& module_;
+    Section* out_ = nullptr;
+    bool has_sampler_type_ = false;
     uint32_t sampler_type_ = 0;
     std::unordered_set<uint32_t> buffer_types_;
     std::unordered_map<uint32_t, uint32_t> image_types_;  // By OpTypeSampledImage.
@@ -153,9 +146,9 @@ private:
 
 }  // namespace
 
-void split_combined_samplers(ListedModule& module) {
-    const auto is_combined = [](const ListedInstruction& one) { return one.op == spv::OpTypeSampledImage; };
-    if (std::any_of(module.instructions.begin(), module.instructions.end(), is_combined)) SamplerSplitter(module).run();
+void split_combined_samplers(Module& module) {
+    const auto is_combined = [](const Instruction& one) { return one.op == spv::OpTypeSampledImage; };
+    if (std::any_of(module.globals.begin(), module.globals.end(), is_combined)) SamplerSplitter(module).run();
 }
 
 }  // namespace planish::spirv

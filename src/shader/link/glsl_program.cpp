@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/glsl/reference_compiler.h"
 #include "compiler/glsl/upgrade.h"
@@ -12,7 +13,7 @@
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
 #include "shader/link/link.h"
-#include "shader/link/module_index.h"
+#include "spirv/index.h"
 
 namespace planish {
 namespace {
@@ -24,16 +25,17 @@ struct DeclaredResource {
 };
 
 /// By the id of the variable.
-std::map<uint32_t, DeclaredResource> declared_resources(const spirv::ListedModule& module) {
-    const spirv::ModuleIndex index(module);
+std::map<uint32_t, DeclaredResource> declared_resources(const spirv::Module& module) {
+    const spirv::Index index(module);
     std::map<uint32_t, DeclaredResource> all;
     for (const auto storage :
          {spv::StorageClassUniformConstant, spv::StorageClassUniform, spv::StorageClassStorageBuffer}) {
         for (const uint32_t id : index.variables(storage)) {
-            const std::string name =
-                index.name(storage == spv::StorageClassUniformConstant ? id : index.element(index.pointee(id)));
+            const std::string name(
+                index.name(storage == spv::StorageClassUniformConstant ? id : index.element(index.pointee(id))));
+            const uint32_t* binding = index.decoration(id, spv::DecorationBinding);
             all[id] = {name == glsl::loose_block ? std::string(loose_uniforms_buffer) : glsl::original_name(name),
-                       index.decoration(id, spv::DecorationBinding).value_or(glsl::any_binding)};
+                       binding ? *binding : glsl::any_binding};
             if (name.starts_with(glsl::counter_block))
                 all[id].binding = static_cast<uint32_t>(std::stoul(name.substr(name.rfind('_') + 1)));
         }
@@ -42,18 +44,17 @@ std::map<uint32_t, DeclaredResource> declared_resources(const spirv::ListedModul
 }
 
 /// Gives MSL the author's names again, apart from those of the built-in variables, which SPIRV-Cross would mangle.
-void restore_names(spirv::ListedModule& module) {
-    for (spirv::ListedInstruction& one : module.instructions) {
-        if (one.op != spv::OpName && one.op != spv::OpMemberName) continue;
-        const size_t first = one.op == spv::OpName ? 1 : 2;
-        const std::string name = one.string_at(first);
-        if (name.find(glsl::own_prefix) == name.npos) continue;
+void restore_names(spirv::Module& module) {
+    for (const spirv::Instruction one : std::exchange(module.names, {})) {
+        const size_t first = one.op == spv::OpName ? 1 : one.op == spv::OpMemberName ? 2 : 0;
+        const std::string_view name = first ? one.operands.from(first).text() : "";
         std::string original = glsl::original_name(name);
-        if (original.starts_with("gl_")) continue;
         std::replace(original.begin(), original.end(), '.', '_');
-        one.operands.resize(first);
-        one.operands.resize(first + original.size() / 4 + 1);
-        std::copy(original.begin(), original.end(), reinterpret_cast<char*>(&one.operands[first]));
+        if (name.find(glsl::own_prefix) == name.npos || original.starts_with("gl_")) {
+            module.names.add(one);
+        } else {
+            module.names.add({.op = one.op, .operands = one.operands.first(first)}, spirv::words_of(original));
+        }
     }
 }
 
@@ -65,14 +66,13 @@ void restore_names(std::vector<Uniform>& uniforms) {
 }
 
 /// Uniforms are found by name, and Vulkan allows no location on a texture.
-void drop_uniform_locations(spirv::ListedModule& module) {
+void drop_uniform_locations(spirv::Module& module) {
     std::unordered_set<uint32_t> textures;
-    for (const auto& [op, operands] : module.instructions) {
-        if (op == spv::OpVariable && operands[2] == spv::StorageClassUniformConstant) textures.insert(operands[1]);
+    for (const spirv::Instruction one : module.globals) {
+        if (one.is_variable_in(spv::StorageClassUniformConstant)) textures.insert(one.result);
     }
-    std::erase_if(module.instructions, [&](const spirv::ListedInstruction& one) {
-        return one.op == spv::OpDecorate && one.operands[1] == spv::DecorationLocation &&
-               textures.contains(one.operands[0]);
+    module.annotations.erase_if([&](const spirv::Instruction& one) {
+        return one.op == spv::OpDecorate && one[1] == spv::DecorationLocation && textures.contains(one[0]);
     });
 }
 
@@ -89,7 +89,7 @@ compiler::Location first_double(std::span<const glsl::Unit> units, Stage stage) 
 }
 
 /// Each resource's `slot` is left as the binding that it asks for.
-ShaderCode import_stage(spirv::ListedModule& module, Stage stage, std::span<const glsl::Unit> units) {
+ShaderCode import_stage(spirv::Module& module, Stage stage, std::span<const glsl::Unit> units) {
     if (const spirv::MissingFeature* missing = find_missing_feature(module)) {
         throw compiler::Failure{first_double(units, stage), fmt::format("{} are not supported", missing->feature),
                                 missing->advice, ErrorCode::unsupported_feature};
@@ -98,7 +98,7 @@ ShaderCode import_stage(spirv::ListedModule& module, Stage stage, std::span<cons
     drop_uniform_locations(module);
     spirv::split_combined_samplers(module);
     const std::map<uint32_t, DeclaredResource> declared = declared_resources(module);
-    Result<spirv::Interface> described = spirv::reflect(spirv::encode(module), stage, true);
+    Result<spirv::Interface> described = spirv::reflect(module, stage, true);
     if (!described) throw compiler::Failure{0, described.error().message, {}, ErrorCode::unsupported_feature};
     Reflection& reflection = described->reflection;
     reflection.uniforms_by_name = true;
@@ -116,7 +116,7 @@ ShaderCode import_stage(spirv::ListedModule& module, Stage stage, std::span<cons
     for (Option& option : reflection.options) option.name = glsl::original_name(option.name);
     spirv::rebind(module, described->set, described->bindings);
     restore_names(module);
-    return {spirv::encode(module), std::move(reflection)};
+    return {spirv::write(module), std::move(reflection)};
 }
 
 bool has_same_type(const Uniform& a, const Uniform& b) {
@@ -185,7 +185,7 @@ void check_explicit_offsets(std::span<const glsl::Unit> units, std::span<const S
 GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, glsl::Texts& texts) {
     glsl::upgrade(units, desc, texts);
     std::vector<compiler::Failure> warnings;
-    std::array<std::optional<spirv::ListedModule>, 3> modules;
+    std::array<std::optional<spirv::Module>, 3> modules;
     spirv::InitialValues initial_values;
     const bool has_stand_ins =
         std::any_of(units.begin(), units.end(), [](const glsl::Unit& unit) { return unit.has_stand_ins; });
@@ -196,7 +196,7 @@ GlslProgram link_units(std::vector<glsl::Unit>& units, const GlslDesc& desc, gls
         if (std::none_of(units.begin(), units.end(), has_main))
             throw compiler::Failure{
                 0, fmt::format("'{}' has no 'void main()'", unit.name), {}, ErrorCode::unknown_entry_point};
-        module = spirv::decode(glsl::compile_stage(units, unit.stage, warnings));
+        module = spirv::read(glsl::compile_stage(units, unit.stage, warnings));
         if (has_stand_ins) spirv::restore_parameters(module.value());
         const auto selects = [](const glsl::Unit& other) { return glsl::Phrase(other.words).contains("?"); };
         if (std::any_of(units.begin(), units.end(), selects)) spirv::convert_aggregate_stores(module.value());

@@ -6,20 +6,22 @@
 
 #include "compiler/glsl/upgrade.h"
 #include "shader/link/link.h"
-#include "shader/link/module_index.h"
+#include "spirv/index.h"
 
 namespace planish::spirv {
 namespace {
 
 /// False if it is no plain constant.
-bool flatten_constant(const ModuleIndex& index, uint32_t id, std::vector<uint32_t>& components) {
-    const ListedInstruction& constant = index.definition(id);
+bool flatten_constant(const Index& index, uint32_t id, std::vector<uint32_t>& components) {
+    const Instruction constant = index[id];
     switch (constant.op) {
-    case spv::OpConstant: return components.push_back(constant.operands[2]), true;
+    case spv::OpConstant:
     case spv::OpConstantTrue:
-    case spv::OpConstantFalse: return components.push_back(constant.op == spv::OpConstantTrue), true;
+    case spv::OpConstantFalse:
+        components.push_back(constant.op == spv::OpConstant ? constant[0] : constant.op == spv::OpConstantTrue);
+        return true;
     case spv::OpConstantComposite:
-        return std::all_of(constant.operands.begin() + 2, constant.operands.end(),
+        return std::all_of(constant.operands.begin(), constant.operands.end(),
                            [&](uint32_t part) { return flatten_constant(index, part, components); });
     default: return false;
     }
@@ -40,21 +42,17 @@ void place_components(const Uniform& uniform, std::byte* to, std::span<const uin
 
 }  // namespace
 
-void take_initial_values(ListedModule& module, InitialValues& values) {
-    const auto is_private = [](const ListedInstruction& one) {
-        return one.op == spv::OpVariable && one.operands[2] == spv::StorageClassPrivate;
-    };
-    if (std::none_of(module.instructions.begin(), module.instructions.end(), is_private)) return;
-    const ModuleIndex index(module);
+void take_initial_values(Module& module, InitialValues& values) {
+    const Index index(module);
     std::unordered_set<uint32_t> holders;
     for (const uint32_t id : index.variables(spv::StorageClassPrivate)) {
         if (index.name(id).starts_with(glsl::initial_prefix)) holders.insert(id);
     }
-    for (const ListedInstruction& one : module.instructions) {
-        if (one.op != spv::OpStore || !holders.contains(one.operands[0])) continue;
-        const std::string name = glsl::original_name(index.name(one.operands[0]).substr(glsl::initial_prefix.size()));
+    for (const Instruction one : module.code) {
+        if (one.op != spv::OpStore || !holders.contains(one[0])) continue;
+        const std::string name = glsl::original_name(index.name(one[0]).substr(glsl::initial_prefix.size()));
         std::vector<uint32_t> components;
-        if (!flatten_constant(index, one.operands[1], components))
+        if (!flatten_constant(index, one[1], components))
             throw std::runtime_error(fmt::format("the initialiser of uniform '{}' is not a constant", name));
         if (values.try_emplace(name, components).first->second != components)
             throw std::runtime_error(fmt::format("uniform '{}' has two different initialisers", name));

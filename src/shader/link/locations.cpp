@@ -6,7 +6,7 @@
 #include "compiler/glsl/words.h"
 #include "planish/state.h"
 #include "shader/link/link.h"
-#include "shader/link/module_index.h"
+#include "spirv/index.h"
 
 namespace planish::spirv {
 namespace {
@@ -37,20 +37,20 @@ class Ports : public std::vector<Port> {
 public:
     Ports() = default;
 
-    Ports(const ListedModule& module, const ModuleIndex& index, spv::StorageClass storage) {
+    Ports(const Index& index, spv::StorageClass storage) {
         for (const uint32_t id : index.variables(storage)) {
             const uint32_t type = index.pointee(id), element = index.element(type);
             if (index.decoration(id, spv::DecorationBuiltIn) ||
-                index.has_member_decoration(element, spv::DecorationBuiltIn))
+                index.member_decoration(element, spv::DecorationBuiltIn))
                 continue;
             Port port{
                 .id = id,
                 .name = glsl::original_name(index.name(index.decoration(element, spv::DecorationBlock) ? element : id)),
-                .location = index.decoration(id, spv::DecorationLocation),
                 .used = index.is_used(id)};
             port.size = describe(index, type, port.type);
-            if (index.has_member_decoration(element, spv::DecorationLocation))
-                port.location = first_member_location(module, element);
+            if (const uint32_t* location = index.decoration(id, spv::DecorationLocation)) port.location = *location;
+            if (const auto member = index.member_decoration(element, spv::DecorationLocation))
+                port.location = (*member)[3];
             port.declared_location = port.location.has_value();
             push_back(std::move(port));
         }
@@ -95,49 +95,40 @@ public:
         return found == end() ? nullptr : &*found;
     }
 
-    void apply(ListedModule& module) const {
-        std::vector<ListedInstruction> decorations;
+    void apply(Module& module) const {
         std::unordered_set<uint32_t> unused;
         for (const Port& port : *this) {
             if (!port.used) {
                 unused.insert(port.id);
             } else if (!port.declared_location) {
-                decorations.push_back({spv::OpDecorate, {port.id, spv::DecorationLocation, port.location.value()}});
+                module.annotations.add(
+                    {.op = spv::OpDecorate, .operands = {port.id, spv::DecorationLocation, port.location.value()}});
             }
         }
         drop_variables(module, unused);
-        annotate(module, decorations);
     }
 
 private:
-    static uint32_t first_member_location(const ListedModule& module, uint32_t type) {
-        for (const auto& [op, operands] : module.instructions) {
-            if (op == spv::OpMemberDecorate && operands[0] == type && operands[2] == spv::DecorationLocation)
-                return operands[3];
-        }
-        return 0;
-    }
-
     /// Appends a type in GLSL's spelling, and returns the locations that it takes, or more than there are.
-    static uint32_t describe(const ModuleIndex& index, uint32_t id, std::string& text) {
-        const auto& [op, operands] = index.definition(id);
+    static uint32_t describe(const Index& index, uint32_t id, std::string& text) {
+        const auto [op, type, result, operands] = index[id];
         uint64_t size = 1;
         if (op == spv::OpTypeArray) {
-            size = uint64_t{describe(index, operands[1], text)} * index.length(id);
+            size = uint64_t{describe(index, operands[0], text)} * index.length(id);
             text += fmt::format("[{}]", index.length(id));
         } else if (op == spv::OpTypeStruct) {
             size = 0;
             text += "{ ";
-            for (size_t i = 1; i < operands.size() && size <= max_port_locations; ++i, text += "; ")
+            for (size_t i = 0; i < operands.size() && size <= max_port_locations; ++i, text += "; ")
                 size += describe(index, operands[i], text);
             text += '}';
         } else if (op == spv::OpTypeMatrix) {
-            size = operands[2];
-            text += fmt::format("mat{}x{}", size, index.definition(operands[1]).operands[2]);
+            size = operands[1];
+            text += fmt::format("mat{}x{}", size, index[operands[0]][1]);
         } else {
-            const ListedInstruction& scalar = index.definition(op == spv::OpTypeVector ? operands[1] : id);
-            const std::string_view name = scalar.op != spv::OpTypeInt ? "float" : scalar.operands[2] ? "int" : "uint";
-            text += op == spv::OpTypeVector ? fmt::format("{}vec{}", name.substr(0, name != "float"), operands[2])
+            const Instruction scalar = index[op == spv::OpTypeVector ? operands[0] : id];
+            const std::string_view name = scalar.op != spv::OpTypeInt ? "float" : scalar.operands[1] ? "int" : "uint";
+            text += op == spv::OpTypeVector ? fmt::format("{}vec{}", name.substr(0, name != "float"), operands[1])
                                             : std::string(name);
         }
         return static_cast<uint32_t>(std::min<uint64_t>(size, max_port_locations + 1));
@@ -145,10 +136,10 @@ private:
 };
 
 /// The inputs and the outputs; none for a stage that is missing.
-std::pair<Ports, Ports> ports_of(const ListedModule* module) {
+std::pair<Ports, Ports> ports_of(const Module* module) {
     if (!module) return {};
-    const ModuleIndex index(*module);
-    return {{*module, index, spv::StorageClassInput}, {*module, index, spv::StorageClassOutput}};
+    const Index index(*module);
+    return {{index, spv::StorageClassInput}, {index, spv::StorageClassOutput}};
 }
 
 /// The output that feeds an input: that of its location if both have one, otherwise that of its name.
@@ -179,7 +170,7 @@ void place_alone(Ports& varyings) {
 
 }  // namespace
 
-void assign_locations(ListedModule* vertex, ListedModule* fragment, const GlslDesc& desc) {
+void assign_locations(Module* vertex, Module* fragment, const GlslDesc& desc) {
     static const std::vector<NamedLocation> conventional = conventional_attributes();
     auto [attributes, outputs] = ports_of(vertex);
     auto [inputs, targets] = ports_of(fragment);

@@ -3,24 +3,23 @@
 
 #include "compiler/glsl/words.h"
 #include "shader/link/link.h"
-#include "shader/link/module_index.h"
+#include "spirv/index.h"
 
 namespace planish::spirv {
 
-void restore_parameters(ListedModule& module) {
-    const ModuleIndex index(module);
+void restore_parameters(Module& module) {
+    const Index index(module);
     std::unordered_set<uint32_t> stand_ins;
     for (const uint32_t id : index.variables(spv::StorageClassUniformConstant)) {
-        if (glsl::new_name_stem(index.name(id))) stand_ins.insert(id);
+        if (glsl::new_name_stem(std::string(index.name(id)))) stand_ins.insert(id);
     }
     std::unordered_map<std::string, uint32_t> parameters;  // The latest of each name.
-    for (ListedInstruction& one : module.instructions) {
-        if (one.op == spv::OpFunctionParameter) parameters[index.name(one.result())] = one.result();
-        const auto [first, last] = pointer_operands(one.op, one.operands.size());
-        for (size_t i = first; i < last; ++i) {
-            uint32_t& pointer = one.operands[i];
-            if (stand_ins.contains(pointer)) pointer = parameters.at(glsl::new_name_stem(index.name(pointer)).value());
-        }
+    for (const Instruction one : module.code) {
+        if (one.op == spv::OpFunctionParameter) parameters[std::string(index.name(one.result))] = one.result;
+        one.for_each_id([&](const Id& id) {
+            if (stand_ins.contains(id))
+                module.code.set(id, parameters.at(glsl::new_name_stem(std::string(index.name(id))).value()));
+        });
     }
     drop_variables(module, stand_ins);
 }

@@ -9,10 +9,10 @@
 #include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
-#include "shader/link/module_index.h"
 #include "shader/registers.h"
 #include "shader/serial/fields.h"
 #include "shader/serial/shader_code.h"
+#include "spirv/index.h"
 
 namespace planish::serial {
 namespace {
@@ -94,19 +94,18 @@ bool serves(const Resource& stated, const Resource& actual) {
 }
 
 /// A resource that the code never reaches may be stated or not.
-void compare_resources(const Reflection& stated, const spirv::Interface& actual, const spirv::ModuleIndex& index) {
+void compare_resources(const Reflection& stated, const spirv::Interface& actual, const spirv::Index& index) {
     const std::vector<Resource>& declared = actual.reflection.resources;
     for (const auto& variable : actual.bindings) {
-        const auto set = index.decoration(variable.first, spv::DecorationDescriptorSet);
-        const auto binding = index.decoration(variable.first, spv::DecorationBinding);
+        const std::optional<spirv::Place> place = index.place(variable.first);
         const auto own = std::find_if(declared.begin(), declared.end(),
                                       [&](const Resource& one) { return one.binding == variable.second; });
         // Only a buffer's counter is not a resource of its own there.
         const Resource counter{.name = "a counter", .kind = ResourceKind::rw_buffer, .written = true};
         const Resource& wanted = own == declared.end() ? counter : *own;
         const auto describes = [&](const Resource& one) {
-            if (one.set != set) return false;
-            if (one.counter_binding != binding) return one.binding == binding && serves(one, wanted);
+            if (!place || one.set != place->set) return false;
+            if (one.counter_binding != place->binding) return one.binding == place->binding && serves(one, wanted);
             return serves({.kind = counter.kind, .count = one.count, .written = true}, wanted);
         };
         require(std::any_of(stated.resources.begin(), stated.resources.end(), describes), wanted.name,
@@ -137,9 +136,9 @@ void compare_options(const std::vector<Option>& stated, const std::vector<Option
 }
 
 /// Importing turns these into resources that have registers.
-bool needs_import(const spirv::ModuleIndex& index) {
+bool needs_import(const spirv::Index& index) {
     for (const uint32_t id : index.variables(spv::StorageClassUniformConstant)) {
-        const spv::Op type = index.definition(index.element(index.pointee(id))).op;
+        const spv::Op type = index[index.element(index.pointee(id))].op;
         if (index.is_used(id) && type != spv::OpTypeImage && type != spv::OpTypeSampler) return true;
     }
     return !index.variables(spv::StorageClassPushConstant).empty();
@@ -151,18 +150,18 @@ void check_spirv(const ShaderCode& code) {
     require(!code.spirv.empty() && code.spirv[0] == spv::MagicNumber, name, "is not SPIR-V");
     const Result<SpirvModule> parsed = SpirvModule::parse(std::as_bytes(std::span(code.spirv)));
     if (!parsed) throw std::runtime_error(parsed.error().diagnostics[0].message);
-    spirv::ListedModule module = spirv::decode(code.spirv).value();
+    spirv::Module module = spirv::read(code.spirv).value();
     spirv::strip_source_information(module);
     // Parsing has checked only what is left now, and a driver is given all of it.
-    require(spirv::encode(module) == code.spirv || validate_spirv(code.spirv), name, "has invalid debug information");
+    require(spirv::write(module) == code.spirv || validate_spirv(code.spirv), name, "has invalid debug information");
 
     const std::vector<SpirvEntryPoint>& entry_points = parsed->entry_points();
     require(entry_points.size() == 1 && entry_points[0].name == name && entry_points[0].stage == stated.stage, name,
             "is not the one entry point of the SPIR-V");
-    const spirv::ModuleIndex index(module);
+    const spirv::Index index(module);
     require(!spirv::find_missing_feature(module) && !needs_import(index), name, "uses what Planish cannot run");
 
-    const Result<spirv::Interface> described = spirv::reflect(code.spirv, stated.stage, true);
+    const Result<spirv::Interface> described = spirv::reflect(module, stated.stage, true);
     if (!described) throw std::runtime_error(described.error().message);
     const Reflection& actual = described->reflection;
     compare_resources(stated, *described, index);
@@ -206,9 +205,12 @@ bool is_sound(const Reflection& reflection, const Msl& msl) {
 
 Result<void> validate(const ShaderCode& code) {
     try {
-        if (code.native) return check_native(code), Result<void>();
-        check_limits(code.reflection);
-        check_spirv(code);
+        if (code.native) {
+            check_native(code);
+        } else {
+            check_limits(code.reflection);
+            check_spirv(code);
+        }
     } catch (const std::exception& fault) {
         return Error{ErrorCode::invalid_shader,
                      fmt::format("stored shader '{}' is unsound: {}", code.reflection.entry_point, fault.what())};

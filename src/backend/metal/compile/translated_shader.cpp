@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <spirv/unified1/spirv.hpp>
 
 #include "backend/metal/enums.h"
-#include "backend/spirv_patch.h"
+#include "shader/parsed.h"
 #include "shader/prebuilt_msl.h"
 #include "shader/serial/fields.h"
 #include "shader/serial/shader_code.h"
@@ -29,10 +28,12 @@ Layout lay_out(const Reflection& reflection, const Msl& msl, const std::string& 
     return layout;
 }
 
-/// It errs only towards true.
-bool may_have(const ShaderCode& code, spv::BuiltIn builtin) {
-    const uint32_t decoration[] = {spv::DecorationBuiltIn, builtin};
-    return std::search(code.spirv.begin(), code.spirv.end(), decoration, std::end(decoration)) != code.spirv.end();
+bool has_built_in(const ShaderCode& code, spv::BuiltIn built_in) {
+    const auto module = module_of(code);
+    return std::any_of(module->annotations.begin(), module->annotations.end(), [&](const spirv::Instruction& one) {
+        return one.operands.size() > 2 && one.operands.last(2)[0] == spv::DecorationBuiltIn &&
+               one.operands.back() == built_in;
+    });
 }
 
 Result<Msl> translate(const ShaderCode& code, const MslDesc& desc, const Digest& key, DriverCache* cache) {
@@ -50,7 +51,7 @@ Result<Msl> translate(const ShaderCode& code, const MslDesc& desc, const Digest&
 Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCode& code,
                                                   std::span<const Constant> constants) {
     const Reflection& reflection = code.reflection;
-    if (!is_well_formed(code.spirv)) {
+    if (!module_of(code)) {
         return Error{ErrorCode::invalid_shader,
                      fmt::format("the code of shader '{}' is not SPIR-V", reflection.entry_point)};
     }
@@ -69,8 +70,8 @@ Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCo
 TranslatedShader::TranslatedShader(const ShaderCode& code, std::span<const Constant> constants)
     : Shader(code),
       constants_(constants.begin(), constants.end()),
-      may_write_depth_or_stencil_(may_have(code, spv::BuiltInFragDepth) ||
-                                  may_have(code, spv::BuiltInFragStencilRefEXT)) {}
+      may_write_depth_or_stencil_(has_built_in(code, spv::BuiltInFragDepth) ||
+                                  has_built_in(code, spv::BuiltInFragStencilRefEXT)) {}
 
 MslVariant TranslatedShader::simplified(MslVariant wanted) const {
     if (!may_write_depth_or_stencil_) wanted.desc.depth = wanted.desc.stencil = true;

@@ -1,1 +1,0 @@
-target_sources(planish PRIVATE build.cpp)

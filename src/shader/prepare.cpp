@@ -1,0 +1,126 @@
+#include "shader/prepare.h"
+
+#include <numeric>
+
+#include "shader/metal_code.h"
+#include "spirv/passes/generic.h"
+#include "spirv/passes/opengl.h"
+#include "spirv/passes/rounding.h"
+
+namespace planish {
+namespace {
+
+Digest digest_of_code(const ShaderCode& code) {
+    const Reflection& reflection = code.reflection;
+    Hasher hasher;
+    hasher.add(digest_of(std::as_bytes(std::span(code.spirv))), reflection.stage, reflection.entry_point,
+               reflection.threads, reflection.resources.size(), reflection.options.size(), reflection.inputs.size());
+    for (const Resource& each : reflection.resources) {
+        hasher.add(each.kind, each.count, each.set, each.binding, each.counter_binding, each.shape, each.scalar,
+                   each.comparison, each.written, each.atomic);
+    }
+    for (const Option& each : reflection.options) hasher.add(each.id, each.type, each.name == sample_count_option);
+    for (const auto* varyings : {&reflection.inputs, &reflection.outputs}) {
+        for (const Varying& each : *varyings) hasher.add(each.location, each.scalar, each.components);
+    }
+    if (code.native) hasher.add(digest_of(*code.native));
+    return hasher.finish();
+}
+
+Canonical left_as_given(const ShaderCode& code, const std::shared_ptr<const spirv::Module>& module) {
+    Canonical result{.code = code};
+    result.code.parsed = module;
+    result.resources.resize(code.reflection.resources.size());
+    result.options.resize(code.reflection.options.size());
+    std::iota(result.resources.begin(), result.resources.end(), 0);
+    std::iota(result.options.begin(), result.options.end(), 0);
+    return result;
+}
+
+Canonical try_canonical_form(const ShaderCode& code, const std::shared_ptr<const spirv::Module>& module) try {
+    if (!module) return left_as_given(code, module);
+    spirv::CanonicalForm form = spirv::make_canonical(*module, code.reflection);
+    ShaderCode canonical{.reflection = std::move(form.reflection), .prebuilt = code.prebuilt};
+    return {form, with_module(std::move(canonical), std::move(form.module))};
+} catch (const spirv::Malformed&) {
+    return left_as_given(code, module);
+}
+
+/// Code that this cannot follow loses its words, to be refused rather than drawn upside down.
+ShaderCode under_opengl(const ShaderCode& code, bool& has_flat_input) try {
+    const auto module = module_of(code);
+    if (!module) return code;
+    has_flat_input = code.reflection.stage == Stage::pixel && spirv::has_flat_input(*module);
+    return with_module(code, spirv::follow_opengl(*module));
+} catch (const spirv::Malformed&) {
+    return {.reflection = code.reflection};
+}
+
+}  // namespace
+
+PreparedShader prepare_shader(const ShaderCode& code, const PrepareDesc& desc) {
+    PreparedShader prepared;
+    // 1. The conventions come first, so that the digest tells them apart and their arithmetic has its rounding fixed.
+    // 2. Then the canonical form, so that all that follows is the same for every way of writing the shader.
+    prepared.canonical = desc.opengl ? canonicalise(under_opengl(code, prepared.has_flat_input)) : canonicalise(code);
+    // 3. prepare_generic branches off here: the rounding must see that its options are no longer constants.
+    // 4. The rounding is last, since arithmetic that is added later would escape it.
+    prepared.code = with_fixed_rounding(prepared.canonical.code);
+    // A back end goes on with passes that add none: bindings, point_size and image_format for its device, and variant
+    // for each pipeline.
+    return prepared;
+}
+
+Result<ShaderCode> prepare_generic(const ShaderCode& canonical) {
+    Result<ShaderCode> generic = generic_variant(canonical);
+    if (!generic) return generic;
+    return with_fixed_rounding(std::move(*generic));
+}
+
+std::optional<spirv::Module> prepare_for_interpreter(const ShaderCode& code, const PrepareDesc& desc) try {
+    const auto module = module_of(code);
+    if (!module) return {};
+    if (!desc.opengl) return spirv::fix_rounding(*module, spirv::Runner::interpreter);
+    return spirv::fix_rounding(spirv::follow_opengl(*module), spirv::Runner::interpreter);
+} catch (const spirv::Malformed&) {
+    return {};
+}
+
+Canonical canonicalise(const ShaderCode& code) {
+    Canonical result = try_canonical_form(code, module_of(code));
+    result.digest = digest_of_code(result.code);
+    return result;
+}
+
+Result<ShaderCode> generic_variant(const ShaderCode& canonical) {
+    const auto module = module_of(canonical);
+    if (!module) return Error{ErrorCode::unsupported_feature, "the shader has no generic variant: it is not SPIR-V"};
+    ShaderCode generic{.reflection = canonical.reflection, .prebuilt = canonical.prebuilt};
+    Result<spirv::Module> made = spirv::make_generic(*module, generic.reflection);
+    if (!made) return made.error();
+    return with_module(std::move(generic), std::move(*made));
+}
+
+/// A compute shader has no stand-in and no position, so it is left to the driver. So is one that is malformed.
+ShaderCode with_fixed_rounding(ShaderCode code) {
+    const auto module = code.reflection.stage == Stage::compute ? nullptr : module_of(code);
+    if (!module) return code;
+    try {
+        spirv::Module fixed = spirv::fix_rounding(*module, spirv::Runner::driver);
+        return with_module(std::move(code), std::move(fixed));
+    } catch (const spirv::Malformed&) {
+        return code;
+    }
+}
+
+std::string shader_digest(const ShaderCode& code) {
+    return canonicalise(code).digest.hex();
+}
+
+ShaderCode canonical_form(const ShaderCode& code) {
+    ShaderCode form = prepare_shader(code).code;
+    form.parsed = nullptr;  // The caller may change the words.
+    return form;
+}
+
+}  // namespace planish

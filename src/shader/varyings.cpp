@@ -1,0 +1,46 @@
+#include "shader/varyings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace planish {
+
+Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
+                                             std::string_view vertex_label, std::string_view pixel_label) {
+    std::vector<uint32_t> locations;
+    for (const Varying& input : pixel.inputs) {
+        const auto output = std::ranges::find_if(vertex.outputs, [&](const Varying& each) {
+            return each.index == input.index && each.semantic == input.semantic;
+        });
+        const auto mismatch = [&](const std::string& fault) {
+            return Error{ErrorCode::stage_mismatch, fmt::format("pixel shader '{}' reads {}{}{}", pixel_label,
+                                                                input.semantic, input.index, fault)};
+        };
+        if (output == vertex.outputs.end())
+            return mismatch(fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label));
+        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
+            return mismatch(fmt::format(" as {}{}, but vertex shader '{}' writes {}{}; make them agree",
+                                        name_of(input.scalar), input.components, vertex_label, name_of(output->scalar),
+                                        output->components));
+        }
+        locations.push_back(output->location);
+    }
+    if (std::ranges::equal(locations, pixel.inputs, {}, {}, &Varying::location)) locations.clear();
+    return locations;
+}
+
+std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& vertex, const Reflection& pixel,
+                                                         const std::vector<uint32_t>& locations) {
+    std::vector<std::pair<uint32_t, uint32_t>> wider;
+    for (size_t i = 0; i < pixel.inputs.size(); ++i) {
+        const uint32_t location = locations.empty() ? pixel.inputs[i].location : locations[i];
+        for (const Varying& output : vertex.outputs) {
+            if (output.location == location && output.components > pixel.inputs[i].components)
+                wider.emplace_back(location, output.components);
+        }
+    }
+    return wider;
+}
+
+}  // namespace planish

@@ -1,0 +1,28 @@
+/// How a pixel shader's inputs meet a vertex shader's outputs. A device and a bundle must agree on it.
+#pragma once
+
+#include <utility>
+
+#include "planish/reflection.h"
+#include "planish/result.h"
+
+namespace planish {
+
+/// Booleans cross between stages, and lie in resources, as unsigned integers.
+constexpr ScalarType carried(ScalarType scalar) {
+    return scalar == ScalarType::boolean ? ScalarType::uint32 : scalar;
+}
+
+constexpr std::string_view name_of(ScalarType scalar) {
+    return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";
+}
+
+/// For each input, the location of the output with its semantic. Empty where all agree already.
+Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
+                                             std::string_view vertex_label = {}, std::string_view pixel_label = {});
+
+/// MslDesc::input_components, for a pixel shader whose inputs are at the `locations` that match_varyings gave.
+std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& vertex, const Reflection& pixel,
+                                                         const std::vector<uint32_t>& locations);
+
+}  // namespace planish
