@@ -64,7 +64,18 @@ namespace planish::simulator {
     X(one_compiler,      "before macOS 27, a device has one MTL4Compiler at a time")                                   \
     X(archive_race,      "no archive is serialized while a pipeline is being made")                                    \
     X(archiver_folder,   "an archive's work folder is removed, but only after it is serialized")                       \
-    X(intel_no_fragment, "on Intel's GPUs, a render pipeline has a fragment function")
+    X(intel_no_fragment, "on Intel's GPUs, a render pipeline has a fragment function")                                 \
+    X(working_set,       "on macOS 26, no more than the recommended working set is resident")                          \
+    X(index_overrun,     "a draw reads no index past the end of its buffer")                                           \
+    X(resolve_target,    "a resolve goes to the first level and slice")                                                \
+    X(masked_stencil,    "on Apple's GPUs, a depth test that cannot fail has no stencil operation for that")           \
+    X(both_aspects,      "on Intel's and AMD's GPUs, a pass attaches depth and stencil together")                      \
+    X(packed_upload,     "on Intel's and AMD's GPUs, no buffer is copied to RG11B10Float")                             \
+    X(intel_small_mip,   "on Intel's GPUs, R8Unorm and RG8Unorm are drawn to only in the first two levels")            \
+    X(intel_large_clear, "on Intel's GPUs, a pass clears to no integer beyond 2^24")                                   \
+    X(intel_depth_copy,  "on Intel's GPUs, depth is copied only from a texture, to the first level and slice")         \
+    X(amd_clear_value,   "on AMD's GPUs, a normalized clear value rounds down to its nearest step")                    \
+    X(amd_unread_target, "on AMD's GPUs, a multisampled colour texture has shader-read usage")
 // clang-format on
 
 enum class Rule {

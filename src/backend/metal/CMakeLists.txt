@@ -18,7 +18,9 @@ set(metal_sources
     device.cpp
     display_link.cpp
     encode/attachments.cpp
+    encode/builtin_shaders.cpp
     encode/encoder.cpp
+    encode/indirect_draws.cpp
     encode/metal3.cpp
     encode/metal4.cpp
     encode/passes.cpp

@@ -121,9 +121,10 @@ FormatSupport support_of(const Gpu& gpu, Format format) {
     return support;
 }
 
-// MTLReadWriteTextureTier2, in the same tables.
-bool can_read_and_write(Format format) {
+// The two tiers of MTLReadWriteTextureTier, in the same tables.
+bool can_read_and_write(const Gpu& gpu, Format format) {
     using enum Format;
+    if (!gpu.has_read_write_tier2) return format == r32_float || format == r32_uint || format == r32_sint;
     constexpr Format table[] = {r32_float, r32_uint, r32_sint, rgba32_float, rgba32_uint, rgba32_sint,
                                 r16_float, r16_uint, r16_sint, rgba16_float, rgba16_uint, rgba16_sint,
                                 r8_unorm,  r8_uint,  r8_sint,  rgba8_unorm,  rgba8_uint,  rgba8_sint};

@@ -10,7 +10,7 @@ MTLPixelFormat to_metal(Format format);
 MTLVertexFormat to_vertex_format(Format format);
 FormatSupport support_of(const Gpu& gpu, Format format);
 /// Whether one shader may both read and write a texture or typed buffer of this format.
-bool can_read_and_write(Format format);
+bool can_read_and_write(const Gpu& gpu, Format format);
 
 /// A 1D texture is a 2D one.
 MTLTextureType to_metal(TextureShape shape);

@@ -8,7 +8,7 @@
 #include "backend/backend.h"
 #include "backend/metal/binding/binding.h"
 #include "backend/metal/workarounds.h"
-#include "planish/metal.h"
+#include "planish/metal_shader.h"
 
 namespace planish::backend::metal {
 

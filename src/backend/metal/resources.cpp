@@ -34,18 +34,22 @@ MTLTextureUsage storage_usage(Format format) {
     return atomic ? MTLTextureUsageShaderWrite | MTLTextureUsageShaderAtomic : MTLTextureUsageShaderWrite;
 }
 
-MTLTextureUsage usage_of(const TextureDesc& desc) {
+MTLTextureUsage usage_of(const Gpu& gpu, const TextureDesc& desc) {
+    // AMD's GPUs need this even of samples that are only resolved (ANGLE's
+    // multisample_color_format_shader_read_workaround).
     MTLTextureUsage usage = MTLTextureUsageShaderRead;
     // Metal clears, resolves and makes mips by drawing.
     if (!is_compressed(desc.format)) usage = usage | MTLTextureUsageRenderTarget;
     if (desc.storage) usage = usage | storage_usage(desc.format);
     // This turns off lossless compression. The sRGB twin does not need it.
     const bool has_signed_twin = scalar_of(desc.format) != ScalarType::float32 && twin_of(desc.format) != Format::none;
-    if (desc.typeless || has_signed_twin || has_stencil(desc.format)) usage = usage | MTLTextureUsagePixelFormatView;
+    const bool uploads_as_words = gpu.workarounds.upload_packed_floats_as_words && desc.format == Format::rg11b10_float;
+    if (desc.typeless || has_signed_twin || uploads_as_words || has_stencil(desc.format))
+        usage = usage | MTLTextureUsagePixelFormatView;
     return usage;
 }
 
-Ref<MTLTextureDescriptor> describe_texture(const TextureDesc& desc, MTLStorageMode mode) {
+Ref<MTLTextureDescriptor> describe_texture(const Gpu& gpu, const TextureDesc& desc, MTLStorageMode mode) {
     auto described = make<MTLTextureDescriptor>();
     described->setTextureType(type_of(desc));
     described->setPixelFormat(to_metal(desc.format));
@@ -56,7 +60,7 @@ Ref<MTLTextureDescriptor> describe_texture(const TextureDesc& desc, MTLStorageMo
     described->setSampleCount(desc.samples);
     described->setArrayLength(desc.type == TextureType::cube ? desc.layers / 6 : desc.layers);
     described->setStorageMode(mode);
-    described->setUsage(usage_of(desc));
+    described->setUsage(usage_of(gpu, desc));
     return described;
 }
 
@@ -80,10 +84,31 @@ Result<Ref<MTLTexture>> wrap_native(const Gpu& gpu, const TextureDesc& desc, Nat
         info(desc.format).block_bytes != api.IOSurfaceGetBytesPerElementOfPlane(native.io_surface, native.plane))
         return misfit("IOSurface's plane");
     // Only Apple's GPUs have shared textures, though Intel's have unified memory too.
-    const auto described = describe_texture(desc, gpu.apple_silicon ? MTLStorageModeShared : MTLStorageModeManaged);
+    const auto described =
+        describe_texture(gpu, desc, gpu.apple_silicon ? MTLStorageModeShared : MTLStorageModeManaged);
     auto texture = gpu.device->newSurfaceTexture(described, native.io_surface, native.plane);
     if (!texture) return misfit("IOSurface's plane");
     return texture;
+}
+
+/// Asked of a new resource before it is made resident. Like KosmicKrisp, it leaves a twentieth for Metal's own use.
+bool overfills_working_set(const Gpu& gpu) {
+    if (!gpu.is_metal4() || !gpu.workarounds.limit_working_set) return false;
+    return gpu.device->currentAllocatedSize() > gpu.device->recommendedMaxWorkingSetSize() / 20 * 19;
+}
+
+/// Metal does not check what a texture's usage allows, and leaves the result undefined.
+Result<> check_native_usage(const Texture& texture) {
+    const TextureDesc& desc = texture.desc;
+    const auto lacks = [](const char* usage, const char* flag) {
+        return Error{
+            ErrorCode::invalid_argument,
+            fmt::format("the native texture lacks MTLTextureUsage{}, which TextureDesc::{} needs", usage, flag)};
+    };
+    if (desc.target && !texture.allows(MTLTextureUsageRenderTarget)) return lacks("RenderTarget", "target");
+    if (desc.storage && !texture.allows(MTLTextureUsageShaderWrite)) return lacks("ShaderWrite", "storage");
+    if (desc.typeless && !texture.allows(MTLTextureUsagePixelFormatView)) return lacks("PixelFormatView", "typeless");
+    return {};
 }
 
 Ref<MTLTexture> view_for_shader(const Texture& texture, const ViewDesc& desc) {
@@ -114,7 +139,7 @@ Buffer::Buffer(Gpu& owner, Ref<MTLBuffer> made, size_t bytes, MTLResourceOptions
 }
 
 Texture::Texture(Gpu& owner, Ref<MTLTexture> made, const TextureDesc& described)
-    : gpu(owner), object(std::move(made)), desc(described) {
+    : gpu(owner), object(std::move(made)), usage(object->usage()), desc(described) {
     desc.data = {};
     desc.subresources = {};
     desc.label = {};
@@ -126,7 +151,7 @@ Created<Buffer> create_buffer(Gpu& gpu, size_t size, Storage storage, std::strin
     const size_t length = round_up(size, buffer_granularity);
     if (length > gpu.device->maxBufferLength()) return out_of_memory("a buffer");
     auto buffer = gpu.device->newBuffer(length, options_for(storage));
-    if (!buffer) return out_of_memory("a buffer");
+    if (!buffer || overfills_working_set(gpu)) return out_of_memory("a buffer");
     if (!label.empty()) buffer->setLabel(to_ns(label));
     return std::make_unique<Buffer>(gpu, std::move(buffer), length, options_for(storage));
 }
@@ -134,12 +159,15 @@ Created<Buffer> create_buffer(Gpu& gpu, size_t size, Storage storage, std::strin
 Created<backend::Texture> create_texture(Gpu& gpu, const TextureDesc& desc, NativeTexture native) {
     if (is_compressed(desc.format) && desc.type == TextureType::texture_1d)
         return Error{ErrorCode::unsupported_feature, "a 1D texture cannot be compressed"};
-    auto made =
-        native ? wrap_native(gpu, desc, native) : gpu.device->newTexture(describe_texture(desc, MTLStorageModePrivate));
+    auto made = native ? wrap_native(gpu, desc, native)
+                       : gpu.device->newTexture(describe_texture(gpu, desc, MTLStorageModePrivate));
     if (!made) return made.error();
-    if (!*made) return out_of_memory("a texture");
+    if (!*made || (!native && overfills_working_set(gpu))) return out_of_memory("a texture");
     if (!desc.label.empty() && !native.handle) (*made)->setLabel(to_ns(desc.label));
-    return {std::make_unique<Texture>(gpu, std::move(*made), desc)};
+    auto texture = std::make_unique<Texture>(gpu, std::move(*made), desc);
+    if (const Result<> usable = native.handle ? check_native_usage(*texture) : Result<>(); !usable)
+        return usable.error();
+    return {std::move(texture)};
 }
 
 Ref<MTLTexture> reinterpret(const Texture& texture, Format format) {

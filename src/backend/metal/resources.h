@@ -32,9 +32,13 @@ struct Texture final : backend::Texture {
     Texture(Gpu& owner, Ref<MTLTexture> made, const TextureDesc& described);
     ~Texture() override { gpu.residency.remove(object); }
 
+    /// A native texture may lack what Planish's own always have.
+    bool allows(MTLTextureUsage wanted) const { return usage == 0 || (usage & wanted) != 0; }
+
     Gpu& gpu;
     Ref<MTLTexture> object;
-    TextureDesc desc;  ///< Without its data and label.
+    MTLTextureUsage usage;  ///< Zero is MTLTextureUsageUnknown, which allows all.
+    TextureDesc desc;       ///< Without its data and label.
 };
 
 /// Where a render pass draws: Metal picks a target's mip and layer in the pass, not in a view.

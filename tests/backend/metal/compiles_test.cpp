@@ -235,6 +235,20 @@ TEST_P(MetalCompiles, GroupsArePromisedWholeOnlyWhereTheyAre) {
     EXPECT_THAT(last_pipeline(), Not(HasSubstr("whole groups")));
 }
 
+TEST_P(MetalCompiles, AMeshGridBeyondThePipelinesLimitIsRefused) {
+    const MetalLibrary library = MetalLibrary::parse(std::string(R"(#include <metal_stdlib>
+        using namespace metal;
+        struct Corner { float4 position [[position]]; };
+        [[mesh]] void empty(mesh<Corner, void, 3, 1, topology::triangle> out) { out.set_primitive_count(0); })"))
+                                     .value();
+    gpu().set_target(target());
+    gpu().set_shaders(native({MetalStage::mesh, {library, "empty", {1, 1, 1}}}), {});
+    draw_mesh(gpu(), 32, 32);
+    draw_mesh(gpu(), 32, 33);
+    gpu().finish();
+    EXPECT_THAT(only_error(), HasSubstr("1056 groups, and this GPU allows 1024"));
+}
+
 /// An Intel Mac on macOS 14.
 class OlderMac : public MetalCompiles {
 protected:

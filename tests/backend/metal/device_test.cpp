@@ -47,7 +47,7 @@ protected:
     MetalStrides() { desc_.backend = Backend::metal3; }
 
     /// What a point puts in a black target, from the second vertex of a buffer of 16-bit values.
-    uint32_t second_vertex(uint32_t stride) {
+    uint32_t second_vertex(uint32_t stride, uint32_t offset = 0) {
         const uint16_t values[] = {10, 20, 30, 40};
         const Texture out = target(1, 1, Format::r32_uint);
         gpu().set_target(out);
@@ -55,7 +55,7 @@ protected:
             void main(inout uint value : VALUE, out float4 position : SV_Position) { position = float4(0, 0, 0, 1); })"),
                           shader(Stage::pixel, "uint main(uint value : VALUE) : SV_Target { return value; }"));
         gpu().set_input_layout(layout({{.semantic = "VALUE", .format = Format::r16_uint}}));
-        gpu().set_vertex_buffer(0, buffer({.data = values}), stride);
+        gpu().set_vertex_buffer(0, buffer({.data = values}), stride, offset);
         gpu().set_topology(Topology::points);
         gpu().draw(1, 1);
         return read<uint32_t>(out)[0];
@@ -74,6 +74,14 @@ TEST_F(MetalStrides, OtherGpusTakeWholeWords) {
     const std::vector<Error> errors = take_errors();
     ASSERT_EQ(errors.size(), 1U);
     EXPECT_THAT(errors[0].message, HasSubstr("has a stride of 2"));
+}
+
+TEST_F(MetalStrides, OtherGpusStartAtAWholeWord) {
+    const Staged amd(settings().gpu, simulator::Gpu::mac2);
+    EXPECT_EQ(second_vertex(4, 2), 0U);
+    const std::vector<Error> errors = take_errors();
+    ASSERT_EQ(errors.size(), 1U);
+    EXPECT_THAT(errors[0].message, HasSubstr("no multiple of 4"));
 }
 
 TEST_P(MetalDevice, ATextureSharesAnIOSurfacesMemory) {

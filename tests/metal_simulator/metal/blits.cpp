@@ -99,6 +99,8 @@ void copy_buffer(Encoder& self, Buffer& from, UInteger from_offset, Buffer& to, 
 
 void copy_to_texture(Encoder& self, Buffer& from, UInteger offset, UInteger row_bytes, UInteger image_bytes,
                      Extent size, Texture& to, UInteger slice, UInteger level, Extent origin, UInteger option) {
+    require(is_apple_gpu() || to.image.format->name != "RG11B10Float", Rule::packed_upload, "{}", to);
+    require(!is_intel_gpu() || !to.image.format->is(has_depth), Rule::intel_depth_copy, "from a buffer");
     const Region texels = aspect_of(to, texture_region(to, slice, level, origin, size), option);
     record_copy(self, to, texels, from, linear_region(from, offset, row_bytes, image_bytes, texels));
 }
@@ -119,7 +121,11 @@ void copy_texture(Encoder& self, Texture& from, UInteger from_slice, UInteger fr
     for (size_t i = 0; i < 3; ++i)
         overlap &= from_origin[i] < to_origin[i] + size[i] && to_origin[i] < from_origin[i] + size[i];
     require(!overlap, Rule::copy_range, "they overlap");
-    record_copy(self, to, destination, from, source);
+    if (!is_intel_gpu() || !to.image.format->is(has_depth) || (to_level == 0 && to_slice == 0))
+        return record_copy(self, to, destination, from, source);
+    // Only the stencil arrives, which is reason enough for the copy.
+    require(to.image.format->is(has_stencil), Rule::intel_depth_copy, "to level {}, slice {}", to_level, to_slice);
+    record_copy(self, to, aspect_of(to, destination, 2), from, aspect_of(from, source, 2));
 }
 
 void fill_buffer(Encoder& self, Buffer& buffer, Range range, uint8_t value) {

@@ -130,6 +130,7 @@ void define_states_of_pipelines() {
         .method<set_table_entry>("setFunction:atIndex:")
         .method("gpuResourceID", [](FunctionTable& self) { return ResourceId{self.address}; });
     define_protocol<RenderPipeline>("MTLRenderPipelineState")
+        .method("maxTotalThreadgroupsPerMeshGrid", [](PipelineState&) { return max_mesh_groups; })
         .method("maxTotalThreadsPerMeshThreadgroup", [](PipelineState& self) { return self.groups[0].max_threads; })
         .method("maxTotalThreadsPerObjectThreadgroup", [](PipelineState& self) { return self.groups[1].max_threads; })
         .method("newVisibleFunctionTableWithDescriptor:stage:",

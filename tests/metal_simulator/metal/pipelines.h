@@ -6,6 +6,9 @@
 
 namespace planish::simulator {
 
+/// In a mesh grid, on Apple7 and Mac2.
+inline constexpr UInteger max_mesh_groups = 1024;
+
 struct PipelineState : Object {
     struct GroupLimit {
         UInteger max_threads = 1024;

@@ -83,16 +83,18 @@ struct ResidencySet : Object {
         const std::lock_guard lock(tracking_mutex());
         for (auto& [resource, is_added] : std::exchange(changes, {})) {
             if (is_added) {
-                resident.emplace(resource, resource);
+                if (resident.emplace(resource, resource).second) bytes += resource->memory_bytes;
             } else {
-                resident.erase(resource);
+                if (resident.erase(resource)) bytes -= resource->memory_bytes;
                 removed.push_back(resource);
             }
         }
+        require(bytes <= settings().working_set || macos_version() != 26, Rule::working_set, "{} bytes", bytes);
     }
 
     std::vector<std::pair<Ref<Resource>, bool>> changes;
     std::map<const Resource*, Ref<Resource>> resident;
+    UInteger bytes = 0;
 };
 
 struct CommitOptions : Object {

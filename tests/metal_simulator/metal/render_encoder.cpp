@@ -82,7 +82,7 @@ struct RenderEncoder : RenderPass, RasterState {
         is_counter_new = true;
         if (visibility_mode == VisibilityMode::disabled) return;
         require(visibility_buffer && offset % 8 == 0 &&
-                    Range{offset, 8}.fits(std::min<UInteger>(visibility_buffer->length, 256 << 10)) &&
+                    Range{offset, 8}.fits(std::min<UInteger>(visibility_buffer->length, 64 << 10)) &&
                     visibility_offsets.insert(offset).second,
                 Rule::visibility, "offset {}", offset);
     }
@@ -116,6 +116,15 @@ struct RenderEncoder : RenderPass, RasterState {
                 "there is no depth");
         require(framebuffer.stencil.image || !(is_active(tests.front) || is_active(tests.back)), Rule::depth_state,
                 "there is no stencil");
+        const auto writes = [&](const char* builtin) {
+            return pipeline->program.fragment &&
+                   has_builtin(pipeline->program.fragment->function().builtin_outputs, builtin);
+        };
+        const bool acts_on_failure =
+            tests.front.depth_fail != StencilOp::keep || tests.back.depth_fail != StencilOp::keep;
+        require(!(is_apple_gpu() && tests.depth == Compare::always && acts_on_failure && writes("depth") &&
+                  writes("sample_mask")),
+                Rule::masked_stencil, "the fragment function writes depth and a sample mask");
         if (tests.depth_write) note_write(Aspect::depth);
         if (tests.front.writes() || tests.back.writes()) note_write(Aspect::stencil);
     }
@@ -150,6 +159,8 @@ struct RenderEncoder : RenderPass, RasterState {
     void draw_meshes(Extent groups, Extent object_threads, Extent mesh_threads) {
         Draw call = begin_draw(Stage::mesh);
         const Grid object = call.program->object ? grid_of(object_threads) : Grid{}, mesh = grid_of(mesh_threads);
+        require(call.program->object || groups[0] * groups[1] * groups[2] <= max_mesh_groups, Rule::threadgroup_size,
+                "the mesh grid is too large");
         pipeline->check_group(0, mesh);
         pipeline->check_group(1, object);
         add_counted([call = std::move(call), grid = grid_of(groups), object, mesh] {
@@ -184,7 +195,11 @@ struct RenderEncoder : RenderPass, RasterState {
         const auto arguments =
             indirect ? use_buffer(*indirect, argument_bytes, argument_bytes, 4, Stage::vertex) : std::span<std::byte>();
         add_counted([call = std::move(call), direct, arguments] {
-            return run(call, arguments.empty() ? direct : indirect_counts(arguments));
+            const DrawCounts wanted = arguments.empty() ? direct : indirect_counts(arguments);
+            const UInteger end = UInteger{wanted.first} + wanted.count;
+            require(end * call.index_bytes <= call.indices.size(), Rule::index_overrun, "{} indices in {} bytes", end,
+                    call.indices.size());
+            return run(call, wanted);
         });
     }
 

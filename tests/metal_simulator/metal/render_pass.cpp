@@ -1,6 +1,7 @@
 #include "metal_simulator/metal/render_pass.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace planish::simulator {
 
@@ -50,6 +51,20 @@ Texel clear_texel(const Format& format, const std::array<double, 4>& color) {
     return texel;
 }
 
+void check_clear_color(const Format& format, const std::array<double, 4>& color) {
+    const bool is_signed = format.encoding == Encoding::snorm;
+    for (size_t i = 0; i < 4; ++i) {
+        const int bits = format.channels[i].bits;
+        require(!is_intel_gpu() || !format.is_integer() || bits < 32 || std::abs(color[i]) <= 0x1p24,
+                Rule::intel_large_clear, "{}", color[i]);
+        if (settings().gpu != Gpu::mac2 || !bits || std::isnan(color[i]) ||
+            !(is_signed || format.encoding == Encoding::unorm))
+            continue;
+        const double scaled = std::clamp(color[i], is_signed ? -1.0 : 0.0, 1.0) * ((1 << (bits - is_signed)) - 1);
+        require(std::floor(scaled) == std::round(scaled), Rule::amd_clear_value, "{} in {}", color[i], format.name);
+    }
+}
+
 /// With no values, it makes the contents undefined.
 void fill_attachment(const RenderPass::Attachment& attachment, uint32_t layers, const AttachmentState* values) {
     const AttachmentState garbage{.clear_color = {0.3, 77, 0.7, 13}, .clear_depth = 0.3, .clear_stencil = poison};
@@ -89,6 +104,10 @@ RenderPass::RenderPass(Recording& target, Object& descriptor) : Encoder(target) 
     framebuffer.stencil = add(*pass.stencil, Aspect::stencil);
     require(!pass.depth->texture || !pass.stencil->texture || pass.depth->texture == pass.stencil->texture,
             Rule::attachments, "depth and stencil are in different textures");
+    const Texture* depth_stencil = pass.depth->texture ? pass.depth->texture : pass.stencil->texture;
+    require(
+        is_apple_gpu() || pass.depth->texture == pass.stencil->texture || !depth_stencil->image.format->is(has_stencil),
+        Rule::both_aspects, "only one is attached");
     require(!attachments_.empty() || (pass.width && pass.height && supports_sample_count(pass.default_samples)),
             Rule::attachments, "a pass with none needs a size and a sample count");
     require(pass.width <= framebuffer.width && pass.height <= framebuffer.height, Rule::attachments,
@@ -124,6 +143,11 @@ void RenderPass::attach(Attachment& attachment) {
                     other.target.image->at(other.target.first) != image.at(attachment.target.first),
                 Rule::attachments, "one is attached twice");
     }
+    if (attachment.aspect == Aspect::color && attachment.load == LoadAction::clear)
+        check_clear_color(*image.format, attachment.clear_color);
+    require(!is_intel_gpu() || attachment.level < 2 ||
+                (image.format->name != "R8Unorm" && image.format->name != "RG8Unorm"),
+            Rule::intel_small_mip, "level {}", attachment.level);
     const auto size = image.levels[attachment.level].size;
     framebuffer.samples = image.samples;
     framebuffer.width = std::min(framebuffer.width, size[0]);
@@ -138,6 +162,8 @@ void RenderPass::attach(Attachment& attachment) {
     const Image& resolved = attachment.resolve_texture->image;
     attachment.resolve_target = checked_target(*attachment.resolve_texture, attachment.resolve_level,
                                                attachment.resolve_slice, 0, framebuffer.layers);
+    require(attachment.resolve_level == 0 && attachment.resolve_slice == 0, Rule::resolve_target, "level {}, slice {}",
+            attachment.resolve_level, attachment.resolve_slice);
     checked_format(image.format->value, can_resolve);
     require(image.samples > 1 && resolved.samples == 1 && resolved.format == image.format &&
                 resolved.levels[attachment.resolve_level].size == size,

@@ -70,6 +70,9 @@ Ref<Texture> describe_texture(const TextureShape& shape) {
     require(format.name != "X32_Stencil8", Rule::format_ability, "X32_Stencil8 is for views");
     require(shape.storage == Storage::device || is_apple_gpu() || (!is_depth && shape.samples == 1), Rule::storage_mode,
             "a depth or multisampled texture must be private");
+    const bool is_unread = shape.usage && !(shape.usage & shader_read);
+    require(settings().gpu != Gpu::mac2 || shape.samples == 1 || is_depth || !is_unread, Rule::amd_unread_target, "{}",
+            format.name);
 
     Ref<Texture> texture = make<Texture>("MTLTexture");
     Image& image = texture->image;
@@ -191,6 +194,8 @@ const Format& checked_format(UInteger pixel_format, uint16_t abilities) {
     const bool only_sampled = format->encoding == Encoding::shared_exponent && !is_apple_gpu();
     uint16_t present = only_sampled ? uint16_t{can_filter} : format->abilities;
     if (format->encoding == Encoding::srgb && !is_apple_gpu()) present &= ~can_write;
+    // This GPU reports only the first tier of read-write textures.
+    if (is_intel_gpu() && !format->name.starts_with("R32")) present &= ~can_read_write;
     require(!abilities || (present & abilities), Rule::format_ability, "{} lacks ability {}", format->name, abilities);
     return *format;
 }

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -293,6 +294,95 @@ const Misuse misuses[] = {
         auto descriptor = s.describe_pipeline();
         descriptor->setFragmentFunction(nullptr);
         s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr);
+    }},
+    {Rule::working_set, "OneBufferTooMany", [](Scene4& s) {
+        settings().working_set = 2048;
+        s.resident->addAllocation(s.buffer(4));
+        s.resident->commit();
+    }},
+    {Rule::index_overrun, "Indirect", [](Scene3& s) {
+        const uint32_t arguments[] = {3, 1, 255, 0, 0};
+        std::memcpy(s.a->contents(), arguments, sizeof arguments);
+        auto* encoder = s.render();
+        encoder->drawIndexedIndirect(MTLPrimitiveTypeTriangle, MTLIndexTypeUInt32, s.b, 0, s.a, 0);
+        encoder->endEncoding();
+        s.finish();
+    }},
+    {Rule::resolve_target, "SecondSlice", [](Scene3& s) {
+        auto samples = s.shape(), layers = s.shape();
+        samples->setTextureType(MTLTextureType2DMultisample);
+        samples->setSampleCount(4);
+        layers->setTextureType(MTLTextureType2DArray);
+        layers->setArrayLength(2);
+        s.target = s.device->newTexture(samples);
+        auto pass = s.pass();
+        auto* color = pass->colorAttachments()->at(0);
+        color->setStoreAction(MTLStoreActionStoreAndMultisampleResolve);
+        color->setResolveTexture(s.device->newTexture(layers));
+        color->setResolveSlice(1);
+        s.commands->renderEncoder(pass);
+    }},
+    {Rule::masked_stencil, "Replace", [](Scene3& s) {
+        constexpr MTLPixelFormat format = MTLPixelFormatDepth32Float_Stencil8;
+        auto pipeline = s.describe_pipeline();
+        pipeline->setFragmentFunction(s.function("masked"));
+        pipeline->setDepthAttachmentPixelFormat(format);
+        pipeline->setStencilAttachmentPixelFormat(format);
+        auto stencil = make<MTLStencilDescriptor>();
+        stencil->setDepthFailureOperation(MTLStencilOperationReplace);
+        auto tests = make<MTLDepthStencilDescriptor>();
+        tests->setFrontFaceStencil(stencil);
+        s.image = s.mipmapped(format);
+        auto pass = s.pass();
+        pass->depthAttachment()->setTexture(s.image);
+        pass->stencilAttachment()->setTexture(s.image);
+        auto* encoder = s.commands->renderEncoder(pass);
+        encoder->setRenderPipelineState(s.device->newRenderPipeline(pipeline, MTLPipelineOptionNone, nullptr, nullptr));
+        encoder->setDepthStencilState(s.device->newDepthStencilState(tests));
+        s.draw(encoder);
+    }},
+    {Rule::both_aspects, "DepthAlone", [](Scene3& s) {
+        settings().gpu = Gpu::intel;
+        auto pass = s.pass();
+        pass->depthAttachment()->setTexture(s.mipmapped(MTLPixelFormatDepth32Float_Stencil8));
+        s.commands->renderEncoder(pass);
+    }},
+    {Rule::packed_upload, "OnAmd", [](Scene3& s) {
+        settings().gpu = Gpu::mac2;
+        s.commands->blitEncoder()->copyToTexture(s.a, 0, 16, 0, whole, s.mipmapped(MTLPixelFormatRG11B10Float), 0, 0, corner, MTLBlitOptionNone);
+    }},
+    {Rule::intel_small_mip, "ThirdLevel", [](Scene3& s) {
+        settings().gpu = Gpu::intel;
+        s.clear(MTLPixelFormatR8Unorm, 0, 2);
+    }},
+    {Rule::intel_large_clear, "OneBeyond", [](Scene3& s) {
+        settings().gpu = Gpu::intel;
+        s.clear(MTLPixelFormatR32Uint, 0x1p24 + 1);
+    }},
+    {Rule::intel_depth_copy, "FromABuffer", [](Scene3& s) {
+        settings().gpu = Gpu::intel;
+        s.commands->blitEncoder()->copyToTexture(s.a, 0, 16, 0, whole, s.mipmapped(MTLPixelFormatDepth32Float), 0, 0, corner, MTLBlitOptionNone);
+    }},
+    {Rule::intel_depth_copy, "ToTheThirdLevel", [](Scene3& s) {
+        settings().gpu = Gpu::intel;
+        s.image = s.mipmapped(MTLPixelFormatDepth32Float);
+        s.commands->blitEncoder()->copyTexture(s.image, 0, 0, corner, one, s.image, 0, 2, corner);
+    }},
+    {Rule::amd_clear_value, "AHalf", [](Scene3& s) {
+        settings().gpu = Gpu::mac2;
+        s.clear(MTLPixelFormatR8Unorm, 0.5);
+    }},
+    {Rule::amd_unread_target, "OnlyATarget", [](Scene& s) {
+        settings().gpu = Gpu::mac2;
+        auto shape = s.shape(MTLPixelFormatRGBA8Unorm, MTLTextureUsageRenderTarget);
+        shape->setTextureType(MTLTextureType2DMultisample);
+        shape->setSampleCount(4);
+        s.device->newTexture(shape);
+    }},
+    {Rule::visibility, "Beyond64KiB", [](Scene3& s) {
+        auto pass = s.pass();
+        pass->setVisibilityResultBuffer(s.buffer(128 << 10));
+        s.commands->renderEncoder(pass)->setVisibilityResultMode(MTLVisibilityResultModeCounting, 64 << 10);
     }},
     {Rule::unbalanced, "Transaction", [](Scene&) { CATransaction::commit(); }},
 };

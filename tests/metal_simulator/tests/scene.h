@@ -35,6 +35,16 @@ fragment Color tint(constant float4& color [[buffer(0)]], texture2d<float> image
     return out;
 }
 
+struct Masked {
+    float depth [[depth(any)]];
+    uint mask [[sample_mask]];
+};
+
+fragment Masked masked() {
+    Masked out = {};
+    return out;
+}
+
 kernel void count(device uint* total [[buffer(0)]]) {
     total[0] += 1u;
 }
@@ -80,6 +90,13 @@ struct Scene {
         descriptor->setFragmentFunction(function("tint"));
         descriptor->colorAttachments()->at(0)->setPixelFormat(format);
         return descriptor;
+    }
+
+    /// Of 4 by 4, with all its levels.
+    Ref<MTLTexture> mipmapped(MTLPixelFormat format) {
+        auto descriptor = shape(format);
+        descriptor->setMipmapLevelCount(3);
+        return device->newTexture(descriptor);
     }
 
     /// It holds one pipeline.
@@ -129,6 +146,16 @@ struct Scene3 : Scene {
         encoder->setFragmentBuffer(a, 0, 0);
         encoder->setFragmentTexture(image, 0);
         return encoder;
+    }
+
+    void clear(MTLPixelFormat format, double red, NSUInteger level = 0) {
+        target = mipmapped(format);
+        const auto descriptor = pass();
+        MTLRenderPassColorAttachmentDescriptor* color = descriptor->colorAttachments()->at(0);
+        color->setLevel(level);
+        color->setLoadAction(MTLLoadActionClear);
+        color->setClearColor(MTLClearColor{red, 0, 0, 0});
+        commands->renderEncoder(descriptor)->endEncoding();
     }
 
     void fill() {

@@ -92,11 +92,11 @@ void Encoder::operator()(const Bind& bind) {
 
     const Layout*& refused = refused_[static_cast<size_t>(stage)] = nullptr;
     const auto check_read_write = [&](Format format) {
-        if (can_read_and_write(format)) return;
+        if (can_read_and_write(recorder_.gpu, format)) return;
         refused = &layout;
         recorder_.gpu.report_unsupported(
-            fmt::format("shader '{}' both reads and writes {}, which Metal cannot do; read a copy, or use a format "
-                        "such as r32_float or rgba16_float",
+            fmt::format("shader '{}' both reads and writes {}, which Metal cannot do on this GPU; read a copy, or use "
+                        "a format such as r32_float",
                         layout.label, info(format).name));
     };
 

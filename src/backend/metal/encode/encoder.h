@@ -11,7 +11,11 @@ namespace planish::backend::metal {
 class Encoder {
 public:
     Encoder(Gpu& gpu, Driver& driver, Progress& progress)
-        : progress_(progress), recorder_(gpu, *driver.queue, progress), transfers_(recorder_, *driver.compiler) {}
+        : progress_(progress),
+          recorder_(gpu, *driver.queue, progress),
+          shaders_(recorder_, *driver.compiler),
+          transfers_(recorder_, shaders_),
+          target_workarounds_(recorder_, shaders_) {}
 
     Result<> submit(const Batch& batch);
 
@@ -61,7 +65,8 @@ private:
     // passes.cpp
     bool joins_passes(const RenderPass& next) const;
     void run_passes();
-    void open_passes(bool first_time);
+    void prepare_targets();
+    void open_passes();
     void resume_pass();
     void count_samples();
     /// False, with an error reported, if the draw must be dropped.
@@ -79,14 +84,19 @@ private:
 
     Progress& progress_;
     Recorder recorder_;
+    BuiltinShaders shaders_;
     Transfers transfers_;
+    TargetWorkarounds target_workarounds_;
     std::unique_ptr<Buffer> defaults_;  ///< What zeros() and plain_sampler_settings() point into.
     std::map<std::array<uint8_t, sizeof(DepthStencilState)>, Ref<MTLDepthStencilState>> depth_stencil_states_;
 
     const Batch* batch_ = nullptr;
     const Pipeline* pipeline_ = nullptr;
-    std::vector<const RenderPass*> passes_;  ///< Those that share the next render encoder, or the open one.
-    RenderEncoder* render_ = nullptr;        ///< Null outside a pass.
+    std::vector<const RenderPass*> passes_;             ///< Those that share the next render encoder, or the open one.
+    RenderEncoder* render_ = nullptr;                   ///< Null outside a pass.
+    std::vector<std::pair<uint32_t, Target>> targets_;  ///< Of those passes, each with its attachment's index.
+    std::vector<BufferAt> indexed_arguments_;           ///< For their indexed indirect draws.
+    size_t next_indexed_arguments_ = 0;
     PassState state_;
     std::array<const Layout*, 3> refused_{};  ///< By Stage: the shader that Metal cannot run with its last Bind.
     const Buffer* visibility_ = nullptr;      ///< Where samples are being counted.

@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "backend/metal/encode/attachments.h"
 #include "backend/metal/encode/encoder.h"
+#include "backend/metal/encode/indirect_draws.h"
 #include "backend/metal/enums.h"
 #include "backend/texels.h"
 #include "backend/vertex_elements.h"
@@ -12,7 +12,8 @@
 namespace planish::backend::metal {
 namespace {
 
-/// Well below the 64 KiB that every GPU can reach in a visibility buffer, because all of them are zeroed.
+/// Well below the 64 KiB that every GPU can reach (ANGLE's limit_max_visibility_query_offset), because all are zeroed:
+/// Apple's GPUs write nothing for a query with no draws (Dawn's MetalFillEmptyOcclusionQueriesWithZero).
 constexpr uint32_t visibility_cells = 1024;
 
 /// Beyond this an Apple GPU shrinks its tiles, which costs more than another encoder.
@@ -63,7 +64,10 @@ void Encoder::operator()(const RenderPass& pass) {
 }
 
 void Encoder::run_passes() {
-    open_passes(true);
+    indexed_arguments_ = clamp_indexed_indirect_draws(recorder_, shaders_, batch_->draws, passes_);
+    next_indexed_arguments_ = 0;
+    prepare_targets();
+    open_passes();
     uint32_t first_attachment = 0;
     for (const RenderPass* pass : passes_) {
         state_ = {pass, first_attachment};
@@ -73,25 +77,35 @@ void Encoder::run_passes() {
         if (state_.counting != no_slot) (*this)(CountSamples{no_slot});
         first_attachment += pass->color_count;
     }
+    target_workarounds_.after_pass();
     passes_.clear();
     render_ = nullptr;
 }
 
-void Encoder::open_passes(bool first_time) {
-    const auto described = recorder_.queue.new_pass();
-    const RenderPass& first = *passes_.front();
-    set_area(described, first.width, first.height, first.layers, first.formats.samples);
+void Encoder::prepare_targets() {
+    targets_.clear();
     uint32_t first_attachment = 0;
     for (const RenderPass* pass : passes_) {
         const bool depth = pass->formats.depth != Format::none;
         const auto attachments = CommandList::after<Attachment>(*pass, pass->color_count + depth);
         for (uint32_t i = 0; i < attachments.size(); ++i) {
             if (!attachments[i].view) continue;
-            attach(described, first_attachment + i, static_cast<const View*>(attachments[i].view)->plane,
-                   i < pass->color_count ? pass->formats.colors[i] : pass->formats.depth,
-                   first_time ? attachments[i] : Attachment{});
+            const Target target{static_cast<const View*>(attachments[i].view)->plane,
+                                i < pass->color_count ? pass->formats.colors[i] : pass->formats.depth, attachments[i]};
+            targets_.emplace_back(first_attachment + i,
+                                  target_workarounds_.before_pass(target, pass->layers, pass->formats.samples));
         }
         first_attachment += pass->color_count;
+    }
+}
+
+void Encoder::open_passes() {
+    const auto described = recorder_.queue.new_pass();
+    const RenderPass& first = *passes_.front();
+    set_area(described, first.width, first.height, first.layers, first.formats.samples);
+    for (auto& [index, target] : targets_) {
+        attach(described, index, target);
+        target.loads = {};  // A pass that is resumed keeps what it has drawn.
     }
     if (batch_->counters[static_cast<size_t>(QueryType::occlusion)]) {
         if (!visibility_ || visibility_used_ == visibility_cells) {
@@ -106,7 +120,7 @@ void Encoder::open_passes(bool first_time) {
 
 void Encoder::resume_pass() {
     recorder_.barrier();
-    open_passes(false);
+    open_passes();
     state_.applied = nullptr;
     recorder_.queue.map_targets(state_.first_attachment);
     if (state_.windows) (*this)(*state_.windows);
@@ -153,6 +167,12 @@ MTLDepthStencilState* Encoder::depth_stencil_state(DepthStencilState state) {
     if (!has_stencil(pass.formats.depth)) state.front = state.back = {};
     if (state.depth == Compare::none || pass.read_only_depth) state.depth_write = false;
     if (pass.read_only_depth) state.stencil_write_mask = 0;
+    // Apple's GPUs take a sample that is masked by a shader that writes depth for one that failed the depth test
+    // (MoltenVK's MVKMTLStencilDescriptorData::simplify).
+    if (state.depth == Compare::none || state.depth == Compare::always) {
+        state.front.depth_fail = StencilOp::keep;
+        state.back.depth_fail = StencilOp::keep;
+    }
 
     auto& made = depth_stencil_states_[std::bit_cast<std::array<uint8_t, sizeof state>>(state)];
     if (made) return made;
@@ -216,6 +236,12 @@ bool Encoder::prepare_draw() {
                             stream.slot, stream.stride));
             return false;
         }
+        if (stream.offset % 4 && !recorder_.gpu.apple_silicon) {
+            recorder_.gpu.report_unsupported(fmt::format(
+                "vertex buffer {} starts at a byte that is no multiple of 4, which this GPU needs; pad the buffer",
+                stream.slot));
+            return false;
+        }
         if (stream.stride) {
             recorder_.bind_stream(stream_index(i), at, stream.stride);
         } else {
@@ -238,6 +264,13 @@ void Encoder::dispatch_in_pass(const Dispatch& dispatch) {
     if (!prepare_draw()) return;
     const Program& program = pipeline_->program;
     if (program.kind == ProgramKind::mesh) {
+        const NSUInteger groups = count_of({dispatch.x, dispatch.y, dispatch.z});
+        const NSUInteger limit = pipeline_->state->as<MTLRenderPipelineState>()->maxMeshGroups();
+        if (!program.object.function && limit && groups > limit) {
+            return recorder_.gpu.report_unsupported(
+                fmt::format("mesh shader '{}' is drawn with {} groups, and this GPU allows {}; split the draw",
+                            program.label, groups, limit));
+        }
         return render_->drawMesh(MTLSize{dispatch.x, dispatch.y, dispatch.z},
                                  program.object.function ? program.object.threads : MTLSize{1, 1, 1},
                                  program.first.threads);
@@ -258,8 +291,9 @@ void Encoder::operator()(const DrawIndexed& draw) {
 }
 
 void Encoder::operator()(const DrawIndirect& draw) {
+    const BufferAt arguments =
+        draw.indexed ? indexed_arguments_[next_indexed_arguments_++] : BufferAt{&own(draw.arguments), draw.offset};
     if (!prepare_draw()) return;
-    const BufferAt arguments{&own(draw.arguments), draw.offset};
     if (!draw.indexed) return recorder_.queue.draw_indirect(pipeline_->primitive, arguments);
     const auto [buffer, offset, type] = *state_.indices;
     recorder_.queue.draw_indexed_indirect(pipeline_->primitive, to_metal(type), {&own(buffer), offset}, arguments);

@@ -17,6 +17,7 @@ void Recorder::begin_batch(CommandBuffer& memory) {
     memory.views.clear();
     memory.sample_counts.clear();
     memory.large.clear();
+    memory.textures.clear();
     next_page_ = 0;
     free_ = {};
     or_abandon(queue.recycle(memory.allocator), "commands");
@@ -148,6 +149,10 @@ BufferAt Recorder::upload(Bytes bytes) {
 
 const Buffer& Recorder::scratch_buffer(size_t size, Storage storage) {
     return *memory_->large.emplace_back(or_abandon(create_buffer(gpu, size, storage, "scratch")));
+}
+
+const Texture& Recorder::scratch_texture(const TextureDesc& desc) {
+    return own(memory_->textures.emplace_back(or_abandon(create_texture(gpu, desc, {}))).get());
 }
 
 }  // namespace planish::backend::metal

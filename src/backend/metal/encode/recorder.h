@@ -13,6 +13,7 @@ struct CommandBuffer final : backend::CommandBuffer {
     Ref<MTL4CommandAllocator> allocator;
     std::vector<std::unique_ptr<Buffer>> pages;  ///< For small pieces of scratch memory. They are used again.
     std::vector<std::unique_ptr<Buffer>> large;
+    std::vector<std::unique_ptr<backend::Texture>> textures;
     /// Typed buffers, by their buffer, offset, size and format.
     std::map<std::tuple<const Object*, uint32_t, uint32_t, Format>, Argument<MTLTexture>> typed_buffers;
     std::vector<Ref<MTLTexture>> views;
@@ -78,6 +79,8 @@ public:
     const Buffer& take_page();
     /// A buffer that goes when the batch's memory is used again.
     const Buffer& scratch_buffer(size_t size, Storage storage);
+    /// The same for a texture, whose contents are undefined.
+    const Texture& scratch_texture(const TextureDesc& desc);
 
     CommandBuffer& memory() const { return *memory_; }
 

@@ -1,52 +1,11 @@
 #include "backend/metal/encode/transfers.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "backend/metal/encode/attachments.h"
 #include "backend/texels.h"
 
 namespace planish::backend::metal {
 namespace {
-
-constexpr uint32_t kernel_threads = 64;
-
-struct KernelRow {
-    const char* name;
-    const char* to;
-    const char* from;
-    const char* conversion;  ///< Of `value`.
-};
-
-/// In the order of Transfers::Kernel.
-constexpr KernelRow kernel_rows[] = {
-    {"copy_bytes", "uchar", "uchar", "value"},
-    {"d24_to_float", "float", "uint", "float(value & 0xFFFFFFu) / 16777215.0"},
-    {"float_to_d24", "uint", "float", "uint(rint(saturate(value) * 16777215.0))"},
-};
-
-constexpr const char* kernel_text = R"(#include <metal_stdlib>
-using namespace metal;
-
-struct Rows
-{{
-    uint to_offset;
-    uint to_pitch;
-    uint from_offset;
-    uint from_pitch;
-    uint width;
-}};
-
-kernel void {name}(device {to}* to [[buffer(0)]], const device {from}* from [[buffer(1)]], constant Rows& rows [[buffer(2)]], uint3 at [[thread_position_in_grid]])
-{{
-    if (at.x < rows.width)
-    {{
-        {from} value = from[(rows.from_offset + at.y * rows.from_pitch) / sizeof({from}) + at.x];
-        to[(rows.to_offset + at.y * rows.to_pitch) / sizeof({to}) + at.x] = {conversion};
-    }}
-}}
-)";
 
 MTLOrigin origin_of(const Box& box) {
     return {box.x, box.y, box.z};
@@ -72,32 +31,38 @@ MTLBlitOption aspect_of(const TextureRegion& region) {
 }  // namespace
 
 void Transfers::run(Kernel kernel, const BufferRegion& to, const BufferRegion& from, uint32_t width, uint32_t height) {
-    Ref<MTLComputePipelineState>& state = kernels_[static_cast<size_t>(kernel)];
-    if (!state) {
-        const KernelRow& row = kernel_rows[static_cast<size_t>(kernel)];
-        const std::string text =
-            fmt::format(fmt::runtime(kernel_text), fmt::arg("name", row.name), fmt::arg("to", row.to),
-                        fmt::arg("from", row.from), fmt::arg("conversion", row.conversion));
-        const auto library = or_abandon(compiler_.library({.text = text, .label = row.name}));
-        const StageProgram stage{or_abandon(compiler_.function(library, row.name)), {}, {}, {kernel_threads, 1, 1}};
-        const Program program{.kind = ProgramKind::compute, .first = stage, .label = row.name};
-        state = Ref<MTLComputePipelineState>::retain(
-            or_abandon(compiler_.compile_here(program)).object->as<MTLComputePipelineState>());
-    }
-    const uint32_t rows[] = {to.offset, to.row_pitch, from.offset, from.row_pitch, width};
-    ComputeEncoder* encoder = recorder_.compute();
-    encoder->setComputePipelineState(state);
-    recorder_.bind(Stage::compute, 0, BufferAt{&own(to.buffer)});
-    recorder_.bind(Stage::compute, 1, BufferAt{&own(from.buffer)});
-    recorder_.bind(Stage::compute, 2, recorder_.upload(rows));
-    encoder->dispatch(MTLSize{(NSUInteger{width} + kernel_threads - 1) / kernel_threads, height, 1},
-                      MTLSize{kernel_threads, 1, 1});
+    const uint32_t element = kernel == Kernel::copy_bytes ? 1 : 4;
+    const uint32_t rows[] = {to.offset / element, to.row_pitch / element, from.offset / element,
+                             from.row_pitch / element, width};
+    shaders_.dispatch(kernel, {{&own(to.buffer)}, {&own(from.buffer)}, recorder_.upload(rows)}, width, height);
 }
 
 void Transfers::blit(const TextureRegion& to, const BufferRegion& from) {
+    const Workarounds& needs = recorder_.gpu.workarounds;
+    const Texture& texture = own(to.texture);
+    if (needs.draw_depth_copies && has_depth(texture.desc.format)) return draw_depth(to, from);
+    const bool as_words = needs.upload_packed_floats_as_words && texture.desc.format == Format::rg11b10_float &&
+                          texture.allows(MTLTextureUsagePixelFormatView);
+    MTLTexture* target = as_words ? view_of(texture, Format::r32_uint) : texture.object.get();
     recorder_.blit()->copyToTexture(own(from.buffer).object, from.offset, from.row_pitch, image_pitch(from, to),
-                                    size_of(to.box), own(to.texture).object, to.layer, to.mip, origin_of(to.box),
-                                    aspect_of(to));
+                                    size_of(to.box), target, to.layer, to.mip, origin_of(to.box), aspect_of(to));
+}
+
+void Transfers::draw_depth(const TextureRegion& to, const BufferRegion& from) {
+    using Fragment = BuiltinShaders::Fragment;
+    const Format format = format_of(to);
+    const uint32_t element = info(format).block_bytes;
+    const uint32_t texels[] = {from.offset / element, from.row_pitch / element, to.box.x, to.box.y};
+    shaders_.draw(format == Format::d16_unorm ? Fragment::depth_from_unorm16 : Fragment::depth_from_float,
+                  {{&own(from.buffer)}, recorder_.upload(texels)}, {own(to.texture).object, to.mip, to.layer}, format,
+                  1, to.box);
+}
+
+void Transfers::copy_through_buffer(const CopyTexture& copy) {
+    const BufferRegion texels = staging_for(copy.from);
+    blit(texels, copy.from);
+    recorder_.barrier();
+    blit(copy.to, texels);
 }
 
 void Transfers::blit(const BufferRegion& to, const TextureRegion& from) {
@@ -118,14 +83,22 @@ MTLTexture* Transfers::view_of(const Texture& texture, Format format) {
 
 void Transfers::operator()(const ClearTexture& clear) {
     const Texture& texture = own(clear.texture);
+    if (!texture.allows(MTLTextureUsageRenderTarget)) {
+        return recorder_.gpu.report_unsupported(
+            "Metal clears only a render target; give the native texture MTLTextureUsageRenderTarget");
+    }
     const bool volume = texture.desc.type == TextureType::texture_3d;
     for (uint32_t mip = clear.first_mip; mip < clear.first_mip + clear.mips; ++mip) {
         const Box box = mip_box(texture.desc, mip);
+        const uint32_t layers = volume ? box.depth : clear.layers;
+        const Target target{{texture.object, mip, clear.first_layer, volume},
+                            texture.desc.format,
+                            {nullptr, Load::clear, Load::clear, clear.color}};
         const auto pass = recorder_.queue.new_pass();
-        set_area(pass, box.width, box.height, volume ? box.depth : clear.layers, texture.desc.samples);
-        attach(pass, 0, {texture.object, mip, clear.first_layer, volume}, texture.desc.format,
-               {nullptr, Load::clear, Load::clear, clear.color});
+        set_area(pass, box.width, box.height, layers, texture.desc.samples);
+        attach(pass, 0, targets_.before_pass(target, layers, texture.desc.samples));
         recorder_.render(pass);
+        targets_.after_pass();
     }
 }
 
@@ -177,34 +150,48 @@ void Transfers::operator()(const CopyTexture& copy) {
         if (!is_compressed(to.desc.format) && (from.desc.typeless || twin_of(from.desc.format) == to.desc.format)) {
             source = view_of(from, to.desc.format);
         } else if (from.desc.samples == 1) {
-            const BufferRegion texels = staging_for(copy.from);
-            blit(texels, copy.from);
-            recorder_.barrier();
-            return blit(copy.to, texels);
+            return copy_through_buffer(copy);
         } else {
             return recorder_.gpu.report_unsupported(
                 "Metal copies samples to another format only from a typeless texture; set TextureDesc::typeless");
         }
     }
-    recorder_.blit()->copyTexture(source, copy.from.layer, copy.from.mip, origin_of(copy.from.box),
-                                  size_of(copy.from.box), target, copy.to.layer, copy.to.mip, origin_of(copy.to.box));
+    const bool misses_depth =
+        recorder_.gpu.workarounds.draw_depth_copies && has_depth(to.desc.format) && (copy.to.mip || copy.to.layer);
+    if (misses_depth && to.desc.samples > 1) {
+        return recorder_.gpu.report_unsupported(
+            "this GPU copies samples of depth only to the first layer; use a texture for each layer");
+    }
+    if (!misses_depth || has_stencil(to.desc.format)) {
+        recorder_.blit()->copyTexture(source, copy.from.layer, copy.from.mip, origin_of(copy.from.box),
+                                      size_of(copy.from.box), target, copy.to.layer, copy.to.mip,
+                                      origin_of(copy.to.box));
+    }
+    if (misses_depth) copy_through_buffer(copy);
 }
 
 void Transfers::operator()(const Resolve& resolve) {
     const Texture& from = own(resolve.from.texture);
     if (scalar_of(from.desc.format) != ScalarType::float32)
         return recorder_.gpu.report_unsupported("Metal cannot resolve integers; read the samples in a shader");
+    // Some drivers resolve only to the first mip and layer (Dawn's AlwaysResolveIntoZeroLevelAndLayer).
+    const Texture& to = own(resolve.to.texture);
+    const bool is_direct = resolve.to.mip == 0 && resolve.to.layer == 0 && to.allows(MTLTextureUsageRenderTarget);
+    const Box box = mip_box(from.desc, 0);
+    const Texture& resolved =
+        is_direct ? to
+                  : recorder_.scratch_texture(
+                        {.format = from.desc.format, .width = box.width, .height = box.height, .layers = 1});
     const auto pass = recorder_.queue.new_pass();
-    attach(pass, 0, {from.object, 0, resolve.from.layer}, from.desc.format, {});
+    attach(pass, 0, {{from.object, 0, resolve.from.layer}, from.desc.format});
     MTLRenderPassColorAttachmentDescriptor* color = pass->colorAttachments()->at(0);
-    color->setResolveTexture(own(resolve.to.texture).object);
-    color->setResolveLevel(resolve.to.mip);
-    color->setResolveSlice(resolve.to.layer);
+    color->setResolveTexture(resolved.object);
     // The core takes this for a read of the samples, but storing them is a write.
     color->setStoreAction(MTLStoreActionStoreAndMultisampleResolve);
     recorder_.barrier();
     recorder_.render(pass);
     recorder_.barrier();
+    if (!is_direct) (*this)(CopyTexture{resolve.to, {&resolved, 0, 0, box}});
 }
 
 void Transfers::operator()(const GenerateMips& generate) {
