@@ -1,4 +1,4 @@
-/// Whether the interpreter can draw with a shader while that compiles. Needs no device.
+/// Whether the interpreter can draw with a shader while that compiles, and whether it then gives the same bits.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,8 @@
 #include "planish/shader.h"
 
 namespace planish {
+
+class Device;
 
 struct InterpreterCoverage {
     /// Why a first draw would wait, as a clause: "it writes to a buffer or a texture". Empty if it is covered. It names
@@ -21,7 +23,18 @@ struct InterpreterCoverage {
     explicit operator bool() const { return refusal.empty(); }
 };
 
-/// Options have their defaults. Any thread may call it.
+/// Options have their defaults. It needs no device, and any thread may call it.
 InterpreterCoverage interpreter_coverage(const ShaderCode& code);
+
+/// For each stage, the first formula whose interpreted bits differ from the compiled ones, in HLSL. Empty if none does.
+struct InterpreterAgreement {
+    std::string vertex, pixel;
+
+    explicit operator bool() const { return vertex.empty() && pixel.empty(); }
+};
+
+/// Draws a table of formulas both ways, and waits for the pictures. Give it a new device of its own, opened with
+/// Force::interpreter. On Metal, Planish makes this check by itself, once for each GPU and system.
+Result<InterpreterAgreement> check_interpreter(const Device& forced);
 
 }  // namespace planish

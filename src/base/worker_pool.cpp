@@ -57,6 +57,12 @@ void WorkerPool::promote(Priority priority, const std::shared_ptr<Job>& job) {
     enqueue(job);
 }
 
+void WorkerPool::run_here_or_wait(Job& job) {
+    std::unique_lock lock(mutex_);
+    if (!job.started()) run(job, lock);
+    finished_.wait(lock, [&] { return job.ready(); });
+}
+
 void WorkerPool::enqueue(const std::shared_ptr<Job>& job) {
     if (job->needs_are_ready()) queues_[static_cast<size_t>(job->priority_)].push_back(job);
 }

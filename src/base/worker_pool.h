@@ -69,6 +69,15 @@ private:
     std::optional<T> value_;
 };
 
+/// A job with no value.
+inline std::shared_ptr<Job> make_job(std::function<void()> work, Job::Needs needs = {}) {
+    const auto run = [work = std::move(work)] {
+        work();
+        return true;
+    };
+    return std::make_shared<Task<bool>>(run, std::move(needs));
+}
+
 /// No lock is held while a job runs. Destroying the pool waits for the running jobs and drops the rest.
 class WorkerPool {
 public:
@@ -79,6 +88,8 @@ public:
 
     /// Queues a job and what it needs, or promotes them if they are queued at a lower priority.
     void post(Priority priority, const std::shared_ptr<Job>& job);
+    /// Runs a job that needs no other on this thread, or waits for it if another has begun it.
+    void run_here_or_wait(Job& job);
     /// Sleeps until a job that has been posted is ready.
     void wait(const Job& job);
     /// Waits for the running jobs. From then on, jobs start only while some thread is in wait().

@@ -10,6 +10,7 @@ set(context_sources
     interpreted_bindings.cpp
     interpreted_draws.cpp
     interpreted_workload.cpp
+    interpreter_check.cpp
     ladder.cpp
     maps.cpp
     native_shaders.cpp

@@ -161,13 +161,8 @@ void InterpretedDraws::lower(Stage stage) {
     ShaderRecord* shader = self_.current.shaders[index];
     programs_[index] = nullptr;
     if (!shader) return;
-    const pipeline::Module& module = *shader->shader.module;
-    std::vector<backend::Constant> options = module.constants;
-    if (const auto& samples = desc_.pixel_variant.sample_count; samples && stage == Stage::pixel)
-        options.push_back(*samples);
-    if (!shader->lowered || shader->lowered->options != options)
-        shader->lowered = std::make_shared<Lowered>(*module.canonical, std::move(options));
-    programs_[index] = &shader->lowered->bytecode.program(uniforms_[index]);
+    const backend::Variant& variant = stage == Stage::pixel ? desc_.pixel_variant : desc_.vertex_variant;
+    programs_[index] = &shader->shader.program(variant.sample_count, uniforms_[index]);
 }
 
 /// Interpreting both stages needs nothing that is not built ahead, so a compiled stage is used only where that gains.
@@ -226,6 +221,10 @@ bool InterpretedDraws::make_plan(Plan& plan, bool vertex, bool pixel) {
         if (!interpreted[index]) continue;
         WiredStage& stage = plan.stages[index];
         const ShaderRecord& shader = *self_.current.shaders[index];
+        const bool depth_tested =
+            key_.setup.targets.depth != Format::none && self_.bound.fixed.depth_stencil.depth != Compare::none;
+        if (!forced_ && !variants_.trusts(shader.stage, depth_tested))
+            return refused(StallCause::interpreter_off, "its bits are not known to match compiled code's on this GPU");
         for (const char* refusal : {measure_textures(shader, stage), measure_buffers(shader, stage)}) {
             if (refusal) return refused(StallCause::unsupported, refusal);
         }

@@ -8,19 +8,10 @@
 
 #include "context/immediate_context.h"
 #include "interpreter/cost_model.h"
-#include "interpreter/stages/variants.h"
 #include "interpreter/stages/wiring.h"
+#include "pipeline/interpreter_builds.h"
 
 namespace planish::context {
-
-/// A shader's bytecode, with the options that it was made for.
-struct Lowered {
-    Lowered(const ShaderCode& code, std::vector<backend::Constant> values)
-        : options(std::move(values)), bytecode(code, options) {}
-
-    std::vector<backend::Constant> options;
-    interpreter::Bytecode bytecode;
-};
 
 class InterpretedDraws {
 public:
@@ -98,7 +89,7 @@ private:
     bool bind_block(uint32_t used, uint32_t declared, backend::Binding& binding, std::byte*& data);
 
     ImmediateContext& self_;
-    interpreter::Variants variants_;
+    pipeline::InterpreterBuilds variants_;
     std::shared_ptr<backend::Sampler> idle_sampler_;
     Wired last_wired_;  ///< Draws come in runs.
 

@@ -102,6 +102,10 @@ InterpretedDraws::Workload InterpretedDraws::workload_of(const Plan& plan) const
         work.most_pixels = draw.instances * layers * largest;
         work.most_is_assumed = layers < primitives;
     }
+    for (const Format format : setup.targets.colors) work.target_bytes += info(format).block_bytes;
+    work.target_bytes += info(setup.targets.depth).block_bytes;
+    work.target_bytes *=
+        static_cast<double>(self_.pass.command.width) * self_.pass.command.height * setup.targets.samples;
     work.may_be_rejected = key_.setup.targets.depth != Format::none || self_.bound.fixed.raster.cull != Cull::none;
     return work;
 }

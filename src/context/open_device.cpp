@@ -2,20 +2,42 @@
 #include "planish/glsl.h"
 
 namespace planish {
+namespace {
+
+/// `desc.cache` has been resolved.
+Result<Device> open_as_given(DeviceDesc desc, const context::OpenBackend& open) {
+    const auto reporter = std::make_shared<device::Reporter>(desc.on_error);
+    desc.on_error = [reporter](const Error& error) { reporter->report(error); };
+    auto backend = open(desc);
+    if (!backend) return backend.error();
+    auto state = std::make_unique<Device::State>(desc, reporter, std::move(*backend));
+    // Vulkan promises the rounding that shaders ask for. Nothing shows that Apple's compiler keeps to it.
+    const Backend api = state->backend->info().backend;
+    if ((api == Backend::metal3 || api == Backend::metal4) && desc.force != Force::interpreter) {
+        const DeviceDesc forced{.app = desc.app,
+                                .backend = desc.backend,
+                                .adapter = desc.adapter,
+                                .on_error = [](const Error&) {},
+                                .force = Force::interpreter,
+                                .cache = {.mode = CacheMode::off}};
+        state->pipelines.check_interpreter = [forced, open] {
+            const Result<Device> second = open_as_given(forced, open);
+            return second ? check_interpreter(*second) : second.error();
+        };
+    }
+    state->context = std::make_shared<context::ImmediateContext>(*state, desc.upload_budget);
+    return Device::State::own(std::move(state));
+}
+
+}  // namespace
 
 Result<Device> context::open_device(const DeviceDesc& desc, const OpenBackend& open) {
     if (desc.conventions == Conventions::opengl) warm_up_glsl();
-    const auto reporter = std::make_shared<Reporter>(desc.on_error);
-    DeviceDesc forwarded = desc;
-    forwarded.cache = resolve_cache(desc.app, desc.cache);
+    DeviceDesc resolved = desc;
+    resolved.cache = resolve_cache(desc.app, desc.cache);
     // SQLite would take the parent's locks on the same file for this process's own.
-    if (has_inherited_devices()) forwarded.cache.mode = CacheMode::off;
-    forwarded.on_error = [reporter](const Error& error) { reporter->report(error); };
-    auto backend = open(forwarded);
-    if (!backend) return backend.error();
-    auto state = std::make_unique<Device::State>(forwarded, reporter, std::move(*backend));
-    state->context = std::make_shared<ImmediateContext>(*state, desc.upload_budget);
-    return Device::State::own(std::move(state));
+    if (device::has_inherited_devices()) resolved.cache.mode = CacheMode::off;
+    return open_as_given(std::move(resolved), open);
 }
 
 Result<Device> Device::create(const DeviceDesc& desc) {

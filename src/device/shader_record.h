@@ -8,10 +8,6 @@
 #include "device/records.h"
 #include "pipeline/service.h"
 
-namespace planish::context {
-struct Lowered;
-}
-
 namespace planish::device {
 
 /// The upgrade of GLSL declares it for `layout(origin_upper_left)`.
@@ -81,7 +77,6 @@ struct ShaderRecord : Record {
     pipeline::Shader shader;
     const MetalCode* native = nullptr;
     const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
-    std::shared_ptr<context::Lowered> lowered;                ///< Null until a draw tries the interpreter.
     mutable std::once_flag uniforms_sorted;                   ///< By the first search, on whichever thread.
     mutable std::vector<NamedUniform> uniforms;
 

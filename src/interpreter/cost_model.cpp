@@ -30,6 +30,13 @@ bool is_guessed(const Workload& work) {
     return !work.counted && work.primitives > 2;
 }
 
+/// A timestamp splits a pass on a GPU that draws in tiles, so the draw that is timed loads and stores the targets for
+/// itself. This is the most that can take, at less than the 68 GB/s of an M1's memory.
+Milliseconds longest_transfer(const Workload& work) {
+    constexpr double bytes_per_ms = 5e7;
+    return Milliseconds(2 * work.target_bytes / bytes_per_ms);
+}
+
 }  // namespace
 
 Milliseconds CostModel::cost(const Workload& work, double pixels) const {
@@ -80,14 +87,16 @@ void CostModel::begin_frame() {
 bool CostModel::spend(const Workload& work) {
     spent_ += expected(work);
     risked_ += worst_cost(work);
-    // A timestamp splits a pass on Metal, so a frame times few draws: each larger than all before it together.
+    // A frame times few draws: each larger than all before it together, and than what timing it costs.
     const Milliseconds size = cost(work, plausible_pixels(work));
-    if (size < std::max(being_timed_, Milliseconds(0.2))) return false;
+    if (size < std::max({being_timed_, longest_transfer(work), Milliseconds(0.2)})) return false;
     being_timed_ += size;
     return true;
 }
 
 void CostModel::correct(const Workload& work, Milliseconds took) {
+    // Only what no load and store could explain shows that the draw was slower than expected.
+    took = std::clamp(expected(work), took - longest_transfer(work), took);
     // A time tells the speed if the pixels are known, or if no number of them could explain it. Otherwise it tells
     // them.
     const bool guessed = !work.counted && work.pixel_steps > 0;

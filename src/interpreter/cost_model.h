@@ -19,6 +19,7 @@ struct Workload {
     std::optional<double> counted;  ///< The pixels that it is known to cover.
     bool most_is_assumed = false;   ///< It is a mesh, which may yet have more layers than `most_pixels` allows.
     bool may_be_rejected = false;   ///< Culling, or a depth or stencil test, may keep what it covers from being shaded.
+    double target_bytes = 0;        ///< Of all the attachments of its pass.
 };
 
 enum class Verdict : uint8_t {

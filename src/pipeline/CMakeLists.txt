@@ -1,5 +1,6 @@
 target_sources(planish PRIVATE
     compiler.cpp
+    interpreter_builds.cpp
     linkage.cpp
     prewarmer.cpp
     service.cpp

@@ -78,6 +78,15 @@ uint64_t hash_bytes(const T& value, uint64_t hash) {
 
 }  // namespace
 
+const interpreter::Program& Shader::program(std::optional<backend::Constant> sample_count,
+                                            interpreter::Uniforms uniforms) {
+    std::vector<backend::Constant> options = module->constants;
+    if (sample_count) options.push_back(*sample_count);
+    if (!bytecode || !std::ranges::equal(bytecode->options(), options))
+        bytecode = std::make_unique<interpreter::Bytecode>(*module->canonical, options);
+    return bytecode->program(uniforms);
+}
+
 size_t Service::Hash::operator()(const Key& key) const {
     return hash_bytes(std::array<const void*, 4>{key.vertex, key.pixel, key.layout, key.blend},
                       hash_bytes(key.setup, 0));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,8 +11,10 @@
 #include <unordered_set>
 #include <vector>
 
+#include "interpreter/bytecode/bytecode.h"
 #include "pipeline/prewarmer.h"
 #include "pipeline/stall_log.h"
+#include "planish/interpreter.h"
 
 namespace planish::pipeline {
 
@@ -27,9 +30,12 @@ struct Shader {
 
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
     std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
-    std::shared_ptr<const ShaderRecipe> recipe;  ///< Null until it is first used.
-    Compilation<backend::Pipeline> compute;      ///< Likewise. It is the module's, until that runs out of memory.
+    std::shared_ptr<const ShaderRecipe> recipe;       ///< Null until it is first used.
+    Compilation<backend::Pipeline> compute;           ///< Likewise. It is the module's, until that runs out of memory.
+    std::unique_ptr<interpreter::Bytecode> bytecode;  ///< Null until a draw tries the interpreter.
 
+    /// Its bytecode for a draw, which lasts until the next call. `sample_count` is as in backend::Variant.
+    const interpreter::Program& program(std::optional<backend::Constant> sample_count, interpreter::Uniforms uniforms);
     /// All that can be compiled without a draw's state has been.
     bool ready() const { return !module->distinct->ahead || module->distinct->ahead->ready(); }
 };
@@ -124,6 +130,9 @@ public:
     Compiler& compiler() { return compiler_; }
     void add_stall(Stall stall) { stalls_.add(std::move(stall)); }
     StallReport stall_report() const { return stalls_.report(); }
+
+    /// Runs check_interpreter on a second device of this GPU. Empty where the interpreter needs no check.
+    std::function<Result<InterpreterAgreement>()> check_interpreter;
 
 private:
     struct Hash {

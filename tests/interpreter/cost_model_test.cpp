@@ -70,6 +70,21 @@ TEST(CostModel, DrawsWhosePixelsWereNeverShadedDoNotLoosenIt) {
     EXPECT_EQ(model.judge(on_screen(1000, 20, 20 * full_hd), metal_wait), Verdict::too_heavy);
 }
 
+TEST(CostModel, TheLoadAndStoreOfASplitPassAreNotTheDrawsTime) {
+    constexpr double bytes_4k = 3840 * 2160 * 12.0;
+    constexpr Milliseconds transfer(2 * bytes_4k / 68e6);
+    for (Workload work : {on_screen(20, 2, 256 * 256), on_screen(20, 1000)}) {
+        work.target_bytes = bytes_4k;
+        CostModel model;
+        const Milliseconds own = model.expected(work);
+        EXPECT_FALSE(model.spend(work)) << "timing it would cost more than drawing it";
+        for (int i = 0; i < 20; ++i) model.correct(work, own + transfer);
+        EXPECT_NEAR(model.expected(work).count(), own.count(), 1e-6);
+        for (int i = 0; i < 40; ++i) model.correct(work, Milliseconds(20) + transfer);
+        EXPECT_NEAR(model.expected(work).count(), 20, 1.1);
+    }
+}
+
 TEST(CostModel, AMeshIsCountedIfAHundredLayersOfItCouldTripATimeout) {
     for (double steps = 1; steps < 2048; ++steps) {
         Workload mesh = on_screen(steps, 1000);

@@ -34,7 +34,7 @@ std::unique_ptr<Program> numbered(Program program) {
 }  // namespace
 
 Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> options)
-    : module_(std::make_unique<Module>(code, options)) {}
+    : options_(options.begin(), options.end()), module_(std::make_unique<Module>(code, options)) {}
 
 Bytecode::~Bytecode() = default;
 

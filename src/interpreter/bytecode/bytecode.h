@@ -88,7 +88,8 @@ struct Program {
 
     uint32_t instructions = 0;  ///< Every invocation executes each once.
     uint32_t texture_instructions = 0;
-    uint32_t cost = 0;  ///< The instructions' weights, where a multiply-add is 1.
+    uint32_t registers = 1;  ///< It uses none from this one up.
+    uint32_t cost = 0;       ///< The instructions' weights, where a multiply-add is 1.
 
     /// The bytes that write() fills, at most 64 KiB.
     uint32_t size() const { return preshader.size(); }
@@ -122,7 +123,10 @@ public:
 
     Survey survey() const;
 
+    std::span<const backend::Constant> options() const { return options_; }
+
 private:
+    std::vector<backend::Constant> options_;
     std::unique_ptr<const Module> module_;
     std::vector<std::unique_ptr<const Program>> programs_;  ///< The most recently used comes first.
     std::unique_ptr<const Program> general_;                ///< It fits every draw.
@@ -140,7 +144,7 @@ private:
 ///     uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset);
 ///     uint load_word(uint use, uint word);
 ///     uint buffer_words(uint use);
-std::string core_source(Stage stage);
+std::string core_source(Stage stage, uint32_t registers);
 
 /// Takes the zeroing and the bounds checks that HLSL gives every array off the register file of a compiled interpreter.
 /// Bytecode needs neither, and they would cost more than a short program does.

@@ -47,14 +47,17 @@ public:
             while (lane < 4 && !((mask >> lane & 1) && taken_[first + lane])) ++lane;
             if (lane < 4) continue;
             for (lane = 0; lane < 4; ++lane) taken_[first + lane] |= mask >> lane & 1;
+            end_ = std::max<uint32_t>(end_, first + std::bit_width(mask));
             return first;
         }
         throw Refusal{fmt::format("it needs more than {} registers", limits::registers), StallCause::too_heavy};
     }
 
     void release(uint8_t number) { taken_[number] = false; }
+    uint32_t end() const { return end_; }
 
 private:
+    uint32_t end_ = 1;
     std::array<bool, limits::registers> taken_{true};
 };
 
@@ -82,6 +85,7 @@ public:
         if (program_.discards) words()[1] = registers_[dataflow_.discard];
         place_outputs();
         place_tables();
+        program_.registers = pool_.end();
 
         const std::vector<uint16_t> indices = add_steps(graph_, patched_, program_.preshader);
         for (Preshader::Patch& patch : program_.preshader.patches) patch.value = indices[patch.value];

@@ -118,7 +118,6 @@ struct NamedConstant {
     { "texture_" #name, static_cast<uint32_t>(TextureOp::name) }
 constexpr NamedConstant shared_constants[] = {
     {"row_count", limits::rows},
-    {"register_count", limits::registers},
     {"head_holds", head::holds},
     {"head_modes", head::modes},
     {"head_stores", head::stores},
@@ -163,9 +162,10 @@ std::string dispatch() {
 
 }  // namespace
 
-std::string core_source(Stage stage) {
+std::string core_source(Stage stage, uint32_t registers) {
     std::string text = fmt::format("#define DERIVATIVE(value) {}\n#define EXECUTE {}\n",
                                    stage == Stage::pixel ? "value" : "a", dispatch());
+    text += fmt::format("static const int register_count = {};\n", registers);
     for (const auto& [name, value] : shared_constants) text += fmt::format("static const int {} = {};\n", name, value);
     return text.append(executor);
 }
@@ -181,10 +181,6 @@ void trust_registers(ShaderCode& interpreter) {
         // The emitter clamps an index with UMin, just before it is used.
         if (op == spv::OpExtInst && count == 7) unclamped[one[2]] = one[5];
         if (op == spv::OpAccessChain && one[3] == file && unclamped.contains(one[4])) one[4] = unclamped[one[4]];
-        if (op == spv::OpVariable && one[2] == file && count == 5) {
-            one[0] -= 1 << 16;
-            words.erase(words.begin() + static_cast<ptrdiff_t>(at) + 4);
-        }
     }
 }
 

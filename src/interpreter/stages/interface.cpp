@@ -4,7 +4,7 @@
 
 #include <spirv/unified1/spirv.hpp>
 
-#include "pipeline/linkage.h"
+#include "shader/scalar_types.h"
 
 namespace planish::interpreter {
 namespace {
@@ -64,8 +64,7 @@ struct Macros {
         for (uint32_t index = 0; index < units.size(); ++index) {
             const Unit& unit = units[index];
             const ShapeSyntax& shape = shape_syntax[static_cast<size_t>(unit.shape)];
-            resources +=
-                fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, pipeline::name_of(unit.scalar), index);
+            resources += fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, hlsl_name(unit.scalar), index);
             if (unit.sampler != none && !(declared_samplers >> unit.sampler & 1)) {
                 declared_samplers |= 1U << unit.sampler;
                 resources += fmt::format("Sampler{0}State sampler_{1} : register(s{1}); ",
@@ -100,8 +99,7 @@ struct Macros {
         for (uint32_t index = 0; index < connectors.size(); ++index) {
             const Connector& each = connectors[index];
             const std::string name = fmt::format("{}{}", output ? "output" : "input", index);
-            const std::string_view scalar = pipeline::name_of(each.scalar),
-                                   components = first_components(each.components);
+            const std::string_view scalar = hlsl_name(each.scalar), components = first_components(each.components);
             parameters +=
                 fmt::format("{}{} {}{}{}{}{}{} {} : {}{}", parameters.empty() ? "" : ", ", output ? "out" : "in",
                             each.flat ? "nointerpolation " : "", each.noperspective ? "noperspective " : "",
@@ -156,7 +154,8 @@ Result<ShaderCode> translate(const Interface& interface) {
                                       {"TAKE_INPUTS", macros.inputs},
                                       {"GIVE_OUTPUTS", macros.outputs},
                                       {"ATTRIBUTES", interface.early_tests ? "[earlydepthstencil]" : ""}}};
-    const auto source = ShaderSource::parse(core_source(interface.stage).append(stages_hlsl), "interpreter", desc);
+    const auto source =
+        ShaderSource::parse(core_source(interface.stage, interface.registers).append(stages_hlsl), "interpreter", desc);
     if (!source) return source.error();
     auto code = source->compile(fmt::format("interpret_{}", to_string(interface.stage)), interface.stage);
     if (!code) return code;

@@ -43,6 +43,7 @@ struct Interface {
     std::vector<Connector> inputs, outputs;  ///< A vertex stage pulls its inputs from buffers.
     std::vector<Unit> units;                 ///< From register t0.
     uint32_t buffers = 0;                    ///< From first_buffer_register.
+    uint32_t registers = limits::registers;
     bool early_tests = false;
 
     bool operator==(const Interface&) const = default;

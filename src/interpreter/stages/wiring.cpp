@@ -7,13 +7,17 @@
 #include <spirv/unified1/spirv.hpp>
 
 #include "backend/texels.h"
-#include "pipeline/linkage.h"
+#include "shader/scalar_types.h"
 
 namespace planish::interpreter {
 namespace {
 
 constexpr uint32_t standard_targets = 4;
 constexpr uint32_t standard_buffers[] = {8, 2};  // By Stage.
+
+/// Registers start as zero, because an array with no initialiser can crash the MSL compiler of macOS 15.4
+/// (KosmicKrisp's workaround 1). Every pixel pays for that, so the standard build has only as many as most shaders use.
+constexpr uint32_t standard_pixel_registers = 80;
 
 /// With the position, these fit the 64 components that Vulkan promises.
 std::vector<Connector> standard_varyings() {
@@ -207,7 +211,7 @@ private:
     /// again.
     void wire_to_compiled_stage() const {
         const auto same_as = [](const Varying& varying) {
-            return Connector{varying.semantic, varying.index, pipeline::carried(varying.scalar), varying.components};
+            return Connector{varying.semantic, varying.index, carried(varying.scalar), varying.components};
         };
         const std::vector<Varying>& inputs = pixel_.reflection->inputs;
         if (vertex_.program) {
@@ -269,6 +273,8 @@ private:
             if (port.built_in != none && !outputs.connect(port)) refuse_built_in(port);
         }
         pixel_.interface.early_tests = pixel_.program->early_tests;
+        if (pixel_.program->registers <= standard_pixel_registers)
+            pixel_.interface.registers = standard_pixel_registers;
         wire_resources(pixel_);
     }
 
@@ -310,7 +316,7 @@ private:
             const TextureShape shape = texture.kind == ResourceKind::texture ? texture.shape : TextureShape::none;
             Unit& unit =
                 units.emplace_back(Unit{shape == TextureShape::texture_2d ? TextureShape::texture_2d_array : shape,
-                                        pipeline::carried(texture.scalar), use.ops & ~bit_of(TextureOp::size)});
+                                        carried(texture.scalar), use.ops & ~bit_of(TextureOp::size)});
             if (use.sampler.resource == none) continue;
             unit.sampler = std::find(samplers.begin(), samplers.end(), use.sampler) - samplers.begin();
             if (unit.sampler == samplers.size()) samplers.push_back(use.sampler);
