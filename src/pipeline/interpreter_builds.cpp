@@ -44,7 +44,8 @@ Digest verdict_key() {
 
 }  // namespace
 
-InterpreterBuilds::InterpreterBuilds(Service& service, const backend::Device& device) : service_(service) {
+InterpreterBuilds::InterpreterBuilds(Service& service, const backend::Device& device)
+    : service_(service), software_(device.info().software) {
     // The pixel stage is the slower to compile.
     const Translation pixel = start(interpreter::standard_interface(Stage::pixel), Priority::created);
     const Translation vertex = start(interpreter::standard_interface(Stage::vertex), Priority::created);
@@ -76,10 +77,10 @@ InterpreterBuilds::~InterpreterBuilds() {
 
 const InterpreterBuilds::Translation& InterpreterBuilds::start(const interpreter::Interface& interface,
                                                                Priority priority) {
-    const auto create = [&service = service_, interface, priority]() -> Result<std::unique_ptr<Shader>> {
-        auto code = translate(interface);
+    const auto create = [this, interface, priority]() -> Result<std::unique_ptr<Shader>> {
+        auto code = translate(interface, software_);
         if (!code) return code.error();
-        auto shader = service.create_interpreter(std::move(*code), priority);
+        auto shader = service_.create_interpreter(std::move(*code), priority);
         if (!shader) return shader.error();
         return std::make_unique<Shader>(std::move(*shader));
     };

@@ -32,6 +32,7 @@ private:
     void reach_verdict();
 
     Service& service_;
+    const bool software_;
     std::deque<std::pair<interpreter::Interface, Translation>> translations_;
     std::vector<std::shared_ptr<Job>> jobs_;
     std::atomic<PerStage<Bits>> verdict_{};

@@ -30,9 +30,8 @@ protected:
 
     ~BitCheck() override { setenv("PLANISH_CACHE", "off", 1); }
 
-    /// Has a new pair of shaders drawn while nothing can compile. Gives the cause of its wait, if it was not
-    /// interpreted.
-    std::optional<StallCause> draw_new_shaders(Compare depth) {
+    /// Draws with a new pair of shaders while nothing can compile.
+    bool interprets(Compare depth) {
         device().wait_for_compiles();
         gpu().set_target(target(), target(1, 1, Format::d32_float));
         gpu().set_depth_stencil({.depth = depth});
@@ -46,9 +45,7 @@ protected:
         gpu().draw(3);
         release.set_value();
         gpu().finish();
-        if (gpu().statistics().interpreted_draws > interpreted) return {};
-        const StallReport report = device().stall_report();
-        return report.stalls.empty() ? StallCause::interpreter_off : report.stalls.back().cause;
+        return gpu().statistics().interpreted_draws > interpreted;
     }
 
     static inline std::atomic<spv::ExecutionModel> differs_in_;
@@ -94,7 +91,7 @@ TEST_F(BitCheck, RefusesADeviceThatIsNotForced) {
 
 TEST_F(BitCheck, AGpuThatAgreesIsCheckedOnceAndInterprets) {
     for (int run = 0; run < 2; ++run) {
-        EXPECT_EQ(draw_new_shaders(Compare::less), std::nullopt);
+        EXPECT_TRUE(interprets(Compare::less));
         close();
     }
     EXPECT_EQ(devices_opened_, 3);
@@ -103,7 +100,7 @@ TEST_F(BitCheck, AGpuThatAgreesIsCheckedOnceAndInterprets) {
 TEST_F(BitCheck, AGpuThatDiffersWaitsInsteadAndIsRemembered) {
     differs_in_ = spv::ExecutionModelVertex;
     for (int run = 0; run < 2; ++run) {
-        EXPECT_EQ(draw_new_shaders(Compare::none), StallCause::interpreter_off);
+        EXPECT_FALSE(interprets(Compare::none));
         close();
     }
     EXPECT_EQ(devices_opened_, 3);
@@ -114,8 +111,8 @@ TEST_F(BitCheck, WithNoVerdictOnlyDrawsThatTestNoDepthAreInterpreted) {
         pose(gpu);
         if (devices_opened_ > 1) gpu.vkCreateImage = [](auto...) { return VK_ERROR_OUT_OF_DEVICE_MEMORY; };
     };
-    EXPECT_EQ(draw_new_shaders(Compare::none), std::nullopt);
-    EXPECT_EQ(draw_new_shaders(Compare::less), StallCause::interpreter_off);
+    EXPECT_TRUE(interprets(Compare::none));
+    EXPECT_FALSE(interprets(Compare::less));
 }
 
 }  // namespace

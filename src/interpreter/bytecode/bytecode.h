@@ -146,8 +146,7 @@ private:
 ///     uint buffer_words(uint use);
 std::string core_source(Stage stage, uint32_t registers);
 
-/// Takes the zeroing and the bounds checks that HLSL gives every array off the register file of a compiled interpreter.
-/// Bytecode needs neither, and they would cost more than a short program does.
-void trust_registers(ShaderCode& interpreter);
+/// The array that holds the registers there. Bytecode never indexes it past Program::registers.
+inline constexpr std::string_view register_file = "register_file";
 
 }  // namespace planish::interpreter

@@ -2,16 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <spirv/unified1/spirv.hpp>
-#include <unordered_map>
 
 #include "interpreter/bytecode/bytecode.h"
 #include "interpreter/bytecode/instructions.h"
 
 namespace planish::interpreter {
 namespace {
-
-constexpr std::string_view register_file = "register_file";
 
 // The program counter and all that is decoded from it are the same in every lane, so no branch here diverges.
 constexpr std::string_view executor = R"(
@@ -168,20 +164,6 @@ std::string core_source(Stage stage, uint32_t registers) {
     text += fmt::format("static const int register_count = {};\n", registers);
     for (const auto& [name, value] : shared_constants) text += fmt::format("static const int {} = {};\n", name, value);
     return text.append(executor);
-}
-
-void trust_registers(ShaderCode& interpreter) {
-    std::vector<uint32_t>& words = interpreter.spirv;
-    uint32_t file = 0;
-    std::unordered_map<uint32_t, uint32_t> unclamped;
-    for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
-        uint32_t* const one = &words[at];
-        const uint32_t op = one[0] & 0xFFFF, count = one[0] >> 16;
-        if (op == spv::OpName && reinterpret_cast<const char*>(one + 2) == register_file) file = one[1];
-        // The emitter clamps an index with UMin, just before it is used.
-        if (op == spv::OpExtInst && count == 7) unclamped[one[2]] = one[5];
-        if (op == spv::OpAccessChain && one[3] == file && unclamped.contains(one[4])) one[4] = unclamped[one[4]];
-    }
 }
 
 }  // namespace planish::interpreter

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <spirv/unified1/spirv.hpp>
-
-#include "shader/scalar_types.h"
+#include "compiler/hlsl/own_shader.h"
+#include "shader/varyings.h"
 
 namespace planish::interpreter {
 namespace {
@@ -64,7 +63,7 @@ struct Macros {
         for (uint32_t index = 0; index < units.size(); ++index) {
             const Unit& unit = units[index];
             const ShapeSyntax& shape = shape_syntax[static_cast<size_t>(unit.shape)];
-            resources += fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, hlsl_name(unit.scalar), index);
+            resources += fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, name_of(unit.scalar), index);
             if (unit.sampler != none && !(declared_samplers >> unit.sampler & 1)) {
                 declared_samplers |= 1U << unit.sampler;
                 resources += fmt::format("Sampler{0}State sampler_{1} : register(s{1}); ",
@@ -99,7 +98,7 @@ struct Macros {
         for (uint32_t index = 0; index < connectors.size(); ++index) {
             const Connector& each = connectors[index];
             const std::string name = fmt::format("{}{}", output ? "output" : "input", index);
-            const std::string_view scalar = hlsl_name(each.scalar), components = first_components(each.components);
+            const std::string_view scalar = name_of(each.scalar), components = first_components(each.components);
             parameters +=
                 fmt::format("{}{} {}{}{}{}{}{} {} : {}{}", parameters.empty() ? "" : ", ", output ? "out" : "in",
                             each.flat ? "nointerpolation " : "", each.noperspective ? "noperspective " : "",
@@ -116,20 +115,6 @@ struct Macros {
     }
 };
 
-/// HLSL gives the reciprocal of FragCoord's w, and to take it again would change its last bit. So 1 / w becomes 1 * w.
-void keep_frag_coord(std::vector<uint32_t>& words) {
-    uint32_t position = 0, loaded = 0, w = 0;
-    for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
-        uint32_t* const one = &words[at];
-        const uint32_t op = one[0] & 0xFFFF;
-        if (op == spv::OpDecorate && one[2] == spv::DecorationBuiltIn && one[3] == spv::BuiltInFragCoord)
-            position = one[1];
-        if (op == spv::OpLoad && one[3] == position) loaded = one[2];
-        if (op == spv::OpCompositeExtract && one[3] == loaded) w = one[2];
-        if (op == spv::OpFDiv && one[4] == w) one[0] += spv::OpFMul - spv::OpFDiv;
-    }
-}
-
 void name_varyings(std::vector<Varying>& varyings, std::span<const Connector> connectors) {
     for (Varying& varying : varyings) {
         if (varying.semantic != "VARYING") continue;
@@ -141,7 +126,7 @@ void name_varyings(std::vector<Varying>& varyings, std::span<const Connector> co
 
 }  // namespace
 
-Result<ShaderCode> translate(const Interface& interface) {
+Result<ShaderCode> translate(const Interface& interface, bool software) {
     Macros macros;
     macros.add_units(interface.units);
     macros.add_buffers(interface.buffers);
@@ -153,14 +138,15 @@ Result<ShaderCode> translate(const Interface& interface) {
                                       {"PARAMETERS", macros.parameters},
                                       {"TAKE_INPUTS", macros.inputs},
                                       {"GIVE_OUTPUTS", macros.outputs},
+                                      {"SOFTWARE", software ? "true" : "false"},
                                       {"ATTRIBUTES", interface.early_tests ? "[earlydepthstencil]" : ""}}};
-    const auto source =
-        ShaderSource::parse(core_source(interface.stage, interface.registers).append(stages_hlsl), "interpreter", desc);
-    if (!source) return source.error();
-    auto code = source->compile(fmt::format("interpret_{}", to_string(interface.stage)), interface.stage);
+    // To take the reciprocal of FragCoord's w twice would change its last bit. To clamp the index of each register
+    // would cost more than a short program does.
+    auto code =
+        compiler::hlsl::compile_own_shader(core_source(interface.stage, interface.registers).append(stages_hlsl), desc,
+                                           fmt::format("interpret_{}", to_string(interface.stage)), interface.stage,
+                                           {.raw_frag_coord = true, .trusted_array = register_file});
     if (!code) return code;
-    trust_registers(*code);
-    keep_frag_coord(code->spirv);
     name_varyings(code->reflection.inputs, interface.inputs);
     name_varyings(code->reflection.outputs, interface.outputs);
     return code;

@@ -52,7 +52,7 @@ struct Interface {
 inline constexpr uint32_t program_register = 0;  ///< The other constant buffer is the Wiring.
 inline constexpr uint32_t first_buffer_register = 32;
 
-/// The whole interpreter with this interface.
-Result<ShaderCode> translate(const Interface& interface);
+/// The whole interpreter with this interface, for a GPU or for a software rasteriser.
+Result<ShaderCode> translate(const Interface& interface, bool software = false);
 
 }  // namespace planish::interpreter

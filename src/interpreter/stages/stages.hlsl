@@ -83,9 +83,10 @@ uint4 bytes_of(uint word) {
 }
 
 // A GPU's own vertex fetch rounds this correctly, and its division does not. One step of Newton's method makes it so.
-float4 exact_quotient(float4 value, float4 divisor) {
+// llvmpipe's fetch only multiplies by the reciprocal.
+float4 normalised(float4 value, float4 divisor) {
     float4 reciprocal = 1 / divisor, estimate = value * reciprocal;
-    return (-estimate * divisor + value) * reciprocal + estimate;
+    return SOFTWARE ? estimate : (-estimate * divisor + value) * reciprocal + estimate;
 }
 
 uint4 pull(AttributeWire attribute, uint element) {
@@ -108,7 +109,7 @@ uint4 pull(AttributeWire attribute, uint element) {
         bits = asuint(bits * asfloat((words.x >> 27) + 103 << 23));
     } else if (encoding >= encoding_unorm) {
         bool is_signed = encoding == encoding_snorm;
-        float4 real = max(exact_quotient(is_signed ? signed_bits : int4(bits), (1 << width - is_signed) - 1), -1);
+        float4 real = max(normalised(is_signed ? signed_bits : int4(bits), (1 << width - is_signed) - 1), -1);
         if (encoding == encoding_srgb)
             real.rgb = real.rgb <= 0.04045 ? real.rgb / 12.92 : pow((real.rgb + 0.055) / 1.055, 2.4);
         bits = asuint(real);

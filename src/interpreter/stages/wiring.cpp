@@ -7,7 +7,7 @@
 #include <spirv/unified1/spirv.hpp>
 
 #include "backend/texels.h"
-#include "shader/scalar_types.h"
+#include "shader/varyings.h"
 
 namespace planish::interpreter {
 namespace {
