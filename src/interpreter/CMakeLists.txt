@@ -7,6 +7,7 @@ add_library(planish_bytecode OBJECT
     bytecode/route.cpp
     bytecode/schedule.cpp
     coverage.cpp
+    lower/analysis.cpp
     lower/graph.cpp
     lower/lower_arithmetic.cpp
     lower/lower_flow.cpp
@@ -15,11 +16,9 @@ add_library(planish_bytecode OBJECT
     lower/lower_memory.cpp
     lower/lower_textures.cpp
     lower/lower_values.cpp
-    lower/module.cpp
     stages/core.cpp
 )
 target_include_directories(planish_bytecode PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(planish_bytecode PRIVATE SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(planish_bytecode PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers)
 # These sources are short beside the headers that they share.
 set_target_properties(planish_bytecode PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

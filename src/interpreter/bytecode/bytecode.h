@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -109,7 +110,7 @@ struct Survey {
     bool bounded = true;
 };
 
-class Module;
+class Analysis;
 
 /// The programs of one shader. One thread at a time may use it.
 class Bytecode {
@@ -121,15 +122,18 @@ public:
     /// The program for a draw, lowered now unless an earlier one fits. It lasts until the next call.
     const Program& program(Uniforms uniforms);
 
-    Survey survey() const;
+    Survey survey();
 
     std::span<const backend::Constant> options() const { return options_; }
 
 private:
+    Survey lower(std::optional<Uniforms> uniforms);
+
+    const ShaderCode* code_;
     std::vector<backend::Constant> options_;
-    std::unique_ptr<const Module> module_;
-    std::vector<std::unique_ptr<const Program>> programs_;  ///< The most recently used comes first.
-    std::unique_ptr<const Program> general_;                ///< It fits every draw.
+    std::unique_ptr<const Analysis> analysis_;        ///< Made by the first lowering.
+    std::vector<std::unique_ptr<Program>> programs_;  ///< The most recently used comes first.
+    std::unique_ptr<const Program> general_;          ///< It fits every draw.
     bool tried_general_ = false;
 };
 

@@ -29,8 +29,10 @@ std::vector<uint16_t> add_steps(const Graph& graph, std::vector<Value> wanted, P
         indices[value] = count++;
         Preshader::Step step{node.op,
                              {indices[node.operands[0]], indices[node.operands[1]], indices[node.operands[2]]}};
-        if (node.op == Op::uniform)
-            step.operands[1] = node.immediate() & 0xFFFF, step.operands[2] = node.immediate() >> 16;
+        if (node.op == Op::uniform) {
+            step.operands[1] = node.immediate() & 0xFFFF;
+            step.operands[2] = node.immediate() >> 16;
+        }
         preshader.steps.push_back(step);
     }
     for (const Value guard : graph.guards()) preshader.guards.push_back({indices[guard], graph[guard].bits != 0});
@@ -110,8 +112,8 @@ private:
         for (Value value = 0; value < graph_.size(); ++value) {
             if (graph_[value].op != Op::input || !routes_.last_reads[value]) continue;
             const uint32_t scalar = graph_[value].immediate();
-            ports[scalar / 4].registers |= uint32_t{registers_[value] = static_cast<uint8_t>(pool_.take(1))}
-                                           << 8 * (scalar % 4);
+            registers_[value] = static_cast<uint8_t>(pool_.take(1));
+            ports[scalar / 4].registers |= uint32_t{registers_[value]} << 8 * (scalar % 4);
         }
         std::erase_if(ports, [](const Port& port) { return !port.registers; });
         program_.inputs = std::move(ports);

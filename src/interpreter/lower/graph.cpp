@@ -30,7 +30,8 @@ Graph::Graph(Stage stage, std::optional<Uniforms> uniforms) : stage_(stage), uni
     nodes_.reserve(buckets_.size() / 2);
     constant(0);
     intern({.operands = {fixed::undefined}});
-    constant(1), real(1), real(-0.0F), real(-1);
+    constant(1);
+    for (const float number : {1.0F, -0.0F, -1.0F}) real(number);
 }
 
 Value Graph::intern(Node node) {
@@ -75,7 +76,8 @@ Value Graph::input(uint32_t port, uint32_t component) {
 
 Value Graph::scalar(Op op, Value a, Value b, Value c, uint32_t immediate) {
     // The CPU negates, so that a difference is a sum, which packs with others.
-    if (op == Op::subtract && on_gpu(a) && !on_gpu(b)) op = Op::add, b = scalar(Op::multiply, b, fixed::minus_one);
+    if (op == Op::subtract && on_gpu(a) && !on_gpu(b))
+        return scalar(Op::add, a, scalar(Op::multiply, b, fixed::minus_one));
     if ((commutes(op) || op == Op::mad) && nodes_[a].rate < nodes_[b].rate) std::swap(a, b);
     const Place place = facts_of(op).place;
     Rate rate = std::max({nodes_[a].rate, nodes_[b].rate, nodes_[c].rate});

@@ -78,14 +78,17 @@ std::vector<Vector> transposed(std::span<const Vector> columns) {
 }  // namespace
 
 bool Lowering::execute_arithmetic(const Instruction& instruction) {
-    if (instruction.size < 3) return false;
-    if (instruction.op == spv::OpTranspose) return define(instruction[1], transposed(columns(instruction[2]))), true;
-    const std::optional<Vector> result = compute(instruction.op, instruction.from(2));
-    if (result) define(instruction[1], *result);
+    if (!instruction.type || instruction.operands.empty()) return false;
+    if (instruction.op == spv::OpTranspose) {
+        define(instruction.result, transposed(columns(instruction[0])));
+        return true;
+    }
+    const std::optional<Vector> result = compute(instruction.op, instruction.operands);
+    if (result) define(instruction.result, *result);
     return result.has_value();
 }
 
-std::optional<Vector> Lowering::compute(spv::Op op, const Instruction& operands) {
+std::optional<Vector> Lowering::compute(spv::Op op, spirv::Words operands) {
     Graph& g = graph_;
     const auto x = [&] { return vector(operands[0]); };
     const auto y = [&] { return vector(operands[1]); };

@@ -18,19 +18,22 @@ uint32_t order_of(const Block* block) {
 
 }  // namespace
 
-Lowering::Lowering(const Module& module, Dataflow& dataflow)
-    : module_(module), dataflow_(dataflow), graph_(dataflow.graph), slots_(module.bound()) {
-    scalars_.reserve(size_t{2} * module.bound());
-    pointers_.reserve(module.bound() / 2);
+Lowering::Lowering(const Analysis& analysis, Dataflow& dataflow)
+    : analysis_(analysis), dataflow_(dataflow), graph_(dataflow.graph), slots_(analysis.bound()) {
+    scalars_.reserve(size_t{2} * analysis.bound());
+    pointers_.reserve(analysis.bound() / 2);
 }
 
 void Lowering::run() {
-    for (const Instruction& global : module_.globals) execute(global);
-    if (run_function(module_.function(module_.entry_point))) write_outputs();
+    for (const Instruction global : analysis_.module.globals) {
+        if (global.type && global.op != spv::OpExtInst) execute(global);
+    }
+    if (run_function(analysis_.function(analysis_.module.entry_function()))) write_outputs();
 }
 
 void Lowering::charge(size_t steps) {
-    if ((steps_ += steps) > limits::steps)
+    steps_ += steps;
+    if (steps_ > limits::steps)
         throw Refusal{fmt::format("unrolling it takes more than {} steps", limits::steps), StallCause::too_heavy};
 }
 
@@ -40,7 +43,7 @@ bool Lowering::run_function(const Function& function) {
     Frame frame{add_cells(function.cells)};
     Frame* const caller = std::exchange(frame_, &frame);
     bool returns = false;
-    for (run_block(module_.blocks[function.first_block]); !frame.arrivals.empty() && !returns;) {
+    for (run_block(analysis_.blocks[function.first_block]); !frame.arrivals.empty() && !returns;) {
         charge(frame.arrivals.size() / cells_per_step);
         const Block* const next =
             std::min_element(frame.arrivals.begin(), frame.arrivals.end(), [](const Arrival& a, const Arrival& b) {
@@ -59,11 +62,11 @@ bool Lowering::run_function(const Function& function) {
 }
 
 bool Lowering::call(const Instruction& instruction) {
-    const Function& function = module_.function(instruction[2]);
-    for (uint32_t i = 0; i < function.parameters.size(); ++i) slots_[function.parameters[i]] = slot(instruction[3 + i]);
+    const Function& function = analysis_.function(instruction[0]);
+    for (uint32_t i = 0; i < function.parameters.size(); ++i) slots_[function.parameters[i]] = slot(instruction[1 + i]);
     const auto result = static_cast<uint32_t>(state_.cells.size());
     if (!run_function(function)) return false;
-    define_from_cells(instruction[1], result);
+    define_from_cells(instruction.result, result);
     state_.cells.resize(result);
     return true;
 }
@@ -71,20 +74,20 @@ bool Lowering::call(const Instruction& instruction) {
 void Lowering::run_block(const Block& block) {
     charge(1 + block.end - block.first + block.carried.size());
     std::vector<Loop>& loops = frame_->loops;
-    while (!loops.empty() && module_.block(loops.back().header->merge).order <= block.order) loops.pop_back();
+    while (!loops.empty() && analysis_.block(loops.back().header->merge).order <= block.order) loops.pop_back();
     if (block.continue_target && (loops.empty() || loops.back().header != &block)) loops.push_back({&block});
     for (const Id id : block.carried) {
-        if (module_[module_[id].type].scalars) define_from_cells(id, frame_->first_cell + module_[id].cell);
+        if (analysis_[analysis_[id].type].scalars) define_from_cells(id, frame_->first_cell + analysis_[id].cell);
     }
     for (uint32_t at = block.first; at < block.end; ++at) {
-        const Instruction& instruction = module_.instructions[at];
+        const Instruction& instruction = analysis_.instructions[at];
         if (instruction.op != spv::OpFunctionCall) {
             execute(instruction);
         } else if (!call(instruction)) {
             return;
         }
     }
-    finish_block(block, module_.instructions[block.end]);
+    finish_block(block, analysis_.instructions[block.end]);
 }
 
 void Lowering::finish_block(const Block& block, const Instruction& terminator) {
@@ -100,7 +103,7 @@ void Lowering::finish_block(const Block& block, const Instruction& terminator) {
         return;
     }
     case spv::OpSwitch:
-        for (uint32_t i = 2; i < terminator.size; i += 2) {
+        for (uint32_t i = 2; i < terminator.operands.size(); i += 2) {
             const Vector matches = graph_.apply(Op::int_equal, scalar(terminator[0]), graph_.constant(terminator[i]));
             if (!fork(block, matches[0], terminator[i + 1])) return;
         }
@@ -129,13 +132,13 @@ bool Lowering::fork(const Block& from, Value condition, Id target) {
 }
 
 void Lowering::jump(const Block& from, Id target, State state) {
-    const Block& to = module_.block(target);
+    const Block& to = analysis_.block(target);
     if (to.order <= from.order && !repeat(to)) return;
-    for (const Instruction* phi = &module_.instructions[to.first]; phi->op == spv::OpPhi; ++phi) {
-        charge(phi->size / 4);
-        for (uint32_t i = 2; i < phi->size; i += 2) {
+    for (const Instruction* phi = &analysis_.instructions[to.first]; phi->op == spv::OpPhi; ++phi) {
+        charge(phi->operands.size() / 4);
+        for (uint32_t i = 0; i < phi->operands.size(); i += 2) {
             if ((*phi)[i + 1] == from.label)
-                copy_to_cells((*phi)[i], state.cells, frame_->first_cell + module_[(*phi)[1]].cell);
+                copy_to_cells((*phi)[i], state.cells, frame_->first_cell + analysis_[phi->result].cell);
         }
     }
     if (!to.ends_loop || to.order <= from.order) return frame_->arrivals.push_back({&to, std::move(state)});
@@ -146,9 +149,9 @@ void Lowering::jump(const Block& from, Id target, State state) {
     const bool left_before = std::any_of(frame_->arrivals.begin(), frame_->arrivals.end(),
                                          [&](const Arrival& arrival) { return arrival.block == &to; });
     for (const Id id : to.carried) {
-        copy_to_cells(id, state.cells, frame_->first_cell + module_[id].cell);
-        const spv::Op op = module_[id].instruction.op;
-        if (left_before && (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain) && module_[id].followed)
+        copy_to_cells(id, state.cells, frame_->first_cell + analysis_[id].cell);
+        const spv::Op op = analysis_[id].op;
+        if (left_before && (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain) && analysis_[id].followed)
             refuse("it keeps a pointer from inside a loop");
     }
     // Merging as lanes leave keeps one copy of the variables in registers, and not one for each round.
@@ -159,7 +162,10 @@ void Lowering::jump(const Block& from, Id target, State state) {
 bool Lowering::repeat(const Block& header) {
     require_valid(!frame_->loops.empty() && frame_->loops.back().header == &header);
     Loop& loop = frame_->loops.back();
-    if ((loop.exit == Rate::uniform || loop.exit == Rate::rounded) && !loop.counted) return dataflow_.bounded = false;
+    if ((loop.exit == Rate::uniform || loop.exit == Rate::rounded) && !loop.counted) {
+        dataflow_.bounded = false;
+        return false;
+    }
     if (loop.exit == Rate::varying && ++loop.open_rounds == limits::open_rounds) {
         throw Refusal{loop.counted ? fmt::format("a loop may run {} rounds or more", limits::open_rounds)
                                    : "a loop has no bound that is known before the draw",

@@ -174,23 +174,26 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
 
 void Lowering::execute_glsl(const Instruction& instruction) {
     apply_glsl(instruction);
-    if (std::find(std::begin(unpinned_functions), std::end(unpinned_functions), instruction[3]) ==
+    if (std::find(std::begin(unpinned_functions), std::end(unpinned_functions), instruction[1]) ==
         std::end(unpinned_functions))
         return;
-    const std::span<const Value> results = scalars(instruction[1]);
+    const std::span<const Value> results = scalars(instruction.result);
     unpinned_.insert(unpinned_.end(), results.begin(), results.end());
 }
 
 void Lowering::apply_glsl(const Instruction& instruction) {
-    const Id id = instruction[1];
-    const uint32_t function = instruction[3];
+    const Id id = instruction.result;
+    const uint32_t function = instruction[1];
     switch (function) {
-    case GLSLstd450Determinant: return define(id, minor_of(graph_, columns(instruction[4]), 0, 0).value);
-    case GLSLstd450MatrixInverse: return define(id, inverse_of(graph_, columns(instruction[4])));
+    case GLSLstd450Determinant: return define(id, minor_of(graph_, columns(instruction[2]), 0, 0).value);
+    case GLSLstd450MatrixInverse: return define(id, inverse_of(graph_, columns(instruction[2])));
     case GLSLstd450Modf:
     case GLSLstd450ModfStruct: {
-        const Term x{&graph_, vector(instruction[4])}, whole = x(Op::trunc);
-        if (function == GLSLstd450Modf) define(id, whole.value), store(pointer(instruction[5]), id);
+        const Term x{&graph_, vector(instruction[2])}, whole = x(Op::trunc);
+        if (function == GLSLstd450Modf) {
+            define(id, whole.value);
+            store(pointer(instruction[3]), id);
+        }
         return define(id, std::array{(x - whole).value, whole.value});
     }
     case GLSLstd450InterpolateAtCentroid:
@@ -199,10 +202,10 @@ void Lowering::apply_glsl(const Instruction& instruction) {
     default: break;
     }
     const auto term = [&](uint32_t at) {
-        return Term{&graph_, at < instruction.size ? vector(instruction[at]) : Vector()};
+        return Term{&graph_, at < instruction.operands.size() ? vector(instruction[at]) : Vector()};
     };
     const bool splits = function == GLSLstd450Frexp;
-    const std::optional<Term> result = splits ? std::nullopt : apply_formula(function, term(4), term(5), term(6));
+    const std::optional<Term> result = splits ? std::nullopt : apply_formula(function, term(2), term(3), term(4));
     if (!result) throw Refusal{fmt::format("it uses function {} of GLSL.std.450", function)};
     define(id, result->value);
 }

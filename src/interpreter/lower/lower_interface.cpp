@@ -12,27 +12,27 @@ bool same_place(const Port& a, const Port& b) {
 }
 
 ScalarType scalar_type_of(const Instruction& type) {
-    if (type.op == spv::OpTypeInt) return type[2] ? ScalarType::int32 : ScalarType::uint32;
+    if (type.op == spv::OpTypeInt) return type[1] ? ScalarType::int32 : ScalarType::uint32;
     return type.op == spv::OpTypeBool ? ScalarType::boolean : ScalarType::float32;
 }
 
 }  // namespace
 
 void Lowering::visit_ports(Id variable, const PortVisitor& visit) {
-    Decorations place = module_[variable].decorations;
+    Decorations place = analysis_.decorations(variable);
     visit_ports(pointer(variable).type, place, pointer(variable).offset, visit);
 }
 
 /// Moves `place` on to the location after the type's.
 void Lowering::visit_ports(Id type, Decorations& place, uint32_t cell, const PortVisitor& visit) {
-    const Definition& whole = module_[type];
+    const Definition& whole = analysis_[type];
     const bool built_in = place.built_in != none;
     charge(1);
-    if (!whole.length || whole.instruction.op == spv::OpTypeVector || built_in) {
+    if (!whole.length || whole.op == spv::OpTypeVector || built_in) {
         Port port{place.built_in,
                   place.location,
                   0,
-                  scalar_type_of(module_[whole.length ? module_.part_type(type, 0) : type].instruction),
+                  scalar_type_of(analysis_[whole.length ? analysis_.part_type(type, 0) : type]),
                   place.index,
                   place.flat,
                   place.noperspective,
@@ -49,14 +49,16 @@ void Lowering::visit_ports(Id type, Decorations& place, uint32_t cell, const Por
     if (++depth_ > limits::call_depth) refuse("its types nest too deeply");
     for (uint32_t i = 0; i < whole.length; ++i) {
         Decorations inner = place;
-        if (whole.instruction.op == spv::OpTypeStruct) {
-            inner = module_.member_decorations(type, i);
+        if (whole.op == spv::OpTypeStruct) {
+            inner = analysis_.decorations(type, i);
             if (inner.location == none) inner.location = place.location;
-            inner.flat |= place.flat, inner.noperspective |= place.noperspective;
-            inner.centroid |= place.centroid, inner.sample |= place.sample;
+            inner.flat |= place.flat;
+            inner.noperspective |= place.noperspective;
+            inner.centroid |= place.centroid;
+            inner.sample |= place.sample;
         }
-        visit_ports(module_.part_type(type, i), inner, cell, visit);
-        cell += module_[module_.part_type(type, i)].scalars;
+        visit_ports(analysis_.part_type(type, i), inner, cell, visit);
+        cell += analysis_[analysis_.part_type(type, i)].scalars;
         place.location = inner.location;
     }
     --depth_;

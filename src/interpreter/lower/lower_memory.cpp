@@ -26,32 +26,32 @@ uint32_t Lowering::add_cells(uint32_t count) {
 }
 
 void Lowering::declare(const Instruction& variable) {
-    const Id id = variable[1];
-    const Definition& definition = module_[id];
-    Pointer place{.type = module_[variable[0]].instruction[2]};
-    const uint32_t storage = variable[2];
+    const Id id = variable.result;
+    Pointer place{.type = analysis_[variable.type][1]};
+    const uint32_t storage = variable[0];
     if (storage == spv::StorageClassFunction) {
         require_valid(frame_);
-        place.offset = frame_->first_cell + definition.cell;
+        place.offset = frame_->first_cell + analysis_[id].cell;
     } else if (storage == spv::StorageClassPrivate || storage == spv::StorageClassInput ||
                storage == spv::StorageClassOutput) {
         require_valid(!frame_);
-        place.offset = add_cells(module_[place.type].scalars);
+        place.offset = add_cells(analysis_[place.type].scalars);
     } else {
-        const std::vector<Resource>& resources = module_.reflection.resources;
+        const std::vector<Resource>& resources = analysis_.reflection.resources;
+        const Decorations bound = analysis_.decorations(id);
         const auto found = std::find_if(resources.begin(), resources.end(), [&](const Resource& resource) {
-            return resource.set == definition.decorations.set && resource.binding == definition.decorations.binding;
+            return resource.set == bound.set && resource.binding == bound.binding;
         });
         // One that the reflection lacks is never used.
         if (found == resources.end()) return;
         place.resource.resource = static_cast<uint32_t>(found - resources.begin());
-        const spv::Op kind = module_[place.type].instruction.op;
+        const spv::Op kind = analysis_[place.type].op;
         place.in_array = kind == spv::OpTypeArray || kind == spv::OpTypeRuntimeArray;
         if (found->kind == ResourceKind::constant_buffer && found->count > 1)
             refuse("it has an array of constant buffers");
     }
     define(id, place);
-    if (variable.size > 3) store(place, variable[3]);
+    if (variable.operands.size() > 1) store(place, variable[1]);
     if (storage == spv::StorageClassInput) read_input(id);
     if (storage == spv::StorageClassOutput) outputs_.push_back(id);
 }
@@ -69,41 +69,47 @@ void Lowering::define(Id id, const Pointer& pointer) {
 
 Lowering::Pointer Lowering::step_into(Pointer pointer, Value index) {
     const Id whole = pointer.type;
-    const Definition& type = module_[whole];
+    const Definition& type = analysis_[whole];
     const std::optional<uint32_t> known = graph_.known(index);
     const bool in_buffer = pointer.resource.resource != none;
     if (std::exchange(pointer.in_array, false)) {
-        const uint32_t count = module_.reflection.resources[pointer.resource.resource].count;
+        const uint32_t count = analysis_.reflection.resources[pointer.resource.resource].count;
         for (uint32_t element = 0; element < count; ++element) {
             const std::optional<bool> chosen =
                 graph_.decide(graph_.scalar(Op::int_equal, index, graph_.constant(element)));
             if (!chosen) refuse("its choice from an array of resources varies within a draw");
             if (*chosen) pointer.resource.element = element;
         }
-        pointer.type = type.instruction[1];
+        pointer.type = type[0];
         return pointer;
     }
-    if (type.instruction.op == spv::OpTypeStruct) {
+    if (type.op == spv::OpTypeStruct) {
         require_valid(known && *known < type.length);
         const uint32_t member = known.value_or(0);
         charge(in_buffer ? 0 : member / 8);
-        pointer.type = module_.part_type(whole, member);
-        if (!in_buffer) return pointer.offset += module_.part_offset(whole, member), pointer;
-        const Decorations layout = module_.member_decorations(whole, member);
+        pointer.type = analysis_.part_type(whole, member);
+        if (!in_buffer) {
+            pointer.offset += analysis_.part_offset(whole, member);
+            return pointer;
+        }
+        const Decorations layout = analysis_.decorations(whole, member);
         pointer.offset += layout.offset;
         pointer.column_stride = layout.row_major ? 4 : layout.stride;
         pointer.component_stride = layout.row_major ? layout.stride : 4;
         return pointer;
     }
 
-    pointer.type = module_.part_type(whole, 0);
-    const uint32_t stride = !in_buffer                                 ? module_[pointer.type].scalars
-                            : type.instruction.op == spv::OpTypeVector ? pointer.component_stride
-                            : type.instruction.op == spv::OpTypeMatrix ? pointer.column_stride
-                                                                       : type.decorations.stride;
+    pointer.type = analysis_.part_type(whole, 0);
+    const uint32_t stride = !in_buffer                     ? analysis_[pointer.type].scalars
+                            : type.op == spv::OpTypeVector ? pointer.component_stride
+                            : type.op == spv::OpTypeMatrix ? pointer.column_stride
+                                                           : analysis_.decorations(whole).stride;
     require_valid(stride && type.length);
     // A lane that is masked may hold any index.
-    if (known) return pointer.offset += (in_buffer ? *known : std::min(*known, type.length - 1)) * stride, pointer;
+    if (known) {
+        pointer.offset += (in_buffer ? *known : std::min(*known, type.length - 1)) * stride;
+        return pointer;
+    }
     const uint32_t step = std::gcd(pointer.step, stride);
     pointer.choices = ((pointer.choices - 1) * pointer.step + (type.length - 1) * stride) / step + 1;
     const Vector before = graph_.apply(Op::int_multiply, pointer.index, graph_.constant(pointer.step / step));
@@ -114,8 +120,8 @@ Lowering::Pointer Lowering::step_into(Pointer pointer, Value index) {
 }
 
 void Lowering::load(Id id, Pointer from) {
-    const uint32_t count = module_[from.type].scalars;
-    require_valid(module_[module_[id].type].scalars == count);
+    const uint32_t count = analysis_[from.type].scalars;
+    require_valid(analysis_[analysis_[id].type].scalars == count);
     if (from.resource.resource != none) {
         if (!count) return define(id, from);
         if (from.in_array) refuse("it copies an array of resources");
@@ -168,11 +174,11 @@ Vector Lowering::choose(std::vector<Vector> choices, Value index) {
 }
 
 void Lowering::load_from_buffer(const Pointer& from, std::vector<Value>& loaded) {
-    const Definition& type = module_[from.type];
-    if (type.length && type.instruction.op != spv::OpTypeVector) {
+    const Definition& type = analysis_[from.type];
+    if (type.length && type.op != spv::OpTypeVector) {
         if (++depth_ > limits::call_depth) refuse("its types nest too deeply");
-        for (uint32_t i = 0; i < type.length; ++i)
-            charge(1), load_from_buffer(step_into(from, graph_.constant(i)), loaded);
+        charge(type.length);
+        for (uint32_t i = 0; i < type.length; ++i) load_from_buffer(step_into(from, graph_.constant(i)), loaded);
         --depth_;
         return;
     }
@@ -182,13 +188,15 @@ void Lowering::load_from_buffer(const Pointer& from, std::vector<Value>& loaded)
 }
 
 Value Lowering::buffer_word(const Pointer& from, uint32_t offset) {
-    const Resource& resource = module_.reflection.resources[from.resource.resource];
+    const Resource& resource = analysis_.reflection.resources[from.resource.resource];
     if (resource.kind != ResourceKind::constant_buffer) {
         // A constant that was added to the index moves into the instruction, so that neighbouring words load together.
         Value index = from.index;
         uint32_t word = offset / 4;
-        if (const Node sum = graph_[index]; sum.op == Op::int_add && graph_.known(sum.operands[1]))
-            index = sum.operands[0], word += graph_[sum.operands[1]].bits * (from.step / 4);
+        if (const Node sum = graph_[index]; sum.op == Op::int_add && graph_.known(sum.operands[1])) {
+            index = sum.operands[0];
+            word += graph_[sum.operands[1]].bits * (from.step / 4);
+        }
         return graph_.scalar(Op::load, graph_.scalar(Op::int_multiply, index, graph_.constant(from.step / 4)),
                              graph_.constant(word), fixed::zero, index_in(dataflow_.buffers, from.resource));
     }
@@ -223,19 +231,20 @@ void Lowering::store(const Pointer& to, Id id) {
         for (uint32_t i = 0; i < numbers.size; ++i) {
             graph_.begin_group();
             Value* cell = state_.cells.data() + to.offset + (first + i) * to.step;
-            for (const Value value : given) *cell = graph_.scalar(Op::select, chosen[i], value, *cell), ++cell;
+            for (size_t at = 0; at < given.size(); ++at)
+                cell[at] = graph_.scalar(Op::select, chosen[i], given[at], cell[at]);
         }
     }
 }
 
 Value Lowering::array_length(const Instruction& instruction) {
-    const Pointer array = step_into(pointer(instruction[2]), graph_.constant(instruction[3]));
+    const Pointer array = step_into(pointer(instruction[0]), graph_.constant(instruction[1]));
     require_valid(array.resource.resource != none);
     const Vector words = graph_.apply(Op::buffer_words, {}, {}, {}, index_in(dataflow_.buffers, array.resource));
     const Value before = graph_.constant(array.offset / 4);
     const Vector within =
         array.offset ? graph_.apply(Op::int_subtract, graph_.apply(Op::uint_max, words, before), before) : words;
-    return graph_.apply(Op::uint_divide, within, graph_.constant(module_[array.type].decorations.stride / 4))[0];
+    return graph_.apply(Op::uint_divide, within, graph_.constant(analysis_.decorations(array.type).stride / 4))[0];
 }
 
 }  // namespace planish::interpreter

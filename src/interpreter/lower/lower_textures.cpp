@@ -8,12 +8,13 @@ namespace {
 
 /// The optional operands of an image instruction, by id.
 struct ImageOperands {
-    explicit ImageOperands(const Instruction& words) {
-        uint32_t mask = words.size ? words[0] : 0, next = 1;
+    explicit ImageOperands(spirv::Words words) {
+        uint32_t mask = words.empty() ? 0 : words[0], next = 1;
         const auto take = [&](uint32_t bit) { return std::exchange(mask, mask & ~bit) & bit ? words[next++] : 0; };
         bias = take(spv::ImageOperandsBiasMask);
         level = take(spv::ImageOperandsLodMask);
-        if ((across = take(spv::ImageOperandsGradMask))) down = words[next++];
+        across = take(spv::ImageOperandsGradMask);
+        if (across) down = words[next++];
         offset = take(spv::ImageOperandsConstOffsetMask | spv::ImageOperandsOffsetMask);
         offsets = take(spv::ImageOperandsConstOffsetsMask);
         sample = take(spv::ImageOperandsSampleMask);
@@ -29,7 +30,7 @@ Vector Lowering::access(TextureOp op, Id image, const Vector& coordinate, const 
                         const std::optional<Vector>& b, uint32_t offset_fields) {
     const Pointer& handle = pointer(image);
     require_valid(handle.resource.resource != none);
-    if (module_.reflection.resources[handle.resource.resource].kind >= ResourceKind::rw_texture)
+    if (analysis_.reflection.resources[handle.resource.resource].kind >= ResourceKind::rw_texture)
         refuse("it reads a writable texture");
     const bool filters = op != TextureOp::fetch && op != TextureOp::size;
     require_valid(!filters || handle.sampler.resource != none);
@@ -45,13 +46,13 @@ Vector Lowering::sample(const Instruction& instruction) {
     const bool projects = op >= spv::OpImageSampleProjImplicitLod && op <= spv::OpImageSampleProjDrefExplicitLod;
     // Among the samples, implicit and explicit pairs go by turns without and with a reference.
     const bool compares = gathers ? op == spv::OpImageDrefGather : (op - spv::OpImageSampleImplicitLod) & 2;
-    const ImageOperands given(instruction.from(gathers || compares ? 5 : 4));
-    const Id image = instruction[2];
-    Vector coordinate = vector(instruction[3]), extra = gathers || compares ? vector(instruction[4]) : Vector();
+    const ImageOperands given(instruction.operands.from(gathers || compares ? 3 : 2));
+    const Id image = instruction[0];
+    Vector coordinate = vector(instruction[1]), extra = gathers || compares ? vector(instruction[2]) : Vector();
     if (projects) {
-        const Instruction& type = module_[pointer(image).type].instruction;
+        const Instruction& type = analysis_[pointer(image).type];
         require_valid(type.op == spv::OpTypeImage);
-        const uint32_t axes = type[2] == spv::Dim1D ? 1 : type[2] == spv::Dim3D ? 3 : 2;
+        const uint32_t axes = type[1] == spv::Dim1D ? 1 : type[1] == spv::Dim3D ? 3 : 2;
         const Value divisor = coordinate[axes];
         coordinate.size = axes;
         coordinate = graph_.apply(Op::divide, coordinate, divisor);
@@ -68,7 +69,8 @@ Vector Lowering::sample(const Instruction& instruction) {
         // Each of four offsets gives the texel that its own gather has last.
         require_valid(slot(given.offsets).count == 8);
         Vector texels, offset;
-        texels.size = 4, offset.size = 2;
+        texels.size = 4;
+        offset.size = 2;
         for (uint32_t i = 0; i < 4; ++i) {
             std::copy_n(&scalars(given.offsets)[2 * i], 2, offset.lanes.begin());
             texels.lanes[i] = gather_at(offset)[3];
@@ -98,18 +100,18 @@ Vector Lowering::sample(const Instruction& instruction) {
 bool Lowering::execute_texture(const Instruction& instruction) {
     const spv::Op op = instruction.op;
     if (op < spv::OpSampledImage || op > spv::OpImageQuerySamples) return false;
-    const Id id = instruction[1], image = instruction[2];
+    const Id id = instruction.result, image = instruction[0];
     switch (op) {
     case spv::OpImage: define(id, Pointer(pointer(image))); break;
     case spv::OpSampledImage: {
         Pointer combined = pointer(image);
-        combined.sampler = pointer(instruction[3]).resource;
+        combined.sampler = pointer(instruction[1]).resource;
         define(id, combined);
         break;
     }
     case spv::OpImageFetch: {
-        const ImageOperands given(instruction.from(4));
-        Vector coordinate = vector(instruction[3]);
+        const ImageOperands given(instruction.operands.from(2));
+        Vector coordinate = vector(instruction[1]);
         if (given.offset) {
             Vector offset = vector(given.offset);
             offset.size = coordinate.size;  // The layer gains zero.
@@ -119,11 +121,11 @@ bool Lowering::execute_texture(const Instruction& instruction) {
         define(id, access(TextureOp::fetch, image, coordinate, which ? vector(which) : Vector()));
         break;
     }
-    case spv::OpImageQuerySizeLod: define(id, access(TextureOp::size, image, {}, vector(instruction[3]))); break;
+    case spv::OpImageQuerySizeLod: define(id, access(TextureOp::size, image, {}, vector(instruction[1]))); break;
     case spv::OpImageQuerySize: define(id, access(TextureOp::size, image, {})); break;
     case spv::OpImageQueryLevels:
     case spv::OpImageQuerySamples: define(id, access(TextureOp::size, image, {})[3]); break;
-    case spv::OpImageQueryLod: define(id, access(TextureOp::query_lod, image, vector(instruction[3]))); break;
+    case spv::OpImageQueryLod: define(id, access(TextureOp::query_lod, image, vector(instruction[1]))); break;
     case spv::OpImageRead:
     case spv::OpImageWrite: refuse("it uses a writable texture");
     case spv::OpImageQueryFormat:

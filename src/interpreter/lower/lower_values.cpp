@@ -18,8 +18,8 @@ Vector Lowering::vector(Id id) const {
 
 std::vector<Vector> Lowering::columns(Id id) const {
     const std::span<const Value> given = scalars(id);
-    const Definition& type = module_[module_[id].type];
-    require_valid(type.instruction.op == spv::OpTypeMatrix && !given.empty() && given.size() == type.scalars &&
+    const Definition& type = analysis_[analysis_[id].type];
+    require_valid(type.op == spv::OpTypeMatrix && !given.empty() && given.size() == type.scalars &&
                   given.size() <= size_t{4} * type.length);
     std::vector<Vector> result(type.length);
     const uint32_t rows = type.scalars / type.length;
@@ -29,7 +29,7 @@ std::vector<Vector> Lowering::columns(Id id) const {
 }
 
 std::span<Value> Lowering::define(Id id) {
-    const uint32_t count = module_[module_[id].type].scalars;
+    const uint32_t count = analysis_[analysis_[id].type].scalars;
     if (count > limits::variable_scalars)
         throw Refusal{fmt::format("one of its values has more than {} scalars", limits::variable_scalars)};
     charge(count / 8);
@@ -67,37 +67,35 @@ void Lowering::copy_to_cells(Id id, std::vector<Value>& cells, uint32_t first) {
 
 void Lowering::execute(const Instruction& instruction) {
     switch (instruction.op) {
-    case spv::OpLoad: return load(instruction[1], pointer(instruction[2]));
+    case spv::OpLoad: return load(instruction.result, pointer(instruction[0]));
     case spv::OpStore: return store(pointer(instruction[0]), instruction[1]);
     case spv::OpVariable: return declare(instruction);
     case spv::OpAccessChain:
     case spv::OpInBoundsAccessChain: {
-        Pointer place = pointer(instruction[2]);
-        for (const Id index : instruction.from(3)) place = step_into(place, scalar(index));
-        return define(instruction[1], place);
+        Pointer place = pointer(instruction[0]);
+        for (const Id index : instruction.operands.from(1)) place = step_into(place, scalar(index));
+        return define(instruction.result, place);
     }
-    case spv::OpArrayLength: return define(instruction[1], array_length(instruction));
+    case spv::OpArrayLength: return define(instruction.result, array_length(instruction));
     case spv::OpConstantTrue:
     case spv::OpConstantFalse:
     case spv::OpConstant:
     case spv::OpSpecConstantTrue:
     case spv::OpSpecConstantFalse:
-    case spv::OpSpecConstant: return define(instruction[1], graph_.constant(module_[instruction[1]].length));
+    case spv::OpSpecConstant: return define(instruction.result, graph_.constant(analysis_[instruction.result].length));
     case spv::OpSpecConstantOp: {
-        const Instruction given = instruction.from(3);
-        std::vector<uint32_t> operands{instruction[0], instruction[1]};
-        operands.insert(operands.end(), given.begin(), given.end());
-        const Instruction inner{static_cast<spv::Op>(instruction[2] & 0xFFFF), given.size + 2, operands.data()};
+        const Instruction inner{static_cast<spv::Op>(instruction[0] & spv::OpCodeMask), instruction.type,
+                                instruction.result, instruction.operands.from(1)};
         return require_valid(execute_composite(inner) || execute_arithmetic(inner));
     }
     case spv::OpPhi:
-        if (!module_[instruction[0]].scalars) refuse("a branch chooses among its pointers or textures");
+        if (!analysis_[instruction.type].scalars) refuse("a branch chooses among its pointers or textures");
         require_valid(frame_);
-        return define_from_cells(instruction[1], frame_->first_cell + module_[instruction[1]].cell);
+        return define_from_cells(instruction.result, frame_->first_cell + analysis_[instruction.result].cell);
     case spv::OpDemoteToHelperInvocation: return discard();
     case spv::OpExtInst:
-        if (instruction[2] == module_.glsl_instructions) return execute_glsl(instruction);
-        if (!module_[instruction[0]].scalars) return;  // Debug information.
+        if (instruction[0] == analysis_.glsl_instructions) return execute_glsl(instruction);
+        if (!analysis_[instruction.type].scalars) return;  // Debug information.
         break;
     case spv::OpMemoryBarrier:
     case spv::OpBeginInvocationInterlockEXT:
@@ -110,16 +108,16 @@ void Lowering::execute(const Instruction& instruction) {
 
 bool Lowering::execute_composite(const Instruction& instruction) {
     // The scalars that an extraction or insertion names.
-    const auto part = [&](Id whole, const Instruction& indices) {
-        Id type = module_[whole].type;
+    const auto part = [&](Id whole, spirv::Words indices) {
+        Id type = analysis_[whole].type;
         uint32_t first = 0;
         for (const uint32_t index : indices) {
-            charge(module_[type].instruction.op == spv::OpTypeStruct ? index / 8 : 0);
-            first += module_.part_offset(type, index);
-            type = module_.part_type(type, index);
+            charge(analysis_[type].op == spv::OpTypeStruct ? index / 8 : 0);
+            first += analysis_.part_offset(type, index);
+            type = analysis_.part_type(type, index);
         }
-        require_valid(uint64_t{first} + module_[type].scalars <= slot(whole).count);
-        return Slot{first, module_[type].scalars};
+        require_valid(uint64_t{first} + analysis_[type].scalars <= slot(whole).count);
+        return Slot{first, analysis_[type].scalars};
     };
     const auto copy = [&](Id id, std::span<Value> to) {
         require_valid(slot(id).count <= to.size());
@@ -127,64 +125,65 @@ bool Lowering::execute_composite(const Instruction& instruction) {
         return to.subspan(slot(id).count);
     };
     const auto alias = [&](Slot other) {
-        require_valid(instruction[1] < slots_.size()), slots_[instruction[1]] = other;
+        require_valid(instruction.result < slots_.size());
+        slots_[instruction.result] = other;
     };
     switch (instruction.op) {
     case spv::OpCopyObject:
     case spv::OpCopyLogical:
-    case spv::OpBitcast: alias(slot(instruction[2])); break;
-    case spv::OpUndef: define(instruction[1]); break;
+    case spv::OpBitcast: alias(slot(instruction[0])); break;
+    case spv::OpUndef: define(instruction.result); break;
     case spv::OpConstantNull: {
-        const std::span<Value> result = define(instruction[1]);
+        const std::span<Value> result = define(instruction.result);
         std::fill(result.begin(), result.end(), fixed::zero);
         break;
     }
     case spv::OpConstantComposite:
     case spv::OpSpecConstantComposite:
     case spv::OpCompositeConstruct: {
-        std::span<Value> rest = define(instruction[1]);
-        for (const Id constituent : instruction.from(2)) rest = copy(constituent, rest);
+        std::span<Value> rest = define(instruction.result);
+        for (const Id constituent : instruction.operands) rest = copy(constituent, rest);
         break;
     }
     case spv::OpCompositeExtract: {
-        const Slot within = part(instruction[2], instruction.from(3));
-        alias({slot(instruction[2]).first + within.first, within.count});
+        const Slot within = part(instruction[0], instruction.operands.from(1));
+        alias({slot(instruction[0]).first + within.first, within.count});
         break;
     }
     case spv::OpCompositeInsert: {
-        const Slot within = part(instruction[3], instruction.from(4));
-        const std::span<Value> result = define(instruction[1]);
-        copy(instruction[3], result);
+        const Slot within = part(instruction[1], instruction.operands.from(2));
+        const std::span<Value> result = define(instruction.result);
+        copy(instruction[1], result);
         require_valid(within.first <= result.size());
-        copy(instruction[2], result.subspan(within.first));
+        copy(instruction[0], result.subspan(within.first));
         break;
     }
     case spv::OpVectorShuffle: {
-        const Vector a = vector(instruction[2]), b = vector(instruction[3]);
-        const std::span<Value> result = define(instruction[1]);
+        const Vector a = vector(instruction[0]), b = vector(instruction[1]);
+        const std::span<Value> result = define(instruction.result);
         for (uint32_t i = 0; i < result.size(); ++i) {
-            const uint32_t pick = instruction[4 + i];
+            const uint32_t pick = instruction[2 + i];
             if (pick < a.size + b.size) result[i] = pick < a.size ? a[pick] : b[pick - a.size];
         }
         break;
     }
     case spv::OpVectorExtractDynamic: {
-        const std::span<const Value> components = scalars(instruction[2]);
-        define(instruction[1], choose({components.begin(), components.end()}, scalar(instruction[3])));
+        const std::span<const Value> components = scalars(instruction[0]);
+        define(instruction.result, choose({components.begin(), components.end()}, scalar(instruction[1])));
         break;
     }
     case spv::OpVectorInsertDynamic: {
-        const Vector old = vector(instruction[2]);
+        const Vector old = vector(instruction[0]);
         Vector numbers = old;
         for (uint32_t i = 0; i < old.size; ++i) numbers.lanes[i] = graph_.constant(i);
-        const Vector chosen = graph_.apply(Op::int_equal, scalar(instruction[4]), numbers);
-        define(instruction[1], graph_.apply(Op::select, chosen, scalar(instruction[3]), old));
+        const Vector chosen = graph_.apply(Op::int_equal, scalar(instruction[2]), numbers);
+        define(instruction.result, graph_.apply(Op::select, chosen, scalar(instruction[1]), old));
         break;
     }
     case spv::OpSelect: {
-        const Vector condition = vector(instruction[2]);
-        const std::span<Value> result = define(instruction[1]);
-        const std::span<const Value> yes = scalars(instruction[3]), no = scalars(instruction[4]);
+        const Vector condition = vector(instruction[0]);
+        const std::span<Value> result = define(instruction.result);
+        const std::span<const Value> yes = scalars(instruction[1]), no = scalars(instruction[2]);
         if (result.empty()) refuse("a branch chooses among its pointers or textures");
         require_valid(yes.size() == result.size() && no.size() == result.size());
         graph_.begin_group();

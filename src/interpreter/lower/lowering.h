@@ -4,15 +4,15 @@
 #include <functional>
 
 #include "interpreter/bytecode/encode.h"
-#include "interpreter/lower/module.h"
+#include "interpreter/lower/analysis.h"
 
 namespace planish::interpreter {
 
 class Lowering {
 public:
-    Lowering(const Module& module, Dataflow& dataflow);
+    Lowering(const Analysis& analysis, Dataflow& dataflow);
 
-    /// Throws a Refusal.
+    /// Throws a Refusal or spirv::Malformed.
     void run();
 
 private:
@@ -93,7 +93,7 @@ private:
 
     void execute(const Instruction& instruction);
     bool execute_composite(const Instruction& instruction);
-    Slot slot(Id id) const { return require_valid(id < slots_.size()), slots_[id]; }
+    Slot slot(Id id) const { return id < slots_.size() ? slots_[id] : throw spirv::Malformed(); }
     std::span<const Value> scalars(Id id) const { return std::span(scalars_).subspan(slot(id).first, slot(id).count); }
     Vector vector(Id id) const;
     Value scalar(Id id) const { return vector(id)[0]; }
@@ -131,7 +131,7 @@ private:
     // lower_arithmetic.cpp
 
     bool execute_arithmetic(const Instruction& instruction);
-    std::optional<Vector> compute(spv::Op op, const Instruction& operands);
+    std::optional<Vector> compute(spv::Op op, spirv::Words operands);
     Vector divide_signed(const Vector& a, const Vector& b);
 
     // lower_glsl.cpp
@@ -146,7 +146,7 @@ private:
     Vector access(TextureOp op, Id image, const Vector& coordinate, const Vector& a = {},
                   const std::optional<Vector>& b = {}, uint32_t offset_fields = 0);
 
-    const Module& module_;
+    const Analysis& analysis_;
     Dataflow& dataflow_;
     Graph& graph_;
     std::vector<Slot> slots_;

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "planish/pipelines.h"
+#include "spirv/module.h"
 
 namespace planish::interpreter {
 
-/// Thrown while lowering, and caught by Bytecode.
+/// Thrown while lowering, and caught by Bytecode, as is spirv::Malformed.
 struct Refusal {
     std::string reason;
     StallCause cause = StallCause::unsupported;
@@ -17,7 +18,7 @@ struct Refusal {
 }
 
 inline void require_valid(bool valid) {
-    if (!valid) refuse("its SPIR-V is not valid");
+    if (!valid) throw spirv::Malformed();
 }
 
 }  // namespace planish::interpreter
