@@ -19,7 +19,8 @@ Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Ref
         };
         if (output == vertex.outputs.end())
             return mismatch(fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label));
-        if (carried(output->scalar) != carried(input.scalar) || output->components < input.components) {
+        const bool same_class = (output->scalar == ScalarType::float32) == (input.scalar == ScalarType::float32);
+        if (!same_class || output->components < input.components) {
             return mismatch(fmt::format(" as {}{}, but vertex shader '{}' writes {}{}; make them agree",
                                         name_of(input.scalar), input.components, vertex_label, name_of(output->scalar),
                                         output->components));

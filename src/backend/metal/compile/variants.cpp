@@ -10,7 +10,7 @@
 namespace planish::backend::metal {
 
 MslVariant vertex_variant(const PipelineDesc& desc) {
-    return {.points = desc.topology == Topology::points};
+    return {.variant = {.output_types = desc.vertex_variant.output_types}, .points = desc.topology == Topology::points};
 }
 
 MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, const Reflection* pixel) {
