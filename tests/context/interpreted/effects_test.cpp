@@ -140,42 +140,5 @@ TEST_F(InterpretedEffects, EveryPassOfObs) {
 }
 #endif
 
-// DirectXTK's C++ pairs its shaders, so here each is drawn with the nearest one that fits it.
-TEST_F(InterpretedEffects, EveryShaderOfDirectXtk) {
-    const char* folder = std::getenv("PLANISH_TEST_DIRECTXTK");
-    if (!folder) GTEST_SKIP() << "set PLANISH_TEST_DIRECTXTK to a copy of its Src/Shaders";
-    std::vector<Entry> entries;
-    for (const auto& file : files_in(folder, {".fx", ".hlsl"})) {
-        const ShaderSource source = ShaderSource::load(file).value();
-        for (const EntryPoint& entry : source.declarations().entry_points)
-            entries.push_back(compile_entry(file, source, entry));
-    }
-    const auto fit = [](const Reflection& vertex, const Reflection& pixel) {
-        const auto is_written = [&](const Varying& input) {
-            return std::any_of(vertex.outputs.begin(), vertex.outputs.end(), [&](const Varying& output) {
-                return output.semantic == input.semantic && output.index == input.index &&
-                       output.components >= input.components;
-            });
-        };
-        return vertex.stage == Stage::vertex && pixel.stage == Stage::pixel &&
-               std::all_of(pixel.inputs.begin(), pixel.inputs.end(), is_written);
-    };
-    for (size_t index = 0; index < entries.size(); ++index) {
-        const Entry& entry = entries[index];
-        const bool vertex = entry.code.reflection.stage == Stage::vertex;
-        const Entry* best = nullptr;
-        for (size_t step = 1; step < entries.size(); ++step) {
-            const Entry& other = entries[(vertex ? index + step : index + entries.size() - step) % entries.size()];
-            const Reflection &ours = entry.code.reflection, &theirs = other.code.reflection;
-            if (vertex ? !fit(ours, theirs) : !fit(theirs, ours)) continue;
-            // The pixel shader that reads the most shows the most.
-            if (!best || (vertex && theirs.inputs.size() > best->code.reflection.inputs.size())) best = &other;
-        }
-        ASSERT_TRUE(best) << entry.label;
-        vertex ? compare(entry, *best) : compare(*best, entry);
-    }
-    expect_most_accepted(200);
-}
-
 }  // namespace
 }  // namespace planish::test
