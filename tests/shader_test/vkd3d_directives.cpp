@@ -64,6 +64,25 @@ constexpr Row<Format> formats[] = {
     {"r8g8b8a8-snorm", Format::rgba8_snorm},
     {"r8g8b8a8-sint", Format::rgba8_sint},
     {"r8g8b8a8-uint", Format::rgba8_uint},
+    {"r16g16b16a16-snorm", Format::rgba16_snorm},
+    {"r16g16-snorm", Format::rg16_snorm},
+    {"r16-snorm", Format::r16_snorm},
+    {"r8g8-unorm", Format::rg8_unorm},
+    {"r8g8-snorm", Format::rg8_snorm},
+    {"r8g8-sint", Format::rg8_sint},
+    {"r8g8-uint", Format::rg8_uint},
+    {"r8-unorm", Format::r8_unorm},
+    {"r8-snorm", Format::r8_snorm},
+    {"r8-sint", Format::r8_sint},
+    {"r8-uint", Format::r8_uint},
+    {"b8g8r8a8-unorm", Format::bgra8_unorm},
+    {"r10g10b10a2-unorm", Format::rgb10a2_unorm},
+    {"r10g10b10a2-uint", Format::rgb10a2_uint},
+    {"r11g11b10-float", Format::rg11b10_float},
+    {"r32g32b32a32-typeless", Format::rgba32_uint},
+    {"r32g32-typeless", Format::rg32_uint},
+    {"r32g32-int", Format::rg32_sint},
+    {"d16-unorm", Format::d16_unorm},
     {"r32-typeless", Format::r32_uint},
     {"r32-float-shadow", Format::d32_float},
     {"d32-float", Format::d32_float},
@@ -268,6 +287,8 @@ Action read_direct3d11_directive(Scanner& in) {
         if (!in.at_end()) state.depth_bias_clamp = in.real();
         return SetRaster{state};
     }
+    if (in.accept("depth none") || in.accept("depth off") || in.accept("depth disable"))
+        return SetDepthTest{Compare::none};
     if (in.accept("depth")) return SetDepthTest{in.choose(comparisons, "a comparison")};
     if (in.accept("sample mask") || in.accept("sample-mask")) {
         return SetSampleMask{static_cast<uint32_t>(in.number(NumberType::u32))};
@@ -339,7 +360,8 @@ VertexAttribute read_layout_line(Scanner& in) {
     attribute.format = in.choose(formats, "a format");
     attribute.semantic = in.word();
     if (attribute.semantic.empty()) in.fail("a semantic");
-    if (!in.at_end()) attribute.index = in.count();
+    if (in.at_number()) attribute.index = in.count();
+    if (in.accept("instance")) attribute.instance_step = in.at_end() ? 1 : in.count();
     in.expect_end();
     return attribute;
 }

@@ -48,6 +48,10 @@ constexpr std::pair<std::string_view, SkipReason> capabilities[] = {
     {"compute-shader", ""},
     {"clip-distance", ""},
     {"cull-distance", ""},
+    {"point-sprite", skip::fixed_function},
+    {"descriptor-indexing", skip::model_5_1},
+    {"stencil-export", ""},
+    {"sample-rate-shading", ""},
 };
 
 /// In the order of preference: the first one that a [require] section allows is the one that it is read for.
@@ -147,6 +151,8 @@ private:
             if (header.accept(kind.name)) return read_shader(kind, header, section);
         }
         if (header.accept("require ]")) return read_require(section);
+        // It lays out a root signature, which Direct3D 11 lacks.
+        if (header.accept("descriptors ]")) return;
         if (header.accept("test ]")) return read_lines(section, [&](Scanner& in) { read_test_line(in); });
         if (header.accept("preproc"))
             return add(Preprocess{source_of(section), read_shader_qualifiers(header, our_model).must_fail});
