@@ -29,6 +29,7 @@ constexpr ObjectClass classes[] = {
     {"StructuredBuffer", ObjectKind::structured_buffer},
     {"ByteAddressBuffer", ObjectKind::raw_buffer},
     {"ConstantBuffer", ObjectKind::constant_buffer},
+    {"TextureBuffer", ObjectKind::constant_buffer},
 
     {"RWTexture1D", ObjectKind::texture, TextureShape::texture_1d, Access::write},
     {"RWTexture1DArray", ObjectKind::texture, TextureShape::texture_1d_array, Access::write},
@@ -121,7 +122,7 @@ const ObjectClass* find_object_class(std::string_view name) {
 
 bool is_reserved_class(std::string_view name) {
     const Alias* alias = alias_index.find(name);
-    return alias ? !alias->libobs_only : class_index.find(name) && name != "ConstantBuffer";
+    return alias ? !alias->libobs_only : class_index.find(name) && name != "ConstantBuffer" && name != "TextureBuffer";
 }
 
 std::string_view usual_spelling(std::string_view name) {

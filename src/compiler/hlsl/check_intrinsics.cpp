@@ -52,6 +52,11 @@ const Type* Checker::common_type(const Intrinsic& intrinsic, Exprs arguments, Lo
         require_numeric(argument, intrinsic.text);
         const Type* type = argument->type;
         if (type->is(Type::Kind::scalar)) continue;
+        // Where fxc refuses a float1 or float1x1 beside another shape, it can only mean a scalar.
+        const bool has_shape = std::any_of(arguments.begin(), arguments.end(), [&](const Expr* other) {
+            return other->type->components > 1 && (other->type->kind != type->kind || intrinsic.shape == Shape::four);
+        });
+        if (type->components == 1 && has_shape && !program_.strict()) continue;
         (type->is(Type::Kind::matrix) ? matrix : vector) = argument;
         if (intrinsic.shape == Shape::four && (type->is(Type::Kind::matrix) || type->columns != 4)) refuse(argument);
         if (intrinsic.shape == Shape::one && type->components > 1 && program_.strict()) refuse(argument);
@@ -97,13 +102,18 @@ const Expr* Checker::call_intrinsic(std::string_view name, Exprs arguments, Loca
     const Intrinsic* intrinsic = find_intrinsic(name);
     if (!intrinsic) return is_legacy_sample(name) ? legacy_sample(name, arguments, location) : nullptr;
     if (name == "asuint" && arguments.size() == 3) throw unsupported(location, Feature::doubles);
-    if (intrinsic->shape == Shape::own) return own_intrinsic(*intrinsic, arguments, location);
+    if (intrinsic->shape == Shape::own) {
+        std::vector<const Expr*> numbers;
+        for (const Expr* argument : arguments) numbers.push_back(null_as_zero(argument));
+        return own_intrinsic(*intrinsic, numbers, location);
+    }
 
     require_arguments(name, arguments.size(), intrinsic->arity, intrinsic->arity, location);
     const size_t inputs = arguments.size() - intrinsic->outputs;
     std::array<const Expr*, 4> converted{};
     for (size_t i = 0; i < arguments.size(); ++i) converted[i] = null_as_zero(arguments[i]);
     const Type* type = common_type(*intrinsic, {converted.data(), inputs}, location);
+    if (name == "fma" && !type->has_double && program_.strict()) fail(location, "'fma' takes doubles; use 'mad'");
     for (size_t i = 0; i < inputs; ++i) converted[i] = convert(converted[i], type);
     const Exprs operands(converted.data(), arguments.size());
 

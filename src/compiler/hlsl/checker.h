@@ -53,6 +53,8 @@ public:
     // check_values.cpp
     const Expr* number(double value, Scalar type, Location location, bool literal = false);
     const Expr* zero(const Type* type, Location location);
+    /// Zero for NULL, and any other value as it is.
+    const Expr* null_as_zero(const Expr* value);
     const Expr* string(std::string_view text, Location location);
     const Expr* opaque(std::string_view type, Location location, uint32_t call = 0);
     const Expr* reference(Variable* variable, Location location);
@@ -109,8 +111,6 @@ private:
     const Expr* share(const Expr* value, std::vector<Binding>& bindings);
     const Expr* bind(std::span<const Binding> bindings, const Expr* body);
 
-    /// Zero for NULL, and any other value as it is.
-    const Expr* null_as_zero(const Expr* value);
     void require_static_choice(const Expr* index) const;
     void require_numeric(const Expr* value, std::string_view user);
     /// The same value, as something that cannot be written.

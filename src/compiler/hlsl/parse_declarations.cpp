@@ -133,7 +133,7 @@ void Parser::parse_bindings(Declarator& declarator) {
 
 /// `(t1)`, `(t0[1])` or `(ps, t1)`.
 void Parser::parse_register(Declarator& declarator) {
-    const auto parse_subscript = [&]() -> uint32_t {
+    const auto parse_offset = [&]() -> uint32_t {
         if (!accept(Tok::open_bracket)) return 0;
         const Expr* offset = check_.convert(parse_expression(), scalar_type(Scalar::int32));
         if (!offset->values) fail(offset->location, "the offset of a register must be a constant");
@@ -154,14 +154,14 @@ void Parser::parse_register(Declarator& declarator) {
     Register reservation;
     bool ignored = false;  // As by fxc, when the profile has a subscript.
     Token name = expect_name("a register");
-    uint32_t offset = parse_subscript();
+    uint32_t offset = parse_offset();
     if (at(Tok::comma) && !peek(1).text().starts_with("space")) {
         if (!parse_profile(name.text(), true)) fail(name.location, "'{}' is not a shader profile", name.text());
         reservation.profile = name.text();
         ignored = next_[-1].kind == Tok::close_bracket;
         take();
         name = expect_name("a register");
-        offset = parse_subscript();
+        offset = parse_offset();
     }
     if (accept(Tok::comma)) parse_space();
     expect(Tok::close_paren);

@@ -67,6 +67,8 @@ std::vector<Annotation> Parser::parse_annotations() {
             Declarator declarator = keyword ? Declarator{take(), specifier.type} : parse_declarator(specifier, true);
             const Token& name = declarator.name;
             expect(Tok::assign);
+            const Restore defaults(check_.reads_defaults,
+                                   program_.strict() ? Checker::Defaults::none : Checker::Defaults::all);
             const Expr* value = parse_initializer(declarator, true);
             const Type* leaf = declarator.type;
             while (leaf->is(Type::Kind::array)) leaf = leaf->element;
@@ -81,22 +83,37 @@ std::vector<Annotation> Parser::parse_annotations() {
     return annotations;
 }
 
-/// `{ ... }`, `sampler_state { ... }`, or a list of either for an array.
+std::vector<State> Parser::parse_state_block(const Type* type) {
+    std::vector<State> states;
+    expect(Tok::open_brace);
+    while (!accept(Tok::close_brace)) {
+        const Token* const name = next_;
+        states.push_back(parse_state());
+        if (program_.strictness != Strictness::effect) continue;
+        check_state(states.back(), name[1].kind == Tok::open_bracket, type, program_.model, name->location);
+    }
+    return states;
+}
+
+/// `sampler_state { ... }` as one value of an initialiser.
+const Expr* Parser::parse_sampler_state() {
+    const Location location = take().location;
+    if (function_) fail(location, "a sampler_state cannot stand inside a function");
+    std::vector<State> states = parse_state_block(program_.types.object(*find_object_class("sampler")));
+    sampler_states_.push_back(std::move(states));
+    return check_.opaque("sampler", location, static_cast<uint32_t>(sampler_states_.size()));
+}
+
+/// `{ ... }`, `sampler_state { ... }`, or a list of blocks for an array.
 std::vector<std::vector<State>> Parser::parse_state_blocks(const Type* type) {
     const Location location = next_->location;
     const auto parse_one = [&] {
-        std::vector<State> states;
+        if (at(Keyword::sampler_state) && function_ && program_.strict())
+            fail(location, "a sampler_state cannot stand inside a function");
         if (accept(Keyword::sampler_state) &&
             !(type->objects && type->leaf(0)->object && type->leaf(0)->object->is_sampler()))
             fail(location, "'{}' is no sampler, so it takes no sampler_state", to_string(type));
-        expect(Tok::open_brace);
-        while (!accept(Tok::close_brace)) {
-            const Token* const name = next_;
-            states.push_back(parse_state());
-            if (program_.strictness != Strictness::effect) continue;
-            check_state(states.back(), name[1].kind == Tok::open_bracket, type, program_.model, name->location);
-        }
-        return states;
+        return parse_state_block(type);
     };
     const bool listed = at(Tok::open_brace) && (peek(1).kind == Tok::open_brace || peek(1).text() == "sampler_state");
     if (listed) take();
@@ -234,7 +251,8 @@ uint32_t Parser::shader_named(const Expr* expr) {
 
 bool Parser::at_compile() const {
     return at(Keyword::compile) || at(Keyword::compile_shader) || at(Keyword::construct_stream_output) ||
-           (at(Tok::name) && peek(1).kind == Tok::open_brace && equal_ignoring_case(next_->text(), "asm"));
+           (at(Tok::name) && peek(1).kind == Tok::open_brace &&
+            (equal_ignoring_case(next_->text(), "asm") || equal_ignoring_case(next_->text(), "decl")));
 }
 
 const Expr* Parser::parse_compile() {
@@ -243,6 +261,8 @@ const Expr* Parser::parse_compile() {
     if (function_) fail(keyword.location, "a shader cannot be compiled inside a function");
     if (!keyword.name->word) {
         skip_braces();
+        // Direct3D 8's vertex declaration stands before the code.
+        if (equal_ignoring_case(keyword.text(), "decl") && at_compile()) return parse_compile();
         program_.calls.push_back({.failure = unsupported(keyword.location, Feature::assembly)});
         return check_.opaque("VertexShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
     }

@@ -103,34 +103,47 @@ const Expr* Parser::parse_unary() {
 }
 
 const Expr* Parser::parse_postfix(const Expr* value) {
-    const auto subscript = [&] {
-        expect(Tok::open_bracket);
-        const Expr* index = parse_expression();
-        expect(Tok::close_bracket);
-        return index;
-    };
     for (;;) {
         const Location location = here();
         if (at(Tok::open_bracket)) {
-            value = check_.index(value, subscript(), location);
+            value = check_.index(value, parse_subscript(), location);
         } else if (at(Tok::increment) || at(Tok::decrement)) {
             const Tok op = take().kind == Tok::increment ? Tok::plus : Tok::minus;
             value = check_.assign(op, value, check_.number(1, Scalar::int32, location, true), location, true);
         } else if (accept(Tok::dot)) {
-            const Location name_location = here();
-            const Token& name = expect_name("the name of a member");
-            if (at(Tok::open_paren)) {
-                value = check_.call_method(value, name.name, parse_arguments(), name_location);
-            } else if (value->type->is(ObjectKind::texture) && (name.text() == "mips" || name.text() == "sample")) {
-                const Expr* plane = subscript();
-                value = check_.load_plane(value, name, plane, subscript());
-            } else {
-                value = check_.member(value, name.name, name_location);
-            }
+            value = parse_member(value);
         } else {
             return value;
         }
     }
+}
+
+const Expr* Parser::parse_subscript() {
+    expect(Tok::open_bracket);
+    const Expr* index = parse_expression();
+    expect(Tok::close_bracket);
+    return index;
+}
+
+/// What follows a dot.
+const Expr* Parser::parse_member(const Expr* object) {
+    const Location location = here();
+    if (const Scope* base = parse_qualifier()) {
+        if (!base->structure || !derives_from(object->type, base->structure))
+            fail(location, "this is not a base of '{}'", to_string(object->type));
+        object = check_.cast(object, base->structure, location);
+    }
+    const Token& name = expect_name("the name of a member");
+    if (at(Tok::open_paren)) return check_.call_method(object, name.name, parse_arguments(), location);
+    if (object->type->is(ObjectKind::texture) && (name.text() == "mips" || name.text() == "sample")) {
+        const Expr* plane = parse_subscript();
+        return check_.load_plane(object, name, plane, parse_subscript());
+    }
+    if (const auto scope = struct_scopes_.find(object->type); scope != struct_scopes_.end() && !object->acts) {
+        const Symbol* symbol = symbols_.find(name.name, scope->second);
+        if (symbol && symbol->variable) return check_.reference(symbol->variable, location);
+    }
+    return check_.member(check_.null_as_zero(object), name.name, location);
 }
 
 std::vector<const Expr*> Parser::parse_arguments() {
@@ -154,6 +167,7 @@ const Expr* Parser::parse_primary() {
         return check_.number(take().text() == "true", Scalar::boolean, location);
     if (accept(Keyword::null)) return check_.opaque("NULL", location);
     if (at_compile()) return parse_compile();
+    if (at(Keyword::sampler_state)) return parse_sampler_state();
     if (at_type()) return parse_constructor(parse_specifier().type, location);
     return parse_name();
 }

@@ -125,6 +125,8 @@ Function* Parser::declare_function(Function& function, const Token& name, bool d
             if (parameter.is_output() != before.is_output() || parameter.is_input() != before.is_input()) {
                 fail(parameter.location, "this parameter was declared with another direction");
             }
+            if (parameter.initializer && before.initializer && program_.strict())
+                fail(parameter.location, "only the first declaration may give this parameter a default");
             if (!parameter.initializer) parameter.initializer = before.initializer;
             if (!before.semantic.text.empty()) parameter.semantic = before.semantic;
         }

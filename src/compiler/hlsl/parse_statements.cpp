@@ -84,34 +84,59 @@ const Stmt* Parser::parse_simple_statement(Context context) {
     return make({.kind = StmtKind::expression, .location = location, .expr = expr});
 }
 
-const Expr* Parser::parse_bracketed_condition() {
-    expect(Tok::open_paren);
-    const Expr* condition = check_.condition(parse_expression());
-    expect(Tok::close_paren);
-    return condition;
+/// An expression, or `type name = value`. That becomes a declaration and an assignment, so a loop can repeat it.
+const Expr* Parser::parse_condition(std::vector<const Stmt*>& declarations) {
+    if (!at_type()) return parse_expression();
+    const Specifier specifier = parse_specifier();
+    if (at(Tok::open_paren)) {
+        pending_type_ = specifier;
+        return parse_expression();
+    }
+    allow_only(specifier, modifier::of_type, "a variable in a condition");
+    const Token& name = parse_new_name("the name of a variable");
+    const Location location = expect(Tok::assign).location;
+    const Expr* value = parse_assignment();
+    Variable* variable = check_.new_variable({.name = name.name, .type = specifier.type, .location = name.location});
+    symbols_.declare({.name = name.name, .location = name.location, .variable = variable, .replaceable = true});
+    declarations.push_back(make({.kind = StmtKind::declare, .location = name.location, .variable = variable}));
+    const Expr* assignment = check_.assign(Tok::assign, check_.reference(variable, name.location), value, location);
+    variable->modifiers = specifier.modifiers;
+    return assignment;
+}
+
+const Stmt* Parser::after(std::vector<const Stmt*> declarations, const Stmt* statement) {
+    if (declarations.empty()) return statement;
+    declarations.push_back(statement);
+    return make({.location = statement->location}, declarations);
 }
 
 const Stmt* Parser::parse_if(Stmt statement) {
     take();
     statement.kind = StmtKind::if_;
-    statement.expr = parse_bracketed_condition();
+    const InScope scope(symbols_);
+    std::vector<const Stmt*> declarations;
+    expect(Tok::open_paren);
+    statement.expr = check_.condition(parse_condition(declarations));
+    expect(Tok::close_paren);
     const Stmt* yes = parse_substatement();
-    if (!accept(Keyword::else_)) return make(statement, {&yes, 1});
-    return make(statement, {{yes, parse_substatement()}});
+    if (!accept(Keyword::else_)) return after(declarations, make(statement, {&yes, 1}));
+    return after(declarations, make(statement, {{yes, parse_substatement()}}));
 }
 
 const Stmt* Parser::parse_loop(Stmt statement) {
     statement.kind = StmtKind::loop;
     function_->has_loop = true;
-    const Stmt* start = nullptr;
+    std::vector<const Stmt*> declarations;
     statement.tests_last = accept(Keyword::do_);
     if (!statement.tests_last && accept(Keyword::while_)) {
-        statement.expr = parse_bracketed_condition();
+        expect(Tok::open_paren);
+        statement.expr = check_.condition(parse_condition(declarations));
+        expect(Tok::close_paren);
     } else if (!statement.tests_last) {
         take();
         expect(Tok::open_paren);
-        start = parse_simple_statement(Context::loop_start);
-        if (!at(Tok::semicolon)) statement.expr = check_.condition(parse_expression());
+        declarations.push_back(parse_simple_statement(Context::loop_start));
+        if (!at(Tok::semicolon)) statement.expr = check_.condition(parse_condition(declarations));
         expect(Tok::semicolon);
         if (!at(Tok::close_paren)) statement.step = parse_expression();
         expect(Tok::close_paren);
@@ -121,18 +146,20 @@ const Stmt* Parser::parse_loop(Stmt statement) {
     const Stmt* body = parse_substatement();
     if (statement.tests_last) {
         if (!accept(Keyword::while_)) unexpected("'while'");
-        statement.expr = parse_bracketed_condition();
+        expect(Tok::open_paren);
+        statement.expr = check_.condition(parse_expression());
+        expect(Tok::close_paren);
         expect(Tok::semicolon);
     }
-    const Stmt* loop = make(statement, {&body, 1});
-    return start ? make({.location = statement.location}, {{start, loop}}) : loop;
+    return after(declarations, make(statement, {&body, 1}));
 }
 
 const Stmt* Parser::parse_switch(Stmt statement) {
     take();
     statement.kind = StmtKind::switch_;
     expect(Tok::open_paren);
-    const Expr* selector = parse_expression();
+    std::vector<const Stmt*> declarations;
+    const Expr* selector = check_.null_as_zero(parse_condition(declarations));
     const Type* type = scalar_type(selector->type->scalar == Scalar::uint32 ? Scalar::uint32 : Scalar::int32);
     if (!selector->type->is_single())
         fail(selector->location, "a switch needs a scalar, not '{}'", to_string(selector->type));
@@ -161,7 +188,7 @@ const Stmt* Parser::parse_switch(Stmt statement) {
         if (open_case != (statements.empty() ? nullptr : statements.back())) require_closed();
         Stmt label{.kind = StmtKind::case_, .location = next_->location};
         if (take().text() == "case") {
-            label.expr = check_.convert(parse_binary(1), type);
+            label.expr = check_.convert(parse_assignment(), type);
             if (!label.expr->values) fail(label.expr->location, "the value of a case must be a constant");
         }
         expect(Tok::colon);
@@ -172,7 +199,7 @@ const Stmt* Parser::parse_switch(Stmt statement) {
     }
     if (program_.strict()) require_closed();
     expect(Tok::close_brace);
-    return make(statement, statements);
+    return after(declarations, make(statement, statements));
 }
 
 const Stmt* Parser::parse_jump(Stmt statement) {
@@ -192,6 +219,13 @@ const Stmt* Parser::parse_jump(Stmt statement) {
     default:
         statement.kind = StmtKind::return_;
         function_->has_return = true;
+        if (!at(Tok::semicolon) && function_->result->is(Type::Kind::void_) && !program_.strict()) {
+            const Stmt effect{.kind = StmtKind::expression, .location = keyword.location, .expr = parse_expression()};
+            if (!effect.expr->type->is(Type::Kind::void_))
+                fail(keyword.location, "'{}' returns 'void'", function_->name->text);
+            expect(Tok::semicolon);
+            return after({make(effect)}, make(statement));
+        }
         if (at(Tok::semicolon) != function_->result->is(Type::Kind::void_)) {
             fail(keyword.location, "'{}' returns '{}'", function_->name->text, to_string(function_->result));
         }

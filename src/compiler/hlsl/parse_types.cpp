@@ -55,6 +55,7 @@ bool Parser::at_modifier() const {
 
 bool Parser::at_type() {
     if (!at(Tok::name) && !at(Tok::scope)) return false;
+    if (at(Keyword::sampler_state) && peek(1).kind == Tok::open_brace) return false;
     if (at_modifier() || at(Keyword::struct_) || at(Keyword::interface) || at(Keyword::unsigned_) ||
         at(Keyword::sampler_state))
         return true;
@@ -73,7 +74,8 @@ Modifiers Parser::parse_modifiers() {
     Modifiers modifiers = 0;
     while (at_modifier()) {
         const Token& token = take();
-        if (modifiers & token.name->word->modifiers) fail(token.location, "'{}' is given twice", token.text());
+        if ((modifiers & token.name->word->modifiers) && program_.strict())
+            fail(token.location, "'{}' is given twice", token.text());
         modifiers |= token.name->word->modifiers;
     }
     return modifiers;
@@ -139,7 +141,8 @@ const Type* Parser::parse_type(Specifier& specifier) {
 }
 
 uint32_t Parser::parse_count(const char* what, uint32_t most, bool in_template) {
-    const Expr* count = in_template ? parse_binary(binary_precedence(Tok::plus)) : parse_expression();
+    const Expr* count =
+        check_.null_as_zero(in_template ? parse_binary(binary_precedence(Tok::plus)) : parse_expression());
     if (!count->values || !count->type->is_single()) fail(count->location, "{} must be a constant scalar", what);
     if (!(count->values[0] >= 1 && count->values[0] < most + 1.0))
         fail(count->location, "{} must be from 1 to {}", what, most);
@@ -213,9 +216,14 @@ const Type* Parser::parse_struct(Specifier& specifier) {
         Type{.kind = Type::Kind::structure, .is_interface = is_interface, .name = name ? name->name : nullptr});
     structure.canonical = &structure;
     std::vector<Field> fields;
+    std::vector<const Type*> interfaces;
     for (bool more = accept(Tok::colon); more; more = accept(Tok::comma)) {
         const Specifier base = parse_specifier();
-        if (base.type->is_interface) continue;
+        if (is_interface && program_.strict()) fail(base.location, "an interface cannot inherit");
+        if (base.type->is_interface) {
+            interfaces.push_back(base.type);
+            continue;
+        }
         if (!base.type->is(Type::Kind::structure) || structure.base)
             fail(base.location, "a struct has at most one base, which is a struct");
         structure.base = base.type;
@@ -228,6 +236,7 @@ const Type* Parser::parse_struct(Specifier& specifier) {
     while (outer->structure) outer = outer->parent;
     Scope* members = symbols_.new_scope(outer->lasting);
     members->structure = &structure;
+    struct_scopes_[&structure] = members;
     if (name)
         symbols_.declare({.kind = Symbol::Kind::type,
                           .name = name->name,
@@ -246,9 +255,23 @@ const Type* Parser::parse_struct(Specifier& specifier) {
         if (symbol->function) methods.push_back(symbol->function);
     }
     structure.methods = program_.arena.copy(methods);
+    if (is_interface && !fields.empty() && program_.strict()) fail(fields[0].location, "an interface cannot hold data");
+    for (const Type* interface : interfaces) require_implemented(structure, *interface, specifier.location);
     if (!members->parent->structure && !program_.declarations.obs_dialect) parse_deferred_bodies(first_body);
     specifier.defines_struct = true;
     return &structure;
+}
+
+void Parser::require_implemented(const Type& structure, const Type& interface, Location location) const {
+    if (!program_.strict()) return;
+    for (const Function* wanted : interface.methods) {
+        bool found = false;
+        for (const Type* type = &structure; type; type = type->base) {
+            found |= std::any_of(type->methods.begin(), type->methods.end(),
+                                 [&](const Function* method) { return method->name == wanted->name; });
+        }
+        if (!found) fail(location, "'{}' does not implement '{}'", to_string(&structure), wanted->name->text);
+    }
 }
 
 void Parser::parse_members(Type& structure, std::vector<Field>& fields) {

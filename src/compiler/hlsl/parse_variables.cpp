@@ -1,6 +1,7 @@
 // Variables, their initialisers, and options.
 #include <algorithm>
 
+#include "compiler/emit/slots.h"
 #include "compiler/hlsl/parser.h"
 #include "compiler/syntax/lexer.h"
 #include "compiler/tree/fold.h"
@@ -21,6 +22,10 @@ bool holds(const Type* type, ObjectKind kind) {
     return type->objects && holds(type, [&](const Type* leaf) { return leaf->is(kind); });
 }
 
+bool is_sampler_state(const Expr* value) {
+    return value->kind == ExprKind::opaque && value->type->is(ObjectKind::sampler) && value->index;
+}
+
 }  // namespace
 
 void Parser::parse_variables(const Specifier& specifier, const Attributes& attributes, Context context,
@@ -30,6 +35,10 @@ void Parser::parse_variables(const Specifier& specifier, const Attributes& attri
         return allow_only(specifier, 0, "a struct that declares no variable");
     }
     do {
+        if (context == Context::global && at_static_member()) {
+            define_static_member(specifier);
+            continue;
+        }
         const size_t local_uses = check_.local_uses();
         Variable* variable = parse_variable(specifier, attributes, context);
         if (variable->storage == Storage::static_ && variable->initializer && statements &&
@@ -74,6 +83,13 @@ Storage Parser::storage_of(const Specifier& specifier, const Declarator& declara
         return modifiers & static_ ? Storage::static_ : Storage::local;
     }
     allow_only(specifier, ~(in | out | inline_ | export_ | primitive | single), "a global variable");
+    if (program_.strict() && (modifiers & globallycoherent)) {
+        const auto is_plain_uav = [](const Type* leaf) {
+            return leaf->object && leaf->object->access != Access::read && !leaf->is(ObjectKind::append_buffer) &&
+                   !leaf->is(ObjectKind::consume_buffer);
+        };
+        if (!holds(declarator.type, is_plain_uav)) fail(location, "only an RW buffer or texture is globallycoherent");
+    }
     if (modifiers & (static_ | groupshared)) {
         allow_only(specifier, ~(uniform | extern_),
                    modifiers & static_ ? "a static variable" : "a groupshared variable");
@@ -97,10 +113,7 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     const Expr* initializer = nullptr;
     // The bracket that closes the annotations may be joined to the sign.
     const bool assigns = (annotated && next_[-1].kind == Tok::greater_equal) || accept(Tok::assign);
-    const bool has_states =
-        assigns ? declarator.type->objects &&
-                      (at(Keyword::sampler_state) || (at(Tok::open_brace) && peek(1).text() == "sampler_state"))
-                : at(Tok::open_brace);
+    const bool has_states = assigns ? declarator.type->objects && at(Keyword::sampler_state) : at(Tok::open_brace);
     std::vector<std::vector<State>> blocks;
     if (has_states) {
         blocks = parse_state_blocks(declarator.type);
@@ -112,6 +125,8 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         const bool is_default = is_uniform && !program_.strict() && !declarator.type->objects;
         const Restore defaults(check_.reads_defaults, is_default ? Checker::Defaults::all : Checker::Defaults::none);
         initializer = is_path ? parse_literal() : parse_initializer(declarator, is_uniform);
+        blocks = states_in(initializer);
+        if (!blocks.empty()) parameter.states = blocks[0];
     } else if (storage == Storage::local && (specifier.modifiers & modifier::const_)) {
         fail(name.location, "the constant '{}' needs a value", name.text());
     }
@@ -125,7 +140,9 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         fail(name.location, "a groupshared variable holds only numbers, and has no initialiser");
     }
 
-    if (storage == Storage::static_ && !initializer && (specifier.modifiers & modifier::const_) && !type->objects) {
+    // A struct's constant may get its value later, outside the struct.
+    const bool is_constant = (specifier.modifiers & modifier::const_) && !symbols_.current()->structure;
+    if (storage == Storage::static_ && !initializer && is_constant && !type->objects) {
         initializer = check_.zero(type, name.location);
     }
 
@@ -168,7 +185,7 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
         parameter.semantic = declarator.semantic.text;
         parameter.initial = value_of(initializer);
         program_.declarations.parameters.push_back(std::move(parameter));
-        if (type->is(Type::Kind::array) && type->objects) declare_state_elements(*variable, std::move(blocks));
+        if (!type->object && type->objects) declare_state_elements(*variable, std::move(blocks));
     }
     symbols_.declare({.name = name.name,
                       .location = name.location,
@@ -177,17 +194,58 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     return variable;
 }
 
-/// Each element that has a state block is a parameter of its own, such as `samplers[1]`.
-void Parser::declare_state_elements(const Variable& array, std::vector<std::vector<State>> blocks) {
-    for (uint32_t i = 0; i < std::min<size_t>(blocks.size(), array.type->components); ++i) {
-        std::string name(array.name->text);
-        const Type* type = array.type;
-        for (uint32_t rest = i; type->is(Type::Kind::array); type = type->element)
-            name += fmt::format("[{}]", type->child_holding(rest));
+/// The block of each component of a uniform; none if its initialiser has no sampler_state.
+std::vector<std::vector<State>> Parser::states_in(const Expr* initializer) const {
+    std::vector<std::vector<State>> blocks;
+    if (!initializer || initializer->kind != ExprKind::opaque) return blocks;
+    size_t component = 0;
+    for (const Expr* value : initializer->operands) {
+        if (is_sampler_state(value)) {
+            blocks.resize(component);
+            blocks.push_back(sampler_states_[value->index - 1]);
+        }
+        component += value->type->components;
+    }
+    return blocks;
+}
+
+/// Each object that has a state block is a parameter of its own, such as `samplers[1]` or `material.filter`.
+void Parser::declare_state_elements(const Variable& whole, std::vector<std::vector<State>> blocks) {
+    uint32_t object = 0;
+    for (uint32_t i = 0; i < std::min<size_t>(blocks.size(), whole.type->components); ++i) {
+        if (!whole.type->leaf(i)->object) continue;
+        std::string name(whole.name->text);
+        const Type* type = object_type(whole.type, object++, &name);
         program_.arena.charge(sizeof(Parameter) + name.size());
         program_.declarations.parameters.push_back(
             {.name = name, .type = to_string(type), .states = std::move(blocks[i])});
     }
+}
+
+bool Parser::at_static_member() const {
+    return at(Tok::name) && peek(1).kind == Tok::scope;
+}
+
+/// `static const float Shape::sides = 4;`, outside the struct that declares it.
+void Parser::define_static_member(const Specifier& specifier) {
+    Scope* const members = parse_qualifier();
+    Declarator declarator = parse_declarator(specifier, false);
+    const Token& name = declarator.name;
+    const Symbol* symbol = symbols_.find(name.name, members);
+    Variable* variable = symbol ? symbol->variable : nullptr;
+    if (!variable || variable->storage != Storage::static_)
+        fail(name.location, "no static member '{}' is declared", name.text());
+    if (!same(variable->type, declarator.type))
+        fail(name.location, "'{}' was declared as '{}'", name.text(), to_string(variable->type));
+    if (!accept(Tok::assign)) return;
+    if (variable->initializer) fail(name.location, "'{}' already has a value", name.text());
+    const InScope scope(symbols_, members);
+    const size_t mark = check_.mark_uses();
+    variable->initializer = parse_initializer(declarator, false);
+    variable->uses = check_.take_uses(mark);
+    // Initialisers run in the order of the source.
+    std::erase(program_.globals, variable);
+    program_.globals.push_back(variable);
 }
 
 void Parser::parse_list(std::vector<const Expr*>& values) {
@@ -226,12 +284,16 @@ const Expr* Parser::parse_initializer(Declarator& declarator, bool of_uniform) {
         type = program_.types.array(type, std::min<uint64_t>(components / type->components, UINT32_MAX), location);
     }
 
-    // fxc counts a compiled shader as one component of anything, and then keeps no default.
-    const auto is_shader = [](const Expr* value) { return value->type->is(ObjectKind::shader); };
-    if (of_uniform && (holds(type, ObjectKind::shader) || std::any_of(values.begin(), values.end(), is_shader))) {
+    // fxc counts a compiled shader or a sampler_state as one component of anything, and then keeps no default.
+    const auto is_effect_object = [](const Expr* value) {
+        return value->type->is(ObjectKind::shader) || is_sampler_state(value);
+    };
+    if (of_uniform &&
+        (holds(type, ObjectKind::shader) || std::any_of(values.begin(), values.end(), is_effect_object))) {
         const bool literal = std::all_of(values.begin(), values.end(),
                                          [](const Expr* v) { return v->values || v->kind == ExprKind::opaque; });
-        if (components != type->components || !literal || (!braced && !values[0]->type->object)) {
+        const bool any_count = !program_.strict() && std::any_of(values.begin(), values.end(), is_sampler_state);
+        if ((components != type->components && !any_count) || !literal || (!braced && !values[0]->type->object)) {
             fail(location, "this does not initialise '{}'", to_string(type));
         }
         return program_.arena.make(Expr{
@@ -250,8 +312,11 @@ void Parser::place_uniform(Variable& variable) {
     const Type* type = variable.type;
     if (type->is(ObjectKind::constant_buffer)) {
         variable.type = type->element;
-        variable.buffer = &program_.buffers.emplace_back(
-            ConstantBuffer{variable.name->text, variable.location, false, variable.registers, {&variable}});
+        variable.buffer = &program_.buffers.emplace_back(ConstantBuffer{variable.name->text,
+                                                                        variable.location,
+                                                                        type->object->text == "TextureBuffer",
+                                                                        variable.registers,
+                                                                        {&variable}});
         return;
     }
     if (holds(type, ObjectKind::constant_buffer)) throw unsupported(variable.location, Feature::model_5_1);

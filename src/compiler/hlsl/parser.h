@@ -98,6 +98,7 @@ private:
     const Type* parse_vector_or_matrix(bool matrix);
     const Type* parse_object(const ObjectClass& object, Specifier& specifier);
     const Type* parse_struct(Specifier& specifier);
+    void require_implemented(const Type& structure, const Type& interface, Location location) const;
     void parse_members(Type& structure, std::vector<Field>& fields);
     const Type* parse_extents(const Type* element, bool* unsized = nullptr);
     uint32_t parse_count(const char* what, uint32_t most, bool in_template);
@@ -131,7 +132,10 @@ private:
     const Expr* parse_initializer(Declarator& declarator, bool of_uniform);
     void parse_list(std::vector<const Expr*>& values);
     void place_uniform(Variable& variable);
-    void declare_state_elements(const Variable& array, std::vector<std::vector<State>> blocks);
+    std::vector<std::vector<State>> states_in(const Expr* initializer) const;
+    void declare_state_elements(const Variable& whole, std::vector<std::vector<State>> blocks);
+    bool at_static_member() const;
+    void define_static_member(const Specifier& specifier);
     void make_option(Variable& variable, const Attributes& attributes);
     void declare_options();
     void declare_obs_names();
@@ -154,7 +158,8 @@ private:
     const Stmt* parse_loop(Stmt statement);
     const Stmt* parse_switch(Stmt statement);
     const Stmt* parse_jump(Stmt statement);
-    const Expr* parse_bracketed_condition();
+    const Expr* parse_condition(std::vector<const Stmt*>& declarations);
+    const Stmt* after(std::vector<const Stmt*> declarations, const Stmt* statement);
 
     // parse_expressions.cpp
     const Expr* parse_expression();
@@ -162,6 +167,8 @@ private:
     const Expr* parse_binary(int lowest);
     const Expr* parse_unary();
     const Expr* parse_postfix(const Expr* value);
+    const Expr* parse_subscript();
+    const Expr* parse_member(const Expr* object);
     const Expr* parse_primary();
     const Expr* parse_literal();
     const Expr* parse_constructor(const Type* type, Location location);
@@ -178,6 +185,8 @@ private:
 
     // parse_effects.cpp
     std::vector<Annotation> parse_annotations();
+    std::vector<State> parse_state_block(const Type* type);
+    const Expr* parse_sampler_state();
     std::vector<std::vector<State>> parse_state_blocks(const Type* type);
     State parse_state(uint32_t* shader = nullptr);
     Value parse_state_value(uint32_t& shader);
@@ -211,9 +220,12 @@ private:
     uint32_t loops_ = 0;
     StmtKind breakable_ = StmtKind::block;  ///< The innermost loop or switch.
 
+    std::map<const Type*, const Scope*> struct_scopes_;
+
     std::vector<uint32_t> option_ids_;
     bool in_state_ = false;
-    std::map<std::string, uint32_t> call_numbers_;  ///< By their text, so that equal calls are one shader.
+    std::vector<std::vector<State>> sampler_states_;  ///< By the `index` of their expressions, from 1.
+    std::map<std::string, uint32_t> call_numbers_;    ///< By their text, so that equal calls are one shader.
 };
 
 }  // namespace planish::compiler::hlsl

@@ -125,6 +125,22 @@ TEST(EffectSyntax, OverlappingDirect3D9RegistersAreRepacked) {
     EXPECT_EQ(source.compile("VS")->reflection.resources.at(0).uniforms.at(1).offset, 64U);
 }
 
+TEST(Attributes, AnUnknownOneGetsAWarning) {
+    const ShaderSource source = ShaderSource::parse("[earlydepthstencl] void main() {}").value();
+    ASSERT_EQ(source.warnings().size(), 1U);
+    EXPECT_THAT(source.warnings()[0].message, ::testing::HasSubstr("did you mean 'earlydepthstencil'?"));
+}
+
+TEST(SamplerStates, KeepTheirPlacesInAnInitialiser) {
+    const ShaderSource source = ShaderSource::parse(R"(
+        struct Material { float gloss; sampler plain, tiled; };
+        Material material = {1, NULL, sampler_state { AddressU = wrap; }};)")
+                                    .value();
+    const Parameter& last = source.declarations().parameters.back();
+    EXPECT_EQ(last.name, "material.tiled");
+    EXPECT_EQ(last.states.at(0).name, "AddressU");
+}
+
 TEST(EntryPoints, OverloadsOfOneNameServeTheirOwnStages) {
     const ShaderSource source = ShaderSource::parse(R"(
         float4 main(uint i : SV_VertexID) : SV_Position { return i; }
