@@ -103,10 +103,14 @@ constexpr std::pair<std::string_view, std::string_view> missing_states[] = {
     {"SRGBWriteEnable", "draw to an sRGB view of the target"},
 };
 
+constexpr std::string_view wrap_states[] = {"Wrap0",  "Wrap1",  "Wrap2",  "Wrap3", "Wrap4",  "Wrap5",
+                                            "Wrap6",  "Wrap7",  "Wrap8",  "Wrap9", "Wrap10", "Wrap11",
+                                            "Wrap12", "Wrap13", "Wrap14", "Wrap15"};
+constexpr Keyword<bool> flat_shade_modes[] = {{"FLAT", 1, true}, {"GOURAUD", 2, false}, {"PHONG", 3, false}};
+
 /// States of the fixed-function pipeline, which shaders replace, and states that only tune one of `missing_states`.
 constexpr std::string_view inert_states =
-    "AlphaFunc AlphaRef DitherEnable LastPixel ShadeMode TextureFactor ScissorTestEnable AntialiasedLineEnable "
-    "Wrap0 Wrap1 Wrap2 Wrap3 Wrap4 Wrap5 Wrap6 Wrap7 Wrap8 Wrap9 Wrap10 Wrap11 Wrap12 Wrap13 Wrap14 Wrap15 "
+    "AlphaFunc AlphaRef DitherEnable LastPixel TextureFactor ScissorTestEnable AntialiasedLineEnable "
     "Ambient AmbientMaterialSource Clipping ColorVertex DiffuseMaterialSource EmissiveMaterialSource FogColor "
     "FogDensity FogEnd FogStart FogTableMode FogVertexMode IndexedVertexBlendEnable Lighting LocalViewer "
     "MultiSampleAntialias NormalizeNormals PatchSegments PatchEdgeStyle PointScale_A PointScale_B PointScale_C "
@@ -226,11 +230,11 @@ public:
                         .raster = read_group("RasterizerState", "SetRasterizerState", read_raster_10, read_raster_9)};
         read_arguments(state);
         read_sampler_states(state.sampler_states);
-        for (const auto& [name, advice] : missing_states) {
-            const State* set = block_.find(name);
-            if (!set || is_same(set->values[0], "FALSE") || set->values[0].numbers == std::vector{0.0}) continue;
-            block_.fail(ErrorCode::unsupported_feature, fmt::format("{} is not supported; {}", name, advice));
-        }
+        for (const auto& [name, advice] : missing_states) require_off(name, advice);
+        for (const std::string_view name : wrap_states) require_off(name, "repeat the vertices at the seam");
+        if (block_.choice("ShadeMode", flat_shade_modes, false))
+            block_.fail(ErrorCode::unsupported_feature,
+                        "flat ShadeMode is not supported; make the colours nointerpolation");
         for (const State& one : pass_.states) {
             const std::string name = to_upper(one.name);
             if (name.find("SHADERCONSTANT") == std::string::npos && name.find("RENDERTARGET") == std::string::npos &&
@@ -247,6 +251,12 @@ public:
 
 private:
     static bool is_same(const Value& value, std::string_view word) { return equal_ignoring_case(value.text, word); }
+
+    void require_off(std::string_view name, std::string_view advice) {
+        const State* set = block_.find(name);
+        if (!set || is_same(set->values[0], "FALSE") || set->values[0].numbers == std::vector{0.0}) return;
+        block_.fail(ErrorCode::unsupported_feature, fmt::format("{} is not supported; {}", name, advice));
+    }
 
     /// The states of the object that a value names; none for NULL.
     std::span<const State> object_states(const Value& value) {

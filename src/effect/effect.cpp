@@ -33,12 +33,12 @@ Result<uint32_t> add_variable(EffectState& effect, std::string_view name) {
     const std::string_view root = effect::root_name(name);
     Variable variable{std::string(name)};
     std::optional<Error> bad_part;
-    for (const effect::EffectShader& shader : effect.shaders) {
-        variable.uniforms.emplace_back();
+    for (uint32_t index = 0; index < effect.shaders.size(); ++index) {
+        const effect::EffectShader& shader = effect.shaders[index];
         // A search that fails looks for a name to suggest, which is slow.
         if (!has_uniform(*effect.device.describe(shader.handle), root)) continue;
         if (const Result<UniformHandle> uniform = effect.device.find_uniform(shader.handle, name)) {
-            variable.uniforms.back() = *uniform;
+            variable.uniforms.emplace(index, *uniform);
             variable.takes_numbers = true;
             variable.components = components_of(*uniform->layout) * std::max(uniform->elements, 1U);
             variable.scalar = uniform->layout->scalar;
@@ -77,8 +77,10 @@ void update_shader(EffectState& effect, uint32_t index) {
     if (shader.updated_at == effect.time) return;
     for (const uint32_t held : effect.held) {
         const Variable& variable = effect.variables[held];
-        if (variable.changed_at <= shader.updated_at || !variable.uniforms[index]) continue;
-        effect.device.context().set_uniform(variable.uniforms[index], held_value(variable));
+        if (variable.changed_at <= shader.updated_at) continue;
+        const auto uniform = variable.uniforms.find(index);
+        if (uniform != variable.uniforms.end())
+            effect.device.context().set_uniform(uniform->second, held_value(variable));
     }
     shader.updated_at = effect.time;
 }
@@ -105,10 +107,9 @@ Result<void> store_numbers(EffectState& effect, uint32_t index, const Numbers& v
     Context& context = effect.device.context();
     // A part is laid over earlier values, so those go first, and it goes to every shader at once.
     if (values.size() < variable.components || effect::root_name(variable.name) != variable.name) {
-        for (uint32_t shader = 0; shader < effect.shaders.size(); ++shader) {
-            if (!variable.uniforms[shader]) continue;
+        for (const auto& [shader, uniform] : variable.uniforms) {
             update_shader(effect, shader);
-            context.set_uniform(variable.uniforms[shader], values);
+            context.set_uniform(uniform, values);
         }
         return {};
     }
@@ -119,7 +120,8 @@ Result<void> store_numbers(EffectState& effect, uint32_t index, const Numbers& v
     variable.changed_at = ++effect.time;
     for (const std::optional<uint32_t> shader : effect.bound) {
         if (!shader) continue;
-        if (variable.uniforms[*shader]) context.set_uniform(variable.uniforms[*shader], values);
+        const auto uniform = variable.uniforms.find(*shader);
+        if (uniform != variable.uniforms.end()) context.set_uniform(uniform->second, values);
         effect.shaders[*shader].updated_at = effect.time;
     }
     return {};

@@ -26,7 +26,7 @@ struct Variable {
     BufferView buffer;
     Sampler sampler;
 
-    std::vector<UniformHandle> uniforms;  ///< One for each of the effect's shaders; empty where it has no such uniform.
+    std::map<uint32_t, UniformHandle> uniforms;  ///< By the index of each shader that has it.
     uint32_t components = 0;
     ScalarType scalar = ScalarType::float32;
 

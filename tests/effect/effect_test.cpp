@@ -85,6 +85,46 @@ TEST_F(EffectTest, PartsAndWholesApplyInOrder) {
     EXPECT_EQ(draw(effect, "Lit")[3], 12);
 }
 
+TEST_F(EffectTest, VposHasWholePixelCentresOnlyUnderModel3) {
+    Effect effect = load(R"(
+        float4 ps(float2 at : VPOS) : COLOR { return at.xyxy; }
+        technique Old { pass { VertexShader = compile vs_4_0 vs(); PixelShader = compile ps_3_0 ps(); } }
+        technique New { PASS(p, ps()) } })");
+    EXPECT_THAT(draw(effect, "Old"), ElementsAre(0, 0, 0, 0));
+    EXPECT_THAT(draw(effect, "New"), ElementsAre(0.5, 0.5, 0.5, 0.5));
+}
+
+TEST_F(EffectTest, TheFirstOfTwoDefinitionsCountsInObs) {
+    Effect effect = load(R"(
+        float wrap(float x) { return x - floor(x); }
+        float wrap(float x) { return x; }
+        float4 ps() : TARGET { return wrap(1.25); }
+        technique Draw { pass { vertex_shader = vs(id); pixel_shader = ps(); } })");
+    EXPECT_THAT(draw(effect, "Draw"), ElementsAre(0.25, 0.25, 0.25, 0.25));
+}
+
+TEST_F(EffectTest, ShadersOfALargeEffectReflectOnlyTheirOwnUniforms) {
+    std::string uniforms;
+    for (int i = 0; i < 300; ++i) uniforms += "float u" + std::to_string(i) + " = " + std::to_string(i) + ";";
+    Effect effect = load(uniforms + R"(
+        float4 ps() : SV_Target { return float4(u1, u150, u299, 0); }
+        technique T { PASS(p, ps()) } })");
+    EXPECT_EQ(device_.describe(effect.pass("T")->pixel)->resources.at(0).uniforms.size(), 3U);
+    effect.set("u150", 7).value();
+    effect.set("u151", 8).value();
+    EXPECT_THAT(draw(effect, "T"), ElementsAre(1, 7, 299, 0));
+}
+
+TEST_F(EffectTest, RefusesStatesThatWouldChangeInterpolation) {
+    const Effect effect = load(R"(
+        technique Flat { pass { ShadeMode = Flat; } }
+        technique Wrapped { pass { Wrap3 = U | V; } }
+        technique Plain { pass { ShadeMode = Gouraud; Wrap0 = 0; } })");
+    EXPECT_EQ(effect.pass("Flat").error().code, ErrorCode::unsupported_feature);
+    EXPECT_EQ(effect.pass("Wrapped").error().code, ErrorCode::unsupported_feature);
+    EXPECT_TRUE(effect.pass("Plain"));
+}
+
 TEST_F(EffectTest, PassesShareTheirShaders) {
     const Effect effect = load(two_techniques);
     const EffectPass second = effect.pass("Plain", "second").value();
