@@ -79,6 +79,29 @@ inline Color representable(Format format, Color color) {
     return color;
 }
 
+/// The textures that a shader can take as one shape.
+struct ShapeRule {
+    const char* name;
+    TextureType type;
+    uint32_t layers;  ///< Of one element.
+    bool array;
+    bool multisample;
+};
+
+/// By TextureShape.
+inline constexpr ShapeRule shape_rules[] = {
+    {"", TextureType::texture_2d, 1, true, false},
+    {"Texture1D", TextureType::texture_1d, 1, false, false},
+    {"Texture1DArray", TextureType::texture_1d, 1, true, false},
+    {"Texture2D", TextureType::texture_2d, 1, false, false},
+    {"Texture2DArray", TextureType::texture_2d, 1, true, false},
+    {"Texture2DMS", TextureType::texture_2d, 1, false, true},
+    {"Texture2DMSArray", TextureType::texture_2d, 1, true, true},
+    {"Texture3D", TextureType::texture_3d, 1, false, false},
+    {"TextureCube", TextureType::cube, 6, false, false},
+    {"TextureCubeArray", TextureType::cube, 6, true, false},
+};
+
 /// The whole of one mip.
 inline Box mip_box(const TextureDesc& desc, uint32_t mip) {
     return {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "context/immediate_context.h"
+#include "context/vertex_input.h"
 
 namespace planish::context {
 namespace {
@@ -67,92 +67,71 @@ void widen_indices(const std::byte* from, bool restarts, std::vector<uint32_t>& 
 
 }  // namespace
 
-Topology ImmediateContext::listed_topology(Topology topology, bool last_vertex_provokes) {
+Topology VertexInput::listed_topology(Topology topology, bool last_vertex_provokes) {
     return topology > Topology::points || last_vertex_provokes ? list_topology(topology) : topology;
 }
 
-bool ImmediateContext::last_vertex_provokes() {
-    enter("draw");
-    const ShaderRecord* pixel = device.shaders.find(bound.stages[static_cast<size_t>(Stage::pixel)].shader);
-    return pixel && pixel->last_vertex_provokes && bound.topology != Topology::points;
-}
-
 // A Memory::gpu buffer is read through its mirror, so only the first draw after a write waits.
-const std::byte* ImmediateContext::read_on_cpu(Buffer handle, uint64_t offset, uint64_t size) {
-    BufferRecord* buffer = find(handle);
+const std::byte* VertexInput::read_on_cpu(Buffer handle, uint64_t offset, uint64_t size) {
+    BufferRecord* buffer = check_.find(handle);
     if (!buffer) return nullptr;
     if (offset + size > buffer->desc.size) {
-        fail(ErrorCode::out_of_bounds, "it reads {} bytes of {}, which holds {}", offset + size, name_of(*buffer),
-             buffer->desc.size);
+        check_.fail(ErrorCode::out_of_bounds, "it reads {} bytes of {}, which holds {}", offset + size,
+                    name_of(*buffer), buffer->desc.size);
         return nullptr;
     }
-    const std::byte* bytes = map_for_reading(*buffer, Map::read);
+    const std::byte* bytes = uploads_.map_for_reading(*buffer, Map::read);
     return bytes ? bytes + offset : nullptr;
 }
 
-bool ImmediateContext::gather_indices(const backend::DrawIndexed& draw, bool indexed) {
+bool VertexInput::gather_indices(const backend::DrawIndexed& draw, bool indexed) {
     if (draw.indices > max_listed_vertices) {
-        return fail(ErrorCode::out_of_bounds,
-                    "a fan, loop, flat-shaded or 8-bit draw takes at most {} vertices; split it", max_listed_vertices);
+        return check_.fail(ErrorCode::out_of_bounds,
+                           "a fan, loop, flat-shaded or 8-bit draw takes at most {} vertices; split it",
+                           max_listed_vertices);
     }
-    given_indices.resize(draw.indices);
-    if (!indexed) return std::iota(given_indices.begin(), given_indices.end(), draw.first_index), true;
+    given_indices_.resize(draw.indices);
+    if (!indexed) {
+        std::iota(given_indices_.begin(), given_indices_.end(), draw.first_index);
+        return true;
+    }
 
-    const IndexBufferState& state = bound.index_buffer;
-    if (!state.buffer) return fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
+    const IndexBufferState& state = state_.bound.index_buffer;
+    if (!state.buffer)
+        return check_.fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
     const uint64_t size = state.type == IndexType::uint8 ? 1 : state.type == IndexType::uint16 ? 2 : 4;
     const std::byte* bytes = read_on_cpu(state.buffer, state.offset + draw.first_index * size, draw.indices * size);
     if (!bytes) return false;
     const auto widen = size == 1   ? widen_indices<uint8_t>
                        : size == 2 ? widen_indices<uint16_t>
                                    : widen_indices<uint32_t>;
-    widen(bytes, !is_list(bound.topology), given_indices);
+    widen(bytes, !is_list(state_.bound.topology), given_indices_);
     return true;
 }
 
-void ImmediateContext::draw_index_list(const backend::DrawIndexed& draw, bool indexed) {
-    if (!enter("draw").gather_indices(draw, indexed)) return;
-    const Topology topology = bound.topology;
-    const bool last = last_vertex_provokes();
-    listed_indices.clear();
-    for (auto first = given_indices.begin(); first != given_indices.end();) {
-        const auto end = is_list(topology) ? given_indices.end() : std::find(first, given_indices.end(), restart_index);
-        list_primitives(topology, {first, end}, last, listed_indices);
-        first = end + (end != given_indices.end());
+std::optional<backend::DrawIndexed> VertexInput::list_indices(const backend::DrawIndexed& draw, bool indexed,
+                                                              bool last) {
+    if (!gather_indices(draw, indexed)) return {};
+    const Topology topology = state_.bound.topology;
+    listed_indices_.clear();
+    for (auto first = given_indices_.begin(); first != given_indices_.end();) {
+        const auto end =
+            is_list(topology) ? given_indices_.end() : std::find(first, given_indices_.end(), restart_index);
+        list_primitives(topology, {first, end}, last, listed_indices_);
+        first = end + (end != given_indices_.end());
     }
-
-    set_topology(list_topology(topology));
-    const backend::DrawIndexed listed{static_cast<uint32_t>(listed_indices.size()), draw.instances, 0, draw.base_vertex,
-                                      draw.first_instance};
-    const bool prepared = prepare_listed_draw(listed);
-    set_topology(topology);
-    if (!prepared || listed_indices.empty()) return;
-    if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; !indexed && end > current.vertices) {
-        fail(ErrorCode::out_of_bounds, "it reads {} vertices, but the vertex buffers hold {}", end, current.vertices);
-        return;
-    }
-    record_index_list(listed);
+    listed_vertices_ = indexed ? 0 : uint64_t{draw.first_index} + draw.indices;
+    return {{static_cast<uint32_t>(listed_indices_.size()), draw.instances, 0, draw.base_vertex, draw.first_instance}};
 }
 
-bool ImmediateContext::record_index_list(const backend::DrawIndexed& draw) {
-    if (current.instance_streams && !check_instances(draw.first_instance, draw.instances)) return false;
-    const Slice slice = allocate(draw.indices * sizeof(uint32_t));
+bool VertexInput::record_index_list(const backend::DrawIndexed& draw) {
+    if (!check_vertices(listed_vertices_)) return false;
+    const Slice slice = batches_.allocate(draw.indices * sizeof(uint32_t));
     if (!slice.buffer) return false;
-    std::copy(listed_indices.begin(), listed_indices.end(), reinterpret_cast<uint32_t*>(slice.data));
-    batch->draws.push(backend::SetIndexBuffer{slice.buffer, slice.offset, IndexType::uint32});
-    batch->draws.push(draw);
-    dirty |= dirty_index_buffer;
-    return true;
-}
-
-void ImmediateContext::draw_index_list(Buffer arguments, uint32_t offset, bool indexed) {
-    std::array<uint32_t, 5> words{};
-    const size_t size = indexed ? 20 : 16;
-    const std::byte* bytes = enter("draw").read_on_cpu(arguments, offset, size);
-    if (!bytes) return;
-    std::memcpy(words.data(), bytes, size);
-    draw_index_list(
-        {words[0], words[1], words[2], indexed ? static_cast<int32_t>(words[3]) : 0, words[indexed ? 4 : 3]}, indexed);
+    std::copy(listed_indices_.begin(), listed_indices_.end(), reinterpret_cast<uint32_t*>(slice.data));
+    batches_.draws().push(backend::SetIndexBuffer{slice.buffer, slice.offset, IndexType::uint32});
+    state_.dirty |= dirty_index_buffer;
+    return record_instances(draw);
 }
 
 }  // namespace planish::context

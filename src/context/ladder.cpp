@@ -1,143 +1,125 @@
-/// The stutter ladder: what a draw takes when its own pipeline is not ready. docs/stutter.md describes the rungs.
-#include "context/interpreted_draws.h"
+/// Describes a draw to the planner, and carries out what it decides.
+#include "base/trace.h"
+#include "context/pipelines.h"
 
-namespace planish {
-namespace context {
-namespace {
+namespace planish::context {
 
-/// The shaders that hold a pipeline up.
-std::string culprits(const pipeline::Key& key, const pipeline::Build& build) {
-    const auto late = [&](Stage stage) {
-        const auto& part = build.parts[static_cast<size_t>(stage)];
-        return part && !part->ready();
-    };
-    const std::string& vertex = key.vertex->module->label;
-    if (!key.pixel || (late(Stage::vertex) && !late(Stage::pixel))) return vertex;
-    const std::string& pixel = key.pixel->module->label;
-    return late(Stage::pixel) && !late(Stage::vertex) ? pixel : vertex + " + " + pixel;
+using pipeline::Decision;
+
+[[gnu::noinline]] Pipelines::Outcome Pipelines::climb(const pipeline::Key& key, const pipeline::Pipeline& own) {
+    if (own.error) {
+        check_.fail(*own.error);
+        return Outcome::dropped;
+    }
+    for (; !timings_.empty() && batches_.has_read(timings_.front().stop); timings_.pop_front()) {
+        const auto& [start, stop, work] = timings_.front();
+        if (stop.value > start.value)
+            planner.interpreter()->model.correct(work, std::chrono::nanoseconds(stop.value - start.value));
+    }
+    const bool expendable = passes_.is_expendable() && !state_.writes && !queries_.any_active();
+    pipeline::DrawDesc draw{key, own, state_.draw, state_.totals.frames, batches_.fence(), expendable};
+    const Decision decision = planner.plan(draw);
+    if (decision.action != Decision::describe_inputs) return carry_out(decision, draw);
+
+    const auto start = trace::Clock::now();
+    if (!describe_inputs(own)) return Outcome::dropped;
+    draw.inputs = &inputs_;
+    const Outcome outcome = carry_out(planner.plan(draw), draw);
+    const std::string& label = (key.pixel ? key.pixel : key.vertex)->module->label;
+    planner.interpreter()->note_cpu_time(trace::slice("interpret", label, start));
+    return outcome;
 }
 
-/// The key with generic variants for the shaders that are not ready or, if `all`, for every one that has one.
-pipeline::Key with_generics(pipeline::Key key, bool all) {
-    for (pipeline::Shader** shader : {&key.vertex, &key.pixel}) {
-        if (*shader && (*shader)->generic && (all || !(*shader)->ready())) *shader = (*shader)->generic.get();
+Pipelines::Outcome Pipelines::carry_out(const Decision& decision, const pipeline::DrawDesc& draw) {
+    const auto start = trace::Clock::now();
+    switch (decision.action) {
+    case Decision::take_generic: ++state_.totals.generic_draws; [[fallthrough]];
+    case Decision::take: take(decision); return Outcome::recorded;
+    case Decision::skip: ++state_.totals.skipped_draws; return Outcome::dropped;
+    case Decision::interpret:
+        if (!take_interpreter(decision, draw.own)) return Outcome::dropped;
+        ++state_.totals.interpreted_draws;
+        if (decision.worth_timing) {
+            Timing& timing = timings_.emplace_back();
+            timing.work = decision.work;
+            passes_.start_timer(timing.start, timing.stop);
+        }
+        return Outcome::recorded;
+    case Decision::fetch_constants: {
+        passes_.end();
+        const std::byte* bytes = uploads_.map_for_reading(*gpu_constants_, Map::read);
+        if (!bytes) return Outcome::dropped;
+        gpu_constants_->shadow.assign(bytes, bytes + gpu_constants_->desc.size);
+        gpu_constants_->shadow_is_current = true;
+        planner.interpreter()->note_round_trip(draw, start, "for the constants");
+        break;
     }
-    return key;
+    case Decision::count_pixels:
+        if (!count_pixels(decision, draw.own)) return Outcome::dropped;
+        planner.interpreter()->note_round_trip(draw, start, "to count pixels");
+        break;
+    case Decision::submit: passes_.submit(); break;
+    case Decision::describe_inputs: std::abort();  // It has been given them.
+    }
+    return Outcome::again;
 }
 
-}  // namespace
-
-bool ImmediateContext::climb_ladder(const pipeline::Key& key, const pipeline::Pipeline& own) {
-    if (own.error) return fail(*own.error);
-    if (device.force == Force::generic && take_generic(key)) return true;
-    if (device.force != Force::interpreter) {
-        if (own.imminent()) return take_pipeline(key, own, {.cause = StallCause::link});
-        if (device.stalls == StallPolicy::wait) return take_pipeline(key, own, {.cause = StallCause::policy});
-        if (take_generic(key)) return true;
+/// Checks and tracks all that the draw reads, and fills in its shaders' tables, but binds nothing.
+bool Pipelines::describe_inputs(const pipeline::Pipeline& own) {
+    state_.dirty |= dirty_bindings;
+    vertex_input_.set_streams(own);
+    gpu_constants_ = nullptr;
+    for (const Stage stage : graphics_stages) {
+        ShaderRecord* shader = state_.shaders[stage];
+        if (!shader) continue;
+        bindings_.bind_options(*shader, false);
+        if (!bindings_.gather(*shader)) return false;
+        BufferRecord* unknown = bindings_.describe(*shader, inputs_.slots[stage]);
+        if (unknown && !shader->writes) gpu_constants_ = unknown;
+        inputs_.writes[stage] = shader->writes;
     }
-
-    Stall stall{.cause = StallCause::interpreter_off};
-    switch (interpreter ? interpreter->record(key, own, stall) : Interpreted::no) {
-    case Interpreted::yes: return true;
-    case Interpreted::failed: return false;
-    case Interpreted::again: return prepare_pass();
-    case Interpreted::no: break;
-    }
-    if (device.stalls == StallPolicy::skip && !own.imminent() && may_skip()) return ++totals.skipped_draws, false;
-    return take_pipeline(key, own, std::move(stall));
-}
-
-bool ImmediateContext::take_generic(const pipeline::Key& key) {
-    const bool forced = device.force == Force::generic;
-    pipeline::Key generic = with_generics(key, forced);
-    // With every shader ready, what is missing is a whole pipeline, which another of the family may have caused.
-    if (generic == key) generic = with_generics(key, true);
-    if (generic == key) return false;
-    const pipeline::Pipeline& found = device.pipelines.find(generic, pipeline::Use::stand_in);
-    if (found.error || !(forced || found.imminent())) return false;
-    ++totals.generic_draws;
-    return take_pipeline(generic, found, {.cause = StallCause::link});
-}
-
-bool ImmediateContext::take_pipeline(const pipeline::Key& key, const pipeline::Pipeline& pipeline, Stall stall) {
-    // What was bound under a promise is dropped with it if the compile fails.
-    if (std::exchange(current.promised, !pipeline.best)) dirty |= dirty_bindings;
-    bind_options(*current.shaders[0], key.vertex);
-    if (current.shaders[1]) bind_options(*current.shaders[1], key.pixel);
-    if (!pipeline.best) {
-        stall.shader = culprits(key, *pipeline.build);
-        promise(batch->draws, pipeline.build->first, std::move(stall));
-    }
-    set_pipeline(pipeline);
+    if (!vertex_input_.check_vertex_buffers()) return false;
+    vertex_input_.describe(inputs_);
+    inputs_.gpu_constants_size = gpu_constants_ ? gpu_constants_->desc.size : 0;
+    if (gpu_constants_) inputs_.gpu_constants_name = name_of(*gpu_constants_);
+    inputs_.viewports.resize(std::max(state_.bound.viewport_count, 1U));
+    for (uint32_t i = 0; i < inputs_.viewports.size(); ++i) inputs_.viewports[i] = passes_.viewport(i);
+    inputs_.width = passes_.command().width;
+    inputs_.height = passes_.command().height;
+    inputs_.fixed = state_.bound.fixed;
     return true;
 }
 
-/// Lengthens a shader's table by the buffer of its options if `chosen` is its generic variant, and otherwise restores
-/// it.
-void ImmediateContext::bind_options(ShaderRecord& shader, const pipeline::Shader* chosen) {
-    const bool generic = chosen && chosen == shader.shader.generic.get();
-    if (std::exchange(shader.binds_options, generic) == generic) return;
-    dirty |= dirty_in(shader.stage, dirty_stage);
-    if (!generic) return shader.constants.pop_back(), shader.table.pop_back();
-
-    const std::span<const std::byte> words = std::as_bytes(std::span(shader.shader.option_words));
-    ConstantSlot& slot = shader.constants.emplace_back();
-    slot.index = shader.table.size();
-    slot.size = round_up<uint32_t>(words.size(), 16);
-    slot.overrides = true;
-    slot.bytes.assign(words.begin(), words.end());
-    slot.bytes.resize(slot.size);
-    shader.table.emplace_back();
-}
-
-bool ImmediateContext::may_skip() {
-    const auto expendable = [&](const TextureView& view) {
-        const TextureRecord* texture = device.textures.find(view.texture);
-        return !texture || texture->desc.present_only;
-    };
-    const Targets& targets = pass.targets;
-    return !current.writes && active_queries.empty() && expendable(targets.depth) &&
-           std::all_of(targets.colors.begin(), targets.colors.end(), expendable);
-}
-
-void ImmediateContext::promise(backend::CommandList& commands, const pipeline::Compilation<backend::Pipeline>& pending,
-                               Stall stall) {
-    stall.frame = totals.frames;
-    batch->promises.push_back({device.pipelines.promise(pending, std::move(stall)), &commands, commands.size()});
-}
-
-bool ImmediateContext::prepare_setup(const DrawSetup& setup) {
-    ShaderRecord* vertex = find_shader(Stage::vertex, setup.vertex);
-    ShaderRecord* pixel = nullptr;
-    if (!vertex || (setup.pixel && !(pixel = find_shader(Stage::pixel, setup.pixel)))) return true;
-    const LayoutRecord* layout = nullptr;
-    if (setup.layout && vertex->reads_layout() && !(layout = device.layouts.find(setup.layout)))
-        return fail_stale("input layout"), true;
-
-    const backend::TargetFormats targets{setup.colors, setup.depth,
-                                         static_cast<uint8_t>(std::min(setup.samples, 255U))};
-    if (auto fits = pipeline::check_targets(*device.backend, targets); !fits) return fail(fits.error()), true;
-    // The formats of u registers are known only at the draw.
-    if (vertex->shader.module->shader->needs_storage_formats ||
-        (pixel && pixel->shader.module->shader->needs_storage_formats)) {
-        return true;
+/// The bindings of a stage that stays compiled are left dirty.
+bool Pipelines::take_interpreter(const Decision& decision, const pipeline::Pipeline& own) {
+    take(decision);
+    vertex_input_.set_streams(own);
+    interpreting_ = true;
+    for (const Stage stage : graphics_stages) {
+        if (decision.slots[stage].empty()) continue;
+        if (!bindings_.record_stand_in(*state_.shaders[stage], decision.slots[stage])) return false;
+        state_.dirty &= ~dirty_in(stage, dirty_stage);
+        if (stage == Stage::vertex) state_.dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
     }
-    const Topology topology = listed_topology(setup.topology, pixel && pixel->last_vertex_provokes);
-    const pipeline::Pipeline& found =
-        device.pipelines.find({&vertex->shader,
-                               pixel ? &pixel->shader : nullptr,
-                               layout ? layout->layout : nullptr,
-                               device.pipelines.intern(setup.blend),
-                               {targets, topology, setup.raster.wireframe, setup.raster.depth_clamp}},
-                              pipeline::Use::prepare);
-    if (found.error) fail(*found.error);
-    return found.best || found.error;
+    return true;
 }
 
-}  // namespace context
-
-bool Context::prepare(const DrawSetup& setup) {
-    return context::ImmediateContext::of(*this).enter("prepare").prepare_setup(setup);
+/// Makes the draw with no pixel shader and no tests, which writes nothing, and waits for the count of its samples.
+bool Pipelines::count_pixels(const Decision& decision, const pipeline::Pipeline& own) {
+    if (!take_interpreter(decision, own)) return false;
+    if (decision.slots[Stage::vertex].empty() &&
+        !(bindings_.record(*state_.shaders[Stage::vertex], dirty_stage, batches_.draws()) &&
+          vertex_input_.record_vertex_buffers()))
+        return false;
+    passes_.record_viewports();
+    passes_.record_fixed_state({.raster = state_.bound.fixed.raster});
+    samples_.restart();
+    batches_.count_samples(std::array{&samples_});
+    const bool drawn = vertex_input_.record_call(state_.draw);
+    batches_.wait_for(passes_.submit());
+    if (!drawn || state_.device.timeline.lost()) return false;
+    state_.draw.pixels = planner.interpreter()->note_samples(decision, samples_.value);
+    return true;
 }
 
-}  // namespace planish
+}  // namespace planish::context

@@ -1,7 +1,7 @@
 /// Render passes, and the clears that become their load actions.
 #include <cmath>
 
-#include "context/interpreted_draws.h"
+#include "context/immediate_context.h"
 
 namespace planish {
 namespace context {
@@ -12,21 +12,49 @@ using backend::Load;
 /// More than a frame keeps waiting at once, and few enough to search.
 constexpr size_t max_pending_clears = 32;
 
-auto last_clear_of(std::vector<PendingClear>& clears, const TextureRecord* texture) {
+auto last_clear_of(auto& clears, const TextureRecord* texture) {
     return std::find_if(clears.rbegin(), clears.rend(),
-                        [&](const PendingClear& clear) { return clear.surface.texture == texture; });
+                        [&](const auto& clear) { return clear.surface.texture == texture; });
+}
+
+/// With this many bytes of commands, a batch is submitted at the next boundary between passes.
+constexpr size_t worthwhile_batch = 256 << 10;
+
+/// Up to this size, copying the rest of a buffer to rename it is cheaper than splitting a pass.
+constexpr uint32_t largest_partial_rename = 64 << 10;
+
+/// The part of a rectangle that lies in a pass's area.
+Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
+    const auto x = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, width)); };
+    const auto y = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, height)); };
+    return {x(rect.x), y(rect.y), static_cast<uint32_t>(x(int64_t{rect.x} + rect.width) - x(rect.x)),
+            static_cast<uint32_t>(y(int64_t{rect.y} + rect.height) - y(rect.y))};
 }
 
 }  // namespace
 
-std::optional<Surface> ImmediateContext::find_surface(const TextureView& view, bool depth) {
-    TextureRecord* texture = find(view.texture);
+bool Passes::prepare(bool counted) {
+    // Barriers come only between passes, so a draw that writes u registers has a pass to itself.
+    if (state_.writes || (state_.dirty & dirty_targets && (!open_ || sealed_ || targets_ != state_.bound.targets))) {
+        end();
+        submit_if_due();
+        if (!begin(counted)) {
+            batches_.hazards.abandon_scope();
+            return false;
+        }
+    }
+    state_.dirty = sealed_ ? state_.dirty | dirty_targets : state_.dirty & ~dirty_targets;
+    return true;
+}
+
+std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth) {
+    TextureRecord* texture = check_.find(view.texture);
     const ViewRecord* found =
-        texture ? find_view(*texture, view, backend::ViewUse::target, TextureShape::none) : nullptr;
+        texture ? check_.find_view(*texture, view, backend::ViewUse::target, TextureShape::none) : nullptr;
     if (!found) return {};
     if (has_depth(found->desc.format) != depth) {
-        fail(ErrorCode::format_mismatch, "{} is used for {}, but does not have such a format", name_of(*texture),
-             depth ? "depth" : "colour");
+        check_.fail(ErrorCode::format_mismatch, "{} is used for {}, but does not have such a format", name_of(*texture),
+                    depth ? "depth" : "colour");
         return {};
     }
     const Box box = mip_box(texture->desc, found->desc.first_mip);
@@ -34,10 +62,10 @@ std::optional<Surface> ImmediateContext::find_surface(const TextureView& view, b
                    box.width, box.height,        found->desc.layers};
 }
 
-bool ImmediateContext::begin_pass() {
-    const Targets& targets = bound.targets;
-    backend::RenderPass& command = pass.command;
-    command = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batch->draws.size()};
+bool Passes::begin(bool counted) {
+    const Targets& targets = state_.bound.targets;
+    backend::RenderPass& command = command_;
+    command = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
 
     // Every target is checked before any clear is taken.
     struct Placed {
@@ -46,6 +74,7 @@ bool ImmediateContext::begin_pass() {
     };
     std::array<std::optional<Placed>, max_targets + 1> placed;
     uint32_t count = 0;
+    expendable_ = true;
     for (uint32_t index = 0; index <= max_targets; ++index) {
         const bool depth = index == max_targets;
         const TextureView& view = depth ? targets.depth : targets.colors[index];
@@ -61,88 +90,91 @@ bool ImmediateContext::begin_pass() {
         const bool fits = depth ? surface->width >= command.width && surface->height >= command.height
                                 : surface->width == command.width && surface->height == command.height;
         if (!fits || surface->texture->desc.samples != command.formats.samples) {
-            return fail(ErrorCode::target_mismatch,
-                        "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
-                        name_of(*surface->texture), surface->width, surface->height, surface->texture->desc.samples,
-                        command.width, command.height, command.formats.samples);
+            return check_.fail(ErrorCode::target_mismatch,
+                               "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
+                               name_of(*surface->texture), surface->width, surface->height,
+                               surface->texture->desc.samples, command.width, command.height, command.formats.samples);
         }
-        const auto is_kept = [](const auto& other) { return !other->surface.texture->desc.present_only; };
-        if (depth && surface->texture->desc.present_only &&
-            std::any_of(placed.begin(), placed.begin() + count, is_kept)) {
-            return fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
-                        name_of(*surface->texture));
+        if (depth && surface->texture->desc.present_only && !expendable_) {
+            return check_.fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
+                               name_of(*surface->texture));
         }
+        expendable_ &= surface->texture->desc.present_only;
         const bool volume = surface->texture->desc.type == TextureType::texture_3d;
-        if (!volume && hazards.conflicts_with_scope(surface->usages, Access::write)) {
-            return fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",
-                        name_of(*surface->texture));
+        if (!volume && batches_.hazards.conflicts_with_scope(surface->usages, Access::write)) {
+            return check_.fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",
+                               name_of(*surface->texture));
         }
-        hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write);
+        batches_.hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write);
         command.layers = std::min(command.layers, surface->layers);
         (depth ? command.formats.depth : command.formats.colors[index]) = surface->format;
         if (!depth) command.color_count = index + 1;
         placed[count++] = {*surface, depth ? command.color_count : index};
     }
 
-    pass.sealed = count == 0;
+    sealed_ = count == 0 || state_.writes;
     if (count == 0) {
-        const Viewport& view = bound.viewports[0];
-        if (bound.viewport_count == 0 || (!current.writes && active_queries.empty())) {
-            return fail(ErrorCode::missing_target,
-                        "no target is set; call set_target or, to write u registers alone, set_viewport");
+        const Viewport& view = state_.bound.viewports[0];
+        if (state_.bound.viewport_count == 0 || (!state_.writes && !counted)) {
+            return check_.fail(ErrorCode::missing_target,
+                               "no target is set; call set_target or, to write u registers alone, set_viewport");
         }
-        const auto limit = static_cast<float>(device.backend->info().max_texture_size);
+        const auto limit = static_cast<float>(state_.device.backend->info().max_texture_size);
         command.width = static_cast<uint32_t>(std::clamp(std::ceil(view.x + view.width), 1.0F, limit));
         command.height = static_cast<uint32_t>(std::clamp(std::ceil(view.y + view.height), 1.0F, limit));
     }
 
-    pass.attachment_count = command.color_count + (command.formats.depth != Format::none);
-    std::fill_n(pass.attachments.begin(), pass.attachment_count, backend::Attachment{});
-    for (uint32_t i = 0; i < count; ++i) pass.attachments[placed[i]->index] = attach(placed[i]->surface);
-    pass.targets = targets;
-    pass.open = true;
-    pass.counting = false;
+    attachment_count_ = command.color_count + (command.formats.depth != Format::none);
+    std::fill_n(attachments_.begin(), attachment_count_, backend::Attachment{});
+    for (uint32_t i = 0; i < count; ++i) attachments_[placed[i]->index] = attach(placed[i]->surface);
+    targets_ = targets;
+    open_ = true;
     return true;
 }
 
-backend::Attachment ImmediateContext::attach(const Surface& surface) {
+backend::Attachment Passes::attach(const Surface& surface) {
     backend::Attachment attachment{surface.view};
     if (!surface.texture->pending_clears) return attachment;
 
     // A load action clears the pass's area, so it can stand in only for a clear of just that.
-    const backend::RenderPass& command = pass.command;
-    const auto last = last_clear_of(clears, surface.texture);
+    const backend::RenderPass& command = command_;
+    const auto last = last_clear_of(clears_, surface.texture);
     if (last->surface.view == surface.view && !(command.read_only_depth && has_depth(surface.format)) &&
         surface.width == command.width && surface.height == command.height && surface.layers == command.layers) {
         attachment = last->attachment;
-        clears.erase(std::next(last).base());
+        clears_.erase(std::next(last).base());
         --surface.texture->pending_clears;
-        ++totals.folded_clears;
+        ++state_.totals.folded_clears;
     }
     if (surface.texture->pending_clears) run_clears(surface.texture);
     return attachment;
 }
 
-void ImmediateContext::end_pass() {
-    if (!pass.open) return;
-    if (current.interpreted) interpreter->leave();
-    pass.open = false;
-    pass.command.end = batch->draws.size();
-    hazards.close_scope(backend::render_work, batch->commands);
-    std::copy_n(pass.attachments.begin(), pass.attachment_count,
-                batch->commands.push<backend::Attachment>(pass.command, pass.attachment_count));
-    ++totals.render_passes;
-    dirty = dirty_everything;
-    if (!displaced.empty()) return_displaced();
+void Passes::end() {
+    if (!open_) return;
+    stop_timer();
+    open_ = false;
+    command_.end = batches_.draws().size();
+    batches_.hazards.close_scope(backend::render_work, batches_.commands());
+    std::copy_n(attachments_.begin(), attachment_count_,
+                batches_.commands().push<backend::Attachment>(command_, attachment_count_));
+    ++state_.totals.render_passes;
+    state_.dirty = dirty_everything;
+    for (BufferRecord* buffer : renamed_) {
+        const Slice from = std::exchange(buffer->at, Slice::of(*buffer->home));
+        batches_.transfer(backend::CopyBuffer{buffer->at.buffer, from.buffer, 0, from.offset, buffer->desc.size}, {},
+                          UsageRange::of(buffer->usage));
+    }
+    renamed_.clear();
 }
 
-void ImmediateContext::defer_clear(const Surface& surface, Load load, Load stencil_load, const Color& color) {
-    if (hazards.conflicts_with_scope(surface.usages, Access::write)) end_pass();
+void Passes::defer_clear(const Surface& surface, Load load, Load stencil_load, const Color& color) {
+    if (batches_.hazards.conflicts_with_scope(surface.usages, Access::write)) end();
     submit_if_due();
-    const auto last = last_clear_of(clears, surface.texture);
-    if (last == clears.rend() || last->surface.view != surface.view) {
-        if (clears.size() == max_pending_clears) run_clears(nullptr);
-        clears.push_back({surface, {surface.view, load, stencil_load, color}});
+    const auto last = last_clear_of(clears_, surface.texture);
+    if (last == clears_.rend() || last->surface.view != surface.view) {
+        if (clears_.size() == max_pending_clears) run_clears(nullptr);
+        clears_.push_back({surface, {surface.view, load, stencil_load, color}});
         ++surface.texture->pending_clears;
         return;
     }
@@ -154,57 +186,148 @@ void ImmediateContext::defer_clear(const Surface& surface, Load load, Load stenc
     merged.stencil_load = std::max(merged.stencil_load, stencil_load);
 }
 
-void ImmediateContext::run_clears(const TextureRecord* texture) {
-    std::erase_if(clears, [&](const PendingClear& clear) {
+void Passes::run_clears(const TextureRecord* texture) {
+    std::erase_if(clears_, [&](const PendingClear& clear) {
         const Surface& surface = clear.surface;
         if (texture && surface.texture != texture) return false;
         backend::RenderPass command{.width = surface.width, .height = surface.height, .layers = surface.layers};
         command.color_count = has_depth(surface.format) ? 0 : 1;
         (command.color_count ? command.formats.colors[0] : command.formats.depth) = surface.format;
         command.formats.samples = surface.texture->desc.samples;
-        hazards.order(backend::render_work, {}, surface.usages, batch->commands);
-        *batch->commands.push<backend::Attachment>(command, 1) = clear.attachment;
+        batches_.hazards.order(backend::render_work, {}, surface.usages, batches_.commands());
+        *batches_.commands().push<backend::Attachment>(command, 1) = clear.attachment;
         --surface.texture->pending_clears;
-        ++totals.render_passes;
+        ++state_.totals.render_passes;
         return true;
     });
+}
+
+backend::ScissoredViewport Passes::viewport(uint32_t index) const {
+    const uint32_t width = command_.width, height = command_.height;
+    backend::ScissoredViewport placed{{0, 0, static_cast<float>(width), static_cast<float>(height)},
+                                      {0, 0, width, height}};
+    if (state_.bound.viewport_count) placed.viewport = state_.bound.viewports[index];
+    if (state_.bound.scissor_count)
+        placed.scissor =
+            index < state_.bound.scissor_count ? clipped(state_.bound.scissors[index], width, height) : Rect{};
+    if (placed.viewport.width == 0 || placed.viewport.height == 0) return {{0, 0, 1, 1}, {}};
+    return placed;
+}
+
+void Passes::record_viewports() {
+    const uint32_t count = std::max(state_.bound.viewport_count, 1U);
+    auto* viewports = batches_.draws().push<backend::ScissoredViewport>(backend::SetViewports{count}, count);
+    for (uint32_t i = 0; i < count; ++i) viewports[i] = viewport(i);
+}
+
+void Passes::record_fixed_state(backend::SetFixedState state) {
+    // The picture is stored upside down, which reverses every winding.
+    if (state_.device.conventions == Conventions::opengl)
+        state.raster.front_counter_clockwise = state.raster.front_clockwise;
+    if (command_.read_only_depth) {
+        state.depth_stencil.depth_write = false;
+        state.depth_stencil.stencil_write_mask = 0;
+    }
+    batches_.draws().push(state);
+}
+
+void Passes::start_timer(QueryRecord& start, QueryRecord& stop) {
+    start.type = stop.type = QueryType::timestamp;
+    batches_.record_timestamp(start, in_order());
+    timer_stop_ = &stop;
+}
+
+void Passes::stop_timer() {
+    if (timer_stop_) batches_.record_timestamp(*std::exchange(timer_stop_, nullptr), in_order());
+}
+
+UsageRange Passes::settle(BufferRecord& buffer, Access access) {
+    buffer.last_use = batches_.fence();
+    if (buffer.desc.memory == Memory::dynamic) return {};
+    if (access == Access::write) buffer.shadow_is_current = false;
+    const UsageRange range = UsageRange::of(buffer.usage);
+    const bool read_back = buffer.desc.memory == Memory::readback && access == Access::write;
+    if (read_back || buffer.at.page || batches_.hazards.conflicts_with_scope(range, access)) end();
+    if (read_back) {
+        buffer.last_write = batches_.fence();
+        batches_.note_readback();
+    }
+    return range;
+}
+
+UsageRange Passes::settle(TextureRecord& texture, const UsageRange& range, Access access) {
+    if (batches_.hazards.conflicts_with_scope(range, access)) end();
+    if (texture.pending_clears) run_clears(&texture);
+    return range;
+}
+
+bool Passes::can_rename(const BufferRecord& buffer, uint32_t size) const {
+    return buffer.usage.scope_read == batches_.hazards.scope() && !sealed_ &&
+           (size == buffer.desc.size || buffer.desc.size <= largest_partial_rename);
+}
+
+void Passes::rename(BufferRecord& buffer, const Slice& slice, uint32_t offset, uint32_t size) {
+    if (size < buffer.desc.size) {
+        batches_.hazards.order(backend::transfer_work, {}, UsageRange::of(buffer.usage), batches_.commands());
+        for (const auto& [begin, end] : {std::pair(0U, offset), std::pair(offset + size, buffer.desc.size)}) {
+            if (begin == end) continue;
+            batches_.commands().push(backend::CopyBuffer{slice.buffer, buffer.at.buffer, slice.offset + begin,
+                                                         buffer.at.offset + begin, end - begin});
+        }
+    }
+    if (!buffer.at.page) renamed_.push_back(&buffer);
+    buffer.at = slice;
+    buffer.shadow_is_current = false;
+    state_.dirty |= buffer.bound_as;
+}
+
+uint64_t Passes::submit() {
+    end();
+    run_clears(nullptr);
+    return batches_.send();
+}
+
+void Passes::submit_if_due() {
+    if (batches_.has_readback() || (!open_ && batches_.commands().size() + batches_.draws().size() > worthwhile_batch))
+        submit();
 }
 
 }  // namespace context
 
 void Context::clear(const TextureView& view, const Color& color) {
     auto& self = context::ImmediateContext::of(*this).enter("clear");
-    context::TextureRecord* texture = self.find(view.texture);
+    context::TextureRecord* texture = self.check.find(view.texture);
     if (!texture || view.empty()) return;
     if (texture->desc.target || !texture->desc.storage) {
-        if (const auto surface = self.find_surface(view, false))
-            self.defer_clear(*surface, backend::Load::clear, backend::Load::keep, color);
+        if (const auto surface = self.passes.find_surface(view, false))
+            self.passes.defer_clear(*surface, backend::Load::clear, backend::Load::keep, color);
         return;
     }
     const uint32_t layers = view.layer_count == UINT16_MAX ? texture->desc.layers - view.first_layer : view.layer_count;
-    if (!self.check_subresource(*texture, {view.texture, view.first_mip, view.first_layer}) ||
-        !self.check_subresource(*texture, {view.texture, view.first_mip, view.first_layer + layers - 1})) {
+    if (!self.check.subresource(*texture, {view.texture, view.first_mip, view.first_layer}) ||
+        !self.check.subresource(*texture, {view.texture, view.first_mip, view.first_layer + layers - 1})) {
         return;
     }
     if (view.format != Format::none && view.format != texture->desc.format) {
-        self.fail(ErrorCode::format_mismatch, "{} is not a target, so it is cleared in its own format only",
-                  name_of(*texture));
+        self.check.fail(ErrorCode::format_mismatch, "{} is not a target, so it is cleared in its own format only",
+                        name_of(*texture));
         return;
     }
-    self.submit_if_due();
-    self.transfer(
+    self.passes.submit_if_due();
+    self.batches.transfer(
         backend::ClearTexture{texture->texture.get(), view.first_mip, 1, view.first_layer, layers, color}, {},
-        self.settle(*texture, texture->range(view.first_mip, 1, view.first_layer, layers), context::Access::write));
+        self.passes.settle(*texture, texture->range(view.first_mip, 1, view.first_layer, layers),
+                           context::Access::write));
 }
 
 void Context::clear_depth_stencil(const TextureView& view, std::optional<float> depth, std::optional<uint8_t> stencil) {
     auto& self = context::ImmediateContext::of(*this).enter("clear_depth_stencil");
     if (view.texture && view.empty()) return;
-    const auto surface = self.find_surface(view, true);
+    const auto surface = self.passes.find_surface(view, true);
     if (!surface || (!depth && !stencil)) return;
     const auto load = [](bool clears) { return clears ? backend::Load::clear : backend::Load::keep; };
-    self.defer_clear(*surface, load(depth.has_value()), load(stencil.has_value()),
-                     {depth.value_or(0), static_cast<double>(stencil.value_or(0))});
+    self.passes.defer_clear(*surface, load(depth.has_value()), load(stencil.has_value()),
+                            {depth.value_or(0), static_cast<double>(stencil.value_or(0))});
 }
 
 }  // namespace planish

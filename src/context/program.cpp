@@ -32,7 +32,7 @@ struct Program::State {
         Context& gpu = device.context();
         const uint32_t slot = binding.resource->slot + binding.element;
         for (const Stage stage : stages) {
-            if (context::ImmediateContext::of(gpu).bound.of(stage).shader != shaders[static_cast<size_t>(stage)])
+            if (context::ImmediateContext::of(gpu).state.bound.of(stage).shader != shaders[static_cast<size_t>(stage)])
                 continue;
             switch (binding.resource->kind) {
             case ResourceKind::constant_buffer: gpu.set_constant_buffer(stage, slot, binding.buffer); break;

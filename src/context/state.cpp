@@ -10,19 +10,19 @@ template <typename T>
 void assign(Context& context, T& state, const T& value, uint32_t dirty) {
     if (state == value) return;
     state = value;
-    ImmediateContext::of(context).dirty |= dirty;
+    ImmediateContext::of(context).state.dirty |= dirty;
 }
 
 context::BoundState& bound_of(Context& context) {
-    return ImmediateContext::of(context).bound;
+    return ImmediateContext::of(context).state.bound;
 }
 
 bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
     if (slot < count) [[likely]]
         return true;
-    ImmediateContext::of(context).call = call;
-    return ImmediateContext::of(context).fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}", slot,
-                                              count - 1);
+    ImmediateContext::of(context).state.call = call;
+    return ImmediateContext::of(context).check.fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}",
+                                                    slot, count - 1);
 }
 
 template <typename T, size_t count>
@@ -36,8 +36,8 @@ void assign_slot(Context& context, const char* call, Stage stage, std::array<T, 
 
 template <typename T>
 void assign_all(Context& context, std::span<const T> values, std::array<T, max_viewports>& state, uint32_t& count) {
-    assign<uint32_t>(context, count, values.size(), context::dirty_windows);
-    for (size_t i = 0; i < values.size(); ++i) assign(context, state[i], values[i], context::dirty_windows);
+    assign<uint32_t>(context, count, values.size(), context::dirty_viewports);
+    for (size_t i = 0; i < values.size(); ++i) assign(context, state[i], values[i], context::dirty_viewports);
 }
 
 /// Direct3D 11's bounds. A comparison with NaN fails too.
@@ -53,7 +53,7 @@ bool is_in_range(const Viewport& view) {
 /// The formats in u registers can be part of a pipeline.
 void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, const context::ViewSlot& view) {
     assign_slot(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view);
-    if (stage != Stage::compute) context::ImmediateContext::of(gpu).dirty |= context::dirty_pipeline;
+    if (stage != Stage::compute) context::ImmediateContext::of(gpu).state.dirty |= context::dirty_pipeline;
 }
 
 }  // namespace
@@ -105,10 +105,10 @@ void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, u
     if (!check_slot(*this, "set_vertex_buffer", slot, max_vertex_buffers)) return;
     assign(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset}, context::dirty_vertex_buffers);
     auto& self = ImmediateContext::of(*this);
-    if ((self.bound.zero_strides >> slot & 1) == (!buffer || stride == 0)) [[likely]]
+    if ((self.state.bound.zero_strides >> slot & 1) == (!buffer || stride == 0)) [[likely]]
         return;
-    self.bound.zero_strides ^= 1U << slot;
-    if (self.device.backend->quirks.compiles_zero_strides) self.dirty |= context::dirty_pipeline;
+    self.state.bound.zero_strides ^= 1U << slot;
+    if (self.state.device.backend->quirks.compiles_zero_strides) self.state.dirty |= context::dirty_pipeline;
 }
 
 void Context::set_index_buffer(Buffer buffer, IndexType type, uint32_t offset) {
@@ -135,12 +135,13 @@ void Context::set_viewports(std::span<const Viewport> viewports) {
     if (!viewports.empty() && !check_slot(*this, "set_viewports", viewports.size() - 1, max_viewports)) return;
     auto& self = ImmediateContext::of(*this);
     if (!std::all_of(viewports.begin(), viewports.end(), is_in_range)) {
-        self.call = "set_viewports";
-        self.fail(ErrorCode::out_of_bounds,
-                  "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");
+        self.state.call = "set_viewports";
+        self.check.fail(
+            ErrorCode::out_of_bounds,
+            "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");
         return;
     }
-    assign_all(*this, viewports, self.bound.viewports, self.bound.viewport_count);
+    assign_all(*this, viewports, self.state.bound.viewports, self.state.bound.viewport_count);
 }
 
 void Context::set_scissor(const Rect& scissor) {
@@ -154,8 +155,8 @@ void Context::set_scissors(std::span<const Rect> scissors) {
 
 void Context::set_blend(const BlendState& state) {
     auto& self = ImmediateContext::of(*this);
-    if (*self.bound.blend != state)
-        assign(*this, self.bound.blend, self.device.pipelines.intern(state), context::dirty_pipeline);
+    if (*self.state.bound.blend != state)
+        assign(*this, self.state.bound.blend, self.state.device.pipelines.intern(state), context::dirty_pipeline);
 }
 
 void Context::set_blend_constant(const Color& color) {
@@ -178,28 +179,28 @@ void Context::set_raster(const RasterState& state) {
 
 void Context::reset_state() {
     auto& self = ImmediateContext::of(*this);
-    self.bound = {.blend = self.device.pipelines.intern({})};
-    self.dirty = context::dirty_everything;
+    self.state.bound = {.blend = self.state.device.pipelines.intern({})};
+    self.state.dirty = context::dirty_everything;
 }
 
 void Context::push_state() {
     constexpr size_t deepest = 64;
     auto& self = ImmediateContext::of(*this);
-    if (self.pushed_states.size() < deepest) return self.pushed_states.push_back(self.bound);
-    self.call = "push_state";
-    self.fail(ErrorCode::out_of_bounds, "{} states are saved already; pair each push with a pop", deepest);
+    if (self.pushed_states_.size() < deepest) return self.pushed_states_.push_back(self.state.bound);
+    self.state.call = "push_state";
+    self.check.fail(ErrorCode::out_of_bounds, "{} states are saved already; pair each push with a pop", deepest);
 }
 
 void Context::pop_state() {
     auto& self = ImmediateContext::of(*this);
-    if (self.pushed_states.empty()) {
-        self.call = "pop_state";
-        self.fail(ErrorCode::out_of_bounds, "no state is saved; pair each pop with a push");
+    if (self.pushed_states_.empty()) {
+        self.state.call = "pop_state";
+        self.check.fail(ErrorCode::out_of_bounds, "no state is saved; pair each pop with a push");
         return;
     }
-    self.bound = self.pushed_states.back();
-    self.pushed_states.pop_back();
-    self.dirty = context::dirty_everything;
+    self.state.bound = self.pushed_states_.back();
+    self.pushed_states_.pop_back();
+    self.state.dirty = context::dirty_everything;
 }
 
 }  // namespace planish

@@ -1,5 +1,5 @@
 /// What a shader gets from a slot that holds nothing.
-#include "context/immediate_context.h"
+#include "context/bindings.h"
 
 namespace planish::context {
 namespace {
@@ -30,22 +30,29 @@ Result<ViewSlot> make_placeholder(Device::State& device, const ShaderSlot& slot)
 
 }  // namespace
 
-bool ImmediateContext::make_default_sampler(bool compares) {
-    const auto sampler = device.share_sampler({.compare = compares ? Compare::never : Compare::none});
-    if (!sampler) return fail(sampler.error());
-    default_samplers[compares] = *sampler;
+bool Bindings::bind_own_sampler(std::shared_ptr<backend::Sampler>& sampler, const SamplerDesc& desc,
+                                backend::Binding& binding) {
+    if (!sampler) {
+        auto made = state_.device.share_sampler(desc);
+        if (!made) return check_.fail(made.error());
+        sampler = std::move(*made);
+    }
+    binding.object = sampler.get();
     return true;
 }
 
-const ViewSlot* ImmediateContext::placeholder(const ShaderSlot& slot) {
+const ViewSlot* Bindings::placeholder(const ShaderSlot& slot) {
     // What is written never mixes with what is only read, so reads stay zero.
     const uint32_t key = static_cast<uint32_t>(slot.kind) << 16 | static_cast<uint32_t>(slot.shape) << 8 |
                          static_cast<uint32_t>(slot.scalar) << 2 | slot.comparison << 1 | slot.written;
-    if (const auto known = placeholders.find(key); known != placeholders.end()) return &known->second;
-    const auto made = make_placeholder(device, slot);
-    if (!made) return fail(made.error()), nullptr;
-    receive_arrivals();
-    return &(placeholders[key] = *made);
+    if (const auto known = placeholders_.find(key); known != placeholders_.end()) return &known->second;
+    const auto made = make_placeholder(state_.device, slot);
+    if (!made) {
+        check_.fail(made.error());
+        return nullptr;
+    }
+    uploads_.receive_arrivals();
+    return &(placeholders_[key] = *made);
 }
 
 }  // namespace planish::context

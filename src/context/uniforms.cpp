@@ -82,19 +82,27 @@ inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, con
     ConstantSlot* slot = shader.constants.data();
     while (slot->resource != uniform.resource) ++slot;
     slot->uploaded_in = 0;
-    self.dirty |= dirty_in(shader.stage, slot->overrides == slot->loose ? dirty_constant_data : dirty_constant_buffers);
+    self.state.dirty |=
+        dirty_in(shader.stage, slot->overrides == slot->loose ? dirty_constant_data : dirty_constant_buffers);
     slot->overrides = slot->loose;
     return slot->bytes.data() + uniform.offset;
 }
 
 inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& uniform) {
     self.enter("set_uniform");
-    ShaderRecord* shader = uniform ? self.device.shaders.find(uniform.shader) : nullptr;
-    if (!shader) self.fail_stale("uniform's shader");
+    ShaderRecord* shader = uniform ? self.state.device.shaders.find(uniform.shader) : nullptr;
+    if (!shader) self.check.fail_stale("uniform's shader");
     return shader;
 }
 
 }  // namespace
+
+// It comes in the middle of a draw, so it must not begin another call.
+void ImmediateContext::tell_target_height() {
+    const UniformHandle uniform = state.device.find_uniform(state.bound.of(Stage::pixel).shader, target_height_uniform);
+    const auto height = static_cast<float>(passes.command().height);
+    if (uniform) std::memcpy(open_uniform(*this, *state.shaders[Stage::pixel], uniform), &height, sizeof height);
+}
 
 }  // namespace context
 
@@ -106,8 +114,8 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
     const bool plain = layout.members.empty();
     const size_t room = (plain ? size_t{layout.rows} * layout.columns : components_of(layout)) * uniform.elements;
     if (values.size() > room) [[unlikely]] {
-        self.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} values, but {} were given", layout.name, room,
-                  values.size());
+        self.check.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} values, but {} were given", layout.name, room,
+                        values.size());
         return;
     }
     std::byte* to = context::open_uniform(self, *shader, uniform);
@@ -121,8 +129,8 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
 
 void Context::set_uniform(Shader shader, std::string_view name, const Numbers& values) {
     auto& self = context::ImmediateContext::of(*this).enter("set_uniform");
-    if (const UniformHandle uniform = self.device.find_uniform(shader, name)) return set_uniform(uniform, values);
-    self.fail(self.device.no_uniform(shader, name));
+    if (const UniformHandle uniform = self.state.device.find_uniform(shader, name)) return set_uniform(uniform, values);
+    self.check.fail(self.state.device.no_uniform(shader, name));
 }
 
 void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
@@ -132,8 +140,8 @@ void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
     // An array's last element may come with the padding that follows it.
     const uint32_t room = context::bytes_of(uniform);
     if (bytes.size() > round_up(room, context::register_size)) {
-        self.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} bytes, but {} were given", uniform.layout->name,
-                  room, bytes.size());
+        self.check.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} bytes, but {} were given",
+                        uniform.layout->name, room, bytes.size());
         return;
     }
     std::memcpy(context::open_uniform(self, *shader, uniform), bytes.data(), std::min<size_t>(bytes.size(), room));

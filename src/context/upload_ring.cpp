@@ -1,6 +1,7 @@
 #include "context/upload_ring.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "backend/texels.h"
 #include "device/process.h"
@@ -30,6 +31,36 @@ void UploadRing::begin_batch(uint64_t fence) {
     batch_bytes_ = 0;
     if (fence % idle_batches == 0) free_idle_pages(fence - idle_batches);
     if (!spare_.valid() && size_ + page_size_ <= budget_) order_spare();
+}
+
+void UploadRing::move(BufferRecord& buffer, const Slice& slice) {
+    if (buffer.at.page) {
+        unpin(buffer.at);
+    } else {
+        buffer.home_last_use = buffer.last_use;
+        buffer.ring_index = renamed_.size();
+        renamed_.push_back(&buffer);
+    }
+    if (slice.page) {
+        pin(slice);
+    } else {
+        renamed_.back()->ring_index = buffer.ring_index;
+        renamed_[buffer.ring_index] = renamed_.back();
+        renamed_.pop_back();
+    }
+    buffer.at = slice;
+    buffer.last_use = 0;
+}
+
+void UploadRing::send_home() {
+    if (std::exchange(sent_home_in_turn_, turn_) == turn_) return;
+    for (size_t i = renamed_.size(); i-- > 0;) {
+        BufferRecord& buffer = *renamed_[i];
+        const bool left_behind = buffer.at.page->turn && buffer.at.page->turn + 4 < turn_;
+        if (buffer.maps || !left_behind || buffer.home_last_use > timeline_.completed()) continue;
+        std::memcpy(buffer.home->mapped, buffer.at.data, buffer.desc.size);
+        move(buffer, Slice::of(*buffer.home));
+    }
 }
 
 Slice UploadRing::allocate_in_new_page(uint32_t size) {

@@ -39,8 +39,11 @@ public:
         --slice.page->pins;
         slice.page->last_use = fence_;
     }
-    /// Whether the slice has outstayed its neighbours, so that pinning it wastes the rest of its page.
-    bool is_left_behind(const Slice& slice) const { return slice.page->turn && slice.page->turn + 4 < turn_; }
+
+    /// Moves a dynamic buffer into the ring, along it, or home. The contents are the caller's to copy.
+    void move(BufferRecord& buffer, const Slice& slice);
+    /// Moves home those that are no longer being rewritten, so that their few bytes do not hold a whole page.
+    void send_home();
 
     /// Also frees pages that have long been idle.
     void begin_batch(uint64_t fence);
@@ -52,8 +55,6 @@ public:
 
     uint64_t batch_bytes() const { return batch_bytes_; }
     uint64_t size() const { return size_; }
-    /// Grows by one for each page that is opened.
-    uint64_t turn() const { return turn_; }
 
 private:
     /// The open page has room, since what is left of it is a multiple of the alignment.
@@ -86,7 +87,9 @@ private:
     Slice next_;  ///< In the open page, which is pinned.
     uint32_t end_ = 0;
     uint64_t fence_ = 1;
-    uint64_t turn_ = 0;
+    uint64_t turn_ = 0;  ///< Grows by one for each page that is opened.
+    uint64_t sent_home_in_turn_ = 0;
+    std::vector<BufferRecord*> renamed_;  ///< The dynamic buffers whose contents are here.
     uint64_t batch_bytes_ = 0;
     uint64_t size_ = 0;
 };

@@ -91,7 +91,7 @@ struct BufferRecord : Record {
 
     std::unique_ptr<backend::Buffer> home;
     uint64_t home_last_use = 0;  ///< While the contents are away.
-    uint32_t tenant_index = 0;   ///< Likewise: its place among the ring's tenants.
+    uint32_t ring_index = 0;     ///< Likewise: its place in the ring's list.
     uint64_t last_write = 0;     ///< The fence of the last copy into Memory::readback.
 
     Map map_mode = Map::discard;
@@ -115,29 +115,6 @@ struct BufferRecord : Record {
     }
     /// Constant buffers are read in whole registers.
     uint32_t padded_size() const { return round_up(desc.size, 16U); }
-};
-
-/// The textures that a shader can take as one shape.
-struct ShapeRule {
-    const char* name;
-    TextureType type;
-    uint32_t layers;  ///< Of one element.
-    bool array;
-    bool multisample;
-};
-
-/// By TextureShape.
-inline constexpr ShapeRule shape_rules[] = {
-    {"", TextureType::texture_2d, 1, true, false},
-    {"Texture1D", TextureType::texture_1d, 1, false, false},
-    {"Texture1DArray", TextureType::texture_1d, 1, true, false},
-    {"Texture2D", TextureType::texture_2d, 1, false, false},
-    {"Texture2DArray", TextureType::texture_2d, 1, true, false},
-    {"Texture2DMS", TextureType::texture_2d, 1, false, true},
-    {"Texture2DMSArray", TextureType::texture_2d, 1, true, true},
-    {"Texture3D", TextureType::texture_3d, 1, false, false},
-    {"TextureCube", TextureType::cube, 6, false, false},
-    {"TextureCubeArray", TextureType::cube, 6, true, false},
 };
 
 using ViewKey = std::pair<uint64_t, uint32_t>;

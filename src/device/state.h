@@ -49,7 +49,7 @@ struct Device::State final : device::ThreadOwner {
 
     const Conventions conventions;
     const StallPolicy stalls;
-    Force force;  ///< Tests change it between draws.
+    const Force force;
 
     // Members are destroyed from the last to the first, and each needs those above it.
     std::shared_ptr<device::Reporter> reporter;

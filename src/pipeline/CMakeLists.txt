@@ -6,3 +6,4 @@ target_sources(planish PRIVATE
     service.cpp
     stall_log.cpp
 )
+add_subdirectory(planner)

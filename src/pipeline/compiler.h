@@ -39,6 +39,7 @@ struct Build {
     Compilation<backend::Pipeline> optimised;          ///< May be null.
     std::shared_ptr<Job> groundwork;                   ///< Lets later pipelines of these shaders link. May be null.
     bool links = false;
+    bool promised = false;  ///< A recorded draw waits for `first`. For the context's thread.
 
     /// Only a quick link is left to do, if that.
     bool imminent() const { return first->ready() || (links && first->needs_are_ready()); }

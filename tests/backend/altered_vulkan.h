@@ -24,7 +24,7 @@ protected:
 
     /// For a change to what the back end reads as it goes.
     Gpu& driver() {
-        context::ImmediateContext::of(gpu()).ring.settle();  // Its thread reads these too.
+        context::ImmediateContext::of(gpu()).batches.ring.settle();  // Its thread reads these too.
         return static_cast<backend::vulkan::Device&>(*Device::State::of(device()).backend).gpu();
     }
 

@@ -49,12 +49,12 @@ protected:
     void choose_rung() {
         auto& inside = context::ImmediateContext::of(gpu());
         const Force force = random_() % 2 ? Force::interpreter : Force::none;
-        if (std::exchange(inside.device.force, force) == Force::none && force != Force::none)
-            inside.dirty |= context::dirty_pipeline;
+        inside.pipelines.planner.set_policy(pipeline::Policy::create(inside.state.device.stalls, force));
+        if (force != Force::none) inside.state.dirty |= context::dirty_pipeline;
     }
 
     void play(uint32_t seeds, uint32_t steps) {
-        // So small that the ring turns, evicts its tenants and holds the CPU back.
+        // So small that the ring turns, sends buffers home and holds the CPU back.
         this->desc_.upload_budget = 256 << 10;
         pixel_ = this->shader(Stage::pixel, std::string(mix_hlsl) + std::string(model_pixel_hlsl));
         compute_ = this->shader(Stage::compute, std::string(mix_hlsl) + std::string(model_compute_hlsl));

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "context/interpreted_draws.h"
+#include "context/immediate_context.h"
 #include "support/device.h"
 
 namespace planish::test {
@@ -16,10 +16,12 @@ protected:
     }
 
     context::ImmediateContext& inside() { return context::ImmediateContext::of(gpu()); }
+    pipeline::InterpreterPlanner* interpreting() { return inside().pipelines.planner.interpreter(); }
 
     void interpret(bool on) {
-        inside().device.force = on ? Force::interpreter : Force::none;
-        inside().dirty |= context::dirty_pipeline;
+        inside().pipelines.planner.set_policy(
+            pipeline::Policy::create(desc_.stalls, on ? Force::interpreter : Force::none));
+        inside().state.dirty |= context::dirty_pipeline;
     }
 
     /// The shaders that forced draws have left compiled, each with the reason.

@@ -77,7 +77,7 @@ private:
     Texture noise_for(const Resource& resource) {
         Texture& known = textures_[resource.shape];
         if (known) return known;
-        const TextureType type = context::shape_rules[static_cast<size_t>(resource.shape)].type;
+        const TextureType type = shape_rules[static_cast<size_t>(resource.shape)].type;
         const bool volume = type == TextureType::texture_3d;
         std::vector<uint8_t> texels(4 * 16 * (type == TextureType::cube ? 6 : volume ? 4 : 1));
         for (uint8_t& byte : texels) byte = static_cast<uint8_t>(uniform_in(30, 255));

@@ -28,10 +28,10 @@ protected:
         gpu().finish();
         device().wait_for_compiles();
         interpret(false);
-        inside().interpreter->takes_times = false;
+        interpreting()->takes_times = false;
         gate_ =
             std::make_shared<Task<bool>>([released = release_.get_future().share()] { return released.wait(), true; });
-        inside().device.pipelines.compiler().post(Priority::waiting, gate_);
+        inside().state.device.pipelines.compiler().post(Priority::waiting, gate_);
         stalls_ = device().stall_report().count;
         draws_ = gpu().statistics().interpreted_draws;
     }
@@ -50,13 +50,13 @@ protected:
         std::vector<StallCause> all;
         const StallReport report = device().stall_report();
         for (const Stall& stall : std::span(report.stalls).subspan(stalls_)) all.push_back(stall.cause);
-        for (const auto& promised : inside().batch->promises) all.push_back(promised.promise.stall.cause);
+        for (const auto& promised : inside().batches.promises()) all.push_back(promised.promise.stall.cause);
         return all;
     }
 
     /// Makes the model take this long for a step, in place of the real speed.
     void set_speed(std::chrono::nanoseconds step) {
-        for (int i = 0; i < 8; ++i) inside().interpreter->model.correct({.vertex_steps = 1e9}, 1e9 * step);
+        for (int i = 0; i < 8; ++i) interpreting()->model.correct({.vertex_steps = 1e9}, 1e9 * step);
     }
 
     /// Each instance is a triangle of this size over the first pixel. Its pixel shader is new.
@@ -130,7 +130,7 @@ TEST_F(InterpreterRung, TheProcessorFindsWhatASpriteCovers) {
     gpu().set_vertex_buffer(0, buffer({.data = std::array<float, 12>{1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 1, 1}}), 12);
     gpu().set_index_buffer(buffer({.data = std::array<uint16_t, 6>{0, 1, 2, 2, 1, 3}}), IndexType::uint16);
     for (const float size : {0.05F, 1.0F}) {
-        gpu().set_uniform(inside().bound.of(Stage::vertex).shader, "turn", Float4{size, 0, 0, size});
+        gpu().set_uniform(inside().state.bound.of(Stage::vertex).shader, "turn", Float4{size, 0, 0, size});
         gpu().draw_indexed(6);
         EXPECT_EQ(interpreted(), 1);
     }
@@ -146,7 +146,7 @@ TEST_F(InterpreterRung, ADrawThatMightCoverTooMuchIsCountedFirst) {
     gpu().end_query(query);
     EXPECT_THAT(causes(), ElementsAre(StallCause::round_trip));
     EXPECT_EQ(gpu().query_result(query, true), 2000);
-    EXPECT_EQ(inside().current.call.pixels, 2000);
+    EXPECT_EQ(inside().state.draw.pixels, 2000);
     EXPECT_THAT(read<Rgba>(picture_)[1], Rgba{});
 }
 
@@ -174,27 +174,27 @@ TEST_F(InterpreterRung, AMeshIsChargedForAllTheLayersThatItIsKnownToHave) {
 
 TEST_F(InterpreterRung, TheProcessorsTimeComesOutOfTheBudget) {
     start_with(target());
-    inside().interpreter->takes_times = true;
+    interpreting()->takes_times = true;
     use_pixel_shader("float4 main() : SV_Target { return 0.6; }");
-    for (int i = 0; i < 1'000'000 && inside().batch->promises.empty(); ++i) gpu().draw(0);
+    for (int i = 0; i < 1'000'000 && inside().batches.promises().empty(); ++i) gpu().draw(0);
     EXPECT_THAT(causes(), ElementsAre(StallCause::over_budget));
 }
 
 TEST_F(InterpreterRung, TimestampsCorrectTheModel) {
     start_with(target(256, 256));
-    inside().interpreter->takes_times = true;
+    interpreting()->takes_times = true;
     set_speed(std::chrono::nanoseconds(1));
     const interpreter::Workload screen{.pixel_steps = 1, .primitives = 9, .area = 1e6, .most_pixels = 9e6};
-    const auto before = inside().interpreter->model.expected(screen);
+    const auto before = interpreting()->model.expected(screen);
     draw_triangles(4, 1);
     gpu().finish();
     gpu().draw(0);
-    EXPECT_NE(inside().interpreter->model.expected(screen), before);
+    EXPECT_NE(interpreting()->model.expected(screen), before);
 }
 
 TEST_F(InterpreterRung, ASoftwareRasteriserHasNoneUnlessAsked) {
     desc_ = {.backend = backend_under_test()};
-    EXPECT_EQ(inside().interpreter == nullptr, device().info().software);
+    EXPECT_EQ(interpreting() == nullptr, device().info().software);
 }
 
 }  // namespace

@@ -97,7 +97,9 @@ void Window::present(Texture texture) {
                          info(desc->format).name)});
     }
     state_->presenter->present({desc->format, {desc->width, desc->height}}, [&](const backend::SharedFrame& frame) {
-        return context::ImmediateContext::of(*state_->core.context).hand_over(texture, *frame.texture);
+        return context::ImmediateContext::of(*state_->core.context)
+            .enter("present")
+            .uploads.hand_over(texture, *frame.texture);
     });
 }
 

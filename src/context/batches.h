@@ -1,0 +1,101 @@
+#pragma once
+
+#include "context/hazard_tracker.h"
+#include "context/upload_ring.h"
+#include "context/validator.h"
+
+namespace planish::context {
+
+inline constexpr std::string_view read_and_written =
+    "{} is both read and written by this call; unbind one use, or read from a copy";
+
+/// The batch that is being recorded and those in flight: how far the CPU may run ahead, and when things are freed.
+class Batches {
+public:
+    Batches(ContextState& state, Validator& check, uint64_t budget);
+
+    uint64_t fence() const { return batch_->fence; }
+    backend::CommandList& commands() { return batch_->commands; }
+    backend::CommandList& draws() { return batch_->draws; }
+    bool has_many_uploads() const { return ring.batch_bytes() > upload_limit_; }
+    /// Whether it holds so much memory that it must be sent now.
+    bool is_full() const {
+        return ring.batch_bytes() + staged_bytes_ > upload_limit_ || retired_bytes_ > upload_limit_;
+    }
+    /// Whether it copies to Memory::readback, which should not wait for what comes next.
+    bool has_readback() const { return has_readback_; }
+    void note_readback() { has_readback_ = true; }
+
+    Slice allocate(uint32_t size) {
+        const Slice slice = ring.allocate(size);
+        if (!slice.buffer) [[unlikely]]
+            check_.fail(ErrorCode::out_of_memory, "no memory is left for an upload of {} bytes", size);
+        return slice;
+    }
+    /// Adds a buffer to the open scope. `as` holds the Dirty bits to set when it moves.
+    bool use(BufferRecord& buffer, Access access, uint32_t as) {
+        buffer.bound_as |= as;
+        buffer.last_use = fence();
+        const bool known = buffer.desc.memory == Memory::dynamic || buffer.usage.scope_read == hazards.scope();
+        return (access == Access::read && known) || track(buffer, access);
+    }
+    /// Records a command ahead of the open pass.
+    template <typename Command>
+    void transfer(const Command& command, const UsageRange& read, const UsageRange& written) {
+        hazards.order(backend::transfer_work, read, written, commands());
+        commands().push(command);
+    }
+    /// The next command in the list must be the SetPipeline to fill in.
+    void promise(backend::CommandList& list, const pipeline::Compilation<backend::Pipeline>& pending, Stall stall);
+    std::span<const PromisedBatch::Promised> promises() const { return batch_->promises; }
+    /// Counts the samples of the draws that follow into these queries or, with none, stops.
+    void count_samples(std::span<QueryRecord* const> queries);
+    void record_timestamp(QueryRecord& query, backend::CommandList& list);
+    /// Whether a query has ended, and its value is complete.
+    bool has_read(const QueryRecord& query) const;
+
+    /// Frees a record once the GPU has finished this batch. A `staging` buffer counts as an upload.
+    void retire(std::unique_ptr<Record> record, bool staging = false);
+    /// No pass may be open. Returns the fence of the last batch that has any work.
+    uint64_t send();
+    void wait_for(uint64_t fence);
+    /// Waits until at most three frames are in flight.
+    void end_frame(uint64_t fence);
+
+    HazardTracker hazards;
+    UploadRing ring;
+
+private:
+    struct RecordedBatch : PromisedBatch {
+        /// A slot of the batch's counters that adds to a query.
+        struct CounterUse {
+            QueryRecord* query;
+            uint32_t round, slot;
+        };
+        std::vector<CounterUse> counter_uses;
+        uint64_t upload_bytes = 0;
+    };
+
+    void open_batch(uint64_t fence);
+    bool track(BufferRecord& buffer, Access access);
+    uint32_t add_counter(QueryType type) { return batch_->counters[static_cast<size_t>(type)]++; }
+    /// Frees what the batches known to have completed were using.
+    void reclaim();
+    void read_counters(const RecordedBatch& done);
+    void release(Record& record);
+
+    ContextState& state_;
+    Validator& check_;
+    std::unique_ptr<RecordedBatch> batch_;
+    const uint64_t upload_limit_;
+    bool has_readback_ = false;
+    uint64_t staged_bytes_ = 0, retired_bytes_ = 0;  ///< In this batch.
+    uint64_t upload_bytes_in_flight_ = 0;
+    std::vector<std::unique_ptr<RecordedBatch>> in_flight_, spare_batches_;
+    std::array<uint64_t, 3> frame_fences_{};  ///< Of the frames in flight, by frame number.
+    std::chrono::steady_clock::time_point frame_start_ = std::chrono::steady_clock::now();
+    std::vector<uint64_t> counter_values_;
+    std::vector<std::pair<uint64_t, std::unique_ptr<Record>>> retired_;  ///< Each with the last fence that may use it.
+};
+
+}  // namespace planish::context

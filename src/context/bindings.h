@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+
+#include "context/uploads.h"
+
+namespace planish::context {
+
+/// From the registers that a shader reads to a Bind command.
+class Bindings {
+public:
+    Bindings(ContextState& state, Validator& check, Batches& batches, Passes& passes, Uploads& uploads)
+        : state_(state), check_(check), batches_(batches), passes_(passes), uploads_(uploads) {}
+
+    /// Brings the given parts of a shader's table up to date, and records the whole of it.
+    bool record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands);
+    /// Checks and tracks all that a shader reads, and gives the Bind command. It lasts until the next call.
+    const backend::CommandList* gather(ShaderRecord& shader);
+    /// Lengthens a shader's table by the buffer of its options while its generic variant is drawn.
+    void bind_options(ShaderRecord& shader, bool generic);
+    /// What fills a slot on a device that cannot leave it empty.
+    const ViewSlot* placeholder(const ShaderSlot& slot);
+
+    /// Tells what gather() found. Returns a constant buffer whose contents only the GPU has, if there is one.
+    BufferRecord* describe(const ShaderRecord& shader, std::vector<pipeline::DrawInputs::Slot>& slots);
+    /// Binds for another shader that runs in this one's place.
+    bool record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots);
+
+private:
+    bool check_constant_buffers(ShaderRecord& shader);
+    bool check_atomic(const ShaderRecord& shader, const ShaderSlot& slot, Format format);
+    bool check_unfiltered(ShaderRecord& shader, const ShaderSlot& slot, TextureRecord& texture);
+    /// MSL checks no bounds, so nothing can stand in for a buffer that is missing or short.
+    bool check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes);
+    bool upload_uniforms(ConstantSlot& slot, backend::Binding& binding);
+    bool bind_views(ShaderRecord& shader);
+    bool bind_samplers(ShaderRecord& shader);
+    bool bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                      backend::Binding& binding);
+    bool bind_buffer(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                     backend::Binding* bindings);
+    bool bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                      backend::Binding* bindings);
+    /// Makes the sampler if it has not been made yet.
+    bool bind_own_sampler(std::shared_ptr<backend::Sampler>& sampler, const SamplerDesc& desc,
+                          backend::Binding& binding);
+    bool bind_stand_in(const ShaderRecord& shader, const pipeline::InterpreterSlot& slot, backend::Binding& binding);
+
+    ContextState& state_;
+    Validator& check_;
+    Batches& batches_;
+    Passes& passes_;
+    Uploads& uploads_;
+    std::array<std::shared_ptr<backend::Sampler>, 2> default_samplers_;  ///< The second compares.
+    std::shared_ptr<backend::Sampler> idle_sampler_;
+    std::map<uint32_t, ViewSlot> placeholders_;
+    backend::CommandList gathered_;
+};
+
+}  // namespace planish::context

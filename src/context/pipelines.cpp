@@ -1,0 +1,155 @@
+#include "context/pipelines.h"
+
+namespace planish::context {
+namespace {
+
+/// The shaders that hold a pipeline up or, if none does, all of them.
+std::string late_shaders(const pipeline::Key& key, const pipeline::Build& build) {
+    std::string late, all;
+    for (const Stage stage : graphics_stages) {
+        const pipeline::Shader* shader = shader_of(key, stage);
+        const auto add_to = [&](std::string& list) { list += (list.empty() ? "" : " + ") + shader->module->label; };
+        if (shader) add_to(all);
+        if (const auto& part = build.parts[static_cast<size_t>(stage)]; part && !part->ready()) add_to(late);
+    }
+    return late.empty() ? all : late;
+}
+
+bool needs_storage_formats(const ShaderRecord& shader) {
+    return shader.shader.module->shader->needs_storage_formats;
+}
+
+}  // namespace
+
+Pipelines::Pipelines(ContextState& state, Validator& check, Batches& batches, Passes& passes, Uploads& uploads,
+                     Queries& queries, Bindings& bindings, VertexInput& vertex_input)
+    : planner(state.device.pipelines, *state.device.backend,
+              pipeline::Policy::create(state.device.stalls, state.device.force), state.device.interprets),
+      state_(state),
+      check_(check),
+      batches_(batches),
+      passes_(passes),
+      uploads_(uploads),
+      queries_(queries),
+      bindings_(bindings),
+      vertex_input_(vertex_input) {}
+
+[[gnu::noinline]] pipeline::Shader* Pipelines::fit_to_storage(ShaderRecord& shader) {
+    const std::vector<uint32_t>& used = shader.shader.module->given_resources;
+    storage_formats_.assign(used.size(), Format::none);
+    for (const ShaderSlot& slot : shader.views) {
+        if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
+        const ViewSlot& held = state_.bound.of(shader.stage).outputs[slot.slot];
+        Format format = held.buffer.format;
+        if (const TextureRecord* texture = state_.device.textures.find(held.texture.texture))
+            format = held.texture.format == Format::none ? texture->desc.format : held.texture.format;
+        format = as_declared(format, slot);
+        // Binding reports a format of the wrong type, which would not compile.
+        if (scalar_of(format) == slot.scalar)
+            storage_formats_[std::find(used.begin(), used.end(), slot.resource) - used.begin()] = format;
+    }
+    const auto twin = state_.device.pipelines.with_storage_formats(shader.shader, storage_formats_);
+    if (!twin) check_.fail(twin.error());
+    return twin ? *twin : nullptr;
+}
+
+Pipelines::Outcome Pipelines::record() {
+    if (interpreting_) [[unlikely]] {
+        interpreting_ = false;
+        state_.dirty |= dirty_bindings;
+        passes_.stop_timer();
+    }
+    const BoundState& bound = state_.bound;
+    const RasterState& raster = bound.fixed.raster;
+    pipeline::Key key{.blend = bound.blend,
+                      .setup = {passes_.command().formats, bound.topology, raster.wireframe, raster.depth_clamp}};
+    if (bound.layout && state_.shaders[Stage::vertex]->reads_layout()) {
+        const LayoutRecord* layout = check_.find(bound.layout);
+        if (!layout) return Outcome::dropped;
+        key.layout = layout->layout;
+        key.zero_strides = layout->compiled_strides & bound.zero_strides;
+    }
+    bool native = false, was_generic = false;
+#pragma GCC unroll 4
+    for (const Stage stage : graphics_stages) {
+        ShaderRecord* shader = state_.shaders[stage];
+        if (!shader) continue;
+        shader_of(key, stage) = needs_storage_formats(*shader) ? fit_to_storage(*shader) : &shader->shader;
+        if (!shader_of(key, stage)) return Outcome::dropped;
+        native |= shader->native != nullptr;
+        was_generic |= shader->binds_options;
+    }
+    if (native && !prepare_native(key)) [[unlikely]]
+        return Outcome::dropped;
+    const pipeline::Pipeline& own = state_.device.pipelines.find(key);
+    if (!own.best || !planner.prefers_own() || promised_ || was_generic) [[unlikely]]
+        return climb(key, own);
+    batches_.draws().push(backend::SetPipeline{own.best});
+    vertex_input_.set_streams(own);
+    return Outcome::recorded;
+}
+
+void Pipelines::take(const pipeline::Decision& decision) {
+    const pipeline::Pipeline& pipeline = *decision.pipeline;
+    // What was bound under a promise is dropped with it if the compile fails.
+    if (std::exchange(promised_, !pipeline.best)) state_.dirty |= dirty_bindings;
+    for (const Stage stage : graphics_stages) {
+        const pipeline::Shader* chosen = shader_of(decision.key, stage);
+        if (ShaderRecord* shader = state_.shaders[stage])
+            bindings_.bind_options(*shader, chosen && chosen == shader->shader.generic.get());
+    }
+    if (!pipeline.best) {
+        Stall stall = decision.stall;
+        stall.shader = late_shaders(decision.key, *pipeline.build);
+        batches_.promise(batches_.draws(), pipeline.build->first, std::move(stall));
+        pipeline.build->promised = true;
+    }
+    batches_.draws().push(backend::SetPipeline{pipeline.best});
+    vertex_input_.set_streams(pipeline);
+}
+
+bool Pipelines::record_compute(ShaderRecord& shader) {
+    pipeline::Service& service = state_.device.pipelines;
+    if (shader.native && !learn_bindings(shader, service.find_compute(shader.shader))) return false;
+    // Binding can add commands that must come first, so the bindings gather apart.
+    const backend::CommandList* bind = bindings_.gather(shader);
+    if (!bind) return false;
+    pipeline::Shader* fitted = needs_storage_formats(shader) ? fit_to_storage(shader) : &shader.shader;
+    if (!fitted) return false;
+    const auto& compilation = service.find_compute(*fitted);
+    const bool ready = compilation->ready();
+    if (ready && !compilation->value()) return check_.fail(compilation->value().error());
+
+    backend::CommandList& commands = batches_.commands();
+    batches_.hazards.close_scope(backend::compute_work, commands);
+    if (!ready) batches_.promise(commands, compilation, {.shader = shader.label(), .cause = StallCause::compute});
+    commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
+    commands.append(*bind);
+    return true;
+}
+
+bool Pipelines::prepare(const DrawSetup& setup) {
+    ShaderRecord* vertex = check_.find_shader(Stage::vertex, setup.vertex);
+    ShaderRecord* pixel = nullptr;
+    if (!vertex || (setup.pixel && !(pixel = check_.find_shader(Stage::pixel, setup.pixel)))) return true;
+    const LayoutRecord* layout = nullptr;
+    if (setup.layout && vertex->reads_layout() && !(layout = check_.find(setup.layout))) return true;
+
+    const backend::TargetFormats targets{setup.colors, setup.depth,
+                                         static_cast<uint8_t>(std::min(setup.samples, 255U))};
+    const Result<> fits = pipeline::check_targets(*state_.device.backend, targets);
+    if (!fits) check_.fail(fits.error());
+    // The formats of u registers are known only at the draw.
+    if (!fits || needs_storage_formats(*vertex) || (pixel && needs_storage_formats(*pixel))) return true;
+    const Topology topology = VertexInput::listed_topology(setup.topology, pixel && pixel->last_vertex_provokes);
+    const pipeline::Key key{&vertex->shader,
+                            pixel ? &pixel->shader : nullptr,
+                            layout ? layout->layout : nullptr,
+                            state_.device.pipelines.intern(setup.blend),
+                            {targets, topology, setup.raster.wireframe, setup.raster.depth_clamp}};
+    const pipeline::Pipeline& found = state_.device.pipelines.find(key, pipeline::Use::prepare);
+    if (found.error) check_.fail(*found.error);
+    return found.best || found.error;
+}
+
+}  // namespace planish::context

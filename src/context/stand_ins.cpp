@@ -1,0 +1,89 @@
+/// Bindings for what is drawn in a shader's place: its generic variant, or the interpreter.
+#include <cstring>
+
+#include "context/bindings.h"
+
+namespace planish::context {
+
+void Bindings::bind_options(ShaderRecord& shader, bool generic) {
+    if (std::exchange(shader.binds_options, generic) == generic) return;
+    state_.dirty |= dirty_in(shader.stage, dirty_stage);
+    if (!generic) {
+        shader.constants.pop_back();
+        shader.table.pop_back();
+        return;
+    }
+    const std::span<const std::byte> words = std::as_bytes(std::span(shader.shader.option_words));
+    ConstantSlot& slot = shader.constants.emplace_back();
+    slot.index = shader.table.size();
+    slot.size = round_up<uint32_t>(words.size(), 16);
+    slot.overrides = true;
+    slot.bytes.assign(words.begin(), words.end());
+    slot.bytes.resize(slot.size);
+    shader.table.emplace_back();
+}
+
+BufferRecord* Bindings::describe(const ShaderRecord& shader, std::vector<pipeline::DrawInputs::Slot>& slots) {
+    slots.clear();
+    for (const backend::Binding& binding : shader.table) slots.push_back({binding});
+    for (const ShaderSlot& slot : shader.views) {
+        pipeline::DrawInputs::Slot& described = slots[slot.index];
+        if (slot.kind != ResourceKind::texture || !described.binding.object) continue;
+        // A compiled shader measures the placeholder of an unbound slot, on a device that has them.
+        const TextureView& given = state_.bound.of(shader.stage).inputs[slot.slot].texture;
+        const Texture handle = (given.empty() ? placeholder(slot)->texture : given).texture;
+        // Another thread may have destroyed it since it was checked.
+        const TextureRecord* texture = state_.device.textures.find(handle);
+        if (!texture) described.binding = {};
+        if (!texture) continue;
+        const auto is_bound = [&](const ViewRecord& view) { return view.view.get() == described.binding.object; };
+        described.texture = &texture->desc;
+        described.view = std::find_if(texture->views.begin(), texture->views.end(), is_bound)->desc;
+    }
+    for (const ConstantSlot& slot : shader.constants) {
+        std::span<const std::byte> bytes = slot.buffer ? slot.buffer->on_cpu() : slot.bytes;
+        if (bytes.empty()) return slot.buffer;
+        if (slot.buffer) bytes = bytes.subspan(slot.offset, std::min<size_t>(slot.size, bytes.size() - slot.offset));
+        slots[slot.index].constants = bytes;
+    }
+    return nullptr;
+}
+
+bool Bindings::record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots) {
+    gathered_.truncate(0);
+    const backend::Bind command{shader.stage, static_cast<uint32_t>(slots.size()), false};
+    auto* binding = gathered_.push<backend::Binding>(command, command.count);
+    for (const pipeline::InterpreterSlot& slot : slots) {
+        *binding = slot.binding;
+        if (!binding->object && !bind_stand_in(shader, slot, *binding)) return false;
+        ++binding;
+    }
+    batches_.draws().append(gathered_);
+    return true;
+}
+
+bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::InterpreterSlot& slot,
+                             backend::Binding& binding) {
+    const Resource& resource = *slot.resource;
+    if (resource.kind == ResourceKind::constant_buffer) {
+        // Metal wants the page to reach as far as the block is declared. Only its own slice is bound, since the GPU may
+        // write the next, and that has few sizes, since each takes a descriptor set on Vulkan.
+        const uint32_t size = std::min(resource.size, std::bit_ceil(std::max<uint32_t>(slot.constants.size(), 2048)));
+        Slice slice = batches_.allocate(size);
+        if (slice.buffer && slice.offset + resource.size > slice.page->size) slice = batches_.allocate(resource.size);
+        if (slice.buffer) std::memcpy(slice.data, slot.constants.data(), slot.constants.size());
+        binding = {slice.buffer, slice.offset, size};
+        return slice.buffer;
+    }
+    // No instruction reaches it, so it neither compares, which some devices cannot, nor filters, as some formats
+    // cannot.
+    if (resource.kind == ResourceKind::sampler)
+        return bind_own_sampler(idle_sampler_, {Filter::point, Filter::point, Filter::point}, binding);
+    const ShaderSlot unit{resource.kind, resource.shape, pipeline::carried(resource.scalar), resource.comparison};
+    if (!slot.first_layer_of) return bind_nothing(shader, unit, {}, &binding);
+    ViewSlot held = state_.bound.of(shader.stage).inputs[*slot.first_layer_of];
+    if (!held.texture.empty()) held.texture.layer_count = 1;
+    return bind_texture(shader, unit, held, binding);
+}
+
+}  // namespace planish::context

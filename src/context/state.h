@@ -1,0 +1,105 @@
+/// The plain data that the parts of the context share.
+#pragma once
+
+#include "device/state.h"
+#include "pipeline/planner/decision.h"
+
+namespace planish::context {
+
+using namespace device;
+using pipeline::DrawCall;
+
+/// The parts of one stage's bindings that are checked apart, as bits.
+enum StageDirty : uint32_t {
+    dirty_constant_data = 1 << 0,  ///< The same constant buffers, with their contents somewhere else.
+    dirty_constant_buffers = 1 << 1,
+    dirty_views = 1 << 2,
+    dirty_samplers = 1 << 3,
+    dirty_stage = 0xF,
+};
+
+/// What the next draw must check and record again.
+enum Dirty : uint32_t {
+    dirty_stages = (1 << 4 * graphics_stages.size()) - 1,  ///< The StageDirty bits of each.
+    dirty_vertex_data = dirty_stages + 1,  ///< The same vertex buffers, with their contents somewhere else.
+    dirty_vertex_buffers = dirty_vertex_data << 1,
+    dirty_bindings = dirty_stages | dirty_vertex_buffers,
+    dirty_index_buffer = dirty_vertex_data << 2,
+    dirty_pipeline = dirty_vertex_data << 3,  ///< This and those above it are rarer, and take the slower path.
+    dirty_viewports = dirty_pipeline << 1,
+    dirty_fixed_state = dirty_pipeline << 2,
+    dirty_queries = dirty_pipeline << 3,
+    dirty_targets = dirty_pipeline << 4,
+    dirty_everything = 2 * dirty_targets - 1,
+};
+
+/// Nothing for the compute stage, which every dispatch binds afresh.
+constexpr uint32_t dirty_in(Stage stage, uint32_t parts) {
+    return parts << 4 * static_cast<uint32_t>(stage) & dirty_stages;
+}
+
+/// A t or u register holds a texture or a buffer.
+struct ViewSlot {
+    TextureView texture;
+    BufferView buffer;
+
+    bool operator==(const ViewSlot&) const = default;
+};
+
+struct StageState {
+    Shader shader;
+    std::array<BufferView, max_constant_buffers> constants;
+    std::array<Sampler, max_samplers> samplers;
+    std::array<ViewSlot, max_shader_inputs> inputs;
+    std::array<ViewSlot, max_shader_outputs> outputs;
+};
+
+struct VertexBufferState {
+    Buffer buffer;
+    uint32_t stride = 0, offset = 0;
+
+    bool operator==(const VertexBufferState&) const = default;
+};
+
+struct IndexBufferState {
+    Buffer buffer;
+    IndexType type = IndexType::uint16;
+    uint32_t offset = 0;
+
+    bool operator==(const IndexBufferState&) const = default;
+};
+
+/// What the caller has set, as it was given. It is checked by the draws that use it, so leftovers are harmless.
+struct BoundState {
+    std::array<StageState, graphics_stages.size() + 1> stages;  ///< By Stage.
+    InputLayout layout;
+    std::array<VertexBufferState, max_vertex_buffers> vertex_buffers;
+    uint16_t zero_strides = 0xFFFF;  ///< A bit for each of those whose stride is zero, or that is not bound.
+    IndexBufferState index_buffer;
+    Topology topology = Topology::triangles;
+    Targets targets;
+    std::array<Viewport, max_viewports> viewports;
+    std::array<Rect, max_viewports> scissors;
+    uint32_t viewport_count = 0, scissor_count = 0;
+    const BlendState* blend = nullptr;
+    backend::SetFixedState fixed{.blend_constant = {1, 1, 1, 1}};
+
+    StageState& of(Stage stage) { return stages[static_cast<size_t>(stage)]; }
+};
+
+struct ContextState {
+    Device::State& device;
+    uint32_t dirty = dirty_everything;
+    const char* call = "";  ///< The public call in progress, for messages.
+    Statistics totals;
+
+    // The draw that is being recorded. The first two are true while dirty_pipeline is clear.
+    PerStage<ShaderRecord*> shaders{};
+    bool writes = false;                           ///< Any of them writes to a u register.
+    MetalStage vertex_stage = MetalStage::vertex;  ///< What it needs as its vertex shader.
+    DrawCall draw{};                               ///< Kept only by a draw that takes the slower path.
+
+    BoundState bound;
+};
+
+}  // namespace planish::context

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "context/passes.h"
+
+namespace planish::context {
+
+inline backend::BufferRegion packed_at(const Slice& slice, const Packing& packing) {
+    return {slice.buffer, slice.offset, packing.row_bytes, static_cast<uint32_t>(packing.slice_bytes())};
+}
+
+/// Where a box lies in the linear memory of a subresource.
+backend::BufferRegion place_in(const BufferRecord& linear, const Box& box);
+
+/// Moves data: into new resources (arrivals.cpp), between resources (copies.cpp), and to and from the CPU (maps.cpp).
+/// Each transfer goes ahead of the open pass unless it conflicts with it.
+class Uploads {
+public:
+    Uploads(ContextState& state, Validator& check, Batches& batches, Passes& passes)
+        : state_(state), check_(check), batches_(batches), passes_(passes) {}
+
+    /// Initialises new resources. It is safe in the middle of a call.
+    void receive_arrivals();
+    BufferRecord* counter_of(BufferRecord& buffer);
+
+    /// Begins a call that writes a resource on the GPU, and refuses one that only the CPU writes.
+    template <typename Resource>
+    bool begin_write(const Resource& resource);
+    void copy_bytes(BufferRecord& to, uint32_t to_offset, BufferRecord& from, uint32_t from_offset, uint32_t size);
+    bool copy_texels(TextureRecord& to, const Subresource& to_part, const Origin& at, TextureRecord& from,
+                     const Subresource& from_part, const Box& box);
+    /// Copies or resolves the first subresource over a texture of the same size and format, releases that to another
+    /// device, and submits. Returns the fence at which it is done, or zero.
+    uint64_t hand_over(Texture source, const backend::Texture& frame);
+
+    /// The memory through which a subresource is mapped.
+    BufferRecord* linear_of(const Subresource& subresource);
+    std::byte* map_for_reading(BufferRecord& storage, Map mode);
+    std::byte* map_for_writing(BufferRecord& storage, Map mode);
+    void close_map(BufferRecord& storage);
+    void update(Buffer buffer, Bytes data, uint32_t offset);
+    void update(const Subresource& subresource, const TextureData& data, const Box& box);
+    void copy_on_cpu(std::byte* to, Bytes from) { copier_.copy(to, from.data(), from.size()); }
+
+private:
+    void initialise(BufferRecord& buffer, const BufferRecord* staging);
+    void initialise(TextureRecord& texture, const Arrival& arrival);
+    void copy_to_linear(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from,
+                        const backend::TextureRegion& region);
+    BufferRecord* mirror_of(BufferRecord& storage);
+    /// Gives a dynamic buffer memory that the GPU is not using.
+    bool make_writable(BufferRecord& buffer, bool keep_contents);
+    /// Writes a range of a Memory::gpu buffer from the ring.
+    void upload(BufferRecord& buffer, uint32_t offset, const Slice& from, uint32_t size);
+    void upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
+                const backend::BufferRegion& from);
+
+    ContextState& state_;
+    Validator& check_;
+    Batches& batches_;
+    Passes& passes_;
+    BulkCopier copier_;
+    std::vector<Arrival> arrivals_;
+};
+
+}  // namespace planish::context

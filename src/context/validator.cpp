@@ -1,0 +1,111 @@
+#include "context/validator.h"
+
+namespace planish::context {
+
+bool Validator::fail(const Error& error) {
+    const std::string_view name = state_.call;
+    if (captured_) {
+        *captured_ = error;
+    } else if (name == "draw" || name == "dispatch") {
+        state_.device.reporter->report(
+            error, fmt::format("{} {}", name, name == "draw" ? state_.totals.draws : state_.totals.dispatches));
+    } else {
+        state_.device.reporter->report(error, name);
+    }
+    return false;
+}
+
+bool Validator::fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments) {
+    return fail({code, fmt::vformat(text, arguments)});
+}
+
+bool Validator::fail_stale(std::string_view what) {
+    return fail(stale(what));
+}
+
+bool Validator::fail_mapped(const BufferRecord& buffer) {
+    return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(buffer));
+}
+
+bool Validator::fail_mapped(const TextureRecord& texture) {
+    return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(texture));
+}
+
+ViewRecord* Validator::create_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use,
+                                   TextureShape shape) {
+    const auto added = add_view(*state_.device.backend, texture, view, use, shape);
+    if (added) return *added;
+    fail(added.error());
+    return nullptr;
+}
+
+bool Validator::range(const BufferRecord& buffer, uint32_t offset, uint64_t size) {
+    return size == 0 || offset + size <= buffer.desc.size ||
+           fail(ErrorCode::out_of_bounds, "{} has {} bytes, so a range of {} at offset {} lies outside it",
+                name_of(buffer), buffer.desc.size, size, offset);
+}
+
+bool Validator::subresource(const TextureRecord& texture, const Subresource& part) {
+    return (part.mip < texture.desc.mips && part.layer < texture.desc.layers) ||
+           fail(ErrorCode::out_of_bounds, "{} has {} mips and {} layers, so it lacks mip {} of layer {}",
+                name_of(texture), texture.desc.mips, texture.desc.layers, part.mip, part.layer);
+}
+
+bool Validator::single_sample(const TextureRecord& texture) {
+    return texture.desc.samples == 1 ||
+           fail(ErrorCode::wrong_usage, "{} is multisampled, so the CPU cannot reach it; resolve it first",
+                name_of(texture));
+}
+
+std::optional<Box> Validator::box(const TextureRecord& texture, uint32_t mip, Box box) {
+    const Box whole = mip_box(texture.desc, mip);
+    const uint32_t edge = info(texture.desc.format).block_edge;
+    const auto fits = [](uint32_t origin, uint32_t& size, uint32_t end, uint32_t block) {
+        if (origin >= end) return false;
+        // Direct3D counts the whole of a last block that the mip only partly covers.
+        if (size == to_end || size == round_up(end, block) - origin) size = end - origin;
+        return size <= end - origin;
+    };
+    if (!fits(box.x, box.width, whole.width, edge) || !fits(box.y, box.height, whole.height, edge) ||
+        !fits(box.z, box.depth, whole.depth, 1)) {
+        fail(ErrorCode::out_of_bounds, "mip {} of {} is {}x{}x{}, so a box of {}x{}x{} at ({}, {}, {}) lies outside it",
+             mip, name_of(texture), whole.width, whole.height, whole.depth, box.width, box.height, box.depth, box.x,
+             box.y, box.z);
+        return {};
+    }
+    if (texture.desc.format == Format::d16_unorm && texture.desc.memory != Memory::gpu &&
+        (box.y * whole.width + box.x) % 2) {
+        fail(ErrorCode::misaligned, "depth is copied in words, so a box of {} must start at an even texel",
+             name_of(texture));
+        return {};
+    }
+    const auto on_blocks = [&](uint32_t origin, uint32_t size, uint32_t end) {
+        return origin % edge == 0 && (size % edge == 0 || origin + size == end);
+    };
+    if (on_blocks(box.x, box.width, whole.width) && on_blocks(box.y, box.height, whole.height)) return box;
+    fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of 4x4", name_of(texture));
+    return {};
+}
+
+QueryRecord* Validator::find(Query handle) {
+    QueryRecord* query = state_.device.queries.find(handle);
+    if (!query) fail_stale("query");
+    return query;
+}
+
+ShaderRecord* Validator::find_shader(Stage stage, Shader handle) {
+    ShaderRecord* shader = state_.device.shaders.find(handle);
+    if (shader && shader->stage == stage) [[likely]]
+        return shader;
+    if (shader) {
+        fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
+             to_string(shader->stage), to_string(stage));
+    } else if (handle) {
+        fail_stale("shader");
+    } else {
+        fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
+    }
+    return nullptr;
+}
+
+}  // namespace planish::context

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "context/bindings.h"
+
+namespace planish::context {
+
+/// Vertex and index buffers, and the draw commands that must stay within them.
+class VertexInput {
+public:
+    VertexInput(ContextState& state, Validator& check, Batches& batches, Uploads& uploads, Bindings& bindings)
+        : state_(state), check_(check), batches_(batches), uploads_(uploads), bindings_(bindings) {}
+
+    /// What the next draws read.
+    void set_streams(const pipeline::Pipeline& pipeline) {
+        if (!(state_.dirty & dirty_vertex_buffers) && *wanted_ != pipeline.streams)
+            state_.dirty |= dirty_vertex_buffers;
+        wanted_ = &pipeline.streams;
+    }
+    bool check_vertex_buffers();
+    bool record_vertex_buffers();
+    bool record_index_buffer();
+    /// Binds, for one draw, a copy of the indices that starts at the start of a buffer.
+    bool rebase_indices();
+    bool record_draw(const backend::Draw& draw) {
+        return !draw.vertices ||
+               (check_vertices(uint64_t{draw.first_vertex} + draw.vertices) && record_instances(draw));
+    }
+    bool record_draw(const backend::DrawIndexed& draw) {
+        if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; end > indices_ && draw.indices) [[unlikely]]
+            return check_.fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,
+                               indices_);
+        return !draw.indices || record_instances(draw);
+    }
+    /// Records a call that is not indirect, and its indices.
+    bool record_call(const DrawCall& call);
+    /// Tells what check_vertex_buffers() found.
+    void describe(pipeline::DrawInputs& inputs) const;
+
+    // index_lists.cpp
+    /// What the back end draws a topology as, with indices of 16 bits or more.
+    static Topology listed_topology(Topology topology, bool last_vertex_provokes);
+    /// Lists a draw's primitives, and gives the draw of that list. Without `indexed`, the indices count up.
+    std::optional<backend::DrawIndexed> list_indices(const backend::DrawIndexed& draw, bool indexed, bool last);
+    bool record_index_list(const backend::DrawIndexed& draw);
+    const std::byte* read_on_cpu(Buffer handle, uint64_t offset, uint64_t size);
+
+private:
+    /// A vertex buffer that has passed its checks.
+    struct CheckedStream {
+        BufferRecord* buffer = nullptr;
+        uint32_t slot = 0, offset = 0, stride = 0;
+    };
+
+    bool check_vertices(uint64_t end) {
+        return end <= vertices_ || check_.fail(ErrorCode::out_of_bounds,
+                                               "it reads {} vertices, but the vertex buffers hold {}", end, vertices_);
+    }
+    template <typename Command>
+    bool record_instances(const Command& draw) {
+        if (instance_streams_ && !check_instances(draw.first_instance, draw.instances)) return false;
+        batches_.draws().push(draw);
+        return true;
+    }
+    bool check_instances(uint32_t first_instance, uint32_t instances);
+    bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
+
+    ContextState& state_;
+    Validator& check_;
+    Batches& batches_;
+    Uploads& uploads_;
+    Bindings& bindings_;
+    // Each of these is true while its Dirty bit is clear.
+    const std::vector<pipeline::VertexStream>* wanted_ = nullptr;
+    uint64_t vertices_ = 0, indices_ = 0;  ///< How many the bound buffers hold.
+    bool instance_streams_ = false;
+    uint32_t stream_count_ = 0;
+    std::array<CheckedStream, max_vertex_buffers> streams_;
+
+    std::vector<uint32_t> given_indices_, listed_indices_;
+    uint64_t listed_vertices_ = 0;  ///< How many the list is known to read.
+};
+
+}  // namespace planish::context

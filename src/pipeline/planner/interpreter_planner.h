@@ -1,0 +1,97 @@
+/// Whether to interpret a draw, and with which stages. docs/interpreter.md is the guide.
+///
+/// The interpreter is a pair of ordinary shaders, so a back end knows nothing of it. A draw's own bindings are checked
+/// and tracked as ever, and the interpreter's are then made from them.
+#pragma once
+
+#include "interpreter/stages/wiring.h"
+#include "pipeline/planner/policy.h"
+
+namespace planish::pipeline {
+
+using WiredStages = PerStage<interpreter::WiredStage>;
+
+class InterpreterPlanner {
+public:
+    InterpreterPlanner(Service& service, const backend::Device& device)
+        : takes_times(!device.info().software), service_(service), device_(device), builds_(service, device) {}
+
+    /// Nothing if the draw is not to be interpreted, and then refusal() says why.
+    std::optional<Decision> plan(const DrawDesc& draw, const Policy& policy);
+    const Stall& refusal() const { return refusal_; }
+
+    /// Takes the samples that Decision::count_pixels found, and gives DrawCall::pixels.
+    double note_samples(const Decision& counted, uint64_t samples);
+    void note_round_trip(const DrawDesc& draw, std::chrono::steady_clock::time_point start, const char* purpose);
+    /// Thousands of small draws, or a shader that is lowered anew for each, cost the CPU more than they do the GPU.
+    void note_cpu_time(std::chrono::nanoseconds took) {
+        if (auto* account = policy_->account(model); account && takes_times) account->spend(took);
+    }
+
+    interpreter::CostModel model;
+    /// A software rasteriser's times say nothing of a GPU's, so it is judged as the GPU that the model starts with.
+    bool takes_times;
+
+private:
+    /// One way to make the draw: with every stage interpreted, or with one left compiled.
+    struct Plan {
+        WiredStages stages;
+        Key key;
+        const Pipeline* pipeline = nullptr;
+    };
+
+    /// Stages as wire() left them, with all that they depend on.
+    struct Wired {
+        Key key;
+        PerStage<uint64_t> serials{};  ///< Of the programs. Zero for a stage that is not interpreted.
+        WiredStages stages;
+    };
+
+    std::optional<Decision> decide();
+    Decision conclude(Decision::Action action, const Plan& plan, const interpreter::Workload& work);
+    void note_compiled(Stage stage) const;
+    void lower(Stage stage);
+    void keep_accounts();
+    // These give false after a refusal.
+    bool refuse(StallCause cause, std::string detail = {});
+    bool choose(Plan& plan);
+    bool make_plan(Plan& plan, std::optional<Stage> compiled);
+    bool wire_stages(Plan& plan, std::optional<Stage> compiled);
+    bool plan_count(Plan& plan);
+
+    Service& service_;
+    const backend::Device& device_;
+    InterpreterBuilds builds_;
+    Wired last_wired_;                ///< Draws come in runs.
+    uint64_t frame_ = 0, batch_ = 0;  ///< What the model's accounts are for.
+    std::chrono::steady_clock::time_point frame_start_;
+
+    // The draw in hand.
+    const DrawDesc* draw_ = nullptr;
+    const Policy* policy_ = nullptr;
+    Policy::Wait wait_{};
+    backend::PipelineDesc desc_;
+    Stall refusal_;
+    PerStage<std::vector<std::span<const std::byte>>> uniforms_;
+    PerStage<const interpreter::Program*> programs_{};
+    PerStage<std::vector<InterpreterSlot>> slots_;
+};
+
+// workload.cpp
+
+interpreter::Workload workload_of(const DrawDesc& draw, const WiredStages& stages);
+/// The pixels that a few triangles cover, if the CPU can tell where they land.
+std::optional<double> find_pixels(const DrawDesc& draw, const interpreter::WiredStage& vertex,
+                                  interpreter::Uniforms uniforms, const interpreter::Workload& work);
+
+// interpreter_slots.cpp
+
+/// The index in a shader's Bind command of one element of a resource. The shader has no counters.
+uint32_t slot_index(const Reflection& reflection, interpreter::ResourceElement element);
+/// Fills in what the bound resources decide. Returns why they cannot be read, or null.
+const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, interpreter::WiredStage& stage);
+/// The slots of a build of the interpreter, from those of the shader that it runs.
+void fill_slots(const DrawInputs& inputs, const interpreter::WiredStage& stage, interpreter::Uniforms uniforms,
+                const Shader& build, std::vector<InterpreterSlot>& slots);
+
+}  // namespace planish::pipeline
