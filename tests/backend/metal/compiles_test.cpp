@@ -402,19 +402,20 @@ TEST_P(MetalArchives, NoneIsSerializedWhileAnotherDeviceCompiles) {
     };
     DeviceDesc one_thread = desc_;
     one_thread.compile_threads = 1;
-    Device busy = Device::create(one_thread).value();
-    compile_levels(device(), 0, 1);
-    compile_levels(busy, 1, 1);
-    busy.wait_for_compiles();
+    std::optional<Device> busy = Device::create(one_thread).value();
+    compile_levels(*busy, 0, 1);
+    busy->wait_for_compiles();
+    compile_levels(device(), 1, 1);
     device().wait_for_compiles();
 
     const Staged slow(settings().compile_times, true);
     const uint64_t archived = counts().archived;
-    compile_levels(busy, 100, 100);
+    compile_levels(*busy, 100, 200);
     compile_levels(device(), 2, 10);
     device().wait_for_compiles();
-    busy.wait_for_compiles();
     close();
+    busy->wait_for_compiles();
+    busy.reset();
     EXPECT_GT(counts().archived, archived);
 }
 

@@ -172,17 +172,23 @@ TEST_P(MetalWorkarounds, AMaskedSampleLeavesStencilAlone) {
     EXPECT_THAT(stencil_of(depth, 1), ElementsAre(0));
 }
 
-TEST_P(MetalWorkarounds, AQueryWithNoSamplesCountsNone) {
+// The memory for counts is used again, and Metal leaves a count alone if no draw reaches it.
+TEST_P(MetalWorkarounds, AQueryWhoseDrawIsRefusedCountsNone) {
     gpu().set_target(target());
-    for (int round = 0; round < 8; ++round) {
-        const Query query = device().create_query(QueryType::occlusion).value();
-        gpu().begin_query(query);
-        gpu().set_shaders(cover(), {});
-        gpu().draw(round < 4 ? 3 : 1);
-        gpu().end_query(query);
-        gpu().finish();
-        EXPECT_EQ(gpu().query_result(query), round < 4 ? 1U : 0U);
+    use_pixel_shader(
+        "RWTexture2D<float> image : register(u1); float4 main() : SV_Target { return ++image[uint2(0, 0)]; }");
+    for (const Format format : {Format::r32_float, Format::r16_unorm}) {
+        gpu().set_rw_texture(Stage::pixel, 1, texture({.format = format, .storage = true}));
+        for (int round = 0; round < 4; ++round) {
+            const Query query = device().create_query(QueryType::occlusion).value();
+            gpu().begin_query(query);
+            gpu().draw(3);
+            gpu().end_query(query);
+            gpu().finish();
+            EXPECT_EQ(gpu().query_result(query), format == Format::r32_float ? 1U : 0U);
+        }
     }
+    EXPECT_FALSE(take_errors().empty());
 }
 
 TEST_P(MetalWorkarounds, OnlyMetal4OnMacos26StopsAtTheWorkingSet) {
@@ -191,11 +197,11 @@ TEST_P(MetalWorkarounds, OnlyMetal4OnMacos26StopsAtTheWorkingSet) {
     const bool is_limited = GetParam() == Gpu::metal4;
     const auto bytes = device().create_buffer({.size = 65 << 20});
     const auto texels = device().create_texture({.format = Format::bc1_unorm, .width = 16384, .height = 8192});
+    EXPECT_THAT(read<uint8_t>(buffer({.size = 4})), Each(0));
     ASSERT_EQ(!bytes, is_limited);
     ASSERT_EQ(!texels, is_limited);
     if (!is_limited) return;
     EXPECT_EQ(bytes.error().code, ErrorCode::out_of_memory);
-    EXPECT_THAT(read<uint8_t>(buffer({.size = 4})), Each(0));
 }
 
 TEST_P(MetalWorkarounds, ATextureSharesAnIOSurface) {
