@@ -34,7 +34,10 @@ struct Capture : Object {
     bool start(CaptureDescriptor& descriptor, Object** error) {
         require(descriptor.object && (descriptor.destination == 1 || descriptor.url), Rule::nil_argument,
                 "the capture's object or URL");
-        if (is_running.exchange(true)) return report(error, "Already capturing."), false;
+        if (is_running.exchange(true)) {
+            report(error, "Already capturing.");
+            return false;
+        }
         ++counts().captures_started;
         return true;
     }
@@ -172,7 +175,9 @@ std::vector<std::string> live_objects() {
 
 Surface::Surface(uint32_t width, uint32_t height, uint32_t texel_bytes) {
     IoSurface* surface = make<IoSurface>("IOSurface").detach();
-    surface->width = width, surface->height = height, surface->texel_bytes = texel_bytes;
+    surface->width = width;
+    surface->height = height;
+    surface->texel_bytes = texel_bytes;
     surface->allocate(size_t{width} * height * texel_bytes);
     surface_ = surface;
 }

@@ -52,7 +52,7 @@ Created<backend::Texture> Device::create_texture(const TextureDesc& desc, Native
 
 Created<backend::View> Device::create_view(const backend::Texture& texture, const ViewDesc& desc) {
     const Pool pool;
-    return metal::create_view(own(&texture), desc);
+    return metal::create_view(downcast(&texture), desc);
 }
 
 Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
@@ -68,8 +68,9 @@ Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span
 Created<Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
     const Pool pool;
     // Metal has a vertex shader's variants as dynamic state.
-    const auto& own = static_cast<const Shader&>(shader);
-    const auto stage = own.stage(*driver_.compiler, {own.reflection().stage == Stage::pixel ? variant : Variant{}});
+    const auto& metal_shader = static_cast<const Shader&>(shader);
+    const auto stage =
+        metal_shader.stage(*driver_.compiler, {metal_shader.reflection().stage == Stage::pixel ? variant : Variant{}});
     if (!stage) return stage.error();
     return std::make_unique<Part>();
 }

@@ -73,7 +73,8 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
     filters_float32 = device->supports32BitFloatFiltering();
     has_bc_formats = device->supportsBCTextureCompression();
     for (const uint32_t count : {1, 2, 4, 8}) sample_counts |= device->supportsSampleCount(count) ? count : 0;
-    features.shader_validation = has_macos15 = macos_version() >= 15;
+    has_macos15 = macos_version() >= 15;
+    features.shader_validation = has_macos15;
     newest_language = device->supportsFamily(MTLGPUFamilyMetal4) ? MTLLanguageVersion4_0
                       : has_macos15                              ? MTLLanguageVersion3_2
                                                                  : MTLLanguageVersion3_1;

@@ -73,11 +73,11 @@ struct Sampler final : backend::Sampler {
     MslSamplerSettings settings;
 };
 
-inline const Buffer& own(const backend::Buffer* buffer) {
+inline const Buffer& downcast(const backend::Buffer* buffer) {
     return *static_cast<const Buffer*>(buffer);
 }
 
-inline const Texture& own(const backend::Texture* texture) {
+inline const Texture& downcast(const backend::Texture* texture) {
     return *static_cast<const Texture*>(texture);
 }
 

@@ -35,14 +35,14 @@ public:
                    CAMetalLayer* layer)
         : source_(source),
           device_(device),
-          own_(std::move(own)),
-          painter_(*own_),
+          presenter_(std::move(own)),
+          painter_(*presenter_),
           layer_(Ref<CAMetalLayer>::retain(layer)) {}
 
     Created<SharedFrame> create_frame(const FrameDesc& desc) override {
         auto texture = source_.create_texture(desc.texture_desc(), {});
         if (!texture) return texture.error();
-        auto picture = Picture::create(*own_, desc, (*texture)->native, ViewUse::sampled);
+        auto picture = Picture::create(*presenter_, desc, (*texture)->native, ViewUse::sampled);
         if (!picture) return picture.error();
         auto frame = std::make_unique<LayerFrame>();
         frame->desc = desc;
@@ -60,7 +60,7 @@ public:
     }
 
     Result<SwapResult> configure(WindowSize size, ColorSpace color_space) override {
-        const uint32_t limit = own_->info().max_texture_size;
+        const uint32_t limit = presenter_->info().max_texture_size;
         if (size.width > limit || size.height > limit)
             return Error{ErrorCode::out_of_bounds, fmt::format("a window has at most {} pixels on a side", limit)};
         const Pool pool;
@@ -102,7 +102,7 @@ public:
         const Pool pool;
         const Ref<CAMetalDrawable> drawable = std::move(drawable_);
         const NativeTexture native{reinterpret_cast<uint64_t>(drawable->texture())};
-        const auto image = Picture::create(*own_, image_, native, ViewUse::target);
+        const auto image = Picture::create(*presenter_, image_, native, ViewUse::target);
         if (!image) return image.error();
         if (const auto painted = painter_.paint(static_cast<const LayerFrame&>(frame).picture, *image); !painted)
             return painted.error();
@@ -113,7 +113,7 @@ public:
 private:
     backend::Device& source_;
     MTLDevice* device_;
-    std::unique_ptr<backend::Device> own_;
+    std::unique_ptr<backend::Device> presenter_;
     Painter painter_;
     Ref<CAMetalLayer> layer_;
     std::optional<DisplayLink> link_;  ///< Made by the thread that acquires.

@@ -194,7 +194,10 @@ TEST_P(NativeShaders, ABindingThatDoesNotMatchIsNamed) {
     gpu().set_shader(Stage::compute, native({.stage = MetalStage::kernel,
                                              .function = function("scale", {1, 1, 1}),
                                              .static_functions = {visible("twist")}}));
-    const auto fault = [&] { return gpu().dispatch(1), only_error(); };
+    const auto fault = [&] {
+        gpu().dispatch(1);
+        return only_error();
+    };
     EXPECT_THAT(fault(),
                 is_error("binding-mismatch", "'from', [[buffer(0)]] of shader 'scale', needs 4 bytes and has 0"));
     gpu().set_constant_buffer(Stage::compute, 0, buffer({.size = 2}));

@@ -131,7 +131,10 @@ void Rasteriser::fill(std::array<ScreenVertex, 3> triangle, double depth_bias) {
         p[i] = {std::llrint(triangle[i].x * subpixels), std::llrint(triangle[i].y * subpixels)};
     const int64_t area = (p[1][0] - p[0][0]) * (p[2][1] - p[0][1]) - (p[2][0] - p[0][0]) * (p[1][1] - p[0][1]);
     if (area == 0) return;
-    if (area < 0) std::swap(p[1], p[2]), std::swap(triangle[1], triangle[2]);
+    if (area < 0) {
+        std::swap(p[1], p[2]);
+        std::swap(triangle[1], triangle[2]);
+    }
 
     Setup setup{triangle, {}, static_cast<double>(std::abs(area)), depth_bias};
     for (size_t i = 0; i < 3; ++i) {
@@ -241,7 +244,9 @@ uint32_t Rasteriser::test(const Setup& setup, int32_t x, int32_t y, uint32_t cov
         const auto texel_of = [&](const Target& target, size_t offset) -> std::byte* {
             if (!target.image) return nullptr;
             Place place = target.layer(layer_);
-            place.x = x, place.y = y, place.sample = sample;
+            place.x = x;
+            place.y = y;
+            place.sample = sample;
             return target.image->at(place) + offset;
         };
         const double z =
@@ -261,7 +266,8 @@ uint32_t Rasteriser::test(const Setup& setup, int32_t x, int32_t y, uint32_t cov
 void Rasteriser::write(Output& output, int32_t x, int32_t y, uint32_t covered, const air::Fragment& shaded) {
     const Image& image = *output.target->image;
     Place place = output.target->layer(layer_);
-    place.x = x, place.y = y;
+    place.x = x;
+    place.y = y;
     for (; covered; covered &= covered - 1) {
         place.sample = std::countr_zero(covered);
         std::byte* texel = image.at(place);

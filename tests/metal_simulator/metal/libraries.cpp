@@ -273,7 +273,9 @@ std::string FunctionSource::identity() const {
 void FunctionSource::copy(const FunctionSource& other, bool with_constants) {
     library = other.library;
     name = other.name;
-    if (with_constants) constants = other.constants, alias = other.alias;
+    if (!with_constants) return;
+    constants = other.constants;
+    alias = other.alias;
 }
 
 // The two ends are from PPSSPP's published run on an M1. The slope is a guess, which brings the interpreter's 46 KB to

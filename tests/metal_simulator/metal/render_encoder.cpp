@@ -331,7 +331,9 @@ void define_render_encoders() {
         .setter<&RasterState::stencil_reference>("setStencilReferenceValue:")
         .method("setDepthBias:slopeScale:clamp:",
                 [](RenderEncoder& self, float bias, float slope_scale, float clamp) {
-                    self.depth_bias = bias, self.slope_scale = slope_scale, self.bias_clamp = clamp;
+                    self.depth_bias = bias;
+                    self.slope_scale = slope_scale;
+                    self.bias_clamp = clamp;
                 })
         .method("setBlendColorRed:green:blue:alpha:",
                 [](RenderEncoder& self, float red, float green, float blue, float alpha) {

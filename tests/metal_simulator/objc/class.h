@@ -143,7 +143,10 @@ public:
     }
 
     /// The methods that follow came with Metal 4.
-    Methods& metal4() { return metal4_ = true, *this; }
+    Methods& metal4() {
+        metal4_ = true;
+        return *this;
+    }
 
     /// A lambda whose first parameter is the receiver.
     template <typename Lambda>

@@ -72,7 +72,10 @@ public:
     Ref(T* object) : object_(object) { retain(object); }
     Ref(const Ref& other) : Ref(other.object_) {}
     Ref(Ref&& other) noexcept : object_(other.detach()) {}
-    Ref& operator=(Ref other) noexcept { return std::swap(object_, other.object_), *this; }
+    Ref& operator=(Ref other) noexcept {
+        std::swap(object_, other.object_);
+        return *this;
+    }
     ~Ref() { release(object_); }
 
     static Ref adopt(T* object) {

@@ -87,7 +87,8 @@ void expect_parity(const std::function<void(Studio&)>& scene, size_t stray = 0) 
         for (size_t i = 0; i < expected.size(); ++i) {
             const bool same = expected[i] == actual[i] || (std::isnan(expected[i]) && std::isnan(actual[i]));
             if (!same && !(std::abs(expected[i] - actual[i]) <= tolerance * std::max(1.0F, std::abs(expected[i]))))
-                ++wrong, last = i;
+                ++wrong;
+            last = i;
         }
         EXPECT_LE(wrong, stray) << name << ": pixel " << last / 4 << " has " << actual[last] << " for "
                                 << expected[last];

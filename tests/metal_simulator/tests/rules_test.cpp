@@ -102,13 +102,20 @@ const Misuse misuses[] = {
     }},
     {Rule::vertex_layout, "StrideInAPlainTable", [](Scene4& s) { s.table()->setStream(s.a->gpuAddress(), 16, 0); }},
     {Rule::specialization, "OnMetal3", [](Scene3& s) { s.render(MTLPixelFormatUnspecialized); }},
-    {Rule::buffer_state, "CommittedTwice", [](Scene3& s) { s.commands->commit(), s.commands->commit(); }},
+    {Rule::buffer_state, "CommittedTwice", [](Scene3& s) {
+        s.commands->commit();
+        s.commands->commit();
+    }},
     {Rule::buffer_state, "BegunTwice", [](Scene4& s) { s.commands->begin(s.allocator); }},
-    {Rule::encoder_open, "TwoAtOnce", [](Scene3& s) { s.commands->blitEncoder(), s.commands->blitEncoder(); }},
+    {Rule::encoder_open, "TwoAtOnce", [](Scene3& s) {
+        s.commands->blitEncoder();
+        s.commands->blitEncoder();
+    }},
     {Rule::encoder_open, "Released", [](Scene3& s) { s.commands->blitEncoder(); }},
     {Rule::encoder_ended, "Twice", [](Scene3& s) {
         BlitEncoder* encoder = s.commands->blitEncoder();
-        encoder->endEncoding(), encoder->endEncoding();
+        encoder->endEncoding();
+        encoder->endEncoding();
     }},
     {Rule::debug_group, "PopWithoutPush", [](Scene3& s) { s.commands->blitEncoder()->popDebugGroup(); }},
     {Rule::attachments, "SmallerThanThePass", [](Scene3& s) {
@@ -186,50 +193,67 @@ const Misuse misuses[] = {
         encoder->endEncoding();
         s.finish();
     }},
-    {Rule::missing_barrier, "ReadAfterWrite", [](Scene4& s) { s.copy(s.a, s.b), s.copy(s.b, s.a), s.commit(); }},
+    {Rule::missing_barrier, "ReadAfterWrite", [](Scene4& s) {
+        s.copy(s.a, s.b);
+        s.copy(s.b, s.a);
+        s.commit();
+    }},
     {Rule::missing_barrier, "BeforeAnotherStage", [](Scene4& s) {
-        s.copy(s.a, s.b, MTLStageDispatch), s.copy(s.a, s.b), s.commit();
+        s.copy(s.a, s.b, MTLStageDispatch);
+        s.copy(s.a, s.b);
+        s.commit();
     }},
     {Rule::missing_barrier, "BetweenCommandBuffers", [](Scene4& s) {
         settings().paused = true;
-        s.copy(s.a, s.b), s.commit();
+        s.copy(s.a, s.b);
+        s.commit();
         s.commands->begin(s.allocator);
-        s.copy(s.a, s.b), s.commit();
+        s.copy(s.a, s.b);
+        s.commit();
     }},
     {Rule::missing_barrier, "InsideAnEncoder", [](Scene4& s) {
         auto* encoder = s.commands->computeEncoder()->as<BlitEncoder>();
         encoder->fillBuffer(s.a, NSRange{0, 8}, 1);
         encoder->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(MTLStageBlit, MTLStageBlit, MTL4VisibilityOptionDevice);
         encoder->fillBuffer(s.a, NSRange{4, 8}, 2);
-        encoder->endEncoding(), s.commit();
+        encoder->endEncoding();
+        s.commit();
     }},
     {Rule::queue_race, "TwoWriters", [](Scene3& s) {
         settings().paused = true;
-        s.fill(), s.commands->commit();
+        s.fill();
+        s.commands->commit();
         s.commands = s.device->newCommandQueue(1)->commandBuffer();
-        s.fill(), s.commands->commit();
+        s.fill();
+        s.commands->commit();
     }},
     {Rule::not_resident, "NeverCommitted", [](Scene4& s) {
         const auto late = s.buffer(4);
         s.resident->addAllocation(late);
-        s.copy(s.a, late), s.commit();
+        s.copy(s.a, late);
+        s.commit();
     }},
     {Rule::not_resident, "RemovedInFlight", [](Scene4& s) {
         settings().paused = true;
-        s.copy(s.a, s.b), s.commit();
-        s.resident->removeAllocation(s.b), s.resident->commit();
+        s.copy(s.a, s.b);
+        s.commit();
+        s.resident->removeAllocation(s.b);
+        s.resident->commit();
         settings().paused = false;
         live_objects();
     }},
     {Rule::freed_in_flight, "Buffer", [](Scene4& s) {
         settings().paused = true;
-        s.copy(s.a, s.b), s.commit();
-        s.resident->removeAllocation(s.b), s.resident->commit();
+        s.copy(s.a, s.b);
+        s.commit();
+        s.resident->removeAllocation(s.b);
+        s.resident->commit();
         s.b = {};
     }},
     {Rule::allocator_in_use, "ResetEarly", [](Scene4& s) {
         settings().paused = true;
-        s.commit(), s.allocator->reset();
+        s.commit();
+        s.allocator->reset();
     }},
     {Rule::allocator_in_use, "Shared", [](Scene4& s) { s.device4->newCommandBuffer()->begin(s.allocator); }},
     {Rule::function_table, "BufferInItsPlace", [](Scene3& s) {
@@ -237,14 +261,17 @@ const Misuse misuses[] = {
         descriptor->setComputeFunction(s.function("call"));
         MTLComputeCommandEncoder* encoder = s.commands->computeEncoder();
         encoder->setComputePipelineState(s.device->newComputePipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr));
-        encoder->setBuffer(s.a, 0, 0), encoder->dispatch(one, one);
+        encoder->setBuffer(s.a, 0, 0);
+        encoder->dispatch(one, one);
     }},
     {Rule::threadgroup_size, "NotTheMultiplePromised", [](Scene3& s) {
         auto descriptor = make<MTLComputePipelineDescriptor>();
-        descriptor->setComputeFunction(s.function("count")), descriptor->setGroupsAreWhole(true);
+        descriptor->setComputeFunction(s.function("count"));
+        descriptor->setGroupsAreWhole(true);
         MTLComputeCommandEncoder* encoder = s.commands->computeEncoder();
         encoder->setComputePipelineState(s.device->newComputePipeline(descriptor, MTLPipelineOptionNone, nullptr, nullptr));
-        encoder->setBuffer(s.a, 0, 0), encoder->dispatch(one, MTLSize{48, 1, 1});
+        encoder->setBuffer(s.a, 0, 0);
+        encoder->dispatch(one, MTLSize{48, 1, 1});
     }},
     {Rule::pipeline_mismatch, "MeshDrawWithVertices", [](Scene3& s) { s.render()->drawMesh(one, one, one); }},
     {Rule::pipeline_mismatch, "TileDispatchWithVertices", [](Scene3& s) { s.render()->dispatchTiles(one); }},
@@ -253,18 +280,22 @@ const Misuse misuses[] = {
         auto descriptor = make<MTLBinaryArchiveDescriptor>();
         s.archive()->serialize(NSURL::fromPath(to_ns(path)), nullptr);
         std::fstream(path, std::ios::in | std::ios::out).seekp(40).put('!');
-        descriptor->setUrl(NSURL::fromPath(to_ns(path))), s.device->newBinaryArchive(descriptor, nullptr);
+        descriptor->setUrl(NSURL::fromPath(to_ns(path)));
+        s.device->newBinaryArchive(descriptor, nullptr);
     }},
     {Rule::layer_setup, "Format", [](DisplayScene& s) { s.native->setPixelFormat(MTLPixelFormatRGBA8Unorm); }},
     {Rule::presentation, "Twice", [](DisplayScene& s) {
-        s.run_loop(), s.drawables[0]->present(), s.drawables[0]->present();
+        s.run_loop();
+        s.drawables[0]->present();
+        s.drawables[0]->present();
     }},
     {Rule::presentation, "WhileBeingDrawn", [](DisplayScene& s) {
         settings().paused = true;
         s.run_loop();
         s.target = Ref<MTLTexture>::retain(s.drawables[0]->texture());
         s.commands->renderEncoder(s.pass())->endEncoding();
-        s.commands->commit(), s.drawables[0]->present();
+        s.commands->commit();
+        s.drawables[0]->present();
     }},
     {Rule::one_compiler, "Two", [](Scene4& s) {
         const auto first = s.device4->newCompiler(make<MTL4CompilerDescriptor>(), nullptr);

@@ -85,7 +85,10 @@ public:
     Ref(Ref&& other) noexcept : object_(other.detach()) {}
     template <typename Derived, typename = std::enable_if_t<std::is_base_of_v<T, Derived>>>
     Ref(Ref<Derived> other) : object_(other.detach()) {}
-    Ref& operator=(Ref other) noexcept { return std::swap(object_, other.object_), *this; }
+    Ref& operator=(Ref other) noexcept {
+        std::swap(object_, other.object_);
+        return *this;
+    }
     ~Ref() {
         if (object_) api.objc_release(object_);
     }

@@ -33,14 +33,14 @@ fragment Coverage mask_samples()
 )";
 
 /// A translation has a better fence for MSL 3.2, which a metallib that also suits macOS 14 lacks.
-bool gains_a_fence(const Source& source, const Gpu& gpu) {
+bool prefers_msl_3_2(const Source& source, const Gpu& gpu) {
     return gpu.has_macos15 && source.text.find("atomic_thread_fence") != std::string::npos;
 }
 
 /// Metal's default is not the newest: it follows the SDK that the program was linked with, or a plug-in's host.
 MTLLanguageVersion language_of(const Source& source, const Gpu& gpu) {
     if (!source.language_version) return gpu.newest_language;
-    if (gains_a_fence(source, gpu)) return MTLLanguageVersion3_2;
+    if (prefers_msl_3_2(source, gpu)) return MTLLanguageVersion3_2;
     return source.language_version > 300 ? MTLLanguageVersion3_1 : MTLLanguageVersion3_0;
 }
 
@@ -64,7 +64,7 @@ Result<SharedLibrary> Compiler::library(const Source& source, std::optional<Dige
     return libraries_.get(*contents, [&]() -> Result<Library> {
         NSError* error = nullptr;
         Ref<MTLLibrary> made;
-        if (!source.metallib.empty() && !gains_a_fence(source, gpu_)) {
+        if (!source.metallib.empty() && !prefers_msl_3_2(source, gpu_)) {
             // With no destructor, the bytes are copied.
             const auto data = Ref<NSObject>::adopt(
                 api.dispatch_data_create(source.metallib.data(), source.metallib.size(), nullptr, nullptr));

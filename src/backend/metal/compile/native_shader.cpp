@@ -28,7 +28,7 @@ constexpr FunctionKind object_kind{MTLFunctionTypeObject, "[[object]]"};
 constexpr FunctionKind visible_kind{MTLFunctionTypeVisible, "[[visible]]"};
 
 /// Whatever Metal refuses here is the author's to mend.
-Error blame_source(Error error) {
+Error as_invalid_shader(Error error) {
     if (error.code == ErrorCode::unsupported_feature) error.code = ErrorCode::invalid_shader;
     return error;
 }
@@ -42,7 +42,7 @@ public:
     Result<SharedFunction> find(const MetalFunction& wanted, FunctionKind kind, Ref<MTLFunction>* declared = nullptr,
                                 std::string_view alias = {}) {
         const auto library = load(wanted);
-        if (!library) return blame_source(library.error());
+        if (!library) return as_invalid_shader(library.error());
         const Ref<MTLFunction> found = (*library)->object->newUnspecializedFunction(to_ns(wanted.name));
         if (!found) return missing(**library, wanted.name);
         if (found->functionType() != kind.type) {
@@ -53,7 +53,7 @@ public:
         const auto constants = constants_of(found);
         if (!constants) return constants.error();
         auto function = compiler_.function(*library, wanted.name, *constants, alias);
-        return function ? function : blame_source(function.error());
+        return function ? function : as_invalid_shader(function.error());
     }
 
     /// Call it after the last find().

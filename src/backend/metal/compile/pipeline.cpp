@@ -18,13 +18,13 @@ ProgramKind kind_of(const Shader& first) {
 }
 
 MslVariant pixel_variant_of(const PipelineDesc& desc) {
-    return fragment_variant(desc, own(desc.vertex)->reflection(),
-                            desc.pixel ? &own(desc.pixel)->reflection() : nullptr);
+    return fragment_variant(desc, downcast(desc.vertex)->reflection(),
+                            desc.pixel ? &downcast(desc.pixel)->reflection() : nullptr);
 }
 
-/// Without its functions. A kernel is given as `desc.vertex`.
-Program outline(const Gpu& gpu, const PipelineDesc& desc) {
-    const Shader *first = own(desc.vertex), *pixel = own(desc.pixel);
+/// A kernel is given as `desc.vertex`.
+Program program_without_functions(const Gpu& gpu, const PipelineDesc& desc) {
+    const Shader *first = downcast(desc.vertex), *pixel = downcast(desc.pixel);
     return {.kind = kind_of(*first),
             .desc = desc,
             .label = first->label + (pixel ? " + " + pixel->label : ""),
@@ -34,10 +34,10 @@ Program outline(const Gpu& gpu, const PipelineDesc& desc) {
 /// With a null function if the pipeline needs none.
 Result<StageProgram> fragment_stage(Compiler& compiler, const PipelineDesc& desc) {
     const MslVariant wanted = pixel_variant_of(desc);
-    if (desc.pixel) return own(desc.pixel)->stage(compiler, wanted);
+    if (desc.pixel) return downcast(desc.pixel)->stage(compiler, wanted);
     const uint32_t mask = wanted.desc.sample_mask;
     // A mesh pipeline that rasterises needs one on Metal 3 too, as MTLRenderPipeline.h says.
-    const bool optional = compiler.can_omit_fragment() && kind_of(*own(desc.vertex)) == ProgramKind::render;
+    const bool optional = compiler.can_omit_fragment() && kind_of(*downcast(desc.vertex)) == ProgramKind::render;
     if (optional && mask == MslDesc().sample_mask) return StageProgram{};
     const auto function = compiler.empty_fragment(mask);
     if (!function) return function.error();
@@ -45,8 +45,8 @@ Result<StageProgram> fragment_stage(Compiler& compiler, const PipelineDesc& desc
 }
 
 Result<Program> compile_functions(const Gpu& gpu, Compiler& compiler, const PipelineDesc& desc) {
-    Program program = outline(gpu, desc);
-    const auto first = own(desc.vertex)->stage(compiler, vertex_variant(desc));
+    Program program = program_without_functions(gpu, desc);
+    const auto first = downcast(desc.vertex)->stage(compiler, vertex_variant(desc));
     if (!first) return first.error();
     program.first = *first;
     if (first->is_native) {
@@ -64,27 +64,27 @@ Result<Program> compile_functions(const Gpu& gpu, Compiler& compiler, const Pipe
 /// The program, if its functions are compiled and it has a target whose state can be left open.
 std::optional<Program> ready_program(const Gpu& gpu, const PipelineDesc& desc) {
     if (!desc.pixel || desc.targets.colors == TargetFormats().colors) return {};
-    const auto first = own(desc.vertex)->ready(vertex_variant(desc));
-    const auto fragment = own(desc.pixel)->ready(pixel_variant_of(desc));
+    const auto first = downcast(desc.vertex)->ready(vertex_variant(desc));
+    const auto fragment = downcast(desc.pixel)->ready(pixel_variant_of(desc));
     if (!first || !fragment) return {};
-    Program program = outline(gpu, desc);
+    Program program = program_without_functions(gpu, desc);
     program.first = *first;
     program.fragment = *fragment;
     return program;
 }
 
-Program left_open(Program program) {
+Program as_unspecialized(Program program) {
     program.unspecialized = true;
     return program;
 }
 
-Ref<NSObject> find_open(const Program& program) {
-    return own(program.desc.vertex)->find_open(left_open(program).digest());
+Ref<NSObject> find_unspecialized(const Program& program) {
+    return downcast(program.desc.vertex)->find_unspecialized(as_unspecialized(program).digest());
 }
 
-Result<> learn_bindings(const Program& program, NSObject* reflection) {
-    const auto learn = [](const backend::Shader* of, std::initializer_list<NSArray*> bindings) -> Result<> {
-        const Shader* shader = own(of);
+Result<> reflect_bindings(const Program& program, NSObject* reflection) {
+    const auto reflect_stage = [](const backend::Shader* of, std::initializer_list<NSArray*> bindings) -> Result<> {
+        const Shader* shader = downcast(of);
         if (!shader || shader->layout()) return {};
         auto layout = reflect(*shader->code().native, bindings);
         if (!layout) return layout.error();
@@ -95,13 +95,13 @@ Result<> learn_bindings(const Program& program, NSObject* reflection) {
         return Error{ErrorCode::unsupported_feature, fmt::format("Metal gave no reflection of '{}'", program.label)};
     const PipelineDesc& desc = program.desc;
     if (program.kind == ProgramKind::compute)
-        return learn(desc.vertex, {reflection->as<MTLComputePipelineReflection>()->bindings()});
+        return reflect_stage(desc.vertex, {reflection->as<MTLComputePipelineReflection>()->bindings()});
     auto* stages = reflection->as<MTLRenderPipelineReflection>();
-    if (program.kind == ProgramKind::tile) return learn(desc.vertex, {stages->tileBindings()});
+    if (program.kind == ProgramKind::tile) return reflect_stage(desc.vertex, {stages->tileBindings()});
     const Result<> first = program.kind == ProgramKind::mesh
-                               ? learn(desc.vertex, {stages->objectBindings(), stages->meshBindings()})
-                               : learn(desc.vertex, {stages->vertexBindings()});
-    return first ? learn(desc.pixel, {stages->fragmentBindings()}) : first;
+                               ? reflect_stage(desc.vertex, {stages->objectBindings(), stages->meshBindings()})
+                               : reflect_stage(desc.vertex, {stages->vertexBindings()});
+    return first ? reflect_stage(desc.pixel, {stages->fragmentBindings()}) : first;
 }
 
 /// Metal's limit depends on the registers that a function came to need.
@@ -142,7 +142,7 @@ Result<> add_table(Pipeline& pipeline, Compiler& compiler, Stage stage, const St
 }
 
 Result<> check_buffer_slots(const Program& program) {
-    const Layout* layout = own(program.desc.vertex)->layout();
+    const Layout* layout = downcast(program.desc.vertex)->layout();
     const size_t buffers = (layout ? layout->indices.buffer_count : 0) + stream_slots(program.desc).size();
     if (buffers <= stream_index(0) + 1) return {};
     return Error{ErrorCode::unsupported_feature,
@@ -151,7 +151,7 @@ Result<> check_buffer_slots(const Program& program) {
 }
 
 /// Metal's refusal of a native pipeline means that its pieces do not fit together.
-Error blame_pieces(Error error, const Program& program) {
+Error as_stage_mismatch(Error error, const Program& program) {
     if (error.code == ErrorCode::unsupported_feature && program.needs_reflection())
         error.code = ErrorCode::stage_mismatch;
     return error;
@@ -165,7 +165,7 @@ Pipeline::Pipeline(Gpu& owner, Program compiled, Ref<NSObject> made)
       state(std::move(made)),
       stream_slots(metal::stream_slots(program.desc)),
       primitive(to_metal(program.desc.topology)) {
-    for (const Shader* shader : {own(program.desc.vertex), own(program.desc.pixel)}) {
+    for (const Shader* shader : {downcast(program.desc.vertex), downcast(program.desc.pixel)}) {
         if (shader) layouts[static_cast<size_t>(shader->reflection().stage)] = shader->layout();
     }
 }
@@ -179,14 +179,14 @@ Created<backend::Pipeline> compile_pipeline(Gpu& gpu, Compiler& compiler, const 
     if (!program) return program.error();
     if (const Result<> fits = check_buffer_slots(*program); !fits) return fits.error();
     const auto binary = compiler.compile(*program);
-    if (!binary) return blame_pieces(binary.error(), *program);
+    if (!binary) return as_stage_mismatch(binary.error(), *program);
     Result<> usable = check_groups(*program, binary->object);
-    if (usable && program->needs_reflection()) usable = learn_bindings(*program, binary->reflection);
+    if (usable && program->needs_reflection()) usable = reflect_bindings(*program, binary->reflection);
     if (usable) usable = check_buffer_slots(*program);
     if (!usable) return usable.error();
 
     auto pipeline = std::make_unique<Pipeline>(gpu, *program, binary->object);
-    usable = add_table(*pipeline, compiler, own(desc.vertex)->reflection().stage, program->first);
+    usable = add_table(*pipeline, compiler, downcast(desc.vertex)->reflection().stage, program->first);
     if (usable) usable = add_table(*pipeline, compiler, Stage::pixel, program->fragment);
     if (!usable) return usable.error();
     return {std::move(pipeline)};
@@ -198,20 +198,20 @@ Created<backend::Pipeline> compile_pipeline(Gpu& gpu, Compiler& compiler, const 
 
 bool can_link(const Gpu& gpu, const PipelineDesc& desc) {
     const std::optional<Program> program = ready_program(gpu, desc);
-    return program && find_open(*program);
+    return program && find_unspecialized(*program);
 }
 
 void prepare_link(const Gpu& gpu, Compiler& compiler, const PipelineDesc& desc) {
     const std::optional<Program> program = gpu.is_metal4() ? ready_program(gpu, desc) : std::nullopt;
-    if (!program || find_open(*program) || !check_buffer_slots(*program)) return;
-    const Program open = left_open(*program);
+    if (!program || find_unspecialized(*program) || !check_buffer_slots(*program)) return;
+    const Program open = as_unspecialized(*program);
     if (const auto binary = compiler.compile(open))
-        own(desc.vertex)->keep({open.fragment.function, open.digest(), binary->object});
+        downcast(desc.vertex)->keep({open.fragment.function, open.digest(), binary->object});
 }
 
 Created<backend::Pipeline> link_pipeline(Gpu& gpu, Compiler& compiler, const PipelineDesc& desc) {
     std::optional<Program> program = ready_program(gpu, desc);
-    const Ref<NSObject> open = program ? find_open(*program) : Ref<NSObject>();
+    const Ref<NSObject> open = program ? find_unspecialized(*program) : Ref<NSObject>();
     if (!open) return compile_pipeline(gpu, compiler, desc);
     auto state = compiler.specialize(*program, open);
     if (!state) return state.error();

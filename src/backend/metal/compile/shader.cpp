@@ -9,15 +9,15 @@ void Shader::set_layout(Layout layout) const {
     has_layout_ = true;
 }
 
-void Shader::keep(OpenPipeline pipeline) const {
+void Shader::keep(UnspecializedPipeline pipeline) const {
     const std::lock_guard lock(mutex_);
-    std::erase_if(open_pipelines_, [](const OpenPipeline& each) { return each.fragment.expired(); });
-    open_pipelines_.push_back(std::move(pipeline));
+    std::erase_if(unspecialized_, [](const UnspecializedPipeline& each) { return each.fragment.expired(); });
+    unspecialized_.push_back(std::move(pipeline));
 }
 
-Ref<NSObject> Shader::find_open(const Digest& digest) const {
+Ref<NSObject> Shader::find_unspecialized(const Digest& digest) const {
     const std::lock_guard lock(mutex_);
-    for (const OpenPipeline& each : open_pipelines_) {
+    for (const UnspecializedPipeline& each : unspecialized_) {
         if (each.digest == digest) return each.state;
     }
     return {};

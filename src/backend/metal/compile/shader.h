@@ -27,7 +27,7 @@ struct Layout {
 };
 
 /// An unspecialized pipeline of Metal 4.
-struct OpenPipeline {
+struct UnspecializedPipeline {
     std::weak_ptr<const Function> fragment;
     Digest digest;  ///< Of its Program.
     Ref<NSObject> state;
@@ -51,9 +51,9 @@ public:
     virtual std::optional<StageProgram> ready(const MslVariant& /*wanted*/) const { return {}; }
 
     /// A vertex shader keeps those that it is part of.
-    void keep(OpenPipeline pipeline) const;
+    void keep(UnspecializedPipeline pipeline) const;
     /// Nil if there is none.
-    Ref<NSObject> find_open(const Digest& digest) const;
+    Ref<NSObject> find_unspecialized(const Digest& digest) const;
 
 protected:
     mutable std::mutex mutex_;  ///< It is never held across a compile.
@@ -62,10 +62,10 @@ private:
     const ShaderCode& code_;
     mutable Layout layout_;
     mutable std::atomic<bool> has_layout_ = false;
-    mutable std::vector<OpenPipeline> open_pipelines_;
+    mutable std::vector<UnspecializedPipeline> unspecialized_;
 };
 
-inline const Shader* own(const backend::Shader* shader) {
+inline const Shader* downcast(const backend::Shader* shader) {
     return static_cast<const Shader*>(shader);
 }
 

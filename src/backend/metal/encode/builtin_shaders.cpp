@@ -141,8 +141,8 @@ fragment Depth depth_from_unorm16(const device ushort* from [[buffer(0)]], const
 }  // namespace
 
 SharedFunction BuiltinShaders::function(const char* name) {
-    if (!library_) library_ = or_abandon(compiler_.library({.text = builtin_text, .label = "Planish's own shaders"}));
-    return or_abandon(compiler_.function(library_, name));
+    if (!library_) library_ = or_throw(compiler_.library({.text = builtin_text, .label = "Planish's own shaders"}));
+    return or_throw(compiler_.function(library_, name));
 }
 
 MTLComputePipelineState* BuiltinShaders::pipeline(Kernel kernel) {
@@ -151,7 +151,7 @@ MTLComputePipelineState* BuiltinShaders::pipeline(Kernel kernel) {
         const char* name = kernel_names[static_cast<size_t>(kernel)];
         const StageProgram stage{.function = function(name), .threads = {kernel_threads, 1, 1}};
         const Program program{.kind = ProgramKind::compute, .first = stage, .label = name};
-        state = or_abandon(compiler_.compile_here(program)).object;
+        state = or_throw(compiler_.compile_here(program)).object;
     }
     return state->as<MTLComputePipelineState>();
 }
@@ -164,7 +164,7 @@ MTLRenderPipelineState* BuiltinShaders::pipeline(Fragment fragment, Format forma
         TargetFormats& targets = program.desc.targets;
         (has_depth(format) ? targets.depth : targets.colors[0]) = format;
         targets.samples = static_cast<uint8_t>(samples);
-        state = or_abandon(compiler_.compile_here(program)).object;
+        state = or_throw(compiler_.compile_here(program)).object;
     }
     return state->as<MTLRenderPipelineState>();
 }
@@ -174,7 +174,7 @@ MTLDepthStencilState* BuiltinShaders::depth_writes() {
     const auto described = make<MTLDepthStencilDescriptor>();
     described->setDepthCompareFunction(MTLCompareFunctionAlways);
     described->setDepthWriteEnabled(true);
-    depth_writes_ = or_abandon(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
+    depth_writes_ = or_throw(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
     return depth_writes_;
 }
 

@@ -21,8 +21,8 @@ Result<> Encoder::submit(const Batch& batch) {
     try {
         encode(batch);
         return {};
-    } catch (const Abandoned& abandoned) {
-        progress_.fail(abandoned.error);
+    } catch (const EncodingFailure& failure) {
+        progress_.fail(failure.error);
         recorder_.abandon();
         return progress_.drain();
     }
@@ -48,7 +48,7 @@ void Encoder::encode(const Batch& batch) {
 BufferAt Encoder::zeros() {
     if (!defaults_) {
         constexpr size_t size = largest_element + max_samplers * sizeof(MslSamplerSettings);
-        defaults_ = or_abandon(create_buffer(recorder_.gpu, size, Storage::upload, "defaults"));
+        defaults_ = or_throw(create_buffer(recorder_.gpu, size, Storage::upload, "defaults"));
         std::memset(defaults_->mapped, 0, largest_element);
         std::uninitialized_value_construct_n(reinterpret_cast<MslSamplerSettings*>(defaults_->mapped + largest_element),
                                              max_samplers);
@@ -62,7 +62,7 @@ BufferAt Encoder::plain_sampler_settings() {
 
 const Argument<MTLTexture>& Encoder::typed_buffer(const Binding& binding) {
     auto& texture = recorder_.memory().typed_buffers[{binding.object, binding.offset, binding.size, binding.format}];
-    if (!texture.object) texture = Argument(or_abandon(view_as_texture(binding), "a typed buffer"));
+    if (!texture.object) texture = Argument(or_throw(view_as_texture(binding), "a typed buffer"));
     return texture;
 }
 
@@ -75,7 +75,7 @@ void Encoder::operator()(const SetPipeline& set) {
     if (pipeline_->program.kind == ProgramKind::compute) {
         recorder_.compute()->setComputePipelineState(pipeline_->state->as<MTLComputePipelineState>());
     } else {
-        recorder_.set_front(pipeline_->program.kind);
+        recorder_.set_pipeline_kind(pipeline_->program.kind);
         state_.changed = true;
     }
     for (const FunctionTable& table : pipeline_->tables) recorder_.bind(table.stage, table.index, table.argument);
@@ -90,7 +90,8 @@ void Encoder::operator()(const Bind& bind) {
     std::array<const Sampler*, max_samplers> samplers{};
     bool emulated = false;
 
-    const Layout*& refused = refused_[static_cast<size_t>(stage)] = nullptr;
+    const Layout*& refused = refused_[static_cast<size_t>(stage)];
+    refused = nullptr;
     const auto check_read_write = [&](Format format) {
         if (can_read_and_write(recorder_.gpu, format)) return;
         refused = &layout;
@@ -132,7 +133,8 @@ void Encoder::operator()(const Bind& bind) {
         case ResourceKind::typed_buffer:
         case ResourceKind::rw_typed_buffer: recorder_.bind(stage, index, typed_buffer(binding)); break;
         case ResourceKind::sampler: {
-            const Sampler& sampler = *(samplers[index] = static_cast<const Sampler*>(binding.object));
+            const Sampler& sampler = *static_cast<const Sampler*>(binding.object);
+            samplers[index] = &sampler;
             emulated |= sampler.needs_settings();
             recorder_.bind(stage, index, sampler.plain);
             if (layout.is_native) {
@@ -175,7 +177,8 @@ void Encoder::operator()(const Dispatch& dispatch) {
 
 void Encoder::operator()(const DispatchIndirect& dispatch) {
     if (is_refused(Stage::compute)) return;
-    recorder_.queue.dispatch_indirect({&own(dispatch.arguments), dispatch.offset}, pipeline_->program.first.threads);
+    recorder_.queue.dispatch_indirect({&downcast(dispatch.arguments), dispatch.offset},
+                                      pipeline_->program.first.threads);
 }
 
 // Apple's GPUs cannot take the time inside a pass, but every GPU tells when a command buffer ended.

@@ -23,10 +23,10 @@ struct RunFinder {
 
     void operator()(const DrawIndirect& draw) {
         if (!draw.indexed) return;
-        const Buffer* arguments = &own(draw.arguments);
+        const Buffer* arguments = &downcast(draw.arguments);
         if (runs.empty() || runs.back().arguments != arguments) runs.push_back({arguments, {}});
         const size_t limit =
-            (own(indices->buffer).length - indices->offset) / (indices->type == IndexType::uint16 ? 2 : 4);
+            (downcast(indices->buffer).length - indices->offset) / (indices->type == IndexType::uint16 ? 2 : 4);
         runs.back().draws.push_back({draw.offset / 4, static_cast<uint32_t>(limit)});
     }
 

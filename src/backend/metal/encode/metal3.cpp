@@ -11,7 +11,10 @@ public:
     NSObject* native() const override { return queue_; }
 
     bool recycle(Ref<MTL4CommandAllocator>&) override { return true; }
-    bool begin(MTL4CommandAllocator*) override { return (commands_ = queue_->commandBuffer()) != nullptr; }
+    bool begin(MTL4CommandAllocator*) override {
+        commands_ = queue_->commandBuffer();
+        return commands_ != nullptr;
+    }
     void commit(const Block& on_completion) override {
         commands_->addCompletedHandler(&on_completion);
         commands_->commit();
@@ -19,20 +22,25 @@ public:
 
     Ref<RenderPassDescriptor> new_pass() override { return make<MTLRenderPassDescriptor>(); }
     RenderEncoder* open_render(RenderPassDescriptor* pass) override {
-        front_ = ProgramKind::render;
-        return render_ = commands_->renderEncoder(pass->as<MTLRenderPassDescriptor>());
+        pipeline_kind_ = ProgramKind::render;
+        render_ = commands_->renderEncoder(pass->as<MTLRenderPassDescriptor>());
+        return render_;
     }
-    ComputeEncoder* open_compute() override { return compute_ = commands_->computeEncoder(); }
+    ComputeEncoder* open_compute() override {
+        compute_ = commands_->computeEncoder();
+        return compute_;
+    }
     BlitEncoder* open_blit() override { return commands_->blitEncoder(); }
     void barrier(CommandEncoder*) override {}
     void map_targets(uint32_t) override {}
-    void set_front(ProgramKind kind) override { front_ = kind; }
+    void set_pipeline_kind(ProgramKind kind) override { pipeline_kind_ = kind; }
 
     void set_buffer(Stage stage, uint32_t index, BufferAt at) override {
         switch (stage) {
         case Stage::vertex:
-            if (front_ == ProgramKind::render) return render_->setVertexBuffer(at.buffer->object, at.offset, index);
-            if (front_ == ProgramKind::tile) return render_->setTileBuffer(at.buffer->object, at.offset, index);
+            if (pipeline_kind_ == ProgramKind::render)
+                return render_->setVertexBuffer(at.buffer->object, at.offset, index);
+            if (pipeline_kind_ == ProgramKind::tile) return render_->setTileBuffer(at.buffer->object, at.offset, index);
             render_->setObjectBuffer(at.buffer->object, at.offset, index);
             return render_->setMeshBuffer(at.buffer->object, at.offset, index);
         case Stage::pixel: return render_->setFragmentBuffer(at.buffer->object, at.offset, index);
@@ -45,8 +53,8 @@ public:
     void set_texture(Stage stage, uint32_t index, const Argument<MTLTexture>& texture) override {
         switch (stage) {
         case Stage::vertex:
-            if (front_ == ProgramKind::render) return render_->setVertexTexture(texture.object, index);
-            if (front_ == ProgramKind::tile) return render_->setTileTexture(texture.object, index);
+            if (pipeline_kind_ == ProgramKind::render) return render_->setVertexTexture(texture.object, index);
+            if (pipeline_kind_ == ProgramKind::tile) return render_->setTileTexture(texture.object, index);
             render_->setObjectTexture(texture.object, index);
             return render_->setMeshTexture(texture.object, index);
         case Stage::pixel: return render_->setFragmentTexture(texture.object, index);
@@ -56,8 +64,8 @@ public:
     void set_sampler(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) override {
         switch (stage) {
         case Stage::vertex:
-            if (front_ == ProgramKind::render) return render_->setVertexSampler(sampler.object, index);
-            if (front_ == ProgramKind::tile) return render_->setTileSampler(sampler.object, index);
+            if (pipeline_kind_ == ProgramKind::render) return render_->setVertexSampler(sampler.object, index);
+            if (pipeline_kind_ == ProgramKind::tile) return render_->setTileSampler(sampler.object, index);
             render_->setObjectSampler(sampler.object, index);
             return render_->setMeshSampler(sampler.object, index);
         case Stage::pixel: return render_->setFragmentSampler(sampler.object, index);
@@ -67,7 +75,7 @@ public:
     void set_table(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table) override {
         switch (stage) {
         case Stage::vertex:
-            if (front_ == ProgramKind::tile) return render_->setTileTable(table.object, index);
+            if (pipeline_kind_ == ProgramKind::tile) return render_->setTileTable(table.object, index);
             return render_->setVertexTable(table.object, index);
         case Stage::pixel: return render_->setFragmentTable(table.object, index);
         case Stage::compute: return compute_->setTable(table.object, index);
@@ -96,7 +104,7 @@ private:
     MTLCommandBuffer* commands_ = nullptr;
     MTLRenderCommandEncoder* render_ = nullptr;
     MTLComputeCommandEncoder* compute_ = nullptr;
-    ProgramKind front_ = ProgramKind::render;
+    ProgramKind pipeline_kind_ = ProgramKind::render;
 };
 
 }  // namespace

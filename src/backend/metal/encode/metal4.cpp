@@ -36,9 +36,12 @@ public:
     NSObject* native() const override { return queue_; }
 
     bool recycle(Ref<MTL4CommandAllocator>& allocator) override {
-        if (!allocator) return (allocator = device_->newCommandAllocator()) != nullptr;
-        allocator->reset();
-        return true;
+        if (allocator) {
+            allocator->reset();
+        } else {
+            allocator = device_->newCommandAllocator();
+        }
+        return allocator != nullptr;
     }
     bool begin(MTL4CommandAllocator* allocator) override {
         commands_->begin(allocator);
@@ -78,7 +81,7 @@ public:
         last->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(all, all, MTL4VisibilityOptionDevice);
     }
     void map_targets(uint32_t first) override { render_->setColorAttachmentMap(maps_[first]); }
-    void set_front(ProgramKind kind) override {
+    void set_pipeline_kind(ProgramKind kind) override {
         if (kind == ProgramKind::render) return;
         render_->setArgumentTable(table(Stage::vertex), kind == ProgramKind::tile
                                                             ? MTLRenderStageTile

@@ -181,7 +181,8 @@ MTLDepthStencilState* Encoder::depth_stencil_state(DepthStencilState state) {
     described->setDepthWriteEnabled(state.depth_write);
     described->setFrontFaceStencil(describe_stencil(state, state.front));
     described->setBackFaceStencil(describe_stencil(state, state.back));
-    return made = or_abandon(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
+    made = or_throw(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
+    return made;
 }
 
 void Encoder::operator()(const SetFixedState& set) {
@@ -229,7 +230,7 @@ bool Encoder::prepare_draw() {
     if (!state_.changed) return true;
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
-        const BufferAt at{&own(stream.buffer), stream.offset};
+        const BufferAt at{&downcast(stream.buffer), stream.offset};
         if (stream.stride % 4 && !recorder_.gpu.apple_silicon) {
             recorder_.gpu.report_unsupported(
                 fmt::format("vertex buffer {} has a stride of {}, and this GPU needs a multiple of 4; pad the vertices",
@@ -287,16 +288,16 @@ void Encoder::operator()(const DrawIndexed& draw) {
     if (!prepare_draw()) return;
     const auto [buffer, offset, type] = *state_.indices;
     const size_t first = size_t{draw.first_index} * (type == IndexType::uint16 ? 2 : 4);
-    recorder_.queue.draw_indexed(pipeline_->primitive, to_metal(type), {&own(buffer), offset + first}, draw);
+    recorder_.queue.draw_indexed(pipeline_->primitive, to_metal(type), {&downcast(buffer), offset + first}, draw);
 }
 
 void Encoder::operator()(const DrawIndirect& draw) {
     const BufferAt arguments =
-        draw.indexed ? indexed_arguments_[next_indexed_arguments_++] : BufferAt{&own(draw.arguments), draw.offset};
+        draw.indexed ? indexed_arguments_[next_indexed_arguments_++] : BufferAt{&downcast(draw.arguments), draw.offset};
     if (!prepare_draw()) return;
     if (!draw.indexed) return recorder_.queue.draw_indirect(pipeline_->primitive, arguments);
     const auto [buffer, offset, type] = *state_.indices;
-    recorder_.queue.draw_indexed_indirect(pipeline_->primitive, to_metal(type), {&own(buffer), offset}, arguments);
+    recorder_.queue.draw_indexed_indirect(pipeline_->primitive, to_metal(type), {&downcast(buffer), offset}, arguments);
 }
 
 }  // namespace planish::backend::metal

@@ -37,7 +37,7 @@ public:
     /// Sends the pipelines' target 0 to this attachment, and the rest to those after it. It is zero on Metal 3.
     virtual void map_targets(uint32_t first) = 0;
     /// Sends Stage::vertex's arguments to the functions that take its place in such a pipeline, until the pass ends.
-    virtual void set_front(ProgramKind kind) = 0;
+    virtual void set_pipeline_kind(ProgramKind kind) = 0;
 
     virtual void set_buffer(Stage stage, uint32_t index, BufferAt at) = 0;
     virtual void set_stream(uint32_t index, BufferAt at, uint32_t stride) = 0;

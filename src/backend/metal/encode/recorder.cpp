@@ -20,7 +20,7 @@ void Recorder::begin_batch(CommandBuffer& memory) {
     memory.textures.clear();
     next_page_ = 0;
     free_ = {};
-    or_abandon(queue.recycle(memory.allocator), "commands");
+    or_throw(queue.recycle(memory.allocator), "commands");
 }
 
 void Recorder::commit(Progress::Milestone milestone) {
@@ -49,11 +49,11 @@ template <typename Open>
 CommandEncoder* Recorder::open(Kind kind, const Open& open_encoder) {
     if (encoder_ && kind == kind_ && kind != Kind::render) return encoder_;
     close();
-    if (!begun_) begun_ = or_abandon(queue.begin(memory_->allocator), "commands");
-    encoder_ = or_abandon(open_encoder(), "commands");
+    if (!begun_) begun_ = or_throw(queue.begin(memory_->allocator), "commands");
+    encoder_ = or_throw(open_encoder(), "commands");
     kind_ = kind;
     bound_ = {};
-    front_ = ProgramKind::render;
+    pipeline_kind_ = ProgramKind::render;
     for (const Ref<NSString>& label : labels_) encoder_->pushDebugGroup(label);
     return encoder_;
 }
@@ -122,23 +122,25 @@ void Recorder::bind(Stage stage, uint32_t index, const Argument<MTLVisibleFuncti
     queue.set_table(stage, index, table);
 }
 
-void Recorder::set_front(ProgramKind kind) {
-    if (std::exchange(front_, kind) == kind) return;
+void Recorder::set_pipeline_kind(ProgramKind kind) {
+    if (std::exchange(pipeline_kind_, kind) == kind) return;
     bound_[static_cast<size_t>(Stage::vertex)] = {};
-    queue.set_front(kind);
+    queue.set_pipeline_kind(kind);
 }
 
 const Buffer& Recorder::take_page() {
     std::vector<std::unique_ptr<Buffer>>& pages = memory_->pages;
     if (next_page_ == pages.size())
-        pages.push_back(or_abandon(create_buffer(gpu, page_size, Storage::upload, "scratch")));
+        pages.push_back(or_throw(create_buffer(gpu, page_size, Storage::upload, "scratch")));
     return *pages[next_page_++];
 }
 
 BufferAt Recorder::scratch(size_t size) {
     if (size > page_size) return {&scratch_buffer(size, Storage::upload)};
     if (!free_.buffer || free_.offset + size > page_size) free_ = {&take_page()};
-    return {free_.buffer, std::exchange(free_.offset, round_up(free_.offset + size, scratch_alignment))};
+    const BufferAt taken = free_;
+    free_.offset = round_up(taken.offset + size, scratch_alignment);
+    return taken;
 }
 
 BufferAt Recorder::upload(Bytes bytes) {
@@ -148,11 +150,11 @@ BufferAt Recorder::upload(Bytes bytes) {
 }
 
 const Buffer& Recorder::scratch_buffer(size_t size, Storage storage) {
-    return *memory_->large.emplace_back(or_abandon(create_buffer(gpu, size, storage, "scratch")));
+    return *memory_->large.emplace_back(or_throw(create_buffer(gpu, size, storage, "scratch")));
 }
 
 const Texture& Recorder::scratch_texture(const TextureDesc& desc) {
-    return own(memory_->textures.emplace_back(or_abandon(create_texture(gpu, desc, {}))).get());
+    return downcast(memory_->textures.emplace_back(or_throw(create_texture(gpu, desc, {}))).get());
 }
 
 }  // namespace planish::backend::metal

@@ -24,19 +24,19 @@ struct CommandBuffer final : backend::CommandBuffer {
 };
 
 /// Thrown by Recorder and its users when Metal cannot take the rest of a batch. Encoder::submit catches it.
-struct Abandoned {
+struct EncodingFailure {
     Error error;
 };
 
 template <typename T>
-T or_abandon(T made, std::string_view what) {
-    if (!made) throw Abandoned{out_of_memory(what)};
+T or_throw(T made, std::string_view what) {
+    if (!made) throw EncodingFailure{out_of_memory(what)};
     return made;
 }
 
 template <typename T>
-T or_abandon(Result<T> made) {
-    if (!made) throw Abandoned{made.error()};
+T or_throw(Result<T> made) {
+    if (!made) throw EncodingFailure{made.error()};
     return std::move(*made);
 }
 
@@ -69,8 +69,8 @@ public:
     void bind(Stage stage, uint32_t index, const Argument<MTLTexture>& texture);
     void bind(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler);
     void bind(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table);
-    /// As Queue::set_front. Stage::vertex must be bound again after a change.
-    void set_front(ProgramKind kind);
+    /// As Queue::set_pipeline_kind. Stage::vertex must be bound again after a change.
+    void set_pipeline_kind(ProgramKind kind);
 
     /// Memory that the CPU and GPU share until the batch ends, aligned for any binding.
     BufferAt scratch(size_t size);
@@ -107,7 +107,7 @@ private:
     bool begun_ = false;
     CommandEncoder* encoder_ = nullptr;
     Kind kind_ = Kind::render;
-    ProgramKind front_ = ProgramKind::render;
+    ProgramKind pipeline_kind_ = ProgramKind::render;
     std::vector<Ref<NSString>> labels_;
     std::array<Bound, 3> bound_{};  ///< By Stage.
     size_t next_page_ = 0;

@@ -16,7 +16,7 @@ MTLSize size_of(const Box& box) {
 }
 
 Format format_of(const TextureRegion& region) {
-    return own(region.texture).desc.format;
+    return downcast(region.texture).desc.format;
 }
 
 /// Metal wants zero for a single image.
@@ -34,17 +34,18 @@ void Transfers::run(Kernel kernel, const BufferRegion& to, const BufferRegion& f
     const uint32_t element = kernel == Kernel::copy_bytes ? 1 : 4;
     const uint32_t rows[] = {to.offset / element, to.row_pitch / element, from.offset / element,
                              from.row_pitch / element, width};
-    shaders_.dispatch(kernel, {{&own(to.buffer)}, {&own(from.buffer)}, recorder_.upload(rows)}, width, height);
+    shaders_.dispatch(kernel, {{&downcast(to.buffer)}, {&downcast(from.buffer)}, recorder_.upload(rows)}, width,
+                      height);
 }
 
 void Transfers::blit(const TextureRegion& to, const BufferRegion& from) {
     const Workarounds& needs = recorder_.gpu.workarounds;
-    const Texture& texture = own(to.texture);
+    const Texture& texture = downcast(to.texture);
     if (needs.draw_depth_copies && has_depth(texture.desc.format)) return draw_depth(to, from);
     const bool as_words = needs.upload_packed_floats_as_words && texture.desc.format == Format::rg11b10_float &&
                           texture.allows(MTLTextureUsagePixelFormatView);
     MTLTexture* target = as_words ? view_of(texture, Format::r32_uint) : texture.object.get();
-    recorder_.blit()->copyToTexture(own(from.buffer).object, from.offset, from.row_pitch, image_pitch(from, to),
+    recorder_.blit()->copyToTexture(downcast(from.buffer).object, from.offset, from.row_pitch, image_pitch(from, to),
                                     size_of(to.box), target, to.layer, to.mip, origin_of(to.box), aspect_of(to));
 }
 
@@ -54,8 +55,8 @@ void Transfers::draw_depth(const TextureRegion& to, const BufferRegion& from) {
     const uint32_t element = info(format).block_bytes;
     const uint32_t texels[] = {from.offset / element, from.row_pitch / element, to.box.x, to.box.y};
     shaders_.draw(format == Format::d16_unorm ? Fragment::depth_from_unorm16 : Fragment::depth_from_float,
-                  {{&own(from.buffer)}, recorder_.upload(texels)}, {own(to.texture).object, to.mip, to.layer}, format,
-                  1, to.box);
+                  {{&downcast(from.buffer)}, recorder_.upload(texels)}, {downcast(to.texture).object, to.mip, to.layer},
+                  format, 1, to.box);
 }
 
 void Transfers::copy_through_buffer(const CopyTexture& copy) {
@@ -66,8 +67,8 @@ void Transfers::copy_through_buffer(const CopyTexture& copy) {
 }
 
 void Transfers::blit(const BufferRegion& to, const TextureRegion& from) {
-    recorder_.blit()->copyFromTexture(own(from.texture).object, from.layer, from.mip, origin_of(from.box),
-                                      size_of(from.box), own(to.buffer).object, to.offset, to.row_pitch,
+    recorder_.blit()->copyFromTexture(downcast(from.texture).object, from.layer, from.mip, origin_of(from.box),
+                                      size_of(from.box), downcast(to.buffer).object, to.offset, to.row_pitch,
                                       image_pitch(to, from), aspect_of(from));
 }
 
@@ -78,11 +79,11 @@ BufferRegion Transfers::staging_for(const TextureRegion& region) {
 }
 
 MTLTexture* Transfers::view_of(const Texture& texture, Format format) {
-    return recorder_.memory().views.emplace_back(or_abandon(reinterpret(texture, format), "a texture view"));
+    return recorder_.memory().views.emplace_back(or_throw(reinterpret(texture, format), "a texture view"));
 }
 
 void Transfers::operator()(const ClearTexture& clear) {
-    const Texture& texture = own(clear.texture);
+    const Texture& texture = downcast(clear.texture);
     if (!texture.allows(MTLTextureUsageRenderTarget)) {
         return recorder_.gpu.report_unsupported(
             "Metal clears only a render target; give the native texture MTLTextureUsageRenderTarget");
@@ -103,7 +104,7 @@ void Transfers::operator()(const ClearTexture& clear) {
 }
 
 void Transfers::operator()(const FillBuffer& fill) {
-    MTLBuffer* buffer = own(fill.buffer).object;
+    MTLBuffer* buffer = downcast(fill.buffer).object;
     const auto byte = static_cast<uint8_t>(fill.word);
     if (fill.word == byte * 0x01010101U)
         return recorder_.blit()->fillBuffer(buffer, NSRange{fill.offset, fill.size}, byte);
@@ -122,7 +123,7 @@ void Transfers::operator()(const CopyBuffer& copy) {
     // On macOS a blit moves whole words.
     if ((copy.to_offset | copy.from_offset | copy.size) % 4)
         return run(Kernel::copy_bytes, {copy.to, copy.to_offset}, {copy.from, copy.from_offset}, copy.size, 1);
-    recorder_.blit()->copyBuffer(own(copy.from).object, copy.from_offset, own(copy.to).object, copy.to_offset,
+    recorder_.blit()->copyBuffer(downcast(copy.from).object, copy.from_offset, downcast(copy.to).object, copy.to_offset,
                                  copy.size);
 }
 
@@ -144,7 +145,7 @@ void Transfers::operator()(const CopyFromTexture& copy) {
 
 // A blit between textures needs one format. A view gives that where there is one, and otherwise a buffer does.
 void Transfers::operator()(const CopyTexture& copy) {
-    const Texture &to = own(copy.to.texture), &from = own(copy.from.texture);
+    const Texture &to = downcast(copy.to.texture), &from = downcast(copy.from.texture);
     MTLTexture *target = to.object, *source = from.object;
     if (to.desc.format != from.desc.format) {
         if (!is_compressed(to.desc.format) && (from.desc.typeless || twin_of(from.desc.format) == to.desc.format)) {
@@ -171,11 +172,11 @@ void Transfers::operator()(const CopyTexture& copy) {
 }
 
 void Transfers::operator()(const Resolve& resolve) {
-    const Texture& from = own(resolve.from.texture);
+    const Texture& from = downcast(resolve.from.texture);
     if (scalar_of(from.desc.format) != ScalarType::float32)
         return recorder_.gpu.report_unsupported("Metal cannot resolve integers; read the samples in a shader");
     // Some drivers resolve only to the first mip and layer (Dawn's AlwaysResolveIntoZeroLevelAndLayer).
-    const Texture& to = own(resolve.to.texture);
+    const Texture& to = downcast(resolve.to.texture);
     const bool is_direct = resolve.to.mip == 0 && resolve.to.layer == 0 && to.allows(MTLTextureUsageRenderTarget);
     const Box box = mip_box(from.desc, 0);
     const Texture& resolved =
@@ -195,7 +196,7 @@ void Transfers::operator()(const Resolve& resolve) {
 }
 
 void Transfers::operator()(const GenerateMips& generate) {
-    recorder_.blit()->generateMipmaps(own(generate.texture).object);
+    recorder_.blit()->generateMipmaps(downcast(generate.texture).object);
 }
 
 }  // namespace planish::backend::metal
