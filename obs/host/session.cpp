@@ -107,7 +107,11 @@ Session::Session(const SessionDesc& desc) : desc_(desc) {
     obs_set_nix_platform(OBS_NIX_PLATFORM_X11_EGL);
     obs_set_nix_platform_display(display);
     require(obs_startup("en-US", nullptr, nullptr), "obs_startup failed");
+    // OBS 32 deprecates it, and has nothing in its place.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     obs_add_data_path((desc.prefix + PLANISH_OBS_DATA "/libobs/").c_str());
+#pragma GCC diagnostic pop
     const obs_audio_info audio{48000, SPEAKERS_STEREO};
     require(obs_reset_audio(&audio), "obs_reset_audio failed");
 

@@ -102,6 +102,15 @@ PLANISH_OBS_EXPORT const char* gpu_get_driver_version() {
     return last_opened.driver.c_str();
 }
 
+// Both are in KiB. OBS sends them to a streaming service, which picks the encoders' settings by them.
+PLANISH_OBS_EXPORT uint64_t gpu_get_dmem() {
+    return last_opened.dedicated_memory >> 10;
+}
+
+PLANISH_OBS_EXPORT uint64_t gpu_get_smem() {
+    return last_opened.shared_memory >> 10;
+}
+
 /// PLANISH_OBS_ADAPTER picks the GPU, so libobs has no choice to make.
 PLANISH_OBS_EXPORT uint32_t gs_get_adapter_count() {
     return 1;

@@ -5,10 +5,12 @@
 #pragma once
 
 #include <graphics/graphics.h>
-// libobs's declarations check each definition's signature. They need the header above.
-#include <graphics/device-exports.h>
 #include <graphics/matrix4.h>
 #include <util/base.h>
+// libobs's declarations check each definition's signature. They need graphics.h, and OBS 32 does not install them.
+#if __has_include(<graphics/device-exports.h>)
+#include <graphics/device-exports.h>
+#endif
 
 #include <array>
 #include <map>
@@ -112,5 +114,6 @@ struct gs_device {
     /// For the PipeWire plugin on Linux: see gl_context.cpp.
     std::shared_ptr<planish::obs::GlContext> gl_context;
     gs_texture* lent_to_gl = nullptr;
+    bool warned_of_gl = false;
     std::thread::id opening_thread = std::this_thread::get_id();
 };

@@ -148,6 +148,12 @@ PLANISH_OBS_EXPORT void device_leave_context(gs_device_t* device) {
 
 PLANISH_OBS_EXPORT void* gs_texture_get_obj(gs_texture_t* texture) {
     gs_device& device = texture->device;
+    if (!std::exchange(device.warned_of_gl, true)) {
+        blog(LOG_WARNING,
+             "gs_texture_get_obj (Planish): a plugin is calling OpenGL itself. PipeWire capture does, and works. Any "
+             "other plugin will read an empty texture, and what it draws will not show; start OBS without Planish to "
+             "use it");
+    }
     take_back_texture(device);
     device.lent_to_gl = texture;
     return gl_context_of(device).name_with(texture->swizzle);

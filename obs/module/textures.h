@@ -47,3 +47,10 @@ struct gs_zstencil_buffer {
     planish::obs::Owned<planish::Texture> handle;
     bool has_stencil;
 };
+
+// The functions of libobs's contract that the module's other files call.
+PLANISH_OBS_EXPORT gs_texture_t* device_texture_create(gs_device_t* device, uint32_t width, uint32_t height,
+                                                       gs_color_format format, uint32_t levels, const uint8_t** data,
+                                                       uint32_t flags);
+PLANISH_OBS_EXPORT gs_zstencil_t* device_zstencil_create(gs_device_t* device, uint32_t width, uint32_t height,
+                                                         gs_zstencil_format format);

@@ -2,6 +2,8 @@
 /// The parts of libobs's contract that libobs-opengl lacks or gets wrong, against values worked out by hand.
 #include <dlfcn.h>
 
+#include <fstream>
+#include <iterator>
 #include <thread>
 
 #include "support/scratch.h"
@@ -18,23 +20,12 @@ void with_planish(const std::function<void(Session&)>& check) {
     render(on_planish, [&](Session& session, Gallery&) { check(session); });
 }
 
+/// imports.txt has what libobs 29 to 32 require on Linux, and the optional functions that matter.
 /// dlsym also searches libobs, whose function of the same name would call itself for ever.
 TEST(Contract, TheModuleItselfDefinesWhatLibobsLooksUp) {
-    std::vector<std::string> names = {"gs_get_adapter_count",
-                                      "device_query_sync_capabilities",
-                                      "device_sync_create",
-                                      "device_sync_create_from_syncobj_timeline_point",
-                                      "device_sync_destroy",
-                                      "device_sync_export_syncobj_timeline_point",
-                                      "device_sync_signal_syncobj_timeline_point",
-                                      "device_sync_wait",
-                                      "gs_texture_is_rect"};
-    for (const char* list : {"symbols-29-linux.txt", "symbols-32-linux.txt"}) {
-        std::ifstream file(std::string(PLANISH_SOURCE_DIR "/../shared/obs/") + list);
-        for (std::string need, name; file >> need >> name;) {
-            if (need == "required" || name.starts_with("gs_")) names.push_back(name);
-        }
-    }
+    std::ifstream file(PLANISH_SOURCE_DIR "/obs/tests/imports.txt");
+    const std::vector<std::string> names{std::istream_iterator<std::string>(file), {}};
+    ASSERT_GT(names.size(), 150U);
     void* module = dlopen(PLANISH_OBS_MODULE, RTLD_NOW);
     ASSERT_NE(module, nullptr) << dlerror();
     for (const std::string& name : names) {
@@ -44,6 +35,16 @@ TEST(Contract, TheModuleItselfDefinesWhatLibobsLooksUp) {
     }
     // Its signature differs between 29 and 32.
     EXPECT_EQ(dlsym(module, "device_enum_adapters"), nullptr);
+}
+
+TEST(Contract, TheGpusMemoryIsToldInKibibytes) {
+    with_planish([](Session&) {
+        void* module = dlopen(PLANISH_OBS_MODULE, RTLD_NOW | RTLD_NOLOAD);
+        const auto ask = [&](const char* name) { return reinterpret_cast<uint64_t (*)()>(dlsym(module, name))(); };
+        const uint64_t total = ask("gpu_get_dmem") + ask("gpu_get_smem");
+        EXPECT_GE(total, uint64_t{256} << 10);
+        EXPECT_LT(total, uint64_t{2} << 30);
+    });
 }
 
 TEST(Contract, AFaultIsLoggedAndObsGoesOn) {
@@ -253,6 +254,8 @@ TEST(Launcher, PutsTheModuleFirstAndPassesArgumentsOn) {
     EXPECT_EQ(ran.out, std::filesystem::canonical(PLANISH_OBS_MODULE).string() + "\n/kept\n--scene\ntwo words\n");
     EXPECT_EQ(ran.status, 7);
     EXPECT_THAT(scratch.run("PLANISH_OBS_PROGRAM=./absent ./link").err, HasSubstr("install OBS Studio"));
+    EXPECT_THAT(scratch.run("cp obs snap && ln -s snap boxed && PLANISH_OBS_PROGRAM=./boxed ./link").err,
+                HasSubstr("runs in a sandbox"));
 }
 
 }  // namespace
