@@ -22,6 +22,9 @@ public:
 
     Result<> set_shaders(const ShowShaders& shaders);
 
+    /// The next images differ from the last in a way that their Format does not show.
+    void forget_target() { pipeline_.reset(); }
+
     /// Stretches a frame that another device has handed over across the image, and waits until that is ready for the
     /// display.
     Result<> paint(const Picture& frame, const Picture& image);

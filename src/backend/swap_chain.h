@@ -50,6 +50,7 @@ enum class SwapResult : uint8_t {
 };
 
 /// The images of one window. Whatever a call waits for, it holds nothing that the device or another swap chain needs.
+/// The exception is a Vulkan driver that cannot share memory, where a present holds the device's queue.
 ///
 /// create_frame may be called from any thread, and the rest from one at a time. When the native window is gone, they
 /// fail with ErrorCode::window_closed.

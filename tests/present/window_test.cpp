@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "backend/altered_vulkan.h"
 #include "present/desk.h"
 #include "present/weston.h"
 
@@ -26,9 +27,14 @@ std::vector<Rgb> pattern_of(WindowSize size, uint32_t frame) {
     return pixels;
 }
 
-class Windows : public DeviceTest {
+template <typename Base>
+class WindowsOn : public Base {
 protected:
-    explicit Windows(Backend backend = backend_under_test()) : desk(desk_for(backend)) {
+    using Base::desc_;
+    using Base::device;
+    using Base::gpu;
+
+    explicit WindowsOn(Backend backend = backend_under_test()) : desk(desk_for(backend)) {
         desc_.backend = backend;
         // A GPU's driver cannot present to Xvfb.
         if (dynamic_cast<XDesk*>(desk.get())) desc_.adapter = "llvmpipe";
@@ -70,6 +76,14 @@ protected:
     std::unique_ptr<Desk> desk;
 };
 
+using Windows = WindowsOn<DeviceTest>;
+
+/// As under MoltenVK, the driver cannot pass memory to another logical device.
+class OneDevicePresents : public WindowsOn<AlteredVulkan> {
+protected:
+    OneDevicePresents() : WindowsOn(Backend::vulkan) { profile_ = backend::vulkan::Profile::least; }
+};
+
 /// What only X11 and Wayland do.
 class LinuxWindows : public Windows {
 protected:
@@ -92,6 +106,40 @@ TEST_F(Windows, EightBitValuesReachTheScreenUnchangedThroughEachKindOfHandle) {
             EXPECT_TRUE(shows(window, *desk, 0, large, frame)) << info(format).name;
         }
         EXPECT_EQ(window.status().frames.shown, 4);
+    }
+}
+
+TEST_F(OneDevicePresents, ToSeveralWindowsWhileItDraws) {
+    ASSERT_FALSE(driver().exports_frames());
+    Window left = attach({desk->open(0, small)[0]});
+    std::optional right = attach({.native = desk->open(100, small)[1], .pacing = Pacing::paced});
+    for (uint32_t frame = 0; frame < 20; ++frame) {
+        present_pattern(left, small, frame, frame % 3 ? Format::rgba8_unorm : Format::bgra8_srgb);
+        present_pattern(*right, small, 100 + frame);
+        gpu().end_frame();
+    }
+    EXPECT_TRUE(shows(left, *desk, 0, small, 19));
+    EXPECT_TRUE(shows(*right, *desk, 100, small, 119));
+    EXPECT_EQ(right->status().frames.shown, 20);
+
+    right.reset();
+    desk->resize(0, {80, 60});
+    left.resize(80, 60);
+    present_pattern(left, {80, 60}, 7);
+    EXPECT_TRUE(shows(left, *desk, 0, {80, 60}, 7));
+}
+
+TEST_F(LinuxWindows, OpenOnAThirtyBitScreen) {
+    const XServer deep({320, 240}, 30);
+    Window window = attach({deep.open_window(0, small)});
+    Rgb color{1001, 502, 3};
+    for (const Format format : {Format::rgba16_unorm, Format::rgb10a2_unorm}) {
+        const Texture texture = device().create_texture({.format = format, .target = true}).value();
+        ++color[1];
+        gpu().clear(texture, {color[0] / 1023.0, color[1] / 1023.0, color[2] / 1023.0, 1});
+        window.present(texture);
+        const auto has_color = [&](const Screenshot& shot) { return shot.at(5, 5) == color; };
+        EXPECT_EQ(deep.await_screenshot(small, has_color).at(5, 5), color) << info(format).name;
     }
 }
 

@@ -1,13 +1,25 @@
 #include "present/x_server.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <bit>
 #include <stdexcept>
 #include <thread>
 
 // Last, for their macros.
 #include <X11/Xlib-xcb.h>
 #include <X11/Xutil.h>
+
+/// Mesa 22.3's software path says that every image is 24 bits deep, so a 30-bit screen drops them all. The driver finds
+/// this before libxcb's own.
+extern "C" __attribute__((visibility("default"))) xcb_void_cookie_t xcb_put_image(
+    xcb_connection_t* connection, uint8_t format, xcb_drawable_t drawable, xcb_gcontext_t gc, uint16_t width,
+    uint16_t height, int16_t x, int16_t y, uint8_t left_pad, uint8_t depth, uint32_t size, const uint8_t* data) {
+    if (xcb_setup_roots_iterator(xcb_get_setup(connection)).data->root_depth == 30) depth = 30;
+    const auto own = reinterpret_cast<decltype(&xcb_put_image)>(dlsym(RTLD_NEXT, "xcb_put_image"));
+    return own(connection, format, drawable, gc, width, height, x, y, left_pad, depth, size, data);
+}
 
 namespace planish::test {
 namespace {
@@ -18,9 +30,9 @@ Display* xlib(void* display) {
 
 }  // namespace
 
-XServer::XServer(WindowSize screen)
+XServer::XServer(WindowSize screen, int depth)
     : process_({"Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-extension", "GLX", "-noreset", "-screen", "0",
-                fmt::format("{}x{}x24", screen.width, screen.height)}) {
+                fmt::format("{}x{}x{}", screen.width, screen.height, depth)}) {
     // Among its remarks, it prints the number of the free display that it took.
     std::string line, remarks;
     while ((line = process_.read_line()).find_first_not_of("0123456789") != std::string::npos) remarks += line + '\n';
@@ -67,8 +79,9 @@ Screenshot XServer::screenshot(int x, WindowSize size) const {
     XImage* image = XGetImage(display, DefaultRootWindow(display), x, 0, size.width, size.height, AllPlanes, ZPixmap);
     Screenshot shot{size};
     for (uint32_t i = 0; i < size.width * size.height; ++i) {
-        const auto pixel = int(XGetPixel(image, i % size.width, i / size.width));
-        shot.pixels.push_back({pixel >> 16 & 255, pixel >> 8 & 255, pixel & 255});
+        const unsigned long pixel = XGetPixel(image, i % size.width, i / size.width);
+        const auto channel = [&](unsigned long mask) { return int((pixel & mask) >> std::countr_zero(mask)); };
+        shot.pixels.push_back({channel(image->red_mask), channel(image->green_mask), channel(image->blue_mask)});
     }
     XDestroyImage(image);
     return shot;

@@ -20,7 +20,7 @@ struct Screenshot {
 
 class XServer {
 public:
-    explicit XServer(WindowSize screen = {320, 240});
+    explicit XServer(WindowSize screen = {320, 240}, int depth = 24);
     ~XServer();
 
     /// "DISPLAY=:n"
@@ -34,7 +34,8 @@ public:
     void set_mapped(const XlibWindow& window, bool mapped) const;
     void destroy(const XlibWindow& window) const;
 
-    /// Part of the top of the screen, after everything that was sent on this client's connection.
+    /// Part of the top of the screen, after everything that was sent on this client's connection. The channels have
+    /// as many bits as the screen's.
     Screenshot screenshot(int x, WindowSize size) const;
 
     /// For what another client draws: takes screenshots until one passes, for up to a minute, and returns the last.

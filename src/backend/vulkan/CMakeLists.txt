@@ -12,6 +12,7 @@ set(vulkan_sources
     layouts.cpp
     pipeline.cpp
     pipeline_cache.cpp
+    readback.cpp
     resources.cpp
     shader.cpp
     transfers.cpp

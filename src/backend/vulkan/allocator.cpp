@@ -1,7 +1,7 @@
 #include "backend/vulkan/allocator.h"
 
 #include <algorithm>
-#include <array>
+#include <span>
 
 #include "backend/texels.h"
 
@@ -12,10 +12,8 @@ constexpr VkDeviceSize device_block_size = 64 << 20;
 /// Drivers pin a host block whole, so its slack is resident memory.
 constexpr VkDeviceSize host_block_size = 4 << 20;
 
-/// Sizes are rounded to this, so that most alignments leave no slivers.
-constexpr VkDeviceSize granule = 256;
-
 constexpr VkMemoryPropertyFlags coherent = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+constexpr VkMemoryPropertyFlags cached = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 
 /// A driver may list such types, as AMD's do, though their features are not enabled.
 constexpr VkMemoryPropertyFlags forbidden =
@@ -23,11 +21,10 @@ constexpr VkMemoryPropertyFlags forbidden =
 
 /// For each Storage, the properties to look for, best first. Uploads are cached too: a write map copies the old
 /// contents, and reading write-combined memory is tens of times slower.
-constexpr std::array<VkMemoryPropertyFlags, 2> preferences[] = {
-    {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
-    {coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent},
-    {coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, coherent},
-};
+constexpr VkMemoryPropertyFlags for_device[] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
+constexpr VkMemoryPropertyFlags for_upload[] = {cached | coherent, coherent};
+constexpr VkMemoryPropertyFlags for_readback[] = {cached | coherent, cached, coherent};
+constexpr std::span<const VkMemoryPropertyFlags> preferences[] = {for_device, for_upload, for_readback};
 
 }  // namespace
 
@@ -48,7 +45,9 @@ Result<Allocator::Allocation> Allocator::allocate(const VkMemoryRequirements& ne
             if (!(needs.memoryTypeBits >> type & 1) || (about.propertyFlags & (wanted | forbidden)) != wanted) continue;
             if (needs.size > memory_.memoryHeaps[about.heapIndex].size) continue;
             result = allocate_from(type, needs, image, allocation);
-            if (result == VK_SUCCESS) return allocation;
+            if (result != VK_SUCCESS) continue;
+            allocation.incoherent = storage == Storage::readback && (about.propertyFlags & coherent) != coherent;
+            return allocation;
         }
     }
     return failure(result, "allocating " + std::to_string(needs.size) + " bytes");
@@ -63,7 +62,7 @@ VkResult Allocator::allocate_from(uint32_t type, const VkMemoryRequirements& nee
         }
     }
     // The driver can take milliseconds, so other threads go on allocating meanwhile.
-    const bool mappable = !image && (memory_.memoryTypes[type].propertyFlags & coherent) == coherent;
+    const bool mappable = !image && (memory_.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT);
     const VkDeviceSize usual = mappable ? host_block_size : device_block_size;
     const VkDeviceSize heap = memory_.memoryHeaps[memory_.memoryTypes[type].heapIndex].size;
     Block block{.type = type, .images = image};

@@ -21,7 +21,12 @@ public:
         VkDeviceSize size = 0;
         std::byte* mapped = nullptr;
         Block* block = nullptr;
+        bool incoherent = false;  ///< Only Storage::readback can be.
     };
+
+    /// Offsets and sizes are multiples of this, so that most alignments leave no slivers. It is also the largest
+    /// nonCoherentAtomSize that Vulkan allows.
+    static constexpr VkDeviceSize granule = 256;
 
     explicit Allocator(const Gpu& gpu);
     ~Allocator();

@@ -30,6 +30,7 @@ namespace planish::backend::vulkan {
 #define PLANISH_VULKAN_DEVICE_FUNCTIONS(X)                                                                           \
     X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkQueueSubmit2) X(vkQueueWaitIdle)                                      \
     X(vkAllocateMemory) X(vkFreeMemory) X(vkMapMemory)                                                               \
+    X(vkFlushMappedMemoryRanges) X(vkInvalidateMappedMemoryRanges)                                                   \
     X(vkCreateBuffer) X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory)                      \
     X(vkCreateBufferView) X(vkDestroyBufferView)                                                                     \
     X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory)                          \

@@ -96,6 +96,7 @@ Created<backend::CommandBuffer> Device::create_command_buffer() {
 
 Result<> Device::submit(const Batch& batch) {
     if (auto encoded = encode(*gpu_, descriptors_, wide_depth_, batch); !encoded) return encoded;
+    if (auto flushed = heap_.readback.before_submit(batch); !flushed) return flushed;
     const VkCommandBufferSubmitInfo commands{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr,
                                              static_cast<const CommandBuffer&>(*batch.command_buffer).handle};
     const VkSemaphoreSubmitInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, gpu_->timeline, batch.fence,
@@ -105,7 +106,7 @@ Result<> Device::submit(const Batch& batch) {
                                    .pCommandBufferInfos = &commands,
                                    .signalSemaphoreInfoCount = 1,
                                    .pSignalSemaphoreInfos = &signal};
-    const std::lock_guard lock(gpu_->queue_mutex);
+    const std::lock_guard lock(*gpu_->queue_mutex);
     return checked(gpu_->vkQueueSubmit2(gpu_->queue, 1, &submission, VK_NULL_HANDLE), "submitting commands");
 }
 
@@ -129,6 +130,7 @@ Result<uint64_t> Device::completed() {
     uint64_t value = 0;
     const VkResult result = gpu_->vkGetSemaphoreCounterValue(gpu_->device, gpu_->timeline, &value);
     if (result < 0) return failure(result, "asking for its progress");
+    if (auto visible = heap_.readback.after_completion(value); !visible) return visible.error();
     return value;
 }
 
@@ -136,11 +138,13 @@ Result<bool> Device::wait(uint64_t fence, std::chrono::nanoseconds limit) {
     const VkSemaphoreWaitInfo until{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &gpu_->timeline, &fence};
     const VkResult result = gpu_->vkWaitSemaphores(gpu_->device, &until, limit == forever ? UINT64_MAX : limit.count());
     if (result < 0) return failure(result, "waiting for it");
-    return result == VK_SUCCESS;
+    if (result != VK_SUCCESS) return false;
+    if (auto visible = heap_.readback.after_completion(fence); !visible) return visible.error();
+    return true;
 }
 
 void Device::with_native(const std::function<void(const NativeDevice&)>& use) {
-    const std::lock_guard lock(gpu_->queue_mutex);
+    const std::lock_guard lock(*gpu_->queue_mutex);
     use({gpu_->instance, gpu_->adapter, gpu_->device, gpu_->queue, gpu_->queue_family});
 }
 

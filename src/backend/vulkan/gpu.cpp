@@ -92,12 +92,11 @@ Error no_device(std::string_view cause) {
     return {ErrorCode::no_device, fmt::format("no Vulkan device: {}", cause)};
 }
 
-int rank_of(VkPhysicalDeviceType type) {
-    switch (type) {
-    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return 3;
-    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: return 2;
-    case VK_PHYSICAL_DEVICE_TYPE_CPU: return 0;
-    default: return 1;
+void count_memory(const VkPhysicalDeviceMemoryProperties& memory, bool discrete, DeviceInfo& info) {
+    for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount)) {
+        // An integrated GPU calls the system's memory its own.
+        const bool dedicated = discrete && (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT);
+        (dedicated ? info.dedicated_memory : info.shared_memory) += heap.size;
     }
 }
 
@@ -105,10 +104,21 @@ constexpr std::string_view no_driver = "no driver found a GPU; on Debian, mesa-v
 
 }  // namespace
 
+bool is_preferred(VkPhysicalDeviceType later, VkPhysicalDeviceType earlier, GpuPreference preference) {
+    const auto rank_of = [&](VkPhysicalDeviceType type) {
+        if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) return 0;
+        const bool wanted =
+            (preference == GpuPreference::high_performance && type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) ||
+            (preference == GpuPreference::low_power && type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
+        return wanted ? 2 : 1;
+    };
+    return rank_of(later) > rank_of(earlier);
+}
+
 Gpu::~Gpu() {
     if (device) {
         vkDestroySemaphore(device, timeline, nullptr);
-        vkDestroyDevice(device, nullptr);
+        if (!borrows_device_) vkDestroyDevice(device, nullptr);
     }
     if (messenger_) vkDestroyDebugUtilsMessengerEXT(instance, messenger_, nullptr);
     // The loader unloads the drivers with the last instance. NVIDIA's (580) takes more static thread-local storage each
@@ -125,7 +135,7 @@ Result<> Gpu::open(const DeviceDesc& desc, Profile profile) {
     if (auto chosen = choose_adapter(desc); !chosen) return chosen;
     if (auto created = create_device(); !created) return created;
     describe();
-    return {};
+    return create_timeline();
 }
 
 Result<> Gpu::open_sibling(const Gpu& other) {
@@ -135,9 +145,19 @@ Result<> Gpu::open_sibling(const Gpu& other) {
     adapter = other.adapter;
     queue_family = other.queue_family;
     properties = other.properties;
-    if (auto created = create_device(); !created) return created;
+    profile_ = other.profile_;
+    if (other.exports_frames()) {
+        if (auto created = create_device(); !created) return created;
+    } else {
+        borrows_device_ = true;
+        device = other.device;
+        queue = other.queue;
+        queue_mutex = other.queue_mutex;
+        features = other.features;
+        extensions_ = other.extensions_;
+    }
     describe();
-    return {};
+    return create_timeline();
 }
 
 bool Gpu::has(std::string_view extension) const {
@@ -236,7 +256,7 @@ Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
             refusals.push_back(fmt::format("'{}' lacks Vulkan 1.3 graphics", about.deviceName));
         } else if (const char* feature = missing_feature(*this, candidate)) {
             refusals.push_back(fmt::format("'{}' lacks {}", about.deviceName, feature));
-        } else if (!adapter || rank_of(about.deviceType) > rank_of(properties.deviceType)) {
+        } else if (!adapter || is_preferred(about.deviceType, properties.deviceType, desc.gpu_preference)) {
             adapter = candidate;
             properties = about;
             queue_family = family - families.begin();
@@ -251,9 +271,14 @@ Result<> Gpu::create_device() {
     std::vector<const char*> wanted(std::begin(device_extensions), std::end(device_extensions));
     if (profile_ == Profile::least) wanted.clear();
     wanted.push_back(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME);
-    if (sibling_) wanted.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-    const auto enabled =
-        present_among(wanted, enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr));
+    const auto offered = enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr);
+    std::vector<const char*> enabled = present_among(wanted, offered);
+    const bool exports = std::find(enabled.begin(), enabled.end(),
+                                   std::string_view(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) != enabled.end();
+    if (sibling_ || (!exports && has(VK_KHR_SURFACE_EXTENSION_NAME))) {
+        wanted.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+        enabled = present_among(wanted, offered);
+    }
     extensions_.insert(extensions_.end(), enabled.begin(), enabled.end());
 
     extend(features.core, features.v11);
@@ -297,7 +322,10 @@ Result<> Gpu::create_device() {
     }
     load_device(device);
     vkGetDeviceQueue(device, queue_family, 0, &queue);
+    return {};
+}
 
+Result<> Gpu::create_timeline() {
     const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                          VK_SEMAPHORE_TYPE_TIMELINE};
     const VkSemaphoreCreateInfo semaphore{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
@@ -337,6 +365,10 @@ void Gpu::describe() {
             static_cast<uint32_t>(std::max(core.minStorageBufferOffsetAlignment, core.minTexelBufferOffsetAlignment)),
         .max_buffer_view_size = core.maxStorageBufferRange,
         .max_typed_buffer_elements = core.maxTexelBufferElements};
+
+    VkPhysicalDeviceMemoryProperties memory;
+    vkGetPhysicalDeviceMemoryProperties(adapter, &memory);
+    count_memory(memory, properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, info);
 }
 
 }  // namespace planish::backend::vulkan

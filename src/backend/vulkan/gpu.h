@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -52,6 +53,11 @@ struct Limits {
 /// `least` uses the device as if it were the least portability driver, with no optional extension and no D24S8.
 enum class Profile : bool { full, least };
 
+/// Whether to take an adapter over one that Vulkan lists before it. That order is the system's choice: Mesa's
+/// device-selection layer puts first the display's GPU or DRI_PRIME's, and NVIDIA's layer the one that prime-run asks
+/// for.
+bool is_preferred(VkPhysicalDeviceType later, VkPhysicalDeviceType earlier, GpuPreference preference);
+
 class Gpu : public Api {
 public:
     Gpu() = default;
@@ -60,8 +66,11 @@ public:
     ~Gpu();
 
     Result<> open(const DeviceDesc& desc, Profile profile = Profile::full);
-    /// Opens another logical device, which can present, on the instance and adapter of one that outlives it.
+    /// Opens what a window presents with, beside a device that outlives it. It has a timeline of its own, and where
+    /// that device exports_frames(), a logical device and a queue too.
     Result<> open_sibling(const Gpu& other);
+    /// Whether a window's frames pass to another logical device. MoltenVK cannot share memory between two.
+    bool exports_frames() const { return has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME); }
 
     /// Whether an instance or device extension is enabled.
     bool has(std::string_view extension) const;
@@ -72,6 +81,8 @@ public:
     Error beyond(std::string_view what, uint64_t needed, uint64_t limit) const;
     /// The format that an image is stored in.
     VkFormat format_of(Format format) const;
+    /// The same for a target.
+    VkFormat target_format_of(Format format) const { return display_format ? display_format : format_of(format); }
 
     /// Calls vkCreate... or vkAllocateMemory. A failure leaves the handle undefined in Vulkan, and null here.
     template <typename Function, typename Info, typename Handle>
@@ -86,7 +97,8 @@ public:
     VkDevice device = VK_NULL_HANDLE;
     uint32_t queue_family = 0;
     VkQueue queue = VK_NULL_HANDLE;
-    std::mutex queue_mutex;  ///< Held for every call that takes the queue.
+    /// Held for every call that takes the queue.
+    std::shared_ptr<std::mutex> queue_mutex = std::make_shared<std::mutex>();
     /// Reaches each batch's fence as the batch ends.
     VkSemaphore timeline = VK_NULL_HANDLE;
 
@@ -95,16 +107,20 @@ public:
     Limits limits;
     /// D24S8 is stored as D32S8, because AMD's and Apple's GPUs lack it. Vulkan promises one of the two.
     bool widens_depth = false;
+    /// A window's sibling draws only to its swap chain's images. This is their format, which Format may lack.
+    VkFormat display_format = VK_FORMAT_UNDEFINED;
     DeviceInfo info;
 
 private:
     Result<> create_instance(const DeviceDesc& desc);
     Result<> choose_adapter(const DeviceDesc& desc);
     Result<> create_device();
+    Result<> create_timeline();
     void describe();
 
     Profile profile_ = Profile::full;
     bool sibling_ = false;
+    bool borrows_device_ = false;
     std::vector<std::string_view> extensions_;
     std::function<void(const Error&)> on_message_;
     VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;

@@ -142,7 +142,8 @@ public:
     GraphicsState& output(const PipelineDesc& desc) {
         groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
         for (uint32_t target = 0; target < max_targets; ++target) {
-            formats_[target] = to_vulkan(desc.targets.colors[target]);
+            const Format format = desc.targets.colors[target];
+            formats_[target] = format == Format::none ? VK_FORMAT_UNDEFINED : gpu_.target_format_of(format);
             attachments_[target] = to_attachment(desc.blend.targets[target]);
             if (formats_[target]) rendering_.colorAttachmentCount = blend_.attachmentCount = target + 1;
         }

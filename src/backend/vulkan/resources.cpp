@@ -112,6 +112,7 @@ VkResult Buffer::handle_for_view(Format format, VkBuffer& chosen) const {
 }
 
 Buffer::~Buffer() {
+    if (memory.incoherent) heap.readback.remove(*this);
     heap.gpu.vkDestroyBuffer(heap.gpu.device, read_only, nullptr);
     heap.gpu.vkDestroyBuffer(heap.gpu.device, handle, nullptr);
     heap.allocator.free(memory);
@@ -186,6 +187,7 @@ Created<backend::Buffer> create_buffer(Heap& heap, uint32_t size, Storage storag
     if (result < 0) return failure(result, "creating a buffer");
 
     if (storage != Storage::device) buffer->mapped = memory->mapped;
+    if (memory->incoherent) heap.readback.add(*buffer);
     gpu.set_label(VK_OBJECT_TYPE_BUFFER, buffer->handle, label);
     return {std::move(buffer)};
 }
@@ -259,7 +261,7 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
         .pNext = &usage,
         .image = texture.handle,
         .viewType = to_vulkan(desc.shape),
-        .format = gpu.format_of(desc.format),
+        .format = desc.use == ViewUse::target ? gpu.target_format_of(desc.format) : gpu.format_of(desc.format),
         .components = components_of(desc.swizzle),
         .subresourceRange = {aspects, desc.first_mip, desc.mips, desc.first_layer, desc.layers}};
     // Direct3D reads stencil from the green channel (X24_TYPELESS_G8_UINT), and the others from the red.

@@ -7,15 +7,17 @@
 #include <atomic>
 
 #include "backend/vulkan/allocator.h"
+#include "backend/vulkan/readback.h"
 
 namespace planish::backend::vulkan {
 
 /// What resources are made from.
 struct Heap {
-    explicit Heap(const Gpu& owner) : gpu(owner), allocator(owner) {}
+    explicit Heap(const Gpu& owner) : gpu(owner), allocator(owner), readback(owner) {}
 
     const Gpu& gpu;
     Allocator allocator;
+    IncoherentReadback readback;
     /// Counts destroyed buffers, views and samplers, whose addresses may come to name others.
     std::atomic<uint64_t> destroyed = 0;
     /// Of those alive. NVIDIA allows 4,000 samplers, and AMD and Intel 4,096 with a border colour of their own.

@@ -17,13 +17,14 @@ Created<SharedImage> SharedImage::create(const Gpu& gpu, const FrameDesc& desc) 
     auto image = std::make_unique<SharedImage>(gpu, desc);
     const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, nullptr, opaque_fd};
     VkResult result = image->create_image();
-    if (result >= 0) result = image->allocate(&exported);
+    if (result >= 0) result = image->allocate(gpu.exports_frames() ? &exported : nullptr);
     if (result < 0) return failure(result, "creating a window's frame");
     return {std::move(image)};
 }
 
-Created<SharedImage> SharedImage::open_on(const Gpu& other) const {
-    auto image = std::make_unique<SharedImage>(other, desc_);
+Result<std::shared_ptr<const SharedImage>> SharedImage::open_on(const Gpu& other) const {
+    if (!gpu_.exports_frames()) return shared_from_this();
+    auto image = std::make_shared<SharedImage>(other, desc_);
     const VkMemoryGetFdInfoKHR request{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, memory_, opaque_fd};
     VkImportMemoryFdInfoKHR imported{VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, nullptr, opaque_fd, -1};
     VkResult result = image->create_image();
@@ -32,7 +33,7 @@ Created<SharedImage> SharedImage::open_on(const Gpu& other) const {
     // Only an import that succeeds takes the descriptor.
     if (!image->memory_ && imported.fd >= 0) close(imported.fd);
     if (result < 0) return failure(result, "passing a frame to its window");
-    return {std::move(image)};
+    return std::shared_ptr<const SharedImage>(std::move(image));
 }
 
 SharedImage::~SharedImage() {
@@ -44,7 +45,7 @@ VkResult SharedImage::create_image() {
     const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr,
                                                    opaque_fd};
     VkImageCreateInfo create{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                             .pNext = &external,
+                             .pNext = gpu_.exports_frames() ? &external : nullptr,
                              .imageType = VK_IMAGE_TYPE_2D,
                              .format = to_vulkan(desc_.format),
                              .extent = {desc_.size.width, desc_.size.height, 1},

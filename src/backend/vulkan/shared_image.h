@@ -1,17 +1,20 @@
 #pragma once
 
+#include <memory>
+
 #include "backend/swap_chain.h"
 #include "backend/vulkan/gpu.h"
 
 namespace planish::backend::vulkan {
 
-/// An image whose memory two logical devices of one GPU can both use, through VK_KHR_external_memory_fd.
-class SharedImage {
+/// An image that a device and its sibling can both use. If they are two logical devices, they share its memory through
+/// VK_KHR_external_memory_fd.
+class SharedImage : public std::enable_shared_from_this<SharedImage> {
 public:
     static Created<SharedImage> create(const Gpu& gpu, const FrameDesc& desc);
 
-    /// The same image on another device. It keeps the memory alive by itself.
-    Created<SharedImage> open_on(const Gpu& other) const;
+    /// The same image on the sibling. It keeps the memory alive by itself. This one must be in a shared_ptr.
+    Result<std::shared_ptr<const SharedImage>> open_on(const Gpu& other) const;
 
     SharedImage(const Gpu& gpu, const FrameDesc& desc) : gpu_(gpu), desc_(desc) {}
     SharedImage(const SharedImage&) = delete;
@@ -22,7 +25,7 @@ public:
 
 private:
     VkResult create_image();
-    /// `sharing` is the structure that exports or imports.
+    /// `sharing` is the structure that exports or imports, or null.
     VkResult allocate(const void* sharing);
 
     const Gpu& gpu_;

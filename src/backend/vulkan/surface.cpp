@@ -33,14 +33,14 @@ struct SurfaceCreateInfo {
 
 Result<VkSurfaceKHR> create_surface(const Gpu& gpu, const NativeWindow& window) {
     const WindowSystem& system = window_systems[window.index()];
-    for (const char* extension : {system.extension, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}) {
-        if (gpu.has(extension)) continue;
-        const bool wayland = extension == system.extension && std::holds_alternative<WaylandWindow>(window);
+    if (!gpu.has(system.extension)) {
         const char* other_cause =
-            wayland ? ", or the device was created with neither WAYLAND_DISPLAY nor XDG_RUNTIME_DIR set" : "";
+            std::holds_alternative<WaylandWindow>(window)
+                ? ", or the device was created with neither WAYLAND_DISPLAY nor XDG_RUNTIME_DIR set"
+                : "";
         return Error{ErrorCode::unsupported_feature,
-                     fmt::format("'{}' cannot present to this window: its driver lacks {}{}", gpu.info.name, extension,
-                                 other_cause)};
+                     fmt::format("'{}' cannot present to this window: its driver lacks {}{}", gpu.info.name,
+                                 system.extension, other_cause)};
     }
     using Create = VkResult(VKAPI_PTR*)(VkInstance, const void*, const VkAllocationCallbacks*, VkSurfaceKHR*);
     const auto create = reinterpret_cast<Create>(gpu.vkGetInstanceProcAddr(gpu.instance, system.function));

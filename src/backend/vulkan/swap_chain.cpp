@@ -2,7 +2,7 @@
 //
 // vkQueuePresentKHR may block for as long as the window system likes, and it needs its queue to itself. Many drivers
 // have one graphics queue for each device. So every window has a logical device of its own, and its frames reach that
-// through shared memory.
+// through shared memory. Where the driver cannot share memory, windows take turns with the device at its own queue.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,7 +11,6 @@
 
 #include "backend/painter.h"
 #include "backend/vulkan/device.h"
-#include "backend/vulkan/enums.h"
 #include "backend/vulkan/shared_image.h"
 #include "backend/vulkan/surface.h"
 #include "backend/vulkan/wayland_pacer.h"
@@ -21,20 +20,25 @@ namespace {
 
 struct DisplayFormat {
     ColorSpace space;
-    Format format;
     VkColorSpaceKHR vulkan_space;
+    VkFormat vulkan_format;
+    Format format;  ///< It has the same channels, though perhaps in another order.
 };
+
+constexpr auto srgb_space = VK_COLOR_SPACE_SRGB_NONLINEAR_KHR, hdr10_space = VK_COLOR_SPACE_HDR10_ST2084_EXT;
 
 /// The best of each space comes first. A surface that has an sRGB format must have its unorm twin too.
 constexpr DisplayFormat display_formats[] = {
-    {ColorSpace::srgb, Format::bgra8_unorm, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
-    {ColorSpace::srgb, Format::rgba8_unorm, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
-    {ColorSpace::srgb, Format::rgb10a2_unorm, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
-    {ColorSpace::srgb, Format::b5g6r5_unorm, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
-    {ColorSpace::scrgb, Format::rgba16_float, VK_COLOR_SPACE_EXTENDED_SRGB_LINEAR_EXT},
-    {ColorSpace::hdr10, Format::rgb10a2_unorm, VK_COLOR_SPACE_HDR10_ST2084_EXT},
-    {ColorSpace::hdr10, Format::rgba16_unorm, VK_COLOR_SPACE_HDR10_ST2084_EXT},
-    {ColorSpace::hdr10, Format::rgba16_float, VK_COLOR_SPACE_HDR10_ST2084_EXT},
+    {ColorSpace::srgb, srgb_space, VK_FORMAT_B8G8R8A8_UNORM, Format::bgra8_unorm},
+    {ColorSpace::srgb, srgb_space, VK_FORMAT_R8G8B8A8_UNORM, Format::rgba8_unorm},
+    {ColorSpace::srgb, srgb_space, VK_FORMAT_A2B10G10R10_UNORM_PACK32, Format::rgb10a2_unorm},
+    {ColorSpace::srgb, srgb_space, VK_FORMAT_A2R10G10B10_UNORM_PACK32, Format::rgb10a2_unorm},
+    {ColorSpace::srgb, srgb_space, VK_FORMAT_R5G6B5_UNORM_PACK16, Format::b5g6r5_unorm},
+    {ColorSpace::scrgb, VK_COLOR_SPACE_EXTENDED_SRGB_LINEAR_EXT, VK_FORMAT_R16G16B16A16_SFLOAT, Format::rgba16_float},
+    {ColorSpace::hdr10, hdr10_space, VK_FORMAT_A2B10G10R10_UNORM_PACK32, Format::rgb10a2_unorm},
+    {ColorSpace::hdr10, hdr10_space, VK_FORMAT_A2R10G10B10_UNORM_PACK32, Format::rgb10a2_unorm},
+    {ColorSpace::hdr10, hdr10_space, VK_FORMAT_R16G16B16A16_UNORM, Format::rgba16_unorm},
+    {ColorSpace::hdr10, hdr10_space, VK_FORMAT_R16G16B16A16_SFLOAT, Format::rgba16_float},
 };
 
 Result<SwapResult> swap_result(VkResult result, std::string_view doing) {
@@ -50,15 +54,16 @@ Result<SwapResult> swap_result(VkResult result, std::string_view doing) {
 }
 
 struct ExportedFrame : SharedFrame {
-    /// Shared only so that the swap chain can see when it has gone.
-    std::shared_ptr<SharedImage> image;
+    std::shared_ptr<const SharedImage> image;
+    /// Lets the swap chain see when the frame has gone.
+    std::shared_ptr<bool> life = std::make_shared<bool>();
 };
 
 /// The window's side of a frame. Only the window's thread makes or destroys one, as a driver may hold a lock on the
 /// whole device while a present blocks.
 struct ImportedFrame {
-    std::weak_ptr<SharedImage> source;
-    std::unique_ptr<SharedImage> image;
+    std::weak_ptr<bool> source;
+    std::shared_ptr<const SharedImage> image;
     Picture picture;
 };
 
@@ -110,7 +115,7 @@ public:
             enumerate<VkSurfaceFormatKHR>(gpu_.vkGetPhysicalDeviceSurfaceFormatsKHR, gpu_.adapter, surface_);
         for (const DisplayFormat& row : display_formats) {
             const auto matches = [&](const VkSurfaceFormatKHR& format) {
-                return format.format == to_vulkan(row.format) && format.colorSpace == row.vulkan_space;
+                return format.format == row.vulkan_format && format.colorSpace == row.vulkan_space;
             };
             if (std::none_of(offered.begin(), offered.end(), matches)) continue;
             formats_.push_back(row);
@@ -134,7 +139,7 @@ public:
             .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
             .surface = surface_,
             .minImageCount = capabilities_.minImageCount,  // Each image more is a refresh more of latency.
-            .imageFormat = to_vulkan(format.format),
+            .imageFormat = format.vulkan_format,
             .imageColorSpace = format.vulkan_space,
             .imageExtent = extent_,
             .imageArrayLayers = 1,
@@ -146,6 +151,7 @@ public:
             .clipped = VK_TRUE,
             .oldSwapchain = std::exchange(chain_, VK_NULL_HANDLE)};
         drain();
+        if (std::exchange(gpu_.display_format, format.vulkan_format) != format.vulkan_format) painter_.forget_target();
         const VkResult result = gpu_.make(gpu_.vkCreateSwapchainKHR, create, chain_);
         gpu_.vkDestroySwapchainKHR(gpu_.device, create.oldSwapchain, nullptr);
         if (result < 0) return swap_result(result, "creating a swap chain");
@@ -192,7 +198,9 @@ public:
         acquired_.reset();
         const VkPresentInfoKHR present{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, nullptr, 0, nullptr, 1, &chain_, &index};
         if (pacer_) pacer_->request();
+        std::unique_lock queue(*gpu_.queue_mutex);
         const VkResult result = gpu_.vkQueuePresentKHR(gpu_.queue, &present);
+        queue.unlock();
         if (pacer_ && result < 0) pacer_->cancel();
         return judge(result, "presenting");
     }
@@ -223,13 +231,13 @@ private:
     Result<const Picture*> open_frame(const ExportedFrame& frame) {
         imports_.remove_if([](const ImportedFrame& each) { return each.source.expired(); });
         for (const ImportedFrame& each : imports_) {
-            if (!each.source.owner_before(frame.image) && !frame.image.owner_before(each.source)) return &each.picture;
+            if (each.source.lock() == frame.life) return &each.picture;
         }
         auto image = frame.image->open_on(gpu_);
         if (!image) return image.error();
         auto picture = Picture::create(device_, frame.desc, (*image)->native(), ViewUse::sampled);
         if (!picture) return picture.error();
-        imports_.push_back({frame.image, std::move(*image), std::move(*picture)});
+        imports_.push_back({frame.life, std::move(*image), std::move(*picture)});
         return &imports_.back().picture;
     }
 
@@ -237,7 +245,9 @@ private:
     void drain() {
         if (acquired_) gpu_.vkWaitForFences(gpu_.device, 1, &image_free_, VK_TRUE, UINT64_MAX);
         acquired_.reset();
+        std::unique_lock queue(*gpu_.queue_mutex);
         gpu_.vkQueueWaitIdle(gpu_.queue);
+        queue.unlock();
         images_.clear();
     }
 

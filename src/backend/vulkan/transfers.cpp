@@ -107,13 +107,14 @@ void TransferEncoder::operator()(const HandOver& hand_over) const {
                                   .newLayout = general,
                                   .srcQueueFamilyIndex = gpu_.queue_family,
                                   .dstQueueFamilyIndex = gpu_.queue_family};
+    const uint32_t other_side = gpu_.exports_frames() ? VK_QUEUE_FAMILY_EXTERNAL : gpu_.queue_family;
     switch (hand_over.passage) {
     case Passage::to_device:
-        barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL;
+        barrier.dstQueueFamilyIndex = other_side;
         barrier.newLayout = between_devices;
         break;
     case Passage::from_device:
-        barrier.srcQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL;
+        barrier.srcQueueFamilyIndex = other_side;
         barrier.oldLayout = between_devices;
         break;
     case Passage::to_display: barrier.newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR; break;
