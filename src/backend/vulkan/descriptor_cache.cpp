@@ -11,7 +11,7 @@ constexpr uint32_t sets_per_pool = 512;
 
 /// Each is enough for the largest set.
 constexpr VkDescriptorPoolSize pool_sizes[] = {
-    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1024},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 2048},
     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 256},
     {VK_DESCRIPTOR_TYPE_SAMPLER, 2048},
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 2048},
@@ -51,11 +51,12 @@ VkDescriptorSet DescriptorCache::add(const SetLayout& layout, const Binding* bin
     }
     VkDescriptorSet set = VK_NULL_HANDLE;
     if (result_ >= 0) result_ = allocate(layout, set);
-    if (result_ >= 0) result_ = write(layout, {bindings, layout.descriptors.size()}, set);
+    if (result_ >= 0) result_ = write(layout, bindings, set);
     if (result_ < 0) return VK_NULL_HANDLE;
     keys_.push_back({reinterpret_cast<uint64_t>(&layout), reinterpret_cast<uint64_t>(set)});
     table_[at] = keys_.size();
-    for (const Descriptor& descriptor : layout.descriptors) keys_.push_back(key_of(descriptor, *bindings++));
+    for (const Descriptor& descriptor : layout.descriptors)
+        keys_.push_back(key_of(descriptor, bindings[descriptor.source]));
     ++sets_;
     return set;
 }
@@ -108,10 +109,9 @@ VkResult DescriptorCache::allocate(const SetLayout& layout, VkDescriptorSet& set
     return from_open_pool();
 }
 
-VkResult DescriptorCache::write(const SetLayout& layout, std::span<const Binding> bindings, VkDescriptorSet set) {
-    for (size_t i = 0; i < bindings.size(); ++i) {
-        const Descriptor& descriptor = layout.descriptors[i];
-        const Binding& binding = bindings[i];
+VkResult DescriptorCache::write(const SetLayout& layout, const Binding* bindings, VkDescriptorSet set) {
+    for (const Descriptor& descriptor : layout.descriptors) {
+        const Binding& binding = bindings[descriptor.source];
 
         VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
         VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};

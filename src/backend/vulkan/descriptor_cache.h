@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bit>
-#include <span>
 #include <vector>
 
 #include "backend/commands.h"
@@ -21,13 +20,12 @@ public:
     ~DescriptorCache();
 
     void begin_batch(uint64_t fence);
-    /// `bindings` has one entry for each of the layout's descriptors. Null after a failure, which result() gives.
+    /// `bindings` are those of a Bind command. Null after a failure, which result() gives.
     VkDescriptorSet find(const SetLayout& layout, const Binding* bindings) {
         constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
         auto hash = reinterpret_cast<uint64_t>(&layout);
-        const Binding* binding = bindings;
         for (const Descriptor& descriptor : layout.descriptors) {
-            const Key key = key_of(descriptor, *binding++);
+            const Key key = key_of(descriptor, bindings[descriptor.source]);
             hash = (std::rotl(hash, 29) + key.object + key.range) * golden_ratio;
         }
         for (size_t at = hash >> (64 - table_bits);; at = (at + 1) % table_size) {
@@ -37,9 +35,8 @@ public:
             if (stored[-1].object != reinterpret_cast<uint64_t>(&layout)) continue;
             const uint64_t set = stored[-1].range;
             uint64_t differs = 0;
-            binding = bindings;
             for (const Descriptor& descriptor : layout.descriptors) {
-                const Key key = key_of(descriptor, *binding++);
+                const Key key = key_of(descriptor, bindings[descriptor.source]);
                 differs |= (key.object ^ stored->object) | (key.range ^ stored->range);
                 ++stored;
             }
@@ -74,7 +71,7 @@ private:
     VkResult open_pool();
     void destroy_views(Pool& pool);
     VkResult allocate(const SetLayout& layout, VkDescriptorSet& set);
-    VkResult write(const SetLayout& layout, std::span<const Binding> bindings, VkDescriptorSet set);
+    VkResult write(const SetLayout& layout, const Binding* bindings, VkDescriptorSet set);
     VkResult fill_spare_samplers(const SetLayout& layout, VkDescriptorSet set);
 
     Heap& heap_;

@@ -75,27 +75,16 @@ public:
         const auto* pipeline = static_cast<const Pipeline*>(set.pipeline);
         if (pipeline == pipeline_) return;
         gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
-        if (!pipeline_ || pipeline_->layout != pipeline->layout) {
-            const auto is_used = [&](size_t index) {
-                return pipeline->sets[index] && !pipeline->sets[index]->descriptors.empty();
-            };
-            unbound_sets_ = is_used(0) | is_used(1) << 1;
-        }
+        if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = ~0U;
         // Binding a pipeline makes undefined the dynamic state that it does not declare.
         if (!pipeline->dynamic_strides) known_streams_ = 0;
         pipeline_ = pipeline;
     }
 
     void operator()(const Bind& bind) {
-        const uint32_t index = set_of(bind.stage);
-        const SetLayout& layout = *pipeline_->sets[index];
-        const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
-        if (!bind.offsets_only || layout.static_constants) sets_[index] = descriptors_.find(layout, bindings);
-        // The first set's offsets end where the second's begin, so that one call can bind both.
-        uint32_t* offset = &offsets_[max_dynamic_offsets] - (index == 0 ? layout.dynamic.size() : 0);
-        offset_counts_[index] = layout.dynamic.size();
-        for (const uint32_t dynamic : layout.dynamic) *offset++ = bindings[dynamic].offset;
-        unbound_sets_ |= 1U << index;
+        const SetLayout& layout = *pipeline_->sets[side_of(bind.stage)];
+        if (layout.vertex_constants) choose_set(*layout.vertex_constants, bind);
+        if (!layout.descriptors.empty()) choose_set(layout, bind);
     }
 
     void operator()(const SetVertexBuffer& set) {
@@ -201,15 +190,32 @@ private:
         if (result_) steps.visit(0, steps.size(), *this);
     }
 
-    /// Binds the sets that changed, in one call. False once a set could not be made.
+    void choose_set(const SetLayout& layout, const Bind& bind) {
+        const uint32_t index = layout.index;
+        const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
+        if (!bind.offsets_only || layout.static_constants) {
+            sets_[index] = descriptors_.find(layout, bindings);
+        } else if (layout.dynamic.empty()) {
+            return;
+        }
+        // The first set's offsets end where the second's begin, so that one call can bind both. The third has none.
+        uint32_t* offset = &offsets_[max_dynamic_offsets] - (index == 0 ? layout.dynamic.size() : 0);
+        offset_counts_[index] = layout.dynamic.size();
+        for (const uint32_t source : layout.dynamic) *offset++ = bindings[source].offset;
+        unbound_sets_ |= 1U << index;
+    }
+
+    /// Binds the sets that changed, neighbours in one call. False once a set could not be made.
     bool bind_sets() {
         if (descriptors_.result() < 0) return false;
-        const uint32_t which = std::exchange(unbound_sets_, 0);
-        if (!which) return true;
-        const uint32_t first = which == 2, before = which & 1 ? offset_counts_[0] : 0,
-                       after = which & 2 ? offset_counts_[1] : 0;
-        gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, first, which == 3 ? 2 : 1,
-                                     &sets_[first], before + after, &offsets_[max_dynamic_offsets - before]);
+        while (const uint32_t which = unbound_sets_ & pipeline_->used_sets) {
+            const uint32_t first = std::countr_zero(which), count = std::countr_one(which >> first);
+            const uint32_t run = ((1U << count) - 1) << first;
+            const uint32_t before = run & 1 ? offset_counts_[0] : 0, after = run & 2 ? offset_counts_[1] : 0;
+            gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, first, count,
+                                         &sets_[first], before + after, &offsets_[max_dynamic_offsets - before]);
+            unbound_sets_ &= ~run;
+        }
         return true;
     }
 
@@ -247,8 +253,8 @@ private:
 
     Result<> result_;
     const Pipeline* pipeline_ = nullptr;
-    std::array<VkDescriptorSet, 2> sets_{};
-    std::array<uint32_t, 2> offset_counts_{};
+    std::array<VkDescriptorSet, render_sets> sets_{};
+    std::array<uint32_t, render_sets> offset_counts_{};
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};

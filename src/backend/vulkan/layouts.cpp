@@ -49,34 +49,65 @@ std::optional<std::vector<Descriptor>> standard_layout(Stage stage, const std::v
     return room;
 }
 
+std::vector<Descriptor> in_set(std::vector<Descriptor> descriptors, uint32_t set) {
+    std::erase_if(descriptors, [&](const Descriptor& each) { return each.set != set; });
+    return descriptors;
+}
+
+std::vector<Descriptor> room_for_vertex_constants() {
+    std::vector<Descriptor> room;
+    for (uint32_t i = 0; i < max_dynamic_offsets; ++i) room.push_back({VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, i});
+    return room;
+}
+
+void set_descriptors(SetLayout& layout, std::vector<Descriptor> descriptors) {
+    for (const Descriptor& descriptor : descriptors) {
+        if (!descriptor.offset_mask) layout.dynamic.push_back(descriptor.source);
+        layout.static_constants |= descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    }
+    layout.descriptors = std::move(descriptors);
+}
+
 }  // namespace
 
 std::vector<Descriptor> assign_descriptors(const Reflection& reflection, spirv::BindingMap& moved) {
+    const uint32_t own_set = set_of(reflection.stage);
+    const bool vertex = reflection.stage == Stage::vertex;
     std::vector<Descriptor> descriptors;
-    uint32_t dynamic = 0;
-    const auto renumber = [&](uint32_t set, uint32_t binding) {
-        const spirv::Place next{set_of(reflection.stage), static_cast<uint32_t>(moved.size())};
-        return moved.try_emplace({set, binding}, next).first->second.binding;
+    const auto add = [&](Descriptor descriptor, const spirv::Place& given) {
+        const spirv::Place next{descriptor.set, static_cast<uint32_t>(moved.size())};
+        descriptor.binding = moved.try_emplace(given, next).first->second.binding;
+        descriptor.source = descriptors.size();
+        descriptors.push_back(descriptor);
     };
+    uint32_t dynamic = 0;
     for (const Resource& resource : reflection.resources) {
-        Descriptor descriptor{descriptor_type(resource.kind), renumber(resource.set, resource.binding)};
-        if (resource.kind == ResourceKind::constant_buffer && dynamic + resource.count <= max_dynamic_offsets) {
+        Descriptor descriptor{.type = descriptor_type(resource.kind), .set = own_set};
+        const bool has_room = dynamic + resource.count <= max_dynamic_offsets && (resource.count == 1 || !vertex);
+        if (resource.kind == ResourceKind::constant_buffer && has_room) {
             descriptor.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
             descriptor.offset_mask = 0;
+            if (vertex) descriptor.set = vertex_constants_set;
             dynamic += resource.count;
         }
         for (; descriptor.element < resource.count; ++descriptor.element) {
-            descriptors.push_back(descriptor);
+            add(descriptor, {resource.set, resource.binding});
             if (resource.counter_binding == no_binding) continue;
-            descriptors.push_back({VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, renumber(resource.set, resource.counter_binding),
-                                   descriptor.element});
+            add({.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, .element = descriptor.element, .set = own_set},
+                {resource.set, resource.counter_binding});
         }
     }
-    if (!standard_layout(reflection.stage, descriptors)) return descriptors;
+
+    const bool standard = standard_layout(reflection.stage, in_set(descriptors, own_set)).has_value();
     std::map<VkDescriptorType, uint32_t> placed;
-    for (Descriptor& descriptor : descriptors)
-        descriptor.binding = standard_binding(descriptor.type, placed[descriptor.type]++);
-    for (auto& [from, to] : moved) to.binding = descriptors[to.binding].binding;
+    std::map<uint32_t, spirv::Place> places;  // By the binding that `add` gave.
+    for (Descriptor& descriptor : descriptors) {
+        spirv::Place& place = places[descriptor.binding];
+        if (standard || descriptor.set != own_set)
+            descriptor.binding = standard_binding(descriptor.type, placed[descriptor.type]++);
+        place = {descriptor.set, descriptor.binding};
+    }
+    for (auto& [from, to] : moved) to = places[to.binding];
     return descriptors;
 }
 
@@ -85,52 +116,82 @@ Layouts::~Layouts() {
     for (const auto& [key, handle] : handles_) gpu_.vkDestroyDescriptorSetLayout(gpu_.device, handle, nullptr);
 }
 
+Result<VkDescriptorSetLayout> Layouts::handle_for(Stage stage, const std::vector<Descriptor>& room) {
+    VkDescriptorSetLayout& handle = handles_[{stage, room}];
+    if (handle) return handle;
+    std::vector<VkDescriptorSetLayoutBinding> bindings;
+    for (const Descriptor& descriptor : room) {
+        std::erase_if(bindings, [&](const auto& earlier) { return earlier.binding == descriptor.binding; });
+        bindings.push_back({descriptor.binding, descriptor.type, descriptor.element + 1, to_vulkan(stage)});
+    }
+    const VkDescriptorSetLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                                 .bindingCount = static_cast<uint32_t>(bindings.size()),
+                                                 .pBindings = bindings.data()};
+    const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, handle);
+    if (result < 0) return failure(result, "creating a descriptor-set layout");
+    return handle;
+}
+
+Result<const SetLayout*> Layouts::vertex_constants(std::vector<Descriptor> descriptors) {
+    SetLayout& layout = vertex_constants_[descriptors];
+    if (layout.handle) return &layout;
+    const auto handle = handle_for(Stage::vertex, room_for_vertex_constants());
+    if (!handle) return handle.error();
+    // Each place takes an offset at every bind, so the spare ones repeat the last buffer.
+    while (descriptors.size() < max_dynamic_offsets) ++descriptors.emplace_back(Descriptor(descriptors.back())).binding;
+    layout = {.handle = *handle, .index = vertex_constants_set};
+    set_descriptors(layout, std::move(descriptors));
+    return &layout;
+}
+
 Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Descriptor>& descriptors) {
     const std::lock_guard lock(mutex_);
     SetLayout& layout = sets_[{stage, descriptors}];
     if (layout.handle) return &layout;
 
-    const auto standard = standard_layout(stage, descriptors);
-    const std::vector<Descriptor>& room = standard ? *standard : descriptors;
-    VkDescriptorSetLayout& handle = handles_[{stage, room}];
-    if (!handle) {
-        std::vector<VkDescriptorSetLayoutBinding> bindings;
-        for (const Descriptor& descriptor : room) {
-            std::erase_if(bindings, [&](const auto& earlier) { return earlier.binding == descriptor.binding; });
-            bindings.push_back({descriptor.binding, descriptor.type, descriptor.element + 1, to_vulkan(stage)});
-        }
-        const VkDescriptorSetLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                                     .bindingCount = static_cast<uint32_t>(bindings.size()),
-                                                     .pBindings = bindings.data()};
-        const VkResult result = gpu_.make(gpu_.vkCreateDescriptorSetLayout, create, handle);
-        if (result < 0) return failure(result, "creating a descriptor-set layout");
+    std::vector<Descriptor> own = in_set(descriptors, set_of(stage));
+    if (own.size() < descriptors.size()) {
+        const auto constants = vertex_constants(in_set(descriptors, vertex_constants_set));
+        if (!constants) return constants;
+        layout.vertex_constants = *constants;
     }
-    layout.handle = handle;
+    const auto standard = standard_layout(stage, own);
+    std::vector<Descriptor> room = standard.value_or(own);
+    for (Descriptor& place : room) place.source = 0;
+    const auto handle = handle_for(stage, room);
+    if (!handle) return handle.error();
+
+    layout.handle = *handle;
+    layout.index = set_of(stage);
     layout.standard = standard.has_value();
     for (const Descriptor& place : room) {
+        const auto is_there = [&](const Descriptor& each) { return each.binding == place.binding; };
         if (gpu_.info.software && place.type == VK_DESCRIPTOR_TYPE_SAMPLER &&
-            std::find(descriptors.begin(), descriptors.end(), place) == descriptors.end())
+            std::none_of(own.begin(), own.end(), is_there))
             layout.spare_samplers.push_back(place.binding);
     }
-
-    layout.descriptors = descriptors;
-    for (uint32_t i = 0; i < descriptors.size(); ++i) {
-        if (!descriptors[i].offset_mask) layout.dynamic.push_back(i);
-        layout.static_constants |= descriptors[i].type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
-    }
+    set_descriptors(layout, std::move(own));
     return &layout;
 }
 
-Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayout*, 2>& sets, bool compute) {
-    const std::array handles{sets[0] ? sets[0]->handle : VK_NULL_HANDLE, sets[1] ? sets[1]->handle : VK_NULL_HANDLE};
+Result<VkPipelineLayout> Layouts::pipeline_layout(const StageSets& sets, bool compute) {
+    std::array<VkDescriptorSetLayout, render_sets> handles{};
     std::unique_lock lock(mutex_);
+    if (!compute) {
+        const auto constants = handle_for(Stage::vertex, room_for_vertex_constants());
+        if (!constants) return constants.error();
+        handles[vertex_constants_set] = *constants;
+    }
+    for (const SetLayout* set : sets) {
+        if (set) handles[set->index] = set->handle;
+    }
     auto& [mutex, layout] = pipelines_[handles];
     lock.unlock();
     const std::lock_guard making(mutex);
     if (layout) return layout;
 
     VkPipelineLayoutCreateInfo create{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                      .setLayoutCount = compute ? 1U : 2U,
+                                      .setLayoutCount = compute ? 1U : render_sets,
                                       .pSetLayouts = handles.data()};
     // Whole pipelines take the flag too, so that bound sets stay valid when one replaces a linked pipeline.
     if (!compute && gpu_.info.fast_linking) create.flags = VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
@@ -142,10 +203,10 @@ Result<VkPipelineLayout> Layouts::pipeline_layout(const std::array<const SetLayo
 void Layouts::pair_ahead(Stage stage, const SetLayout& set, bool pairs_with_any) {
     if (!set.standard && !pairs_with_any) return;
     std::unique_lock lock(mutex_);
-    std::vector<const SetLayout*>& own = common_sets_[set_of(stage)];
+    std::vector<const SetLayout*>& own = common_sets_[side_of(stage)];
     if (std::none_of(own.begin(), own.end(), [&](const SetLayout* each) { return each->handle == set.handle; }))
         own.push_back(&set);
-    const std::vector<const SetLayout*> others = common_sets_[1 - set_of(stage)];
+    const std::vector<const SetLayout*> others = common_sets_[1 - side_of(stage)];
     lock.unlock();
     // A link that needs one that failed reports it.
     for (const SetLayout* other : others)

@@ -253,6 +253,9 @@ Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader&
     const auto layout = layouts.pipeline_layout(pipeline->sets, compute);
     if (!layout) return layout.error();
     pipeline->layout = *layout;
+    for (const SetLayout* set : {first.set->vertex_constants, pipeline->sets[0], pipeline->sets[1]}) {
+        if (set && !set->descriptors.empty()) pipeline->used_sets |= 1U << set->index;
+    }
     return pipeline;
 }
 
@@ -273,8 +276,8 @@ Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
                                     VkPipelineCache cache) {
     if (auto fits = check_pairing(gpu, {.pixel_variant = variant}); !fits) return fits.error();
-    std::array<const SetLayout*, 2> sets{};
-    sets[set_of(shader.reflection->stage)] = shader.set;
+    StageSets sets{};
+    sets[side_of(shader.reflection->stage)] = shader.set;
     const auto layout = layouts.pipeline_layout(sets, false);
     if (!layout) return layout.error();
 

@@ -1,7 +1,6 @@
 /// Pipelines: whole, or linked from the four libraries of VK_EXT_graphics_pipeline_library.
 #pragma once
 
-#include <array>
 #include <mutex>
 #include <unordered_map>
 
@@ -26,7 +25,8 @@ struct Pipeline : backend::Pipeline {
     VkPipeline handle = VK_NULL_HANDLE;
     VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS;
     VkPipelineLayout layout = VK_NULL_HANDLE;
-    std::array<const SetLayout*, 2> sets{};
+    StageSets sets{};
+    uint32_t used_sets = 0;  ///< A bit for each that has descriptors, by SetLayout::index.
     bool dynamic_strides = false;
     const Gpu& gpu;
 };
