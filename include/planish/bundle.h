@@ -45,7 +45,7 @@ public:
     /// Whether a file that starts with these bytes is meant to be a bundle. Four are enough.
     static bool has_signature(std::span<const std::byte> bytes);
 
-    /// These translate for every back end, and fail if one cannot run a shader. They are in `planish::planish`.
+    /// These translate for every back end, and fail if one cannot run a shader.
     /// From a source come all its entry points and, for an effect, its parameters and passes.
     static Result<Bundle> build(const ShaderSource& source, const BundleDesc& desc = {});
     static Result<Bundle> build(const GlslProgram& program, const BundleDesc& desc = {});

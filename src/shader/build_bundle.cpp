@@ -37,7 +37,7 @@ Result<void> add_build(std::vector<MslBuild>& builds, const ShaderCode& code, co
     auto module =
         code.parsed ? spirv::apply_variant(*code.parsed, code.reflection, {request.input_locations}) : std::nullopt;
     if (!module) return Error{ErrorCode::invalid_shader, "the SPIR-V is damaged"};
-    const ShaderCode patched = with_module(code, std::move(*module));
+    const ShaderCode patched = with_module(code, *module);
     const Digest key = msl_key(patched, request.desc);
     for (const MslBuild& build : builds) {
         if (std::find(build.keys.begin(), build.keys.end(), key) != build.keys.end()) return {};

@@ -16,9 +16,9 @@ inline std::shared_ptr<const spirv::Module> module_of(const ShaderCode& code) {
 }
 
 /// The code with another module, and that module's words.
-inline ShaderCode with_module(ShaderCode code, spirv::Module module) {
+inline ShaderCode with_module(ShaderCode code, const spirv::Module& module) {
     code.spirv = spirv::write(module);
-    code.parsed = std::make_shared<const spirv::Module>(std::move(module));
+    code.parsed = std::make_shared<const spirv::Module>(module);  // A copy has no room to spare.
     return code;
 }
 

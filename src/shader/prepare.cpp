@@ -41,7 +41,7 @@ Canonical try_canonical_form(const ShaderCode& code, const std::shared_ptr<const
     if (!module) return left_as_given(code, module);
     spirv::CanonicalForm form = spirv::make_canonical(*module, code.reflection);
     ShaderCode canonical{.reflection = std::move(form.reflection), .prebuilt = code.prebuilt};
-    return {form, with_module(std::move(canonical), std::move(form.module))};
+    return {form, with_module(std::move(canonical), form.module)};
 } catch (const spirv::Malformed&) {
     return left_as_given(code, module);
 }
@@ -98,7 +98,7 @@ Result<ShaderCode> generic_variant(const ShaderCode& canonical) {
     ShaderCode generic{.reflection = canonical.reflection, .prebuilt = canonical.prebuilt};
     Result<spirv::Module> made = spirv::make_generic(*module, generic.reflection);
     if (!made) return made.error();
-    return with_module(std::move(generic), std::move(*made));
+    return with_module(std::move(generic), *made);
 }
 
 /// A compute shader has no stand-in and no position, so it is left to the driver. So is one that is malformed.
@@ -107,7 +107,7 @@ ShaderCode with_fixed_rounding(ShaderCode code) {
     if (!module) return code;
     try {
         spirv::Module fixed = spirv::fix_rounding(*module, spirv::Runner::driver);
-        return with_module(std::move(code), std::move(fixed));
+        return with_module(std::move(code), fixed);
     } catch (const spirv::Malformed&) {
         return code;
     }

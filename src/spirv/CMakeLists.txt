@@ -8,8 +8,6 @@ set(sources
     builder.cpp grammar.cpp index.cpp module.cpp
     passes/bindings.cpp
     passes/canonical.cpp
-    passes/canonical/dead_code.cpp passes/canonical/flatten.cpp passes/canonical/flow.cpp passes/canonical/graph.cpp
-    passes/canonical/interface.cpp passes/canonical/members.cpp passes/canonical/schedule.cpp
     passes/generic.cpp
     passes/image_format.cpp
     passes/opengl.cpp
@@ -19,3 +17,9 @@ set(sources
 )
 target_sources(planish_shader PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP spirv)
+
+# A unit of their own, which is small enough for the compiler to inline all that they share.
+set(steps dead_code.cpp flatten.cpp flow.cpp graph.cpp interface.cpp members.cpp schedule.cpp)
+list(TRANSFORM steps PREPEND passes/canonical/)
+target_sources(planish_shader PRIVATE ${steps})
+set_source_files_properties(${steps} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP canonical)

@@ -24,19 +24,19 @@ Builder::Builder(const Module& source) : module_{source.version, source.generato
     for (const auto section : all_sections) {
         if (section != &Module::code) module_.*section = source.*section;
     }
-    outermost_.code.reserve(source.code.words().size() * 2);
+    outermost_.code.reserve(source.code.words().size() * 3);
     for (const Instruction one : source.imports) {
         if (one.operands.text() == glsl_set_name) glsl_ = one.result;
     }
-    intern_globals();
 }
 
 void Builder::append(Section& section, const Instruction& one, Words more) {
-    const size_t count = 1 + (one.type != 0) + (one.result != 0) + one.operands.size() + more.size();
-    if (count > UINT16_MAX) refuse_("the number of operands of one instruction", UINT16_MAX);
-    words_ += count;
-    if (words_ > max_words_) refuse_("the size of the SPIR-V, in words,", max_words_);
+    if (one.operands.size() + more.size() > UINT16_MAX - 3)
+        refuse_("the number of operands of one instruction", UINT16_MAX);
+    const size_t before = section.words().size();
     section.add(one, more);
+    words_ += section.words().size() - before;
+    if (words_ > max_words_) refuse_("the size of the SPIR-V, in words,", max_words_);
 }
 
 void Builder::append_text(Section& section, const Instruction& one, std::string_view text) {
@@ -86,6 +86,7 @@ Builder::Interned& Builder::find_slot(spv::Op op, Id type, Words operands) {
 }
 
 Id Builder::intern(spv::Op op, Id type, Words operands) {
+    if (interned_.empty()) intern_globals();
     Interned& slot = find_slot(op, type, operands);
     if (slot.id) return slot.id;
     slot.position = static_cast<uint32_t>(module_.globals.words().size());
@@ -95,7 +96,7 @@ Id Builder::intern(spv::Op op, Id type, Words operands) {
 
 /// A decoration makes a type or a constant unlike any other.
 void Builder::intern_globals() {
-    interned_.assign(interned_.size(), {});
+    interned_.assign(128, {});
     interned_count_ = 0;
     std::vector<bool> decorated(module_.bound);
     for (const Instruction one : module_.annotations) {
@@ -131,7 +132,7 @@ Id Builder::global(spv::StorageClass storage, Id type, Id initializer) {
 
 void Builder::redeclare(Id variable, spv::StorageClass storage, Id type) {
     module_.globals.erase_if([&](const Instruction& one) { return one.result == variable; });
-    intern_globals();
+    interned_.clear();
     append(module_.globals, {spv::OpVariable, pointer(storage, type), variable, {storage}});
 }
 
@@ -170,8 +171,8 @@ Id Builder::begin_function(Body& body, Id result, std::span<Id> parameters) {
 
 void Builder::end_function(Body* outer) {
     act(spv::OpFunctionEnd);
-    module_.code.add(body_->head);
-    module_.code.add(body_->code);
+    module_.code.add_words(body_->head.words());
+    module_.code.add_words(body_->code.words());
     body_ = outer;
 }
 
@@ -221,7 +222,7 @@ void Builder::execution_mode(Id function, spv::ExecutionMode mode, Words operand
 
 Module Builder::take() {
     // Functions that a pass has added follow the source's.
-    if (!outermost_.code.words().empty()) outermost_.code.add(std::exchange(module_.code, {}));
+    if (!outermost_.code.words().empty()) outermost_.code.add_words(std::exchange(module_.code, {}).words());
     if (module_.code.words().empty()) module_.code = std::move(outermost_.code);
     return std::move(module_);
 }

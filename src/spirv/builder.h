@@ -106,7 +106,7 @@ private:
     size_t words_ = 0, max_words_ = SIZE_MAX, global_count_ = 0, last_result_ = 0;
     Refusal refuse_ = [](const char*, size_t) { throw Malformed(); };
     Id glsl_ = 0;
-    std::vector<Interned> interned_{256};
+    std::vector<Interned> interned_;  ///< A hash table. Empty until a pass needs it.
     size_t interned_count_ = 0;
     Body outermost_;  ///< The code that a pass writes.
     Body* body_ = &outermost_;

@@ -26,7 +26,7 @@ inline const Form& form_of(uint32_t op) {
 /// Gives `visit` a reference to each operand that is an id. It leaves out an entry point's interface and the scopes of
 /// a memory access, and takes the cases of a switch to have 32 bits.
 template <typename Word, typename Visit>
-void for_each_id(uint32_t op, std::span<Word> operands, Visit visit) {
+[[gnu::always_inline]] inline void for_each_id(uint32_t op, std::span<Word> operands, Visit visit) {
     if (op == spv::OpSpecConstantOp) {
         op = operands[0];
         operands = operands.subspan(1);

@@ -1,7 +1,5 @@
 #include "spirv/module.h"
 
-#include <utility>
-
 #include "base/huge_pages.h"
 
 namespace planish::spirv {
@@ -9,7 +7,7 @@ namespace {
 
 constexpr size_t header_words = 5;
 
-/// Where an instruction belongs that comes before the first function.
+/// Where an instruction belongs, unless it follows the first OpFunction.
 Section& section_of(Module& module, spv::Op op) {
     switch (op) {
     case spv::OpCapability: return module.capabilities;
@@ -19,6 +17,7 @@ Section& section_of(Module& module, spv::Op op) {
     case spv::OpEntryPoint: return module.entry_points;
     case spv::OpExecutionMode:
     case spv::OpExecutionModeId: return module.modes;
+    case spv::OpFunction: return module.code;
     case spv::OpModuleProcessed: return module.names;
     case spv::OpDecorateId:
     case spv::OpDecorateString:
@@ -42,31 +41,27 @@ std::vector<uint32_t> words_of(std::string_view text) {
     return words;
 }
 
-void Section::add(const Instruction& one, Words more) {
-    const Form& form = form_of(one.op);
-    const size_t count = 1 + form.has_type + form.has_result + one.operands.size() + more.size();
-    if (count > UINT16_MAX || one.operands.size() + more.size() < form.fewest_operands) throw Malformed();
-    words_.push_back(static_cast<uint32_t>(count) << spv::WordCountShift | one.op);
-    if (form.has_type) words_.push_back(one.type);
-    if (form.has_result) words_.push_back(one.result);
-    for (const uint32_t word : one.operands) words_.push_back(word);
-    for (const uint32_t word : more) words_.push_back(word);
+void Section::reserve(size_t words) {
+    if (words <= capacity_) return;
+    std::unique_ptr<uint32_t[]> room(new uint32_t[words]);
+    std::copy_n(words_.get(), size_, room.get());
+    words_ = std::move(room);
+    capacity_ = words;
 }
 
-void Section::add(const Section& other) {
-    // Pages that are never touched cost nothing, whereas each step of growth copies the functions so far.
-    const size_t size = words_.size() + other.words_.size();
-    if (size > words_.capacity()) words_.reserve(4 * size);
-    words_.insert(words_.end(), other.words_.begin(), other.words_.end());
+void Section::swap(Section& other) noexcept {
+    std::swap(words_, other.words_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
 }
 
 void Section::erase_if(const std::function<bool(const Instruction&)>& is_erased) {
     Section kept;
-    kept.reserve(words_.size());
+    kept.reserve(size_);
     for (const Instruction one : *this) {
         if (!is_erased(one)) kept.add(one);
     }
-    *this = std::move(kept);
+    swap(kept);
 }
 
 bool Module::has(spv::Capability capability) const {
@@ -103,19 +98,24 @@ std::optional<Module> read(std::span<const uint32_t> words) {
     ++read_count;
     if (words.size() <= header_words || words[0] != spv::MagicNumber || words[3] > max_bound) return {};
     Module module{.version = words[1], .generator = words[2], .bound = words[3]};
-    std::vector<bool> defined(module.bound);
-    bool in_code = false;
-    for (words = words.subspan(header_words); !words.empty(); words = words.subspan(words[0] >> spv::WordCountShift)) {
-        const Form& form = form_of(words[0] & spv::OpCodeMask);
-        const size_t count = words[0] >> spv::WordCountShift;
-        if (count > words.size() || count < 1U + form.has_type + form.has_result + form.fewest_operands) return {};
-        const Instruction one = Instruction::at(words.data());
-        if (form.has_result && (!one.result || one.result >= module.bound || defined[one.result])) return {};
-        if (form.has_result) defined[one.result] = true;
+    std::vector<uint8_t> defined(module.bound);
+    // Instructions are copied in runs, each of which goes to one section.
+    Section* section = &module.capabilities;
+    size_t run = header_words;
+    for (size_t at = header_words; at < words.size(); at += words[at] >> spv::WordCountShift) {
+        const Form& form = form_of(words[at] & spv::OpCodeMask);
+        const size_t count = words[at] >> spv::WordCountShift;
+        if (count > words.size() - at || count < 1U + form.has_type + form.has_result + form.fewest_operands) return {};
+        const Instruction one = Instruction::at(&words[at]);
+        if (form.has_result && (!one.result || one.result >= module.bound || std::exchange(defined[one.result], 1)))
+            return {};
         if (one.op == spv::OpEntryPoint && one.operands.from(2).text().size() / 4 + 3 > one.operands.size()) return {};
-        if (one.op == spv::OpFunction && !std::exchange(in_code, true)) module.code.reserve(words.size());
-        (in_code ? module.code : section_of(module, one.op)).add(one);
+        if (section == &module.code || section == &section_of(module, one.op)) continue;
+        section->add_words(words.subspan(run, at - run));
+        section = &section_of(module, one.op);
+        run = at;
     }
+    section->add_words(words.subspan(run));
     return module;
 }
 

@@ -5,12 +5,14 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <functional>
 #include <initializer_list>
 #include <iterator>
+#include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "spirv/grammar.h"
@@ -22,8 +24,8 @@ using Id = uint32_t;
 inline constexpr Id max_bound = 0x3FFFFF;  ///< SPIR-V's universal limit.
 
 /// Thrown by whatever finds that a module breaks a rule of SPIR-V, or has something that a pass cannot follow.
-struct Malformed : std::runtime_error {
-    Malformed() : runtime_error("the SPIR-V is damaged") {}
+struct Malformed : std::exception {
+    const char* what() const noexcept override { return "the SPIR-V is damaged"; }
 };
 
 /// Operands, from a list in braces or from any array. It does not own them. Reading past the end throws Malformed.
@@ -46,7 +48,7 @@ struct Instruction {
     Words operands;           ///< Those after the type and the result.
 
     /// Views the instruction that begins at a word of a Section.
-    static Instruction at(const uint32_t* first) {
+    [[gnu::always_inline]] static Instruction at(const uint32_t* first) {
         const Form& form = form_of(*first & spv::OpCodeMask);
         return {static_cast<spv::Op>(*first & spv::OpCodeMask), form.has_type ? first[1] : 0,
                 form.has_result ? first[1 + form.has_type] : 0,
@@ -79,20 +81,48 @@ public:
         const uint32_t* first = nullptr;
     };
 
-    Iterator begin() const { return {words_.data()}; }
-    Iterator end() const { return {words_.data() + words_.size()}; }
-    std::span<const uint32_t> words() const { return words_; }
-    void reserve(size_t words) { words_.reserve(words); }
+    Section() = default;
+    Section(const Section& other) { add_words(other.words()); }
+    Section(Section&& other) noexcept { swap(other); }
+    Section& operator=(Section other) noexcept {
+        swap(other);
+        return *this;
+    }
+
+    Iterator begin() const { return {words_.get()}; }
+    Iterator end() const { return {words_.get() + size_}; }
+    std::span<const uint32_t> words() const { return {words_.get(), size_}; }
+    void reserve(size_t words);
 
     /// Appends an instruction, whose operands are followed by `more`.
-    void add(const Instruction& one, Words more = {});
-    void add(const Section& other);
+    [[gnu::always_inline]] void add(const Instruction& one, Words more = {}) {
+        const Form& form = form_of(one.op);
+        const size_t count = 1 + form.has_type + form.has_result + one.operands.size() + more.size();
+        if (count > UINT16_MAX || one.operands.size() + more.size() < form.fewest_operands) throw Malformed();
+        uint32_t* to = extend(count);
+        *to++ = static_cast<uint32_t>(count) << spv::WordCountShift | one.op;
+        if (form.has_type) *to++ = one.type;
+        if (form.has_result) *to++ = one.result;
+        for (const uint32_t word : one.operands) *to++ = word;
+        for (const uint32_t word : more) *to++ = word;
+    }
+    /// Appends the words of whole instructions that the reader or another section has checked.
+    void add_words(std::span<const uint32_t> words) { std::copy(words.begin(), words.end(), extend(words.size())); }
     void erase_if(const std::function<bool(const Instruction&)>& is_erased);
     /// Changes an operand of one of its instructions. Views stay good.
-    void set(const uint32_t& operand, uint32_t value) { words_.at(&operand - words_.data()) = value; }
+    void set(const uint32_t& operand, uint32_t value) { words_[&operand - words_.get()] = value; }
 
 private:
-    std::vector<uint32_t> words_;
+    void swap(Section& other) noexcept;
+    /// Unlike a vector's, the room that this makes is not zeroed, and is tested for once for a whole instruction.
+    uint32_t* extend(size_t count) {
+        // Pages that are never touched cost nothing, whereas each step of growth copies all so far.
+        if (size_ + count > capacity_) reserve(4 * size_ + count);
+        return words_.get() + std::exchange(size_, size_ + count);
+    }
+
+    std::unique_ptr<uint32_t[]> words_;
+    size_t size_ = 0, capacity_ = 0;
 };
 
 /// The sections are those of the specification's "Logical Layout of a Module".

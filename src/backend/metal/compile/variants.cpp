@@ -28,7 +28,7 @@ Result<ShaderCode> patched_for(const ShaderCode& code, const MslVariant& wanted)
     const Variant& variant = wanted.variant;
     std::optional<spirv::Module> patched = spirv::apply_variant(
         *module_of(code), code.reflection, {variant.input_locations, variant.output_types, variant.dual_source});
-    if (patched) return with_module(code, std::move(*patched));
+    if (patched) return with_module(code, *patched);
     return Error{ErrorCode::target_mismatch,
                  fmt::format("pixel shader '{}' writes another type than its target holds; make their types agree",
                              code.reflection.entry_point)};

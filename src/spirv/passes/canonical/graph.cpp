@@ -60,7 +60,7 @@ public:
             words += section->words().size();
             count += std::distance(section->begin(), section->end());
         }
-        graph_.words_.reserve(words);
+        graph_.words_.resize(words);
         graph_.read_.reserve(count);
         for (const Section* section : sections) {
             for (const Instruction one : *section) {
@@ -74,9 +74,9 @@ public:
 
 private:
     Node& make_node(const Instruction& one) {
-        for (const uint32_t word : one.operands) graph_.words_.push_back(word);
         const Id type = form_of(one.op).has_type ? graph_[one.type].result : 0;
-        const std::span operands = std::span(graph_.words_).last(one.operands.size());
+        const std::span operands = std::span(graph_.words_).subspan(words_used_, one.operands.size());
+        for (const uint32_t word : one.operands) graph_.words_[words_used_++] = word;
         Node& node = graph_.read_.emplace_back(Node{one.op, type, one.result, operands, has_effects(one.op)});
         if (one.result) graph_.definitions_[one.result] = &node;
         return node;
@@ -224,6 +224,7 @@ private:
 
     Graph& graph_;
     const Module& module_;
+    size_t words_used_ = 0;
     Function* function_ = nullptr;
     std::vector<Node*> decorations_;
     bool shares_memory_ = false, has_buffer_blocks_ = false;
