@@ -3,3 +3,4 @@ planish_add_test(shader
     LIBRARIES planish::shader
 )
 planish_add_test(serial SOURCES serial_test.cpp LIBRARIES planish::shader)
+planish_add_test(prepare SOURCES prepare_test.cpp LIBRARIES planish::planish)
