@@ -10,7 +10,7 @@ namespace planish::spirv {
 struct Place {
     uint32_t set = 0, binding = 0;
 
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the comparison.
 };
 
 /// Finds what a module says about an id. It is good until one of the module's sections grows or shrinks. An id that the
