@@ -4,3 +4,4 @@ planish_add_test(shader
 )
 planish_add_test(serial SOURCES serial_test.cpp LIBRARIES planish::shader)
 planish_add_test(prepare SOURCES prepare_test.cpp LIBRARIES planish::planish)
+add_subdirectory(random)

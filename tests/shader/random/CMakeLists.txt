@@ -1,0 +1,5 @@
+add_library(random_shaders STATIC aggregates.cpp interfaces.cpp random_shader.cpp resources.cpp types.cpp)
+set_target_properties(random_shaders PROPERTIES UNITY_BUILD ON)
+target_compile_options(random_shaders PRIVATE -O0)
+target_include_directories(random_shaders PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(random_shaders PUBLIC planish::shader PRIVATE fmt::fmt)
