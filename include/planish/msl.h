@@ -78,12 +78,17 @@ struct MslDesc {
     /// and each needs a twin bound, which may be itself. `points` is ignored, and a function constant decides instead:
     /// see points_constant().
     bool emulate = false;
+    /// Apple's GPUs take a cube's gradients in a form of their own. Turn it off for Intel's and AMD's.
+    bool apple_gpu = true;
 
     bool operator==(const MslDesc&) const = default;
 };
 
 /// With MslDesc::emulate: the index of a vertex function's `bool` constant, which is set to draw points.
 uint32_t points_constant(const Reflection& reflection);
+
+/// Whether MslDesc::apple_gpu may change the text.
+bool depends_on_gpu(const ShaderCode& code);
 
 /// The same code always gives the same bytes, which Metal's own cache depends on. Fails with `unsupported_feature`
 /// for what Metal cannot do, or past its limits. Any thread may call it.

@@ -7,23 +7,11 @@ add_library(planish_spirv OBJECT
     import/rewrite.cpp
     import/split_samplers.cpp
     import/spirv_module.cpp
-    msl/aggregates.cpp
-    msl/cull_distances.cpp
-    msl/emulating_writer.cpp
-    msl/fences.cpp
-    msl/long_functions.cpp
     link/aggregate_stores.cpp
     link/glsl_program.cpp
     link/initial_values.cpp
     link/locations.cpp
     link/stand_ins.cpp
-    msl/point_size.cpp
-    msl/reserved_names.cpp
-    msl/sampling.cpp
-    msl/temporaries.cpp
-    msl/to_msl.cpp
-    msl/vertex_limits.cpp
-    msl/writer.cpp
     prebuilt_msl.cpp
     serial/bundle.cpp
     serial/shader_code.cpp
@@ -37,3 +25,4 @@ target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Header
 target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
 target_link_libraries(planish_shader PRIVATE ${libraries})
 target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp varyings.cpp)
+add_subdirectory(msl)

@@ -110,9 +110,4 @@ Result<void> run_spirv_cross(const spirv::Module& module, const std::function<vo
     return ran ? result : ran;
 }
 
-Result<void> run_spirv_cross(std::span<const uint32_t> words, const std::function<void()>& work) {
-    const std::optional<spirv::Module> module = spirv::read(words);
-    return module ? run_spirv_cross(*module, work) : Error{ErrorCode::unsupported_feature, "the SPIR-V is damaged"};
-}
-
 }  // namespace planish

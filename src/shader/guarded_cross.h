@@ -11,7 +11,5 @@ namespace planish {
 /// SPIRV-Cross throws, recurses once for each block of a function, and walks a function again for every path of calls
 /// that reaches it. So a large module gets a stack of its own, and one whose calls multiply without end is refused.
 Result<void> run_spirv_cross(const spirv::Module& module, const std::function<void()>& work);
-/// The same for words that have not been read.
-Result<void> run_spirv_cross(std::span<const uint32_t> words, const std::function<void()>& work);
 
 }  // namespace planish

@@ -9,7 +9,7 @@ namespace planish {
 
 Digest msl_key(const ShaderCode& code, const MslDesc& desc) {
     // Raise it when the Metal back end can no longer run the MSL of earlier releases, or when that MSL was wrong.
-    constexpr uint32_t revision = 1;
+    constexpr uint32_t revision = 2;
     Hasher hasher;
     hasher.add(revision, code.spirv, serial::to_bytes(desc));
     for (const Resource& resource : code.reflection.resources)

@@ -156,7 +156,7 @@ TEST(Msl, CopiesThreadgroupArraysByElement) {
         [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { result[0] = pick(grid, i); flags.y = i; })")
                                  .text;
     EXPECT_THAT(text, HasSubstr("flags.y = short("));
-    EXPECT_THAT(text, ContainsRegex(R"(spvAt1 < 2;.* spvAt0 < 3;.* = grid\[spvAt1\]\[spvAt0\];)"));
+    EXPECT_THAT(text, ContainsRegex(R"(< 2u;.* < 3u;.* = grid\[_[0-9]+\]\[_[0-9]+\];)"));
 }
 
 TEST(Msl, RenamesAMemberThatWouldHideAType) {
@@ -214,10 +214,43 @@ TEST(Msl, ReturnsSpirvCrossFailures) {
     EXPECT_THAT(msl_of_glsl("frag", cube).error().message, HasSubstr("view it as a 2D array"));
 }
 
+TEST(Msl, NamesWhatMetalLacks) {
+    const struct {
+        const char *stage, *body, *cause;
+    } rows[] = {
+        {"frag",
+         "#extension GL_AMD_gcn_shader : require\nlayout(location = 0) out float c;"
+         "void main() { c = cubeFaceIndexAMD(gl_FragCoord.xyz); }",
+         "SPV_AMD_gcn_shader"},
+        {"comp",
+         "#extension GL_ARB_shader_group_vote : require\nshared bool b;"
+         "void main() { b = anyInvocationARB(b); }",
+         "SPV_KHR_subgroup_vote; use GL_KHR_shader_subgroup"},
+        {"frag",
+         "#extension GL_EXT_fragment_shading_rate : require\nlayout(location = 0) out int c;"
+         "void main() { c = gl_ShadingRateEXT; }",
+         "SPV_KHR_fragment_shading_rate"},
+        {"vert", "void main() { gl_Position = vec4(gl_DrawID); }", "no gl_DrawID"},
+        {"comp", "layout(binding = 0, r32f) uniform image2DMS i; void main() { imageStore(i, ivec2(0), 0, vec4(0)); }",
+         "multisampled"},
+        {"comp", "shared vec3 big[2049]; void main() { big[0] = vec3(0); }", "32784 bytes of shared memory"},
+        {"comp", "layout(local_size_x_id = 0) in; shared int a[gl_WorkGroupSize.x]; void main() { a[0] = 1; }",
+         "an array's length"},
+        {"frag", "layout(location = 0) in vec4 v[32]; layout(location = 0) out vec4 c; void main() { c = v[31]; }",
+         "128 components"},
+    };
+    for (const auto& row : rows) {
+        const Result<Msl> msl = msl_of_glsl(row.stage, row.body);
+        ASSERT_FALSE(msl) << row.body;
+        EXPECT_EQ(msl.error().code, ErrorCode::unsupported_feature);
+        EXPECT_THAT(msl.error().message, HasSubstr(row.cause));
+    }
+}
+
 TEST(Msl, ACullDistanceInABlockBecomesAClipDistance) {
     const char* source = "out float gl_CullDistance[1]; void main() { gl_CullDistance[0] = 1; }";
     EXPECT_THAT(msl_of_glsl("vert", source).value().text,
-                ::testing::AllOf(HasSubstr("[[clip_distance]] [1]"), HasSubstr("spvCullDistance[0] = 1.0;"),
+                ::testing::AllOf(HasSubstr("[[clip_distance]] [1]"), HasSubstr("[[user(locn64)]]"),
                                  ::testing::Not(HasSubstr("RESERVED"))));
 }
 

@@ -4,11 +4,16 @@ planish_add_test(spirv
         module_test.cpp
         passes/bindings_test.cpp
         passes/canonical_test.cpp
+        passes/chain_atomic_pointers_test.cpp
+        passes/copy_by_parts_test.cpp
+        passes/flatten_interface_test.cpp
         passes/generic_test.cpp
         passes/image_format_test.cpp
+        passes/merge_spec_ids_test.cpp
         passes/opengl_test.cpp
         passes/point_size_test.cpp
         passes/rounding_test.cpp
+        passes/split_built_in_blocks_test.cpp
         passes/variant_test.cpp
     LIBRARIES planish::shader
 )

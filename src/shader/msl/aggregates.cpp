@@ -1,6 +1,6 @@
-// Two kinds of value for which SPIRV-Cross 1.3.239 writes MSL that does not compile: structs with booleans, which it
-// declares with shorts and then builds from bools, and whole arrays in threadgroup memory.
-#include <fmt/core.h>
+// Members for which SPIRV-Cross writes MSL that does not compile. Release 1.3.239 declares a struct's booleans as
+// shorts, and then builds it from bools.
+#include <utility>
 
 #include "shader/msl/writer.h"
 
@@ -20,7 +20,6 @@ constexpr bool converts_boolean_members = requires(Options options) {
 
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
-    if (declare_clip_distances(parent, index)) return;
     if (converts_boolean_members<> || get<SPIRType>(type).basetype != SPIRType::Boolean ||
         has_member_decoration(parent.self, index, spv::DecorationBuiltIn)) {
         return CompilerMSL::emit_struct_member(parent, type, index, qualifier, base_offset);
@@ -51,30 +50,27 @@ auto Writer::prepare_access_chain_for_scalar_access(std::string& expression, con
     return CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed);
 }
 
-bool Writer::copy_threadgroup_array(spv::Op op, const uint32_t* operands) {
-    if (op != spv::OpLoad && op != spv::OpStore) return false;
-    const bool is_load = op == spv::OpLoad;
-    const uint32_t pointer = operands[is_load ? 2 : 0];
-    const SPIRType& pointer_type = expression_type(pointer);
-    if (pointer_type.storage != spv::StorageClassWorkgroup || pointer_type.array.empty()) return false;
+// A member that is packed or padded has another type in MSL than its value has. SPIRV-Cross converts it at each use,
+// but for the many uses that it forgets.
+void Writer::emit_load(const spirv_cross::Instruction& instruction) {
+    const uint32_t* operands = stream(instruction);
+    // SPIRV-Cross gathers a column of a matrix that is stored by rows with a constructor of the pointer's type.
+    auto* pointer = maybe_get<spirv_cross::SPIRExpression>(operands[2]);
+    const bool is_gathered = pointer && pointer->need_transpose;
+    const uint32_t pointer_type = is_gathered ? uint32_t{std::exchange(pointer->expression_type, operands[0])} : 0;
+    CompilerMSL::emit_instruction(instruction);
+    if (is_gathered) pointer->expression_type = pointer_type;
 
-    const SPIRType& array = get_pointee_type(pointer_type);
-    if (is_load) emit_uninitialized_temporary_expression(operands[0], operands[1]);
-    std::string loops, to = to_enclosed_expression(is_load ? operands[1] : pointer),
-                       from = to_enclosed_expression(is_load ? pointer : operands[1]);
-    for (auto level = static_cast<uint32_t>(array.array.size()); level-- > 0;) {
-        loops +=
-            fmt::format("for (uint spvAt{0} = 0; spvAt{0} < {1}; spvAt{0}++) ", level, to_array_size(array, level));
-        to += fmt::format("[spvAt{}]", level);
-        from += fmt::format("[spvAt{}]", level);
-    }
-    const SPIRType* element = &array;
-    while (!element->array.empty()) element = &get<SPIRType>(element->parent_type);
-    if (is_load) cast_from_variable_load(pointer, from, *element);
-    if (!is_load) cast_to_variable_store(pointer, from, *element);
-    statement(loops, to, " = ", from, ";");
-    if (!is_load) register_write(pointer);
-    return true;
+    const uint32_t id = operands[1];
+    auto* value = maybe_get<spirv_cross::SPIRExpression>(id);
+    if (!value || value->need_transpose) return;
+    const bool is_packed = has_extended_decoration(id, spirv_cross::SPIRVCrossDecorationPhysicalTypePacked);
+    const uint32_t stored_as = get_extended_decoration(id, spirv_cross::SPIRVCrossDecorationPhysicalTypeID);
+    const SPIRType& type = expression_type(id);
+    if ((!is_packed && !stored_as) || type.basetype == SPIRType::Struct || !type.array.empty()) return;
+    value->expression = unpack_expression_type(value->expression, type, stored_as, is_packed, false);
+    unset_extended_decoration(id, spirv_cross::SPIRVCrossDecorationPhysicalTypePacked);
+    unset_extended_decoration(id, spirv_cross::SPIRVCrossDecorationPhysicalTypeID);
 }
 
 }  // namespace planish::msl

@@ -134,8 +134,11 @@ std::string EmulatingWriter::to_function_args(const TextureFunctionArguments& ar
     } else if (!biased.base.is_gather) {
         biased.bias = add_expression(sampler + ".lod_bias", biased.coord);
     }
-    // The arguments start with the sampler.
-    return Writer::to_function_args(biased, forward).insert(sampler.size(), {'.', which_sampler});
+    return Writer::to_function_args(biased, forward);
+}
+
+std::string EmulatingWriter::sampler_argument(uint32_t image) {
+    return to_sampler_expression(image) + '.' + which_sampler;
 }
 
 std::string EmulatingWriter::to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
@@ -144,8 +147,45 @@ std::string EmulatingWriter::to_texture_op(const spirv_cross::Instruction& instr
     if (instruction.op == spv::OpImageRead) return text;  // It is guarded with its fence.
     *forward = false;  // Or a sample that is another's coordinate would be written out three times.
     const uint32_t type = stream(instruction)[0];
-    return fmt::format("is_null_texture({}) ? {}(0) : {}", texture_of(sampled_.base.img),
-                       type_to_glsl(get<SPIRType>(type)), sampled_.base.is_fetch ? text : with_border(text, type));
+    const std::string zero = type_to_glsl(get<SPIRType>(type)) + "(0)";
+    if (!sampled_.base.is_fetch)
+        return fmt::format("is_null_texture({}) ? {} : {}", texture_of(sampled_.base.img), zero,
+                           with_border(text, type));
+    const TexelOperands texel{sampled_.base.img, sampled_.coord, sampled_.offset, sampled_.lod, sampled_.sample};
+    return fmt::format("({}) ? {} : {}", holds_texel(texel), text, zero);
+}
+
+// Only Apple's GPUs give zero outside a texture, as MoltenVK's robustImageAccess2 shows, and by KosmicKrisp's
+// workaround 16 the M5 clamps the level instead. MSL promises zero outside a typed buffer.
+std::string EmulatingWriter::holds_texel(const TexelOperands& texel) {
+    const std::string texture = texture_of(texel.image);
+    std::string text = fmt::format("!is_null_texture({})", texture);
+    const auto& image = expression_type(texel.image).image;
+    if (!texel.coordinate || image.dim == spv::DimBuffer || image.dim == spv::DimSubpassData) return text;
+
+    const auto require_below = [&](const std::string& index, const std::string& count) {
+        text += fmt::format(" && uint({}) < {}", index, count);
+    };
+    std::string level;
+    if (texel.level && !expression_is_constant_null(texel.level)) {
+        level = to_unpacked_expression(texel.level);
+        require_below(level, texture + ".get_num_mip_levels()");
+    }
+    if (texel.sample) require_below(to_unpacked_expression(texel.sample), texture + ".get_num_samples()");
+    constexpr const char* extents[] = {"width", "height", "depth"};
+    const uint32_t axes = image.dim == spv::Dim1D ? 1 : image.dim == spv::Dim3D ? 3 : 2;
+    for (uint32_t axis = 0; axis < axes; ++axis) {
+        std::string index = enclose_expression(components_of(texel.coordinate, axis, 1));
+        if (texel.offset) index += " + " + enclose_expression(components_of(texel.offset, axis, 1));
+        require_below(index, fmt::format("{}.get_{}({})", texture, extents[axis], level));
+    }
+    if (image.dim == spv::DimCube) {
+        require_below(components_of(texel.coordinate, axes, 1),
+                      image.arrayed ? fmt::format("6u * {}.get_array_size()", texture) : "6u");
+    } else if (image.arrayed) {
+        require_below(components_of(texel.coordinate, axes, 1), texture + ".get_array_size()");
+    }
+    return text;
 }
 
 std::string EmulatingWriter::texture_of(uint32_t image) {
@@ -172,11 +212,9 @@ std::string EmulatingWriter::with_border(const std::string& sample, uint32_t typ
 void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instruction) {
     const auto op = static_cast<spv::Op>(instruction.op);
     const uint32_t* operands = stream(instruction);
-    if (op == spv::OpImageTexelPointer) texel_images_[operands[1]] = operands[2];
-    if (const uint32_t image = guarded_image_of(op, operands)) {
-        return emit_guarded(instruction, fmt::format("!is_null_texture({})", texture_of(image)),
-                            op != spv::OpImageWrite && op != spv::OpAtomicStore);
-    }
+    if (op == spv::OpImageTexelPointer) texel_pointers_[operands[1]] = {operands[2], operands[3]};
+    if (const TexelOperands texel = guarded_texel_of(op, operands); texel.image)
+        return emit_guarded(instruction, holds_texel(texel), op != spv::OpImageWrite && op != spv::OpAtomicStore);
     const bool chains = op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
     const bool stores = op == spv::OpStore || op == spv::OpAtomicStore;
     const bool loads = op == spv::OpLoad || (op >= spv::OpAtomicLoad && op <= spv::OpAtomicXor && !stores);
@@ -189,13 +227,13 @@ void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instructi
     Writer::emit_instruction(instruction);
 }
 
-uint32_t EmulatingWriter::guarded_image_of(spv::Op op, const uint32_t* operands) {
-    if (op == spv::OpImageWrite) return operands[0];
-    if (op == spv::OpImageRead || (op >= spv::OpImageQuerySizeLod && op <= spv::OpImageQuerySamples))
-        return operands[2];
-    if (op < spv::OpAtomicLoad || op > spv::OpAtomicXor) return 0;
-    const auto texel = texel_images_.find(operands[op == spv::OpAtomicStore ? 0 : 2]);
-    return texel == texel_images_.end() ? 0 : texel->second;
+EmulatingWriter::TexelOperands EmulatingWriter::guarded_texel_of(spv::Op op, const uint32_t* operands) {
+    if (op == spv::OpImageWrite) return {operands[0], operands[1]};
+    if (op == spv::OpImageRead) return {operands[2], operands[3]};
+    if (op >= spv::OpImageQuerySizeLod && op <= spv::OpImageQuerySamples) return {operands[2]};
+    if (op < spv::OpAtomicLoad || op > spv::OpAtomicXor) return {};
+    const auto texel = texel_pointers_.find(operands[op == spv::OpAtomicStore ? 0 : 2]);
+    return texel == texel_pointers_.end() ? TexelOperands() : texel->second;
 }
 
 void EmulatingWriter::bias_lod_query(uint32_t result, uint32_t image) {

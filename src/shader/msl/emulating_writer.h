@@ -6,9 +6,9 @@
 
 namespace planish::msl {
 
-/// Writes into the shader what Direct3D's hardware does and Metal's does not: bounds checks on buffers, unbound
-/// textures, and a sampler's LOD bias, LOD clamps and border colour. MslDesc::emulate describes what the host binds for
-/// it.
+/// Writes into the shader what Direct3D's hardware does and Metal's does not: bounds checks on buffers and textures,
+/// unbound textures, and a sampler's LOD bias, LOD clamps and border colour. MslDesc::emulate describes what the host
+/// binds for it.
 class EmulatingWriter final : public Writer {
 public:
     /// Reads the indices of `msl`, which must outlive it.
@@ -21,6 +21,11 @@ private:
         std::vector<uint32_t> indices;
     };
 
+    /// Ids, or zero.
+    struct TexelOperands {
+        uint32_t image = 0, coordinate = 0, offset = 0, level = 0, sample = 0;
+    };
+
     void emit_header() override;
     void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
@@ -28,9 +33,12 @@ private:
     std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
     std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
                               spirv_cross::SmallVector<uint32_t>& inherited) override;
+    std::string sampler_argument(uint32_t image) override;
 
-    /// The texture of a query, or the storage image that the instruction uses. Otherwise zero.
-    uint32_t guarded_image_of(spv::Op op, const uint32_t* operands);
+    /// Of a query, or a use of a storage image. Otherwise it has no image.
+    TexelOperands guarded_texel_of(spv::Op op, const uint32_t* operands);
+    /// The condition that the texture is bound and has that texel.
+    std::string holds_texel(const TexelOperands& texel);
     /// The texture in an image or a sampled image, as text.
     std::string texture_of(uint32_t image);
     std::string with_border(const std::string& sample, uint32_t type);
@@ -44,8 +52,8 @@ private:
     bool limits_vertices() const { return msl_.vertex_limits_index != no_binding && stage_in_var_id; }
 
     const Msl& msl_;
-    std::unordered_map<uint32_t, Path> paths_;             // By the pointer's id.
-    std::unordered_map<uint32_t, uint32_t> texel_images_;  // By the pointer's id.
+    std::unordered_map<uint32_t, Path> paths_;                    // By the pointer's id.
+    std::unordered_map<uint32_t, TexelOperands> texel_pointers_;  // By the pointer's id.
     std::vector<uint32_t> samplers_;
     std::vector<std::string> prologue_;  // The entry point's first statements.
     TextureFunctionArguments sampled_;   // Of the texture operation being written.

@@ -5,15 +5,16 @@
 #include "shader/msl/writer.h"
 
 namespace planish::msl {
+namespace {
 
-void Writer::declare_memory_fence() {
-    statement("#if __METAL_VERSION__ >= 320");
-    statement("#define spvMemoryFence(flags, scope) atomic_thread_fence(flags, memory_order_seq_cst, scope)");
-    statement("#else");
-    statement("#define spvMemoryFence(flags, scope) simdgroup_barrier(flags)");
-    statement("#endif");
-    statement("");
-}
+constexpr const char* memory_fence = R"(#if __METAL_VERSION__ >= 320
+#define spvMemoryFence(flags, scope) atomic_thread_fence(flags, memory_order_seq_cst, scope)
+#else
+#define spvMemoryFence(flags, scope) simdgroup_barrier(flags)
+#endif
+)";
+
+}  // namespace
 
 void Writer::emit_memory_fence(const spirv_cross::Instruction& instruction) {
     const uint32_t semantics = evaluate_constant_u32(stream(instruction)[1]);
@@ -28,7 +29,7 @@ void Writer::emit_memory_fence(const spirv_cross::Instruction& instruction) {
     const auto& block = current_emitting_block->ops;
     const auto joins_group = [](const spirv_cross::Instruction& other) { return other.op == spv::OpControlBarrier; };
     if (std::any_of(block.begin(), block.end(), joins_group)) statement("threadgroup_barrier(", flags, ");");
-    if (!std::exchange(has_memory_fences_, true)) force_recompile_guarantee_forward_progress();
+    require_helper(memory_fence);
     statement("spvMemoryFence(", flags,
               device || textures ? ", thread_scope_device);" : ", thread_scope_threadgroup);");
     flush_control_dependent_expressions(current_emitting_block->self);

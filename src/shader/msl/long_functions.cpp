@@ -1,5 +1,6 @@
-// Three of SPIRV-Cross's analyses are quadratic in a function's length. These steps leave the code as it would be, and
-// touch only functions that no person would write.
+// SPIRV-Cross finds the loop around each block, and the scope of each variable, by walks through the whole function.
+// For a long function these steps find both in one walk, and hide the variables from it meanwhile.
+#include <span>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -9,21 +10,34 @@ namespace planish::msl {
 
 using spirv_cross::SPIRBlock;
 using spirv_cross::SPIRFunction;
+using spirv_cross::SPIRVariable;
 
 namespace {
 
-constexpr size_t long_block = 1024;    // Instructions.
 constexpr size_t long_function = 256;  // Blocks or variables.
 
 }  // namespace
 
 void Writer::ease_long_functions() {
-    std::vector<SPIRFunction*> functions;
-    ir.for_each_typed_id<SPIRFunction>([&](uint32_t, SPIRFunction& function) { functions.push_back(&function); });
-    for (SPIRFunction* function : functions) {
-        for (size_t i = 0, count = function->blocks.size(); i < count; ++i) split_block(*function, function->blocks[i]);
-        if (function->blocks.size() > long_function) mark_blocks_outside_loops(*function);
-        if (function->local_variables.size() > long_function) number_namesakes(*function);
+    ir.for_each_typed_id<SPIRFunction>([&](uint32_t id, SPIRFunction& function) {
+        if (function.blocks.size() <= long_function && function.local_variables.size() <= long_function) return;
+        const std::vector<NestedBlock> blocks = nested_blocks(function);
+        for (const NestedBlock& block : blocks) {
+            // SPIRV-Cross takes what this map says of any block for the loop around it.
+            if (!is_continue(block.id))
+                ir.continue_block_to_loop_header.emplace(block.id, block.loop ? block.loop : SPIRBlock::NoDominator);
+        }
+        number_namesakes(function);
+        declare_outside_constructs(function, blocks);
+        hidden_locals_[id] = std::move(function.local_variables);
+        function.local_variables.clear();
+    });
+}
+
+void Writer::restore_long_functions() {
+    for (const auto& [id, hidden] : hidden_locals_) {
+        auto& locals = get<SPIRFunction>(id).local_variables;
+        locals.insert(locals.begin(), hidden.begin(), hidden.end());
     }
 }
 
@@ -37,55 +51,57 @@ void Writer::number_namesakes(const SPIRFunction& function) {
     }
 }
 
-// SPIRV-Cross searches a block from its start once for each variable that is declared there.
-void Writer::split_block(SPIRFunction& function, uint32_t id) {
-    SPIRBlock* piece = &get<SPIRBlock>(id);
-    if (piece->ops.size() <= long_block || piece->merge == SPIRBlock::MergeLoop || is_continue(id)) return;
-    const auto instructions = std::move(piece->ops);
-    const auto phis = std::move(piece->phi_variables);
-    piece->ops.clear();
-    piece->phi_variables.clear();
-    const SPIRBlock ending = *piece;
-
-    const auto become = [](SPIRBlock& block, const SPIRBlock& pattern) {
-        const uint32_t self = block.self;
-        block = pattern;
-        block.self = self;
+std::vector<Writer::NestedBlock> Writer::nested_blocks(const SPIRFunction& function) {
+    struct Pending {
+        uint32_t id, loop;
+        bool is_outermost;
     };
-    become(*piece, {});
-    piece->phi_variables = phis;
-    size_t done = 0;
-    for (; instructions.size() - done > long_block; done += long_block) {
-        const uint32_t next = ir.increase_bound_by(1);
-        piece->ops.insert(piece->ops.end(), instructions.begin() + done, instructions.begin() + done + long_block);
-        piece->terminator = SPIRBlock::Direct;
-        piece->next_block = next;
-        piece = &set<SPIRBlock>(next);
-        function.blocks.push_back(next);
+    std::vector<NestedBlock> blocks;
+    std::vector<Pending> pending;
+    std::unordered_set<uint32_t> seen{0};
+    const auto visit = [&](const Pending& next) {
+        if (seen.insert(next.id).second) pending.push_back(next);
+    };
+    visit({function.entry_block, 0, true});
+    for (uint32_t anchor = 0; !pending.empty();) {
+        const Pending at = pending.back();
+        pending.pop_back();
+        const SPIRBlock& block = get<SPIRBlock>(at.id);
+        const bool starts_loop = block.merge == SPIRBlock::MergeLoop;
+        if (at.is_outermost && !starts_loop) anchor = at.id;
+        blocks.push_back({at.id, at.loop, anchor});
+
+        // A merge block is claimed first, so that it comes after all of its construct.
+        if (block.merge != SPIRBlock::MergeNone)
+            visit({starts_loop ? block.merge_block : block.next_block, at.loop, at.is_outermost});
+        const uint32_t loop = starts_loop ? at.id : at.loop;
+        const bool stays_outermost = at.is_outermost && block.merge == SPIRBlock::MergeNone;
+        for (const uint32_t next :
+             {block.continue_block, block.next_block, block.true_block, block.false_block, block.default_block})
+            visit({next, loop, stays_outermost && block.terminator == SPIRBlock::Direct});
+        if (block.terminator != SPIRBlock::MultiSelect) continue;
+        for (const SPIRBlock::Case& label : get_case_list(block)) visit({label.block, loop, false});
     }
-    become(*piece, ending);
-    piece->ops.insert(piece->ops.end(), instructions.begin() + done, instructions.end());
-    for (const uint32_t other : function.blocks) {
-        for (SPIRBlock::Phi& phi : get<SPIRBlock>(other).phi_variables) {
-            if (phi.parent == id) phi.parent = piece->self;
-        }
-    }
+    return blocks;
 }
 
-// To find the loop around a block, SPIRV-Cross walks back to the function's start, unless this map has the answer.
-void Writer::mark_blocks_outside_loops(const SPIRFunction& function) {
-    std::unordered_set<uint32_t> seen{0};
-    for (std::vector<uint32_t> pending{function.entry_block}; !pending.empty();) {
-        const uint32_t id = pending.back();
-        pending.pop_back();
-        if (!seen.insert(id).second) continue;
-        const SPIRBlock& block = get<SPIRBlock>(id);
-        if (block.merge == SPIRBlock::MergeLoop) {
-            pending.push_back(block.merge_block);
-            continue;
+// Each variable is declared by the anchor of the first block that mentions it, which dominates all that follow.
+void Writer::declare_outside_constructs(const SPIRFunction& function, const std::vector<NestedBlock>& blocks) {
+    std::unordered_set<uint32_t> undeclared(function.local_variables.begin(), function.local_variables.end());
+    const auto declare = [&](uint32_t variable, uint32_t block) {
+        if (!undeclared.erase(variable)) return;
+        get<SPIRVariable>(variable).dominator = block;
+        get<SPIRBlock>(block).dominated_variables.push_back(variable);
+    };
+    // The variable of a phi is written in blocks that do not mention it.
+    for (const uint32_t variable : function.local_variables) {
+        if (get<SPIRVariable>(variable).phi_variable) declare(variable, function.entry_block);
+    }
+    for (const NestedBlock& block : blocks) {
+        for (const spirv_cross::Instruction& one : get<SPIRBlock>(block.id).ops) {
+            // A literal that looks like a variable only has it declared sooner.
+            for (const uint32_t word : std::span(stream(one), one.length)) declare(word, block.anchor);
         }
-        ir.continue_block_to_loop_header.emplace(id, SPIRBlock::NoDominator);
-        pending.insert(pending.end(), {block.next_block, block.true_block, block.false_block});
     }
 }
 

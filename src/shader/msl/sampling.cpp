@@ -1,9 +1,30 @@
-// Where SPIRV-Cross's sampling gives another value than Direct3D's.
+// The arguments of samples and gathers, as section 6.12 of the Metal Shading Language Specification lists them.
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "shader/msl/writer.h"
 
 namespace planish::msl {
+namespace {
+
+// MoltenVK's issue 2068: Apple's GPUs leave out a step in the projection of a cube's gradients. They expect a gradient
+// from which the part along the direction has been taken, so that its major component is zero. And they read the axis
+// after the major one from the major one's place.
+constexpr const char* cube_gradient = R"(static inline float3 spvCubeGradient(float3 direction, float3 gradient)
+{
+    float3 size = abs(direction);
+    int major = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    float3 across = gradient - direction * (gradient[major] / direction[major]);
+    return select(across, across.yzx, int3(0, 1, 2) == major);
+}
+)";
+
+uint32_t axes_of(spv::Dim dimension) {
+    return dimension == spv::Dim1D ? 1 : dimension == spv::Dim3D || dimension == spv::DimCube ? 3 : 2;
+}
+
+}  // namespace
 
 uint32_t Writer::add_expression(const std::string& text, uint32_t like) {
     const uint32_t id = ir.increase_bound_by(1);
@@ -11,44 +32,101 @@ uint32_t Writer::add_expression(const std::string& text, uint32_t like) {
     return id;
 }
 
-// A 1D texture is a 2D one here. A bare scalar would fill both axes, and the second would raise the level of detail.
-uint32_t Writer::on_first_row(uint32_t operand) {
-    return add_expression(fmt::format("float2({}, 0.0)", to_unpacked_expression(operand)), operand);
+std::string Writer::components_of(uint32_t id, uint32_t first, uint32_t count) {
+    if (expression_type(id).vecsize == count) return to_unpacked_expression(id);
+    return to_enclosed_unpacked_expression(id) + "." + std::string("xyzw").substr(first, count);
+}
+
+std::string Writer::coordinate_arguments(const TextureFunctionArguments& arguments) {
+    const auto& image = arguments.base.imgtype->image;
+    const uint32_t axes = axes_of(image.dim);
+    const auto projected = [&](const std::string& text) {
+        if (!arguments.base.is_proj) return text;
+        return fmt::format("{} / {}", enclose_expression(text), components_of(arguments.coord, axes, 1));
+    };
+    std::string text = projected(components_of(arguments.coord, 0, axes));
+    if (axes == 1) {
+        text = fmt::format("float2({}, 0.5)", text);
+    } else if (expression_type(arguments.coord).width != 32) {
+        text = fmt::format("float{}({})", axes, text);
+    }
+    // Direct3D rounds a layer halfway between two to the even one.
+    if (image.arrayed) text += fmt::format(", uint(rint({}))", components_of(arguments.coord, axes, 1));
+    if (arguments.dref) text += ", " + projected(to_unpacked_expression(arguments.dref));
+    return text;
+}
+
+std::string Writer::gradient_argument(const TextureFunctionArguments& arguments) {
+    const spv::Dim dimension = arguments.base.imgtype->image.dim;
+    const auto gradient = [&](uint32_t id) {
+        std::string text = to_unpacked_expression(id);
+        // A bare scalar would fill both axes, and the second would raise the level of detail.
+        if (dimension == spv::Dim1D) return fmt::format("float2({}, 0.0)", text);
+        if (expression_type(id).width != 32) text = fmt::format("float{}({})", axes_of(dimension), text);
+        if (dimension != spv::DimCube || !desc_.apple_gpu) return text;
+        require_helper(cube_gradient);
+        return fmt::format("spvCubeGradient({}, {})", components_of(arguments.coord, 0, 3), text);
+    };
+    const char* shape = dimension == spv::DimCube ? "cube" : dimension == spv::Dim3D ? "3d" : "2d";
+    const std::string along_x = gradient(arguments.grad_x);
+    return fmt::format("gradient{}({}, {})", shape, along_x, gradient(arguments.grad_y));
 }
 
 std::string Writer::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
-    TextureFunctionArguments widened = arguments;
-    if (arguments.grad_x && arguments.base.imgtype->image.dim == spv::Dim1D) {
-        widened.grad_x = on_first_row(arguments.grad_x);
-        widened.grad_y = on_first_row(arguments.grad_y);
+    if (arguments.base.is_fetch) return CompilerMSL::to_function_args(arguments, forward);
+    const uint32_t operands[] = {arguments.coord,  arguments.dref,   arguments.bias,    arguments.lod,
+                                 arguments.grad_x, arguments.grad_y, arguments.min_lod, arguments.offset};
+    *forward = std::all_of(operands, std::end(operands), [&](uint32_t id) { return !id || should_forward(id); });
+
+    const auto& image = arguments.base.imgtype->image;
+    std::string text = sampler_argument(arguments.base.img);
+    text += ", " + coordinate_arguments(arguments);
+    if (arguments.bias) text += fmt::format(", bias({})", to_unpacked_expression(arguments.bias));
+    if (arguments.lod) text += fmt::format(", level({})", to_unpacked_expression(arguments.lod));
+    if (arguments.grad_x) {
+        // ANGLE's allow_sampler_compare_gradient: AMD's GPUs lack this, and it is how GLSL asks for level zero.
+        const bool is_level_zero = arguments.dref && !arguments.min_lod &&
+                                   expression_is_constant_null(arguments.grad_x) &&
+                                   expression_is_constant_null(arguments.grad_y);
+        text += is_level_zero ? ", level(0.0)" : ", " + gradient_argument(arguments);
     }
-    // An element of a constant buffer's array is declared wider than it is.
-    for (uint32_t* operand : {&widened.lod, &widened.bias, &widened.min_lod, &widened.dref, &widened.grad_x,
-                              &widened.grad_y, &widened.sample}) {
-        if (*operand && has_extended_decoration(*operand, spirv_cross::SPIRVCrossDecorationPhysicalTypeID))
-            *operand = add_expression(to_unpacked_expression(*operand), *operand);
+    if (arguments.min_lod) text += fmt::format(", min_lod_clamp({})", to_unpacked_expression(arguments.min_lod));
+
+    const bool chooses_component = arguments.component && !samples_depth(arguments.base.img);
+    if (arguments.offset) {
+        const uint32_t axes = axes_of(image.dim);
+        const std::string offset = components_of(arguments.offset, 0, axes);
+        text += axes == 1 ? fmt::format(", int2({}, 0)", offset) : fmt::format(", int{}({})", axes, offset);
+    } else if (chooses_component && image.dim == spv::Dim2D) {
+        text += ", int2(0)";
     }
-    std::string text = CompilerMSL::to_function_args(widened, forward);
-    // Direct3D rounds a layer halfway between two to the even one.
-    constexpr std::string_view rounded = ", uint(round(";
-    if (const size_t at = text.rfind(rounded); at != std::string::npos)
-        text.replace(at, rounded.size(), ", uint(rint(");
+    if (chooses_component) text += ", " + to_component_argument(arguments.component);
     return text;
+}
+
+bool Writer::samples_depth(uint32_t image) {
+    const auto* combined = maybe_get<spirv_cross::SPIRCombinedImageSampler>(image);
+    const uint32_t texture = combined ? uint32_t{combined->image} : image;
+    if (const auto* variable = maybe_get_backing_variable(texture))
+        return is_depth_image(get<spirv_cross::SPIRType>(variable->basetype), variable->self);
+    return is_depth_image(expression_type(texture), texture);
 }
 
 // A texture that is also compared with gives one float, which the inherited version puts in every channel.
 std::string Writer::to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
                                   spirv_cross::SmallVector<uint32_t>& inherited) {
     std::string text = CompilerMSL::to_texture_op(instruction, sparse, forward, inherited);
-    if (text.starts_with("float4(")) text.insert(text.size() - 1, ", 0.0, 0.0, 1.0");
-    return text;
+    const uint32_t* operands = stream(instruction);
+    const bool gathers = instruction.op == spv::OpImageGather || instruction.op == spv::OpImageDrefGather;
+    if (gathers || get<spirv_cross::SPIRType>(operands[0]).vecsize != 4 || !samples_depth(operands[2])) return text;
+    return fmt::format("float4({}.x, 0.0, 0.0, 1.0)", text);
 }
 
 // Metal's gather takes one offset, and gives the texel at that offset last.
 bool Writer::gather_four_offsets(const spirv_cross::Instruction& instruction) {
     if (instruction.op != spv::OpImageGather && instruction.op != spv::OpImageDrefGather) return false;
     const uint32_t* operands = stream(instruction);
-    if (instruction.length != 7 || operands[5] != spv::ImageOperandsConstOffsetsMask) return false;
+    if (instruction.length != 7 || !(operands[5] & spv::ImageOperandsConstOffsetsMask)) return false;
     const auto offsets = get<spirv_cross::SPIRConstant>(operands[6]).subconstants;
     std::string texels;
     for (const uint32_t offset : offsets) {
@@ -70,10 +148,12 @@ bool Writer::gather_four_offsets(const spirv_cross::Instruction& instruction) {
 
 void Writer::emit_lod_query(const spirv_cross::Instruction& instruction) {
     const uint32_t* operands = stream(instruction);
-    const bool is_1d = expression_type(operands[2]).image.dim == spv::Dim1D;
+    const uint32_t axes = axes_of(expression_type(operands[2]).image.dim);
+    std::string coordinate = components_of(operands[3], 0, axes);
+    if (axes == 1) coordinate = fmt::format("float2({}, 0.0)", coordinate);
     spirv_cross::EmbeddedInstruction query;
     query.op = instruction.op;
-    query.ops = {operands[0], operands[1], operands[2], is_1d ? on_first_row(operands[3]) : operands[3]};
+    query.ops = {operands[0], operands[1], operands[2], add_expression(coordinate, operands[3])};
     query.length = static_cast<uint32_t>(query.ops.size());
     CompilerMSL::emit_instruction(query);
 }

@@ -7,6 +7,7 @@
 #include "planish/msl.h"
 #include "shader/guarded_cross.h"
 #include "shader/msl/emulating_writer.h"
+#include "shader/msl/lowering.h"
 #include "shader/msl/point_size.h"
 
 namespace planish {
@@ -125,10 +126,13 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& given) {
     msl.sampler_count = used[sampler_table];
     if (desc.emulate && msl.sampler_count) msl.sampler_settings_index = used[buffer_table]++;
     if (emulates_vertex && !code.reflection.inputs.empty()) msl.vertex_limits_index = used[buffer_table]++;
-    const Result<void> written = run_spirv_cross(code.spirv, [&] {
+    const auto module = msl::lower_for_metal(code, desc);
+    if (!module) return failure(module.error().message);
+    const Result<void> written = run_spirv_cross(**module, [&] {
+        const std::vector<uint32_t> words = spirv::write(**module);
         const std::unique_ptr<msl::Writer> chosen =
-            desc.emulate ? std::make_unique<msl::EmulatingWriter>(code.spirv, desc, used[buffer_table], msl)
-                         : std::make_unique<msl::Writer>(code.spirv, desc, used[buffer_table]);
+            desc.emulate ? std::make_unique<msl::EmulatingWriter>(words, desc, used[buffer_table], msl)
+                         : std::make_unique<msl::Writer>(words, desc, used[buffer_table]);
         msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);
         msl.text = writer.compile();

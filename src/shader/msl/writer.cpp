@@ -39,6 +39,10 @@ constexpr TextureAtomic texture_atomics[] = {
     {spv::OpAtomicXor, "atomic_fetch_xor"},
 };
 
+constexpr const char* image_fence = R"(template <typename Texture>
+void spvImageFence(Texture texture) { texture.fence(); }
+)";
+
 /// A whole number in full, or the shortest digits that give the same float. A literal in MSL is a float, with or
 /// without a suffix.
 std::string float_literal(float value) {
@@ -53,10 +57,9 @@ void rename_if_reserved(std::string& name, bool is_member) {
 }  // namespace
 
 Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index)
-    : CompilerMSL(spirv.data(), spirv.size()) {
+    : CompilerMSL(spirv.data(), spirv.size()), desc_(desc) {
     msl_options.set_msl_version(3, 0);
     msl_options.buffer_size_buffer_index = sizes_index;
-    msl_options.enable_point_size_builtin = desc.points;
     msl_options.enable_frag_depth_builtin = desc.depth;
     msl_options.enable_frag_stencil_ref_builtin = desc.stencil;
     msl_options.additional_fixed_sample_mask = desc.sample_mask;
@@ -66,23 +69,12 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.texture_buffer_native = true;
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
-    name_interface_structs();
-    if (!desc.points) drop_point_size();
     if (get_execution_model() != spv::ExecutionModelGLCompute) forbid_contraction_at_once();
+    msl_options.enable_point_size_builtin = desc.points;
+    if (!desc.points) drop_point_size();
+    keep_looped_stores();
     ease_long_functions();
     ir.meta.reserve(ir.ids.size());
-}
-
-// SPIRV-Cross names such a variable when a function uses it, after it has written the copies that go by the old name.
-void Writer::name_interface_structs() {
-    for (const uint32_t id : get_entry_point().interface_variables) {
-        const auto& variable = get<spirv_cross::SPIRVariable>(id);
-        const bool is_varying =
-            variable.storage == spv::StorageClassInput || variable.storage == spv::StorageClassOutput;
-        if (is_varying && get<SPIRType>(variable.basetype).basetype == SPIRType::Struct && get_name(id).empty() &&
-            !is_builtin_variable(variable))
-            set_name(id, fmt::format("v_{}", id));
-    }
 }
 
 // SPIRV-Cross makes each such operation a call that is never optimised. The pragma costs nothing.
@@ -156,7 +148,10 @@ void Writer::rename_members_that_hide_types() {
 
 void Writer::emit_header() {
     if (std::exchange(first_pass_, false)) {
-        if (has_cull_distances()) cull_by_clipping();
+        restore_long_functions();
+        zero_variables();
+        make_discard_conditional();
+        discard_masked_fragments();
         // This drops the emulation of texture atomics, which needs every such texture to be linear and 2D.
         [](auto& writer) {
             if constexpr (requires { writer.msl_options.readwrite_texture_fences; })
@@ -171,13 +166,15 @@ void Writer::emit_header() {
         predict_temporaries();
         watch_global_variables();
     }
+    count_endless_loops();
     CompilerMSL::emit_header();
-    if (has_memory_fences_) declare_memory_fence();
-    if (has_fences_) {
-        statement("template <typename Texture>");
-        statement("void spvImageFence(Texture texture) { texture.fence(); }");
-        statement("");
-    }
+    for (const char* helper : helpers_) statement(helper);
+}
+
+void Writer::require_helper(const char* text) {
+    if (std::find(helpers_.begin(), helpers_.end(), text) != helpers_.end()) return;
+    helpers_.push_back(text);
+    force_recompile_guarantee_forward_progress();
 }
 
 // SPIRV-Cross copies every global name for each function, which is quadratic. So it forgets the names of functions that
@@ -196,7 +193,9 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     const auto op = static_cast<spv::Op>(instruction.op);
     const uint32_t* operands = stream(instruction);
     if (op == spv::OpImageTexelPointer) return point_at_texel(operands[1], {operands[2], operands[3]});
-    if (copy_threadgroup_array(op, operands) || gather_four_offsets(instruction)) return;
+    if (op == spv::OpLoopMerge) return emit_loop_count();
+    if (op == spv::OpLoad) return emit_load(instruction);
+    if (gather_four_offsets(instruction)) return;
     if (op == spv::OpImageQueryLod) return emit_lod_query(instruction);
     if (op == spv::OpMemoryBarrier && get_execution_model() == spv::ExecutionModelGLCompute)
         return emit_memory_fence(instruction);
@@ -219,6 +218,10 @@ void Writer::emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_
     case GLSLstd450FClamp: op = GLSLstd450NClamp; break;
     case GLSLstd450Sinh: return emit_unary_func_op(type, id, arguments[0], "sinh");
     case GLSLstd450Cosh: return emit_unary_func_op(type, id, arguments[0], "cosh");
+    // Later releases write powr, which has no value for a negative base.
+    case GLSLstd450Pow: return emit_binary_func_op(type, id, arguments[0], arguments[1], "pow");
+    case GLSLstd450UnpackUnorm2x16:
+    case GLSLstd450UnpackSnorm2x16: return emit_unpack_2x16(type, id, op == GLSLstd450UnpackSnorm2x16, arguments[0]);
     case GLSLstd450Normalize:
         if (get<SPIRType>(type).vecsize > 1) return emit_unary_func_op(type, id, arguments[0], "normalize");
         break;
@@ -322,7 +325,7 @@ void Writer::emit_texture_atomic(spv::Op op, const char* method, const uint32_t*
 void Writer::fence_before_read(uint32_t image) {
     const auto* variable = maybe_get_backing_variable(image);
     if (!variable || has_decoration(variable->self, spv::DecorationNonWritable)) return;
-    if (!std::exchange(has_fences_, true)) force_recompile_guarantee_forward_progress();
+    require_helper(image_fence);
     statement("spvImageFence(", to_expression(image), ");");
 }
 

@@ -3,6 +3,7 @@
 #include <spirv_msl.hpp>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "planish/msl.h"
 
@@ -11,7 +12,8 @@ namespace planish::msl {
 /// SPIRV-Cross's MSL back end, with the author's names, Direct3D's NaN rules and Metal's own texture atomics.
 class Writer : public spirv_cross::CompilerMSL {
 public:
-    /// `sizes_index` is the buffer index for the buffers' lengths, should the shader ask for one.
+    /// `sizes_index` is the buffer index for the buffers' lengths, should the shader ask for one. `desc` must outlive
+    /// it.
     Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index);
 
     /// These two hold once `compile` has returned.
@@ -21,7 +23,6 @@ public:
 protected:
     void emit_header() override;
     void emit_function_prototype(spirv_cross::SPIRFunction& function, const spirv_cross::Bitset& flags) override;
-    std::string builtin_to_glsl(spv::BuiltIn builtin, spv::StorageClass storage) override;
     void emit_instruction(const spirv_cross::Instruction& instruction) override;
     std::string to_function_args(const TextureFunctionArguments& arguments, bool* forward) override;
     std::string to_texture_op(const spirv_cross::Instruction& instruction, bool sparse, bool* forward,
@@ -29,6 +30,12 @@ protected:
 
     /// An id that stands for the text, with the type of the id `like`.
     uint32_t add_expression(const std::string& text, uint32_t like);
+    /// Puts the text, which lives for ever, before the shader's own declarations.
+    void require_helper(const char* text);
+    /// Components of a vector, or a scalar.
+    std::string components_of(uint32_t id, uint32_t first, uint32_t count);
+    /// The first argument of a sample or a gather.
+    virtual std::string sampler_argument(uint32_t image) { return to_sampler_expression(image); }
 
 private:
     struct Texel {
@@ -36,7 +43,15 @@ private:
         uint32_t coordinate = 0;
     };
 
+    struct NestedBlock {
+        uint32_t id = 0;
+        uint32_t loop = 0;    ///< The header of the innermost loop around it, or zero.
+        uint32_t anchor = 0;  ///< The last block up to it that is in no construct and starts no loop.
+    };
+
     void replace_illegal_names() override;
+    std::string to_initializer_expression(const spirv_cross::SPIRVariable& variable) override;
+    void emit_block_hints(const spirv_cross::SPIRBlock& block) override;
     void emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_t* arguments, uint32_t count) override;
     std::string constant_expression_vector(const spirv_cross::SPIRConstant& constant, uint32_t column) override;
     void emit_struct_member(const spirv_cross::SPIRType& parent, uint32_t type, uint32_t index,
@@ -49,37 +64,44 @@ private:
         -> decltype(CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed)) override;
 
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
-    /// False if the instruction is anything but a load or store of such an array.
-    bool copy_threadgroup_array(spv::Op op, const uint32_t* operands);
+    void emit_load(const spirv_cross::Instruction& instruction);
     void rename_members_that_hide_types();
-    bool has_cull_distances() const;
-    void cull_by_clipping();
-    /// Call it for each member. True if the member is not to be declared, because a longer array takes its place.
-    bool declare_clip_distances(const spirv_cross::SPIRType& parent, uint32_t index);
-    void name_interface_structs();
     void drop_point_size();
     void forbid_contraction_at_once();
     void predict_temporaries();
     void watch_global_variables();
     void ease_long_functions();
-    void split_block(spirv_cross::SPIRFunction& function, uint32_t id);
+    void restore_long_functions();
     void number_namesakes(const spirv_cross::SPIRFunction& function);
-    void mark_blocks_outside_loops(const spirv_cross::SPIRFunction& function);
+    /// Returns the blocks in an order in which each follows those that dominate it.
+    std::vector<NestedBlock> nested_blocks(const spirv_cross::SPIRFunction& function);
+    void declare_outside_constructs(const spirv_cross::SPIRFunction& function, const std::vector<NestedBlock>& blocks);
+    void zero_variables();
+    void discard_masked_fragments();
+    bool has_matrix(const spirv_cross::SPIRType& type) const;
+    void keep_looped_stores();
+    void make_discard_conditional();
+    void count_endless_loops();
+    static bool counts_turns(const spirv_cross::SPIRBlock& block);
+    void emit_loop_count();
+    void emit_unpack_2x16(uint32_t type, uint32_t id, bool is_signed, uint32_t word);
     void point_at_texel(uint32_t pointer, Texel texel);
     void emit_texture_atomic(spv::Op op, const char* method, const uint32_t* operands, Texel texel);
     std::string texel_arguments(Texel texel);
     void fence_before_read(uint32_t image);
-    void declare_memory_fence();
     void emit_memory_fence(const spirv_cross::Instruction& instruction);
-    uint32_t on_first_row(uint32_t operand);
+    bool samples_depth(uint32_t image);
+    std::string coordinate_arguments(const TextureFunctionArguments& arguments);
+    std::string gradient_argument(const TextureFunctionArguments& arguments);
     /// False if the instruction is anything but a gather with an offset for each texel.
     bool gather_four_offsets(const spirv_cross::Instruction& instruction);
     void emit_lod_query(const spirv_cross::Instruction& instruction);
 
+    const MslDesc& desc_;
     std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
     std::unordered_map<std::string, uint32_t> name_counts_;
-    bool has_fences_ = false;
-    bool has_memory_fences_ = false;
+    std::vector<const char*> helpers_;
+    std::unordered_map<uint32_t, spirv_cross::SmallVector<spirv_cross::VariableID>> hidden_locals_;  // By function.
     bool first_pass_ = true;
 };
 

@@ -99,7 +99,7 @@ const ArgumentTable::BufferSlot& Encoder::buffer_slot(Stage stage, UInteger inde
 
 air::Bindings Encoder::bind(const air::Function& function, Stage stage, const Object& pipeline) {
     require(function.threadgroup_arguments.empty(), Rule::missing_binding, "the length of threadgroup memory");
-    air::Bindings bindings;
+    air::Bindings bindings{.apple_gpu = is_apple_gpu()};
     for (const air::Argument& argument : function.buffers) {
         const auto* functions =
             dynamic_cast<FunctionTable*>(Addressable::find(buffer_slot(stage, argument.index).address));

@@ -15,7 +15,7 @@ add_custom_command(OUTPUT ${precompiled_header}
 
 # Shared, because every compiled shader links to it for its intrinsics.
 add_library(metal_simulator_msl SHARED ${precompiled_header}
-    entry_point.cpp execution.cpp library.cpp lint.cpp outline.cpp rewrite.cpp tokens.cpp toolchain.cpp)
+    driver_faults.cpp entry_point.cpp execution.cpp library.cpp lint.cpp outline.cpp rewrite.cpp tokens.cpp toolchain.cpp)
 set_target_properties(metal_simulator_msl PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_VISIBILITY_PRESET default)
 target_include_directories(metal_simulator_msl PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(metal_simulator_msl PUBLIC planish::shader PRIVATE Boost::context fmt::fmt xxhash ${CMAKE_DL_LIBS})
@@ -28,6 +28,7 @@ target_compile_definitions(metal_simulator_msl PRIVATE
     AIR_PRECOMPILED_HEADER="${precompiled_header}" AIR_SELF="$<TARGET_FILE:metal_simulator_msl>")
 
 planish_add_test(msl
-    SOURCES tests/execution_test.cpp tests/refusals_test.cpp tests/translated_test.cpp tests/values_test.cpp
+    SOURCES tests/driver_faults_test.cpp tests/execution_test.cpp tests/refusals_test.cpp tests/translated_test.cpp tests/values_test.cpp
     LIBRARIES metal_simulator_msl)
 target_compile_definitions(test-msl PRIVATE PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
+planish_add_test(random-msl SOURCES tests/random_test.cpp LIBRARIES metal_simulator_msl random_shaders)

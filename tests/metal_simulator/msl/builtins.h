@@ -14,6 +14,8 @@ struct KernelThread {
     std::array<uint32_t, 3> in_group{};
     std::array<uint32_t, 3> grid_threads{};
     uint32_t index = 0;
+    uint32_t threads = 1;  ///< In its group.
+    uint32_t simd_lane = 0, simd_width = 1;
 };
 
 struct Builtin {
@@ -58,6 +60,13 @@ inline constexpr Builtin builtins[] = {
     {"threadgroups_per_grid",          FunctionKind::kernel,   false, grid_types,     "uint",  offsetof(KernelThread, group.grid)},
     {"threads_per_grid",               FunctionKind::kernel,   false, grid_types,     "uint",  offsetof(KernelThread, grid_threads)},
     {"thread_index_in_threadgroup",    FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, index)},
+    {"simdgroup_index_in_threadgroup", FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, index)},
+    {"simdgroups_per_threadgroup",     FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, threads)},
+    {"thread_index_in_simdgroup",      FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, simd_lane)},
+    {"threads_per_simdgroup",          FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, simd_width)},
+    {"thread_execution_width",         FunctionKind::kernel,   false, index_types,    "uint",  offsetof(KernelThread, simd_width)},
+    {"thread_index_in_simdgroup",      FunctionKind::fragment, false, index_types,    "uint",  offsetof(Fragment, simd_lane)},
+    {"threads_per_simdgroup",          FunctionKind::fragment, false, index_types,    "uint",  offsetof(Fragment, simd_width)},
 };
 // clang-format on
 

@@ -2,8 +2,11 @@
 #include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
+#include <utility>
 
 #include "metal_simulator/msl/builtins.h"
 #include "metal_simulator/msl/intrinsics.h"
@@ -117,6 +120,27 @@ std::array<T, 3> first_three(const From& values) {
     return {values[0], values[1], values[2]};
 }
 
+/// MoltenVK's issue 2068: Apple's GPUs take an explicit gradient's major component for the axis after it, which they
+/// ignore, and take no account of movement along the direction.
+void misread_cube_gradient(const std::array<float, 3>& direction, std::array<float, 3>& gradient) {
+    const auto is_smaller = [](float a, float b) { return std::abs(a) < std::abs(b); };
+    const auto major = std::max_element(direction.begin(), direction.end(), is_smaller) - direction.begin();
+    gradient[(major + 1) % 3] = std::exchange(gradient[major], 0.0F);
+}
+
+/// Apple's GPUs give zero outside a level, but by KosmicKrisp's workaround 16 the M5 clamps the level. Others promise
+/// nothing.
+Value read_texel(const Texture& texture, TexelAddress address) {
+    if (running->bindings->apple_gpu) {
+        address.level = std::min(address.level, texture.levels() - 1);
+        return texture.read(address);
+    }
+    if (address.level >= texture.levels() || address.sample >= texture.samples()) return undefined_value;
+    const std::array<uint32_t, 3> size = texture.size(address.level);
+    const bool is_inside = std::equal(address.at.begin(), address.at.end(), size.begin(), std::less());
+    return is_inside ? texture.read(address) : undefined_value;
+}
+
 Lookup to_lookup(const AirLookup& given, AirFilter filter, int line) {
     Lookup lookup{.at = first_three<float>(given.at),
                   .layer = given.layer,
@@ -133,6 +157,9 @@ Lookup to_lookup(const AirLookup& given, AirFilter filter, int line) {
         const Differences differences = running->differences_of(std::bit_cast<Float4>(given.at), line);
         lookup.dx = first_three<float>(differences.along_x);
         lookup.dy = first_three<float>(differences.along_y);
+    } else if (given.is_cube && running->bindings->apple_gpu) {
+        misread_cube_gradient(lookup.at, lookup.dx);
+        misread_cube_gradient(lookup.at, lookup.dy);
     }
     return lookup;
 }
@@ -182,6 +209,7 @@ void Program::run(const Bindings& bindings, const Threadgroup& group) const {
         // A thread copies its built-in values before it can wait, so the frame need not outlive the start.
         KernelThread frame{
             .group = group, .in_group = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]}, .index = i};
+        frame.threads = static_cast<uint32_t>(threads.size());
         for (size_t axis = 0; axis < 3; ++axis) {
             frame.in_grid[axis] = group.position[axis] * size[axis] + frame.in_group[axis];
             frame.grid_threads[axis] = group.grid[axis] * size[axis];
@@ -237,8 +265,11 @@ void air_filter(unsigned long texture, const AirSampler* state, const AirLookup*
     std::memcpy(result, &value, sizeof value);
 }
 
-void air_read(unsigned long texture, const AirTexel* texel, void* result) {
-    const Value value = texture ? texture_at(texture)->read(std::bit_cast<TexelAddress>(*texel)) : undefined_value;
+void air_read(unsigned long texture, const AirTexel* texel, bool is_buffer, void* result) {
+    const auto address = std::bit_cast<TexelAddress>(*texel);
+    Value value = undefined_value;
+    if (const Texture* source = texture_at(texture))
+        value = is_buffer ? source->read(address) : read_texel(*source, address);
     std::memcpy(result, &value, sizeof value);
 }
 

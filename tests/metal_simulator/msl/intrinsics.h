@@ -20,7 +20,7 @@ struct AirLookup {
     unsigned layer, component;
     AirLod lod;
     float level, bias, min_lod, reference;
-    bool compares;
+    bool compares, is_cube;
 };
 
 /// Laid out as air::TexelAddress.
@@ -39,7 +39,7 @@ bool air_function_constant(unsigned index, void* value, unsigned size);
 /// `line` is the caller's. Lanes of a quad that have gone separate ways meet again by it.
 void air_filter(unsigned long texture, const AirSampler* sampler, const AirLookup* lookup, AirFilter filter, int line,
                 void* result);
-void air_read(unsigned long texture, const AirTexel* texel, void* result);
+void air_read(unsigned long texture, const AirTexel* texel, bool is_buffer, void* result);
 void air_write(unsigned long texture, const AirTexel* texel, const void* value);
 unsigned air_query(unsigned long texture, AirQuery query, unsigned level);
 

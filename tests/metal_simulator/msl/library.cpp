@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "metal_simulator/msl/driver_faults.h"
 #include "metal_simulator/msl/entry_point.h"
 #include "metal_simulator/msl/intrinsics.h"
 #include "metal_simulator/msl/lint.h"
@@ -41,6 +42,7 @@ Result<std::string> translate(std::string_view text, const CompileOptions& optio
     const std::vector<Token> tokens = tokenize(text);
     const Outline outline = outline_of(tokens);
     lint(tokens, outline, options.language_version);
+    lint_driver_faults(outline);
     const std::vector<FunctionConstant> constants = read_function_constants(outline, tokens);
     std::string source = fmt::format("#define __METAL_VERSION__ {}\n#line 1 \"program_source\"\n{}#line 1 \"caller\"\n",
                                      options.language_version, rewrite(tokens, outline));

@@ -43,6 +43,7 @@ struct Fragment {
     uint32_t layer = 0;
     uint32_t viewport = 0;
     std::array<float, 2> point_coord{};
+    uint32_t simd_lane = 0, simd_width = 1;
     uint32_t sample_mask = 1;  ///< The coverage going in; coming out, the shader's own mask if it has one.
 
     // The results.

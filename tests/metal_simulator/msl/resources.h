@@ -96,6 +96,7 @@ struct Bindings {
     Mesh* mesh = nullptr;  ///< What an object or mesh function makes.
     /// A tile function's attachments. The position of its threadgroup is that of the tile.
     std::array<Texture*, 8> colors{};
+    bool apple_gpu = true;  ///< As against Intel's or AMD's. Each kind has faults of its own.
 };
 
 }  // namespace planish::air

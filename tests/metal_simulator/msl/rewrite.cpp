@@ -60,6 +60,9 @@ private:
         } else if (word == "threadgroup" && before == "const" && is_method_qualifier(word)) {
             // It would be the same method as the `constant` one, which serves for both.
             at(word) = "volatile threadgroup";
+        } else if (word == "vec" && next == "<" && (&word)[2] == "bool") {
+            at(word) = "::__air::Bools";
+            erase({&word + 2, 2});
         } else if (word == "vec" && next.partner > 0 && is_construction(*next.skip())) {
             call_constructor(word, *next.skip());
         } else if (const uint32_t size = vector_size(word.text);

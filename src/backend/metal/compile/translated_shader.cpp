@@ -61,19 +61,21 @@ Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCo
                      fmt::format("shader '{}' has {} threads in a group, and this device allows {}",
                                  reflection.entry_point, uint64_t{x} * y * z, max_threads)};
     }
-    auto shader = std::make_unique<TranslatedShader>(code, constants);
+    auto shader = std::make_unique<TranslatedShader>(code, constants, gpu.apple_silicon);
     shader->linkable = gpu.info.fast_linking;
     shader->shares_parts = true;  // A part is a library, which every pipeline is made from.
     return {std::move(shader)};
 }
 
-TranslatedShader::TranslatedShader(const ShaderCode& code, std::span<const Constant> constants)
+TranslatedShader::TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, bool apple_gpu)
     : Shader(code),
       constants_(constants.begin(), constants.end()),
       may_write_depth_or_stencil_(has_built_in(code, spv::BuiltInFragDepth) ||
-                                  has_built_in(code, spv::BuiltInFragStencilRefEXT)) {}
+                                  has_built_in(code, spv::BuiltInFragStencilRefEXT)),
+      takes_apple_text_(apple_gpu || !depends_on_gpu(code)) {}
 
 MslVariant TranslatedShader::simplified(MslVariant wanted) const {
+    wanted.desc.apple_gpu = takes_apple_text_;
     if (!may_write_depth_or_stencil_) wanted.desc.depth = wanted.desc.stencil = true;
     return wanted;
 }

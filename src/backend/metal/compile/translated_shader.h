@@ -10,7 +10,7 @@ class TranslatedShader final : public Shader {
 public:
     static Created<backend::Shader> create(const Gpu& gpu, const ShaderCode& code, std::span<const Constant> constants);
 
-    TranslatedShader(const ShaderCode& code, std::span<const Constant> constants);
+    TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, bool apple_gpu);
 
     Result<StageProgram> stage(Compiler& compiler, const MslVariant& wanted) const override;
     std::optional<StageProgram> ready(const MslVariant& wanted) const override;
@@ -28,6 +28,7 @@ private:
 
     std::vector<Constant> constants_;
     bool may_write_depth_or_stencil_;
+    bool takes_apple_text_;  ///< Which is the one that bundles hold.
     mutable std::vector<Compiled> compiled_;
 };
 

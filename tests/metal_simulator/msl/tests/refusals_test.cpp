@@ -174,7 +174,7 @@ TEST(MslRefusals, EntryPointsAndConstants) {
             {"constant int a [[function_constant(65536)]];", "between 0 and 65535"},
             {"constant int a [[function_constant(0)]] = 1;", "cannot have an initializer"},
             {"constant float2x2 a [[function_constant(0)]];", "no scalar or vector"},
-            {"constant int a [[function_constant(0)]]; void f() { float b[a]; }", "not a constant expression"},
+            {"constant int a [[function_constant(0)]]; void f() { float b[a] = {}; }", "not a constant expression"},
         });
 }
 

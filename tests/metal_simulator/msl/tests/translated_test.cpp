@@ -73,6 +73,33 @@ TEST(TranslatedMsl, TakesALevelFromAnArrayOfUniforms) {
     EXPECT_TRUE(library) << library.error().message;
 }
 
+TEST(TranslatedMsl, KeepsPowForANegativeBase) {
+    const GlslProgram program = GlslProgram::link({{R"(#version 330
+        out vec4 colour;
+        void main() { colour = vec4(pow(gl_FragCoord.x, gl_FragCoord.y)); })"}})
+                                    .value();
+    EXPECT_THAT(to_msl(program.shaders.at(0)).value().text, ::testing::Not(::testing::HasSubstr("powr")));
+}
+
+TEST(TranslatedMsl, KeepsTheScopesOfALongFunction) {
+    std::string source = "float4 main(float4 at : SV_Position) : SV_Target { int sum = 0, n = at.x;";
+    for (int i = 0; i < 60; ++i) {
+        source += R"({
+            int kept = 0;
+            for (int i = 0; i < n; ++i) {
+                if (i == 1) continue;
+                for (int j = 0; j <= i; ++j) { int step = j; kept += step; if (j > 5) break; }
+            }
+            switch (n) { case 3: { int more = 1; kept += more; break; } default: return -1; }
+            do { sum += kept; } while (sum < 0);
+        })";
+    }
+    Quad quad = quad_at(3, 0);
+    pixel_program(source + "return sum; }").run({}, quad);
+    EXPECT_EQ(floats_of(quad[0].outputs[0])[0], 60 * 4);
+    EXPECT_EQ(floats_of(quad[1].outputs[0])[0], -1);
+}
+
 TEST(TranslatedMsl, KeepsAnEvaluatedInputFlat) {
     const Program program =
         pixel_program("float4 main(nointerpolation float4 a : A) : SV_Target { return EvaluateAttributeCentroid(a); }");

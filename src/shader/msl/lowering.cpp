@@ -1,0 +1,50 @@
+#include "shader/msl/lowering.h"
+
+#include "shader/msl/missing_features.h"
+#include "shader/parsed.h"
+#include "spirv/passes/chain_atomic_pointers.h"
+#include "spirv/passes/copy_by_parts.h"
+#include "spirv/passes/flatten_interface.h"
+#include "spirv/passes/merge_spec_ids.h"
+#include "spirv/passes/split_built_in_blocks.h"
+
+namespace planish {
+
+bool depends_on_gpu(const ShaderCode& code) {
+    const std::shared_ptr<const spirv::Module> module = module_of(code);
+    if (!module) return false;
+    const auto is_cube = [](const spirv::Instruction& one) {
+        return one.op == spv::OpTypeImage && one[1] == spv::DimCube;
+    };
+    const auto has_gradients = [](const spirv::Instruction& one) {
+        if (one.op == spv::OpImageSampleExplicitLod) return (one[2] & spv::ImageOperandsGradMask) != 0;
+        return one.op == spv::OpImageSampleDrefExplicitLod && (one[3] & spv::ImageOperandsGradMask) != 0;
+    };
+    return std::any_of(module->globals.begin(), module->globals.end(), is_cube) &&
+           std::any_of(module->code.begin(), module->code.end(), has_gradients);
+}
+
+Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCode& code, const MslDesc&) try {
+    std::shared_ptr<const spirv::Module> module = module_of(code);
+    if (!module) throw spirv::Malformed();
+    spirv::Index index(*module);
+    const auto adopt = [&](std::optional<spirv::Module> changed) {
+        if (!changed) return;
+        module = std::make_shared<const spirv::Module>(std::move(*changed));
+        index = spirv::Index(*module);
+    };
+
+    // First, since the rest know of built-in values only as variables of their own.
+    adopt(spirv::split_built_in_blocks(*module, index));
+    adopt(spirv::flatten_interface(*module, index));
+    if (std::string missing = what_metal_lacks(*module, index); !missing.empty())
+        return Error{ErrorCode::unsupported_feature, std::move(missing)};
+    adopt(spirv::copy_by_parts(*module, index));
+    adopt(spirv::chain_atomic_pointers(*module, index));
+    adopt(spirv::merge_spec_ids(*module, index));
+    return module;
+} catch (const std::runtime_error& error) {
+    return Error{ErrorCode::unsupported_feature, error.what()};
+}
+
+}  // namespace planish
