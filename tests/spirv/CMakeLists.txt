@@ -11,6 +11,7 @@ planish_add_test(spirv
         passes/image_format_test.cpp
         passes/merge_spec_ids_test.cpp
         passes/opengl_test.cpp
+        passes/optional_point_size_test.cpp
         passes/point_size_test.cpp
         passes/rounding_test.cpp
         passes/split_built_in_blocks_test.cpp

@@ -20,6 +20,12 @@ constexpr bool converts_boolean_members = requires(Options options) {
 
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
+    spv::BuiltIn builtin{};
+    if (is_member_builtin(parent, index, &builtin) && builtin == spv::BuiltInPointSize && desc_.emulate) {
+        // make_point_size_optional has added the last constant.
+        return statement("float ", to_member_name(parent, index), " [[point_size, function_constant(",
+                         to_name(get_specialization_constants().back().id), ")]];");
+    }
     if (converts_boolean_members<> || get<SPIRType>(type).basetype != SPIRType::Boolean ||
         has_member_decoration(parent.self, index, spv::DecorationBuiltIn)) {
         return CompilerMSL::emit_struct_member(parent, type, index, qualifier, base_offset);

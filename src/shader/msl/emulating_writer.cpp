@@ -64,43 +64,49 @@ void EmulatingWriter::emit_header() {
 }
 
 std::string EmulatingWriter::type_to_glsl(const SPIRType& type, uint32_t id) {
-    std::string name = Writer::type_to_glsl(type, id);
-    if (type.basetype != SPIRType::Sampler) return name;
-    constexpr std::string_view plain = "sampler";
-    return name.replace(name.find(plain), plain.size(), "spvSampler");
+    if (type.basetype != SPIRType::Sampler) return Writer::type_to_glsl(type, id);
+    if (type.array.empty()) return "spvSampler";
+    return fmt::format("array<spvSampler, {}>", to_array_size_literal(type));
 }
 
+// The entry point takes each sampler under another name, and gives the author's name to an spvSampler made from it.
 void EmulatingWriter::emit_function_prototype(SPIRFunction& function, const spirv_cross::Bitset& flags) {
     if (function.self != ir.default_entry_point || (samplers_.empty() && !limits_vertices()))
         return Writer::emit_function_prototype(function, flags);
+    std::vector<std::string> names;
+    for (const uint32_t id : samplers_) {
+        names.push_back(get_name(id));
+        ir.meta[id].decoration.alias = fmt::format("spvPlain{}", id);
+    }
     spirv_cross::SmallVector<std::string> lines;
     redirect_statement = &lines;
     Writer::emit_function_prototype(function, flags);
     redirect_statement = nullptr;
+    for (size_t i = 0; i < samplers_.size(); ++i) {
+        ir.meta[samplers_[i]].decoration.alias = names[i];
+        add_local_variable_name(samplers_[i]);
+    }
     if (lines.empty()) return;  // This pass is being thrown away.
-    std::string prototype = lines.back();
+
     prologue_.clear();
-    std::string more = samplers_.empty() ? "" : gather_samplers(prototype);
-    if (limits_vertices()) more += limit_vertices(prototype);
-    statement(prototype.insert(prototype.size() - 1, more));
+    std::string more = samplers_.empty() ? "" : gather_samplers();
+    if (limits_vertices()) more += limit_vertices();
+    std::string& prototype = lines.back();
+    prototype.insert(prototype.rfind(')'), more);
+    for (const std::string& line : lines) statement(line);
 }
 
-// The entry point takes each sampler under another name, and gives the author's name to an spvSampler made from it.
-std::string EmulatingWriter::gather_samplers(std::string& prototype) {
+std::string EmulatingWriter::gather_samplers() {
     std::string more = fmt::format(", constant float4* spvSamplerSettings [[buffer({})]]", msl_.sampler_settings_index);
     for (const uint32_t id : samplers_) {
-        const std::string name = to_name(id);
         const uint32_t first = get_automatic_msl_resource_binding(id);
-        const std::string parameter = fmt::format("{} [[sampler({})]]", name, first);
-        prototype.replace(prototype.find(parameter), name.size(), fmt::format("spvPlain{}", first));
-
         const SPIRType& type = get_variable_data_type(get<SPIRVariable>(id));
         const bool is_array = !type.array.empty();
         std::vector<std::string> elements(is_array ? to_array_size_literal(type) : 1);
         for (uint32_t element = 0; element < elements.size(); ++element) {
             const uint32_t index = first + element, twin = msl_.white_sampler_index(index);
             const std::string plain =
-                fmt::format(fmt::runtime(is_array ? "spvPlain{}[{}]" : "spvPlain{}"), first, element);
+                fmt::format(fmt::runtime(is_array ? "spvPlain{}[{}]" : "spvPlain{}"), id, element);
             if (twin != no_binding) more += fmt::format(", sampler spvWhite{} [[sampler({})]]", index, twin);
             elements[element] = fmt::format(
                 "spvSampler{{ {0}, {1}, spvSamplerSettings[{2}], spvSamplerSettings[{3}].x, "
@@ -108,7 +114,7 @@ std::string EmulatingWriter::gather_samplers(std::string& prototype) {
                 plain, twin == no_binding ? plain : fmt::format("spvWhite{}", index), 2 * index, 2 * index + 1);
         }
         prologue_.push_back(fmt::format(fmt::runtime(is_array ? "{} {} = {{ {} }};" : "{} {} = {};"),
-                                        type_to_glsl(type, id), name, fmt::join(elements, ", ")));
+                                        type_to_glsl(type, id), to_name(id), fmt::join(elements, ", ")));
     }
     return more;
 }

@@ -46,8 +46,8 @@ private:
     std::string in_bounds(const Path& path);
     void emit_guarded(const spirv_cross::Instruction& instruction, const std::string& condition, bool has_result);
     /// These two add to the prologue, and return the parameters that it needs.
-    std::string gather_samplers(std::string& prototype);
-    std::string limit_vertices(const std::string& prototype);
+    std::string gather_samplers();
+    std::string limit_vertices();
     void declare_vertex_limit();
     bool limits_vertices() const { return msl_.vertex_limits_index != no_binding && stage_in_var_id; }
 

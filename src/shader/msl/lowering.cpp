@@ -6,6 +6,7 @@
 #include "spirv/passes/copy_by_parts.h"
 #include "spirv/passes/flatten_interface.h"
 #include "spirv/passes/merge_spec_ids.h"
+#include "spirv/passes/optional_point_size.h"
 #include "spirv/passes/split_built_in_blocks.h"
 
 namespace planish {
@@ -24,7 +25,7 @@ bool depends_on_gpu(const ShaderCode& code) {
            std::any_of(module->code.begin(), module->code.end(), has_gradients);
 }
 
-Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCode& code, const MslDesc&) try {
+Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCode& code, const MslDesc& desc) try {
     std::shared_ptr<const spirv::Module> module = module_of(code);
     if (!module) throw spirv::Malformed();
     spirv::Index index(*module);
@@ -42,6 +43,12 @@ Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCo
     adopt(spirv::copy_by_parts(*module, index));
     adopt(spirv::chain_atomic_pointers(*module, index));
     adopt(spirv::merge_spec_ids(*module, index));
+    // Last, since the writer takes the last constant for the one that it adds.
+    if (code.reflection.stage == Stage::vertex && (desc.emulate || !desc.points)) {
+        const auto constant = desc.emulate ? std::optional(points_constant(code.reflection)) : std::nullopt;
+        if (std::optional<spirv::Module> last = spirv::make_point_size_optional(*module, index, constant))
+            return std::make_shared<const spirv::Module>(std::move(*last));
+    }
     return module;
 } catch (const std::runtime_error& error) {
     return Error{ErrorCode::unsupported_feature, error.what()};

@@ -8,7 +8,6 @@
 #include "shader/guarded_cross.h"
 #include "shader/msl/emulating_writer.h"
 #include "shader/msl/lowering.h"
-#include "shader/msl/point_size.h"
 
 namespace planish {
 namespace {
@@ -113,10 +112,8 @@ uint32_t points_constant(const Reflection& reflection) {
     return index;
 }
 
-Result<Msl> to_msl(const ShaderCode& code, const MslDesc& given) {
-    const bool emulates_vertex = given.emulate && code.reflection.stage == Stage::vertex;
-    MslDesc desc = given;
-    desc.points |= emulates_vertex;
+Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
+    const bool emulates_vertex = desc.emulate && code.reflection.stage == Stage::vertex;
     const auto failure = [&](const std::string& cause) {
         return Error{ErrorCode::unsupported_feature,
                      fmt::format("'{}' cannot be translated to MSL: {}", code.reflection.entry_point, cause)};
@@ -136,7 +133,6 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& given) {
         msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);
         msl.text = writer.compile();
-        if (emulates_vertex) msl::make_point_size_optional(msl.text, points_constant(code.reflection));
         note_access(writer, code.reflection, msl.bindings);
         msl.entry_point = writer.entry_point_name();
         if (writer.has_texture_atomics()) msl.language_version = 310;

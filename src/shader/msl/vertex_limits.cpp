@@ -5,6 +5,21 @@
 #include "shader/msl/emulating_writer.h"
 
 namespace planish::msl {
+namespace {
+
+struct PlaceInDraw {
+    spv::BuiltIn builtin;
+    const char* attribute;
+    const char* name;  ///< If the shader itself does not ask for it.
+};
+
+constexpr PlaceInDraw places_in_draw[] = {
+    {spv::BuiltInVertexIndex, "vertex_id", "spvVertexId"},
+    {spv::BuiltInInstanceIndex, "instance_id", "spvInstanceId"},
+    {spv::BuiltInBaseInstance, "base_instance", "spvBaseInstance"},
+};
+
+}  // namespace
 
 void EmulatingWriter::declare_vertex_limit() {
     statement(R"(struct spvVertexLimit
@@ -22,19 +37,16 @@ static inline bool spvIsPast(spvVertexLimit limit, uint vertex_id, uint instance
 )");
 }
 
-std::string EmulatingWriter::limit_vertices(const std::string& prototype) {
+std::string EmulatingWriter::limit_vertices() {
     std::string more =
         fmt::format(", constant spvVertexLimit* spvVertexLimits [[buffer({})]]", msl_.vertex_limits_index);
     std::string place;
-    for (const auto& [attribute, name] :
-         {std::pair(" [[vertex_id]]", "spvVertexId"), std::pair(" [[instance_id]]", "spvInstanceId"),
-          std::pair(" [[base_instance]]", "spvBaseInstance")}) {
-        if (const size_t end = prototype.find(attribute); end != std::string::npos) {
-            const size_t start = prototype.rfind(' ', end - 1) + 1;
-            place += ", " + prototype.substr(start, end - start);
+    for (const PlaceInDraw& input : places_in_draw) {
+        if (active_input_builtins.get(input.builtin)) {
+            place += ", " + builtin_to_glsl(input.builtin, spv::StorageClassInput);
         } else {
-            more += fmt::format(", uint {}{}", name, attribute);
-            place += fmt::format(", {}", name);
+            more += fmt::format(", uint {} [[{}]]", input.name, input.attribute);
+            place += fmt::format(", {}", input.name);
         }
     }
     const spirv_cross::SPIRType& inputs = get_stage_in_struct_type();

@@ -70,8 +70,6 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
     if (get_execution_model() != spv::ExecutionModelGLCompute) forbid_contraction_at_once();
-    msl_options.enable_point_size_builtin = desc.points;
-    if (!desc.points) drop_point_size();
     keep_looped_stores();
     ease_long_functions();
     ir.meta.reserve(ir.ids.size());
@@ -85,25 +83,6 @@ void Writer::forbid_contraction_at_once() {
     }
     for (const uint32_t id : precise) unset_decoration(id, spv::DecorationNoContraction);
     if (!precise.empty()) add_header_line("#pragma METAL fp contract(off)");
-}
-
-// With the attribute turned off, SPIRV-Cross would still pass the size on, as one more varying.
-void Writer::drop_point_size() {
-    for (const uint32_t id : get_entry_point().interface_variables) {
-        if (!has_decoration(id, spv::DecorationBuiltIn) ||
-            get_decoration(id, spv::DecorationBuiltIn) != spv::BuiltInPointSize)
-            continue;
-        std::vector<spirv_cross::Instruction*> stores;
-        bool is_read = false;
-        ir.for_each_typed_id<spirv_cross::SPIRBlock>([&](uint32_t, spirv_cross::SPIRBlock& block) {
-            for (spirv_cross::Instruction& one : block.ops) {
-                if (one.op == spv::OpStore && stream(one)[0] == id) stores.push_back(&one);
-                is_read = is_read || (one.op == spv::OpLoad && stream(one)[2] == id);
-            }
-        });
-        if (is_read) return;
-        for (spirv_cross::Instruction* store : stores) store->op = spv::OpNoLine;
-    }
 }
 
 // The inherited version also renames what only GLSL reserves, and misses types and constants.

@@ -66,7 +66,6 @@ private:
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
     void emit_load(const spirv_cross::Instruction& instruction);
     void rename_members_that_hide_types();
-    void drop_point_size();
     void forbid_contraction_at_once();
     void predict_temporaries();
     void watch_global_variables();
