@@ -82,8 +82,8 @@ protected:
 
     Shader create(const ShaderCode& code) { return device().create_shader(code).value(); }
 
-    /// Each expression gets one row of the target. With no tolerance, it must give the very same bits.
-    void expect_alike(std::span<const char* const> expressions, bool glsl, Stage stage, double tolerance = 0) {
+    /// Each expression gets one row of the target. It must give the very same bits.
+    void expect_alike(std::span<const char* const> expressions, bool glsl, Stage stage) {
         gpu().map(uniforms_, Map::discard).write(random_uniforms(0));
         while (!expressions.empty()) {
             const auto rows = expressions.first(std::min<size_t>(side, expressions.size()));
@@ -99,7 +99,7 @@ protected:
                         std::abs(std::bit_cast<float>(got[at / 4][at % 4]) - value) / std::max(1.0, std::abs(value));
                     worst = std::isnan(error) ? INFINITY : std::max(worst, error);
                 }
-                EXPECT_LE(worst, tolerance) << rows[row];
+                EXPECT_EQ(worst, 0) << rows[row];
                 EXPECT_NE(wanted[side * row + side - 1], Texel{}) << rows[row];
             }
         }
@@ -174,12 +174,12 @@ TEST_F(Agreement, HlslIntrinsics) {
         "sign(x) + isnan(x / y) + isinf(exp2(y * 99))",
         "(int4(x * 1e9) >> 20) + int4(uint4(x * 1e9) >> 20)",
         "mul(transpose(float2x4(x, y)), z.xy)",
+        "determinant(float4x4(x, y * y, z, abs(x))) + determinant(float2x2(y))",
     };
     expect_alike(expressions, false, Stage::vertex);
     expressions.insert(expressions.end(),
                        {"ddx(x * y) + ddx_coarse(z) + fwidth(y)", "ddy(p.y * x) + ddy_coarse(p.y * y)"});
     expect_alike(expressions, false, Stage::pixel);
-    expect_alike(std::array{"determinant(float4x4(x, y * y, z, abs(x)))"}, false, Stage::pixel, 3e-4);
 }
 
 /// A driver would merge some of these pairs into one operation.
@@ -256,16 +256,58 @@ TEST_F(Agreement, GlslFunctions) {
         "vec4(notEqual(floor(x), floor(y))) + vec4(isinf(x))",
         "vec4(clamp(uvec4(abs(x)), 1u, 3u))",
         "smoothstep(-1.0, 2.0, x)",
+        "asin(fract(x) - 0.5) + acos(fract(y) - 0.5)",
+        "asinh(x) + acosh(abs(y) + 1.1) + atanh(fract(z) * 0.9)",
+        "refract(normalize(x), normalize(y), 0.9)",
+        "inverse(outerProduct(z, fract(y)) + mat4(9))[1]",
+        "(inverse(outerProduct(z.xyz, y.xyz) + mat3(9)) * 2.0)[2].xyzz",
+        "unpackUnorm4x8(packUnorm4x8(z)) + unpackSnorm4x8(packSnorm4x8(z))",
+        "vec4(unpackUnorm2x16(packUnorm2x16(z.xy)), unpackSnorm2x16(packSnorm2x16(z.zw)))",
     };
     for (const Stage stage : {Stage::vertex, Stage::pixel}) expect_alike(expressions, true, stage);
-    // No position may come from these.
-    expressions.assign({"asin(fract(x) - 0.5) + acos(fract(y) - 0.5)",
-                        "asinh(x) + acosh(abs(y) + 1.1) + atanh(fract(z) * 0.9)",
-                        "refract(normalize(x), normalize(y), 0.9)", "inverse(outerProduct(z, fract(y)) + mat4(9))[1]",
-                        "(inverse(outerProduct(z.xyz, y.xyz) + mat3(9)) * 2.0)[2].xyzz",
-                        "unpackUnorm4x8(packUnorm4x8(z)) + unpackSnorm4x8(packSnorm4x8(z))",
-                        "vec4(unpackUnorm2x16(packUnorm2x16(z.xy)), unpackSnorm2x16(packSnorm2x16(z.zw)))"});
-    expect_alike(expressions, true, Stage::pixel, 3e-4);
+}
+
+TEST_F(Agreement, SpeltOutFunctionsHaveTheirMathematicalValues) {
+    gpu().map(uniforms_, Map::discard).write(Float4{0.6F, -0.8F, 2, INFINITY});
+    const std::pair<const char*, Float4> rows[] = {
+        {"vec4(asin(k.xy), acos(k.xy))", {std::asin(0.6F), std::asin(-0.8F), std::acos(0.6F), std::acos(-0.8F)}},
+        {"vec4(asinh(k.yz), acosh(k.z), atanh(k.y))",
+         {std::asinh(-0.8F), std::asinh(2.0F), std::acosh(2.0F), std::atanh(-0.8F)}},
+        {"vec4(refract(k.xy, vec2(0, 1), 4.0 / 3.0), refract(k.xy, vec2(0, 1), k.z))", {0.8F, -0.6F, 0, 0}},
+        {"vec4(determinant(mat3(k.z, 1, 0, 3, 5, 1, 4, 0, 7)), determinant(mat2(k.z, 1, 3, 5)), 0, 0)", {53, 7, 0, 0}},
+        {"inverse(mat4(k.z, 1, 0, 3, 0, 5, 1, 2, 4, 0, 7, 1, 1, 1, 2, 9)) * vec4(18, 15, 31, 46)", {1, 2, 3, 4}},
+        {"unpackUnorm4x8(0xFF330000u + uint(k.z))", {2 / 255.0F, 0, 0.2F, 1}},
+        {"unpackSnorm4x8(0x807FFF00u + uint(k.z))", {2 / 127.0F, -1 / 127.0F, 1, -1}},
+        {"vec4(unpackUnorm2x16(0xFFFF3331u + uint(k.z)), unpackSnorm2x16(0x80007FFDu + uint(k.z)))", {0.2F, 1, 1, -1}},
+        {"vec4(isinf(mix(k.wwzz, k.zzww, vec4(0, 0.5, 0.5, 1))))", {1, 1, 1, 1}},
+    };
+    std::vector<const char*> expressions;
+    for (const auto& row : rows) expressions.push_back(row.first);
+    const std::vector<Texel> got = draw(false, create(evaluating(expressions, true, Stage::pixel)), Stage::pixel);
+    for (size_t row = 0; row < std::size(rows); ++row) {
+        EXPECT_THAT(std::bit_cast<Float4>(got[side * row]),
+                    testing::Pointwise(testing::FloatNear(1e-4F), rows[row].second))
+            << rows[row].first;
+    }
+}
+
+/// A driver works these out as it compiles. Whichever the interpreter accepts must have the same bits.
+TEST_F(Agreement, OperationsOnConstants) {
+    uint32_t accepted = 0;
+    for (const char* expression : {"a % b", "fmod(-a, b)", "a / b", "a * b + a", "sqrt(a)", "rsqrt(a)", "frac(a * 99)",
+                                   "atan2(a, b)", "pow(a, b)", "tanh(a)", "smoothstep(b, 3, a)"}) {
+        const Shader tested = shader(Stage::pixel, fmt::format(R"(uint4 main() : SV_Target {{
+            float4 a = float4(0.15, 0.7, 2.3, 5.9), b = float4(0.05, 0.1, 0.37, 1.3);
+            return asuint({}); }})",
+                                                               expression));
+        const size_t refused = device().stall_report().count;
+        const Texel got = draw(true, tested, Stage::pixel)[0];
+        const StallReport report = device().stall_report();
+        accepted += std::all_of(report.stalls.begin() + static_cast<ptrdiff_t>(refused), report.stalls.end(),
+                                [](const Stall& stall) { return stall.ns != 0; });
+        EXPECT_EQ(got, draw(false, tested, Stage::pixel)[0]) << expression;
+    }
+    EXPECT_EQ(accepted, 7U);
 }
 
 }  // namespace

@@ -60,15 +60,21 @@ TEST(Lowering, LeavesToTheGpuWhatItMayRoundItsOwnWay) {
     }
 }
 
-TEST(Lowering, OnlyAPositionMustKeepClearOfADriversOwnFormulas) {
-    const auto refusal = [](std::string_view position) {
-        const std::string source = fmt::format(
-            "float4 main(float3x3 m : M, out float d : D) : SV_Position {{ d = determinant(m); return {}; }}",
-            position);
-        return survey_of(test::compile(source, Stage::vertex)).program.refusal;
+TEST(Lowering, AFunctionOfConstantsIsFoldedOnlyIfEveryCompilerWouldAgree) {
+    const auto lowered = [](std::string_view result) {
+        return survey_of(pixel_body(fmt::format("float two = 2, unread = atan(two); return {};", result))).program;
     };
-    EXPECT_EQ(refusal("m[0].xyzz"), "");
-    EXPECT_THAT(refusal("m[0].xyzz * d"), HasSubstr("its position"));
+    EXPECT_EQ(lowered("v * pow(two, 3) * exp2(-two) * cos(two - 2) * sqrt(two) / two").instructions, 5U);
+    for (const char* result : {"v * atan(two)", "exp(two)", "v * pow(3, two)", "rsqrt(two)"})
+        EXPECT_THAT(lowered(result).refusal, HasSubstr("function of constants")) << result;
+}
+
+TEST(Lowering, TheCpuDecidesNoBranchByABitThatTheGpuMayRoundOtherwise) {
+    for (const char* test : {"k.x / k.y", "sqrt(k.x)", "k.x * k.y + k.z"}) {
+        const ShaderCode code = pixel_body(fmt::format("if ({} < 1) v = sin(v); return v;", test));
+        Bytecode bytecode(code, {});
+        EXPECT_THAT(program_for(bytecode, {3, 3}).preshader.guards, testing::IsEmpty()) << test;
+    }
 }
 
 TEST(Lowering, TheCpuTakesDenormalsForZero) {

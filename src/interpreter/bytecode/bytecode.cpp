@@ -25,7 +25,7 @@ Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> op
 Bytecode::~Bytecode() = default;
 
 Survey Bytecode::lower(std::optional<Uniforms> uniforms) {
-    Dataflow dataflow{Graph(code_->reflection.stage, uniforms)};
+    Dataflow dataflow{Graph(uniforms)};
     Refusal refusal{"its SPIR-V is not valid"};
     try {
         if (!analysis_) analysis_ = std::make_unique<Analysis>(*code_, options_);

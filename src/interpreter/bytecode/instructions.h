@@ -16,6 +16,7 @@ enum class Op : uint8_t {
     add,
     subtract,
     multiply,
+    unknown,  ///< A function of constants, which a driver may work out as it compiles or leave to the GPU.
     constant,
     uniform,  ///< The word at its operand's byte offset from the one in its immediate.
     input,
@@ -26,9 +27,9 @@ enum class Op : uint8_t {
 /// Where an operation on uniforms may run. Its result must have the very bits that the GPU would give it.
 enum class Place : uint8_t {
     anywhere,
-    rounded,  ///< The GPU's last bit may be its own. The CPU is near enough to decide a pixel shader's branches.
-    gpu,      ///< The GPU has its own way with a large angle or a negative base, so the CPU does only constants.
-    gpu_only  ///< The CPU cannot do it.
+    rounded,      ///< The GPU's last bit may be its own, so the CPU does only constants, as a driver's compiler does.
+    approximate,  ///< Each compiler also has its own formula for constants, so the CPU does only those that are exact.
+    gpu_only,     ///< The CPU cannot do it.
 };
 
 struct OpFacts {
@@ -45,9 +46,9 @@ inline constexpr OpFacts op_facts[] = {
 #include "interpreter/bytecode/instructions.def"
 #undef GPU_OP
 #undef OP
-    {"add", 2, 1, Place::anywhere},      {"subtract", 2, 1, Place::anywhere}, {"multiply", 2, 1, Place::anywhere},
-    {"constant", 0, 0, Place::anywhere}, {"uniform", 1, 0, Place::anywhere},  {"input", 0, 0, Place::gpu_only},
-    {"vector", 4, 0, Place::gpu_only},   {"part", 1, 0, Place::gpu_only},
+    {"add", 2, 1, Place::anywhere},     {"subtract", 2, 1, Place::anywhere}, {"multiply", 2, 1, Place::anywhere},
+    {"unknown", 0, 0, Place::gpu_only}, {"constant", 0, 0, Place::anywhere}, {"uniform", 1, 0, Place::anywhere},
+    {"input", 0, 0, Place::gpu_only},   {"vector", 4, 0, Place::gpu_only},   {"part", 1, 0, Place::gpu_only},
 };
 
 constexpr const OpFacts& facts_of(Op op) {

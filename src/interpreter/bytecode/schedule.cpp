@@ -18,7 +18,9 @@ public:
         const std::vector<uint8_t> live = find_live(graph, roots);
         for (Value value = 0; value < graph.size(); ++value) {
             const Op op = graph[value].op;
-            if (!live[value] || !graph.on_gpu(value) || op >= Op::input) continue;
+            if (!live[value] || !graph.varies(value) || op >= Op::input) continue;
+            if (op == Op::unknown)
+                refuse("it takes a function of constants, which each compiler rounds in its own way");
             takes_vectors(op) ? add_whole(value) : add_lane(select_lane(value), graph[value].group);
         }
         flush();
@@ -52,7 +54,7 @@ private:
         Scheduled lane{op, 1, 0, immediate, {result}};
         for (uint32_t i = 0; i < 3; ++i) {
             lane.operands[i][0] = operands[i];
-            lane.in_registers |= graph_.on_gpu(operands[i]) << i;
+            lane.in_registers |= graph_.varies(operands[i]) << i;
         }
         return lane;
     }
@@ -110,7 +112,7 @@ private:
     }
 
     void move_to_register(Value value) {
-        if (graph_.on_gpu(value) || ready_[value]) return;
+        if (graph_.varies(value) || ready_[value]) return;
         add_lane(make_lane(Op::move, value, {value}), group_);
         ready_[value] = std::max(ready_[value], 1U);
     }
@@ -120,7 +122,7 @@ private:
         uint8_t& width = whole.widths[operand] = 4;
         while (width > 1 && lanes[width - 1] == fixed::undefined) --width;
         std::fill(lanes.begin() + width, lanes.end(), lanes[width - 1]);
-        if (!graph_.on_gpu(vector)) return;
+        if (!graph_.varies(vector)) return;
         whole.in_registers |= 1 << operand;
         for (const Value scalar : lanes) move_to_register(scalar);
     }

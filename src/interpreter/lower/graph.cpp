@@ -24,9 +24,24 @@ bool commutes(Op op) {
            op == Op::max || (op >= Op::int_min && op <= Op::bit_xor);
 }
 
+/// Whether any formula gives an approximate function the same value here: it goes only through powers of two.
+bool is_exact(Op op, uint32_t a, uint32_t b) {
+    const auto x = std::bit_cast<float>(a), y = std::bit_cast<float>(b);
+    const bool power_of_two = x > 0 && std::isnormal(x) && !(a & 0x7FFFFF);
+    switch (op) {
+    case Op::exp2: return x == std::floor(x);
+    case Op::log2: return power_of_two;
+    case Op::rsqrt: return power_of_two && std::ilogb(x) % 2 == 0;
+    case Op::pow: return power_of_two && y == std::floor(y);
+    case Op::log: return x == 1;
+    case Op::atan2: return x == 0 && y > 0;
+    default: return x == 0;
+    }
+}
+
 }  // namespace
 
-Graph::Graph(Stage stage, std::optional<Uniforms> uniforms) : stage_(stage), uniforms_(uniforms), buckets_(1024) {
+Graph::Graph(std::optional<Uniforms> uniforms) : uniforms_(uniforms), buckets_(1024) {
     nodes_.reserve(buckets_.size() / 2);
     constant(0);
     intern({.operands = {fixed::undefined}});
@@ -76,14 +91,15 @@ Value Graph::input(uint32_t port, uint32_t component) {
 
 Value Graph::scalar(Op op, Value a, Value b, Value c, uint32_t immediate) {
     // The CPU negates, so that a difference is a sum, which packs with others.
-    if (op == Op::subtract && on_gpu(a) && !on_gpu(b))
+    if (op == Op::subtract && varies(a) && !varies(b))
         return scalar(Op::add, a, scalar(Op::multiply, b, fixed::minus_one));
     if ((commutes(op) || op == Op::mad) && nodes_[a].rate < nodes_[b].rate) std::swap(a, b);
     const Place place = facts_of(op).place;
     Rate rate = std::max({nodes_[a].rate, nodes_[b].rate, nodes_[c].rate});
     if (op >= Op::ddx && op <= Op::ddy_fine && rate != Rate::varying) return fixed::zero;
-    if (place == Place::gpu_only || (place != Place::anywhere && rate != Rate::constant))
-        rate = std::max(rate, place == Place::rounded && stage_ == Stage::pixel ? Rate::rounded : Rate::varying);
+    if (place == Place::approximate && rate == Rate::constant && !is_exact(op, nodes_[a].bits, nodes_[b].bits))
+        return intern({Op::unknown, Rate::varying});
+    if (place == Place::gpu_only || (place != Place::anywhere && rate != Rate::constant)) rate = Rate::varying;
     const uint32_t bits = rate == Rate::varying ? 0 : evaluate(op, nodes_[a].bits, nodes_[b].bits, nodes_[c].bits);
     if (rate == Rate::constant) return constant(bits);
     if (const std::optional<Value> simpler = simplify(op, a, b, c)) return *simpler;
@@ -104,7 +120,7 @@ std::optional<Value> Graph::simplify(Op op, Value a, Value b, Value c) {
     case Op::select: return simplify_select(a, b, c);
     case Op::mad: {
         const auto negation = [&](Value value) {
-            return on_gpu(value) && nodes_[value].op == Op::multiply && nodes_[value].operands[1] == fixed::minus_one;
+            return varies(value) && nodes_[value].op == Op::multiply && nodes_[value].operands[1] == fixed::minus_one;
         };
         if (negation(a)) return scalar(Op::nmad, nodes_[a].operands[0], b, c);
         if (negation(c)) return scalar(Op::msub, a, b, nodes_[c].operands[0]);

@@ -20,12 +20,7 @@ enum : Value { zero, undefined, truth, one, minus_zero, minus_one };
 }
 
 /// How often a value changes.
-enum class Rate : uint8_t {
-    constant,
-    uniform,
-    rounded,  ///< Uniform too, and the CPU decides by it, but as an operand it is computed on the GPU.
-    varying,
-};
+enum class Rate : uint8_t { constant, uniform, varying };
 
 struct Node {
     Op op = Op::constant;
@@ -58,12 +53,11 @@ struct Table {
 class Graph {
 public:
     /// With `uniforms`, conditions that depend only on them are decided, and become guards.
-    Graph(Stage stage, std::optional<Uniforms> uniforms);
+    explicit Graph(std::optional<Uniforms> uniforms);
 
     const Node& operator[](Value value) const { return nodes_[value]; }
     uint32_t size() const { return static_cast<uint32_t>(nodes_.size()); }
     bool varies(Value value) const { return nodes_[value].rate == Rate::varying; }
-    bool on_gpu(Value value) const { return nodes_[value].rate >= Rate::rounded; }
     std::optional<uint32_t> known(Value value) const;
     const std::vector<Value>& guards() const { return guards_; }
     const Table& table(uint32_t index) const { return tables_[index]; }
@@ -100,7 +94,6 @@ private:
     std::optional<Value> inverted(Value condition) const;
     std::optional<double> upper_bound(Value value, Op comparison) const;
 
-    Stage stage_;
     std::optional<Uniforms> uniforms_;
     std::vector<Node> nodes_;
     std::vector<uint16_t> buckets_;  ///< Open addressing. Each is a value plus one.

@@ -19,7 +19,6 @@ constexpr Direct direct_instructions[] = {
     {spv::OpFSub, Op::subtract},
     {spv::OpVectorTimesScalar, Op::multiply},
     {spv::OpFDiv, Op::divide},
-    {spv::OpFRem, Op::remainder},
     {spv::OpIAdd, Op::int_add},
     {spv::OpISub, Op::int_subtract},
     {spv::OpIMul, Op::int_multiply},

@@ -162,7 +162,7 @@ void Lowering::jump(const Block& from, Id target, State state) {
 bool Lowering::repeat(const Block& header) {
     require_valid(!frame_->loops.empty() && frame_->loops.back().header == &header);
     Loop& loop = frame_->loops.back();
-    if ((loop.exit == Rate::uniform || loop.exit == Rate::rounded) && !loop.counted) {
+    if (loop.exit == Rate::uniform && !loop.counted) {
         dataflow_.bounded = false;
         return false;
     }

@@ -30,13 +30,6 @@ constexpr std::pair<GLSLstd450, Op> direct_functions[] = {
     {GLSLstd450Tanh, Op::tanh},     {GLSLstd450FindUMsb, Op::highest_bit},
 };
 
-/// Each driver has its own formula for these, and fix_rounding() does not spell them out.
-constexpr uint32_t unpinned_functions[] = {
-    GLSLstd450Asin,           GLSLstd450Acos,           GLSLstd450Asinh,           GLSLstd450Acosh,
-    GLSLstd450Atanh,          GLSLstd450Refract,        GLSLstd450Determinant,     GLSLstd450MatrixInverse,
-    GLSLstd450UnpackUnorm4x8, GLSLstd450UnpackSnorm4x8, GLSLstd450UnpackUnorm2x16, GLSLstd450UnpackSnorm2x16,
-};
-
 /// A vector that formulas can be written with.
 struct Term {
     Term operator()(Op op) const { return {graph, graph->apply(op, value)}; }
@@ -44,10 +37,8 @@ struct Term {
     Term operator()(Op op, const Term& b, const Term& c) const {
         return {graph, graph->apply(op, value, b.value, c.value)};
     }
-    Term operator+(const Term& b) const { return (*this)(Op::add, b); }
     Term operator-(const Term& b) const { return (*this)(Op::subtract, b); }
     Term operator*(const Term& b) const { return (*this)(Op::multiply, b); }
-    Term operator/(const Term& b) const { return (*this)(Op::divide, b); }
     Term operator[](uint32_t lane) const { return {graph, value[lane]}; }
 
     Term real(float number) const { return {graph, graph->real(number)}; }
@@ -59,48 +50,18 @@ struct Term {
     Vector value;
 };
 
-/// Of the square that is left of a matrix when the columns and rows in two masks are struck out.
-Term minor_of(Graph& graph, std::span<const Vector> columns, uint32_t struck_columns, uint32_t struck_rows) {
-    const auto column = static_cast<uint32_t>(std::countr_one(struck_columns));
-    if (column == columns.size()) return {&graph, fixed::one};
-    std::optional<Term> sum;
-    bool negative = false;
-    for (uint32_t row = 0; row < columns.size(); ++row) {
-        if (struck_rows >> row & 1) continue;
-        const Term term = Term{&graph, columns[column][row]} *
-                          minor_of(graph, columns, struck_columns | 1 << column, struck_rows | 1 << row);
-        sum = !sum ? term : negative ? *sum - term : *sum + term;
-        negative = !negative;
-    }
-    return sum.value_or(Term{&graph, fixed::zero});
-}
-
-std::vector<Vector> inverse_of(Graph& graph, std::span<const Vector> columns) {
-    const Term determinant = minor_of(graph, columns, 0, 0), scale = determinant.real(1) / determinant;
-    std::vector<Vector> inverse(columns.begin(), columns.end());
-    for (uint32_t column = 0; column < columns.size(); ++column) {
-        Vector signs = inverse[column];
-        for (uint32_t row = 0; row < columns.size(); ++row) {
-            inverse[column].lanes[row] = minor_of(graph, columns, 1 << row, 1 << column).value[0];
-            signs.lanes[row] = graph.real((column + row) % 2 ? -1 : 1);
-        }
-        inverse[column] = (Term{&graph, inverse[column]} * Term{&graph, signs} * scale).value;
-    }
-    return inverse;
-}
-
 /// Numbers from 0 or -1 to 1, as fields of one word.
 struct Packing {
-    GLSLstd450 pack, unpack;
+    GLSLstd450 function;
     uint32_t fields;
     bool is_signed;
 };
 
 constexpr Packing packings[] = {
-    {GLSLstd450PackUnorm4x8, GLSLstd450UnpackUnorm4x8, 4, false},
-    {GLSLstd450PackSnorm4x8, GLSLstd450UnpackSnorm4x8, 4, true},
-    {GLSLstd450PackUnorm2x16, GLSLstd450UnpackUnorm2x16, 2, false},
-    {GLSLstd450PackSnorm2x16, GLSLstd450UnpackSnorm2x16, 2, true},
+    {GLSLstd450PackUnorm4x8, 4, false},
+    {GLSLstd450PackSnorm4x8, 4, true},
+    {GLSLstd450PackUnorm2x16, 2, false},
+    {GLSLstd450PackSnorm2x16, 2, true},
 };
 
 /// Where each of a word's fields starts.
@@ -111,16 +72,10 @@ Term field_shifts(const Term& like, uint32_t fields) {
     return shifts;
 }
 
-Term repack(const Packing& packing, bool pack, const Term& x) {
-    const uint32_t bits = 32 / packing.fields, mask = (1U << bits) - 1;
-    const Term shifts = field_shifts(x, packing.fields), spare = x.word(32 - bits);
-    const Term scale = x.real(static_cast<float>(mask >> packing.is_signed)),
-               least = x.real(packing.is_signed ? -1 : 0);
-    if (!pack) {
-        const Term field = x(Op::shift_left, spare(Op::int_subtract, shifts))(
-            packing.is_signed ? Op::shift_signed : Op::shift_right, spare);
-        return (field(Op::from_int) / scale)(Op::max, least);
-    }
+Term pack(const Packing& packing, const Term& x) {
+    const uint32_t mask = (1U << 32 / packing.fields) - 1;
+    const Term shifts = field_shifts(x, packing.fields), least = x.real(packing.is_signed ? -1 : 0);
+    const Term scale = x.real(static_cast<float>(mask >> packing.is_signed));
     const Term fields = (x(Op::clamp, least, x.real(1)) * scale)(Op::round)(Op::to_int)(Op::bit_and, x.word(mask))(
         Op::shift_left, shifts);
     Term word = fields[0];
@@ -133,7 +88,7 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
         if (name == function) return x(op, y, z);
     }
     for (const Packing& packing : packings) {
-        if (function == packing.pack || function == packing.unpack) return repack(packing, function == packing.pack, x);
+        if (function == packing.function) return pack(packing, x);
     }
     const Term zero = x.real(0), one = x.real(1);
     switch (function) {
@@ -144,12 +99,6 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
     case GLSLstd450UClamp: return x(Op::uint_max, y)(Op::uint_min, z);
     case GLSLstd450Radians: return x * x.real(std::numbers::pi / 180);
     case GLSLstd450Degrees: return x * x.real(180 / std::numbers::pi);
-    case GLSLstd450Asin: return x(Op::atan2, (one - x * x)(Op::sqrt));
-    case GLSLstd450Acos: return (one - x * x)(Op::sqrt)(Op::atan2, x);
-    case GLSLstd450Asinh:
-        return (x.abs() + (x * x + one)(Op::sqrt))(Op::log)(Op::bit_or, x(Op::bit_and, x.real(-0.0F)));
-    case GLSLstd450Acosh: return (x + (x * x - one)(Op::sqrt))(Op::log);
-    case GLSLstd450Atanh: return ((one + x) / (one - x))(Op::log)*x.real(0.5F);
     case GLSLstd450Step: return y(Op::less, x)(Op::select, zero, one);
     case GLSLstd450Ldexp: {
         // In two steps, because the exponent may be more than one float holds.
@@ -159,10 +108,6 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
         return x * power(half) * power(whole(Op::int_subtract, half));
     }
     case GLSLstd450FaceForward: return z.dot(y)(Op::less, zero)(Op::select, x, x * x.real(-1));
-    case GLSLstd450Refract: {
-        const Term cosine = y.dot(x), k = one - z * z * (one - cosine * cosine);
-        return k(Op::less, zero)(Op::select, zero, z * x - (z * cosine + k(Op::sqrt)) * y);
-    }
     case GLSLstd450FindILsb: return x(Op::bit_and, zero(Op::int_subtract, x))(Op::highest_bit);
     case GLSLstd450FindSMsb: return x(Op::bit_xor, x(Op::shift_signed, x.word(31)))(Op::highest_bit);
     case GLSLstd450UnpackHalf2x16: return x(Op::shift_right, field_shifts(x, 2))(Op::from_half);
@@ -173,20 +118,9 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
 }  // namespace
 
 void Lowering::execute_glsl(const Instruction& instruction) {
-    apply_glsl(instruction);
-    if (std::find(std::begin(unpinned_functions), std::end(unpinned_functions), instruction[1]) ==
-        std::end(unpinned_functions))
-        return;
-    const std::span<const Value> results = scalars(instruction.result);
-    unpinned_.insert(unpinned_.end(), results.begin(), results.end());
-}
-
-void Lowering::apply_glsl(const Instruction& instruction) {
     const Id id = instruction.result;
     const uint32_t function = instruction[1];
     switch (function) {
-    case GLSLstd450Determinant: return define(id, minor_of(graph_, columns(instruction[2]), 0, 0).value);
-    case GLSLstd450MatrixInverse: return define(id, inverse_of(graph_, columns(instruction[2])));
     case GLSLstd450Modf:
     case GLSLstd450ModfStruct: {
         const Term x{&graph_, vector(instruction[2])}, whole = x(Op::trunc);

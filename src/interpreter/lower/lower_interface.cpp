@@ -1,7 +1,6 @@
 // A stage's inputs and outputs, as ports.
 #include <algorithm>
 
-#include "interpreter/bytecode/schedule.h"
 #include "interpreter/lower/lowering.h"
 
 namespace planish::interpreter {
@@ -70,14 +69,6 @@ void Lowering::read_input(Id variable) {
     });
 }
 
-void Lowering::check_position(const Dataflow::Output& position) {
-    if (unpinned_.empty() || std::count(position.values.begin(), position.values.end(), none)) return;
-    const std::vector<uint8_t> live = find_live(graph_, position.values);
-    if (std::any_of(unpinned_.begin(), unpinned_.end(),
-                    [&](Value value) { return live[value] && !graph_.known(value); }))
-        refuse("its position comes from a function that each driver rounds in its own way");
-}
-
 void Lowering::write_outputs() {
     using Output = Dataflow::Output;
     std::vector<Output>& outputs = dataflow_.outputs;
@@ -87,9 +78,6 @@ void Lowering::write_outputs() {
                 outputs, Output{port}, [](const Output& a, const Output& b) { return same_place(a.port, b.port); });
             outputs[index].values[component] = state_.cells[cell];
         });
-    }
-    for (const Output& output : outputs) {
-        if (output.port.built_in == spv::BuiltInPosition) check_position(output);
     }
     std::erase_if(outputs, [](const Output& output) {
         if (output.port.built_in == spv::BuiltInPointSize && output.values[0] == fixed::one) return true;

@@ -153,9 +153,9 @@ void Lowering::load(Id id, Pointer from) {
 Vector Lowering::choose(std::vector<Vector> choices, Value index) {
     require_valid(!choices.empty());
     const bool any_on_gpu = std::any_of(choices.begin(), choices.end(), [&](const Vector& choice) {
-        return std::any_of(choice.lanes.begin(), choice.lanes.end(), [&](Value value) { return graph_.on_gpu(value); });
+        return std::any_of(choice.lanes.begin(), choice.lanes.end(), [&](Value value) { return graph_.varies(value); });
     });
-    if (graph_.on_gpu(index) && !any_on_gpu && choices.size() > most_selected) {
+    if (graph_.varies(index) && !any_on_gpu && choices.size() > most_selected) {
         Table table{.rows = static_cast<uint32_t>(choices.size())};
         for (const Vector& choice : choices)
             table.values.insert(table.values.end(), choice.lanes.begin(), choice.lanes.end());
@@ -200,7 +200,7 @@ Value Lowering::buffer_word(const Pointer& from, uint32_t offset) {
         return graph_.scalar(Op::load, graph_.scalar(Op::int_multiply, index, graph_.constant(from.step / 4)),
                              graph_.constant(word), fixed::zero, index_in(dataflow_.buffers, from.resource));
     }
-    if (!graph_.on_gpu(from.index)) {
+    if (!graph_.varies(from.index)) {
         const Value bytes =
             from.step ? graph_.scalar(Op::int_multiply, from.index, graph_.constant(from.step)) : fixed::zero;
         return graph_.uniform(from.resource.resource, offset, bytes);

@@ -126,7 +126,6 @@ private:
     void visit_ports(Id type, Decorations& place, uint32_t cell, const PortVisitor& visit);
     void read_input(Id variable);
     void write_outputs();
-    void check_position(const Dataflow::Output& position);
 
     // lower_arithmetic.cpp
 
@@ -137,7 +136,6 @@ private:
     // lower_glsl.cpp
 
     void execute_glsl(const Instruction& instruction);
-    void apply_glsl(const Instruction& instruction);
 
     // lower_textures.cpp
 
@@ -154,7 +152,6 @@ private:
     std::vector<Pointer> pointers_;
     std::vector<Path> paths_{1};
     std::vector<Id> outputs_;
-    std::vector<Value> unpinned_;  ///< Results that a driver may round in another way.
     State state_;
     Frame* frame_ = nullptr;
     uint32_t depth_ = 0;

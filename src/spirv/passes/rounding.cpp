@@ -108,22 +108,24 @@ private:
             if (fuses_) ids_[id].factors = {a, b};
             return keep_as_it_is(id);
         case spv::OpFDiv: return quotient(a, b);
-        case spv::OpFRem: ids_[id].splits = true; return keep_as_it_is(id);
-        case spv::OpFMod:
+        case spv::OpFRem:
+        case spv::OpFMod: {
             ids_[id].splits = true;
-            return difference(a, product(b, function(GLSLstd450Floor, {quotient(a, b)})));
+            const Id times = function(op == spv::OpFRem ? GLSLstd450Trunc : GLSLstd450Floor, {quotient(a, b)});
+            return difference(a, product(b, times));
+        }
         case spv::OpDot: return dot(a, b);
         case spv::OpMatrixTimesVector: return transform(a, b);
         case spv::OpMatrixTimesScalar: return build(type, [&](uint32_t i) { return product(part(a, i), b); });
         case spv::OpVectorTimesMatrix: return build(type, [&](uint32_t i) { return transform(a, part(b, i)); });
         case spv::OpMatrixTimesMatrix: return build(type, [&](uint32_t i) { return transform(a, part(b, i)); });
         case spv::OpOuterProduct: return build(type, [&](uint32_t i) { return product(a, part(b, i)); });
-        case spv::OpExtInst: return a == builder_.glsl_set() ? expand_function(id, b, one.operands.from(2)) : 0;
+        case spv::OpExtInst: return a == builder_.glsl_set() ? expand_function(type, id, b, one.operands.from(2)) : 0;
         default: return 0;
         }
     }
 
-    Id expand_function(Id id, uint32_t code, Words arguments) {
+    Id expand_function(Id type, Id id, uint32_t code, Words arguments) {
         const Id a = arguments[0];
         switch (code) {
         case GLSLstd450Sqrt:
@@ -133,9 +135,9 @@ private:
         case GLSLstd450Distance: return length(difference(a, arguments[1]));
         case GLSLstd450Normalize: return product(a, function(GLSLstd450InverseSqrt, {dot(a, a)}));
         case GLSLstd450FMix: {
-            // x - x * t + y * t, which is exact at both ends.
-            const Id t = arguments[2];
-            return multiply_add(arguments[1], t, multiply_add(negated(a), t, a));
+            // x * (1 - t) + y * t, which is exact at both ends.
+            const Id t = arguments[2], rest = difference(widened(number(1), t), t);
+            return multiply_add(arguments[1], t, product(a, rest));
         }
         case GLSLstd450SmoothStep: {
             const Id along = difference(arguments[2], a), ratio = quotient(along, difference(arguments[1], a));
@@ -159,6 +161,18 @@ private:
             const Id along = dot(arguments[1], a);
             return multiply_add(arguments[1], product(along, number(-2)), a);
         }
+        case GLSLstd450Refract: return refracted(a, arguments[1], arguments[2]);
+        case GLSLstd450Determinant: return cofactor_expansion(a, 0, 0);
+        case GLSLstd450MatrixInverse: return inverse(a);
+        case GLSLstd450Asin:
+        case GLSLstd450Acos:
+        case GLSLstd450Asinh:
+        case GLSLstd450Acosh:
+        case GLSLstd450Atanh: return arc(code, a);
+        case GLSLstd450UnpackUnorm4x8:
+        case GLSLstd450UnpackUnorm2x16: return unpacked(type, a, false);
+        case GLSLstd450UnpackSnorm4x8:
+        case GLSLstd450UnpackSnorm2x16: return unpacked(type, a, true);
         case GLSLstd450Round:
         case GLSLstd450RoundEven:
         case GLSLstd450Trunc:
@@ -170,8 +184,82 @@ private:
         }
     }
 
+    /// By the formulas from which Vulkan's specification derives their precision.
+    Id arc(uint32_t code, Id x) {
+        const Id one = widened(number(1), x);
+        const auto root = [&](Id factor, Id term) { return function(GLSLstd450Sqrt, {multiply_add(factor, x, term)}); };
+        const auto log_of_sum = [&](Id a, Id b) { return function(GLSLstd450Log, {arithmetic(spv::OpFAdd, a, b)}); };
+        switch (code) {
+        case GLSLstd450Asin: return function(GLSLstd450Atan2, {x, root(negated(x), one)});
+        case GLSLstd450Acos: return function(GLSLstd450Atan2, {root(negated(x), one), x});
+        case GLSLstd450Acosh: return log_of_sum(x, root(x, negated(one)));
+        case GLSLstd450Asinh: {
+            const Id size = function(GLSLstd450FAbs, {x}), sign = function(GLSLstd450FSign, {x});
+            return product(sign, log_of_sum(size, root(x, one)));
+        }
+        default: {
+            const Id above = arithmetic(spv::OpFAdd, one, x), below = difference(one, x);
+            const Id logarithm = function(GLSLstd450Log, {arithmetic(spv::OpFDiv, above, below)});
+            return product(logarithm, number(0.5F));
+        }
+        }
+    }
+
+    Id refracted(Id incident, Id normal, Id eta) {
+        const Id zero = number(0), one = number(1), cosine = dot(normal, incident);
+        const Id sine_squared = multiply_add(negated(cosine), cosine, one);
+        const Id k = multiply_add(negated(product(eta, eta)), sine_squared, one);
+        const Id root = function(GLSLstd450Sqrt, {function(GLSLstd450NMax, {k, zero})});
+        const Id along = negated(multiply_add(eta, cosine, root));
+        const Id ray = multiply_add(normal, along, product(incident, eta));
+        return product(ray, function(GLSLstd450Step, {zero, k}));
+    }
+
+    /// The determinant of what is left of a matrix when the columns and the rows in two masks are struck out.
+    Id cofactor_expansion(Id matrix, uint32_t struck_columns, uint32_t struck_rows) {
+        const uint32_t size = shape_of(matrix).parts, column = std::countr_one(struck_columns);
+        const Id elements = part(matrix, column);
+        Id sum = 0;
+        for (uint32_t row = 0, terms = 0; row < size; ++row) {
+            if (struck_rows >> row & 1) continue;
+            const Id element = part(elements, row);
+            if (std::popcount(struck_rows) + 1U == size) return element;
+            const Id rest = cofactor_expansion(matrix, struck_columns | 1 << column, struck_rows | 1 << row);
+            sum = terms ? multiply_add(terms % 2 ? negated(element) : element, rest, sum) : product(element, rest);
+            ++terms;
+        }
+        return sum;
+    }
+
+    Id inverse(Id matrix) {
+        const Id determinant = cofactor_expansion(matrix, 0, 0), scale = quotient(number(1), determinant);
+        return build(type_of(matrix), [&](uint32_t column) {
+            const Id cofactors = build(shape_of(matrix).part, [&](uint32_t row) {
+                const Id rest = cofactor_expansion(matrix, 1 << row, 1 << column);
+                return (row + column) % 2 ? negated(rest) : rest;
+            });
+            return product(cofactors, scale);
+        });
+    }
+
+    /// The fields of a word, as numbers from 0 or -1 to 1.
+    Id unpacked(Id type, Id word, bool is_signed) {
+        const uint32_t bits = 32 / std::max<uint32_t>(facts(type).parts, 2);
+        const Id fields = build(type, [&](uint32_t i) {
+            const Id top = emit(spv::OpShiftLeftLogical, type_of(word), {word, builder_.integer(32 - bits * (i + 1))});
+            const spv::Op shift = is_signed ? spv::OpShiftRightArithmetic : spv::OpShiftRightLogical;
+            const Id field = emit(shift, type_of(word), {top, builder_.integer(32 - bits)});
+            return emit(spv::OpConvertSToF, float_, {field});
+        });
+        const Id largest = widened(number(static_cast<float>((1U << (bits - is_signed)) - 1)), fields);
+        const Id ratio = arithmetic(spv::OpFDiv, fields, largest);
+        return is_signed ? function(GLSLstd450NMax, {ratio, widened(number(-1), ratio)}) : ratio;
+    }
+
     Id note(Id id, Id type) {
-        if (id == ids_.size()) ids_.push_back({type});
+        if (id < ids_.size()) return id;
+        ids_.resize(id);
+        ids_.push_back({type});
         return id;
     }
 

@@ -16,9 +16,9 @@ enum class Runner : uint8_t {
     interpreter,
 };
 
-/// Spells out dot products, matrix products and the geometric functions as multiplies, adds and fused multiply-adds in
-/// a fixed order, fuses each product with the sum or difference around it unless it is `precise` or as in
-/// `a * b - floor(c)`, forbids any other contraction, and marks the position invariant.
+/// Spells out dot products, matrix products and the functions for which each driver has a formula of its own, as
+/// multiplies, adds and fused multiply-adds in a fixed order, fuses each product with the sum or difference around it
+/// unless it is `precise` or as in `a * b - floor(c)`, forbids any other contraction, and marks the position invariant.
 Module fix_rounding(const Module& module, Runner runner);
 
 }  // namespace planish::spirv
