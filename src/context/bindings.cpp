@@ -193,7 +193,7 @@ inline bool Bindings::bind_views(ShaderRecord& shader) {
     if (view->scalar != slot.scalar || (slot.comparison && !has_depth(view->desc.format))) [[unlikely]] {
         return check_.fail(ErrorCode::binding_mismatch,
                            "{} reads {}, but {} is bound there as {}; make their types agree", name_of(shader, slot),
-                           slot.comparison ? "depth" : pipeline::name_of(slot.scalar), name_of(*texture),
+                           slot.comparison ? "depth" : planish::name_of(slot.scalar), name_of(*texture),
                            info(view->desc.format).name);
     }
     if (!check_atomic(shader, slot, view->desc.format)) return false;
@@ -232,7 +232,7 @@ inline bool Bindings::bind_views(ShaderRecord& shader) {
         if (format == Format::none || scalar_of(format) != slot.scalar) {
             return check_.fail(ErrorCode::binding_mismatch,
                                "{} reads {}, but the view's format is {}; make their types agree",
-                               name_of(shader, slot), pipeline::name_of(slot.scalar), info(view.format).name);
+                               name_of(shader, slot), planish::name_of(slot.scalar), info(view.format).name);
         }
         if (!check_atomic(shader, slot, format)) return false;
         const FormatSupport support = state_.device.backend->support(format);

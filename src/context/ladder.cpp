@@ -25,9 +25,21 @@ using pipeline::Decision;
     if (!describe_inputs(own)) return Outcome::dropped;
     draw.inputs = &inputs_;
     const Outcome outcome = carry_out(planner.plan(draw), draw);
-    const std::string& label = (key.pixel ? key.pixel : key.vertex)->module->label;
+    const std::string& label = (key.pixel ? key.pixel : key.vertex)->object->label;
     planner.interpreter()->note_cpu_time(trace::slice("interpret", label, start));
     return outcome;
+}
+
+/// A draft can only be interpreted. What is wrong with its draw may be wrong only in dead code, so a fault too just
+/// ends the drafts, and is reported if it comes again.
+Pipelines::Outcome Pipelines::try_drafts(const pipeline::Key& key) {
+    Outcome outcome = Outcome::dropped;
+    check_.capture([&] { outcome = climb(key, state_.device.pipelines.find(key)); });
+    if (outcome != Outcome::dropped) return outcome;
+    for (ShaderRecord* shader : state_.shaders) {
+        if (shader && !check_.complete(*shader)) return Outcome::dropped;
+    }
+    return Outcome::again;
 }
 
 Pipelines::Outcome Pipelines::carry_out(const Decision& decision, const pipeline::DrawDesc& draw) {
@@ -36,6 +48,7 @@ Pipelines::Outcome Pipelines::carry_out(const Decision& decision, const pipeline
     case Decision::take_generic: ++state_.totals.generic_draws; [[fallthrough]];
     case Decision::take: take(decision); return Outcome::recorded;
     case Decision::skip: ++state_.totals.skipped_draws; return Outcome::dropped;
+    case Decision::end_drafts: return Outcome::dropped;
     case Decision::interpret:
         if (!take_interpreter(decision, draw.own)) return Outcome::dropped;
         ++state_.totals.interpreted_draws;

@@ -17,12 +17,12 @@ MetalStage metal_stage_of(const ShaderRecord& shader) {
 
 bool Pipelines::learn_bindings(ShaderRecord& shader, const pipeline::Compilation<backend::Pipeline>& first) {
     if (!shader.native || shader.native_resources) return true;
-    if (!shader.shader.module->shader->native_resources()) {
+    if (!shader.shader.object->shader->native_resources()) {
         const Stall stall{.frame = state_.totals.frames, .shader = shader.label(), .cause = StallCause::reflection};
         const auto& compiled = state_.device.pipelines.keep(state_.device.pipelines.promise(first, stall));
         if (!compiled) return check_.fail(compiled.error());
     }
-    const std::vector<Resource>& learnt = *shader.shader.module->shader->native_resources();
+    const std::vector<Resource>& learnt = *shader.shader.object->shader->native_resources();
     for (const Resource& resource : learnt) {
         const uint32_t slots = register_class(resource.kind).slots;
         if (resource.slot + resource.count <= slots) continue;
@@ -108,7 +108,7 @@ MetalCompileTimes metal_compile_times(const Device& device) {
 
 const std::vector<Resource>* metal_bindings(const Device& device, Shader shader) {
     const context::ShaderRecord* record = Device::State::of(device).shaders.find(shader);
-    return record && record->native ? record->shader.module->shader->native_resources() : nullptr;
+    return record && record->native ? record->shader.object->shader->native_resources() : nullptr;
 }
 
 Result<> begin_metal_capture(const Device& device, std::string_view path) {

@@ -8,15 +8,15 @@ std::string late_shaders(const pipeline::Key& key, const pipeline::Build& build)
     std::string late, all;
     for (const Stage stage : graphics_stages) {
         const pipeline::Shader* shader = shader_of(key, stage);
-        const auto add_to = [&](std::string& list) { list += (list.empty() ? "" : " + ") + shader->module->label; };
+        const auto add_to = [&](std::string& list) { list += (list.empty() ? "" : " + ") + shader->object->label; };
         if (shader) add_to(all);
-        if (const auto& part = build.parts[static_cast<size_t>(stage)]; part && !part->ready()) add_to(late);
+        if (const auto& part = build.parts[stage]; part && !part->ready()) add_to(late);
     }
     return late.empty() ? all : late;
 }
 
 bool needs_storage_formats(const ShaderRecord& shader) {
-    return shader.shader.module->shader->needs_storage_formats;
+    return !shader.draft && shader.shader.object->shader->needs_storage_formats;
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Pipelines::Pipelines(ContextState& state, Validator& check, Batches& batches, Pa
       vertex_input_(vertex_input) {}
 
 [[gnu::noinline]] pipeline::Shader* Pipelines::fit_to_storage(ShaderRecord& shader) {
-    const std::vector<uint32_t>& used = shader.shader.module->given_resources;
+    const std::vector<uint32_t>& used = shader.shader.object->given_resources;
     storage_formats_.assign(used.size(), Format::none);
     for (const ShaderSlot& slot : shader.views) {
         if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
@@ -69,7 +69,7 @@ Pipelines::Outcome Pipelines::record() {
         key.layout = layout->layout;
         key.zero_strides = layout->compiled_strides & bound.zero_strides;
     }
-    bool native = false, was_generic = false;
+    bool native = false, draft = false, was_generic = false;
 #pragma GCC unroll 4
     for (const Stage stage : graphics_stages) {
         ShaderRecord* shader = state_.shaders[stage];
@@ -77,8 +77,11 @@ Pipelines::Outcome Pipelines::record() {
         shader_of(key, stage) = needs_storage_formats(*shader) ? fit_to_storage(*shader) : &shader->shader;
         if (!shader_of(key, stage)) return Outcome::dropped;
         native |= shader->native != nullptr;
+        draft |= shader->draft;
         was_generic |= shader->binds_options;
     }
+    if (draft) [[unlikely]]
+        return try_drafts(key);
     if (native && !prepare_native(key)) [[unlikely]]
         return Outcome::dropped;
     const pipeline::Pipeline& own = state_.device.pipelines.find(key);
@@ -132,6 +135,7 @@ bool Pipelines::prepare(const DrawSetup& setup) {
     ShaderRecord* vertex = check_.find_shader(Stage::vertex, setup.vertex);
     ShaderRecord* pixel = nullptr;
     if (!vertex || (setup.pixel && !(pixel = check_.find_shader(Stage::pixel, setup.pixel)))) return true;
+    if (!check_.complete(*vertex) || (pixel && !check_.complete(*pixel))) return true;
     const LayoutRecord* layout = nullptr;
     if (setup.layout && vertex->reads_layout() && !(layout = check_.find(setup.layout))) return true;
 

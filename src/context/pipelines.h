@@ -45,6 +45,7 @@ private:
 
     // ladder.cpp
     Outcome climb(const pipeline::Key& key, const pipeline::Pipeline& own);
+    Outcome try_drafts(const pipeline::Key& key);
     Outcome carry_out(const pipeline::Decision& decision, const pipeline::DrawDesc& draw);
     bool describe_inputs(const pipeline::Pipeline& own);
     bool take_interpreter(const pipeline::Decision& decision, const pipeline::Pipeline& own);

@@ -156,7 +156,7 @@ Result<InputLayout> Program::create_input_layout(std::span<const VertexAttribute
 }
 
 ProgramUniform Program::uniform(std::string_view name) const {
-    const Device::State& device = Device::State::of(state_->device);
+    Device::State& device = Device::State::of(state_->device);
     ProgramUniform found;
     for (size_t i = 0; i < std::min(state_->stages.size(), found.stages.size()); ++i) {
         const Shader stage = shader(state_->stages[i]);

@@ -79,7 +79,7 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
     // cannot.
     if (resource.kind == ResourceKind::sampler)
         return bind_own_sampler(idle_sampler_, {Filter::point, Filter::point, Filter::point}, binding);
-    const ShaderSlot unit{resource.kind, resource.shape, pipeline::carried(resource.scalar), resource.comparison};
+    const ShaderSlot unit{resource.kind, resource.shape, carried(resource.scalar), resource.comparison};
     if (!slot.first_layer_of) return bind_nothing(shader, unit, {}, &binding);
     ViewSlot held = state_.bound.of(shader.stage).inputs[*slot.first_layer_of];
     if (!held.texture.empty()) held.texture.layer_count = 1;

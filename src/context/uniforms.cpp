@@ -92,7 +92,7 @@ inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& unifo
     self.enter("set_uniform");
     ShaderRecord* shader = uniform ? self.state.device.shaders.find(uniform.shader) : nullptr;
     if (!shader) self.check.fail_stale("uniform's shader");
-    return shader;
+    return shader && self.check.catch_up(*shader) ? shader : nullptr;
 }
 
 }  // namespace

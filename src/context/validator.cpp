@@ -93,10 +93,17 @@ QueryRecord* Validator::find(Query handle) {
     return query;
 }
 
+[[gnu::noinline]] bool Validator::complete(ShaderRecord& shader) {
+    if (!shader.draft) return true;
+    state_.dirty |= dirty_pipeline | dirty_bindings;
+    const Result<> completed = device::complete(state_.device, shader);
+    return completed || fail(completed.error());
+}
+
 ShaderRecord* Validator::find_shader(Stage stage, Shader handle) {
     ShaderRecord* shader = state_.device.shaders.find(handle);
     if (shader && shader->stage == stage) [[likely]]
-        return shader;
+        return catch_up(*shader) ? shader : nullptr;
     if (shader) {
         fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
              to_string(shader->stage), to_string(stage));

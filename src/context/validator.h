@@ -80,6 +80,12 @@ public:
         if (!layout) fail_stale("input layout");
         return layout;
     }
+    /// Ends a shader's draft, unless the interpreter should draw with that for now.
+    bool catch_up(ShaderRecord& shader) {
+        return !shader.draft || state_.device.pipelines.stays_draft(shader.shader) || complete(shader);
+    }
+    /// Ends it in any case.
+    bool complete(ShaderRecord& shader);
     ShaderRecord* find_shader(Stage stage, Shader handle);
     ShaderRecord* find_shader(Stage stage) { return find_shader(stage, state_.bound.of(stage).shader); }
 

@@ -51,7 +51,7 @@ Device::State::State(const DeviceDesc& desc, std::shared_ptr<Reporter> errors, s
       backend(std::move(opened)),
       interprets(wants_interpreter(desc, backend->info())),
       inbox(desc.upload_budget / 4),
-      pipelines(*backend, desc),
+      pipelines(*backend, desc, interprets),
       timeline(*backend, pipelines, *reporter, desc.submission) {}
 
 Device::State::~State() {

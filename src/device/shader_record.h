@@ -7,6 +7,7 @@
 #include "backend/commands.h"
 #include "device/records.h"
 #include "pipeline/service.h"
+#include "planish/device.h"
 
 namespace planish::device {
 
@@ -63,10 +64,11 @@ struct ShaderRecord : Record {
     ShaderRecord() : Record(Kind::shader) {}
 
     Stage stage = Stage::vertex;
-    bool writes = false;                  ///< To any u register.
-    bool binds_options = false;           ///< Its generic variant was drawn last, so its table is one longer.
-    bool last_vertex_provokes = false;    ///< It has a flat input, under OpenGL's conventions.
-    bool needs_target_height = false;     ///< It measures gl_FragCoord from the top, under them.
+    bool draft = true;                  ///< See pipeline/shader.h. It has slots only if Service::stays_draft may hold.
+    bool writes = false;                ///< To any u register.
+    bool binds_options = false;         ///< Its generic variant was drawn last, so its table is one longer.
+    bool last_vertex_provokes = false;  ///< It has a flat input, under OpenGL's conventions.
+    bool needs_target_height = false;   ///< It measures gl_FragCoord from the top, under them.
     std::vector<backend::Binding> table;  ///< What its last Bind command held.
     std::vector<ConstantSlot> constants;
     std::vector<ConstantSlot> unread_constants;  ///< Those of dead code. They can be set, and are never bound.
@@ -80,14 +82,17 @@ struct ShaderRecord : Record {
     mutable std::once_flag uniforms_sorted;                   ///< By the first search, on whichever thread.
     mutable std::vector<NamedUniform> uniforms;
 
-    const Reflection& reflection() const { return shader.module->code->reflection; }
-    const std::string& label() const { return shader.module->label; }
+    const Reflection& reflection() const { return shader.given->code->reflection; }
+    const std::string& label() const { return shader.given->label; }
     /// What ShaderSlot::resource counts in.
     const std::vector<Resource>& resources() const {
         return native_resources ? *native_resources : reflection().resources;
     }
     bool reads_layout() const { return native ? native->stage == MetalStage::vertex : !reflection().inputs.empty(); }
 };
+
+/// Ends a draft, which may wait for a worker. Its slots are laid out anew, and its uniforms keep their values.
+Result<> complete(Device::State& device, ShaderRecord& shader);
 
 /// Appends those of one resource, which the program declared as the one at `index`.
 void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index);

@@ -6,8 +6,8 @@
 #include "base/trace.h"
 #include "device/state.h"
 #include "shader/filtered_pairs.h"
-#include "shader/opengl_conventions.h"
 #include "shader/registers.h"
+#include "spirv/passes/opengl.h"
 
 namespace planish {
 namespace device {
@@ -76,12 +76,9 @@ Result<> adopt_native(const backend::Device& device, ShaderCode& code, ShaderDes
     return {};
 }
 
-/// Makes a new shader's code follow OpenGL's conventions, and notes what its draws must do.
-void adopt_opengl(ShaderCode& code, ShaderRecord& shader) {
-    if (code.reflection.stage == Stage::compute) return;
-    spirv::follow_opengl(code.spirv);
-    if (code.reflection.stage != Stage::pixel) return;
-    shader.last_vertex_provokes = spirv::has_flat_input(code.spirv);
+/// Notes what OpenGL's conventions ask of a pixel shader's draws.
+void note_opengl(const ShaderCode& code, ShaderRecord& shader) {
+    shader.last_vertex_provokes = code.parsed && spirv::has_flat_input(*code.parsed);
     for (const Resource& resource : code.reflection.resources) {
         for (const Uniform& uniform : resource.uniforms)
             shader.needs_target_height |= uniform.name == target_height_uniform;
@@ -90,12 +87,11 @@ void adopt_opengl(ShaderCode& code, ShaderRecord& shader) {
 
 /// Lays out the slots of a shader that the service has taken, in the order of a Bind command.
 void index_resources(ShaderRecord& shader) {
-    const pipeline::Module& module = *shader.shader.module;
+    const pipeline::ShaderObject& object = *shader.shader.object;
     const Reflection& given = shader.reflection();
-    const std::vector<uint32_t>& used = module.given_resources;
-    shader.stage = given.stage;
+    const std::vector<uint32_t>& used = object.given_resources;
     for (size_t i = 0; i < used.size(); ++i) {
-        const Resource &resource = module.canonical->reflection.resources[i], &declared = given.resources[used[i]];
+        const Resource &resource = object.canonical->reflection.resources[i], &declared = given.resources[used[i]];
         add_slots(shader, resource, declared, used[i]);
     }
     for (size_t i = 0; i < given.resources.size(); ++i) {
@@ -108,11 +104,34 @@ void index_resources(ShaderRecord& shader) {
 
 }  // namespace
 
+Result<> complete(Device::State& device, ShaderRecord& shader) {
+    const Result<pipeline::Prepared>& prepared = device.pipelines.prepare(shader.shader);
+    if (!prepared) return prepared.error();
+    shader.shader.adopt(*prepared);
+    shader.draft = false;
+
+    std::vector<ConstantSlot> drafted = std::exchange(shader.constants, {});
+    shader.table.clear();
+    shader.views.clear();
+    shader.samplers.clear();
+    shader.filtered_slots.reset();
+    index_resources(shader);
+    for (ConstantSlot& slot : shader.constants) {
+        const auto before = std::ranges::find_if(drafted, [&](const ConstantSlot& each) {
+            return each.resource == slot.resource && each.slot == slot.slot;
+        });
+        if (before == drafted.end()) continue;
+        slot.bytes = std::move(before->bytes);
+        slot.overrides = before->overrides;
+    }
+    return {};
+}
+
 void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& declared, size_t index) {
-    const pipeline::Module& module = *shader.shader.module;
+    const pipeline::ShaderObject& object = *shader.shader.object;
     ShaderSlot slot{.kind = resource.kind,
                     .shape = resource.shape,
-                    .scalar = pipeline::carried(resource.scalar),
+                    .scalar = carried(resource.scalar),
                     .comparison = resource.comparison,
                     .written = resource.written,
                     .atomic = resource.atomic,
@@ -128,14 +147,14 @@ void add_slots(ShaderRecord& shader, const Resource& resource, const Resource& d
         }
         ConstantSlot& constants = shader.constants.emplace_back(make_constant_slot(slot, declared));
         constants.overrides = shader.reflection().uniforms_by_name && declared.name == loose_uniforms_buffer;
-        if (constants.overrides && !module.loose_offsets.empty())
-            move_loose_uniforms(constants, declared, module.loose_offsets, resource.size);
+        if (constants.overrides && !object.loose_offsets.empty())
+            move_loose_uniforms(constants, declared, object.loose_offsets, resource.size);
     }
     shader.writes |= slot.written || slot.counter;
 }
 
 void find_filtered_slots(ShaderRecord& shader) {
-    const ShaderCode& code = *shader.shader.module->canonical;
+    const ShaderCode& code = *shader.shader.object->canonical;
     auto& slots = shader.filtered_slots.emplace();
     for (const auto& pair : spirv::filtered_pairs(code)) {
         const Resource &texture = code.reflection.resources[pair.first],
@@ -159,11 +178,15 @@ Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) c
     ShaderDesc desc = given;
     if (auto fits = device::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
     if (auto fits = device::check_registers(code.reflection); !fits) return fits.error();
-    if (state_->conventions == Conventions::opengl && !code.native) device::adopt_opengl(code, *shader);
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);
-    device::index_resources(*shader);
+    shader->stage = shader->reflection().stage;
+    if (state_->conventions == Conventions::opengl && shader->stage == Stage::pixel)
+        device::note_opengl(*shader->shader.given->code, *shader);
+    if (shader->shader.is_drawable_draft) device::index_resources(*shader);
+    // Any thread may ask for a native shader's bindings, so its object must not change later.
+    if (auto done = shader->native ? device::complete(*state_, *shader) : Result<>(); !done) return done.error();
     trace::slice("create shader", shader->label(), start);
     return state_->add(state_->shaders, std::move(shader));
 }

@@ -29,7 +29,7 @@ struct Device::State final : device::ThreadOwner {
     const pipeline::VertexLayout* intern(const pipeline::VertexLayout& layout);
 
     /// Follows a path such as `lights[2].color` through a shader's constant buffers. Empty if it leads nowhere.
-    UniformHandle find_uniform(Shader handle, std::string_view path) const;
+    UniformHandle find_uniform(Shader handle, std::string_view path);
     /// Why it was empty. Looking for a name to suggest takes far longer than the search did.
     Error no_uniform(Shader handle, std::string_view path) const;
 

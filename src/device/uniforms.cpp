@@ -52,10 +52,13 @@ bool comes_before(const NamedUniform& a, const NamedUniform& b) {
     return a.name.size() != b.name.size() ? a.name.size() < b.name.size() : a.name < b.name;
 }
 
-std::vector<NamedUniform> sort_uniforms(const ShaderRecord& shader) {
+std::vector<NamedUniform> sort_uniforms(pipeline::Service& service, const ShaderRecord& shader) {
     std::vector<NamedUniform> all;
     const std::vector<Resource>& resources = shader.reflection().resources;
-    const auto& moved = shader.shader.module->loose_offsets;
+    std::span<const uint32_t> moved;
+    if (shader.reflection().uniforms_by_name) {
+        if (const auto& prepared = service.prepare(shader.shader)) moved = prepared->own->loose_offsets;
+    }
     for (uint32_t index = 0; index < resources.size(); ++index) {
         const Resource& resource = resources[index];
         if (resource.kind != ResourceKind::constant_buffer) continue;
@@ -71,10 +74,10 @@ std::vector<NamedUniform> sort_uniforms(const ShaderRecord& shader) {
 
 }  // namespace
 
-UniformHandle Device::State::find_uniform(Shader handle, std::string_view path) const {
+UniformHandle Device::State::find_uniform(Shader handle, std::string_view path) {
     const ShaderRecord* shader = shaders.find(handle);
     if (!shader) return {};
-    std::call_once(shader->uniforms_sorted, [&] { shader->uniforms = sort_uniforms(*shader); });
+    std::call_once(shader->uniforms_sorted, [&] { shader->uniforms = sort_uniforms(pipelines, *shader); });
     const NamedUniform wanted{take_name(path)};
     // GLSL's blocks may each have a member of the name.
     for (auto one = std::lower_bound(shader->uniforms.begin(), shader->uniforms.end(), wanted, comes_before);

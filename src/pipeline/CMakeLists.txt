@@ -4,6 +4,7 @@ target_sources(planish PRIVATE
     linkage.cpp
     prewarmer.cpp
     service.cpp
+    shader.cpp
     stall_log.cpp
 )
 add_subdirectory(planner)

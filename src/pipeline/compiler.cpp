@@ -4,7 +4,7 @@
 
 #include "backend/driver_cache.h"
 #include "base/trace.h"
-#include "shader/fixed_rounding.h"
+#include "shader/prepare.h"
 
 namespace planish::pipeline {
 namespace {
@@ -30,7 +30,10 @@ void Backlog::add(const std::shared_ptr<Job>& job) {
     if (open_.size() >= prune_at_) prune();
     const auto [entry, added] = open_.try_emplace(job.get(), job);
     // A cancelled job may have had this address.
-    if (!added && entry->second.expired()) entry->second = job, ++done_;
+    if (!added && entry->second.expired()) {
+        entry->second = job;
+        ++done_;
+    }
 }
 
 void Backlog::prune() const {
@@ -62,15 +65,6 @@ void Backlog::wait(WorkerPool& workers) const {
     }
 }
 
-template <typename T>
-std::weak_ptr<T>& Compiler::Registry<T>::operator[](const Digest& digest) {
-    if (known.size() >= prune_at) {
-        std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
-        prune_at = 2 * known.size() + 64;
-    }
-    return known[digest];
-}
-
 Compiler::Compiler(backend::Device& device, Linking linking, uint32_t threads)
     : device_(device),
       linking_(linking),
@@ -96,62 +90,82 @@ Compilation<T> Compiler::make_compilation(Tally& tally, std::string label, bool 
     return std::make_shared<Task<backend::Created<T>>>(std::move(timed), std::move(needs));
 }
 
-Result<> Compiler::share(Module& module, Priority priority) {
-    const Digest digest =
-        Hasher().add(module.canonical_digest, module.constants, module.storage_formats, module.validate).finish();
-    std::unique_lock lock(mutex_);
-    std::shared_ptr<Distinct> distinct = shaders_[digest].lock();
-    lock.unlock();
-    if (!distinct) {
-        const auto made = make_distinct(module, digest);
-        if (!made) return made.error();
-        lock.lock();
-        std::weak_ptr<Distinct>& known = shaders_[digest];
-        // Another thread may have made the same meanwhile.
-        if (!(distinct = known.lock())) known = distinct = *made;
-        lock.unlock();
+Result<ShaderObject> Compiler::prepare(const ShaderObject& draft, bool opengl, Priority priority) {
+    PreparedShader prepared = prepare_shader(*draft.code, {.opengl = opengl});
+    Canonical& form = prepared.canonical;
+    ShaderObject object{
+        .label = draft.label, .code = draft.code, .validate = draft.validate, .interpreter = draft.interpreter};
+    for (size_t i = 0; i < form.options.size(); ++i) {
+        const uint32_t given_id = draft.code->reflection.options[form.options[i]].id;
+        const auto set = std::ranges::find(draft.constants, given_id, &backend::Constant::id);
+        if (set != draft.constants.end()) object.constants.push_back({form.code.reflection.options[i].id, set->bits});
     }
-    module.distinct = distinct;
-    module.shader = distinct->unit->shader.get();
-    if (distinct->ahead) post(priority, distinct->ahead);
+    for (const uint32_t given : form.resources) {
+        if (given < draft.storage_formats.size()) object.storage_formats.push_back(draft.storage_formats[given]);
+    }
+    object.canonical = std::make_shared<ShaderCode>(std::move(form.code));
+    object.canonical_digest = form.digest;
+    object.given_resources = std::move(form.resources);
+    object.loose_offsets = std::move(form.loose_offsets);
+    if (auto shared = share(object, priority, [&] { return std::move(prepared.code); }); !shared) return shared.error();
+    return object;
+}
+
+Result<> Compiler::share(ShaderObject& object, Priority priority,
+                         const std::function<Result<ShaderCode>()>& make_code) {
+    const Digest digest =
+        Hasher().add(object.canonical_digest, object.constants, object.storage_formats, object.validate).finish();
+    const auto shared = shaders_.get(digest, [&] {
+        object.is_new = true;
+        Result<ShaderCode> code = make_code();
+        return code ? make_shared_shader(object, digest, std::move(*code)) : code.error();
+    });
+    if (!shared) return shared.error();
+    object.shared = *shared;
+    object.shader = object.shared->unit->shader.get();
+    object.recipe = std::make_shared<cache::ShaderRecipe>(
+        cache::ShaderRecipe{object.canonical, object.constants, object.storage_formats, object.label});
+    if (object.shared->ahead) post(priority, object.shared->ahead);
     return {};
 }
 
-Result<std::shared_ptr<Distinct>> Compiler::make_distinct(const Module& module, const Digest& digest) {
-    const auto code = std::make_shared<const ShaderCode>(with_fixed_rounding(*module.canonical));
-    auto created = device_.create_shader(*code, module.constants);
+Result<SharedShader> Compiler::make_shared_shader(const ShaderObject& object, const Digest& digest, ShaderCode code) {
+    const auto kept = std::make_shared<const ShaderCode>(std::move(code));
+    auto created = device_.create_shader(*kept, object.constants);
     if (!created) {
         // The back end knows the shader only by its canonical name.
         Error error = created.error();
-        const std::string name = "'" + module.canonical->reflection.entry_point + "'";
+        const std::string name = "'" + object.canonical->reflection.entry_point + "'";
         if (const size_t at = error.message.find(name); at != std::string::npos)
-            error.message.replace(at + 1, name.size() - 2, module.label);
+            error.message.replace(at + 1, name.size() - 2, object.label);
         return error;
     }
     backend::Shader& shader = **created;
-    shader.label = module.label;
+    shader.label = object.label;
     shader.digest = digest;
-    shader.validate = module.validate;
-    shader.pairs_with_any = module.interpreter;
-    if (!module.storage_formats.empty()) shader.fix_storage_formats(module.storage_formats);
+    shader.validate = object.validate;
+    shader.pairs_with_any = object.interpreter;
+    if (!object.storage_formats.empty()) shader.fix_storage_formats(object.storage_formats);
 
-    const auto distinct = std::make_shared<Distinct>();
-    distinct->unit = std::make_shared<Distinct::Unit>(Distinct::Unit{code, module.label, std::move(*created)});
-    if (shader.needs_storage_formats) return distinct;
-    if (module.canonical->reflection.stage == Stage::compute) {
-        distinct->ahead = distinct->compute = compute_of(*distinct);
+    SharedShader made{
+        std::make_shared<SharedShader::Unit>(SharedShader::Unit{kept, object.label, std::move(*created)})};
+    if (shader.needs_storage_formats) return made;
+    if (kept->reflection.stage == Stage::compute) {
+        made.compute = compute_of(made);
+        made.ahead = made.compute;
     } else if (links(&shader) || shader.shares_parts) {
-        distinct->ahead = part_of(*distinct, {});
+        made.ahead = part_of(made, {});
     }
-    return distinct;
+    return made;
 }
 
-Compilation<backend::Pipeline> Compiler::compute_of(const Distinct& shader) {
+Compilation<backend::Pipeline> Compiler::compute_of(const SharedShader& shader) {
     const auto compile = [this, unit = shader.unit] { return device_.compile_compute(*unit->shader); };
     return make_compilation<backend::Pipeline>(wholes_, shader.unit->label, true, compile);
 }
 
-Compilation<backend::Part> Compiler::part_of(Distinct& shader, const backend::Variant& variant) {
+Compilation<backend::Part> Compiler::part_of(SharedShader& shader, const backend::Variant& variant) {
+    const std::lock_guard lock(parts_mutex_);
     std::erase_if(shader.parts, [](const auto& part) { return ran_out_of_memory(part.second); });
     for (const auto& [known, part] : shader.parts) {
         if (known == variant) return part;
@@ -162,45 +176,63 @@ Compilation<backend::Part> Compiler::part_of(Distinct& shader, const backend::Va
     return shader.parts.emplace_back(variant, std::move(part)).second;
 }
 
-std::shared_ptr<Build> Compiler::build(const backend::PipelineDesc& desc, const Module& vertex, const Module* pixel) {
+std::shared_ptr<Build> Compiler::build(const backend::PipelineDesc& desc, const ShaderObject& vertex,
+                                       const ShaderObject* pixel) {
     const Digest digest = backend::digest_of(desc);
-    std::shared_ptr<Build> known;  // Let go of after the lock.
-    const std::lock_guard lock(mutex_);
-    known = builds_[digest].lock();
-    if (known && !ran_out_of_memory(known->first)) return known;
+    const auto make = [&]() -> Result<Build> { return make_build(desc, vertex, pixel); };
+    std::shared_ptr<Build> known = *builds_.get(digest, make);
+    if (!ran_out_of_memory(known->first)) return known;
+    builds_.erase(digest);
+    return *builds_.get(digest, make);
+}
 
-    auto build = std::make_shared<Build>();
-    builds_[digest] = build;
+std::shared_ptr<Build> Compiler::start(const cache::PipelineRecipe& state, const ShaderObject& vertex,
+                                       const ShaderObject* pixel, Priority priority) {
+    if (vertex.shader->needs_storage_formats || (pixel && pixel->shader->needs_storage_formats)) return nullptr;
+    const auto desc =
+        describe_pipeline(device_, vertex, pixel, &state.layout, state.blend, state.setup, state.zero_strides);
+    if (!desc) return nullptr;
+    std::shared_ptr<Build> started = build(*desc, vertex, pixel);
+    post(priority, started->first);
+    return started;
+}
+
+Build Compiler::make_build(const backend::PipelineDesc& desc, const ShaderObject& vertex, const ShaderObject* pixel) {
     const bool linkable = links(desc.vertex) && links(desc.pixel);
-    build->links = linkable && device_.can_link(desc);
-    build->shaders = {vertex.distinct, pixel ? pixel->distinct : nullptr};
+    Build build{.shaders = {vertex.shared, pixel ? pixel->shared : nullptr},
+                .links = linkable && device_.can_link(desc)};
+    const PerStage<const backend::Variant*> variants{&desc.vertex_variant, &desc.pixel_variant};
     Job::Needs needs;
-    for (size_t stage = 0; stage < 2; ++stage) {
-        Distinct* shader = build->shaders[stage].get();
+    for (const Stage stage : graphics_stages) {
+        SharedShader* shader = build.shaders[stage].get();
         if (!shader || !(linkable || shader->unit->shader->shares_parts)) continue;
-        needs.push_back(build->parts[stage] = part_of(*shader, stage ? desc.pixel_variant : desc.vertex_variant));
+        build.parts[stage] = part_of(*shader, *variants[stage]);
+        needs.push_back(build.parts[stage]);
     }
 
     const std::string label = pixel ? vertex.label + " + " + pixel->label : vertex.label;
     const bool typical = !vertex.interpreter && !(pixel && pixel->interpreter);
-    if (!build->links || linking_ == Linking::fast_then_optimised) {
-        // The job holds the shaders, which may be destroyed while it runs.
-        const auto compile = [this, desc, held = build->shaders] { return device_.compile(desc); };
-        (build->links ? build->optimised : build->first) =
-            make_compilation<backend::Pipeline>(wholes_, label, typical, compile, needs);
+    // Each job holds the shaders, which may be destroyed while it runs.
+    const auto compile_whole = [&] {
+        const auto compile = [this, desc, held = build.shaders] { return device_.compile(desc); };
+        return make_compilation<backend::Pipeline>(wholes_, label, typical, compile, needs);
+    };
+    if (!build.links) {
+        build.first = compile_whole();
+        if (linkable)
+            build.link_preparation =
+                make_job([this, desc, held = build.shaders] { device_.prepare_link(desc); }, {build.first});
+        return build;
     }
-    if (linkable && !build->links) {
-        const auto prepare = [this, desc, held = build->shaders] { return device_.prepare_link(desc), true; };
-        build->groundwork = std::make_shared<Task<bool>>(prepare, Job::Needs{build->first});
-    }
-    if (!build->links) return build;
-    const auto link = [this, desc, parts = build->parts]() -> backend::Created<backend::Pipeline> {
+    const auto link = [this, desc, parts = build.parts]() -> backend::Created<backend::Pipeline> {
         for (const auto& part : parts) {
             if (part && !part->value()) return part->value().error();
         }
-        return device_.link(desc, **parts[0]->value(), parts[1] ? parts[1]->value()->get() : nullptr);
+        const auto& second = parts[Stage::pixel];
+        return device_.link(desc, **parts[Stage::vertex]->value(), second ? second->value()->get() : nullptr);
     };
-    build->first = make_compilation<backend::Pipeline>(links_, label, typical, link, needs);
+    build.first = make_compilation<backend::Pipeline>(links_, label, typical, link, needs);
+    if (linking_ == Linking::fast_then_optimised) build.optimised = compile_whole();
     return build;
 }
 

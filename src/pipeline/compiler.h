@@ -2,11 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "backend/stages.h"
+#include "base/weak_cache.h"
 #include "base/worker_pool.h"
 #include "pipeline/linkage.h"
 
@@ -15,8 +18,8 @@ namespace planish::pipeline {
 template <typename T>
 using Compilation = std::shared_ptr<Task<backend::Created<T>>>;
 
-/// What all modules of one digest share. Its last owner cancels the compiles that have not begun.
-struct Distinct {
+/// What all objects of one digest share. Its last owner cancels the compiles that have not begun.
+struct SharedShader {
     /// The back end's shader, with the code that it refers to. Compile jobs hold it.
     struct Unit {
         std::shared_ptr<const ShaderCode> code;
@@ -33,11 +36,11 @@ struct Distinct {
 
 /// The compiles behind one render pipeline, shared by all keys that come to the same description.
 struct Build {
-    std::array<std::shared_ptr<Distinct>, 2> shaders;  ///< By Stage, as is the next.
-    std::array<Compilation<backend::Part>, 2> parts;   ///< Null for a stage that is not compiled apart.
-    Compilation<backend::Pipeline> first;              ///< A link where the device can, and otherwise whole.
-    Compilation<backend::Pipeline> optimised;          ///< May be null.
-    std::shared_ptr<Job> groundwork;                   ///< Lets later pipelines of these shaders link. May be null.
+    PerStage<std::shared_ptr<SharedShader>> shaders;
+    PerStage<Compilation<backend::Part>> parts;  ///< Null for a stage that is not compiled apart.
+    Compilation<backend::Pipeline> first;        ///< A link where the device can, and otherwise whole.
+    Compilation<backend::Pipeline> optimised;    ///< May be null.
+    std::shared_ptr<Job> link_preparation;       ///< Lets later pipelines of these shaders link. May be null.
     bool links = false;
     bool promised = false;  ///< A recorded draw waits for `first`. For the context's thread.
 
@@ -66,17 +69,25 @@ class Compiler {
 public:
     Compiler(backend::Device& device, Linking linking, uint32_t threads);
 
-    /// Fills in a module's shader, and starts what can be compiled before a draw.
-    Result<> share(Module& module, Priority priority);
+    /// Takes a draft through the passes, and shares the result.
+    Result<ShaderObject> prepare(const ShaderObject& draft, bool opengl, Priority priority);
+    /// Fills in an object's shader, and starts what can be compiled before a draw. `make_code` is called only if no
+    /// equal object is alive, and gives what the back end compiles.
+    Result<> share(ShaderObject& object, Priority priority, const std::function<Result<ShaderCode>()>& make_code);
+    /// Starts on the first pipeline for a recipe's state. Null if the shaders do not fit it, or each other.
+    std::shared_ptr<Build> start(const cache::PipelineRecipe& state, const ShaderObject& vertex,
+                                 const ShaderObject* pixel, Priority priority);
     /// Finds or makes a build, and starts nothing.
-    std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const Module& vertex, const Module* pixel);
+    std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const ShaderObject& vertex,
+                                 const ShaderObject* pixel);
     /// Makes a fresh compile of a compute shader, and starts nothing.
-    Compilation<backend::Pipeline> compute_of(const Distinct& shader);
+    Compilation<backend::Pipeline> compute_of(const SharedShader& shader);
 
     /// Starts or promotes a job, and counts it in the backlog for its priority.
     void post(Priority priority, const std::shared_ptr<Job>& job);
     /// Sleeps until a job that has been posted is ready. Compiles read the disk, so none runs on the thread that waits.
     void wait(const Job& job) { workers_.wait(job); }
+    void run_here_or_wait(Job& job) { workers_.run_here_or_wait(job); }
 
     void drain() { workers_.drain(); }
 
@@ -96,21 +107,14 @@ private:
         std::atomic<int64_t> expected_ns;
         std::atomic<uint64_t> count = 0;
     };
-    /// Remembers objects without keeping them alive.
-    template <typename T>
-    struct Registry {
-        std::weak_ptr<T>& operator[](const Digest& digest);
-
-        std::unordered_map<Digest, std::weak_ptr<T>> known;
-        size_t prune_at = 0;
-    };
 
     /// Only a `typical` one tells how long the next may take. The interpreter is far larger than other shaders.
     template <typename T, typename Compile>
     Compilation<T> make_compilation(Tally& tally, std::string label, bool typical, Compile compile,
                                     Job::Needs needs = {});
-    Result<std::shared_ptr<Distinct>> make_distinct(const Module& module, const Digest& digest);
-    Compilation<backend::Part> part_of(Distinct& shader, const backend::Variant& variant);
+    Result<SharedShader> make_shared_shader(const ShaderObject& object, const Digest& digest, ShaderCode code);
+    Build make_build(const backend::PipelineDesc& desc, const ShaderObject& vertex, const ShaderObject* pixel);
+    Compilation<backend::Part> part_of(SharedShader& shader, const backend::Variant& variant);
     bool links(const backend::Shader* shader) const;
 
     backend::Device& device_;
@@ -118,9 +122,9 @@ private:
     Tally parts_, links_, wholes_;
     std::array<Backlog, 2> backlogs_;
 
-    std::mutex mutex_;
-    Registry<Distinct> shaders_;
-    Registry<Build> builds_;
+    std::mutex parts_mutex_;
+    WeakCache<SharedShader> shaders_;
+    WeakCache<Build> builds_;
     WorkerPool workers_;
 };
 

@@ -14,15 +14,15 @@ constexpr size_t max_builds = 32;
 using Builds = std::vector<std::shared_ptr<Build>>;
 
 /// Where pipelines are linked, the first two make every other format and blend state quick.
-Builds start_common_pipelines(Compiler& compiler, const backend::Device& device, const Module& vertex,
-                              const Module& pixel) {
+Builds start_common_pipelines(Compiler& compiler, const backend::Device& device, const ShaderObject& vertex,
+                              const ShaderObject& pixel) {
     Builds builds;
-    const auto start = [&](const Module* with, Format color, Format depth, const TargetBlend& blend) {
+    const auto start = [&](const ShaderObject* with, Format color, Format depth, const TargetBlend& blend) {
         const auto desc = describe_pipeline(device, vertex, with, nullptr, {{blend}}, {{{color}, depth}});
         if (!desc) return;
         const Build& build = *builds.emplace_back(compiler.build(*desc, vertex, with));
         compiler.post(builds.size() == 1 ? Priority::created : Priority::optimise,
-                      build.groundwork ? build.groundwork : build.first);
+                      build.link_preparation ? build.link_preparation : build.first);
     };
     start(&pixel, Format::rgba8_unorm, Format::none, {});
     start(nullptr, Format::rgba8_unorm, Format::d32_float, {});
@@ -51,8 +51,8 @@ InterpreterBuilds::InterpreterBuilds(Service& service, const backend::Device& de
     const Translation vertex = start(interpreter::standard_interface(Stage::vertex), Priority::created);
     const auto start_pipelines = [&service, &device, vertex, pixel] {
         if (!vertex->value() || !pixel->value()) return Builds();
-        return start_common_pipelines(service.compiler(), device, *(*vertex->value())->module,
-                                      *(*pixel->value())->module);
+        return start_common_pipelines(service.compiler(), device, *(*vertex->value())->object,
+                                      *(*pixel->value())->object);
     };
     jobs_.push_back(std::make_shared<Task<Builds>>(start_pipelines, Job::Needs{vertex, pixel}));
     if (service.check_interpreter) {

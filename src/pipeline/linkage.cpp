@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "backend/texels.h"
 #include "base/text.h"
 #include "planish/metal_shader.h"
-#include "shader/canonical/canonical.h"
 
 namespace planish::pipeline {
 namespace {
@@ -24,7 +24,7 @@ const T* find_semantic(std::span<const T> all, const U& wanted) {
     return found == all.end() ? nullptr : &*found;
 }
 
-Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
+Result<> link_inputs(const ShaderObject& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
     // Only Metal knows which attributes a native shader reads.
     const MetalCode* native = vertex.canonical->native.get();
     for (const VertexAttribute& each : native && native->stage == MetalStage::vertex ? layout : layout.first(0)) {
@@ -54,7 +54,7 @@ Result<> link_inputs(const Module& vertex, std::span<const VertexAttribute> layo
 }
 
 /// Direct3D passes an int to a uint as it is. Vulkan and Metal want one type, so the vertex shader takes the other's.
-void match_signedness(const Module& vertex, const Module& pixel, backend::Variant& vertex_variant) {
+void match_signedness(const ShaderObject& vertex, const ShaderObject& pixel, backend::Variant& vertex_variant) {
     for (const Varying& input : pixel.canonical->reflection.inputs) {
         const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
         if (output && carried(output->scalar) != carried(input.scalar))
@@ -66,7 +66,7 @@ bool reads_second_source(const TargetBlend& blend) {
     return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
 }
 
-Result<> link_targets(const backend::Device& device, const Module* pixel, const BlendState& blend,
+Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, const BlendState& blend,
                       backend::PipelineDesc& desc) {
     // Metal checks a native shader's outputs, so here they are whatever the targets want.
     std::array<Varying, max_targets> wanted;
@@ -119,7 +119,7 @@ Result<> link_targets(const backend::Device& device, const Module* pixel, const 
     return {};
 }
 
-Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant& variant) {
+Result<> link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend::Variant& variant) {
     auto locations =
         match_varyings(vertex.canonical->reflection, pixel.canonical->reflection, vertex.label, pixel.label);
     if (!locations) return locations.error();
@@ -129,10 +129,11 @@ Result<> link_stages(const Module& vertex, const Module& pixel, backend::Variant
 
 }  // namespace
 
-Module make_module(std::shared_ptr<const ShaderCode> code, std::string label) {
-    Canonical form = canonicalise(*code);
-    return {std::move(label), std::move(code),           std::make_shared<ShaderCode>(std::move(form.code)),
-            form.digest,      std::move(form.resources), std::move(form.loose_offsets)};
+ShaderObject make_draft(std::shared_ptr<const ShaderCode> code, std::string label) {
+    ShaderObject draft{std::move(label), code, std::move(code)};
+    draft.given_resources.resize(draft.code->reflection.resources.size());
+    std::iota(draft.given_resources.begin(), draft.given_resources.end(), 0);
+    return draft;
 }
 
 uint32_t attribute_alignment(Format format) {
@@ -194,8 +195,8 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
     return {};
 }
 
-Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
-                                                const Module* pixel, const VertexLayout* layout,
+Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const ShaderObject& vertex,
+                                                const ShaderObject* pixel, const VertexLayout* layout,
                                                 const BlendState& blend, const Setup& setup, uint16_t zero_strides) {
     backend::PipelineDesc desc{.vertex = vertex.shader,
                                .pixel = pixel ? pixel->shader : nullptr,

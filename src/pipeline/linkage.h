@@ -6,30 +6,35 @@
 #include <vector>
 
 #include "backend/setup.h"
+#include "cache/recipe.h"
 #include "shader/varyings.h"
 
 namespace planish::pipeline {
 
-struct Distinct;
+struct SharedShader;
 
-/// A shader as it was created. It never changes, so threads share it.
-struct Module {
+/// One of the program's shaders with the values of its options: as a draft, or prepared. It never changes once it is
+/// shared between threads.
+struct ShaderObject {
     std::string label;
-    std::shared_ptr<const ShaderCode> code;       ///< As the program gave it.
-    std::shared_ptr<const ShaderCode> canonical;  ///< What the back end compiles, once its rounding is fixed.
+    std::shared_ptr<const ShaderCode> code;  ///< As the program gave it.
+    /// What the back end compiles, once its rounding is fixed. A draft has the given code here too.
+    std::shared_ptr<const ShaderCode> canonical;
     Digest canonical_digest;
     std::vector<uint32_t> given_resources, loose_offsets;  ///< As Canonical::resources and Canonical::loose_offsets.
-    std::vector<backend::Constant> constants;              ///< By the ids of the canonical code. Defaults are left out.
+    std::vector<backend::Constant> constants;              ///< By the ids of `canonical`. Defaults are left out.
     std::vector<Format> storage_formats;                   ///< Empty, or what Shader::fix_storage_formats takes.
     bool validate = false;
     bool interpreter = false;  ///< It is a build of the interpreter, and none of the program's.
 
-    std::shared_ptr<Distinct> distinct;
-    const backend::Shader* shader = nullptr;  ///< The distinct's.
+    // A draft has none of these.
+    std::shared_ptr<SharedShader> shared;
+    const backend::Shader* shader = nullptr;  ///< The shared one's.
+    std::shared_ptr<const cache::ShaderRecipe> recipe;
+    bool is_new = false;  ///< No equal shader was alive when it was prepared.
 };
 
-/// Fills in what follows from the code.
-Module make_module(std::shared_ptr<const ShaderCode> code, std::string label);
+ShaderObject make_draft(std::shared_ptr<const ShaderCode> code, std::string label);
 
 using backend::Setup;
 using backend::VertexLayout;
@@ -40,12 +45,9 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
 /// Matches inputs to outputs by semantic. `pixel` and `layout` may be null. `zero_strides` is by slot.
-Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const Module& vertex,
-                                                const Module* pixel, const VertexLayout* layout,
+Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const ShaderObject& vertex,
+                                                const ShaderObject* pixel, const VertexLayout* layout,
                                                 const BlendState& blend, const Setup& setup, uint16_t zero_strides = 0);
-
-using planish::carried;
-using planish::name_of;
 
 /// What the address of a vertex attribute must be a multiple of, as in Direct3D: 1, 2 or 4.
 uint32_t attribute_alignment(Format format);

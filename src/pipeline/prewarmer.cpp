@@ -115,54 +115,37 @@ bool Prewarmer::feed() {
             hold(std::move(*held));
         }
     }
-    modules_.clear();
+    // Later pipelines use the same shaders, so they are kept for as long as there is room to hold their compiles.
+    if (room_ == 0 || !has_more) objects_.clear();
     trace::slice("prewarm", "read recipes", start);
     return has_more;
 }
 
-const Result<Module>& Prewarmer::share(const std::shared_ptr<const ShaderRecipe>& recipe) {
-    const auto known = modules_.find(recipe);
-    return known != modules_.end() ? known->second
-                                   : modules_.emplace(recipe, recipe ? make(*recipe) : Module{}).first->second;
-}
-
-Result<Module> Prewarmer::make(const ShaderRecipe& recipe) {
-    Module module = make_module(recipe.code, recipe.label);
-    // Another release may have stored it, whose canonical form numbered things differently.
-    for (const Option& option : module.canonical->reflection.options) {
-        for (const Option& stored : recipe.code->reflection.options) {
-            const auto is_its = [&](const backend::Constant& each) { return each.id == stored.id; };
-            const auto given = std::find_if(recipe.constants.begin(), recipe.constants.end(), is_its);
-            if (stored.name == option.name && given != recipe.constants.end())
-                module.constants.push_back({option.id, given->bits});
-        }
+/// Null if there is no recipe, or the device refuses it. Another release may have stored it, with another canonical
+/// form, so it goes through the passes again.
+const ShaderObject* Prewarmer::prepare(const std::shared_ptr<const ShaderRecipe>& recipe) {
+    if (!recipe) return nullptr;
+    auto known = objects_.find(recipe);
+    if (known == objects_.end()) {
+        ShaderObject draft = make_draft(recipe->code, recipe->label);
+        draft.constants = recipe->constants;
+        draft.storage_formats = recipe->storage_formats;
+        known = objects_.emplace(recipe, compiler_->prepare(draft, false, Priority::prewarm)).first;
     }
-    for (const uint32_t resource : module.given_resources) {
-        if (resource < recipe.storage_formats.size())
-            module.storage_formats.push_back(recipe.storage_formats[resource]);
-    }
-    if (auto shared = compiler_->share(module, Priority::prewarm); !shared) return shared.error();
-    return module;
+    return known->second ? &*known->second : nullptr;
 }
 
 std::optional<Prewarmer::Held> Prewarmer::warm(const std::shared_ptr<const ShaderRecipe>& recipe) {
-    const Result<Module>& module = share(recipe);
-    if (!module || !module->distinct->ahead) return {};
-    return Held{module->distinct, module->distinct->ahead, footprints_on(*device_).shader.of(code_bytes_of(recipe))};
+    const ShaderObject* object = prepare(recipe);
+    if (!object || !object->shared->ahead) return {};
+    return Held{object->shared, object->shared->ahead, footprints_on(*device_).shader.of(code_bytes_of(recipe))};
 }
 
 std::optional<Prewarmer::Held> Prewarmer::warm(const PipelineRecipe& recipe) {
-    const Result<Module>&vertex = share(recipe.vertex), &pixel = share(recipe.pixel);
-    const auto usable = [](const Result<Module>& module) {
-        return module && !(module->shader && module->shader->needs_storage_formats);
-    };
-    if (!usable(vertex) || !usable(pixel)) return {};
-    const Module* pixel_or_null = recipe.pixel ? &*pixel : nullptr;
-    const auto desc = describe_pipeline(*device_, *vertex, pixel_or_null, &recipe.layout, recipe.blend, recipe.setup,
-                                        recipe.zero_strides);
-    if (!desc) return {};
-    const std::shared_ptr<Build> build = compiler_->build(*desc, *vertex, pixel_or_null);
-    compiler_->post(Priority::prewarm, build->first);
+    const ShaderObject *vertex = prepare(recipe.vertex), *pixel = prepare(recipe.pixel);
+    if (!vertex || (recipe.pixel && !pixel)) return {};
+    const std::shared_ptr<Build> build = compiler_->start(recipe, *vertex, pixel, Priority::prewarm);
+    if (!build) return {};
     const Footprint& footprint = build->links ? footprints_on(*device_).linked : footprints_on(*device_).whole;
     return Held{build, build->first, footprint.of(code_bytes_of(recipe.vertex) + code_bytes_of(recipe.pixel))};
 }

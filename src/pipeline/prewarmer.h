@@ -42,8 +42,7 @@ private:
     bool feed();
     bool has_time() const;
     void release_passing();
-    Result<Module> make(const ShaderRecipe& recipe);
-    const Result<Module>& share(const std::shared_ptr<const ShaderRecipe>& recipe);
+    const ShaderObject* prepare(const std::shared_ptr<const ShaderRecipe>& recipe);
     std::optional<Held> warm(const std::shared_ptr<const ShaderRecipe>& recipe);
     std::optional<Held> warm(const PipelineRecipe& recipe);
     void hold(Held held);
@@ -56,7 +55,7 @@ private:
     uint64_t room_ = 0;  ///< Bytes that may yet become resident.
     std::shared_ptr<Job> next_;
     std::vector<Held> resident_, passing_;
-    std::map<std::shared_ptr<const ShaderRecipe>, Result<Module>> modules_;  ///< Of the steps in hand.
+    std::map<std::shared_ptr<const ShaderRecipe>, Result<ShaderObject>> objects_;
     std::atomic<uint64_t> remaining_ = 0;
 };
 

@@ -6,45 +6,17 @@
 #include <bit>
 #include <cstring>
 
-#include "base/text.h"
 #include "base/trace.h"
-#include "shader/canonical/generic.h"
+#include "shader/prepare.h"
 
 namespace planish::pipeline {
 namespace {
 
 constexpr size_t max_retired_builds = 256;
 
-uint32_t bits_of(ScalarType type, double value) {
-    switch (type) {
-    case ScalarType::float32: return std::bit_cast<uint32_t>(static_cast<float>(value));
-    case ScalarType::boolean: return value != 0;
-    default: return value > -0x1p32 && value < 0x1p32 ? static_cast<uint32_t>(static_cast<int64_t>(value)) : 0;
-    }
-}
-
-Result<std::vector<backend::Constant>> constants_for(const Module& module, std::span<const OptionValue> values) {
-    const std::vector<Option>& options = module.code->reflection.options;
-    std::vector<backend::Constant> constants;
-    for (const OptionValue& given : values) {
-        const auto is_named = [&](const Option& each) { return each.name == given.name; };
-        if (std::none_of(options.begin(), options.end(), is_named) || given.name == sample_count_option) {
-            NearestName nearest(given.name);
-            for (const Option& each : options) nearest.consider(each.name);
-            return Error{ErrorCode::unknown_uniform, nearest.suggest_after(fmt::format("shader '{}' has no option '{}'",
-                                                                                       module.label, given.name))};
-        }
-        const std::vector<Option>& alive = module.canonical->reflection.options;
-        const auto option = std::find_if(alive.begin(), alive.end(), is_named);
-        if (option == alive.end()) continue;
-        std::erase_if(constants, [&](const backend::Constant& earlier) { return earlier.id == option->id; });
-        // A default that is spelt out must not make another shader.
-        const uint32_t bits = bits_of(option->type, given.value);
-        if (bits != bits_of(option->type, option->value)) constants.push_back({option->id, bits});
-    }
-    std::sort(constants.begin(), constants.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
-    return constants;
-}
+/// What a draw must be quicker than, to be interpreted with a draft. Preparing one takes a tenth of that, and may show
+/// that it has been compiled.
+constexpr std::chrono::milliseconds draft_wait{2};
 
 std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> inputs) {
     std::vector<VertexStream> streams;
@@ -58,12 +30,24 @@ std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> input
     return streams;
 }
 
-const std::shared_ptr<const ShaderRecipe>& recipe_of(Shader& shader) {
-    const Module& module = *shader.module;
-    if (!shader.recipe)
-        shader.recipe = std::make_shared<ShaderRecipe>(
-            ShaderRecipe{module.canonical, module.constants, module.storage_formats, module.label});
-    return shader.recipe;
+/// All of a pipeline's recipe but its shaders.
+PipelineRecipe state_of(const Key& key) {
+    return {nullptr, nullptr, key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup, key.zero_strides};
+}
+
+void remember(Cache& cache, PipelineRecipe recipe, const ShaderObject& vertex, const ShaderObject* pixel) {
+    if (vertex.validate || (pixel && pixel->validate)) return;
+    recipe.vertex = vertex.recipe;
+    recipe.pixel = pixel ? pixel->recipe : nullptr;
+    cache.record(std::move(recipe));
+}
+
+const ShaderObject* object_or_null(const Shader* shader) {
+    return shader ? shader->object.get() : nullptr;
+}
+
+bool has_draft(const Key& key) {
+    return key.vertex->is_draft() || (key.pixel && key.pixel->is_draft());
 }
 
 /// Hashes the bytes of a value that has no padding. The top bits are the best mixed.
@@ -78,15 +62,6 @@ uint64_t hash_bytes(const T& value, uint64_t hash) {
 
 }  // namespace
 
-const interpreter::Program& Shader::program(std::optional<backend::Constant> sample_count,
-                                            interpreter::Uniforms uniforms) {
-    std::vector<backend::Constant> options = module->constants;
-    if (sample_count) options.push_back(*sample_count);
-    if (!bytecode || !std::ranges::equal(bytecode->options(), options))
-        bytecode = std::make_unique<interpreter::Bytecode>(*module->canonical, options);
-    return bytecode->program(uniforms);
-}
-
 size_t Service::Hash::operator()(const Key& key) const {
     return hash_bytes(std::array<const void*, 4>{key.vertex, key.pixel, key.layout, key.blend},
                       hash_bytes(key.setup, 0));
@@ -96,9 +71,11 @@ size_t Service::Hash::operator()(const BlendState& blend) const {
     return hash_bytes(blend, 0);
 }
 
-Service::Service(backend::Device& device, const DeviceDesc& desc)
+Service::Service(backend::Device& device, const DeviceDesc& desc, bool interprets)
     : device_(device),
+      opengl_(desc.conventions == Conventions::opengl),
       wants_generics_(desc.stalls != StallPolicy::wait || desc.force == Force::generic),
+      wants_drafts_(interprets && desc.force == Force::none && !opengl_),
       cache_(desc.cache, device, desc.on_error),
       compiler_(device, desc.linking, desc.compile_threads) {
     if (desc.cache.mode == CacheMode::on || !desc.cache.manifests.empty())
@@ -107,56 +84,70 @@ Service::Service(backend::Device& device, const DeviceDesc& desc)
 
 Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
     std::string label(desc.label.empty() ? code.reflection.entry_point : desc.label);
-    Module module = make_module(std::make_shared<ShaderCode>(std::move(code)), std::move(label));
-    module.validate = desc.validate;
-    auto constants = constants_for(module, desc.options);
+    code.parsed = module_of(code);
+    ShaderObject draft = make_draft(std::make_shared<ShaderCode>(std::move(code)), std::move(label));
+    draft.validate = desc.validate;
+    auto constants = constants_for(draft, desc.options);
     if (!constants) return constants.error();
-    module.constants = std::move(*constants);
-    auto shader = start(std::move(module), Priority::created);
-    if (shader && wants_generics_) add_generic(*shader);
+    draft.constants = std::move(*constants);
+
+    Shader shader(std::make_shared<ShaderObject>(std::move(draft)));
+    shader.preparation =
+        std::make_shared<Task<Result<Prepared>>>([this, given = shader.given] { return run_preparation(*given); });
+    const ShaderCode& given = *shader.given->code;
+    if (given.parsed && device_.check_shader(given)) {
+        shader.is_drawable_draft = wants_drafts_ && draws_as_canonical(given);
+        compiler_.post(Priority::created, shader.preparation);
+    } else if (const Result<Prepared>& prepared = prepare(shader); !prepared) {
+        // Only the canonical form tells whether what the device lacks is in live code.
+        return prepared.error();
+    }
     return shader;
 }
 
-Result<Shader> Service::create_interpreter(ShaderCode code, Priority priority) {
-    Module module = make_module(std::make_shared<ShaderCode>(std::move(code)), "interpreter");
-    module.interpreter = true;
-    return start(std::move(module), priority);
-}
-
-Result<Shader> Service::start(Module module, Priority priority) {
-    if (auto shared = compiler_.share(module, priority); !shared) return shared.error();
-    return Shader{std::make_shared<Module>(std::move(module))};
-}
-
-void Service::add_generic(Shader& shader) {
-    const Module& own = *shader.module;
-    const std::vector<Option>& options = own.canonical->reflection.options;
-    if (options.empty() || own.shader->needs_storage_formats) return;
-    auto code = generic_variant(*own.canonical);
-    if (!code) return;
-    Module module = own;
-    module.canonical = std::make_shared<ShaderCode>(std::move(*code));
-    module.canonical_digest = Hasher().add(own.canonical_digest, std::string_view("generic")).finish();
-    module.constants.clear();
-    // The one more buffer may be past the device's limits, which costs only this rung.
-    auto generic = start(std::move(module), Priority::optimise);
-    if (!generic) return;
-    shader.generic = std::make_unique<Shader>(std::move(*generic));
-    for (const Option& option : options) {
-        const auto given = std::find_if(own.constants.begin(), own.constants.end(),
-                                        [&](const backend::Constant& each) { return each.id == option.id; });
-        shader.option_words.push_back(given == own.constants.end() ? bits_of(option.type, option.value) : given->bits);
+Result<Prepared> Service::run_preparation(const ShaderObject& draft) {
+    const auto start = trace::Clock::now();
+    Result<ShaderObject> own = compiler_.prepare(draft, opengl_, Priority::created);
+    if (!own) return own.error();
+    last_shader_was_new_ = own->is_new;
+    Prepared prepared{std::make_shared<ShaderObject>(*own)};
+    if (wants_generics_ && !own->canonical->reflection.options.empty() && !own->shader->needs_storage_formats) {
+        ShaderObject generic = *own;
+        generic.canonical_digest = Hasher().add(own->canonical_digest, std::string_view("generic")).finish();
+        generic.constants.clear();
+        // It may have none, or its one more buffer may be past the device's limits. That costs only this rung.
+        if (compiler_.share(generic, Priority::optimise, [&] { return prepare_generic(*own->canonical); }))
+            prepared.generic = std::make_shared<ShaderObject>(std::move(generic));
     }
+    trace::slice("prepare shader", draft.label, start);
+    return prepared;
+}
+
+const Result<Prepared>& Service::prepare(const Shader& shader) {
+    compiler_.run_here_or_wait(*shader.preparation);
+    return shader.preparation->value();
+}
+
+bool Service::stays_draft(const Shader& shader) const {
+    return shader.is_drawable_draft && last_shader_was_new_ && !shader.preparation->ready();
+}
+
+Result<Shader> Service::create_interpreter(ShaderCode code, Priority priority) {
+    ShaderObject draft = make_draft(std::make_shared<ShaderCode>(std::move(code)), "interpreter");
+    draft.interpreter = true;
+    Result<ShaderObject> object = compiler_.prepare(draft, false, priority);
+    if (!object) return object.error();
+    return Shader(std::make_shared<ShaderObject>(std::move(*object)));
 }
 
 Result<Shader*> Service::with_storage_formats(Shader& shader, const std::vector<Format>& formats) {
     std::unique_ptr<Shader>& twin = shader.by_storage_formats[formats];
     if (twin) return twin.get();
-    Module module = *shader.module;
-    module.storage_formats = formats;
-    auto started = start(std::move(module), Priority::drawn);
-    if (!started) return started.error();
-    twin = std::make_unique<Shader>(std::move(*started));
+    ShaderObject object = *shader.object;
+    object.storage_formats = formats;
+    const auto same_code = [&] { return *shader.object->shared->unit->code; };
+    if (auto shared = compiler_.share(object, Priority::drawn, same_code); !shared) return shared.error();
+    twin = std::make_unique<Shader>(std::make_shared<ShaderObject>(std::move(object)));
     return twin.get();
 }
 
@@ -177,13 +168,42 @@ const Pipeline& Service::find(const Key& key, Use use) {
 }
 
 void Service::describe(const Key& key, Pipeline& pipeline) {
-    const Module &vertex = *key.vertex->module, *pixel = key.pixel ? key.pixel->module.get() : nullptr;
+    const ShaderObject &vertex = *key.vertex->object, *pixel = object_or_null(key.pixel);
     auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup, key.zero_strides);
-    if (desc) {
-        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
+    if (!desc) {
+        // A draft's mismatch may be in dead code.
+        pipeline = {.settled = !has_draft(key), .error = desc.error()};
+    } else if (has_draft(key)) {
+        pipeline = {.streams = streams_of(desc->inputs),
+                    .early_build = pipeline.early_build ? pipeline.early_build : start_early_build(key)};
     } else {
-        pipeline = {.settled = true, .error = desc.error()};
+        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
     }
+}
+
+/// The next draw with this key may be a frame away, or may never come.
+std::shared_ptr<Job> Service::start_early_build(const Key& key) {
+    Job::Needs needs;
+    const auto when_prepared = [&](const Shader* shader) -> std::function<const ShaderObject*()> {
+        if (!shader || !shader->is_draft()) return [own = shader ? shader->object : nullptr] { return own.get(); };
+        needs.push_back(shader->preparation);
+        return [done = shader->preparation] { return done->value() ? done->value()->own.get() : nullptr; };
+    };
+    const auto build = [this, state = state_of(key), has_pixel = key.pixel != nullptr,
+                        vertex = when_prepared(key.vertex),
+                        pixel = when_prepared(key.pixel)]() -> std::shared_ptr<Build> {
+        if (!vertex() || (has_pixel && !pixel())) return nullptr;
+        std::shared_ptr<Build> started = compiler_.start(state, *vertex(), pixel(), Priority::drawn);
+        if (started) remember(cache_, state, *vertex(), pixel());
+        return started;
+    };
+    const auto job = std::make_shared<Task<std::shared_ptr<Build>>>(build, std::move(needs));
+    compiler_.post(Priority::drawn, job);
+    return job;
+}
+
+std::chrono::nanoseconds Service::expected_wait(const Pipeline& pipeline) const {
+    return pipeline.build ? compiler_.expected_wait(*pipeline.build) : draft_wait;
 }
 
 void Service::update(const Key& key, Pipeline& pipeline, Use use) {
@@ -197,8 +217,8 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
         pipeline.use = use;
         constexpr Priority priorities[] = {Priority::optimise, Priority::created, Priority::drawn};  // By Use.
         compiler_.post(priorities[static_cast<size_t>(use)], build.first);
-        if (use != Use::stand_in) remember(key);
-        if (build.groundwork) compiler_.post(Priority::optimise, build.groundwork);
+        if (use != Use::stand_in) remember(cache_, state_of(key), *key.vertex->object, object_or_null(key.pixel));
+        if (build.link_preparation) compiler_.post(Priority::optimise, build.link_preparation);
         if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
     }
     if (!build.first->ready()) return;
@@ -212,16 +232,10 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
     pipeline.settled = pipeline.best && pipeline.use == Use::draw && (optimised || !build.optimised);
 }
 
-void Service::remember(const Key& key) {
-    if (key.vertex->module->validate || (key.pixel && key.pixel->module->validate)) return;
-    cache_.record(PipelineRecipe{recipe_of(*key.vertex), key.pixel ? recipe_of(*key.pixel) : nullptr,
-                                 key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup, key.zero_strides});
-}
-
 const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {
-    if (!shader.recipe && !shader.module->validate) cache_.record(recipe_of(shader));
-    if (!shader.compute) shader.compute = shader.module->distinct->compute;
-    if (ran_out_of_memory(shader.compute)) shader.compute = compiler_.compute_of(*shader.module->distinct);
+    if (!shader.compute && !shader.object->validate) cache_.record(shader.object->recipe);
+    if (!shader.compute) shader.compute = shader.object->shared->compute;
+    if (ran_out_of_memory(shader.compute)) shader.compute = compiler_.compute_of(*shader.object->shared);
     return shader.compute;
 }
 

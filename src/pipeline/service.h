@@ -4,41 +4,18 @@
 #include <array>
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include "interpreter/bytecode/bytecode.h"
 #include "pipeline/prewarmer.h"
+#include "pipeline/shader.h"
 #include "pipeline/stall_log.h"
 #include "planish/interpreter.h"
 
 namespace planish::pipeline {
-
-struct Key;
-
-/// What a shader's handle names.
-struct Shader {
-    std::shared_ptr<const Module> module;
-    /// The same with its options read from one more constant buffer, which comes last. Null if it has no options, or
-    /// if one must be a constant.
-    std::unique_ptr<Shader> generic;
-    std::vector<uint32_t> option_words;  ///< What that buffer must hold.
-
-    std::unordered_set<const Key*> pipelines;  ///< Those that use it.
-    std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
-    std::shared_ptr<const ShaderRecipe> recipe;       ///< Null until it is first used.
-    Compilation<backend::Pipeline> compute;           ///< Likewise. It is the module's, until that runs out of memory.
-    std::unique_ptr<interpreter::Bytecode> bytecode;  ///< Null until a draw tries the interpreter.
-
-    /// Its bytecode for a draw, which lasts until the next call. `sample_count` is as in backend::Variant.
-    const interpreter::Program& program(std::optional<backend::Constant> sample_count, interpreter::Uniforms uniforms);
-    /// All that can be compiled without a draw's state has been.
-    bool ready() const { return !module->distinct->ahead || module->distinct->ahead->ready(); }
-};
 
 /// Equal layouts and equal blend states have equal addresses.
 struct Key {
@@ -74,11 +51,12 @@ struct Pipeline {
     bool settled = false;                     ///< `best` will not change.
     std::vector<VertexStream> streams;
     std::optional<Error> error;
-    std::shared_ptr<Build> build;  ///< Null only after an error.
-    std::optional<Use> use;        ///< The most demanding so far.
+    std::shared_ptr<Build> build;      ///< Null after an error, and while one of its shaders is a draft.
+    std::optional<Use> use;            ///< The most demanding so far.
+    std::shared_ptr<Job> early_build;  ///< Starts and holds the build of drafts, as soon as they are prepared.
 
     /// It is ready, or so nearly that no stand-in could be sooner.
-    bool imminent() const { return best || (!error && build->imminent()); }
+    bool imminent() const { return best || (!error && build && build->imminent()); }
 };
 
 /// A pipeline that was recorded before it was ready.
@@ -90,7 +68,7 @@ struct Promise {
 /// Any thread may create shaders, keep promises and ask about progress. The rest is for the context's thread.
 class Service {
 public:
-    Service(backend::Device& device, const DeviceDesc& desc);
+    Service(backend::Device& device, const DeviceDesc& desc, bool interprets);
     ~Service() { cache_.hurry(); }
 
     /// For the process's exit: lets the running compiles end, starts no others unless asked, and saves the cache.
@@ -100,9 +78,13 @@ public:
         (void)cache_.flush();
     }
 
-    /// Starts compiling on a worker.
+    /// Gives a draft, and has a worker prepare and compile it.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);
     Result<Shader> create_interpreter(ShaderCode code, Priority priority);
+    /// Prepares a draft on this thread, unless a worker has begun to. Any thread may call it.
+    const Result<Prepared>& prepare(const Shader& shader);
+    /// Whether a draw should have the interpreter draw with a draft, rather than wait for it to be prepared.
+    bool stays_draft(const Shader& shader) const;
 
     /// For a shader that needs_storage_formats: its twin with these compiled in, one for each resource.
     Result<Shader*> with_storage_formats(Shader& shader, const std::vector<Format>& formats);
@@ -110,9 +92,7 @@ public:
     /// Starts or promotes the compiles that the pipeline needs. It lasts until one of its shaders is forgotten.
     const Pipeline& find(const Key& key, Use use = Use::draw);
     const Compilation<backend::Pipeline>& find_compute(Shader& shader);
-    std::chrono::nanoseconds expected_wait(const Pipeline& pipeline) const {
-        return compiler_.expected_wait(*pipeline.build);
-    }
+    std::chrono::nanoseconds expected_wait(const Pipeline& pipeline) const;
 
     /// Puts a compile ahead of all others.
     Promise promise(const Compilation<backend::Pipeline>& compilation, Stall stall);
@@ -141,14 +121,15 @@ private:
     };
     using Pipelines = std::unordered_map<Key, Pipeline, Hash>;
 
-    Result<Shader> start(Module module, Priority priority);
-    void add_generic(Shader& shader);
+    Result<Prepared> run_preparation(const ShaderObject& draft);
+    std::shared_ptr<Job> start_early_build(const Key& key);
     void update(const Key& key, Pipeline& pipeline, Use use);
-    void remember(const Key& key);
     void describe(const Key& key, Pipeline& pipeline);
 
     backend::Device& device_;
-    const bool wants_generics_;
+    const bool opengl_, wants_generics_, wants_drafts_;
+    /// While shaders turn out to have been compiled already, as in a warm start, a draw gains by waiting for a draft.
+    std::atomic<bool> last_shader_was_new_ = false;
     Pipelines pipelines_;
     std::array<Pipelines::value_type*, 256> recent_{};  ///< By the top byte of the hash.
     std::unordered_set<BlendState, Hash> blends_;

@@ -17,6 +17,36 @@ std::unique_ptr<Program> numbered(Program program) {
     return std::make_unique<Program>(std::move(program));
 }
 
+/// False if it uses something that the canonical code lacks.
+bool renumber(Program& program, const Reflection& given, const Reflection& canonical,
+              std::span<const uint32_t> given_resources) {
+    bool found = true;
+    const auto move = [&](auto& resource) {
+        if (uint32_t{resource} == none) return;
+        resource = std::ranges::find(given_resources, resource) - given_resources.begin();
+        found &= resource < given_resources.size();
+    };
+    for (TextureUse& use : program.textures) {
+        move(use.texture.resource);
+        move(use.sampler.resource);
+    }
+    for (ResourceElement& buffer : program.buffers) move(buffer.resource);
+    for (Preshader::Copy& copy : program.preshader.copies) move(copy.resource);
+    for (Preshader::Step& step : program.preshader.steps) {
+        if (step.op == Op::uniform) move(step.operands[2]);
+    }
+    for (Port& port : program.inputs) {
+        const auto before = std::ranges::find(given.inputs, port.location, &Varying::location);
+        if (port.built_in != none || before == given.inputs.end()) continue;
+        const auto after = std::ranges::find_if(canonical.inputs, [&](const Varying& each) {
+            return each.semantic == before->semantic && each.index == before->index;
+        });
+        if (after == canonical.inputs.end()) return false;
+        port.location = after->location;
+    }
+    return found;
+}
+
 }  // namespace
 
 Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> options)
@@ -58,6 +88,17 @@ const Program& Bytecode::program(Uniforms uniforms) {
         programs_.pop_back();
     }
     return **programs_.insert(programs_.begin(), numbered(lower(uniforms).program));
+}
+
+void Bytecode::switch_to(const ShaderCode& canonical, std::span<const uint32_t> given_resources) {
+    for (const std::unique_ptr<Program>& program : std::exchange(programs_, {})) {
+        if (renumber(*program, code_->reflection, canonical.reflection, given_resources))
+            programs_.push_back(numbered(std::move(*program)));
+    }
+    code_ = &canonical;
+    analysis_.reset();
+    general_.reset();
+    tried_general_ = false;
 }
 
 Survey Bytecode::survey() {

@@ -124,6 +124,10 @@ public:
 
     Survey survey();
 
+    /// Goes on with the canonical form of its code, and renumbers the programs that it has. `given_resources` is as
+    /// Canonical::resources. The code that it leaves must still be alive.
+    void switch_to(const ShaderCode& canonical, std::span<const uint32_t> given_resources);
+
     std::span<const backend::Constant> options() const { return options_; }
 
 private:

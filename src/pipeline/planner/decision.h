@@ -71,6 +71,7 @@ struct Decision {
         interpret,
         skip,
         // After each of these, ask again.
+        end_drafts,
         describe_inputs,
         fetch_constants,
         count_pixels,  ///< Make the draw with the pipeline, which writes nothing, and count its samples.

@@ -32,7 +32,7 @@ std::optional<Decision> InterpreterPlanner::plan(const DrawDesc& draw, const Pol
 
 void InterpreterPlanner::note_compiled(Stage stage) const {
     if (const Shader* shader = shader_of(draw_->key, stage))
-        policy_->note_refusal(service_, {draw_->frame, 0, shader->module->label, refusal_.cause, refusal_.detail});
+        policy_->note_refusal(service_, {draw_->frame, 0, shader->object->label, refusal_.cause, refusal_.detail});
 }
 
 bool InterpreterPlanner::refuse(StallCause cause, std::string detail) {
@@ -50,7 +50,7 @@ std::optional<Decision> InterpreterPlanner::decide() {
     if (draw_->call.kind == DrawCall::indirect) return refused(StallCause::unsupported, "the draw is indirect");
     for (const Stage stage : graphics_stages) {
         const Shader* shader = shader_of(key, stage);
-        if (shader && shader->module->code->native) return refused(StallCause::unsupported, "it is written for Metal");
+        if (shader && shader->object->code->native) return refused(StallCause::unsupported, "it is written for Metal");
     }
     const DrawInputs* inputs = draw_->inputs;
     if (!inputs) return Decision{Decision::describe_inputs};
@@ -59,7 +59,7 @@ std::optional<Decision> InterpreterPlanner::decide() {
             return Decision{Decision::fetch_constants};
         return refused(StallCause::unsupported, "only the GPU has the constants in " + inputs->gpu_constants_name);
     }
-    auto desc = describe_pipeline(device_, *key.vertex->module, key.pixel ? key.pixel->module.get() : nullptr,
+    auto desc = describe_pipeline(device_, *key.vertex->object, key.pixel ? key.pixel->object.get() : nullptr,
                                   key.layout, *key.blend, key.setup);
     if (!desc) return refused(StallCause::unsupported, desc.error().message);
     desc_ = std::move(*desc);
@@ -103,7 +103,7 @@ void InterpreterPlanner::lower(Stage stage) {
     Shader* shader = shader_of(draw_->key, stage);
     programs_[stage] = nullptr;
     if (!shader) return;
-    const Reflection& reflection = shader->module->canonical->reflection;
+    const Reflection& reflection = shader->object->canonical->reflection;
     auto& uniforms = uniforms_[stage];
     // One that writes is refused whatever its uniforms are.
     uniforms.resize(draw_->inputs->writes[stage] ? 0 : reflection.resources.size());
@@ -141,7 +141,7 @@ bool InterpreterPlanner::wire_stages(Plan& plan, std::optional<Stage> compiled) 
     PerStage<uint64_t> serials{};
     for (const Stage stage : graphics_stages) {
         const Shader* shader = shader_of(draw_->key, stage);
-        if (shader) plan.stages[stage].reflection = &shader->module->canonical->reflection;
+        if (shader) plan.stages[stage].reflection = &shader->object->canonical->reflection;
         if (!shader || stage == compiled) continue;
         const auto* program = plan.stages[stage].program = programs_[stage];
         if (!program->refusal.empty()) return refuse(program->cause, program->refusal);
@@ -212,7 +212,7 @@ double InterpreterPlanner::note_samples(const Decision& counted, uint64_t sample
 void InterpreterPlanner::note_round_trip(const DrawDesc& draw, trace::Clock::time_point start, const char* purpose) {
     const std::chrono::nanoseconds took = trace::slice("stall", purpose, start);
     if (takes_times) model.note_round_trip(took);
-    const std::string& label = (draw.key.pixel ? draw.key.pixel : draw.key.vertex)->module->label;
+    const std::string& label = (draw.key.pixel ? draw.key.pixel : draw.key.vertex)->object->label;
     service_.add_stall({draw.frame, static_cast<uint64_t>(took.count()), label, StallCause::round_trip, purpose});
 }
 

@@ -107,7 +107,7 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
 void fill_slots(const DrawInputs& inputs, const WiredStage& stage, interpreter::Uniforms uniforms, const Shader& build,
                 std::vector<InterpreterSlot>& slots) {
     slots.clear();
-    for (const Resource& resource : build.module->canonical->reflection.resources) {
+    for (const Resource& resource : build.object->canonical->reflection.resources) {
         InterpreterSlot& slot = slots.emplace_back(InterpreterSlot{&resource});
         switch (resource.kind) {
         case ResourceKind::constant_buffer: fill_constants(stage, uniforms, slot); break;

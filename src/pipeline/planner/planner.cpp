@@ -13,6 +13,8 @@ void Planner::set_policy(std::unique_ptr<Policy> policy) {
 }
 
 Decision Planner::plan(const DrawDesc& draw) {
+    // Only a pipeline with a draft has no build.
+    if (!draw.own.build) return interpreter_->plan(draw, *policy_).value_or(Decision{Decision::end_drafts});
     Stall stall{.cause = StallCause::policy};
     for (const Rung rung : policy_->rungs) {
         std::optional<Decision> decision;

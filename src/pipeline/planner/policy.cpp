@@ -54,7 +54,7 @@ std::optional<StallCause> Policy::rules_out(const CostModel& model, const Pipeli
 }
 
 bool Policy::pairs(const Shader& compiled, std::optional<Wait> gain) const {
-    return compiled.ready() && (!gain || *gain >= worth_pairing);
+    return !compiled.is_draft() && compiled.ready() && (!gain || *gain >= worth_pairing);
 }
 
 }  // namespace planish::pipeline

@@ -49,7 +49,7 @@ TEST_F(InterpretedDraw, PullsEveryVertexFormat) {
                 v = a;
                 position = over_pixel(id / 3, id % 3);
             }})",
-                                              pixel_triangle_hlsl, pipeline::name_of(scalar)));
+                                              pixel_triangle_hlsl, planish::name_of(scalar)));
     }
     for (size_t index = 1; index < format_count; ++index) {
         const auto format = static_cast<Format>(index);
