@@ -33,11 +33,11 @@ void Shader::adopt(const Prepared& prepared) {
 }
 
 const interpreter::Program& Shader::program(std::optional<backend::Constant> sample_count,
-                                            interpreter::Uniforms uniforms) {
+                                            interpreter::Uniforms uniforms, const DeviceInfo& device) {
     std::vector<backend::Constant> options = object->constants;
     if (sample_count) options.push_back(*sample_count);
     if (!bytecode || !std::ranges::equal(bytecode->options(), options))
-        bytecode = std::make_unique<interpreter::Bytecode>(*object->canonical, options);
+        bytecode = std::make_unique<interpreter::Bytecode>(*object->canonical, options, !device.software);
     return bytecode->program(uniforms);
 }
 

@@ -49,7 +49,8 @@ struct Shader {
     /// Ends the draft. What has been lowered from it stays good.
     void adopt(const Prepared& prepared);
     /// Its bytecode for a draw, which lasts until the next call. `sample_count` is as in backend::Variant.
-    const interpreter::Program& program(std::optional<backend::Constant> sample_count, interpreter::Uniforms uniforms);
+    const interpreter::Program& program(std::optional<backend::Constant> sample_count, interpreter::Uniforms uniforms,
+                                        const DeviceInfo& device);
     /// All that can be compiled without a draw's state has been.
     bool ready() const;
 };

@@ -64,8 +64,8 @@ TEST(Lowering, AFunctionOfConstantsIsFoldedOnlyIfEveryCompilerWouldAgree) {
     const auto lowered = [](std::string_view result) {
         return survey_of(pixel_body(fmt::format("float two = 2, unread = atan(two); return {};", result))).program;
     };
-    EXPECT_EQ(lowered("v * pow(two, 3) * exp2(-two) * cos(two - 2) * sqrt(two) / two").instructions, 5U);
-    for (const char* result : {"v * atan(two)", "exp(two)", "v * pow(3, two)", "rsqrt(two)"})
+    EXPECT_EQ(lowered("v * pow(two, 3) * exp2(-two) * cos(two - 2) * sqrt(two) / two").instructions, 4U);
+    for (const char* result : {"v * atan(two)", "exp(two)", "v * pow(3, two + 0.1)", "rsqrt(two)"})
         EXPECT_THAT(lowered(result).refusal, HasSubstr("function of constants")) << result;
 }
 

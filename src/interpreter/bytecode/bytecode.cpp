@@ -49,13 +49,13 @@ bool renumber(Program& program, const Reflection& given, const Reflection& canon
 
 }  // namespace
 
-Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> options)
-    : code_(&code), options_(options.begin(), options.end()) {}
+Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> options, bool fuses)
+    : code_(&code), options_(options.begin(), options.end()), fuses_(fuses) {}
 
 Bytecode::~Bytecode() = default;
 
 Survey Bytecode::lower(std::optional<Uniforms> uniforms) {
-    Dataflow dataflow{Graph(uniforms)};
+    Dataflow dataflow{Graph(uniforms, fuses_)};
     Refusal refusal{"its SPIR-V is not valid"};
     try {
         if (!analysis_) analysis_ = std::make_unique<Analysis>(*code_, options_);

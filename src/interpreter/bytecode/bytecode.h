@@ -115,8 +115,9 @@ class Analysis;
 /// The programs of one shader. One thread at a time may use it.
 class Bytecode {
 public:
-    /// `code` outlives this. `options` are the values of its specialization constants.
-    Bytecode(const ShaderCode& code, std::span<const backend::Constant> options);
+    /// `code` outlives this. `options` are the values of its specialization constants. `fuses` is whether the driver
+    /// rounds a multiply-add once, as a GPU's does and llvmpipe does not.
+    Bytecode(const ShaderCode& code, std::span<const backend::Constant> options, bool fuses = true);
     ~Bytecode();
 
     /// The program for a draw, lowered now unless an earlier one fits. It lasts until the next call.
@@ -135,6 +136,7 @@ private:
 
     const ShaderCode* code_;
     std::vector<backend::Constant> options_;
+    bool fuses_;
     std::unique_ptr<const Analysis> analysis_;        ///< Made by the first lowering.
     std::vector<std::unique_ptr<Program>> programs_;  ///< The most recently used comes first.
     std::unique_ptr<const Program> general_;          ///< It fits every draw.

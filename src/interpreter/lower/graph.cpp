@@ -41,7 +41,7 @@ bool is_exact(Op op, uint32_t a, uint32_t b) {
 
 }  // namespace
 
-Graph::Graph(std::optional<Uniforms> uniforms) : uniforms_(uniforms), buckets_(1024) {
+Graph::Graph(std::optional<Uniforms> uniforms, bool fuses) : uniforms_(uniforms), fuses_(fuses), buckets_(1024) {
     nodes_.reserve(buckets_.size() / 2);
     constant(0);
     intern({.operands = {fixed::undefined}});
@@ -97,6 +97,7 @@ Value Graph::scalar(Op op, Value a, Value b, Value c, uint32_t immediate) {
     const Place place = facts_of(op).place;
     Rate rate = std::max({nodes_[a].rate, nodes_[b].rate, nodes_[c].rate});
     if (op >= Op::ddx && op <= Op::ddy_fine && rate != Rate::varying) return fixed::zero;
+    if (op == Op::mad && rate == Rate::constant && !fuses_) return scalar(Op::add, scalar(Op::multiply, a, b), c);
     if (place == Place::approximate && rate == Rate::constant && !is_exact(op, nodes_[a].bits, nodes_[b].bits))
         return intern({Op::unknown, Rate::varying});
     if (place == Place::gpu_only || (place != Place::anywhere && rate != Rate::constant)) rate = Rate::varying;

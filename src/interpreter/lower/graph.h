@@ -52,8 +52,8 @@ struct Table {
 
 class Graph {
 public:
-    /// With `uniforms`, conditions that depend only on them are decided, and become guards.
-    explicit Graph(std::optional<Uniforms> uniforms);
+    /// With `uniforms`, conditions that depend only on them are decided, and become guards. `fuses` is as for Bytecode.
+    Graph(std::optional<Uniforms> uniforms, bool fuses);
 
     const Node& operator[](Value value) const { return nodes_[value]; }
     uint32_t size() const { return static_cast<uint32_t>(nodes_.size()); }
@@ -95,6 +95,7 @@ private:
     std::optional<double> upper_bound(Value value, Op comparison) const;
 
     std::optional<Uniforms> uniforms_;
+    bool fuses_;
     std::vector<Node> nodes_;
     std::vector<uint16_t> buckets_;  ///< Open addressing. Each is a value plus one.
     std::vector<Value> guards_;

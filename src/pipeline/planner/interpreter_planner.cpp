@@ -110,7 +110,7 @@ void InterpreterPlanner::lower(Stage stage) {
     for (uint32_t resource = 0; resource < uniforms.size(); ++resource)
         uniforms[resource] = draw_->inputs->slots[stage][slot_index(reflection, {resource})].constants;
     const backend::Variant& variant = stage == Stage::pixel ? desc_.pixel_variant : desc_.vertex_variant;
-    programs_[stage] = &shader->program(variant.sample_count, uniforms);
+    programs_[stage] = &shader->program(variant.sample_count, uniforms, device_.info());
 }
 
 /// Interpreting every stage needs nothing that is not built ahead, so a compiled stage is used only where that gains.
