@@ -1,6 +1,7 @@
 #include "cache.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -115,7 +116,7 @@ Result<void> export_manifest(const std::string& folder, const CacheArguments& ar
     std::error_code error;
     for (std::filesystem::directory_iterator file(folder, error), end; file != end; file.increment(error)) {
         if (!file->path().filename().native().starts_with("planish-")) continue;
-        if (Result<void> safe = protect_source(file->path(), arguments.output); !safe) return safe;
+        if (Result<void> safe = protect_inputs({file->path()}, arguments.output); !safe) return safe;
     }
     const Result<Manifest> manifest = export_cache(folder, titles->front());
     if (!manifest) return manifest.error();
@@ -138,12 +139,14 @@ Result<void> prewarm_title(const std::string& folder, const std::string& title, 
     FirstError errors;
     {
         // The program has its own cap, which this command does not know.
-        const Result<Device> device =
-            Device::create({.app = arguments.app,
-                            .backend = arguments.backend,
-                            .on_error = [&](const Error& error) { errors.keep(error); },
-                            .driver_validation = arguments.validate,
-                            .cache = {.folder = folder, .max_bytes = UINT64_MAX, .title = title}});
+        const Result<Device> device = Device::create({.app = arguments.app,
+                                                      .backend = arguments.backend,
+                                                      .on_error = [&](const Error& error) { errors.keep(error); },
+                                                      .driver_validation = arguments.validate,
+                                                      .cache = {.folder = folder,
+                                                                .max_bytes = UINT64_MAX,
+                                                                .title = title,
+                                                                .prewarm_time = std::chrono::seconds::max()}});
         if (!device) return device.error();
         const bool shows_progress = isatty(STDERR_FILENO);
         for (Progress progress; shows_progress && !(progress = device->prewarm_progress()).finished();) {

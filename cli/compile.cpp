@@ -126,15 +126,15 @@ Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc) 
     const bool is_binary = arguments.target == Target::spirv || arguments.target == Target::bundle;
     if (is_binary && arguments.output == "-" && isatty(STDOUT_FILENO))
         return Error{ErrorCode::invalid_argument, "the output is binary; give -o PATH"};
+    if (!arguments.depfile.empty() && is_same_output(arguments.output, arguments.depfile))
+        return Error{ErrorCode::invalid_argument, "the output would replace the depfile; give each a path of its own"};
     const Result<ShaderFile> file = load_for(arguments, desc);
     if (!file) return file.error();
     std::vector<std::string> inputs = arguments.linked;
     inputs.insert(inputs.begin(), arguments.file);
     inputs.insert(inputs.end(), file->includes().begin(), file->includes().end());
-    for (const std::string& input : inputs) {
-        for (const std::string& output : {arguments.output, arguments.depfile}) {
-            if (Result<void> safe = protect_source(input, output); !safe) return safe;
-        }
+    for (const std::string& output : {arguments.output, arguments.depfile}) {
+        if (Result<void> safe = protect_inputs(inputs, output); !safe) return safe;
     }
     print_warnings(file->warnings());
 

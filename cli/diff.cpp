@@ -26,9 +26,8 @@ std::string difference_text(const PictureDifference& found, double tolerance) {
 Result<bool> diff(const DiffArguments& arguments) {
     if (arguments.heat_map == "-")
         return Error{ErrorCode::invalid_argument, "standard output is for the figures; give the heat map a file"};
-    for (const std::string& input : {arguments.first, arguments.second}) {
-        if (Result<void> safe = protect_source(input, arguments.heat_map); !safe) return safe.error();
-    }
+    if (Result<void> safe = protect_inputs({arguments.first, arguments.second}, arguments.heat_map); !safe)
+        return safe.error();
     std::future<Result<Picture>> reading = std::async(read_picture, arguments.second);
     const Result<Picture> first = read_picture(arguments.first), second = reading.get();
     if (!first || !second) return first ? second.error() : first.error();

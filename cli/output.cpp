@@ -14,6 +14,15 @@
 namespace planish::cli {
 namespace {
 
+/// Unlike std::filesystem::canonical, it follows a link to a file that is not there yet.
+std::filesystem::path follow_links(std::filesystem::path path) {
+    constexpr int most_links = 40;  // Linux's limit, past which it reports a loop.
+    std::error_code error;
+    for (int links = 0; links < most_links && std::filesystem::is_symlink(path, error); ++links)
+        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+    return path;
+}
+
 // These return false with the cause in errno.
 
 bool write_all(int file, std::string_view bytes) {
@@ -31,10 +40,8 @@ bool write_and_close(int file, std::string_view bytes) {
     return close(file) == 0 && written;
 }
 
-bool replace_file(std::filesystem::path path, mode_t mode, std::string_view bytes) {
-    std::error_code error;
-    while (std::filesystem::is_symlink(path, error))
-        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+bool replace_file(const std::string& link_or_file, mode_t mode, std::string_view bytes) {
+    const std::filesystem::path path = follow_links(link_or_file);
     std::string beside = path.parent_path() / ".planish-XXXXXX";
     const int file = mkstemp(beside.data());
     if (file < 0) return false;
@@ -79,10 +86,22 @@ std::string describe(const Error& error) {
                                      : error.message;
 }
 
-Result<void> protect_source(const std::string& input, const std::string& output) {
+Result<void> protect_inputs(const std::vector<std::string>& inputs, const std::string& output) {
     std::error_code error;
-    if (!std::filesystem::equivalent(input, output, error)) return {};
-    return Error{ErrorCode::invalid_argument, fmt::format("the output would replace the source '{}'", input)};
+    for (const std::string& input : inputs) {
+        if (output != "-" && std::filesystem::equivalent(input, output, error))
+            return Error{ErrorCode::invalid_argument, fmt::format("the output would replace the source '{}'", input)};
+    }
+    return {};
+}
+
+bool is_same_output(const std::string& first, const std::string& second) {
+    if (first == "-" || second == "-") return first == second;
+    std::error_code error;
+    const auto place = [&](const std::string& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(follow_links(path), error), error);
+    };
+    return place(first) == place(second) && !error && !std::filesystem::is_other(first, error);
 }
 
 Result<void> write_output(const std::string& path, std::string_view bytes) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "planish/shader.h"
 
@@ -15,8 +17,11 @@ void print_warnings(std::span<const Diagnostic> warnings);
 /// A shader's diagnostics as they are, and any other error behind its name.
 std::string describe(const Error& error);
 
-/// Fails if writing `output` would replace the source file `input`.
-Result<void> protect_source(const std::string& input, const std::string& output);
+/// Fails if writing `output` would replace one of the files that a command reads.
+Result<void> protect_inputs(const std::vector<std::string>& inputs, const std::string& output);
+
+/// Whether writing one would replace the other. Neither need exist yet.
+bool is_same_output(const std::string& first, const std::string& second);
 
 /// Replaces a file whole or not at all, through any symbolic link. A device or pipe is simply written to, and "-" is
 /// standard output.

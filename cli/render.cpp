@@ -87,9 +87,7 @@ private:
 
     Result<void> draw_with(Conventions conventions, const Draw& draw) {
         translated_ = true;
-        for (const std::string& include : includes_) {
-            if (Result<void> safe = protect_source(include, arguments_.output); !safe) return safe;
-        }
+        if (Result<void> safe = protect_inputs(includes_, arguments_.output); !safe) return safe;
         std::future<Result<Picture>> reading = std::async([this] { return read_image(); });
         const Result<void> opened = open_device(conventions);
         Result<Picture> picture = reading.get();
@@ -149,7 +147,6 @@ Result<void> watch_and_render(RenderJob& job, const std::string& output) {
     for (const std::string& input : job.inputs()) {
         if (FileStamp::of(input) == FileStamp{})
             return Error{ErrorCode::file_unreadable, fmt::format("cannot watch '{}', which is not there", input)};
-        if (Result<void> safe = protect_source(input, output); !safe) return safe;
     }
     FileWatch files;
     std::string last_fault;
@@ -175,8 +172,8 @@ Result<void> watch_and_render(RenderJob& job, const std::string& output) {
 }  // namespace
 
 Result<void> render(const RenderArguments& arguments, const SourceDesc& desc) {
-    if (Result<void> safe = protect_source(arguments.effect, arguments.output); !safe) return safe;
     RenderJob job(arguments, desc);
+    if (Result<void> safe = protect_inputs(job.inputs(), arguments.output); !safe) return safe;
     return arguments.watch ? watch_and_render(job, arguments.output) : job.run();
 }
 

@@ -73,6 +73,9 @@ TEST_F(CompileBundle, ADepfileListsWhatWasRead) {
     const std::string here = std::filesystem::canonical(path("")).string();
     EXPECT_EQ(read("a.d"), here + "/a.metal: \\\n  " + here + "/a\\ b.hlsl \\\n  " + here + "/include/\\#$$.h\n");
     fails("compile 'a b.hlsl' -I include --to msl -o a.metal --depfile 'include/#$.h'", 2, "would replace the source");
+    run("ln -s new.metal link.d");
+    for (const std::string depfile : {"new.metal", "include/../new.metal", "link.d"})
+        fails("compile 'a b.hlsl' -I include --to msl -o new.metal --depfile " + depfile, 2, "replace the depfile");
 }
 
 }  // namespace

@@ -70,6 +70,13 @@ protected:
                         {250, 252, 254, 255}}};
 };
 
+TEST_F(Render, NeverReplacesAPictureThatItReads) {
+    write_image("mask.png", input_);
+    run("ln -s in.png link.png");
+    for (const std::string output : {"in.png", "./in.png", "link.png", "mask.png"})
+        fails("render tint.effect --image in.png --texture image=mask.png -o " + output, 2, "would replace the source");
+}
+
 TEST_F(Render, CopiesExactlyByDefault) {
     EXPECT_EQ(render("tint.effect"), input_.pixels);
 }
