@@ -4,22 +4,31 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 
+# The tests' compile-msl calls Apple's compiler as the command does.
+add_library(planish_metal_toolchain STATIC metal_toolchain.cpp)
+target_include_directories(planish_metal_toolchain PUBLIC .)
+target_link_libraries(planish_metal_toolchain PRIVATE planish::shader fmt::fmt)
+
 add_executable(planish_cli
     cache.cpp
     check.cpp
     compile.cpp
     depfile.cpp
     diff.cpp
-    doctor.cpp
+    doctor/basic_checks.cpp
+    doctor/doctor.cpp
+    doctor/emulation_checks.cpp
+    doctor/examination.cpp
+    doctor/metal_checks.cpp
+    doctor/results.cpp
+    doctor/stutter_checks.cpp
+    doctor/window_check.cpp
     effect_filter.cpp
     file_watch.cpp
     glsl_filter.cpp
     json.cpp
-    known_answers.cpp
     main.cpp
-    metal_answers.cpp
     metal_library.cpp
-    metal_toolchain.cpp
     netpbm_file.cpp
     output.cpp
     picture_difference.cpp
@@ -36,7 +45,13 @@ add_executable(planish::command ALIAS planish_cli)
 set_target_properties(planish_cli PROPERTIES OUTPUT_NAME planish)
 target_compile_definitions(planish_cli PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(planish_cli PRIVATE
-    planish::planish CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+    planish::planish planish_metal_toolchain
+    CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
+
+if(APPLE)
+    # Only a program with a bundle identifier writes Metal's archives, which doctor is to try.
+    target_link_options(planish_cli PRIVATE LINKER:-sectcreate,__TEXT,__info_plist,${CMAKE_CURRENT_SOURCE_DIR}/Info.plist)
+endif()
 
 # glslang and SPIRV-Cross spend a quarter of their time in glibc's allocator. Sanitizers, in Debug, bring their own.
 find_package(mimalloc QUIET)

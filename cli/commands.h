@@ -64,6 +64,11 @@ struct DoctorArguments {
     Backend backend = Backend::automatic;  ///< All of them.
     std::string adapter;
     bool validate = false;
+    std::string only;     ///< Part of the names of the checks to run.
+    std::string report;   ///< Where to write one, if anywhere.
+    std::string program;  ///< This one, as it was started.
+    /// Set in the process of a single check, which `only` then names in full: the folder of doctor's run.
+    std::string child_folder;
 };
 
 Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc);
@@ -77,6 +82,6 @@ Result<void> render(const RenderArguments& arguments, const SourceDesc& desc);
 Result<bool> diff(const DiffArguments& arguments);
 
 /// Whether some back end is available, and every one that is gave the right answers.
-bool doctor(const DoctorArguments& arguments);
+Result<bool> doctor(const DoctorArguments& arguments);
 
 }  // namespace planish::cli

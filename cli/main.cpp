@@ -27,6 +27,15 @@ int report(const Error& error) {
     }
 }
 
+int exit_status(const Result<void>& done) {
+    return done ? 0 : report(done.error());
+}
+
+int exit_status(const Result<bool>& passed) {
+    if (!passed) return report(passed.error());
+    return *passed ? 0 : exit_fault;
+}
+
 std::pair<std::string, std::string> split_assignment(const std::string& flag, const std::string& text) {
     const size_t equals = text.find('=');
     if (equals == 0 || equals >= text.size() - 1)
@@ -195,6 +204,15 @@ void add_diff_flags(CLI::App& command, DiffArguments& arguments) {
     command.add_flag("--json", arguments.json, "Print the results as JSON");
 }
 
+void add_doctor_flags(CLI::App& command, DoctorArguments& arguments) {
+    add_device_flags(command, arguments.backend, arguments.validate);
+    command.add_option("--adapter", arguments.adapter, "Part of the name of the GPU to use")->type_name("NAME");
+    command.add_option("--only", arguments.only, "Run only the checks whose names hold this")->type_name("TEXT");
+    command.add_option("--report", arguments.report, "Also write the results and the system's versions, as JSON")
+        ->type_name("FILE");
+    command.add_option("--child", arguments.child_folder)->group("");  // An empty group hides it from the help.
+}
+
 int run(int count, char** words) {
     CLI::App app("Translates, checks and runs HLSL, effect files, GLSL and SPIR-V.", "planish");
     app.set_version_flag("--version", "planish " PLANISH_VERSION);
@@ -205,7 +223,7 @@ int run(int count, char** words) {
     CheckArguments check_arguments;
     RenderArguments render_arguments;
     DiffArguments diff_arguments;
-    DoctorArguments doctor_arguments;
+    DoctorArguments doctor_arguments{.program = words[0]};
     CacheArguments cache_arguments;
     CLI::App& compiling =
         *app.add_subcommand("compile", "Translate a shader to MSL, SPIR-V or a bundle, or describe it in JSON");
@@ -213,12 +231,10 @@ int run(int count, char** words) {
     CLI::App& rendering = *app.add_subcommand("render", "Draw a PNG through an effect");
     CLI::App& comparing = *app.add_subcommand("diff", "Compare two PNGs, with PSNR and a heat map");
     CLI::App& examining =
-        *app.add_subcommand("doctor", "Describe the GPU, and check each back end against known answers");
+        *app.add_subcommand("doctor", "Check each back end against known answers, and time its compiler");
     CLI::App& caching = *app.add_subcommand("cache", "Inspect, ship, prewarm or clear a program's pipeline cache");
     add_cache_commands(caching, cache_arguments);
-    add_device_flags(examining, doctor_arguments.backend, doctor_arguments.validate);
-    examining.add_option("--adapter", doctor_arguments.adapter, "Part of the name of the GPU to use")
-        ->type_name("NAME");
+    add_doctor_flags(examining, doctor_arguments);
     add_compile_flags(compiling, compile_arguments);
     checking.add_option("paths", check_arguments.paths, "Files, and folders to search")->required()->type_name("PATH");
     checking.add_flag("--json", check_arguments.json, "Print the results as JSON");
@@ -235,18 +251,14 @@ int run(int count, char** words) {
         return report({ErrorCode::invalid_argument, fmt::format("{}; see --help", error.what())});
     }
 
-    if (examining) return doctor(doctor_arguments) ? 0 : exit_fault;
-    if (caching) {
-        const Result<void> done = cache(cache_arguments);
-        return done ? 0 : report(done.error());
-    }
-    if (checking || comparing) {
-        const Result<bool> passed = checking ? check(check_arguments, desc) : diff(diff_arguments);
-        return !passed ? report(passed.error()) : *passed ? 0 : exit_fault;
-    }
-    if (!compiling && !rendering) return print_to_stderr(app.help()), exit_usage;
-    const Result<void> done = compiling ? compile(compile_arguments, desc) : render(render_arguments, desc);
-    return done ? 0 : report(done.error());
+    if (examining) return exit_status(doctor(doctor_arguments));
+    if (caching) return exit_status(cache(cache_arguments));
+    if (checking) return exit_status(check(check_arguments, desc));
+    if (comparing) return exit_status(diff(diff_arguments));
+    if (compiling) return exit_status(compile(compile_arguments, desc));
+    if (rendering) return exit_status(render(render_arguments, desc));
+    print_to_stderr(app.help());
+    return exit_usage;
 }
 
 }  // namespace

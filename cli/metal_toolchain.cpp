@@ -7,7 +7,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "output.h"
 #include "temporary_folder.h"
 
 namespace planish::cli {
@@ -27,7 +26,8 @@ std::string quoted_for_shell(std::string_view text) {
 
 /// The files have fixed, relative names, so that no path gets into the library.
 Result<std::string> compile_in(const std::filesystem::path& folder, std::string_view msl, uint32_t language_version) {
-    if (const Result<void> written = write_output(folder / "shader.metal", msl); !written) return written.error();
+    if (!(std::ofstream(folder / "shader.metal", std::ios::binary) << msl << std::flush))
+        return Error{ErrorCode::file_unwritable, fmt::format("cannot write to '{}'", folder.string())};
     const std::string command = fmt::format(
         "cd {} && xcrun -sdk macosx metal {} -fno-fast-math -fpreserve-invariance shader.metal -o shader.metallib "
         ">log 2>&1",

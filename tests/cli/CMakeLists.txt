@@ -13,5 +13,6 @@ target_compile_definitions(test-cli PRIVATE
     PLANISH_COMMAND="$<TARGET_FILE:planish_cli>" PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
 if(TARGET metal_simulator)
     add_dependencies(test-cli metal_simulator)
+    target_link_libraries(test-cli PRIVATE test_displays)
     target_compile_definitions(test-cli PRIVATE PLANISH_SIMULATOR_LIBRARY="$<TARGET_FILE:metal_simulator>")
 endif()

@@ -1,5 +1,7 @@
 // Known answers for the shaders and pipelines that only Metal has.
-#include "known_answers.h"
+#include <array>
+
+#include "doctor/check.h"
 #include "metal_toolchain.h"
 #include "planish/metal.h"
 
@@ -133,6 +135,7 @@ std::string draw_with_msl(const Device& device) {
 }
 
 std::string draw_with_a_metallib(const Device& device) {
+    if (!has_metal_toolchain()) throw NotTried{"it needs Xcode's 'xcrun metal'"};
     const MetalLibrary library = or_throw(MetalLibrary::parse(or_throw(build_metallib(plain_msl))));
     return compare(device, paint(device, flat_color(library)), painted, 1);
 }
@@ -184,32 +187,38 @@ std::string run_a_tile_shader(const Device& device) {
     return compare(device, target, inverse, 1);
 }
 
-template <bool MetalFeatures::*feature>
-const char* unless_it_has(const Device& device) {
-    return metal_features(device).*feature ? nullptr : "this device lacks it";
+template <bool MetalFeatures::*feature, std::string (*check)(const Device&)>
+std::string if_it_has(Examination& examination) {
+    const Device device = examination.open();
+    if (!(metal_features(device).*feature)) throw NotTried{"this device lacks it"};
+    return check(device);
 }
 
-const char* unless_xcode_is_here(const Device& /*device*/) {
-    return has_metal_toolchain() ? nullptr : "it needs Xcode's 'xcrun metal'";
-}
-
-constexpr KnownAnswer native_answers[] = {
-    {"draw with MSL and a constant", draw_with_msl},
-    {"draw with a metallib", draw_with_a_metallib, unless_xcode_is_here},
-    {"draw with shader validation", draw_with_validation, unless_it_has<&MetalFeatures::shader_validation>},
-    {"link a function statically", link_statically},
-    {"draw with a binary function", draw_with_a_binary_function,
-     unless_it_has<&MetalFeatures::binary_linking_in_render>},
-    {"compute with a binary function", compute_with_a_binary_function,
-     unless_it_has<&MetalFeatures::binary_linking_in_compute>},
-    {"draw a mesh", draw_a_mesh, unless_it_has<&MetalFeatures::mesh_shaders>},
-    {"run a tile shader", run_a_tile_shader, unless_it_has<&MetalFeatures::tile_shaders>},
+constexpr Check native_checks[] = {
+    {"draw with MSL and a constant", on_device<draw_with_msl>},
+    {"draw with a metallib", on_device<draw_with_a_metallib>},
+    {"draw with shader validation", if_it_has<&MetalFeatures::shader_validation, draw_with_validation>},
+    {"link a function statically", on_device<link_statically>},
+    {"draw with a binary function", if_it_has<&MetalFeatures::binary_linking_in_render, draw_with_a_binary_function>},
+    {"compute with a binary function",
+     if_it_has<&MetalFeatures::binary_linking_in_compute, compute_with_a_binary_function>},
+    {"draw a mesh", if_it_has<&MetalFeatures::mesh_shaders, draw_a_mesh>},
+    {"run a tile shader", if_it_has<&MetalFeatures::tile_shaders, run_a_tile_shader>},
+    {"time Metal's compiler", time_metal_compiles},
 };
 
 }  // namespace
 
-std::span<const KnownAnswer> metal_answers() {
-    return native_answers;
+std::string check_binding(Examination& examination) {
+    const Result<MetalBindingCheck> check = check_metal_binding();
+    if (!check) throw NotTried{check.error().message};
+    examination.note("methods", fmt::format("{} of {} methods agree with the Objective-C runtime",
+                                            check->methods - check->faults.size(), check->methods));
+    return fmt::format("{}", fmt::join(check->faults, "\n"));
+}
+
+std::span<const Check> metal_checks() {
+    return native_checks;
 }
 
 }  // namespace planish::cli

@@ -1,17 +1,12 @@
-#include "known_answers.h"
+// What a device is, and known answers for what every program does.
+#include <array>
 
-#include <fmt/format.h>
-
-#include <limits>
+#include "doctor/check.h"
 
 namespace planish::cli {
 namespace {
 
 constexpr const char* doctor_hlsl = R"(
-    float depth;
-    float4 cover(uint id : SV_VertexID) : SV_Position {
-        return float4(id == 1 ? 3 : -1, id == 2 ? -3 : 1, depth, 1);
-    }
     float4 tint;
     float4 flat() : SV_Target { return tint; }
 
@@ -22,12 +17,6 @@ constexpr const char* doctor_hlsl = R"(
     }
     float4 shade(Corner corner) : SV_Target { return corner.color; }
 
-    Texture2D image : register(t0);
-    SamplerState filtering : register(s0);
-    float4 look(float4 position : SV_Position) : SV_Target {
-        return image.Sample(filtering, float2(position.x * 0.5 - 0.25, 0.5));
-    }
-
     StructuredBuffer<float> numbers : register(t0);
     RWStructuredBuffer<float> results : register(u0);
     groupshared float squares[4];
@@ -36,21 +25,14 @@ constexpr const char* doctor_hlsl = R"(
         GroupMemoryBarrierWithGroupSync();
         results[i] = squares[3 - i];
     }
-    [numthreads(1, 1, 1)] void edges() {
-        results[0] = min(numbers[0], 2);
-        results[1] = saturate(numbers[0]);
-        results[2] = isnan(numbers[0]);
-        results[3] = numbers[uint(numbers[1])];
-    }
 )";
 
 Shader doctor_shader(const Device& device, const char* name, Stage stage) {
-    const ShaderSource source = or_throw(ShaderSource::parse(doctor_hlsl, "doctor.hlsl"));
-    return or_throw(device.create_shader(or_throw(source.compile(name, stage))));
+    return create_hlsl(device, doctor_hlsl, name, stage);
 }
 
-Texture doctor_target(const Device& device, uint32_t width, uint32_t height, uint32_t samples = 1) {
-    return or_throw(device.create_texture({.width = width, .height = height, .samples = samples, .target = true}));
+Texture doctor_target(const Device& device, uint32_t width, uint32_t height) {
+    return or_throw(device.create_texture({.width = width, .height = height, .target = true}));
 }
 
 /// Sets the shaders with which `draw(3)` fills the target with a colour.
@@ -93,22 +75,6 @@ std::string draw_a_triangle(const Device& device) {
     return compare<uint8_t>(device, target, {255, 0, 51, 255, 0, 255, 0, 255, 0, 255, 0, 255, 0, 255, 0, 255});
 }
 
-std::string sample_to_a_border(const Device& device) {
-    const uint8_t texel[] = {200, 100, 0, 255};
-    const Texture target = doctor_target(device, 2, 1);
-    Context& gpu = device.context();
-    gpu.set_target(target);
-    gpu.set_shaders(doctor_shader(device, "cover", Stage::vertex), doctor_shader(device, "look", Stage::pixel));
-    gpu.set_texture(Stage::pixel, 0, or_throw(device.create_texture({.data = texel})));
-    // Vulkan may have only the three usual colours.
-    const float green = device.info().backend == Backend::vulkan ? 0 : 0.4F;
-    gpu.set_sampler(Stage::pixel, 0,
-                    or_throw(device.create_sampler({.u = Address::border, .border = {0, green, 0, 1}})));
-    gpu.draw(3);
-    return compare<uint8_t>(device, target, {100, static_cast<uint8_t>(50 + green * 127.5F), 0, 255, 200, 100, 0, 255},
-                            1);
-}
-
 std::string blend_two_targets(const Device& device) {
     const Texture first = doctor_target(device, 1, 1), second = doctor_target(device, 1, 1);
     Context& gpu = device.context();
@@ -123,10 +89,8 @@ std::string blend_two_targets(const Device& device) {
 }
 
 std::string test_depth_and_count(const Device& device) {
-    const Format format =
-        device.support(Format::d24_unorm_s8_uint).target ? Format::d24_unorm_s8_uint : Format::d32_float_s8_uint;
     const Texture target = doctor_target(device, 2, 1),
-                  depth = or_throw(device.create_texture({.format = format, .width = 2}));
+                  depth = or_throw(device.create_texture({.format = Format::d24_unorm_s8_uint, .width = 2}));
     const Query passed = or_throw(device.create_query(QueryType::occlusion));
     Context& gpu = device.context();
     gpu.clear_depth_stencil(depth, 1.0F, 0);
@@ -143,51 +107,60 @@ std::string test_depth_and_count(const Device& device) {
     return compare<uint8_t>(device, target, {102, 0, 0, 255, 102, 0, 0, 255}, 1);
 }
 
-std::string resolve_samples(const Device& device) {
-    const Texture samples = doctor_target(device, 1, 1, 4), resolved = doctor_target(device, 1, 1);
-    Context& gpu = device.context();
-    use_tint(device, {1, 1, 1, 1});
-    gpu.set_target(samples);
-    gpu.set_blend({.sample_mask = 1});
-    gpu.draw(3);
-    gpu.resolve(resolved, samples);
-    return compare<uint8_t>(device, resolved, {64, 64, 64, 64}, 1);
-}
-
-std::string run_kernel(const Device& device, const char* name, const std::array<float, 4>& numbers,
-                       const std::vector<float>& expected) {
+std::string compute_in_a_group(const Device& device) {
+    const float numbers[] = {1, 2, 3, 4};
     const Buffer results = or_throw(device.create_buffer({.size = sizeof numbers}));
     Context& gpu = device.context();
-    gpu.set_shader(Stage::compute, doctor_shader(device, name, Stage::compute));
+    gpu.set_shader(Stage::compute, doctor_shader(device, "reverse", Stage::compute));
     gpu.set_buffer(Stage::compute, 0, or_throw(device.create_buffer({.data = numbers})));
     gpu.set_rw_buffer(Stage::compute, 0, results);
     gpu.dispatch(1);
-    return compare(device, results, expected);
+    return compare<float>(device, results, {16, 9, 4, 1});
 }
 
-std::string compute_in_a_group(const Device& device) {
-    return run_kernel(device, "reverse", {1, 2, 3, 4}, {16, 9, 4, 1});
-}
-
-std::string compute_at_the_edges(const Device& device) {
-    return run_kernel(device, "edges", {std::numeric_limits<float>::quiet_NaN(), 1000, 3, 4}, {2, 0, 1, 0});
-}
-
-constexpr KnownAnswer answers[] = {
-    {"upload and read back", upload_and_read_back},
-    {"draw a triangle", draw_a_triangle},
-    {"sample up to a border", sample_to_a_border},
-    {"blend", blend_two_targets},
-    {"test depth and count samples", test_depth_and_count},
-    {"resolve samples", resolve_samples},
-    {"compute in a group", compute_in_a_group},
-    {"compute with NaN and out of bounds", compute_at_the_edges},
+constexpr Check basics[] = {
+    {"upload and read back", on_device<upload_and_read_back>},
+    {"draw a triangle", on_device<draw_a_triangle>},
+    {"blend", on_device<blend_two_targets>},
+    {"test depth and count samples", on_device<test_depth_and_count>},
+    {"compute in a group", on_device<compute_in_a_group>},
 };
+
+Device open_if_available(Examination& examination) {
+    try {
+        return examination.open();
+    } catch (const Error& error) {
+        throw NotTried{error.message};
+    }
+}
 
 }  // namespace
 
-std::span<const KnownAnswer> known_answers() {
-    return answers;
+std::string describe_device(Examination& examination) {
+    const Device device = open_if_available(examination);
+    const DeviceInfo& about = device.info();
+    std::vector<uint32_t> samples;
+    for (uint32_t count = 1; count <= 64; count *= 2) {
+        if (device.support(Format::rgba8_unorm).sample_counts & count) samples.push_back(count);
+    }
+    std::vector<std::string_view> lacking;
+#define PLANISH_NOTE_IF_LACKING(name, ...)                                                              \
+    if (const FormatSupport support = device.support(Format::name); !support.sample && !support.vertex) \
+        lacking.emplace_back(#name);
+    PLANISH_FORMATS(PLANISH_NOTE_IF_LACKING)
+#undef PLANISH_NOTE_IF_LACKING
+    if (lacking.empty()) lacking.emplace_back("none");
+    examination.note("GPU", about.name + (about.software ? ", on the CPU" : ""));
+    examination.note("driver", about.driver);
+    examination.note("fast linking", about.fast_linking ? "yes" : "no");
+    examination.note("largest texture", std::to_string(about.max_texture_size));
+    examination.note("sample counts", fmt::format("{}", fmt::join(samples, " ")));
+    examination.note("formats that it lacks", fmt::format("{}", fmt::join(lacking, " ")));
+    return {};
+}
+
+std::span<const Check> basic_checks() {
+    return basics;
 }
 
 }  // namespace planish::cli
