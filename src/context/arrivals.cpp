@@ -48,10 +48,7 @@ void Uploads::initialise(TextureRecord& texture, const Arrival& arrival) {
 BufferRecord* Uploads::counter_of(BufferRecord& buffer) {
     if (!buffer.counter) {
         auto made = make_buffer(*state_.device.backend, sizeof(uint32_t), Memory::gpu);
-        if (!made) {
-            check_.fail(made.error());
-            return nullptr;
-        }
+        if (!made) return check_.fail(made.error());
         buffer.counter = std::move(*made);
         initialise(*buffer.counter, nullptr);
     }

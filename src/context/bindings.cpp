@@ -15,29 +15,21 @@ namespace {
 }  // namespace
 
 bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
-    if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
-    if (parts & dirty_samplers) {
-        if (!bind_samplers(shader)) return false;
-        if (shader.filtered_slots) parts |= dirty_views;
-    }
-    if (parts & dirty_views && !bind_views(shader)) return false;
     bool offsets_only = parts == dirty_constant_data;
-    if (parts & (dirty_constant_buffers | dirty_constant_data)) {
-        const uint64_t fence = batches_.fence();
-        for (ConstantSlot& slot : shader.constants) {
-            backend::Binding& binding = shader.table[slot.index];
-            const backend::Object* before = binding.object;
-            if (BufferRecord* buffer = slot.buffer) {
-                if (buffer->maps) [[unlikely]]
-                    return check_.fail_mapped(*buffer);
-                buffer->last_use = fence;
-                binding.object = buffer->at.buffer;
-                binding.offset = buffer->at.offset + slot.offset;
-            } else if (slot.uploaded_in != fence && !upload_uniforms(slot, binding)) {
-                return false;
-            }
-            offsets_only &= binding.object == before;
+    if (!offsets_only && !check_registers(shader, parts)) return false;
+    for (ConstantSlot& slot : shader.constants) {
+        backend::Binding& binding = shader.table[slot.index];
+        const backend::Object* before = binding.object;
+        if (BufferRecord* buffer = slot.buffer) {
+            if (buffer->maps) [[unlikely]]
+                return check_.fail_mapped(*buffer);
+            buffer->last_use = batches_.fence();
+            binding.object = buffer->at.buffer;
+            binding.offset = buffer->at.offset + slot.offset;
+        } else if (slot.uploaded_in != batches_.fence() && !upload_uniforms(slot, binding)) {
+            return false;
         }
+        offsets_only &= binding.object == before;
     }
     if (const uint32_t count = shader.table.size()) {
         // Field by field, since a wider load of what has just been stored would stall.
@@ -150,7 +142,11 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
     return true;
 }
 
-inline bool Bindings::bind_views(ShaderRecord& shader) {
+[[gnu::noinline]] bool Bindings::check_registers(ShaderRecord& shader, uint32_t parts) {
+    if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
+    if (parts & dirty_samplers && !bind_samplers(shader)) return false;
+    // Whether a view may be filtered depends on the samplers too.
+    if (!(parts & dirty_views) && !(parts & dirty_samplers && shader.filtered_slots)) return true;
     const StageState& stage = state_.bound.of(shader.stage);
     for (const ShaderSlot& slot : shader.views) {
         backend::Binding& binding = shader.table[slot.index];

@@ -27,13 +27,14 @@ public:
     bool record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots);
 
 private:
+    /// Looks up again what the given parts hold, and fills in the table but for the places of constants.
+    bool check_registers(ShaderRecord& shader, uint32_t parts);
     bool check_constant_buffers(ShaderRecord& shader);
     bool check_atomic(const ShaderRecord& shader, const ShaderSlot& slot, Format format);
     bool check_unfiltered(ShaderRecord& shader, const ShaderSlot& slot, TextureRecord& texture);
     /// MSL checks no bounds, so nothing can stand in for a buffer that is missing or short.
     bool check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes);
     bool upload_uniforms(ConstantSlot& slot, backend::Binding& binding);
-    bool bind_views(ShaderRecord& shader);
     bool bind_samplers(ShaderRecord& shader);
     bool bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                       backend::Binding& binding);

@@ -26,9 +26,11 @@ constexpr uint32_t max_thread_groups = 65535;
     }
 
     // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
+    // The loop counts, since GCC does not fold the elements of graphics_stages to constants.
 #pragma GCC unroll 4
-    for (const Stage stage : graphics_stages) {
-        const uint32_t parts = state.dirty >> 4 * static_cast<uint32_t>(stage) & dirty_stage;
+    for (uint32_t index = 0; index < graphics_stages.size(); ++index) {
+        const auto stage = static_cast<Stage>(index);
+        const uint32_t parts = state.dirty >> 4 * index & dirty_stage;
         if (!parts) continue;
         if (state.shaders[stage] && !bindings.record(*state.shaders[stage], parts, batches.draws())) [[unlikely]] {
             state.dirty |= dirty_stages;  // A table that was left half updated no longer shows what was recorded.
@@ -47,7 +49,8 @@ bool ImmediateContext::prepare_listed_draw(const backend::DrawIndexed& draw) {
 inline bool ImmediateContext::find_shaders() {
     state.writes = false;
 #pragma GCC unroll 4
-    for (const Stage stage : graphics_stages) {
+    for (uint32_t index = 0; index < graphics_stages.size(); ++index) {
+        const auto stage = static_cast<Stage>(index);
         ShaderRecord*& shader = state.shaders[stage] = nullptr;
         if (stage != Stage::vertex && !state.bound.of(stage).shader) continue;
         shader = check.find_shader(stage);
@@ -115,10 +118,8 @@ void ImmediateContext::draw_indirectly(Buffer arguments, uint32_t offset, bool i
 BufferRecord* ImmediateContext::use_arguments(Buffer handle, uint32_t offset, uint32_t words) {
     BufferRecord* buffer = check.find(handle);
     if (!buffer || !check.range(*buffer, offset, 4 * words)) return nullptr;
-    if (offset % 4) {
-        check.fail(ErrorCode::misaligned, "the offset of indirect arguments must be a multiple of 4");
-        return nullptr;
-    }
+    if (offset % 4)
+        return check.fail(ErrorCode::misaligned, "the offset of indirect arguments must be a multiple of 4");
     return batches.use(*buffer, Access::read, 0) ? buffer : nullptr;
 }
 

@@ -20,7 +20,7 @@ public:
 
     /// Begins a call that records work. It may submit, so no Slice may be held across it. Only here does the context
     /// learn that a record was destroyed, so one that a call has found lasts for the rest of that call.
-    ImmediateContext& enter(const char* name) {
+    [[gnu::always_inline]] ImmediateContext& enter(const char* name) {
         state.call = name;
         if (is_behind()) [[unlikely]]
             catch_up();
@@ -64,6 +64,7 @@ private:
     void record_dispatch(const Command& command);
 
     // maps.cpp
+    Mapping map_buffer(Buffer handle, Map mode);
     Mapping open_map(BufferRecord* storage, Map mode);
     Mapping hand_out(BufferRecord& storage, Map mode, std::byte* data);
 

@@ -75,11 +75,9 @@ Topology VertexInput::listed_topology(Topology topology, bool last_vertex_provok
 const std::byte* VertexInput::read_on_cpu(Buffer handle, uint64_t offset, uint64_t size) {
     BufferRecord* buffer = check_.find(handle);
     if (!buffer) return nullptr;
-    if (offset + size > buffer->desc.size) {
-        check_.fail(ErrorCode::out_of_bounds, "it reads {} bytes of {}, which holds {}", offset + size,
-                    name_of(*buffer), buffer->desc.size);
-        return nullptr;
-    }
+    if (offset + size > buffer->desc.size)
+        return check_.fail(ErrorCode::out_of_bounds, "it reads {} bytes of {}, which holds {}", offset + size,
+                           name_of(*buffer), buffer->desc.size);
     const std::byte* bytes = uploads_.map_for_reading(*buffer, Map::read);
     return bytes ? bytes + offset : nullptr;
 }

@@ -11,6 +11,16 @@ bool reads(Map mode) {
     return mode == Map::read || mode == Map::read_if_ready;
 }
 
+void let_go(Device::State& device) {
+    if (--device.holders == 0) device.close();
+}
+
+[[gnu::noinline]] void close_staged_map(ImmediateContext& self, BufferRecord& storage) {
+    // Until its count of maps drops, a resource that has been destroyed is still there.
+    if (!self.state.device.inherited()) self.enter("unmap").uploads.close_map(storage);
+    let_go(self.state.device);
+}
+
 template <typename Resource>
 Result<std::vector<std::byte>> read_all(ImmediateContext& self, const Resource& resource) {
     Mapping mapping;
@@ -46,10 +56,7 @@ void Uploads::upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const
 
 BufferRecord* Uploads::linear_of(const Subresource& subresource) {
     TextureRecord* texture = state_.device.textures.find(subresource.texture);
-    if (!texture) {
-        check_.fail_stale("texture");
-        return nullptr;
-    }
+    if (!texture) return check_.fail_stale("texture");
     if (!check_.subresource(*texture, subresource) || !check_.single_sample(*texture)) return nullptr;
     texture->linear.resize(texture->subresource_count());
     auto& linear = texture->linear[texture->index_of(subresource.mip, subresource.layer)];
@@ -60,10 +67,7 @@ BufferRecord* Uploads::linear_of(const Subresource& subresource) {
         linear->mip = subresource.mip;
         linear->layer = subresource.layer;
     }
-    if (linear->maps) {
-        check_.fail_mapped(*linear);
-        return nullptr;
-    }
+    if (linear->maps) return check_.fail_mapped(*linear);
     return linear.get();
 }
 
@@ -76,10 +80,7 @@ BufferRecord* Uploads::mirror_of(BufferRecord& storage) {
     if (storage.mirror && storage.mirrored_write == source.first->written) return storage.mirror.get();
     if (!storage.mirror) {
         auto made = make_buffer(*state_.device.backend, storage.desc.size, Memory::readback);
-        if (!made) {
-            check_.fail(made.error());
-            return nullptr;
-        }
+        if (!made) return check_.fail(made.error());
         storage.mirror = std::move(*made);
     }
     storage.mirrored_write = source.first->written;
@@ -100,10 +101,8 @@ std::byte* Uploads::map_for_reading(BufferRecord& storage, Map mode) {
     if (source->last_write == batches_.fence()) passes_.submit();
     if (mode == Map::read_if_ready && state_.device.timeline.poll() < source->last_write) return nullptr;
     batches_.wait_for(source->last_write);
-    if (state_.device.timeline.lost()) {
-        check_.fail(ErrorCode::device_lost, "the GPU was lost, and its results with it");
-        return nullptr;
-    }
+    if (state_.device.timeline.lost())
+        return check_.fail(ErrorCode::device_lost, "the GPU was lost, and its results with it");
     return source->at.data;
 }
 
@@ -111,17 +110,16 @@ std::byte* Uploads::map_for_writing(BufferRecord& storage, Map mode) {
     if (storage.desc.memory == Memory::dynamic) [[likely]] {
         return mode == Map::no_overwrite || make_writable(storage, mode == Map::write) ? storage.at.data : nullptr;
     }
-    if (storage.desc.memory == Memory::readback || mode != Map::discard) {
-        check_.fail(ErrorCode::wrong_usage,
-                    "{} cannot be written through this kind of map; create it with Memory::dynamic", name_of(storage));
-        return nullptr;
-    }
+    if (storage.desc.memory == Memory::readback || mode != Map::discard)
+        return check_.fail(ErrorCode::wrong_usage,
+                           "{} cannot be written through this kind of map; create it with Memory::dynamic",
+                           name_of(storage));
     storage.staging = batches_.allocate(storage.desc.size);
     if (storage.staging.buffer) UploadRing::pin(storage.staging);
     return storage.staging.data;
 }
 
-[[gnu::noinline]] void Uploads::close_map(BufferRecord& storage) {
+void Uploads::close_map(BufferRecord& storage) {
     TextureRecord* texture = storage.texture;
     const bool commits = !reads(storage.map_mode) && !(texture ? texture->destroyed : storage.destroyed);
     if (commits) passes_.submit_if_due();
@@ -198,13 +196,17 @@ void Uploads::update(const Subresource& subresource, const TextureData& data, co
 inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::byte* data) {
     storage.map_mode = mode;
     ++storage.maps;
-    ++state.device.open_maps;
+    ++state.device.holders;
     // A draw that comes before the unmap must look at the resource again, to find it mapped.
     state.dirty |= storage.bound_as;
     return {this, &storage, data, storage.desc.size, !reads(mode)};
 }
 
-[[gnu::noinline]] Mapping ImmediateContext::open_map(BufferRecord* found, Map mode) {
+[[gnu::noinline]] Mapping ImmediateContext::map_buffer(Buffer handle, Map mode) {
+    return open_map(enter("map").check.find(handle), mode);
+}
+
+Mapping ImmediateContext::open_map(BufferRecord* found, Map mode) {
     if (!found) return {};
     BufferRecord& storage = *found;
     std::byte* data = reads(mode) ? uploads.map_for_reading(storage, mode) : uploads.map_for_writing(storage, mode);
@@ -259,15 +261,9 @@ void Mapping::unmap() {
     data_ = nullptr;
     size_ = writable_ = 0;
     auto& storage = *static_cast<device::BufferRecord*>(storage_);
-    Device::State& device = context->state.device;
-    if ((storage.texture || storage.desc.memory == Memory::gpu) && !device.orphaned && !device.inherited()) {
-        // Until its count of maps drops, a resource that has been destroyed is still there.
-        context->enter("unmap").uploads.close_map(storage);
-    } else {
-        --storage.maps;
-    }
-    if (--device.open_maps == 0 && device.orphaned) [[unlikely]]
-        device.close();
+    if (storage.texture || storage.desc.memory == Memory::gpu) return context::close_staged_map(*context, storage);
+    --storage.maps;
+    context::let_go(context->state.device);
 }
 
 Mapping Context::map(Buffer buffer, Map mode) {
@@ -279,7 +275,7 @@ Mapping Context::map(Buffer buffer, Map mode) {
         record->last_use = 0;
         return self.hand_out(*record, mode, record->at.data);
     }
-    return self.open_map(self.enter("map").check.find(buffer), mode);
+    return self.map_buffer(buffer, mode);
 }
 
 Mapping Context::map(const Subresource& subresource, Map mode) {

@@ -52,11 +52,9 @@ std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth)
     const ViewRecord* found =
         texture ? check_.find_view(*texture, view, backend::ViewUse::target, TextureShape::none) : nullptr;
     if (!found) return {};
-    if (has_depth(found->desc.format) != depth) {
-        check_.fail(ErrorCode::format_mismatch, "{} is used for {}, but does not have such a format", name_of(*texture),
-                    depth ? "depth" : "colour");
-        return {};
-    }
+    if (has_depth(found->desc.format) != depth)
+        return check_.fail(ErrorCode::format_mismatch, "{} is used for {}, but does not have such a format",
+                           name_of(*texture), depth ? "depth" : "colour");
     const Box box = mip_box(texture->desc, found->desc.first_mip);
     return Surface{texture,   found->view.get(), found->usages,     found->desc.format,
                    box.width, box.height,        found->desc.layers};
@@ -64,8 +62,7 @@ std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth)
 
 bool Passes::begin(bool counted) {
     const Targets& targets = state_.bound.targets;
-    backend::RenderPass& command = command_;
-    command = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
+    command_ = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
 
     // Every target is checked before any clear is taken.
     struct Placed {
@@ -82,18 +79,19 @@ bool Passes::begin(bool counted) {
         const std::optional<Surface> surface = find_surface(view, depth);
         if (!surface) return false;
         if (count == 0) {
-            command.width = surface->width;
-            command.height = surface->height;
-            command.layers = surface->layers;
-            command.formats.samples = surface->texture->desc.samples;
+            command_.width = surface->width;
+            command_.height = surface->height;
+            command_.layers = surface->layers;
+            command_.formats.samples = surface->texture->desc.samples;
         }
-        const bool fits = depth ? surface->width >= command.width && surface->height >= command.height
-                                : surface->width == command.width && surface->height == command.height;
-        if (!fits || surface->texture->desc.samples != command.formats.samples) {
+        const bool fits = depth ? surface->width >= command_.width && surface->height >= command_.height
+                                : surface->width == command_.width && surface->height == command_.height;
+        if (!fits || surface->texture->desc.samples != command_.formats.samples) {
             return check_.fail(ErrorCode::target_mismatch,
                                "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
                                name_of(*surface->texture), surface->width, surface->height,
-                               surface->texture->desc.samples, command.width, command.height, command.formats.samples);
+                               surface->texture->desc.samples, command_.width, command_.height,
+                               command_.formats.samples);
         }
         if (depth && surface->texture->desc.present_only && !expendable_) {
             return check_.fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
@@ -106,10 +104,10 @@ bool Passes::begin(bool counted) {
                                name_of(*surface->texture));
         }
         batches_.hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write);
-        command.layers = std::min(command.layers, surface->layers);
-        (depth ? command.formats.depth : command.formats.colors[index]) = surface->format;
-        if (!depth) command.color_count = index + 1;
-        placed[count++] = {*surface, depth ? command.color_count : index};
+        command_.layers = std::min(command_.layers, surface->layers);
+        (depth ? command_.formats.depth : command_.formats.colors[index]) = surface->format;
+        if (!depth) command_.color_count = index + 1;
+        placed[count++] = {*surface, depth ? command_.color_count : index};
     }
 
     sealed_ = count == 0 || state_.writes;
@@ -120,11 +118,11 @@ bool Passes::begin(bool counted) {
                                "no target is set; call set_target or, to write u registers alone, set_viewport");
         }
         const auto limit = static_cast<float>(state_.device.backend->info().max_texture_size);
-        command.width = static_cast<uint32_t>(std::clamp(std::ceil(view.x + view.width), 1.0F, limit));
-        command.height = static_cast<uint32_t>(std::clamp(std::ceil(view.y + view.height), 1.0F, limit));
+        command_.width = static_cast<uint32_t>(std::clamp(std::ceil(view.x + view.width), 1.0F, limit));
+        command_.height = static_cast<uint32_t>(std::clamp(std::ceil(view.y + view.height), 1.0F, limit));
     }
 
-    attachment_count_ = command.color_count + (command.formats.depth != Format::none);
+    attachment_count_ = command_.color_count + (command_.formats.depth != Format::none);
     std::fill_n(attachments_.begin(), attachment_count_, backend::Attachment{});
     for (uint32_t i = 0; i < count; ++i) attachments_[placed[i]->index] = attach(placed[i]->surface);
     targets_ = targets;
@@ -137,10 +135,9 @@ backend::Attachment Passes::attach(const Surface& surface) {
     if (!surface.texture->pending_clears) return attachment;
 
     // A load action clears the pass's area, so it can stand in only for a clear of just that.
-    const backend::RenderPass& command = command_;
     const auto last = last_clear_of(clears_, surface.texture);
-    if (last->surface.view == surface.view && !(command.read_only_depth && has_depth(surface.format)) &&
-        surface.width == command.width && surface.height == command.height && surface.layers == command.layers) {
+    if (last->surface.view == surface.view && !(command_.read_only_depth && has_depth(surface.format)) &&
+        surface.width == command_.width && surface.height == command_.height && surface.layers == command_.layers) {
         attachment = last->attachment;
         clears_.erase(std::next(last).base());
         --surface.texture->pending_clears;
@@ -206,10 +203,10 @@ backend::ScissoredViewport Passes::viewport(uint32_t index) const {
     const uint32_t width = command_.width, height = command_.height;
     backend::ScissoredViewport placed{{0, 0, static_cast<float>(width), static_cast<float>(height)},
                                       {0, 0, width, height}};
-    if (state_.bound.viewport_count) placed.viewport = state_.bound.viewports[index];
-    if (state_.bound.scissor_count)
-        placed.scissor =
-            index < state_.bound.scissor_count ? clipped(state_.bound.scissors[index], width, height) : Rect{};
+    const BoundState& bound = state_.bound;
+    if (bound.viewport_count) placed.viewport = bound.viewports[index];
+    if (bound.scissor_count)
+        placed.scissor = index < bound.scissor_count ? clipped(bound.scissors[index], width, height) : Rect{};
     if (placed.viewport.width == 0 || placed.viewport.height == 0) return {{0, 0, 1, 1}, {}};
     return placed;
 }

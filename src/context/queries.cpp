@@ -27,10 +27,7 @@ void Queries::end(QueryRecord& query) {
 }
 
 std::optional<uint64_t> Queries::result(QueryRecord& query, bool wait) {
-    if (!query.fence) {
-        check_.fail(ErrorCode::query_misuse, "the query has not ended; call end_query first");
-        return {};
-    }
+    if (!query.fence) return check_.fail(ErrorCode::query_misuse, "the query has not ended; call end_query first");
     if (query.fence == batches_.fence()) {
         // An empty batch is not submitted, and then the query has nothing to wait for in it.
         const uint64_t submitted = passes_.submit();

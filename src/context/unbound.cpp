@@ -47,10 +47,7 @@ const ViewSlot* Bindings::placeholder(const ShaderSlot& slot) {
                          static_cast<uint32_t>(slot.scalar) << 2 | slot.comparison << 1 | slot.written;
     if (const auto known = placeholders_.find(key); known != placeholders_.end()) return &known->second;
     const auto made = make_placeholder(state_.device, slot);
-    if (!made) {
-        check_.fail(made.error());
-        return nullptr;
-    }
+    if (!made) return check_.fail(made.error());
     uploads_.receive_arrivals();
     return &(placeholders_[key] = *made);
 }

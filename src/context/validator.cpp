@@ -2,7 +2,7 @@
 
 namespace planish::context {
 
-bool Validator::fail(const Error& error) {
+Failed Validator::fail(const Error& error) {
     const std::string_view name = state_.call;
     if (captured_) {
         *captured_ = error;
@@ -12,22 +12,22 @@ bool Validator::fail(const Error& error) {
     } else {
         state_.device.reporter->report(error, name);
     }
-    return false;
+    return {};
 }
 
-bool Validator::fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments) {
+Failed Validator::fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments) {
     return fail({code, fmt::vformat(text, arguments)});
 }
 
-bool Validator::fail_stale(std::string_view what) {
+Failed Validator::fail_stale(std::string_view what) {
     return fail(stale(what));
 }
 
-bool Validator::fail_mapped(const BufferRecord& buffer) {
+Failed Validator::fail_mapped(const BufferRecord& buffer) {
     return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(buffer));
 }
 
-bool Validator::fail_mapped(const TextureRecord& texture) {
+Failed Validator::fail_mapped(const TextureRecord& texture) {
     return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(texture));
 }
 
@@ -35,8 +35,7 @@ ViewRecord* Validator::create_view(TextureRecord& texture, const TextureView& vi
                                    TextureShape shape) {
     const auto added = add_view(*state_.device.backend, texture, view, use, shape);
     if (added) return *added;
-    fail(added.error());
-    return nullptr;
+    return fail(added.error());
 }
 
 bool Validator::range(const BufferRecord& buffer, uint32_t offset, uint64_t size) {
@@ -68,23 +67,21 @@ std::optional<Box> Validator::box(const TextureRecord& texture, uint32_t mip, Bo
     };
     if (!fits(box.x, box.width, whole.width, edge) || !fits(box.y, box.height, whole.height, edge) ||
         !fits(box.z, box.depth, whole.depth, 1)) {
-        fail(ErrorCode::out_of_bounds, "mip {} of {} is {}x{}x{}, so a box of {}x{}x{} at ({}, {}, {}) lies outside it",
-             mip, name_of(texture), whole.width, whole.height, whole.depth, box.width, box.height, box.depth, box.x,
-             box.y, box.z);
-        return {};
+        return fail(ErrorCode::out_of_bounds,
+                    "mip {} of {} is {}x{}x{}, so a box of {}x{}x{} at ({}, {}, {}) lies outside it", mip,
+                    name_of(texture), whole.width, whole.height, whole.depth, box.width, box.height, box.depth, box.x,
+                    box.y, box.z);
     }
     if (texture.desc.format == Format::d16_unorm && texture.desc.memory != Memory::gpu &&
         (box.y * whole.width + box.x) % 2) {
-        fail(ErrorCode::misaligned, "depth is copied in words, so a box of {} must start at an even texel",
-             name_of(texture));
-        return {};
+        return fail(ErrorCode::misaligned, "depth is copied in words, so a box of {} must start at an even texel",
+                    name_of(texture));
     }
     const auto on_blocks = [&](uint32_t origin, uint32_t size, uint32_t end) {
         return origin % edge == 0 && (size % edge == 0 || origin + size == end);
     };
     if (on_blocks(box.x, box.width, whole.width) && on_blocks(box.y, box.height, whole.height)) return box;
-    fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of 4x4", name_of(texture));
-    return {};
+    return fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of 4x4", name_of(texture));
 }
 
 QueryRecord* Validator::find(Query handle) {

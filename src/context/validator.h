@@ -3,13 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <concepts>
 
 #include "context/state.h"
 
 namespace planish::context {
 
-/// Finds what handles name, makes the checks that many calls share, and reports faults. Throughout the context, a
-/// function that returns false, null or nothing on a fault has reported it.
+/// What a function returns once it has reported a fault: false, null or nothing.
+struct Failed {
+    template <std::same_as<bool> T>
+    operator T() const {
+        return false;
+    }
+    template <typename T>
+    operator T*() const {
+        return nullptr;
+    }
+    template <typename T>
+    operator std::optional<T>() const {
+        return std::nullopt;
+    }
+};
+
+/// Finds what handles name, makes the checks that many calls share, and reports faults.
 class Validator {
 public:
     explicit Validator(ContextState& state) : state_(state) {}
@@ -24,30 +40,28 @@ public:
         return error;
     }
 
-    bool fail(const Error& error);
-    bool fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments);
+    Failed fail(const Error& error);
+    Failed fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments);
     template <typename... Arguments>
-    [[gnu::cold, gnu::noinline]] bool fail(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
+    [[gnu::cold, gnu::noinline]] Failed fail(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
         return fail(code, text, fmt::format_args(fmt::make_format_args(arguments...)));
     }
-    [[gnu::cold]] bool fail_stale(std::string_view what);
-    [[gnu::cold]] bool fail_mapped(const BufferRecord& buffer);
-    [[gnu::cold]] bool fail_mapped(const TextureRecord& texture);
+    [[gnu::cold]] Failed fail_stale(std::string_view what);
+    [[gnu::cold]] Failed fail_mapped(const BufferRecord& buffer);
+    [[gnu::cold]] Failed fail_mapped(const TextureRecord& texture);
 
     /// A live resource that is not mapped.
     BufferRecord* find(Buffer handle) {
         BufferRecord* buffer = state_.device.buffers.find(handle);
         if (buffer && !buffer->maps) [[likely]]
             return buffer;
-        buffer ? fail_mapped(*buffer) : fail_stale("buffer");
-        return nullptr;
+        return buffer ? fail_mapped(*buffer) : fail_stale("buffer");
     }
     TextureRecord* find(Texture handle) {
         TextureRecord* texture = state_.device.textures.find(handle);
         if (texture && !texture->maps) [[likely]]
             return texture;
-        texture ? fail_mapped(*texture) : fail_stale("texture");
-        return nullptr;
+        return texture ? fail_mapped(*texture) : fail_stale("texture");
     }
     /// Valid until the texture's next view is made.
     ViewRecord* find_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use, TextureShape shape) {

@@ -62,9 +62,8 @@ Device::State::~State() {
 
 Device Device::State::own(std::unique_ptr<State> state) {
     const auto let_go = [](State* last) {
-        if (!last->open_maps || last->inherited()) return last->close();
-        last->orphaned = true;
-        last->reporter->mute();
+        if (--last->holders == 0) return last->close();
+        if (!last->inherited()) last->reporter->mute();
     };
     state->watch();
     return Device({state.release(), let_go});

@@ -69,8 +69,8 @@ struct Device::State final : device::ThreadOwner {
     device::Timeline timeline;
     std::shared_ptr<Context> context;
 
-    uint32_t open_maps = 0;  ///< For the context's thread, as is the next.
-    bool orphaned = false;   ///< No Device is left, so the last Mapping must close() it.
+    /// One for all the Devices, and one for each Mapping. Whoever lets go of the last must close() it.
+    uint32_t holders = 1;
 
 private:
     void drain() override;
