@@ -63,8 +63,9 @@ private:
 
     std::string like(const std::string& old) {
         using namespace planish::compiler;
-        if (find_numeric_type(old)) return type();
-        if (find_object_class(old)) return std::string(object_classes()[random_() % object_classes().size()].text);
+        if (hlsl::find_numeric_type(old)) return type();
+        const auto classes = hlsl::object_classes();
+        if (hlsl::find_object_class(old)) return std::string(classes[random_() % classes.size()].text);
         if (find_intrinsic(old)) return std::string(intrinsics()[random_() % intrinsics().size()].text);
         if (std::isdigit(static_cast<uint8_t>(old[0])) && random_() % 2)
             return any({"0", "1", "2", "3", "5", "33", "0xffffffff", "1e39"});
