@@ -51,6 +51,10 @@ Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
     return vulkan::create_sampler(heap_, desc);
 }
 
+Result<> Device::check_shader(const ShaderCode& code) const {
+    return vulkan::check_shader(*gpu_, code);
+}
+
 Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
     return vulkan::create_shader(*gpu_, layouts_, code, constants);
 }
