@@ -84,7 +84,10 @@ private:
         const Result<ShaderFile> file = ShaderFile::load(path, desc_);
         // GLSL without a main is a library, which only its users can check.
         if (!file && file.error().code == ErrorCode::unknown_entry_point) return checked;
-        if (!file) return checked.add(file.error()), checked;
+        if (!file) {
+            checked.add(file.error());
+            return checked;
+        }
         for (const Diagnostic& warning : file->warnings()) checked.add(warning);
         for (const std::string& include : file->includes()) checked.includes.push_back(identity_of(include));
         const Declarations& declarations = file->declarations();
@@ -113,8 +116,10 @@ private:
         // A digest leaves out what dead code uses, which still counts against Metal's limits.
         const Likeness likeness{shader.digest, reflection.resources.size(), reflection.inputs.size()};
         std::unique_lock lock(mutex_);
-        if (const auto known = refusals_.find(likeness); known != refusals_.end())
-            return shader.interpreter_refusal = known->second, shader;
+        if (const auto known = refusals_.find(likeness); known != refusals_.end()) {
+            shader.interpreter_refusal = known->second;
+            return shader;
+        }
         lock.unlock();
         if (const Result<Msl> msl = to_msl(code); !msl) return msl.error();
         shader.interpreter_refusal = interpreter_coverage(code).refusal;

@@ -68,7 +68,10 @@ Result<void> set_glsl_uniforms(Program& program, const RenderArguments& argument
         const UniformHandle& handle = uniform.stages[0] ? uniform.stages[0] : uniform.stages[1];
         const Uniform& layout = *handle.layout;
         const size_t components = layout.members.empty() ? size_t{layout.rows} * layout.columns * handle.elements : 0;
-        const auto set = [&](const Numbers& values) { return program.set(uniform, values), Result<void>(); };
+        const auto set = [&](const Numbers& values) {
+            program.set(uniform, values);
+            return Result<void>();
+        };
         if (Result<void> done = set_uniform_value(name, numbers, layout.scalar, components, set); !done) return done;
     }
     return {};

@@ -171,7 +171,10 @@ Json shader_json(std::span<const TranslatedShader> shaders, size_t index) {
               {"options", array_of(reflection.options, option_json)}};
     if (reflection.stage == Stage::compute) json["threads"] = reflection.threads;
     Json& metal = json["metal"];
-    if (!msl) return metal["error"] = msl.error().message, json;
+    if (!msl) {
+        metal["error"] = msl.error().message;
+        return json;
+    }
     metal = {{"function", metal_function_name(shaders, index)},
              {"language_version", msl->language_version},
              {"buffer_count", msl->buffer_count}};

@@ -88,7 +88,10 @@ PLANISH_OBS_EXPORT gs_vertbuffer_t* device_vertexbuffer_create(gs_device_t* devi
     constexpr const char* call = "gs_vertexbuffer_create";
     constexpr size_t max_vertices = 1 << 23;  // With every stream, they then take under 2 GiB.
     decltype(gs_vertex_buffer::data) data(given, gs_vbdata_destroy);
-    if (!data || data->num > max_vertices) return refuse(call, "there are no vertices, or too many"), nullptr;
+    if (!data || data->num > max_vertices) {
+        refuse(call, "there are no vertices, or too many");
+        return nullptr;
+    }
 
     TexcoordWidths widths = usual_widths;
     std::vector<Stream> streams;
@@ -98,7 +101,10 @@ PLANISH_OBS_EXPORT gs_vertbuffer_t* device_vertexbuffer_create(gs_device_t* devi
         uint32_t stride = slot == color_slot ? sizeof(uint32_t) : sizeof(vec3);
         if (slot >= first_texcoord_slot) {
             const size_t width = data->tvarray[slot - first_texcoord_slot].width;
-            if (width < 1 || width > 4) return refuse(call, "a texture coordinate has from 1 to 4 floats"), nullptr;
+            if (width < 1 || width > 4) {
+                refuse(call, "a texture coordinate has from 1 to 4 floats");
+                return nullptr;
+            }
             widths[slot - first_texcoord_slot] = width;
             stride = width * sizeof(float);
         }

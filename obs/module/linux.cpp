@@ -91,15 +91,25 @@ PLANISH_OBS_EXPORT gs_texture_t* device_texture_create_from_pixmap(gs_device_t* 
     constexpr const char* call = "gs_texture_create_from_pixmap";
     const auto id = static_cast<xcb_pixmap_t>(reinterpret_cast<uintptr_t>(pixmap));
     const Connection connection = connect_to_x();
-    if (!connection) return refuse(call, "the X server refuses a connection"), nullptr;
+    if (!connection) {
+        refuse(call, "the X server refuses a connection");
+        return nullptr;
+    }
     const Reply<xcb_get_geometry_reply_t> geometry(
         xcb_get_geometry_reply(connection.get(), xcb_get_geometry(connection.get(), id), nullptr), std::free);
-    if (!geometry || width > geometry->width || height > geometry->height)
-        return refuse(call, "there is no such pixmap, or it is smaller than the texture"), nullptr;
-    if (geometry->depth != 24 && geometry->depth != 30 && geometry->depth != 32)
-        return refuse(call, "the pixmap's depth must be 24, 30 or 32"), nullptr;
+    if (!geometry || width > geometry->width || height > geometry->height) {
+        refuse(call, "there is no such pixmap, or it is smaller than the texture");
+        return nullptr;
+    }
+    if (geometry->depth != 24 && geometry->depth != 30 && geometry->depth != 32) {
+        refuse(call, "the pixmap's depth must be 24, 30 or 32");
+        return nullptr;
+    }
     auto feed = std::make_unique<PixmapFeed>(connection, id, width, height);
-    if (!feed->share_memory()) return refuse(call, "the X server does not share memory with this process"), nullptr;
+    if (!feed->share_memory()) {
+        refuse(call, "the X server does not share memory with this process");
+        return nullptr;
+    }
 
     const bool deep = geometry->depth == 30;
     const gs_color_format stored = deep ? GS_R10G10B10A2 : gs_is_srgb_format(format) ? GS_BGRA : GS_BGRA_UNORM;

@@ -228,8 +228,11 @@ PLANISH_OBS_EXPORT void device_load_texture_srgb(gs_device_t* device, gs_texture
 
 PLANISH_OBS_EXPORT gs_samplerstate_t* device_samplerstate_create(gs_device_t* device, const gs_sampler_info* info) {
     if (static_cast<size_t>(info->filter) >= std::size(sample_filters) ||
-        static_cast<size_t>(std::max({info->address_u, info->address_v, info->address_w})) >= std::size(address_modes))
-        return refuse("gs_samplerstate_create", "the filter or an address mode is unknown"), nullptr;
+        static_cast<size_t>(std::max({info->address_u, info->address_v, info->address_w})) >=
+            std::size(address_modes)) {
+        refuse("gs_samplerstate_create", "the filter or an address mode is unknown");
+        return nullptr;
+    }
     const auto [min, mag, mip] = sample_filters[info->filter];
     SamplerDesc desc{
         min, mag, mip, address_modes[info->address_u], address_modes[info->address_v], address_modes[info->address_w]};

@@ -51,7 +51,10 @@ using namespace planish::obs;
 PLANISH_OBS_EXPORT gs_swapchain_t* device_swapchain_create(gs_device_t* device, const gs_init_data* init) {
     auto platform = find_window(init->window);
     auto window = platform ? Window::create(device->device, {.native = platform->native}) : platform.error();
-    if (!window) return refuse("gs_swapchain_create", window.error().message.c_str()), nullptr;
+    if (!window) {
+        refuse("gs_swapchain_create", window.error().message.c_str());
+        return nullptr;
+    }
     std::unique_ptr<gs_swap_chain> chain(new gs_swap_chain{*device, *std::move(platform), *std::move(window), *init});
     chain->window.resize(init->cx, init->cy);
     look_at_display(*chain);

@@ -52,7 +52,8 @@ const FormatRow* find_format(gs_color_format format, const char* call) {
     for (const FormatRow& row : color_formats) {
         if (row.libobs == format) return &row;
     }
-    return refuse(call, "the colour format is unknown"), nullptr;
+    refuse(call, "the colour format is unknown");
+    return nullptr;
 }
 
 size_t mip_bytes(const TextureDesc& desc, uint32_t mip) {

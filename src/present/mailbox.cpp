@@ -16,8 +16,8 @@ void Mailbox::add_spare(std::unique_ptr<backend::SharedFrame> frame) {
     if (frame) spare_.push_back(std::move(frame));
 }
 
-void Mailbox::post(Letter letter) {
-    waiting_.push_back(std::move(letter));
+void Mailbox::post(QueuedFrame queued) {
+    waiting_.push_back(std::move(queued));
     ++counts_.presented;
 }
 

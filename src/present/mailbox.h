@@ -8,7 +8,7 @@
 namespace planish::present {
 
 /// A frame on its way to a window.
-struct Letter {
+struct QueuedFrame {
     std::unique_ptr<backend::SharedFrame> frame;
     uint64_t fence = 0;  ///< The value of the device's timeline at which the frame is finished.
     ColorSpace color_space = ColorSpace::srgb;
@@ -25,7 +25,7 @@ public:
     void add_spare(std::unique_ptr<backend::SharedFrame> frame);
 
     /// Fences must not decrease.
-    void post(Letter letter);
+    void post(QueuedFrame queued);
 
     /// Counts a frame that was presented with nowhere to go.
     void refuse();
@@ -43,9 +43,9 @@ public:
     void close();
 
     /// Oldest first.
-    const std::vector<Letter>& waiting() const { return waiting_; }
+    const std::vector<QueuedFrame>& waiting() const { return waiting_; }
     /// Its frame is null at first.
-    const Letter& current() const { return current_; }
+    const QueuedFrame& current() const { return current_; }
     bool current_unshown() const { return current_unshown_; }
     /// Whether some frame has been neither shown nor dropped.
     bool unsettled() const { return counts_.shown + counts_.dropped < counts_.presented; }
@@ -53,8 +53,8 @@ public:
 
 private:
     std::vector<std::unique_ptr<backend::SharedFrame>> spare_;
-    std::vector<Letter> waiting_;
-    Letter current_;
+    std::vector<QueuedFrame> waiting_;
+    QueuedFrame current_;
     bool current_unshown_ = false;
     FrameCounts counts_;
 };

@@ -53,7 +53,10 @@ std::unique_ptr<backend::SharedFrame> Presenter::claim(const backend::FrameDesc&
     const bool paced = desc_.pacing == Pacing::paced;
     wait_for_gpu(lock, (paced ? max_queued : max_unfinished) - 1);
     if (paced) wait_for_display(lock);
-    if (status_.state == WindowState::closed) return mailbox_.refuse(), nullptr;
+    if (status_.state == WindowState::closed) {
+        mailbox_.refuse();
+        return nullptr;
+    }
     if (!paced || stalled_) mailbox_.drop_superseded(source_.finished());
     auto frame = mailbox_.take_spare();
     lock.unlock();
@@ -67,7 +70,7 @@ std::unique_ptr<backend::SharedFrame> Presenter::claim(const backend::FrameDesc&
 }
 
 void Presenter::wait_for_gpu(Lock& lock, size_t allowed_unfinished) {
-    const std::vector<Letter>& waiting = mailbox_.waiting();
+    const std::vector<QueuedFrame>& waiting = mailbox_.waiting();
     if (waiting.size() <= allowed_unfinished) return;
     const uint64_t fence = waiting[waiting.size() - allowed_unfinished - 1].fence;
     if (fence > source_.finished()) unlocked(lock, [&] { source_.wait(fence); });
@@ -150,11 +153,11 @@ void Presenter::run() {
 }
 
 Presenter::Request Presenter::next_request() const {
-    const std::vector<Letter>& waiting = mailbox_.waiting();
-    const Letter& letter = waiting.empty()                 ? mailbox_.current()
-                           : desc_.pacing == Pacing::paced ? waiting.front()
-                                                           : waiting.back();
-    return {surface_has_size_ ? WindowSize{} : told_size_.value_or(letter.frame->desc.size), letter.color_space,
+    const std::vector<QueuedFrame>& waiting = mailbox_.waiting();
+    const QueuedFrame& queued = waiting.empty()                 ? mailbox_.current()
+                                : desc_.pacing == Pacing::paced ? waiting.front()
+                                                                : waiting.back();
+    return {surface_has_size_ ? WindowSize{} : told_size_.value_or(queued.frame->desc.size), queued.color_space,
             resizes_};
 }
 
@@ -211,9 +214,9 @@ Result<SwapResult> Presenter::configure(Lock& lock, const Request& request) {
 }
 
 Result<SwapResult> Presenter::show_current(Lock& lock) {
-    const Letter& letter = mailbox_.current();  // Only this thread changes it.
+    const QueuedFrame& queued = mailbox_.current();  // Only this thread changes it.
     const Conversion conversion =
-        choose_conversion(letter.frame->desc.format, letter.color_space, status_.color_space, desc_.white_nits);
+        choose_conversion(queued.frame->desc.format, queued.color_space, status_.color_space, desc_.white_nits);
     return unlocked(lock, [&]() -> Result<SwapResult> {
         if (conversion_ != conversion) {
             const auto shaders = compile_conversion(conversion, source_.bottom_up());
@@ -221,7 +224,7 @@ Result<SwapResult> Presenter::show_current(Lock& lock) {
             if (auto set = swap_chain_->set_shaders(*shaders); !set) return set.error();
             conversion_ = conversion;
         }
-        return swap_chain_->show(*letter.frame);
+        return swap_chain_->show(*queued.frame);
     });
 }
 

@@ -82,7 +82,10 @@ private:
             std::iota(whole.cells.begin(), whole.cells.end(), first);
             return whole;
         }
-        if (expr.kind == ExprKind::element) return decision(*expr.operands[1]), std::nullopt;
+        if (expr.kind == ExprKind::element) {
+            decision(*expr.operands[1]);
+            return std::nullopt;
+        }
         if (expr.kind == ExprKind::construct) return target(*expr.operands[0]);
         if (expr.kind < ExprKind::member || expr.kind > ExprKind::select) return Target{};
         const Fact index = expr.kind == ExprKind::index ? decision(*expr.operands[1]) : Fact{};

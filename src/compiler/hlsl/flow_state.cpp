@@ -40,15 +40,22 @@ void FlowState::write(const Variable& variable, const Facts& facts) {
 bool FlowState::merge(State& into, State from) {
     if (!from) return false;
     spend(initial_.size());
-    if (!into) return into = std::move(from), true;
-    complete(into), complete(from);
+    if (!into) {
+        into = std::move(from);
+        return true;
+    }
+    complete(into);
+    complete(from);
     bool changed = false;
     for (size_t i = 0; i < into->size(); ++i) changed |= (*into)[i].join((*from)[i], !settling_);
     return changed;
 }
 
 FlowState::State FlowState::split(const Fact& test) {
-    if (test.kind != Fact::constant) return spend(initial_.size()), state_;
+    if (test.kind != Fact::constant) {
+        spend(initial_.size());
+        return state_;
+    }
     return test.value != 0 ? State() : std::exchange(state_, {});
 }
 
