@@ -53,15 +53,6 @@ Result<> link_inputs(const ShaderObject& vertex, std::span<const VertexAttribute
     return {};
 }
 
-/// Direct3D passes an int to a uint as it is. Vulkan and Metal want one type, so the vertex shader takes the other's.
-void match_signedness(const ShaderObject& vertex, const ShaderObject& pixel, backend::Variant& vertex_variant) {
-    for (const Varying& input : pixel.canonical->reflection.inputs) {
-        const Varying* output = find_semantic<Varying>(vertex.canonical->reflection.outputs, input);
-        if (output && carried(output->scalar) != carried(input.scalar))
-            vertex_variant.output_types.emplace_back(output->location, carried(input.scalar));
-    }
-}
-
 bool reads_second_source(const TargetBlend& blend) {
     return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
 }
@@ -209,7 +200,8 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
     }
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
     if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc.pixel_variant);
-    if (linked && pixel) match_signedness(vertex, *pixel, desc.vertex_variant);
+    if (linked && pixel)
+        desc.vertex_variant.output_types = retyped_outputs(vertex.canonical->reflection, pixel->canonical->reflection);
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
     for (const backend::VertexInput& input : desc.inputs) {

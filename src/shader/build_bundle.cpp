@@ -16,9 +16,14 @@ namespace {
 struct Request {
     std::vector<uint32_t> input_locations;
     MslDesc desc{.emulate = true};
+    std::vector<std::pair<uint32_t, ScalarType>> output_types;
 
     bool operator==(const Request&) const = default;
 };
+
+void add_request(std::vector<Request>& requests, const Request& wanted) {
+    if (std::find(requests.begin(), requests.end(), wanted) == requests.end()) requests.push_back(wanted);
+}
 
 void add_pixel_requests(std::vector<Request>& requests, const Reflection& vertex, const Reflection& pixel,
                         const std::vector<uint32_t>& locations) {
@@ -29,13 +34,15 @@ void add_pixel_requests(std::vector<Request>& requests, const Reflection& vertex
                               .stencil = aspects > 1,
                               .input_components = wider_outputs(vertex, pixel, locations),
                               .emulate = true}};
-        if (std::find(requests.begin(), requests.end(), wanted) == requests.end()) requests.push_back(wanted);
+        add_request(requests, wanted);
     }
 }
 
 Result<void> add_build(std::vector<MslBuild>& builds, const ShaderCode& code, const Request& request) {
-    auto module =
-        code.parsed ? spirv::apply_variant(*code.parsed, code.reflection, {request.input_locations}) : std::nullopt;
+    const spirv::Variant variant{request.input_locations, request.output_types};
+    auto module = code.parsed ? spirv::apply_variant(*code.parsed, code.reflection, variant) : std::nullopt;
+    // An output that cannot be retyped spoils only the draws that pair the two shaders.
+    if (!module && !request.output_types.empty()) return {};
     if (!module) return Error{ErrorCode::invalid_shader, "the SPIR-V is damaged"};
     const ShaderCode patched = with_module(code, *module);
     const Digest key = msl_key(patched, request.desc);
@@ -130,8 +137,10 @@ private:
             if (stage_of(shader) == Stage::pixel) add_pixel_requests(requests[shader], {}, reflection(shader), {});
         }
         for (const auto& [vertex, pixel] : pairs()) {
-            if (const auto locations = match_varyings(reflection(vertex), reflection(pixel)))
-                add_pixel_requests(requests[pixel], reflection(vertex), reflection(pixel), *locations);
+            const auto locations = match_varyings(reflection(vertex), reflection(pixel));
+            if (!locations) continue;
+            add_pixel_requests(requests[pixel], reflection(vertex), reflection(pixel), *locations);
+            add_request(requests[vertex], {.output_types = retyped_outputs(reflection(vertex), reflection(pixel))});
         }
         for (uint32_t shader = 0; shader < prepared.size(); ++shader) {
             const ShaderCode& own = prepared[shader].code;

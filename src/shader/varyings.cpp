@@ -5,19 +5,27 @@
 #include <algorithm>
 
 namespace planish {
+namespace {
+
+const Varying* find_output(const Reflection& vertex, const Varying& input) {
+    const auto output = std::ranges::find_if(vertex.outputs, [&](const Varying& each) {
+        return each.index == input.index && each.semantic == input.semantic;
+    });
+    return output == vertex.outputs.end() ? nullptr : &*output;
+}
+
+}  // namespace
 
 Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
                                              std::string_view vertex_label, std::string_view pixel_label) {
     std::vector<uint32_t> locations;
     for (const Varying& input : pixel.inputs) {
-        const auto output = std::ranges::find_if(vertex.outputs, [&](const Varying& each) {
-            return each.index == input.index && each.semantic == input.semantic;
-        });
+        const Varying* output = find_output(vertex, input);
         const auto mismatch = [&](const std::string& fault) {
             return Error{ErrorCode::stage_mismatch, fmt::format("pixel shader '{}' reads {}{}{}", pixel_label,
                                                                 input.semantic, input.index, fault)};
         };
-        if (output == vertex.outputs.end())
+        if (!output)
             return mismatch(fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label));
         const bool same_class = (output->scalar == ScalarType::float32) == (input.scalar == ScalarType::float32);
         if (!same_class || output->components < input.components) {
@@ -42,6 +50,16 @@ std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& verte
         }
     }
     return wider;
+}
+
+std::vector<std::pair<uint32_t, ScalarType>> retyped_outputs(const Reflection& vertex, const Reflection& pixel) {
+    std::vector<std::pair<uint32_t, ScalarType>> retyped;
+    for (const Varying& input : pixel.inputs) {
+        const Varying* output = find_output(vertex, input);
+        if (output && carried(output->scalar) != carried(input.scalar))
+            retyped.emplace_back(output->location, carried(input.scalar));
+    }
+    return retyped;
 }
 
 }  // namespace planish

@@ -25,4 +25,8 @@ Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Ref
 std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& vertex, const Reflection& pixel,
                                                          const std::vector<uint32_t>& locations);
 
+/// Direct3D passes an int to a uint as it is. Vulkan and Metal want one type, so these outputs of the vertex shader, by
+/// location, take the pixel shader's.
+std::vector<std::pair<uint32_t, ScalarType>> retyped_outputs(const Reflection& vertex, const Reflection& pixel);
+
 }  // namespace planish

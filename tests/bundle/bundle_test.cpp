@@ -131,6 +131,20 @@ TEST_F(BundleDraw, NorIsAProgramUnderOpenGlsConventions) {
     EXPECT_EQ(draw_program(with_marked_msl(bundle)), prebuilt_picture());
 }
 
+TEST_F(BundleDraw, NorIsAVertexShaderWhoseIntIsReadAsAUint) {
+    const char* text = R"(
+        float4 vs(uint id : SV_VertexID, out int count : COUNT, out float red : RED) : SV_Position {
+            count = 1;
+            red = 0.125;
+            return float4(id == 2 ? 3 : -1, id == 1 ? 3 : -1, 0, 1);
+        }
+        float4 ps(uint count : COUNT, float red : RED) : SV_Target { return float4(red, 0.375, count, 0.5); })";
+    const Bundle bundle = with_marked_msl(Bundle::build(ShaderSource::parse(text).value()).value());
+    gpu().set_shaders(device().create_shader(bundle.shader("vs").value()).value(),
+                      device().create_shader(bundle.shader("ps").value()).value());
+    EXPECT_EQ(draw(), prebuilt_picture());
+}
+
 TEST_F(BundleDraw, AVariantThatItLacksIsTranslated) {
     const ShaderCode code = compile("uint4 main() : SV_Target { return 5; }", Stage::pixel);
     const Bundle bundle = Bundle::parse(Bundle::build({&code, 1}).value().bytes()).value();
