@@ -4,6 +4,7 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "planish/effect.h"
 
@@ -76,11 +77,11 @@ Result<std::vector<EntryPoint>> select_entry_points(const Declarations& file, co
     return passes[*named].shaders;
 }
 
-bool is_same_shader(const ShaderCode& a, const ShaderCode& b) {
-    return a.spirv == b.spirv &&
-           std::equal(a.reflection.resources.begin(), a.reflection.resources.end(), b.reflection.resources.begin(),
-                      b.reflection.resources.end(),
-                      [](const Resource& x, const Resource& y) { return x.defaults == y.defaults; });
+/// An order in which shaders are equal if their code and their uniforms' defaults are.
+bool comes_before(const ShaderCode& a, const ShaderCode& b) {
+    if (a.spirv != b.spirv) return a.spirv < b.spirv;
+    return std::ranges::lexicographical_compare(a.reflection.resources, b.reflection.resources, {}, &Resource::defaults,
+                                                &Resource::defaults);
 }
 
 Result<GlslProgram> link_glsl(const std::string& path, const SourceDesc& desc, std::optional<Stage> stage,
@@ -161,9 +162,11 @@ const Declarations& ShaderFile::declarations() const {
 
 std::vector<Result<ShaderCode>> ShaderFile::compile(const Selection& selection) const {
     std::vector<Result<ShaderCode>> shaders;
+    const auto before = [&](size_t a, size_t b) { return comes_before(*shaders[a], *shaders[b]); };
+    std::set<size_t, decltype(before)> distinct(before);
     const auto add = [&](Result<ShaderCode> code) {
-        const auto is_it = [&](const Result<ShaderCode>& known) { return known && is_same_shader(*known, *code); };
-        if (!code || std::none_of(shaders.begin(), shaders.end(), is_it)) shaders.push_back(std::move(code));
+        shaders.push_back(std::move(code));
+        if (shaders.back() && !distinct.insert(shaders.size() - 1).second) shaders.pop_back();
     };
     const std::string& name = selection.entry_point;
     if (program_ && !name.empty() && name != "main")
