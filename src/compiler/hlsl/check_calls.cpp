@@ -23,7 +23,8 @@ uint64_t cost_of_call(const Function& function, Exprs arguments, bool strict) {
         const Type* given = arguments[i]->type;
         const Type* wanted = parameters[i]->type;
         if (parameters[i]->is_input() && !converts_implicitly(given, wanted)) return no_match;
-        if (parameters[i]->is_output() &&
+        const bool writes_base = !strict && derives_from(given, wanted);
+        if (parameters[i]->is_output() && !writes_base &&
             (!converts_implicitly(wanted, given) || wanted->components != given->components)) {
             return no_match;
         }
@@ -104,7 +105,9 @@ const Expr* Checker::call(std::span<Function* const> overloads, const Expr* obje
             operands.push_back(parameters[i]->initializer);
         } else if (parameters[i]->is_output()) {
             require_writable(arguments[i]);
-            operands.push_back(arguments[i]);
+            const Type* wanted = parameters[i]->type;
+            const bool writes_base = wanted->components < arguments[i]->type->components;
+            operands.push_back(writes_base ? reshape(arguments[i], wanted, location, true) : arguments[i]);
         } else {
             operands.push_back(convert(arguments[i], parameters[i]->type));
         }

@@ -137,6 +137,12 @@ const Expr* Checker::nothing(const Expr* effect) {
     return comma(effect, make(intrinsic_node(*find_intrinsic("__nothing"), void_type(), effect->location), Exprs()));
 }
 
+const Expr* Checker::low_bits(const Expr* value, uint32_t count) {
+    const Location location = value->location;
+    const Expr* unused = number(32 - count, Scalar::int32, location);
+    return binary(Tok::shift_right, binary(Tok::shift_left, value, unused, location), unused, location);
+}
+
 const Expr* Checker::own_intrinsic(const Intrinsic& intrinsic, Exprs arguments, Location location) {
     if (intrinsic.lowering == Lowering::atomic) return atomic(intrinsic, arguments, location);
     if (intrinsic.lowering == Lowering::debug) return make(intrinsic_node(intrinsic, void_type(), location), Exprs());
@@ -162,8 +168,8 @@ const Expr* Checker::own_intrinsic(const Intrinsic& intrinsic, Exprs arguments, 
         if (arguments.size() == 1) return make(node, arguments);
         if (intrinsic.text.ends_with("Sample")) return make(node, {arguments[0], as(1, Scalar::int32, 1)});
         // Only the low four bits count, as a signed number of sixteenths of a pixel.
-        const Expr* offset = as(1, Scalar::int32, 2);
-        return make(node, {arguments[0], expand("F(a << 28 >> 28) / 16", {&offset, 1}, 0, offset->type, location)});
+        const Expr* offset = low_bits(as(1, Scalar::int32, 2), 4);
+        return make(node, {arguments[0], expand("F(a) / 16", {&offset, 1}, 0, offset->type, location)});
     }
     default: return make(intrinsic_node(intrinsic, void_type(), location), Exprs());
     }

@@ -200,7 +200,10 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
             if (program_.strict() && argument->dynamic && method->access != ResourceAccess::gather) {
                 fail(argument->location, "in Direct3D the offset of '{}' must be a constant", name);
             }
-            operands[operand::offset + offsets++] = as(Scalar::int32, facts.dimensions);
+            argument = as(Scalar::int32, facts.dimensions);
+            // A gather reads the low six bits of an offset, as a signed number.
+            operands[operand::offset + offsets++] =
+                method->access == ResourceAccess::gather ? low_bits(argument, 6) : argument;
             break;
         default: status = argument;
         }
@@ -234,6 +237,9 @@ const Expr* Checker::buffer_method(const Expr* object, std::string_view name, Ex
     const auto counter = [&](ResourceAccess access) {
         return resource(access, scalar_type(Scalar::uint32), {&object, 1}, location);
     };
+    const auto addressed = [&](const Type* type) {
+        return element(object, convert(arguments[0], scalar_type(Scalar::uint32)), type, location);
+    };
     // Load2 to Load4 and Store2 to Store4 move several words of a raw buffer.
     const bool several = raw && name.back() >= '2' && name.back() <= '4';
     const std::string_view verb = name.substr(0, name.size() - several);
@@ -241,19 +247,18 @@ const Expr* Checker::buffer_method(const Expr* object, std::string_view name, Ex
 
     if (verb == "Load" && (raw || kind.kind == ObjectKind::structured_buffer)) {
         takes(1, 2);
-        const Expr* value = element(object, convert(arguments[0], scalar_type(Scalar::uint32)), type, location);
-        return with_status(rvalue(value), arguments.size() > 1 ? arguments[1] : nullptr);
+        return with_status(rvalue(addressed(type)), arguments.size() > 1 ? arguments[1] : nullptr);
     }
     if (!writable) return nullptr;
     if (raw && verb == "Store") {
         takes(2, 2);
-        return nothing(assign(Tok::assign, element(object, arguments[0], type, location), arguments[1], location));
+        return nothing(assign(Tok::assign, addressed(type), arguments[1], location));
     }
     if (const Intrinsic* intrinsic = find_intrinsic(name);
         raw && intrinsic && intrinsic->lowering == Lowering::atomic) {
         takes(2, 4);
         std::vector<const Expr*> operands(arguments.begin(), arguments.end());
-        operands[0] = element(object, arguments[0], type, location);
+        operands[0] = addressed(type);
         return atomic(*intrinsic, operands, location);
     }
     if (kind.kind == ObjectKind::structured_buffer && (name == "IncrementCounter" || name == "DecrementCounter")) {

@@ -122,10 +122,12 @@ const Expr* Checker::reference(Variable* variable, Location location) {
         expr.dynamic =
             variable->storage == Storage::uniform ? !variable->type->objects : !variable->semantic.text.empty();
     }
-    const bool reads_default = reads_defaults == Defaults::all
+    const bool reads_default = reads_defaults >= Defaults::all
                                    ? variable->storage != Storage::option
                                    : reads_defaults == Defaults::statics && variable->storage == Storage::static_;
     if (reads_default && initializer) expr.values = initializer->values;
+    if (reads_defaults == Defaults::all_or_zero && reads_default && !initializer && !variable->type->objects)
+        return zero(variable->type, location);
     local_uses_ += variable->storage <= Storage::parameter && !expr.values;
     if (variable->storage >= Storage::static_ && !expr.values) uses_.push_back({.variable = variable});
     return program_.arena.make(expr);

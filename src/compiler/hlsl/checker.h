@@ -33,8 +33,13 @@ public:
 
     Checker(Program& program, FormulaReader& formulas) : program_(program), formulas_(formulas) {}
 
-    /// The globals that stand for their initial values: in a uniform's default all do, and in an attribute the statics.
-    enum class Defaults : uint8_t { none, statics, all };
+    /// The globals that stand for their initial values.
+    enum class Defaults : uint8_t {
+        none,
+        statics,      ///< In an attribute.
+        all,          ///< In a uniform's default: all that have an initialiser.
+        all_or_zero,  ///< In a pass's choice of shader: the uniforms without one too.
+    };
     Defaults reads_defaults = Defaults::none;
 
     /// What is being read runs only under some condition, so it may prove dead.
@@ -128,6 +133,8 @@ private:
     const Expr* transpose(const Intrinsic& intrinsic, const Expr* matrix, Location location);
     const Expr* atomic(const Intrinsic& intrinsic, Exprs arguments, Location location);
     const Expr* nothing(const Expr* effect);
+    /// The signed number in the low `count` bits of each int.
+    const Expr* low_bits(const Expr* value, uint32_t count);
 
     const Expr* element(const Expr* object, const Expr* index, const Type* type, Location location);
     const Expr* resource(ResourceAccess access, const Type* type, Exprs operands, Location location,

@@ -31,6 +31,11 @@ void Parser::parse_global() {
     if (at(Keyword::namespace_)) return parse_namespace();
     if (at(Keyword::fxgroup)) return parse_group();
     if (at_technique()) return parse_technique("");
+    // HLSL has no pointers, so declaring a struct ahead changes nothing.
+    if (at(Keyword::struct_) && peek(1).kind == Tok::name && peek(2).kind == Tok::semicolon && !program_.strict()) {
+        next_ += 3;
+        return;
+    }
 
     const Attributes attributes = parse_attributes();
     const Token* const start = next_;
@@ -166,9 +171,11 @@ void Parser::parse_register(Declarator& declarator) {
     if (accept(Tok::comma)) parse_space();
     expect(Tok::close_paren);
 
-    std::string_view rest = name.text().substr(1);
+    // Direct3D 10's first samples spell a constant buffer's register as its assembly does.
+    const std::string_view text = name.text().substr(name.text().starts_with("cb") && !program_.strict());
+    std::string_view rest = text.substr(1);
     const std::optional<uint32_t> index = take_number(rest);
-    reservation.kind = static_cast<char>(name.text()[0] | 32);
+    reservation.kind = static_cast<char>(text[0] | 32);
     reservation.index = index.value_or(0) + offset;
     reservation.location = name.location;
     // fxc ignores letters after the number, and anything in a `b` that it does not need.
@@ -197,8 +204,9 @@ uint32_t Parser::parse_packoffset() {
     size_t component = 0;
     if (accept(Tok::dot)) {
         const Token& letter = expect_name("x, y, z or w");
-        component = letter.length == 1 ? std::string_view("xyzwrgba").find(letter.text()[0]) : std::string_view::npos;
-        if (component == std::string_view::npos) fail(letter.location, "expected x, y, z or w");
+        component = std::string_view("xyzwrgba").find(letter.text());
+        const bool fits = letter.length == 1 || (!program_.strict() && component % 4 + letter.length <= 4);
+        if (component == std::string_view::npos || !fits) fail(letter.location, "expected x, y, z or w");
     }
     expect(Tok::close_paren);
     return index.value_or(0) * 16 + component % 4 * 4;

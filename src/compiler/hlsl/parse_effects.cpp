@@ -195,7 +195,10 @@ Value Parser::parse_state_value(uint32_t& shader) {
     const Expr* expr = try_expression(end);
     Value value = value_of(expr);
     if (!expr || !expr->type->is(ObjectKind::string)) value.text = join({first, end});
-    if (expr && expr->type->is(ObjectKind::shader)) shader = shader_named(expr);
+    if (expr && expr->type->is(ObjectKind::shader)) {
+        next_ = first;
+        shader = parse_shader_name(end);
+    }
     next_ = after;
     return value;
 }
@@ -237,12 +240,21 @@ const Expr* Parser::try_expression(const Token* end) {
 }
 
 /// The call in `shader` or `shaders[i]`. A uniform as the index counts as its default.
-uint32_t Parser::shader_named(const Expr* expr) {
+uint32_t Parser::parse_shader_name(const Token* end) {
+    const Location location = next_->location;
+    const Restore defaults(check_.reads_defaults, Checker::Defaults::all_or_zero);
+    const Expr* expr = try_expression(end);
+    if (!expr) return 0;
     const Expr* index = expr->kind == ExprKind::index ? expr->operands[1] : nullptr;
     const Expr* base = index ? expr->operands[0] : expr;
     if (base->kind != ExprKind::variable || !base->variable->initializer) return 0;
-    if (index && !index->values && index->kind == ExprKind::variable) index = index->variable->initializer;
-    const double element = index && index->values ? index->values[0] : 0;
+    if (index && !index->values) {
+        program_.calls.push_back(
+            {.failure = Failure{location, "the index of this shader must be known when the effect is loaded",
+                                "give each shader a technique of its own", ErrorCode::unsupported_feature}});
+        return static_cast<uint32_t>(program_.calls.size());
+    }
+    const double element = index ? index->values[0] : 0;
     const Exprs shaders = base->variable->initializer->operands;
     const Expr* chosen =
         element >= 0 && element < static_cast<double>(shaders.size()) ? shaders[static_cast<size_t>(element)] : nullptr;

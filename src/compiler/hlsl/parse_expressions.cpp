@@ -27,6 +27,11 @@ Tok assignment_operator(Tok kind) {
     }
 }
 
+bool has_field(const Type& structure, const Name* name) {
+    return std::any_of(structure.fields.begin(), structure.fields.end(),
+                       [&](const Field& field) { return field.name == name; });
+}
+
 }  // namespace
 
 const Expr* Parser::parse_expression() {
@@ -139,8 +144,8 @@ const Expr* Parser::parse_member(const Expr* object) {
         const Expr* plane = parse_subscript();
         return check_.load_plane(object, name, plane, parse_subscript());
     }
-    if (const auto scope = struct_scopes_.find(object->type); scope != struct_scopes_.end() && !object->acts) {
-        const Symbol* symbol = symbols_.find(name.name, scope->second);
+    if (object->type->is(Type::Kind::structure) && !object->acts && !has_field(*object->type, name.name)) {
+        const Symbol* symbol = find_in_struct(object->type, name.name);
         if (symbol && symbol->variable) return check_.reference(symbol->variable, location);
     }
     return check_.member(check_.null_as_zero(object), name.name, location);
@@ -219,15 +224,15 @@ const Expr* Parser::parse_name() {
     // In a member function, the struct's members come before everything outside the function.
     const Type* owner = function_ ? function_->owner : nullptr;
     const auto self = [&] { return owner ? check_.reference(function_->parameters[0], token.location) : nullptr; };
-    if (owner && !scope && (!symbol || symbol->scope->lasting)) {
-        const auto named = [&](const auto* member) { return member->name == token.name; };
-        if (!is_call && std::any_of(owner->fields.begin(), owner->fields.end(),
-                                    [&](const Field& field) { return named(&field); })) {
-            return check_.member(self(), token.name, token.location);
+    const bool is_local = symbol && !symbol->scope->lasting;
+    if (const Type* structure = scope ? scope->structure : is_local ? nullptr : owner) {
+        if (!is_call && owner && has_field(*structure, token.name) &&
+            (structure == owner || derives_from(owner, structure))) {
+            return check_.member(check_.cast(self(), structure, token.location), token.name, token.location);
         }
-        for (const Type* type = owner; is_call && type; type = type->base) {
-            if (std::any_of(type->methods.begin(), type->methods.end(), named))
-                return check_.call_method(self(), token.name, parse_arguments(), token.location);
+        if (const Symbol* member = find_in_struct(structure, token.name, is_call)) {
+            if (is_call && !scope) return check_.call_method(self(), token.name, parse_arguments(), token.location);
+            symbol = member;
         }
     }
     if (!is_call) {

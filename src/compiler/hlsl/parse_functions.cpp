@@ -26,8 +26,13 @@ void Parser::parse_function(const Specifier& specifier, const Attributes& attrib
     if (namesake ? namesake->function->owner != nullptr : !(specifier.modifiers & static_))
         function.owner = symbols_.current()->structure;
     function.parameters = program_.arena.copy(parse_parameters(function));
+    if (!program_.strict()) {
+        function.result = parse_extents(function.result);
+        if (function.owner && at(Keyword::modifier) && next_->text() == "const") take();
+    }
     Declarator trailer;
     parse_bindings(trailer);
+    if (!program_.strict()) parse_annotations();
     if (trailer.packoffset) fail(name.location, "packoffset belongs on the variables of a cbuffer");
     function.semantic = trailer.semantic;
     if (function.result->is(Type::Kind::void_) && !function.semantic.text.empty() && program_.strict()) {

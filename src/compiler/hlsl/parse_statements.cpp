@@ -182,7 +182,10 @@ const Stmt* Parser::parse_switch(Stmt statement) {
         if (!at(Keyword::case_) && !at(Keyword::default_)) {
             if (statements.empty()) unexpected("'case'");
             recovering([&] { statements.push_back(parse_statement()); });
-            if (leaves(*statements.back())) open_case = nullptr;
+            const Stmt& last = *statements.back();
+            if (leaves(last)) open_case = nullptr;
+            // A case whose statements do nothing is one more label of the next.
+            if (last.kind == StmtKind::block && last.children.empty() && !program_.strict()) statements.pop_back();
             continue;
         }
         if (open_case != (statements.empty() ? nullptr : statements.back())) require_closed();

@@ -41,6 +41,16 @@ void Parser::parse_technique(const std::string& prefix) {
     program_.declarations.techniques.push_back(std::move(technique));
 }
 
+/// Null if the tokens name no uniform that holds numbers.
+const Variable* Parser::first_uniform(std::span<const Token> tokens) const {
+    for (const Token& token : tokens) {
+        const Symbol* symbol = token.kind == Tok::name ? symbols_.find(token.name) : nullptr;
+        const Variable* variable = symbol ? symbol->variable : nullptr;
+        if (variable && variable->storage == Storage::uniform && variable->type->has_data()) return variable;
+    }
+    return nullptr;
+}
+
 Pass Parser::parse_pass() {
     if (!equal_ignoring_case(next_->text(), "pass")) unexpected("'pass'");
     take();
@@ -48,8 +58,10 @@ Pass Parser::parse_pass() {
     pass.annotations = parse_annotations();
     expect(Tok::open_brace);
     std::optional<Failure> obstacle;
+    std::vector<State> chosen_shaders;
     while (!accept(Tok::close_brace)) {
-        const Location location = next_->location;
+        const Token* const first = next_;
+        const Location location = first->location;
         uint32_t shader = 0;
         State state = parse_state(&shader);
         const std::optional<Profile> profile = stage_set_by(state.name);
@@ -72,9 +84,18 @@ Pass Parser::parse_pass() {
         if (call.stage != profile->stage && program_.strictness != Strictness::shader) {
             fail(location, "'{}' is compiled as a {} shader", call.function->name->text, to_string(call.stage));
         }
+        if (const Variable* uniform =
+                state.values.empty() || state.values[0].text.empty() ? nullptr : first_uniform({first + 1, next_})) {
+            check_.warn(location,
+                        fmt::format("'{}' chooses this shader, so the pass can be used only while that has its default",
+                                    uniform->name->text));
+            chosen_shaders.push_back(std::move(state));
+        }
         std::erase_if(pass.shaders, [&](const EntryPoint& entry) { return entry.stage == call.stage; });
         pass.shaders.push_back({std::string(call.function->name->text), call.stage, shader});
     }
+    // These stay among the states, which tells an Effect what uniforms the pass depends on.
+    pass.states.insert(pass.states.end(), chosen_shaders.begin(), chosen_shaders.end());
     // The file stays usable, and the pass reports the stage that it needs when its shaders are compiled.
     if (obstacle && pass.shaders.empty()) check_.warn(obstacle->location, obstacle->message);
     for (EntryPoint& entry : pass.shaders) {

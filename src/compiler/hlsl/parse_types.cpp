@@ -88,6 +88,7 @@ Parser::Specifier Parser::parse_specifier(bool in_typedef) {
     const Type* type = parse_type(specifier);
     if (at(Keyword::modifier) && next_->name->word->modifiers == modifier::const_)
         specifier.modifiers |= take().name->word->modifiers;
+    if (!program_.strict()) specifier.modifiers |= parse_modifiers();
 
     const Modifiers modifiers = specifier.modifiers;
     const Type* inner = innermost(type);
@@ -175,8 +176,9 @@ const Type* Parser::parse_object(const ObjectClass& object, Specifier& specifier
     const Location location = next_[-1].location;
     const bool generic = object.is_structured() || object.kind == ObjectKind::constant_buffer ||
                          object.kind == ObjectKind::patch || object.kind == ObjectKind::stream;
-    const bool optional = object.has_texels() && object.access == Access::read;
+    const bool optional = object.has_texels() && (object.access == Access::read || !program_.strict());
     if (!generic && !object.has_texels()) return program_.types.object(object);
+    if (optional && !program_.strict() && at(Tok::less) && peek(1).kind == Tok::greater) next_ += 2;
     if (optional && !at(Tok::less)) return program_.types.object(object, vector_type(Scalar::float32, 4));
 
     expect(Tok::less);
@@ -231,19 +233,22 @@ const Type* Parser::parse_struct(Specifier& specifier) {
         fields.assign(base.type->fields.begin(), base.type->fields.end());
     }
 
-    // As in C, a struct that is defined inside another belongs to the scope around both.
+    // As in C, a struct that is defined inside another belongs to the scope around both. As in C++, `A::B` names it
+    // too.
     Scope* outer = symbols_.current();
     while (outer->structure) outer = outer->parent;
     Scope* members = symbols_.new_scope(outer->lasting);
     members->structure = &structure;
     struct_scopes_[&structure] = members;
-    if (name)
-        symbols_.declare({.kind = Symbol::Kind::type,
-                          .name = name->name,
-                          .location = name->location,
-                          .type = &structure,
-                          .members = members},
-                         outer);
+    if (name) {
+        const Symbol symbol{.kind = Symbol::Kind::type,
+                            .name = name->name,
+                            .location = name->location,
+                            .type = &structure,
+                            .members = members};
+        symbols_.declare(symbol, outer);
+        if (outer != symbols_.current()) symbols_.declare(symbol);
+    }
 
     const size_t first_body = deferred_.size();
     const InScope scope(symbols_, members);
@@ -260,6 +265,15 @@ const Type* Parser::parse_struct(Specifier& specifier) {
     if (!members->parent->structure && !program_.declarations.obs_dialect) parse_deferred_bodies(first_body);
     specifier.defines_struct = true;
     return &structure;
+}
+
+const Symbol* Parser::find_in_struct(const Type* structure, const Name* name, bool functions_only) const {
+    for (; structure; structure = structure->base) {
+        const auto scope = struct_scopes_.find(structure);
+        if (scope == struct_scopes_.end()) break;
+        if (const Symbol* symbol = symbols_.find(name, scope->second, functions_only)) return symbol;
+    }
+    return nullptr;
 }
 
 void Parser::require_implemented(const Type& structure, const Type& interface, Location location) const {
@@ -297,6 +311,7 @@ void Parser::parse_members(Type& structure, std::vector<Field>& fields) {
                 fail(field.name.location, "'{}' already has a member '{}'", to_string(&structure), field.name.text());
             }
             if (field.packoffset) fail(field.name.location, "packoffset belongs on the variables of a cbuffer");
+            if (!program_.strict()) parse_annotations();
             if (fields.size() == limits::members)
                 fail_limit(field.name.location, "the number of members", limits::members);
             fields.push_back({field.name.name, field.type, field.semantic, specifier.modifiers, field.name.location});

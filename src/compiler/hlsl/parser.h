@@ -98,6 +98,8 @@ private:
     const Type* parse_vector_or_matrix(bool matrix);
     const Type* parse_object(const ObjectClass& object, Specifier& specifier);
     const Type* parse_struct(Specifier& specifier);
+    /// A static member or a function of the struct, or else of its nearest base that has one.
+    const Symbol* find_in_struct(const Type* structure, const Name* name, bool functions_only = false) const;
     void require_implemented(const Type& structure, const Type& interface, Location location) const;
     void parse_members(Type& structure, std::vector<Field>& fields);
     const Type* parse_extents(const Type* element, bool* unsized = nullptr);
@@ -182,6 +184,7 @@ private:
     void parse_group();
     void parse_technique(const std::string& prefix);
     Pass parse_pass();
+    const Variable* first_uniform(std::span<const Token> tokens) const;
 
     // parse_effects.cpp
     std::vector<Annotation> parse_annotations();
@@ -194,7 +197,7 @@ private:
     bool at_compile() const;
     const Expr* parse_compile();
     uint32_t parse_shader_call(const Profile& profile, bool obs);
-    uint32_t shader_named(const Expr* expr);
+    uint32_t parse_shader_name(const Token* end);
     Value value_of(const Expr* expr);
 
     Program& program_;

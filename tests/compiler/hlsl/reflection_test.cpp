@@ -99,5 +99,17 @@ TEST(Reflection, ListsOptionsOfTheSourceAndOfTheCaller) {
     EXPECT_TRUE(code.reflection.resources.empty());
 }
 
+TEST(Reflection, ReadsOlderSpellingsOfPlacesAndTypes) {
+    const std::string globals = R"(
+        cbuffer C : register(cb3) { float2 a : packoffset(c1.zw); };
+        Texture2D<> source;
+        RWTexture2D sink : register(u1);)";
+    const ShaderCode code = compile_hlsl(pixel_shader("sink[p.xy] = source[a]; return 0;", globals)).value();
+    EXPECT_EQ(code.reflection.resources.at(0).slot, 3U);
+    EXPECT_EQ(code.reflection.resources[0].uniforms.at(0).offset, 24U);
+    EXPECT_EQ(code.reflection.resources.at(2).kind, ResourceKind::rw_texture);
+    EXPECT_NE(complaint(pixel_shader("return 0;", "cbuffer C { float2 a : packoffset(c1.xz); };")), "compiles");
+}
+
 }  // namespace
 }  // namespace planish::test

@@ -29,6 +29,12 @@ inline constexpr const char* value_globals = R"(
     int spoil(Pair p) { p[0] = 0; return p[1]; }
     int which(int x) { return 1; } int which(float x) { return 2; } int which(float3 x) { return 3; }
     int find(int x) { for (int i = 0;; ++i) { switch (i) { case 0: continue; default: if (i * i > x) return i; break; } } }
+    void doubled(inout Base base) { base.a *= 2; }
+    static const int shadowed = 1;
+    struct Parent { static const int shadowed = 2; struct Nested { int n; }; int x; };
+    struct Child;
+    struct Child : Parent { int x <int note = 1;>; int sum() const { return 100 * shadowed + 10 * Parent::x + Child::x; } };
+    int two(int x)[2] <int note = 1;> { int pair[2] = {x, x + 1}; return pair; }
     Derived made(float x) { return (Derived)x; }
 )";
 
@@ -36,6 +42,13 @@ inline const std::vector<ValueRow>& value_rows() {
     const double pi = std::acos(-1.0);
     // clang-format off
     static const std::vector<ValueRow> rows = {
+        // Members, and declarations that only a lenient reading accepts
+        {"Derived d = made(K(3)); doubled(d); d.a, d.b", {6, 6, 3, 3}},
+        {"Child c = {K(3), 4}; Parent::Nested n = {5}; c.sum(), c.shadowed, Child::shadowed, shadowed, n.n", {234, 2, 2, 1, 5}},
+        {"int static const n = 2; two(K(n))", {2, 3}},
+        {"int n = 0; switch (K(1)) { case 1: ; case 2: {} case 3: n = 7; break; default: n = 8; break; } n", {7}},
+        {"results.Store(uint2(60000, 4), K(9)); results.Load(60000)", {9}},
+
         // Operators and conversions
         {"K(7) / 2, K(-7) / 2, K(-7) % 3, K(7) % K(-3), K(-7) / K(-2), K(7u) / K(2u), K(7.) / 2", {3, -3, -1, 1, 3, 3, 3.5}},
         {"K(-5.) % 3, fmod(K(5.5), -2), K(1) << K(33), K(-8) >> 1, K(0x80000000) >> 31, ~K(5), K(6) & 3 | 8 ^ 1", {-2, 1.5, 2, -4, 1, -6, 11}},
