@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,9 @@ bool is_sampler(const Parameter& parameter);
 Result<EffectSampler> decode_sampler(const Declarations& file, const Parameter& sampler);
 
 /// Reads a pass's states and the state objects that it names. Fails as `decode_sampler` does.
-Result<PassState> decode_pass(const Declarations& file, const Pass& pass);
+///
+/// In Direct3D 9 a state lasts until the end of its technique. So the groups that this pass mentions start from
+/// `earlier`, the states of the passes before it, in order.
+Result<PassState> decode_pass(const Declarations& file, const Pass& pass, std::span<const State> earlier = {});
 
 }  // namespace planish

@@ -133,6 +133,9 @@ struct RasterState {
     float depth_bias = 0;      ///< In the smallest steps of the depth format.
     float slope_scaled_depth_bias = 0;
     float depth_bias_clamp = 0;
+    /// `depth_bias` is a depth, as in Direct3D 9. Float formats add less to depths below 0.5, whose steps are smaller.
+    bool absolute_depth_bias = false;
+    bool scissor = true;  ///< Whether the rectangles of Context::set_scissors apply.
 
     bool operator==(const RasterState&) const = default;
 };

@@ -205,7 +205,7 @@ backend::ScissoredViewport Passes::viewport(uint32_t index) const {
                                       {0, 0, width, height}};
     const BoundState& bound = state_.bound;
     if (bound.viewport_count) placed.viewport = bound.viewports[index];
-    if (bound.scissor_count)
+    if (bound.scissor_count && bound.fixed.raster.scissor)
         placed.scissor = index < bound.scissor_count ? clipped(bound.scissors[index], width, height) : Rect{};
     if (placed.viewport.width == 0 || placed.viewport.height == 0) return {{0, 0, 1, 1}, {}};
     return placed;
@@ -221,6 +221,9 @@ void Passes::record_fixed_state(backend::SetFixedState state) {
     // The picture is stored upside down, which reverses every winding.
     if (state_.device.conventions == Conventions::opengl)
         state.raster.front_counter_clockwise = state.raster.front_clockwise;
+    // A float has as many steps from 0.5 up as 24 bits have.
+    if (state.raster.absolute_depth_bias)
+        state.raster.depth_bias *= command_.formats.depth == Format::d16_unorm ? 0x1p16F : 0x1p24F;
     if (command_.read_only_depth) {
         state.depth_stencil.depth_write = false;
         state.depth_stencil.stencil_write_mask = 0;

@@ -174,6 +174,8 @@ void Context::set_stencil_reference(uint8_t reference) {
 }
 
 void Context::set_raster(const RasterState& state) {
+    if (state.scissor != bound_of(*this).fixed.raster.scissor)
+        ImmediateContext::of(*this).state.dirty |= context::dirty_viewports;
     assign(*this, bound_of(*this).fixed.raster, state, context::dirty_fixed_state | context::dirty_pipeline);
 }
 

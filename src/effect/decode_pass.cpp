@@ -110,11 +110,11 @@ constexpr Keyword<bool> flat_shade_modes[] = {{"FLAT", 1, true}, {"GOURAUD", 2, 
 
 /// States of the fixed-function pipeline, which shaders replace, and states that only tune one of `missing_states`.
 constexpr std::string_view inert_states =
-    "AlphaFunc AlphaRef DitherEnable LastPixel TextureFactor ScissorTestEnable AntialiasedLineEnable "
+    "AlphaFunc AlphaRef DitherEnable LastPixel TextureFactor AntialiasedLineEnable "
     "Ambient AmbientMaterialSource Clipping ColorVertex DiffuseMaterialSource EmissiveMaterialSource FogColor "
     "FogDensity FogEnd FogStart FogTableMode FogVertexMode IndexedVertexBlendEnable Lighting LocalViewer "
     "MultiSampleAntialias NormalizeNormals PatchSegments PatchEdgeStyle PointScale_A PointScale_B PointScale_C "
-    "PointScaleEnable PointSize PointSize_Min PointSize_Max RangeFogEnable SpecularEnable SpecularMaterialSource "
+    "PointScaleEnable PointSize_Min PointSize_Max RangeFogEnable SpecularEnable SpecularMaterialSource "
     "TweenFactor VertexBlend DebugMonitorToken FVF "
     "LightAmbient LightAttenuation0 LightAttenuation1 LightAttenuation2 LightDiffuse LightDirection LightEnable "
     "LightFalloff LightPhi LightPosition LightRange LightSpecular LightTheta LightType "
@@ -122,7 +122,7 @@ constexpr std::string_view inert_states =
     "AlphaOp AlphaArg0 AlphaArg1 AlphaArg2 ColorOp ColorArg0 ColorArg1 ColorArg2 BumpEnvLScale BumpEnvLOffset "
     "BumpEnvMat00 BumpEnvMat01 BumpEnvMat10 BumpEnvMat11 ResultArg TexCoordIndex TextureTransformFlags Constant "
     "ProjectionTransform TextureTransform ViewTransform WorldTransform "
-    // A shader is left among the states only when it is NULL.
+    // A shader is left among the states only when it is NULL, or when a uniform chooses it.
     "VertexShader PixelShader GeometryShader HullShader DomainShader ComputeShader SetVertexShader SetPixelShader "
     "SetGeometryShader SetHullShader SetDomainShader SetComputeShader";
 
@@ -195,32 +195,37 @@ DepthStencilState read_depth_stencil_9(StateBlock& block) {
     return state;
 }
 
-RasterState read_raster(StateBlock& block, double bias_unit, std::string_view slope_bias) {
+RasterState read_raster(StateBlock& block, std::string_view slope_bias) {
     return {.cull = block.choice("CullMode", cull_modes, Cull::back),
             .wireframe = block.choice("FillMode", wireframe_modes, false),
-            .depth_bias = static_cast<float>(block.number("DepthBias", 0) * bias_unit),
+            .depth_bias = static_cast<float>(block.number("DepthBias", 0)),
             .slope_scaled_depth_bias = static_cast<float>(block.number(slope_bias, 0))};
 }
 
 RasterState read_raster_10(StateBlock& block) {
-    RasterState raster = read_raster(block, 1, "SlopeScaledDepthBias");
+    RasterState raster = read_raster(block, "SlopeScaledDepthBias");
     raster.front_counter_clockwise = block.flag("FrontCounterClockwise", false);
     raster.depth_clamp = !block.flag("DepthClipEnable", true);
     raster.depth_bias_clamp = static_cast<float>(block.number("DepthBiasClamp", 0));
-    block.ignore("ScissorEnable MultisampleEnable AntialiasedLineEnable");
+    // A file that never speaks of the scissor test leaves it to the program.
+    raster.scissor = block.flag("ScissorEnable", !block.is_set_in_file("ScissorEnable"));
+    block.ignore("MultisampleEnable AntialiasedLineEnable");
     return raster;
 }
 
 RasterState read_raster_9(StateBlock& block) {
-    constexpr double steps_of_24_bits = 1 << 24;  // Direct3D 9's bias is a depth.
-    return read_raster(block, steps_of_24_bits, "SlopeScaleDepthBias");
+    RasterState raster = read_raster(block, "SlopeScaleDepthBias");
+    raster.absolute_depth_bias = raster.depth_bias != 0;
+    raster.scissor = block.flag("ScissorTestEnable", true);
+    return raster;
 }
 
 class PassReader {
 public:
-    PassReader(const Declarations& file, const Pass& pass)
+    PassReader(const Declarations& file, const Pass& pass, std::span<const State> earlier)
         : file_(file),
           pass_(pass),
+          earlier_(earlier),
           block_(file, pass.states, pass.name.empty() ? "pass" : "pass '" + pass.name + "'") {}
 
     Result<PassState> read() {
@@ -235,6 +240,9 @@ public:
         if (block_.choice("ShadeMode", flat_shade_modes, false))
             block_.fail(ErrorCode::unsupported_feature,
                         "flat ShadeMode is not supported; make the colours nointerpolation");
+        if (block_.number("PointSize", 1) != 1)
+            block_.fail(ErrorCode::unsupported_feature,
+                        "PointSize is not supported; draw each point as an instanced quad");
         for (const State& one : pass_.states) {
             const std::string name = to_upper(one.name);
             if (name.find("SHADERCONSTANT") == std::string::npos && name.find("RENDERTARGET") == std::string::npos &&
@@ -277,8 +285,15 @@ private:
         const State* assignment = block_.find(type);
         if (const State* call = block_.find(setter)) assignment = call;
         const size_t hits = block_.hits();
-        const Group loose = read_9(block_);
-        if (!assignment) return block_.hits() > hits ? std::optional(loose) : std::nullopt;
+        read_9(block_);
+        if (!assignment) {
+            if (block_.hits() == hits) return std::nullopt;
+            // A fault in an earlier pass is that pass's to report.
+            std::vector<State> states(earlier_.begin(), earlier_.end());
+            states.insert(states.end(), pass_.states.begin(), pass_.states.end());
+            StateBlock so_far(file_, states, {});
+            return read_9(so_far);
+        }
 
         const Value& name = assignment->values[0];
         StateBlock object(file_, object_states(name), fmt::format("{} '{}'", type, name.text));
@@ -325,13 +340,14 @@ private:
 
     const Declarations& file_;
     const Pass& pass_;
+    std::span<const State> earlier_;
     StateBlock block_;
 };
 
 }  // namespace
 
-Result<PassState> decode_pass(const Declarations& file, const Pass& pass) {
-    return PassReader(file, pass).read();
+Result<PassState> decode_pass(const Declarations& file, const Pass& pass, std::span<const State> earlier) {
+    return PassReader(file, pass, earlier).read();
 }
 
 }  // namespace planish

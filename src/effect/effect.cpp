@@ -96,8 +96,30 @@ Result<void> store_in(EffectState& effect, const EffectParameter& parameter, boo
     return store(variable);
 }
 
+double number_at(const Numbers& values, size_t index) {
+    switch (values.type()) {
+    case ScalarType::float32: return static_cast<const float*>(values.data())[index];
+    case ScalarType::int32: return static_cast<const int32_t*>(values.data())[index];
+    default: return static_cast<const uint32_t*>(values.data())[index];
+    }
+}
+
+/// Notes whether a uniform that chose a shader still has its default. A part of one counts as changed once it is set.
+void track_selector(EffectState& effect, uint32_t index, const Numbers& values) {
+    const std::string& name = effect.variables[index].name;
+    const auto changed = effect.changed_selectors.find(effect::root_name(name));
+    if (changed == effect.changed_selectors.end()) return;
+    const std::vector<double>& initial =
+        effect::find_parameter(effect.file.declarations, changed->first)->initial.numbers;
+    bool is_default = name == changed->first;
+    for (size_t i = 0; i < values.size(); ++i)
+        is_default = is_default && number_at(values, i) == (i < initial.size() ? initial[i] : 0);
+    if (!is_default || values.size() >= initial.size()) changed->second = !is_default;
+}
+
 Result<void> store_numbers(EffectState& effect, uint32_t index, const Numbers& values) {
     Variable& variable = effect.variables[index];
+    track_selector(effect, index, values);
     if (variable.components == 0) return {};
     if (values.size() > variable.components) {
         return Error{ErrorCode::out_of_bounds,
@@ -208,18 +230,24 @@ Result<void> Effect::set(const EffectParameter& parameter, const Numbers& values
 }
 
 Result<void> Effect::set(const EffectParameter& parameter, const TextureView& texture) {
-    return store_in(*state_, parameter, &Variable::takes_texture, "a texture",
-                    [&](Variable& variable) { return variable.texture = texture, Result<void>(); });
+    return store_in(*state_, parameter, &Variable::takes_texture, "a texture", [&](Variable& variable) {
+        variable.texture = texture;
+        return Result<void>();
+    });
 }
 
 Result<void> Effect::set(const EffectParameter& parameter, const BufferView& buffer) {
-    return store_in(*state_, parameter, &Variable::takes_buffer, "a buffer",
-                    [&](Variable& variable) { return variable.buffer = buffer, Result<void>(); });
+    return store_in(*state_, parameter, &Variable::takes_buffer, "a buffer", [&](Variable& variable) {
+        variable.buffer = buffer;
+        return Result<void>();
+    });
 }
 
 Result<void> Effect::set(const EffectParameter& parameter, Sampler sampler) {
-    return store_in(*state_, parameter, &Variable::takes_sampler, "a sampler",
-                    [&](Variable& variable) { return variable.sampler = sampler, Result<void>(); });
+    return store_in(*state_, parameter, &Variable::takes_sampler, "a sampler", [&](Variable& variable) {
+        variable.sampler = sampler;
+        return Result<void>();
+    });
 }
 
 Result<EffectPass> Effect::pass(std::string_view technique, uint32_t index) const {
@@ -256,6 +284,13 @@ Result<void> Effect::use(const EffectPass& pass) {
     if (pass.effect != state_->id) return Error{ErrorCode::stale_handle, "the pass is not one of this effect's"};
     Context& context = state_->device.context();
     const effect::PreparedPass& prepared = state_->passes[pass.index];
+    for (const Parameter* selector : prepared.selectors) {
+        if (!state_->changed_selectors[selector->name]) continue;
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("'{}' chooses a shader of this pass, and only its default is supported; give each "
+                                 "shader a technique of its own",
+                                 selector->name)};
+    }
     if (pass.vertex && !pass.pixel) context.set_shader(Stage::pixel, {});
     for (const uint32_t index : prepared.shaders) {
         const effect::EffectShader& shader = state_->shaders[index];

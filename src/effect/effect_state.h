@@ -59,6 +59,7 @@ struct PreparedPass {
     std::vector<Binding> bindings;
     PassState state;
     std::optional<Error> fault;
+    std::vector<const Parameter*> selectors;  ///< The uniforms whose defaults chose its shaders from arrays.
 };
 
 /// A ShaderSource or a Bundle.
@@ -88,6 +89,9 @@ struct EffectState {
     std::vector<PreparedPass> passes;  ///< Those of every technique, in order.
     std::vector<Variable> variables;
     std::map<std::string, uint32_t, std::less<>> variable_indices;
+
+    /// For the name of each pass's selectors, whether it has left its default.
+    std::map<std::string, bool, std::less<>> changed_selectors;
 
     std::vector<uint32_t> held;  ///< The variables with a value that some shader may lack.
     uint64_t time = 0;

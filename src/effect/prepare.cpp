@@ -10,6 +10,13 @@
 namespace planish::effect {
 namespace {
 
+void replace_state(std::vector<State>& states, const State& state) {
+    std::erase_if(states, [&](const State& old) {
+        return old.index == state.index && equal_ignoring_case(old.name, state.name);
+    });
+    states.push_back(state);
+}
+
 class Preparation {
 public:
     Preparation(EffectState& effect, std::span<const OptionValue> options)
@@ -17,8 +24,10 @@ public:
 
     Result<void> run() {
         for (const Technique& technique : file_.techniques) {
+            std::vector<State> earlier;
             for (const Pass& pass : technique.passes) {
-                if (Result<void> added = add_pass(technique, pass); !added) return added;
+                if (Result<void> added = add_pass(technique, pass, earlier); !added) return added;
+                for (const State& state : pass.states) replace_state(earlier, state);
             }
         }
         for (const OptionValue& option : options_) {
@@ -33,10 +42,10 @@ public:
     }
 
 private:
-    Result<void> add_pass(const Technique& technique, const Pass& pass) {
+    Result<void> add_pass(const Technique& technique, const Pass& pass, std::span<const State> earlier) {
         PreparedPass prepared;
         Result<void> usable;
-        if (Result<PassState> state = decode_pass(file_, pass)) {
+        if (Result<PassState> state = decode_pass(file_, pass, earlier)) {
             prepared.state = std::move(*state);
         } else {
             usable = state.error();
@@ -55,6 +64,7 @@ private:
                 if (Result<void> bound = add_binding(prepared, entry_point.stage, resource); !bound) usable = bound;
             }
         }
+        add_selectors(prepared, pass);
         if (!usable) {
             prepared.fault =
                 Error{usable.error().code, fmt::format("technique '{}': {}", technique.name, usable.error().message)};
@@ -62,6 +72,16 @@ private:
         }
         effect_.passes.push_back(std::move(prepared));
         return {};
+    }
+
+    void add_selectors(PreparedPass& prepared, const Pass& pass) {
+        for (const State& state : pass.states) {
+            if (!to_upper(state.name).ends_with("SHADER") || state.values.empty()) continue;
+            for (const Parameter* parameter : parameters_in(file_, state.values[0].text)) {
+                prepared.selectors.push_back(parameter);
+                effect_.changed_selectors.try_emplace(parameter->name);
+            }
+        }
     }
 
     /// Passes that name the same shader share it, so the driver compiles it once.

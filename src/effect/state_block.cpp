@@ -39,6 +39,21 @@ const Parameter* find_parameter(const Declarations& file, std::string_view name)
     return found == file.parameters.end() ? nullptr : &*found;
 }
 
+std::vector<const Parameter*> parameters_in(const Declarations& file, std::string_view text) {
+    std::vector<const Parameter*> named;
+    for_each_word(text, " ()[]<>.,+-*/%!?:&|^~=", [&](std::string_view word) {
+        if (const Parameter* parameter = find_parameter(file, word)) named.push_back(parameter);
+    });
+    return named;
+}
+
+bool StateBlock::is_set_in_file(std::string_view name) const {
+    const auto is_it = [&](const State& state) { return equal_ignoring_case(state.name, name); };
+    return std::any_of(file_.parameters.begin(), file_.parameters.end(), [&](const Parameter& object) {
+        return std::any_of(object.states.begin(), object.states.end(), is_it);
+    });
+}
+
 const State* StateBlock::find(std::string_view name, uint32_t index) {
     known_.push_back(name);
     const auto found = std::find_if(states_.rbegin(), states_.rend(), [&](const State& state) {
@@ -105,11 +120,7 @@ void StateBlock::fail(Error error) {
 }
 
 void StateBlock::reject_value(const State& state, const Value& value, std::span<const std::string_view> keywords) {
-    bool reads_uniform = false;
-    for_each_word(value.text, " ()[]<>.,+-*/!?:&|=", [&](std::string_view word) {
-        reads_uniform = reads_uniform || find_parameter(file_, word);
-    });
-    if (reads_uniform) {
+    if (!parameters_in(file_, value.text).empty()) {
         return fail(ErrorCode::unsupported_feature,
                     fmt::format("{} depends on '{}', and states must be constants; set this one on the context",
                                 state.name, value.text));

@@ -36,6 +36,9 @@ bool is_same_keyword(std::string_view a, std::string_view b);
 
 const Parameter* find_parameter(const Declarations& file, std::string_view name);
 
+/// The parameters that the text of a state's value names.
+std::vector<const Parameter*> parameters_in(const Declarations& file, std::string_view text);
+
 /// Answers questions about the states of a block or pass, and keeps the first fault that it meets.
 class StateBlock {
 public:
@@ -45,6 +48,9 @@ public:
 
     /// The last assignment to a state, or null. Asking makes `name` a state that this kind of block knows.
     const State* find(std::string_view name, uint32_t index = 0);
+
+    /// Whether any state object of the file sets it.
+    bool is_set_in_file(std::string_view name) const;
 
     /// How many times a question has found a state that was set.
     size_t hits() const { return hits_; }

@@ -65,6 +65,86 @@ constexpr const char* two_techniques = R"(
     technique Plain { PASS(first, plain()) } PASS(second, lit()) } }
     technique Lit { PASS(only, lit()) } })";
 
+TEST_F(EffectTest, ARasterizerStateTurnsTheScissorTestOnAndOff) {
+    const std::string shader = "float shade; float4 ps() : SV_Target { return shade; }";
+    Effect effect = load(shader + R"(
+        RasterizerState clipped { CullMode = None; ScissorEnable = true; };
+        RasterizerState whole { CullMode = None; };
+        technique Clipped { PASS(p, ps()) SetRasterizerState(clipped); } }
+        technique Whole { PASS(p, ps()) SetRasterizerState(whole); } }
+        technique Clipped9 { PASS(p, ps()) CullMode = None; ScissorTestEnable = true; } }
+        technique Whole9 { PASS(p, ps()) CullMode = None; ScissorTestEnable = false; } })");
+    gpu_.set_scissor({});
+    float shade = 0;
+    for (const std::string version : {"", "9"}) {
+        effect.set("shade", ++shade).value();
+        EXPECT_EQ(draw(effect, "Whole" + version)[0], shade);
+        effect.set("shade", -1).value();
+        EXPECT_EQ(draw(effect, "Clipped" + version)[0], shade);
+    }
+    Effect silent =
+        load(shader + "RasterizerState r { CullMode = None; }; technique T { PASS(p, ps()) SetRasterizerState(r); } }");
+    EXPECT_EQ(draw(silent, "T")[0], shade);
+}
+
+TEST_F(EffectTest, Direct3D9sDepthBiasIsADepthInAnyFormat) {
+    Effect effect = load(R"(
+        float4 deep(uint id : SV_VertexID) : SV_Position { return vs(id) + float4(0, 0, 0.625, 0); }
+        technique T { pass { VertexShader = compile vs_3_0 deep(); CullMode = None; ZFunc = Always; DepthBias = 0.125; } })");
+    effect.use(effect.pass().value()).value();
+    const auto depth_in = [&](Format format, auto stored) {
+        const Texture depth = device_.create_texture({.format = format, .target = true}).value();
+        gpu_.set_target({}, depth);
+        gpu_.draw(3);
+        std::memcpy(&stored, gpu_.read(depth)->data(), sizeof stored);
+        return stored;
+    };
+    EXPECT_NEAR(depth_in(Format::d32_float, 0.0F), 0.75, 1e-3);
+    // Vulkan lets a driver count two steps of a fixed-point format as one, and lavapipe does.
+    const auto biased = ::testing::AnyOf(::testing::DoubleNear(0.75, 1e-3), ::testing::DoubleNear(0.875, 1e-3));
+    EXPECT_THAT(depth_in(Format::d16_unorm, uint16_t{}) / 0x1p16, biased);
+    EXPECT_THAT((depth_in(Format::d24_unorm_s8_uint, uint32_t{}) & 0xFFFFFF) / 0x1p24, biased);
+}
+
+TEST_F(EffectTest, Direct3D9sStatesLastThroughTheirTechnique) {
+    Effect effect = load(R"(
+        float4 ps() : SV_Target { return 2; }
+        technique T { PASS(first, ps()) AlphaBlendEnable = true; DestBlend = Zero; } PASS(second, ps()) DestBlend = One; } }
+        technique Other { PASS(only, ps()) DestBlend = One; } })");
+    target_ = device_.create_texture({.format = Format::rgba16_float, .target = true}).value();
+    const auto draw_half = [&](const EffectPass& pass) {
+        effect.use(pass).value();
+        gpu_.set_target(target_);
+        gpu_.draw(3);
+        uint16_t red = 0;
+        std::memcpy(&red, gpu_.read(target_)->data(), sizeof red);
+        return red;
+    };
+    constexpr uint16_t two = 0x4000, four = 0x4400;
+    EXPECT_EQ(draw_half(effect.pass("T", 0).value()), two);
+    EXPECT_EQ(draw_half(effect.pass("T", 1).value()), four);
+    EXPECT_EQ(draw_half(effect.pass("Other").value()), two);
+}
+
+TEST_F(EffectTest, AShaderThatUniformsChooseServesOnlyForTheirDefaults) {
+    Effect effect = load(R"(
+        float4 ps(uniform float shade) : SV_Target { return shade; }
+        PixelShader shaders[] = {compile ps_4_0 ps(1), compile ps_4_0 ps(2), compile ps_4_0 ps(3)};
+        int indices[] = {2, 1};
+        int which;
+        int computed() { return which + 1; }
+        technique Chosen { pass { VertexShader = compile vs_4_0 vs(); PixelShader = (shaders[indices[which]]); } }
+        technique Fixed { pass { VertexShader = compile vs_4_0 vs(); PixelShader = (shaders[1]); } }
+        technique Computed { pass { VertexShader = compile vs_4_0 vs(); PixelShader = (shaders[computed()]); } })");
+    EXPECT_EQ(draw(effect, "Chosen")[0], 3);
+    effect.set("which", 1).value();
+    EXPECT_THAT(effect.use(effect.pass("Chosen").value()).error().message, HasSubstr("'which' chooses a shader"));
+    EXPECT_EQ(draw(effect, "Fixed")[0], 2);
+    effect.set("which", 0).value();
+    EXPECT_EQ(draw(effect, "Chosen")[0], 3);
+    EXPECT_EQ(effect.pass("Computed").error().code, ErrorCode::unsupported_feature);
+}
+
 TEST_F(EffectTest, UniformsStartFromDefaultsAndReachEveryPass) {
     Effect effect = load(two_techniques);
     EXPECT_THAT(draw(effect, "Plain"), ElementsAre(2, 1, 2, 3));

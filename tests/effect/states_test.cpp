@@ -117,6 +117,7 @@ TEST(Direct3D9Pass, ReadsDepthStencilAndCulling) {
 TEST(Direct3D9Pass, RefusesWhatItCannotHonour) {
     EXPECT_THAT(pass_9("AlphaTestEnable = true;").error().message, HasSubstr("clip()"));
     EXPECT_EQ(pass_9("CullMode = <mode>;").error().code, ErrorCode::unsupported_feature);
+    EXPECT_EQ(pass_9("PointSize = 4;").error().code, ErrorCode::unsupported_feature);
     EXPECT_EQ(pass_9("CulMode = None;").error().code, ErrorCode::invalid_shader);
 }
 
