@@ -19,6 +19,7 @@ add_executable(planish_cli
     doctor/doctor.cpp
     doctor/emulation_checks.cpp
     doctor/examination.cpp
+    doctor/fault_checks.cpp
     doctor/metal_checks.cpp
     doctor/results.cpp
     doctor/stutter_checks.cpp

@@ -28,6 +28,8 @@ std::string check_binding(Examination& examination);
 std::span<const Check> basic_checks();
 /// For what Metal lacks and Planish makes up for. Vulkan must give the same answers.
 std::span<const Check> emulation_checks();
+/// For what Metal's drivers are reported to get wrong, and the emulations to which Vulkan may give other answers.
+std::span<const Check> fault_checks();
 /// For shaders that are written for Metal.
 std::span<const Check> metal_checks();
 /// For the interpreter and the cache, and the times that the ladder assumes.
@@ -74,6 +76,17 @@ std::string compare(const Device& device, Resource resource, const std::vector<T
     const auto near = [&](double a, double b) { return std::abs(a - b) <= tolerance; };
     if (std::equal(found.begin(), found.end(), expected.begin(), expected.end(), near)) return {};
     return fmt::format("read {} where {} is right", fmt::join(found, " "), fmt::join(expected, " "));
+}
+
+/// Fills one pixel of four floats with the pixel shader `main`, from what is bound. The vertex shader may be given too.
+inline std::string expect_pixel(const Device& device, const char* hlsl, const std::vector<float>& expected,
+                                const char* vertex = "cover") {
+    const Texture target = or_throw(device.create_texture({.format = Format::rgba32_float, .target = true}));
+    Context& gpu = device.context();
+    gpu.set_target(target);
+    gpu.set_shaders(create_hlsl(device, hlsl, vertex, Stage::vertex), create_hlsl(device, hlsl, "main", Stage::pixel));
+    gpu.draw(3);
+    return compare(device, target, expected, 0.01);
 }
 
 }  // namespace planish::cli

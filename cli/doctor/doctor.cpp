@@ -38,7 +38,10 @@ std::vector<Check> checks_for(Backend backend) {
     const auto add = [&](std::span<const Check> more) { checks.insert(checks.end(), more.begin(), more.end()); };
     add(basic_checks());
     add(emulation_checks());
-    if (backend != Backend::vulkan) add(metal_checks());
+    if (backend != Backend::vulkan) {
+        add(fault_checks());
+        add(metal_checks());
+    }
     add(stutter_checks());
     checks.push_back({"show a window", show_a_window});
     return checks;

@@ -7,17 +7,6 @@
 namespace planish::cli {
 namespace {
 
-/// Fills one pixel of four floats with the pixel shader `main`, from what is bound. The vertex shader may be given too.
-std::string expect_pixel(const Device& device, const char* hlsl, const std::vector<float>& expected,
-                         const char* vertex = "cover") {
-    const Texture target = or_throw(device.create_texture({.format = Format::rgba32_float, .target = true}));
-    Context& gpu = device.context();
-    gpu.set_target(target);
-    gpu.set_shaders(create_hlsl(device, hlsl, vertex, Stage::vertex), create_hlsl(device, hlsl, "main", Stage::pixel));
-    gpu.draw(3);
-    return compare(device, target, expected, 0.01);
-}
-
 /// Binds a texture whose texels each hold the number of their mip, in 255ths, and a sampler that picks one mip.
 void bind_numbered_mips(const Device& device, TextureType type, SamplerDesc sampler = {}) {
     constexpr uint32_t side = 16, mips = 5;
@@ -103,6 +92,28 @@ std::string read_what_is_unbound(const Device& device) {
             return 1 + float4(image.Sample(filtering, 0.5).r, image.Load(0).g, numbers[0], numbers[9]);
         })",
                         {1, 1, 1, 1});
+}
+
+std::string load_outside_a_texture(const Device& device) {
+    bind_numbered_mips(device, TextureType::texture_2d);
+    return expect_pixel(device, R"(
+        Texture2D<float> image;
+        float at(int x, int y, int mip) { return 255 * image.Load(int3(x, y, mip)); }
+        float4 main() : SV_Target { return float4(at(7, 7, 1), at(8, 0, 1), at(0, -1, 2), at(0, 0, 5)); })",
+                        {1, 0, 0, 0});
+}
+
+std::string pass_aggregates(const Device& device) {
+    constexpr const char* hlsl = R"(
+        struct Corner { float4 position : SV_Position; float2x2 turn : TURN; float weights[2] : WEIGHT; };
+        Corner fill(uint id : SV_VertexID) {
+            Corner corner = {cover(id), float2x2(1, 2, 3, 4), {5, 6}};
+            return corner;
+        }
+        float4 main(Corner corner) : SV_Target {
+            return float4(corner.turn[1], corner.weights[0], corner.weights[1]);
+        })";
+    return expect_pixel(device, hlsl, {3, 4, 5, 6}, "fill");
 }
 
 std::string cull_by_distance(const Device& device) {
@@ -242,6 +253,8 @@ constexpr Check emulations[] = {
     {"sample the mips of a 1D texture", on_device<sample_mips_of_a_row>},
     {"sample a cube with gradients", on_device<sample_a_cube_with_gradients>},
     {"read what is not bound", on_device<read_what_is_unbound>},
+    {"load outside a texture", on_device<load_outside_a_texture>},
+    {"pass a matrix and an array", on_device<pass_aggregates>},
     {"cull by distance", on_device<cull_by_distance>},
     {"fetch past the last vertex", on_device<fetch_past_the_vertices>},
     {"mask and resolve samples", on_device<mask_samples>},

@@ -1,5 +1,4 @@
 // Tries what keeps frames smooth, the interpreter and the cache, and measures the times that the ladder assumes.
-#include <array>
 #include <chrono>
 #include <filesystem>
 
@@ -96,6 +95,20 @@ double time_a_draw(const Device& device) {
     return static_cast<double>(quickest);
 }
 
+/// Sets shaders that cover the target, and gives the interpreter's steps for each pixel.
+double use_multiply_adds(const Device& device, int count) {
+    const std::string hlsl = fmt::format(R"(
+        float4 main(float4 at : SV_Position) : SV_Target {{
+            for (int i = 0; i < {}; ++i) at = at.yzwx * at + 0.25;
+            return at;
+        }})",
+                                         count);
+    const ShaderCode pixel = compile_hlsl(hlsl, "main", Stage::pixel);
+    device.context().set_shaders(create_hlsl(device, "", "cover", Stage::vertex),
+                                 or_throw(device.create_shader(pixel)));
+    return interpreter_coverage(pixel).cost;
+}
+
 /// A step's time is the difference between a long and a short shader, so the cost of the pass itself cancels.
 std::string time_the_interpreter(Examination& examination) {
     const Stopwatch::time_point start = Stopwatch::now();
@@ -109,23 +122,19 @@ std::string time_the_interpreter(Examination& examination) {
     examination.note("its own compile and a first draw, ms", milliseconds_since(opened));
     device.wait_for_compiles();
 
-    const uint32_t side = device.info().software ? 32 : 1024;
-    Context& gpu = device.context();
-    gpu.set_target(or_throw(device.create_texture({.width = side, .height = side, .target = true})));
-    std::array<double, 2> steps{}, nanoseconds{};
-    for (const int longer : {0, 1}) {
-        const std::string hlsl = fmt::format(R"(
-            float4 main(float4 at : SV_Position) : SV_Target {{
-                for (int i = 0; i < {}; ++i) at = at.yzwx * at + 0.25;
-                return at;
-            }})",
-                                             longer ? 64 : 4);
-        const ShaderCode pixel = compile_hlsl(hlsl, "main", Stage::pixel);
-        gpu.set_shaders(create_hlsl(device, hlsl, "cover", Stage::vertex), or_throw(device.create_shader(pixel)));
-        steps[longer] = 1.0 * interpreter_coverage(pixel).cost * side * side;
-        nanoseconds[longer] = time_a_draw(device);
+    // The target grows until the long draw outlasts the clock's noise, which a slow GPU reaches with few pixels.
+    constexpr double long_enough_ns = 1e7;
+    constexpr uint32_t largest_side = 2048;
+    const double long_steps = use_multiply_adds(device, 64);
+    double pixels = 0, long_ns = 0;
+    for (uint32_t side = 8; side <= largest_side && long_ns < long_enough_ns; side *= 2) {
+        device.context().set_target(or_throw(device.create_texture({.width = side, .height = side, .target = true})));
+        pixels = side * side;
+        long_ns = time_a_draw(device);
     }
-    examination.note("a step for a pixel, ns", (nanoseconds[1] - nanoseconds[0]) / (steps[1] - steps[0]));
+    const double short_steps = use_multiply_adds(device, 4);
+    const double short_ns = time_a_draw(device);
+    examination.note("a step for a pixel, ns", (long_ns - short_ns) / (long_steps - short_steps) / pixels);
     return {};
 }
 

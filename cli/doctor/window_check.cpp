@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <initializer_list>
 
 #include "doctor/check.h"
 #include "planish/window.h"
@@ -19,7 +20,12 @@ constexpr int glfw_client_api = 0x22001, glfw_no_api = 0;
 /// A shared library whose functions are called by name. It stays loaded.
 class Library {
 public:
-    explicit Library(const char* file) : handle_(dlopen(file, RTLD_NOW)) {
+    /// Looks where the system does, and then in the `folders`.
+    explicit Library(const char* file, std::initializer_list<const char*> folders = {})
+        : handle_(dlopen(file, RTLD_NOW)) {
+        for (const char* folder : folders) {
+            if (!handle_) handle_ = dlopen(fmt::format("{}/{}", folder, file).c_str(), RTLD_NOW);
+        }
         if (!handle_) throw NotTried{fmt::format("it needs {}", file)};
     }
 
@@ -83,7 +89,8 @@ std::string show_frames(Examination& examination, const Library& glfw, const Nat
 
 std::string show_a_window(Examination& examination) {
 #ifdef __APPLE__
-    const Library glfw("libglfw.3.dylib");
+    // macOS does not search the folders of Homebrew and MacPorts.
+    const Library glfw("libglfw.3.dylib", {"/opt/homebrew/lib", "/usr/local/lib", "/opt/local/lib"});
 #else
     if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY")) throw NotTried{"there is no display"};
     const Library glfw("libglfw.so.3");
