@@ -78,8 +78,12 @@ struct MslDesc {
     /// and each needs a twin bound, which may be itself. `points` is ignored, and a function constant decides instead:
     /// see points_constant().
     bool emulate = false;
-    /// Apple's GPUs take a cube's gradients in a form of their own. Turn it off for Intel's and AMD's.
+    /// Apple's GPUs take a cube's gradients in a form of their own, and only they take gradients in a comparison. Turn
+    /// it off for Intel's and AMD's.
     bool apple_gpu = true;
+    /// A pixel shader makes a sample mask of its alpha, in place of the pipeline. Intel's and AMD's GPUs need this for
+    /// one that writes a mask anyway.
+    bool alpha_to_coverage = false;
 
     bool operator==(const MslDesc&) const = default;
 };

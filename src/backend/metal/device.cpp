@@ -60,6 +60,10 @@ Created<backend::Sampler> Device::create_sampler(const SamplerDesc& desc) {
     return metal::create_sampler(*gpu_, desc);
 }
 
+Result<> Device::check_shader(const ShaderCode& code) const {
+    return code.native ? NativeShader::check(*gpu_, code) : TranslatedShader::check(code);
+}
+
 Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span<const Constant> constants) {
     return code.native ? NativeShader::create(*gpu_, code) : TranslatedShader::create(*gpu_, code, constants);
 }

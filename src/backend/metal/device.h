@@ -24,6 +24,7 @@ public:
     Created<backend::View> create_view(const backend::Texture& texture, const ViewDesc& desc) override;
     Created<backend::Sampler> create_sampler(const SamplerDesc& desc) override;
 
+    Result<> check_shader(const ShaderCode& code) const override;
     Created<backend::Shader> create_shader(const ShaderCode& code, std::span<const Constant> constants) override;
     Created<Part> compile_part(const backend::Shader& shader, const Variant& variant) override;
     Created<backend::Pipeline> compile(const PipelineDesc& desc) override;

@@ -19,7 +19,8 @@ struct Workarounds {
           draw_large_integer_clears(vendor == Vendor::intel),
           draw_depth_copies(vendor == Vendor::intel),
           upload_packed_floats_as_words(vendor != Vendor::apple),
-          clears_round_down(vendor == Vendor::amd) {}
+          clears_round_down(vendor == Vendor::amd),
+          mask_replaces_alpha(vendor != Vendor::apple) {}
 
     /// Two MTL4Compilers in use at once corrupt the heap. KosmicKrisp 11.
     bool one_compiler;
@@ -38,6 +39,8 @@ struct Workarounds {
     bool upload_packed_floats_as_words;
     /// A clear of a normalized format rounds down, not to the nearest. MoltenVK's clearColorFloatRounding.
     bool clears_round_down;
+    /// Alpha to coverage is ignored if the shader writes a sample mask. ANGLE's emulate_alpha_to_coverage.
+    bool mask_replaces_alpha;
 };
 
 }  // namespace planish::backend::metal

@@ -1,5 +1,6 @@
 // Members for which SPIRV-Cross writes MSL that does not compile. Release 1.3.239 declares a struct's booleans as
 // shorts, and then builds it from bools.
+#include <algorithm>
 #include <utility>
 
 #include "shader/msl/writer.h"
@@ -7,16 +8,6 @@
 namespace planish::msl {
 
 using spirv_cross::SPIRType;
-
-namespace {
-
-/// Later releases, which have this option, convert a struct's booleans themselves.
-template <typename Options = spirv_cross::CompilerMSL::Options>
-constexpr bool converts_boolean_members = requires(Options options) {
-    options.readwrite_texture_fences;
-};
-
-}  // namespace
 
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
@@ -54,6 +45,29 @@ auto Writer::prepare_access_chain_for_scalar_access(std::string& expression, con
     // No storage class but a buffer's or a threadgroup's is reached that way.
     if (type.basetype == SPIRType::Boolean) storage = spv::StorageClassFunction;
     return CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed);
+}
+
+// A function that interpolates an input needs the struct of them all. If clip distances are among them, SPIRV-Cross
+// takes it for a block of built-in values, and passes those members in its place.
+void Writer::pass_inputs_whole() {
+    if (get_execution_model() != spv::ExecutionModelFragment) return;
+    const auto is_stray_member = [&](const spirv_cross::SPIRFunction::Parameter& parameter) {
+        return parameter.alias_global_variable && !get<spirv_cross::SPIRVariable>(parameter.id).basevariable;
+    };
+    std::vector<uint32_t> functions;
+    ir.for_each_typed_id<spirv_cross::SPIRFunction>([&](uint32_t id, spirv_cross::SPIRFunction& function) {
+        auto& parameters = function.arguments;
+        const auto strays = std::remove_if(parameters.begin(), parameters.end(), is_stray_member);
+        if (strays == parameters.end()) return;
+        parameters.erase(strays, parameters.end());
+        functions.push_back(id);
+    });
+    for (const uint32_t function : functions) {
+        const uint32_t id = ir.increase_bound_by(1), type = get<spirv_cross::SPIRVariable>(stage_in_var_id).basetype;
+        set<spirv_cross::SPIRVariable>(id, type, spv::StorageClassFunction, 0, stage_in_var_id);
+        set_name(id, to_name(stage_in_var_id));
+        get<spirv_cross::SPIRFunction>(function).add_parameter(type, id, true);
+    }
 }
 
 // A member that is packed or padded has another type in MSL than its value has. SPIRV-Cross converts it at each use,

@@ -34,6 +34,22 @@ std::string Writer::to_initializer_expression(const spirv_cross::SPIRVariable& v
     return variable.initializer == variable.self ? "{}" : CompilerMSL::to_initializer_expression(variable);
 }
 
+// ANGLE's emulate_alpha_to_coverage: Intel's and AMD's GPUs ignore that state if the shader writes a sample mask.
+void Writer::mask_by_alpha() {
+    if (!desc_.alpha_to_coverage || get_execution_model() != spv::ExecutionModelFragment) return;
+    for (const spirv_cross::Resource& output : get_shader_resources(get_active_interface_variables()).stage_outputs) {
+        const uint32_t id = output.id, width = get<SPIRType>(output.base_type_id).vecsize;
+        const bool holds_alpha = get_decoration(id, spv::DecorationComponent) + width == 4;
+        if (!holds_alpha || get_decoration(id, spv::DecorationLocation) || get_decoration(id, spv::DecorationIndex))
+            continue;
+        get<spirv_cross::SPIRFunction>(ir.default_entry_point).fixup_hooks_out.push_back([this, id, width] {
+            statement(builtin_to_glsl(spv::BuiltInSampleMask, spv::StorageClassOutput),
+                      " &= (1u << uint(saturate(float(", components_of(id, width - 1, 1),
+                      ")) * float(get_num_samples()) + 0.5)) - 1u;");
+        });
+    }
+}
+
 // KosmicKrisp's workaround 7: where a shader writes depth, Apple's GPUs may test stencil early and ignore its sample
 // mask. A discard that may happen keeps the tests late.
 void Writer::discard_masked_fragments() {
@@ -118,11 +134,14 @@ void Writer::count_endless_loops() {
     ir.for_each_typed_id<SPIRBlock>([&](uint32_t, SPIRBlock& header) {
         if (header.merge != SPIRBlock::MergeLoop || counts_turns(header)) return;
         SPIRBlock& latch = get<SPIRBlock>(header.continue_block);
+        const SPIRBlock::ContinueBlockType latch_type = continue_block_type(latch);
+        // SPIRV-Cross keeps the condition in the body if the step needs statements of its own.
+        if (latch_type == SPIRBlock::ComplexLoop) header.complex_continue = true;
         const bool tests_next = block_is_loop_candidate(header, SPIRBlock::MergeToDirectForLoop);
         const bool tests_first = tests_next || block_is_loop_candidate(header, SPIRBlock::MergeToSelectForLoop) ||
                                  block_is_loop_candidate(header, SPIRBlock::MergeToSelectContinueForLoop);
         if (tests_first && !is_constant(tests_next ? get<SPIRBlock>(header.next_block) : header)) return;
-        const bool tests_last = !tests_first && continue_block_type(latch) == SPIRBlock::DoWhileLoop;
+        const bool tests_last = !tests_first && latch_type == SPIRBlock::DoWhileLoop;
         if (tests_last && !(is_constant(latch) && get<spirv_cross::SPIRConstant>(latch.condition).scalar())) return;
         header.disable_block_optimization = true;
         latch.complex_continue = true;
@@ -141,6 +160,49 @@ void Writer::emit_block_hints(const SPIRBlock& block) {
 
 void Writer::emit_loop_count() {
     statement("if (++spvTurns", current_emitting_block->self, " == 0xffffffffu) break;");
+}
+
+// Dawn's MetalPolyfillBoolVecDynamicStore: on Intel's GPUs, a store to a component of a boolean vector fails if the
+// component is chosen at run time. The whole vector is stored instead.
+bool Writer::store_boolean_component(const spirv_cross::Instruction& instruction) {
+    const uint32_t* operands = stream(instruction);
+    const auto gives_boolean = [&] { return get<SPIRType>(operands[0]).basetype == SPIRType::Boolean; };
+    if (instruction.op == spv::OpVectorInsertDynamic && gives_boolean()) {
+        const uint32_t width = get<SPIRType>(operands[0]).vecsize;
+        const std::string vector = to_unpacked_expression(operands[2]);
+        emit_op(operands[0], operands[1], with_component(vector, width, operands[4], operands[3]), false);
+        return true;
+    }
+    if ((instruction.op == spv::OpAccessChain || instruction.op == spv::OpInBoundsAccessChain) && gives_boolean())
+        boolean_chains_[operands[1]] = {operands + 2, operands + instruction.length};
+    if (instruction.op != spv::OpStore || !boolean_chains_.contains(operands[0])) return false;
+
+    const std::vector<uint32_t>& chain = boolean_chains_[operands[0]];
+    const uint32_t width = width_of_indexed_booleans(chain);
+    if (!width) return false;
+    const auto steps = static_cast<uint32_t>(chain.size() - 2);
+    const std::string vector = access_chain(chain[0], &chain[1], steps, expression_type(operands[1]));
+    statement(vector, " = ", with_component(vector, width, chain.back(), operands[1]), ";");
+    register_write(operands[0]);
+    return true;
+}
+
+uint32_t Writer::width_of_indexed_booleans(const std::vector<uint32_t>& chain) {
+    if (chain.size() < 2 || maybe_get<spirv_cross::SPIRConstant>(chain.back())) return 0;
+    bool are_shorts = expression_type(chain[0]).storage == spv::StorageClassWorkgroup;
+    const SPIRType* type = &get_pointee_type(expression_type(chain[0]));
+    for (size_t i = 1; i + 1 < chain.size(); ++i) {
+        const bool is_struct = type->array.empty() && type->basetype == SPIRType::Struct;
+        are_shorts = are_shorts || (is_struct && converts_boolean_members<>);
+        type = &get<SPIRType>(is_struct ? type->member_types[evaluate_constant_u32(chain[i])] : type->parent_type);
+    }
+    return type->array.empty() && !are_shorts ? type->vecsize : 0;
+}
+
+std::string Writer::with_component(const std::string& booleans, uint32_t width, uint32_t index, uint32_t value) {
+    const std::string_view numbers = std::string_view("0, 1, 2, 3").substr(0, 3 * width - 2);
+    return fmt::format("select({0}, bool{1}({2}), uint{1}({3}) == uint({4}))", booleans, width,
+                       to_unpacked_expression(value), numbers, to_unpacked_expression(index));
 }
 
 // Dawn's MetalPolyfillUnpack2x16snorm and unorm: the library's functions are wrong on AMD's GPUs, and from the M3 on.

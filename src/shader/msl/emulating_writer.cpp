@@ -127,7 +127,7 @@ std::string EmulatingWriter::to_function_args(const TextureFunctionArguments& ar
         const std::string given = to_enclosed_unpacked_expression(operand);
         operand = add_expression(fmt::format(fmt::runtime(pattern), given, sampler), operand);
     };
-    TextureFunctionArguments biased = arguments;
+    TextureFunctionArguments biased = without_refused_gradients(arguments);
     if (biased.grad_x) {
         adjust(biased.grad_x, "{} * exp2({}.lod_bias)");
         adjust(biased.grad_y, "{} * exp2({}.lod_bias)");
@@ -192,11 +192,6 @@ std::string EmulatingWriter::holds_texel(const TexelOperands& texel) {
         require_below(components_of(texel.coordinate, axes, 1), texture + ".get_array_size()");
     }
     return text;
-}
-
-std::string EmulatingWriter::texture_of(uint32_t image) {
-    const auto* combined = maybe_get<spirv_cross::SPIRCombinedImageSampler>(image);
-    return to_expression(combined ? uint32_t{combined->image} : image);
 }
 
 std::string EmulatingWriter::with_border(const std::string& sample, uint32_t type) {

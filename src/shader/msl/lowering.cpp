@@ -17,12 +17,13 @@ bool depends_on_gpu(const ShaderCode& code) {
     const auto is_cube = [](const spirv::Instruction& one) {
         return one.op == spv::OpTypeImage && one[1] == spv::DimCube;
     };
-    const auto has_gradients = [](const spirv::Instruction& one) {
-        if (one.op == spv::OpImageSampleExplicitLod) return (one[2] & spv::ImageOperandsGradMask) != 0;
-        return one.op == spv::OpImageSampleDrefExplicitLod && (one[3] & spv::ImageOperandsGradMask) != 0;
-    };
-    return std::any_of(module->globals.begin(), module->globals.end(), is_cube) &&
-           std::any_of(module->code.begin(), module->code.end(), has_gradients);
+    const bool has_cube = std::any_of(module->globals.begin(), module->globals.end(), is_cube);
+    return std::any_of(module->code.begin(), module->code.end(), [&](const spirv::Instruction& one) {
+        if (one.op == spv::OpImageSampleExplicitLod) return has_cube && (one[2] & spv::ImageOperandsGradMask) != 0;
+        const bool compares =
+            one.op == spv::OpImageSampleDrefExplicitLod || one.op == spv::OpImageSampleProjDrefExplicitLod;
+        return compares && (one[3] & spv::ImageOperandsGradMask) != 0;
+    });
 }
 
 Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCode& code, const MslDesc& desc) try {

@@ -20,6 +20,27 @@ constexpr const char* cube_gradient = R"(static inline float3 spvCubeGradient(fl
 }
 )";
 
+// The level of detail as section 8.14 of OpenGL 4.6 gives it. A cube's face is two units wide where it is one away.
+constexpr const char* level_of_gradients = R"(static inline float spvLevel(float3 x, float3 y)
+{
+    return 0.5 * log2(fmax(fmax(dot(x, x), dot(y, y)), 1e-30));
+}
+
+static inline float spvLevel(float2 size, float2 x, float2 y)
+{
+    return spvLevel(float3(x * size, 0.0), float3(y * size, 0.0));
+}
+
+static inline float spvLevel(float2 size, float3 direction, float3 x, float3 y)
+{
+    float3 reach = abs(direction);
+    int major = reach.x >= reach.y && reach.x >= reach.z ? 0 : reach.y >= reach.z ? 1 : 2;
+    float3 on_face = direction / direction[major];
+    float scale = 0.5 * size.x / reach[major];
+    return spvLevel((x - on_face * x[major]) * scale, (y - on_face * y[major]) * scale);
+}
+)";
+
 uint32_t axes_of(spv::Dim dimension) {
     return dimension == spv::Dim1D ? 1 : dimension == spv::Dim3D || dimension == spv::DimCube ? 3 : 2;
 }
@@ -35,6 +56,11 @@ uint32_t Writer::add_expression(const std::string& text, uint32_t like) {
 std::string Writer::components_of(uint32_t id, uint32_t first, uint32_t count) {
     if (expression_type(id).vecsize == count) return to_unpacked_expression(id);
     return to_enclosed_unpacked_expression(id) + "." + std::string("xyzw").substr(first, count);
+}
+
+std::string Writer::texture_of(uint32_t image) {
+    const auto* combined = maybe_get<spirv_cross::SPIRCombinedImageSampler>(image);
+    return to_expression(combined ? uint32_t{combined->image} : image);
 }
 
 std::string Writer::coordinate_arguments(const TextureFunctionArguments& arguments) {
@@ -72,24 +98,48 @@ std::string Writer::gradient_argument(const TextureFunctionArguments& arguments)
     return fmt::format("gradient{}({}, {})", shape, along_x, gradient(arguments.grad_y));
 }
 
-std::string Writer::to_function_args(const TextureFunctionArguments& arguments, bool* forward) {
-    if (arguments.base.is_fetch) return CompilerMSL::to_function_args(arguments, forward);
-    const uint32_t operands[] = {arguments.coord,  arguments.dref,   arguments.bias,    arguments.lod,
-                                 arguments.grad_x, arguments.grad_y, arguments.min_lod, arguments.offset};
+// ANGLE's allow_sampler_compare_gradient, and Apple's feature set tables: only Apple's GPUs compare with gradients.
+// Zero gradients are how GLSL asks for the first level, so every GPU is spared those.
+Writer::TextureFunctionArguments Writer::without_refused_gradients(TextureFunctionArguments arguments) {
+    if (!arguments.dref || !arguments.grad_x) return arguments;
+    const bool are_zero =
+        expression_is_constant_null(arguments.grad_x) && expression_is_constant_null(arguments.grad_y);
+    if (desc_.apple_gpu && !are_zero) return arguments;
+
+    std::string level = "0.0";
+    if (!are_zero) {
+        require_helper(level_of_gradients);
+        const spv::Dim dimension = arguments.base.imgtype->image.dim;
+        const auto gradient = [&](uint32_t id) {
+            const std::string text = to_unpacked_expression(id);
+            return dimension == spv::Dim1D ? fmt::format("float2({}, 0.0)", text) : text;
+        };
+        const std::string direction = dimension == spv::DimCube ? components_of(arguments.coord, 0, 3) + ", " : "";
+        const std::string along_x = gradient(arguments.grad_x);
+        level = fmt::format("spvLevel(float2(float({0}.get_width()), float({0}.get_height())), {1}{2}, {3})",
+                            texture_of(arguments.base.img), direction, along_x, gradient(arguments.grad_y));
+    }
+    if (arguments.min_lod) level = fmt::format("fmax({}, {})", level, to_unpacked_expression(arguments.min_lod));
+    arguments.lod = add_expression(level, arguments.dref);
+    arguments.grad_x = 0;
+    arguments.grad_y = 0;
+    arguments.min_lod = 0;
+    return arguments;
+}
+
+std::string Writer::to_function_args(const TextureFunctionArguments& given, bool* forward) {
+    if (given.base.is_fetch) return CompilerMSL::to_function_args(given, forward);
+    const uint32_t operands[] = {given.coord,  given.dref,   given.bias,    given.lod,
+                                 given.grad_x, given.grad_y, given.min_lod, given.offset};
     *forward = std::all_of(operands, std::end(operands), [&](uint32_t id) { return !id || should_forward(id); });
 
+    const TextureFunctionArguments arguments = without_refused_gradients(given);
     const auto& image = arguments.base.imgtype->image;
     std::string text = sampler_argument(arguments.base.img);
     text += ", " + coordinate_arguments(arguments);
     if (arguments.bias) text += fmt::format(", bias({})", to_unpacked_expression(arguments.bias));
     if (arguments.lod) text += fmt::format(", level({})", to_unpacked_expression(arguments.lod));
-    if (arguments.grad_x) {
-        // ANGLE's allow_sampler_compare_gradient: AMD's GPUs lack this, and it is how GLSL asks for level zero.
-        const bool is_level_zero = arguments.dref && !arguments.min_lod &&
-                                   expression_is_constant_null(arguments.grad_x) &&
-                                   expression_is_constant_null(arguments.grad_y);
-        text += is_level_zero ? ", level(0.0)" : ", " + gradient_argument(arguments);
-    }
+    if (arguments.grad_x) text += ", " + gradient_argument(arguments);
     if (arguments.min_lod) text += fmt::format(", min_lod_clamp({})", to_unpacked_expression(arguments.min_lod));
 
     const bool chooses_component = arguments.component && !samples_depth(arguments.base.img);

@@ -2,6 +2,7 @@
 // beforehand, it mostly needs one pass. It also keeps fewer needless copies, as it cannot take back what a failed pass
 // has decided.
 #include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "shader/msl/writer.h"
@@ -40,6 +41,7 @@ std::pair<uint32_t, uint32_t> value_operands(spv::Op op, const uint32_t* operand
 void Writer::predict_temporaries() {
     enum Use : uint8_t { not_computed, unread, read };
     std::vector<Use> uses(ir.ids.size());
+    std::unordered_map<uint32_t, uint32_t> lone_indices;  // By the pointer that each leads to.
     ir.for_each_typed_id<spirv_cross::SPIRBlock>([&](uint32_t, const spirv_cross::SPIRBlock& block) {
         for (const spirv_cross::Instruction& instruction : block.ops) {
             const auto op = static_cast<spv::Op>(instruction.op);
@@ -50,6 +52,11 @@ void Writer::predict_temporaries() {
                 if (use == read) forced_temporaries.insert(operands[i]);
                 if (use == unread) use = read;
             }
+            // The name of a buffer's length is made from the text of its pointer, dots in its index included.
+            const bool chains = op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
+            if (chains && instruction.length == 4) lone_indices[operands[1]] = operands[3];
+            if (op == spv::OpArrayLength && lone_indices.contains(operands[2]))
+                forced_temporaries.insert(lone_indices[operands[2]]);
             if (is_computed(op)) uses.at(operands[1]) = unread;
             // An insertion changes its composite in place.
             if (op == spv::OpCompositeInsert && ir.ids[operands[3]].empty()) forced_temporaries.insert(operands[3]);

@@ -62,7 +62,8 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.buffer_size_buffer_index = sizes_index;
     msl_options.enable_frag_depth_builtin = desc.depth;
     msl_options.enable_frag_stencil_ref_builtin = desc.stencil;
-    msl_options.additional_fixed_sample_mask = desc.sample_mask;
+    // Any mask but ~0 makes SPIRV-Cross declare the output.
+    msl_options.additional_fixed_sample_mask = desc.alpha_to_coverage ? desc.sample_mask & 0xFFFF : desc.sample_mask;
     for (const auto& [location, components] : desc.input_components)
         add_msl_shader_input({.location = location, .vecsize = components});
     msl_options.texture_1D_as_2D = true;
@@ -128,8 +129,10 @@ void Writer::rename_members_that_hide_types() {
 void Writer::emit_header() {
     if (std::exchange(first_pass_, false)) {
         restore_long_functions();
+        pass_inputs_whole();
         zero_variables();
         make_discard_conditional();
+        mask_by_alpha();
         discard_masked_fragments();
         // This drops the emulation of texture atomics, which needs every such texture to be linear and 2D.
         [](auto& writer) {
@@ -174,7 +177,8 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     if (op == spv::OpImageTexelPointer) return point_at_texel(operands[1], {operands[2], operands[3]});
     if (op == spv::OpLoopMerge) return emit_loop_count();
     if (op == spv::OpLoad) return emit_load(instruction);
-    if (gather_four_offsets(instruction)) return;
+    if (gather_four_offsets(instruction) || store_boolean_component(instruction) || reduce_booleans(instruction))
+        return;
     if (op == spv::OpImageQueryLod) return emit_lod_query(instruction);
     if (op == spv::OpMemoryBarrier && get_execution_model() == spv::ExecutionModelGLCompute)
         return emit_memory_fence(instruction);
@@ -187,6 +191,22 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
         }
     }
     CompilerMSL::emit_instruction(instruction);
+}
+
+// Metal's SIMD-group functions take only numbers, which release 1.3.239 overlooks.
+bool Writer::reduce_booleans(const spirv_cross::Instruction& instruction) {
+    if (instruction.op < spv::OpGroupNonUniformLogicalAnd || instruction.op > spv::OpGroupNonUniformLogicalXor)
+        return false;
+    const uint32_t* operands = stream(instruction);
+    const bool in_fours = operands[3] == spv::GroupOperationClusteredReduce && evaluate_constant_u32(operands[5]) == 4;
+    if (operands[3] != spv::GroupOperationReduce && !in_fours) return false;
+    constexpr const char* names[] = {"and", "or", "xor"};
+    const std::string function =
+        fmt::format("{}_{}", in_fours ? "quad" : "simd", names[instruction.op - spv::OpGroupNonUniformLogicalAnd]);
+    emit_unary_func_op_cast(operands[0], operands[1], operands[4], function.c_str(), SPIRType::UShort,
+                            SPIRType::UShort);
+    register_control_dependent_expression(operands[1]);
+    return true;
 }
 
 // The inherited version writes each of these from the namespace `fast`, where NaN and infinity are undefined.

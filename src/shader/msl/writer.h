@@ -9,6 +9,12 @@
 
 namespace planish::msl {
 
+/// Later releases of SPIRV-Cross, which have this option, hold a struct's booleans as shorts and convert them.
+template <typename Options = spirv_cross::CompilerMSL::Options>
+inline constexpr bool converts_boolean_members = requires(Options options) {
+    options.readwrite_texture_fences;
+};
+
 /// SPIRV-Cross's MSL back end, with the author's names, Direct3D's NaN rules and Metal's own texture atomics.
 class Writer : public spirv_cross::CompilerMSL {
 public:
@@ -34,6 +40,10 @@ protected:
     void require_helper(const char* text);
     /// Components of a vector, or a scalar.
     std::string components_of(uint32_t id, uint32_t first, uint32_t count);
+    /// The texture in an image or a sampled image, as text.
+    std::string texture_of(uint32_t image);
+    /// The arguments, with a level in place of gradients that the GPU does not take.
+    TextureFunctionArguments without_refused_gradients(TextureFunctionArguments arguments);
     /// The first argument of a sample or a gather.
     virtual std::string sampler_argument(uint32_t image) { return to_sampler_expression(image); }
 
@@ -65,6 +75,9 @@ private:
 
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
     void emit_load(const spirv_cross::Instruction& instruction);
+    void pass_inputs_whole();
+    /// False if the instruction is anything but a SIMD group's and, or or xor of booleans.
+    bool reduce_booleans(const spirv_cross::Instruction& instruction);
     void rename_members_that_hide_types();
     void forbid_contraction_at_once();
     void predict_temporaries();
@@ -76,7 +89,13 @@ private:
     std::vector<NestedBlock> nested_blocks(const spirv_cross::SPIRFunction& function);
     void declare_outside_constructs(const spirv_cross::SPIRFunction& function, const std::vector<NestedBlock>& blocks);
     void zero_variables();
+    void mask_by_alpha();
     void discard_masked_fragments();
+    /// False if the instruction is anything else, and is still to be written.
+    bool store_boolean_component(const spirv_cross::Instruction& instruction);
+    /// Of the vector of `bool` whose component the chain picks at run time. Zero if it does anything else.
+    uint32_t width_of_indexed_booleans(const std::vector<uint32_t>& chain);
+    std::string with_component(const std::string& booleans, uint32_t width, uint32_t index, uint32_t value);
     bool has_matrix(const spirv_cross::SPIRType& type) const;
     void keep_looped_stores();
     void make_discard_conditional();
@@ -97,7 +116,8 @@ private:
     void emit_lod_query(const spirv_cross::Instruction& instruction);
 
     const MslDesc& desc_;
-    std::unordered_map<uint32_t, Texel> texels_;  // By the id of the OpImageTexelPointer.
+    std::unordered_map<uint32_t, Texel> texels_;                          // By the id of the OpImageTexelPointer.
+    std::unordered_map<uint32_t, std::vector<uint32_t>> boolean_chains_;  // By pointer: its base and its indices.
     std::unordered_map<std::string, uint32_t> name_counts_;
     std::vector<const char*> helpers_;
     std::unordered_map<uint32_t, spirv_cross::SmallVector<spirv_cross::VariableID>> hidden_locals_;  // By function.

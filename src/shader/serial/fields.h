@@ -48,7 +48,7 @@ template <> inline constexpr auto fields<Msl> = std::tuple(
     &Msl::sampler_count, &Msl::sampler_settings_index, &Msl::vertex_limits_index);
 template <> inline constexpr auto fields<MslDesc> = std::tuple(
     &MslDesc::points, &MslDesc::depth, &MslDesc::stencil, &MslDesc::sample_mask, &MslDesc::input_components,
-    &MslDesc::emulate, &MslDesc::apple_gpu);
+    &MslDesc::emulate, &MslDesc::apple_gpu, &MslDesc::alpha_to_coverage);
 template <> inline constexpr auto fields<MslBuild> = std::tuple(&MslBuild::keys, &MslBuild::msl, &MslBuild::metallib);
 template <> inline constexpr auto fields<PrebuiltMsl> = std::tuple(&PrebuiltMsl::builds);
 

@@ -205,6 +205,15 @@ protected:
 };
 INSTANTIATE_TEST_SUITE_P(, OlderMac, ::testing::Values(Backend::metal3));
 
+TEST_P(OlderMac, RefusesMoreThan1024ObjectGroups) {
+    gpu().set_target(target());
+    gpu().set_shaders(native({MetalStage::mesh, function("columns", {3, 1, 1}), function("pick", {1, 1, 1})}), {});
+    gpu().set_constant_buffer(Stage::vertex, 0, buffer({.size = 16}));
+    draw_mesh(gpu(), 1025);
+    gpu().finish();
+    EXPECT_THAT(only_error(), HasSubstr("1025 groups, and this GPU allows 1024"));
+}
+
 TEST_P(OlderMac, NamesWhatItLacksAndDoesTheRest) {
     const auto refusal = [&](MetalCode code, const ShaderDesc& desc = {}) {
         const auto made = device().create_shader(metal_shader(std::move(code)).value(), desc);

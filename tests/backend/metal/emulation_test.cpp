@@ -32,6 +32,37 @@ protected:
 };
 PLANISH_ON_EACH_METAL(MetalEmulation);
 
+TEST_P(MetalEmulation, DepthBiasIsInStepsOf24Bits) {
+    const Texture depth = texture({.format = Format::d24_unorm_s8_uint});
+    const Shader point = shader(Stage::vertex, "float4 main() : SV_Position { return float4(0, 0, 0.125, 1); }");
+    gpu().set_target({}, depth);
+    gpu().set_depth_stencil({.depth = Compare::always, .depth_write = true});
+    const auto steps_added = [&](float z, const RasterState& raster) {
+        gpu().set_raster(raster);
+        gpu().set_shaders(cover(), {});
+        gpu().set_uniform(cover(), "z", z);
+        gpu().draw(3);
+        return (read<uint32_t>(depth)[0] & 0xFFFFFF) - double{z} * 0xFFFFFF;
+    };
+    for (const float z : {0.001F, 0.1F, 0.3F, 0.5F, 0.99F}) {
+        SCOPED_TRACE(z);
+        EXPECT_NEAR(steps_added(z, {.depth_bias = 1000}), 1000, 2);
+        EXPECT_NEAR(steps_added(z, {.depth_bias = -1000}), -1000, 2);
+        EXPECT_NEAR(steps_added(z, {.depth_bias = 1000, .depth_bias_clamp = 100.0F / 0xFFFFFF}), 100, 2);
+        EXPECT_NEAR(steps_added(z, {.depth_bias = 1000, .slope_scaled_depth_bias = 1}), 1250, 252);
+    }
+
+    // In one pass: neither a draw with no bias nor a point takes that of the triangle before it.
+    gpu().draw(3);
+    EXPECT_NEAR(steps_added(0.1F, {}), 0, 2);
+    gpu().set_raster({.depth_bias = 1000, .slope_scaled_depth_bias = 1});
+    gpu().draw(3);
+    gpu().set_shaders(point, {});
+    gpu().set_topology(Topology::points);
+    gpu().draw(1);
+    EXPECT_NEAR(read<uint32_t>(depth)[0] & 0xFFFFFF, 0x200000, 2);
+}
+
 TEST_P(MetalEmulation, AnyBorderColourIsFilteredAndGathered) {
     gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{255, 0, 255, 255}}));
     gpu().set_sampler(Stage::pixel, 0, sampler({.u = Address::border, .border = {0.2F, 0.4F, 0.6F, 0.8F}}));

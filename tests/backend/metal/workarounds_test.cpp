@@ -172,6 +172,25 @@ TEST_P(MetalWorkarounds, AMaskedSampleLeavesStencilAlone) {
     EXPECT_THAT(stencil_of(depth, 1), ElementsAre(0));
 }
 
+TEST_P(MetalWorkarounds, AlphaCoversSamplesBesideAMask) {
+    const auto covered = [&](uint16_t mask, const char* hlsl) {
+        const Texture samples = texture({.samples = 4}), resolved = target();
+        gpu().set_target(samples);
+        gpu().set_blend({.alpha_to_coverage = true, .sample_mask = mask});
+        use_pixel_shader(hlsl);
+        gpu().draw(3);
+        gpu().resolve(resolved, samples);
+        return (read<Rgba>(resolved)[0][0] + 32) / 64;
+    };
+    const char* half = "float4 main() : SV_Target { return float4(1, 1, 1, 0.5); }";
+    EXPECT_EQ(covered(0xFFFF, half), 2);
+    EXPECT_EQ(covered(14, half), 1);
+    EXPECT_EQ(covered(0xFFFF, "float4 main(uint m : SV_Coverage) : SV_Target { return float4(m, 1, 1, 0.25); }"), 1);
+    EXPECT_EQ(
+        covered(0xFFFF, "float4 main(out uint m : SV_Coverage) : SV_Target { m = 13; return float4(1, 1, 1, 0.75); }"),
+        2);
+}
+
 // The memory for counts is used again, and Metal leaves a count alone if no draw reaches it.
 TEST_P(MetalWorkarounds, AQueryWhoseDrawIsRefusedCountsNone) {
     gpu().set_target(target());

@@ -78,6 +78,8 @@ Rasteriser::Rasteriser(const Draw& draw)
     writes_depth_ = has_builtin(function_->builtin_outputs, "depth");
     writes_stencil_ = has_builtin(function_->builtin_outputs, "stencil");
     writes_mask_ = has_builtin(function_->builtin_outputs, "sample_mask");
+    // ANGLE's emulate_alpha_to_coverage.
+    if (writes_mask_ && !draw.fragment_bindings.apple_gpu) coverage_alpha_.reset();
     reads_point_coord_ = has_builtin(function_->builtin_inputs, "point_coord");
     depends_on_inputs_alone_ =
         !stores_to_memory(*function_) && std::ranges::all_of(function_->builtin_inputs, [](const std::string& name) {

@@ -159,8 +159,9 @@ struct RenderEncoder : RenderPass, RasterState {
     void draw_meshes(Extent groups, Extent object_threads, Extent mesh_threads) {
         Draw call = begin_draw(Stage::mesh);
         const Grid object = call.program->object ? grid_of(object_threads) : Grid{}, mesh = grid_of(mesh_threads);
-        require(call.program->object || groups[0] * groups[1] * groups[2] <= max_mesh_groups, Rule::threadgroup_size,
-                "the mesh grid is too large");
+        const bool has_no_limit = call.program->object && is_apple_gpu();
+        require(has_no_limit || groups[0] * groups[1] * groups[2] <= max_mesh_groups, Rule::threadgroup_size,
+                "the grid is too large");
         pipeline->check_group(0, mesh);
         pipeline->check_group(1, object);
         add_counted([call = std::move(call), grid = grid_of(groups), object, mesh] {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace planish::air {
 namespace {
@@ -81,6 +82,23 @@ void lint_loop(const Token& keyword, const Definition& function, const Outline& 
         break_rule(keyword, "endless_loop", "has no condition and no count, which can crash the compiler");
 }
 
+// Dawn's MetalPolyfillBoolVecDynamicStore. It sees the vectors that are variables or parameters of the function.
+void lint_boolean_stores(const Definition& function) {
+    std::set<std::string_view> vectors;
+    for (const Declarator& parameter : function.parameters) {
+        if (mentions(parameter.type, "bool2 bool3 bool4") && !mentions(parameter.type, "< *") &&
+            parameter.extent.empty())
+            vectors.insert(parameter.name->text);
+    }
+    for (const Token& token : function.body) {
+        const Token* next = &token + 1;
+        if (token.among("bool2 bool3 bool4") && next->is_word() && next[1] != "[") vectors.insert(next->text);
+        if (!vectors.contains(token.text) || (&token)[-1] == "." || *next != "[" || *next->skip() != "=") continue;
+        if (next[1].kind != Token::Kind::number || next[2] != "]")
+            break_rule(token, "boolean_store", "takes a store to a component chosen at run time, which fails on Intel");
+    }
+}
+
 void lint_fragment(const Definition& function, const Outline& outline) {
     // KosmicKrisp's workaround 5.
     const bool stores = std::any_of(function.parameters.begin(), function.parameters.end(), [](const Declarator& one) {
@@ -111,6 +129,7 @@ void lint_driver_faults(const Outline& outline) {
             if (token.among("unpack_snorm2x16_to_float unpack_unorm2x16_to_float"))
                 break_rule(token, "unpack_2x16", "is wrong on AMD's GPUs, and from the M3 on");
         }
+        lint_boolean_stores(function);
         if (function.kind == FunctionKind::fragment) lint_fragment(function, outline);
     }
 }

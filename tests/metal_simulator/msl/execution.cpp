@@ -157,6 +157,8 @@ Lookup to_lookup(const AirLookup& given, AirFilter filter, int line) {
         const Differences differences = running->differences_of(std::bit_cast<Float4>(given.at), line);
         lookup.dx = first_three<float>(differences.along_x);
         lookup.dy = first_three<float>(differences.along_y);
+    } else if (given.compares && !running->bindings->apple_gpu) {
+        lookup.level = 0;  // By ANGLE's allow_sampler_compare_gradient, other GPUs do not take these gradients.
     } else if (given.is_cube && running->bindings->apple_gpu) {
         misread_cube_gradient(lookup.at, lookup.dx);
         misread_cube_gradient(lookup.at, lookup.dy);

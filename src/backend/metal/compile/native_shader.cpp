@@ -133,7 +133,7 @@ std::string alias_of(const MetalFunction& function, std::span<const MetalFunctio
 
 }  // namespace
 
-Created<backend::Shader> NativeShader::create(const Gpu& gpu, const ShaderCode& code) {
+Result<> NativeShader::check(const Gpu& gpu, const ShaderCode& code) {
     const MetalCode& native = *code.native;
     const auto lacks = [&](std::string_view feature) {
         return Error{ErrorCode::unsupported_feature,
@@ -144,6 +144,11 @@ Created<backend::Shader> NativeShader::create(const Gpu& gpu, const ShaderCode& 
     if (!native.binary_functions.empty() &&
         !(native.stage == MetalStage::kernel ? has.binary_linking_in_compute : has.binary_linking_in_render))
         return lacks("binary linking in its stage");
+    return {};
+}
+
+Created<backend::Shader> NativeShader::create(const Gpu& gpu, const ShaderCode& code) {
+    if (const Result<> fits = check(gpu, code); !fits) return fits.error();
     auto shader = std::make_unique<NativeShader>(code);
     shader->shares_parts = true;
     return {std::move(shader)};

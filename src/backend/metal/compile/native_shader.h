@@ -8,6 +8,8 @@ namespace planish::backend::metal {
 /// A shader that was written for Metal. It has no variants.
 class NativeShader final : public Shader {
 public:
+    /// Fails as create() would.
+    static Result<> check(const Gpu& gpu, const ShaderCode& code);
     static Created<backend::Shader> create(const Gpu& gpu, const ShaderCode& code);
 
     using Shader::Shader;

@@ -46,7 +46,8 @@ struct StageProgram {
     std::vector<SharedFunction> static_functions;
     std::vector<SharedFunction> binary_functions;  ///< In the order of their table.
     MTLSize threads{};
-    bool is_native = false;  ///< Metal's reflection must tell its bindings.
+    bool is_native = false;       ///< Metal's reflection must tell its bindings.
+    bool masks_by_alpha = false;  ///< It does the pipeline's alpha to coverage itself.
 
     bool links() const { return !static_functions.empty() || !binary_functions.empty(); }
 };

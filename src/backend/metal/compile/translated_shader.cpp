@@ -48,8 +48,7 @@ Result<Msl> translate(const ShaderCode& code, const MslDesc& desc, const Digest&
 
 }  // namespace
 
-Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCode& code,
-                                                  std::span<const Constant> constants) {
+Result<> TranslatedShader::check(const ShaderCode& code) {
     const Reflection& reflection = code.reflection;
     if (!module_of(code)) {
         return Error{ErrorCode::invalid_shader,
@@ -61,22 +60,32 @@ Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCo
                      fmt::format("shader '{}' has {} threads in a group, and this device allows {}",
                                  reflection.entry_point, uint64_t{x} * y * z, max_threads)};
     }
-    auto shader = std::make_unique<TranslatedShader>(code, constants, gpu.apple_silicon);
+    return {};
+}
+
+Created<backend::Shader> TranslatedShader::create(const Gpu& gpu, const ShaderCode& code,
+                                                  std::span<const Constant> constants) {
+    if (const Result<> fits = check(code); !fits) return fits.error();
+    auto shader = std::make_unique<TranslatedShader>(code, constants, gpu);
     shader->linkable = gpu.info.fast_linking;
     shader->shares_parts = true;  // A part is a library, which every pipeline is made from.
     return {std::move(shader)};
 }
 
-TranslatedShader::TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, bool apple_gpu)
+TranslatedShader::TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, const Gpu& gpu)
     : Shader(code),
       constants_(constants.begin(), constants.end()),
       may_write_depth_or_stencil_(has_built_in(code, spv::BuiltInFragDepth) ||
                                   has_built_in(code, spv::BuiltInFragStencilRefEXT)),
-      takes_apple_text_(apple_gpu || !depends_on_gpu(code)) {}
+      may_write_mask_(has_built_in(code, spv::BuiltInSampleMask)),
+      mask_replaces_alpha_(gpu.workarounds.mask_replaces_alpha),
+      takes_apple_text_(gpu.apple_silicon || !depends_on_gpu(code)) {}
 
 MslVariant TranslatedShader::simplified(MslVariant wanted) const {
     wanted.desc.apple_gpu = takes_apple_text_;
     if (!may_write_depth_or_stencil_) wanted.desc.depth = wanted.desc.stencil = true;
+    const bool masks = may_write_mask_ || wanted.desc.sample_mask != MslDesc().sample_mask;
+    if (!masks || !mask_replaces_alpha_) wanted.desc.alpha_to_coverage = false;
     return wanted;
 }
 
@@ -126,7 +135,9 @@ Result<StageProgram> TranslatedShader::stage(Compiler& compiler, const MslVarian
     if (!function) return function.error();
     const auto [x, y, z] = reflection().threads;
     const std::lock_guard lock(mutex_);
-    return compiled_.emplace_back(Compiled{wanted, *translated, {.function = *function, .threads = {x, y, z}}}).stage;
+    const StageProgram program{
+        .function = *function, .threads = {x, y, z}, .masks_by_alpha = wanted.desc.alpha_to_coverage};
+    return compiled_.emplace_back(Compiled{wanted, *translated, program}).stage;
 }
 
 }  // namespace planish::backend::metal

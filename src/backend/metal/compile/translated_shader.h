@@ -8,9 +8,11 @@ namespace planish::backend::metal {
 /// Shaders with equal texts share it, whatever their options.
 class TranslatedShader final : public Shader {
 public:
+    /// Fails as create() would.
+    static Result<> check(const ShaderCode& code);
     static Created<backend::Shader> create(const Gpu& gpu, const ShaderCode& code, std::span<const Constant> constants);
 
-    TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, bool apple_gpu);
+    TranslatedShader(const ShaderCode& code, std::span<const Constant> constants, const Gpu& gpu);
 
     Result<StageProgram> stage(Compiler& compiler, const MslVariant& wanted) const override;
     std::optional<StageProgram> ready(const MslVariant& wanted) const override;
@@ -28,6 +30,8 @@ private:
 
     std::vector<Constant> constants_;
     bool may_write_depth_or_stencil_;
+    bool may_write_mask_;
+    bool mask_replaces_alpha_;
     bool takes_apple_text_;  ///< Which is the one that bundles hold.
     mutable std::vector<Compiled> compiled_;
 };

@@ -20,6 +20,7 @@ MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, 
     msl.stencil = has_stencil(desc.targets.depth);
     const uint32_t every_sample = (1U << desc.targets.samples) - 1;
     if ((desc.blend.sample_mask & every_sample) != every_sample) msl.sample_mask = desc.blend.sample_mask;
+    msl.alpha_to_coverage = desc.blend.alpha_to_coverage;
     if (pixel) msl.input_components = wider_outputs(vertex, *pixel, desc.pixel_variant.input_locations);
     return wanted;
 }

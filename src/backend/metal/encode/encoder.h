@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backend/float_depth_bias.h"
 #include "backend/metal/compile/pipeline.h"
 #include "backend/metal/encode/transfers.h"
 
@@ -54,6 +55,8 @@ private:
         uint32_t first_attachment = 0;
         const SetViewports* windows = nullptr;
         const SetFixedState* fixed = nullptr;
+        FloatDepthBias bias;
+        float applied_lift = 0;              ///< In the viewports that Metal has.
         std::array<const Bind*, 2> binds{};  ///< By Stage.
         std::array<const SetVertexBuffer*, max_vertex_buffers> streams{};
         bool changed = false;  ///< The pipeline or a stream, since the last draw.
@@ -72,6 +75,7 @@ private:
     /// False, with an error reported, if the draw must be dropped.
     bool prepare_draw();
     void bind_vertex_limits();
+    void lift_depth_range();
     void dispatch_in_pass(const Dispatch& dispatch);
     MTLDepthStencilState* depth_stencil_state(DepthStencilState state);
 

@@ -19,6 +19,11 @@ constexpr uint32_t visibility_cells = 1024;
 /// Beyond this an Apple GPU shrinks its tiles, which costs more than another encoder.
 constexpr uint32_t shared_tile_bytes = 16;
 
+/// From Apple's Metal feature set tables. Zero is no limit.
+NSUInteger max_object_groups(const Gpu& gpu) {
+    return gpu.apple_silicon ? 0 : 1024;
+}
+
 uint32_t tile_bytes(const RenderPass& pass) {
     uint32_t bytes = 0;
     for (const Format format : pass.formats.colors) {
@@ -153,7 +158,12 @@ void Encoder::operator()(const SetViewports& set) {
     std::array<MTLScissorRect, max_viewports> scissors;
     size_t count = 0;
     for (const auto& [view, scissor] : CommandList::after<ScissoredViewport>(set, set.count)) {
-        viewports[count] = {view.x, view.y, view.width, view.height, view.min_depth, view.max_depth};
+        viewports[count] = {view.x,
+                            view.y,
+                            view.width,
+                            view.height,
+                            lifted(view.min_depth, state_.applied_lift),
+                            lifted(view.max_depth, state_.applied_lift)};
         scissors[count++] = {NSUInteger(scissor.x), NSUInteger(scissor.y), scissor.width, scissor.height};
     }
     render_->setViewports(viewports.data(), count);
@@ -194,7 +204,10 @@ void Encoder::operator()(const SetFixedState& set) {
     render_->setFrontFacingWinding(raster.front_counter_clockwise ? MTLWindingCounterClockwise : MTLWindingClockwise);
     render_->setTriangleFillMode(raster.wireframe ? MTLTriangleFillModeLines : MTLTriangleFillModeFill);
     render_->setDepthClipMode(raster.depth_clamp ? MTLDepthClipModeClamp : MTLDepthClipModeClip);
-    render_->setDepthBias(raster.depth_bias, raster.slope_scaled_depth_bias, raster.depth_bias_clamp);
+    state_.bias = state_.pass->formats.depth == Format::d24_unorm_s8_uint
+                      ? bias_of_24_bits(raster)
+                      : FloatDepthBias{raster.depth_bias, raster.depth_bias_clamp};
+    render_->setDepthBias(state_.bias.constant, raster.slope_scaled_depth_bias, state_.bias.clamp);
     const auto [red, green, blue, alpha] = set.blend_constant;
     render_->setBlendColor(red, green, blue, alpha);
 }
@@ -224,9 +237,17 @@ void Encoder::bind_vertex_limits() {
                    recorder_.upload(std::span(limits).first(count)));
 }
 
+void Encoder::lift_depth_range() {
+    const bool draws_triangles =
+        pipeline_->primitive == MTLPrimitiveTypeTriangle || pipeline_->primitive == MTLPrimitiveTypeTriangleStrip;
+    const float lift = draws_triangles ? state_.bias.lift : 0;
+    if (std::exchange(state_.applied_lift, lift) != lift && state_.windows) (*this)(*state_.windows);
+}
+
 // A stream's index depends on the pipeline, so it is bound at the draw.
 bool Encoder::prepare_draw() {
     if (is_refused(Stage::vertex) || is_refused(Stage::pixel)) return false;
+    lift_depth_range();
     if (!state_.changed) return true;
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
@@ -266,8 +287,10 @@ void Encoder::dispatch_in_pass(const Dispatch& dispatch) {
     const Program& program = pipeline_->program;
     if (program.kind == ProgramKind::mesh) {
         const NSUInteger groups = count_of({dispatch.x, dispatch.y, dispatch.z});
-        const NSUInteger limit = pipeline_->state->as<MTLRenderPipelineState>()->maxMeshGroups();
-        if (!program.object.function && limit && groups > limit) {
+        const NSUInteger limit = program.object.function
+                                     ? max_object_groups(recorder_.gpu)
+                                     : pipeline_->state->as<MTLRenderPipelineState>()->maxMeshGroups();
+        if (limit && groups > limit) {
             return recorder_.gpu.report_unsupported(
                 fmt::format("mesh shader '{}' is drawn with {} groups, and this GPU allows {}; split the draw",
                             program.label, groups, limit));

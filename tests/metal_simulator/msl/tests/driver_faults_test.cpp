@@ -60,6 +60,9 @@ TEST(DriverFaults, EndlessLoop) {
                             "    do { n *= 2u; if (n > 200u) break; } while (true); b[3] = n; }",
                             {1}),
                 ElementsAre(8, 32, 64, 256));
+    EXPECT_THAT(
+        words_after("void main() { uint n = 1u; for (; n < 9u; b[0] > 0u && (n *= 3u) > 0u) {} b[0] = n; }", {1}),
+        ElementsAre(9, 0, 0, 0));
 }
 
 TEST(DriverFaults, StaleBuffer) {
@@ -113,6 +116,22 @@ TEST(DriverFaults, Unpack2x16) {
     EXPECT_THAT(floats_of(words), ElementsAre(0.2F, 1, -1, 1));
 }
 
+TEST(DriverFaults, BooleanStore) {
+    expect_broken("boolean_store", "void f(int i) { bool3 v = bool3(false); v[i] = true; }");
+    expect_broken("boolean_store", "void f(thread bool2& v, int i) { v[i + 1] = true; }");
+    EXPECT_THAT(
+        words_after("struct S { bvec2 v[2]; }; bvec4 g = bvec4(false); shared bvec2 both;"
+                    "uint bits(bvec4 v) { return uint(dot(vec4(v), vec4(1, 2, 4, 8))); }"
+                    "void set(inout bvec3 v, uint i) { v[i] = !v[i]; }"
+                    "void main() { uint i = b[0]; bvec3 v = bvec3(true); S s; bool a[2];"
+                    "    set(v, i); v[uint(v.y)] = false; b[0] = bits(bvec4(v, false));"
+                    "    for (uint j = 0u; j < 3u; ++j, g[j] = j != 2u) {} b[1] = bits(g);"
+                    "    s.v[i][i] = true; b[2] = bits(bvec4(s.v[0], s.v[1]));"
+                    "    both = bvec2(false); both[i] = true; a[i] = true; b[3] = bits(bvec4(both, a[0], a[1])); }",
+                    {1}),
+        ElementsAre(4, 10, 8, 10));
+}
+
 /// How far a step moves the point where a direction meets its face. The level of detail follows from that.
 std::array<float, 3> step_on_face(const std::array<float, 3>& at, std::array<float, 3> step, size_t major) {
     const float along = step[major] / at[major];
@@ -146,6 +165,36 @@ TEST(DriverFaults, CubeGradients) {
             EXPECT_EQ(on_face(texture.lookups.at(1).dy), on_face({-3, 0.5, 8})) << face;
         }
     }
+}
+
+TEST(DriverFaults, ComparedGradients) {
+    // The level that a GPU other than Apple's is asked for, on a texture of 64 by 32.
+    const auto level_of = [](const char* sampler, const char* arguments, const MslDesc& desc) {
+        const Msl msl = msl_from_glsl(
+            Stage::pixel,
+            fmt::format("uniform {} t; out float o; void main() {{ o = textureGrad(t, {}); }}", sampler, arguments),
+            desc);
+        SpyTexture texture;
+        alignas(16) std::array<MslSamplerSettings, 1> settings{};
+        Bindings bindings{.textures = {&texture}, .apple_gpu = false};
+        if (desc.emulate) bindings.buffers.at(msl.sampler_settings_index) = std::as_writable_bytes(std::span(settings));
+        Quad quad = quad_at(0, 0);
+        Library::compile(msl.text).value().specialize(msl.entry_point).value().run(bindings, quad);
+        return texture.lookups.at(0).level;
+    };
+    const char* flat = "vec3(0.5), vec2(0.0625, 0), vec2(0, 0.25)";
+    EXPECT_EQ(level_of("sampler2DShadow", flat, {.apple_gpu = true}), 0);
+    EXPECT_EQ(level_of("sampler2DShadow", flat, {.apple_gpu = false}), 3);
+    const MslDesc desc{.emulate = true, .apple_gpu = false};
+    EXPECT_EQ(level_of("sampler2DShadow", flat, desc), 3);
+    EXPECT_EQ(level_of("sampler1DShadow", "vec3(0.5), 0.25, 0.125", desc), 4);
+    EXPECT_EQ(level_of("samplerCubeShadow", "vec4(1, -2, 0, 0.5), vec3(0, 0, 0.125), vec3(0, 0.5, 0)", desc), 2);
+    EXPECT_THAT(msl_from_glsl(Stage::pixel,
+                              "uniform sampler2DArrayShadow t; out float o;"
+                              "void main() { o = textureGrad(t, vec4(0.5), vec2(0), vec2(0)); }",
+                              {.emulate = true})
+                    .text,
+                ::testing::Not(HasSubstr("gradient")));
 }
 
 TEST(DriverFaults, TexelOutOfRange) {

@@ -6,6 +6,7 @@
 
 #include "metal_simulator/msl/tests/source.h"
 #include "planish/msl.h"
+#include "shader/prepare.h"
 #include "shader/random/random_shader.h"
 
 namespace planish::air {
@@ -25,11 +26,21 @@ Error with_text(const Error& error, const std::string& text) {
     return {error.code, error.message + "\n" + text};
 }
 
-Result<std::vector<Translated>> translate_all(const RandomShader& shader, const MslDesc& desc) {
+/// The form that a device compiles, with its resources' names put back.
+ShaderCode prepared_form(const ShaderCode& given) {
+    PreparedShader prepared = prepare_shader(given, {});
+    std::vector<Resource>& resources = prepared.code.reflection.resources;
+    for (size_t i = 0; i < resources.size(); ++i)
+        resources[i].name = given.reflection.resources[prepared.canonical.resources[i]].name;
+    return prepared.code;
+}
+
+Result<std::vector<Translated>> translate_all(const RandomShader& shader, const MslDesc& desc, bool prepare) {
     const Result<std::vector<ShaderCode>> stages = shader.compile();
     if (!stages) return stages.error();
     std::vector<Translated> translated;
-    for (const ShaderCode& code : *stages) {
+    for (const ShaderCode& given : *stages) {
+        const ShaderCode code = prepare ? prepared_form(given) : given;
         const Result<Msl> msl = to_msl(code, desc);
         if (!msl) return msl.error();
         const Result<Library> library = Library::compile(msl->text, {msl->language_version});
@@ -50,6 +61,7 @@ void check_aggregates(const RandomShader& shader, const Translated& kernel) {
     std::vector<uint32_t> sizes(bindings.buffers.size(), test::random_buffer_bytes);
     if (kernel.msl.sizes_index != no_binding)
         bindings.buffers.at(kernel.msl.sizes_index) = std::as_writable_bytes(std::span(sizes));
+    buffers["Source"].resize(test::random_buffer_bytes / 4);  // The prepared form has none that it does not read.
     for (const auto& [offset, word] : shader.given) buffers.at("Source").at(offset / 4) = word;
 
     kernel.program.run(bindings, Threadgroup{});
@@ -97,7 +109,7 @@ TEST_P(RandomMsl, CompilesAndGivesItsValues) {
         std::string trace = fmt::format("seed {} {}\n", seed, shader.glslang_flags);
         for (const auto& [stage, text] : shader.sources) trace += text;
         SCOPED_TRACE(trace);
-        const Result<std::vector<Translated>> stages = translate_all(shader, {.emulate = seed % 4 != 3});
+        const Result<std::vector<Translated>> stages = translate_all(shader, {.emulate = seed % 4 != 3}, seed % 2 == 0);
         if (!stages) {
             ADD_FAILURE() << stages.error().message;
         } else if (subject == RandomSubject::aggregates) {

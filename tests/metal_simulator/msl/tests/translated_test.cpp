@@ -5,6 +5,7 @@
 #include "metal_simulator/msl/tests/source.h"
 #include "planish/glsl.h"
 #include "planish/msl.h"
+#include "shader/foreign.h"
 
 namespace planish::air {
 namespace {
@@ -104,6 +105,41 @@ TEST(TranslatedMsl, KeepsAnEvaluatedInputFlat) {
     const Program program =
         pixel_program("float4 main(nointerpolation float4 a : A) : SV_Target { return EvaluateAttributeCentroid(a); }");
     EXPECT_EQ(program.function().inputs.at(0).interpolation, Interpolation::flat);
+}
+
+/// Runs a compute shader from glslang. Its buffer `i` holds the words from `i` on.
+std::array<uint32_t, 4> words_after_imported(const std::string& glsl, std::array<uint32_t, 4> words) {
+    const Msl msl = to_msl(test::import_spirv(test::glslang("comp", glsl, "--target-env vulkan1.1")).value()).value();
+    std::array<uint32_t, 3> sizes{16, 12, 8};
+    Bindings bindings;
+    for (size_t i = 0; i < sizes.size(); ++i) bindings.buffers[i] = std::as_writable_bytes(std::span(words).subspan(i));
+    if (msl.sizes_index != no_binding) bindings.buffers.at(msl.sizes_index) = std::as_writable_bytes(std::span(sizes));
+    Library::compile(msl.text).value().specialize(msl.entry_point).value().run(bindings, Threadgroup{});
+    return words;
+}
+
+TEST(TranslatedMsl, GivesTheLengthOfABufferThatAMemberPicks) {
+    EXPECT_THAT(words_after_imported("layout(binding = 0) buffer B { uint n[]; } b[3];"
+                                     "void main() { b[0].n[0] = b[b[0].n[1]].n.length(); }",
+                                     {0, 2}),
+                ElementsAre(2, 2, 0, 0));
+}
+
+TEST(TranslatedMsl, ReducesBooleansOverASimdGroup) {
+    EXPECT_THAT(words_after_imported("#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                                     "layout(binding = 0) buffer B { uvec4 n; };"
+                                     "void main() { bvec4 b = bvec4(n);"
+                                     "    n = uvec4(subgroupAnd(b.xy), subgroupOr(b.z), subgroupXor(b.w)); }",
+                                     {0, 2, 3, 0}),
+                ElementsAre(0, 1, 1, 0));
+}
+
+TEST(TranslatedMsl, InterpolatesAnInputBesideClipDistances) {
+    const std::string spirv = test::glslang("frag", R"(
+        layout(location = 0) in vec4 a; layout(location = 0) out vec4 colour;
+        void main() { colour = interpolateAtCentroid(a) * gl_ClipDistance[1]; })");
+    const Result<Library> library = Library::compile(to_msl(test::import_spirv(spirv).value()).value().text);
+    EXPECT_TRUE(library) << library.error().message;
 }
 
 }  // namespace
