@@ -76,6 +76,9 @@ Result<Picture> decode_netpbm(std::FILE* file) {
         for (size_t x = 0; x < header.width; ++x)
             std::memcpy(&picture.texels[(y * header.width + x) * 4], &row[x * header.channels], header.channels);
     }
+    // Only another picture may follow. A header with Windows's line ends would shift every value by one.
+    if (const std::string rest = next_word(file); !rest.empty() && rest != magic)
+        return refuse("it is longer than its header says; write it in binary mode, with \\n as the line end");
     return picture;
 }
 

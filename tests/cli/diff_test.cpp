@@ -83,6 +83,7 @@ TEST_F(Diff, ReadsWhatAProgramWritesWithoutALibrary) {
     EXPECT_THAT(succeeds("diff a.png b.pam --tolerance 3"), HasSubstr("3/255, at x 1, y 0"));
 
     const std::pair<std::string, const char*> faults[] = {{pam, "cut short"},
+                                                          {"P6\r\n1 1\r\n255\r\nabc", "binary mode"},
                                                           {"P7\nWIDTH 2\n", "header is damaged"},
                                                           {"P6 -2 1 255\n", "header is damaged"},
                                                           {"P6 99999 1 255\n", "over 16384"},
