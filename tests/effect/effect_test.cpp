@@ -126,6 +126,18 @@ TEST_F(EffectTest, Direct3D9sStatesLastThroughTheirTechnique) {
     EXPECT_EQ(draw_half(effect.pass("Other").value()), two);
 }
 
+TEST_F(EffectTest, APixelShaderLastsUntilAPassSetsAnother) {
+    const Effect effect = load(R"(
+        float4 ps() : SV_Target { return 2; }
+        technique T {
+            PASS(first, ps()) }
+            pass kept { VertexShader = compile vs_4_0 vs(); }
+            pass none { VertexShader = compile vs_4_0 vs(); PixelShader = NULL; }
+        })");
+    EXPECT_EQ(effect.pass("T", "kept")->pixel, effect.pass("T", "first")->pixel);
+    EXPECT_FALSE(effect.pass("T", "none")->pixel);
+}
+
 TEST_F(EffectTest, AShaderThatUniformsChooseServesOnlyForTheirDefaults) {
     Effect effect = load(R"(
         float4 ps(uniform float shade) : SV_Target { return shade; }

@@ -1,4 +1,6 @@
 // Groups, techniques and passes.
+#include <algorithm>
+
 #include "base/text.h"
 #include "compiler/emit/profile.h"
 #include "compiler/hlsl/parser.h"
@@ -36,7 +38,7 @@ void Parser::parse_technique(const std::string& prefix) {
     technique.annotations = parse_annotations();
     expect(Tok::open_brace);
     while (!accept(Tok::close_brace)) {
-        if (!accept(Tok::semicolon)) technique.passes.push_back(parse_pass());
+        if (!accept(Tok::semicolon)) technique.passes.push_back(parse_pass(technique.passes));
     }
     program_.declarations.techniques.push_back(std::move(technique));
 }
@@ -51,7 +53,7 @@ const Variable* Parser::first_uniform(std::span<const Token> tokens) const {
     return nullptr;
 }
 
-Pass Parser::parse_pass() {
+Pass Parser::parse_pass(std::span<const Pass> earlier) {
     if (!equal_ignoring_case(next_->text(), "pass")) unexpected("'pass'");
     take();
     Pass pass{.name = std::string(at(Tok::name) ? take().text() : "")};
@@ -59,6 +61,7 @@ Pass Parser::parse_pass() {
     expect(Tok::open_brace);
     std::optional<Failure> obstacle;
     std::vector<State> chosen_shaders;
+    bool sets_pixel_shader = false;
     while (!accept(Tok::close_brace)) {
         const Token* const first = next_;
         const Location location = first->location;
@@ -69,6 +72,7 @@ Pass Parser::parse_pass() {
             pass.states.push_back(std::move(state));
             continue;
         }
+        sets_pixel_shader |= profile->stage == Stage::pixel && !profile->foreign;
         if (!shader) {
             const std::string& text = state.values[0].text;
             if (!equal_ignoring_case(text, "NULL") && text != "0" && !program_.strict())
@@ -93,6 +97,13 @@ Pass Parser::parse_pass() {
         }
         std::erase_if(pass.shaders, [&](const EntryPoint& entry) { return entry.stage == call.stage; });
         pass.shaders.push_back({std::string(call.function->name->text), call.stage, shader});
+    }
+    // In Direct3D, a pass that changes only the vertex shader draws with the pixel shader of the one before.
+    const bool sets_vertex_shader = std::ranges::count(pass.shaders, Stage::vertex, &EntryPoint::stage) > 0;
+    if (sets_vertex_shader && !sets_pixel_shader && !earlier.empty() && !program_.declarations.obs_dialect) {
+        const std::vector<EntryPoint>& before = earlier.back().shaders;
+        const auto pixel = std::ranges::find(before, Stage::pixel, &EntryPoint::stage);
+        if (pixel != before.end()) pass.shaders.push_back(*pixel);
     }
     // These stay among the states, which tells an Effect what uniforms the pass depends on.
     pass.states.insert(pass.states.end(), chosen_shaders.begin(), chosen_shaders.end());

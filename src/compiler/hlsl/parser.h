@@ -183,7 +183,7 @@ private:
     bool at_technique() const;
     void parse_group();
     void parse_technique(const std::string& prefix);
-    Pass parse_pass();
+    Pass parse_pass(std::span<const Pass> earlier);
     const Variable* first_uniform(std::span<const Token> tokens) const;
 
     // parse_effects.cpp
