@@ -93,7 +93,7 @@ TEST_F(Check, ShowsProgressOnATerminal) {
 
 TEST_F(Check, FindsWhatOnlyMetalRefuses) {
     write("wide.hlsl", "float4 main(float4 a[32] : A) : SV_Position { return a[31]; }");
-    fails("check wide.hlsl", 1, "Metal allows 31 vertex attributes");
+    fails("check wide.hlsl", 1, "128 components and Metal allows 124");
 }
 
 TEST_F(Check, WrongUsageExitsWithTwo) {
