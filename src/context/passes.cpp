@@ -221,9 +221,15 @@ void Passes::record_fixed_state(backend::SetFixedState state) {
     // The picture is stored upside down, which reverses every winding.
     if (state_.device.conventions == Conventions::opengl)
         state.raster.front_counter_clockwise = state.raster.front_clockwise;
-    // A float has as many steps from 0.5 up as 24 bits have.
-    if (state.raster.absolute_depth_bias)
-        state.raster.depth_bias *= command_.formats.depth == Format::d16_unorm ? 0x1p16F : 0x1p24F;
+    if (RasterState& raster = state.raster; raster.absolute_depth_bias) {
+        // Steps vary with the depth and the driver, so where the clamp is free it cuts too many down to the exact bias.
+        if (raster.slope_scaled_depth_bias == 0 && raster.depth_bias_clamp == 0) {
+            raster.depth_bias_clamp = raster.depth_bias;
+            raster.depth_bias *= 0x1p16F;
+        }
+        // A float has as many steps from 0.5 up as 24 bits have.
+        raster.depth_bias *= command_.formats.depth == Format::d16_unorm ? 0x1p16F : 0x1p24F;
+    }
     if (command_.read_only_depth) {
         state.depth_stencil.depth_write = false;
         state.depth_stencil.stencil_write_mask = 0;

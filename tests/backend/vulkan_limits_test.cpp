@@ -84,6 +84,22 @@ TEST_F(VulkanLimits, APipelinePastOneDropsItsOwnDrawsAlone) {
     EXPECT_THAT(take_errors(), reports("2 instances in an attribute's step"));
 }
 
+TEST_F(VulkanLimits, DepthBiasIsInStepsOf24BitsWhereThoseAreHeldAsFloats) {
+    driver().widens_depth = true;
+    const Texture floats = texture({.format = Format::d32_float}),
+                  depth = texture({.format = Format::d24_unorm_s8_uint});
+    gpu().set_depth_stencil({.depth = Compare::always, .depth_write = true});
+    gpu().set_raster({.depth_bias = 1024});
+    gpu().set_shaders(cover(), {});
+    gpu().set_uniform(cover(), "z", 0.125F);
+    for (const Texture each : {floats, depth}) {
+        gpu().set_target({}, each);
+        gpu().draw(3);
+    }
+    EXPECT_NEAR(read<uint32_t>(depth)[0] & 0xFFFFFF, 0x200000 + 1024, 2);
+    EXPECT_EQ(read<float>(floats)[0], 0.125F + 1024 * 0x1p-26F);
+}
+
 TEST_F(VulkanLimits, TimeGoesOnWhenTheClockWraps) {
     driver().limits.timestamp_bits = 36;
     driver().properties.limits.timestampPeriod = 2;
@@ -192,14 +208,21 @@ TEST_F(VulkanLimits, TheHandleThatAFailedCallLeavesIsNotUsed) {
         std::memset(static_cast<void*>(handle), 0x5A, sizeof(uint64_t));
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     };
+    gpu().set_target(target(1, 1));
+    gpu().finish();
+    driver().vkCreateDescriptorSetLayout = fail;
+    // A shader is compiled on a worker, so its failure comes with the draw.
+    use_pixel_shader(tint_hlsl);
+    gpu().draw(3);
+    gpu().finish();
+    EXPECT_THAT(take_errors(), ElementsAre(testing::Field(&Error::code, ErrorCode::out_of_memory)));
+
     driver().vkCreateBuffer = fail;
     driver().vkCreateImage = fail;
     driver().vkCreateSampler = fail;
-    driver().vkCreateDescriptorSetLayout = fail;
     EXPECT_EQ(device().create_buffer({.size = 4}).error().code, ErrorCode::out_of_memory);
     EXPECT_EQ(device().create_texture({}).error().code, ErrorCode::out_of_memory);
     EXPECT_EQ(device().create_sampler({}).error().code, ErrorCode::out_of_memory);
-    EXPECT_EQ(device().create_shader(compile(tint_hlsl, Stage::pixel)).error().code, ErrorCode::out_of_memory);
 }
 
 }  // namespace

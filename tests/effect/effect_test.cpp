@@ -89,7 +89,7 @@ TEST_F(EffectTest, ARasterizerStateTurnsTheScissorTestOnAndOff) {
 
 TEST_F(EffectTest, Direct3D9sDepthBiasIsADepthInAnyFormat) {
     Effect effect = load(R"(
-        float4 deep(uint id : SV_VertexID) : SV_Position { return vs(id) + float4(0, 0, 0.625, 0); }
+        float4 deep(uint id : SV_VertexID) : SV_Position { return vs(id) + float4(0, 0, 0.0625, 0); }
         technique T { pass { VertexShader = compile vs_3_0 deep(); CullMode = None; ZFunc = Always; DepthBias = 0.125; } })");
     effect.use(effect.pass().value()).value();
     const auto depth_in = [&](Format format, auto stored) {
@@ -99,11 +99,9 @@ TEST_F(EffectTest, Direct3D9sDepthBiasIsADepthInAnyFormat) {
         std::memcpy(&stored, gpu_.read(depth)->data(), sizeof stored);
         return stored;
     };
-    EXPECT_NEAR(depth_in(Format::d32_float, 0.0F), 0.75, 1e-3);
-    // Vulkan lets a driver count two steps of a fixed-point format as one, and lavapipe does.
-    const auto biased = ::testing::AnyOf(::testing::DoubleNear(0.75, 1e-3), ::testing::DoubleNear(0.875, 1e-3));
-    EXPECT_THAT(depth_in(Format::d16_unorm, uint16_t{}) / 0x1p16, biased);
-    EXPECT_THAT((depth_in(Format::d24_unorm_s8_uint, uint32_t{}) & 0xFFFFFF) / 0x1p24, biased);
+    EXPECT_NEAR(depth_in(Format::d32_float, 0.0F), 0.1875, 1e-4);
+    EXPECT_NEAR(depth_in(Format::d16_unorm, uint16_t{}) / 0x1p16, 0.1875, 1e-4);
+    EXPECT_NEAR((depth_in(Format::d24_unorm_s8_uint, uint32_t{}) & 0xFFFFFF) / 0x1p24, 0.1875, 1e-4);
 }
 
 TEST_F(EffectTest, Direct3D9sStatesLastThroughTheirTechnique) {

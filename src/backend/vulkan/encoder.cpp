@@ -1,8 +1,11 @@
 #include "backend/vulkan/encoder.h"
 
+#include <utility>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
+#include "backend/float_depth_bias.h"
 
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
@@ -65,6 +68,8 @@ public:
             rendering.pDepthAttachment = &depth;
             if (has_stencil(depth_format)) rendering.pStencilAttachment = &stencil;
         }
+        const bool is_widened = gpu_.widens_depth && depth_format == Format::d24_unorm_s8_uint;
+        if (std::exchange(depth_is_widened_, is_widened) != is_widened) fixed_ = nullptr;
         gpu_.vkCmdBeginRendering(commands_, &rendering);
         batch_.draws.visit(pass.begin, pass.end, *this);
         (*this)(CountSamples{no_slot});
@@ -226,7 +231,9 @@ private:
         gpu_.vkCmdSetFrontFace(
             commands_, raster.front_counter_clockwise ? VK_FRONT_FACE_COUNTER_CLOCKWISE : VK_FRONT_FACE_CLOCKWISE);
         gpu_.vkCmdSetDepthBiasEnable(commands_, raster.depth_bias != 0 || raster.slope_scaled_depth_bias != 0);
-        gpu_.vkCmdSetDepthBias(commands_, raster.depth_bias, raster.depth_bias_clamp, raster.slope_scaled_depth_bias);
+        const FloatDepthBias bias =
+            depth_is_widened_ ? bias_of_24_bits(raster) : FloatDepthBias{raster.depth_bias, raster.depth_bias_clamp};
+        gpu_.vkCmdSetDepthBias(commands_, bias.constant, bias.clamp, raster.slope_scaled_depth_bias);
     }
 
     void set_depth_stencil(const DepthStencilState& state) {
@@ -261,6 +268,7 @@ private:
     uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;
+    bool depth_is_widened_ = false;  ///< The pass has a D24S8 target that is held as floats.
     uint32_t counting_ = no_slot;
 };
 
