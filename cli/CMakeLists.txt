@@ -54,7 +54,7 @@ if(APPLE)
     target_link_options(planish_cli PRIVATE LINKER:-sectcreate,__TEXT,__info_plist,${CMAKE_CURRENT_SOURCE_DIR}/Info.plist)
 endif()
 
-# glslang and SPIRV-Cross spend a quarter of their time in glibc's allocator. Sanitizers, in Debug, bring their own.
+# SPIRV-Cross spends a quarter of its time in glibc's allocator. Sanitizers, in Debug, bring their own.
 find_package(mimalloc QUIET)
 if(LINUX AND mimalloc_FOUND AND CMAKE_BUILD_TYPE STREQUAL "Release")
     target_sources(planish_cli PRIVATE allocation.cpp)

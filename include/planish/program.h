@@ -47,8 +47,10 @@ public:
     /// does not read only takes up its bytes. The layout serves every program with the same locations.
     Result<InputLayout> create_input_layout(std::span<const VertexAttribute> attributes) const;
 
-    /// As glGetUniformLocation: `tint`, `lights[2].color`, `gl_NormalMatrix`.
+    /// As glGetUniformLocation: `tint`, `lights[2].color`, `grid[1][2]`, `gl_NormalMatrix`.
     ProgramUniform uniform(std::string_view name) const;
+    /// The uniform or element at a location, which `layout(location = N)` or program_resources gives.
+    ProgramUniform uniform_at(uint32_t location) const;
 
     /// Sets its shaders on the context, and everything that it has been given by name.
     void use();

@@ -10,10 +10,12 @@
 
 namespace planish {
 
-enum class Stage : uint8_t { vertex, pixel, compute };
+/// A geometry shader in GLSL compiles, but nothing links or runs it.
+enum class Stage : uint8_t { vertex, pixel, compute, geometry };
 
 constexpr std::string_view to_string(Stage stage) {
-    return stage == Stage::vertex ? "vertex" : stage == Stage::pixel ? "pixel" : "compute";
+    constexpr std::string_view names[] = {"vertex", "pixel", "compute", "geometry"};
+    return names[static_cast<size_t>(stage) % 4];
 }
 
 /// Every scalar takes four bytes in a buffer. `half` and the minimum-precision types are their 32-bit kin.
@@ -72,7 +74,7 @@ struct Resource {
     std::string name;
     ResourceKind kind = ResourceKind::constant_buffer;
     uint32_t slot = 0;   ///< The Direct3D register's number: where the context binds it.
-    uint32_t count = 1;  ///< Consecutive slots. Above 1 only for a descriptor array in imported SPIR-V.
+    uint32_t count = 1;  ///< Consecutive slots. Above 1 only for an array in GLSL or in imported SPIR-V.
 
     uint32_t set = 0;                       ///< Its DescriptorSet in the SPIR-V.
     uint32_t binding = 0;                   ///< Its Binding in the SPIR-V.
@@ -99,6 +101,8 @@ struct Varying {
     ScalarType scalar = ScalarType::float32;
     uint8_t components = 4;
     std::string name;  ///< Of its variable in GLSL or imported SPIR-V. Empty for HLSL.
+    /// Set for a GLSL varying that has no location in its source. Two that both have one match by it, not by semantic.
+    std::string link_name;
 };
 
 /// A named constant that is set when a pipeline is made: a specialization constant, and a Metal function constant.

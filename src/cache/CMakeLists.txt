@@ -27,7 +27,7 @@ file(GLOB_RECURSE translating_sources CONFIGURE_DEPENDS ${translating_folders})
 file(CONFIGURE OUTPUT translating_sources.txt CONTENT "${translating_sources}")
 set(identity ${CMAKE_CURRENT_BINARY_DIR}/build_identity.cpp)
 add_custom_command(OUTPUT ${identity}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${identity} -DVERSION=${PROJECT_VERSION} -DLIBRARIES=${glslang_VERSION}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${identity} -DVERSION=${PROJECT_VERSION}
             -DINPUTS=${CMAKE_CURRENT_BINARY_DIR}/translating_sources.txt -P ${CMAKE_CURRENT_SOURCE_DIR}/build_identity.cmake
     DEPENDS ${translating_sources} build_identity.cmake
     VERBATIM)

@@ -1,6 +1,6 @@
-# Writes OUTPUT, which names VERSION and a digest of LIBRARIES and of the files that the file INPUTS lists.
+# Writes OUTPUT, which names VERSION and a digest of the files that the file INPUTS lists.
 file(READ ${INPUTS} inputs)
-set(digests "${LIBRARIES}")
+set(digests "")
 foreach(input IN LISTS inputs)
     file(SHA1 ${input} digest)
     string(APPEND digests ${digest})

@@ -1,7 +1,7 @@
 #include "cache/translations.h"
 
 #include "compiler/glsl/unit.h"
-#include "shader/serial/fields.h"
+#include "shader/serial/bundle_contents.h"
 
 namespace planish::serial {
 
@@ -11,9 +11,6 @@ template <> inline constexpr auto last_value<Severity> = Severity::warning;
 template <> inline constexpr auto fields<Diagnostic> = std::tuple(
     &Diagnostic::severity, &Diagnostic::file, &Diagnostic::line, &Diagnostic::column, &Diagnostic::message,
     &Diagnostic::excerpt, &Diagnostic::notes);
-template <> inline constexpr auto fields<ProgramReflection> = std::tuple(
-    &ProgramReflection::attributes, &ProgramReflection::varyings, &ProgramReflection::outputs,
-    &ProgramReflection::uniforms, &ProgramReflection::resources);
 template <> inline constexpr auto fields<GlslProgram> = std::tuple(
     &GlslProgram::shaders, &GlslProgram::reflection, &GlslProgram::warnings, &GlslProgram::includes);
 
@@ -23,7 +20,7 @@ template <> inline constexpr auto fields<GlslSource> = std::tuple(
     &GlslSource::text, &GlslSource::stage, &GlslSource::name);
 // clang-format on
 
-static_assert(lists_every_field<Diagnostic, ProgramReflection, GlslProgram, Define, NamedLocation, GlslSource>,
+static_assert(lists_every_field<Diagnostic, GlslProgram, Define, NamedLocation, GlslSource>,
               "add the new member at the end of its list above");
 
 }  // namespace planish::serial
@@ -31,22 +28,22 @@ static_assert(lists_every_field<Diagnostic, ProgramReflection, GlslProgram, Defi
 namespace planish::cache {
 
 std::optional<Digest> key_of_glsl(const std::vector<GlslSource>& sources, const GlslDesc& desc) {
-    glsl::Texts texts;
-    try {
-        for (const GlslSource& source : sources) glsl::read_units(source, desc.source, texts);
-    } catch (...) {
-        return {};
-    }
     // These stop compiling when a descriptor gains a field that the key would miss.
-    const auto& [source, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode] = desc;
+    const auto& [source, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode, clip_planes,
+                 stage_macros, two_sided_colors, flat_colors] = desc;
     const auto& [defines, include_paths, read_include, options, row_major, obs_dialect, whole_vector_conditions,
                  strictness, model, uniforms_by_name] = source;
-    const Bytes request = serial::to_bytes(std::tie(sources, attributes, outputs, draw_buffers, clip_distances,
-                                                    depth_texture_mode, defines, options, row_major, obs_dialect,
-                                                    whole_vector_conditions, strictness, model, uniforms_by_name));
+    const Bytes request =
+        serial::to_bytes(std::tie(sources, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode,
+                                  clip_planes, stage_macros, two_sided_colors, flat_colors, defines, options, row_major,
+                                  obs_dialect, whole_vector_conditions, strictness, model, uniforms_by_name));
     Hasher hasher;
     hasher.add(build_identity, request);
-    for (const compiler::SourceFile& file : texts.sources.files()) hasher.add(file.path, file.text);
+    for (const GlslSource& one : sources) {
+        const std::optional<std::vector<std::string>> included = compiler::glsl::read_includes(one, desc);
+        if (!included) return {};
+        for (const std::string& text : *included) hasher.add(text);
+    }
     return hasher.finish();
 }
 

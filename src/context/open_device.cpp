@@ -1,5 +1,4 @@
 #include "context/immediate_context.h"
-#include "planish/glsl.h"
 
 namespace planish {
 namespace {
@@ -32,7 +31,6 @@ Result<Device> open_as_given(DeviceDesc desc, const context::OpenBackend& open) 
 }  // namespace
 
 Result<Device> context::open_device(const DeviceDesc& desc, const OpenBackend& open) {
-    if (desc.conventions == Conventions::opengl) warm_up_glsl();
     DeviceDesc resolved = desc;
     resolved.cache = resolve_cache(desc.app, desc.cache);
     // SQLite would take the parent's locks on the same file for this process's own.

@@ -6,6 +6,49 @@
 #include "context/immediate_context.h"
 
 namespace planish {
+namespace {
+
+std::string without_zero_subscripts(std::string_view path) {
+    std::string text(path);
+    for (size_t at = text.find("[0]"); at != text.npos; at = text.find("[0]", at)) text.erase(at, 3);
+    return text;
+}
+
+/// A variable of that name among `variables`, or in one of their blocks that has no instance name.
+const GlslVariable* find_variable(const std::vector<GlslVariable>& variables, std::string_view name) {
+    for (const GlslVariable& variable : variables) {
+        const bool is_block = variable.interface == ProgramInterface::uniform_block;
+        if (variable.name == name && (is_block || variable.interface == ProgramInterface::uniform)) return &variable;
+        if (const GlslVariable* member = is_block ? find_variable(variable.members, name) : nullptr) return member;
+    }
+    return nullptr;
+}
+
+/// A Uniform counts several dimensions as one, so `grid[1][2]` may be its `grid[5]`. Empty if there is no such element.
+std::string with_flat_subscripts(const std::vector<GlslVariable>& variables, std::string_view path) {
+    const size_t end = std::min(path.find_first_of(".["), path.size());
+    const GlslVariable* variable = find_variable(variables, path.substr(0, end));
+    if (!variable) return {};
+    std::string flat(path.substr(0, end));
+    path.remove_prefix(end);
+    const bool has_subscripts = path.starts_with('[');
+    uint64_t element = 0;
+    for (const uint32_t extent : variable->extents) {
+        uint32_t index = 0;
+        if (path.starts_with('[')) {
+            const auto [after, error] = std::from_chars(path.data() + 1, path.data() + path.size(), index);
+            path.remove_prefix(after - path.data());
+            if (error != std::errc() || index >= extent || !path.starts_with(']')) return {};
+            path.remove_prefix(1);
+        }
+        element = element * extent + index;
+    }
+    if (has_subscripts) flat += '[' + std::to_string(element) + ']';
+    if (path.empty()) return flat;
+    return path[0] == '.' ? flat + '.' + with_flat_subscripts(variable->members, path.substr(1)) : "";
+}
+
+}  // namespace
 
 struct Program::State {
     /// One slot of one resource, and what the caller has put in it.
@@ -47,10 +90,11 @@ struct Program::State {
         }
     }
 
-    /// Whether a path names an element. `lights[1].map` is element 1 of `lights.map`. Of several subscripts, only the
-    /// last may be above zero.
+    /// Whether a path names a resource, where a subscript of zero may be left out. A bundle may also hold arrays of
+    /// resources: `lights[1].map` is element 1 of `lights.map`, and only the last subscript may be above zero.
     static bool is_named(const Binding& binding, std::string_view path) {
         std::string_view name = binding.resource->name;
+        if (name.find('[') != name.npos) return name == path || without_zero_subscripts(name) == path;
         uint32_t element = 0;
         for (;;) {
             const std::string_view part = path.substr(0, path.find('['));
@@ -157,6 +201,8 @@ Result<InputLayout> Program::create_input_layout(std::span<const VertexAttribute
 
 ProgramUniform Program::uniform(std::string_view name) const {
     Device::State& device = Device::State::of(state_->device);
+    std::string flat;
+    if (name.find("][") != name.npos) name = flat = with_flat_subscripts(state_->reflection.variables, name);
     ProgramUniform found;
     for (size_t i = 0; i < std::min(state_->stages.size(), found.stages.size()); ++i) {
         const Shader stage = shader(state_->stages[i]);
@@ -170,6 +216,17 @@ ProgramUniform Program::uniform(std::string_view name) const {
         found.stages[i] = handle;
     }
     return found;
+}
+
+ProgramUniform Program::uniform_at(uint32_t location) const {
+    for (const ProgramResource& resource : program_resources(state_->reflection)) {
+        const int64_t element = int64_t{location} - resource.location;
+        if (resource.interface != ProgramInterface::uniform || resource.location < 0) continue;
+        if (element < 0 || element >= resource.array_size) continue;
+        if (!element) return uniform(resource.name);
+        return uniform(resource.name.substr(0, resource.name.rfind('[') + 1) + std::to_string(element) + ']');
+    }
+    return {};
 }
 
 void Program::use() {

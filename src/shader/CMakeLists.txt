@@ -7,11 +7,6 @@ add_library(planish_spirv OBJECT
     import/rewrite.cpp
     import/split_samplers.cpp
     import/spirv_module.cpp
-    link/aggregate_stores.cpp
-    link/glsl_program.cpp
-    link/initial_values.cpp
-    link/locations.cpp
-    link/stand_ins.cpp
     prebuilt_msl.cpp
     serial/bundle.cpp
     serial/shader_code.cpp

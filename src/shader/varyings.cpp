@@ -8,8 +8,11 @@ namespace planish {
 namespace {
 
 const Varying* find_output(const Reflection& vertex, const Varying& input) {
+    const auto namesake = std::ranges::find(vertex.outputs, input.link_name, &Varying::link_name);
+    if (!input.link_name.empty() && namesake != vertex.outputs.end()) return &*namesake;
     const auto output = std::ranges::find_if(vertex.outputs, [&](const Varying& each) {
-        return each.index == input.index && each.semantic == input.semantic;
+        const bool both_named = !each.link_name.empty() && !input.link_name.empty();
+        return !both_named && each.index == input.index && each.semantic == input.semantic;
     });
     return output == vertex.outputs.end() ? nullptr : &*output;
 }
@@ -22,8 +25,10 @@ Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Ref
     for (const Varying& input : pixel.inputs) {
         const Varying* output = find_output(vertex, input);
         const auto mismatch = [&](const std::string& fault) {
-            return Error{ErrorCode::stage_mismatch, fmt::format("pixel shader '{}' reads {}{}{}", pixel_label,
-                                                                input.semantic, input.index, fault)};
+            const std::string name = input.link_name.empty() ? fmt::format("{}{}", input.semantic, input.index)
+                                                             : fmt::format("'{}'", input.name);
+            return Error{ErrorCode::stage_mismatch,
+                         fmt::format("pixel shader '{}' reads {}{}", pixel_label, name, fault)};
         };
         if (!output)
             return mismatch(fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label));

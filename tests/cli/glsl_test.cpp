@@ -29,7 +29,7 @@ TEST_F(Glsl, CheckFindsItInFolders) {
     write("notes.fs", "let x = 1");
     EXPECT_THAT(succeeds("check ."), HasSubstr("3 passed, 0 failed (shaders: 2, include-only files: 1)\n"));
     write("bad.vs", "void main() {\n gl_Position = nowhere; }");
-    fails("check .", 1, "bad.vs:2:16: error: 'nowhere': undeclared identifier");
+    fails("check .", 1, "bad.vs:2:16: error: no variable 'nowhere' is declared");
 }
 
 TEST_F(Glsl, RenderKeepsThePictureUprightAndCountsFromTheBottom) {

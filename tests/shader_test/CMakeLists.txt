@@ -16,8 +16,10 @@ target_link_libraries(shader_test_scripts PUBLIC fmt::fmt)
 add_executable(shader-test
     compile.cpp
     main.cpp
+    piglit_compile.cpp
     piglit_runner.cpp
     piglit_textures.cpp
+    piglit_uniforms.cpp
     renderer.cpp
     report.cpp
     runner.cpp

@@ -9,6 +9,7 @@
 #include <optional>
 #include <sstream>
 
+#include "shader_test/piglit_compile.h"
 #include "shader_test/piglit_file.h"
 #include "shader_test/piglit_runner.h"
 #include "shader_test/vkd3d_reader.h"
@@ -22,6 +23,9 @@ constexpr int exit_cannot_run = 2;
 const std::map<std::string, Backend> backends{
     {"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}};
 
+/// By FileOutcome.
+constexpr std::string_view outcome_names[] = {"right", "wrong", "not run", "needs geometry"};
+
 struct Arguments {
     std::vector<std::string> paths;
     std::string backend = "vulkan";
@@ -31,6 +35,8 @@ struct Arguments {
     bool compile_only = false;
     bool validate = false;
     bool list_skips = false;
+    bool list_files = false;
+    bool strict = false;
 };
 
 int refuse(std::string_view message) {
@@ -93,13 +99,17 @@ int run_all(const Arguments& arguments) {
     };
     std::ifstream known_faults(arguments.known_faults);
     report.excuse(known_faults, "");
+    const PiglitSetup piglit{[&] { return device_for(Conventions::opengl); }, arguments.strict};
     std::map<FileOutcome, size_t> piglit_files;
     for (const std::string& path : files) {
         const std::optional<std::string> text = load_text(path);
         if (!text) {
             report.fail(path, 0, "the file cannot be read");
-        } else if (is_piglit(*text)) {
-            ++piglit_files[run_piglit(*text, path, device_for(Conventions::opengl), errors, report)];
+        } else if (is_piglit(*text) || is_piglit_parser_test(*text)) {
+            const FileOutcome outcome = run_piglit(*text, path, piglit, errors, report);
+            ++piglit_files[outcome];
+            if (arguments.list_files) fmt::print("file {}: {}\n", path, outcome_names[static_cast<size_t>(outcome)]);
+            std::fflush(stdout);
         } else {
             run(read_vkd3d(*text, path), device_for(Conventions::direct3d), errors, report);
         }
@@ -109,7 +119,8 @@ int run_all(const Arguments& arguments) {
     if (arguments.force_interpreter) report.print_acceptance();
     if (!piglit_files.empty()) {
         fmt::print("piglit files: {} right, {} wrong, {} not run\n", piglit_files[FileOutcome::passed],
-                   piglit_files[FileOutcome::failed], piglit_files[FileOutcome::skipped]);
+                   piglit_files[FileOutcome::failed],
+                   piglit_files[FileOutcome::skipped] + piglit_files[FileOutcome::needs_geometry]);
     }
     for (const Error& error : errors.take()) report.fail("<closing the device>", 0, error.message);
     report.print_totals();
@@ -123,7 +134,8 @@ int main(int argc, char** argv) {
     using namespace planish::shader_test;
     Arguments arguments;
     CLI::App app("Runs .shader_test files, and counts their probes and must-fail sections.", "shader-test");
-    app.add_option("FILE", arguments.paths, "A .shader_test file, or a folder of them")
+    app.add_option("FILE", arguments.paths,
+                   "A .shader_test file, a folder of them, or a test of piglit's glslparsertest")
         ->required()
         ->check(CLI::ExistingPath);
     app.add_option("--backend", arguments.backend, "The back end")->check(CLI::IsMember(backends));
@@ -134,6 +146,8 @@ int main(int argc, char** argv) {
     app.add_flag("--compile-only", arguments.compile_only, "Check the shaders and skip the probes; needs no GPU");
     app.add_flag("--validate", arguments.validate, "Run under the validation layer; each message is a failure");
     app.add_flag("--list-skips", arguments.list_skips, "Print the place of everything that is skipped");
+    app.add_flag("--list-files", arguments.list_files, "Print the outcome of each file in piglit's formats");
+    app.add_flag("--strict", arguments.strict, "Hold all GLSL to its version's rules, as OpenGL does");
     try {
         app.parse(argc, argv);
         return run_all(arguments);

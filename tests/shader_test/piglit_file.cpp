@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
 
 #include "shader_test/scanner.h"
 
@@ -12,7 +13,8 @@ namespace planish::shader_test {
 namespace {
 
 constexpr std::string_view passthrough_shader =
-    "attribute vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
+    "\n#if __VERSION__ >= 130\nin\n#else\nattribute\n#endif\n"
+    "vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
 // What the fixed-function stages do in their initial state.
 constexpr std::string_view fixed_vertex_shader =
     "void main() { gl_Position = ftransform(); gl_ClipVertex = gl_Vertex;"
@@ -81,6 +83,14 @@ void read_vertex_data(const PiglitSection& section, PiglitFile& file) {
     }
 }
 
+std::optional<Stage> stage_of(std::string_view header) {
+    if (header == "[vertex shader]") return Stage::vertex;
+    if (header == "[geometry shader]") return Stage::geometry;
+    if (header == "[fragment shader]") return Stage::pixel;
+    if (header == "[compute shader]") return Stage::compute;
+    return {};
+}
+
 GlslSource read_shader(const PiglitSection& section, Stage stage, const std::string& version, const std::string& path) {
     std::string text(section.header.number, '\n');
     for (const NumberedLine& line : section.lines) (text += line.text) += '\n';
@@ -94,7 +104,7 @@ bool is_piglit(std::string_view text) {
     return std::any_of(sections.begin(), sections.end(), [](const PiglitSection& section) {
         return section.header.text == "[require]" &&
                std::any_of(section.lines.begin(), section.lines.end(),
-                           [](const NumberedLine& line) { return line.text.starts_with("GLSL"); });
+                           [](const NumberedLine& line) { return line.text.starts_with("GL"); });
     });
 }
 
@@ -105,36 +115,32 @@ PiglitFile read_piglit(std::string_view text, const std::string& path) {
         const std::string& header = section.header.text;
         if (header == "[require]") {
             version = read_requirements(section, file);
-        } else if (header == "[vertex shader]" || header == "[fragment shader]" || header == "[compute shader]") {
-            const Stage stage = header[1] == 'v' ? Stage::vertex : header[1] == 'f' ? Stage::pixel : Stage::compute;
-            file.sources.push_back(read_shader(section, stage, version, path));
+        } else if (const std::optional<Stage> stage = stage_of(header)) {
+            file.sources.push_back(read_shader(section, *stage, version, path));
         } else if (header == "[vertex shader passthrough]") {
-            file.sources.push_back({std::string(passthrough_shader), Stage::vertex, path});
+            file.sources.push_back({version + std::string(passthrough_shader), Stage::vertex, path});
         } else if (header == "[vertex data]") {
             read_vertex_data(section, file);
         } else if (header == "[test]") {
             file.commands = section.lines;
-        } else if (header.starts_with("[geometry") || header.starts_with("[tessellation")) {
-            file.skip = header[1] == 'g' ? skip::geometry : skip::tessellation;
+        } else if (header.starts_with("[tessellation")) {
+            file.skip = skip::tessellation;
         } else if (header == "[vertex program]" || header == "[fragment program]") {
             file.skip = skip::fixed_function;
         }
     }
-    for (const NumberedLine& line : file.commands) {
-        if (line.text.starts_with("draw") &&
-            (line.text.find("GL_QUAD") != line.text.npos || line.text.find("GL_POLYGON") != line.text.npos) &&
-            file.skip.empty())
-            file.skip = "quads and polygons, which only fixed-function OpenGL draws";
-    }
-    const auto lacks = [&](Stage stage) {
-        return std::none_of(file.sources.begin(), file.sources.end(),
-                            [&](const GlslSource& source) { return source.stage == stage; });
-    };
-    if (lacks(Stage::compute) && lacks(Stage::vertex))
-        file.sources.push_back({std::string(fixed_vertex_shader), Stage::vertex, path});
-    if (lacks(Stage::compute) && lacks(Stage::pixel))
-        file.sources.push_back({std::string(fixed_fragment_shader), Stage::pixel, path});
     return file;
+}
+
+bool PiglitFile::has(Stage stage) const {
+    return std::any_of(sources.begin(), sources.end(), [&](const GlslSource& one) { return one.stage == stage; });
+}
+
+std::vector<GlslSource> PiglitFile::with_fixed_stages() const {
+    std::vector<GlslSource> all = sources;
+    if (!has(Stage::compute) && !has(Stage::vertex)) all.push_back({std::string(fixed_vertex_shader), Stage::vertex});
+    if (!has(Stage::compute) && !has(Stage::pixel)) all.push_back({std::string(fixed_fragment_shader), Stage::pixel});
+    return all;
 }
 
 }  // namespace planish::shader_test

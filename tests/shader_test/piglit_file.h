@@ -27,6 +27,10 @@ struct PiglitFile {
     std::vector<VertexColumn> vertex_data;
     std::vector<NumberedLine> commands;
     SkipReason skip;
+
+    bool has(Stage stage) const;
+    /// The sources, and a shader for each stage that OpenGL's fixed functions would do.
+    std::vector<GlslSource> with_fixed_stages() const;
 };
 
 /// Whether a text is in this format and not vkd3d's.

@@ -10,9 +10,10 @@
 #include <map>
 
 #include "planish/program.h"
-#include "planish/spirv.h"
+#include "shader_test/piglit_compile.h"
 #include "shader_test/piglit_file.h"
 #include "shader_test/piglit_textures.h"
+#include "shader_test/piglit_uniforms.h"
 
 namespace planish::shader_test {
 namespace {
@@ -46,13 +47,26 @@ VertexColumn rectangle_column(std::string name, const Tuple& box) {
 /// Keeps OpenGL's state as the commands set it, and hands it over at each draw.
 class PiglitRunner {
 public:
-    PiglitRunner(const std::string& path, const Device* device, ErrorQueue& errors, Report& report)
-        : path_(path), device_(device), errors_(errors), report_(report) {}
+    PiglitRunner(const std::string& path, const PiglitSetup& setup, ErrorQueue& errors, Report& report)
+        : path_(path), setup_(setup), errors_(errors), report_(report) {
+        if (setup.strict) desc_.source.strictness = Strictness::shader;
+    }
 
-    FileOutcome run(std::string_view text) {
+    FileOutcome run(const std::string& text) {
+        if (is_piglit_parser_test(text)) return conclude(judge_parser_test(text, path_));
         attempt([&] { file_ = read_piglit(text, path_); });
-        if (!file_.skip.empty()) return report_.skip(path_, 0, file_.skip), FileOutcome::skipped;
-        if (!failed_) attempt([&] { start(); });
+        if (failed_) return FileOutcome::failed;
+        if (!file_.skip.empty()) {
+            report_.skip(path_, 0, file_.skip);
+            return FileOutcome::skipped;
+        }
+        const bool must_fail = find_command("link error");
+        const bool only_links = find_command("link success") && !find_command("draw") && !find_command("compute");
+        if (must_fail || (only_links && setup_.strict) || file_.has(Stage::geometry))
+            return conclude(judge_link(file_.sources, !must_fail));
+
+        device_ = setup_.device();
+        attempt([&] { start(); });
         for (const NumberedLine& command : file_.commands) {
             line_ = command.number;
             if (!stopped_) attempt([&] { perform(command.text); });
@@ -87,26 +101,33 @@ private:
 
     Context& gpu() const { return device_->context(); }
 
-    void start() {
-        const auto says = [](const NumberedLine& line) { return Scanner(line.text).accept("link error"); };
-        const auto must_fail = std::find_if(file_.commands.begin(), file_.commands.end(), says);
-        if (must_fail != file_.commands.end()) {
-            line_ = must_fail->number;
-            stopped_ = true;
-            return GlslProgram::link(file_.sources, desc_) ? fail("expected an error, but the program links")
-                                                           : report_.pass();
+    /// Makes its line the current one.
+    bool find_command(std::string_view phrase) {
+        const auto says = [&](const NumberedLine& line) { return Scanner(line.text).accept(phrase); };
+        const auto found = std::find_if(file_.commands.begin(), file_.commands.end(), says);
+        if (found != file_.commands.end()) line_ = found->number;
+        return found != file_.commands.end();
+    }
+
+    FileOutcome conclude(const Verdict& verdict) {
+        if (verdict.needs_geometry) {
+            report_.skip(path_, 0, skip::geometry);
+            return FileOutcome::needs_geometry;
         }
+        verdict.fault.empty() ? report_.pass() : fail(verdict.fault);
+        return failed_ ? FileOutcome::failed : FileOutcome::passed;
+    }
+
+    void start() {
         link();
         if (device_)
             target_ = keep(device_->create_texture({.width = file_.width, .height = file_.height, .target = true}));
     }
 
     void link() {
-        const GlslProgram code = or_throw(GlslProgram::link(file_.sources, desc_));
-        for (const ShaderCode& shader : code.shaders) {
-            if (const Result<> valid = validate_spirv(shader.spirv, path_); !valid)
-                throw std::runtime_error(valid.error().message);
-        }
+        const GlslProgram code = or_throw(GlslProgram::link(file_.with_fixed_stages(), desc_));
+        if (const std::string fault = find_invalid_spirv(code, path_); !fault.empty()) throw std::runtime_error(fault);
+        must_link_again_ = false;
         if (device_) program_ = or_throw(Program::create(*device_, code, {.label = path_}));
     }
 
@@ -125,11 +146,12 @@ private:
         if (in.accept("probe")) return device_ ? probe(in, relative) : report_.skip(path_, line_, skip::compile_only);
         if (!device_ || in.at_end() || in.accept("/*") || in.accept("*")) return;
         pixels_.clear();
-        if (in.accept("uniform")) return read_uniform(in, text);
+        if (in.accept("uniform")) return uniforms_.read(text.substr(text.find("uniform") + std::size("uniform")));
         if (in.accept("draw")) return draw(in);
         if (in.accept("compute")) {
             const uint32_t x = in.count(), y = in.count(), z = in.count();
-            return apply_state(), gpu().dispatch(x, y, z);
+            apply_state();
+            return gpu().dispatch(x, y, z);
         }
         if (!set_resource(in)) set_state(in);
     }
@@ -195,11 +217,9 @@ private:
             const uint32_t plane = in.count() % 8;
             planes_[plane] = read_tuple(in, 4);
         } else if (const bool on = in.accept("enable"); on || in.accept("disable")) {
-            if (on && in.accept("GL_PROGRAM_POINT_SIZE")) return;
-            const std::string_view name = Scanner(in).word();
-            if (!name.starts_with("GL_CLIP_PLANE")) in.fail("a capability that Planish has");
-            const int bit = 1 << (name.back() & 7);
-            enabled_planes_ = static_cast<uint8_t>(on ? enabled_planes_ | bit : enabled_planes_ & ~bit);
+            set_capability(in, on);
+        } else if (in.accept("shade model")) {
+            set_for_link(desc_.flat_colors, in.word() == "flat");
         } else if (in.accept("polygon mode GL_FRONT_AND_BACK GL_LINE")) {
             gpu().set_raster({.wireframe = true});
         } else if (!in.accept("hint") && !in.accept("provoking vertex last")) {
@@ -207,52 +227,43 @@ private:
         }
     }
 
-    void read_uniform(Scanner& in, std::string_view line) {
-        const std::string_view type = in.word();
-        line.remove_prefix(type.data() + type.size() - line.data());
-        line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-        const std::string name(line.substr(0, line.find_first_of(" \t")));
-        Scanner values(line.substr(name.size()));
-        const bool is_integer = type.starts_with('i') || type.starts_with('u');
-        std::vector<float> reals;
-        std::vector<int32_t> integers;
-        while (values.at_number()) {
-            // As in piglit, an integer stops at a decimal point, and a float in hexadecimal is its bits.
-            const std::string word(values.word());
-            const auto integer = static_cast<int32_t>(std::strtoll(word.c_str(), nullptr, 0));
-            integers.push_back(integer);
-            reals.push_back(word.starts_with("0x") ? std::bit_cast<float>(integer)
-                                                   : std::strtof(word.c_str(), nullptr));
-        }
-        if (type == "int" && !integers.empty()) sampler_units_[name] = integers[0];
-        uniforms_.emplace_back(
-            [=](Program& program) { program.set(name, is_integer ? Numbers(integers) : Numbers(reals)); });
+    template <typename T>
+    void set_for_link(T& setting, T value) {
+        must_link_again_ |= setting != value;
+        setting = value;
+    }
+
+    void set_capability(Scanner& in, bool on) {
+        if (on && in.accept("GL_PROGRAM_POINT_SIZE")) return;
+        if (in.accept("GL_VERTEX_PROGRAM_TWO_SIDE")) return set_for_link(desc_.two_sided_colors, on);
+        const std::string_view name = Scanner(in).word();
+        if (!name.starts_with("GL_CLIP_PLANE")) in.fail("a capability that Planish has");
+        const int bit = 1 << (name.back() & 7);
+        set_for_link(desc_.clip_planes, static_cast<uint8_t>(on ? desc_.clip_planes | bit : desc_.clip_planes & ~bit));
+        desc_.clip_distances = desc_.clip_planes;
     }
 
     void apply_state() {
-        const DepthTextureMode mode = units_[active_unit_].depth_mode;
-        const auto clips = [](const GlslSource& source) {
-            return source.text.find("gl_ClipDistance") != source.text.npos;
-        };
-        if (mode != desc_.depth_texture_mode || (enabled_planes_ != desc_.clip_distances &&
-                                                 std::any_of(file_.sources.begin(), file_.sources.end(), clips))) {
-            desc_.depth_texture_mode = mode;
-            desc_.clip_distances = enabled_planes_;
-            link();
-        }
+        set_for_link(desc_.depth_texture_mode, units_[active_unit_].depth_mode);
+        if (must_link_again_) link();
         Program& program = program_.value();
         program.use();
-        for (const auto& set : uniforms_) set(program);
+        uniforms_.set_loose(program);
+        for (const auto& [name, bytes] : uniforms_.fill_blocks(program.reflection()))
+            program.set_buffer(name, keep(device_->create_buffer({.data = bytes})));
         for (const char* name : {"gl_ProjectionMatrix", "gl_ModelViewProjectionMatrix"}) program.set(name, projection_);
         for (uint32_t i = 0; i < planes_.size(); ++i)
-            program.set(fmt::format("gl_ClipPlane[{}]", i), enabled_planes_ >> i & 1 ? planes_[i] : Tuple{});
+            program.set(fmt::format("gl_ClipPlane[{}]", i), desc_.clip_planes >> i & 1 ? planes_[i] : Tuple{});
         for (const Resource& resource : program.reflection().resources) {
             const uint32_t binding = resource.binding == no_binding ? 0 : resource.binding;
             if (resource.kind == ResourceKind::rw_buffer || resource.kind == ResourceKind::buffer)
                 program.set_buffer(resource.name, (resource.name.starts_with("gl_") ? counters_ : storage_)[binding]);
-            if (resource.shape != TextureShape::none) set_texture(resource.name, units_[binding]);
+            for (uint32_t i = 0; resource.shape != TextureShape::none && i < resource.count; ++i) {
+                set_texture(i ? fmt::format("{}[{}]", resource.name, i) : resource.name,
+                            units_[resource.binding == no_binding ? 0 : binding + i]);
+            }
         }
-        for (const auto& [name, unit] : sampler_units_) set_texture(name, units_[unit]);
+        for (const auto& [name, unit] : uniforms_.units()) set_texture(name, units_[unit]);
     }
 
     void set_texture(const std::string& name, const TextureUnit& unit) {
@@ -276,9 +287,14 @@ private:
         }
         in.expect("arrays");
         const bool instanced = in.accept("instanced");
-        gpu().set_topology(in.choose(piglit_modes, "a kind of primitive"));
+        const bool quads = in.accept("GL_QUADS");
+        gpu().set_topology(quads ? Topology::triangle_fan : in.choose(piglit_modes, "a kind of primitive"));
         const uint32_t first = in.count(), count = in.count();
         feed(file_.vertex_data);
+        if (quads) {
+            for (uint32_t corner = 0; corner + 4 <= count; corner += 4) gpu().draw(4, first + corner);
+            return;
+        }
         gpu().draw_instanced(count, instanced ? in.count() : 1, first);
     }
 
@@ -350,7 +366,8 @@ private:
     }
 
     const std::string& path_;
-    const Device* device_;
+    const PiglitSetup& setup_;
+    const Device* device_ = nullptr;
     ErrorQueue& errors_;
     Report& report_;
     PiglitFile file_;
@@ -359,9 +376,9 @@ private:
 
     GlslDesc desc_{.attributes = {{"piglit_vertex", 0}, {"piglit_texcoord", 1}}, .clip_distances = 0};
     std::optional<Program> program_;
-    std::vector<std::function<void(Program&)>> uniforms_;  ///< Replayed, since a change of state may link anew.
+    bool must_link_again_ = false;
+    PiglitUniforms uniforms_;
     std::vector<std::function<void()>> cleanups_;
-    std::map<std::string, uint32_t> sampler_units_;
     std::map<uint32_t, TextureUnit> units_;
     uint32_t active_unit_ = 0;
     std::map<uint32_t, Buffer> storage_, counters_;
@@ -371,14 +388,13 @@ private:
     Tuple clear_colour_{}, colour_{1, 1, 1, 1}, tolerance_{0.01F, 0.01F, 0.01F, 0.01F};
     std::array<float, 16> projection_{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
     std::array<Tuple, 8> planes_{};
-    uint8_t enabled_planes_ = 0;
 };
 
 }  // namespace
 
-FileOutcome run_piglit(std::string_view text, const std::string& path, const Device* device, ErrorQueue& errors,
+FileOutcome run_piglit(const std::string& text, const std::string& path, const PiglitSetup& setup, ErrorQueue& errors,
                        Report& report) {
-    return PiglitRunner(path, device, errors, report).run(text);
+    return PiglitRunner(path, setup, errors, report).run(text);
 }
 
 }  // namespace planish::shader_test

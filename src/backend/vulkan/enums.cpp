@@ -185,6 +185,7 @@ VkShaderStageFlagBits to_vulkan(Stage stage) {
     case Stage::vertex: return VK_SHADER_STAGE_VERTEX_BIT;
     case Stage::pixel: return VK_SHADER_STAGE_FRAGMENT_BIT;
     case Stage::compute: return VK_SHADER_STAGE_COMPUTE_BIT;
+    case Stage::geometry: return VK_SHADER_STAGE_GEOMETRY_BIT;
     }
     return VK_SHADER_STAGE_VERTEX_BIT;
 }

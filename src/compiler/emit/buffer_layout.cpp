@@ -19,6 +19,14 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     uniform.rows = type->rows;
     uniform.columns = type->columns;
     uniform.column_major = type->column_major();
+    if (type->is(Type::Kind::matrix) && type->stride && type->stride != 16) {
+        // A Uniform has no other stride for a matrix, so this one is an array of its vectors.
+        uniform.elements = std::max(uniform.elements, 1U) * (type->components / 2);
+        uniform.stride = type->stride;
+        uniform.rows = 1;
+        uniform.columns = 2;
+        uniform.column_major = false;
+    }
     for (const Field& field : type->fields) {
         if (!field.type->has_data()) continue;
         uniform.members.push_back(
@@ -74,16 +82,25 @@ BufferLayout lay_out_apart(const ConstantBuffer& buffer) {
     return place(buffer, {}, false, true);
 }
 
+BufferLayout layout_of(const Type* structure) {
+    BufferLayout layout{.size = (structure->size(Packing::registers) + 15) / 16 * 16};
+    layout.items.reserve(structure->fields.size());
+    for (const Field& field : structure->fields)
+        layout.items.push_back(
+            {nullptr, field.offsets[static_cast<size_t>(Packing::registers)], field.name, field.type, nullptr});
+    return layout;
+}
+
 void reflect(const BufferLayout& layout, Resource& resource, Arena& budget) {
     resource.size = layout.size;
     resource.uniforms.reserve(layout.items.size());
-    for (const auto& [variable, offset] : layout.items) {
-        resource.uniforms.push_back(describe(variable->name->text, variable->type, offset, budget));
-        const double* next = variable->initializer ? variable->initializer->values : nullptr;
+    for (const BufferLayout::Item& item : layout.items) {
+        resource.uniforms.push_back(describe(item.name->text, item.type, item.offset, budget));
+        const double* next = item.initial;
         if (!next) continue;
         if (resource.defaults.empty()) budget.charge(layout.size);
         resource.defaults.resize(layout.size);
-        for_each_number(variable->type, offset, Packing::registers, [&](uint32_t at, Scalar scalar) {
+        for_each_number(item.type, item.offset, Packing::registers, [&](uint32_t at, Scalar scalar) {
             const uint32_t bits = to_bits(*next++, scalar);
             std::memcpy(&resource.defaults[at], &bits, sizeof bits);
         });

@@ -18,10 +18,19 @@ uint32_t binding_base(ResourceKind kind) {
 ResourceKind resource_kind(const ObjectClass& object) {
     const bool writable = object.access != Access::read;
     if (object.is_sampler()) return ResourceKind::sampler;
+    if (object.kind == ObjectKind::constant_buffer) return ResourceKind::constant_buffer;
     if (object.kind == ObjectKind::texture) return writable ? ResourceKind::rw_texture : ResourceKind::texture;
     if (object.kind == ObjectKind::typed_buffer)
         return writable ? ResourceKind::rw_typed_buffer : ResourceKind::typed_buffer;
     return writable ? ResourceKind::rw_buffer : ResourceKind::buffer;
+}
+
+/// `material.maps[1]` as a name in SPIR-V.
+std::string as_identifier(std::string name) {
+    std::erase(name, ']');
+    std::replace_if(
+        name.begin(), name.end(), [](char c) { return c == '.' || c == '['; }, '_');
+    return name;
 }
 
 }  // namespace
@@ -40,7 +49,8 @@ Id Emitter::image_type(const Resource& resource, bool exact_format) {
         spirv_.require(storage ? spv::CapabilityImageBuffer : spv::CapabilitySampledBuffer);
     }
     if (dim == spv::Dim1D) spirv_.require(storage ? spv::CapabilityImage1D : spv::CapabilitySampled1D);
-    if (resource.shape == TextureShape::cube_array) spirv_.require(spv::CapabilitySampledCubeArray);
+    if (resource.shape == TextureShape::cube_array)
+        spirv_.require(storage ? spv::CapabilityImageCubeArray : spv::CapabilitySampledCubeArray);
     static constexpr spv::ImageFormat formats[] = {spv::ImageFormatR32f, spv::ImageFormatR32i, spv::ImageFormatR32ui};
     const spv::ImageFormat format =
         exact_format ? formats[static_cast<size_t>(resource.scalar)] : spv::ImageFormatUnknown;
@@ -76,7 +86,8 @@ Emitter::Binding& Emitter::binding_of(const Object& object, TextureShape combine
     if (!use.combined) {
         resource.kind = resource_kind(kind);
         resource.comparison = kind.kind == ObjectKind::comparison_sampler;
-        if (kind.is_structured()) resource.stride = type->element->size(Packing::tight);
+        if (kind.is_structured())
+            resource.stride = linked_ ? type->element->fields.back().type->stride : type->element->size(Packing::tight);
     }
     if (kind.has_texels()) {
         if (type->element->has_double) throw unsupported(location_, Feature::doubles);
@@ -89,22 +100,89 @@ Emitter::Binding& Emitter::binding_of(const Object& object, TextureShape combine
     }
     if (kind.access == Access::ordered) require_stage(Stage::pixel, "a rasterizer-ordered view");
 
-    std::string name = resource.name + (use.combined ? "_texture" : "");
-    std::erase(name, ']');
-    std::replace_if(
-        name.begin(), name.end(), [](char c) { return c == '.' || c == '['; }, '_');
     Binding& binding = add_binding(use, std::move(resource));
     binding.coherent = kind.access == Access::ordered || (object.variable->modifiers & modifier::globallycoherent);
+    if (binding.resource.kind == ResourceKind::constant_buffer) {
+        reflect(layout_of(type->element), binding.resource, arena_);
+        binding.variable = spirv_.global(spv::StorageClassUniform, block_of(type->element).type);
+        spirv_.name(binding.variable, as_identifier(binding.resource.name));
+        return binding;
+    }
     if (binding.resource.kind == ResourceKind::buffer || binding.resource.kind == ResourceKind::rw_buffer) {
-        binding.variable = declare_words(name, false);
+        binding.variable = declare_words(as_identifier(binding.resource.name), false);
         return binding;
     }
     binding.type = binding.resource.kind == ResourceKind::sampler
                        ? spirv_.type(spv::OpTypeSampler)
-                       : image_type(binding.resource, exact_formats_.contains({use.variable, use.object}));
-    binding.variable = spirv_.global(spv::StorageClassUniformConstant, binding.type);
-    spirv_.name(binding.variable, name);
+                       : image_type(binding.resource, exact_formats_.contains(format_key(object)));
+    declare_handle(binding, use.combined ? "_texture" : "");
     return binding;
+}
+
+bool Emitter::is_resource_array(const Variable& variable) const {
+    constexpr uint32_t sampler_slots = texture_base - sampler_base;
+    const Type* type = variable.type;
+    const ObjectClass* element = type->is(Type::Kind::array) ? type->element->object : nullptr;
+    return linked_ && element && (element->has_texels() || element->is_sampler()) && type->length <= sampler_slots;
+}
+
+Emitter::ExactFormats::key_type Emitter::format_key(const Object& object) const {
+    return {object.variable, is_resource_array(*object.variable) ? 0 : object.index};
+}
+
+void Emitter::declare_handle(Binding& binding, std::string_view suffix) {
+    const Variable& variable = *binding.use.variable;
+    Id type = binding.type;
+    if (is_resource_array(variable)) {
+        binding.resource.name = variable.name->text;
+        binding.resource.count = variable.type->length;
+        type = spirv_.type(spv::OpTypeArray, {type, uint_constant(binding.resource.count)});
+        for (const Binding& other : bindings_) {
+            if (other.use.variable == &variable && other.type == binding.type && other.variable)
+                binding.variable = other.variable;
+        }
+        if (binding.variable) return;
+    }
+    binding.variable = spirv_.global(spv::StorageClassUniformConstant, type);
+    spirv_.name(binding.variable, as_identifier(binding.resource.name).append(suffix));
+}
+
+Id Emitter::handle_pointer(const Binding& binding) {
+    if (!is_resource_array(*binding.use.variable)) return binding.variable;
+    return spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassUniformConstant, binding.type),
+                     {binding.variable, uint_constant(binding.use.object)});
+}
+
+Emitter::Binding& Emitter::sampler_of(const Object& texture) {
+    const ResourceUse use{.variable = texture.variable, .object = texture.index, .combined = true};
+    for (Binding& binding : bindings_) {
+        if (binding.use.variable == use.variable && binding.use.object == use.object && binding.use.combined)
+            return binding;
+    }
+    Binding& binding = add_binding(use, {.name = binding_of(texture).resource.name, .kind = ResourceKind::sampler});
+    binding.resource.comparison = object_type(texture.variable->type, texture.index)->object->compares;
+    binding.type = spirv_.type(spv::OpTypeSampler);
+    declare_handle(binding, "_sampler");
+    return binding;
+}
+
+void Emitter::finish_binding(Binding& binding, uint32_t number) {
+    Resource& resource = binding.resource;
+    resource.set = call_.stage == Stage::pixel;
+    const auto bind = [&](Id variable, uint32_t to) {
+        spirv_.decorate(variable, spv::DecorationDescriptorSet, {resource.set});
+        spirv_.decorate(variable, spv::DecorationBinding, {to});
+        return to;
+    };
+    resource.binding = bind(binding.variable, number);
+    if (binding.counter) resource.counter_binding = bind(binding.counter, counter_base + resource.slot);
+    const bool uav = resource.kind >= ResourceKind::rw_texture;
+    if (resource.kind == ResourceKind::buffer || (uav && !resource.written))
+        spirv_.decorate(binding.variable, spv::DecorationNonWritable);
+    if (uav && binding.type && !binding.read) spirv_.decorate(binding.variable, spv::DecorationNonReadable);
+    if (uav && resource.written && (binding.coherent || device_barrier_))
+        spirv_.decorate(binding.variable, spv::DecorationCoherent);
+    reflection_.resources.push_back(std::move(resource));
 }
 
 void Emitter::finish_bindings() {
@@ -120,30 +198,14 @@ void Emitter::finish_bindings() {
     buffers.insert(buffers.begin() + 1, &parameters_);
     uint32_t render_targets = 0;
     for (const Varying& output : reflection_.outputs) render_targets = std::max(render_targets, output.index + 1);
-    std::vector<ResourceUse> uses;
-    for (const Binding& binding : bindings_) uses.push_back(binding.use);
+    std::vector<ResourceUse> uses = resource_uses();
     assign_slots({variables, buffers, {call_.stage, program_.model}, call_.stage == Stage::pixel ? render_targets : 0},
                  uses);
 
     for (size_t i = 0; i < uses.size(); ++i) {
-        Binding& binding = bindings_[i];
-        Resource& resource = binding.resource;
+        Resource& resource = bindings_[i].resource;
         resource.slot = uses[i].slot;
-        resource.set = call_.stage == Stage::pixel;
-        const auto bind = [&](Id variable, uint32_t number) {
-            spirv_.decorate(variable, spv::DecorationDescriptorSet, {resource.set});
-            spirv_.decorate(variable, spv::DecorationBinding, {number});
-            return number;
-        };
-        resource.binding = bind(binding.variable, binding_base(resource.kind) + resource.slot);
-        if (binding.counter) resource.counter_binding = bind(binding.counter, counter_base + resource.slot);
-        const bool uav = resource.kind >= ResourceKind::rw_texture;
-        if (resource.kind == ResourceKind::buffer || (uav && !resource.written))
-            spirv_.decorate(binding.variable, spv::DecorationNonWritable);
-        if (uav && binding.type && !binding.read) spirv_.decorate(binding.variable, spv::DecorationNonReadable);
-        if (uav && resource.written && (binding.coherent || device_barrier_))
-            spirv_.decorate(binding.variable, spv::DecorationCoherent);
-        reflection_.resources.push_back(std::move(resource));
+        finish_binding(bindings_[i], binding_base(resource.kind) + resource.slot);
     }
     std::sort(reflection_.resources.begin(), reflection_.resources.end(),
               [](const Resource& a, const Resource& b) { return a.binding < b.binding; });

@@ -1,4 +1,6 @@
 // Constant, structured and raw buffers.
+#include <spirv/unified1/GLSL.std.450.h>
+
 #include <algorithm>
 
 #include "compiler/emit/emitter.h"
@@ -11,6 +13,16 @@ bool only_floats(const Type* type) {
     if (type->numeric()) return is_float(type->scalar);
     return !type->has_data() || std::all_of(type->fields.begin(), type->fields.end(),
                                             [](const Field& field) { return only_floats(field.type); });
+}
+
+/// Whether each array, matrix and struct in a value starts a register, and so does each of their elements.
+bool keeps_to_registers(const Type* type, uint32_t offset) {
+    if (!type->has_data() || (type->numeric() && type->rows == 1)) return true;
+    if (offset % 16 || type->stride % 16) return false;
+    if (type->element) return keeps_to_registers(type->element, 0);
+    return std::all_of(type->fields.begin(), type->fields.end(), [](const Field& field) {
+        return keeps_to_registers(field.type, field.offsets[static_cast<size_t>(Packing::registers)]);
+    });
 }
 
 }  // namespace
@@ -45,47 +57,69 @@ void Emitter::declare_block(const ConstantBuffer& buffer) {
         std::erase_if(layout.items, [&](const BufferLayout::Item& item) {
             return item.variable->storage == Storage::uniform && !reached_[item.variable->number];
         });
-    Binding& binding = add_binding({.buffer = &buffer},
-                                   {.name = std::string(buffer.name),
-                                    .kind = buffer.is_tbuffer ? ResourceKind::buffer : ResourceKind::constant_buffer});
+    declare_buffer(layout, &buffer);
+}
+
+/// `buffer` is null for the loose uniforms of a LinkedStage.
+void Emitter::declare_buffer(const BufferLayout& layout, const ConstantBuffer* buffer) {
+    const std::string_view given = buffer ? buffer->name : loose_uniforms_buffer;
+    const bool is_tbuffer = buffer && buffer->is_tbuffer;
+    Binding& binding = add_binding(
+        {.buffer = buffer},
+        {.name = std::string(given), .kind = is_tbuffer ? ResourceKind::buffer : ResourceKind::constant_buffer});
     reflect(layout, binding.resource, arena_);
+    const std::string_view name = given == "$Globals" ? "globals" : given == "$Params" ? "params" : given;
+    Block& block =
+        new_block(layout, given[0] == '$' ? std::string(given.substr(1)) : std::string(name) + "_layout", is_tbuffer);
+    for (const BufferLayout::Item& item : layout.items) {
+        homes_[item.variable->number].place =
+            arena_.make(Place{.kind = is_tbuffer ? Place::Kind::words : Place::Kind::constants,
+                              .type = item.type,
+                              .objects = own_objects(*item.variable),
+                              .block = &block,
+                              .offset = item.offset,
+                              .packing = Packing::registers});
+    }
+    if (is_tbuffer) {
+        block.variable = binding.variable = declare_words(name, false);
+        return;
+    }
+    block.variable = binding.variable = spirv_.global(spv::StorageClassUniform, block.type);
+    spirv_.name(block.variable, name);
+}
+
+Emitter::Block& Emitter::new_block(const BufferLayout& layout, std::string_view type_name, bool is_tbuffer) {
     Block& block = blocks_.emplace_back();
     std::vector<std::string_view> names;
-    for (const auto& [variable, offset] : layout.items) {
-        const Type* type = variable->type;
+    block.packed = linked_ && std::any_of(layout.items.begin(), layout.items.end(), [](const BufferLayout::Item& item) {
+                       return !keeps_to_registers(item.type, item.offset);
+                   });
+    if (block.packed) {
+        block.members.push_back({0, layout.size / 16, vector_type(Scalar::uint32, 4)});
+        names.emplace_back("registers");
+    }
+    for (const auto& [variable, offset, name, type, initial] : layout.items) {
         Block::Member* last = block.members.empty() ? nullptr : &block.members.back();
         if (!type->numeric()) arena_.charge(type->components);
         if (last && offset < last->offset + last->registers * 16) {
-            if (!only_floats(type)) last->type = vector_type(Scalar::uint32, 4), last->is_matrix = false;
+            if (only_floats(type)) continue;
+            last->type = vector_type(Scalar::uint32, 4);
+            last->is_matrix = false;
         } else if (type->numeric() && offset % 16 + type->size(Packing::registers) <= 16) {
             block.members.push_back(
                 {offset, 0,
                  scalar_or_vector(type->scalar == Scalar::boolean ? Scalar::uint32 : type->scalar, type->components)});
-            names.push_back(variable->name->text);
+            names.push_back(name->text);
         } else {
             const uint32_t registers = (type->size(Packing::registers) + 15) / 16;
             const bool full = type->numeric() && !type->has_double && type->components == registers * 4;
             block.members.push_back({offset, registers,
                                      vector_type(only_floats(type) ? Scalar::float32 : Scalar::uint32, 4), 0,
                                      full && only_floats(type)});
-            names.push_back(variable->name->text);
+            names.push_back(name->text);
         }
-        homes_[variable->number].place =
-            arena_.make(Place{.kind = buffer.is_tbuffer ? Place::Kind::words : Place::Kind::constants,
-                              .type = type,
-                              .objects = own_objects(*variable),
-                              .block = &block,
-                              .member = static_cast<uint32_t>(block.members.size() - 1),
-                              .offset = offset,
-                              .packing = Packing::registers});
     }
-    const std::string_view name = buffer.name == "$Globals"  ? "globals"
-                                  : buffer.name == "$Params" ? "params"
-                                                             : buffer.name;
-    if (buffer.is_tbuffer) {
-        block.variable = binding.variable = declare_words(name, false);
-        return;
-    }
+    if (is_tbuffer) return block;
 
     std::vector<Id> types;
     for (Block::Member& member : block.members) {
@@ -96,8 +130,8 @@ void Emitter::declare_block(const ConstantBuffer& buffer) {
         }
         types.push_back(member.whole);
     }
-    const Id type = spirv_.declare(spv::OpTypeStruct, 0, types);
-    spirv_.name(type, buffer.name[0] == '$' ? std::string(buffer.name.substr(1)) : std::string(name) + "_layout");
+    const Id type = block.type = spirv_.declare(spv::OpTypeStruct, 0, types);
+    spirv_.name(type, type_name);
     spirv_.decorate(type, spv::DecorationBlock);
     for (uint32_t i = 0; i < types.size(); ++i) {
         spirv_.name(type, i, names[i]);
@@ -106,8 +140,23 @@ void Emitter::declare_block(const ConstantBuffer& buffer) {
         spirv_.decorate(type, i, spv::DecorationColMajor);
         spirv_.decorate(type, i, spv::DecorationMatrixStride, {16});
     }
-    block.variable = binding.variable = spirv_.global(spv::StorageClassUniform, type);
-    spirv_.name(block.variable, name);
+    return block;
+}
+
+const Emitter::Block& Emitter::block_of(const Type* members) {
+    const Block*& block = block_types_[members];
+    if (!block) block = &new_block(layout_of(members), std::string(members->name->text) + "_layout");
+    return *block;
+}
+
+uint32_t Emitter::Block::member_at(uint32_t offset) const {
+    const auto after = std::upper_bound(members.begin(), members.end(), offset,
+                                        [](uint32_t wanted, const Member& member) { return wanted < member.offset; });
+    return static_cast<uint32_t>(after - members.begin() - 1);
+}
+
+Id Emitter::block_variable(const Place& place) {
+    return place.block && place.block->variable ? place.block->variable : binding_of(place.resource).variable;
 }
 
 Emitter::Place Emitter::memory_child(Place parent, uint32_t index) {
@@ -138,9 +187,23 @@ Emitter::Value Emitter::to_words(const Value& value) {
 
 /// A scalar or vector of a constant buffer, which never straddles two registers.
 Emitter::Value Emitter::read_register(const Place& place, uint32_t offset, const Type* type) {
-    const Block::Member& member = place.block->members[place.member];
+    const uint32_t number = place.block->member_at(offset);
+    const Block::Member& member = place.block->members[number];
     const uint32_t within = offset - member.offset;
-    Id chain[] = {place.block->variable, uint_constant(place.member), 0};
+    Id chain[] = {block_variable(place), uint_constant(number), 0};
+    if (place.block->packed && place.id) {
+        const Type* word = scalar_type(Scalar::uint32);
+        Value words[4];
+        for (uint32_t i = 0; i < type->components; ++i) {
+            const Id index = uint_op(spv::OpIAdd, place.id, uint_constant(offset / 4 + i));
+            const Id pointer =
+                spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassUniform, type_of(word)),
+                          {chain[0], chain[1], uint_op(spv::OpShiftRightLogical, index, uint_constant(2)),
+                           uint_op(spv::OpBitwiseAnd, index, uint_constant(3))});
+            words[i] = {word, spirv_.op(spv::OpLoad, type_of(word), {pointer})};
+        }
+        return from_words(compose(type->with(Scalar::uint32), {words, type->components}), type);
+    }
     if (member.registers) {
         chain[2] = !place.id     ? uint_constant(within / 16)
                    : within < 16 ? place.id
@@ -156,7 +219,7 @@ Emitter::Value Emitter::read_register(const Place& place, uint32_t offset, const
 }
 
 Id Emitter::word_pointer(const Place& place, uint32_t offset) {
-    const Id variable = place.block ? place.block->variable : binding_of(place.resource).variable;
+    const Id variable = block_variable(place);
     const Id index = !place.id ? uint_constant(offset / 4)
                      : offset  ? uint_op(spv::OpIAdd, place.id, uint_constant(offset / 4))
                                : place.id;
@@ -171,16 +234,18 @@ Emitter::Value Emitter::load_memory(const Place& place) {
     if (place.kind == Place::Kind::constants && type->numeric()) {
         if (!type->is(Type::Kind::matrix)) return read_register(place, place.offset, type);
         const Type* stored = type->column_major() ? matrix_type(type->scalar, type->columns, type->rows) : type;
-        const Block::Member& member = place.block->members[place.member];
+        const uint32_t number = place.block->member_at(place.offset);
+        const Block::Member& member = place.block->members[number];
         Value matrix{stored};
         if (member.is_matrix) {
             const Id pointer = spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassUniform, member.whole),
-                                         {place.block->variable, uint_constant(place.member)});
+                                         {block_variable(place), uint_constant(number)});
             matrix.id = spirv_.op(spv::OpLoad, member.whole, {pointer});
         } else {
             Value registers[4];
             for (uint32_t i = 0; i < stored->rows; ++i)
-                registers[i] = read_register(place, place.offset + i * 16, stored->child(0));
+                registers[i] =
+                    read_register(place, place.offset + i * stride_of(type, place.packing), stored->child(0));
             matrix = compose(stored, {registers, stored->rows});
         }
         return type->column_major() ? transpose(matrix) : matrix;
@@ -203,6 +268,18 @@ void Emitter::store_words(const Place& place, const Value& value) {
     for (uint32_t i = 0; i < place.type->children(); ++i) {
         if (place.type->child(i)->has_data()) store_words(memory_child(place, i), part(value, i));
     }
+}
+
+Emitter::Value Emitter::array_length(const Expr& array) {
+    const Place elements = place(array);
+    const Type* uint = scalar_type(Scalar::uint32);
+    const Value count = with_resource(elements.resource, uint, [&](const Object& buffer) -> Value {
+        const Id words = spirv_.op(spv::OpArrayLength, type_of(uint), {binding_of(buffer).variable, 0});
+        const Id first = uint_constant(elements.offset / 4);
+        const Id room = uint_op(spv::OpISub, spirv_.glsl(GLSLstd450UMax, type_of(uint), {words, first}), first);
+        return {uint, uint_op(spv::OpUDiv, room, uint_constant(elements.type->stride / 4))};
+    });
+    return convert(count, scalar_type(Scalar::int32));
 }
 
 Emitter::Value Emitter::buffer_access(const Expr& expr, const Object& buffer) {

@@ -34,6 +34,11 @@ std::array<spv::Op, 4> instructions_for(Tok op) {
     }
 }
 
+/// Whether an operand that may not be needed is worth a branch.
+bool is_costly(const Expr& expr) {
+    return expr.acts || expr.fetches;
+}
+
 }  // namespace
 
 Emitter::Value Emitter::value(const Expr& expr) {
@@ -63,15 +68,19 @@ Emitter::Value Emitter::value(const Expr& expr) {
     case ExprKind::binary: return binary_chain(expr);
     case ExprKind::ternary: {
         const double* decided = expr.operands[0]->type->is_single() ? known(*expr.operands[0]) : nullptr;
-        if (decided && !expr.acts) return value(*expr.operands[*decided != 0 ? 1 : 2]);
+        if (decided && (!expr.acts || expr.lazy)) return value(*expr.operands[*decided != 0 ? 1 : 2]);
+        if (expr.lazy && (!expr.type->numeric() || is_costly(*expr.operands[1]) || is_costly(*expr.operands[2])))
+            return choose_lazily(expr.type, value(*expr.operands[0]), expr.operands[1], expr.operands[2]);
         const Value test = value(*expr.operands[0]), yes = value(*expr.operands[1]), no = value(*expr.operands[2]);
         return decided ? *decided != 0 ? yes : no : choose(test, yes, no);
     }
     case ExprKind::assign: return assign(expr);
     case ExprKind::let: bind(*expr.variable, value(*expr.operands[0])); return value(*expr.operands[1]);
     case ExprKind::comma:
-        if (!expr.operands[0]->values) value(*expr.operands[0]);
-        return value(*expr.operands[1]);
+        for (const Expr* operand : expr.operands.first(expr.operands.size() - 1)) {
+            if (!operand->values) value(*operand);
+        }
+        return value(*expr.operands.back());
     case ExprKind::call: return call(expr);
     case ExprKind::intrinsic: return intrinsic(expr);
     case ExprKind::resource: return resource_access(expr);
@@ -119,7 +128,8 @@ Id Emitter::arithmetic(spv::Op op, Id type, Words operands) {
     const Id id = spirv_.op(op, type, operands);
     const bool fuses = op == spv::OpFAdd || op == spv::OpFSub || op == spv::OpFMul ||
                        (op >= spv::OpVectorTimesMatrix && op <= spv::OpDot);
-    if (fuses && frame_->function->precise) spirv_.decorate(id, spv::DecorationNoContraction);
+    if (fuses && (frame_->function->precise || (linked_ && linked_->precise)))
+        spirv_.decorate(id, spv::DecorationNoContraction);
     return id;
 }
 
@@ -141,6 +151,11 @@ Emitter::Value Emitter::binary_chain(const Expr& expr) {
     Value result = value(*leftmost);
     for (; chain_.size() > first; chain_.pop_back()) {
         const Expr& step = *chain_.back();
+        if (const Expr* second = step.operands[1]; step.lazy && is_costly(*second)) {
+            const bool is_and = step.op == Tok::logical_and;
+            result = choose_lazily(step.type, result, is_and ? second : nullptr, is_and ? nullptr : second);
+            continue;
+        }
         const bool matters =
             !is_float(result.type->scalar) && binary_precedence(step.op) >= binary_precedence(Tok::shift_left);
         const double* right = matters ? known(*step.operands[1]) : nullptr;
@@ -224,6 +239,18 @@ Emitter::Value Emitter::choose(const Value& test, const Value& yes, const Value&
     return compose(type, children);
 }
 
+Emitter::Value Emitter::choose_lazily(const Type* type, const Value& test, const Expr* yes, const Expr* no) {
+    const Id variable = type->has_data() ? spirv_.local(type_of(type)) : 0;
+    if (!yes || !no) spirv_.act(spv::OpStore, {variable, test.id});
+    const auto compute = [&](const Expr* side) {
+        const Id result = side ? value(*side).id : 0;
+        if (result && variable) spirv_.act(spv::OpStore, {variable, result});
+    };
+    branch(
+        test.id, Hint::none, [&] { compute(yes); }, no ? std::function<void()>([&] { compute(no); }) : nullptr);
+    return {type, variable ? spirv_.op(spv::OpLoad, type_of(type), {variable}) : 0};
+}
+
 /// The place that an assignment or an out argument writes, under any cast.
 Emitter::Place Emitter::target(const Expr& expr) {
     return place(expr.kind == ExprKind::construct ? *expr.operands[0] : expr);
@@ -231,12 +258,12 @@ Emitter::Place Emitter::target(const Expr& expr) {
 
 Emitter::Value Emitter::assign(const Expr& expr) {
     Value result, old;
-    if (!expr.variable) result = value(*expr.operands[1]);
+    // fxc computes the right side of a plain assignment first, and GLSL the left.
+    const bool right_first = !expr.variable && !linked_;
+    if (right_first) result = value(*expr.operands[1]);
     const Place place = target(*expr.operands[0]);
-    if (expr.variable) {
-        bind(*expr.variable, old = convert(load(place), expr.type));
-        result = value(*expr.operands[1]);
-    }
+    if (expr.variable) bind(*expr.variable, old = convert(load(place), expr.type));
+    if (!right_first) result = value(*expr.operands[1]);
     store(place, convert(result, place.type));
     return expr.op == Tok::increment ? old : result;
 }

@@ -22,14 +22,15 @@ ShaderCode emit_shader(const Program& program, const ShaderCall& call) {
     }
 }
 
-Emitter::Emitter(const Program& program, const ShaderCall& call, ExactFormats& exact_formats)
+Emitter::Emitter(const Program& program, const ShaderCall& call, ExactFormats& exact_formats, const LinkedStage* linked)
     : program_(program),
       call_(call),
+      linked_(linked),
       exact_formats_(exact_formats),
       location_(call.function->location),
-      homes_(program.variable_count),
+      homes_(linked ? linked->variable_count : program.variable_count),
       reached_(program.variable_count),
-      active_(program.functions.size()) {}
+      active_(program.functions.size() + 1) {}
 
 ShaderCode Emitter::run() {
     const Function& function = *call_.function;
@@ -41,16 +42,20 @@ ShaderCode Emitter::run() {
     frame_ = &frame;
     entry_ = spirv_.begin_function(body, type_of(void_type()), {});
     spirv_.name(entry_, function.name->text);
-    declare_interface();
-    initialize_globals();
-    read_inputs();
+    if (linked_) {
+        declare_linked_interface();
+    } else {
+        declare_interface();
+        initialize_globals();
+        read_inputs();
+    }
     function_body(function);
     spirv_.end_function(nullptr);
 
     static constexpr spv::ExecutionModel models[] = {spv::ExecutionModelVertex, spv::ExecutionModelFragment,
                                                      spv::ExecutionModelGLCompute};
     spirv_.entry_point(models[static_cast<size_t>(call_.stage)], entry_, function.name->text, interface_);
-    finish_bindings();
+    linked_ ? finish_linked_bindings() : finish_bindings();
     return {spirv_.finish(), std::move(reflection_)};
 }
 
@@ -131,7 +136,7 @@ void Emitter::return_(const Value& result) {
     Instance* instance = frame_->instance;
     if (!instance) {
         if (interlocked_) spirv_.act(spv::OpEndInvocationInterlockEXT);
-        write_outputs(result);
+        if (!linked_) write_outputs(result);
         return spirv_.terminate(spv::OpReturn);
     }
     std::vector<Object> objects(result.objects, result.objects + result.type->objects);

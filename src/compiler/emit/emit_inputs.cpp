@@ -149,17 +149,22 @@ Emitter::Value Emitter::interpolate_part(const Expr& part, Frame& frame, const I
         for (const Expr* operand : part.operands) sources.push_back(again(operand));
         return construct(part.type, sources);
     }
+    case ExprKind::intrinsic:
+        // The linker passes flat inputs of different types as the bits of one.
+        if (linked_) return value(part);
+        break;
     case ExprKind::comma:
         if (part.operands[0]->acts) break;
         return again(part.operands[1]);
     case ExprKind::variable: {
         const Variable& variable = *part.variable;
+        if (linked_) return interpolate_linked(variable, intrinsic, where);
         if (const auto first = first_inputs_.find(&variable); first != first_inputs_.end()) {
             const Port* next = inputs_.data() + first->second;
             Value input = read_ports(variable.type, next, [&](const Port& port) -> Value {
                 if (port.builtin == spv::BuiltInFragCoord && part.type->numeric() && program_.strict())
                     fail(part.location, "'{}' cannot take the position", intrinsic.text);
-                if (port.builtin || is_flat(port)) return read_port(port);
+                if (port.builtin || is_flat(port.type, port.element.modifiers)) return read_port(port);
                 const Id operands[] = {port.variable, where};
                 return {port.type, spirv_.glsl(intrinsic.codes[0], type_of(port.type), Words(operands, where ? 2 : 1))};
             });

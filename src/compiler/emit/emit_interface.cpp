@@ -149,8 +149,19 @@ void Emitter::declare_system_value(Port& port, const SystemValue& system, const 
         spirv_.decorate(port.variable, spv::DecorationInvariant);
 }
 
-bool Emitter::is_flat(const Port& port) {
-    return !is_float(port.type->scalar) || (port.element.modifiers & modifier::nointerpolation);
+bool Emitter::is_flat(const Type* type, Modifiers modifiers) {
+    return !is_float(type->scalar) || (modifiers & modifier::nointerpolation);
+}
+
+void Emitter::decorate_interpolation(Id variable, const Type* type, Modifiers modifiers) {
+    if (is_flat(type, modifiers)) return spirv_.decorate(variable, spv::DecorationFlat);
+    if (modifiers & modifier::noperspective) spirv_.decorate(variable, spv::DecorationNoPerspective);
+    if (modifiers & modifier::sample) {
+        spirv_.require(spv::CapabilitySampleRateShading);
+        spirv_.decorate(variable, spv::DecorationSample);
+    } else if (modifiers & modifier::centroid) {
+        spirv_.decorate(variable, spv::DecorationCentroid);
+    }
 }
 
 void Emitter::declare_varying(Port& port, bool output) {
@@ -171,16 +182,7 @@ void Emitter::declare_varying(Port& port, bool output) {
     spirv_.decorate(port.variable, spv::DecorationLocation, {location});
     varyings.push_back(
         {element.semantic, element.index, location, machine_type(port.type->scalar), port.type->columns});
-    if (output || call_.stage != Stage::pixel) return;
-
-    if (is_flat(port)) return spirv_.decorate(port.variable, spv::DecorationFlat);
-    if (element.modifiers & modifier::noperspective) spirv_.decorate(port.variable, spv::DecorationNoPerspective);
-    if (element.modifiers & modifier::sample) {
-        spirv_.require(spv::CapabilitySampleRateShading);
-        spirv_.decorate(port.variable, spv::DecorationSample);
-    } else if (element.modifiers & modifier::centroid) {
-        spirv_.decorate(port.variable, spv::DecorationCentroid);
-    }
+    if (!output && call_.stage == Stage::pixel) decorate_interpolation(port.variable, port.type, element.modifiers);
 }
 
 /// Cuts a value down to `type`, or extends it as a position is: with zeros, and a one in the fourth place.

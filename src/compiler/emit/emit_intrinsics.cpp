@@ -19,6 +19,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     const Type* type = expr.type;
     if (row.lowering == Lowering::atomic) return atomic(expr);
     if (row.lowering == Lowering::interpolate) return interpolate(expr);
+    if (row.lowering == Lowering::array_length) return array_length(*expr.operands[0]);
     Value storage[4];
     const std::span<Value> arguments(storage, expr.operands.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -41,6 +42,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
                                                   : spirv_.op(static_cast<spv::Op>(code), type_of(line), ids);
         });
     }
+    case Lowering::whole: return {type, spirv_.glsl(row.codes[0], type_of(type), {a.id})};
     case Lowering::reduce: {
         Value total{};
         for (uint32_t i = 0; i < a.type->rows; ++i) {
@@ -79,6 +81,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     }
     case Lowering::texture_shader:
         fail(location_, "no GPU has 'noise': Direct3D offers it only to texture shaders, which run on the CPU");
+    case Lowering::geometry: throw unsupported(location_, Feature::geometry);
     case Lowering::tessellation: throw unsupported(location_, Feature::tessellation);
     default: break;
     }
@@ -108,7 +111,7 @@ Emitter::Value Emitter::power(const Expr& expr, const Value& base, const Value& 
     const Type* type = expr.type;
     const double* values = known(*expr.operands[1]);
     const double whole = values ? std::fabs(values[0]) : 0.5;
-    if (whole > 16 || whole != std::trunc(whole) ||
+    if (whole > largest_product || whole != std::trunc(whole) ||
         std::count(values, values + type->components, values[0]) != type->components) {
         return by_rows(type, {{base, exponent}}, [&](const Type* row, const Type*, Words ids) {
             return spirv_.glsl(GLSLstd450Pow, type_of(row), ids);
@@ -145,13 +148,13 @@ Emitter::Value Emitter::atomic(const Expr& expr) {
             Place chosen = place;
             chosen.resource = resource;
             if (place.kind == Place::Kind::texel) {
-                exact_formats_.insert({resource.variable, resource.index});
+                exact_formats_.insert(format_key(resource));
                 binding.resource.atomic = true;
             }
             pointer = place.kind == Place::Kind::words
                           ? word_pointer(chosen, place.offset)
                           : spirv_.op(spv::OpImageTexelPointer, spirv_.pointer(spv::StorageClassImage, type_of(stored)),
-                                      {binding.variable, place.id, uint_constant(0)});
+                                      {handle_pointer(binding), place.id, uint_constant(0)});
         }
         const Id relaxed = uint_constant(spv::MemorySemanticsMaskNone);
         std::vector<Id> operands{pointer, uint_constant(shared ? spv::ScopeWorkgroup : spv::ScopeDevice), relaxed};

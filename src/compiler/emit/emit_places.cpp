@@ -28,7 +28,9 @@ Emitter::Place& Emitter::home_of(const Variable& variable) {
     const Type* type = variable.type;
     const Expr* initializer = variable.initializer;
     if (variable.storage == Storage::option) {
-        const Id id = option(variable.name->text, type, *initializer->values, variable.option_id);
+        // In GLSL, one that sizes an array counts as assigned its default.
+        const Id id = variable.assigned ? constant(type, initializer->values)
+                                        : option(variable.name->text, type, *initializer->values, variable.option_id);
         return *(home.place = arena_.make(value_place({type, id})));
     }
     if (variable.storage == Storage::groupshared) {
@@ -45,7 +47,9 @@ Emitter::Place& Emitter::home_of(const Variable& variable) {
                        : values          ? constant(type, values)
                                          : zero(type).id);
     }
-    if (type->has_data()) {
+    if (type->has_data() && linked_) {
+        declare_buffer(linked_->loose_uniforms, nullptr);
+    } else if (type->has_data()) {
         declare_block(variable.buffer ? *variable.buffer : parameters_);
     } else {
         home.place = arena_.make(Place{.type = type, .objects = own_objects(variable)});
@@ -64,7 +68,7 @@ bool Emitter::is_trusted(const Variable& variable) const {
 }
 
 void Emitter::check_constant_operand(const Expr& expr, const double* values) const {
-    if (!values || (!program_.strict() && !expr.operands[1]->values)) return;
+    if (!values || linked_ || (!program_.strict() && !expr.operands[1]->values)) return;
     // fxc decides more conditions than this emitter does: those that inlining or unrolling makes constant.
     const bool may_be_dead = frame_->region > frame_->loop_region && (frame_->instance || frame_->loop_region);
     if (!may_be_dead) check_second_operand(expr, values);
@@ -82,11 +86,24 @@ Emitter::Place Emitter::place(const Expr& expr) {
         check_constant_operand(expr, index);
         const bool inside = index && *index >= 0 && *index < base.type->children();
         if (inside) return child(place(base), static_cast<uint32_t>(*index));
+        if (linked_) {
+            const Place array = place(base);
+            return dynamic_child(array, value(*expr.operands[1]));
+        }
         const Value computed = value(*expr.operands[1]);  // Before the array, as in fxc.
         return dynamic_child(place(base), computed, base.kind == ExprKind::variable && is_trusted(*base.variable));
     }
     case ExprKind::element: {
         const Object resource = *value(base).objects;
+        if (linked_ && (base.type->is(ObjectKind::constant_buffer) || base.type->is(ObjectKind::structured_buffer))) {
+            const Type* members = base.type->element;
+            const bool is_uniform = base.type->is(ObjectKind::constant_buffer);
+            return {.kind = is_uniform ? Place::Kind::constants : Place::Kind::words,
+                    .type = members,
+                    .resource = resource,
+                    .block = is_uniform ? &block_of(members) : nullptr,
+                    .packing = Packing::registers};
+        }
         Id index = value(*expr.operands[1]).id;
         if (base.type->object->has_texels())
             return {.kind = Place::Kind::texel, .type = expr.type, .id = index, .resource = resource};
@@ -181,7 +198,7 @@ Emitter::Place Emitter::dynamic_child(Place parent, const Value& index, bool in_
     if (!type->has_data()) return child(parent, 0);
     if (in_buffer) {
         const uint32_t bytes = memory_child(parent, 1).offset - parent.offset;
-        add_scaled(parent.id, bytes / (parent.kind == Place::Kind::constants ? 16 : 4));
+        add_scaled(parent.id, bytes / (parent.kind == Place::Kind::constants && !parent.block->packed ? 16 : 4));
         return memory_child(parent, 0);
     }
     parent.type = type;
@@ -209,8 +226,11 @@ Emitter::Value Emitter::load(const Place& place) {
     case Place::Kind::view:
         return type->is(Type::Kind::scalar) ? load(component_place(place, 0))
                                             : pick(load(*place.whole), type, place.picks);
-    case Place::Kind::constants: result.id = load_memory(place).id; break;
     default:
+        if (place.kind == Place::Kind::constants && !place.resource.selector) {
+            result.id = load_memory(place).id;
+            break;
+        }
         result.id = with_resource(place.resource, type, [&](const Object& resource) {
                         if (place.kind == Place::Kind::texel) return load_texel(resource, type, place.id);
                         Place chosen = place;

@@ -40,6 +40,7 @@ void Emitter::statement(const Stmt& stmt) {
         break;
     case StmtKind::return_: return_(stmt.expr ? value(*stmt.expr) : Value{void_type()}); break;
     case StmtKind::discard: discard(); break;
+    case StmtKind::kill: spirv_.terminate(spv::OpKill); break;
     default: break;
     }
 }
@@ -154,8 +155,10 @@ void Emitter::switch_(const Stmt& stmt) {
         in_region(false, [&] {
             for (; i < labels.size() && !labels[i]; ++i) statement(*stmt.children[i]);
         });
-        breaks |= spirv_.reachable();
-        spirv_.terminate(spv::OpBranch, {merge});
+        // Only GLSL lets a case run on into the next.
+        const bool falls_through = linked_ && i < labels.size();
+        breaks |= spirv_.reachable() && !falls_through;
+        spirv_.terminate(spv::OpBranch, {falls_through ? labels[i] : merge});
     }
     open_merge(merge, breaks);
 }

@@ -64,7 +64,9 @@ Emitter::Value Emitter::texture_access(const Expr& expr, const Object& object, c
     default: break;
     }
 
-    const Binding& sampler = binding_of(sampler_object);
+    Binding& sampler = declared && declared->object->has_sampler ? sampler_of(object) : binding_of(sampler_object);
+    // In Vulkan's GLSL it is the use that makes a sampler compare.
+    if (linked_ && operands[operand::reference].id) sampler.resource.comparison = true;
     texture.resource.comparison |= sampler.resource.comparison;
     const Id sampled = spirv_.op(spv::OpSampledImage, spirv_.type(spv::OpTypeSampledImage, {texture.type}),
                                  {load_handle(texture), load_handle(sampler)});
@@ -130,7 +132,7 @@ Emitter::Value Emitter::sample(const Expr& expr, Binding& texture, Id sampled, s
         const spv::Op op = explicit_level ? spv::OpImageSampleDrefExplicitLod : spv::OpImageSampleDrefImplicitLod;
         return {expr.type, spirv_.op(op, type_of(expr.type), {sampled, coordinate, reference}, optional.get())};
     }
-    const Type* texel = vector_type(Scalar::float32, 4);
+    const Type* texel = vector_type(scalar_of(texture.resource.scalar), 4);
     const spv::Op op = explicit_level ? spv::OpImageSampleExplicitLod : spv::OpImageSampleImplicitLod;
     return convert({texel, spirv_.op(op, type_of(texel), {sampled, coordinate}, optional.get())}, expr.type);
 }
@@ -171,8 +173,7 @@ Emitter::Value Emitter::load_texel(const Object& object, const Type* type, Id co
     ImageOperands optional;
     if (storage) {
         texture.read = true;
-        if (!exact_formats_.contains({object.variable, object.index}))
-            spirv_.require(spv::CapabilityStorageImageReadWithoutFormat);
+        if (!exact_formats_.contains(format_key(object))) spirv_.require(spv::CapabilityStorageImageReadWithoutFormat);
     } else if (facts_of(resource.shape).multisample) {
         optional.add(spv::ImageOperandsSampleMask, sample ? sample : uint_constant(0));
     } else if (resource.shape != TextureShape::none) {
@@ -185,8 +186,7 @@ Emitter::Value Emitter::load_texel(const Object& object, const Type* type, Id co
 
 void Emitter::store_texel(const Object& object, Id coordinate, const Value& value) {
     const Binding& texture = binding_of(object);
-    if (!exact_formats_.contains({object.variable, object.index}))
-        spirv_.require(spv::CapabilityStorageImageWriteWithoutFormat);
+    if (!exact_formats_.contains(format_key(object))) spirv_.require(spv::CapabilityStorageImageWriteWithoutFormat);
     const Type* texel = vector_type(scalar_of(texture.resource.scalar), 4);
     // fxc fills the channels that the type lacks with the first.
     const Value first = component(value, 0);

@@ -42,7 +42,7 @@ Id Emitter::type_of(const Type* type) {
     for (const Field& field : type->fields) {
         if (field.type->has_data()) spirv_.name(id, field.data_index, field.name->text);
     }
-    return aggregate_types_[type] = id;
+    return aggregate_types_[type->canonical] = id;
 }
 
 Id Emitter::constant(const Type* type, const double* values) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/emit/buffer_layout.h"
+#include "compiler/emit/linked_stage.h"
 #include "compiler/emit/signature.h"
 #include "compiler/emit/slots.h"
 #include "compiler/emit/spirv_builder.h"
@@ -40,8 +41,11 @@ public:
     /// after their type is written, so a run that adds to the set must be repeated.
     using ExactFormats = std::set<std::pair<const Variable*, uint32_t>>;
 
-    Emitter(const Program& program, const ShaderCall& call, ExactFormats& exact_formats);
+    Emitter(const Program& program, const ShaderCall& call, ExactFormats& exact_formats,
+            const LinkedStage* linked = nullptr);
     ShaderCode run();
+    /// After the run of a LinkedStage: what each resource is.
+    std::vector<ResourceUse> resource_uses() const;
 
 private:
     /// What an object-typed component holds.
@@ -74,8 +78,13 @@ private:
             Id whole;
             bool is_matrix;
         };
-        Id variable = 0;
+        Id variable = 0;  ///< Zero for a GLSL block, where the place says which buffer of this type is read.
+        Id type = 0;
+        /// Its arrays and matrices do not keep to registers. So it is one run of them, and a place counts words.
+        bool packed = false;
         std::vector<Member> members;
+
+        uint32_t member_at(uint32_t offset) const;
     };
 
     /// Somewhere a value can be read from, and perhaps written to.
@@ -94,7 +103,6 @@ private:
 
         Object resource;  ///< For words and texels.
         const Block* block = nullptr;
-        uint32_t member = 0;
         uint32_t offset = 0;  ///< In bytes.
         uint32_t step = 4;    ///< Bytes between a vector's components.
         Packing packing = Packing::tight;
@@ -240,6 +248,11 @@ private:
 
     // emit_buffers.cpp: constant, structured and raw buffers
     void declare_block(const ConstantBuffer& buffer);
+    Block& new_block(const BufferLayout& layout, std::string_view type_name, bool is_tbuffer = false);
+    const Block& block_of(const Type* members);
+    void declare_buffer(const BufferLayout& layout, const ConstantBuffer* buffer);
+    Id block_variable(const Place& place);
+    Value array_length(const Expr& array);
     Place memory_child(Place parent, uint32_t index);
     Value load_memory(const Place& place);
     Value read_register(const Place& place, uint32_t offset, const Type* type);
@@ -254,6 +267,13 @@ private:
     Binding& binding_of(const Object& object, TextureShape combined = TextureShape::none);
     Binding& add_binding(const ResourceUse& use, Resource resource);
     Id image_type(const Resource& resource, bool exact_format);
+    Binding& sampler_of(const Object& texture);
+    /// Whether its elements are one resource and one variable. Each still has a Binding of its own.
+    bool is_resource_array(const Variable& variable) const;
+    ExactFormats::key_type format_key(const Object& object) const;
+    void declare_handle(Binding& binding, std::string_view suffix);
+    Id handle_pointer(const Binding& binding);
+    void finish_binding(Binding& binding, uint32_t number);
     void finish_bindings();
     Id option(std::string_view name, const Type* type, double value, uint32_t id);
 
@@ -270,7 +290,7 @@ private:
     Value dimensions(const Expr& expr, const Binding& texture, Id level);
     Value level_of_detail(Id sampled, const Value& coordinate, bool clamped);
     bool small_offset(const Expr& offset);
-    Id load_handle(const Binding& binding) { return spirv_.op(spv::OpLoad, binding.type, {binding.variable}); }
+    Id load_handle(const Binding& binding) { return spirv_.op(spv::OpLoad, binding.type, {handle_pointer(binding)}); }
     Id count_samples(const Binding& texture);
     Value sample_position(Id count, Id index);
 
@@ -283,6 +303,8 @@ private:
     Value binary(Tok op, const Type* type, const Value& left, const Value& right, const double* known_right = nullptr);
     Id divide(bool remainder, const Type* type, Id a, Id b, bool positive_divisor);
     Value choose(const Value& test, const Value& yes, const Value& no);
+    /// Computes `yes` or `no`, whichever `test` picks. Either may be null, and then stands for `test` itself.
+    Value choose_lazily(const Type* type, const Value& test, const Expr* yes, const Expr* no);
     Value assign(const Expr& expr);
     Place target(const Expr& expr);
     Id arithmetic(spv::Op op, Id type, Words operands);
@@ -330,7 +352,8 @@ private:
     void append_clip_distances(Signature& outputs) const;
     std::vector<Port> declare_ports(Signature signature, bool output);
     void declare_system_value(Port& port, const SystemValue& system, const Signature& signature);
-    static bool is_flat(const Port& port);
+    static bool is_flat(const Type* type, Modifiers modifiers);
+    void decorate_interpolation(Id variable, const Type* type, Modifiers modifiers);
     void declare_varying(Port& port, bool output);
     Value fit(const Value& value, const Type* type);
     Place port_place(const Port& port, bool output, uint32_t component = 0);
@@ -348,8 +371,15 @@ private:
     Value interpolate(const Expr& expr);
     Value interpolate_part(const Expr& part, Frame& frame, const Intrinsic& intrinsic, Id where);
 
+    // emit_linked.cpp
+    void declare_linked_port(const LinkedStage::Port& port);
+    void declare_linked_interface();
+    Value interpolate_linked(const Variable& variable, const Intrinsic& intrinsic, Id where);
+    void finish_linked_bindings();
+
     const Program& program_;
     const ShaderCall& call_;
+    const LinkedStage* linked_;  ///< Null for HLSL.
     ExactFormats& exact_formats_;
     SpirvBuilder spirv_;
     Arena arena_;
@@ -374,6 +404,7 @@ private:
 
     std::deque<Binding> bindings_;
     std::deque<Block> blocks_;
+    std::map<const Type*, const Block*> block_types_;
     ConstantBuffer parameters_{.name = "$Params"};
     Id sample_count_ = 0;
     Id sample_positions_ = 0;

@@ -25,7 +25,7 @@ struct ResourceUse {
     const ConstantBuffer* buffer = nullptr;
     const Variable* variable = nullptr;
     uint32_t object = 0;    ///< Among the variable's objects.
-    bool combined = false;  ///< The texture that goes with that sampler.
+    bool combined = false;  ///< The texture that goes with that sampler, or the sampler of a texture that has one.
     uint32_t slot = 0;      ///< The result.
 };
 

@@ -64,6 +64,13 @@ void rename(Signature& signature, std::string_view from, const char* to, bool an
 
 }  // namespace
 
+const SystemValue* find_system_value(spv::BuiltIn builtin, Stage stage, bool output) {
+    for (const SystemValue& row : system_values) {
+        if (row.builtin == builtin && row.stage == stage && row.output == output) return &row;
+    }
+    return nullptr;
+}
+
 const SystemValue* find_system_value(const SignatureElement& element, Stage stage, bool output) {
     const std::string& name = element.semantic;
     if (name.empty()) fail(element.location, "this {} of the shader needs a semantic", output ? "output" : "input");

@@ -24,6 +24,9 @@ struct SystemValue {
 /// Null for an ordinary attribute, varying or render target. Throws at a semantic that the stage cannot have.
 const SystemValue* find_system_value(const SignatureElement& element, Stage stage, bool output);
 
+/// Null for a built-in that no semantic stands for.
+const SystemValue* find_system_value(spv::BuiltIn builtin, Stage stage, bool output);
+
 /// Turns the names of Direct3D 9 and libobs into those of Direct3D 11, where that is what they mean.
 void modernise(Signature& inputs, Signature& outputs, Stage stage, const Program& program);
 

@@ -1,18 +1,16 @@
-target_sources(planish_shader PRIVATE
-    argument_order.cpp
-    compatibility.cpp
-    crashing_errors.cpp
-    keywords.cpp
-    loose_uniforms.cpp
-    reference_compiler.cpp
-    sampler_parameters.cpp
-    sampler_structs.cpp
-    texture_calls.cpp
-    unit.cpp
-    upgrade.cpp
-    words.cpp
+planish_compiler_phase(glsl_language
+    language/builtin_functions.cpp language/builtin_variables.cpp language/dialect.cpp language/words.cpp
 )
-target_link_libraries(planish_shader PRIVATE glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits)
-# glslang is built without RTTI, which this one check of UndefinedBehaviorSanitizer needs.
-set_source_files_properties(reference_compiler.cpp TARGET_DIRECTORY planish_shader PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=vptr)
+planish_compiler_phase(glsl_check
+    check/builder.cpp check/check_calls.cpp check/check_operators.cpp check/check_textures.cpp check/check_values.cpp
+    check/globals.cpp
+)
+planish_compiler_phase(glsl_parse
+    parse/directives.cpp parse/parse_expressions.cpp parse/parse_functions.cpp parse/parse_interface.cpp
+    parse/parse_qualifiers.cpp parse/parse_statements.cpp parse/parse_types.cpp parse/parse_variables.cpp
+    parse/parser.cpp unit.cpp
+)
+planish_compiler_phase(glsl_link
+    link/builtins.cpp link/outer_ports.cpp link/ports.cpp link/program.cpp link/resources.cpp link/stage_link.cpp
+    link/uniforms.cpp link/variables.cpp link/varyings.cpp
+)

@@ -140,16 +140,6 @@ const Expr* Checker::ternary(const Expr* test, const Expr* yes, const Expr* no, 
                 {test, convert(yes, type), convert(no, type)});
 }
 
-const Expr* Checker::comma(const Expr* first, const Expr* second) {
-    return make(
-        {.kind = ExprKind::comma, .literal = second->literal, .location = second->location, .type = second->type},
-        {first, second});
-}
-
-const Expr* Checker::rvalue(const Expr* value) {
-    return comma(number(0, Scalar::int32, value->location), value);
-}
-
 void Checker::require_writable(const Expr* target) {
     for (const Expr* part = target;; part = part->operands[0]) {
         switch (part->kind) {

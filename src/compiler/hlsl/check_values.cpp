@@ -30,57 +30,15 @@ void Checker::warn(Location location, std::string message) {
     program_.warnings.push_back(program_.sources.describe({location, std::move(message)}, Severity::warning));
 }
 
-Variable* Checker::new_variable(const Variable& variable) {
-    Variable* made = program_.arena.make(variable);
-    made->number = program_.variable_count++;
-    return made;
-}
-
 std::span<const Use> Checker::take_uses(size_t mark) {
     const std::span<const Use> taken = program_.arena.copy(std::span(uses_).subspan(mark));
     uses_.resize(mark);
     return taken;
 }
 
-const Expr* Checker::make(Expr expr, Exprs operands) {
-    expr.operands = program_.arena.copy(operands);
-    expr.settles = true;
-    expr.acts = expr.kind == ExprKind::assign || expr.kind == ExprKind::call ||
-                expr.access >= ResourceAccess::increment ||
-                (expr.kind == ExprKind::intrinsic &&
-                 (expr.intrinsic->lowering == Lowering::atomic || expr.type->is(Type::Kind::void_)));
-    operand_values_.clear();
-    for (size_t i = 0; i < operands.size(); ++i) {
-        const Expr* operand = operands[i];
-        if (!operand) continue;
-        // A long sum leans left, and the emitter walks down that side without recursion.
-        const bool chained = i == 0 && expr.kind == ExprKind::binary && operand->kind == ExprKind::binary;
-        expr.depth = std::max<uint16_t>(expr.depth, operand->depth + !chained);
-        expr.dynamic |= operand->dynamic;
-        expr.acts |= operand->acts;
-        expr.settles &= operand->settles;
-        if (operand->values) operand_values_.push_back(operand->values);
-    }
-    if (expr.depth > limits::nesting) fail_limit(expr.location, "the depth of nesting", limits::nesting);
-    // `if (N > 1) x = a[1];` is sound whatever N is, so the emitter reports such a fault, if it gets there.
-    const bool faulty =
-        operands.size() == 2 && operands[1]->values && !fits_as_second_operand(expr, operands[1]->values);
-    if (faulty && program_.strict() && !in_branch) check_second_operand(expr, operands[1]->values);
-    if (!faulty && !operands.empty() && operand_values_.size() == operands.size()) {
-        expr.values = fold(expr, operand_values_, program_.arena);
-    }
+void Checker::inspect(const Expr& expr, bool faulty) {
+    if (faulty && program_.strict() && !in_branch) check_second_operand(expr, expr.operands[1]->values);
     program_.needs_unrolling |= needs_constants(expr);
-    if (expr.values) expr.depth = 0;
-    expr.literal &= expr.values != nullptr;
-    return program_.arena.make(expr);
-}
-
-const Expr* Checker::number(double value, Scalar type, Location location, bool literal) {
-    return program_.arena.make(Expr{.literal = literal,
-                                    .settles = true,
-                                    .location = location,
-                                    .type = scalar_type(type),
-                                    .values = program_.arena.make(value)});
 }
 
 const Expr* Checker::zero(const Type* type, Location location) {
@@ -131,17 +89,6 @@ const Expr* Checker::reference(Variable* variable, Location location) {
     local_uses_ += variable->storage <= Storage::parameter && !expr.values;
     if (variable->storage >= Storage::static_ && !expr.values) uses_.push_back({.variable = variable});
     return program_.arena.make(expr);
-}
-
-const Expr* Checker::select(const Expr* value, const Type* type, std::span<const uint32_t> picks, Location location,
-                            bool cast) {
-    Expr expr{.kind = ExprKind::select, .literal = value->literal, .cast = cast, .location = location, .type = type};
-    expr.picks = program_.arena.copy(picks).data();
-    return make(expr, {value});
-}
-
-const Expr* Checker::component(const Expr* value, uint32_t index) {
-    return select(value, scalar_type(value->type->scalar), {&index, 1}, value->location);
 }
 
 const Expr* Checker::swizzle(const Expr* value, std::string_view letters, Location location) {
@@ -296,23 +243,6 @@ const Expr* Checker::condition(const Expr* value) {
                       value->type->numeric() ? "any() or all() makes it one" : ""};
     }
     return convert(value, scalar_type(Scalar::boolean));
-}
-
-const Expr* Checker::share(const Expr* value, std::vector<Binding>& bindings) {
-    if (value->values || (value->kind == ExprKind::variable && value->variable->storage == Storage::temporary))
-        return value;
-    Variable* temporary = new_variable({.type = value->type, .storage = Storage::temporary});
-    bindings.push_back({temporary, value});
-    return reference(temporary, value->location);
-}
-
-const Expr* Checker::bind(std::span<const Binding> bindings, const Expr* body) {
-    for (auto binding = bindings.rbegin(); binding != bindings.rend(); ++binding) {
-        Expr expr{.kind = ExprKind::let, .location = body->location, .type = body->type};
-        expr.variable = binding->temporary;
-        body = make(expr, {binding->value, body});
-    }
-    return body;
 }
 
 }  // namespace planish::compiler::hlsl

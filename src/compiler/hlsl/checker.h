@@ -1,10 +1,10 @@
 #pragma once
 
-#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "compiler/tree/builder.h"
 #include "compiler/tree/intrinsics.h"
 #include "compiler/tree/program.h"
 
@@ -21,7 +21,7 @@ struct FormulaScope {
 ///
 /// Its members are in one file for each kind of expression: check_values, check_operators, check_calls,
 /// check_intrinsics and check_resources.
-class Checker {
+class Checker final : public TreeBuilder {
 public:
     class FormulaReader {
     public:
@@ -31,7 +31,8 @@ public:
         ~FormulaReader() = default;
     };
 
-    Checker(Program& program, FormulaReader& formulas) : program_(program), formulas_(formulas) {}
+    Checker(Program& program, FormulaReader& formulas)
+        : TreeBuilder(program.arena, program.variable_count), program_(program), formulas_(formulas) {}
 
     /// The globals that stand for their initial values.
     enum class Defaults : uint8_t {
@@ -46,7 +47,6 @@ public:
     bool in_branch = false;
 
     void warn(Location location, std::string message);
-    Variable* new_variable(const Variable& variable);
 
     /// Takes the globals and functions that were named since `mark_uses` returned `mark`.
     std::span<const Use> take_uses(size_t mark);
@@ -56,7 +56,6 @@ public:
     size_t local_uses() const { return local_uses_; }
 
     // check_values.cpp
-    const Expr* number(double value, Scalar type, Location location, bool literal = false);
     const Expr* zero(const Type* type, Location location);
     /// Zero for NULL, and any other value as it is.
     const Expr* null_as_zero(const Expr* value);
@@ -77,7 +76,6 @@ public:
     /// The test with each `==` and `!=` of vectors giving one bool, as in GLSL, through any `&&`, `||` and `!`.
     const Expr* compare_whole(const Expr* test);
     const Expr* ternary(const Expr* test, const Expr* yes, const Expr* no, Location location);
-    const Expr* comma(const Expr* first, const Expr* second);
     /// `op` is Tok::assign, or the binary operator of a compound assignment.
     const Expr* assign(Tok op, const Expr* target, const Expr* value, Location location, bool yields_old = false);
 
@@ -97,29 +95,12 @@ public:
     static bool is_legacy_sample(std::string_view name);
 
 private:
-    using List = std::initializer_list<const Expr*>;
-
-    /// Stores the node with its operands, and folds it if they are constant.
-    const Expr* make(Expr expr, Exprs operands);
-    const Expr* make(const Expr& expr, List operands) { return make(expr, Exprs(operands.begin(), operands.size())); }
-    const Expr* select(const Expr* value, const Type* type, std::span<const uint32_t> picks, Location location,
-                       bool cast = false);
-    const Expr* component(const Expr* value, uint32_t index);
+    void inspect(const Expr& expr, bool faulty) override;
     const Expr* reshape(const Expr* value, const Type* type, Location location, bool cast);
     const Expr* swizzle(const Expr* value, std::string_view letters, Location location);
 
-    /// Values that are read more than once are computed into temporaries first.
-    struct Binding {
-        Variable* temporary;
-        const Expr* value;
-    };
-    const Expr* share(const Expr* value, std::vector<Binding>& bindings);
-    const Expr* bind(std::span<const Binding> bindings, const Expr* body);
-
     void require_static_choice(const Expr* index) const;
     void require_numeric(const Expr* value, std::string_view user);
-    /// The same value, as something that cannot be written.
-    const Expr* rvalue(const Expr* value);
     /// Checks that `target` can be written, and notes that its variable is.
     void require_writable(const Expr* target);
     /// `float4(a, b) = value`, which fxc takes as an assignment to each argument.
@@ -151,7 +132,6 @@ private:
     FormulaReader& formulas_;
     std::vector<Use> uses_;
     size_t local_uses_ = 0;
-    std::vector<const double*> operand_values_;
 };
 
 /// "'name' takes N arguments, not M", unless `given` is in range.

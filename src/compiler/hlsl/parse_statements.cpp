@@ -23,8 +23,7 @@ bool leaves(const Stmt& statement) {
 }  // namespace
 
 const Stmt* Parser::make(Stmt statement, std::span<const Stmt* const> children) {
-    statement.children = program_.arena.copy(children);
-    return program_.arena.make(statement);
+    return check_.make_statement(statement, children);
 }
 
 const Stmt* Parser::parse_block() {

@@ -9,6 +9,7 @@
 #include "compiler/hlsl/checker.h"
 #include "compiler/hlsl/suggestions.h"
 #include "compiler/syntax/restore.h"
+#include "compiler/syntax/token_reader.h"
 #include "compiler/tree/symbols.h"
 
 namespace planish::compiler::hlsl {
@@ -17,7 +18,7 @@ namespace planish::compiler::hlsl {
 /// HLSL needs no second pass: everything is declared before it is used.
 ///
 /// Its members are in one file for each part of the grammar, named below.
-class Parser final : Checker::FormulaReader {
+class Parser final : TokenReader, Checker::FormulaReader {
 public:
     Parser(Program& program, const SourceDesc& desc, const std::vector<Token>& tokens);
 
@@ -61,20 +62,15 @@ private:
     enum class Context : uint8_t { global, local, loop_start };
 
     // parser.cpp: tokens and recovery
-    const Token& peek(size_t ahead = 0) const;
     Location here() const { return formula_ ? formula_->location : next_->location; }
-    bool at(Tok kind) const { return next_->kind == kind; }
+    using TokenReader::at;
     bool at(Keyword keyword) const {
         return at(Tok::name) && next_->name->word && next_->name->word->keyword == keyword;
     }
-    const Token& take() { return at(Tok::end) ? *next_ : *next_++; }
     template <typename Kind>
     bool accept(Kind kind) {
         return at(kind) && (++next_, true);
     }
-    const Token& expect(Tok kind);
-    const Token& expect_name(const char* what);
-    [[noreturn]] void unexpected(std::string_view wanted) const;
     void skip_braces();
     /// Runs `parse`. If it fails, reports that and moves past the statement or declaration.
     template <typename Parse>
@@ -204,12 +200,7 @@ private:
     const SourceDesc& desc_;
     Checker check_;
     SymbolTable symbols_;
-    const Token* next_;
     uint32_t depth_ = 0;
-
-    std::vector<Failure> failures_;
-    size_t recoveries_ = 0;
-    std::vector<Name*> excused_;
 
     /// A type that was read in the hope of a declaration or cast, and proved to start a constructor.
     std::optional<Specifier> pending_type_;

@@ -53,6 +53,10 @@ Result<std::shared_ptr<compiler::Program>> parse_program(std::string_view text, 
 
 Result<ShaderCode> compile_function(const compiler::Program& program, std::string_view name, std::optional<Stage> stage,
                                     const compiler::Shortcuts& shortcuts = {}) {
+    if (stage == Stage::geometry) {
+        const compiler::Failure failure = compiler::unsupported(0, compiler::Feature::geometry);
+        return program.sources.error({&failure, 1});
+    }
     uint32_t model = 0;
     // Only its pass says what a libobs function's other arguments are.
     for (const compiler::ShaderCall& call : program.calls) {

@@ -44,7 +44,8 @@ enum class Keyword : uint8_t {
     while_,
 };
 
-using Modifiers = uint32_t;
+/// The upper half is for what only GLSL's own rules read.
+using Modifiers = uint64_t;
 
 namespace modifier {
 enum : Modifiers {
@@ -72,6 +73,7 @@ enum : Modifiers {
     globallycoherent = 1 << 21,
     primitive = 1 << 22,  ///< point, line, triangle and their kin, on a geometry shader's input.
     single = 1 << 23,
+    invariant = 1 << 24,
 
     majority = row_major | column_major,
     interpolation = linear | centroid | nointerpolation | noperspective | sample,

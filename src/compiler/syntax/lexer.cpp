@@ -89,6 +89,19 @@ std::string_view Lexer::rest_of_line() {
     return {first, static_cast<size_t>(next_ - first)};
 }
 
+void Lexer::skip_to_directive() {
+    for (skip_blanks(false); next_ < end_ && !(*next_ == '#' && at_line_start_ && next_[1] != '#');
+         skip_blanks(false)) {
+        at_line_start_ = false;
+        // Only these can end the line, or hide its end.
+        if (const size_t plain = std::strcspn(next_, "\n/\\\"'")) {
+            next_ += plain;
+        } else {
+            scan();
+        }
+    }
+}
+
 Token Lexer::next() {
     return read(skip_blanks(false));
 }

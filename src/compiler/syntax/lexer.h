@@ -22,6 +22,9 @@ public:
     /// What is left of this line, unread. For text that is no HLSL: a path, or the message of #error.
     std::string_view rest_of_line();
 
+    /// Passes all up to the next directive without making tokens of it. It is called at the end of a line.
+    void skip_to_directive();
+
     Location location() const { return start_ + static_cast<Location>(next_ - begin_); }
 
 private:

@@ -152,9 +152,9 @@ std::vector<Token> MacroExpander::substitute(const Token& call, const Macro& mac
             i += 2;
             append_lexed(tokens, "'" + join(arguments[*parameter_index(macro, macro.body[i])]) + "'", call.location);
         } else if (const auto index = parameter_index(macro, macro.body[i])) {
-            // Unlike C, fxc expands an argument even when it is pasted. DXC calls that -flegacy-macro-expansion.
-            if (!expanded[*index]) expanded[*index] = expand(arguments[*index]);
-            const std::vector<Token>& argument = *expanded[*index];
+            const bool expands = expands_pasted || (!pasted && kind_at(i + 1) != Tok::paste);
+            if (expands && !expanded[*index]) expanded[*index] = expand(arguments[*index]);
+            const std::vector<Token>& argument = expands ? *expanded[*index] : arguments[*index];
             count(argument.size() + 1, call.location);
             tokens.insert(tokens.end(), argument.begin(), argument.end());
         } else {

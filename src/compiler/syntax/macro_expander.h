@@ -13,6 +13,7 @@ struct Macro {
 
     Kind kind = Kind::object;
     bool expanding = false;
+    bool given = false;  ///< The caller defined it, and not the source.
     std::span<Name*> parameters;
     std::span<const Token> body;
 };
@@ -31,6 +32,9 @@ public:
 
     MacroExpander(Input& input, Arena& arena, NameTable& names, const SourceMap& sources)
         : input_(input), arena_(arena), names_(names), sources_(sources) {}
+
+    /// Unlike C and GLSL, fxc expands an argument even when it is pasted. DXC calls that -flegacy-macro-expansion.
+    bool expands_pasted = true;
 
     /// Defines a macro from the tokens after `#define`, which end with Tok::end.
     void define(std::span<const Token> line);

@@ -21,19 +21,21 @@ std::string_view trim(std::string_view text) {
 /// Reads files and obeys their directives. What is left goes through the MacroExpander.
 class Preprocessor final : MacroExpander::Input {
 public:
-    Preprocessor(const SourceDesc& desc, SourceMap& sources, Arena& arena, NameTable& names, const GlslDirectives& glsl)
+    Preprocessor(const SourceDesc& desc, SourceMap& sources, Arena& arena, NameTable& names, GlslDirectives* glsl)
         : desc_(desc),
           glsl_(glsl),
           sources_(sources),
           arena_(arena),
           names_(names),
-          expander_(*this, arena, names, sources) {}
+          expander_(*this, arena, names, sources) {
+        expander_.expands_pasted = !glsl;
+    }
 
-    std::vector<Token> run(std::string_view text, const std::string& path) {
-        open(sources_.add(path, text, 0));
+    std::vector<Token> run(SourceFile& file) {
+        open(file);
         predefine();
         std::vector<Token> tokens;
-        tokens.reserve(std::min(text.size() / 2 + 1024, limits::tokens));
+        tokens.reserve(std::min(file.text.size() / 2 + 1024, limits::tokens));
         prefer_huge_pages(tokens.data(), tokens.capacity() * sizeof(Token));
         do {
             tokens.push_back(expander_.next());
@@ -64,7 +66,7 @@ private:
     }
 
     void predefine() {
-        names_.intern("__FILE__")->macro = arena_.make(Macro{.kind = Macro::Kind::file});
+        if (!glsl_) names_.intern("__FILE__")->macro = arena_.make(Macro{.kind = Macro::Kind::file});
         names_.intern("__LINE__")->macro = arena_.make(Macro{.kind = Macro::Kind::line});
         const auto define = [&](const std::string& text) {
             const SourceFile& file = sources_.add("<define>", text, 0);
@@ -72,6 +74,7 @@ private:
             std::vector<Token> line{reader.next()};
             while (line.back().kind != Tok::end) line.push_back(reader.next());
             expander_.define(line);
+            line[0].name->macro->given = true;
         };
         define("__PLANISH__ 1");
         for (const Define& given : desc_.defines) define(given.name + ' ' + given.value);
@@ -79,11 +82,13 @@ private:
 
     Token read() override {
         for (;;) {
+            if (skipping()) lexer().skip_to_directive();
             const Token token = lexer().next();
             if (token.kind == Tok::hash && token.starts_line) {
                 directive();
             } else if (token.kind != Tok::end) {
-                if (!skipping()) return token;
+                follows_code_ = true;
+                return token;
             } else if (conditionals_.size() > files_.back().outer_conditionals) {
                 fail(conditionals_.back().location, "this conditional has no #endif");
             } else if (files_.size() > 1) {
@@ -104,25 +109,31 @@ private:
         return line_;
     }
 
+    /// The same, once GLSL's rules have seen it.
+    std::span<const Token> read_checked_line() {
+        read_line();
+        if (glsl_) glsl_->check(directive_, line_, follows_code_);
+        return line_;
+    }
+
     std::vector<Token> expand_line(bool condition = false) {
-        const std::span<const Token> line = read_line();
+        const std::span<const Token> line = read_checked_line();
         return expander_.expand(line.first(line.size() - 1), condition);
     }
 
     Name& read_macro_name() {
-        const Token& token = read_line()[0];
+        const Token& token = read_checked_line()[0];
         if (token.kind != Tok::name) fail(token.location, "expected the name of a macro");
         return *token.name;
     }
 
     void directive() {
-        const Token token = lexer().next_on_line();
+        const Token token = directive_ = lexer().next_on_line();
         const std::string_view name = token.text();
         if (token.kind == Tok::end || conditional(token)) return;
-        if (skipping()) {
-            read_line();
-        } else if (name == "define") {
-            expander_.define(read_line());
+        if (skipping()) return;
+        if (name == "define") {
+            define();
         } else if (name == "undef") {
             read_macro_name().macro = nullptr;
         } else if (name == "include") {
@@ -135,9 +146,7 @@ private:
             fail(token.location, "#error {}", trim(lexer().rest_of_line()).substr(0, 1000));
         } else if (name == "version" || name == "extension") {
             if (!glsl_) fail(token.location, "#{} is GLSL, and this file is being read as HLSL", name);
-            read_line();
-            line_.insert(line_.begin(), token);
-            glsl_(line_);
+            read_checked_line();
         } else {
             NearestName nearest(name);
             for (const char* known : {"define", "undef", "include", "pragma", "line", "error", "ifdef", "ifndef",
@@ -148,12 +157,21 @@ private:
         }
     }
 
+    void define() {
+        const Token& name = read_checked_line()[0];
+        const Macro* earlier = name.kind == Tok::name ? name.name->macro : nullptr;
+        expander_.define(line_);
+        if (glsl_ && earlier) glsl_->check_redefinition(name, *earlier);
+    }
+
     /// Obeys #if and its kin. Returns false for any other directive.
     bool conditional(const Token& token) {
         const std::string_view name = token.text();
         const auto test = [&] {
             if (name.ends_with("def")) return (read_macro_name().macro != nullptr) == (name == "ifdef");
-            return evaluate_condition(expand_line(true), token.location);
+            const std::vector<Token> tokens = expand_line(true);
+            if (glsl_) glsl_->check_condition(tokens);
+            return evaluate_condition(tokens, token.location);
         };
         if (name == "if" || name == "ifdef" || name == "ifndef") {
             const bool skipped = skipping();
@@ -172,7 +190,7 @@ private:
             open.active = !open.taken && (open.after_else || test());
             open.taken |= open.active;
         }
-        read_line();
+        if (name != "elif") read_checked_line();
         return true;
     }
 
@@ -203,7 +221,7 @@ private:
 
     /// Pragmas other than these two steer fxc's warnings and register use, and change no value.
     void pragma() {
-        const std::span<const Token> line = read_line();
+        const std::span<const Token> line = read_checked_line();
         if (line[0].text() == "once") {
             once_.insert(files_.back().file->path);
         } else if (line[0].text() == "pack_matrix" && line.size() > 3) {
@@ -221,12 +239,12 @@ private:
         SourceFile& file = *files_.back().file;
         std::string path = named ? unescape(line[1].text()) : *sources_.position(first.location).path;
         arena_.charge(path.size());
-        file.directives.push_back(
-            {lexer().location() - file.start + 1, static_cast<uint32_t>(number->value), std::move(path)});
+        const uint32_t next = static_cast<uint32_t>(number->value) + (glsl_ ? glsl_->line_directive(line) : 0);
+        file.directives.push_back({lexer().location() - file.start + 1, next, std::move(path)});
     }
 
     const SourceDesc& desc_;
-    const GlslDirectives& glsl_;
+    GlslDirectives* glsl_;
     SourceMap& sources_;
     Arena& arena_;
     NameTable& names_;
@@ -235,15 +253,17 @@ private:
     std::vector<Conditional> conditionals_;
     std::vector<Token> line_;
     std::set<std::string> once_;
+    Token directive_;  ///< The name of the one being read.
+    bool follows_code_ = false;
     size_t includes_ = 0;
     Majority majority_ = Majority::unset;
 };
 
 }  // namespace
 
-std::vector<Token> preprocess(std::string_view text, const std::string& path, const SourceDesc& desc,
-                              SourceMap& sources, Arena& arena, NameTable& names, const GlslDirectives& glsl) {
-    return Preprocessor(desc, sources, arena, names, glsl).run(text, path);
+std::vector<Token> preprocess(SourceFile& file, const SourceDesc& desc, SourceMap& sources, Arena& arena,
+                              NameTable& names, GlslDirectives* glsl) {
+    return Preprocessor(desc, sources, arena, names, glsl).run(file);
 }
 
 }  // namespace planish::compiler

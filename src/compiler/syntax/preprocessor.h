@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,12 +11,31 @@
 
 namespace planish::compiler {
 
-/// Takes each #version and #extension, from the directive's name to a Tok::end. Without one they are errors.
-using GlslDirectives = std::function<void(std::span<const Token> line)>;
+struct Macro;
 
-/// The tokens of a file and its includes, with directives obeyed and macros expanded. The last is Tok::end.
-/// The first fault is thrown, since what follows a missing file or a broken conditional means little.
-std::vector<Token> preprocess(std::string_view text, const std::string& path, const SourceDesc& desc,
-                              SourceMap& sources, Arena& arena, NameTable& names, const GlslDirectives& glsl = {});
+/// What GLSL adds to the directives, and takes from them. Each line runs from after the directive's name to a Tok::end.
+class GlslDirectives {
+public:
+    /// Sees each directive that is read, before it is obeyed. `follows_code` is set once the text has had a token.
+    virtual void check(const Token& name, std::span<const Token> line, bool follows_code) = 0;
+    /// Sees a condition once its macros are expanded.
+    virtual void check_condition(std::span<const Token> tokens) = 0;
+    virtual void check_redefinition(const Token& name, const Macro& earlier) = 0;
+    /// Sees a #line once its macros are expanded, and returns what to add to its number.
+    virtual uint32_t line_directive(std::span<const Token> tokens) = 0;
+
+protected:
+    ~GlslDirectives() = default;
+};
+
+/// The tokens of a file of `sources` and its includes, with directives obeyed and macros expanded. The last is
+/// Tok::end. The first fault is thrown, since what follows a missing file or a broken conditional means little.
+std::vector<Token> preprocess(SourceFile& file, const SourceDesc& desc, SourceMap& sources, Arena& arena,
+                              NameTable& names, GlslDirectives* glsl = nullptr);
+
+inline std::vector<Token> preprocess(std::string_view text, const std::string& path, const SourceDesc& desc,
+                                     SourceMap& sources, Arena& arena, NameTable& names) {
+    return preprocess(sources.add(path, text, 0), desc, sources, arena, names);
+}
 
 }  // namespace planish::compiler

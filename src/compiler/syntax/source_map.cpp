@@ -124,6 +124,19 @@ SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location in
     return file;
 }
 
+Location SourceMap::append(const SourceMap& other) {
+    const Location shift = end_ - 1;
+    if (size_t{shift} + other.end_ > 4 * limits::source_bytes)
+        fail_limit(0, "the size of all the sources, in bytes,", 4 * limits::source_bytes);
+    for (const SourceFile& file : other.files_) {
+        SourceFile& copy = files_.emplace_back(file);
+        copy.start += shift;
+        if (copy.included_at) copy.included_at += shift;
+    }
+    end_ = other.end_ + shift;
+    return shift;
+}
+
 std::vector<std::string> SourceMap::includes() const {
     std::set<std::string> paths;
     for (const SourceFile& file : files_) {

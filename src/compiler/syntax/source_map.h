@@ -37,6 +37,9 @@ public:
 
     SourceFile& add(std::string path, std::string_view bytes, Location included_at);
 
+    /// Copies the files of another map, and returns what to add to a Location in that one.
+    Location append(const SourceMap& other);
+
     const std::deque<SourceFile>& files() const { return files_; }
     /// The path of each included file, once.
     std::vector<std::string> includes() const;

@@ -39,6 +39,23 @@ int binary_precedence(Tok kind) {
     }
 }
 
+Tok assigned_operator(Tok kind) {
+    switch (kind) {
+    case Tok::assign: return Tok::assign;
+    case Tok::plus_assign: return Tok::plus;
+    case Tok::minus_assign: return Tok::minus;
+    case Tok::star_assign: return Tok::star;
+    case Tok::slash_assign: return Tok::slash;
+    case Tok::percent_assign: return Tok::percent;
+    case Tok::and_assign: return Tok::ampersand;
+    case Tok::or_assign: return Tok::pipe;
+    case Tok::xor_assign: return Tok::caret;
+    case Tok::shift_left_assign: return Tok::shift_left;
+    case Tok::shift_right_assign: return Tok::shift_right;
+    default: return Tok::end;
+    }
+}
+
 Name* NameTable::intern(std::string_view text) {
     const uint32_t hash = hash_name(text);
     const size_t mask = slots_.size() - 1;
@@ -46,7 +63,12 @@ Name* NameTable::intern(std::string_view text) {
     for (; slots_[slot]; slot = (slot + 1) & mask) {
         if (slots_[slot]->hash == hash && slots_[slot]->text == text) return slots_[slot];
     }
-    Name* name = slots_[slot] = arena_.make(Name{.text = text, .hash = hash, .word = find_word(text)});
+    Name* name = slots_[slot] = arena_.make(Name{.text = text, .hash = hash});
+    if (classify_) {
+        classify_(*name);
+    } else {
+        name->word = find_word(text);
+    }
     if (++count_ * 2 > slots_.size()) {
         std::vector<Name*> wider(slots_.size() * 4);
         for (Name* moved : slots_) {

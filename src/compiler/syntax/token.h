@@ -15,7 +15,7 @@ namespace planish::compiler {
     X(plus_assign, "+=") X(minus_assign, "-=") X(star_assign, "*=") X(slash_assign, "/=") X(percent_assign, "%=")      \
     X(and_assign, "&=") X(or_assign, "|=") X(xor_assign, "^=") X(increment, "++") X(decrement, "--")                   \
     X(shift_left, "<<") X(shift_right, ">>") X(less_equal, "<=") X(greater_equal, ">=") X(equal, "==")                 \
-    X(not_equal, "!=") X(logical_and, "&&") X(logical_or, "||") X(scope, "::") X(paste, "##")                          \
+    X(not_equal, "!=") X(logical_and, "&&") X(logical_or, "||") X(scope, "::") X(paste, "##") X(logical_xor, "^^")     \
     X(plus, "+") X(minus, "-") X(star, "*") X(slash, "/") X(percent, "%") X(ampersand, "&") X(pipe, "|")               \
     X(caret, "^") X(tilde, "~") X(bang, "!") X(less, "<") X(greater, ">") X(assign, "=") X(question, "?")              \
     X(colon, ":") X(semicolon, ";") X(comma, ",") X(dot, ".") X(hash, "#") X(open_paren, "(") X(close_paren, ")")      \
@@ -40,6 +40,12 @@ std::string_view spelling(Tok kind);
 /// From 1 for `||` to 10 for `*`; zero for a token that is no binary operator.
 int binary_precedence(Tok kind);
 
+/// The binary operator of a compound assignment, Tok::assign for a plain one, and Tok::end for any other token.
+Tok assigned_operator(Tok kind);
+
+namespace glsl {
+struct Word;
+}
 struct Macro;
 struct ObjectClass;
 struct Symbol;
@@ -53,6 +59,7 @@ struct Name {
     Macro* macro = nullptr;
     Symbol* symbols = nullptr;   ///< Its declarations, newest first.
     const Word* word = nullptr;  ///< Set for keywords and modifiers.
+    const glsl::Word* glsl_word = nullptr;
     const Type* numeric_type = nullptr;
     const ObjectClass* object_class = nullptr;
     bool builtins_known = false;  ///< The two above have been looked up.
@@ -66,6 +73,9 @@ public:
     /// `text` must outlive the table.
     Name* intern(std::string_view text);
 
+    /// Replaces the look-up of each new name among HLSL's keywords.
+    void classify_with(void (*classify)(Name&)) { classify_ = classify; }
+
     /// Every name, with null for each free slot.
     const std::vector<Name*>& slots() const { return slots_; }
 
@@ -73,6 +83,7 @@ private:
     Arena& arena_;
     std::vector<Name*> slots_;
     size_t count_ = 0;
+    void (*classify_)(Name&) = nullptr;
 };
 
 enum class Majority : uint8_t { unset, row, column };

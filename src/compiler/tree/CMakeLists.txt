@@ -1,3 +1,3 @@
 planish_compiler_phase(tree
-    conversions.cpp fold.cpp intrinsics.cpp symbols.cpp type.cpp
+    block_layout.cpp builder.cpp conversions.cpp fold.cpp intrinsics.cpp symbols.cpp type.cpp
 )

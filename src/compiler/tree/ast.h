@@ -25,12 +25,12 @@ enum class ExprKind : uint8_t {
     select,     ///< The operand's components `picks`: a swizzle, or a truncation.
     construct,  ///< The operands' components in order, each converted. A lone scalar fills every component.
     unary,
-    binary,   ///< Both operands have one type. Neither `&&` nor `||` short-circuits.
-    ternary,  ///< All three operands are evaluated. The first is a single bool or has the result's shape.
+    binary,   ///< Both operands have one type. `&&` and `||` short-circuit only if `lazy`.
+    ternary,  ///< The first operand is a single bool or has the result's shape. Unless `lazy`, all are evaluated.
     assign,   ///< Stores the second operand in the first. The second may read the old value as `variable`.
     let,      ///< The second operand, in which `variable` is the first.
-    comma,
-    call,  ///< `function`. The operand for an `out` parameter is the place itself, unconverted.
+    comma,    ///< The last of its operands.
+    call,     ///< `function`. The operand for an `out` parameter is the place itself, unconverted.
     intrinsic,
     resource,  ///< `access`, with operands by Operand.
 };
@@ -72,7 +72,9 @@ struct Expr {
     bool literal : 1 = false;  ///< Made of unsuffixed numbers alone: it takes the precision of what it meets.
     bool dynamic : 1 = false;  ///< Certain to depend on a uniform or an input.
     bool cast : 1 = false;
-    bool acts : 1 = false;  ///< It may do more than give a value.
+    bool acts : 1 = false;     ///< It may do more than give a value.
+    bool fetches : 1 = false;  ///< It reads a texture.
+    bool lazy : 1 = false;     ///< An operand that is not needed has no effect.
     /// Constant, provided that the locals in it are never assigned to. That is known only after the function's end.
     bool settles : 1 = false;
     uint16_t depth = 0;
@@ -139,7 +141,8 @@ enum class StmtKind : uint8_t {
     break_,
     continue_,
     return_,
-    discard
+    discard,  ///< The pixel goes on helping its neighbours.
+    kill,     ///< It stops.
 };
 
 /// What an attribute asks of the GPU's compiler.

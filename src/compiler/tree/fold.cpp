@@ -118,7 +118,7 @@ const double* fold(const Expr& expr, std::span<const double* const> operands, Ar
     case ExprKind::index:
         check_second_operand(expr, operands[1]);
         return operands[0] + static_cast<size_t>(operands[1][0]) * type->components;
-    case ExprKind::comma: return operands[1];
+    case ExprKind::comma: return operands.back();
     case ExprKind::binary: check_second_operand(expr, operands[1]); break;
     case ExprKind::intrinsic:
         if (!expr.intrinsic->fold) return nullptr;

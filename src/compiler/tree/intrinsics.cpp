@@ -226,6 +226,28 @@ constexpr NameIndex intrinsic_index(table);
 
 }  // namespace
 
+Scalar scalar_in(Domain domain, Scalar scalar) {
+    switch (domain) {
+    case Domain::real: return is_float(scalar) ? scalar : Scalar::float32;
+    case Domain::number: return scalar == Scalar::boolean ? Scalar::int32 : scalar;
+    case Domain::integer: return machine_type(scalar) == ScalarType::int32 ? Scalar::int32 : Scalar::uint32;
+    case Domain::boolean: return Scalar::boolean;
+    case Domain::uint: return Scalar::uint32;
+    default: return scalar;
+    }
+}
+
+const Type* result_type(Yield yield, const Type* type) {
+    switch (yield) {
+    case Yield::same: return type;
+    case Yield::scalar: return scalar_type(type->scalar);
+    case Yield::uint: return type->with(Scalar::uint32);
+    case Yield::int32: return type->with(Scalar::int32);
+    case Yield::real: return type->with(Scalar::float32);
+    default: return void_type();
+    }
+}
+
 const Intrinsic* find_intrinsic(std::string_view name) {
     return intrinsic_index.find(name);
 }

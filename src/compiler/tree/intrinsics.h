@@ -1,4 +1,4 @@
-/// HLSL's intrinsic functions, as a table: how each is typed, folded and computed.
+/// The intrinsic functions, as a table: how each is typed, folded and computed. They have HLSL's names.
 #pragma once
 
 #include <cstdint>
@@ -37,8 +37,9 @@ enum class Yield : uint8_t { same, scalar, uint, int32, real, nothing };
 /// How the emitter computes it.
 enum class Lowering : uint8_t {
     formula,
-    core,  ///< A SPIR-V instruction, row by row.
-    glsl,  ///< A GLSL.std.450 instruction, row by row.
+    core,   ///< A SPIR-V instruction, row by row.
+    glsl,   ///< A GLSL.std.450 instruction, row by row.
+    whole,  ///< A GLSL.std.450 instruction on a whole matrix.
     derivative,
     reduce,  ///< OpAny or OpAll.
     dot,
@@ -51,10 +52,12 @@ enum class Lowering : uint8_t {
     barrier,
     atomic,
     interpolate,
+    array_length,  ///< Of the array that ends a storage block.
     sample_count,
     sample_position,
     debug,  ///< Acts only under Direct3D's reference rasteriser.
     texture_shader,
+    geometry,
     tessellation,
 };
 
@@ -77,6 +80,13 @@ struct Intrinsic {
 namespace barrier {
 enum : uint16_t { group_memory = 1, device_memory = 2, sync = 4 };
 }
+
+/// The greatest whole exponent for which Lowering::pow gives a product.
+inline constexpr double largest_product = 16;
+
+/// What the arguments' common scalar type becomes.
+Scalar scalar_in(Domain domain, Scalar scalar);
+const Type* result_type(Yield yield, const Type* type);
 
 /// Names that start with two underscores are steps of other intrinsics' formulas.
 const Intrinsic* find_intrinsic(std::string_view name);

@@ -67,6 +67,11 @@ struct Program {
     std::vector<Diagnostic> warnings;
     std::vector<std::string> includes;
 
+    void warn(Location location, std::string message, std::string note = {}) {
+        if (warnings.size() < limits::warnings)
+            warnings.push_back(sources.describe({location, std::move(message), std::move(note)}, Severity::warning));
+    }
+
     bool strict() const { return strictness != Strictness::lenient; }
 };
 

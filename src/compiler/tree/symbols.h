@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "compiler/tree/ast.h"
@@ -22,6 +23,7 @@ struct Symbol {
     Name* name = nullptr;
     Location location = 0;
     Variable* variable = nullptr;
+    std::optional<uint32_t> field;  ///< It names this member of `variable`, a GLSL block.
     Function* function = nullptr;
     const Type* type = nullptr;
     Modifiers modifiers = 0;   ///< A typedef's.

@@ -59,13 +59,6 @@ const NumericTypes& numeric_types() {
     return table;
 }
 
-void check_size(uint64_t components, uint64_t bytes, uint32_t depth, Location location) {
-    if (components > limits::components || bytes > uint64_t{limits::components} * register_bytes) {
-        fail_limit(location, "the number of components in this type", limits::components);
-    }
-    if (depth > limits::nesting) fail_limit(location, "the depth of nesting", limits::nesting);
-}
-
 }  // namespace
 
 ShapeFacts facts_of(TextureShape shape) {
@@ -151,6 +144,7 @@ uint32_t aligned_offset(uint32_t offset, const Type* type, Packing packing) {
 }
 
 uint32_t stride_of(const Type* type, Packing packing) {
+    if (type->stride) return type->stride;
     const Type* unit = type->is(Type::Kind::array)
                            ? type->element
                            : vector_type(type->scalar, type->column_major() ? type->rows : type->columns);
@@ -179,8 +173,16 @@ std::string to_string(const Type* type) {
     return text + extents;
 }
 
+void TypeTable::check_size(uint64_t components, uint64_t bytes, uint32_t depth, Location location) const {
+    const uint32_t most = in_buffer ? limits::buffer_components : limits::components;
+    if (components > most || bytes > uint64_t{most} * register_bytes)
+        fail_limit(location, "the number of components in this type", most);
+    if (depth > limits::nesting) fail_limit(location, "the depth of nesting", limits::nesting);
+}
+
 const Type* TypeTable::array(const Type* element, uint32_t length, Location location) {
-    if (length > limits::array_elements) fail_limit(location, "the length of this array", limits::array_elements);
+    if (length > limits::array_elements && !in_buffer)
+        fail_limit(location, "the length of this array", limits::array_elements);
     if (element->is(Type::Kind::void_)) fail(location, "an array cannot hold void");
     if (const auto found = made_.find({nullptr, element, length}); found != made_.end()) return found->second;
 

@@ -73,6 +73,9 @@ struct ObjectClass {
     ObjectKind kind;
     TextureShape shape = TextureShape::none;
     Access access = Access::read;
+    bool has_sampler = false;  ///< A texture with a sampler of its own, as GLSL's sampler2D is.
+    bool compares = false;     ///< That sampler is a comparison sampler.
+    bool in_texels = false;    ///< Its coordinates are not normalised.
 
     bool is_sampler() const { return kind <= ObjectKind::comparison_sampler; }
     bool has_texels() const {
@@ -128,6 +131,7 @@ struct Type {
     bool has_double = false;
     uint16_t depth = 0;
     uint32_t length = 0;  ///< Of an array. One for a Texture2DMS of one sample.
+    uint32_t stride = 0;  ///< Of an array or matrix that BlockLayout has placed.
     uint32_t components = 0;
     uint32_t objects = 0;
     uint32_t sizes[2]{};              ///< For each Packing, in bytes up to the last component.
@@ -222,6 +226,9 @@ class TypeTable {
 public:
     explicit TypeTable(Arena& arena) : arena_(arena) {}
 
+    /// While set, a type may be as large as a buffer.
+    bool in_buffer = false;
+
     const Type* array(const Type* element, uint32_t length, Location location);
     const Type* object(const ObjectClass& object, const Type* element = nullptr, uint32_t length = 0);
 
@@ -232,6 +239,8 @@ public:
     const Type* with_majority(const Type* type, Majority majority);
 
 private:
+    void check_size(uint64_t components, uint64_t bytes, uint32_t depth, Location location) const;
+
     Arena& arena_;
     std::map<std::tuple<const ObjectClass*, const Type*, uint32_t>, const Type*> made_;
 };

@@ -22,14 +22,20 @@ namespace serial {
 
 // clang-format off
 template <> inline constexpr auto fields<BundleEntry> = std::tuple(&BundleEntry::entry_point, &BundleEntry::shader);
+template <> inline constexpr auto last_value<ProgramInterface> = ProgramInterface::storage_block;
+template <> inline constexpr auto fields<GlslVariable> = std::tuple(
+    &GlslVariable::interface, &GlslVariable::name, &GlslVariable::type, &GlslVariable::extents, &GlslVariable::members,
+    &GlslVariable::stages, &GlslVariable::has_instance, &GlslVariable::location, &GlslVariable::component,
+    &GlslVariable::index, &GlslVariable::binding, &GlslVariable::offset, &GlslVariable::stride,
+    &GlslVariable::matrix_stride, &GlslVariable::row_major, &GlslVariable::size);
 template <> inline constexpr auto fields<ProgramReflection> = std::tuple(
     &ProgramReflection::attributes, &ProgramReflection::varyings, &ProgramReflection::outputs,
-    &ProgramReflection::uniforms, &ProgramReflection::resources);
+    &ProgramReflection::uniforms, &ProgramReflection::resources, &ProgramReflection::variables);
 template <> inline constexpr auto fields<BundleContents> = std::tuple(
     &BundleContents::shaders, &BundleContents::entries, &BundleContents::declarations, &BundleContents::program);
 // clang-format on
 
-static_assert(lists_every_field<ProgramReflection>, "add the new member at the end of its list above");
+static_assert(lists_every_field<GlslVariable, ProgramReflection>, "add the new member at the end of its list above");
 
 /// Puts the header before the encoded contents.
 std::vector<std::byte> seal_bundle(std::span<const std::byte> contents);

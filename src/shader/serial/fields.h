@@ -33,7 +33,8 @@ template <> inline constexpr auto fields<Resource> = std::tuple(
     &Resource::counter_binding, &Resource::shape, &Resource::scalar, &Resource::comparison, &Resource::written,
     &Resource::atomic, &Resource::stride, &Resource::size, &Resource::uniforms, &Resource::defaults);
 template <> inline constexpr auto fields<Varying> = std::tuple(
-    &Varying::semantic, &Varying::index, &Varying::location, &Varying::scalar, &Varying::components, &Varying::name);
+    &Varying::semantic, &Varying::index, &Varying::location, &Varying::scalar, &Varying::components, &Varying::name,
+    &Varying::link_name);
 template <> inline constexpr auto fields<Option> = std::tuple(
     &Option::name, &Option::type, &Option::value, &Option::id);
 template <> inline constexpr auto fields<Reflection> = std::tuple(

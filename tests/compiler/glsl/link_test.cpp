@@ -144,7 +144,7 @@ TEST(GlslLink, PointsAtTheAuthorsOwnLine) {
         GlslProgram::link({{"uniform float a = 1.0;\n#include \"f.h\"\nvoid main() {}", Stage::pixel, "a.frag"}}, desc)
             .error();
     EXPECT_THAT(error.message,
-                ::testing::StartsWith("f.h:4:6: error: 'smaple': undeclared identifier\n     smaple; }\n     ^~~~~~"));
+                ::testing::StartsWith("f.h:4:6: error: no variable 'smaple' is declared\n     smaple; }\n     ^~~~~~"));
     EXPECT_THAT(error.message, HasSubstr("included from a.frag:2"));
     EXPECT_THAT(refusal({{"uniform float sample;\nvoid main() {\n  sample = 1.0;\n}"}}),
                 ::testing::AllOf(HasSubstr("<source>:3:"), ::testing::Not(HasSubstr("planish_"))));
@@ -161,9 +161,7 @@ TEST(GlslLink, RefusesWhatItCannotRun) {
     EXPECT_THAT(refusal({{sum + "; }"}}), HasSubstr("number of operators"));
 }
 
-TEST(GlslLink, RefusesWhatGlslangWouldGetWrong) {
-    EXPECT_THAT(refusal({{"#version 430\nuniform sampler2D grid[2][2]; void main() {}"}}),
-                HasSubstr("'grid' is an array of arrays"));
+TEST(GlslLink, RefusesBlocksThatClash) {
     EXPECT_THAT(refusal({{"#version 440\nuniform B { layout(offset = 16) vec4 a; layout(offset = 16) vec4 b; };"
                           "void main() { gl_Position = a + b; }"}}),
                 HasSubstr("overlaps"));
@@ -171,7 +169,7 @@ TEST(GlslLink, RefusesWhatGlslangWouldGetWrong) {
                 HasSubstr("<source>:3:5: error: 'B' is already the name of a function"));
 }
 
-TEST(GlslLink, NamesTheMistakesThatWouldCrashGlslang) {
+TEST(GlslLink, NamesRedeclarationsAndMisplacedValues) {
     const auto in_460 = [](const std::string& text) { return refusal({{"#version 460\n" + text, Stage::compute}}); };
     for (const std::string earlier : {"uniform float t;", "uniform vec2 t[2];", "float t;", "uniform sampler2D t;",
                                       "struct t { int a; };", "uniform B { float t; };", "uniform t { float a; };"}) {

@@ -45,6 +45,7 @@ public:
             return render_->setMeshBuffer(at.buffer->object, at.offset, index);
         case Stage::pixel: return render_->setFragmentBuffer(at.buffer->object, at.offset, index);
         case Stage::compute: return compute_->setBuffer(at.buffer->object, at.offset, index);
+        case Stage::geometry: return;
         }
     }
     void set_stream(uint32_t index, BufferAt at, uint32_t stride) override {
@@ -59,6 +60,7 @@ public:
             return render_->setMeshTexture(texture.object, index);
         case Stage::pixel: return render_->setFragmentTexture(texture.object, index);
         case Stage::compute: return compute_->setTexture(texture.object, index);
+        case Stage::geometry: return;
         }
     }
     void set_sampler(Stage stage, uint32_t index, const Argument<MTLSamplerState>& sampler) override {
@@ -70,6 +72,7 @@ public:
             return render_->setMeshSampler(sampler.object, index);
         case Stage::pixel: return render_->setFragmentSampler(sampler.object, index);
         case Stage::compute: return compute_->setSampler(sampler.object, index);
+        case Stage::geometry: return;
         }
     }
     void set_table(Stage stage, uint32_t index, const Argument<MTLVisibleFunctionTable>& table) override {
@@ -79,6 +82,7 @@ public:
             return render_->setVertexTable(table.object, index);
         case Stage::pixel: return render_->setFragmentTable(table.object, index);
         case Stage::compute: return compute_->setTable(table.object, index);
+        case Stage::geometry: return;
         }
     }
 

@@ -1,0 +1,100 @@
+// The two ends of a program: attributes, and the fragment shader's outputs.
+#include <algorithm>
+
+#include "compiler/glsl/link/ports.h"
+
+namespace planish::compiler::glsl {
+namespace {
+
+/// The generic attribute that a fixed-function one aliases, from table X.1 of ARB_vertex_program.
+uint32_t conventional_location(std::string_view name) {
+    if (name.starts_with("gl_MultiTexCoord")) return 8 + name.back() - '0';
+    return name == "gl_Vertex"           ? 0
+           : name == "gl_Normal"         ? 2
+           : name == "gl_Color"          ? 3
+           : name == "gl_SecondaryColor" ? 4
+                                         : 5;
+}
+
+/// Of several bindings for one name, the last counts.
+const NamedLocation* find_binding(const std::vector<NamedLocation>& all, const Global& global) {
+    const auto is_for = [&](const NamedLocation& one) {
+        return one.name == global.name->text ||
+               (global.type->length && one.name == std::string(global.name->text) + "[0]");
+    };
+    const auto found = std::find_if(all.rbegin(), all.rend(), is_for);
+    return found == all.rend() ? nullptr : &*found;
+}
+
+/// Each takes the location in the shader, or else the bound one, or else the lowest free one.
+void place_outer(StageLink& link, std::span<Leaf> leaves, const char* noun, uint32_t count,
+                 const std::vector<NamedLocation>& bound, bool aliasing) {
+    Locations locations(link, noun, count);
+    locations.reserve(leaves, aliasing);
+    for_each_global(leaves, [&](std::span<Leaf> own) {
+        const Global& global = *own[0].global;
+        const NamedLocation* binding = own[0].place ? nullptr : find_binding(bound, global);
+        if (!binding || locations.take(own, binding->location)) return;
+        if (!aliasing || binding->location >= count) {
+            link.refuse(global.location, "{} '{}' is bound to location {}, which is taken or too high", noun,
+                        global.name->text, binding->location);
+        }
+        for (Leaf& leaf : own) leaf.place = 4 * (binding->location + leaf.index);
+        locations.reserve(own, true);
+    });
+    for_each_global(leaves, [&](std::span<Leaf> own) {
+        if (!own[0].place && own[0].global->builtin)
+            locations.take(own, conventional_location(own[0].global->name->text));
+    });
+    for_each_global(leaves, [&](std::span<Leaf> own) {
+        if (!own[0].place && !locations.take_any(own)) locations.refuse_full(*own[0].global);
+    });
+}
+
+}  // namespace
+
+void connect_attributes(StageLink& vertex, const GlslDesc& desc, bool strict) {
+    Leaves leaves;
+    for (const Global* global : vertex.unit.globals) {
+        if (is_port(*global, Interface::input) && vertex.reaches(*global)) append_leaves(vertex, *global, leaves);
+    }
+    // Desktop OpenGL lets attributes alias, for shaders that read only one of them on any path.
+    place_outer(vertex, leaves, "attribute", most::attributes, desc.attributes,
+                strict && !vertex.unit.dialect.since(0, 300));
+    connect_leaves(vertex, leaves, false);
+}
+
+void connect_targets(StageLink& fragment, const GlslDesc& desc, bool strict) {
+    Leaves leaves;
+    const Global* unplaced = nullptr;
+    size_t declared = 0;
+    for (const Global* global : fragment.unit.globals) {
+        if (!is_port(*global, Interface::output)) continue;
+        declared += !global->builtin;
+        if (!global->builtin && !global->qualifiers.has(LayoutId::location)) unplaced = global;
+        if (!fragment.reaches(*global)) continue;
+        const size_t first = leaves.size();
+        append_leaves(fragment, *global, leaves);
+        // The second source of blending is the output after the first.
+        const bool is_second =
+            global->qualifiers.get(LayoutId::index) == 1 || global->name->text.starts_with("gl_Secondary");
+        for (Leaf& leaf : std::span(leaves).subspan(first)) {
+            if (global->builtin) leaf.place = 4 * leaf.index;
+            if (global->builtin && global->type->length) leaf.wanted = global->may_use(leaf.index);
+            if (is_second && leaf.place.value() >= 4)
+                fragment.refuse(global->location, "only location 0 has a second source");
+            if (is_second) leaf.place = leaf.place.value() + 4;
+        }
+        const bool spreads =
+            global->name->text == "gl_FragColor" && !fragment.reached_builtin("gl_SecondaryFragColorEXT");
+        const uint32_t copies = spreads ? std::min(desc.draw_buffers, most::draw_buffers) : 1;
+        if (copies > 1) leaves.back().value = fragment.build.rvalue(leaves.back().value);
+        for (uint32_t i = 1; i < copies; ++i) leaves.emplace_back(Leaf(leaves.back())).place = 4 * i;
+    }
+    if (strict && fragment.unit.dialect.es && unplaced && declared > 1 && !find_binding(desc.outputs, *unplaced))
+        fragment.refuse(unplaced->location, "where there are several outputs, each needs a location");
+    place_outer(fragment, leaves, "output", most::draw_buffers, desc.outputs, false);
+    connect_leaves(fragment, leaves, true);
+}
+
+}  // namespace planish::compiler::glsl

@@ -1,0 +1,204 @@
+// Uniforms and blocks, which all stages share by name.
+#include <algorithm>
+#include <bitset>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "compiler/glsl/link/stage_link.h"
+#include "compiler/tree/block_layout.h"
+#include "shader/registers.h"
+
+namespace planish::compiler::glsl {
+namespace {
+
+struct Declared {
+    const StageLink* link;
+    const Global* global;
+};
+
+bool is_loose(const Global& global) {
+    return global.interface == Interface::uniform && global.type->has_data() && !global.alias;
+}
+
+/// In a strict program, structs must have one name and members one precision.
+bool agree_closely(const Type* a, const Type* b, bool es) {
+    a = innermost(a);
+    b = innermost(b);
+    if (is_block(a)) return agree_closely(a->element, b->element, false);
+    if (!is_struct(a)) return a->majority == b->majority;
+    if ((a->name ? a->name->text : "") != (b->name ? b->name->text : "")) return false;
+    return std::equal(a->fields.begin(), a->fields.end(), b->fields.begin(), [&](const Field& x, const Field& y) {
+        return x.offsets[0] == y.offsets[0] && agree_closely(x.type, y.type, es) &&
+               !(es && ((x.modifiers ^ y.modifiers) & qualifier::precision));
+    });
+}
+
+void check_agreement(const Declared& first, const Declared& second, bool strict) {
+    const Global &a = *first.global, &b = *second.global;
+    const Dialect& dialect = second.link->unit.dialect;
+    const auto refuse = [&](std::string_view what) {
+        second.link->refuse(b.location, "{} '{}' has one {} in the {} shader and another in the {} shader",
+                            b.is_block ? "block" : "uniform", b.name->text, what, name_of(first.link->stage),
+                            name_of(second.link->stage));
+    };
+    const bool both_used = first.link->reaches(a) && second.link->reaches(b);
+    if (!strict && !both_used) return;
+    const auto fits_in = [](const Global& open, const Global& other) {
+        return open.sized_by_use && (other.sized_by_use || open.type->length <= other.type->length);
+    };
+    const bool any_length = a.type->length && b.type->length && (!strict || fits_in(a, b) || fits_in(b, a));
+    if (!(any_length ? matches(a.type->element, b.type->element) : matches(a.type, b.type))) refuse("type");
+    if ((strict || b.is_block) && !agree_closely(a.type, b.type, strict && dialect.es))
+        refuse(b.is_block ? "layout" : "type");
+    if (!strict) return;
+    for (const LayoutId id : {LayoutId::location, LayoutId::binding, LayoutId::offset, LayoutId::format}) {
+        if (a.qualifiers.has(id) && b.qualifiers.has(id) && a.qualifiers.get(id) != b.qualifiers.get(id))
+            refuse("layout");
+    }
+    if (a.qualifiers.get(LayoutId::packing, 0) != b.qualifiers.get(LayoutId::packing, 0)) refuse("layout");
+    if (!a.instance != !b.instance) refuse("kind of name");
+    if (dialect.es && (dialect.version >= 300 || both_used) && ((a.modifiers ^ b.modifiers) & qualifier::precision))
+        refuse("precision");
+}
+
+using InitialValues = std::unordered_map<std::string_view, const Expr*>;
+
+void note_initial_value(const StageLink& link, const Global& global, InitialValues& all) {
+    const Expr* value = global.initializer;
+    const Expr* first = all.emplace(global.name->text, value).first->second;
+    if (!matches(first->type, value->type) ||
+        !std::equal(value->values, value->values + value->type->components, first->values))
+        link.refuse(global.location, "uniform '{}' has two different initialisers", global.name->text);
+}
+
+/// With `all`, those that the stage never reads are there too, so that they can be set.
+BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values, bool all) {
+    std::vector<const Variable*> variables;
+    for (const Global* global : link.unit.globals) {
+        if (is_loose(*global) && (all || global->builtin || link.reaches(*global))) variables.push_back(global);
+    }
+    variables.insert(variables.end(), link.added_uniforms.begin(), link.added_uniforms.end());
+    std::vector<Field> fields;
+    fields.reserve(variables.size());
+    for (const Variable* variable : variables)
+        fields.push_back({.name = variable->name, .type = variable->type, .location = variable->location});
+    const Type structure{.kind = Type::Kind::structure, .fields = fields};
+    BufferLayout layout = layout_of(BlockLayout(link.arena, false).lay_out(&structure));
+    for (size_t i = 0; i < variables.size(); ++i) {
+        layout.items[i].variable = variables[i];
+        const auto found = initial_values.find(variables[i]->name->text);
+        if (found != initial_values.end() && matches(found->second->type, variables[i]->type))
+            layout.items[i].initial = found->second->values;
+    }
+    return layout;
+}
+
+/// A member of a block without an instance name is as global a name as any uniform's.
+void check_member_names(StageLinks links) {
+    std::unordered_map<std::string_view, std::string_view> blocks;
+    for (const StageLink* link : links) {
+        for (const Global* global : link->unit.globals) {
+            const auto claim = [&](std::string_view name, std::string_view block, Location location) {
+                if (blocks.emplace(name, block).first->second != block)
+                    link->refuse(location, "'{}' is in another block, or in none, in an earlier stage", name);
+            };
+            if (global->storage != Storage::uniform || global->instance) continue;
+            if (!global->is_block) claim(global->name->text, "", global->location);
+            if (!global->is_block) continue;
+            for (const Field& field : members_of(*global)->fields)
+                claim(field.name->text, global->name->text, field.location);
+        }
+    }
+}
+
+void take_slots(const StageLink& link, std::vector<Resource>& resources) {
+    std::map<char, std::bitset<max_shader_inputs>> taken;
+    const auto take = [&](Resource& resource, uint32_t slot) {
+        const RegisterClass registers = register_class(resource.kind);
+        if (uint64_t{slot} + resource.count > registers.slots) return false;
+        const auto run = std::bitset<max_shader_inputs>((uint64_t{1} << resource.count) - 1) << slot;
+        if ((taken[registers.letter] & run).any()) return false;
+        taken[registers.letter] |= run;
+        resource.slot = slot;
+        return true;
+    };
+    std::vector<Resource*> displaced;
+    for (Resource& resource : resources) {
+        if (!take(resource, resource.binding)) displaced.push_back(&resource);
+    }
+    for (Resource* resource : displaced) {
+        const RegisterClass registers = register_class(resource->kind);
+        for (uint32_t slot = 0; !take(*resource, slot); ++slot) {
+            if (slot >= registers.slots)
+                link.refuse(0, "'{}' does not fit in a program's {} '{}' registers", resource->name, registers.slots,
+                            registers.letter);
+        }
+    }
+}
+
+}  // namespace
+
+void link_uniforms(StageLinks links, bool strict) {
+    std::map<std::pair<std::string_view, Interface>, Declared> declared;
+    InitialValues initial_values;
+    for (const StageLink* link : links) {
+        for (const Global* global : link->unit.globals) {
+            if (global->storage != Storage::uniform) continue;
+            const auto [first, is_new] = declared.try_emplace(
+                {global->name->text, global->is_block ? global->interface : Interface::none}, Declared{link, global});
+            if (!is_new) check_agreement(first->second, {link, global}, strict);
+            if (global->initializer) note_initial_value(*link, *global, initial_values);
+            if (global->is_block && global->interface == Interface::uniform && (strict || link->reaches(*global)) &&
+                members_of(*global)->size(Packing::registers) > most::block_bytes)
+                link->refuse(global->location, "a uniform block holds {} bytes; use a storage block",
+                             most::block_bytes);
+        }
+    }
+    if (strict && links.size() > 1) check_member_names(links);
+    for (StageLink* link : links) {
+        BufferLayout& layout = link->linked.loose_uniforms;
+        layout = lay_out_loose(*link, initial_values, true);
+        if (layout.size > most::block_bytes) layout = lay_out_loose(*link, initial_values, false);
+        if (layout.size > most::block_bytes)
+            link->refuse(layout.items.back().variable->location,
+                         "a stage's uniforms hold {} bytes; use a storage block", most::block_bytes);
+    }
+}
+
+void assign_slots(StageLinks links, std::span<LinkedCode> codes, ProgramReflection& reflection) {
+    std::vector<Resource>& all = reflection.resources;
+    const auto find = [&](const Resource& resource) {
+        return std::find_if(all.begin(), all.end(), [&](const Resource& one) {
+            return one.kind == resource.kind && one.name == resource.name;
+        });
+    };
+    std::unordered_set<std::string_view> listed;
+    for (const LinkedCode& stage : codes) {
+        for (size_t i = 0; i < stage.uses.size(); ++i) {
+            const Resource& resource = stage.code.reflection.resources[i];
+            const ResourceUse& use = stage.uses[i];
+            auto known = find(resource);
+            if (known == all.end()) {
+                known = all.insert(known, use.variable ? resource : Resource{.name = resource.name});
+                known->set = 0;
+                known->binding = no_binding;
+            }
+            add_access(*known, resource);
+            known->count = std::max(known->count, resource.count);
+            const int32_t binding = use.variable ? as_global(use.variable)->qualifiers.get(LayoutId::binding) : -1;
+            if (binding >= 0) known->binding = std::min(known->binding, binding + use.object);
+            if (use.variable) continue;
+            for (const Uniform& uniform : resource.uniforms) {
+                if (listed.insert(uniform.name).second) reflection.uniforms.push_back(uniform);
+            }
+        }
+    }
+    take_slots(*links.back(), all);
+    for (LinkedCode& stage : codes) {
+        for (Resource& resource : stage.code.reflection.resources) resource.slot = find(resource)->slot;
+    }
+    std::erase_if(all, [](const Resource& resource) { return resource.name == loose_uniforms_buffer; });
+}
+
+}  // namespace planish::compiler::glsl

@@ -1,0 +1,158 @@
+// A program's active variables and blocks, in OpenGL's terms.
+#include <algorithm>
+#include <map>
+
+#include "compiler/glsl/link/ports.h"
+
+namespace planish::compiler::glsl {
+namespace {
+
+/// `offset` is -1 for what lies in no buffer.
+GlslVariable describe_variable(ProgramInterface interface, std::string_view name, const Type* type, int32_t offset,
+                               Arena& budget) {
+    budget.charge(sizeof(GlslVariable) + name.size());
+    GlslVariable variable{.interface = interface, .name = std::string(name), .offset = offset};
+    const bool placed = offset >= 0;
+    if (placed) variable.stride = variable.matrix_stride = 0;
+    for (; type->is(Type::Kind::array); type = type->element) {
+        variable.extents.push_back(type->length);
+        if (placed) variable.stride = is_counter(type->element) ? 4 : static_cast<int32_t>(type->stride);
+    }
+    variable.type = gl_type(type);
+    if (placed && type->is(Type::Kind::matrix)) {
+        variable.matrix_stride = static_cast<int32_t>(type->stride);
+        variable.row_major = type->column_major();
+    }
+    const bool holds_block = is_block(type);
+    if (holds_block) {
+        interface = interface == ProgramInterface::storage_block ? ProgramInterface::buffer_variable
+                                                                 : ProgramInterface::uniform;
+        type = type->element;
+        variable.size = (type->size(Packing::registers) + 15) / 16 * 16;
+    }
+    if (!is_struct(type)) return variable;
+    variable.members.reserve(type->fields.size());
+    for (const Field& field : type->fields) {
+        const int32_t within =
+            placed || holds_block ? static_cast<int32_t>(field.offsets[static_cast<size_t>(Packing::registers)]) : -1;
+        variable.members.push_back(describe_variable(interface, field.name->text, field.type, within, budget));
+    }
+    return variable;
+}
+
+/// A uniform takes one location for each element of each member.
+uint64_t count_locations(const Type* type) {
+    if (type->is(Type::Kind::array)) return type->length * count_locations(type->element);
+    uint64_t count = type->fields.empty();
+    for (const Field& field : type->fields) count += count_locations(field.type);
+    return count;
+}
+
+class VariableLister {
+public:
+    std::vector<GlslVariable> run(StageLinks links) {
+        for (StageLink* link : links) {
+            for (const Global* global : link->unit.globals) {
+                if (global->interface == Interface::uniform || global->is_block) {
+                    if (global->storage == Storage::uniform) add_uniform(*link, *global);
+                }
+                const bool is_outer = global->interface == Interface::input
+                                          ? link == links.front()
+                                          : global->interface == Interface::output && link == links.back();
+                if (is_outer && link->reaches(*global)) add_port(*link, *global);
+            }
+        }
+        assign_locations(*links.back());
+        return std::move(variables_);
+    }
+
+private:
+    struct Known {
+        size_t position = SIZE_MAX;  ///< In `variables_`, once it is active.
+        int32_t location = -1, binding = -1;
+        uint64_t locations = 0;
+    };
+
+    void add_uniform(StageLink& link, const Global& global) {
+        const ProgramInterface interface = !global.is_block                        ? ProgramInterface::uniform
+                                           : global.interface == Interface::buffer ? ProgramInterface::storage_block
+                                                                                   : ProgramInterface::uniform_block;
+        Known& known = known_[{global.name->text, interface}];
+        known.binding = global.qualifiers.get(LayoutId::binding, known.binding);
+        if (!global.is_block && !global.alias && !global.builtin)
+            known.locations = std::max(known.locations, count_locations(global.type));
+        if (known.location < 0 && global.qualifiers.has(LayoutId::location)) reserve(link, global, known);
+        // A block whose layout another program may share is active even if nothing reads it.
+        const bool is_fixed =
+            global.is_block && global.qualifiers.get(LayoutId::packing) != static_cast<int32_t>(BlockPacking::packed);
+        if (!link.reaches(global) && !is_fixed) return;
+        if (known.position == SIZE_MAX) {
+            known.position = variables_.size();
+            const int32_t offset = global.alias ? global.qualifiers.get(LayoutId::offset) : -1;
+            variables_.push_back(describe_variable(interface, global.name->text, global.type, offset, link.arena));
+        }
+        GlslVariable& variable = variables_[known.position];
+        variable.has_instance = global.instance;
+        if (!variable.extents.empty()) variable.extents[0] = std::max(variable.extents[0], global.type->length);
+        if (link.reaches(global)) variable.stages |= bit_of(link.stage);
+    }
+
+    void add_port(StageLink& link, const Global& global) {
+        const bool is_input = global.interface == Interface::input;
+        GlslVariable& variable =
+            variables_.emplace_back(describe_variable(is_input ? ProgramInterface::input : ProgramInterface::output,
+                                                      global.name->text, global.type, -1, link.arena));
+        variable.stages = bit_of(link.stage);
+        variable.has_instance = global.instance;
+        variable.component = global.qualifiers.get(LayoutId::component, 0);
+        variable.index =
+            !is_input && link.stage == Stage::pixel && !global.builtin ? global.qualifiers.get(LayoutId::index, 0) : -1;
+        const auto placed = link.locations.find(&global);
+        const bool is_end = link.stage == (is_input ? Stage::vertex : Stage::pixel);
+        variable.location = global.qualifiers.get(
+            LayoutId::location,
+            is_end && !global.builtin && placed != link.locations.end() ? static_cast<int32_t>(placed->second) : -1);
+    }
+
+    /// A location that the source gives is taken even by a uniform that is not active.
+    void reserve(const StageLink& link, const Global& global, Known& known) {
+        known.location = global.qualifiers.get(LayoutId::location);
+        const uint64_t first = known.location, end = first + known.locations;
+        if (end > most::uniform_locations)
+            link.refuse(global.location, "there are {} locations for uniforms", most::uniform_locations);
+        const auto after = reserved_.lower_bound(end);
+        if (after != reserved_.begin() && std::prev(after)->second > first)
+            link.refuse(global.location, "the location of '{}' is taken by another uniform", global.name->text);
+        reserved_[first] = end;
+    }
+
+    void assign_locations(const StageLink& link) {
+        uint64_t next = 0;
+        auto ahead = reserved_.begin();
+        for (GlslVariable& variable : variables_) {
+            const auto found = known_.find({variable.name, variable.interface});
+            if (found == known_.end()) continue;
+            const Known& known = found->second;
+            variable.binding = known.binding;
+            variable.location = known.location;
+            if (known.location >= 0 || !known.locations) continue;
+            for (; ahead != reserved_.end() && ahead->first < next + known.locations; ++ahead)
+                next = std::max(next, ahead->second);
+            variable.location = static_cast<int32_t>(next);
+            next += known.locations;
+            if (next > INT32_MAX) link.refuse(0, "the uniforms have too many elements");
+        }
+    }
+
+    std::vector<GlslVariable> variables_;
+    std::map<std::pair<std::string_view, ProgramInterface>, Known> known_;
+    std::map<uint64_t, uint64_t> reserved_;  ///< The end of each range by its start.
+};
+
+}  // namespace
+
+std::vector<GlslVariable> describe_variables(StageLinks links) {
+    return VariableLister().run(links);
+}
+
+}  // namespace planish::compiler::glsl

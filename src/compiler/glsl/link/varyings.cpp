@@ -1,0 +1,259 @@
+// Matching one stage's outputs to the next one's inputs.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/glsl/link/ports.h"
+
+namespace planish::compiler::glsl {
+namespace {
+
+/// The name that both stages know it by.
+std::string_view shared_name(const Global& global) {
+    const std::string_view name = global.name->text;
+    return name == "gl_Color" ? "gl_FrontColor" : name == "gl_SecondaryColor" ? "gl_FrontSecondaryColor" : name;
+}
+
+/// Four times its first location, plus its component.
+std::optional<int64_t> declared_place(const Global& global) {
+    const Qualifiers& first =
+        global.is_block && global.members[0].has(LayoutId::location) ? global.members[0] : global.qualifiers;
+    if (!first.has(LayoutId::location)) return {};
+    return int64_t{4} * first.get(LayoutId::location) + first.get(LayoutId::component, 0);
+}
+
+using GlobalList = std::vector<const Global*>;
+
+/// Adds the inputs that gl_Color or gl_SecondaryColor is made of, where `desc` has a say in that.
+void append_colour_inputs(StageLink& link, const Global& colour, const GlslDesc& desc, GlobalList& inputs) {
+    const auto add_input = [&](std::string_view face) {
+        Global input = colour;
+        input.name = link.names.intern(link.arena.text(fmt::format("gl_{}{}", face, colour.name->text.substr(3))));
+        if (desc.flat_colors && !(input.modifiers & qualifier::interpolation)) input.modifiers |= qualifier::flat;
+        return link.name(*inputs.emplace_back(link.build.new_variable(input)));
+    };
+    const Expr* value = add_input("Front");
+    if (desc.two_sided_colors) {
+        const Expr* is_front = link.port(spv::BuiltInFrontFacing, scalar_type(Scalar::boolean), false);
+        value = link.build.apply("a ? b : c", {{is_front, value, add_input("Back")}}, colour.location);
+    }
+    link.store_before(link.name(colour), value);
+}
+
+/// What a stage reads from the one before it, or writes for the one after.
+GlobalList list_varyings(StageLink& link, Interface interface, const GlslDesc& desc) {
+    GlobalList varyings;
+    for (const Global* global : link.unit.globals) {
+        if (!is_port(*global, interface)) continue;
+        const bool is_colour = global->builtin && global->name->text.ends_with("Color");
+        if (is_colour && interface == Interface::input && (desc.two_sided_colors || desc.flat_colors)) {
+            if (link.reaches(*global)) append_colour_inputs(link, *global, desc, varyings);
+        } else if (!is_colour || desc.two_sided_colors || !global->name->text.starts_with("gl_Back")) {
+            varyings.push_back(global);
+        }
+    }
+    return varyings;
+}
+
+/// The leaves of a vertex shader's output, as OpenGL passes them on.
+void append_output(StageLink& link, const Global& output, Leaves& leaves) {
+    append_leaves(link, output, leaves);
+    if (output.builtin && output.name->text.ends_with("Color"))
+        leaves.back().value = link.build.apply("clamp(a, 0, 1)", {&leaves.back().value, 1}, output.location);
+}
+
+/// Each leaf has a location of its own while there are enough.
+void place_varyings(const StageLink& link, std::span<Leaf> leaves) {
+    Locations locations(link, "varying", most::varyings);
+    locations.reserve(leaves);
+    const auto is_waiting = [](const Leaf& leaf) { return leaf.wanted && !leaf.place; };
+    if (std::count_if(leaves.begin(), leaves.end(), is_waiting) > locations.free_count()) return locations.pack(leaves);
+    for (Leaf& leaf : leaves) {
+        if (is_waiting(leaf)) locations.take_any({&leaf, 1});
+    }
+}
+
+/// In order of their names, so that a stage in another language can tell their locations.
+void connect_alone(StageLink& link, bool output, const GlslDesc& desc) {
+    GlobalList globals = list_varyings(link, output ? Interface::output : Interface::input, desc);
+    if (!output) std::erase_if(globals, [&](const Global* input) { return !link.reaches(*input); });
+    std::stable_sort(globals.begin(), globals.end(),
+                     [](const Global* a, const Global* b) { return shared_name(*a) < shared_name(*b); });
+    Leaves leaves;
+    for (const Global* global : globals)
+        output ? append_output(link, *global, leaves) : append_leaves(link, *global, leaves);
+    for (Leaf& leaf : leaves) {
+        if (!leaf.place) leaf.link_name = shared_name(*leaf.global);
+        if (!output && leaf.global->builtin && leaf.global->type->length)
+            leaf.wanted = leaf.global->may_use(leaf.index);
+    }
+    place_varyings(link, leaves);
+    connect_leaves(link, leaves, output);
+}
+
+class VaryingMatcher {
+public:
+    VaryingMatcher(StageLink& producer, StageLink& consumer, const GlslDesc& desc, bool strict)
+        : producer_(producer), consumer_(consumer), desc_(desc), strict_(strict) {
+        for (const Global* global : list_varyings(producer, Interface::output, desc)) {
+            by_name_.emplace(std::pair(global->name->text, global->is_block), global);
+            if (const auto place = declared_place(*global)) by_place_.emplace(*place, global);
+        }
+    }
+
+    void run() {
+        const bool runs = producer_.stage != Stage::geometry && consumer_.stage != Stage::geometry;
+        if (strict_) check_builtins();
+        if (strict_ && runs) check_declared_places();
+        for (const Global* input : list_varyings(consumer_, Interface::input, desc_)) {
+            if (!strict_ && !consumer_.reaches(*input)) continue;
+            const Global* output = find_output(*input);
+            if (output && !input->builtin) check(*output, *input);
+            if (output && runs && consumer_.reaches(*input)) pair(*output, *input);
+        }
+        place_varyings(consumer_, inputs_);
+        for (const auto& [output, input] : pairs_) {
+            outputs_[output].place = inputs_[input].place;
+            outputs_[output].wanted = true;
+        }
+        connect_leaves(producer_, outputs_, true);
+        connect_leaves(consumer_, inputs_, false);
+    }
+
+private:
+    /// Outputs that overlap are a fault even if nothing reads them.
+    void check_declared_places() {
+        Leaves leaves;
+        for (const Global* global : producer_.unit.globals) {
+            if (is_port(*global, Interface::output) && declared_place(*global))
+                append_leaves(producer_, *global, leaves);
+        }
+        Locations(producer_, "varying", most::varyings).reserve(leaves);
+    }
+
+    void check_builtins() const {
+        check_per_vertex();
+        if (consumer_.stage != Stage::pixel) return;
+        for (const std::string_view colour : {"Color", "SecondaryColor"}) {
+            const Global* input = consumer_.unit.find_builtin(fmt::format("gl_{}", colour));
+            for (const std::string_view face : {"Front", "Back"}) {
+                const Global* output =
+                    input && input->named ? producer_.unit.find_builtin(fmt::format("gl_{}{}", face, colour)) : nullptr;
+                // A colour without a qualifier follows glShadeModel, so it is not the same as `smooth`.
+                if (output && output->assigned && ((output->modifiers ^ input->modifiers) & qualifier::interpolation))
+                    consumer_.refuse(input->location, "'{}' and '{}' must have the same interpolation",
+                                     output->name->text, input->name->text);
+            }
+        }
+        if (consumer_.unit.dialect.version != 100) return;
+        for (const auto& [read, written] :
+             {std::pair("gl_FragCoord", "gl_Position"), std::pair("gl_PointCoord", "gl_PointSize")}) {
+            const Global *input = consumer_.unit.find_builtin(read), *output = producer_.unit.find_builtin(written);
+            const bool is_invariant =
+                producer_.unit.all_invariant || (output && (output->modifiers & qualifier::invariant));
+            if (input && (input->modifiers & qualifier::invariant) && !is_invariant)
+                consumer_.refuse(input->location, "'{}' can be invariant only if '{}' is", read, written);
+        }
+    }
+
+    void check_per_vertex() const {
+        const Global* inputs = consumer_.unit.find_builtin("gl_in");
+        const std::span<const Name* const> outputs = producer_.unit.per_vertex_outputs;
+        if (!inputs || (!inputs->redeclared && outputs.empty())) return;
+        const std::span<const Field> fields = members_of(*inputs)->fields;
+        const auto same_name = [](const Name* name, const Field& field) { return name->text == field.name->text; };
+        if (!std::equal(outputs.begin(), outputs.end(), fields.begin(), fields.end(), same_name))
+            consumer_.refuse(inputs->location, "gl_PerVertex has other members in the {} shader",
+                             name_of(producer_.stage));
+    }
+
+    /// That of the input's location if both have one, and otherwise that of its name.
+    const Global* find_output(const Global& input) const {
+        const std::optional<int64_t> place = declared_place(input);
+        if (const auto found = place ? by_place_.find(*place) : by_place_.end(); found != by_place_.end())
+            return found->second;
+        const auto found = by_name_.find({shared_name(input), input.is_block});
+        const Global* output =
+            found == by_name_.end() || (place && declared_place(*found->second)) ? nullptr : found->second;
+        if (!output && !input.builtin && (consumer_.reaches(input) || input.named)) {
+            consumer_.refuse(input.location, "the {} shader reads '{}', which is no output of the {} shader",
+                             name_of(consumer_.stage), input.name->text, name_of(producer_.stage));
+        }
+        return output;
+    }
+
+    void check_qualifiers(Modifiers written, Modifiers read, const Global& input) const {
+        const Dialect& dialect = consumer_.unit.dialect;
+        Modifiers compared = dialect.since(440, 0) ? 0 : qualifier::interpolation & ~qualifier::smooth;
+        if (!dialect.since(420, 300) && !producer_.unit.all_invariant) compared |= qualifier::invariant;
+        if (const Modifiers differing = (written ^ read) & compared) {
+            consumer_.refuse(input.location, "'{}' is '{}' in only one of the {} and {} shaders", input.name->text,
+                             qualifier_name(differing), name_of(producer_.stage), name_of(consumer_.stage));
+        }
+    }
+
+    void check(const Global& output, const Global& input) const {
+        const Type* type = consumer_.stage == Stage::geometry ? input.type->element : input.type;
+        if (!matches(output.type, type)) {
+            const std::string written = spell(output.type), read = spell(type);
+            if (written == read)
+                consumer_.refuse(input.location, "'{}' has other members in the {} shader", input.name->text,
+                                 name_of(producer_.stage));
+            consumer_.refuse(input.location, "'{}' is {} in the {} shader, but {} in the {} shader", input.name->text,
+                             written, name_of(producer_.stage), read, name_of(consumer_.stage));
+        }
+        if (!strict_) return;
+        if (input.named && !output.assigned && !consumer_.unit.dialect.since(130, 100))
+            consumer_.refuse(input.location, "the {} shader never writes '{}'", name_of(producer_.stage),
+                             input.name->text);
+        check_qualifiers(output.modifiers, input.modifiers, input);
+        for (size_t i = 0; i < std::min(input.members.size(), output.members.size()); ++i) {
+            check_qualifiers(output.members[i].bits & ~qualifier::invariant,
+                             input.members[i].bits & ~qualifier::invariant, input);
+            if (output.members[i].get(LayoutId::location) != input.members[i].get(LayoutId::location))
+                consumer_.refuse(input.location, "a member of '{}' has another location in the {} shader",
+                                 input.name->text, name_of(producer_.stage));
+        }
+    }
+
+    void pair(const Global& output, const Global& input) {
+        if (!paired_.insert(&output).second)
+            consumer_.refuse(input.location, "another input already reads the output '{}'", output.name->text);
+        const size_t first_output = outputs_.size(), first_input = inputs_.size();
+        append_output(producer_, output, outputs_);
+        append_leaves(consumer_, input, inputs_);
+        // Only the arrays that are built in can differ in length.
+        const size_t written = outputs_.size() - first_output;
+        for (size_t i = 0; i < written; ++i) outputs_[first_output + i].wanted = false;
+        for (uint32_t i = 0; first_input + i < inputs_.size(); ++i) {
+            Leaf& leaf = inputs_[first_input + i];
+            leaf.wanted = i < written && (!input.builtin || !input.type->length || input.may_use(i));
+            if (!leaf.wanted) continue;
+            Leaf& source = outputs_[first_output + i];
+            if (!leaf.place) leaf.place = source.place;
+            if (!leaf.place) leaf.link_name = source.link_name = shared_name(input);
+            if (input.builtin && !(leaf.modifiers & qualifier::interpolation))
+                leaf.modifiers |= source.modifiers & qualifier::interpolation;
+            pairs_.emplace_back(first_output + i, first_input + i);
+        }
+    }
+
+    StageLink& producer_;
+    StageLink& consumer_;
+    const GlslDesc& desc_;
+    bool strict_;
+    std::map<std::pair<std::string_view, bool>, const Global*> by_name_;
+    std::map<int64_t, const Global*> by_place_;
+    Leaves outputs_, inputs_;
+    std::vector<std::pair<size_t, size_t>> pairs_;
+    std::set<const Global*> paired_;
+};
+
+}  // namespace
+
+void connect_varyings(StageLink* producer, StageLink* consumer, const GlslDesc& desc, bool strict) {
+    if (producer && consumer) return VaryingMatcher(*producer, *consumer, desc, strict).run();
+    connect_alone(producer ? *producer : *consumer, producer, desc);
+}
+
+}  // namespace planish::compiler::glsl

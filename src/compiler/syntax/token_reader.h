@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "compiler/syntax/token.h"
+
+namespace planish::compiler {
+
+/// The base of a parser: its place among the tokens, and recovery after an error.
+class TokenReader {
+protected:
+    /// The last token is Tok::end.
+    explicit TokenReader(const Token* first) : next_(first) {}
+
+    const Token& peek(size_t ahead = 0) const;
+    bool at(Tok kind) const { return next_->kind == kind; }
+    const Token& take() { return at(Tok::end) ? *next_ : *next_++; }
+    bool accept(Tok kind) {
+        if (!at(kind)) return false;
+        ++next_;
+        return true;
+    }
+    const Token& expect(Tok kind);
+    const Token& expect_name(const char* what);
+    [[noreturn]] void unexpected(std::string_view wanted) const;
+
+    /// Notes a failure, and skips the statement or declaration that began at `start`. Throws if reading must stop.
+    void recover(const Failure& failure, const Token* start);
+
+    const Token* next_;
+    std::vector<Failure> failures_;
+    size_t recoveries_ = 0;
+    std::vector<Name*> excused_;  ///< Those whose Name::excused is set.
+};
+
+}  // namespace planish::compiler

@@ -1,0 +1,88 @@
+#include "compiler/tree/block_layout.h"
+
+#include <algorithm>
+
+namespace planish::compiler {
+namespace {
+
+constexpr auto laid_out = static_cast<size_t>(Packing::registers);
+
+uint64_t align_up(uint64_t bytes, uint32_t alignment) {
+    return (bytes + alignment - 1) / alignment * alignment;
+}
+
+uint32_t vector_alignment(uint32_t components) {
+    return components == 3 ? 16 : 4 * components;
+}
+
+void set_size(Type& type, uint64_t bytes, Location location) {
+    constexpr size_t most = 1 << 30;
+    if (bytes > most) fail_limit(location, "the size of this block, in bytes,", most);
+    type.sizes[laid_out] = static_cast<uint32_t>(bytes);
+}
+
+}  // namespace
+
+uint64_t BlockLayout::Placed::padded_size() const {
+    const uint32_t size = type->size(Packing::registers);
+    return type->numeric() && type->rows == 1 ? size : align_up(size, alignment);
+}
+
+const Type* BlockLayout::lay_out(const Type* structure, std::span<const Member> members) {
+    return place_fields(structure, members, true).type;
+}
+
+BlockLayout::Placed BlockLayout::place(const Type* type, bool by_rows) {
+    if (type->numeric() && type->rows == 1) return {type, vector_alignment(type->columns)};
+    if (type->objects && !type->has_data()) return {type, 1};
+    if (const auto found = placed_.find({type, by_rows}); found != placed_.end()) return found->second;
+    if (type->is(Type::Kind::structure)) return placed_[{type, by_rows}] = place_fields(type, {}, by_rows);
+
+    Type* made = arena_.make(*type);
+    uint32_t alignment = 0;
+    if (type->is(Type::Kind::matrix)) {
+        const uint32_t vectors = by_rows ? type->rows : type->columns, length = type->components / vectors;
+        made->majority = by_rows ? Majority::row : Majority::column;
+        made->stride = alignment = aggregate_alignment(vector_alignment(length));
+        set_size(*made, (vectors - 1) * made->stride + 4 * length, 0);
+    } else {
+        const Placed element = place(type->element, by_rows);
+        const uint32_t length = std::max(type->length, 1U), size = element.type->size(Packing::registers);
+        alignment = aggregate_alignment(element.alignment);
+        made->element = element.type;
+        made->components = element.type->components * length;
+        made->stride = static_cast<uint32_t>(align_up(size, alignment));
+        set_size(*made, uint64_t{length - 1} * made->stride + size, 0);
+    }
+    return placed_[{type, by_rows}] = {made, alignment};
+}
+
+BlockLayout::Placed BlockLayout::place_fields(const Type* structure, std::span<const Member> members, bool by_rows) {
+    Type* made = arena_.make(*structure);
+    const std::span<Field> fields = arena_.copy(structure->fields);
+    made->fields = fields;
+    made->sizes[laid_out] = 0;
+    uint32_t alignment = aggregate_alignment(4);
+    uint64_t next = 0;
+    for (size_t i = 0; i < fields.size(); ++i) {
+        Field& field = fields[i];
+        if (field.type->objects && !field.type->has_data()) continue;
+        const Member member = members.empty() ? Member{by_rows} : members[i];
+        const Placed placed = place(field.type, member.by_rows);
+        if (member.offset && *member.offset % placed.alignment)
+            fail(field.location, "the offset of '{}' must be a multiple of {}", field.name->text, placed.alignment);
+        if (member.offset && *member.offset < next)
+            fail(field.location, "'{}' overlaps the member before it, which ends at {}", field.name->text, next);
+        const uint64_t offset =
+            align_up(member.offset ? *member.offset : next, std::max(placed.alignment, member.alignment));
+        set_size(*made, offset + placed.type->size(Packing::registers), field.location);
+        if (!field.type->components) made->components += placed.type->components;
+        field.type = placed.type;
+        field.offsets[laid_out] = static_cast<uint32_t>(offset);
+        next = offset + placed.padded_size();
+        alignment = std::max(alignment, placed.alignment);
+    }
+    return {made, alignment};
+}
+
+}  // namespace planish::compiler
