@@ -25,7 +25,7 @@ echo library > shader.metallib
 
     const Outcome outcome = scratch.run("PATH=\"$PWD/tools:$PATH\" '" COMPILE_MSL "' cases");
     EXPECT_EQ(outcome.status, 1) << outcome.err;
-    for (const char* place : {"the interpreter", "cases/hlsl.shader_test:1", "cases/glsl.shader_test"})
+    for (const char* place : {"the interpreter", "the back end", "cases/hlsl.shader_test:1", "cases/glsl.shader_test"})
         EXPECT_THAT(outcome.out, HasSubstr(place + std::string(": xcrun metal failed:\nplanted fault")));
     EXPECT_THAT(outcome.out,
                 ::testing::ContainsRegex("\n[1-9][0-9]* texts compiled, [0-9]+ refused; 0 shaders have no"));

@@ -1,5 +1,5 @@
 // compile-msl PATH...: has Apple's compiler read all the MSL that a device would make for the shaders of some
-// .shader_test files, and for the interpreter. It needs Xcode, and no GPU.
+// .shader_test files, for the interpreter and for the back end's own work. It needs Xcode, and no GPU.
 #include <fmt/core.h>
 
 #include <atomic>
@@ -7,6 +7,7 @@
 #include <map>
 #include <thread>
 
+#include "backend/metal/own_msl.h"
 #include "base/file.h"
 #include "interpreter/stages/wiring.h"
 #include "metal_toolchain.h"
@@ -22,13 +23,21 @@ constexpr size_t largest_test_file = 16 << 20;
 
 class MslCollection {
 public:
-    /// A bundle holds each text that a device may ask for. What Planish itself refuses has no MSL, and is passed over.
+    void add(const Msl& msl, const std::string& place) {
+        texts_.try_emplace(msl.text, Origin{place, msl.language_version});
+    }
+
+    /// A bundle holds the texts that Apple's GPUs ask for. What Planish itself refuses has no MSL, and is passed over.
     void add(std::span<const ShaderCode> shaders, const std::string& place) {
         const auto keep = [&](const Msl& msl) {
-            texts_.try_emplace(msl.text, Origin{place, msl.language_version});
+            add(msl, place);
             return Result<std::string>("");
         };
         if (!Bundle::build(shaders, {keep})) ++untranslated_;
+        for (const ShaderCode& code : shaders) {
+            if (!depends_on_gpu(code)) continue;
+            if (const Result<Msl> msl = to_msl(code, {.emulate = true, .apple_gpu = false})) add(*msl, place);
+        }
     }
 
     void add_test_file(const std::string& path) {
@@ -86,6 +95,8 @@ bool compile_msl(std::span<char*> paths) {
     for (const Stage stage : {Stage::vertex, Stage::pixel})
         stages.push_back(interpreter::translate(interpreter::standard_interface(stage)).value());
     collection.add(stages, "the interpreter");
+    for (const char* text : {backend::metal::builtin_text, backend::metal::empty_fragments_text})
+        collection.add(Msl{.text = text}, "the back end");
     for (const char* path : paths) {
         if (!std::filesystem::is_directory(path)) {
             collection.add_test_file(path);

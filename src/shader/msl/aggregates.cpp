@@ -1,6 +1,10 @@
 // Members for which SPIRV-Cross writes MSL that does not compile. Release 1.3.239 declares a struct's booleans as
 // shorts, and then builds it from bools.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "shader/msl/writer.h"
@@ -8,6 +12,29 @@
 namespace planish::msl {
 
 using spirv_cross::SPIRType;
+
+bool Writer::has_boolean(const SPIRType& type) const {
+    return type.basetype == SPIRType::Boolean ||
+           std::any_of(type.member_types.begin(), type.member_types.end(),
+                       [&](uint32_t member) { return has_boolean(get<SPIRType>(member)); });
+}
+
+// Later releases convert to shorts and back, but not arrays of arrays. They may do so only where it is needed: by
+// Dawn's MetalReplaceWorkgroupBoolWithU32, a threadgroup cannot hold a bool on Intel's and AMD's GPUs.
+void Writer::choose_boolean_members() {
+    bool are_shared = false;
+    ir.for_each_typed_id<spirv_cross::SPIRVariable>([&](uint32_t, const spirv_cross::SPIRVariable& variable) {
+        if (variable.storage != spv::StorageClassWorkgroup) return;
+        const SPIRType& type = get<SPIRType>(get<SPIRType>(variable.basetype).self);
+        are_shared = are_shared || (type.basetype == SPIRType::Struct && has_boolean(type));
+    });
+    [&](auto& features) {
+        if constexpr (requires { features.boolean_in_struct_remapped_type; }) {
+            members_are_shorts_ = are_shared;
+            if (!are_shared) features.boolean_in_struct_remapped_type = SPIRType::Boolean;
+        }
+    }(backend);
+}
 
 void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t index, const std::string& qualifier,
                                 uint32_t base_offset) {
@@ -17,7 +44,7 @@ void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t 
         return statement("float ", to_member_name(parent, index), " [[point_size, function_constant(",
                          to_name(get_specialization_constants().back().id), ")]];");
     }
-    if (converts_boolean_members<> || get<SPIRType>(type).basetype != SPIRType::Boolean ||
+    if (members_are_shorts_ || get<SPIRType>(type).basetype != SPIRType::Boolean ||
         has_member_decoration(parent.self, index, spv::DecorationBuiltIn)) {
         return CompilerMSL::emit_struct_member(parent, type, index, qualifier, base_offset);
     }
@@ -25,7 +52,7 @@ void Writer::emit_struct_member(const SPIRType& parent, uint32_t type, uint32_t 
 }
 
 bool Writer::is_boolean_member(uint32_t pointer, const SPIRType& type) {
-    if (converts_boolean_members<>) return false;
+    if (members_are_shorts_) return false;
     const auto* variable = type.basetype == SPIRType::Boolean ? maybe_get_backing_variable(pointer) : nullptr;
     return variable && get_variable_data_type(*variable).basetype == SPIRType::Struct;
 }
@@ -36,6 +63,46 @@ void Writer::cast_to_variable_store(uint32_t target, std::string& expression, co
 
 void Writer::cast_from_variable_load(uint32_t source, std::string& expression, const SPIRType& type) {
     if (!is_boolean_member(source, type)) CompilerMSL::cast_from_variable_load(source, expression, type);
+}
+
+// SPIRV-Cross converts a struct's shorts when they go through a pointer, but not when they are part of a value.
+bool Writer::convert_boolean_member(const spirv_cross::Instruction& instruction) {
+    const bool inserts = instruction.op == spv::OpCompositeInsert;
+    if (!inserts && instruction.op != spv::OpCompositeExtract) return false;
+    const uint32_t* operands = stream(instruction);
+    const uint32_t whole = operands[inserts ? 3 : 2];
+    const SPIRType& part = inserts ? expression_type(operands[2]) : get<SPIRType>(operands[0]);
+    if (part.basetype != SPIRType::Boolean || expression_type(whole).basetype != SPIRType::Struct) return false;
+
+    if (inserts) {
+        spirv_cross::EmbeddedInstruction insertion;
+        insertion.op = instruction.op;
+        insertion.length = instruction.length;
+        insertion.ops.insert(insertion.ops.end(), operands, operands + instruction.length);
+        insertion.ops[2] =
+            add_expression(converted_booleans(to_enclosed_expression(operands[2]), part, "short"), operands[2]);
+        CompilerMSL::emit_instruction(insertion);
+        return true;
+    }
+    std::string text = to_enclosed_expression(whole);
+    const SPIRType* type = &expression_type(whole);
+    for (const uint32_t index : std::span(operands + 3, instruction.length - 3)) {
+        const bool is_struct = type->array.empty() && type->basetype == SPIRType::Struct;
+        text += is_struct ? "." + to_member_name(*type, index) : fmt::format("[{}]", index);
+        type = &get<SPIRType>(is_struct ? type->member_types[index] : type->parent_type);
+    }
+    emit_op(operands[0], operands[1], converted_booleans(text, part, "bool"), false);
+    return true;
+}
+
+std::string Writer::converted_booleans(const std::string& text, const SPIRType& type, const char* scalar) {
+    std::string name = type_to_glsl(type);
+    name.replace(name.find("bool"), 4, scalar);
+    if (type.array.empty()) return fmt::format("{}({})", name, text);
+    std::vector<std::string> elements(to_array_size_literal(type));
+    for (size_t i = 0; i < elements.size(); ++i)
+        elements[i] = converted_booleans(fmt::format("{}[{}]", text, i), get<SPIRType>(type.parent_type), scalar);
+    return fmt::format("{}({{ {} }})", name, fmt::join(elements, ", "));
 }
 
 // The inherited version reaches a component through a pointer to bool, though a threadgroup boolean is a short.

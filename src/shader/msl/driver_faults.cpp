@@ -159,6 +159,10 @@ void Writer::emit_block_hints(const SPIRBlock& block) {
 }
 
 void Writer::emit_loop_count() {
+    // SPIRV-Cross copies this table at each `continue` of such a loop. It only saves writing an expression twice.
+    constexpr size_t most_counts_kept = 64;
+    if (expression_usage_counts.size() > most_counts_kept)
+        expression_usage_counts = decltype(expression_usage_counts)();
     statement("if (++spvTurns", current_emitting_block->self, " == 0xffffffffu) break;");
 }
 
@@ -193,7 +197,7 @@ uint32_t Writer::width_of_indexed_booleans(const std::vector<uint32_t>& chain) {
     const SPIRType* type = &get_pointee_type(expression_type(chain[0]));
     for (size_t i = 1; i + 1 < chain.size(); ++i) {
         const bool is_struct = type->array.empty() && type->basetype == SPIRType::Struct;
-        are_shorts = are_shorts || (is_struct && converts_boolean_members<>);
+        are_shorts = are_shorts || (is_struct && members_are_shorts_);
         type = &get<SPIRType>(is_struct ? type->member_types[evaluate_constant_u32(chain[i])] : type->parent_type);
     }
     return type->array.empty() && !are_shorts ? type->vecsize : 0;

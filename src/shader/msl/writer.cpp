@@ -58,7 +58,8 @@ void rename_if_reserved(std::string& name, bool is_member) {
 
 Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index)
     : CompilerMSL(spirv.data(), spirv.size()), desc_(desc) {
-    msl_options.set_msl_version(3, 0);
+    // Until the text is begun. With less, later releases plan to emulate texture atomics, and refuse arrays of them.
+    msl_options.set_msl_version(3, 1);
     msl_options.buffer_size_buffer_index = sizes_index;
     msl_options.enable_frag_depth_builtin = desc.depth;
     msl_options.enable_frag_stencil_ref_builtin = desc.stencil;
@@ -128,7 +129,9 @@ void Writer::rename_members_that_hide_types() {
 
 void Writer::emit_header() {
     if (std::exchange(first_pass_, false)) {
+        msl_options.set_msl_version(3, 0);
         restore_long_functions();
+        choose_boolean_members();
         pass_inputs_whole();
         zero_variables();
         make_discard_conditional();
@@ -138,11 +141,7 @@ void Writer::emit_header() {
         [](auto& writer) {
             if constexpr (requires { writer.msl_options.readwrite_texture_fences; })
                 writer.msl_options.readwrite_texture_fences = false;  // Later releases have the same fence as below.
-            if constexpr (requires { writer.atomic_image_vars; }) {
-                writer.atomic_image_vars.clear();
-            } else {
-                writer.atomic_image_vars_emulated.clear();
-            }
+            if constexpr (requires { writer.atomic_image_vars; }) writer.atomic_image_vars.clear();
         }(*this);
         spv_function_implementations.erase(SPVFuncImplImage2DAtomicCoords);
         predict_temporaries();
@@ -179,6 +178,7 @@ void Writer::emit_instruction(const spirv_cross::Instruction& instruction) {
     if (op == spv::OpLoad) return emit_load(instruction);
     if (gather_four_offsets(instruction) || store_boolean_component(instruction) || reduce_booleans(instruction))
         return;
+    if (members_are_shorts_ && convert_boolean_member(instruction)) return;
     if (op == spv::OpImageQueryLod) return emit_lod_query(instruction);
     if (op == spv::OpMemoryBarrier && get_execution_model() == spv::ExecutionModelGLCompute)
         return emit_memory_fence(instruction);

@@ -9,12 +9,6 @@
 
 namespace planish::msl {
 
-/// Later releases of SPIRV-Cross, which have this option, hold a struct's booleans as shorts and convert them.
-template <typename Options = spirv_cross::CompilerMSL::Options>
-inline constexpr bool converts_boolean_members = requires(Options options) {
-    options.readwrite_texture_fences;
-};
-
 /// SPIRV-Cross's MSL back end, with the author's names, Direct3D's NaN rules and Metal's own texture atomics.
 class Writer : public spirv_cross::CompilerMSL {
 public:
@@ -73,7 +67,13 @@ private:
                                                 spv::StorageClass storage, bool& is_packed)
         -> decltype(CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed)) override;
 
+    bool has_boolean(const spirv_cross::SPIRType& type) const;
+    void choose_boolean_members();
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);
+    /// False if the instruction does not extract booleans from a struct's value, or insert them.
+    bool convert_boolean_member(const spirv_cross::Instruction& instruction);
+    /// `type` is of booleans, and so is the result if `scalar` is "bool".
+    std::string converted_booleans(const std::string& text, const spirv_cross::SPIRType& type, const char* scalar);
     void emit_load(const spirv_cross::Instruction& instruction);
     void pass_inputs_whole();
     /// False if the instruction is anything but a SIMD group's and, or or xor of booleans.
@@ -121,6 +121,7 @@ private:
     std::unordered_map<std::string, uint32_t> name_counts_;
     std::vector<const char*> helpers_;
     std::unordered_map<uint32_t, spirv_cross::SmallVector<spirv_cross::VariableID>> hidden_locals_;  // By function.
+    bool members_are_shorts_ = false;  // Whether structs hold their booleans so.
     bool first_pass_ = true;
 };
 

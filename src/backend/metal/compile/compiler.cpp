@@ -6,10 +6,11 @@
 #include <cstring>
 #include <random>
 
-namespace planish::backend::metal {
-namespace {
+#include "backend/metal/own_msl.h"
 
-constexpr const char* empty_fragments_text = R"(#include <metal_stdlib>
+namespace planish::backend::metal {
+
+const char* const empty_fragments_text = R"(#include <metal_stdlib>
 using namespace metal;
 
 constant uint sample_mask [[function_constant(0)]];
@@ -31,6 +32,8 @@ fragment Coverage mask_samples()
     return out;
 }
 )";
+
+namespace {
 
 /// A translation has a better fence for MSL 3.2, which a metallib that also suits macOS 14 lacks.
 bool prefers_msl_3_2(const Source& source, const Gpu& gpu) {

@@ -1,6 +1,7 @@
 #include "backend/metal/encode/builtin_shaders.h"
 
 #include "backend/metal/encode/attachments.h"
+#include "backend/metal/own_msl.h"
 #include "backend/texels.h"
 
 namespace planish::backend::metal {
@@ -12,8 +13,9 @@ constexpr uint32_t kernel_threads = 64;
 constexpr const char* kernel_names[] = {"copy_bytes", "d24_to_float", "float_to_d24", "clamp_indexed_draws"};
 constexpr const char* fragment_names[] = {"clear_uint", "clear_int", "depth_from_float", "depth_from_unorm16"};
 
-/// One library, because most of the cost of a small one is fixed.
-constexpr const char* builtin_text = R"(#include <metal_stdlib>
+}  // namespace
+
+const char* const builtin_text = R"(#include <metal_stdlib>
 using namespace metal;
 
 // Offsets and pitches are in elements.
@@ -137,8 +139,6 @@ fragment Depth depth_from_unorm16(const device ushort* from [[buffer(0)]], const
     return out;
 }
 )";
-
-}  // namespace
 
 SharedFunction BuiltinShaders::function(const char* name) {
     if (!library_) library_ = or_throw(compiler_.library({.text = builtin_text, .label = "Planish's own shaders"}));

@@ -108,8 +108,10 @@ TEST(TranslatedMsl, KeepsAnEvaluatedInputFlat) {
 }
 
 /// Runs a compute shader from glslang. Its buffer `i` holds the words from `i` on.
-std::array<uint32_t, 4> words_after_imported(const std::string& glsl, std::array<uint32_t, 4> words) {
-    const Msl msl = to_msl(test::import_spirv(test::glslang("comp", glsl, "--target-env vulkan1.1")).value()).value();
+std::array<uint32_t, 4> words_after_imported(const std::string& glsl, std::array<uint32_t, 4> words,
+                                             const std::string& flags = "") {
+    const std::string spirv = test::glslang("comp", glsl, "--target-env vulkan1.1 " + flags);
+    const Msl msl = to_msl(test::import_spirv(spirv).value()).value();
     std::array<uint32_t, 3> sizes{16, 12, 8};
     Bindings bindings;
     for (size_t i = 0; i < sizes.size(); ++i) bindings.buffers[i] = std::as_writable_bytes(std::span(words).subspan(i));
@@ -132,6 +134,34 @@ TEST(TranslatedMsl, ReducesBooleansOverASimdGroup) {
                                      "    n = uvec4(subgroupAnd(b.xy), subgroupOr(b.z), subgroupXor(b.w)); }",
                                      {0, 2, 3, 0}),
                 ElementsAre(0, 1, 1, 0));
+}
+
+TEST(TranslatedMsl, ExtractsAndInsertsTheBooleansOfAStruct) {
+    // Optimised, the struct is a value that never lies in a variable.
+    const char* glsl = R"(
+        layout(binding = 0) buffer B { uvec4 n; };
+        struct S { bvec2 v; bool a[2][2]; };
+        void main() {
+            S list[2];
+            list[n.x] = S(bvec2(n.xy), bool[2][2](bool[2](true, false), bool[2](n.z > 0, false)));
+            S s = list[n.w];
+            bool row[2] = s.a[1];
+            s.v = not(s.v);
+            s.a[0] = row;
+            list[n.y] = s;
+            n = uvec4(list[n.y].v, list[n.y].a[n.x][n.w], row[n.y]);
+        })";
+    for (const char* flags : {"", "-Os"})
+        EXPECT_THAT(words_after_imported(glsl, {0, 1, 1, 0}, flags), ElementsAre(1, 0, 1, 0));
+}
+
+TEST(TranslatedMsl, HasAtomicsOnAnArrayOfImages) {
+    const std::string spirv = test::glslang("comp", R"(
+        layout(binding = 0, r32i) uniform iimage2D images[2];
+        void main() { imageAtomicAdd(images[1], ivec2(0), 1); })");
+    const Msl msl = to_msl(test::import_spirv(spirv).value()).value();
+    const Result<Library> library = Library::compile(msl.text, {msl.language_version});
+    EXPECT_TRUE(library) << library.error().message;
 }
 
 TEST(TranslatedMsl, InterpolatesAnInputBesideClipDistances) {
