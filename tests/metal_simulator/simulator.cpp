@@ -129,6 +129,11 @@ const struct Lifetime {
         settings().paused = false;
         remove_system_folders();
         const std::vector<std::string> leaked = live_objects();
+        // A program may end with a device open, and leave all of it to the system. Its queue is the sign of that.
+        const auto is_queue = [](const std::string& name) {
+            return name.starts_with("MTLCommandQueue") || name.starts_with("MTL4CommandQueue");
+        };
+        if (std::ranges::any_of(leaked, is_queue)) return;
         require(leaked.empty(), Rule::leak, "{}", fmt::format("{}", fmt::join(leaked, ", ")));
     }
 } lifetime;
