@@ -195,7 +195,9 @@ TEST_F(EffectTest, TheFirstOfTwoDefinitionsCountsInObs) {
 
 TEST_F(EffectTest, ShadersOfALargeEffectReflectOnlyTheirOwnUniforms) {
     std::string uniforms;
-    for (int i = 0; i < 300; ++i) uniforms += "float u" + std::to_string(i) + " = " + std::to_string(i) + ";";
+    for (int i = 0; i < 4000; ++i) uniforms += "float u" + std::to_string(i) + " = " + std::to_string(i) + ";";
+    uniforms += "float4 flat(uniform float k) : SV_Target { return k; }";
+    for (int i = 0; i < 40; ++i) uniforms += "technique { PASS(p, flat(" + std::to_string(i) + ")) } }";
     Effect effect = load(uniforms + R"(
         float4 ps() : SV_Target { return float4(u1, u150, u299, 0); }
         technique T { PASS(p, ps()) } })");

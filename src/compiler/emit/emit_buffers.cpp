@@ -48,15 +48,21 @@ Id Emitter::declare_words(std::string_view name, bool counter) {
 
 /// Gives every variable of the buffer its home.
 void Emitter::declare_block(const ConstantBuffer& buffer) {
-    BufferLayout layout = program_.uniforms_by_name && buffer.name == loose_uniforms_buffer
-                              ? lay_out_apart(buffer)
-                              : lay_out(buffer, {call_.stage, program_.model},
-                                        !program_.strict() && !program_.declarations.techniques.empty());
     // Listing every uniform of a large effect for each of its shaders would take the square of its size.
-    if (layout.items.size() > limits::listed_uniforms && !program_.declarations.techniques.empty())
-        std::erase_if(layout.items, [&](const BufferLayout::Item& item) {
-            return item.variable->storage == Storage::uniform && !reached_[item.variable->number];
-        });
+    constexpr size_t most_listed = 1 << 17;
+    const size_t count = buffer.variables.size();
+    const bool lists_all = count <= limits::listed_uniforms || count * program_.calls.size() <= most_listed;
+    const auto is_listed = [&](const Variable* variable) {
+        return lists_all || variable->storage != Storage::uniform || reached_[variable->number];
+    };
+    const bool by_name = program_.uniforms_by_name && buffer.name == loose_uniforms_buffer;
+    ConstantBuffer listed{.name = buffer.name};
+    if (by_name)
+        std::copy_if(buffer.variables.begin(), buffer.variables.end(), std::back_inserter(listed.variables), is_listed);
+    BufferLayout layout = by_name ? lay_out_apart(listed)
+                                  : lay_out(buffer, {call_.stage, program_.model},
+                                            !program_.strict() && !program_.declarations.techniques.empty());
+    std::erase_if(layout.items, [&](const BufferLayout::Item& item) { return !is_listed(item.variable); });
     declare_buffer(layout, &buffer);
 }
 

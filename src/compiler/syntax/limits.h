@@ -28,7 +28,7 @@ inline constexpr size_t flow_steps = 8'000'000;   ///< Past this check_flow stop
 inline constexpr size_t errors = 20;
 inline constexpr size_t warnings = 50;
 
-/// In a file with techniques, a constant buffer with more variables reflects only those that the shader names.
+/// In a very large effect, a constant buffer with more variables reflects only those that the shader names.
 inline constexpr size_t listed_uniforms = 256;
 
 }  // namespace planish::compiler::limits

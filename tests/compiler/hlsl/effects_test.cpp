@@ -52,6 +52,23 @@ TEST(EffectSyntax, ReadsMicrosoftsDialect) {
     EXPECT_EQ(entry_points.size(), 4U);
 }
 
+TEST(EffectSyntax, ListsEveryUniformUnlessTheListsWouldBeHuge) {
+    const auto listed = [](int uniforms, int techniques, bool by_name) {
+        std::string text;
+        for (int i = 0; i < uniforms; ++i) text += "float u" + std::to_string(i) + ";";
+        text += "float4 ps(uniform float k) : COLOR { return u200 * k; }";
+        for (int i = 0; i < techniques; ++i)
+            text += "technique { pass { PixelShader = compile ps_3_0 ps(" + std::to_string(i) + "); } }";
+        const ShaderSource source = ShaderSource::parse(text, "a.fx", {.uniforms_by_name = by_name}).value();
+        return source.compile(source.declarations().entry_points.at(0))->reflection.resources.at(0).uniforms;
+    };
+    for (const bool by_name : {false, true}) {
+        EXPECT_EQ(listed(1000, 100, by_name).size(), 1000U);
+        EXPECT_EQ(listed(1000, 200, by_name).size(), 1U);
+    }
+    EXPECT_EQ(listed(1000, 200, false).at(0).offset, 800U);
+}
+
 TEST(EffectSyntax, ForgivesWhatLibobsForgives) {
     const ShaderSource source = ShaderSource::parse(R"(
         uniform texture2d image = "noise.png";
