@@ -13,6 +13,23 @@ namespace planish::msl {
 
 using spirv_cross::SPIRType;
 
+// SPIRV-Cross does not check the stride of an array whose length is the literal 1, though its elements may be arrays
+// that need padding or packing. A constant stands in for the literal.
+void Writer::check_inner_strides() {
+    std::vector<uint32_t> arrays;
+    ir.for_each_typed_id<SPIRType>([&](uint32_t id, const SPIRType& type) {
+        const bool holds_one_array = type.array.size() > 1 && type.array_size_literal.back() && type.array.back() == 1;
+        if (holds_one_array && has_decoration(id, spv::DecorationArrayStride)) arrays.push_back(id);
+    });
+    if (arrays.empty()) return;
+    const uint32_t one = ir.increase_bound_by(1);
+    set<spirv_cross::SPIRConstant>(one, get_uint_type_id(), 1U, false);
+    for (const uint32_t id : arrays) {
+        get<SPIRType>(id).array.back() = one;
+        get<SPIRType>(id).array_size_literal.back() = false;
+    }
+}
+
 bool Writer::has_boolean(const SPIRType& type) const {
     return type.basetype == SPIRType::Boolean ||
            std::any_of(type.member_types.begin(), type.member_types.end(),

@@ -51,6 +51,8 @@ Result<std::shared_ptr<const spirv::Module>> msl::lower_for_metal(const ShaderCo
             return std::make_shared<const spirv::Module>(std::move(*last));
     }
     return module;
+} catch (const spirv::Malformed& error) {
+    return Error{ErrorCode::unsupported_feature, error.what()};
 } catch (const std::runtime_error& error) {
     return Error{ErrorCode::unsupported_feature, error.what()};
 }

@@ -72,6 +72,7 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
     if (get_execution_model() != spv::ExecutionModelGLCompute) forbid_contraction_at_once();
+    check_inner_strides();
     keep_looped_stores();
     ease_long_functions();
     ir.meta.reserve(ir.ids.size());

@@ -67,6 +67,7 @@ private:
                                                 spv::StorageClass storage, bool& is_packed)
         -> decltype(CompilerMSL::prepare_access_chain_for_scalar_access(expression, type, storage, is_packed)) override;
 
+    void check_inner_strides();
     bool has_boolean(const spirv_cross::SPIRType& type) const;
     void choose_boolean_members();
     bool is_boolean_member(uint32_t pointer, const spirv_cross::SPIRType& type);

@@ -40,7 +40,8 @@ struct Masked {
     uint mask [[sample_mask]];
 };
 
-fragment Masked masked() {
+fragment Masked masked(float4 at [[position]]) {
+    if (at.x < 0.0) discard_fragment();
     Masked out = {};
     return out;
 }

@@ -98,7 +98,10 @@ private:
         const std::string variable = types_.declare(type_, name), parameter = types_.declare(type_, "given");
         std::string to = name;
         // HLSL has no choice between structs or arrays, and returns an array only by a typedef.
-        switch (dice_.below(is_hlsl_ ? 6 : 8)) {
+        // Before SPIR-V 1.4, glslang 12 writes invalid code for a choice between arrays of vectors.
+        const bool may_choose =
+            shader_.language == RandomLanguage::glsl || shader_.glslang_flags.find("vulkan1.2") != std::string::npos;
+        switch (dice_.below(is_hlsl_ ? 6 : may_choose ? 8 : 7)) {
         case 0: body_ += fmt::format("    {};\n", variable); break;
         case 1: globals_ += fmt::format("{}{};\n", is_hlsl_ ? "static " : "", variable); break;
         case 2: globals_ += fmt::format("{} {};\n", is_hlsl_ ? "groupshared" : "shared", variable); break;

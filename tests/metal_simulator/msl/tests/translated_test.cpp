@@ -127,6 +127,16 @@ TEST(TranslatedMsl, GivesTheLengthOfABufferThatAMemberPicks) {
                 ElementsAre(2, 2, 0, 0));
 }
 
+TEST(TranslatedMsl, KeepsTheStrideInsideAnArrayOfOneArray) {
+    const std::string spirv = test::glslang("comp", R"(
+        layout(std140, binding = 0) buffer B { uint n[1][2]; };
+        void main() { n[0][0] = n[0][1]; })");
+    const Msl msl = to_msl(test::import_spirv(spirv).value()).value();
+    alignas(16) std::array<uint32_t, 8> words{0, 1, 2, 3, 4};
+    Library::compile(msl.text).value().specialize(msl.entry_point).value().run(with_buffer(words), Threadgroup{});
+    EXPECT_EQ(words[0], 4U);
+}
+
 TEST(TranslatedMsl, ReducesBooleansOverASimdGroup) {
     EXPECT_THAT(words_after_imported("#extension GL_KHR_shader_subgroup_arithmetic : require\n"
                                      "layout(binding = 0) buffer B { uvec4 n; };"
