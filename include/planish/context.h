@@ -1,7 +1,8 @@
 /// The immediate context: set state piece by piece, map, draw, and see every effect in the order of the calls.
 ///
 /// One thread at a time may use it. A call that is at fault is dropped, and its named error goes to
-/// DeviceDesc::on_error. docs/context.md lists them.
+/// DeviceDesc::on_error. One that Direct3D 11 or OpenGL would carry out is carried out, and DeviceDesc::on_warning is
+/// told once. docs/context.md lists both.
 #pragma once
 
 #include <cstddef>
@@ -177,6 +178,9 @@ public:
     void set_input_layout(InputLayout layout);
     /// With a stride of zero every vertex reads the same value.
     void set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset = 0);
+    /// As glVertexAttrib4f and glVertexAttribI4i, with Conventions::opengl: what a vertex shader reads at a location
+    /// (in HLSL, a TEXCOORD) that the input layout lacks. Each starts as (0, 0, 0, 1).
+    void set_constant_attribute(uint32_t location, const Color& value);
     void set_index_buffer(Buffer buffer, IndexType type, uint32_t offset = 0);
     void set_topology(Topology topology);
 

@@ -64,6 +64,9 @@ struct DeviceDesc {
     Force force = Force::none;
     CacheDesc cache;
     GpuPreference gpu_preference = GpuPreference::system;
+    /// Hears of a call that was at fault and still did what Direct3D 11 or OpenGL would, once for each kind of fault.
+    /// It is called as `on_error` is, which never hears of these. Without one, they go to standard error.
+    std::function<void(const Error&)> on_warning;
 };
 
 struct DeviceInfo {
@@ -121,6 +124,7 @@ struct Statistics {
     uint64_t interpreted_draws = 0;
     uint64_t skipped_draws = 0;  ///< Under StallPolicy::skip.
     uint64_t errors = 0;
+    uint64_t warnings = 0;
 };
 
 }  // namespace planish

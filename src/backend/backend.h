@@ -20,6 +20,7 @@
 #include "planish/device_desc.h"
 #include "planish/metal_shader.h"
 #include "planish/window.h"
+#include "spirv/input_conversion.h"
 
 namespace planish::backend {
 
@@ -114,6 +115,8 @@ struct Variant {
     std::vector<std::pair<uint32_t, ScalarType>> output_types;
     /// The value of its sample_count_option, where that is not the default.
     std::optional<Constant> sample_count;
+    // Either's.
+    std::vector<InputConversion> input_conversions;
 
     bool operator==(const Variant&) const = default;
 };
@@ -123,12 +126,24 @@ struct Part : Object {};
 
 struct Pipeline : Object {};
 
+/// Stands for a vertex buffer that holds the values of Context::set_constant_attribute.
+inline constexpr uint32_t constant_slot = max_vertex_buffers;
+
 struct VertexInput {
     uint32_t location = 0;
     Format format = Format::none;
     uint32_t slot = 0;
     uint32_t offset = 0;
     uint32_t instance_step = 0;  ///< The same for all inputs of a slot.
+
+    /// The attribute as the program gave it, where the core has changed the above. It is no part of a pipeline.
+    struct Given {
+        Format format = Format::none;  ///< As the shader comes to see it.
+        uint32_t slot = 0;             ///< Or constant_slot.
+        uint32_t skipped = 0;          ///< Bytes of its offset that go to its stream's instead.
+
+        bool operator==(const Given&) const = default;
+    } given;
 
     bool operator==(const VertexInput&) const = default;
 };
@@ -166,6 +181,8 @@ struct Quirks {
     bool shaders_check_for_null = false;
     /// A vertex buffer with a stride of zero needs a pipeline of its own (Metal).
     bool compiles_zero_strides = false;
+    /// A vertex buffer's offset and stride are multiples of four (Metal on Intel and AMD, and MoltenVK).
+    bool aligns_vertices_to_words = false;
 };
 
 class Device : public Object {

@@ -1,22 +1,28 @@
 #include "planish/format.h"
 
 #include <iterator>
-#include <utility>
 
 namespace planish {
 namespace {
 
 constexpr FormatInfo format_infos[] = {{"none"},
-#define PLANISH_ROW(name, bytes, edge, channels, kind) {#name, bytes, edge, channels, FormatKind::kind},
+#define PLANISH_ROW(name, bytes, width, height, channels, kind) \
+    {#name, bytes, width, channels, FormatKind::kind, height},
                                        PLANISH_FORMATS(PLANISH_ROW)
 #undef PLANISH_ROW
 };
 
-constexpr std::pair<Format, Format> srgb_twins[] = {
-    {Format::rgba8_unorm, Format::rgba8_srgb}, {Format::bgra8_unorm, Format::bgra8_srgb},
-    {Format::bc1_unorm, Format::bc1_srgb},     {Format::bc2_unorm, Format::bc2_srgb},
-    {Format::bc3_unorm, Format::bc3_srgb},     {Format::bc7_unorm, Format::bc7_srgb},
-};
+/// Each sRGB format comes straight after its twin.
+constexpr bool twins_are_neighbours() {
+    for (size_t i = 1; i < std::size(format_infos); ++i) {
+        const std::string_view name = format_infos[i].name, stem = name.substr(0, name.rfind('_') + 1);
+        const std::string_view before = format_infos[i - 1].name;
+        if (format_infos[i].kind == FormatKind::srgb && !(before.starts_with(stem) && before.ends_with("unorm")))
+            return false;
+    }
+    return true;
+}
+static_assert(twins_are_neighbours());
 
 }  // namespace
 
@@ -26,17 +32,12 @@ const FormatInfo& info(Format format) {
 }
 
 Format to_srgb(Format format) {
-    for (const auto& [linear, srgb] : srgb_twins) {
-        if (linear == format) return srgb;
-    }
-    return format;
+    const auto next = static_cast<Format>(static_cast<uint8_t>(format) + 1);
+    return info(next).kind == FormatKind::srgb ? next : format;
 }
 
 Format to_linear(Format format) {
-    for (const auto& [linear, srgb] : srgb_twins) {
-        if (srgb == format) return linear;
-    }
-    return format;
+    return info(format).kind == FormatKind::srgb ? static_cast<Format>(static_cast<uint8_t>(format) - 1) : format;
 }
 
 }  // namespace planish

@@ -32,6 +32,10 @@ inline bool is_compressed(Format format) {
     return info(format).block_edge > 1;
 }
 
+inline bool is_for_vertices_only(Format format) {
+    return format >= Format::rgb8_unorm;
+}
+
 /// The type that a shader reads from the format, or writes to it.
 inline ScalarType scalar_of(Format format) {
     const FormatKind kind = info(format).kind;
@@ -117,7 +121,7 @@ struct Packing {
     Packing(Format format, const Box& box) : slices(box.depth) {
         const FormatInfo& block = info(format);
         row_bytes = (box.width + block.block_edge - 1) / block.block_edge * block.block_bytes;
-        rows = (box.height + block.block_edge - 1) / block.block_edge;
+        rows = (box.height + block.block_height - 1) / block.block_height;
     }
 
     uint64_t slice_bytes() const { return uint64_t{row_bytes} * rows; }

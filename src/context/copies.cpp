@@ -15,7 +15,8 @@ bool overlap(uint64_t a, uint64_t b, uint64_t size) {
 
 bool can_copy(Format to, Format from) {
     if (has_depth(to) || has_depth(from)) return to == from;
-    return info(to).block_bytes == info(from).block_bytes && info(to).block_edge == info(from).block_edge;
+    return info(to).block_bytes == info(from).block_bytes && info(to).block_edge == info(from).block_edge &&
+           info(to).block_height == info(from).block_height;
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ backend::BufferRegion place_in(const BufferRecord& linear, const Box& box) {
     const TextureDesc& desc = linear.texture->desc;
     const FormatInfo& block = info(desc.format);
     backend::BufferRegion place = packed_at(linear.at, {desc.format, mip_box(desc, linear.mip)});
-    place.offset += box.z * place.slice_pitch + box.y / block.block_edge * place.row_pitch +
+    place.offset += box.z * place.slice_pitch + box.y / block.block_height * place.row_pitch +
                     box.x / block.block_edge * block.block_bytes;
     return place;
 }

@@ -69,6 +69,14 @@ struct IndexBufferState {
     bool operator==(const IndexBufferState&) const = default;
 };
 
+/// As a vertex shader fetches it, whichever type it declares.
+struct ConstantAttribute {
+    std::array<float, 4> real{0, 0, 0, 1};
+    std::array<uint32_t, 4> integer{0, 0, 0, 1};
+
+    bool operator==(const ConstantAttribute&) const = default;
+};
+
 /// What the caller has set, as it was given. It is checked by the draws that use it, so leftovers are harmless.
 struct BoundState {
     std::array<StageState, graphics_stages.size() + 1> stages;  ///< By Stage.
@@ -83,8 +91,17 @@ struct BoundState {
     uint32_t viewport_count = 0, scissor_count = 0;
     const BlendState* blend = nullptr;
     backend::SetFixedState fixed{.blend_constant = {1, 1, 1, 1}};
+    std::array<ConstantAttribute, max_vertex_attributes> constant_attributes;
 
     StageState& of(Stage stage) { return stages[static_cast<size_t>(stage)]; }
+};
+
+/// What a draw has found that it needs, and cannot do in the middle of recording. It is made again afterwards.
+struct Detour {
+    bool wanted = false;
+    bool taken = false;              ///< The draw in hand is being made again.
+    std::vector<Texture> snapshots;  ///< Targets that it reads.
+    Buffer to_read;                  ///< A buffer whose contents the CPU needs.
 };
 
 struct ContextState {
@@ -100,6 +117,9 @@ struct ContextState {
     DrawCall draw{};                               ///< Kept only by a draw that takes the slower path.
 
     BoundState bound;
+    Detour detour;
+    /// Objects that were destroyed while bound. As in Direct3D, they last until they are not.
+    std::vector<std::unique_ptr<Record>> held;
 };
 
 }  // namespace planish::context

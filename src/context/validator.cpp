@@ -58,14 +58,14 @@ bool Validator::single_sample(const TextureRecord& texture) {
 
 std::optional<Box> Validator::box(const TextureRecord& texture, uint32_t mip, Box box) {
     const Box whole = mip_box(texture.desc, mip);
-    const uint32_t edge = info(texture.desc.format).block_edge;
+    const uint32_t across = info(texture.desc.format).block_edge, down = info(texture.desc.format).block_height;
     const auto fits = [](uint32_t origin, uint32_t& size, uint32_t end, uint32_t block) {
         if (origin >= end) return false;
         // Direct3D counts the whole of a last block that the mip only partly covers.
         if (size == to_end || size == round_up(end, block) - origin) size = end - origin;
         return size <= end - origin;
     };
-    if (!fits(box.x, box.width, whole.width, edge) || !fits(box.y, box.height, whole.height, edge) ||
+    if (!fits(box.x, box.width, whole.width, across) || !fits(box.y, box.height, whole.height, down) ||
         !fits(box.z, box.depth, whole.depth, 1)) {
         return fail(ErrorCode::out_of_bounds,
                     "mip {} of {} is {}x{}x{}, so a box of {}x{}x{} at ({}, {}, {}) lies outside it", mip,
@@ -77,11 +77,13 @@ std::optional<Box> Validator::box(const TextureRecord& texture, uint32_t mip, Bo
         return fail(ErrorCode::misaligned, "depth is copied in words, so a box of {} must start at an even texel",
                     name_of(texture));
     }
-    const auto on_blocks = [&](uint32_t origin, uint32_t size, uint32_t end) {
+    const auto on_blocks = [](uint32_t origin, uint32_t size, uint32_t end, uint32_t edge) {
         return origin % edge == 0 && (size % edge == 0 || origin + size == end);
     };
-    if (on_blocks(box.x, box.width, whole.width) && on_blocks(box.y, box.height, whole.height)) return box;
-    return fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of 4x4", name_of(texture));
+    if (on_blocks(box.x, box.width, whole.width, across) && on_blocks(box.y, box.height, whole.height, down))
+        return box;
+    return fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of {}x{}", name_of(texture),
+                across, down);
 }
 
 QueryRecord* Validator::find(Query handle) {

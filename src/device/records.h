@@ -14,6 +14,12 @@
 
 namespace planish::device {
 
+/// A number that no other handle has, of whatever kind.
+template <typename Tag>
+uint64_t key_of(Handle<Tag> handle) {
+    return uint64_t{handle.generation} << 32 | handle.index;
+}
+
 struct Record {
     enum class Kind : uint8_t { buffer, texture, shader, query, other };
 
@@ -24,6 +30,7 @@ struct Record {
     bool destroyed = false;
     uint32_t arrival = 0;  ///< Its place in the Inbox, while it is there.
     uint32_t maps = 0;     ///< Open Mappings, which keep it alive.
+    uint64_t key = 0;      ///< Once it has been destroyed, the key_of its handle.
 };
 
 /// When a buffer or one subresource was last used.
@@ -103,6 +110,14 @@ struct BufferRecord : Record {
     std::vector<std::byte> shadow;
     bool shadow_is_current = false;
 
+    /// Its vertices, laid out so that the GPU can fetch them.
+    struct Realigned {
+        std::array<uint32_t, 4> layout;  ///< The first element's offset, the stride, and its bytes before and after.
+        uint64_t written;                ///< The Usage::written that it shows.
+        std::unique_ptr<BufferRecord> copy;
+    };
+    std::vector<Realigned> realigned;
+
     std::unique_ptr<BufferRecord> counter;
     TextureRecord* texture = nullptr;  ///< With the next two, the subresource that it maps.
     uint32_t mip = 0, layer = 0;
@@ -148,7 +163,17 @@ struct TextureRecord : Record {
     /// All there for Memory::dynamic and Memory::readback, and made as needed for Memory::gpu.
     std::vector<std::unique_ptr<BufferRecord>> linear;
     std::string label;
+    bool borrowed = false;  ///< It wraps a texture of the program's, so it must not outlast its handle.
 
+    Format stored = Format::none;  ///< What the GPU holds: another format, if it lacks the descriptor's.
+    /// By subresource, the bytes that were converted, if they cannot be made again from what is stored.
+    std::vector<std::vector<std::byte>> originals;
+
+    /// What a shader reads in its place while it is a target, under OpenGL's conventions, and the pass that it is for.
+    Texture snapshot;
+    uint64_t snapshot_scope = 0;
+
+    bool is_converted() const { return stored != desc.format; }
     uint32_t subresource_count() const { return desc.layers * desc.mips; }
     uint32_t index_of(uint32_t mip, uint32_t layer) const { return layer * desc.mips + mip; }
     UsageRange range(uint32_t mip, uint32_t mips, uint32_t layer, uint32_t layers) {
@@ -162,6 +187,9 @@ struct SamplerRecord : Record {
     std::shared_ptr<backend::Sampler> sampler;  ///< Shared by equal samplers, since drivers allow few.
     bool compares = false;
     bool filters = false;
+    SamplerDesc desc;
+    /// Made as shaders need them. Bit 0 of the index says that it compares, and bit 1 that it does not filter.
+    std::array<std::shared_ptr<backend::Sampler>, 4> variants;
 };
 
 struct LayoutRecord : Record {

@@ -47,6 +47,9 @@ struct ConstantSlot : ShaderSlot {
     BufferRecord* buffer = nullptr;  ///< With the offset, what the last check found bound. Null for the copy.
     uint32_t offset = 0;
     uint32_t reach = 0;  ///< How much of it the variables cover.
+    /// Instead of `buffer`, one whose view gives only `given` bytes. Each draw reads a copy that ends in zeros.
+    BufferRecord* short_buffer = nullptr;
+    uint32_t given = 0;
 
     uint64_t uploaded_in = 0;  ///< The batch for which the table holds `bytes`.
     std::vector<std::byte> bytes;

@@ -35,6 +35,9 @@ struct VertexStream {
     uint32_t extent = 0;  ///< Bytes up to the end of the last attribute.
     uint32_t instance_step = 0;
     uint32_t alignment = 1;  ///< Of the buffer's offset and stride.
+    uint32_t source = 0;     ///< The slot that the program binds the buffer at, or backend::constant_slot.
+    uint32_t skipped = 0;    ///< Bytes to add to that binding's offset.
+    uint32_t fetched = 0;    ///< As `extent`, or more if the GPU fetches a wider format than the buffer holds.
 
     bool operator==(const VertexStream&) const = default;
 };
@@ -51,6 +54,7 @@ struct Pipeline {
     bool settled = false;                     ///< `best` will not change.
     std::vector<VertexStream> streams;
     std::optional<Error> error;
+    std::vector<Error> warnings;
     std::shared_ptr<Build> build;      ///< Null after an error, and while one of its shaders is a draft.
     std::optional<Use> use;            ///< The most demanding so far.
     std::shared_ptr<Job> early_build;  ///< Starts and holds the build of drafts, as soon as they are prepared.

@@ -13,6 +13,7 @@ struct MetalFormat {
     MTLVertexFormat vertex;
 };
 
+/// Any vertex format may be read as floats, as the documentation of MTLVertexAttributeDescriptor says.
 constexpr MetalFormat metal_formats[] = {
     {Format::none, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
     {Format::r8_unorm, MTLPixelFormatR8Unorm, MTLVertexFormatUCharNormalized},
@@ -81,6 +82,97 @@ constexpr MetalFormat metal_formats[] = {
     {Format::d32_float, MTLPixelFormatDepth32Float, MTLVertexFormatInvalid},
     {Format::d24_unorm_s8_uint, MTLPixelFormatDepth32Float_Stencil8, MTLVertexFormatInvalid},
     {Format::d32_float_s8_uint, MTLPixelFormatDepth32Float_Stencil8, MTLVertexFormatInvalid},
+    {Format::bgra4_unorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::abgr4_unorm, MTLPixelFormatABGR4Unorm, MTLVertexFormatInvalid},
+    {Format::a1bgr5_unorm, MTLPixelFormatA1BGR5Unorm, MTLVertexFormatInvalid},
+    {Format::bgr10a2_unorm, MTLPixelFormatBGR10A2Unorm, MTLVertexFormatInvalid},
+    {Format::etc2_rgb8_unorm, MTLPixelFormatETC2_RGB8, MTLVertexFormatInvalid},
+    {Format::etc2_rgb8_srgb, MTLPixelFormatETC2_RGB8_sRGB, MTLVertexFormatInvalid},
+    {Format::etc2_rgb8a1_unorm, MTLPixelFormatETC2_RGB8A1, MTLVertexFormatInvalid},
+    {Format::etc2_rgb8a1_srgb, MTLPixelFormatETC2_RGB8A1_sRGB, MTLVertexFormatInvalid},
+    {Format::etc2_rgba8_unorm, MTLPixelFormatEAC_RGBA8, MTLVertexFormatInvalid},
+    {Format::etc2_rgba8_srgb, MTLPixelFormatEAC_RGBA8_sRGB, MTLVertexFormatInvalid},
+    {Format::eac_r11_unorm, MTLPixelFormatEAC_R11Unorm, MTLVertexFormatInvalid},
+    {Format::eac_r11_snorm, MTLPixelFormatEAC_R11Snorm, MTLVertexFormatInvalid},
+    {Format::eac_rg11_unorm, MTLPixelFormatEAC_RG11Unorm, MTLVertexFormatInvalid},
+    {Format::eac_rg11_snorm, MTLPixelFormatEAC_RG11Snorm, MTLVertexFormatInvalid},
+    {Format::astc_4x4_unorm, MTLPixelFormatASTC_4x4_LDR, MTLVertexFormatInvalid},
+    {Format::astc_4x4_srgb, MTLPixelFormatASTC_4x4_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_5x4_unorm, MTLPixelFormatASTC_5x4_LDR, MTLVertexFormatInvalid},
+    {Format::astc_5x4_srgb, MTLPixelFormatASTC_5x4_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_5x5_unorm, MTLPixelFormatASTC_5x5_LDR, MTLVertexFormatInvalid},
+    {Format::astc_5x5_srgb, MTLPixelFormatASTC_5x5_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_6x5_unorm, MTLPixelFormatASTC_6x5_LDR, MTLVertexFormatInvalid},
+    {Format::astc_6x5_srgb, MTLPixelFormatASTC_6x5_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_6x6_unorm, MTLPixelFormatASTC_6x6_LDR, MTLVertexFormatInvalid},
+    {Format::astc_6x6_srgb, MTLPixelFormatASTC_6x6_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_8x5_unorm, MTLPixelFormatASTC_8x5_LDR, MTLVertexFormatInvalid},
+    {Format::astc_8x5_srgb, MTLPixelFormatASTC_8x5_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_8x6_unorm, MTLPixelFormatASTC_8x6_LDR, MTLVertexFormatInvalid},
+    {Format::astc_8x6_srgb, MTLPixelFormatASTC_8x6_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_8x8_unorm, MTLPixelFormatASTC_8x8_LDR, MTLVertexFormatInvalid},
+    {Format::astc_8x8_srgb, MTLPixelFormatASTC_8x8_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_10x5_unorm, MTLPixelFormatASTC_10x5_LDR, MTLVertexFormatInvalid},
+    {Format::astc_10x5_srgb, MTLPixelFormatASTC_10x5_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_10x6_unorm, MTLPixelFormatASTC_10x6_LDR, MTLVertexFormatInvalid},
+    {Format::astc_10x6_srgb, MTLPixelFormatASTC_10x6_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_10x8_unorm, MTLPixelFormatASTC_10x8_LDR, MTLVertexFormatInvalid},
+    {Format::astc_10x8_srgb, MTLPixelFormatASTC_10x8_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_10x10_unorm, MTLPixelFormatASTC_10x10_LDR, MTLVertexFormatInvalid},
+    {Format::astc_10x10_srgb, MTLPixelFormatASTC_10x10_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_12x10_unorm, MTLPixelFormatASTC_12x10_LDR, MTLVertexFormatInvalid},
+    {Format::astc_12x10_srgb, MTLPixelFormatASTC_12x10_sRGB, MTLVertexFormatInvalid},
+    {Format::astc_12x12_unorm, MTLPixelFormatASTC_12x12_LDR, MTLVertexFormatInvalid},
+    {Format::astc_12x12_srgb, MTLPixelFormatASTC_12x12_sRGB, MTLVertexFormatInvalid},
+    {Format::rgb8_unorm, MTLPixelFormatInvalid, MTLVertexFormatUChar3Normalized},
+    {Format::rgb8_snorm, MTLPixelFormatInvalid, MTLVertexFormatChar3Normalized},
+    {Format::rgb8_uint, MTLPixelFormatInvalid, MTLVertexFormatUChar3},
+    {Format::rgb8_sint, MTLPixelFormatInvalid, MTLVertexFormatChar3},
+    {Format::rgb16_unorm, MTLPixelFormatInvalid, MTLVertexFormatUShort3Normalized},
+    {Format::rgb16_snorm, MTLPixelFormatInvalid, MTLVertexFormatShort3Normalized},
+    {Format::rgb16_uint, MTLPixelFormatInvalid, MTLVertexFormatUShort3},
+    {Format::rgb16_sint, MTLPixelFormatInvalid, MTLVertexFormatShort3},
+    {Format::rgb16_float, MTLPixelFormatInvalid, MTLVertexFormatHalf3},
+    {Format::r8_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUChar},
+    {Format::r8_sscaled, MTLPixelFormatInvalid, MTLVertexFormatChar},
+    {Format::rg8_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUChar2},
+    {Format::rg8_sscaled, MTLPixelFormatInvalid, MTLVertexFormatChar2},
+    {Format::rgb8_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUChar3},
+    {Format::rgb8_sscaled, MTLPixelFormatInvalid, MTLVertexFormatChar3},
+    {Format::rgba8_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUChar4},
+    {Format::rgba8_sscaled, MTLPixelFormatInvalid, MTLVertexFormatChar4},
+    {Format::r16_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUShort},
+    {Format::r16_sscaled, MTLPixelFormatInvalid, MTLVertexFormatShort},
+    {Format::rg16_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUShort2},
+    {Format::rg16_sscaled, MTLPixelFormatInvalid, MTLVertexFormatShort2},
+    {Format::rgb16_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUShort3},
+    {Format::rgb16_sscaled, MTLPixelFormatInvalid, MTLVertexFormatShort3},
+    {Format::rgba16_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUShort4},
+    {Format::rgba16_sscaled, MTLPixelFormatInvalid, MTLVertexFormatShort4},
+    {Format::r32_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUInt},
+    {Format::r32_sscaled, MTLPixelFormatInvalid, MTLVertexFormatInt},
+    {Format::rg32_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUInt2},
+    {Format::rg32_sscaled, MTLPixelFormatInvalid, MTLVertexFormatInt2},
+    {Format::rgb32_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUInt3},
+    {Format::rgb32_sscaled, MTLPixelFormatInvalid, MTLVertexFormatInt3},
+    {Format::rgba32_uscaled, MTLPixelFormatInvalid, MTLVertexFormatUInt4},
+    {Format::rgba32_sscaled, MTLPixelFormatInvalid, MTLVertexFormatInt4},
+    {Format::r32_unorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::r32_snorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::r32_fixed, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rg32_unorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rg32_snorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rg32_fixed, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgb32_unorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgb32_snorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgb32_fixed, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgba32_unorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgba32_snorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgba32_fixed, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgb10a2_snorm, MTLPixelFormatInvalid, MTLVertexFormatInt1010102Normalized},
+    {Format::rgb10a2_uscaled, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::rgb10a2_sscaled, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
+    {Format::bgr10a2_snorm, MTLPixelFormatInvalid, MTLVertexFormatInvalid},
 };
 
 constexpr bool lists_every_format_in_order() {
@@ -105,10 +197,12 @@ MTLVertexFormat to_vertex_format(Format format) {
 FormatSupport support_of(const Gpu& gpu, Format format) {
     if (static_cast<size_t>(format) >= format_count) return {};
     FormatSupport support{.vertex = to_vertex_format(format) != MTLVertexFormatInvalid};
-    const bool packed16 = format == Format::b5g6r5_unorm || format == Format::bgr5a1_unorm;
-    const bool apple_only = packed16 || format == Format::rgb9e5_float;
+    const bool packed16 = info(format).block_bytes == 2 && info(format).channels > 2;
+    const bool is_bc = format >= Format::bc1_unorm && format <= Format::bc7_srgb;
+    const bool apple_only = packed16 || format == Format::rgb9e5_float || (is_compressed(format) && !is_bc);
     if (to_metal(format) == MTLPixelFormatInvalid || (apple_only && !gpu.apple_silicon)) return support;
-    if (is_compressed(format)) return {.sample = gpu.has_bc_formats, .filter = gpu.has_bc_formats};
+    if (is_bc && !gpu.has_bc_formats) return support;
+    if (is_compressed(format)) return {.sample = true, .filter = true};
 
     const FormatInfo& texel = info(format);
     const bool real = scalar_of(format) == ScalarType::float32;
@@ -116,7 +210,7 @@ FormatSupport support_of(const Gpu& gpu, Format format) {
     support.filter = real && (gpu.filters_float32 || texel.block_bytes < 4 * texel.channels);
     support.blend = real && !has_depth(format);
     support.storage = !has_depth(format) && texel.kind != FormatKind::srgb && !packed16;
-    support.typed_buffer = support.rw_typed_buffer = support.storage && !apple_only;
+    support.typed_buffer = support.rw_typed_buffer = support.storage && !apple_only && format != Format::bgr10a2_unorm;
     support.sample_counts = gpu.sample_counts;
     return support;
 }

@@ -73,6 +73,97 @@ VkFormat to_vulkan(Format format) {
     case Format::d32_float: return VK_FORMAT_D32_SFLOAT;
     case Format::d24_unorm_s8_uint: return VK_FORMAT_D24_UNORM_S8_UINT;
     case Format::d32_float_s8_uint: return VK_FORMAT_D32_SFLOAT_S8_UINT;
+    case Format::bgra4_unorm: return VK_FORMAT_A4R4G4B4_UNORM_PACK16;
+    case Format::abgr4_unorm: return VK_FORMAT_R4G4B4A4_UNORM_PACK16;
+    case Format::a1bgr5_unorm: return VK_FORMAT_R5G5B5A1_UNORM_PACK16;
+    case Format::bgr10a2_unorm: return VK_FORMAT_A2R10G10B10_UNORM_PACK32;
+    case Format::etc2_rgb8_unorm: return VK_FORMAT_ETC2_R8G8B8_UNORM_BLOCK;
+    case Format::etc2_rgb8_srgb: return VK_FORMAT_ETC2_R8G8B8_SRGB_BLOCK;
+    case Format::etc2_rgb8a1_unorm: return VK_FORMAT_ETC2_R8G8B8A1_UNORM_BLOCK;
+    case Format::etc2_rgb8a1_srgb: return VK_FORMAT_ETC2_R8G8B8A1_SRGB_BLOCK;
+    case Format::etc2_rgba8_unorm: return VK_FORMAT_ETC2_R8G8B8A8_UNORM_BLOCK;
+    case Format::etc2_rgba8_srgb: return VK_FORMAT_ETC2_R8G8B8A8_SRGB_BLOCK;
+    case Format::eac_r11_unorm: return VK_FORMAT_EAC_R11_UNORM_BLOCK;
+    case Format::eac_r11_snorm: return VK_FORMAT_EAC_R11_SNORM_BLOCK;
+    case Format::eac_rg11_unorm: return VK_FORMAT_EAC_R11G11_UNORM_BLOCK;
+    case Format::eac_rg11_snorm: return VK_FORMAT_EAC_R11G11_SNORM_BLOCK;
+    case Format::astc_4x4_unorm: return VK_FORMAT_ASTC_4x4_UNORM_BLOCK;
+    case Format::astc_4x4_srgb: return VK_FORMAT_ASTC_4x4_SRGB_BLOCK;
+    case Format::astc_5x4_unorm: return VK_FORMAT_ASTC_5x4_UNORM_BLOCK;
+    case Format::astc_5x4_srgb: return VK_FORMAT_ASTC_5x4_SRGB_BLOCK;
+    case Format::astc_5x5_unorm: return VK_FORMAT_ASTC_5x5_UNORM_BLOCK;
+    case Format::astc_5x5_srgb: return VK_FORMAT_ASTC_5x5_SRGB_BLOCK;
+    case Format::astc_6x5_unorm: return VK_FORMAT_ASTC_6x5_UNORM_BLOCK;
+    case Format::astc_6x5_srgb: return VK_FORMAT_ASTC_6x5_SRGB_BLOCK;
+    case Format::astc_6x6_unorm: return VK_FORMAT_ASTC_6x6_UNORM_BLOCK;
+    case Format::astc_6x6_srgb: return VK_FORMAT_ASTC_6x6_SRGB_BLOCK;
+    case Format::astc_8x5_unorm: return VK_FORMAT_ASTC_8x5_UNORM_BLOCK;
+    case Format::astc_8x5_srgb: return VK_FORMAT_ASTC_8x5_SRGB_BLOCK;
+    case Format::astc_8x6_unorm: return VK_FORMAT_ASTC_8x6_UNORM_BLOCK;
+    case Format::astc_8x6_srgb: return VK_FORMAT_ASTC_8x6_SRGB_BLOCK;
+    case Format::astc_8x8_unorm: return VK_FORMAT_ASTC_8x8_UNORM_BLOCK;
+    case Format::astc_8x8_srgb: return VK_FORMAT_ASTC_8x8_SRGB_BLOCK;
+    case Format::astc_10x5_unorm: return VK_FORMAT_ASTC_10x5_UNORM_BLOCK;
+    case Format::astc_10x5_srgb: return VK_FORMAT_ASTC_10x5_SRGB_BLOCK;
+    case Format::astc_10x6_unorm: return VK_FORMAT_ASTC_10x6_UNORM_BLOCK;
+    case Format::astc_10x6_srgb: return VK_FORMAT_ASTC_10x6_SRGB_BLOCK;
+    case Format::astc_10x8_unorm: return VK_FORMAT_ASTC_10x8_UNORM_BLOCK;
+    case Format::astc_10x8_srgb: return VK_FORMAT_ASTC_10x8_SRGB_BLOCK;
+    case Format::astc_10x10_unorm: return VK_FORMAT_ASTC_10x10_UNORM_BLOCK;
+    case Format::astc_10x10_srgb: return VK_FORMAT_ASTC_10x10_SRGB_BLOCK;
+    case Format::astc_12x10_unorm: return VK_FORMAT_ASTC_12x10_UNORM_BLOCK;
+    case Format::astc_12x10_srgb: return VK_FORMAT_ASTC_12x10_SRGB_BLOCK;
+    case Format::astc_12x12_unorm: return VK_FORMAT_ASTC_12x12_UNORM_BLOCK;
+    case Format::astc_12x12_srgb: return VK_FORMAT_ASTC_12x12_SRGB_BLOCK;
+    case Format::rgb8_unorm: return VK_FORMAT_R8G8B8_UNORM;
+    case Format::rgb8_snorm: return VK_FORMAT_R8G8B8_SNORM;
+    case Format::rgb8_uint: return VK_FORMAT_R8G8B8_UINT;
+    case Format::rgb8_sint: return VK_FORMAT_R8G8B8_SINT;
+    case Format::rgb16_unorm: return VK_FORMAT_R16G16B16_UNORM;
+    case Format::rgb16_snorm: return VK_FORMAT_R16G16B16_SNORM;
+    case Format::rgb16_uint: return VK_FORMAT_R16G16B16_UINT;
+    case Format::rgb16_sint: return VK_FORMAT_R16G16B16_SINT;
+    case Format::rgb16_float: return VK_FORMAT_R16G16B16_SFLOAT;
+    case Format::r8_uscaled: return VK_FORMAT_R8_USCALED;
+    case Format::r8_sscaled: return VK_FORMAT_R8_SSCALED;
+    case Format::rg8_uscaled: return VK_FORMAT_R8G8_USCALED;
+    case Format::rg8_sscaled: return VK_FORMAT_R8G8_SSCALED;
+    case Format::rgb8_uscaled: return VK_FORMAT_R8G8B8_USCALED;
+    case Format::rgb8_sscaled: return VK_FORMAT_R8G8B8_SSCALED;
+    case Format::rgba8_uscaled: return VK_FORMAT_R8G8B8A8_USCALED;
+    case Format::rgba8_sscaled: return VK_FORMAT_R8G8B8A8_SSCALED;
+    case Format::r16_uscaled: return VK_FORMAT_R16_USCALED;
+    case Format::r16_sscaled: return VK_FORMAT_R16_SSCALED;
+    case Format::rg16_uscaled: return VK_FORMAT_R16G16_USCALED;
+    case Format::rg16_sscaled: return VK_FORMAT_R16G16_SSCALED;
+    case Format::rgb16_uscaled: return VK_FORMAT_R16G16B16_USCALED;
+    case Format::rgb16_sscaled: return VK_FORMAT_R16G16B16_SSCALED;
+    case Format::rgba16_uscaled: return VK_FORMAT_R16G16B16A16_USCALED;
+    case Format::rgba16_sscaled: return VK_FORMAT_R16G16B16A16_SSCALED;
+    case Format::rgb10a2_snorm: return VK_FORMAT_A2B10G10R10_SNORM_PACK32;
+    case Format::rgb10a2_uscaled: return VK_FORMAT_A2B10G10R10_USCALED_PACK32;
+    case Format::rgb10a2_sscaled: return VK_FORMAT_A2B10G10R10_SSCALED_PACK32;
+    case Format::bgr10a2_snorm: return VK_FORMAT_A2R10G10B10_SNORM_PACK32;
+    case Format::r32_uscaled:
+    case Format::r32_sscaled:
+    case Format::rg32_uscaled:
+    case Format::rg32_sscaled:
+    case Format::rgb32_uscaled:
+    case Format::rgb32_sscaled:
+    case Format::rgba32_uscaled:
+    case Format::rgba32_sscaled:
+    case Format::r32_unorm:
+    case Format::r32_snorm:
+    case Format::r32_fixed:
+    case Format::rg32_unorm:
+    case Format::rg32_snorm:
+    case Format::rg32_fixed:
+    case Format::rgb32_unorm:
+    case Format::rgb32_snorm:
+    case Format::rgb32_fixed:
+    case Format::rgba32_unorm:
+    case Format::rgba32_snorm:
+    case Format::rgba32_fixed: break;
     }
     return VK_FORMAT_UNDEFINED;
 }

@@ -137,10 +137,12 @@ Sampler::~Sampler() {
 }
 
 FormatSupport query_support(const Gpu& gpu, Format format) {
-    if (format == Format::none) return {};
+    if (gpu.format_of(format) == VK_FORMAT_UNDEFINED) return {};
     VkFormatProperties features;
     gpu.vkGetPhysicalDeviceFormatProperties(gpu.adapter, gpu.format_of(format), &features);
     if (info(format).block_bytes == 12) features.optimalTilingFeatures = 0;  // Metal has no such textures.
+    if (is_for_vertices_only(format))
+        features = {.bufferFeatures = features.bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT};
     const auto image_has = [&](VkFormatFeatureFlags any) { return (features.optimalTilingFeatures & any) != 0; };
     const auto buffer_has = [&](VkFormatFeatureFlags any) { return (features.bufferFeatures & any) != 0; };
     FormatSupport support{

@@ -32,7 +32,7 @@ VkBufferImageCopy describe_copy(const BufferRegion& buffer, const TextureRegion&
     layers.aspectMask &= ~VK_IMAGE_ASPECT_STENCIL_BIT;
     return {buffer.offset,
             buffer.row_pitch / block.block_bytes * block.block_edge,
-            buffer.slice_pitch / buffer.row_pitch * block.block_edge,
+            buffer.slice_pitch / buffer.row_pitch * block.block_height,
             layers,
             offset_of(texture.box),
             extent_of(texture.box)};
