@@ -199,6 +199,9 @@ public:
     void set_depth_stencil(const DepthStencilState& state);
     void set_stencil_reference(uint8_t reference);
     void set_raster(const RasterState& state);
+    /// Lets draws write what earlier draws write through u registers without waiting for them, as OpenGL's do, so that
+    /// they share a pass. It is off by default. All other work keeps its order.
+    void set_write_overlap(bool allowed);
     /// Unbinds everything and restores every default. Uniforms keep their values.
     void reset_state();
     /// Saves all that reset_state would reset, and restores it: for an overlay or a library that draws in the middle
@@ -220,12 +223,18 @@ public:
     /// The buffer holds the arguments of draw_instanced, draw_indexed_instanced or dispatch, as 32-bit words.
     void draw_indirect(Buffer arguments, uint32_t offset = 0);
     void draw_indexed_indirect(Buffer arguments, uint32_t offset = 0);
+    /// With set_write_overlap: later draws see all that earlier ones wrote, and write after them.
+    void write_barrier();
     void dispatch(uint32_t x, uint32_t y = 1, uint32_t z = 1);
     void dispatch_indirect(Buffer arguments, uint32_t offset = 0);
 
     /// Clears the first mip of a view, bound or not. Viewport, scissor and write masks do not apply.
     void clear(const TextureView& view, const Color& color = {});
     void clear_depth_stencil(const TextureView& view, std::optional<float> depth, std::optional<uint8_t> stencil = {});
+    /// Gives up the contents of a view's mips and layers, which are undefined until they are written. Call it after the
+    /// last draw that needs them, so that they are not stored, or before draws that cover them all, so that they are
+    /// not loaded. Of a depth-stencil texture it can give up either half.
+    void discard(const TextureView& view, bool color_or_depth = true, bool stencil = true);
     /// Repeats a word over a range whose offset and size are multiples of four.
     void fill(const BufferView& view, uint32_t word);
 

@@ -120,6 +120,9 @@ struct TextureDesc {
     /// Instead of `data`: one entry for each of the first subresources, in the same order.
     std::span<const TextureData> subresources;
     std::string_view label;
+    /// It is a 2D target that is only drawn to and resolved, and whose contents start undefined and last until the next
+    /// end_frame or present. On a tile-based GPU it takes no memory, unless they have to outlast a pass.
+    bool transient = false;
 };
 
 enum class Channel : uint8_t { red, green, blue, alpha, zero, one };

@@ -51,6 +51,8 @@ struct Buffer : Object {
 
 struct Texture : Object {
     NativeTexture native;
+    /// It is transient, and serves only passes that neither load nor store it.
+    bool memoryless = false;
 };
 
 struct View : Object {};
@@ -199,6 +201,8 @@ public:
     /// Ignores the descriptor's data. With a native texture it wraps that; otherwise the texture's first command must
     /// be an Activate.
     virtual Created<Texture> create_texture(const TextureDesc& desc, NativeTexture native) = 0;
+    /// From now on the program may use the texture's native handle between any two batches.
+    virtual Result<> expose(const Texture& /*texture*/) { return {}; }
     virtual Created<View> create_view(const Texture& texture, const ViewDesc& desc) = 0;
     virtual Created<Sampler> create_sampler(const SamplerDesc& desc) = 0;
 
@@ -214,6 +218,9 @@ public:
     virtual bool can_link(const PipelineDesc& /*desc*/) const { return true; }
     /// Slow. It follows the compile() of a pipeline that could not be linked, so that others like it can be.
     virtual void prepare_link(const PipelineDesc& /*desc*/) {}
+    /// Slow. It follows the compile() of a pipeline that is drawn with, and may give it a quicker form for the usual
+    /// bindings. Batches that use the pipeline are submitted meanwhile.
+    virtual void refine(const Pipeline& /*whole*/) {}
     /// Quick enough for a draw to wait for. The parts outlive the pipeline.
     virtual Created<Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) = 0;
 

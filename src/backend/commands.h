@@ -13,19 +13,27 @@
 
 namespace planish::backend {
 
-/// Kinds of work, as bits.
-enum Work : uint8_t { transfer_work = 1, compute_work = 2, render_work = 4 };
+/// Kinds of work, as bits. A pass's loads and stores are fragment work.
+enum Work : uint8_t {
+    transfer_work = 1,
+    compute_work = 2,
+    vertex_work = 4,
+    fragment_work = 8,
+    render_work = vertex_work | fragment_work,
+    any_work = 15,
+};
 
-/// Everything after this waits for, and sees the writes of, the earlier work of these kinds.
+/// All later work of the kinds in `before` waits for, and sees the writes of, all earlier work of the kinds in `after`.
 struct Barrier {
     uint8_t after;
+    uint8_t before = any_work;
 };
 
 // Transfers. Barriers alone order them.
 
 /// Readies a new texture, whose contents are undefined. Later commands need no Barrier for it.
 struct Activate {
-    const Texture* texture;
+    const Texture* texture;  ///< Null does nothing.
 };
 
 enum class Passage : uint8_t { to_device, from_device, to_display };
@@ -92,13 +100,17 @@ struct GenerateMips {
 
 // Passes. No state is inherited by a render pass or a dispatch: each sets all that it needs.
 
-enum class Load : uint8_t { keep, clear };
+enum class Load : uint8_t { keep, clear, discard };
+enum class Store : uint8_t { keep, discard };
 
 struct Attachment {
     const View* view;  ///< Null for a colour target that is not bound.
     Load load;
     Load stencil_load;
     Color clear;  ///< As in ClearTexture.
+    Store store = Store::keep;
+    Store stencil_store = Store::keep;
+    const View* resolve = nullptr;  ///< A target's first mip and layer, which takes the average of a colour's samples.
 };
 
 /// Followed by an Attachment for each colour target and then, if there is a depth format, one for that.
@@ -107,9 +119,15 @@ struct RenderPass {
     bool read_only_depth;
     uint32_t color_count;
     uint32_t width, height, layers;
-    size_t begin, end;  ///< Its commands in Batch::draws.
-    bool tile_work;     ///< One of them dispatches a tile shader.
+    size_t begin, end;             ///< Its commands in Batch::draws.
+    bool tile_work;                ///< One of them dispatches a tile shader.
+    uint32_t occlusion_slots = 0;  ///< How many of them count samples.
+    /// One of them takes a timestamp, or more than max_unbroken_slots count samples. A back end may have to break such
+    /// a pass in two, so it stores every attachment.
+    bool breakable = false;
 };
+
+inline constexpr uint32_t max_unbroken_slots = 1024;
 
 struct SetPipeline {
     const Pipeline* pipeline;
@@ -281,6 +299,30 @@ public:
     /// Fills in the SetPipeline that was pushed at an earlier value of size(). Null drops it instead, with every
     /// command that needs it.
     void set_pipeline(size_t at, const Pipeline* pipeline);
+
+    /// The command that was pushed at an earlier value of size().
+    template <typename Command>
+    Command& at(size_t position) {
+        return *reinterpret_cast<Command*>(&bytes_[position + sizeof(Header)]);
+    }
+    /// The elements that follow it.
+    template <typename Element, typename Command>
+    Element* elements_at(size_t position) {
+        return reinterpret_cast<Element*>(&bytes_[position + sizeof(Header) + padded(sizeof(Command))]);
+    }
+    /// Makes visit() pass over it.
+    void drop(size_t position) {
+        reinterpret_cast<Header*>(&bytes_[position])->op = Op::dropped;
+    }
+    /// Makes visit() go from it straight to a later value of size().
+    void skip(size_t position, size_t to) {
+        *reinterpret_cast<Header*>(&bytes_[position]) = {Op::dropped, static_cast<uint32_t>(to - position)};
+    }
+    /// Appends a command that does nothing, for skip().
+    void push_gap() {
+        push(PopLabel{});
+        drop(size_ - sizeof(Header) - padded(sizeof(PopLabel)));
+    }
 
     size_t size() const {
         return size_;

@@ -42,7 +42,7 @@ void HazardTracker::end_batch() {
 void HazardTracker::place(backend::Work work, std::span<const Use> uses, backend::CommandList& commands) {
     for (const Use& use : uses) {
         const auto races = [&](const Usage& usage) {
-            return usage.written == epoch_ || (use.access == Access::write && usage.read == epoch_);
+            return usage.written == epoch_ || (use.access == Access::write && usage.read_by[0] == epoch_);
         };
         if (!use.range.any(races)) continue;
         commands.push(backend::Barrier{work_in_epoch_});
@@ -52,8 +52,8 @@ void HazardTracker::place(backend::Work work, std::span<const Use> uses, backend
         break;
     }
     for (const Use& use : uses) {
-        const auto stamp = use.access == Access::write ? &Usage::written : &Usage::read;
-        use.range.for_each([&](Usage& usage) { usage.*stamp = epoch_; });
+        use.range.for_each(
+            [&](Usage& usage) { (use.access == Access::write ? usage.written : usage.read_by[0]) = epoch_; });
     }
     work_in_epoch_ |= work;
 }

@@ -89,6 +89,7 @@ struct BoundState {
     std::array<Viewport, max_viewports> viewports;
     std::array<Rect, max_viewports> scissors;
     uint32_t viewport_count = 0, scissor_count = 0;
+    bool write_overlap = false;
     const BlendState* blend = nullptr;
     backend::SetFixedState fixed{.blend_constant = {1, 1, 1, 1}};
     std::array<ConstantAttribute, max_vertex_attributes> constant_attributes;

@@ -2,6 +2,8 @@
 /// the rest belongs to the context's thread.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <bit>
 #include <memory>
 #include <string>
@@ -35,8 +37,12 @@ struct Record {
 
 /// When a buffer or one subresource was last used.
 struct Usage {
-    uint64_t read = 0, written = 0;              ///< Epochs.
     uint64_t scope_read = 0, scope_written = 0;  ///< Scopes.
+    uint8_t scope_work = 0;                      ///< The kinds of backend::Work that use it in the open scope.
+    uint8_t undefined = 0;                       ///< The Aspect bits whose contents nothing may depend on.
+    uint64_t attached = 0;                       ///< If its last use was as a pass's attachment, that one's number.
+    uint64_t written = 0;                        ///< An epoch, as are the rest.
+    std::array<uint64_t, 4> read_by{}, written_by{};  ///< For each kind of work.
 };
 
 /// Some mips of some layers, in an array that holds each layer's mips together. The default is empty.
@@ -118,6 +124,12 @@ struct BufferRecord : Record {
     };
     std::vector<Realigned> realigned;
 
+    /// Encloses what the draws of one scope write.
+    struct {
+        uint64_t scope = 0;
+        uint32_t begin = 0, end = 0;
+    } written_range;
+
     std::unique_ptr<BufferRecord> counter;
     TextureRecord* texture = nullptr;  ///< With the next two, the subresource that it maps.
     uint32_t mip = 0, layer = 0;
@@ -154,6 +166,7 @@ struct TextureRecord : Record {
         uint32_t as = 0;
         bool filterable = false;
         const backend::Object* object = nullptr;
+        bool by_vertex_stage = false;
     } sampled;
     uint32_t pending_clears = 0;
     std::unique_ptr<backend::Texture> texture;  ///< Null for Memory::readback.
@@ -162,6 +175,12 @@ struct TextureRecord : Record {
     std::vector<Usage> usages;  ///< By subresource, as is the next.
     /// All there for Memory::dynamic and Memory::readback, and made as needed for Memory::gpu.
     std::vector<std::unique_ptr<BufferRecord>> linear;
+    /// The program has its native handle, and may write to it between batches. Any thread may set this.
+    std::atomic<bool> exposed = false;
+    uint64_t discarded_in = 0;  ///< The fence of the last batch in which a part of it became undefined.
+    /// What stands in for a memoryless texture in passes that load or store it. Made when first needed.
+    std::unique_ptr<TextureRecord> spill;
+    uint64_t spilled_in = 0;  ///< The last frame that needed it.
     std::string label;
     bool borrowed = false;  ///< It wraps a texture of the program's, so it must not outlast its handle.
 
@@ -216,6 +235,9 @@ struct QueryRecord : Record {
 Error stale(std::string_view what);
 
 inline constexpr std::string_view never_read = "is present_only, so it cannot be read; create it without that";
+
+inline constexpr std::string_view only_drawn_to =
+    "is transient, so it can only be drawn to and resolved; create it without that";
 
 /// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
 std::string name_of(const TextureRecord& texture);
