@@ -7,7 +7,7 @@ find_package(spirv_cross_core REQUIRED)
 find_package(spirv_cross_glsl REQUIRED)
 find_package(spirv_cross_msl REQUIRED)
 
-add_executable(bench-translate corpus.cpp main.cpp peer.cpp)
+add_executable(bench-translate corpus.cpp main.cpp peer.cpp real_glsl.cpp timing.cpp)
 add_dependencies(bench-translate planish_cli)
 target_compile_definitions(bench-translate PRIVATE PLANISH_OBS_DATA="${PLANISH_OBS_DATA}")
 target_link_libraries(bench-translate PRIVATE

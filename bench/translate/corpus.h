@@ -10,7 +10,7 @@ namespace planish::bench {
 
 struct Sample {
     std::string name;
-    std::string text;  ///< Plain HLSL.
+    std::string text;  ///< Plain HLSL, or GLSL.
     std::string entry_point;
     Stage stage = Stage::pixel;
 };

@@ -1,16 +1,11 @@
 // bench-translate [--json] [FILE.hlsl...]: Planish's shader translation beside glslang with SPIRV-Cross.
+// With --glsl FOLDER, it measures only the GLSL programs under each such folder.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <functional>
 #include <map>
-#include <numeric>
 #include <stdexcept>
 
 #include "corpus.h"
@@ -21,13 +16,13 @@
 #include "planish/msl.h"
 #include "planish/spirv.h"
 #include "process.h"
+#include "real_glsl.h"
 #include "report.h"
 #include "support/scratch.h"
+#include "timing.h"
 
 namespace planish::bench {
 namespace {
-
-using Work = std::function<void(const Sample&)>;
 
 ShaderCode our_spirv(const Sample& sample) {
     return or_throw(or_throw(ShaderSource::parse(sample.text, sample.name)).compile(sample.entry_point, sample.stage));
@@ -35,62 +30,6 @@ ShaderCode our_spirv(const Sample& sample) {
 
 void our_msl(const Sample& sample) {
     or_throw(to_msl(our_spirv(sample)));
-}
-
-/// Leaves out what either side refuses, and says so. It warms both up as well.
-void keep_accepted(std::vector<Sample>& samples, const Work& ours, const Work& peer) {
-    std::erase_if(samples, [&](const Sample& sample) {
-        const char* side = "Planish";
-        try {
-            ours(sample);
-            side = "the peer";
-            peer(sample);
-            return false;
-        } catch (const std::exception& error) {
-            const std::string_view message = error.what();
-            fmt::print(stderr, "left out {}, which {} refuses: {}\n", sample.name, side,
-                       message.substr(0, message.find('\n')));
-            return true;
-        }
-    });
-}
-
-/// The processor time of this process and of its finished children, in milliseconds. For work on one thread of an idle
-/// machine, that is the time on the clock.
-double processor_time() {
-    timespec own{};
-    rusage children{};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
-    getrusage(RUSAGE_CHILDREN, &children);
-    return 1e3 * (own.tv_sec + children.ru_utime.tv_sec + children.ru_stime.tv_sec) + own.tv_nsec / 1e6 +
-           (children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e3;
-}
-
-double clock_time() {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-/// The least of several runs: whatever else the machine is doing only ever adds time.
-double best_time(const Work& work, const Sample& sample, int runs, double (*now)() = processor_time) {
-    double best = HUGE_VAL;
-    for (int run = 0; run < runs; ++run) {
-        const double start = now();
-        work(sample);
-        best = std::min(best, now() - start);
-    }
-    return best;
-}
-
-void compare(std::vector<Figure>& figures, const std::string& name, const std::vector<Sample>& samples,
-             const Work& ours, const Work& peer, int runs) {
-    std::vector<double> our_times, peer_times;
-    for (const Sample& sample : samples) {
-        our_times.push_back(best_time(ours, sample, runs));
-        peer_times.push_back(best_time(peer, sample, runs));
-    }
-    const auto sum = [](const std::vector<double>& times) { return std::accumulate(times.begin(), times.end(), 0.0); };
-    figures.push_back({name + ", median shader", median(our_times), median(peer_times), "ms"});
-    figures.push_back({name + ", all shaders", sum(our_times), sum(peer_times), "ms"});
 }
 
 /// The peer has no bundles, so it translates.
@@ -210,27 +149,37 @@ void measure_growth(std::vector<Figure>& figures) {
     measure("HLSL to MSL", our_msl, [](const Sample& one) { peer_msl(peer_spirv(one, false)); });
 }
 
-}  // namespace
-
-int run(int argc, char** argv) {
-    const std::vector<std::string> words(argv, argv + argc);
-    bool json = false;
-    std::vector<Sample> named;
-    for (size_t i = 1; i < words.size(); ++i) {
-        if (words[i] == "--json") {
-            json = true;
-        } else if (words[i].starts_with('-')) {
-            return fmt::print(stderr, "usage: bench-translate [--json] [FILE.hlsl...]\n"), 2;
-        } else {
-            for (Sample& sample : file_samples(words[i])) named.push_back(std::move(sample));
-        }
-    }
-    const std::string planish = std::filesystem::path(words[0]).replace_filename("planish");
-    std::vector<Figure> figures;
+void measure_all(std::vector<Figure>& figures, const std::vector<Sample>& named, const std::string& planish) {
     if (!named.empty()) measure_corpus(figures, "named files", named, planish);
     measure_corpus(figures, "OBS", obs_samples(PLANISH_OBS_DATA), planish);
     for (const uint32_t version : {330U, 460U}) measure_glsl(figures, version, obs_samples(PLANISH_OBS_DATA), planish);
     measure_growth(figures);
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+    const std::vector<std::string> words(argv, argv + argc);
+    if (words.size() == 4 && words[1] == "--first") {
+        print_first_shader_time(words[2] == "planish", words[3]);
+        return 0;
+    }
+    bool json = false;
+    std::vector<Figure> figures;
+    std::vector<Sample> named;
+    for (size_t i = 1; i < words.size(); ++i) {
+        if (words[i] == "--json") {
+            json = true;
+        } else if (words[i] == "--glsl" && i + 1 < words.size()) {
+            measure_real_glsl(figures, words[++i], words[0]);
+        } else if (words[i].starts_with('-')) {
+            fmt::print(stderr, "usage: bench-translate [--json] [FILE.hlsl... | --glsl FOLDER...]\n");
+            return 2;
+        } else {
+            for (Sample& sample : file_samples(words[i])) named.push_back(std::move(sample));
+        }
+    }
+    if (figures.empty()) measure_all(figures, named, std::filesystem::path(words[0]).replace_filename("planish"));
     print_report(figures, json);
     return 0;
 }

@@ -29,10 +29,11 @@ EShLanguage language_of(const Sample& sample) {
                                           : EShLangCompute;
 }
 
-std::vector<uint32_t> link_and_emit(glslang::TShader& shader, EShMessages rules, bool legalise) {
+std::vector<uint32_t> link_and_emit(glslang::TShader& shader, EShMessages rules, bool legalise, bool reflect = false) {
     glslang::TProgram program;
     program.addShader(&shader);
     if (!program.link(rules) || !program.mapIO()) throw std::runtime_error(program.getInfoLog());
+    if (reflect && !program.buildReflection()) throw std::runtime_error("reflection failed");
     glslang::SpvOptions options;
     options.disableOptimizer = !legalise;
     std::vector<uint32_t> spirv;
@@ -64,14 +65,14 @@ std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise) {
     return link_and_emit(shader, rules, legalise);
 }
 
-std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample) {
+std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample, bool reflect) {
     constexpr auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
     glslang::TShader shader(language_of(sample));
     const char* characters = sample.text.c_str();
     set_up(shader, &characters, glslang::EShSourceGlsl);
     shader.setEnvInputVulkanRulesRelaxed();
     if (!shader.parse(GetDefaultResources(), 100, false, rules)) throw std::runtime_error(shader.getInfoLog());
-    return link_and_emit(shader, rules, false);
+    return link_and_emit(shader, rules, false, reflect);
 }
 
 std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version) {

@@ -15,7 +15,7 @@ std::string peer_preprocess(const std::string& text);
 std::vector<uint32_t> peer_spirv(const Sample& sample, bool legalise = true);
 
 /// For a sample of GLSL, under the relaxed rules that take loose uniforms.
-std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample);
+std::vector<uint32_t> peer_spirv_from_glsl(const Sample& sample, bool reflect = false);
 
 /// A shader as desktop GLSL, with loose uniforms and combined samplers.
 std::string peer_glsl(std::vector<uint32_t> spirv, uint32_t version);

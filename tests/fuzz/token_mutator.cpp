@@ -7,8 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/hlsl/builtin_types.h"
-#include "compiler/tree/intrinsics.h"
+#include "vocabulary.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -23,9 +22,7 @@ public:
         const std::string old = text_.substr(start, length);
         switch (random_() % 8) {
         case 0: return move_statement();
-        case 1:
-            return text_.insert(start, any({"-", "!", "~", "++", "(" + type() + ")", "static ", "const ", "inout ",
-                                            "row_major ", "precise "}));
+        case 1: return text_.insert(start, any(vocabulary_.prefixes));
         case 2:
             return text_.insert(start + length, any({".x", ".yx", ".zyx", "._11_22", "[0]", "[1]", "[2]",
                                                      "[" + other_word() + "]", "++"}));
@@ -37,7 +34,7 @@ public:
     }
 
 private:
-    std::string any(std::initializer_list<std::string> choices) { return choices.begin()[random_() % choices.size()]; }
+    std::string any(const std::vector<std::string>& choices) { return choices[random_() % choices.size()]; }
 
     std::pair<size_t, size_t> word() {
         const auto inside = [&](size_t i) {
@@ -56,17 +53,10 @@ private:
         return text_.substr(start, length);
     }
 
-    std::string type() {
-        return any({"float", "float", "int", "uint", "bool", "half", "double", "min16int"}) +
-               any({"", "", "1", "2", "3", "4", "1x1", "1x3", "4x1", "2x2", "3x2", "4x4"});
-    }
-
     std::string like(const std::string& old) {
-        using namespace planish::compiler;
-        if (hlsl::find_numeric_type(old)) return type();
-        const auto classes = hlsl::object_classes();
-        if (hlsl::find_object_class(old)) return std::string(classes[random_() % classes.size()].text);
-        if (find_intrinsic(old)) return std::string(intrinsics()[random_() % intrinsics().size()].text);
+        for (const std::vector<std::string>& kind : vocabulary_.kinds) {
+            if (std::count(kind.begin(), kind.end(), old)) return any(kind);
+        }
         if (std::isdigit(static_cast<uint8_t>(old[0])) && random_() % 2)
             return any({"0", "1", "2", "3", "5", "33", "0xffffffff", "1e39"});
         return other_word();
@@ -86,6 +76,7 @@ private:
                      "discard;"}));
     }
 
+    const planish::Vocabulary& vocabulary_ = planish::vocabulary();
     std::string text_;
     std::minstd_rand random_;
 };

@@ -1,9 +1,13 @@
-planish_add_test(glsl SOURCES conventions_test.cpp link_test.cpp LIBRARIES planish::planish)
+planish_add_test(glsl
+    SOURCES conventions_test.cpp language_test.cpp limits_test.cpp link_test.cpp random_program.cpp random_test.cpp
+            resources_test.cpp
+    LIBRARIES planish::planish random_shaders)
 planish_test_on_metal(glsl OpenGlDevice.*)
 
 # piglit comes from Debian's package.
 if(EXISTS /etc/debian_version)
     set(sample ${PROJECT_SOURCE_DIR}/scripts/piglit sample $<TARGET_FILE:shader-test>)
+    add_test(NAME glsl.piglit.compiler COMMAND ${PROJECT_SOURCE_DIR}/scripts/piglit compiler $<TARGET_FILE:shader-test>)
     add_test(NAME glsl.piglit COMMAND ${sample} --validate)
     add_test(NAME glsl.piglit.interpreted COMMAND ${sample} --force-interpreter)
     foreach(backend IN LISTS simulated_backends)

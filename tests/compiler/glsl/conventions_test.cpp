@@ -144,5 +144,44 @@ TEST_F(OpenGlDevice, AProgramKeepsItsBlocksAndWritesEveryDrawBuffer) {
     EXPECT_THAT(read<Rgba>(second), ElementsAre(Rgba{255, 0, 51, 255}));
 }
 
+TEST_F(OpenGlDevice, StagesThatAreLinkedApartMatchByName) {
+    const auto alone = [&](const std::string& text) {
+        return Program::link(device(), {{"#version 330\n" + text}}).value();
+    };
+    const Program vertex = alone(
+        "out float a, b; out vec2 c[2]; void main() { gl_Position = vec4(0, 0, 0, 1);"
+        "a = 1; b = 2; c = vec2[](vec2(3), vec2(4)); }");
+    const Program fragment =
+        alone("in vec2 c[2]; in float b; out vec2 colour; void main() { colour = vec2(b, c[1].x); }");
+    const Program stranger = alone("in float z; out vec2 colour; void main() { colour = vec2(z); }");
+    const Texture picture = target(1, 1, Format::rg32_float);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::points);
+    gpu().set_shaders(vertex.shader(Stage::vertex), fragment.shader(Stage::pixel));
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(picture), ElementsAre(2, 4));
+    gpu().set_shaders(vertex.shader(Stage::vertex), stranger.shader(Stage::pixel));
+    gpu().draw(1);
+    EXPECT_THAT(take_errors(), ElementsAre(::testing::Field(&Error::message, ::testing::HasSubstr("reads 'z'"))));
+}
+
+TEST_F(OpenGlDevice, UniformsAreSetByLocationAndBySeveralSubscripts) {
+    Program program = use("void main() { gl_Position = vec4(0, 0, 0, 1); }", R"(
+        layout(location = 7) uniform float grid[2][3];
+        uniform sampler2D maps[2][2];
+        out vec4 colour;
+        void main() { colour = vec4(grid[1][2], grid[1][0], texture(maps[1][1], vec2(0)).x, 0); })");
+    EXPECT_TRUE(program.set("grid[1][2]", 5.0F));
+    EXPECT_FALSE(program.set("grid[0][3]", 9.0F));
+    program.set(program.uniform_at(10), 6.0F);
+    EXPECT_TRUE(
+        program.set_texture("maps[1][1]", texture({.width = 1, .height = 1, .data = Rgba{255, 0, 0, 0}}), sampler({})));
+    const Texture picture = target(1, 1, Format::rgba32_float);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::points);
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(picture), ElementsAre(5, 6, 1, 0));
+}
+
 }  // namespace
 }  // namespace planish::test

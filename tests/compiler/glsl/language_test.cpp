@@ -1,0 +1,112 @@
+// What each version allows, and how a compile and a link say what is wrong.
+#include <gmock/gmock.h>
+
+#include "planish/glsl.h"
+#include "planish/spirv.h"
+
+namespace planish::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+Result<GlslShader> compile_strictly(const std::string& text, Stage stage = Stage::pixel) {
+    return GlslShader::compile({text, stage}, {.source = {.strictness = Strictness::shader}});
+}
+
+TEST(GlslLanguage, WhatAVersionForbidsIsAnErrorOnlyWhenStrict) {
+    const std::pair<const char*, const char*> rows[] = {
+        {"#version 110\nfloat x = 1;", "GLSL 1.10 converts this only with a constructor"},
+        {"#version 120\nint x = 1 << 2;", "GLSL 1.20 has no shift operators"},
+        {"#version 130\nuniform B { float x; };", "GL_ARB_uniform_buffer_object"},
+        {"#version 330\nfloat x[2][2];", "it needs GLSL 4.30"},
+        {"#version 330\nfloat x = gl_Color.x;", "put 'compatibility' after"},
+        {"#version 300 es\nuniform float x;", "put 'precision highp float;' before it"},
+        {"#version 130\nfloat filter;", "'filter' is a reserved word of GLSL 1.30"},
+    };
+    for (const auto& [text, message] : rows) {
+        EXPECT_THAT(compile_strictly(text).error().message, HasSubstr(message));
+        EXPECT_TRUE(GlslShader::compile({text, Stage::pixel})) << text;
+    }
+}
+
+TEST(GlslLanguage, AnExtensionGivesItsOwnPartOfALaterVersion) {
+    const std::string start = "#version 330\n#extension GL_ARB_arrays_of_arrays : require\n";
+    EXPECT_TRUE(compile_strictly(start + "float x[2][2];"));
+    EXPECT_THAT(compile_strictly(start + "int x = bitCount(1);").error().message, HasSubstr("GL_ARB_gpu_shader5"));
+}
+
+TEST(GlslLanguage, AMissingExtensionIsNamedWithTheWayRound) {
+    const Error error = compile_strictly("#version 330\n#extension GL_ARB_shader_subroutine : require\n").error();
+    EXPECT_EQ(error.code, ErrorCode::unsupported_feature);
+    EXPECT_THAT(error.message, AllOf(HasSubstr("'GL_ARB_shader_subroutine'"), HasSubstr("switch on a uniform")));
+    EXPECT_EQ(compile_strictly("#version 330\n#extension GL_XYZ_none : enable\n").value().warnings().size(), 1U);
+}
+
+TEST(GlslLanguage, AnAuthorsFunctionMayHaveTheNameOfABuiltInOne) {
+    const std::string text =
+        "#version 120\nuniform mat3 m; mat3 transpose(mat3 a) { return a; }\n"
+        "void main() { gl_Position = vec4(transpose(m)[0], 1); }";
+    EXPECT_TRUE(GlslProgram::link({{text}}));
+    EXPECT_TRUE(compile_strictly(text, Stage::vertex));
+}
+
+TEST(GlslLanguage, OneCompileReportsEachErrorAndSuggestsNames) {
+    const Error error =
+        compile_strictly("uniform float gain;\nvoid main() {\n  float a = gian;\n  float b = frac(gain);\n}").error();
+    ASSERT_EQ(error.diagnostics.size(), 2U);
+    EXPECT_THAT(to_string(error.diagnostics[0]), AllOf(HasSubstr("<source>:3:13"), HasSubstr("'gain'")));
+    EXPECT_THAT(to_string(error.diagnostics[1]), HasSubstr("in GLSL write fract"));
+}
+
+TEST(GlslLanguage, AShaderIsCompiledOnceAndLinkedIntoSeveralPrograms) {
+    const GlslShader caller = compile_strictly("vec4 tint(); void main() { gl_FragColor = tint(); }").value();
+    EXPECT_THAT(GlslProgram::link_shaders({&caller, 1}).error().message,
+                HasSubstr("'tint' is declared but never defined"));
+    for (const std::string name : {"first", "second"}) {
+        const GlslShader callee =
+            compile_strictly("uniform vec4 " + name + "; vec4 tint() { return " + name + "; }").value();
+        const GlslProgram program = GlslProgram::link_shaders(std::array{caller, callee}).value();
+        EXPECT_EQ(program.reflection.uniforms.at(0).name, name);
+        EXPECT_TRUE(validate_spirv(program.shaders.at(0).spirv));
+    }
+}
+
+TEST(GlslLanguage, AGeometryShaderIsChecked) {
+    const std::string start = "#version 150\nlayout(triangles) in; layout(points, max_vertices = 1) out;\n";
+    const auto reading = [&](const std::string& vertex) {
+        return compile_strictly(
+            start + "void main() { gl_Position = gl_in[" + vertex + "].gl_Position; EmitVertex(); }", Stage::geometry);
+    };
+    EXPECT_EQ(reading("2").value().stage(), Stage::geometry);
+    EXPECT_THAT(reading("3").error().message, HasSubstr("out of bounds"));
+}
+
+TEST(GlslLanguage, ThePragmaMakesEveryOutputInvariant) {
+    const auto spirv_of = [](const std::string& declarations) {
+        return GlslProgram::link({{"#version 120\n" + declarations +
+                                   "\nvoid main() { gl_Position = v = gl_Vertex; gl_PointSize = 2.0; }"}})
+            .value()
+            .shaders.at(0)
+            .spirv;
+    };
+    const std::vector<uint32_t> by_pragma = spirv_of("#pragma STDGL invariant(all)\nvarying vec4 v;");
+    EXPECT_EQ(by_pragma, spirv_of("invariant varying vec4 v; invariant gl_Position, gl_PointSize;"));
+    EXPECT_NE(by_pragma, spirv_of("varying vec4 v;"));
+}
+
+TEST(GlslLanguage, HowAFileIsSavedChangesNothing) {
+    const auto spirv_of = [](const std::string& text) {
+        return GlslProgram::link({{text}}).value().shaders.at(0).spirv;
+    };
+    const std::vector<uint32_t> plain =
+        spirv_of("#version 330\n#define V \\\n vec4(2)\nvoid main() { gl_Position = V; }\n");
+    EXPECT_EQ(
+        plain,
+        spirv_of(
+            "\xEF\xBB\xBF#version 330\r\n#define V \\\r\n vec4(2)\r\nvoid main() { gl_Position = V; } // \xC3\xA9"));
+    EXPECT_EQ(plain, spirv_of("#version 330\r#define V \\\r vec4(2)\rvoid main() { gl_Position = V; }"));
+}
+
+}  // namespace
+}  // namespace planish::test
