@@ -111,7 +111,10 @@ void Emitter::initialize_globals() {
 
 void Emitter::bind_parameter(const Variable& parameter, const Value& value) {
     homes_[parameter.number] = {};
-    if (parameter.assigned || parameter.is_output()) return store(declare(parameter, spv::StorageClassFunction), value);
+    // A value would be copied to a variable at each index that is no constant.
+    const bool may_be_indexed = linked_ && parameter.type->is(Type::Kind::array) && !parameter.type->objects;
+    if (parameter.assigned || parameter.is_output() || may_be_indexed)
+        return store(declare(parameter, spv::StorageClassFunction), value);
     bind(parameter, value);
 }
 

@@ -136,6 +136,7 @@ private:
         unit_->program.uniforms_by_name = true;
         unit_->dialect.strict = desc_.source.strictness != Strictness::lenient;
         unit_->depth_texture_mode = desc_.depth_texture_mode;
+        unit_->options = desc_.source.options;
         file_ = &unit_->program.sources.add(source_.name, source_.text, 0);
     }
 
@@ -204,6 +205,7 @@ Result<SharedUnit> merge_units(std::span<const Unit* const> units) {
         merged->dialect = unit->dialect;
         merged->dialect.passed = true;
         merged->depth_texture_mode = unit->depth_texture_mode;
+        merged->options = unit->options;
         merged->all_invariant |= unit->all_invariant;
         if (unit->dialect.version > newest.version) newest = unit->dialect;
         parser.read(merged->tokens.data());

@@ -48,6 +48,7 @@ struct Unit {
     Program program;
     Dialect dialect;
     DepthTextureMode depth_texture_mode{};
+    std::vector<Option> options;  ///< Each replaces the default of the specialization constant of its name.
     /// Kept because the sources of one stage are read again, as one, when they are linked.
     std::vector<Token> tokens;
 

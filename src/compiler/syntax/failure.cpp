@@ -2,8 +2,8 @@
 
 namespace planish::compiler {
 
-void fail_with(Location location, fmt::string_view format, fmt::format_args arguments) {
-    throw Failure{location, fmt::vformat(format, arguments)};
+void fail_with(Location location, std::string message) {
+    throw Failure{location, std::move(message)};
 }
 
 void fail_limit(Location location, const char* what, size_t limit) {

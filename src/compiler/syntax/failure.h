@@ -29,11 +29,11 @@ struct Failures {
     std::vector<Failure> all;
 };
 
-[[noreturn]] void fail_with(Location location, fmt::string_view format, fmt::format_args arguments);
+[[noreturn]] void fail_with(Location location, std::string message);
 
 template <typename... Arguments>
 [[noreturn]] void fail(Location location, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    fail_with(location, format, fmt::make_format_args(arguments...));
+    fail_with(location, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
 /// "`what` is past the limit of `limit`".

@@ -72,6 +72,17 @@ TEST(GlslLanguage, AShaderIsCompiledOnceAndLinkedIntoSeveralPrograms) {
     }
 }
 
+TEST(GlslLanguage, ASpecializationConstantThatSizesAnArrayIsFixedByTheCompile) {
+    const GlslSource source{
+        "#version 450\nlayout(constant_id = 1) const int taps = 2; uniform float weights[taps];\n"
+        "void main() { gl_Position.x = weights[taps - 1]; }"};
+    const GlslProgram program =
+        GlslProgram::link({source}, {.source = {.options = {{.name = "taps", .value = 5}}}}).value();
+    EXPECT_EQ(program.reflection.uniforms.at(0).elements, 5U);
+    EXPECT_TRUE(program.shaders.at(0).reflection.options.empty());
+    EXPECT_THAT(program.warnings.at(0).message, HasSubstr("cannot be set as an option"));
+}
+
 TEST(GlslLanguage, AGeometryShaderIsChecked) {
     const std::string start = "#version 150\nlayout(triangles) in; layout(points, max_vertices = 1) out;\n";
     const auto reading = [&](const std::string& vertex) {

@@ -205,9 +205,11 @@ const double* Checker::with_default_options(const Expr* value, uint32_t depth) {
         Variable& variable = *value->variable;
         if (!(variable.modifiers & qualifier::const_) || !variable.initializer) return nullptr;
         if (variable.storage == Storage::option && !std::exchange(variable.assigned, true)) {
-            unit_.program.warn(value->location, fmt::format("'{}' must be a constant here, so it keeps its default "
-                                                            "and cannot be set as an option",
-                                                            variable.name->text));
+            unit_.program.warn(value->location,
+                               fmt::format("'{}' must be a constant here, so it keeps its default "
+                                           "and cannot be set as an option",
+                                           variable.name->text),
+                               "give another default in SourceDesc::options, or with --option");
         }
         return with_default_options(variable.initializer, depth + 1);
     }

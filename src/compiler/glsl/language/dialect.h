@@ -124,7 +124,7 @@ public:
     /// Fails in a strict source only.
     template <typename... Arguments>
     void forbid(Location location, fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
-        if (checks()) fail_with(location, format, fmt::make_format_args(arguments...));
+        if (checks()) fail_with(location, fmt::format(format, std::forward<Arguments>(arguments)...));
     }
 
     /// "GLSL 1.20" or "GLSL ES 3.00".

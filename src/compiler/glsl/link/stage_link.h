@@ -41,7 +41,7 @@ public:
     template <typename... Arguments>
     [[noreturn]] void refuse(Location location, fmt::format_string<Arguments...> format,
                              Arguments&&... arguments) const {
-        refuse(Failure{location, fmt::vformat(format, fmt::make_format_args(arguments...))});
+        refuse(Failure{location, fmt::format(format, std::forward<Arguments>(arguments)...)});
     }
 
     const Unit& unit;

@@ -132,6 +132,9 @@ void Parser::declare_input_layout(Qualifiers qualifiers) {
     }
     allow_only(qualifiers, qualifier::in, ids, "this stage's input");
     if (dialect_.stage == Stage::compute) {
+        if (qualifiers.given & layouts(LayoutId::local_size_x_id, LayoutId::local_size_y_id, LayoutId::local_size_z_id))
+            program_.warn(location, "the size of a group is fixed when it is compiled, so its ids are ignored",
+                          "give local_size_x and its kin a macro or a constant");
         uint64_t threads = 1;
         for (size_t i = 0; i < std::size(group_sizes); ++i) {
             // Vulkan's sources give the default sizes and their ids in separate declarations.

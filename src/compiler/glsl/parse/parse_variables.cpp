@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/glsl/parse/parser.h"
+#include "compiler/tree/fold.h"
 
 namespace planish::compiler::glsl {
 namespace {
@@ -235,6 +236,30 @@ void Parser::place_counter(Global& global) {
         counters_at(global.type, check_.globals.counter_buffer(binding, global.location), next, global.location);
 }
 
+void Parser::reserve_counter(const Global& global) {
+    const auto start = static_cast<uint32_t>(global.qualifiers.get(LayoutId::offset));
+    const uint32_t end = start + 4 * global.type->objects;
+    auto& ranges = counter_ranges_[global.qualifiers.get(LayoutId::binding)];
+    const auto after = ranges.lower_bound(end);
+    if (after != ranges.begin() && std::prev(after)->second > start)
+        fail(global.location, "'{}' overlaps another counter", global.name->text);
+    ranges[start] = end;
+}
+
+void Parser::make_option(Global& global) {
+    const Scalar scalar = global.type->scalar;
+    if (!global.type->is(Type::Kind::scalar) || !global.initializer->values)
+        fail(global.location, "a specialization constant is one constant scalar");
+    global.storage = Storage::option;
+    global.option_id = global.qualifiers.get(LayoutId::constant_id);
+    if (global.option_id > last_option_id) fail_limit(global.location, "constant_id", last_option_id);
+    for (const Option& given : unit_.options) {
+        if (given.name == global.name->text)
+            global.initializer =
+                check_.number(convert_scalar(given.value, Scalar::float64, scalar), scalar, global.location);
+    }
+}
+
 void Parser::check_uniform(Global& global) {
     const Qualifiers& qualifiers = global.qualifiers;
     const Type* element = innermost(global.type);
@@ -308,13 +333,7 @@ void Parser::declare_global(const Qualifiers& qualifiers, const Declarator& decl
         if (initializer && !initializer->values)
             dialect_.require(Need::desktop, initializer->location, "globals that start as no constant");
     }
-    if (qualifiers.has(LayoutId::constant_id)) {
-        if (!type->is(Type::Kind::scalar) || !initializer->values)
-            fail(name.location, "a specialization constant is one constant scalar");
-        global.storage = Storage::option;
-        global.option_id = qualifiers.get(LayoutId::constant_id);
-        if (global.option_id > last_option_id) fail_limit(name.location, "constant_id", last_option_id);
-    }
+    if (qualifiers.has(LayoutId::constant_id)) make_option(global);
     const size_t known = unit_.globals.size();
     Variable* declared = resize_earlier(declarator, interface);
     if (!declared) {
@@ -323,14 +342,7 @@ void Parser::declare_global(const Qualifiers& qualifiers, const Declarator& decl
     } else if (initializer) {
         declared->initializer = initializer;
     }
-    if (global.alias && unit_.globals.size() > known) {
-        const auto start = static_cast<uint32_t>(global.qualifiers.get(LayoutId::offset));
-        auto& ranges = counter_ranges_[global.qualifiers.get(LayoutId::binding)];
-        const auto after = ranges.lower_bound(start + 4 * type->objects);
-        if (after != ranges.begin() && std::prev(after)->second > start)
-            fail(name.location, "'{}' overlaps another counter", name.text());
-        ranges[start] = start + 4 * type->objects;
-    }
+    if (global.alias && unit_.globals.size() > known) reserve_counter(global);
     if (!initializer || initializer->values) return;
     unit_.initializers.push_back(initialize(*declared, initializer));
     unit_.initializer_uses.insert(unit_.initializer_uses.end(), uses.begin(), uses.end());

@@ -113,7 +113,9 @@ private:
     Interface interface_of(const Qualifiers& qualifiers) const;
     void declare_global(const Qualifiers& qualifiers, const Declarator& declarator);
     void check_uniform(Global& global);
+    void make_option(Global& global);
     void place_counter(Global& global);
+    void reserve_counter(const Global& global);
     const Expr* counters_at(const Type* type, Global& buffer, uint32_t& offset, Location location);
 
     // parse_interface.cpp
