@@ -1,0 +1,1 @@
+planish_add_test(layers SOURCES layers_test.cpp)
