@@ -91,7 +91,7 @@ bool Pipelines::describe_inputs(const pipeline::Pipeline& own) {
         if (unknown && !shader->writes) gpu_constants_ = unknown;
         inputs_.writes[stage] = shader->writes;
     }
-    if (!vertex_input_.check_vertex_buffers()) return false;
+    if (!vertex_input_.check_vertex_buffers() || !vertex_input_.check_call(state_.draw)) return false;
     vertex_input_.describe(inputs_);
     inputs_.gpu_constants_size = gpu_constants_ ? gpu_constants_->desc.size : 0;
     if (gpu_constants_) inputs_.gpu_constants_name = name_of(*gpu_constants_);

@@ -14,6 +14,13 @@ uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state,
 
 }  // namespace
 
+bool VertexInput::check_call(const DrawCall& given) {
+    const backend::DrawIndexed& draw = given.draw;
+    uint64_t end = given.kind == DrawCall::listed ? listed_vertices_ : 0;
+    if (given.kind == DrawCall::plain) end = uint64_t{draw.first_index} + draw.indices;
+    return !draw.indices || (check_vertices(end) && check_instances(draw.first_instance, draw.instances));
+}
+
 bool VertexInput::record_call(const DrawCall& given) {
     const backend::DrawIndexed& draw = given.draw;
     switch (given.kind) {

@@ -31,7 +31,9 @@ public:
                                indices_);
         return !draw.indices || record_instances(draw);
     }
-    /// Records a call that is not indirect, and its indices.
+    /// Whether a call that is not indirect stays within what check_vertex_buffers() found.
+    bool check_call(const DrawCall& call);
+    /// Records such a call, and its indices.
     bool record_call(const DrawCall& call);
     /// Tells what check_vertex_buffers() found.
     void describe(pipeline::DrawInputs& inputs) const;

@@ -114,6 +114,25 @@ TEST_F(Drafts, AFaultInDeadCodeIsNoneAndOneInLiveCodeIsReportedOnce) {
     EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::stage_mismatch)));
 }
 
+TEST_F(Drafts, AShortVertexBufferThatOnlyDeadCodeReadsIsNoFault) {
+    gpu().set_vertex_buffer(0, buffer({.data = std::array<float, 6>{-1, 1, 3, 1, -1, -3}}), 8);
+    gpu().set_vertex_buffer(1, buffer({.size = 4}), 4);
+    for (const uint32_t instance_step : {0U, 1U}) {
+        const std::string depth = instance_step ? "0.5" : "0.25";
+        const Shader vertex = shader(Stage::vertex,
+                                     "float4 main(float2 at : AT, float unread : UNREAD) : SV_Position {"
+                                     "return float4(at, " +
+                                         depth + ", 1); }");
+        gpu().set_shaders(vertex, shader(Stage::pixel, "float4 main() : SV_Target { return " + depth + " * 0.8; }"));
+        gpu().set_input_layout(
+            layout({{"AT", 0, Format::rg32_float}, {"UNREAD", 0, Format::r32_float, 1, 0, instance_step}}));
+        gpu().draw_instanced(3, 2);
+        const uint8_t gray = instance_step ? 102 : 51;
+        EXPECT_THAT(read<Rgba>(picture_), testing::Each(Rgba{gray, gray, gray, gray}));
+    }
+    EXPECT_THAT(take_errors(), testing::IsEmpty());
+}
+
 TEST_F(Drafts, AfterAShaderThatWasKnownADrawLooksForTheCompiledOne) {
     const Shader known = shader(Stage::vertex, cover_hlsl), twin = shader(Stage::vertex, cover_hlsl);
     state().pipelines.prepare(state().shaders.find(known)->shader);
