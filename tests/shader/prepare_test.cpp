@@ -53,6 +53,19 @@ TEST(PrepareShader, MakesAModuleOrNothingOfDamagedWords) {
     EXPECT_LT(modules, trials);
 }
 
+using DamagedShader = DeviceTest;
+
+TEST_F(DamagedShader, GivesAnErrorAndNoExceptionUnderOpenGlsConventions) {
+    desc_.conventions = Conventions::opengl;
+    ShaderCode code = with_every_pass();
+    spirv::Module module = spirv::read(code.spirv).value();
+    module.annotations.add({.op = spv::OpDecorate, .operands = {module.bound, spv::DecorationFlat}});
+    code.spirv = spirv::write(module);
+    const Result<Shader> pixel = device().create_shader(code);
+    if (pixel) gpu().prepare({.vertex = cover(), .pixel = *pixel, .colors = {Format::rgba8_unorm}});
+    EXPECT_EQ(pixel ? take_errors().at(0).code : pixel.error().code, ErrorCode::invalid_shader);
+}
+
 struct ReadOnce : DeviceTest, testing::WithParamInterface<Conventions> {};
 
 TEST_P(ReadOnce, OnTheWayToVulkan) {

@@ -51,13 +51,15 @@ Module follow_opengl(const Module& module) {
     return builder.take();
 }
 
-bool has_flat_input(const Module& module) {
+bool has_flat_input(const Module& module) try {
     const Index index(module);
     return std::ranges::any_of(index.variables(spv::StorageClassInput), [&](Id id) {
         return !index.decoration(id, spv::DecorationBuiltIn) &&
                (index.decoration(id, spv::DecorationFlat) ||
                 index.member_decoration(index.element(index.pointee(id)), spv::DecorationFlat));
     });
+} catch (const Malformed&) {
+    return false;
 }
 
 }  // namespace planish::spirv

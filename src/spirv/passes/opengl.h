@@ -12,7 +12,7 @@ namespace planish::spirv {
 /// coordinate over.
 Module follow_opengl(const Module& module);
 
-/// Whether an input of the user's is not interpolated.
+/// Whether an input of the user's is not interpolated. False if the module is malformed.
 bool has_flat_input(const Module& module);
 
 }  // namespace planish::spirv
