@@ -147,13 +147,14 @@ bool InterpreterPlanner::wire_stages(Plan& plan, std::optional<Stage> compiled) 
         if (!program->refusal.empty()) return refuse(program->cause, program->refusal);
         serials[stage] = program->serial;
     }
-    if (last_wired_.key == draw_->key && last_wired_.serials == serials) {
+    // A compiled stage has no serial, and a new shader may have the address of one that was destroyed.
+    if (!compiled && last_wired_.key == draw_->key && last_wired_.serials == serials) {
         plan.stages = last_wired_.stages;
         return true;
     }
     if (std::string why = wire(desc_, plan.stages[Stage::vertex], plan.stages[Stage::pixel]); !why.empty())
         return refuse(StallCause::unsupported, std::move(why));
-    last_wired_ = {draw_->key, serials, plan.stages};
+    if (!compiled) last_wired_ = {draw_->key, serials, plan.stages};
     return true;
 }
 

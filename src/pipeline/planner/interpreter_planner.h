@@ -43,7 +43,7 @@ private:
     /// Stages as wire() left them, with all that they depend on.
     struct Wired {
         Key key;
-        PerStage<uint64_t> serials{};  ///< Of the programs. Zero for a stage that is not interpreted.
+        PerStage<uint64_t> serials{};  ///< Of the programs. Zero for a stage with no shader.
         WiredStages stages;
     };
 
