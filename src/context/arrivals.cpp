@@ -28,19 +28,17 @@ void Uploads::initialise(BufferRecord& buffer, const BufferRecord* staging) {
 void Uploads::initialise(TextureRecord& texture, const Arrival& arrival) {
     const TextureDesc& desc = texture.desc;
     batches_.commands().push(backend::Activate{texture.texture.get()});
-    if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format)) {
-        batches_.hazards.order(backend::transfer_work, {}, texture.everything(), batches_.commands());
-        batches_.commands().push(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}});
-    }
+    if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format))
+        batches_.transfer(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}}, {},
+                          texture.everything());
     uint32_t offset = 0;
     for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
         const Packing packing = packing_of(desc, i);
-        const backend::TextureRegion region{texture.texture.get(), i % desc.mips, i / desc.mips,
-                                            mip_box(desc, i % desc.mips)};
-        batches_.hazards.order(backend::transfer_work, {}, texture.range(region.mip, region.layer),
-                               batches_.commands());
-        batches_.commands().push(backend::CopyToTexture{
-            region, packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing)});
+        const uint32_t mip = i % desc.mips, layer = i / desc.mips;
+        const backend::BufferRegion from =
+            packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing);
+        batches_.transfer(backend::CopyToTexture{texture.region(mip, layer, mip_box(desc, mip)), from}, {},
+                          texture.range(mip, layer));
         offset += round_up(packing.bytes(), staging_alignment);
     }
 }

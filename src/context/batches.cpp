@@ -47,7 +47,7 @@ uint64_t Batches::send() {
             state_.device.timeline.lose(created.error());
         }
     }
-    hazards.end_batch();
+    hazards.end_epoch();
     batch_->upload_bytes = ring.batch_bytes() + staged_bytes_;
     upload_bytes_in_flight_ += batch_->upload_bytes;
     ++state_.totals.submissions;

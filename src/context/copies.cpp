@@ -5,10 +5,6 @@ namespace planish {
 namespace context {
 namespace {
 
-backend::TextureRegion region_of(const TextureRecord& texture, const Subresource& part, const Box& box) {
-    return {texture.texture.get(), part.mip, part.layer, box};
-}
-
 bool overlap(uint64_t a, uint64_t b, uint64_t size) {
     return a < b + size && b < a + size;
 }
@@ -46,10 +42,11 @@ void Uploads::copy_bytes(BufferRecord& to, uint32_t to_offset, BufferRecord& fro
                       read, written);
 }
 
-void Uploads::copy_to_linear(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from,
-                             const backend::TextureRegion& region) {
-    const UsageRange read = passes_.settle(from, from.range(region.mip, region.layer), Access::read);
-    batches_.transfer(backend::CopyFromTexture{place, region}, read, passes_.settle(to, Access::write));
+void Uploads::download(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from, uint32_t mip,
+                       uint32_t layer, const Box& box) {
+    const UsageRange read = passes_.settle(from, from.range(mip, layer), Access::read);
+    batches_.transfer(backend::CopyFromTexture{place, from.region(mip, layer, box)}, read,
+                      passes_.settle(to, Access::write));
 }
 
 bool Uploads::copy_texels(TextureRecord& to, const Subresource& to_part, const Origin& at, TextureRecord& from,
@@ -82,16 +79,17 @@ bool Uploads::copy_texels(TextureRecord& to, const Subresource& to_part, const O
     if (!check_.readable(from)) return false;
     if (!to.texture) {
         BufferRecord& linear = *to.linear[to.index_of(to_part.mip, to_part.layer)];
-        copy_to_linear(linear, place_in(linear, *place), from, region_of(from, from_part, *source));
+        download(linear, place_in(linear, *place), from, from_part.mip, from_part.layer, *source);
         return true;
     }
     const UsageRange written = passes_.settle(to, to.range(to_part.mip, to_part.layer), Access::write);
+    const backend::TextureRegion region = to.region(to_part.mip, to_part.layer, *place);
     if (from.texture) {
-        batches_.transfer(backend::CopyTexture{region_of(to, to_part, *place), region_of(from, from_part, *source)},
+        batches_.transfer(backend::CopyTexture{region, from.region(from_part.mip, from_part.layer, *source)},
                           passes_.settle(from, from.range(from_part.mip, from_part.layer), Access::read), written);
     } else {
         BufferRecord& linear = *from.linear[from.index_of(from_part.mip, from_part.layer)];
-        batches_.transfer(backend::CopyToTexture{region_of(to, to_part, *place), place_in(linear, *source)},
+        batches_.transfer(backend::CopyToTexture{region, place_in(linear, *source)},
                           passes_.settle(linear, Access::read), written);
     }
     return true;
@@ -104,8 +102,7 @@ uint64_t Uploads::hand_over(Texture source, const backend::Texture& frame) {
         check_.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which cannot be shown", name_of(*texture));
         return 0;
     }
-    const backend::TextureRegion from = region_of(*texture, source, mip_box(texture->desc, 0)),
-                                 to{&frame, 0, 0, from.box};
+    const backend::TextureRegion from = texture->region(0, 0, mip_box(texture->desc, 0)), to{&frame, 0, 0, from.box};
     const UsageRange read = passes_.settle(*texture, texture->range(0, 0), Access::read);
     batches_.commands().push(backend::Activate{&frame});
     if (texture->desc.samples > 1) {
@@ -127,11 +124,9 @@ void Context::copy(Buffer to, const BufferView& from, uint32_t to_offset) {
     context::BufferRecord* target = source ? self.check.find(to) : nullptr;
     const uint32_t size = target ? self.check.view_size(*source, from).value_or(0) : 0;
     if (!size || !self.check.range(*target, to_offset, size) || !self.uploads.begin_write(*target)) return;
-    if (source == target && context::overlap(to_offset, from.offset, size)) {
-        self.check.fail(ErrorCode::input_is_target, "the two ranges of {} overlap; copy through another buffer",
-                        name_of(*source));
-        return;
-    }
+    if (source == target && context::overlap(to_offset, from.offset, size))
+        return self.check.reject(ErrorCode::input_is_target,
+                                 "the two ranges of {} overlap; copy through another buffer", name_of(*source));
     self.uploads.copy_bytes(*target, to_offset, *source, from.offset, size);
 }
 
@@ -141,11 +136,9 @@ void Context::copy(Texture to, Texture from) {
     context::TextureRecord* target = source ? self.check.find(to) : nullptr;
     if (!target || !self.uploads.begin_write(*target)) return;
     const TextureDesc &a = source->desc, &b = target->desc;
-    if (a.width != b.width || a.height != b.height || a.depth != b.depth || a.mips != b.mips || a.layers != b.layers) {
-        self.check.fail(ErrorCode::out_of_bounds, "{} and {} differ in size, mips or layers; use copy_region",
-                        name_of(*source), name_of(*target));
-        return;
-    }
+    if (a.width != b.width || a.height != b.height || a.depth != b.depth || a.mips != b.mips || a.layers != b.layers)
+        return self.check.reject(ErrorCode::out_of_bounds, "{} and {} differ in size, mips or layers; use copy_region",
+                                 name_of(*source), name_of(*target));
     for (uint32_t i = 0; i < source->subresource_count(); ++i) {
         const uint32_t mip = i % a.mips, layer = i / a.mips;
         if (!self.uploads.copy_texels(*target, {to, mip, layer}, {}, *source, {from, mip, layer}, {})) return;
@@ -181,7 +174,7 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
     } else if (self.check.readable(*source)) {
         const context::UsageRange read = self.passes.settle(*source, source->range(0, from.layer), Access::read);
         self.batches.transfer(
-            backend::Resolve{context::region_of(*target, to, box), context::region_of(*source, from, box)}, read,
+            backend::Resolve{target->region(to.mip, to.layer, box), source->region(0, from.layer, box)}, read,
             self.passes.settle(*target, target->range(to.mip, to.layer), Access::write));
     }
 }
@@ -192,10 +185,9 @@ void Context::generate_mips(Texture texture) {
     if (!record || record->desc.mips == 1) return;
     const FormatSupport support = self.state.device.backend->support(record->desc.format);
     if (!record->texture || !support.filter || !support.target || has_depth(record->desc.format)) {
-        self.check.fail(ErrorCode::wrong_usage,
-                        "{} must be on the GPU, in a colour format that can be filtered and drawn to",
-                        name_of(*record));
-        return;
+        return self.check.reject(ErrorCode::wrong_usage,
+                                 "{} must be on the GPU, in a colour format that can be filtered and drawn to",
+                                 name_of(*record));
     }
     self.passes.submit_if_due();
     self.batches.transfer(backend::GenerateMips{record->texture.get()}, {},
@@ -207,11 +199,9 @@ void Context::fill(const BufferView& view, uint32_t word) {
     context::BufferRecord* buffer = self.check.find(view.buffer);
     const uint32_t size = buffer ? self.check.view_size(*buffer, view).value_or(0) : 0;
     if (!size || !self.uploads.begin_write(*buffer)) return;
-    if (view.offset % 4 || size % 4) {
-        self.check.fail(ErrorCode::misaligned, "the offset and size must be multiples of 4, not {} and {}", view.offset,
-                        size);
-        return;
-    }
+    if (view.offset % 4 || size % 4)
+        return self.check.reject(ErrorCode::misaligned, "the offset and size must be multiples of 4, not {} and {}",
+                                 view.offset, size);
     self.batches.transfer(backend::FillBuffer{buffer->home.get(), view.offset, size, word}, {},
                           self.passes.settle(*buffer, Access::write));
 }

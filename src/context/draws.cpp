@@ -10,8 +10,6 @@ namespace {
 /// With this many bytes of draws, a batch is submitted even though that splits a pass.
 constexpr size_t largest_batch = 8 << 20;
 
-constexpr uint32_t max_thread_groups = 65535;
-
 }  // namespace
 
 [[gnu::always_inline]] inline bool ImmediateContext::prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind,
@@ -175,8 +173,7 @@ void Context::draw_indexed_indirect(Buffer arguments, uint32_t offset) {
 void Context::dispatch(uint32_t x, uint32_t y, uint32_t z) {
     auto& self = context::ImmediateContext::of(*this);
     self.begin_dispatch();
-    if (std::max({x, y, z}) <= context::max_thread_groups) return self.record_dispatch(backend::Dispatch{x, y, z});
-    self.check.fail(ErrorCode::out_of_bounds, "at most {} thread groups fit along an axis", context::max_thread_groups);
+    if (self.check.thread_groups({x, y, z})) self.record_dispatch(backend::Dispatch{x, y, z});
 }
 
 void Context::dispatch_indirect(Buffer arguments, uint32_t offset) {

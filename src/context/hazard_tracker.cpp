@@ -34,7 +34,7 @@ void HazardTracker::order(backend::Work work, const UsageRange& read, const Usag
     place(work, uses, commands);
 }
 
-void HazardTracker::end_batch() {
+void HazardTracker::end_epoch() {
     ++epoch_;
     work_in_epoch_ = 0;
 }
@@ -47,8 +47,7 @@ void HazardTracker::place(backend::Work work, std::span<const Use> uses, backend
         if (!use.range.any(races)) continue;
         commands.push(backend::Barrier{work_in_epoch_});
         ++barriers_;
-        ++epoch_;
-        work_in_epoch_ = 0;
+        end_epoch();
         break;
     }
     for (const Use& use : uses) {

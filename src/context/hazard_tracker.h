@@ -38,8 +38,8 @@ public:
     /// Places one command ahead of the open scope, after a barrier if it needs one.
     void order(backend::Work work, const UsageRange& read, const UsageRange& written, backend::CommandList& commands);
 
-    /// Notes the barrier that ends every batch.
-    void end_batch();
+    /// Notes a barrier, such as the one that ends every batch.
+    void end_epoch();
 
 private:
     struct Use {

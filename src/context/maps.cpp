@@ -7,6 +7,8 @@ namespace planish {
 namespace context {
 namespace {
 
+constexpr std::string_view only_gpu_writes = "{} is Memory::readback, which only the GPU writes";
+
 bool reads(Map mode) {
     return mode == Map::read || mode == Map::read_if_ready;
 }
@@ -50,7 +52,7 @@ void Uploads::upload(BufferRecord& buffer, uint32_t offset, const Slice& from, u
 
 void Uploads::upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
                      const backend::BufferRegion& from) {
-    batches_.transfer(backend::CopyToTexture{{texture.texture.get(), mip, layer, box}, from}, {},
+    batches_.transfer(backend::CopyToTexture{texture.region(mip, layer, box), from}, {},
                       passes_.settle(texture, texture.range(mip, layer), Access::write));
 }
 
@@ -87,8 +89,7 @@ BufferRecord* Uploads::mirror_of(BufferRecord& storage) {
     BufferRecord& mirror = *storage.mirror;
     if (texture) {
         const Box box = mip_box(texture->desc, storage.mip);
-        copy_to_linear(mirror, packed_at(mirror.at, {texture->desc.format, box}), *texture,
-                       {texture->texture.get(), storage.mip, storage.layer, box});
+        download(mirror, packed_at(mirror.at, {texture->desc.format, box}), *texture, storage.mip, storage.layer, box);
     } else {
         copy_bytes(mirror, 0, storage, 0, storage.desc.size);
     }
@@ -144,7 +145,7 @@ void Uploads::update(Buffer buffer, Bytes data, uint32_t offset) {
     const uint32_t size = data.size();
     const bool shadowed = record->shadow_is_current || size == record->shadow.size();
     if (record->desc.memory == Memory::readback) {
-        check_.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which only the GPU writes", name_of(*record));
+        check_.fail(ErrorCode::wrong_usage, only_gpu_writes, name_of(*record));
     } else if (record->desc.memory == Memory::dynamic) {
         if (make_writable(*record, size < record->desc.size)) std::memcpy(record->at.data + offset, data.data(), size);
     } else if (passes_.can_rename(*record, size)) {
@@ -171,12 +172,8 @@ void Uploads::update(const Subresource& subresource, const TextureData& data, co
     if (!place) return;
     const Packing packing(texture->desc.format, *place);
     const auto rows = complete(data, packing);
-    if (!rows) {
-        check_.fail(rows.error());
-    } else if (!texture->texture) {
-        check_.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which only the GPU writes", name_of(*texture));
-    }
-    if (!rows || !texture->texture) return;
+    if (!rows) return check_.reject(rows.error());
+    if (!texture->texture) return check_.reject(ErrorCode::wrong_usage, only_gpu_writes, name_of(*texture));
 
     passes_.submit_if_due();
     backend::BufferRegion staged;
@@ -245,14 +242,12 @@ void Mapping::write_large(Bytes bytes, size_t offset) const {
 
 void Mapping::refuse_write(size_t bytes, size_t offset) const {
     if (!context_ || bytes == 0) return;
-    context_->state.call = "write";
-    if (writable_) {
-        context_->check.fail(ErrorCode::out_of_bounds, "{} bytes at offset {} do not fit the {} that are mapped", bytes,
-                             offset, size_);
-    } else {
-        context_->check.fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing",
-                             name_of(*static_cast<device::BufferRecord*>(storage_)));
-    }
+    context::Validator& check = context_->check.in("write");
+    if (writable_)
+        return check.reject(ErrorCode::out_of_bounds, "{} bytes at offset {} do not fit the {} that are mapped", bytes,
+                            offset, size_);
+    check.fail(ErrorCode::wrong_usage, "{} is mapped for reading; map it for writing",
+               name_of(*static_cast<device::BufferRecord*>(storage_)));
 }
 
 void Mapping::unmap() {

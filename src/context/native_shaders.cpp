@@ -7,8 +7,6 @@ namespace planish {
 namespace context {
 namespace {
 
-constexpr uint32_t max_mesh_groups = 65535;
-
 MetalStage metal_stage_of(const ShaderRecord& shader) {
     return shader.native ? shader.native->stage : MetalStage::vertex;
 }
@@ -64,20 +62,15 @@ void ImmediateContext::dispatch_in_pass(MetalStage stage, const backend::Dispatc
     const char* kind = is_tile ? "tile" : "mesh";
     enter(is_tile ? "dispatch_tiles" : "draw_mesh");
     const MetalFeatures features = state.device.backend->metal_features();
-    if (!(is_tile ? features.tile_shaders : features.mesh_shaders)) {
-        check.fail(ErrorCode::unsupported_feature, "this device has no {} shaders; ask metal_features first", kind);
-        return;
-    }
+    if (!(is_tile ? features.tile_shaders : features.mesh_shaders))
+        return check.reject(ErrorCode::unsupported_feature, "this device has no {} shaders; ask metal_features first",
+                            kind);
     const ShaderRecord* shader = check.find_shader(Stage::vertex);
     if (!shader) return;
-    if (metal_stage_of(*shader) != stage) {
-        check.fail(ErrorCode::stage_mismatch, "the vertex shader, '{}', is no {} shader", shader->label(), kind);
-        return;
-    }
-    if (std::max({groups.x, groups.y, groups.z}) > max_mesh_groups) {
-        check.fail(ErrorCode::out_of_bounds, "at most {} thread groups fit along an axis", max_mesh_groups);
-        return;
-    }
+    if (metal_stage_of(*shader) != stage)
+        return check.reject(ErrorCode::stage_mismatch, "the vertex shader, '{}', is no {} shader", shader->label(),
+                            kind);
+    if (!check.thread_groups(groups)) return;
 
     // State that plays no part is set aside, so that it makes no other pipeline.
     Shader& pixel = state.bound.of(Stage::pixel).shader;

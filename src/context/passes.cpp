@@ -65,20 +65,15 @@ bool Passes::begin(bool counted) {
     command_ = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
 
     // Every target is checked before any clear is taken.
-    struct Placed {
-        Surface surface;
-        uint32_t index;
-    };
-    std::array<std::optional<Placed>, max_targets + 1> placed;
-    uint32_t count = 0;
+    std::array<std::optional<Surface>, max_targets + 1> surfaces;
     expendable_ = true;
     for (uint32_t index = 0; index <= max_targets; ++index) {
         const bool depth = index == max_targets;
         const TextureView& view = depth ? targets.depth : targets.colors[index];
         if (view.empty()) continue;
-        const std::optional<Surface> surface = find_surface(view, depth);
+        const std::optional<Surface>& surface = surfaces[index] = find_surface(view, depth);
         if (!surface) return false;
-        if (count == 0) {
+        if (command_.width == 0) {
             command_.width = surface->width;
             command_.height = surface->height;
             command_.layers = surface->layers;
@@ -107,11 +102,10 @@ bool Passes::begin(bool counted) {
         command_.layers = std::min(command_.layers, surface->layers);
         (depth ? command_.formats.depth : command_.formats.colors[index]) = surface->format;
         if (!depth) command_.color_count = index + 1;
-        placed[count++] = {*surface, depth ? command_.color_count : index};
     }
 
-    sealed_ = count == 0 || state_.writes;
-    if (count == 0) {
+    sealed_ = command_.width == 0 || state_.writes;
+    if (command_.width == 0) {
         const Viewport& view = state_.bound.viewports[0];
         if (state_.bound.viewport_count == 0 || (!state_.writes && !counted)) {
             return check_.fail(ErrorCode::missing_target,
@@ -122,9 +116,10 @@ bool Passes::begin(bool counted) {
         command_.height = static_cast<uint32_t>(std::clamp(std::ceil(view.y + view.height), 1.0F, limit));
     }
 
-    attachment_count_ = command_.color_count + (command_.formats.depth != Format::none);
-    std::fill_n(attachments_.begin(), attachment_count_, backend::Attachment{});
-    for (uint32_t i = 0; i < count; ++i) attachments_[placed[i]->index] = attach(placed[i]->surface);
+    attachment_count_ = 0;
+    for (const std::optional<Surface>& color : std::span(surfaces).first(command_.color_count))
+        attachments_[attachment_count_++] = color ? attach(*color) : backend::Attachment{};
+    if (const std::optional<Surface>& depth = surfaces.back()) attachments_[attachment_count_++] = attach(*depth);
     targets_ = targets;
     open_ = true;
     return true;
@@ -314,11 +309,9 @@ void Context::clear(const TextureView& view, const Color& color) {
         !self.check.subresource(*texture, {view.texture, view.first_mip, view.first_layer + layers - 1})) {
         return;
     }
-    if (view.format != Format::none && view.format != texture->desc.format) {
-        self.check.fail(ErrorCode::format_mismatch, "{} is not a target, so it is cleared in its own format only",
-                        name_of(*texture));
-        return;
-    }
+    if (view.format != Format::none && view.format != texture->desc.format)
+        return self.check.reject(ErrorCode::format_mismatch,
+                                 "{} is not a target, so it is cleared in its own format only", name_of(*texture));
     self.passes.submit_if_due();
     self.batches.transfer(
         backend::ClearTexture{texture->texture.get(), view.first_mip, 1, view.first_layer, layers, color}, {},

@@ -4,11 +4,9 @@ namespace planish {
 namespace context {
 
 void Queries::begin(QueryRecord& query) {
-    if (query.active || query.type != QueryType::occlusion) {
-        check_.fail(ErrorCode::query_misuse, query.active ? "the query has already begun; end it first"
-                                                          : "a timestamp has no beginning; call end_query alone");
-        return;
-    }
+    if (query.active) return check_.reject(ErrorCode::query_misuse, "the query has already begun; end it first");
+    if (query.type != QueryType::occlusion)
+        return check_.reject(ErrorCode::query_misuse, "a timestamp has no beginning; call end_query alone");
     query.restart();
     query.active = true;
     active_.push_back(&query);
@@ -17,10 +15,8 @@ void Queries::begin(QueryRecord& query) {
 
 void Queries::end(QueryRecord& query) {
     if (query.type == QueryType::timestamp) return batches_.record_timestamp(query, passes_.in_order());
-    if (!std::exchange(query.active, false)) {
-        check_.fail(ErrorCode::query_misuse, "the query has not begun; call begin_query first");
-        return;
-    }
+    if (!query.active) return check_.reject(ErrorCode::query_misuse, "the query has not begun; call begin_query first");
+    query.active = false;
     forget(query);
     query.fence = batches_.fence();
     state_.dirty |= dirty_queries;
@@ -52,10 +48,7 @@ void Queries::push_label(std::string_view label) {
 }
 
 void Queries::pop_label() {
-    if (label_depth_ == 0) {
-        check_.fail(ErrorCode::unbalanced_label, "no label is open; pair each pop with a push");
-        return;
-    }
+    if (!label_depth_) return check_.reject(ErrorCode::unbalanced_label, "no label is open; pair each pop with a push");
     --label_depth_;
     passes_.in_order().push(backend::PopLabel{});
 }

@@ -20,9 +20,8 @@ context::BoundState& bound_of(Context& context) {
 bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
     if (slot < count) [[likely]]
         return true;
-    ImmediateContext::of(context).state.call = call;
-    return ImmediateContext::of(context).check.fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}",
-                                                    slot, count - 1);
+    context::Validator& check = ImmediateContext::of(context).check.in(call);
+    return check.fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}", slot, count - 1);
 }
 
 template <typename T, size_t count>
@@ -135,11 +134,9 @@ void Context::set_viewports(std::span<const Viewport> viewports) {
     if (!viewports.empty() && !check_slot(*this, "set_viewports", viewports.size() - 1, max_viewports)) return;
     auto& self = ImmediateContext::of(*this);
     if (!std::all_of(viewports.begin(), viewports.end(), is_in_range)) {
-        self.state.call = "set_viewports";
-        self.check.fail(
-            ErrorCode::out_of_bounds,
-            "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");
-        return;
+        return self.check.in("set_viewports")
+            .reject(ErrorCode::out_of_bounds,
+                    "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");
     }
     assign_all(*this, viewports, self.state.bound.viewports, self.state.bound.viewport_count);
 }
@@ -195,11 +192,9 @@ void Context::push_state() {
 
 void Context::pop_state() {
     auto& self = ImmediateContext::of(*this);
-    if (self.pushed_states_.empty()) {
-        self.state.call = "pop_state";
-        self.check.fail(ErrorCode::out_of_bounds, "no state is saved; pair each pop with a push");
-        return;
-    }
+    if (self.pushed_states_.empty())
+        return self.check.in("pop_state")
+            .reject(ErrorCode::out_of_bounds, "no state is saved; pair each pop with a push");
     self.state.bound = self.pushed_states_.back();
     self.pushed_states_.pop_back();
     self.state.dirty = context::dirty_everything;

@@ -113,11 +113,9 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
     const Uniform& layout = *uniform.layout;
     const bool plain = layout.members.empty();
     const size_t room = (plain ? size_t{layout.rows} * layout.columns : components_of(layout)) * uniform.elements;
-    if (values.size() > room) [[unlikely]] {
-        self.check.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} values, but {} were given", layout.name, room,
-                        values.size());
-        return;
-    }
+    if (values.size() > room) [[unlikely]]
+        return self.check.reject(ErrorCode::out_of_bounds, "uniform '{}' holds {} values, but {} were given",
+                                 layout.name, room, values.size());
     std::byte* to = context::open_uniform(self, *shader, uniform);
     if (plain && !layout.column_major && values.type() == layout.scalar && context::bytes_of(uniform) == 4 * room) {
         std::memcpy(to, values.data(), 4 * values.size());
@@ -139,11 +137,9 @@ void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
     if (!shader || bytes.empty()) return;
     // An array's last element may come with the padding that follows it.
     const uint32_t room = context::bytes_of(uniform);
-    if (bytes.size() > round_up(room, context::register_size)) {
-        self.check.fail(ErrorCode::out_of_bounds, "uniform '{}' holds {} bytes, but {} were given",
-                        uniform.layout->name, room, bytes.size());
-        return;
-    }
+    if (bytes.size() > round_up(room, context::register_size))
+        return self.check.reject(ErrorCode::out_of_bounds, "uniform '{}' holds {} bytes, but {} were given",
+                                 uniform.layout->name, room, bytes.size());
     std::memcpy(context::open_uniform(self, *shader, uniform), bytes.data(), std::min<size_t>(bytes.size(), room));
 }
 

@@ -44,8 +44,8 @@ public:
 private:
     void initialise(BufferRecord& buffer, const BufferRecord* staging);
     void initialise(TextureRecord& texture, const Arrival& arrival);
-    void copy_to_linear(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from,
-                        const backend::TextureRegion& region);
+    void download(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from, uint32_t mip,
+                  uint32_t layer, const Box& box);
     BufferRecord* mirror_of(BufferRecord& storage);
     /// Gives a dynamic buffer memory that the GPU is not using.
     bool make_writable(BufferRecord& buffer, bool keep_contents);

@@ -23,19 +23,15 @@ Failed Validator::fail_stale(std::string_view what) {
     return fail(stale(what));
 }
 
-Failed Validator::fail_mapped(const BufferRecord& buffer) {
-    return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(buffer));
-}
-
-Failed Validator::fail_mapped(const TextureRecord& texture) {
-    return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(texture));
+Failed Validator::fail_mapped(const Record& resource) {
+    return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(resource));
 }
 
 ViewRecord* Validator::create_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use,
                                    TextureShape shape) {
     const auto added = add_view(*state_.device.backend, texture, view, use, shape);
-    if (added) return *added;
-    return fail(added.error());
+    if (!added) return fail(added.error());
+    return *added;
 }
 
 bool Validator::range(const BufferRecord& buffer, uint32_t offset, uint64_t size) {
@@ -84,10 +80,10 @@ std::optional<Box> Validator::box(const TextureRecord& texture, uint32_t mip, Bo
     return fail(ErrorCode::misaligned, "{} is compressed, so a box must cover whole blocks of 4x4", name_of(texture));
 }
 
-QueryRecord* Validator::find(Query handle) {
-    QueryRecord* query = state_.device.queries.find(handle);
-    if (!query) fail_stale("query");
-    return query;
+bool Validator::thread_groups(const backend::Dispatch& groups) {
+    constexpr uint32_t most = 65535;
+    return std::max({groups.x, groups.y, groups.z}) <= most ||
+           fail(ErrorCode::out_of_bounds, "at most {} thread groups fit along an axis", most);
 }
 
 [[gnu::noinline]] bool Validator::complete(ShaderRecord& shader) {
@@ -101,15 +97,10 @@ ShaderRecord* Validator::find_shader(Stage stage, Shader handle) {
     ShaderRecord* shader = state_.device.shaders.find(handle);
     if (shader && shader->stage == stage) [[likely]]
         return catch_up(*shader) ? shader : nullptr;
-    if (shader) {
-        fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
-             to_string(shader->stage), to_string(stage));
-    } else if (handle) {
-        fail_stale("shader");
-    } else {
-        fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
-    }
-    return nullptr;
+    if (!handle) return fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
+    if (!shader) return fail_stale("shader");
+    return fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
+                to_string(shader->stage), to_string(stage));
 }
 
 }  // namespace planish::context

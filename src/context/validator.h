@@ -46,23 +46,21 @@ public:
     [[gnu::cold, gnu::noinline]] Failed fail(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
         return fail(code, text, fmt::format_args(fmt::make_format_args(arguments...)));
     }
+    /// The same, for a function that returns nothing.
+    void reject(const auto&... fault) { fail(fault...); }
     [[gnu::cold]] Failed fail_stale(std::string_view what);
-    [[gnu::cold]] Failed fail_mapped(const BufferRecord& buffer);
-    [[gnu::cold]] Failed fail_mapped(const TextureRecord& texture);
+    [[gnu::cold]] Failed fail_mapped(const Record& resource);
+    /// Names the call in progress, for one that records no work.
+    Validator& in(const char* call) {
+        state_.call = call;
+        return *this;
+    }
 
-    /// A live resource that is not mapped.
-    BufferRecord* find(Buffer handle) {
-        BufferRecord* buffer = state_.device.buffers.find(handle);
-        if (buffer && !buffer->maps) [[likely]]
-            return buffer;
-        return buffer ? fail_mapped(*buffer) : fail_stale("buffer");
-    }
-    TextureRecord* find(Texture handle) {
-        TextureRecord* texture = state_.device.textures.find(handle);
-        if (texture && !texture->maps) [[likely]]
-            return texture;
-        return texture ? fail_mapped(*texture) : fail_stale("texture");
-    }
+    /// A live record that is not mapped.
+    BufferRecord* find(Buffer handle) { return find_in(state_.device.buffers, handle, "buffer"); }
+    TextureRecord* find(Texture handle) { return find_in(state_.device.textures, handle, "texture"); }
+    QueryRecord* find(Query handle) { return find_in(state_.device.queries, handle, "query"); }
+    const LayoutRecord* find(InputLayout handle) { return find_in(state_.device.layouts, handle, "input layout"); }
     /// Valid until the texture's next view is made.
     ViewRecord* find_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use, TextureShape shape) {
         const ViewKey key = view_key(view, use, shape);
@@ -88,12 +86,7 @@ public:
     bool single_sample(const TextureRecord& texture);
     /// Checks a box against a mip, and fills in its sizes.
     std::optional<Box> box(const TextureRecord& texture, uint32_t mip, Box box);
-    QueryRecord* find(Query handle);
-    const LayoutRecord* find(InputLayout handle) {
-        const LayoutRecord* layout = state_.device.layouts.find(handle);
-        if (!layout) fail_stale("input layout");
-        return layout;
-    }
+    bool thread_groups(const backend::Dispatch& groups);
     /// Ends a shader's draft, unless the interpreter should draw with that for now.
     bool catch_up(ShaderRecord& shader) {
         return !shader.draft || state_.device.pipelines.stays_draft(shader.shader) || complete(shader);
@@ -104,6 +97,14 @@ public:
     ShaderRecord* find_shader(Stage stage) { return find_shader(stage, state_.bound.of(stage).shader); }
 
 private:
+    template <typename HandleType, typename T>
+    T* find_in(const HandleTable<HandleType, T>& table, HandleType handle, const char* what) {
+        T* record = table.find(handle);
+        if (record && !record->maps) [[likely]]
+            return record;
+        return record ? fail_mapped(*record) : fail_stale(what);
+    }
+
     ContextState& state_;
     std::optional<Error>* captured_ = nullptr;
 };

@@ -75,15 +75,16 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
 
 }  // namespace
 
-std::string name_of(const TextureRecord& texture) {
-    if (!texture.label.empty()) return fmt::format("texture '{}'", texture.label);
-    return fmt::format("the {}x{} {} texture", texture.desc.width, texture.desc.height, info(texture.desc.format).name);
-}
-
-std::string name_of(const BufferRecord& buffer) {
-    if (buffer.texture) return name_of(*buffer.texture);
-    return buffer.label.empty() ? fmt::format("the {}-byte buffer", buffer.desc.size)
-                                : fmt::format("buffer '{}'", buffer.label);
+std::string name_of(const Record& resource) {
+    if (resource.kind == Record::Kind::buffer) {
+        const auto& buffer = static_cast<const BufferRecord&>(resource);
+        if (buffer.texture) return name_of(*buffer.texture);
+        return buffer.label.empty() ? fmt::format("the {}-byte buffer", buffer.desc.size)
+                                    : fmt::format("buffer '{}'", buffer.label);
+    }
+    const TextureDesc& desc = static_cast<const TextureRecord&>(resource).desc;
+    if (!desc.label.empty()) return fmt::format("texture '{}'", desc.label);
+    return fmt::format("the {}x{} {} texture", desc.width, desc.height, info(desc.format).name);
 }
 
 uint64_t bytes_held(const Record& record) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/commands.h"
 #include "backend/texels.h"
 #include "base/bulk_copier.h"
 #include "pipeline/linkage.h"
@@ -155,6 +156,9 @@ struct TextureRecord : Record {
         return {&usages[index_of(mip, layer)], mips, layers, desc.mips};
     }
     UsageRange range(uint32_t mip, uint32_t layer) { return range(mip, 1, layer, 1); }
+    backend::TextureRegion region(uint32_t mip, uint32_t layer, const Box& box) const {
+        return {texture.get(), mip, layer, box};
+    }
     UsageRange everything() { return range(0, desc.mips, 0, desc.layers); }
 };
 
@@ -189,9 +193,8 @@ Error stale(std::string_view what);
 
 inline constexpr std::string_view never_read = "is present_only, so it cannot be read; create it without that";
 
-/// "texture 'albedo'", or "a 64x64 rgba8_unorm texture" if it has no label.
-std::string name_of(const TextureRecord& texture);
-std::string name_of(const BufferRecord& buffer);
+/// For a buffer or a texture: "texture 'albedo'", or "the 64x64 rgba8_unorm texture" if it has no label.
+std::string name_of(const Record& resource);
 
 /// What destroying a record will free, roughly, and never nothing.
 uint64_t bytes_held(const Record& record);

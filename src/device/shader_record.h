@@ -4,7 +4,6 @@
 #include <mutex>
 #include <optional>
 
-#include "backend/commands.h"
 #include "device/records.h"
 #include "pipeline/service.h"
 #include "planish/device.h"
