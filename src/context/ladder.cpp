@@ -25,8 +25,7 @@ using pipeline::Decision;
     if (!describe_inputs(own)) return Outcome::dropped;
     draw.inputs = &inputs_;
     const Outcome outcome = carry_out(planner.plan(draw), draw);
-    const std::string& label = (key.pixel ? key.pixel : key.vertex)->object->label;
-    planner.interpreter()->note_cpu_time(trace::slice("interpret", label, start));
+    planner.interpreter()->note_cpu_time(trace::slice("interpret", key.label(), start));
     return outcome;
 }
 

@@ -7,7 +7,7 @@ namespace {
 std::string late_shaders(const pipeline::Key& key, const pipeline::Build& build) {
     std::string late, all;
     for (const Stage stage : graphics_stages) {
-        const pipeline::Shader* shader = shader_of(key, stage);
+        const pipeline::Shader* shader = key.shaders[stage];
         const auto add_to = [&](std::string& list) { list += (list.empty() ? "" : " + ") + shader->object->label; };
         if (shader) add_to(all);
         if (const auto& part = build.parts[stage]; part && !part->ready()) add_to(late);
@@ -74,8 +74,8 @@ Pipelines::Outcome Pipelines::record() {
     for (const Stage stage : graphics_stages) {
         ShaderRecord* shader = state_.shaders[stage];
         if (!shader) continue;
-        shader_of(key, stage) = needs_storage_formats(*shader) ? fit_to_storage(*shader) : &shader->shader;
-        if (!shader_of(key, stage)) return Outcome::dropped;
+        key.shaders[stage] = needs_storage_formats(*shader) ? fit_to_storage(*shader) : &shader->shader;
+        if (!key.shaders[stage]) return Outcome::dropped;
         native |= shader->native != nullptr;
         draft |= shader->draft;
         was_generic |= shader->binds_options;
@@ -97,7 +97,7 @@ void Pipelines::take(const pipeline::Decision& decision) {
     // What was bound under a promise is dropped with it if the compile fails.
     if (std::exchange(promised_, !pipeline.best)) state_.dirty |= dirty_bindings;
     for (const Stage stage : graphics_stages) {
-        const pipeline::Shader* chosen = shader_of(decision.key, stage);
+        const pipeline::Shader* chosen = decision.key.shaders[stage];
         if (ShaderRecord* shader = state_.shaders[stage])
             bindings_.bind_options(*shader, chosen && chosen == shader->shader.generic.get());
     }
@@ -132,25 +132,32 @@ bool Pipelines::record_compute(ShaderRecord& shader) {
 }
 
 bool Pipelines::prepare(const DrawSetup& setup) {
-    ShaderRecord* vertex = check_.find_shader(Stage::vertex, setup.vertex);
-    ShaderRecord* pixel = nullptr;
-    if (!vertex || (setup.pixel && !(pixel = check_.find_shader(Stage::pixel, setup.pixel)))) return true;
-    if (!check_.complete(*vertex) || (pixel && !check_.complete(*pixel))) return true;
-    const LayoutRecord* layout = nullptr;
-    if (setup.layout && vertex->reads_layout() && !(layout = check_.find(setup.layout))) return true;
+    const PerStage<Shader> handles{setup.vertex, setup.pixel};
+    pipeline::Key key{.blend = state_.device.pipelines.intern(setup.blend)};
+    bool reads_layout = false, last_vertex_provokes = false, needs_formats = false;
+    for (const Stage stage : graphics_stages) {
+        if (stage != Stage::vertex && !handles[stage]) continue;
+        ShaderRecord* shader = check_.find_shader(stage, handles[stage]);
+        if (!shader || !check_.complete(*shader)) return true;
+        key.shaders[stage] = &shader->shader;
+        reads_layout |= stage == Stage::vertex && shader->reads_layout();
+        last_vertex_provokes |= shader->last_vertex_provokes;
+        needs_formats |= needs_storage_formats(*shader);
+    }
+    if (setup.layout && reads_layout) {
+        const LayoutRecord* layout = check_.find(setup.layout);
+        if (!layout) return true;
+        key.layout = layout->layout;
+    }
 
     const backend::TargetFormats targets{setup.colors, setup.depth,
                                          static_cast<uint8_t>(std::min(setup.samples, 255U))};
     const Result<> fits = pipeline::check_targets(*state_.device.backend, targets);
     if (!fits) check_.fail(fits.error());
     // The formats of u registers are known only at the draw.
-    if (!fits || needs_storage_formats(*vertex) || (pixel && needs_storage_formats(*pixel))) return true;
-    const Topology topology = VertexInput::listed_topology(setup.topology, pixel && pixel->last_vertex_provokes);
-    const pipeline::Key key{&vertex->shader,
-                            pixel ? &pixel->shader : nullptr,
-                            layout ? layout->layout : nullptr,
-                            state_.device.pipelines.intern(setup.blend),
-                            {targets, topology, setup.raster.wireframe, setup.raster.depth_clamp}};
+    if (!fits || needs_formats) return true;
+    const Topology topology = VertexInput::listed_topology(setup.topology, last_vertex_provokes);
+    key.setup = {targets, topology, setup.raster.wireframe, setup.raster.depth_clamp};
     const pipeline::Pipeline& found = state_.device.pipelines.find(key, pipeline::Use::prepare);
     if (found.error) check_.fail(*found.error);
     return found.best || found.error;

@@ -105,9 +105,8 @@ void index_resources(ShaderRecord& shader) {
 }  // namespace
 
 Result<> complete(Device::State& device, ShaderRecord& shader) {
-    const Result<pipeline::Prepared>& prepared = device.pipelines.prepare(shader.shader);
-    if (!prepared) return prepared.error();
-    shader.shader.adopt(*prepared);
+    if (const auto& prepared = device.pipelines.prepare(shader.shader); !prepared) return prepared.error();
+    shader.shader.adopt();
     shader.draft = false;
 
     std::vector<ConstantSlot> drafted = std::exchange(shader.constants, {});

@@ -57,7 +57,7 @@ std::vector<NamedUniform> sort_uniforms(pipeline::Service& service, const Shader
     const std::vector<Resource>& resources = shader.reflection().resources;
     std::span<const uint32_t> moved;
     if (shader.reflection().uniforms_by_name) {
-        if (const auto& prepared = service.prepare(shader.shader)) moved = prepared->own->loose_offsets;
+        if (const auto& prepared = service.prepare(shader.shader)) moved = prepared->loose_offsets;
     }
     for (uint32_t index = 0; index < resources.size(); ++index) {
         const Resource& resource = resources[index];

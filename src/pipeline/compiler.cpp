@@ -147,8 +147,7 @@ Result<SharedShader> Compiler::make_shared_shader(const ShaderObject& object, co
     shader.pairs_with_any = object.interpreter;
     if (!object.storage_formats.empty()) shader.fix_storage_formats(object.storage_formats);
 
-    SharedShader made{
-        std::make_shared<SharedShader::Unit>(SharedShader::Unit{kept, object.label, std::move(*created)})};
+    SharedShader made{std::make_shared<SharedShader::Unit>(SharedShader::Unit{kept, std::move(*created)})};
     if (shader.needs_storage_formats) return made;
     if (kept->reflection.stage == Stage::compute) {
         made.compute = compute_of(made);
@@ -161,7 +160,7 @@ Result<SharedShader> Compiler::make_shared_shader(const ShaderObject& object, co
 
 Compilation<backend::Pipeline> Compiler::compute_of(const SharedShader& shader) {
     const auto compile = [this, unit = shader.unit] { return device_.compile_compute(*unit->shader); };
-    return make_compilation<backend::Pipeline>(wholes_, shader.unit->label, true, compile);
+    return make_compilation<backend::Pipeline>(wholes_, shader.unit->shader->label, true, compile);
 }
 
 Compilation<backend::Part> Compiler::part_of(SharedShader& shader, const backend::Variant& variant) {
@@ -171,47 +170,48 @@ Compilation<backend::Part> Compiler::part_of(SharedShader& shader, const backend
         if (known == variant) return part;
     }
     const auto compile = [this, unit = shader.unit, variant] { return device_.compile_part(*unit->shader, variant); };
-    auto part =
-        make_compilation<backend::Part>(parts_, shader.unit->label, !shader.unit->shader->pairs_with_any, compile);
+    const backend::Shader& own = *shader.unit->shader;
+    auto part = make_compilation<backend::Part>(parts_, own.label, !own.pairs_with_any, compile);
     return shader.parts.emplace_back(variant, std::move(part)).second;
 }
 
-std::shared_ptr<Build> Compiler::build(const backend::PipelineDesc& desc, const ShaderObject& vertex,
-                                       const ShaderObject* pixel) {
+std::shared_ptr<Build> Compiler::build(const backend::PipelineDesc& desc, const StageObjects& objects) {
     const Digest digest = backend::digest_of(desc);
-    const auto make = [&]() -> Result<Build> { return make_build(desc, vertex, pixel); };
+    const auto make = [&]() -> Result<Build> { return make_build(desc, objects); };
     std::shared_ptr<Build> known = *builds_.get(digest, make);
     if (!ran_out_of_memory(known->first)) return known;
     builds_.erase(digest);
     return *builds_.get(digest, make);
 }
 
-std::shared_ptr<Build> Compiler::start(const cache::PipelineRecipe& state, const ShaderObject& vertex,
-                                       const ShaderObject* pixel, Priority priority) {
-    if (vertex.shader->needs_storage_formats || (pixel && pixel->shader->needs_storage_formats)) return nullptr;
-    const auto desc =
-        describe_pipeline(device_, vertex, pixel, &state.layout, state.blend, state.setup, state.zero_strides);
+std::shared_ptr<Build> Compiler::start(const cache::PipelineRecipe& state, const StageObjects& objects,
+                                       Priority priority) {
+    for (const ShaderObject* object : objects) {
+        if (object && object->shader->needs_storage_formats) return nullptr;
+    }
+    const auto desc = describe_pipeline(device_, objects, &state.layout, state.blend, state.setup, state.zero_strides);
     if (!desc) return nullptr;
-    std::shared_ptr<Build> started = build(*desc, vertex, pixel);
+    std::shared_ptr<Build> started = build(*desc, objects);
     post(priority, started->first);
     return started;
 }
 
-Build Compiler::make_build(const backend::PipelineDesc& desc, const ShaderObject& vertex, const ShaderObject* pixel) {
+Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects& objects) {
     const bool linkable = links(desc.vertex) && links(desc.pixel);
-    Build build{.shaders = {vertex.shared, pixel ? pixel->shared : nullptr},
-                .links = linkable && device_.can_link(desc)};
-    const PerStage<const backend::Variant*> variants{&desc.vertex_variant, &desc.pixel_variant};
+    Build build{.links = linkable && device_.can_link(desc)};
     Job::Needs needs;
+    std::string label;
+    bool typical = true;
     for (const Stage stage : graphics_stages) {
-        SharedShader* shader = build.shaders[stage].get();
-        if (!shader || !(linkable || shader->unit->shader->shares_parts)) continue;
-        build.parts[stage] = part_of(*shader, *variants[stage]);
+        const ShaderObject* object = objects[stage];
+        if (!object) continue;
+        label += (label.empty() ? "" : " + ") + object->label;
+        typical &= !object->interpreter;
+        build.shaders[stage] = object->shared;
+        if (!linkable && !object->shader->shares_parts) continue;
+        build.parts[stage] = part_of(*object->shared, stage == Stage::pixel ? desc.pixel_variant : desc.vertex_variant);
         needs.push_back(build.parts[stage]);
     }
-
-    const std::string label = pixel ? vertex.label + " + " + pixel->label : vertex.label;
-    const bool typical = !vertex.interpreter && !(pixel && pixel->interpreter);
     // Each job holds the shaders, which may be destroyed while it runs.
     const auto compile_whole = [&] {
         const auto compile = [this, desc, held = build.shaders] { return device_.compile(desc); };
@@ -234,10 +234,6 @@ Build Compiler::make_build(const backend::PipelineDesc& desc, const ShaderObject
     build.first = make_compilation<backend::Pipeline>(links_, label, typical, link, needs);
     if (linking_ == Linking::fast_then_optimised) build.optimised = compile_whole();
     return build;
-}
-
-bool Compiler::links(const backend::Shader* shader) const {
-    return linking_ != Linking::whole && (!shader || shader->linkable);
 }
 
 void Compiler::post(Priority priority, const std::shared_ptr<Job>& job) {

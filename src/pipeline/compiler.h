@@ -8,7 +8,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "backend/stages.h"
 #include "base/weak_cache.h"
 #include "base/worker_pool.h"
 #include "pipeline/linkage.h"
@@ -23,7 +22,6 @@ struct SharedShader {
     /// The back end's shader, with the code that it refers to. Compile jobs hold it.
     struct Unit {
         std::shared_ptr<const ShaderCode> code;
-        std::string label;  ///< Of the first module.
         std::unique_ptr<backend::Shader> shader;
     };
 
@@ -75,11 +73,9 @@ public:
     /// equal object is alive, and gives what the back end compiles.
     Result<> share(ShaderObject& object, Priority priority, const std::function<Result<ShaderCode>()>& make_code);
     /// Starts on the first pipeline for a recipe's state. Null if the shaders do not fit it, or each other.
-    std::shared_ptr<Build> start(const cache::PipelineRecipe& state, const ShaderObject& vertex,
-                                 const ShaderObject* pixel, Priority priority);
+    std::shared_ptr<Build> start(const cache::PipelineRecipe& state, const StageObjects& objects, Priority priority);
     /// Finds or makes a build, and starts nothing.
-    std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const ShaderObject& vertex,
-                                 const ShaderObject* pixel);
+    std::shared_ptr<Build> build(const backend::PipelineDesc& desc, const StageObjects& objects);
     /// Makes a fresh compile of a compute shader, and starts nothing.
     Compilation<backend::Pipeline> compute_of(const SharedShader& shader);
 
@@ -113,9 +109,11 @@ private:
     Compilation<T> make_compilation(Tally& tally, std::string label, bool typical, Compile compile,
                                     Job::Needs needs = {});
     Result<SharedShader> make_shared_shader(const ShaderObject& object, const Digest& digest, ShaderCode code);
-    Build make_build(const backend::PipelineDesc& desc, const ShaderObject& vertex, const ShaderObject* pixel);
+    Build make_build(const backend::PipelineDesc& desc, const StageObjects& objects);
     Compilation<backend::Part> part_of(SharedShader& shader, const backend::Variant& variant);
-    bool links(const backend::Shader* shader) const;
+    bool links(const backend::Shader* shader) const {
+        return linking_ != Linking::whole && (!shader || shader->linkable);
+    }
 
     backend::Device& device_;
     Linking linking_;

@@ -18,9 +18,9 @@ Builds start_common_pipelines(Compiler& compiler, const backend::Device& device,
                               const ShaderObject& pixel) {
     Builds builds;
     const auto start = [&](const ShaderObject* with, Format color, Format depth, const TargetBlend& blend) {
-        const auto desc = describe_pipeline(device, vertex, with, nullptr, {{blend}}, {{{color}, depth}});
+        const auto desc = describe_pipeline(device, {&vertex, with}, nullptr, {{blend}}, {{{color}, depth}});
         if (!desc) return;
-        const Build& build = *builds.emplace_back(compiler.build(*desc, vertex, with));
+        const Build& build = *builds.emplace_back(compiler.build(*desc, {&vertex, with}));
         compiler.post(builds.size() == 1 ? Priority::created : Priority::optimise,
                       build.link_preparation ? build.link_preparation : build.first);
     };
@@ -80,9 +80,11 @@ const InterpreterBuilds::Translation& InterpreterBuilds::start(const interpreter
     const auto create = [this, interface, priority]() -> Result<std::unique_ptr<Shader>> {
         auto code = translate(interface, software_);
         if (!code) return code.error();
-        auto shader = service_.create_interpreter(std::move(*code), priority);
-        if (!shader) return shader.error();
-        return std::make_unique<Shader>(std::move(*shader));
+        ShaderObject draft = make_draft(std::make_shared<ShaderCode>(std::move(*code)), "interpreter");
+        draft.interpreter = true;
+        Result<ShaderObject> object = service_.compiler().prepare(draft, false, priority);
+        if (!object) return object.error();
+        return std::make_unique<Shader>(std::make_shared<ShaderObject>(std::move(*object)));
     };
     const Translation& translation =
         translations_.emplace_back(interface, std::make_shared<Translation::element_type>(create)).second;

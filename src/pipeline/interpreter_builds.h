@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "backend/stages.h"
 #include "interpreter/stages/interface.h"
 #include "pipeline/service.h"
 

@@ -16,14 +16,6 @@ namespace {
 constexpr uint32_t max_attribute_offset = 2047;
 constexpr uint32_t metal_attributes = 31;
 
-template <typename T, typename U>
-const T* find_semantic(std::span<const T> all, const U& wanted) {
-    const auto found = std::find_if(all.begin(), all.end(), [&](const T& each) {
-        return each.index == wanted.index && each.semantic == wanted.semantic;
-    });
-    return found == all.end() ? nullptr : &*found;
-}
-
 Result<> link_inputs(const ShaderObject& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
     // Only Metal knows which attributes a native shader reads.
     const MetalCode* native = vertex.canonical->native.get();
@@ -53,6 +45,15 @@ Result<> link_inputs(const ShaderObject& vertex, std::span<const VertexAttribute
     return {};
 }
 
+Result<> link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend::PipelineDesc& desc) {
+    const Reflection &writer = vertex.canonical->reflection, &reader = pixel.canonical->reflection;
+    auto locations = match_varyings(writer, reader, vertex.label, pixel.label);
+    if (!locations) return locations.error();
+    desc.pixel_variant.input_locations = std::move(*locations);
+    desc.vertex_variant.output_types = retyped_outputs(writer, reader);
+    return {};
+}
+
 bool reads_second_source(const TargetBlend& blend) {
     return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
 }
@@ -67,8 +68,7 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
         if (!pixel) return nullptr;
         if (pixel->canonical->native) return &wanted[target];
         const auto& outputs = pixel->canonical->reflection.outputs;
-        const auto found =
-            std::find_if(outputs.begin(), outputs.end(), [&](const Varying& each) { return each.location == target; });
+        const auto found = std::ranges::find(outputs, target, &Varying::location);
         return found == outputs.end() ? nullptr : &*found;
     };
     desc.blend = {.independent = true,
@@ -110,14 +110,6 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
     return {};
 }
 
-Result<> link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend::Variant& variant) {
-    auto locations =
-        match_varyings(vertex.canonical->reflection, pixel.canonical->reflection, vertex.label, pixel.label);
-    if (!locations) return locations.error();
-    variant.input_locations = std::move(*locations);
-    return {};
-}
-
 }  // namespace
 
 ShaderObject make_draft(std::shared_ptr<const ShaderCode> code, std::string label) {
@@ -153,8 +145,7 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
             return refuse(ErrorCode::out_of_bounds, "has an offset above 2047");
         if (attribute.offset % alignment)
             return refuse(ErrorCode::misaligned, fmt::format("needs an offset that is a multiple of {}", alignment));
-        if (find_semantic<VertexAttribute>(layout, attribute))
-            return refuse(ErrorCode::invalid_argument, "appears twice; remove one");
+        if (find_semantic(layout, attribute)) return refuse(ErrorCode::invalid_argument, "appears twice; remove one");
         for (const VertexAttribute& other : layout) {
             if (other.slot != attribute.slot || other.instance_step == attribute.instance_step) continue;
             return refuse(ErrorCode::invalid_argument,
@@ -186,9 +177,10 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
     return {};
 }
 
-Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const ShaderObject& vertex,
-                                                const ShaderObject* pixel, const VertexLayout* layout,
-                                                const BlendState& blend, const Setup& setup, uint16_t zero_strides) {
+Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
+                                                const VertexLayout* layout, const BlendState& blend, const Setup& setup,
+                                                uint16_t zero_strides) {
+    const ShaderObject &vertex = *objects[Stage::vertex], *pixel = objects[Stage::pixel];
     backend::PipelineDesc desc{.vertex = vertex.shader,
                                .pixel = pixel ? pixel->shader : nullptr,
                                .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
@@ -199,9 +191,7 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
             desc.pixel_variant.sample_count = {option.id, setup.targets.samples};
     }
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
-    if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc.pixel_variant);
-    if (linked && pixel)
-        desc.vertex_variant.output_types = retyped_outputs(vertex.canonical->reflection, pixel->canonical->reflection);
+    if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc);
     if (linked) linked = link_targets(device, pixel, blend, desc);
     if (!linked) return linked.error();
     for (const backend::VertexInput& input : desc.inputs) {

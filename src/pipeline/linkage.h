@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/setup.h"
+#include "backend/stages.h"
 #include "cache/recipe.h"
 #include "shader/varyings.h"
 
@@ -32,7 +33,13 @@ struct ShaderObject {
     const backend::Shader* shader = nullptr;  ///< The shared one's.
     std::shared_ptr<const cache::ShaderRecipe> recipe;
     bool is_new = false;  ///< No equal shader was alive when it was prepared.
+    /// The same with its options read from one more constant buffer, which comes last. Null if it has no options, or
+    /// if one must be a constant.
+    std::shared_ptr<const ShaderObject> generic;
 };
+
+/// Those of one pipeline. Only the vertex stage must have one.
+using StageObjects = PerStage<const ShaderObject*>;
 
 ShaderObject make_draft(std::shared_ptr<const ShaderCode> code, std::string label);
 
@@ -44,10 +51,10 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
 /// For formats that do not come from textures, which were checked when they were made.
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
-/// Matches inputs to outputs by semantic. `pixel` and `layout` may be null. `zero_strides` is by slot.
-Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const ShaderObject& vertex,
-                                                const ShaderObject* pixel, const VertexLayout* layout,
-                                                const BlendState& blend, const Setup& setup, uint16_t zero_strides = 0);
+/// Matches inputs to outputs by semantic. `layout` may be null. `zero_strides` is by slot.
+Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
+                                                const VertexLayout* layout, const BlendState& blend, const Setup& setup,
+                                                uint16_t zero_strides = 0);
 
 /// What the address of a vertex attribute must be a multiple of, as in Direct3D: 1, 2 or 4.
 uint32_t attribute_alignment(Format format);

@@ -144,7 +144,7 @@ std::optional<Prewarmer::Held> Prewarmer::warm(const std::shared_ptr<const Shade
 std::optional<Prewarmer::Held> Prewarmer::warm(const PipelineRecipe& recipe) {
     const ShaderObject *vertex = prepare(recipe.vertex), *pixel = prepare(recipe.pixel);
     if (!vertex || (recipe.pixel && !pixel)) return {};
-    const std::shared_ptr<Build> build = compiler_->start(recipe, *vertex, pixel, Priority::prewarm);
+    const std::shared_ptr<Build> build = compiler_->start(recipe, {vertex, pixel}, Priority::prewarm);
     if (!build) return {};
     const Footprint& footprint = build->links ? footprints_on(*device_).linked : footprints_on(*device_).whole;
     return Held{build, build->first, footprint.of(code_bytes_of(recipe.vertex) + code_bytes_of(recipe.pixel))};

@@ -21,8 +21,7 @@ constexpr std::chrono::milliseconds draft_wait{2};
 std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> inputs) {
     std::vector<VertexStream> streams;
     for (const backend::VertexInput& input : inputs) {
-        auto stream = std::find_if(streams.begin(), streams.end(),
-                                   [&](const VertexStream& each) { return each.slot == input.slot; });
+        auto stream = std::ranges::find(streams, input.slot, &VertexStream::slot);
         if (stream == streams.end()) stream = streams.insert(stream, {input.slot, 0, input.instance_step});
         stream->extent = std::max(stream->extent, input.offset + info(input.format).block_bytes);
         stream->alignment = std::max(stream->alignment, attribute_alignment(input.format));
@@ -35,19 +34,11 @@ PipelineRecipe state_of(const Key& key) {
     return {nullptr, nullptr, key.layout ? *key.layout : VertexLayout(), *key.blend, key.setup, key.zero_strides};
 }
 
-void remember(Cache& cache, PipelineRecipe recipe, const ShaderObject& vertex, const ShaderObject* pixel) {
-    if (vertex.validate || (pixel && pixel->validate)) return;
-    recipe.vertex = vertex.recipe;
-    recipe.pixel = pixel ? pixel->recipe : nullptr;
+void remember(Cache& cache, PipelineRecipe recipe, const StageObjects& objects) {
+    if (std::ranges::any_of(objects, [](const ShaderObject* each) { return each && each->validate; })) return;
+    recipe.vertex = objects[Stage::vertex]->recipe;
+    if (objects[Stage::pixel]) recipe.pixel = objects[Stage::pixel]->recipe;
     cache.record(std::move(recipe));
-}
-
-const ShaderObject* object_or_null(const Shader* shader) {
-    return shader ? shader->object.get() : nullptr;
-}
-
-bool has_draft(const Key& key) {
-    return key.vertex->is_draft() || (key.pixel && key.pixel->is_draft());
 }
 
 /// Hashes the bytes of a value that has no padding. The top bits are the best mixed.
@@ -62,9 +53,19 @@ uint64_t hash_bytes(const T& value, uint64_t hash) {
 
 }  // namespace
 
+StageObjects Key::objects() const {
+    StageObjects all{};
+    for (const Stage stage : graphics_stages) all[stage] = shaders[stage] ? shaders[stage]->object.get() : nullptr;
+    return all;
+}
+
+const std::string& Key::label() const {
+    return (*std::find_if(shaders.rbegin(), shaders.rend(), std::identity()))->object->label;
+}
+
 size_t Service::Hash::operator()(const Key& key) const {
-    return hash_bytes(std::array<const void*, 4>{key.vertex, key.pixel, key.layout, key.blend},
-                      hash_bytes(key.setup, 0));
+    const uint64_t state = hash_bytes(std::array<const void*, 2>{key.layout, key.blend}, hash_bytes(key.setup, 0));
+    return hash_bytes(key.shaders, state);
 }
 
 size_t Service::Hash::operator()(const BlendState& blend) const {
@@ -93,51 +94,42 @@ Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
 
     Shader shader(std::make_shared<ShaderObject>(std::move(draft)));
     shader.preparation =
-        std::make_shared<Task<Result<Prepared>>>([this, given = shader.given] { return run_preparation(*given); });
+        std::make_shared<Preparation::element_type>([this, given = shader.given] { return run_preparation(*given); });
     const ShaderCode& given = *shader.given->code;
     if (given.parsed && device_.check_shader(given)) {
         shader.is_drawable_draft = wants_drafts_ && draws_as_canonical(given);
         compiler_.post(Priority::created, shader.preparation);
-    } else if (const Result<Prepared>& prepared = prepare(shader); !prepared) {
+    } else if (const Result<ShaderObject>& prepared = prepare(shader); !prepared) {
         // Only the canonical form tells whether what the device lacks is in live code.
         return prepared.error();
     }
     return shader;
 }
 
-Result<Prepared> Service::run_preparation(const ShaderObject& draft) {
+Result<ShaderObject> Service::run_preparation(const ShaderObject& draft) {
     const auto start = trace::Clock::now();
     Result<ShaderObject> own = compiler_.prepare(draft, opengl_, Priority::created);
     if (!own) return own.error();
     last_shader_was_new_ = own->is_new;
-    Prepared prepared{std::make_shared<ShaderObject>(*own)};
     if (wants_generics_ && !own->canonical->reflection.options.empty() && !own->shader->needs_storage_formats) {
         ShaderObject generic = *own;
         generic.canonical_digest = Hasher().add(own->canonical_digest, std::string_view("generic")).finish();
         generic.constants.clear();
         // It may have none, or its one more buffer may be past the device's limits. That costs only this rung.
         if (compiler_.share(generic, Priority::optimise, [&] { return prepare_generic(*own->canonical); }))
-            prepared.generic = std::make_shared<ShaderObject>(std::move(generic));
+            own->generic = std::make_shared<ShaderObject>(std::move(generic));
     }
     trace::slice("prepare shader", draft.label, start);
-    return prepared;
+    return own;
 }
 
-const Result<Prepared>& Service::prepare(const Shader& shader) {
+const Result<ShaderObject>& Service::prepare(const Shader& shader) {
     compiler_.run_here_or_wait(*shader.preparation);
     return shader.preparation->value();
 }
 
 bool Service::stays_draft(const Shader& shader) const {
     return shader.is_drawable_draft && last_shader_was_new_ && !shader.preparation->ready();
-}
-
-Result<Shader> Service::create_interpreter(ShaderCode code, Priority priority) {
-    ShaderObject draft = make_draft(std::make_shared<ShaderCode>(std::move(code)), "interpreter");
-    draft.interpreter = true;
-    Result<ShaderObject> object = compiler_.prepare(draft, false, priority);
-    if (!object) return object.error();
-    return Shader(std::make_shared<ShaderObject>(std::move(*object)));
 }
 
 Result<Shader*> Service::with_storage_formats(Shader& shader, const std::vector<Format>& formats) {
@@ -156,9 +148,8 @@ const Pipeline& Service::find(const Key& key, Use use) {
     if (!recent || recent->first != key) [[unlikely]] {
         const auto [entry, added] = pipelines_.try_emplace(key);
         recent = &*entry;
-        if (added) {
-            key.vertex->pipelines.insert(&entry->first);
-            if (key.pixel) key.pixel->pipelines.insert(&entry->first);
+        for (Shader* shader : key.shaders) {
+            if (added && shader) shader->pipelines.insert(&entry->first);
         }
     }
     Pipeline& pipeline = recent->second;
@@ -168,33 +159,38 @@ const Pipeline& Service::find(const Key& key, Use use) {
 }
 
 void Service::describe(const Key& key, Pipeline& pipeline) {
-    const ShaderObject &vertex = *key.vertex->object, *pixel = object_or_null(key.pixel);
-    auto desc = describe_pipeline(device_, vertex, pixel, key.layout, *key.blend, key.setup, key.zero_strides);
+    const auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup, key.zero_strides);
+    const bool has_draft = std::ranges::any_of(key.shaders, [](const Shader* one) { return one && one->is_draft(); });
     if (!desc) {
         // A draft's mismatch may be in dead code.
-        pipeline = {.settled = !has_draft(key), .error = desc.error()};
-    } else if (has_draft(key)) {
+        pipeline = {.settled = !has_draft, .error = desc.error()};
+    } else if (has_draft) {
         pipeline = {.streams = streams_of(desc->inputs),
                     .early_build = pipeline.early_build ? pipeline.early_build : start_early_build(key)};
     } else {
-        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, vertex, pixel)};
+        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, key.objects())};
     }
 }
 
 /// The next draw with this key may be a frame away, or may never come.
 std::shared_ptr<Job> Service::start_early_build(const Key& key) {
     Job::Needs needs;
-    const auto when_prepared = [&](const Shader* shader) -> std::function<const ShaderObject*()> {
-        if (!shader || !shader->is_draft()) return [own = shader ? shader->object : nullptr] { return own.get(); };
-        needs.push_back(shader->preparation);
-        return [done = shader->preparation] { return done->value() ? done->value()->own.get() : nullptr; };
-    };
-    const auto build = [this, state = state_of(key), has_pixel = key.pixel != nullptr,
-                        vertex = when_prepared(key.vertex),
-                        pixel = when_prepared(key.pixel)]() -> std::shared_ptr<Build> {
-        if (!vertex() || (has_pixel && !pixel())) return nullptr;
-        std::shared_ptr<Build> started = compiler_.start(state, *vertex(), pixel(), Priority::drawn);
-        if (started) remember(cache_, state, *vertex(), pixel());
+    PerStage<Preparation> preparations;
+    for (const Stage stage : graphics_stages) {
+        if (!key.shaders[stage]) continue;
+        preparations[stage] = key.shaders[stage]->preparation;
+        if (!preparations[stage]) return nullptr;  // It is a twin with storage formats, which waits for its draw.
+        needs.push_back(preparations[stage]);
+    }
+    const auto build = [this, state = state_of(key), preparations]() -> std::shared_ptr<Build> {
+        StageObjects objects{};
+        for (const Stage stage : graphics_stages) {
+            if (!preparations[stage]) continue;
+            if (!preparations[stage]->value()) return nullptr;
+            objects[stage] = &*preparations[stage]->value();
+        }
+        std::shared_ptr<Build> started = compiler_.start(state, objects, Priority::drawn);
+        if (started) remember(cache_, state, objects);
         return started;
     };
     const auto job = std::make_shared<Task<std::shared_ptr<Build>>>(build, std::move(needs));
@@ -217,7 +213,7 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
         pipeline.use = use;
         constexpr Priority priorities[] = {Priority::optimise, Priority::created, Priority::drawn};  // By Use.
         compiler_.post(priorities[static_cast<size_t>(use)], build.first);
-        if (use != Use::stand_in) remember(cache_, state_of(key), *key.vertex->object, object_or_null(key.pixel));
+        if (use != Use::stand_in) remember(cache_, state_of(key), key.objects());
         if (build.link_preparation) compiler_.post(Priority::optimise, build.link_preparation);
         if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
     }
@@ -269,8 +265,9 @@ void Service::forget(Shader& shader) {
     while (!shader.pipelines.empty()) {
         const Key* stored = *shader.pipelines.begin();
         const Key key = *stored;
-        key.vertex->pipelines.erase(stored);
-        if (key.pixel) key.pixel->pipelines.erase(stored);
+        for (Shader* user : key.shaders) {
+            if (user) user->pipelines.erase(stored);
+        }
         recent_[Hash()(key) >> 56] = nullptr;
         const std::shared_ptr<Build> build = pipelines_.extract(key).mapped().build;
         if (!build || !build->first->ready()) continue;

@@ -19,13 +19,15 @@ namespace planish::pipeline {
 
 /// Equal layouts and equal blend states have equal addresses.
 struct Key {
-    Shader* vertex = nullptr;
-    Shader* pixel = nullptr;
+    PerStage<Shader*> shaders{};  ///< Only the vertex stage must have one.
     const VertexLayout* layout = nullptr;
     const BlendState* blend = nullptr;
     Setup setup;
     uint16_t zero_strides = 0;  ///< As in backend::PipelineDesc, for the slots of the layout.
 
+    StageObjects objects() const;
+    /// Of its last stage.
+    const std::string& label() const;
     bool operator==(const Key&) const = default;
 };
 
@@ -80,9 +82,8 @@ public:
 
     /// Gives a draft, and has a worker prepare and compile it.
     Result<Shader> create_shader(ShaderCode code, const ShaderDesc& desc);
-    Result<Shader> create_interpreter(ShaderCode code, Priority priority);
     /// Prepares a draft on this thread, unless a worker has begun to. Any thread may call it.
-    const Result<Prepared>& prepare(const Shader& shader);
+    const Result<ShaderObject>& prepare(const Shader& shader);
     /// Whether a draw should have the interpreter draw with a draft, rather than wait for it to be prepared.
     bool stays_draft(const Shader& shader) const;
 
@@ -121,7 +122,7 @@ private:
     };
     using Pipelines = std::unordered_map<Key, Pipeline, Hash>;
 
-    Result<Prepared> run_preparation(const ShaderObject& draft);
+    Result<ShaderObject> run_preparation(const ShaderObject& draft);
     std::shared_ptr<Job> start_early_build(const Key& key);
     void update(const Key& key, Pipeline& pipeline, Use use);
     void describe(const Key& key, Pipeline& pipeline);

@@ -21,11 +21,11 @@ uint32_t bits_of(ScalarType type, double value) {
 
 }  // namespace
 
-void Shader::adopt(const Prepared& prepared) {
-    object = prepared.own;
+void Shader::adopt() {
+    object = std::shared_ptr<const ShaderObject>(preparation, &*preparation->value());
     if (bytecode) bytecode->switch_to(*object->canonical, object->given_resources);
-    if (!prepared.generic) return;
-    generic = std::make_unique<Shader>(prepared.generic);
+    if (!object->generic) return;
+    generic = std::make_unique<Shader>(object->generic);
     for (const Option& option : object->canonical->reflection.options) {
         const auto set = std::ranges::find(object->constants, option.id, &backend::Constant::id);
         option_words.push_back(set == object->constants.end() ? bits_of(option.type, option.value) : set->bits);
@@ -44,7 +44,7 @@ const interpreter::Program& Shader::program(std::optional<backend::Constant> sam
 bool Shader::ready() const {
     if (preparation && !preparation->ready()) return false;
     if (preparation && !preparation->value()) return true;
-    const std::shared_ptr<Job>& ahead = (preparation ? preparation->value()->own : given)->shared->ahead;
+    const std::shared_ptr<Job>& ahead = (preparation ? *preparation->value() : *given).shared->ahead;
     return !ahead || ahead->ready();
 }
 
@@ -77,10 +77,7 @@ bool draws_as_canonical(const ShaderCode& code) {
         if (resource.kind >= ResourceKind::rw_texture) return false;
     }
     // It may also drop a phi between a product and a sum, which are then fused.
-    for (const spirv::Instruction one : code.parsed->code) {
-        if (one.op == spv::OpPhi) return false;
-    }
-    return true;
+    return !code.parsed->code.any([](const spirv::Instruction& one) { return one.op == spv::OpPhi; });
 }
 
 }  // namespace planish::pipeline

@@ -18,11 +18,7 @@ namespace planish::pipeline {
 
 struct Key;
 
-/// What a worker makes of a draft.
-struct Prepared {
-    std::shared_ptr<const ShaderObject> own;
-    std::shared_ptr<const ShaderObject> generic;  ///< May be null.
-};
+using Preparation = std::shared_ptr<Task<Result<ShaderObject>>>;
 
 /// What a shader's handle names. Any thread may read `given` and `preparation`, and call ready(). The rest is for the
 /// context's thread.
@@ -31,14 +27,12 @@ struct Shader {
     explicit Shader(std::shared_ptr<const ShaderObject> created) : given(created), object(std::move(created)) {}
 
     std::shared_ptr<const ShaderObject> given;
-    std::shared_ptr<Task<Result<Prepared>>> preparation;  ///< Null if it was never a draft.
-    std::shared_ptr<const ShaderObject> object;           ///< The given one, until adopt().
-    bool is_drawable_draft = false;                       ///< Its draft draws just as its canonical form does.
+    Preparation preparation;                     ///< Null if it was never a draft.
+    std::shared_ptr<const ShaderObject> object;  ///< The given one, until adopt().
+    bool is_drawable_draft = false;              ///< Its draft draws just as its canonical form does.
 
-    /// The same with its options read from one more constant buffer, which comes last. Null if it has no options, or
-    /// if one must be a constant.
-    std::unique_ptr<Shader> generic;
-    std::vector<uint32_t> option_words;  ///< What that buffer must hold.
+    std::unique_ptr<Shader> generic;     ///< For the object's generic variant, if it has one.
+    std::vector<uint32_t> option_words;  ///< What that one's last constant buffer must hold.
 
     std::unordered_set<const Key*> pipelines;  ///< Those that use it.
     std::map<std::vector<Format>, std::unique_ptr<Shader>> by_storage_formats;
@@ -46,8 +40,8 @@ struct Shader {
     std::unique_ptr<interpreter::Bytecode> bytecode;  ///< Null until a draw tries the interpreter.
 
     bool is_draft() const { return !object->shader; }
-    /// Ends the draft. What has been lowered from it stays good.
-    void adopt(const Prepared& prepared);
+    /// Ends the draft, whose preparation has succeeded. What has been lowered from it stays good.
+    void adopt();
     /// Its bytecode for a draw, which lasts until the next call. `sample_count` is as in backend::Variant.
     const interpreter::Program& program(std::optional<backend::Constant> sample_count, interpreter::Uniforms uniforms,
                                         const DeviceInfo& device);

@@ -17,6 +17,15 @@ constexpr std::string_view name_of(ScalarType scalar) {
     return scalar == ScalarType::float32 ? "float" : scalar == ScalarType::int32 ? "int" : "uint";
 }
 
+/// The varying or the attribute with the semantic and the index of `wanted`, or null.
+template <typename List>
+const typename List::value_type* find_semantic(const List& all, const auto& wanted) {
+    for (const auto& each : all) {
+        if (each.index == wanted.index && each.semantic == wanted.semantic) return &each;
+    }
+    return nullptr;
+}
+
 /// For each input, the location of the output with its semantic. Empty where all agree already.
 Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
                                              std::string_view vertex_label = {}, std::string_view pixel_label = {});

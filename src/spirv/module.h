@@ -92,6 +92,7 @@ public:
     Iterator begin() const { return {words_.get()}; }
     Iterator end() const { return {words_.get() + size_}; }
     std::span<const uint32_t> words() const { return {words_.get(), size_}; }
+    bool any(auto test) const { return std::any_of(begin(), end(), test); }
     void reserve(size_t words);
 
     /// Appends an instruction, whose operands are followed by `more`.

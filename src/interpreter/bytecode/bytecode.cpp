@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "interpreter/lower/lowering.h"
+#include "shader/varyings.h"
 
 namespace planish::interpreter {
 namespace {
@@ -38,10 +39,8 @@ bool renumber(Program& program, const Reflection& given, const Reflection& canon
     for (Port& port : program.inputs) {
         const auto before = std::ranges::find(given.inputs, port.location, &Varying::location);
         if (port.built_in != none || before == given.inputs.end()) continue;
-        const auto after = std::ranges::find_if(canonical.inputs, [&](const Varying& each) {
-            return each.semantic == before->semantic && each.index == before->index;
-        });
-        if (after == canonical.inputs.end()) return false;
+        const Varying* after = find_semantic(canonical.inputs, *before);
+        if (!after) return false;
         port.location = after->location;
     }
     return found;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend/commands.h"
-#include "backend/stages.h"
 #include "interpreter/cost_model.h"
 #include "pipeline/service.h"
 
@@ -87,11 +86,5 @@ struct Decision {
     interpreter::Workload work;
     bool worth_timing = false;
 };
-
-/// A key's shader for one stage, which may be null.
-template <typename AnyKey>
-auto& shader_of(AnyKey& key, Stage stage) {
-    return stage == Stage::vertex ? key.vertex : key.pixel;
-}
 
 }  // namespace planish::pipeline

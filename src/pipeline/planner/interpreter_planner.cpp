@@ -31,7 +31,7 @@ std::optional<Decision> InterpreterPlanner::plan(const DrawDesc& draw, const Pol
 }
 
 void InterpreterPlanner::note_compiled(Stage stage) const {
-    if (const Shader* shader = shader_of(draw_->key, stage))
+    if (const Shader* shader = draw_->key.shaders[stage])
         policy_->note_refusal(service_, {draw_->frame, 0, shader->object->label, refusal_.cause, refusal_.detail});
 }
 
@@ -48,8 +48,7 @@ std::optional<Decision> InterpreterPlanner::decide() {
     const Key& key = draw_->key;
     if (const auto cause = policy_->rules_out(model, draw_->own, wait_)) return refused(*cause);
     if (draw_->call.kind == DrawCall::indirect) return refused(StallCause::unsupported, "the draw is indirect");
-    for (const Stage stage : graphics_stages) {
-        const Shader* shader = shader_of(key, stage);
+    for (const Shader* shader : key.shaders) {
         if (shader && shader->object->code->native) return refused(StallCause::unsupported, "it is written for Metal");
     }
     const DrawInputs* inputs = draw_->inputs;
@@ -59,8 +58,7 @@ std::optional<Decision> InterpreterPlanner::decide() {
             return Decision{Decision::fetch_constants};
         return refused(StallCause::unsupported, "only the GPU has the constants in " + inputs->gpu_constants_name);
     }
-    auto desc = describe_pipeline(device_, *key.vertex->object, key.pixel ? key.pixel->object.get() : nullptr,
-                                  key.layout, *key.blend, key.setup);
+    auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup);
     if (!desc) return refused(StallCause::unsupported, desc.error().message);
     desc_ = std::move(*desc);
     for (const Stage stage : graphics_stages) lower(stage);
@@ -91,7 +89,7 @@ Decision InterpreterPlanner::conclude(Decision::Action action, const Plan& plan,
     if (auto* account = policy_->account(model); account && action == Decision::interpret)
         decision.worth_timing = account->spend(work) && takes_times;
     for (const Stage stage : graphics_stages) {
-        const Shader* build = shader_of(plan.key, stage);
+        const Shader* build = plan.key.shaders[stage];
         if (!build || !plan.stages[stage].program) continue;
         fill_slots(*draw_->inputs, plan.stages[stage], uniforms_[stage], *build, slots_[stage]);
         decision.slots[stage] = slots_[stage];
@@ -100,7 +98,7 @@ Decision InterpreterPlanner::conclude(Decision::Action action, const Plan& plan,
 }
 
 void InterpreterPlanner::lower(Stage stage) {
-    Shader* shader = shader_of(draw_->key, stage);
+    Shader* shader = draw_->key.shaders[stage];
     programs_[stage] = nullptr;
     if (!shader) return;
     const Reflection& reflection = shader->object->canonical->reflection;
@@ -116,7 +114,8 @@ void InterpreterPlanner::lower(Stage stage) {
 /// Interpreting every stage needs nothing that is not built ahead, so a compiled stage is used only where that gains.
 bool InterpreterPlanner::choose(Plan& plan) {
     const bool whole = make_plan(plan, {});
-    if (!draw_->key.pixel || (!whole && refusal_.cause == StallCause::interpreter_not_ready)) return whole;
+    if (!draw_->key.shaders[Stage::pixel] || (!whole && refusal_.cause == StallCause::interpreter_not_ready))
+        return whole;
     const Stall why_not = refusal_;
     for (const Stage compiled : graphics_stages) {
         std::optional<Policy::Wait> gain;
@@ -125,7 +124,7 @@ bool InterpreterPlanner::choose(Plan& plan) {
             (compiled == Stage::pixel ? saved.vertex_steps : saved.pixel_steps) = 0;
             gain = model.expected(saved);
         }
-        if (!policy_->pairs(*shader_of(draw_->key, compiled), gain)) continue;
+        if (!policy_->pairs(*draw_->key.shaders[compiled], gain)) continue;
         Plan paired;
         const bool pairs = make_plan(paired, compiled) && (!whole || paired.pipeline->imminent());
         refusal_ = why_not;
@@ -140,7 +139,7 @@ bool InterpreterPlanner::choose(Plan& plan) {
 bool InterpreterPlanner::wire_stages(Plan& plan, std::optional<Stage> compiled) {
     PerStage<uint64_t> serials{};
     for (const Stage stage : graphics_stages) {
-        const Shader* shader = shader_of(draw_->key, stage);
+        const Shader* shader = draw_->key.shaders[stage];
         if (shader) plan.stages[stage].reflection = &shader->object->canonical->reflection;
         if (!shader || stage == compiled) continue;
         const auto* program = plan.stages[stage].program = programs_[stage];
@@ -171,7 +170,7 @@ bool InterpreterPlanner::make_plan(Plan& plan, std::optional<Stage> compiled) {
         key.setup.targets.depth != Format::none && draw_->inputs->fixed.depth_stencil.depth != Compare::none;
     bool translated = true, ready = true;
     for (const Stage stage : graphics_stages) {
-        Shader*& shader = shader_of(key, stage);
+        Shader*& shader = key.shaders[stage];
         if (interpreter::WiredStage& wired = plan.stages[stage]; wired.program) {
             if (!policy_->trusts(builds_, stage, depth_tested))
                 return refuse(StallCause::interpreter_off,
@@ -196,7 +195,7 @@ bool InterpreterPlanner::make_plan(Plan& plan, std::optional<Stage> compiled) {
 /// Turns a plan into one with no pixel shader.
 bool InterpreterPlanner::plan_count(Plan& plan) {
     if (draw_->inputs->writes[Stage::vertex]) return refuse(StallCause::too_heavy, "its vertices cannot be run twice");
-    plan.key.pixel = nullptr;
+    plan.key.shaders[Stage::pixel] = nullptr;
     plan.key.blend = service_.intern({});
     const Pipeline& counting = *(plan.pipeline = &service_.find(plan.key, Use::stand_in));
     return (!counting.error && policy_->takes_interpreter(counting, 4 * service_.expected_wait(counting) < wait_)) ||
@@ -213,8 +212,8 @@ double InterpreterPlanner::note_samples(const Decision& counted, uint64_t sample
 void InterpreterPlanner::note_round_trip(const DrawDesc& draw, trace::Clock::time_point start, const char* purpose) {
     const std::chrono::nanoseconds took = trace::slice("stall", purpose, start);
     if (takes_times) model.note_round_trip(took);
-    const std::string& label = (draw.key.pixel ? draw.key.pixel : draw.key.vertex)->object->label;
-    service_.add_stall({draw.frame, static_cast<uint64_t>(took.count()), label, StallCause::round_trip, purpose});
+    service_.add_stall(
+        {draw.frame, static_cast<uint64_t>(took.count()), draw.key.label(), StallCause::round_trip, purpose});
 }
 
 void InterpreterPlanner::keep_accounts() {

@@ -41,8 +41,8 @@ std::optional<Decision> Planner::try_generic(const Key& key) {
     // With every shader ready, what is missing is a whole pipeline, which another of the family may have caused.
     for (const bool all : {false, true}) {
         for (const Stage stage : graphics_stages) {
-            const Shader* own = shader_of(key, stage);
-            if (own && own->generic && (all || policy_->replaces(*own))) shader_of(generic, stage) = own->generic.get();
+            const Shader* own = key.shaders[stage];
+            if (own && own->generic && (all || policy_->replaces(*own))) generic.shaders[stage] = own->generic.get();
         }
         if (generic == key) continue;
         const Pipeline& found = service_.find(generic, Use::stand_in);
