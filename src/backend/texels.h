@@ -86,6 +86,11 @@ struct ShapeRule {
     uint32_t layers;  ///< Of one element.
     bool array;
     bool multisample;
+
+    /// Without the layer. A cube is sampled by a direction of three, but measured on two.
+    constexpr uint32_t axes() const {
+        return type == TextureType::texture_1d ? 1 : type == TextureType::texture_3d ? 3 : 2;
+    }
 };
 
 /// By TextureShape.

@@ -6,7 +6,6 @@ add_library(planish_bytecode OBJECT
     bytecode/preshader.cpp
     bytecode/route.cpp
     bytecode/schedule.cpp
-    coverage.cpp
     lower/analysis.cpp
     lower/graph.cpp
     lower/lower_arithmetic.cpp
@@ -16,7 +15,6 @@ add_library(planish_bytecode OBJECT
     lower/lower_memory.cpp
     lower/lower_textures.cpp
     lower/lower_values.cpp
-    stages/core.cpp
 )
 target_include_directories(planish_bytecode PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(planish_bytecode PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers)

@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "interpreter/bytecode/cpu_executor.h"
+#include "interpreter/bytecode/bytecode.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "interpreter/bytecode/cpu_executor.h"
+#include "interpreter/bytecode/bytecode.h"
 #include "interpreter/bytecode/instructions.h"
 #include "planish/interpreter.h"
 #include "random_program.h"

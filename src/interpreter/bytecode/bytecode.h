@@ -1,4 +1,4 @@
-/// Shaders as bytecode, and the HLSL that executes it.
+/// Shaders as bytecode.
 ///
 /// Bytecode has no jumps. Calls are inlined, loops are unrolled, and both sides of a branch run, with selects to mask
 /// the lanes that did not take it. So every lane is at the same instruction, derivatives are always defined, and the
@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -46,7 +47,7 @@ struct Port {
     bool flat = false, noperspective = false, centroid = false, sample = false;
 };
 
-/// The `op` of `access_texture`. The HLSL has each as a constant: `texture_sample`, and so on.
+/// The `op` of `access_texture`. stages/stages.hlsl has that, and the other functions named here.
 enum class TextureOp : uint8_t {
     sample,          ///< a.x is the bias.
     level,           ///< a.x is the level.
@@ -73,6 +74,9 @@ struct TextureUse {
     ResourceElement texture, sampler;
     uint32_t ops = 0;         ///< A bit for each TextureOp.
     uint32_t offset_ops = 0;  ///< Those of them that have a texel offset.
+
+    /// The operations do not count.
+    bool operator==(const TextureUse& other) const { return texture == other.texture && sampler == other.sampler; }
 };
 
 struct Program {
@@ -88,9 +92,8 @@ struct Program {
     bool early_tests = false;
 
     uint32_t instructions = 0;  ///< Every invocation executes each once.
-    uint32_t texture_instructions = 0;
-    uint32_t registers = 1;  ///< It uses none from this one up.
-    uint32_t cost = 0;       ///< The instructions' weights, where a multiply-add is 1.
+    uint32_t registers = 1;     ///< It uses none from this one up.
+    uint32_t cost = 0;          ///< The instructions' weights, where a multiply-add is 1.
 
     /// The bytes that write() fills, at most 64 KiB.
     uint32_t size() const { return preshader.size(); }
@@ -143,20 +146,20 @@ private:
     bool tried_general_ = false;
 };
 
-/// HLSL that an entry point is appended to. It declares `cbuffer Bytecode : register(b0)` and defines
-///
-///     void write_registers(uint registers, uint4 bits);  // for each input, before run()
-///     bool run();                                        // true if the pixel is discarded
-///     uint4 read_registers(uint registers);              // for each output
-///
-/// and it calls these, which the entry point's source defines. The first is called from one place only.
-///
-///     uint4 access_texture(uint op, uint use, uint4 coordinate, uint4 a, uint4 b, int3 offset);
-///     uint load_word(uint use, uint word);
-///     uint buffer_words(uint use);
-std::string core_source(Stage stage, uint32_t registers);
+/// Empty where the value is not known.
+using KnownRegisters = std::array<std::optional<uint32_t>, limits::registers>;
 
-/// The array that holds the registers there. Bytecode never indexes it past Program::registers.
-inline constexpr std::string_view register_file = "register_file";
+/// Runs what Program::write filled as far as the CPU can, to tell where a vertex lands. Whatever depends on an unknown
+/// register, a texture, a buffer or a derivative is unknown. Rounding may differ from the GPU's.
+void execute_on_cpu(std::span<const uint32_t> block, KnownRegisters& registers);
+
+/// The index of an item in a short list, where it is put if it is new.
+template <typename T, typename Same = std::equal_to<>>
+uint32_t index_in(std::vector<T>& list, const T& item, Same same = {}) {
+    uint32_t index = 0;
+    while (index < list.size() && !same(list[index], item)) ++index;
+    if (index == list.size()) list.push_back(item);
+    return index;
+}
 
 }  // namespace planish::interpreter

@@ -1,5 +1,4 @@
-#include "interpreter/bytecode/cpu_executor.h"
-
+#include "interpreter/bytecode/bytecode.h"
 #include "interpreter/bytecode/instructions.h"
 
 namespace planish::interpreter {

@@ -1,11 +1,9 @@
 #include "interpreter/bytecode/encode.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
-#include "interpreter/bytecode/route.h"
+#include "interpreter/bytecode/schedule.h"
 #include "interpreter/lower/refusal.h"
 
 namespace planish::interpreter {
@@ -52,7 +50,7 @@ public:
             end_ = std::max<uint32_t>(end_, first + std::bit_width(mask));
             return first;
         }
-        throw Refusal{fmt::format("it needs more than {} registers", limits::registers), StallCause::too_heavy};
+        refuse_heavy("it needs more than {} registers", limits::registers);
     }
 
     void release(uint8_t number) { taken_[number] = false; }
@@ -101,8 +99,7 @@ private:
     /// Returns the first of them.
     uint32_t add_rows(uint32_t count, bool with_words = true) {
         if (count > limits::rows - rows_)
-            throw Refusal{fmt::format("its code and the arrays that it indexes pass {} KiB", limits::rows / 64),
-                          StallCause::too_heavy};
+            refuse_heavy("its code and the arrays that it indexes pass {} KiB", limits::rows / 64);
         if (with_words) words().resize(size_t{4} * (rows_ + count));
         return std::exchange(rows_, rows_ + count);
     }
@@ -181,7 +178,6 @@ private:
         if (instruction.op == Op::load || instruction.op == Op::buffer_words)
             return index_in(program_.buffers, dataflow_.buffers[immediate]);
         if (instruction.op != Op::texture) return immediate;
-        ++program_.texture_instructions;
         constexpr uint32_t op_field = (1U << texture_field::use) - 1;
         constexpr uint32_t use_field = (1U << texture_field::carried_offset) - 1 - op_field;
         const uint32_t use =

@@ -29,19 +29,4 @@ Program encode(const Dataflow& dataflow);
 /// A preshader that has the graph's guards and nothing else.
 Preshader encode_guards(const Graph& graph);
 
-/// The index of an item in a short list, where it is put if it is new.
-template <typename T, typename Same = std::equal_to<>>
-uint32_t index_in(std::vector<T>& list, const T& item, Same same = {}) {
-    uint32_t index = 0;
-    while (index < list.size() && !same(list[index], item)) ++index;
-    if (index == list.size()) list.push_back(item);
-    return index;
-}
-
-inline uint32_t index_in(std::vector<TextureUse>& uses, const TextureUse& use) {
-    return index_in(uses, use, [](const TextureUse& a, const TextureUse& b) {
-        return a.texture == b.texture && a.sampler == b.sampler;
-    });
-}
-
 }  // namespace planish::interpreter

@@ -1,6 +1,6 @@
-#include "interpreter/bytecode/route.h"
-
 #include <algorithm>
+
+#include "interpreter/bytecode/schedule.h"
 
 namespace planish::interpreter {
 namespace {

@@ -1,7 +1,5 @@
 #include "interpreter/bytecode/schedule.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "interpreter/lower/refusal.h"
@@ -104,8 +102,7 @@ private:
 
     void append(const Scheduled& instruction) {
         if (code_.size() == limits::instructions)
-            throw Refusal{fmt::format("it needs more than {} instructions", limits::instructions),
-                          StallCause::too_heavy};
+            refuse_heavy("it needs more than {} instructions", limits::instructions);
         code_.push_back(instruction);
         for (uint32_t lane = 0; lane < instruction.lanes; ++lane)
             ready_[instruction.results[lane]] = static_cast<uint32_t>(code_.size());

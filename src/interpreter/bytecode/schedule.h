@@ -1,4 +1,4 @@
-/// Picks the instructions that compute a graph's results, and their order.
+/// Picks the instructions that compute a graph's results, their order, and where each operand comes from.
 #pragma once
 
 #include <span>
@@ -25,5 +25,16 @@ std::vector<uint8_t> find_live(const Graph& graph, std::span<const Value> roots)
 
 /// Afterwards every root is an input or the result of an instruction. Throws a Refusal if that takes too many.
 std::vector<Scheduled> schedule(const Graph& graph, std::span<const Value> roots);
+
+struct Routes {
+    std::vector<std::array<uint8_t, 3>> modes;  ///< For each instruction, those of its operands.
+    std::vector<bool> holds;                    ///< For each instruction, whether its result becomes the held one.
+    /// For each value, one past the last instruction that reads its register: zero if it needs none, `none` for a root.
+    std::vector<uint32_t> last_reads;
+};
+
+/// The register file is memory on a GPU, where a store costs three times what a load does, so as many results as
+/// possible pass from instruction to instruction without it.
+Routes route(std::span<const Scheduled> code, std::span<const Value> roots, uint32_t values);
 
 }  // namespace planish::interpreter

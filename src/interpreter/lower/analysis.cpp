@@ -1,7 +1,5 @@
 #include "interpreter/lower/analysis.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "shader/prepare.h"
@@ -19,7 +17,7 @@ spirv::Module rounded_module(const ShaderCode& code) {
         if (resource.written || resource.counter_binding != no_binding) refuse("it writes to a buffer or a texture");
     }
     if (code.spirv.size() > limits::spirv_words || (code.spirv.size() > 3 && code.spirv[3] > limits::spirv_words))
-        throw Refusal{fmt::format("its SPIR-V has more than {} words or ids", limits::spirv_words)};
+        refuse("its SPIR-V has more than {} words or ids", limits::spirv_words);
     std::optional<spirv::Module> module = prepare_for_interpreter(code);
     return module ? std::move(*module) : throw spirv::Malformed();
 }
@@ -96,7 +94,7 @@ void Analysis::define_type(Definition& type) {
     switch (type.op) {
     case spv::OpTypeInt:
     case spv::OpTypeFloat:
-        if (type[0] != 32) throw Refusal{fmt::format("it has {}-bit numbers", type[0])};
+        if (type[0] != 32) refuse("it has {}-bit numbers", type[0]);
         [[fallthrough]];
     case spv::OpTypeBool: type.scalars = 1; return;
     case spv::OpTypeStruct:

@@ -1,7 +1,5 @@
 #include "interpreter/lower/graph.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -59,8 +57,7 @@ Value Graph::intern(Node node) {
     };
     uint16_t& bucket = find(node);
     if (bucket) return bucket - 1;
-    if (size() == limits::operations)
-        throw Refusal{fmt::format("it unrolls to more than {} operations", limits::operations), StallCause::too_heavy};
+    if (size() == limits::operations) refuse_heavy("it unrolls to more than {} operations", limits::operations);
     node.group = group_;
     nodes_.push_back(node);
     bucket = static_cast<uint16_t>(size());
@@ -267,9 +264,8 @@ Vector Graph::fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b,
     return result;
 }
 
-Vector Graph::look_up(Table table, Value index, uint32_t scale, uint32_t first) {
-    const auto number = static_cast<uint32_t>(std::find(tables_.begin(), tables_.end(), table) - tables_.begin());
-    if (number == tables_.size()) tables_.push_back(std::move(table));
+Vector Graph::look_up(const Table& table, Value index, uint32_t scale, uint32_t first) {
+    const uint32_t number = index_in(tables_, table);
     Vector rule;
     rule.lanes = {constant(scale), constant(first)};
     rule.size = 2;

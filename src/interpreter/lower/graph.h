@@ -75,7 +75,7 @@ public:
     Vector fetch(Op op, uint32_t immediate, const Vector& a, const Vector& b,
                  const std::optional<Vector>& carried = {});
     /// Row `index * scale + first`.
-    Vector look_up(Table table, Value index, uint32_t scale = 1, uint32_t first = 0);
+    Vector look_up(const Table& table, Value index, uint32_t scale = 1, uint32_t first = 0);
 
     /// Starts a group: scalars made from now on are best kept in one instruction.
     void begin_group() { ++group_; }

@@ -65,23 +65,10 @@ constexpr Direct direct_instructions[] = {
     {spv::OpDPdyFine, Op::ddy_fine},
 };
 
-std::vector<Vector> transposed(std::span<const Vector> columns) {
-    std::vector<Vector> rows(columns[0].size);
-    for (uint32_t row = 0; row < rows.size(); ++row) {
-        rows[row].size = static_cast<uint32_t>(columns.size());
-        for (uint32_t column = 0; column < columns.size(); ++column) rows[row].lanes[column] = columns[column][row];
-    }
-    return rows;
-}
-
 }  // namespace
 
 bool Lowering::execute_arithmetic(const Instruction& instruction) {
     if (!instruction.type || instruction.operands.empty()) return false;
-    if (instruction.op == spv::OpTranspose) {
-        define(instruction.result, transposed(columns(instruction[0])));
-        return true;
-    }
     const std::optional<Vector> result = compute(instruction.op, instruction.operands);
     if (result) define(instruction.result, *result);
     return result.has_value();
@@ -120,8 +107,7 @@ std::optional<Vector> Lowering::compute(spv::Op op, spirv::Words operands) {
         return g.apply(Op::select, g.apply(Op::uint_less, count, g.constant(32)), low, g.constant(UINT32_MAX));
     };
 
-    const auto* const direct = std::find_if(std::begin(direct_instructions), std::end(direct_instructions),
-                                            [&](const Direct& row) { return row.from == op; });
+    const auto* const direct = std::ranges::find(direct_instructions, op, &Direct::from);
     if (direct != std::end(direct_instructions)) {
         const Vector a = x(), b = facts_of(direct->op).operands > 1 ? y() : Vector();
         const Vector result = direct->swapped ? g.apply(direct->op, b, a) : g.apply(direct->op, a, b);

@@ -1,7 +1,5 @@
 // Calls, branches and loops. Each block runs once for all the lanes that reach it, and where lanes meet again their
 // variables are merged by selects.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "interpreter/lower/lowering.h"
@@ -33,12 +31,11 @@ void Lowering::run() {
 
 void Lowering::charge(size_t steps) {
     steps_ += steps;
-    if (steps_ > limits::steps)
-        throw Refusal{fmt::format("unrolling it takes more than {} steps", limits::steps), StallCause::too_heavy};
+    if (steps_ > limits::steps) refuse_heavy("unrolling it takes more than {} steps", limits::steps);
 }
 
 bool Lowering::run_function(const Function& function) {
-    if (++depth_ > limits::call_depth) throw Refusal{fmt::format("its calls nest deeper than {}", limits::call_depth)};
+    if (++depth_ > limits::call_depth) refuse("its calls nest deeper than {}", limits::call_depth);
     const uint32_t path = state_.path;
     Frame frame{add_cells(function.cells)};
     Frame* const caller = std::exchange(frame_, &frame);
@@ -150,8 +147,7 @@ void Lowering::jump(const Block& from, Id target, State state) {
                                          [&](const Arrival& arrival) { return arrival.block == &to; });
     for (const Id id : to.carried) {
         copy_to_cells(id, state.cells, frame_->first_cell + analysis_[id].cell);
-        const spv::Op op = analysis_[id].op;
-        if (left_before && (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain) && analysis_[id].followed)
+        if (left_before && spirv::is_access_chain(analysis_[id].op) && analysis_[id].followed)
             refuse("it keeps a pointer from inside a loop");
     }
     // Merging as lanes leave keeps one copy of the variables in registers, and not one for each round.
@@ -167,9 +163,8 @@ bool Lowering::repeat(const Block& header) {
         return false;
     }
     if (loop.exit == Rate::varying && ++loop.open_rounds == limits::open_rounds) {
-        throw Refusal{loop.counted ? fmt::format("a loop may run {} rounds or more", limits::open_rounds)
-                                   : "a loop has no bound that is known before the draw",
-                      loop.counted ? StallCause::too_heavy : StallCause::unbounded_loop};
+        if (loop.counted) refuse_heavy("a loop may run {} rounds or more", limits::open_rounds);
+        throw Refusal{"a loop has no bound that is known before the draw", StallCause::unbounded_loop};
     }
     loop.counted = false;
     loop.exit = Rate::constant;

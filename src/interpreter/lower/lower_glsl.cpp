@@ -1,5 +1,4 @@
 // The extended instructions of GLSL.std.450 that fix_rounding() leaves, by the formulas of its specification.
-#include <fmt/core.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
@@ -50,20 +49,6 @@ struct Term {
     Vector value;
 };
 
-/// Numbers from 0 or -1 to 1, as fields of one word.
-struct Packing {
-    GLSLstd450 function;
-    uint32_t fields;
-    bool is_signed;
-};
-
-constexpr Packing packings[] = {
-    {GLSLstd450PackUnorm4x8, 4, false},
-    {GLSLstd450PackSnorm4x8, 4, true},
-    {GLSLstd450PackUnorm2x16, 2, false},
-    {GLSLstd450PackSnorm2x16, 2, true},
-};
-
 /// Where each of a word's fields starts.
 Term field_shifts(const Term& like, uint32_t fields) {
     Term shifts = like;
@@ -72,23 +57,21 @@ Term field_shifts(const Term& like, uint32_t fields) {
     return shifts;
 }
 
-Term pack(const Packing& packing, const Term& x) {
-    const uint32_t mask = (1U << 32 / packing.fields) - 1;
-    const Term shifts = field_shifts(x, packing.fields), least = x.real(packing.is_signed ? -1 : 0);
-    const Term scale = x.real(static_cast<float>(mask >> packing.is_signed));
-    const Term fields = (x(Op::clamp, least, x.real(1)) * scale)(Op::round)(Op::to_int)(Op::bit_and, x.word(mask))(
-        Op::shift_left, shifts);
+/// Numbers from 0 or -1 to 1, as fields of one word.
+Term pack(const Term& x, uint32_t count, bool is_signed) {
+    const uint32_t mask = (1U << 32 / count) - 1;
+    const Term shifts = field_shifts(x, count), least = x.real(is_signed ? -1 : 0);
+    const Term scale = x.real(static_cast<float>(mask >> is_signed));
+    const Term whole = (x(Op::clamp, least, x.real(1)) * scale)(Op::round)(Op::to_int);
+    const Term fields = whole(Op::bit_and, x.word(mask))(Op::shift_left, shifts);
     Term word = fields[0];
-    for (uint32_t i = 1; i < packing.fields; ++i) word = word(Op::bit_or, fields[i]);
+    for (uint32_t i = 1; i < count; ++i) word = word(Op::bit_or, fields[i]);
     return word;
 }
 
 std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& y, const Term& z) {
     for (const auto& [name, op] : direct_functions) {
         if (name == function) return x(op, y, z);
-    }
-    for (const Packing& packing : packings) {
-        if (function == packing.function) return pack(packing, x);
     }
     const Term zero = x.real(0), one = x.real(1);
     switch (function) {
@@ -110,6 +93,10 @@ std::optional<Term> apply_formula(uint32_t function, const Term& x, const Term& 
     case GLSLstd450FaceForward: return z.dot(y)(Op::less, zero)(Op::select, x, x * x.real(-1));
     case GLSLstd450FindILsb: return x(Op::bit_and, zero(Op::int_subtract, x))(Op::highest_bit);
     case GLSLstd450FindSMsb: return x(Op::bit_xor, x(Op::shift_signed, x.word(31)))(Op::highest_bit);
+    case GLSLstd450PackUnorm4x8: return pack(x, 4, false);
+    case GLSLstd450PackSnorm4x8: return pack(x, 4, true);
+    case GLSLstd450PackUnorm2x16: return pack(x, 2, false);
+    case GLSLstd450PackSnorm2x16: return pack(x, 2, true);
     case GLSLstd450UnpackHalf2x16: return x(Op::shift_right, field_shifts(x, 2))(Op::from_half);
     default: return {};
     }
@@ -140,7 +127,7 @@ void Lowering::execute_glsl(const Instruction& instruction) {
     };
     const bool splits = function == GLSLstd450Frexp;
     const std::optional<Term> result = splits ? std::nullopt : apply_formula(function, term(2), term(3), term(4));
-    if (!result) throw Refusal{fmt::format("it uses function {} of GLSL.std.450", function)};
+    if (!result) refuse("it uses function {} of GLSL.std.450", function);
     define(id, result->value);
 }
 

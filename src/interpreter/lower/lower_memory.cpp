@@ -1,6 +1,4 @@
 // Variables, which are cells of the state, and the buffers that a shader reads.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -19,7 +17,7 @@ constexpr size_t most_selected = 2;
 uint32_t Lowering::add_cells(uint32_t count) {
     const auto first = static_cast<uint32_t>(state_.cells.size());
     if (first + count > limits::variable_scalars)
-        throw Refusal{fmt::format("its variables hold more than {} scalars", limits::variable_scalars)};
+        refuse("its variables hold more than {} scalars", limits::variable_scalars);
     charge(count / 32);
     state_.cells.resize(first + count, fixed::undefined);
     return first;
@@ -159,7 +157,7 @@ Vector Lowering::choose(std::vector<Vector> choices, Value index) {
         Table table{.rows = static_cast<uint32_t>(choices.size())};
         for (const Vector& choice : choices)
             table.values.insert(table.values.end(), choice.lanes.begin(), choice.lanes.end());
-        Vector row = graph_.look_up(std::move(table), index);
+        Vector row = graph_.look_up(table, index);
         row.size = choices[0].size;
         return row;
     }

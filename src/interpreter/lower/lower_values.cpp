@@ -1,6 +1,4 @@
 // The scalars of each id, and the instructions that only rearrange them.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "interpreter/lower/lowering.h"
@@ -16,22 +14,10 @@ Vector Lowering::vector(Id id) const {
     return result;
 }
 
-std::vector<Vector> Lowering::columns(Id id) const {
-    const std::span<const Value> given = scalars(id);
-    const Definition& type = analysis_[analysis_[id].type];
-    require_valid(type.op == spv::OpTypeMatrix && !given.empty() && given.size() == type.scalars &&
-                  given.size() <= size_t{4} * type.length);
-    std::vector<Vector> result(type.length);
-    const uint32_t rows = type.scalars / type.length;
-    for (uint32_t i = 0; i < type.length; ++i)
-        std::copy_n(&given[i * rows], result[i].size = rows, result[i].lanes.begin());
-    return result;
-}
-
 std::span<Value> Lowering::define(Id id) {
     const uint32_t count = analysis_[analysis_[id].type].scalars;
     if (count > limits::variable_scalars)
-        throw Refusal{fmt::format("one of its values has more than {} scalars", limits::variable_scalars)};
+        refuse("one of its values has more than {} scalars", limits::variable_scalars);
     charge(count / 8);
     slots_[id] = {static_cast<uint32_t>(scalars_.size()), count};
     for (uint32_t i = 0; i < count; ++i) scalars_.push_back(fixed::undefined);
@@ -103,7 +89,7 @@ void Lowering::execute(const Instruction& instruction) {
     default:
         if (execute_composite(instruction) || execute_arithmetic(instruction) || execute_texture(instruction)) return;
     }
-    throw Refusal{fmt::format("it uses SPIR-V instruction {}", static_cast<uint32_t>(instruction.op))};
+    refuse("it uses SPIR-V instruction {}", instruction.op);
 }
 
 bool Lowering::execute_composite(const Instruction& instruction) {
@@ -165,6 +151,14 @@ bool Lowering::execute_composite(const Instruction& instruction) {
             const uint32_t pick = instruction[2 + i];
             if (pick < a.size + b.size) result[i] = pick < a.size ? a[pick] : b[pick - a.size];
         }
+        break;
+    }
+    case spv::OpTranspose: {
+        const std::span<Value> result = define(instruction.result);
+        const std::span<const Value> given = scalars(instruction[0]);
+        const size_t rows = analysis_[instruction.type].length;
+        require_valid(rows && given.size() == result.size() && given.size() % rows == 0);
+        for (size_t i = 0; i < given.size(); ++i) result[i % rows * (given.size() / rows) + i / rows] = given[i];
         break;
     }
     case spv::OpVectorExtractDynamic: {

@@ -97,7 +97,6 @@ private:
     std::span<const Value> scalars(Id id) const { return std::span(scalars_).subspan(slot(id).first, slot(id).count); }
     Vector vector(Id id) const;
     Value scalar(Id id) const { return vector(id)[0]; }
-    std::vector<Vector> columns(Id id) const;
     /// Makes room for an id's scalars. The span lasts until the next is made.
     std::span<Value> define(Id id);
     void define(Id id, const Vector& value);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 
 #include "planish/pipelines.h"
@@ -13,8 +15,13 @@ struct Refusal {
     StallCause cause = StallCause::unsupported;
 };
 
-[[noreturn]] inline void refuse(const char* reason) {
-    throw Refusal{reason};
+/// The number goes where the reason has "{}".
+[[noreturn]] inline void refuse(const char* reason, uint32_t number = 0, StallCause cause = StallCause::unsupported) {
+    throw Refusal{fmt::format(fmt::runtime(reason), number), cause};
+}
+
+[[noreturn]] inline void refuse_heavy(const char* reason, uint32_t limit) {
+    refuse(reason, limit, StallCause::too_heavy);
 }
 
 inline void require_valid(bool valid) {

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "backend/texels.h"
 #include "compiler/hlsl/own_shader.h"
+#include "interpreter/bytecode/instructions.h"
 #include "shader/varyings.h"
 
 namespace planish::interpreter {
@@ -12,35 +16,46 @@ constexpr std::string_view stages_hlsl =
 #include "stages.hlsl.inc"
     ;
 
-struct ShapeSyntax {
-    const char* type;
-    uint32_t coordinates, axes;  ///< With and without the layer.
-    const char* load;
+constexpr std::pair<std::string_view, uint32_t> shared_constants[] = {
+    {"row_count", limits::rows},
+    {"head_holds", head::holds},
+    {"head_modes", head::modes},
+    {"head_stores", head::stores},
+    {"head_destination", head::destination},
+    {"mode_held", mode::held},
+    {"mode_row", mode::row},
+    {"mode_registers", mode::registers},
+    {"mode_bits", mode::bits},
+    {"field_use", texture_field::use},
+    {"field_carried_offset", texture_field::carried_offset},
+    {"field_offset", texture_field::offset},
+    {"offset_bits", texture_field::offset_bits},
+    {"texture_size", static_cast<uint32_t>(TextureOp::size)},
 };
 
-constexpr const char* load_level = "Load(int{n}({at}, a.x))";
-constexpr const char* load_sample = "Load({at}, a.x)";
+/// Most instructions are of these kinds, and a test for each is quicker than the switch.
+constexpr Op frequent_ops[] = {Op::mad, Op::texture};
 
-/// By TextureShape.
-constexpr ShapeSyntax shape_syntax[] = {
-    {"Buffer", 1, 1, "Load({at})"},           //
-    {"Texture1D", 1, 1, load_level},          //
-    {"Texture1DArray", 2, 1, load_level},     //
-    {"Texture2D", 2, 2, load_level},          //
-    {"Texture2DArray", 3, 2, load_level},     //
-    {"Texture2DMS", 2, 2, load_sample},       //
-    {"Texture2DMSArray", 3, 2, load_sample},  //
-    {"Texture3D", 3, 3, load_level},          //
-    {"TextureCube", 3, 3, ""},                //
-    {"TextureCubeArray", 4, 3, ""},           //
-};
+/// The statement that executes any one instruction.
+std::string dispatch() {
+    const auto statement = [](Op op) { return fmt::format("result = bits_of({});", facts_of(op).hlsl); };
+    std::string text;
+    for (const Op op : frequent_ops)
+        text += fmt::format("[branch] if (op == {}) {} else ", static_cast<uint32_t>(op), statement(op));
+    text += "switch (op) {";
+    for (uint32_t number = 0; number <= static_cast<uint32_t>(Op::texture); ++number) {
+        const auto op = static_cast<Op>(number);
+        if (!std::ranges::count(frequent_ops, op)) text += fmt::format(" case {}: {} break;", number, statement(op));
+    }
+    return text + " }";
+}
 
 /// By TextureOp. The context knows sizes, so no unit is asked for one.
 constexpr const char* op_syntax[] = {
     "{t}.SampleBias({s}, {uv}, value.x)",
     "{t}.SampleLevel({s}, {uv}, value.x)",
     "{t}.SampleGrad({s}, {uv}, value.{axes}, asfloat(b).{axes})",
-    "{t}.{load}",
+    "{t}.Load({texel})",
     ("a.x == 0 ? {t}.GatherRed({s}, {uv}) : a.x == 1 ? {t}.GatherGreen({s}, {uv}) : "
      "a.x == 2 ? {t}.GatherBlue({s}, {uv}) : {t}.GatherAlpha({s}, {uv})"),
     "{t}.SampleCmp({s}, {uv}, value.x)",
@@ -62,27 +77,31 @@ struct Macros {
         uint32_t declared_samplers = 0;
         for (uint32_t index = 0; index < units.size(); ++index) {
             const Unit& unit = units[index];
-            const ShapeSyntax& shape = shape_syntax[static_cast<size_t>(unit.shape)];
-            resources += fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", shape.type, name_of(unit.scalar), index);
+            const char* type =
+                unit.shape == TextureShape::none ? "Buffer" : shape_rules[static_cast<size_t>(unit.shape)].name;
+            resources += fmt::format("{0}<{1}4> unit{2} : register(t{2}); ", type, name_of(unit.scalar), index);
             if (unit.sampler != none && !(declared_samplers >> unit.sampler & 1)) {
                 declared_samplers |= 1U << unit.sampler;
                 resources += fmt::format("Sampler{0}State sampler_{1} : register(s{1}); ",
                                          unit.ops & comparing_ops ? "Comparison" : "", unit.sampler);
             }
             for (uint32_t op = 0; op < std::size(op_syntax); ++op) {
-                if (unit.ops >> op & 1) add_access(index, unit, shape, op);
+                if (unit.ops >> op & 1) add_access(index, unit, op);
             }
         }
     }
 
-    void add_access(uint32_t index, const Unit& unit, const ShapeSyntax& shape, uint32_t op) {
-        const std::string_view coordinates = first_components(shape.coordinates);
-        const std::string load = fmt::format(fmt::runtime(shape.load), fmt::arg("n", shape.coordinates + 1),
-                                             fmt::arg("at", fmt::format("texel.{}", coordinates)));
+    void add_access(uint32_t index, const Unit& unit, uint32_t op) {
+        const ShapeRule& rule = shape_rules[static_cast<size_t>(unit.shape)];
+        const uint32_t axes = rule.axes() + (rule.type == TextureType::cube), count = axes + rule.array;
+        const std::string_view coordinates = first_components(count);
+        std::string texel = fmt::format("texel.{}, a.x", coordinates);  // With the sample, or with the level.
+        if (!rule.multisample)
+            texel = unit.shape == TextureShape::none ? "texel.x" : fmt::format("int{}({})", count + 1, texel);
         const std::string access = fmt::format(fmt::runtime(op_syntax[op]), fmt::arg("t", fmt::format("unit{}", index)),
                                                fmt::arg("s", fmt::format("sampler_{}", unit.sampler)),
                                                fmt::arg("uv", fmt::format("uv.{}", coordinates)),
-                                               fmt::arg("axes", first_components(shape.axes)), fmt::arg("load", load));
+                                               fmt::arg("axes", first_components(axes)), fmt::arg("texel", texel));
         accesses += fmt::format("case {} * op_count + {}: result = asuint({}); break; ", index, op, access);
     }
 
@@ -132,20 +151,24 @@ Result<ShaderCode> translate(const Interface& interface, bool software) {
     macros.add_buffers(interface.buffers);
     macros.add_connectors(interface.inputs, false);
     macros.add_connectors(interface.outputs, true);
-    const SourceDesc desc{.defines = {{"RESOURCES", macros.resources},
-                                      {"ACCESSES", macros.accesses},
-                                      {"LOADS", macros.loads},
-                                      {"PARAMETERS", macros.parameters},
-                                      {"TAKE_INPUTS", macros.inputs},
-                                      {"GIVE_OUTPUTS", macros.outputs},
-                                      {"SOFTWARE", software ? "true" : "false"},
-                                      {"ATTRIBUTES", interface.early_tests ? "[earlydepthstencil]" : ""}}};
+    SourceDesc desc{.defines = {{"EXECUTE", dispatch()},
+                                {"DERIVATIVE(value)", interface.stage == Stage::pixel ? "value" : "a"},
+                                {"register_count", std::to_string(interface.registers)},
+                                {"RESOURCES", macros.resources},
+                                {"ACCESSES", macros.accesses},
+                                {"LOADS", macros.loads},
+                                {"PARAMETERS", macros.parameters},
+                                {"TAKE_INPUTS", macros.inputs},
+                                {"GIVE_OUTPUTS", macros.outputs},
+                                {"SOFTWARE", software ? "true" : "false"},
+                                {"ATTRIBUTES", interface.early_tests ? "[earlydepthstencil]" : ""}}};
+    for (const auto& [name, value] : shared_constants)
+        desc.defines.push_back({std::string(name), std::to_string(value)});
     // To take the reciprocal of FragCoord's w twice would change its last bit. To clamp the index of each register
     // would cost more than a short program does.
     auto code =
-        compiler::hlsl::compile_own_shader(core_source(interface.stage, interface.registers).append(stages_hlsl), desc,
-                                           fmt::format("interpret_{}", to_string(interface.stage)), interface.stage,
-                                           {.raw_frag_coord = true, .trusted_array = register_file});
+        compiler::hlsl::compile_own_shader(stages_hlsl, desc, fmt::format("interpret_{}", to_string(interface.stage)),
+                                           interface.stage, {.raw_frag_coord = true, .trusted_array = "register_file"});
     if (!code) return code;
     name_varyings(code->reflection.inputs, interface.inputs);
     name_varyings(code->reflection.outputs, interface.outputs);

@@ -1,5 +1,8 @@
-// The interpreter's entry points, and its way to textures, buffers and vertices. It follows the core that executes
-// bytecode. interface.cpp defines the names in capitals, and wiring.h describes these structs.
+// The interpreter: its way to textures, buffers and vertices, the loop that executes bytecode, and its entry points.
+// interface.cpp defines the constants and the names in capitals, and wiring.h describes these structs.
+
+cbuffer Bytecode : register(b0) { uint4 rows[row_count]; };
+static uint register_file[register_count];
 
 struct TextureWire {
     uint4 size;
@@ -116,6 +119,94 @@ uint4 pull(AttributeWire attribute, uint element) {
     }
     uint one = encoding == encoding_uint || encoding == encoding_sint ? 1 : asuint(1.0);
     return width != 0 ? bits : uint4(0, 0, 0, one);
+}
+
+uint4 read_registers(uint registers) {
+    uint4 at = bytes_of(registers);
+    return uint4(register_file[at.x], register_file[at.y], register_file[at.z], register_file[at.w]);
+}
+
+void write_registers(uint registers, uint4 bits) {
+    register_file[registers & 255] = bits.x;
+    if (registers & 0xff00) register_file[registers >> 8 & 255] = bits.y;
+    if (registers & 0xff0000) register_file[registers >> 16 & 255] = bits.z;
+    if (registers & 0xff000000) register_file[registers >> 24] = bits.w;
+}
+
+uint4 read_operand(uint head, uint operand, uint word, uint4 previous, uint4 held) {
+    uint first = head_modes + operand * mode_bits;
+    uint4 value = word;
+    [branch] if (head & (1 << mode_bits) - 1 << first) {
+        [branch] if (head & mode_registers << first) {
+            value = register_file[word & 255];
+            if (head & 1 << first) value.y = register_file[word >> 8 & 255];
+            if (head & 2 << first) value.z = register_file[word >> 16 & 255];
+            if (head & 4 << first) value.w = register_file[word >> 24];
+        } else if (head & mode_row << first) {
+            value = rows[word];
+        } else {
+            value = head & mode_held << first ? held : previous;
+        }
+    }
+    return value;
+}
+
+void store_result(uint head, uint4 result) {
+    uint first = head >> head_destination;
+    if (head & 1 << head_stores) register_file[first] = result.x;
+    if (head & 2 << head_stores) register_file[first + 1] = result.y;
+    if (head & 4 << head_stores) register_file[first + 2] = result.z;
+    if (head & 8 << head_stores) register_file[first + 3] = result.w;
+}
+
+uint4 bits_of(uint4 value) { return value; }
+uint4 bits_of(int4 value) { return value; }
+uint4 bits_of(bool4 value) { return value; }
+uint4 bits_of(float4 value) { return asuint(value); }
+int4 to_int(float4 value) { return value; }
+uint4 to_uint(float4 value) { return value; }
+float4 to_float(int4 value) { return value; }
+float4 to_float(uint4 value) { return value; }
+
+uint4 load_words(uint use, uint4 at) {
+    return uint4(load_word(use, at.x), load_word(use, at.y), load_word(use, at.z), load_word(use, at.w));
+}
+
+// As in Direct3D, a constant buffer reads zero past its end.
+uint4 read_table(uint table, uint row) {
+    uint last = table >> 16;
+    return row <= last ? rows[(table & 0xffff) + min(row, last)] : 0;
+}
+
+uint4 read_texture(uint fields, uint4 coordinate, uint4 a, uint4 b) {
+    uint op = fields & (1 << field_use) - 1, use = (fields & (1 << field_carried_offset) - 1) >> field_use;
+    int3 offset = int(fields) << 32 - field_offset - int3(1, 2, 3) * offset_bits >> 32 - offset_bits;
+    if (fields & 1 << field_carried_offset) offset.xy = b.xy;
+    return access_texture(op, use, coordinate, a, b, offset);
+}
+
+// True if the pixel is discarded. The program counter and all that is decoded from it are the same in every lane, so no
+// branch here diverges.
+bool run() {
+    uint4 result = 0, held = 0;
+    uint end = rows[0].x;
+    [loop] for (uint row = 1; row < end; ++row) {
+        uint4 words = rows[row];
+        uint head = words.x, op = head & (1 << head_holds) - 1, immediate = words.w;
+        uint4 a = read_operand(head, 0, words.y, result, held);
+        uint4 b = read_operand(head, 1, words.z, result, held);
+        uint4 c = read_operand(head, 2, words.w, result, held);
+        int4 i = a, j = b;
+        float4 x = asfloat(a), y = asfloat(b), z = asfloat(c);
+        EXECUTE
+        [branch] if (head & (1 << head_holds | 15 << head_stores)) {
+            if (head & 1 << head_holds) held = result;
+            store_result(head, result);
+        }
+    }
+    bool discarded = false;
+    if (rows[0].y != 0) discarded = register_file[rows[0].y] != 0;
+    return discarded;
 }
 
 void take(uint input, uint4 bits) {

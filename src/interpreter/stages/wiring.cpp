@@ -7,6 +7,7 @@
 #include <spirv/unified1/spirv.hpp>
 
 #include "backend/texels.h"
+#include "planish/interpreter.h"
 #include "shader/varyings.h"
 
 namespace planish::interpreter {
@@ -51,7 +52,7 @@ std::vector<Unit> standard_units(Stage stage) {
 }
 
 struct BuiltInSemantic {
-    spv::BuiltIn built_in;
+    uint32_t built_in;
     const char* semantic;
     ScalarType scalar;
     uint8_t components;  ///< Zero for as many as the program has.
@@ -127,14 +128,12 @@ struct Side {
 
     /// Adds the connector, unless it is there.
     void connect(const Connector& connector, uint32_t to) const {
-        const size_t index = std::find(connectors.begin(), connectors.end(), connector) - connectors.begin();
-        if (index == connectors.size()) connectors.push_back(connector);
+        const uint32_t index = index_in(connectors, connector);
         if (index < registers.size()) registers[index] = to;
     }
 
     bool connect(const Port& port) const {
-        const auto* row = std::find_if(std::begin(built_in_semantics), std::end(built_in_semantics),
-                                       [&](const BuiltInSemantic& each) { return each.built_in == port.built_in; });
+        const auto* row = std::ranges::find(built_in_semantics, port.built_in, &BuiltInSemantic::built_in);
         if (row == std::end(built_in_semantics)) return false;
         const auto used = static_cast<uint8_t>((std::bit_width(port.registers) + 7) / 8);
         connect({row->semantic, port.location, row->scalar, row->components ? row->components : used, true},
@@ -229,12 +228,10 @@ private:
 
     void wire_vertex_stage() {
         Wiring& wiring = vertex_.wiring;
-        std::vector<uint32_t>& streams = vertex_.streams;
         for (const backend::VertexInput& input : desc_.inputs) {
             const uint32_t registers = port_at(vertex_.program->inputs, input.location).registers;
             if (!registers) continue;
-            const size_t stream = std::find(streams.begin(), streams.end(), input.slot) - streams.begin();
-            if (stream == streams.size()) streams.push_back(input.slot);
+            const uint32_t stream = index_in(vertex_.streams, input.slot);
             AttributeWire& attribute = wiring.attributes[wiring.attribute_count++];
             attribute = {registers, static_cast<uint32_t>(vertex_.program->buffers.size() + stream), input.offset};
             attribute.instance_step = input.instance_step;
@@ -317,9 +314,7 @@ private:
             Unit& unit =
                 units.emplace_back(Unit{shape == TextureShape::texture_2d ? TextureShape::texture_2d_array : shape,
                                         carried(texture.scalar), use.ops & ~bit_of(TextureOp::size)});
-            if (use.sampler.resource == none) continue;
-            unit.sampler = std::find(samplers.begin(), samplers.end(), use.sampler) - samplers.begin();
-            if (unit.sampler == samplers.size()) samplers.push_back(use.sampler);
+            if (use.sampler.resource != none) unit.sampler = index_in(samplers, use.sampler);
         }
         return units;
     }
@@ -354,7 +349,7 @@ private:
     std::string refusal_;
 };
 
-/// One stage, drawn beside a program that does nothing.
+/// One stage, in a draw of triangles beside a program that does nothing.
 std::pair<Interface, std::string> wire_alone(const Reflection& reflection, const Program& program) {
     const Reflection nothing;
     const Program empty;
@@ -370,12 +365,14 @@ Interface standard_interface(Stage stage) {
     return wire_alone({.stage = stage}, {}).first;
 }
 
-std::string wiring_refusal(const Reflection& reflection, const Program& program) {
-    return wire_alone(reflection, program).second;
-}
-
 std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel) {
     return Wirer(desc, vertex, pixel).run();
 }
 
 }  // namespace planish::interpreter
+
+planish::InterpreterCoverage planish::interpreter_coverage(const ShaderCode& code) {
+    const auto [program, bounded] = interpreter::Bytecode(code, {}).survey();
+    return {program.refusal.empty() ? interpreter::wire_alone(code.reflection, program).second : program.refusal,
+            program.cost, bounded};
+}

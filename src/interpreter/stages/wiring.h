@@ -58,7 +58,4 @@ Interface standard_interface(Stage stage);
 /// cannot, as a clause, or nothing.
 std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel);
 
-/// The same for one stage, in a draw of triangles.
-std::string wiring_refusal(const Reflection& reflection, const Program& program);
-
 }  // namespace planish::interpreter

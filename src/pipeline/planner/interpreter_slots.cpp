@@ -17,7 +17,7 @@ const DrawInputs::Slot& bound_at(const DrawInputs& inputs, const WiredStage& sta
 void measure_view(const TextureDesc& texture, const backend::ViewDesc& view, interpreter::TextureWire& wire) {
     const ShapeRule& rule = shape_rules[static_cast<size_t>(view.shape)];
     const Box box = mip_box(texture, view.first_mip);
-    const uint32_t axes = rule.type == TextureType::texture_1d ? 1 : rule.type == TextureType::texture_3d ? 3 : 2;
+    const uint32_t axes = rule.axes();
     wire.size = {box.width, box.height, box.depth, rule.multisample ? texture.samples : view.mips};
     for (uint32_t axis = 0; axis < axes; ++axis) wire.texel[axis] = 1 / static_cast<float>(wire.size[axis]);
     if (rule.array) wire.size[axes] = view.layers / rule.layers;

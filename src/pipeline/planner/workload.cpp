@@ -2,7 +2,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "interpreter/bytecode/cpu_executor.h"
 #include "pipeline/planner/interpreter_planner.h"
 
 namespace planish::pipeline {
