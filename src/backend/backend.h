@@ -40,6 +40,14 @@ struct Object {
 template <typename T>
 using Created = Result<std::unique_ptr<T>>;
 
+/// Moves what was created into its place, or passes on the error.
+template <typename T>
+Result<> keep(std::unique_ptr<T>& place, Created<T> created) {
+    if (!created) return created.error();
+    place = std::move(*created);
+    return {};
+}
+
 /// Where a buffer's bytes are. The CPU sees the last two coherently.
 enum class Storage : uint8_t { device, upload, readback };
 

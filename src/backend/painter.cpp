@@ -1,7 +1,5 @@
 #include "backend/painter.h"
 
-#include "backend/keep.h"
-
 namespace planish::backend {
 
 Result<Picture> Picture::create(Device& device, const FrameDesc& desc, NativeTexture native, ViewUse use) {

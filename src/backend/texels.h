@@ -1,4 +1,4 @@
-/// Arithmetic on formats and texture sizes, shared by the core and the back ends.
+/// Arithmetic on formats and the sizes of resources, shared by the core and the back ends.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,13 @@ inline constexpr size_t format_count = 1 PLANISH_FORMATS(PLANISH_ONE_MORE);
 template <typename T>
 constexpr T round_up(T value, T multiple) {
     return (value + multiple - 1) / multiple * multiple;
+}
+
+/// How many elements of a vertex attribute lie wholly in `size` bytes, if the first ends at `end`. With no stride,
+/// every element is the first.
+constexpr uint32_t elements_within(uint32_t size, uint64_t end, uint32_t stride) {
+    if (end > size) return 0;
+    return stride ? static_cast<uint32_t>(size - end) / stride + 1 : UINT32_MAX;
 }
 
 inline bool has_stencil(Format format) {

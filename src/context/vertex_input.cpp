@@ -7,9 +7,7 @@ constexpr uint32_t max_vertex_stride = 2048;
 
 /// How many whole elements a stream has in a buffer.
 uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state, const pipeline::VertexStream& stream) {
-    const uint32_t bytes = buffer.desc.size - state.offset;
-    if (bytes < stream.extent) return 0;
-    return state.stride ? (bytes - stream.extent) / state.stride + 1 : UINT64_MAX;
+    return elements_within(buffer.desc.size - state.offset, stream.extent, state.stride);
 }
 
 }  // namespace

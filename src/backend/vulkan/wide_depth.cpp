@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/keep.h"
 #include "backend/texels.h"
 
 namespace planish::backend::vulkan {

@@ -1,6 +1,5 @@
 /// The interpreter's bindings, made from those of the shader that it runs.
 #include "backend/texels.h"
-#include "backend/vertex_elements.h"
 #include "pipeline/planner/interpreter_planner.h"
 
 namespace planish::pipeline {
@@ -99,7 +98,7 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
         attribute.offset += stream.offset;
         attribute.stride = stream.stride;
         const uint64_t end = uint64_t{attribute.offset} + attribute.bytes;
-        if (stream.whole.object) attribute.elements = backend::elements_within(stream.whole.size, end, stream.stride);
+        if (stream.whole.object) attribute.elements = elements_within(stream.whole.size, end, stream.stride);
     }
     return nullptr;
 }

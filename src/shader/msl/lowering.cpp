@@ -2,12 +2,7 @@
 
 #include "shader/msl/missing_features.h"
 #include "shader/parsed.h"
-#include "spirv/passes/chain_atomic_pointers.h"
-#include "spirv/passes/copy_by_parts.h"
-#include "spirv/passes/flatten_interface.h"
-#include "spirv/passes/merge_spec_ids.h"
-#include "spirv/passes/optional_point_size.h"
-#include "spirv/passes/split_built_in_blocks.h"
+#include "spirv/passes/metal.h"
 
 namespace planish {
 

@@ -1,6 +1,5 @@
-#include "spirv/passes/chain_atomic_pointers.h"
-
 #include "spirv/builder.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 

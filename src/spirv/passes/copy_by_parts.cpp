@@ -1,11 +1,10 @@
-#include "spirv/passes/copy_by_parts.h"
-
 #include <map>
 #include <set>
 #include <string>
 #include <unordered_map>
 
 #include "spirv/builder.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 namespace {

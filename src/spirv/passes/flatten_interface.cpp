@@ -1,5 +1,3 @@
-#include "spirv/passes/flatten_interface.h"
-
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <map>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "spirv/builder.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 namespace {

@@ -1,6 +1,6 @@
-#include "spirv/passes/merge_spec_ids.h"
-
 #include <map>
+
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 

@@ -1,6 +1,5 @@
-#include "spirv/passes/optional_point_size.h"
-
 #include "spirv/builder.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 namespace {

@@ -1,9 +1,8 @@
-#include "spirv/passes/split_built_in_blocks.h"
-
 #include <map>
 #include <set>
 
 #include "spirv/builder.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::spirv {
 

@@ -1,6 +1,5 @@
-#include "spirv/passes/chain_atomic_pointers.h"
-
 #include "spirv/modules.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::test {
 namespace {

@@ -1,6 +1,5 @@
-#include "spirv/passes/copy_by_parts.h"
-
 #include "spirv/modules.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::test {
 namespace {

@@ -1,6 +1,5 @@
-#include "spirv/passes/flatten_interface.h"
-
 #include "spirv/modules.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::test {
 namespace {

@@ -1,6 +1,5 @@
-#include "spirv/passes/merge_spec_ids.h"
-
 #include "spirv/modules.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::test {
 namespace {

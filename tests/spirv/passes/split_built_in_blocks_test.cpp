@@ -1,6 +1,5 @@
-#include "spirv/passes/split_built_in_blocks.h"
-
 #include "spirv/modules.h"
+#include "spirv/passes/metal.h"
 
 namespace planish::test {
 namespace {

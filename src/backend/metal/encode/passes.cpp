@@ -7,7 +7,6 @@
 #include "backend/metal/encode/indirect_draws.h"
 #include "backend/metal/enums.h"
 #include "backend/texels.h"
-#include "backend/vertex_elements.h"
 
 namespace planish::backend::metal {
 namespace {
