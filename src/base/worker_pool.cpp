@@ -135,10 +135,12 @@ void WorkerPool::work() {
         queue.pop_front();
         if (job && !job->started()) {
             const unsigned background = &queue != queues_.data();
-            ++busy_, busy_in_background_ += background;
+            ++busy_;
+            busy_in_background_ += background;
             if (next_queue()) posted_.notify_one();
             run(*job, lock);
-            --busy_, busy_in_background_ -= background;
+            --busy_;
+            busy_in_background_ -= background;
             if (draining_) finished_.notify_all();
         }
         lock.unlock();

@@ -22,12 +22,11 @@ bool Pipelines::learn_bindings(ShaderRecord& shader, const pipeline::Compilation
     }
     const std::vector<Resource>& learnt = *shader.shader.object->shader->native_resources();
     for (const Resource& resource : learnt) {
-        const uint32_t slots = register_class(resource.kind).slots;
-        if (resource.slot + resource.count <= slots) continue;
+        if (fits_registers(resource)) continue;
         return check_.fail(
             ErrorCode::out_of_bounds,
             "'{}' of shader '{}' has index {}, and the context has {} slots of its kind; give it a lower one",
-            resource.name, shader.label(), resource.slot + resource.count - 1, slots);
+            resource.name, shader.label(), resource.slot + resource.count - 1, register_class(resource.kind).slots);
     }
     shader.native_resources = &learnt;
     shader.writes = false;

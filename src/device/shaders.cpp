@@ -38,14 +38,13 @@ void move_loose_uniforms(ConstantSlot& slot, const Resource& given, std::span<co
 /// Refuses resources that lie beyond Direct3D's registers.
 Result<> check_registers(const Reflection& reflection) {
     for (const Resource& resource : reflection.resources) {
-        const uint32_t registers = register_class(resource.kind).slots;
-        if (uint64_t{resource.slot} + resource.count <= registers &&
-            (resource.kind != ResourceKind::constant_buffer || resource.size <= max_constant_buffer_bytes))
-            continue;
+        const bool is_huge =
+            resource.kind == ResourceKind::constant_buffer && resource.size > max_constant_buffer_bytes;
+        if (fits_registers(resource) && !is_huge) continue;
         return Error{
             ErrorCode::out_of_bounds,
             fmt::format("'{}' in shader '{}' lies beyond Direct3D 11's {} registers of its kind, or is over 64 KiB",
-                        resource.name, reflection.entry_point, registers)};
+                        resource.name, reflection.entry_point, register_class(resource.kind).slots)};
     }
     return {};
 }

@@ -47,11 +47,9 @@ Canonical try_canonical_form(const ShaderCode& code, const std::shared_ptr<const
 }
 
 /// Code that this cannot follow loses its words, to be refused rather than drawn upside down.
-ShaderCode under_opengl(const ShaderCode& code, bool& has_flat_input) try {
+ShaderCode under_opengl(const ShaderCode& code) try {
     const auto module = module_of(code);
-    if (!module) return code;
-    has_flat_input = code.reflection.stage == Stage::pixel && spirv::has_flat_input(*module);
-    return with_module(code, spirv::follow_opengl(*module));
+    return module ? with_module(code, spirv::follow_opengl(*module)) : code;
 } catch (const spirv::Malformed&) {
     return {.reflection = code.reflection};
 }
@@ -62,7 +60,7 @@ PreparedShader prepare_shader(const ShaderCode& code, const PrepareDesc& desc) {
     PreparedShader prepared;
     // 1. The conventions come first, so that the digest tells them apart and their arithmetic has its rounding fixed.
     // 2. Then the canonical form, so that all that follows is the same for every way of writing the shader.
-    prepared.canonical = desc.opengl ? canonicalise(under_opengl(code, prepared.has_flat_input)) : canonicalise(code);
+    prepared.canonical = desc.opengl ? canonicalise(under_opengl(code)) : canonicalise(code);
     // 3. prepare_generic branches off here: the rounding must see that its options are no longer constants.
     // 4. The rounding is last, since arithmetic that is added later would escape it.
     prepared.code = with_fixed_rounding(prepared.canonical.code);
@@ -72,16 +70,18 @@ PreparedShader prepare_shader(const ShaderCode& code, const PrepareDesc& desc) {
 }
 
 Result<ShaderCode> prepare_generic(const ShaderCode& canonical) {
-    Result<ShaderCode> generic = generic_variant(canonical);
-    if (!generic) return generic;
-    return with_fixed_rounding(std::move(*generic));
+    const auto module = module_of(canonical);
+    if (!module) return Error{ErrorCode::unsupported_feature, "the shader has no generic variant: it is not SPIR-V"};
+    ShaderCode generic{.reflection = canonical.reflection, .prebuilt = canonical.prebuilt};
+    const Result<spirv::Module> made = spirv::make_generic(*module, generic.reflection);
+    if (!made) return made.error();
+    return with_fixed_rounding(with_module(std::move(generic), *made));
 }
 
-std::optional<spirv::Module> prepare_for_interpreter(const ShaderCode& code, const PrepareDesc& desc) try {
+std::optional<spirv::Module> prepare_for_interpreter(const ShaderCode& code) try {
     const auto module = module_of(code);
     if (!module) return {};
-    if (!desc.opengl) return spirv::fix_rounding(*module, spirv::Runner::interpreter);
-    return spirv::fix_rounding(spirv::follow_opengl(*module), spirv::Runner::interpreter);
+    return spirv::fix_rounding(*module, spirv::Runner::interpreter);
 } catch (const spirv::Malformed&) {
     return {};
 }
@@ -90,15 +90,6 @@ Canonical canonicalise(const ShaderCode& code) {
     Canonical result = try_canonical_form(code, module_of(code));
     result.digest = digest_of_code(result.code);
     return result;
-}
-
-Result<ShaderCode> generic_variant(const ShaderCode& canonical) {
-    const auto module = module_of(canonical);
-    if (!module) return Error{ErrorCode::unsupported_feature, "the shader has no generic variant: it is not SPIR-V"};
-    ShaderCode generic{.reflection = canonical.reflection, .prebuilt = canonical.prebuilt};
-    Result<spirv::Module> made = spirv::make_generic(*module, generic.reflection);
-    if (!made) return made.error();
-    return with_module(std::move(generic), *made);
 }
 
 /// A compute shader has no stand-in and no position, so it is left to the driver. So is one that is malformed.

@@ -25,8 +25,6 @@ struct PreparedShader {
     Canonical canonical;
     /// What a back end compiles. Its reflection is that of `canonical`.
     ShaderCode code;
-    /// Under OpenGL's conventions, the last vertex of a primitive must then provoke.
-    bool has_flat_input = false;
 };
 
 /// Reads the SPIR-V unless it comes parsed, and gives every ShaderCode of the result its module. Any thread may call
@@ -36,13 +34,12 @@ PreparedShader prepare_shader(const ShaderCode& code, const PrepareDesc& desc = 
 /// What a back end compiles as the generic variant of canonical code. See spirv/passes/generic.h.
 Result<ShaderCode> prepare_generic(const ShaderCode& canonical);
 
-/// The short list for a draw that cannot wait: only the passes that change what is computed. Nothing if it is
-/// malformed.
-std::optional<spirv::Module> prepare_for_interpreter(const ShaderCode& code, const PrepareDesc& desc = {});
+/// The short list for a draw that cannot wait: only the rounding, the one pass that changes what is computed under
+/// Direct3D's conventions. Nothing if it is malformed.
+std::optional<spirv::Module> prepare_for_interpreter(const ShaderCode& code);
 
 /// Single steps of the list.
 Canonical canonicalise(const ShaderCode& code);
-Result<ShaderCode> generic_variant(const ShaderCode& canonical);
 ShaderCode with_fixed_rounding(ShaderCode code);
 
 }  // namespace planish

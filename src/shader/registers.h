@@ -24,4 +24,8 @@ constexpr RegisterClass register_class(ResourceKind kind) {
     }
 }
 
+constexpr bool fits_registers(const Resource& resource) {
+    return uint64_t{resource.slot} + resource.count <= register_class(resource.kind).slots;
+}
+
 }  // namespace planish

@@ -65,7 +65,7 @@ void Section::erase_if(const std::function<bool(const Instruction&)>& is_erased)
 }
 
 bool Module::has(spv::Capability capability) const {
-    return std::any_of(capabilities.begin(), capabilities.end(), [&](Instruction one) { return one[0] == capability; });
+    return capabilities.any([&](Instruction one) { return one[0] == capability; });
 }
 
 Id Module::entry_function() const {
@@ -86,10 +86,14 @@ void Module::drop(const std::function<bool(const Instruction&)>& is_dropped) {
         return (one.op == spv::OpName || one.op == spv::OpMemberName) && is_gone(one[0]);
     });
     annotations.erase_if([&](const Instruction& one) { return !one.result && is_gone(one[0]); });
+    drop_from_interfaces(is_gone);
+}
+
+void Module::drop_from_interfaces(const std::function<bool(Id)>& is_dropped) {
     for (const Instruction one : std::exchange(entry_points, {})) {
-        const Words listed = one.operands.from(2).after_text();
+        const Words listed = one.interface();
         std::vector<Id> kept;
-        std::remove_copy_if(listed.begin(), listed.end(), std::back_inserter(kept), is_gone);
+        std::remove_copy_if(listed.begin(), listed.end(), std::back_inserter(kept), is_dropped);
         entry_points.add({.op = one.op, .operands = one.operands.first(one.operands.size() - listed.size())}, kept);
     }
 }

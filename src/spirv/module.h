@@ -61,6 +61,8 @@ struct Instruction {
     uint32_t mask() const {
         return form_of(op).first_literal < operands.size() ? operands[form_of(op).first_literal] : 0;
     }
+    /// Of an entry point: the variables that it lists.
+    Words interface() const { return operands.from(2).after_text(); }
     void for_each_id(auto visit) const { spirv::for_each_id<const uint32_t>(op, operands, visit); }
 };
 
@@ -143,6 +145,9 @@ struct Module {
     /// Drops the instructions for which `is_dropped` holds, called once for each in order. Their results leave the
     /// names, the annotations and the entry points' interfaces.
     void drop(const std::function<bool(const Instruction&)>& is_dropped);
+    void drop_from_interfaces(const std::function<bool(Id)>& is_dropped);
+    /// From SPIR-V 1.4, an entry point lists every global that it uses, and not only its inputs and outputs.
+    bool lists_every_global() const { return version >= 0x00010400; }
 };
 
 inline constexpr Section Module::*all_sections[] = {

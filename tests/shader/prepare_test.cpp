@@ -22,7 +22,6 @@ TEST(PrepareShader, GivesEachResultTheModuleOfItsWords) {
     const ShaderCode generic = prepare_generic(prepared.canonical.code).value();
     EXPECT_TRUE(prepare_for_interpreter(prepared.canonical.code));
     EXPECT_EQ(spirv::read_count, reads + 1);
-    EXPECT_TRUE(prepared.has_flat_input);
     for (const ShaderCode* code : {&prepared.canonical.code, &prepared.code, &generic})
         EXPECT_EQ(spirv::write(*code->parsed), code->spirv);
     EXPECT_FALSE(canonical_form(with_every_pass()).parsed) << "A caller may change the words.";

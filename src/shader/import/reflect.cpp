@@ -67,8 +67,7 @@ bool compares_depth(const Module& module) {
     const auto compares = [&](const Instruction& one) {
         return one.op == spv::OpTypeImage ? one[2] != 0 : std::ranges::count(comparisons, one.op) > 0;
     };
-    return std::any_of(module.globals.begin(), module.globals.end(), compares) ||
-           std::any_of(module.code.begin(), module.code.end(), compares);
+    return module.globals.any(compares) || module.code.any(compares);
 }
 
 /// Parsing the functions would take most of SPIRV-Cross's time.
@@ -171,11 +170,10 @@ private:
         ir.for_each_typed_id<SPIRVariable>([&](uint32_t id, const SPIRVariable&) {
             if (has_decoration(id, spv::DecorationBinding)) variables.push_back(id);
         });
-        const auto place = [&](uint32_t id) {
+        std::ranges::sort(variables, {}, [&](uint32_t id) {
             return std::tuple(get_decoration(id, spv::DecorationDescriptorSet),
                               get_decoration(id, spv::DecorationBinding), id);
-        };
-        std::sort(variables.begin(), variables.end(), [&](uint32_t a, uint32_t b) { return place(a) < place(b); });
+        });
 
         std::vector<bool> active(get_current_id_bound());
         for (const uint32_t id : variables) active[id] = index_.is_used(id);

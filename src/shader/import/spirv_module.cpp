@@ -73,7 +73,7 @@ bool is_from_hlsl(const spirv::Module& module) {
     constexpr uint32_t slang_language = 11, dxc_generator = 14, slang_generator = 40;
     const uint32_t generator = module.generator >> 16;
     return generator == dxc_generator || generator == slang_generator ||
-           std::any_of(module.names.begin(), module.names.end(), [](const spirv::Instruction& one) {
+           module.names.any([](const spirv::Instruction& one) {
                return one.op == spv::OpSource && (one[0] == spv::SourceLanguageHLSL || one[0] == slang_language);
            });
 }

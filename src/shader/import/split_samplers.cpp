@@ -104,8 +104,7 @@ private:
             break;
         case spv::OpTypeFunction:
         case spv::OpFunctionCall: return add_interleaved(one, 1);
-        case spv::OpEntryPoint:
-            return add_interleaved(one, one.operands.size() - one.operands.from(2).after_text().size());
+        case spv::OpEntryPoint: return add_interleaved(one, one.operands.size() - one.interface().size());
         case spv::OpImage:
             if (twin_of(one[0])) one.op = spv::OpCopyObject;
             break;
@@ -148,7 +147,7 @@ private:
 
 void split_combined_samplers(Module& module) {
     const auto is_combined = [](const Instruction& one) { return one.op == spv::OpTypeSampledImage; };
-    if (std::any_of(module.globals.begin(), module.globals.end(), is_combined)) SamplerSplitter(module).run();
+    if (module.globals.any(is_combined)) SamplerSplitter(module).run();
 }
 
 }  // namespace planish::spirv

@@ -64,10 +64,7 @@ bool hangs_together(const BundleContents& contents) {
     if (!contents.program) return true;
     const bool is_pair = shaders.size() == 2 && shaders[0].reflection.stage == Stage::vertex &&
                          shaders[1].reflection.stage == Stage::pixel;
-    const std::vector<Resource>& resources = contents.program->resources;
-    return (shaders.size() == 1 || is_pair) && std::all_of(resources.begin(), resources.end(), [](const Resource& one) {
-               return uint64_t{one.slot} + one.count <= register_class(one.kind).slots;
-           });
+    return (shaders.size() == 1 || is_pair) && std::ranges::all_of(contents.program->resources, fits_registers);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "shader/registers.h"
 #include "shader/serial/fields.h"
 #include "shader/serial/shader_code.h"
+#include "shader/varyings.h"
 #include "spirv/index.h"
 
 namespace planish::serial {
@@ -47,8 +48,7 @@ void check_resources(const std::vector<Resource>& resources) {
     for (const Resource& resource : resources) {
         const std::string& name = resource.name;
         const RegisterClass registers = register_class(resource.kind);
-        require(resource.count > 0 && uint64_t{resource.slot} + resource.count <= registers.slots, name,
-                "lies beyond the registers of its kind");
+        require(resource.count > 0 && fits_registers(resource), name, "lies beyond the registers of its kind");
         for (uint32_t i = 0; i < resource.count; ++i)
             require(slots.emplace(registers.letter, resource.slot + i).second, name, "shares a register");
         require(bindings.emplace(resource.set, resource.binding).second, name, "shares a binding");
@@ -88,9 +88,9 @@ void check_limits(const Reflection& reflection) {
 bool serves(const Resource& stated, const Resource& actual) {
     const bool is_storage = actual.kind == ResourceKind::buffer || actual.kind == ResourceKind::rw_buffer;
     const bool same_kind = stated.kind == actual.kind || (is_storage && stated.kind == ResourceKind::rw_buffer);
-    const ScalarType scalar = stated.scalar == ScalarType::boolean ? ScalarType::uint32 : stated.scalar;
-    return same_kind && stated.count == actual.count && stated.shape == actual.shape && scalar == actual.scalar &&
-           stated.size >= actual.size && stated.written >= actual.written && stated.comparison >= actual.comparison;
+    return same_kind && stated.count == actual.count && stated.shape == actual.shape &&
+           carried(stated.scalar) == actual.scalar && stated.size >= actual.size && stated.written >= actual.written &&
+           stated.comparison >= actual.comparison;
 }
 
 /// A resource that the code never reaches may be stated or not.
@@ -98,8 +98,7 @@ void compare_resources(const Reflection& stated, const spirv::Interface& actual,
     const std::vector<Resource>& declared = actual.reflection.resources;
     for (const auto& variable : actual.bindings) {
         const std::optional<spirv::Place> place = index.place(variable.first);
-        const auto own = std::find_if(declared.begin(), declared.end(),
-                                      [&](const Resource& one) { return one.binding == variable.second; });
+        const auto own = std::ranges::find(declared, variable.second, &Resource::binding);
         // Only a buffer's counter is not a resource of its own there.
         const Resource counter{.name = "a counter", .kind = ResourceKind::rw_buffer, .written = true};
         const Resource& wanted = own == declared.end() ? counter : *own;
@@ -115,13 +114,10 @@ void compare_resources(const Reflection& stated, const spirv::Interface& actual,
 
 bool has_all_varyings(const std::vector<Varying>& all, const std::vector<Varying>& wanted) {
     const auto type_of = [](const Varying& one) {
-        return std::tuple(one.location, one.components,
-                          one.scalar == ScalarType::boolean ? ScalarType::uint32 : one.scalar);
+        return std::tuple(one.location, one.components, carried(one.scalar));
     };
-    return std::all_of(wanted.begin(), wanted.end(), [&](const Varying& one) {
-        return std::any_of(all.begin(), all.end(),
-                           [&](const Varying& other) { return type_of(one) == type_of(other); });
-    });
+    return std::ranges::all_of(wanted,
+                               [&](const Varying& one) { return std::ranges::count(all, type_of(one), type_of) != 0; });
 }
 
 void compare_options(const std::vector<Option>& stated, const std::vector<Option>& actual) {

@@ -7,7 +7,7 @@ std::optional<Module> chain_atomic_pointers(const Module& source, const Index& i
     const auto lacks_chain = [&](const Instruction& one) {
         return is_among(one.op, spv::OpAtomicLoad, spv::OpAtomicXor) && index[one[0]].op == spv::OpVariable;
     };
-    if (std::none_of(source.code.begin(), source.code.end(), lacks_chain)) return {};
+    if (!source.code.any(lacks_chain)) return {};
     Builder builder(source);
     for (const Instruction one : source.code) {
         if (lacks_chain(one)) {

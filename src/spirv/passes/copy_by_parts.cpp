@@ -86,8 +86,7 @@ void drop_unused_types(Module& module) {
         return is_among(one.op, spv::OpTypeArray, spv::OpTypePointer) && !is_used[one.result];
     };
     std::for_each(module.code.begin(), module.code.end(), note_uses);
-    std::vector<Instruction> globals;
-    for (const Instruction one : module.globals) globals.push_back(one);
+    const std::vector<Instruction> globals(module.globals.begin(), module.globals.end());
     for (auto one = globals.rbegin(); one != globals.rend(); ++one) {
         if (!is_unused_type(*one)) note_uses(*one);
     }
@@ -151,7 +150,7 @@ private:
     void rewrite(Instruction one) {
         if (one.op == spv::OpLoad) return load(one.result, one[0], one);
         if (one.op == spv::OpStore) return store(one[0], one[1], one);
-        if (one.op == spv::OpCopyLogical) return convert(one);
+        if (one.op == spv::OpCopyLogical) return call(one.result, one.type, index_[one[0]].type, one[0], nullptr);
         if (one.op == spv::OpCopyMemory) {
             const Id value = builder_.new_id();
             load(value, one[1], {spv::OpLoad, index_.pointee(one[1]), value, {one[1]}});
@@ -181,8 +180,6 @@ private:
         if (!place || !places_.is_written_by_parts(*place)) return builder_.add(as_it_is);
         call(builder_.new_id(), 0, place->type, value, place);
     }
-
-    void convert(const Instruction& one) { call(one.result, one.type, index_[one[0]].type, one[0], nullptr); }
 
     /// Copies to a result, or else to the place, from a value, or else from the place. A type is zero if there is none.
     void call(Id result, Id result_type, Id value_type, Id value, const Place* place) {
@@ -283,14 +280,13 @@ private:
 
 /// It errs towards true, for a matrix or a vector that is stored in a module with matrices by rows.
 bool has_whole_copies(const Module& source, const Index& index) {
-    const bool has_rows = std::any_of(source.annotations.begin(), source.annotations.end(), [](const Instruction& one) {
-        return one.op == spv::OpMemberDecorate && one[2] == spv::DecorationRowMajor;
-    });
+    const bool has_rows = source.annotations.any(
+        [](const Instruction& one) { return one.op == spv::OpMemberDecorate && one[2] == spv::DecorationRowMajor; });
     const auto has_layout = [&](Id type) {
         return index.decoration(type, spv::DecorationArrayStride) ||
                index.member_decoration(type, spv::DecorationOffset);
     };
-    return std::any_of(source.code.begin(), source.code.end(), [&](const Instruction& one) {
+    return source.code.any([&](const Instruction& one) {
         if (one.op == spv::OpCopyLogical || one.op == spv::OpCopyMemory) return true;
         if (one.op != spv::OpLoad && one.op != spv::OpStore)
             return one.op == spv::OpCompositeConstruct && has_layout(one.type);

@@ -18,18 +18,10 @@ constexpr size_t most_interface_parts = 4096;
 using Qualifiers = std::map<uint32_t, uint32_t>;
 
 bool is_qualifier(uint32_t decoration) {
-    switch (decoration) {
-    case spv::DecorationBuiltIn:
-    case spv::DecorationLocation:
-    case spv::DecorationComponent:
-    case spv::DecorationIndex:
-    case spv::DecorationFlat:
-    case spv::DecorationNoPerspective:
-    case spv::DecorationCentroid:
-    case spv::DecorationSample:
-    case spv::DecorationInvariant: return true;
-    default: return false;
-    }
+    constexpr spv::Decoration all[] = {spv::DecorationBuiltIn,  spv::DecorationLocation, spv::DecorationComponent,
+                                       spv::DecorationIndex,    spv::DecorationFlat,     spv::DecorationNoPerspective,
+                                       spv::DecorationCentroid, spv::DecorationSample,   spv::DecorationInvariant};
+    return std::ranges::count(all, static_cast<spv::Decoration>(decoration)) != 0;
 }
 
 bool has_operand(uint32_t qualifier) {
@@ -238,7 +230,7 @@ private:
         FlattenedVariable& variable = variables_[pointer.variable];
         if (!variable.interpolated_copy) {
             variable.interpolated_copy = builder_.global(spv::StorageClassPrivate, index_.pointee(pointer.variable));
-            if (lists_every_global()) builder_.add_to_interface(variable.interpolated_copy);
+            if (source_.lists_every_global()) builder_.add_to_interface(variable.interpolated_copy);
         }
         for (const InterfacePart& part : variable.parts) {
             if (!may_lead_to(pointer.path, part.path)) continue;
@@ -294,27 +286,18 @@ private:
         return builder_.op(spv::OpSelect, type, {is_out, barely_negative, builder_.real(1)});
     }
 
-    bool lists_every_global() const { return source_.version >= 0x00010400; }
-
     Module without_old_interface(Module module) const {
         const auto was_in_interface = [&](Id id) { return variables_.contains(id) || structs_.contains(id); };
         module.annotations.erase_if([&](const Instruction& one) {
             if (one.result || !was_in_interface(one[0])) return false;
-            if (one.op == spv::OpMemberDecorate) return is_qualifier(one[2]);
-            return true;
+            return one.op != spv::OpMemberDecorate || is_qualifier(one[2]);
         });
         // SPIRV-Cross takes a name that GLSL reserves for a built-in value's.
         module.names.erase_if([&](const Instruction& one) {
             if ((one.op != spv::OpName && one.op != spv::OpMemberName) || !was_in_interface(one[0])) return false;
             return one.operands.from(one.op == spv::OpName ? 1 : 2).text().starts_with("gl_");
         });
-        if (lists_every_global()) return module;
-        for (const Instruction one : std::exchange(module.entry_points, {})) {
-            const Words interface = one.operands.from(2).after_text();
-            std::vector<Id> kept(interface.begin(), interface.end());
-            std::erase_if(kept, was_in_interface);
-            module.entry_points.add({one.op, 0, 0, one.operands.first(one.operands.size() - interface.size())}, kept);
-        }
+        if (!module.lists_every_global()) module.drop_from_interfaces(was_in_interface);
         return module;
     }
 
@@ -335,7 +318,7 @@ std::optional<Module> flatten_interface(const Module& source, const Index& index
     const bool may_interpolate = source.has(spv::CapabilityInterpolationFunction);
     std::set<Id> variables;
     for (const Instruction entry_point : source.entry_points) {
-        for (const Id id : entry_point.operands.from(2).after_text()) {
+        for (const Id id : entry_point.interface()) {
             const bool is_output = index[id].is_variable_in(spv::StorageClassOutput);
             if (!is_output && !index[id].is_variable_in(spv::StorageClassInput)) continue;
             const uint32_t* built_in = index.decoration(id, spv::DecorationBuiltIn);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
 #include <unordered_map>
 #include <utility>
 
@@ -12,10 +13,6 @@
 
 namespace planish::spirv {
 namespace {
-
-Error no_generic(std::string_view cause) {
-    return {ErrorCode::unsupported_feature, fmt::format("the shader has no generic variant: {}", cause)};
-}
 
 /// Why an operand cannot be computed at run time, or null if it can.
 const char* need_for_constant(const Instruction& one, size_t operand) {
@@ -45,10 +42,10 @@ public:
     Generaliser(const Module& module, Reflection& reflection)
         : module_(module), index_(module), reflection_(reflection), builder_(module) {}
 
-    Result<Module> run() {
+    Module run() {
         find_dependents();
-        if (option_of_.empty()) return no_generic("it has no options");
-        if (const std::string fault = find_constant_use(); !fault.empty()) return no_generic(fault);
+        if (option_of_.empty()) throw std::runtime_error("it has no options");
+        refuse_constant_uses();
         const Resource buffer = declare_buffer();
         for (const Instruction one : module_.code) rewrite(one);
         Module generic = builder_.take();
@@ -77,13 +74,11 @@ private:
         }
     }
 
-    std::string find_constant_use() const {
-        std::string fault;
+    void refuse_constant_uses() const {
         const auto check = [&](Id id, const char* need) {
-            const auto found = need && fault.empty() ? option_of_.find(id) : option_of_.end();
-            if (found == option_of_.end()) return;
-            fault =
-                fmt::format("option '{}' {}, which must be a constant", reflection_.options[found->second].name, need);
+            if (!need || !option_of_.contains(id)) return;
+            const std::string& name = reflection_.options[option_of_.at(id)].name;
+            throw std::runtime_error(fmt::format("option '{}' {}, which must be a constant", name, need));
         };
         for (const Instruction one : module_.globals) {
             if (one.op == spv::OpTypeArray) check(one.result, "is the size of an array");
@@ -94,7 +89,6 @@ private:
             one.for_each_id([&](Id id) { check(id, "is the size of the workgroup"); });
         for (const Instruction one : module_.code)
             one.for_each_id([&](const Id& id) { check(id, need_for_constant(one, &id - one.operands.data())); });
-        return fault;
     }
 
     /// `cbuffer { uint4 words[n]; }`
@@ -198,8 +192,8 @@ private:
 
 Result<Module> make_generic(const Module& canonical, Reflection& reflection) try {
     return Generaliser(canonical, reflection).run();
-} catch (const Malformed&) {
-    return no_generic("it has an instruction whose operands are not known");
+} catch (const std::exception& fault) {
+    return Error{ErrorCode::unsupported_feature, fmt::format("the shader has no generic variant: {}", fault.what())};
 }
 
 }  // namespace planish::spirv

@@ -4,35 +4,17 @@
 namespace planish::spirv {
 namespace {
 
-/// Writes the statements that give the size, before each return from the entry point.
-class PointSizeOutput {
-public:
-    PointSizeOutput(Builder& builder, uint32_t spec_id)
-        : builder_(builder),
-          real_(builder.type(spv::OpTypeFloat, {32})),
-          output_(builder.global(spv::StorageClassOutput, real_)),
-          draws_points_(builder.declare(spv::OpSpecConstantFalse, builder.type(spv::OpTypeBool), {})) {
-        builder.add_to_interface(output_);
-        builder.decorate(output_, spv::DecorationBuiltIn, {spv::BuiltInPointSize});
-        builder.decorate(draws_points_, spv::DecorationSpecId, {spec_id});
-        builder.name(draws_points_, "draws_points");
-    }
-
-    void give(Id variable) {
-        const Id then = builder_.new_id(), merge = builder_.new_id();
-        builder_.act(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-        builder_.act(spv::OpBranchConditional, {draws_points_, then, merge});
-        builder_.label(then);
-        const Id size = variable ? builder_.op(spv::OpLoad, real_, {variable}) : builder_.real(1);
-        builder_.act(spv::OpStore, {output_, size});
-        builder_.act(spv::OpBranch, {merge});
-        builder_.label(merge);
-    }
-
-private:
-    Builder& builder_;
-    Id real_, output_, draws_points_;
-};
+void store_if(Builder& builder, Id condition, Id output, Id size_variable) {
+    const Id then = builder.new_id(), merge = builder.new_id();
+    builder.act(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+    builder.act(spv::OpBranchConditional, {condition, then, merge});
+    builder.label(then);
+    const Id real = builder.type(spv::OpTypeFloat, {32});
+    const Id size = size_variable ? builder.op(spv::OpLoad, real, {size_variable}) : builder.real(1);
+    builder.act(spv::OpStore, {output, size});
+    builder.act(spv::OpBranch, {merge});
+    builder.label(merge);
+}
 
 }  // namespace
 
@@ -41,25 +23,29 @@ std::optional<Module> make_point_size_optional(const Module& source, const Index
     const Id given = index.find_variable(spv::StorageClassOutput, spv::DecorationBuiltIn, spv::BuiltInPointSize);
     if (!given && !spec_id) return {};
     const auto is_store = [&](const Instruction& one) { return one.op == spv::OpStore && one[0] == given; };
-    const bool is_kept = given && std::any_of(source.code.begin(), source.code.end(), [&](const Instruction& one) {
-                             return (one.op == spv::OpLoad && one[0] == given) || (spec_id && is_store(one));
-                         });
+    const auto is_load = [&](const Instruction& one) { return one.op == spv::OpLoad && one[0] == given; };
 
     Builder builder(source);
-    Id own = 0;
-    if (is_kept) {
+    Id own = 0, output = 0, draws_points = 0;
+    if (given && (source.code.any(is_load) || (spec_id && source.code.any(is_store)))) {
         own = builder.global(spv::StorageClassPrivate, index.pointee(given), builder.real(1));
         builder.name(own, "point_size");
-        if (source.version >= 0x00010400) builder.add_to_interface(own);
+        if (source.lists_every_global()) builder.add_to_interface(own);
     }
-    std::optional<PointSizeOutput> output;
-    if (spec_id) output.emplace(builder, *spec_id);
+    if (spec_id) {
+        output = builder.global(spv::StorageClassOutput, builder.type(spv::OpTypeFloat, {32}));
+        builder.add_to_interface(output);
+        builder.decorate(output, spv::DecorationBuiltIn, {spv::BuiltInPointSize});
+        draws_points = builder.declare(spv::OpSpecConstantFalse, builder.type(spv::OpTypeBool), {});
+        builder.decorate(draws_points, spv::DecorationSpecId, {*spec_id});
+        builder.name(draws_points, "draws_points");
+    }
 
     bool in_entry_point = false;
     for (const Instruction one : source.code) {
         if (one.op == spv::OpFunction) in_entry_point = one.result == source.entry_function();
-        if (one.op == spv::OpReturn && in_entry_point && output) output->give(own);
-        if (!is_store(one) && (one.op != spv::OpLoad || one[0] != given)) {
+        if (one.op == spv::OpReturn && in_entry_point && output) store_if(builder, draws_points, output, own);
+        if (!is_store(one) && !is_load(one)) {
             builder.add(one);
         } else if (own) {
             builder.add({one.op, one.type, one.result, {own}}, one.operands.from(1));

@@ -124,10 +124,8 @@ private:
         if (one.decorations) decorated_.push_back(&one);
         if (one.block) return id;
         write(one.op == spv::OpExtInstImport ? out_.imports : out_.globals, one);
-        constexpr uint32_t version_1_4 = 0x00010400;  // From which the entry point lists every global that it uses.
-        if (one.op == spv::OpVariable && (out_.version >= version_1_4 || one.operands[0] == spv::StorageClassInput ||
-                                          one.operands[0] == spv::StorageClassOutput))
-            listed_.push_back(id);
+        const bool crosses = one.is_variable_in(spv::StorageClassInput) || one.is_variable_in(spv::StorageClassOutput);
+        if (crosses || (one.op == spv::OpVariable && out_.lists_every_global())) listed_.push_back(id);
         return id;
     }
 

@@ -201,18 +201,18 @@ private:
     }
 
     void drop_unreached(Function& function) {
-        changed_ |= std::erase_if(function.blocks, [&](Block* block) {
-                        if (block->reached) return false;
-                        const Block* loop = note(*block).continue_of;
-                        if (!loop && !block->merge_of) return true;
-                        const spv::Op exit = loop ? spv::OpBranch : spv::OpUnreachable;
-                        if (!block->code.empty() || block->exit->op != exit ||
-                            (loop && block->exit->operands[0] != loop->label))
-                            set_exit(*block, exit, loop ? std::vector{loop->label} : std::vector<Id>{});
-                        block->code.clear();
-                        block->merge = nullptr;
-                        return false;
-                    }) > 0;
+        const auto is_dropped = [&](Block* block) {
+            if (block->reached) return false;
+            const Block* loop = note(*block).continue_of;
+            if (!loop && !block->merge_of) return true;
+            const spv::Op exit = loop ? spv::OpBranch : spv::OpUnreachable;
+            if (!block->code.empty() || block->exit->op != exit || (loop && block->exit->operands[0] != loop->label))
+                set_exit(*block, exit, loop ? std::vector{loop->label} : std::vector<Id>{});
+            block->code.clear();
+            block->merge = nullptr;
+            return false;
+        };
+        if (std::erase_if(function.blocks, is_dropped)) changed_ = true;
     }
 
     bool goes_to(const Block& from, const Block& to) const {

@@ -202,7 +202,7 @@ private:
         if (entry == graph_.functions.end()) throw Malformed();
         std::iter_swap(graph_.functions.begin(), entry);
 
-        for (const Id id : (*module_.entry_points.begin()).operands.from(2).after_text()) {
+        for (const Id id : (*module_.entry_points.begin()).interface()) {
             Node& variable = graph_[id];
             if (variable.is_variable_in(spv::StorageClassOutput) || stays_unread(variable))
                 graph_.interface.push_back(&variable);

@@ -42,10 +42,7 @@ public:
     }
 
 private:
-    static void sort_by_location(std::vector<Varying>& all) {
-        std::stable_sort(all.begin(), all.end(),
-                         [](const Varying& a, const Varying& b) { return a.location < b.location; });
-    }
+    static void sort_by_location(std::vector<Varying>& all) { std::ranges::stable_sort(all, {}, &Varying::location); }
 
     /// Lists the globals in order of first use.
     void find_used() {
@@ -89,10 +86,9 @@ private:
             const uint32_t* binding = global->decoration(spv::DecorationBinding);
             const uint32_t* set = global->decoration(spv::DecorationDescriptorSet);
             if (!binding || !set) continue;
-            const auto resource =
-                std::find_if(given_.resources.begin(), given_.resources.end(), [&](const Resource& r) {
-                    return r.set == *set && (r.binding == *binding || r.counter_binding == *binding);
-                });
+            const auto resource = std::ranges::find_if(given_.resources, [&](const Resource& r) {
+                return r.set == *set && (r.binding == *binding || r.counter_binding == *binding);
+            });
             if (resource == given_.resources.end()) throw Malformed();
             const auto index = static_cast<uint32_t>(resource - given_.resources.begin());
             auto known =
@@ -103,9 +99,7 @@ private:
             place = global;
         }
         // By kind, so that more shaders have the same layout of descriptors.
-        std::stable_sort(found.begin(), found.end(), [&](const Found& a, const Found& b) {
-            return given_.resources[a.index].kind < given_.resources[b.index].kind;
-        });
+        std::ranges::stable_sort(found, {}, [&](const Found& each) { return given_.resources[each.index].kind; });
         uint32_t next = 0;
         const uint32_t set = given_.stage == Stage::pixel;
         const auto bind = [&](const Node* variable) {
@@ -224,8 +218,7 @@ private:
         for (const Node* global : used_) {
             uint32_t* id = global->decoration(spv::DecorationSpecId);
             if (!id) continue;
-            const auto option = std::find_if(given_.options.begin(), given_.options.end(),
-                                             [&](const Option& each) { return each.id == *id; });
+            const auto option = std::ranges::find(given_.options, *id, &Option::id);
             if (option == given_.options.end()) throw Malformed();
             const auto index = static_cast<uint32_t>(option - given_.options.begin());
             const auto known = std::find(result_.options.begin(), result_.options.end(), index);
@@ -247,8 +240,7 @@ private:
         }
         if (!simple) reflection_.inputs = given_.inputs;
         for (size_t i = 0; simple && i < read.size(); ++i) {
-            const auto input = std::find_if(given_.inputs.begin(), given_.inputs.end(),
-                                            [&](const Varying& each) { return each.location == *read[i]; });
+            const auto input = std::ranges::find(given_.inputs, *read[i], &Varying::location);
             if (input == given_.inputs.end()) throw Malformed();
             if (given_.stage == Stage::vertex) *read[i] = static_cast<uint32_t>(i);
             reflection_.inputs.emplace_back(*input).location = *read[i];
