@@ -43,6 +43,8 @@ void WorkerPool::post(Priority priority, const std::shared_ptr<Job>& job) {
             ++thread_count_;
             threads_.emplace_back([this] { work(); });
         }
+        // A wake costs the caller tens of microseconds, and the worker that it wakes will wake the next.
+        if (!next_queue() || std::exchange(waking_, true)) return;
     }
     posted_.notify_one();
 }
@@ -123,8 +125,12 @@ void WorkerPool::work() {
     trace::name_thread("Compiler");
     std::unique_lock lock(mutex_);
     while (true) {
-        posted_.wait(lock, [&] { return stopping_ || next_queue(); });
+        waking_ = false;
         if (stopping_) return;
+        if (!next_queue()) {
+            posted_.wait(lock);
+            continue;
+        }
         // Workers start and wake each other, which spares the thread that posts.
         if (busy_ + 1 == thread_count_ && thread_count_ < max_threads_) {
             start_spare(lock);

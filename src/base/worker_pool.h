@@ -112,6 +112,7 @@ private:
     std::vector<std::thread> threads_;
     unsigned thread_count_ = 0, busy_ = 0, busy_in_background_ = 0;
     unsigned waiters_ = 0;
+    bool waking_ = false;  ///< A worker has been woken, and has not yet looked at the queues.
     bool draining_ = false, stopping_ = false;
 };
 

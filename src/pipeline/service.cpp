@@ -190,7 +190,9 @@ std::shared_ptr<Job> Service::start_early_build(const Key& key) {
             objects[stage] = &*preparations[stage]->value();
         }
         std::shared_ptr<Build> started = compiler_.start(state, objects, Priority::drawn);
-        if (started) remember(cache_, state, objects);
+        if (!started) return nullptr;
+        remember(cache_, state, objects);
+        if (started->optimised) compiler_.post(Priority::optimise, started->optimised);
         return started;
     };
     const auto job = std::make_shared<Task<std::shared_ptr<Build>>>(build, std::move(needs));
