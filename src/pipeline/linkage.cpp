@@ -177,6 +177,14 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
     return {};
 }
 
+std::optional<backend::Constant> sample_count_for(const ShaderObject& pixel, const Setup& setup) {
+    for (const Option& option : pixel.canonical->reflection.options) {
+        if (option.name == sample_count_option && option.value != setup.targets.samples)
+            return backend::Constant{option.id, setup.targets.samples};
+    }
+    return {};
+}
+
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
                                                 const VertexLayout* layout, const BlendState& blend, const Setup& setup,
                                                 uint16_t zero_strides) {
@@ -186,10 +194,7 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
                                .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
                                .topology = setup.topology,
                                .targets = setup.targets};
-    for (const Option& option : pixel ? std::span(pixel->canonical->reflection.options) : std::span<const Option>()) {
-        if (option.name == sample_count_option && option.value != setup.targets.samples)
-            desc.pixel_variant.sample_count = {option.id, setup.targets.samples};
-    }
+    if (pixel) desc.pixel_variant.sample_count = sample_count_for(*pixel, setup);
     Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
     if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc);
     if (linked) linked = link_targets(device, pixel, blend, desc);

@@ -51,6 +51,9 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
 /// For formats that do not come from textures, which were checked when they were made.
 Result<> check_targets(const backend::Device& device, const backend::TargetFormats& targets);
 
+/// What a pixel shader that asks for the sample count must be told, unless its default is right.
+std::optional<backend::Constant> sample_count_for(const ShaderObject& pixel, const Setup& setup);
+
 /// Matches inputs to outputs by semantic. `layout` may be null. `zero_strides` is by slot.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
                                                 const VertexLayout* layout, const BlendState& blend, const Setup& setup,

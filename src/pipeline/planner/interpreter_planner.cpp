@@ -58,13 +58,10 @@ std::optional<Decision> InterpreterPlanner::decide() {
             return Decision{Decision::fetch_constants};
         return refused(StallCause::unsupported, "only the GPU has the constants in " + inputs->gpu_constants_name);
     }
-    auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup);
-    if (!desc) return refused(StallCause::unsupported, desc.error().message);
-    desc_ = std::move(*desc);
     for (const Stage stage : graphics_stages) lower(stage);
 
     Plan plan;
-    if (!choose(plan)) return {};
+    if (!describe() || !choose(plan)) return {};
     DrawDesc measured = *draw_;
     interpreter::Workload work = workload_of(measured, plan.stages);
     if (!work.counted) {
@@ -107,8 +104,20 @@ void InterpreterPlanner::lower(Stage stage) {
     uniforms.resize(draw_->inputs->writes[stage] ? 0 : reflection.resources.size());
     for (uint32_t resource = 0; resource < uniforms.size(); ++resource)
         uniforms[resource] = draw_->inputs->slots[stage][slot_index(reflection, {resource})].constants;
-    const backend::Variant& variant = stage == Stage::pixel ? desc_.pixel_variant : desc_.vertex_variant;
-    programs_[stage] = &shader->program(variant.sample_count, uniforms, device_.info());
+    const auto samples = stage == Stage::pixel ? sample_count_for(*shader->object, draw_->key.setup) : std::nullopt;
+    programs_[stage] = &shader->program(samples, uniforms, device_.info());
+}
+
+bool InterpreterPlanner::describe() {
+    const Key& key = draw_->key;
+    // The key alone will not do, since a new shader may have the address of one that was destroyed.
+    PerStage<uint64_t> serials{};
+    for (const Stage stage : graphics_stages) serials[stage] = programs_[stage] ? programs_[stage]->serial : 0;
+    if (run_.key == key && run_.serials == serials) return true;
+    auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup);
+    if (!desc) return refuse(StallCause::unsupported, desc.error().message);
+    run_ = {.key = key, .serials = serials, .desc = std::move(*desc)};
+    return true;
 }
 
 /// Interpreting every stage needs nothing that is not built ahead, so a compiled stage is used only where that gains.
@@ -137,23 +146,20 @@ bool InterpreterPlanner::choose(Plan& plan) {
 }
 
 bool InterpreterPlanner::wire_stages(Plan& plan, std::optional<Stage> compiled) {
-    PerStage<uint64_t> serials{};
+    if (!compiled && run_.wired) {
+        plan.stages = *run_.wired;
+        return true;
+    }
     for (const Stage stage : graphics_stages) {
         const Shader* shader = draw_->key.shaders[stage];
         if (shader) plan.stages[stage].reflection = &shader->object->canonical->reflection;
         if (!shader || stage == compiled) continue;
         const auto* program = plan.stages[stage].program = programs_[stage];
         if (!program->refusal.empty()) return refuse(program->cause, program->refusal);
-        serials[stage] = program->serial;
     }
-    // A compiled stage has no serial, and a new shader may have the address of one that was destroyed.
-    if (!compiled && last_wired_.key == draw_->key && last_wired_.serials == serials) {
-        plan.stages = last_wired_.stages;
-        return true;
-    }
-    if (std::string why = wire(desc_, plan.stages[Stage::vertex], plan.stages[Stage::pixel]); !why.empty())
+    if (std::string why = wire(run_.desc, plan.stages[Stage::vertex], plan.stages[Stage::pixel]); !why.empty())
         return refuse(StallCause::unsupported, std::move(why));
-    if (!compiled) last_wired_ = {draw_->key, serials, plan.stages};
+    if (!compiled) run_.wired = plan.stages;
     return true;
 }
 
@@ -165,7 +171,7 @@ bool InterpreterPlanner::make_plan(Plan& plan, std::optional<Stage> compiled) {
         key.zero_strides = 0;
     }
     // The interpreter writes every channel of several targets, so what the shader leaves out must be masked.
-    if (plan.stages[Stage::pixel].program) key.blend = service_.intern(desc_.blend);
+    if (plan.stages[Stage::pixel].program) key.blend = service_.intern(run_.desc.blend);
     const bool depth_tested =
         key.setup.targets.depth != Format::none && draw_->inputs->fixed.depth_stencil.depth != Compare::none;
     bool translated = true, ready = true;

@@ -41,10 +41,12 @@ private:
     };
 
     /// Stages as wire() left them, with all that they depend on.
-    struct Wired {
+    /// What a run of draws with one key and the same programs has in common.
+    struct Run {
         Key key;
         PerStage<uint64_t> serials{};  ///< Of the programs. Zero for a stage with no shader.
-        WiredStages stages;
+        backend::PipelineDesc desc;
+        std::optional<WiredStages> wired;  ///< With every stage interpreted.
     };
 
     std::optional<Decision> decide();
@@ -54,6 +56,7 @@ private:
     void keep_accounts();
     // These give false after a refusal.
     bool refuse(StallCause cause, std::string detail = {});
+    bool describe();
     bool choose(Plan& plan);
     bool make_plan(Plan& plan, std::optional<Stage> compiled);
     bool wire_stages(Plan& plan, std::optional<Stage> compiled);
@@ -62,7 +65,7 @@ private:
     Service& service_;
     const backend::Device& device_;
     InterpreterBuilds builds_;
-    Wired last_wired_;                ///< Draws come in runs.
+    Run run_;
     uint64_t frame_ = 0, batch_ = 0;  ///< What the model's accounts are for.
     std::chrono::steady_clock::time_point frame_start_;
 
@@ -70,7 +73,6 @@ private:
     const DrawDesc* draw_ = nullptr;
     const Policy* policy_ = nullptr;
     Policy::Wait wait_{};
-    backend::PipelineDesc desc_;
     Stall refusal_;
     PerStage<std::vector<std::span<const std::byte>>> uniforms_;
     PerStage<const interpreter::Program*> programs_{};
