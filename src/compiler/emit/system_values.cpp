@@ -74,11 +74,8 @@ const SystemValue* find_system_value(spv::BuiltIn builtin, Stage stage, bool out
 const SystemValue* find_system_value(const SignatureElement& element, Stage stage, bool output) {
     const std::string& name = element.semantic;
     if (name.empty()) fail(element.location, "this {} of the shader needs a semantic", output ? "output" : "input");
-    NearestName nearest(name);
     for (const SystemValue& row : system_values) {
-        if (row.stage != stage || row.output != output) continue;
-        if (row.semantic == name) return &row;
-        nearest.consider(row.semantic);
+        if (row.stage == stage && row.output == output && row.semantic == name) return &row;
     }
     const bool is_target = stage == Stage::pixel && output;
     const bool passed_on = name == "SV_INSTANCEID" || name == "SV_VERTEXID";
@@ -87,6 +84,10 @@ const SystemValue* find_system_value(const SignatureElement& element, Stage stag
     if (is_target ? name == "SV_TARGET"
                   : stage != Stage::compute && (is_attribute || passed_on || !name.starts_with("SV_")))
         return nullptr;
+    NearestName nearest(name);
+    for (const SystemValue& row : system_values) {
+        if (row.stage == stage && row.output == output) nearest.consider(row.semantic);
+    }
     if (is_target) nearest.consider("SV_TARGET");
     throw Failure{element.location,
                   fmt::format("{} is not an {} of a {} shader", name, output ? "output" : "input", to_string(stage)),
