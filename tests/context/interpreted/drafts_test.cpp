@@ -69,8 +69,9 @@ TEST_F(Drafts, UniformsAndBytecodeOutliveTheRenumbering) {
         cbuffer Dead { float4 lost; }; cbuffer A { float4 a; }; cbuffer B { float4 b; };
         Texture2D dead, first, second; SamplerState s;
         float4 main(float4 v : V) : SV_Target {
-            float4 unused = dead.Sample(s, 0) * lost;
-            return float4(second.Sample(s, 0).x * b.x, first.Sample(s, 0).y * a.y, v.zw);
+            float4 color = dead.Sample(s, 0) * lost;
+            color = float4(second.Sample(s, 0).x * b.x, first.Sample(s, 0).y * a.y, v.zw);
+            return color;
         })");
     gpu().set_shaders(vertex, pixel);
     gpu().set_uniform(pixel, "a", Float4{0, 0.5F});
