@@ -33,7 +33,10 @@ uint32_t standard_binding(VkDescriptorType type, uint32_t index) {
 std::optional<std::vector<Descriptor>> standard_layout(Stage stage, const std::vector<Descriptor>& descriptors) {
     std::set<uint32_t> bindings;
     std::map<VkDescriptorType, uint32_t> counts;
-    for (const Descriptor& descriptor : descriptors) bindings.insert(descriptor.binding), ++counts[descriptor.type];
+    for (const Descriptor& descriptor : descriptors) {
+        bindings.insert(descriptor.binding);
+        ++counts[descriptor.type];
+    }
     const uint32_t buffers = counts[VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC];
     const uint32_t textures = std::max(counts[VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE], counts[VK_DESCRIPTOR_TYPE_SAMPLER]);
     if (counts.size() > 3 || bindings.size() < descriptors.size() || textures > most_standard_textures) return {};
@@ -54,10 +57,9 @@ std::vector<Descriptor> in_set(std::vector<Descriptor> descriptors, uint32_t set
     return descriptors;
 }
 
-std::vector<Descriptor> room_for_vertex_constants() {
-    std::vector<Descriptor> room;
-    for (uint32_t i = 0; i < max_dynamic_offsets; ++i) room.push_back({VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, i});
-    return room;
+/// Whether two sets of one stage give a pipeline the same layout.
+bool same_handles(const SetLayout* a, const SetLayout* b) {
+    return a && b ? a->handle == b->handle && same_handles(a->vertex_constants, b->vertex_constants) : a == b;
 }
 
 void set_descriptors(SetLayout& layout, std::vector<Descriptor> descriptors) {
@@ -132,13 +134,23 @@ Result<VkDescriptorSetLayout> Layouts::handle_for(Stage stage, const std::vector
     return handle;
 }
 
+Result<VkDescriptorSetLayout> Layouts::handle_for_vertex_constants(size_t count) {
+    std::vector<Descriptor> room;
+    for (uint32_t i = 0; i < count; ++i) room.push_back({VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, i});
+    return handle_for(Stage::vertex, room);
+}
+
 Result<const SetLayout*> Layouts::vertex_constants(std::vector<Descriptor> descriptors) {
     SetLayout& layout = vertex_constants_[descriptors];
     if (layout.handle) return &layout;
-    const auto handle = handle_for(Stage::vertex, room_for_vertex_constants());
-    if (!handle) return handle.error();
     // Each place takes an offset at every bind, so the spare ones repeat the last buffer.
-    while (descriptors.size() < max_dynamic_offsets) ++descriptors.emplace_back(Descriptor(descriptors.back())).binding;
+    while (fixes_vertex_constants() && descriptors.size() < max_dynamic_offsets) {
+        Descriptor spare = descriptors.back();
+        ++spare.binding;
+        descriptors.push_back(spare);
+    }
+    const auto handle = handle_for_vertex_constants(descriptors.size());
+    if (!handle) return handle.error();
     layout = {.handle = *handle, .index = vertex_constants_set};
     set_descriptors(layout, std::move(descriptors));
     return &layout;
@@ -177,8 +189,12 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
 Result<VkPipelineLayout> Layouts::pipeline_layout(const StageSets& sets, bool compute) {
     std::array<VkDescriptorSetLayout, render_sets> handles{};
     std::unique_lock lock(mutex_);
-    if (!compute) {
-        const auto constants = handle_for(Stage::vertex, room_for_vertex_constants());
+    const SetLayout* vertex = compute ? nullptr : sets[side_of(Stage::vertex)];
+    if (vertex && vertex->vertex_constants) {
+        handles[vertex_constants_set] = vertex->vertex_constants->handle;
+    } else if (vertex || (!compute && fixes_vertex_constants())) {
+        // A shader with no buffer shares the layouts of those with one.
+        const auto constants = handle_for_vertex_constants(fixes_vertex_constants() ? max_dynamic_offsets : 1);
         if (!constants) return constants.error();
         handles[vertex_constants_set] = *constants;
     }
@@ -204,7 +220,7 @@ void Layouts::pair_ahead(Stage stage, const SetLayout& set, bool pairs_with_any)
     if (!set.standard && !pairs_with_any) return;
     std::unique_lock lock(mutex_);
     std::vector<const SetLayout*>& own = common_sets_[side_of(stage)];
-    if (std::none_of(own.begin(), own.end(), [&](const SetLayout* each) { return each->handle == set.handle; }))
+    if (std::none_of(own.begin(), own.end(), [&](const SetLayout* each) { return same_handles(each, &set); }))
         own.push_back(&set);
     const std::vector<const SetLayout*> others = common_sets_[1 - side_of(stage)];
     lock.unlock();

@@ -2,7 +2,8 @@
 ///
 /// RADV numbers a pipeline's dynamic buffers through its sets in order, and compiles the numbers into a part, counting
 /// none for a set that the part's layout leaves null (radv_pipeline_layout_add_set, Mesa 25.0). So the vertex stage's
-/// are in a set of one fixed size, which comes first and which both parts know.
+/// are in a set that comes first, and there it has one fixed size, which both parts know. Elsewhere it is no larger
+/// than the shader needs, since each place takes an offset at every bind.
 ///
 /// NVIDIA's driver takes 2 to 3 ms for each distinct pipeline layout, one at a time, against 0.1 ms for a link. So
 /// ordinary shaders share a few standard set layouts with room to spare, and those are paired ahead of any draw.
@@ -90,7 +91,10 @@ private:
     };
     using Key = std::pair<Stage, std::vector<Descriptor>>;
 
+    bool fixes_vertex_constants() const { return gpu_.limits.v12.driverID == VK_DRIVER_ID_MESA_RADV; }
+
     // These need the lock.
+    Result<VkDescriptorSetLayout> handle_for_vertex_constants(size_t count);
     Result<VkDescriptorSetLayout> handle_for(Stage stage, const std::vector<Descriptor>& room);
     Result<const SetLayout*> vertex_constants(std::vector<Descriptor> descriptors);
 
@@ -99,7 +103,7 @@ private:
     std::map<Key, SetLayout> sets_;
     std::map<std::vector<Descriptor>, SetLayout> vertex_constants_;
     std::map<Key, VkDescriptorSetLayout> handles_;              ///< By all that they have room for.
-    std::array<std::vector<const SetLayout*>, 2> common_sets_;  ///< By side_of, one for each handle.
+    std::array<std::vector<const SetLayout*>, 2> common_sets_;  ///< By side_of. No two have the same handles.
     std::map<std::array<VkDescriptorSetLayout, render_sets>, PipelineLayout> pipelines_;
 };
 

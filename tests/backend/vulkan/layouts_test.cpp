@@ -8,8 +8,8 @@ namespace planish::test {
 namespace {
 
 /// Numbers dynamic buffers as RADV does, through the sets of a layout in order and with none for a null set. A part has
-/// its numbers compiled in, so they must be those of each pipeline that it is linked into.
-class DynamicBufferNumbers : public AlteredVulkan {
+/// its numbers compiled in, so on that driver they must be those of each pipeline that it is linked into.
+class DynamicBufferNumbers : public AlteredVulkan, public testing::WithParamInterface<VkDriverId> {
 protected:
     using Starts = std::map<uint32_t, uint32_t>;  ///< Each set's first number, for the sets that have any.
 
@@ -18,6 +18,7 @@ protected:
         layouts_.clear();
         checked_links_ = 0;
         alter_ = [](Gpu& gpu) {
+            gpu.limits.v12.driverID = GetParam();
             gpu.vkCreateDescriptorSetLayout = create_set_layout;
             gpu.vkCreatePipelineLayout = create_pipeline_layout;
             gpu.vkCreateGraphicsPipelines = create_pipeline;
@@ -57,8 +58,10 @@ protected:
         const Starts& own = pipelines_[*made] = create->layout ? layouts_.at(create->layout) : Starts();
         const auto* link = static_cast<const VkPipelineLibraryCreateInfoKHR*>(create->pNext);
         if (link->sType != VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR) return result;
-        for (VkPipeline part : std::span(link->pLibraries, link->libraryCount))
+        for (VkPipeline part : std::span(link->pLibraries, link->libraryCount)) {
+            if (GetParam() != VK_DRIVER_ID_MESA_RADV) continue;
             EXPECT_THAT(pipelines_.at(part), testing::IsSubsetOf(own));
+        }
         ++checked_links_;
         return result;
     }
@@ -99,7 +102,10 @@ protected:
     float value_ = 0;
 };
 
-TEST_F(DynamicBufferNumbers, AreTheSameInAPartAndInEachPipelineThatLinksIt) {
+INSTANTIATE_TEST_SUITE_P(Drivers, DynamicBufferNumbers,
+                         testing::Values(VK_DRIVER_ID_MESA_RADV, VK_DRIVER_ID_NVIDIA_PROPRIETARY));
+
+TEST_P(DynamicBufferNumbers, AreRightInAPartAndInEachPipelineThatLinksIt) {
     struct Case {
         uint32_t vertex_buffers, vertex_kinds, pixel_buffers, pixel_kinds;
     };
