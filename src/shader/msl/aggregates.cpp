@@ -87,6 +87,7 @@ bool Writer::convert_boolean_member(const spirv_cross::Instruction& instruction)
     const bool inserts = instruction.op == spv::OpCompositeInsert;
     if (!inserts && instruction.op != spv::OpCompositeExtract) return false;
     const uint32_t* operands = stream(instruction);
+    if (!operands) return false;
     const uint32_t whole = operands[inserts ? 3 : 2];
     const SPIRType& part = inserts ? expression_type(operands[2]) : get<SPIRType>(operands[0]);
     if (part.basetype != SPIRType::Boolean || expression_type(whole).basetype != SPIRType::Struct) return false;

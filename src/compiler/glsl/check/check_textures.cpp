@@ -6,8 +6,6 @@
 #include "compiler/glsl/check/checker.h"
 
 namespace planish::compiler::glsl {
-namespace {
-
 /// A stem, the shape that an old name has, `Proj`, `Lod` or `Grad`, `Offset`, and a vendor's suffix.
 struct TextureName {
     enum class Stem : uint8_t { size, gather, level_of_detail, levels, samples, sample, shadow, fetch };
@@ -19,6 +17,8 @@ struct TextureName {
 
     bool samples() const { return stem == Stem::sample || stem == Stem::shadow; }
 };
+
+namespace {
 
 std::optional<TextureName> read_texture_name(std::string_view text) {
     using Stem = TextureName::Stem;
