@@ -25,8 +25,7 @@ using pipeline::Decision;
     if (!describe_inputs(own)) return Outcome::dropped;
     draw.inputs = &inputs_;
     const Outcome outcome = carry_out(planner.plan(draw), draw);
-    const std::string& label = (key.pixel ? key.pixel : key.vertex)->object->label;
-    planner.interpreter()->note_cpu_time(trace::slice("interpret", label, start));
+    planner.interpreter()->note_cpu_time(trace::slice("interpret", key.label(), start));
     return outcome;
 }
 
@@ -91,7 +90,7 @@ bool Pipelines::describe_inputs(const pipeline::Pipeline& own) {
         if (unknown && !shader->writes) gpu_constants_ = unknown;
         inputs_.writes[stage] = shader->writes;
     }
-    if (!vertex_input_.check_vertex_buffers()) return false;
+    if (!vertex_input_.check_vertex_buffers() || !vertex_input_.check_call(state_.draw)) return false;
     vertex_input_.describe(inputs_);
     inputs_.gpu_constants_size = gpu_constants_ ? gpu_constants_->desc.size : 0;
     if (gpu_constants_) inputs_.gpu_constants_name = name_of(*gpu_constants_);

@@ -22,7 +22,6 @@ TEST(PrepareShader, GivesEachResultTheModuleOfItsWords) {
     const ShaderCode generic = prepare_generic(prepared.canonical.code).value();
     EXPECT_TRUE(prepare_for_interpreter(prepared.canonical.code));
     EXPECT_EQ(spirv::read_count, reads + 1);
-    EXPECT_TRUE(prepared.has_flat_input);
     for (const ShaderCode* code : {&prepared.canonical.code, &prepared.code, &generic})
         EXPECT_EQ(spirv::write(*code->parsed), code->spirv);
     EXPECT_FALSE(canonical_form(with_every_pass()).parsed) << "A caller may change the words.";
@@ -51,6 +50,19 @@ TEST(PrepareShader, MakesAModuleOrNothingOfDamagedWords) {
     }
     EXPECT_GT(modules, 0U);
     EXPECT_LT(modules, trials);
+}
+
+using DamagedShader = DeviceTest;
+
+TEST_F(DamagedShader, GivesAnErrorAndNoExceptionUnderOpenGlsConventions) {
+    desc_.conventions = Conventions::opengl;
+    ShaderCode code = with_every_pass();
+    spirv::Module module = spirv::read(code.spirv).value();
+    module.annotations.add({.op = spv::OpDecorate, .operands = {module.bound, spv::DecorationFlat}});
+    code.spirv = spirv::write(module);
+    const Result<Shader> pixel = device().create_shader(code);
+    if (pixel) gpu().prepare({.vertex = cover(), .pixel = *pixel, .colors = {Format::rgba8_unorm}});
+    EXPECT_EQ(pixel ? take_errors().at(0).code : pixel.error().code, ErrorCode::invalid_shader);
 }
 
 struct ReadOnce : DeviceTest, testing::WithParamInterface<Conventions> {};

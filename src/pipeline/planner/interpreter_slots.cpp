@@ -1,6 +1,5 @@
 /// The interpreter's bindings, made from those of the shader that it runs.
 #include "backend/texels.h"
-#include "backend/vertex_elements.h"
 #include "pipeline/planner/interpreter_planner.h"
 
 namespace planish::pipeline {
@@ -17,7 +16,7 @@ const DrawInputs::Slot& bound_at(const DrawInputs& inputs, const WiredStage& sta
 void measure_view(const TextureDesc& texture, const backend::ViewDesc& view, interpreter::TextureWire& wire) {
     const ShapeRule& rule = shape_rules[static_cast<size_t>(view.shape)];
     const Box box = mip_box(texture, view.first_mip);
-    const uint32_t axes = rule.type == TextureType::texture_1d ? 1 : rule.type == TextureType::texture_3d ? 3 : 2;
+    const uint32_t axes = rule.axes();
     wire.size = {box.width, box.height, box.depth, rule.multisample ? texture.samples : view.mips};
     for (uint32_t axis = 0; axis < axes; ++axis) wire.texel[axis] = 1 / static_cast<float>(wire.size[axis]);
     if (rule.array) wire.size[axes] = view.layers / rule.layers;
@@ -99,7 +98,7 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
         attribute.offset += stream.offset;
         attribute.stride = stream.stride;
         const uint64_t end = uint64_t{attribute.offset} + attribute.bytes;
-        if (stream.whole.object) attribute.elements = backend::elements_within(stream.whole.size, end, stream.stride);
+        if (stream.whole.object) attribute.elements = elements_within(stream.whole.size, end, stream.stride);
     }
     return nullptr;
 }
