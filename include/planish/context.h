@@ -34,6 +34,10 @@ enum class Map : uint8_t {
     write,         ///< Write any part and keep the rest. Memory::dynamic only.
     read,  ///< Waits for the work that wrote the resource. Memory::gpu is first copied, behind all earlier work.
     read_if_ready,  ///< As `read`, but gives an empty Mapping, and no error, where that would wait.
+    /// Read and write the memory that the GPU uses, for as long as you like, while it is drawn with. Work sees what was
+    /// written before its call. Wait for a later Fence before reading what it wrote, or overwriting what it reads.
+    /// BufferDesc::persistent only.
+    persistent,
 };
 
 /// A mapped buffer or subresource. It is unmapped when this is destroyed, and its memory lasts until then even if
@@ -139,6 +143,15 @@ struct Fence {
     uint64_t value = 0;
 };
 
+/// One of the draws of Context::multi_draw. The fields are those of draw_indexed_instanced.
+struct DrawRange {
+    uint32_t count = 0;
+    uint32_t first = 0;
+    int32_t base_vertex = 0;  ///< Only for an indexed draw.
+    uint32_t instances = 1;
+    uint32_t first_instance = 0;
+};
+
 class Context {
 public:
     Context(const Context&) = delete;
@@ -183,6 +196,9 @@ public:
     void set_constant_attribute(uint32_t location, const Color& value);
     void set_index_buffer(Buffer buffer, IndexType type, uint32_t offset = 0);
     void set_topology(Topology topology);
+    /// Without an index, it is the one that has every bit of the index buffer's type set.
+    void set_primitive_restart(Restart where, std::optional<uint32_t> index = {});
+    void set_provoking_vertex(ProvokingVertex vertex);
 
     // Targets and fixed-function state.
 
@@ -223,6 +239,12 @@ public:
     /// The buffer holds the arguments of draw_instanced, draw_indexed_instanced or dispatch, as 32-bit words.
     void draw_indirect(Buffer arguments, uint32_t offset = 0);
     void draw_indexed_indirect(Buffer arguments, uint32_t offset = 0);
+    /// Several draws with the same state, in order.
+    void multi_draw(std::span<const DrawRange> draws);
+    void multi_draw_indexed(std::span<const DrawRange> draws);
+    /// The arguments are `stride` bytes apart or, with zero, tightly packed.
+    void multi_draw_indirect(Buffer arguments, uint32_t offset, uint32_t draws, uint32_t stride = 0);
+    void multi_draw_indexed_indirect(Buffer arguments, uint32_t offset, uint32_t draws, uint32_t stride = 0);
     /// With set_write_overlap: later draws see all that earlier ones wrote, and write after them.
     void write_barrier();
     void dispatch(uint32_t x, uint32_t y = 1, uint32_t z = 1);
@@ -231,6 +253,9 @@ public:
     /// Clears the first mip of a view, bound or not. Viewport, scissor and write masks do not apply.
     void clear(const TextureView& view, const Color& color = {});
     void clear_depth_stencil(const TextureView& view, std::optional<float> depth, std::optional<uint8_t> stencil = {});
+    /// As glClear: clears the bound targets under the first scissor, and the write masks of the blend and depth-stencil
+    /// states. It does not end their pass.
+    void clear_targets(const ClearValues& values);
     /// Gives up the contents of a view's mips and layers, which are undefined until they are written. Call it after the
     /// last draw that needs them, so that they are not stored, or before draws that cover them all, so that they are
     /// not loaded. Of a depth-stencil texture it can give up either half.
@@ -251,6 +276,10 @@ public:
     Result<std::vector<std::byte>> read(Buffer buffer);
     Result<std::vector<std::byte>> read(const Subresource& subresource);
 
+    /// The stencil of a depth-stencil texture, as one byte for each texel.
+    void update_stencil(const Subresource& subresource, const TextureData& data, const Box& box = {});
+    Result<std::vector<std::byte>> read_stencil(const Subresource& subresource);
+
     /// Ranges in one buffer must not overlap.
     void copy(Buffer to, const BufferView& from, uint32_t to_offset = 0);
     /// Copies every subresource between textures of the same dimensions, whose formats have the same size.
@@ -258,6 +287,8 @@ public:
     void copy_region(const Subresource& to, const Origin& at, const Subresource& from, const Box& box = {});
     /// Averages the samples of a colour texture into one of the same size and format.
     void resolve(const Subresource& to, const Subresource& from);
+    /// Copies a rectangle with scaling, flipping and conversion between formats. No bound state applies.
+    void blit(const Blit& blit);
     /// Fills every mip from the first.
     void generate_mips(Texture texture);
 

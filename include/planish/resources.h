@@ -67,6 +67,8 @@ struct BufferDesc {
     Memory memory = Memory::gpu;
     Bytes data;  ///< The first bytes. The rest start as zero.
     std::string_view label;
+    /// It is Memory::gpu that the CPU can reach too, through Map::persistent.
+    bool persistent = false;
 };
 
 /// As a size or a count: all that is left from the start of the range. No real size is near it, nor is a small negative

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "planish/resources.h"
 
@@ -17,6 +18,8 @@ inline constexpr uint32_t max_constant_buffers = 14;
 inline constexpr uint32_t max_samplers = 16;
 inline constexpr uint32_t max_shader_inputs = 128;  ///< The t registers.
 inline constexpr uint32_t max_shader_outputs = 64;  ///< The u registers.
+
+inline constexpr uint32_t max_line_width = 64;
 
 /// Red, green, blue and alpha. Doubles hold every value of a 32-bit integer format too.
 using Color = std::array<double, 4>;
@@ -45,9 +48,29 @@ struct Rect {
     bool operator==(const Rect&) const = default;
 };
 
-/// In a strip, fan or loop, an index with every bit set starts a new one. Metal lacks fans, loops and 8-bit indices, so
-/// for those the context writes a list of indices at each draw.
-enum class Topology : uint8_t { triangles, triangle_strip, lines, line_strip, points, triangle_fan, line_loop };
+/// Metal lacks those after `points`, and 8-bit indices, so the context draws them from lists of indices that it keeps.
+enum class Topology : uint8_t {
+    triangles,
+    triangle_strip,
+    lines,
+    line_strip,
+    points,
+    triangle_fan,
+    line_loop,
+    quads,
+    quad_strip,
+    polygon,  ///< A fan whose flat inputs always come from its first vertex.
+};
+
+/// Where an index ends one run of primitives and starts the next.
+enum class Restart : uint8_t {
+    strips,  ///< In strips, fans, loops and polygons, as in Direct3D.
+    never,
+    always,  ///< In lists too, as in OpenGL.
+};
+
+/// Which vertex of a primitive gives a pixel shader's flat inputs. The default is that of the device's Conventions.
+enum class ProvokingVertex : uint8_t { by_conventions, first, last };
 
 enum class IndexType : uint8_t { uint16, uint32, uint8 };
 
@@ -82,10 +105,32 @@ struct BlendEquation {
     bool operator==(const BlendEquation&) const = default;
 };
 
+/// OpenGL's operations on the bits of the source and the target. `copy` is none.
+enum class LogicOp : uint8_t {
+    copy,
+    clear,
+    set,
+    copy_inverted,
+    noop,
+    invert,
+    and_,
+    nand,
+    or_,
+    nor,
+    xor_,
+    equivalent,
+    and_reverse,
+    and_inverted,
+    or_reverse,
+    or_inverted,
+};
+
 struct TargetBlend {
     BlendEquation color;
     BlendEquation alpha;
     uint8_t write_mask = 0xF;  ///< Red is 1, green 2, blue 4 and alpha 8.
+    /// That of the first target replaces blending in them all. Float and sRGB targets then take the source as it is.
+    LogicOp logic = LogicOp::copy;
 
     bool operator==(const TargetBlend&) const = default;
 };
@@ -136,8 +181,36 @@ struct RasterState {
     /// `depth_bias` is a depth, as in Direct3D 9. Float formats add less to depths below 0.5, whose steps are smaller.
     bool absolute_depth_bias = false;
     bool scissor = true;  ///< Whether the rectangles of Context::set_scissors apply.
+    /// In pixels, rounded to a whole number of at most max_line_width. Lines are widened as OpenGL's aliased ones are.
+    float line_width = 1;
 
     bool operator==(const RasterState&) const = default;
+};
+
+/// What Context::clear_targets writes. A target without a value is left alone.
+struct ClearValues {
+    std::array<std::optional<Color>, max_targets> colors{};
+    std::optional<float> depth;
+    std::optional<uint8_t> stencil;
+};
+
+/// Two opposite corners of a rectangle of texels. The second lies just outside it.
+struct Corners {
+    int32_t x0 = 0, y0 = 0, x1 = 0, y1 = 0;
+
+    bool operator==(const Corners&) const = default;
+};
+
+/// As glBlitFramebuffer, between the first mips and layers of two views. The layers of a 3D texture are its slices.
+struct Blit {
+    TextureView to;  ///< A target.
+    TextureView from;
+    /// The first corner of one goes to the first of the other, so swapping two flips the picture. Left out, each is the
+    /// whole mip. Texels whose source lies outside `from` are left alone.
+    std::optional<Corners> to_corners, from_corners;
+    Filter filter = Filter::point;  ///< Integers, depth and stencil take only this one.
+    std::optional<Rect> scissor;
+    bool depth = true, stencil = true;  ///< Which halves of a depth-stencil texture are copied.
 };
 
 }  // namespace planish

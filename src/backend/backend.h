@@ -193,6 +193,8 @@ struct Quirks {
     bool compiles_zero_strides = false;
     /// A vertex buffer's offset and stride are multiples of four (Metal on Intel and AMD, and MoltenVK).
     bool aligns_vertices_to_words = false;
+    /// A pipeline cannot have a TargetBlend::logic (Metal, and some Vulkan drivers).
+    bool lacks_logic_ops = false;
 };
 
 class Device : public Object {

@@ -34,6 +34,7 @@ namespace planish::serial {
 template <> inline constexpr auto last_value<Format> = static_cast<Format>(format_count - 1);
 template <> inline constexpr auto last_value<BlendFactor> = BlendFactor::inv_src1_alpha;
 template <> inline constexpr auto last_value<BlendOp> = BlendOp::max;
+template <> inline constexpr auto last_value<LogicOp> = LogicOp::or_inverted;
 // Fans and loops are drawn as lists.
 template <> inline constexpr auto last_value<Topology> = Topology::points;
 
@@ -47,7 +48,7 @@ template <> inline constexpr auto fields<VertexAttribute> = std::tuple(
 template <> inline constexpr auto fields<BlendEquation> = std::tuple(
     &BlendEquation::src, &BlendEquation::dst, &BlendEquation::op);
 template <> inline constexpr auto fields<TargetBlend> = std::tuple(
-    &TargetBlend::color, &TargetBlend::alpha, &TargetBlend::write_mask);
+    &TargetBlend::color, &TargetBlend::alpha, &TargetBlend::write_mask, &TargetBlend::logic);
 template <> inline constexpr auto fields<BlendState> = std::tuple(
     &BlendState::targets, &BlendState::independent, &BlendState::alpha_to_coverage, &BlendState::sample_mask);
 template <> inline constexpr auto fields<backend::TargetFormats> = std::tuple(

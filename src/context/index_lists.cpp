@@ -48,7 +48,7 @@ void list_primitives(Topology topology, std::span<const uint32_t> run, bool last
             if (const size_t odd = i % 2; i >= 2)
                 last ? triangle(i, i - 2 + odd, i - 1 - odd) : triangle(i - 2, i - 1 + odd, i - odd);
             break;
-        case Topology::triangle_fan:
+        default:
             if (i >= 2) last ? triangle(i, 0, i - 1) : triangle(i - 1, i, 0);
             break;
         }

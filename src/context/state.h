@@ -69,6 +69,15 @@ struct IndexBufferState {
     bool operator==(const IndexBufferState&) const = default;
 };
 
+/// How indices become primitives, besides the topology.
+struct Assembly {
+    Restart restart = Restart::strips;
+    ProvokingVertex provoking = ProvokingVertex::by_conventions;
+    std::optional<uint32_t> restart_index;
+
+    bool operator==(const Assembly&) const = default;
+};
+
 /// As a vertex shader fetches it, whichever type it declares.
 struct ConstantAttribute {
     std::array<float, 4> real{0, 0, 0, 1};
@@ -85,6 +94,8 @@ struct BoundState {
     uint16_t zero_strides = 0xFFFF;  ///< A bit for each of those whose stride is zero, or that is not bound.
     IndexBufferState index_buffer;
     Topology topology = Topology::triangles;
+    Assembly assembly;
+    bool has_rare_state = false;  ///< Its assembly, line width or logic operation is not the default.
     Targets targets;
     std::array<Viewport, max_viewports> viewports;
     std::array<Rect, max_viewports> scissors;
@@ -119,6 +130,7 @@ struct ContextState {
 
     BoundState bound;
     Detour detour;
+    bool draws_for_itself = false;  ///< The context is making a clear or a blit, which no query counts.
     /// Objects that were destroyed while bound. As in Direct3D, they last until they are not.
     std::vector<std::unique_ptr<Record>> held;
 };

@@ -31,9 +31,10 @@ struct Record {
 
     const Kind kind;
     bool destroyed = false;
-    uint32_t arrival = 0;  ///< Its place in the Inbox, while it is there.
-    uint32_t maps = 0;     ///< Open Mappings, which keep it alive.
-    uint64_t key = 0;      ///< Once it has been destroyed, the key_of its handle.
+    uint32_t arrival = 0;          ///< Its place in the Inbox, while it is there.
+    uint32_t maps = 0;             ///< Open Mappings, which keep it alive.
+    uint32_t persistent_maps = 0;  ///< These do too, and do not keep calls from using it.
+    uint64_t key = 0;              ///< Once it has been destroyed, the key_of its handle.
 };
 
 /// When a buffer or one subresource was last used.
@@ -98,8 +99,9 @@ struct BufferRecord : Record {
 
     /// Where the contents are: at home or, after a rename, in the upload ring.
     Slice at;
-    uint64_t last_use = 0;  ///< The fence of the last batch to use them there.
-    uint32_t bound_as = 0;  ///< The Dirty bits of the state that has ever held it.
+    uint64_t last_use = 0;    ///< The fence of the last batch to use them there.
+    uint32_t bound_as = 0;    ///< The Dirty bits of the state that has ever held it.
+    uint64_t cpu_writes = 0;  ///< How often Memory::dynamic has been mapped or updated.
     BufferDesc desc;
     Usage usage;  ///< Not kept for Memory::dynamic, which the GPU never writes.
 

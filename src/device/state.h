@@ -18,6 +18,8 @@ struct Device::State final : device::ThreadOwner {
     static State& of(const Device& device) { return *device.state_; }
     /// The state lasts until the last copy of the Device has gone, and the last Mapping too.
     static Device own(std::unique_ptr<State> state);
+    /// A Device that does not keep the state alive, for the context's own objects.
+    Device borrow() { return Device({std::shared_ptr<State>(), this}); }
 
     State(const DeviceDesc& desc, std::shared_ptr<device::Reporter> errors, std::unique_ptr<backend::Device> opened);
     ~State() override;
