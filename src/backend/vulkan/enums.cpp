@@ -238,8 +238,7 @@ VkPrimitiveTopology to_vulkan(Topology topology) {
     case Topology::lines: return VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
     case Topology::line_strip: return VK_PRIMITIVE_TOPOLOGY_LINE_STRIP;
     case Topology::points: return VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
-    case Topology::triangle_fan:
-    case Topology::line_loop: break;  // The context draws them as lists.
+    default: break;  // The context draws them as lists.
     }
     return VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
 }
