@@ -4,6 +4,8 @@ set(context_sources
     batches.cpp
     bindings.cpp
     copies.cpp
+    discards.cpp
+    draw_order.cpp
     draws.cpp
     hazard_tracker.cpp
     immediate_context.cpp
@@ -13,12 +15,14 @@ set(context_sources
     maps.cpp
     native_shaders.cpp
     open_device.cpp
+    pass_log.cpp
     passes.cpp
     pipelines.cpp
     program.cpp
     queries.cpp
     stand_ins.cpp
     state.cpp
+    transients.cpp
     unbound.cpp
     uniforms.cpp
     upload_ring.cpp

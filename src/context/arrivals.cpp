@@ -28,6 +28,7 @@ void Uploads::initialise(BufferRecord& buffer, const BufferRecord* staging) {
 void Uploads::initialise(TextureRecord& texture, const Arrival& arrival) {
     const TextureDesc& desc = texture.desc;
     batches_.commands().push(backend::Activate{texture.texture.get()});
+    if (desc.transient) return;
     if (arrival.staged_subresources < texture.subresource_count() || has_stencil(desc.format))
         batches_.transfer(backend::ClearTexture{texture.texture.get(), 0, desc.mips, 0, desc.layers, {}}, {},
                           texture.everything());

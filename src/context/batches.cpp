@@ -47,7 +47,7 @@ uint64_t Batches::send() {
             state_.device.timeline.lose(created.error());
         }
     }
-    hazards.end_epoch();
+    hazards.end_batch();
     batch_->upload_bytes = ring.batch_bytes() + staged_bytes_;
     upload_bytes_in_flight_ += batch_->upload_bytes;
     ++state_.totals.submissions;
@@ -119,13 +119,13 @@ void Batches::release(Record& record) {
     }
 }
 
-[[gnu::noinline]] bool Batches::track(BufferRecord& buffer, Access access) {
+[[gnu::noinline]] bool Batches::track(BufferRecord& buffer, Access access, uint8_t work) {
     if (buffer.desc.memory != Memory::gpu) {
         return check_.fail(ErrorCode::wrong_usage, "{} cannot be {} by a draw or dispatch; create it with Memory::gpu",
                            name_of(buffer), access == Access::write ? "written" : "read");
     }
     if (access == Access::write) buffer.shadow_is_current = false;
-    return hazards.use(UsageRange::of(buffer.usage), access) ||
+    return hazards.use(UsageRange::of(buffer.usage), access, work) ||
            check_.fail(ErrorCode::input_is_target, read_and_written, name_of(buffer));
 }
 

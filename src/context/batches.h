@@ -17,6 +17,8 @@ public:
     uint64_t fence() const { return batch_->fence; }
     backend::CommandList& commands() { return batch_->commands; }
     backend::CommandList& draws() { return batch_->draws; }
+    /// The slots in use in this batch.
+    uint32_t counters(QueryType type) const { return batch_->counters[static_cast<size_t>(type)]; }
     bool has_many_uploads() const { return ring.batch_bytes() > upload_limit_; }
     /// Whether it holds so much memory that it must be sent now.
     bool is_full() const {
@@ -37,7 +39,12 @@ public:
         buffer.bound_as |= as;
         buffer.last_use = fence();
         const bool known = buffer.desc.memory == Memory::dynamic || buffer.usage.scope_read == hazards.scope();
-        return (access == Access::read && known) || track(buffer, access);
+        // What no state holds is a counter or indirect arguments, which a back end may read with a kernel.
+        const uint8_t work = as & dirty_in(Stage::pixel, dirty_stage) ? backend::fragment_work
+                             : as                                     ? backend::vertex_work
+                                                                      : backend::render_work | backend::compute_work;
+        buffer.usage.scope_work |= work;
+        return (access == Access::read && known) || track(buffer, access, work);
     }
     /// Records a command ahead of the open pass.
     template <typename Command>
@@ -77,7 +84,7 @@ private:
     };
 
     void open_batch(uint64_t fence);
-    bool track(BufferRecord& buffer, Access access);
+    bool track(BufferRecord& buffer, Access access, uint8_t work);
     uint32_t add_counter(QueryType type) { return batch_->counters[static_cast<size_t>(type)]++; }
     /// Frees what the batches known to have completed were using.
     void reclaim();

@@ -155,7 +155,8 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
             const TextureView& view = stage.inputs[slot.slot].texture;
             TextureRecord* texture = state_.device.textures.find(view.texture);
             if (texture && texture->sampled.scope == batches_.hazards.scope() && texture->sampled.view == view &&
-                texture->sampled.as == slot.as_sampled()) {
+                texture->sampled.as == slot.as_sampled() &&
+                (shader.stage != Stage::vertex || texture->sampled.by_vertex_stage)) {
                 binding.object = texture->sampled.object;
                 continue;
             }
@@ -193,14 +194,17 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
                            info(view->desc.format).name);
     }
     if (!check_atomic(shader, slot, view->desc.format)) return false;
-    if (!batches_.hazards.use(view->usages, slot.written ? Access::write : Access::read)) {
+    // The pixel stage may go on to use what the vertex stage has checked.
+    const bool by_vertex_stage = shader.stage == Stage::vertex;
+    const uint8_t work = by_vertex_stage ? backend::render_work : backend::fragment_work;
+    if (!batches_.hazards.use(view->usages, slot.written ? Access::write : Access::read, work)) {
         return check_.fail(ErrorCode::input_is_target, read_and_written, name_of(*texture));
     }
     if (texture->pending_clears) passes_.run_clears(texture);
     binding.object = view->view.get();
     if (slot.kind == ResourceKind::texture)
-        texture->sampled = {batches_.hazards.scope(), held.texture, slot.as_sampled(), view->filterable,
-                            binding.object};
+        texture->sampled = {batches_.hazards.scope(), held.texture,   slot.as_sampled(),
+                            view->filterable,         binding.object, by_vertex_stage};
     return true;
 }
 

@@ -77,12 +77,13 @@ bool Uploads::copy_texels(TextureRecord& to, const Subresource& to_part, const O
                            name_of(to));
     }
 
-    if (!check_.readable(from)) return false;
+    if (!check_.readable(from) || !check_.lasting(from) || !check_.lasting(to)) return false;
     if (!to.texture) {
         BufferRecord& linear = *to.linear[to.index_of(to_part.mip, to_part.layer)];
         download(linear, place_in(linear, *place), from, from_part.mip, from_part.layer, *source);
         return true;
     }
+    passes_.overwrite(to, to_part.mip, to_part.layer, *place);
     const UsageRange written = passes_.settle(to, to.range(to_part.mip, to_part.layer), Access::write);
     const backend::TextureRegion region = to.region(to_part.mip, to_part.layer, *place);
     if (from.texture) {
@@ -98,7 +99,7 @@ bool Uploads::copy_texels(TextureRecord& to, const Subresource& to_part, const O
 
 uint64_t Uploads::hand_over(Texture source, const backend::Texture& frame) {
     TextureRecord* texture = check_.find(source);
-    if (!texture) return 0;
+    if (!texture || !check_.lasting(*texture)) return 0;
     if (!texture->texture) {
         check_.fail(ErrorCode::wrong_usage, "{} is Memory::readback, which cannot be shown", name_of(*texture));
         return 0;
@@ -112,6 +113,7 @@ uint64_t Uploads::hand_over(Texture source, const backend::Texture& frame) {
         batches_.transfer(backend::CopyTexture{to, from}, read, {});
     }
     batches_.commands().push(backend::HandOver{&frame, backend::Passage::to_device});
+    passes_.discard_transients();
     return passes_.submit();
 }
 
@@ -172,10 +174,13 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
     } else if (box.width != room.width || box.height != room.height) {
         self.check.fail(ErrorCode::out_of_bounds, "{} and {} must have the same size", name_of(*source),
                         name_of(*target));
-    } else if (self.check.readable(*source)) {
+    } else if (self.check.readable(*source) && self.check.lasting(*target) &&
+               !self.passes.fold_resolve(*target, to, *source, from.layer)) {
         const context::UsageRange read = self.passes.settle(*source, source->range(0, from.layer), Access::read);
+        const context::TextureRecord* samples = self.passes.memory_of(*source);
+        if (!samples) return;
         self.batches.transfer(
-            backend::Resolve{target->region(to.mip, to.layer, box), source->region(0, from.layer, box)}, read,
+            backend::Resolve{target->region(to.mip, to.layer, box), samples->region(0, from.layer, box)}, read,
             self.passes.settle(*target, target->range(to.mip, to.layer), Access::write));
     }
 }

@@ -1,14 +1,30 @@
 #include "context/hazard_tracker.h"
 
-namespace planish::context {
+#include <algorithm>
+#include <bit>
 
-bool HazardTracker::use(const UsageRange& range, Access access) {
+namespace planish::context {
+namespace {
+
+/// Calls `visit` with the index of each bit.
+template <typename Visit>
+void for_each_kind(unsigned work, Visit visit) {
+    for (; work; work &= work - 1) visit(std::countr_zero(work));
+}
+
+}  // namespace
+
+bool HazardTracker::use(const UsageRange& range, Access access, uint8_t work) {
     const bool writes = access == Access::write;
     const auto same = writes ? &Usage::scope_written : &Usage::scope_read;
     const auto opposite = writes ? &Usage::scope_read : &Usage::scope_written;
     if (range.any([&](const Usage& usage) { return usage.*opposite == scope_; })) return false;
-    if (range.any([&](Usage& usage) { return std::exchange(usage.*same, scope_) != scope_; }))
-        uses_.push_back({range, access});
+    const auto is_new = [&](Usage& usage) {
+        const bool first = std::exchange(usage.*same, scope_) != scope_;
+        usage.scope_work = first ? work : usage.scope_work | work;
+        return first;
+    };
+    if (range.any(is_new)) uses_.push_back({range, access});
     return true;
 }
 
@@ -19,7 +35,7 @@ bool HazardTracker::conflicts_with_scope(const UsageRange& range, Access access)
 }
 
 void HazardTracker::close_scope(backend::Work work, backend::CommandList& commands) {
-    place(work, uses_, commands);
+    place(work == backend::render_work ? 0 : work, uses_, commands);
     abandon_scope();
 }
 
@@ -34,27 +50,72 @@ void HazardTracker::order(backend::Work work, const UsageRange& read, const Usag
     place(work, uses, commands);
 }
 
-void HazardTracker::end_epoch() {
-    ++epoch_;
-    work_in_epoch_ = 0;
+bool HazardTracker::is_idle(const UsageRange& range) const {
+    return !range.any([&](const Usage& usage) {
+        return std::max(usage.written, *std::max_element(usage.read_by.begin(), usage.read_by.end())) >= first_epoch_;
+    });
 }
 
-void HazardTracker::place(backend::Work work, std::span<const Use> uses, backend::CommandList& commands) {
+bool HazardTracker::postpone_reads(uint64_t epoch) {
+    if (overwritten_ >= epoch) return false;
+    postponed_from_ = std::min(postponed_from_, epoch);
+    postponed_to_ = epoch_;
+    return true;
+}
+
+void HazardTracker::end_batch() {
+    for (ByWork& epochs : ordered_) epochs.fill(epoch_);
+    first_epoch_ = ++epoch_;
+    postponed_from_ = UINT64_MAX;
+}
+
+void HazardTracker::require(const ByWork& epochs, uint8_t work, backend::Barrier& barrier) const {
+    for_each_kind(work, [&](int later) {
+        for (size_t earlier = 0; earlier < epochs.size(); ++earlier) {
+            if (epochs[earlier] <= ordered_[later][earlier]) continue;
+            barrier.after |= 1 << earlier;
+            barrier.before |= 1 << later;
+        }
+    });
+}
+
+HazardTracker::ByWork HazardTracker::overwrite_reads(const Usage& usage) {
+    ByWork epochs = usage.read_by;
+    for_each_kind(backend::any_work & ~backend::transfer_work, [&](int kind) {
+        overwritten_ = std::max(overwritten_, epochs[kind]);
+        if (epochs[kind] >= postponed_from_) epochs[kind] = std::max(epochs[kind], postponed_to_);
+    });
+    return epochs;
+}
+
+void HazardTracker::place(uint8_t work, std::span<const Use> uses, backend::CommandList& commands) {
+    const auto work_of = [&](const Usage& usage) { return work ? work : usage.scope_work; };
+    backend::Barrier barrier{0, 0};
     for (const Use& use : uses) {
-        const auto races = [&](const Usage& usage) {
-            return usage.written == epoch_ || (use.access == Access::write && usage.read_by[0] == epoch_);
-        };
-        if (!use.range.any(races)) continue;
-        commands.push(backend::Barrier{work_in_epoch_});
+        use.range.for_each([&](const Usage& usage) {
+            if (usage.written >= first_epoch_) require(usage.written_by, work_of(usage), barrier);
+            if (use.access == Access::write) require(overwrite_reads(usage), work_of(usage), barrier);
+        });
+    }
+    if (barrier.after) {
+        commands.push(barrier);
+        for_each_kind(barrier.before, [&](int later) {
+            for_each_kind(barrier.after, [&](int earlier) { ordered_[later][earlier] = epoch_; });
+        });
         ++barriers_;
-        end_epoch();
-        break;
+        ++epoch_;
     }
     for (const Use& use : uses) {
-        use.range.for_each(
-            [&](Usage& usage) { (use.access == Access::write ? usage.written : usage.read_by[0]) = epoch_; });
+        const bool writes = use.access == Access::write;
+        use.range.for_each([&](Usage& usage) {
+            ByWork& epochs = writes ? usage.written_by : usage.read_by;
+            for_each_kind(work_of(usage), [&](int kind) { epochs[kind] = epoch_; });
+            usage.attached = 0;
+            if (!writes) return;
+            usage.written = epoch_;
+            usage.undefined = 0;
+        });
     }
-    work_in_epoch_ |= work;
 }
 
 }  // namespace planish::context

@@ -14,6 +14,7 @@ void ImmediateContext::catch_up() {
         queries.forget(*record);
         if (record->kind == Record::Kind::texture) {
             auto& texture = static_cast<TextureRecord&>(*record);
+            if (texture.desc.transient) passes.discard(texture, texture.everything(), both_aspects);
             // The texels of a wrapped texture outlive its handle.
             if (texture.pending_clears) passes.run_clears(&texture);
             if (batches.hazards.conflicts_with_scope(texture.everything(), Access::read)) passes.end();
@@ -34,6 +35,7 @@ Fence Context::flush() {
 
 Fence Context::end_frame() {
     auto& self = context::ImmediateContext::of(*this).enter("end_frame");
+    self.passes.discard_transients();
     const uint64_t fence = self.passes.submit();
     self.batches.end_frame(fence);
     return {fence};

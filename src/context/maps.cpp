@@ -52,6 +52,7 @@ void Uploads::upload(BufferRecord& buffer, uint32_t offset, const Slice& from, u
 
 void Uploads::upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
                      const backend::BufferRegion& from) {
+    passes_.overwrite(texture, mip, layer, box);
     batches_.transfer(backend::CopyToTexture{texture.region(mip, layer, box), from}, {},
                       passes_.settle(texture, texture.range(mip, layer), Access::write));
 }
@@ -59,7 +60,8 @@ void Uploads::upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const
 BufferRecord* Uploads::linear_of(const Subresource& subresource) {
     TextureRecord* texture = state_.device.textures.find(subresource.texture);
     if (!texture) return check_.fail_stale("texture");
-    if (!check_.subresource(*texture, subresource) || !check_.single_sample(*texture)) return nullptr;
+    if (!check_.subresource(*texture, subresource) || !check_.single_sample(*texture) || !check_.lasting(*texture))
+        return nullptr;
     texture->linear.resize(texture->subresource_count());
     auto& linear = texture->linear[texture->index_of(subresource.mip, subresource.layer)];
     if (!linear) {
@@ -166,7 +168,8 @@ void Uploads::update(Buffer buffer, Bytes data, uint32_t offset) {
 
 void Uploads::update(const Subresource& subresource, const TextureData& data, const Box& box) {
     TextureRecord* texture = check_.find(subresource.texture);
-    if (!texture || box.empty() || !check_.subresource(*texture, subresource) || !check_.single_sample(*texture))
+    if (!texture || box.empty() || !check_.subresource(*texture, subresource) || !check_.single_sample(*texture) ||
+        !check_.lasting(*texture))
         return;
     const std::optional<Box> place = check_.box(*texture, subresource.mip, box);
     if (!place) return;

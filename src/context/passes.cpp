@@ -1,5 +1,6 @@
 /// Render passes, and the clears that become their load actions.
 #include <cmath>
+#include <tuple>
 
 #include "context/immediate_context.h"
 
@@ -17,7 +18,8 @@ auto last_clear_of(auto& clears, const TextureRecord* texture) {
                         [&](const auto& clear) { return clear.surface.texture == texture; });
 }
 
-/// With this many bytes of commands, a batch is submitted at the next boundary between passes.
+/// With this many bytes of commands, a batch is submitted at the next boundary between passes. One with a memoryless
+/// texture waits far longer for the end of the frame, which spares that texture its store.
 constexpr size_t worthwhile_batch = 256 << 10;
 
 /// Up to this size, copying the rest of a buffer to rename it is cheaper than splitting a pass.
@@ -33,9 +35,17 @@ Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
 
 }  // namespace
 
+bool Passes::can_join(bool counted) const {
+    if (!open_ || sealed_ || targets_ != state_.bound.targets) return false;
+    if (pass_.count == 0) {
+        const bool has_effect = state_.bound.viewport_count && (state_.writes || counted);
+        if (!has_effect || viewport_extent() != std::pair(pass_.command.width, pass_.command.height)) return false;
+    }
+    return !draw_races();
+}
+
 bool Passes::prepare(bool counted) {
-    // Barriers come only between passes, so a draw that writes u registers has a pass to itself.
-    if (state_.writes || (state_.dirty & dirty_targets && (!open_ || sealed_ || targets_ != state_.bound.targets))) {
+    if (!can_join(counted)) {
         end();
         submit_if_due();
         if (!begin(counted)) {
@@ -43,8 +53,21 @@ bool Passes::prepare(bool counted) {
             return false;
         }
     }
-    state_.dirty = sealed_ ? state_.dirty | dirty_targets : state_.dirty & ~dirty_targets;
+    if (state_.writes) note_writes();
+    const bool checks_each_draw = has_writes_ || pass_.count == 0;
+    state_.dirty = checks_each_draw ? state_.dirty | dirty_targets : state_.dirty & ~dirty_targets;
     return true;
+}
+
+std::pair<uint32_t, uint32_t> Passes::viewport_extent() const {
+    const Viewport& view = state_.bound.viewports[0];
+    const auto limit = static_cast<float>(state_.device.backend->info().max_texture_size);
+    const auto extent = [&](float end) { return static_cast<uint32_t>(std::clamp(std::ceil(end), 1.0F, limit)); };
+    return {extent(view.x + view.width), extent(view.y + view.height)};
+}
+
+uint64_t Passes::marks() const {
+    return marks_ + batches_.counters(QueryType::occlusion);
 }
 
 std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth) {
@@ -62,7 +85,7 @@ std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth)
 
 bool Passes::begin(bool counted) {
     const Targets& targets = state_.bound.targets;
-    command_ = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
+    pass_.command = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
 
     // Every target is checked before any clear is taken.
     std::array<std::optional<Surface>, max_targets + 1> surfaces;
@@ -73,20 +96,20 @@ bool Passes::begin(bool counted) {
         if (view.empty()) continue;
         const std::optional<Surface>& surface = surfaces[index] = find_surface(view, depth);
         if (!surface) return false;
-        if (command_.width == 0) {
-            command_.width = surface->width;
-            command_.height = surface->height;
-            command_.layers = surface->layers;
-            command_.formats.samples = surface->texture->desc.samples;
+        if (pass_.command.width == 0) {
+            pass_.command.width = surface->width;
+            pass_.command.height = surface->height;
+            pass_.command.layers = surface->layers;
+            pass_.command.formats.samples = surface->texture->desc.samples;
         }
-        const bool fits = depth ? surface->width >= command_.width && surface->height >= command_.height
-                                : surface->width == command_.width && surface->height == command_.height;
-        if (!fits || surface->texture->desc.samples != command_.formats.samples) {
+        const bool fits = depth ? surface->width >= pass_.command.width && surface->height >= pass_.command.height
+                                : surface->width == pass_.command.width && surface->height == pass_.command.height;
+        if (!fits || surface->texture->desc.samples != pass_.command.formats.samples) {
             return check_.fail(ErrorCode::target_mismatch,
                                "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
                                name_of(*surface->texture), surface->width, surface->height,
-                               surface->texture->desc.samples, command_.width, command_.height,
-                               command_.formats.samples);
+                               surface->texture->desc.samples, pass_.command.width, pass_.command.height,
+                               pass_.command.formats.samples);
         }
         if (depth && surface->texture->desc.present_only && !expendable_) {
             return check_.fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
@@ -98,41 +121,51 @@ bool Passes::begin(bool counted) {
             return check_.fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",
                                name_of(*surface->texture));
         }
-        batches_.hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write);
-        command_.layers = std::min(command_.layers, surface->layers);
-        (depth ? command_.formats.depth : command_.formats.colors[index]) = surface->format;
-        if (!depth) command_.color_count = index + 1;
+        batches_.hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write,
+                             backend::fragment_work);
+        pass_.command.layers = std::min(pass_.command.layers, surface->layers);
+        (depth ? pass_.command.formats.depth : pass_.command.formats.colors[index]) = surface->format;
+        if (!depth) pass_.command.color_count = index + 1;
     }
 
-    sealed_ = command_.width == 0 || state_.writes;
-    if (command_.width == 0) {
-        const Viewport& view = state_.bound.viewports[0];
+    if (pass_.command.width == 0) {
         if (state_.bound.viewport_count == 0 || (!state_.writes && !counted)) {
             return check_.fail(ErrorCode::missing_target,
                                "no target is set; call set_target or, to write u registers alone, set_viewport");
         }
-        const auto limit = static_cast<float>(state_.device.backend->info().max_texture_size);
-        command_.width = static_cast<uint32_t>(std::clamp(std::ceil(view.x + view.width), 1.0F, limit));
-        command_.height = static_cast<uint32_t>(std::clamp(std::ceil(view.y + view.height), 1.0F, limit));
+        std::tie(pass_.command.width, pass_.command.height) = viewport_extent();
     }
 
-    attachment_count_ = 0;
-    for (const std::optional<Surface>& color : std::span(surfaces).first(command_.color_count))
-        attachments_[attachment_count_++] = color ? attach(*color) : backend::Attachment{};
-    if (const std::optional<Surface>& depth = surfaces.back()) attachments_[attachment_count_++] = attach(*depth);
+    pass_.count = 0;
+    for (const std::optional<Surface>& color : std::span(surfaces).first(pass_.command.color_count))
+        attach(color.value_or(Surface{}));
+    if (surfaces.back()) attach(*surfaces.back());
+    pass_.marks = marks();
+    first_occlusion_slot_ = batches_.counters(QueryType::occlusion);
+    first_timestamp_slot_ = batches_.counters(QueryType::timestamp);
+    sealed_ = false;
     targets_ = targets;
     open_ = true;
     return true;
 }
 
-backend::Attachment Passes::attach(const Surface& surface) {
+void Passes::attach(const Surface& surface) {
+    pass_.surfaces[pass_.count] = surface;
+    backend::Attachment& attachment = pass_.attachments[pass_.count++];
+    attachment = surface.texture ? take_clear(surface) : backend::Attachment{};
+    if (surface.texture && !(pass_.command.read_only_depth && has_depth(surface.format)))
+        log_.skip_loads(surface, attachment);
+}
+
+backend::Attachment Passes::take_clear(const Surface& surface) {
     backend::Attachment attachment{surface.view};
     if (!surface.texture->pending_clears) return attachment;
 
     // A load action clears the pass's area, so it can stand in only for a clear of just that.
     const auto last = last_clear_of(clears_, surface.texture);
-    if (last->surface.view == surface.view && !(command_.read_only_depth && has_depth(surface.format)) &&
-        surface.width == command_.width && surface.height == command_.height && surface.layers == command_.layers) {
+    if (last->surface.view == surface.view && !(pass_.command.read_only_depth && has_depth(surface.format)) &&
+        surface.width == pass_.command.width && surface.height == pass_.command.height &&
+        surface.layers == pass_.command.layers) {
         attachment = last->attachment;
         clears_.erase(std::next(last).base());
         --surface.texture->pending_clears;
@@ -146,11 +179,11 @@ void Passes::end() {
     if (!open_) return;
     stop_timer();
     open_ = false;
-    command_.end = batches_.draws().size();
-    batches_.hazards.close_scope(backend::render_work, batches_.commands());
-    std::copy_n(attachments_.begin(), attachment_count_,
-                batches_.commands().push<backend::Attachment>(command_, attachment_count_));
-    ++state_.totals.render_passes;
+    pass_.command.occlusion_slots = batches_.counters(QueryType::occlusion) - first_occlusion_slot_;
+    pass_.command.breakable = pass_.command.occlusion_slots > backend::max_unbroken_slots ||
+                              batches_.counters(QueryType::timestamp) != first_timestamp_slot_;
+    pass_.movable = !std::exchange(has_writes_, false);
+    log_.close(pass_);
     state_.dirty = dirty_everything;
     for (BufferRecord* buffer : renamed_) {
         const Slice from = std::exchange(buffer->at, Slice::of(*buffer->home));
@@ -162,6 +195,9 @@ void Passes::end() {
 
 void Passes::defer_clear(const Surface& surface, Load load, Load stencil_load, const Color& color) {
     if (batches_.hazards.conflicts_with_scope(surface.usages, Access::write)) end();
+    const uint8_t aspects =
+        (load == Load::clear ? color_or_depth_aspect : 0) | (stencil_load == Load::clear ? stencil_aspect : 0);
+    log_.discard(*surface.texture, surface.usages, aspects);
     submit_if_due();
     const auto last = last_clear_of(clears_, surface.texture);
     if (last == clears_.rend() || last->surface.view != surface.view) {
@@ -182,20 +218,22 @@ void Passes::run_clears(const TextureRecord* texture) {
     std::erase_if(clears_, [&](const PendingClear& clear) {
         const Surface& surface = clear.surface;
         if (texture && surface.texture != texture) return false;
-        backend::RenderPass command{.width = surface.width, .height = surface.height, .layers = surface.layers};
+        Pass pass{.count = 1, .attachments = {clear.attachment}, .surfaces = {surface}};
+        backend::RenderPass& command = pass.command;
+        command = {.width = surface.width, .height = surface.height, .layers = surface.layers};
         command.color_count = has_depth(surface.format) ? 0 : 1;
         (command.color_count ? command.formats.colors[0] : command.formats.depth) = surface.format;
         command.formats.samples = surface.texture->desc.samples;
-        batches_.hazards.order(backend::render_work, {}, surface.usages, batches_.commands());
-        *batches_.commands().push<backend::Attachment>(command, 1) = clear.attachment;
+        log_.skip_loads(surface, pass.attachments[0]);
+        batches_.hazards.order(backend::fragment_work, {}, surface.usages, batches_.commands());
+        log_.add(pass);
         --surface.texture->pending_clears;
-        ++state_.totals.render_passes;
         return true;
     });
 }
 
 backend::ScissoredViewport Passes::viewport(uint32_t index) const {
-    const uint32_t width = command_.width, height = command_.height;
+    const uint32_t width = pass_.command.width, height = pass_.command.height;
     backend::ScissoredViewport placed{{0, 0, static_cast<float>(width), static_cast<float>(height)},
                                       {0, 0, width, height}};
     const BoundState& bound = state_.bound;
@@ -223,9 +261,9 @@ void Passes::record_fixed_state(backend::SetFixedState state) {
             raster.depth_bias *= 0x1p16F;
         }
         // A float has as many steps from 0.5 up as 24 bits have.
-        raster.depth_bias *= command_.formats.depth == Format::d16_unorm ? 0x1p16F : 0x1p24F;
+        raster.depth_bias *= pass_.command.formats.depth == Format::d16_unorm ? 0x1p16F : 0x1p24F;
     }
-    if (command_.read_only_depth) {
+    if (pass_.command.read_only_depth) {
         state.depth_stencil.depth_write = false;
         state.depth_stencil.stencil_write_mask = 0;
     }
@@ -263,7 +301,7 @@ UsageRange Passes::settle(TextureRecord& texture, const UsageRange& range, Acces
 }
 
 bool Passes::can_rename(const BufferRecord& buffer, uint32_t size) const {
-    return buffer.usage.scope_read == batches_.hazards.scope() && !sealed_ &&
+    return buffer.usage.scope_read == batches_.hazards.scope() &&
            (size == buffer.desc.size || buffer.desc.size <= largest_partial_rename);
 }
 
@@ -285,12 +323,13 @@ void Passes::rename(BufferRecord& buffer, const Slice& slice, uint32_t offset, u
 uint64_t Passes::submit() {
     end();
     run_clears(nullptr);
+    log_.end_batch();
     return batches_.send();
 }
 
 void Passes::submit_if_due() {
-    if (batches_.has_readback() || (!open_ && batches_.commands().size() + batches_.draws().size() > worthwhile_batch))
-        submit();
+    const size_t enough = log_.has_memoryless() ? worthwhile_batch * 32 : worthwhile_batch;
+    if (batches_.has_readback() || (!open_ && batches_.commands().size() + batches_.draws().size() > enough)) submit();
 }
 
 }  // namespace context

@@ -82,6 +82,9 @@ public:
     bool readable(const TextureRecord& texture) {
         return !texture.desc.present_only || fail(ErrorCode::wrong_usage, "{} {}", name_of(texture), never_read);
     }
+    bool lasting(const TextureRecord& texture) {
+        return !texture.desc.transient || fail(ErrorCode::wrong_usage, "{} {}", name_of(texture), only_drawn_to);
+    }
     bool subresource(const TextureRecord& texture, const Subresource& part);
     bool single_sample(const TextureRecord& texture);
     /// Checks a box against a mip, and fills in its sizes.

@@ -27,7 +27,8 @@ Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc des
     const uint32_t chain = std::bit_width(longest);
     if (desc.layers == 0) desc.layers = cube ? 6 : 1;
     if (desc.mips == all_mips) desc.mips = chain;
-    if (desc.memory == Memory::gpu) desc.target |= has_depth(desc.format) || desc.samples > 1 || desc.present_only;
+    if (desc.memory == Memory::gpu)
+        desc.target |= has_depth(desc.format) || desc.samples > 1 || desc.present_only || desc.transient;
 
     if (!desc.width || !desc.height || !desc.depth)
         return invalid("a texture's width, height and depth must be at least 1");
@@ -45,6 +46,10 @@ Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc des
     }
     if (desc.memory != Memory::gpu && (desc.target || desc.storage))
         return invalid("only Memory::gpu can be a target or storage");
+    if (desc.transient && (desc.type != TextureType::texture_2d || desc.mips > 1 || desc.memory != Memory::gpu ||
+                           desc.storage || !desc.data.empty() || !desc.subresources.empty())) {
+        return invalid("a transient texture is 2D and Memory::gpu, with one mip, no storage and no initial data");
+    }
     if (!desc.data.empty() && !desc.subresources.empty())
         return invalid("give a texture `data` or `subresources`, not both");
 
@@ -178,7 +183,9 @@ Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTe
     texture->desc.data = {};
     texture->desc.subresources = {};
     texture->desc.label = texture->label;
-    texture->usages.resize(texture->subresource_count());
+    texture->usages.resize(texture->subresource_count(),
+                           {.undefined = desc->transient ? uint8_t{UINT8_MAX} : uint8_t{}});
+    texture->exposed = static_cast<bool>(native);
     if (desc->memory != Memory::readback) {
         auto created = device.create_texture(texture->desc, native);
         if (!created) return created.error();
@@ -203,6 +210,7 @@ Result<Texture> Device::create_texture(const TextureDesc& desc) const {
 }
 
 Result<Texture> Device::wrap_texture(NativeTexture native, const TextureDesc& desc) const {
+    if (desc.transient) return Error{ErrorCode::invalid_argument, "a wrapped texture cannot be transient"};
     if (!native || desc.memory != Memory::gpu || !desc.data.empty() || !desc.subresources.empty()) {
         return Error{ErrorCode::invalid_argument,
                      "a wrapped texture needs a native handle, Memory::gpu and no initial data"};

@@ -224,8 +224,14 @@ bool Device::lost() const {
 }
 
 NativeTexture Device::native(Texture texture) const {
-    const auto* record = state_->textures.find(texture);
-    return record && record->texture ? record->texture->native : NativeTexture{};
+    auto* record = state_->textures.find(texture);
+    if (!record || !record->texture || record->desc.transient) return {};
+    record->exposed = true;
+    if (const Result<> exposed = state_->backend->expose(*record->texture); !exposed) {
+        state_->reporter->report(exposed.error(), "native");
+        return {};
+    }
+    return record->texture->native;
 }
 
 void Device::with_native(const std::function<void(const NativeDevice&)>& use) const {

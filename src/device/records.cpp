@@ -25,6 +25,7 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
     if (desc.memory == Memory::readback)
         return refuse(ErrorCode::wrong_usage, "is Memory::readback, which can only be copied and mapped");
     if (use != ViewUse::target && desc.present_only) return refuse(ErrorCode::wrong_usage, never_read);
+    if (use != ViewUse::target && desc.transient) return refuse(ErrorCode::wrong_usage, only_drawn_to);
     if (use == ViewUse::target && !desc.target)
         return refuse(ErrorCode::wrong_usage, "is not a target; create it with .target = true");
     if (use == ViewUse::storage && !desc.storage)

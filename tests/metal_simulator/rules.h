@@ -51,7 +51,7 @@ namespace planish::simulator {
     X(copy_range,        "a copy stays inside its source and destination, which do not overlap")                       \
     X(copy_alignment,    "a copy's offsets, sizes and pitches are aligned")                                            \
     X(copy_format,       "a copy's formats, sample counts and options agree")                                          \
-    X(pass_hazard,       "a draw does not touch what its own render pass writes")                                      \
+    X(pass_hazard,       "a draw does not touch its pass's targets, nor only read what another draw of it writes")     \
     X(missing_barrier,   "on Metal 4, a barrier lies between a write and any other use")                               \
     X(queue_race,        "a queue does not touch what another has yet to finish with")                                 \
     X(not_resident,      "on Metal 4, a resource is in a committed residency set until its work ends")                 \

@@ -165,24 +165,26 @@ private:
             uint64_t begin, end;  ///< Bytes, or subresources.
             bool writes;
             uint8_t work;
+            uint8_t precedes = 0;  ///< The kinds of later work that barriers have put after it.
         };
 
         NullBackend& owner;
         const backend::Batch& batch;
         std::vector<Touch> earlier, now;
         const Pipeline* pipeline = nullptr;
+        uint8_t stage = 0;  ///< The kind of work that is touching things, inside a pass.
 
         void touch(const backend::Object* object, uint64_t offset, uint64_t size, bool writes) {
             if (!object) return;
             static_cast<const Buffer*>(object)->last_use = batch.fence;
-            now.push_back({object, offset, offset + size, writes});
+            now.push_back({object, offset, offset + size, writes, stage});
         }
         void touch_texels(const backend::Texture* of, uint32_t mip, uint32_t mips, uint32_t layer, uint32_t layers,
                           bool writes) {
             const auto& texture = static_cast<const Texture&>(*of);
             texture.last_use = batch.fence;
             for (uint32_t i = layer; i < layer + layers; ++i)
-                now.push_back({of, i * texture.desc.mips + mip, i * texture.desc.mips + mip + mips, writes});
+                now.push_back({of, i * texture.desc.mips + mip, i * texture.desc.mips + mip + mips, writes, stage});
         }
         void touch(const backend::TextureRegion& region, bool writes) {
             touch_texels(region.texture, region.mip, 1, region.layer, 1, writes);
@@ -198,10 +200,10 @@ private:
         }
         void end_command(backend::Work work) {
             for (Touch& a : now) {
-                a.work = work;
+                if (work != backend::render_work) a.work = work;
                 for (const Touch& b : earlier) {
                     EXPECT_FALSE(a.resource == b.resource && a.begin < b.end && b.begin < a.end &&
-                                 (a.writes || b.writes))
+                                 (a.writes || b.writes) && a.work & ~b.precedes)
                         << "a barrier is missing in batch " << batch.fence;
                 }
             }
@@ -211,7 +213,8 @@ private:
         void end_transfer() { end_command(backend::transfer_work); }
 
         void operator()(const backend::Barrier& barrier) {
-            std::erase_if(earlier, [&](const Touch& touch) { return touch.work & barrier.after; });
+            for (Touch& touch : earlier) touch.precedes |= touch.work & barrier.after ? barrier.before : 0;
+            std::erase_if(earlier, [](const Touch& touch) { return touch.precedes == backend::any_work; });
         }
         void operator()(const backend::ClearTexture& c) {
             touch_texels(c.texture, c.first_mip, c.mips, c.first_layer, c.layers, true), end_transfer();
@@ -229,8 +232,11 @@ private:
         void operator()(const backend::CopyTexture& c) { touch(c.to, true), touch(c.from, false), end_transfer(); }
         void operator()(const backend::RenderPass& pass) {
             const uint32_t count = pass.color_count + (pass.formats.depth != Format::none);
-            for (const auto& attachment : backend::CommandList::after<backend::Attachment>(pass, count))
+            stage = backend::fragment_work;
+            for (const auto& attachment : backend::CommandList::after<backend::Attachment>(pass, count)) {
                 touch_view(attachment.view, true);
+                touch_view(attachment.resolve, true);
+            }
             batch.draws.visit(pass.begin, pass.end, *this);
             end_command(backend::render_work);
         }
@@ -239,6 +245,7 @@ private:
             pipeline->last_use = batch.fence;
         }
         void operator()(const backend::Bind& bind) {
+            stage = bind.stage == Stage::pixel ? backend::fragment_work : backend::vertex_work;
             const backend::Binding* next = backend::CommandList::after<backend::Binding>(bind, bind.count).data();
             for (const Resource& resource : pipeline->stages[static_cast<size_t>(bind.stage)]->resources) {
                 const backend::Binding& binding = *next++;
@@ -250,7 +257,10 @@ private:
                 if (resource.counter_binding != no_binding) touch(next++->object, 0, 4, true);
             }
         }
-        void operator()(const backend::SetVertexBuffer& set) { touch(set.buffer, set.offset, set.size, false); }
+        void operator()(const backend::SetVertexBuffer& set) {
+            stage = backend::vertex_work;
+            touch(set.buffer, set.offset, set.size, false);
+        }
         void operator()(const backend::Draw&) { owner.drawn_with += pipeline->kind; }
         void operator()(const backend::Dispatch&) { end_command(backend::compute_work); }
         template <typename Other>

@@ -34,7 +34,12 @@ MTLTextureUsage storage_usage(Format format) {
     return atomic ? MTLTextureUsageShaderWrite | MTLTextureUsageShaderAtomic : MTLTextureUsageShaderWrite;
 }
 
+bool is_memoryless(const Gpu& gpu, const TextureDesc& desc) {
+    return desc.transient && desc.layers == 1 && gpu.apple_silicon;
+}
+
 MTLTextureUsage usage_of(const Gpu& gpu, const TextureDesc& desc) {
+    if (is_memoryless(gpu, desc)) return MTLTextureUsageRenderTarget;
     // AMD's GPUs need this even of samples that are only resolved (ANGLE's
     // multisample_color_format_shader_read_workaround).
     MTLTextureUsage usage = MTLTextureUsageShaderRead;
@@ -44,7 +49,8 @@ MTLTextureUsage usage_of(const Gpu& gpu, const TextureDesc& desc) {
     // This turns off lossless compression. The sRGB twin does not need it.
     const bool has_signed_twin = scalar_of(desc.format) != ScalarType::float32 && twin_of(desc.format) != Format::none;
     const bool uploads_as_words = gpu.workarounds.upload_packed_floats_as_words && desc.format == Format::rg11b10_float;
-    if (desc.typeless || has_signed_twin || uploads_as_words || has_stencil(desc.format))
+    const bool samples_stencil = has_stencil(desc.format) && !desc.present_only && !desc.transient;
+    if (desc.typeless || has_signed_twin || uploads_as_words || samples_stencil)
         usage = usage | MTLTextureUsagePixelFormatView;
     return usage;
 }
@@ -144,7 +150,8 @@ Texture::Texture(Gpu& owner, Ref<MTLTexture> made, const TextureDesc& described)
     desc.subresources = {};
     desc.label = {};
     native.handle = reinterpret_cast<uint64_t>(object.get());
-    gpu.residency.add(object);
+    memoryless = is_memoryless(gpu, desc);
+    if (!memoryless) gpu.residency.add(object);
 }
 
 Created<Buffer> create_buffer(Gpu& gpu, size_t size, Storage storage, std::string_view label) {
@@ -160,7 +167,8 @@ Created<backend::Texture> create_texture(Gpu& gpu, const TextureDesc& desc, Nati
     if (is_compressed(desc.format) && desc.type == TextureType::texture_1d)
         return Error{ErrorCode::unsupported_feature, "a 1D texture cannot be compressed"};
     auto made = native ? wrap_native(gpu, desc, native)
-                       : gpu.device->newTexture(describe_texture(gpu, desc, MTLStorageModePrivate));
+                       : gpu.device->newTexture(describe_texture(
+                             gpu, desc, is_memoryless(gpu, desc) ? MTLStorageModeMemoryless : MTLStorageModePrivate));
     if (!made) return made.error();
     if (!*made || (!native && overfills_working_set(gpu))) return out_of_memory("a texture");
     if (!desc.label.empty() && !native.handle) (*made)->setLabel(to_ns(desc.label));
@@ -172,7 +180,8 @@ Created<backend::Texture> create_texture(Gpu& gpu, const TextureDesc& desc, Nati
 
 Ref<MTLTexture> reinterpret(const Texture& texture, Format format) {
     const TextureDesc& desc = texture.desc;
-    if (format == desc.format) return texture.object;
+    // A memoryless texture has no views, and the core draws to it only in its own format.
+    if (format == desc.format || texture.memoryless) return texture.object;
     return texture.object->newView(to_metal(format), type_of(desc), NSRange{0, desc.mips}, NSRange{0, desc.layers});
 }
 

@@ -30,7 +30,9 @@ struct Buffer final : backend::Buffer {
 
 struct Texture final : backend::Texture {
     Texture(Gpu& owner, Ref<MTLTexture> made, const TextureDesc& described);
-    ~Texture() override { gpu.residency.remove(object); }
+    ~Texture() override {
+        if (!memoryless) gpu.residency.remove(object);
+    }
 
     /// A native texture may lack what Planish's own always have.
     bool allows(MTLTextureUsage wanted) const { return usage == 0 || (usage & wanted) != 0; }

@@ -9,6 +9,7 @@ set(vulkan_sources
     encoder.cpp
     enums.cpp
     gpu.cpp
+    image_layouts.cpp
     layouts.cpp
     pipeline.cpp
     pipeline_cache.cpp

@@ -25,6 +25,8 @@ constexpr VkMemoryPropertyFlags for_device[] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_
 constexpr VkMemoryPropertyFlags for_upload[] = {cached | coherent, coherent};
 constexpr VkMemoryPropertyFlags for_readback[] = {cached | coherent, cached, coherent};
 constexpr std::span<const VkMemoryPropertyFlags> preferences[] = {for_device, for_upload, for_readback};
+constexpr VkMemoryPropertyFlags for_transients[] = {VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT,
+                                                    VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
 
 }  // namespace
 
@@ -36,10 +38,11 @@ Allocator::~Allocator() {
     for (const Block& block : blocks_) gpu_.vkFreeMemory(gpu_.device, block.memory, nullptr);
 }
 
-Result<Allocator::Allocation> Allocator::allocate(const VkMemoryRequirements& needs, Storage storage, bool image) {
+Result<Allocator::Allocation> Allocator::allocate(const VkMemoryRequirements& needs, Storage storage, bool image,
+                                                  bool lazily) {
     Allocation allocation;
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    for (const VkMemoryPropertyFlags wanted : preferences[static_cast<size_t>(storage)]) {
+    for (const VkMemoryPropertyFlags wanted : lazily ? for_transients : preferences[static_cast<size_t>(storage)]) {
         for (uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
             const VkMemoryType& about = memory_.memoryTypes[type];
             if (!(needs.memoryTypeBits >> type & 1) || (about.propertyFlags & (wanted | forbidden)) != wanted) continue;

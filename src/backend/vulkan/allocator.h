@@ -32,7 +32,7 @@ public:
     ~Allocator();
 
     /// Images and buffers never share a block, which satisfies bufferImageGranularity.
-    Result<Allocation> allocate(const VkMemoryRequirements& needs, Storage storage, bool image);
+    Result<Allocation> allocate(const VkMemoryRequirements& needs, Storage storage, bool image, bool lazily = false);
     void free(const Allocation& allocation);
 
 private:

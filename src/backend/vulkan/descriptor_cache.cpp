@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/vulkan/enums.h"
+#include "backend/vulkan/image_layouts.h"
 
 namespace planish::backend::vulkan {
 namespace {
@@ -119,7 +120,10 @@ VkResult DescriptorCache::write(const SetLayout& layout, const Binding* bindings
         switch (descriptor.type) {
         case VK_DESCRIPTOR_TYPE_SAMPLER: image.sampler = handle_of<Sampler>(binding.object); break;
         case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
-        case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: image.imageView = handle_of<View>(binding.object); break;
+        case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
+            image.imageView = handle_of<View>(binding.object);
+            image.imageLayout = shader_layout_of(binding.object);
+            break;
         case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
         case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
             if (binding.object) {

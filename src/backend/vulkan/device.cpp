@@ -43,6 +43,29 @@ Created<backend::Texture> Device::create_texture(const TextureDesc& desc, Native
     return vulkan::create_texture(heap_, desc, native);
 }
 
+Result<> Device::expose(const backend::Texture& given) {
+    if (!gpu_->tracks_layouts) return {};
+    const auto& texture = static_cast<const Texture&>(given);
+    const std::lock_guard in_order(order_mutex_);
+    if (texture.layouts.empty()) return {};
+    const auto buffer = vulkan::create_command_buffer(*gpu_);
+    if (!buffer) return buffer.error();
+    VkCommandBuffer commands = static_cast<const CommandBuffer&>(**buffer).handle;
+    const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    VkResult result = gpu_->vkBeginCommandBuffer(commands, &begin);
+    if (result >= 0) stop_tracking(texture, commands);
+    if (result >= 0) result = gpu_->vkEndCommandBuffer(commands);
+
+    const VkCommandBufferSubmitInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, commands};
+    const VkSubmitInfo2 submission{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = 1, .pCommandBufferInfos = &one};
+    std::unique_lock lock(*gpu_->queue_mutex, std::defer_lock);
+    if (!lends_queue_) lock.lock();
+    if (result >= 0) result = gpu_->vkQueueSubmit2(gpu_->queue, 1, &submission, VK_NULL_HANDLE);
+    if (result >= 0) result = gpu_->vkQueueWaitIdle(gpu_->queue);
+    return checked(result, "lending a texture");
+}
+
 Created<backend::View> Device::create_view(const backend::Texture& texture, const ViewDesc& desc) {
     return vulkan::create_view(static_cast<const Texture&>(texture), desc);
 }
@@ -99,7 +122,8 @@ Created<backend::CommandBuffer> Device::create_command_buffer() {
 }
 
 Result<> Device::submit(const Batch& batch) {
-    if (auto encoded = encode(*gpu_, descriptors_, wide_depth_, batch); !encoded) return encoded;
+    const std::lock_guard in_order(order_mutex_);
+    if (auto encoded = encode(*gpu_, descriptors_, wide_depth_, layout_changes_, batch); !encoded) return encoded;
     if (auto flushed = heap_.readback.before_submit(batch); !flushed) return flushed;
     const VkCommandBufferSubmitInfo commands{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr,
                                              static_cast<const CommandBuffer&>(*batch.command_buffer).handle};
@@ -148,7 +172,11 @@ Result<bool> Device::wait(uint64_t fence, std::chrono::nanoseconds limit) {
 }
 
 void Device::with_native(const std::function<void(const NativeDevice&)>& use) {
+    const std::lock_guard in_order(order_mutex_);
     const std::lock_guard lock(*gpu_->queue_mutex);
+    const auto take_back = [](bool* lends) { *lends = false; };
+    lends_queue_ = true;
+    const std::unique_ptr<bool, decltype(take_back)> loan(&lends_queue_, take_back);
     use({gpu_->instance, gpu_->adapter, gpu_->device, gpu_->queue, gpu_->queue_family});
 }
 

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 
 #include "backend/texels.h"
 #include "backend/vulkan/descriptor_cache.h"
+#include "backend/vulkan/image_layouts.h"
 #include "backend/vulkan/pipeline.h"
 #include "backend/vulkan/wide_depth.h"
 
@@ -22,6 +24,7 @@ public:
 
     Created<backend::Buffer> create_buffer(uint32_t size, Storage storage, std::string_view label) override;
     Created<backend::Texture> create_texture(const TextureDesc& desc, NativeTexture native) override;
+    Result<> expose(const backend::Texture& texture) override;
     Created<backend::View> create_view(const backend::Texture& texture, const ViewDesc& desc) override;
     Created<backend::Sampler> create_sampler(const SamplerDesc& desc) override;
 
@@ -59,7 +62,12 @@ private:
     DescriptorCache descriptors_;
     std::array<FormatSupport, format_count> support_;
     WideDepth wide_depth_{*this};
-    uint64_t clock_ = 0;  ///< The last timestamp that was read, in ticks, with the bits above the device's own.
+    LayoutChanges layout_changes_;
+    /// Keeps the layouts of images in step with the queue. It is taken before the queue's own mutex, and again if the
+    /// program asks for a native texture inside with_native.
+    std::recursive_mutex order_mutex_;
+    bool lends_queue_ = false;  ///< with_native holds both.
+    uint64_t clock_ = 0;        ///< The last timestamp that was read, in ticks, with the bits above the device's own.
 };
 
 }  // namespace planish::backend::vulkan

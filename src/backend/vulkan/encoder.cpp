@@ -15,12 +15,38 @@
 namespace planish::backend::vulkan {
 namespace {
 
+bool has_storage(const SetLayout& layout) {
+    return std::any_of(layout.descriptors.begin(), layout.descriptors.end(), [](const Descriptor& each) {
+        return each.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || each.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+    });
+}
+
+/// Finds the views that commands sample, whose layouts cannot change inside a pass.
+struct SampledViews {
+    void operator()(const SetPipeline& set) { pipeline = static_cast<const Pipeline*>(set.pipeline); }
+
+    void operator()(const Bind& bind) const {
+        if (bind.offsets_only) return;
+        const auto bindings = CommandList::after<Binding>(bind, bind.count);
+        for (const Descriptor& descriptor : pipeline->sets[side_of(bind.stage)]->descriptors) {
+            if (descriptor.type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE)
+                changes.need_sampled(bindings[descriptor.source].object);
+        }
+    }
+
+    template <typename Other>
+    void operator()(const Other&) const {}
+
+    LayoutChanges& changes;
+    const Pipeline* pipeline = nullptr;
+};
+
 /// Vulkan's state lasts from one pass to the next, so this drops the settings that a pass repeats.
 class Encoder : public TransferEncoder {
 public:
-    Encoder(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, const Batch& batch,
-            const CommandBuffer& buffer)
-        : TransferEncoder(gpu, buffer.handle),
+    Encoder(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, LayoutChanges& layouts,
+            const Batch& batch, const CommandBuffer& buffer)
+        : TransferEncoder(gpu, buffer.handle, layouts),
           descriptors_(descriptors),
           wide_depth_(wide_depth),
           batch_(batch),
@@ -28,6 +54,8 @@ public:
 
     Result<> run() {
         batch_.commands.visit(0, batch_.commands.size(), *this);
+        // Lavapipe 22.3 leaves out a batch's last barrier, and then copies buffers that its draws have yet to write.
+        if (binds_buffers_to_draws_) (*this)(Barrier{render_work});
         memory_barrier(VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                        VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT);
         return result_ ? checked(descriptors_.result(), "binding resources") : result_;
@@ -42,20 +70,14 @@ public:
         const Format depth_format = pass.formats.depth;
         const auto attachments =
             CommandList::after<Attachment>(pass, pass.color_count + (depth_format != Format::none));
-        const auto describe = [](const Attachment& attachment, Format format, Load load, bool read_only) {
-            VkRenderingAttachmentInfo described{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                                .imageView = handle_of<View>(attachment.view),
-                                                .imageLayout = VK_IMAGE_LAYOUT_GENERAL};
-            if (read_only) described.storeOp = VK_ATTACHMENT_STORE_OP_NONE;
-            if (load == Load::clear) {
-                described.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
-                described.clearValue = to_clear_value(format, attachment.clear);
-            }
-            return described;
-        };
+        if (gpu_.tracks_layouts) {
+            SampledViews finder{layouts_};
+            batch_.draws.visit(pass.begin, pass.end, finder);
+        }
         VkRenderingAttachmentInfo colors[max_targets], depth, stencil;
         for (uint32_t i = 0; i < pass.color_count; ++i) {
-            colors[i] = describe(attachments[i], pass.formats.colors[i], attachments[i].load, false);
+            const Attachment& color = attachments[i];
+            colors[i] = describe(color, pass.formats.colors[i], color.load, color.store, false);
         }
         VkRenderingInfo rendering{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                   .renderArea = {{}, {pass.width, pass.height}},
@@ -63,13 +85,15 @@ public:
                                   .colorAttachmentCount = pass.color_count,
                                   .pColorAttachments = colors};
         if (depth_format != Format::none) {
-            depth = describe(attachments.back(), depth_format, attachments.back().load, pass.read_only_depth);
-            stencil = describe(attachments.back(), depth_format, attachments.back().stencil_load, pass.read_only_depth);
+            const Attachment& both = attachments.back();
+            depth = describe(both, depth_format, both.load, both.store, pass.read_only_depth);
+            stencil = describe(both, depth_format, both.stencil_load, both.stencil_store, pass.read_only_depth);
             rendering.pDepthAttachment = &depth;
             if (has_stencil(depth_format)) rendering.pStencilAttachment = &stencil;
         }
         const bool is_widened = gpu_.widens_depth && depth_format == Format::d24_unorm_s8_uint;
         if (std::exchange(depth_is_widened_, is_widened) != is_widened) fixed_ = nullptr;
+        layouts_.record(gpu_, commands_);
         gpu_.vkCmdBeginRendering(commands_, &rendering);
         batch_.draws.visit(pass.begin, pass.end, *this);
         (*this)(CountSamples{no_slot});
@@ -87,6 +111,10 @@ public:
     }
 
     void operator()(const Bind& bind) {
+        if (bind.stage == Stage::compute && gpu_.tracks_layouts) {
+            SampledViews{layouts_, pipeline_}(bind);
+            layouts_.record(gpu_, commands_);
+        }
         const SetLayout& layout = *pipeline_->sets[side_of(bind.stage)];
         if (layout.vertex_constants) choose_set(*layout.vertex_constants, bind);
         if (!layout.descriptors.empty()) choose_set(layout, bind);
@@ -185,6 +213,26 @@ public:
 private:
     VkQueryPool pool_of(QueryType type) const { return buffer_.counters[static_cast<size_t>(type)].pool; }
 
+    VkRenderingAttachmentInfo describe(const Attachment& attachment, Format format, Load load, Store store,
+                                       bool read_only) {
+        VkRenderingAttachmentInfo described{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                            .imageView = handle_of<View>(attachment.view),
+                                            .imageLayout = layouts_.need_target(attachment.view, read_only)};
+        if (load == Load::discard) described.loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE;
+        if (load == Load::clear) {
+            described.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
+            described.clearValue = to_clear_value(format, attachment.clear);
+        }
+        if (store == Store::discard) described.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
+        if (read_only) described.storeOp = VK_ATTACHMENT_STORE_OP_NONE;
+        if (attachment.resolve) {
+            described.resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
+            described.resolveImageView = handle_of<View>(attachment.resolve);
+            described.resolveImageLayout = layouts_.need_target(attachment.resolve, false);
+        }
+        return described;
+    }
+
     template <typename Copy>
     void copy_texels(const Copy& copy, const TextureRegion& texels) {
         const Format format = static_cast<const Texture*>(texels.texture)->desc.format;
@@ -200,6 +248,7 @@ private:
         const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
         if (!bind.offsets_only || layout.static_constants) {
             sets_[index] = descriptors_.find(layout, bindings);
+            if (gpu_.info.software && bind.stage != Stage::compute) binds_buffers_to_draws_ |= has_storage(layout);
         } else if (layout.dynamic.empty()) {
             return;
         }
@@ -268,7 +317,8 @@ private:
     uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;
-    bool depth_is_widened_ = false;  ///< The pass has a D24S8 target that is held as floats.
+    bool depth_is_widened_ = false;        ///< The pass has a D24S8 target that is held as floats.
+    bool binds_buffers_to_draws_ = false;  ///< Such as they may write. Kept only for a software device.
     uint32_t counting_ = no_slot;
 };
 
@@ -310,7 +360,8 @@ Created<backend::CommandBuffer> create_command_buffer(const Gpu& gpu) {
     return {std::move(buffer)};
 }
 
-Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, const Batch& batch) {
+Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, LayoutChanges& layouts,
+                const Batch& batch) {
     auto& buffer = static_cast<CommandBuffer&>(*batch.command_buffer);
     descriptors.begin_batch(batch.fence);
     const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
@@ -319,7 +370,7 @@ Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_de
     if (result >= 0) result = gpu.vkBeginCommandBuffer(buffer.handle, &begin);
     if (result >= 0) result = reset_counters(gpu, buffer, batch);
     if (result < 0) return failure(result, "encoding commands");
-    if (auto encoded = Encoder(gpu, descriptors, wide_depth, batch, buffer).run(); !encoded) return encoded;
+    if (auto encoded = Encoder(gpu, descriptors, wide_depth, layouts, batch, buffer).run(); !encoded) return encoded;
     return checked(gpu.vkEndCommandBuffer(buffer.handle), "encoding commands");
 }
 

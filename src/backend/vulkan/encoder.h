@@ -5,6 +5,7 @@
 
 #include "backend/commands.h"
 #include "backend/vulkan/descriptor_cache.h"
+#include "backend/vulkan/image_layouts.h"
 #include "backend/vulkan/wide_depth.h"
 
 namespace planish::backend::vulkan {
@@ -27,6 +28,7 @@ struct CommandBuffer : backend::CommandBuffer {
 Created<backend::CommandBuffer> create_command_buffer(const Gpu& gpu);
 
 /// Records the batch into its own command buffer.
-Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, const Batch& batch);
+Result<> encode(const Gpu& gpu, DescriptorCache& descriptors, WideDepth& wide_depth, LayoutChanges& layouts,
+                const Batch& batch);
 
 }  // namespace planish::backend::vulkan

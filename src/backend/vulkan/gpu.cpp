@@ -135,6 +135,9 @@ Result<> Gpu::open(const DeviceDesc& desc, Profile profile) {
     if (auto chosen = choose_adapter(desc); !chosen) return chosen;
     if (auto created = create_device(); !created) return created;
     describe();
+    // A software device under validation takes the paths of other GPUs, so that they are checked without one.
+    if (info.software && desc.driver_validation && profile == Profile::full)
+        tracks_layouts = has_transient_images = true;
     return create_timeline();
 }
 
@@ -369,6 +372,11 @@ void Gpu::describe() {
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(adapter, &memory);
     count_memory(memory, properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, info);
+    has_transient_images = std::any_of(
+        memory.memoryTypes, memory.memoryTypes + memory.memoryTypeCount,
+        [](const VkMemoryType& type) { return (type.propertyFlags & VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT) != 0; });
+    constexpr uint32_t amd = 0x1002, intel = 0x8086;
+    tracks_layouts = properties.vendorID == amd || properties.vendorID == intel;
 }
 
 }  // namespace planish::backend::vulkan

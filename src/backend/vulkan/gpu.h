@@ -107,6 +107,10 @@ public:
     Limits limits;
     /// D24S8 is stored as D32S8, because AMD's and Apple's GPUs lack it. Vulkan promises one of the two.
     bool widens_depth = false;
+    /// Targets leave the general layout, in which AMD's and Intel's GPUs may not compress them.
+    bool tracks_layouts = false;
+    /// Transient textures are transient attachments, which pays where memory can be allocated lazily.
+    bool has_transient_images = false;
     /// A window's sibling draws only to its swap chain's images. This is their format, which Format may lack.
     VkFormat display_format = VK_FORMAT_UNDEFINED;
     DeviceInfo info;

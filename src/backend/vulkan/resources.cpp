@@ -42,6 +42,8 @@ VkImageCreateInfo describe_image(const Gpu& gpu, const TextureDesc& desc) {
         .samples = static_cast<VkSampleCountFlagBits>(desc.samples),
         .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     if (desc.target) image.usage |= attachment_usage(desc.format);
+    if (desc.transient && gpu.has_transient_images)
+        image.usage = attachment_usage(desc.format) | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT;
     if (desc.storage) image.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
     if (desc.typeless || twin_of(desc.format) != Format::none) image.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
     if (desc.type == TextureType::texture_1d) image.imageType = VK_IMAGE_TYPE_1D;
@@ -230,7 +232,11 @@ Created<backend::Texture> create_texture(Heap& heap, const TextureDesc& desc, Na
 
     VkMemoryRequirements needs;
     gpu.vkGetImageMemoryRequirements(gpu.device, texture->handle, &needs);
-    const auto memory = heap.allocator.allocate(needs, Storage::device, true);
+    texture->memoryless = create.usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT;
+    // Shaders write only in the general layout, and a 3D target's slices share one layout.
+    if (gpu.tracks_layouts && desc.target && !desc.storage && desc.type != TextureType::texture_3d)
+        texture->layouts.assign(size_t{desc.mips} * desc.layers, VK_IMAGE_LAYOUT_UNDEFINED);
+    const auto memory = heap.allocator.allocate(needs, Storage::device, true, texture->memoryless);
     if (!memory) return memory.error();
     texture->memory = *memory;
     result = gpu.vkBindImageMemory(gpu.device, texture->handle, memory->memory, memory->offset);
@@ -270,6 +276,8 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
     if (desc.stencil) create.components.g = VK_COMPONENT_SWIZZLE_R;
 
     auto view = std::make_unique<View>(texture.heap);
+    view->texture = &texture;
+    view->range = {desc.first_mip, desc.mips, desc.first_layer, desc.layers};
     const VkResult result = gpu.make(gpu.vkCreateImageView, create, view->handle);
     if (result < 0) return failure(result, "creating a texture view");
     return {std::move(view)};

@@ -1,10 +1,8 @@
 /// Buffers, textures, views and samplers.
-///
-/// Every image stays in VK_IMAGE_LAYOUT_GENERAL. Metal has no layouts, and without them one barrier orders any number
-/// of resources.
 #pragma once
 
 #include <atomic>
+#include <vector>
 
 #include "backend/vulkan/allocator.h"
 #include "backend/vulkan/readback.h"
@@ -47,7 +45,13 @@ struct Texture : backend::Texture {
     Heap& heap;
     TextureDesc desc;  ///< Without its data and label.
     bool wrapped = false;
+    /// Of each layer of each mip, after the commands encoded so far. Empty if it stays in the general layout.
+    mutable std::vector<VkImageLayout> layouts;
     Allocator::Allocation memory;
+};
+
+struct ImageRange {
+    uint32_t first_mip, mips, first_layer, layers;
 };
 
 struct View : backend::View {
@@ -56,6 +60,8 @@ struct View : backend::View {
 
     VkImageView handle = VK_NULL_HANDLE;
     Heap& heap;
+    const Texture* texture = nullptr;
+    ImageRange range{};
 };
 
 struct Sampler : backend::Sampler {

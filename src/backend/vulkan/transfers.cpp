@@ -8,6 +8,8 @@ namespace planish::backend::vulkan {
 namespace {
 
 constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+constexpr VkImageLayout as_source = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+constexpr VkImageLayout as_destination = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
 constexpr VkAccessFlags2 any_access = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT;
 
 const TextureDesc& desc_of(const backend::Texture* texture) {
@@ -90,7 +92,19 @@ void TransferEncoder::image_barrier(const backend::Texture* texture, VkImageMemo
     gpu_.vkCmdPipelineBarrier2(commands_, &dependency);
 }
 
+VkImageLayout TransferEncoder::enter(const backend::Texture* texture, const ImageRange& range,
+                                     VkImageLayout layout) const {
+    const VkImageLayout entered = layouts_.need(*static_cast<const Texture*>(texture), range, layout);
+    layouts_.record(gpu_, commands_);
+    return entered;
+}
+
+VkImageLayout TransferEncoder::enter(const TextureRegion& region, VkImageLayout layout) const {
+    return enter(region.texture, {region.mip, 1, region.layer, 1}, layout);
+}
+
 void TransferEncoder::operator()(const Activate& activate) const {
+    if (!activate.texture || !static_cast<const Texture*>(activate.texture)->layouts.empty()) return;
     image_barrier(
         activate.texture,
         {.dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, .dstAccessMask = any_access, .newLayout = general});
@@ -128,10 +142,12 @@ void TransferEncoder::operator()(const ClearTexture& clear) const {
     const VkImageSubresourceRange range{aspects_of(format), clear.first_mip, clear.mips, clear.first_layer,
                                         clear.layers};
     VkImage image = handle_of<Texture>(clear.texture);
+    const VkImageLayout layout =
+        enter(clear.texture, {clear.first_mip, clear.mips, clear.first_layer, clear.layers}, as_destination);
     if (has_depth(format)) {
-        gpu_.vkCmdClearDepthStencilImage(commands_, image, general, &value.depthStencil, 1, &range);
+        gpu_.vkCmdClearDepthStencilImage(commands_, image, layout, &value.depthStencil, 1, &range);
     } else {
-        gpu_.vkCmdClearColorImage(commands_, image, general, &value.color, 1, &range);
+        gpu_.vkCmdClearColorImage(commands_, image, layout, &value.color, 1, &range);
     }
 }
 
@@ -147,25 +163,31 @@ void TransferEncoder::operator()(const CopyBuffer& copy) const {
 void TransferEncoder::operator()(const CopyToTexture& copy) const {
     const VkBufferImageCopy region = describe_copy(copy.from, copy.to);
     gpu_.vkCmdCopyBufferToImage(commands_, handle_of<Buffer>(copy.from.buffer), handle_of<Texture>(copy.to.texture),
-                                general, 1, &region);
+                                enter(copy.to, as_destination), 1, &region);
 }
 
 void TransferEncoder::operator()(const CopyFromTexture& copy) const {
     const VkBufferImageCopy region = describe_copy(copy.to, copy.from);
-    gpu_.vkCmdCopyImageToBuffer(commands_, handle_of<Texture>(copy.from.texture), general,
+    gpu_.vkCmdCopyImageToBuffer(commands_, handle_of<Texture>(copy.from.texture), enter(copy.from, as_source),
                                 handle_of<Buffer>(copy.to.buffer), 1, &region);
 }
 
 void TransferEncoder::operator()(const CopyTexture& copy) const {
     const auto region = describe_copy<VkImageCopy>(copy.to, copy.from);
-    gpu_.vkCmdCopyImage(commands_, handle_of<Texture>(copy.from.texture), general, handle_of<Texture>(copy.to.texture),
-                        general, 1, &region);
+    const bool within_one =
+        copy.to.texture == copy.from.texture && copy.to.mip == copy.from.mip && copy.to.layer == copy.from.layer;
+    const VkImageLayout from = enter(copy.from, within_one ? general : as_source);
+    const VkImageLayout to = enter(copy.to, within_one ? general : as_destination);
+    gpu_.vkCmdCopyImage(commands_, handle_of<Texture>(copy.from.texture), from, handle_of<Texture>(copy.to.texture), to,
+                        1, &region);
 }
 
 void TransferEncoder::operator()(const Resolve& resolve) const {
     const auto region = describe_copy<VkImageResolve>(resolve.to, resolve.from);
-    gpu_.vkCmdResolveImage(commands_, handle_of<Texture>(resolve.from.texture), general,
-                           handle_of<Texture>(resolve.to.texture), general, 1, &region);
+    const VkImageLayout from = enter(resolve.from, as_source);
+    const VkImageLayout to = enter(resolve.to, as_destination);
+    gpu_.vkCmdResolveImage(commands_, handle_of<Texture>(resolve.from.texture), from,
+                           handle_of<Texture>(resolve.to.texture), to, 1, &region);
 }
 
 void TransferEncoder::operator()(const GenerateMips& generate) const {
@@ -181,7 +203,9 @@ void TransferEncoder::operator()(const GenerateMips& generate) const {
                                 {{}, far_corner(mip - 1)},
                                 {VK_IMAGE_ASPECT_COLOR_BIT, mip, 0, desc.layers},
                                 {{}, far_corner(mip)}};
-        gpu_.vkCmdBlitImage(commands_, image, general, image, general, 1, &halve, VK_FILTER_LINEAR);
+        const VkImageLayout from = enter(generate.texture, {mip - 1, 1, 0, desc.layers}, as_source);
+        const VkImageLayout to = enter(generate.texture, {mip, 1, 0, desc.layers}, as_destination);
+        gpu_.vkCmdBlitImage(commands_, image, from, image, to, 1, &halve, VK_FILTER_LINEAR);
     }
 }
 

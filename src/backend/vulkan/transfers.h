@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/commands.h"
-#include "backend/vulkan/gpu.h"
+#include "backend/vulkan/image_layouts.h"
 
 namespace planish::backend::vulkan {
 
@@ -11,7 +11,8 @@ VkClearValue to_clear_value(Format format, const Color& given);
 /// Encodes the commands that need no pipeline.
 class TransferEncoder {
 public:
-    TransferEncoder(const Gpu& gpu, VkCommandBuffer commands) : gpu_(gpu), commands_(commands) {}
+    TransferEncoder(const Gpu& gpu, VkCommandBuffer commands, LayoutChanges& layouts)
+        : gpu_(gpu), commands_(commands), layouts_(layouts) {}
 
     void operator()(const Barrier& barrier) const;
     void operator()(const Activate& activate) const;
@@ -30,9 +31,13 @@ protected:
     void memory_barrier(VkPipelineStageFlags2 after, VkPipelineStageFlags2 before) const;
     /// Fills in the image and all its subresources.
     void image_barrier(const backend::Texture* texture, VkImageMemoryBarrier2 barrier) const;
+    /// Records the change of layout that a transfer needs, and returns the layout to name.
+    VkImageLayout enter(const backend::Texture* texture, const ImageRange& range, VkImageLayout layout) const;
+    VkImageLayout enter(const TextureRegion& region, VkImageLayout layout) const;
 
     const Gpu& gpu_;
     VkCommandBuffer commands_;
+    LayoutChanges& layouts_;
 };
 
 }  // namespace planish::backend::vulkan

@@ -65,6 +65,8 @@ void Encoder::add_step(std::function<void()> step) {
 }
 
 void Encoder::note(Resource& resource, std::span<const std::byte> bytes, Stage stage, bool writes) {
+    require(resource.storage != Storage::memoryless || command == 0, Rule::storage_mode,
+            "{} is memoryless, so it can only be an attachment", resource);
     recording->hold(resource);
     recording->events.emplace_back(Use{&resource, bytes, stage, writes, number, command});
 }
@@ -139,6 +141,8 @@ void define_encoders() {
         .method("barrierAfterStages:beforeQueueStages:visibilityOptions:",
                 [](Encoder& self, UInteger after, UInteger before, UInteger visibility) {
                     ++counts().barriers;
+                    constexpr UInteger vertex = 1, fragment = 2;
+                    counts().vertex_waits += after & fragment && before & vertex;
                     // Without MTL4VisibilityOptionDevice it flushes no cache.
                     if (checked_enumerator(visibility, 3) & 1)
                         self.recording->events.emplace_back(Barrier{after, before, self.number});

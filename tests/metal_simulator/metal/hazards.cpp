@@ -64,6 +64,9 @@ void HazardTracker::check(const CommittedUse& earlier, const CommittedUse& later
     if (earlier.queue == this) {
         const bool same_encoder = earlier.encoder == later.encoder;
         if (same_encoder && earlier.command == later.command) return;
+        // A program may let the draws of a pass write the same memory, in whatever order.
+        const bool are_draws = same_encoder && later.stage <= Stage::fragment && earlier.command && later.command;
+        if (are_draws && earlier.writes && later.writes) return;
         rule = same_encoder && later.stage <= Stage::fragment ? Rule::pass_hazard : Rule::missing_barrier;
         const uint64_t waited_for = ordered_[static_cast<size_t>(earlier.stage)][static_cast<size_t>(later.stage)];
         if (rule == Rule::missing_barrier && (is_automatic_ || earlier.encoder <= waited_for)) return;

@@ -111,7 +111,8 @@ struct Queue4 : Object {
     void require_resident(const std::vector<Resource*>& resources) const {
         const std::lock_guard lock(tracking_mutex());
         for (const Resource* resource : resources) {
-            require(is_resident(resource), Rule::not_resident, "{}", *resource);
+            require(resource->storage == Storage::memoryless || is_resident(resource), Rule::not_resident, "{}",
+                    *resource);
         }
     }
 

@@ -65,6 +65,20 @@ void check_clear_color(const Format& format, const std::array<double, 4>& color)
     }
 }
 
+bool stores(const AttachmentState& attachment) {
+    return attachment.store == StoreAction::store || attachment.store == StoreAction::store_and_resolve;
+}
+
+/// Apple's GPUs keep depth and stencil apart.
+void count_traffic(const RenderPass::Attachment& attachment, const Framebuffer& framebuffer) {
+    const Format& format = *attachment.target.image->format;
+    const uint64_t texel = attachment.aspect == Aspect::stencil ? 1 : format.is(has_stencil) ? 4 : format.bytes;
+    const uint64_t one_sample = texel * framebuffer.width * framebuffer.height * framebuffer.layers;
+    if (attachment.load == LoadAction::load) counts().loaded_bytes += one_sample * framebuffer.samples;
+    if (stores(attachment)) counts().stored_bytes += one_sample * framebuffer.samples;
+    if (attachment.resolve_texture) counts().stored_bytes += one_sample;
+}
+
 /// With no values, it makes the contents undefined.
 void fill_attachment(const RenderPass::Attachment& attachment, uint32_t layers, const AttachmentState* values) {
     const AttachmentState garbage{.clear_color = {0.3, 77, 0.7, 13}, .clear_depth = 0.3, .clear_stencil = poison};
@@ -115,6 +129,7 @@ RenderPass::RenderPass(Recording& target, Object& descriptor) : Encoder(target) 
             framebuffer.height);
     if (pass.width) framebuffer.width = pass.width;
     if (pass.height) framebuffer.height = pass.height;
+    for (const Attachment& attachment : attachments_) count_traffic(attachment, framebuffer);
     supports_map = pass.supports_map;
     visibility_buffer = pass.visibility_buffer;
     if (visibility_buffer) recording->hold(*visibility_buffer);
@@ -152,9 +167,13 @@ void RenderPass::attach(Attachment& attachment) {
     framebuffer.samples = image.samples;
     framebuffer.width = std::min(framebuffer.width, size[0]);
     framebuffer.height = std::min(framebuffer.height, size[1]);
+    require(attachment.texture->storage != Storage::memoryless ||
+                (attachment.load != LoadAction::load && !stores(attachment)),
+            Rule::storage_mode, "{} is memoryless, so it is neither loaded nor stored", *attachment.texture);
+    // A tile that is not stored leaves memory alone.
     note_attachment(*attachment.texture, attachment.target,
                     attachment.aspect == Aspect::color || attachment.load != LoadAction::load ||
-                        attachment.store == StoreAction::dont_care);
+                        (attachment.store == StoreAction::dont_care && !is_apple_gpu()));
 
     require((attachment.store >= StoreAction::resolve) == (attachment.resolve_texture != nullptr), Rule::attachments,
             "the store action and the resolve texture disagree");
@@ -191,8 +210,7 @@ void RenderPass::end() {
             const Target &from = attachment.target, &to = attachment.resolve_target;
             for (uint32_t i = 0; to.image && i < layers; ++i)
                 resolve(*from.image, from.layer(i), *to.image, to.layer(i));
-            if (attachment.store == StoreAction::dont_care || attachment.store == StoreAction::resolve)
-                fill_attachment(attachment, layers, nullptr);
+            if (!stores(attachment)) fill_attachment(attachment, layers, nullptr);
         }
     });
     Encoder::end();

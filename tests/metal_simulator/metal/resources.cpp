@@ -70,6 +70,9 @@ Ref<Texture> describe_texture(const TextureShape& shape) {
     require(format.name != "X32_Stencil8", Rule::format_ability, "X32_Stencil8 is for views");
     require(shape.storage == Storage::device || is_apple_gpu() || (!is_depth && shape.samples == 1), Rule::storage_mode,
             "a depth or multisampled texture must be private");
+    require(
+        shape.storage != Storage::memoryless || (is_apple_gpu() && shape.usage == render_target && shape.levels == 1),
+        Rule::storage_mode, "only an Apple GPU has memoryless textures, and only as targets of one level");
     const bool is_unread = shape.usage && !(shape.usage & shader_read);
     require(settings().gpu != Gpu::mac2 || shape.samples == 1 || is_depth || !is_unread, Rule::amd_unread_target, "{}",
             format.name);
@@ -155,6 +158,7 @@ bool can_view(TextureType from, TextureType to) {
 
 Ref<Texture> new_view(Texture& texture, UInteger pixel_format, UInteger type, Range levels, Range slices,
                       Swizzles swizzle) {
+    require(texture.storage != Storage::memoryless, Rule::texture_view, "{} is memoryless", texture);
     const Image& whole = texture.image;
     Ref<Texture> view = make<Texture>("MTLTexture");
     Image& image = view->image;
@@ -279,7 +283,7 @@ void define_resources() {
         .setter<&TextureShape::samples>("setSampleCount:")
         .setter<&TextureShape::array_length>("setArrayLength:")
         .setter<&TextureShape::usage>("setUsage:")
-        .choice<&TextureShape::storage, Storage::device>("setStorageMode:")
+        .choice<&TextureShape::storage, Storage::memoryless>("setStorageMode:")
         .method("setResourceOptions:",
                 [](TextureDescriptor& self, UInteger options) { self.storage = storage_of(options); });
     define_protocol<Texture>("MTLTexture", "MTLResource")

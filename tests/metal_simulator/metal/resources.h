@@ -64,7 +64,7 @@ T& resolve_address(uint64_t address) {
     return *object;
 }
 
-enum class Storage : uint8_t { shared, managed, device };
+enum class Storage : uint8_t { shared, managed, device, memoryless };
 
 struct Resource : Addressable {
     using Addressable::Addressable;

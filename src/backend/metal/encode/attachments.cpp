@@ -8,7 +8,7 @@
 namespace planish::backend::metal {
 namespace {
 
-void place(MTLRenderPassAttachmentDescriptor* attachment, const Plane& plane, Load load) {
+void place(MTLRenderPassAttachmentDescriptor* attachment, const Plane& plane, Load load, Store store) {
     attachment->setTexture(plane.texture);
     attachment->setLevel(plane.mip);
     if (plane.volume) {
@@ -16,8 +16,10 @@ void place(MTLRenderPassAttachmentDescriptor* attachment, const Plane& plane, Lo
     } else {
         attachment->setSlice(plane.layer);
     }
-    attachment->setLoadAction(load == Load::clear ? MTLLoadActionClear : MTLLoadActionLoad);
-    attachment->setStoreAction(MTLStoreActionStore);
+    attachment->setLoadAction(load == Load::clear  ? MTLLoadActionClear
+                              : load == Load::keep ? MTLLoadActionLoad
+                                                   : MTLLoadActionDontCare);
+    attachment->setStoreAction(store == Store::keep ? MTLStoreActionStore : MTLStoreActionDontCare);
 }
 
 Box box_of(const Plane& plane) {
@@ -67,14 +69,18 @@ void attach(RenderPassDescriptor* pass, uint32_t index, const Target& target) {
     const Color clear = representable(format, loads.clear);
     if (!has_depth(format)) {
         MTLRenderPassColorAttachmentDescriptor* color = pass->colorAttachments()->at(index);
-        place(color, plane, loads.load);
+        place(color, plane, loads.load, loads.store);
         if (loads.load == Load::clear) color->setClearColor(MTLClearColor{clear[0], clear[1], clear[2], clear[3]});
+        if (!loads.resolve) return;
+        color->setResolveTexture(static_cast<const View*>(loads.resolve)->plane.texture);
+        color->setStoreAction(loads.store == Store::keep ? MTLStoreActionStoreAndMultisampleResolve
+                                                         : MTLStoreActionMultisampleResolve);
         return;
     }
-    place(pass->depthAttachment(), plane, loads.load);
+    place(pass->depthAttachment(), plane, loads.load, loads.store);
     pass->depthAttachment()->setClearDepth(clear[0]);
     if (!has_stencil(format)) return;
-    place(pass->stencilAttachment(), plane, loads.stencil_load);
+    place(pass->stencilAttachment(), plane, loads.stencil_load, loads.stencil_store);
     pass->stencilAttachment()->setClearStencil(static_cast<uint32_t>(clear[1]));
 }
 

@@ -6,7 +6,7 @@
 
 namespace planish::backend::metal {
 
-/// An attachment of a pass. It is always stored.
+/// An attachment of a pass.
 struct Target {
     Plane plane;
     Format format = Format::none;

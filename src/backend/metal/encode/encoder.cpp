@@ -14,6 +14,16 @@ namespace {
 /// Of a structured buffer, in Direct3D 11.
 constexpr size_t largest_element = 2048;
 
+/// A tile function takes a vertex shader's bindings, and reaches the attachments.
+MTLStages stages_of(uint8_t work, MTLStages of_transfers) {
+    MTLStages stages{};
+    if (work & transfer_work) stages = stages | of_transfers;
+    if (work & compute_work) stages = stages | MTLStageDispatch;
+    if (work & vertex_work) stages = stages | geometry_stages | MTLStageTile;
+    if (work & fragment_work) stages = stages | MTLStageFragment | MTLStageTile;
+    return stages;
+}
+
 }  // namespace
 
 Result<> Encoder::submit(const Batch& batch) {
@@ -35,6 +45,7 @@ void Encoder::encode(const Batch& batch) {
     batch_ = &batch;
     pipeline_ = nullptr;  // That of an earlier batch may have been destroyed.
     visibility_ = nullptr;
+    transferred_in_ = MTLStageBlit;
     refused_ = {};
     auto in_order = [&]<typename Command>(const Command& command) {
         if (!std::is_same_v<Command, RenderPass> && !passes_.empty()) run_passes();
@@ -43,6 +54,10 @@ void Encoder::encode(const Batch& batch) {
     batch.commands.visit(0, batch.commands.size(), in_order);
     if (!passes_.empty()) run_passes();
     recorder_.commit({.fence = batch.fence});
+}
+
+void Encoder::operator()(const Barrier& barrier) {
+    recorder_.barrier(stages_of(barrier.after, transferred_in_), stages_of(barrier.before, transfer_stages));
 }
 
 BufferAt Encoder::zeros() {

@@ -37,7 +37,7 @@ public:
     void operator()(const PushLabel& push);
     void operator()(const PopLabel& pop);
 
-    void operator()(const Barrier&) { recorder_.barrier(); }
+    void operator()(const Barrier& barrier);
     void operator()(const RenderPass& pass);
     // Metal's textures have no layouts and no owners.
     void operator()(const Activate&) {}
@@ -45,7 +45,9 @@ public:
 
     template <typename Transfer>
     void operator()(const Transfer& transfer) {
+        recorder_.take_stages();
         transfers_(transfer);
+        transferred_in_ = transferred_in_ | recorder_.take_stages();
     }
 
 private:
@@ -95,6 +97,7 @@ private:
     std::map<std::array<uint8_t, sizeof(DepthStencilState)>, Ref<MTLDepthStencilState>> depth_stencil_states_;
 
     const Batch* batch_ = nullptr;
+    MTLStages transferred_in_{};  ///< The stages of the batch's transfers so far.
     const Pipeline* pipeline_ = nullptr;
     std::vector<const RenderPass*> passes_;             ///< Those that share the next render encoder, or the open one.
     RenderEncoder* render_ = nullptr;                   ///< Null outside a pass.

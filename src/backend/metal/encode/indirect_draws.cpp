@@ -52,7 +52,7 @@ std::vector<BufferAt> clamp_indexed_indirect_draws(Recorder& recorder, BuiltinSh
                          {to, {run.arguments}, recorder.upload(run.draws), recorder.upload(count)}, count[0]);
         for (size_t i = 0; i < run.draws.size(); ++i) copies.push_back({to.buffer, to.offset + i * argument_bytes});
     }
-    if (!copies.empty()) recorder.barrier();
+    if (!copies.empty()) recorder.barrier(MTLStageDispatch, MTLStageVertex);
     return copies;
 }
 

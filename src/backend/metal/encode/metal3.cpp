@@ -31,7 +31,7 @@ public:
         return compute_;
     }
     BlitEncoder* open_blit() override { return commands_->blitEncoder(); }
-    void barrier(CommandEncoder*) override {}
+    void barrier(CommandEncoder*, MTLStages, MTLStages) override {}
     void map_targets(uint32_t) override {}
     void set_pipeline_kind(ProgramKind kind) override { pipeline_kind_ = kind; }
 

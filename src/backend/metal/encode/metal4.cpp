@@ -74,11 +74,8 @@ public:
         return compute_;
     }
     BlitEncoder* open_blit() override { return reinterpret_cast<BlitEncoder*>(open_compute()); }
-    void barrier(CommandEncoder* last) override {
-        // A transfer may be a blit, a kernel or a render pass here, so the kind of work does not tell its stage.
-        constexpr MTLStages all = MTLStageVertex | MTLStageFragment | MTLStageTile | MTLStageObject | MTLStageMesh |
-                                  MTLStageDispatch | MTLStageBlit;
-        last->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(all, all, MTL4VisibilityOptionDevice);
+    void barrier(CommandEncoder* last, MTLStages after, MTLStages before) override {
+        last->as<MTL4CommandEncoder>()->barrierBeforeLaterEncoders(after, before, MTL4VisibilityOptionDevice);
     }
     void map_targets(uint32_t first) override { render_->setColorAttachmentMap(maps_[first]); }
     void set_pipeline_kind(ProgramKind kind) override {

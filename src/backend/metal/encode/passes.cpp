@@ -1,6 +1,7 @@
 /// The Encoder's render passes and draws.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "backend/metal/encode/encoder.h"
@@ -13,7 +14,7 @@ namespace {
 
 /// Well below the 64 KiB that every GPU can reach (ANGLE's limit_max_visibility_query_offset), because all are zeroed:
 /// Apple's GPUs write nothing for a query with no draws (Dawn's MetalFillEmptyOcclusionQueriesWithZero).
-constexpr uint32_t visibility_cells = 1024;
+constexpr uint32_t visibility_cells = max_unbroken_slots;
 
 /// Beyond this an Apple GPU shrinks its tiles, which costs more than another encoder.
 constexpr uint32_t shared_tile_bytes = 16;
@@ -29,6 +30,11 @@ uint32_t tile_bytes(const RenderPass& pass) {
         if (format != Format::none) bytes += round_up<uint32_t>(info(format).block_bytes, 4) * pass.formats.samples;
     }
     return bytes;
+}
+
+bool discards_any(const RenderPass& pass) {
+    const auto colors = CommandList::after<Attachment>(pass, pass.color_count);
+    return std::any_of(colors.begin(), colors.end(), [](const Attachment& each) { return each.store != Store::keep; });
 }
 
 Ref<MTLStencilDescriptor> describe_stencil(const DepthStencilState& state, const StencilFace& face) {
@@ -52,12 +58,17 @@ bool Encoder::joins_passes(const RenderPass& next) const {
     const auto shape = [](const RenderPass& pass) {
         return std::tuple(pass.width, pass.height, pass.layers, pass.formats.samples, pass.formats.depth);
     };
-    uint32_t attachments = next.color_count, bytes = tile_bytes(next);
+    uint32_t attachments = next.color_count, bytes = tile_bytes(next), slots = next.occlusion_slots;
+    bool breakable = next.breakable, discards = discards_any(next);
     for (const RenderPass* pass : passes_) {
         if (shape(*pass) != shape(next) || pass->color_count == 0 || pass->tile_work || next.tile_work) return false;
         attachments += pass->color_count;
         bytes += tile_bytes(*pass);
+        slots += pass->occlusion_slots;
+        breakable |= pass->breakable;
+        discards |= discards_any(*pass);
     }
+    if (discards && (breakable || slots > visibility_cells)) return false;
     return next.formats.depth == Format::none && next.color_count > 0 && attachments <= max_targets &&
            bytes <= shared_tile_bytes;
 }
@@ -94,8 +105,11 @@ void Encoder::prepare_targets() {
         const auto attachments = CommandList::after<Attachment>(*pass, pass->color_count + depth);
         for (uint32_t i = 0; i < attachments.size(); ++i) {
             if (!attachments[i].view) continue;
-            const Target target{static_cast<const View*>(attachments[i].view)->plane,
-                                i < pass->color_count ? pass->formats.colors[i] : pass->formats.depth, attachments[i]};
+            Target target{static_cast<const View*>(attachments[i].view)->plane,
+                          i < pass->color_count ? pass->formats.colors[i] : pass->formats.depth, attachments[i]};
+            // Other passes may be reading it, and only in tile memory does a discard leave it alone.
+            if (i == pass->color_count && pass->read_only_depth && !recorder_.gpu.apple_silicon)
+                target.loads.store = target.loads.stencil_store = Store::keep;
             targets_.emplace_back(first_attachment + i,
                                   target_workarounds_.before_pass(target, pass->layers, pass->formats.samples));
         }
@@ -109,10 +123,12 @@ void Encoder::open_passes() {
     set_area(described, first.width, first.height, first.layers, first.formats.samples);
     for (auto& [index, target] : targets_) {
         attach(described, index, target);
-        target.loads = {};  // A pass that is resumed keeps what it has drawn.
+        target.loads.load = target.loads.stencil_load = Load::keep;  // A pass that is resumed keeps what it has drawn.
     }
     if (batch_->counters[static_cast<size_t>(QueryType::occlusion)]) {
-        if (!visibility_ || visibility_used_ == visibility_cells) {
+        uint32_t slots = 0;
+        for (const RenderPass* pass : passes_) slots += pass->occlusion_slots;
+        if (!visibility_ || visibility_used_ + std::clamp(slots, 1U, visibility_cells) > visibility_cells) {
             visibility_ = &recorder_.take_page();
             std::memset(visibility_->mapped, 0, visibility_cells * sizeof(uint64_t));
             visibility_used_ = 0;

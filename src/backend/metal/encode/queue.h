@@ -32,8 +32,8 @@ public:
     virtual RenderEncoder* open_render(RenderPassDescriptor* pass) = 0;
     virtual ComputeEncoder* open_compute() = 0;
     virtual BlitEncoder* open_blit() = 0;
-    /// Makes later encoders wait for this one and for all before it.
-    virtual void barrier(CommandEncoder* last) = 0;
+    /// Makes the `before` stages of later encoders wait for the `after` stages of this one and all before it.
+    virtual void barrier(CommandEncoder* last, MTLStages after, MTLStages before) = 0;
     /// Sends the pipelines' target 0 to this attachment, and the rest to those after it. It is zero on Metal 3.
     virtual void map_targets(uint32_t first) = 0;
     /// Sends Stage::vertex's arguments to the functions that take its place in such a pipeline, until the pass ends.

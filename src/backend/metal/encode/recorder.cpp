@@ -38,6 +38,7 @@ void Recorder::abandon() {
 
 void Recorder::send(Progress::Milestone milestone) {
     barrier();
+    close();
     begun_ = false;
     auto finish = [progress = &progress_, ticket = progress_.expect(milestone)](Completion* completion) {
         progress->finish(ticket, completion);
@@ -47,11 +48,12 @@ void Recorder::send(Progress::Milestone milestone) {
 
 template <typename Open>
 CommandEncoder* Recorder::open(Kind kind, const Open& open_encoder) {
-    if (encoder_ && kind == kind_ && kind != Kind::render) return encoder_;
+    if (encoder_ && kind == kind_ && kind != Kind::render && !has_barrier_) return encoder_;
     close();
     if (!begun_) begun_ = or_throw(queue.begin(memory_->allocator), "commands");
     encoder_ = or_throw(open_encoder(), "commands");
     kind_ = kind;
+    has_barrier_ = false;
     bound_ = {};
     pipeline_kind_ = ProgramKind::render;
     for (const Ref<NSString>& label : labels_) encoder_->pushDebugGroup(label);
@@ -59,14 +61,17 @@ CommandEncoder* Recorder::open(Kind kind, const Open& open_encoder) {
 }
 
 RenderEncoder* Recorder::render(RenderPassDescriptor* pass) {
+    stages_ = stages_ | MTLStageFragment;
     return open(Kind::render, [&] { return queue.open_render(pass); })->as<RenderEncoder>();
 }
 
 ComputeEncoder* Recorder::compute() {
+    stages_ = stages_ | MTLStageDispatch;
     return open(Kind::compute, [&] { return queue.open_compute(); })->as<ComputeEncoder>();
 }
 
 BlitEncoder* Recorder::blit() {
+    stages_ = stages_ | MTLStageBlit;
     // Metal 4 copies in its compute encoder.
     return open(gpu.is_metal4() ? Kind::compute : Kind::blit, [&] { return queue.open_blit(); })->as<BlitEncoder>();
 }
@@ -77,9 +82,9 @@ void Recorder::close() {
     std::exchange(encoder_, nullptr)->endEncoding();
 }
 
-void Recorder::barrier() {
-    if (encoder_) queue.barrier(encoder_);
-    close();
+void Recorder::barrier(MTLStages after, MTLStages before) {
+    if (encoder_) queue.barrier(encoder_, after, before);
+    has_barrier_ = true;
 }
 
 void Recorder::push_label(std::string_view label) {

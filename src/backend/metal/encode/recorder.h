@@ -2,6 +2,7 @@
 
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "backend/metal/encode/progress.h"
 #include "backend/metal/encode/queue.h"
@@ -40,6 +41,11 @@ T or_throw(Result<T> made) {
     return std::move(*made);
 }
 
+inline constexpr MTLStages geometry_stages = MTLStageVertex | MTLStageObject | MTLStageMesh;
+/// A transfer may be a blit, a kernel or a render pass here.
+inline constexpr MTLStages transfer_stages = MTLStageBlit | MTLStageDispatch | MTLStageFragment;
+inline constexpr MTLStages all_stages = geometry_stages | transfer_stages | MTLStageTile;
+
 /// Opens and closes command buffers and encoders, and drops bindings that change nothing.
 ///
 /// An encoder stays open until the next is needed, so that a barrier always has one to go in.
@@ -58,7 +64,10 @@ public:
     RenderEncoder* render(RenderPassDescriptor* pass);
     ComputeEncoder* compute();
     BlitEncoder* blit();
-    void barrier();
+    /// As Queue::barrier.
+    void barrier(MTLStages after = all_stages, MTLStages before = all_stages);
+    /// The last stage of each encoder that has been asked for since the last call.
+    MTLStages take_stages() { return std::exchange(stages_, MTLStages{}); }
 
     /// Labels outlast encoders and batches, so each encoder repeats those that are open.
     void push_label(std::string_view label);
@@ -107,6 +116,8 @@ private:
     bool begun_ = false;
     CommandEncoder* encoder_ = nullptr;
     Kind kind_ = Kind::render;
+    bool has_barrier_ = false;  ///< The open encoder has, so it takes no more work.
+    MTLStages stages_{};
     ProgramKind pipeline_kind_ = ProgramKind::render;
     std::vector<Ref<NSString>> labels_;
     std::array<Bound, 3> bound_{};  ///< By Stage.
