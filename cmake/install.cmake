@@ -72,7 +72,7 @@ if(PROJECT_IS_TOP_LEVEL AND LINUX)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     # The libraries are static, so a program links these itself. The Vulkan loader is opened at run time.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS
-        "libfmt-dev, libspirv-cross-c-shared-dev, libsqlite3-dev, libvulkan1, spirv-tools")
+        "libastcenc-dev, libfmt-dev, libspirv-cross-c-shared-dev, libsqlite3-dev, libvulkan1, spirv-tools")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mesa-vulkan-drivers | vulkan-icd")
     include(CPack)
 endif()

@@ -55,12 +55,16 @@ Result<Device> open_device() {
         blog(LOG_ERROR, "Planish: %s: %s%s", std::string(to_string(error.code)).c_str(), error.message.c_str(),
              count == messages_per_error ? " (later errors of this name are not logged)" : "");
     };
+    const auto log_warning = [](const Error& warning) {
+        blog(LOG_WARNING, "Planish: %s: %s", std::string(to_string(warning.code)).c_str(), warning.message.c_str());
+    };
     return Device::create({.app = "OBS Studio",
                            .backend = backend->second,
                            .adapter = environment("PLANISH_OBS_ADAPTER"),
                            .on_error = std::move(log_error),
                            .driver_validation = environment("PLANISH_OBS_VALIDATION") == "1",
-                           .compile_threads = compile_threads});
+                           .compile_threads = compile_threads,
+                           .on_warning = log_warning});
 }
 
 /// On Linux the browser plugin asks Chromium for dmabufs even when it is told that there are none, and stays blank.

@@ -1,5 +1,6 @@
 target_sources(planish PRIVATE
     backend.cpp
+    channels.cpp
     driver_cache.cpp
     format.cpp
     painter.cpp

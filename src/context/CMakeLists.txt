@@ -3,16 +3,20 @@ set(context_sources
     arrivals.cpp
     batches.cpp
     bindings.cpp
+    converted_textures.cpp
     copies.cpp
     discards.cpp
     draw_order.cpp
+    detours.cpp
     draws.cpp
     hazard_tracker.cpp
+    held.cpp
     immediate_context.cpp
     index_lists.cpp
     interpreter_check.cpp
     ladder.cpp
     maps.cpp
+    mismatches.cpp
     native_shaders.cpp
     open_device.cpp
     pass_log.cpp
@@ -27,6 +31,7 @@ set(context_sources
     uniforms.cpp
     upload_ring.cpp
     validator.cpp
+    vertex_copies.cpp
     vertex_input.cpp
 )
 target_sources(planish PRIVATE ${context_sources})

@@ -34,7 +34,7 @@ void Uploads::initialise(TextureRecord& texture, const Arrival& arrival) {
                           texture.everything());
     uint32_t offset = 0;
     for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
-        const Packing packing = packing_of(desc, i);
+        const Packing packing(texture.stored, mip_box(desc, i % desc.mips));
         const uint32_t mip = i % desc.mips, layer = i / desc.mips;
         const backend::BufferRegion from =
             packed_at({.buffer = arrival.staging->home.get(), .offset = offset}, packing);

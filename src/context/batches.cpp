@@ -125,8 +125,9 @@ void Batches::release(Record& record) {
                            name_of(buffer), access == Access::write ? "written" : "read");
     }
     if (access == Access::write) buffer.shadow_is_current = false;
-    return hazards.use(UsageRange::of(buffer.usage), access, work) ||
-           check_.fail(ErrorCode::input_is_target, read_and_written, name_of(buffer));
+    const UsageRange range = UsageRange::of(buffer.usage);
+    if (!hazards.use(range, access, work)) hazards.use_aliased(range, access, work);
+    return true;
 }
 
 void Batches::promise(backend::CommandList& list, const pipeline::Compilation<backend::Pipeline>& pending,

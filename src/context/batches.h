@@ -6,9 +6,6 @@
 
 namespace planish::context {
 
-inline constexpr std::string_view read_and_written =
-    "{} is both read and written by this call; unbind one use, or read from a copy";
-
 /// The batch that is being recorded and those in flight: how far the CPU may run ahead, and when things are freed.
 class Batches {
 public:

@@ -3,16 +3,13 @@
 #include <cstring>
 
 namespace planish::context {
-namespace {
 
-/// "'albedo' (t2) of shader 'lit'".
-[[gnu::cold]] std::string name_of(const ShaderRecord& shader, const ShaderSlot& slot) {
+std::string name_of(const NamedSlot& named) {
     constexpr std::string_view letters = "bstttuuu";  // By ResourceKind.
+    const auto& [shader, slot] = named;
     return fmt::format("'{}' ({}{}) of shader '{}'", shader.resources()[slot.resource].name,
                        letters[static_cast<size_t>(slot.kind)], slot.slot, shader.label());
 }
-
-}  // namespace
 
 bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
     bool offsets_only = parts == dirty_constant_data;
@@ -46,11 +43,14 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
 }
 
 [[gnu::noinline]] bool Bindings::upload_uniforms(ConstantSlot& slot, backend::Binding& binding) {
-    const Slice slice = batches_.allocate(slot.size);
+    if (slot.short_buffer && slot.short_buffer->maps) return check_.fail_mapped(*slot.short_buffer);
+    const Slice slice = slot.short_buffer ? uploads_.padded_copy(*slot.short_buffer, slot.offset, slot.given, slot.size)
+                                          : batches_.allocate(slot.size);
     if (!slice.buffer) return false;
-    std::memcpy(slice.data, slot.bytes.data(), slot.size);
     binding.object = slice.buffer;
     binding.offset = slice.offset;
+    if (slot.short_buffer) return true;
+    std::memcpy(slice.data, slot.bytes.data(), slot.size);
     slot.uploaded_in = batches_.fence();
     return true;
 }
@@ -59,55 +59,27 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     for (ConstantSlot& slot : shader.constants) {
         const BufferView& view = state_.bound.of(shader.stage).constants[slot.slot];
         shader.table[slot.index].size = slot.size;
-        slot.buffer = nullptr;
-        const bool empty = !view.buffer || view.size == 0;
+        slot.buffer = slot.short_buffer = nullptr;
+        const bool empty = !view.buffer || view.size == 0 || (!slot.overrides && check_.is_gone(view.buffer));
         if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
         if (empty || slot.overrides) continue;
 
         BufferRecord* buffer = check_.find(view.buffer);
         if (!buffer) return false;
-        const std::optional<uint32_t> size = check_.view_size(*buffer, view);
-        if (!size) return false;
         if (view.offset % UploadRing::alignment) [[unlikely]] {
             return check_.fail(ErrorCode::misaligned,
                                "the offset of a constant buffer must be a multiple of 256, not {}", view.offset);
         }
-        if (*size < slot.reach) [[unlikely]] {
-            return check_.fail(ErrorCode::short_constant_buffer,
-                               "{} takes {} bytes, but {} gives {}; bind a larger buffer", name_of(shader, slot),
-                               slot.reach, name_of(*buffer), *size);
-        }
+        slot.given = check_.bound_size(*buffer, view);
+        const bool is_short = slot.given < slot.reach;
+        if (is_short && !check_.tolerate_in(shader, Habit::short_constant_buffer, ErrorCode::short_constant_buffer,
+                                            "{} takes {} bytes, but {} gives {}; bind a larger buffer",
+                                            NamedSlot{shader, slot}, slot.reach, *buffer, slot.given)) [[unlikely]]
+            return false;
         if (!batches_.use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
-        slot.buffer = buffer;
-        slot.offset = view.offset;
+        (is_short ? slot.short_buffer : slot.buffer) = buffer;
+        slot.offset = std::min(view.offset, buffer->desc.size);
         slot.uploaded_in = 0;
-    }
-    return true;
-}
-
-bool Bindings::check_atomic(const ShaderRecord& shader, const ShaderSlot& slot, Format format) {
-    return !slot.atomic || format == Format::r32_uint || format == Format::r32_sint ||
-           check_.fail(ErrorCode::binding_mismatch,
-                       "{} is changed atomically, but is bound as {}; use r32_uint or r32_sint", name_of(shader, slot),
-                       info(format).name);
-}
-
-/// For a texture that has just been bound through a view that cannot be filtered.
-[[gnu::noinline]] bool Bindings::check_unfiltered(ShaderRecord& shader, const ShaderSlot& slot,
-                                                  TextureRecord& texture) {
-    if (!shader.filtered_slots) find_filtered_slots(shader);
-    // Only a slot that no sampler matters to may skip this check next time.
-    texture.sampled.as = slot.as_sampled();
-    if (slot.never_filtered) return true;
-    texture.sampled.scope = 0;
-    for (const auto& [filtered, through] : *shader.filtered_slots) {
-        const SamplerRecord* sampler = state_.device.samplers.find(state_.bound.of(shader.stage).samplers[through]);
-        if (filtered != slot.slot || (sampler && !sampler->filters)) continue;
-        return check_.fail(
-            ErrorCode::unsupported_feature,
-            "{} is filtered by s{}, but this device cannot filter {}; bind a sampler there whose min, mag "
-            "and mip are Filter::point",
-            name_of(shader, slot), through, name_of(texture));
     }
     return true;
 }
@@ -124,29 +96,45 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
 
 [[gnu::noinline]] bool Bindings::bind_samplers(ShaderRecord& shader) {
     for (const ShaderSlot& slot : shader.samplers) {
-        const Sampler handle = state_.bound.of(shader.stage).samplers[slot.slot];
-        if (!handle) {
-            const SamplerDesc desc{.compare = slot.comparison ? Compare::never : Compare::none};
-            if (!bind_own_sampler(default_samplers_[slot.comparison], desc, shader.table[slot.index])) return false;
-            continue;
+        const SamplerRecord* sampler = state_.device.samplers.find(state_.bound.of(shader.stage).samplers[slot.slot]);
+        if (sampler && sampler->compares == slot.comparison) [[likely]] {
+            shader.table[slot.index].object = sampler->sampler.get();
+        } else if (!bind_sampler(shader, slot, true)) {
+            return false;
         }
-        const SamplerRecord* sampler = state_.device.samplers.find(handle);
-        if (!sampler) return check_.fail_stale("sampler");
-        if (sampler->compares != slot.comparison && !shader.native) [[unlikely]] {
-            return check_.fail(ErrorCode::binding_mismatch,
-                               "{} needs a sampler {} a comparison; change SamplerDesc::compare", name_of(shader, slot),
-                               slot.comparison ? "with" : "without");
-        }
-        shader.table[slot.index].object = sampler->sampler.get();
     }
     return true;
 }
 
+[[gnu::noinline]] bool Bindings::bind_sampler(ShaderRecord& shader, const ShaderSlot& slot, bool may_filter) {
+    const Sampler handle = state_.bound.of(shader.stage).samplers[slot.slot];
+    SamplerRecord* given = handle ? check_.find(handle) : nullptr;
+    SamplerRecord& sampler = given ? *given : default_sampler_;
+    // Metal does not tell whether a native shader compares.
+    const bool compares = given && shader.native ? sampler.compares : slot.comparison;
+    SamplerDesc desc = sampler.desc;
+    if (compares != sampler.compares) {
+        // Direct3D's default sampler never passes. Any other gets OpenGL's default function.
+        desc.compare = !compares ? Compare::none : given ? Compare::less_equal : Compare::never;
+    }
+    if (given && compares != sampler.compares) {
+        check_.tolerate(Habit::wrong_comparison, ErrorCode::binding_mismatch,
+                        "{} needs a sampler {} a comparison; change SamplerDesc::compare", NamedSlot{shader, slot},
+                        compares ? "with" : "without");
+    }
+    if (!may_filter) {
+        desc.min = desc.mag = desc.mip = Filter::point;
+        desc.anisotropy = 1;
+    }
+    return bind_own_sampler(sampler.variants[compares + 2 * !may_filter], desc, shader.table[slot.index]);
+}
+
 [[gnu::noinline]] bool Bindings::check_registers(ShaderRecord& shader, uint32_t parts) {
     if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
+    // Whether a sampler may filter depends on the views too.
+    if (shader.filtered_slots && parts & (dirty_samplers | dirty_views)) parts |= dirty_samplers | dirty_views;
     if (parts & dirty_samplers && !bind_samplers(shader)) return false;
-    // Whether a view may be filtered depends on the samplers too.
-    if (!(parts & dirty_views) && !(parts & dirty_samplers && shader.filtered_slots)) return true;
+    if (!(parts & dirty_views)) return true;
     const StageState& stage = state_.bound.of(shader.stage);
     for (const ShaderSlot& slot : shader.views) {
         backend::Binding& binding = shader.table[slot.index];
@@ -161,8 +149,7 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
                 continue;
             }
             if (!bind_texture(shader, slot, stage.inputs[slot.slot], binding)) return false;
-            if (texture && !view.empty() && !texture->sampled.filterable && !check_unfiltered(shader, slot, *texture))
-                return false;
+            if (unfilterable_ && !bind_unfiltered(shader, slot, *unfilterable_)) return false;
             continue;
         }
         const ViewSlot& held =
@@ -177,29 +164,36 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
 [[gnu::noinline]] bool Bindings::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                                               backend::Binding& binding) {
     binding = {};
+    unfilterable_ = nullptr;
     if (held.texture.empty()) [[unlikely]]
         return bind_nothing(shader, slot, held, &binding);
+    if (check_.is_gone(held.texture.texture) || yields_to_output(shader, slot, held)) [[unlikely]]
+        return bind_nothing(shader, slot, {}, &binding);
     TextureRecord* texture = check_.find(held.texture.texture);
     if (!texture) return false;
     const auto use = slot.kind == ResourceKind::texture ? backend::ViewUse::sampled : backend::ViewUse::storage;
-    ViewRecord* view = check_.find_view(*texture, held.texture, use, slot.shape);
-    if (view && view->scalar != slot.scalar) [[unlikely]] {
-        view = check_.find_view(*texture, held.texture.as(as_declared(view->desc.format, slot)), use, slot.shape);
+    ViewRecord* view = nullptr;
+    const std::optional<Error> refusal = check_.capture([&] {
+        view = check_.find_view(*texture, held.texture, use, slot.shape);
+        if (view && view->scalar != slot.scalar) [[unlikely]]
+            view = check_.find_view(*texture, held.texture.as(as_declared(view->desc.format, slot)), use, slot.shape);
+    });
+    if (refusal) [[unlikely]] {
+        if (refusal->code != ErrorCode::binding_mismatch) return check_.fail(*refusal);
+        check_.tolerate_in(shader, Habit::wrong_binding, refusal->code, "{}", refusal->message);
     }
-    if (!view) return false;
-    if (view->scalar != slot.scalar || (slot.comparison && !has_depth(view->desc.format))) [[unlikely]] {
-        return check_.fail(ErrorCode::binding_mismatch,
-                           "{} reads {}, but {} is bound there as {}; make their types agree", name_of(shader, slot),
-                           slot.comparison ? "depth" : planish::name_of(slot.scalar), name_of(*texture),
-                           info(view->desc.format).name);
-    }
-    if (!check_atomic(shader, slot, view->desc.format)) return false;
+    if (refusal || !suits(shader, slot, view->desc.format, view->scalar)) [[unlikely]]
+        return bind_instead(shader, slot, &binding);
+    const Access access = slot.written ? Access::write : Access::read;
     // The pixel stage may go on to use what the vertex stage has checked.
     const bool by_vertex_stage = shader.stage == Stage::vertex;
     const uint8_t work = by_vertex_stage ? backend::render_work : backend::fragment_work;
-    if (!batches_.hazards.use(view->usages, slot.written ? Access::write : Access::read, work)) {
-        return check_.fail(ErrorCode::input_is_target, read_and_written, name_of(*texture));
+    if (!batches_.hazards.use(view->usages, access, work)) [[unlikely]] {
+        if (slot.kind == ResourceKind::texture && is_target(shader, held.texture.texture))
+            return bind_own_target(shader, slot, held, *texture, binding);
+        batches_.hazards.use_aliased(view->usages, access, work);
     }
+    if (!view->filterable) unfilterable_ = texture;
     if (texture->pending_clears) passes_.run_clears(texture);
     binding.object = view->view.get();
     if (slot.kind == ResourceKind::texture)
@@ -212,41 +206,41 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
                                              backend::Binding* bindings) {
     std::fill_n(bindings, slot.counter ? 2 : 1, backend::Binding{});
     const BufferView& view = held.buffer;
-    if (!view.buffer && shader.native && !check_native_buffer(shader, slot, 0)) return false;
-    if (!view.buffer) return bind_nothing(shader, slot, held, bindings);
+    const bool unbound = !view.buffer || check_.is_gone(view.buffer) || yields_to_output(shader, slot, held);
+    if (unbound && shader.native && !check_native_buffer(shader, slot, 0)) return false;
+    if (unbound) return bind_nothing(shader, slot, {.texture = held.texture}, bindings);
     BufferRecord* buffer = check_.find(view.buffer);
-    const std::optional<uint32_t> viewed = buffer ? check_.view_size(*buffer, view) : std::nullopt;
-    if (!viewed || (shader.native && !check_native_buffer(shader, slot, *viewed))) return false;
-    uint32_t size = *viewed;
+    if (!buffer) return false;
+    uint32_t size = check_.bound_size(*buffer, view);
+    if (shader.native && !check_native_buffer(shader, slot, size)) return false;
     if (size == 0) return bind_nothing(shader, slot, {}, bindings);
     const DeviceInfo& limits = state_.device.backend->info();
     if (view.offset % limits.buffer_alignment) {
         return check_.fail(ErrorCode::misaligned, "the offset of {} must be a multiple of {}, not {}",
-                           name_of(shader, slot), limits.buffer_alignment, view.offset);
+                           name_of(NamedSlot{shader, slot}), limits.buffer_alignment, view.offset);
     }
 
     const bool typed = slot.kind == ResourceKind::typed_buffer || slot.kind == ResourceKind::rw_typed_buffer;
     const Format format = typed ? as_declared(view.format, slot) : Format::none;
     uint64_t element = 1, limit = limits.max_buffer_view_size;
     if (typed) {
-        if (format == Format::none || scalar_of(format) != slot.scalar) {
-            return check_.fail(ErrorCode::binding_mismatch,
-                               "{} reads {}, but the view's format is {}; make their types agree",
-                               name_of(shader, slot), planish::name_of(slot.scalar), info(view.format).name);
-        }
-        if (!check_atomic(shader, slot, format)) return false;
+        if (!suits(shader, slot, format, scalar_of(format))) return bind_instead(shader, slot, bindings);
         const FormatSupport support = state_.device.backend->support(format);
         if (!(slot.kind == ResourceKind::typed_buffer ? support.typed_buffer : support.rw_typed_buffer)) {
             return check_.fail(ErrorCode::unsupported_feature, "this device cannot use {} for {}",
-                               info(view.format).name, name_of(shader, slot));
+                               info(view.format).name, name_of(NamedSlot{shader, slot}));
         }
         element = info(view.format).block_bytes;
         limit = element * limits.max_typed_buffer_elements;
         size -= size % element;
     }
-    if (size == 0 || size > limit)
-        return check_.fail(ErrorCode::out_of_bounds, "{} needs a view of {} to {} bytes", name_of(shader, slot),
-                           element, limit);
+    if (size == 0) return bind_nothing(shader, slot, {}, bindings);
+    if (size > limit) {
+        check_.tolerate(Habit::long_view, ErrorCode::out_of_bounds,
+                        "{} is given {} bytes, and this device reaches only the first {}; bind a smaller view",
+                        NamedSlot{shader, slot}, size, limit);
+        size = limit;
+    }
     if (!batches_.use(*buffer, slot.written ? Access::write : Access::read, dirty_in(shader.stage, dirty_views)))
         return false;
     bindings[0] = {buffer->at.buffer, buffer->at.offset + view.offset, size, format};
@@ -260,14 +254,13 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
 [[gnu::noinline]] bool Bindings::bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                                               backend::Binding* bindings) {
     if (held.buffer.buffer || !held.texture.empty()) {
-        return check_.fail(ErrorCode::binding_mismatch,
-                           held.buffer.buffer ? "{} is a texture, but a buffer is bound there"
-                                              : "{} is a buffer, but a texture is bound there",
-                           name_of(shader, slot));
+        if (!check_.tolerate_in(shader, Habit::wrong_binding, ErrorCode::binding_mismatch,
+                                held.buffer.buffer ? "{} is a texture, but a buffer is bound there"
+                                                   : "{} is a buffer, but a texture is bound there",
+                                NamedSlot{shader, slot}))
+            return false;
     }
-    const backend::Quirks& quirks = state_.device.backend->quirks;
-    const bool checked = !shader.native || slot.kind == ResourceKind::buffer || slot.kind == ResourceKind::rw_buffer;
-    if (!quirks.needs_placeholders || (checked && quirks.shaders_check_for_null)) return true;
+    if (!needs_placeholder(shader, slot)) return true;
     const ViewSlot* stand_in = placeholder(slot);
     if (!stand_in) return false;
     return stand_in->buffer.buffer ? bind_buffer(shader, slot, *stand_in, bindings)

@@ -6,6 +6,15 @@
 
 namespace planish::context {
 
+/// One of a shader's slots, for a message.
+struct NamedSlot {
+    const ShaderRecord& shader;
+    const ShaderSlot& slot;
+};
+
+/// "'albedo' (t2) of shader 'lit'".
+[[gnu::cold]] std::string name_of(const NamedSlot& named);
+
 /// From the registers that a shader reads to a Bind command.
 class Bindings {
 public:
@@ -18,7 +27,7 @@ public:
     const backend::CommandList* gather(ShaderRecord& shader);
     /// Lengthens a shader's table by the buffer of its options while its generic variant is drawn.
     void bind_options(ShaderRecord& shader, bool generic);
-    /// What fills a slot on a device that cannot leave it empty.
+    /// What fills a slot that cannot be left empty.
     const ViewSlot* placeholder(const ShaderSlot& slot);
 
     /// Tells what gather() found. Returns a constant buffer whose contents only the GPU has, if there is one.
@@ -30,8 +39,6 @@ private:
     /// Looks up again what the given parts hold, and fills in the table but for the places of constants.
     bool check_registers(ShaderRecord& shader, uint32_t parts);
     bool check_constant_buffers(ShaderRecord& shader);
-    bool check_atomic(const ShaderRecord& shader, const ShaderSlot& slot, Format format);
-    bool check_unfiltered(ShaderRecord& shader, const ShaderSlot& slot, TextureRecord& texture);
     /// MSL checks no bounds, so nothing can stand in for a buffer that is missing or short.
     bool check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes);
     bool upload_uniforms(ConstantSlot& slot, backend::Binding& binding);
@@ -42,6 +49,24 @@ private:
                      backend::Binding* bindings);
     bool bind_nothing(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                       backend::Binding* bindings);
+    bool needs_placeholder(const ShaderRecord& shader, const ShaderSlot& slot) const;
+    bool bind_sampler(ShaderRecord& shader, const ShaderSlot& slot, bool may_filter);
+
+    // mismatches.cpp
+    /// Whether texels of a format suit a slot. If not, it has warned, or has failed for a native shader.
+    bool suits(const ShaderRecord& shader, const ShaderSlot& slot, Format format, ScalarType scalar);
+    /// Leaves a slot as if it were unbound. Nothing stands in for what a native shader was given.
+    bool bind_instead(const ShaderRecord& shader, const ShaderSlot& slot, backend::Binding* bindings) {
+        return !shader.native && bind_nothing(shader, slot, {}, bindings);
+    }
+    bool bind_unfiltered(ShaderRecord& shader, const ShaderSlot& slot, TextureRecord& texture);
+    /// Whether Direct3D would have unbound a t register, because the call writes the same resource at a u register.
+    bool yields_to_output(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held);
+    bool is_target(const ShaderRecord& shader, Texture texture) const;
+    /// For a t register that holds one of the pass's targets.
+    bool bind_own_target(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
+                         TextureRecord& texture, backend::Binding& binding);
+
     /// Makes the sampler if it has not been made yet.
     bool bind_own_sampler(std::shared_ptr<backend::Sampler>& sampler, const SamplerDesc& desc,
                           backend::Binding& binding);
@@ -52,7 +77,8 @@ private:
     Batches& batches_;
     Passes& passes_;
     Uploads& uploads_;
-    std::array<std::shared_ptr<backend::Sampler>, 2> default_samplers_;  ///< The second compares.
+    TextureRecord* unfilterable_ = nullptr;  ///< What bind_texture() last bound, if its view cannot be filtered.
+    SamplerRecord default_sampler_;
     std::shared_ptr<backend::Sampler> idle_sampler_;
     std::map<uint32_t, ViewSlot> placeholders_;
     backend::CommandList gathered_;

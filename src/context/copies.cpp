@@ -1,5 +1,6 @@
 /// Transfers from one resource to another.
 #include "context/immediate_context.h"
+#include "device/converted_formats.h"
 
 namespace planish {
 namespace context {
@@ -18,9 +19,13 @@ bool can_copy(Format to, Format from) {
 }  // namespace
 
 backend::BufferRegion place_in(const BufferRecord& linear, const Box& box) {
-    const TextureDesc& desc = linear.texture->desc;
+    const backend::BufferRegion place = place_in(linear.texture->desc, linear.mip, box);
+    return {linear.at.buffer, linear.at.offset + place.offset, place.row_pitch, place.slice_pitch};
+}
+
+backend::BufferRegion place_in(const TextureDesc& desc, uint32_t mip, const Box& box) {
     const FormatInfo& block = info(desc.format);
-    backend::BufferRegion place = packed_at(linear.at, {desc.format, mip_box(desc, linear.mip)});
+    backend::BufferRegion place = packed_at({}, {desc.format, mip_box(desc, mip)});
     place.offset += box.z * place.slice_pitch + box.y / block.block_height * place.row_pitch +
                     box.x / block.block_edge * block.block_bytes;
     return place;
@@ -78,6 +83,9 @@ bool Uploads::copy_texels(TextureRecord& to, const Subresource& to_part, const O
     }
 
     if (!check_.readable(from) || !check_.lasting(from) || !check_.lasting(to)) return false;
+    const bool stored_alike = to.texture && from.texture && to.desc.format == from.desc.format && to.originals.empty();
+    if ((to.is_converted() || from.is_converted()) && !stored_alike) [[unlikely]]
+        return copy_converted(to, to_part, *place, from_part, *source);
     if (!to.texture) {
         BufferRecord& linear = *to.linear[to.index_of(to_part.mip, to_part.layer)];
         download(linear, place_in(linear, *place), from, from_part.mip, from_part.layer, *source);
@@ -189,7 +197,7 @@ void Context::generate_mips(Texture texture) {
     auto& self = context::ImmediateContext::of(*this).enter("generate_mips");
     context::TextureRecord* record = self.check.find(texture);
     if (!record || record->desc.mips == 1) return;
-    const FormatSupport support = self.state.device.backend->support(record->desc.format);
+    const FormatSupport support = device::support_of(*self.state.device.backend, record->desc.format);
     if (!record->texture || !support.filter || !support.target || has_depth(record->desc.format)) {
         return self.check.reject(ErrorCode::wrong_usage,
                                  "{} must be on the GPU, in a colour format that can be filtered and drawn to",

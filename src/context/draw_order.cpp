@@ -24,7 +24,7 @@ std::pair<uint32_t, uint32_t> reach_of(const ShaderRecord& shader, const BufferR
 }  // namespace
 
 bool Passes::is_written(Buffer handle) const {
-    const BufferRecord* buffer = state_.device.buffers.find(handle);
+    const BufferRecord* buffer = check_.peek(handle);
     return buffer && buffer->usage.scope_written == batches_.hazards.scope();
 }
 
@@ -39,12 +39,12 @@ bool Passes::races(const UsageRange& range, bool writes) const {
 bool Passes::races(const ShaderRecord& shader, const ShaderSlot& slot) const {
     const ViewSlot& held = held_at(state_, shader, slot);
     if (is_image(slot)) {
-        TextureRecord* texture = state_.device.textures.find(held.texture.texture);
+        TextureRecord* texture = check_.peek(held.texture.texture);
         const bool one_mip = slot.kind == ResourceKind::rw_texture && !held.texture.empty();
         return texture && races(range_of(*texture, one_mip ? held.texture.mip(held.texture.first_mip) : held.texture),
                                 slot.written);
     }
-    BufferRecord* buffer = state_.device.buffers.find(held.buffer.buffer);
+    BufferRecord* buffer = check_.peek(held.buffer.buffer);
     if (!buffer) return false;
     if (slot.counter && buffer->counter && races(UsageRange::of(buffer->counter->usage), true)) return true;
     const auto [begin, end] = reach_of(shader, *buffer, held.buffer);
@@ -90,7 +90,7 @@ void Passes::note_writes() {
         if (!shader) continue;
         for (const ShaderSlot& slot : shader->views) {
             const BufferView& view = held_at(state_, *shader, slot).buffer;
-            BufferRecord* buffer = slot.written ? state_.device.buffers.find(view.buffer) : nullptr;
+            BufferRecord* buffer = slot.written ? check_.peek(view.buffer) : nullptr;
             if (!buffer) continue;
             const auto [begin, end] = reach_of(*shader, *buffer, view);
             auto& range = buffer->written_range;

@@ -20,7 +20,7 @@ constexpr size_t largest_batch = 8 << 20;
         passes.submit();
     if (state.dirty >= dirty_pipeline) {
         state.draw = {draw, kind};
-        if (!prepare_pass()) return false;
+        if (!prepare_pass()) return redo_draw(draw, kind, indexed);
     }
 
     // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
@@ -32,16 +32,21 @@ constexpr size_t largest_batch = 8 << 20;
         if (!parts) continue;
         if (state.shaders[stage] && !bindings.record(*state.shaders[stage], parts, batches.draws())) [[unlikely]] {
             state.dirty |= dirty_stages;  // A table that was left half updated no longer shows what was recorded.
-            return false;
+            return redo_draw(draw, kind, indexed);
         }
         state.dirty &= ~dirty_in(stage, dirty_stage);
     }
-    if (state.dirty & (dirty_vertex_buffers | dirty_vertex_data) && !vertex_input.record_vertex_buffers()) return false;
+    if (state.dirty & (dirty_vertex_buffers | dirty_vertex_data) && !vertex_input.record_vertex_buffers())
+        return redo_draw(draw, kind, indexed);
     return !indexed || !(state.dirty & dirty_index_buffer) || vertex_input.record_index_buffer();
 }
 
 bool ImmediateContext::prepare_listed_draw(const backend::DrawIndexed& draw) {
     return prepare_draw(draw, DrawCall::listed, false);
+}
+
+bool ImmediateContext::prepare_draw_again(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed) {
+    return prepare_draw(draw, kind, indexed);
 }
 
 inline bool ImmediateContext::find_shaders() {
@@ -78,7 +83,7 @@ bool ImmediateContext::prepare_pass() {
 
 inline bool ImmediateContext::last_vertex_provokes() {
     if (state.device.conventions != Conventions::opengl) return false;
-    const ShaderRecord* pixel = enter("draw").state.device.shaders.find(state.bound.of(Stage::pixel).shader);
+    const ShaderRecord* pixel = enter("draw").check.peek(state.bound.of(Stage::pixel).shader);
     return pixel && pixel->last_vertex_provokes && state.bound.topology != Topology::points;
 }
 
@@ -107,6 +112,7 @@ void ImmediateContext::draw_indirectly(Buffer arguments, uint32_t offset, bool i
         const auto base_vertex = static_cast<int32_t>(indexed ? words[3] : 0);
         return draw_index_list({words[0], words[1], words[2], base_vertex, words[count - 1]}, indexed);
     }
+    if (enter("draw").passes.is_written(arguments)) passes.end();
     if (!prepare_draw({}, DrawCall::indirect, indexed)) return;
     if (indexed && state.device.backend->quirks.indirect_ignores_index_offset && !vertex_input.rebase_indices()) return;
     if (const BufferRecord* buffer = use_arguments(arguments, offset, count))

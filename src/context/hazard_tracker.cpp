@@ -28,6 +28,16 @@ bool HazardTracker::use(const UsageRange& range, Access access, uint8_t work) {
     return true;
 }
 
+void HazardTracker::use_aliased(const UsageRange& range, Access access, uint8_t work) {
+    // A write is ordered against all that a read would be, so a subresource with both keeps only that.
+    range.for_each([&](Usage& usage) {
+        const bool is_used = usage.scope_read == scope_ || usage.scope_written == scope_;
+        usage.scope_work = is_used ? usage.scope_work | work : work;
+        if (access == Access::write) usage.scope_read = 0;
+        use(UsageRange::of(usage), access, usage.scope_work);
+    });
+}
+
 bool HazardTracker::conflicts_with_scope(const UsageRange& range, Access access) const {
     return range.any([&](const Usage& usage) {
         return usage.scope_written == scope_ || (access == Access::write && usage.scope_read == scope_);

@@ -31,6 +31,8 @@ public:
     /// Adds a use to the open scope, unless that would make it both read and write a subresource.
     /// `work` holds the stages that make the use, if the scope is a pass.
     bool use(const UsageRange& range, Access access, uint8_t work = backend::render_work);
+    /// Adds one that use() has refused, of a call that both reads and writes a subresource. OpenGL allows that.
+    void use_aliased(const UsageRange& range, Access access, uint8_t work);
     /// Whether a command must come after the open scope.
     bool conflicts_with_scope(const UsageRange& range, Access access) const;
     /// Places the scope, after a barrier if it needs one.

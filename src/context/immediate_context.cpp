@@ -1,5 +1,7 @@
 #include "context/immediate_context.h"
 
+#include <iterator>
+
 namespace planish {
 namespace context {
 
@@ -10,18 +12,11 @@ void ImmediateContext::catch_up() {
     }
     state.device.inbox.collect(departures_);
     uploads.receive_arrivals();
-    for (std::unique_ptr<Record>& record : departures_) {
-        queries.forget(*record);
-        if (record->kind == Record::Kind::texture) {
-            auto& texture = static_cast<TextureRecord&>(*record);
-            if (texture.desc.transient) passes.discard(texture, texture.everything(), both_aspects);
-            // The texels of a wrapped texture outlive its handle.
-            if (texture.pending_clears) passes.run_clears(&texture);
-            if (batches.hazards.conflicts_with_scope(texture.everything(), Access::read)) passes.end();
-        }
-        // The next draw looks up every handle again, and finds this one stale if it still uses it.
+    if (!departures_.empty()) {
+        // The next draw looks up every handle again.
         state.dirty = dirty_everything;
-        batches.retire(std::move(record));
+        std::move(departures_.begin(), departures_.end(), std::back_inserter(state.held));
+        release_unbound();
     }
     departures_.clear();
     if (batches.is_full()) passes.submit();
@@ -30,11 +25,14 @@ void ImmediateContext::catch_up() {
 }  // namespace context
 
 Fence Context::flush() {
-    return {context::ImmediateContext::of(*this).enter("flush").passes.submit()};
+    auto& self = context::ImmediateContext::of(*this).enter("flush");
+    self.release_unbound();
+    return {self.passes.submit()};
 }
 
 Fence Context::end_frame() {
     auto& self = context::ImmediateContext::of(*this).enter("end_frame");
+    self.release_unbound();
     self.passes.discard_transients();
     const uint64_t fence = self.passes.submit();
     self.batches.end_frame(fence);
@@ -43,6 +41,7 @@ Fence Context::end_frame() {
 
 void Context::finish() {
     auto& self = context::ImmediateContext::of(*this).enter("finish");
+    self.release_unbound();
     self.batches.wait_for(self.passes.submit());
     if (!self.state.device.inherited()) self.batches.ring.settle();
 }

@@ -46,10 +46,21 @@ private:
 
     void catch_up();
 
+    // held.cpp
+    /// Lets go of each destroyed object that nothing is bound to.
+    void release_unbound();
+    void release(std::unique_ptr<Record> record);
+
+    // detours.cpp
+    /// Follows a failure of prepare_draw. If that asked for a Detour, takes it and tries again.
+    [[gnu::cold]] bool redo_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
+    bool take_snapshot(Texture handle);
+
     // draws.cpp
     /// Brings the recorded state up to date.
     bool prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
     bool prepare_listed_draw(const backend::DrawIndexed& draw);  ///< The same, out of line.
+    bool prepare_draw_again(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
     bool prepare_pass();
     bool find_shaders();
     void tell_target_height();
@@ -70,6 +81,7 @@ private:
 
     std::vector<BoundState> pushed_states_;
     std::vector<std::unique_ptr<Record>> departures_;
+    std::vector<HandleKey> bound_keys_;
 };
 
 }  // namespace planish::context

@@ -57,15 +57,10 @@ Pipelines::Outcome Pipelines::carry_out(const Decision& decision, const pipeline
             passes_.start_timer(timing.start, timing.stop);
         }
         return Outcome::recorded;
-    case Decision::fetch_constants: {
-        passes_.end();
-        const std::byte* bytes = uploads_.map_for_reading(*gpu_constants_, Map::read);
-        if (!bytes) return Outcome::dropped;
-        gpu_constants_->shadow.assign(bytes, bytes + gpu_constants_->desc.size);
-        gpu_constants_->shadow_is_current = true;
+    case Decision::fetch_constants:
+        if (!uploads_.fill_shadow(*gpu_constants_)) return Outcome::dropped;
         planner.interpreter()->note_round_trip(draw, start, "for the constants");
         break;
-    }
     case Decision::count_pixels:
         if (!count_pixels(decision, draw.own)) return Outcome::dropped;
         planner.interpreter()->note_round_trip(draw, start, "to count pixels");

@@ -51,7 +51,9 @@ void Uploads::upload(BufferRecord& buffer, uint32_t offset, const Slice& from, u
 }
 
 void Uploads::upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
-                     const backend::BufferRegion& from) {
+                     const backend::BufferRegion& given) {
+    const backend::BufferRegion from = texture.is_converted() ? convert_upload(texture, mip, layer, box, given) : given;
+    if (!from.buffer) return;
     passes_.overwrite(texture, mip, layer, box);
     batches_.transfer(backend::CopyToTexture{texture.region(mip, layer, box), from}, {},
                       passes_.settle(texture, texture.range(mip, layer), Access::write));
@@ -83,7 +85,9 @@ BufferRecord* Uploads::mirror_of(BufferRecord& storage) {
                                   : passes_.settle(storage, Access::read);
     if (storage.mirror && storage.mirrored_write == source.first->written) return storage.mirror.get();
     if (!storage.mirror) {
-        auto made = make_buffer(*state_.device.backend, storage.desc.size, Memory::readback);
+        const uint32_t size =
+            texture ? Packing(texture->stored, mip_box(texture->desc, storage.mip)).bytes() : storage.desc.size;
+        auto made = make_buffer(*state_.device.backend, size, Memory::readback);
         if (!made) return check_.fail(made.error());
         storage.mirror = std::move(*made);
     }
@@ -91,7 +95,7 @@ BufferRecord* Uploads::mirror_of(BufferRecord& storage) {
     BufferRecord& mirror = *storage.mirror;
     if (texture) {
         const Box box = mip_box(texture->desc, storage.mip);
-        download(mirror, packed_at(mirror.at, {texture->desc.format, box}), *texture, storage.mip, storage.layer, box);
+        download(mirror, packed_at(mirror.at, {texture->stored, box}), *texture, storage.mip, storage.layer, box);
     } else {
         copy_bytes(mirror, 0, storage, 0, storage.desc.size);
     }
@@ -99,6 +103,9 @@ BufferRecord* Uploads::mirror_of(BufferRecord& storage) {
 }
 
 std::byte* Uploads::map_for_reading(BufferRecord& storage, Map mode) {
+    TextureRecord* texture = storage.texture;
+    if (texture && !texture->originals.empty())
+        return texture->originals[texture->index_of(storage.mip, storage.layer)].data();
     const BufferRecord* source = storage.desc.memory == Memory::gpu ? mirror_of(storage) : &storage;
     if (!source) return nullptr;
     if (source->last_write == batches_.fence()) passes_.submit();
@@ -106,7 +113,8 @@ std::byte* Uploads::map_for_reading(BufferRecord& storage, Map mode) {
     batches_.wait_for(source->last_write);
     if (state_.device.timeline.lost())
         return check_.fail(ErrorCode::device_lost, "the GPU was lost, and its results with it");
-    return source->at.data;
+    return source != &storage && texture && texture->is_converted() ? convert_back(storage, source->at.data)
+                                                                    : source->at.data;
 }
 
 std::byte* Uploads::map_for_writing(BufferRecord& storage, Map mode) {

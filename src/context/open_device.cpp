@@ -5,7 +5,7 @@ namespace {
 
 /// `desc.cache` has been resolved.
 Result<Device> open_as_given(DeviceDesc desc, const context::OpenBackend& open) {
-    const auto reporter = std::make_shared<device::Reporter>(desc.on_error);
+    const auto reporter = std::make_shared<device::Reporter>(desc.on_error, desc.on_warning);
     desc.on_error = [reporter](const Error& error) { reporter->report(error); };
     auto backend = open(desc);
     if (!backend) return backend.error();

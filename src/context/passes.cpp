@@ -102,8 +102,15 @@ bool Passes::begin(bool counted) {
             pass_.command.layers = surface->layers;
             pass_.command.formats.samples = surface->texture->desc.samples;
         }
-        const bool fits = depth ? surface->width >= pass_.command.width && surface->height >= pass_.command.height
-                                : surface->width == pass_.command.width && surface->height == pass_.command.height;
+        // OpenGL draws to the area that all its targets have.
+        const bool intersects = state_.device.conventions == Conventions::opengl;
+        if (intersects) {
+            pass_.command.width = std::min(pass_.command.width, surface->width);
+            pass_.command.height = std::min(pass_.command.height, surface->height);
+        }
+        const bool fits = depth || intersects
+                              ? surface->width >= pass_.command.width && surface->height >= pass_.command.height
+                              : surface->width == pass_.command.width && surface->height == pass_.command.height;
         if (!fits || surface->texture->desc.samples != pass_.command.formats.samples) {
             return check_.fail(ErrorCode::target_mismatch,
                                "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",

@@ -1,5 +1,7 @@
 #include "context/pipelines.h"
 
+#include "device/converted_formats.h"
+
 namespace planish::context {
 namespace {
 
@@ -13,6 +15,15 @@ std::string late_shaders(const pipeline::Key& key, const pipeline::Build& build)
         if (const auto& part = build.parts[stage]; part && !part->ready()) add_to(late);
     }
     return late.empty() ? all : late;
+}
+
+void tolerate_all(Validator& check, const std::vector<Error>& warnings) {
+    for (const Error& warning : warnings) {
+        const Habit habit = warning.code == ErrorCode::input_layout_mismatch ? Habit::mismatched_attribute
+                            : warning.code == ErrorCode::stage_mismatch      ? Habit::mismatched_varying
+                                                                             : Habit::mismatched_output;
+        check.tolerate(habit, warning.code, "{}", warning.message);
+    }
 }
 
 bool needs_storage_formats(const ShaderRecord& shader) {
@@ -41,7 +52,7 @@ Pipelines::Pipelines(ContextState& state, Validator& check, Batches& batches, Pa
         if (slot.kind != ResourceKind::rw_texture && slot.kind != ResourceKind::rw_typed_buffer) continue;
         const ViewSlot& held = state_.bound.of(shader.stage).outputs[slot.slot];
         Format format = held.buffer.format;
-        if (const TextureRecord* texture = state_.device.textures.find(held.texture.texture))
+        if (const TextureRecord* texture = check_.peek(held.texture.texture))
             format = held.texture.format == Format::none ? texture->desc.format : held.texture.format;
         format = as_declared(format, slot);
         // Binding reports a format of the wrong type, which would not compile.
@@ -85,6 +96,8 @@ Pipelines::Outcome Pipelines::record() {
     if (native && !prepare_native(key)) [[unlikely]]
         return Outcome::dropped;
     const pipeline::Pipeline& own = state_.device.pipelines.find(key);
+    if (!own.warnings.empty()) [[unlikely]]
+        tolerate_all(check_, own.warnings);
     if (!own.best || !planner.prefers_own() || promised_ || was_generic) [[unlikely]]
         return climb(key, own);
     batches_.draws().push(backend::SetPipeline{own.best});
@@ -150,8 +163,10 @@ bool Pipelines::prepare(const DrawSetup& setup) {
         key.layout = layout->layout;
     }
 
-    const backend::TargetFormats targets{setup.colors, setup.depth,
-                                         static_cast<uint8_t>(std::min(setup.samples, 255U))};
+    backend::TargetFormats targets{setup.colors, setup.depth, static_cast<uint8_t>(std::min(setup.samples, 255U))};
+    for (Format& format : targets.colors) {
+        if (converts_back(format)) format = stored_format(*state_.device.backend, format);
+    }
     const Result<> fits = pipeline::check_targets(*state_.device.backend, targets);
     if (!fits) check_.fail(fits.error());
     // The formats of u registers are known only at the draw.

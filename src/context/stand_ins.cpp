@@ -29,21 +29,27 @@ BufferRecord* Bindings::describe(const ShaderRecord& shader, std::vector<pipelin
     for (const ShaderSlot& slot : shader.views) {
         pipeline::DrawInputs::Slot& described = slots[slot.index];
         if (slot.kind != ResourceKind::texture || !described.binding.object) continue;
-        // A compiled shader measures the placeholder of an unbound slot, on a device that has them.
-        const TextureView& given = state_.bound.of(shader.stage).inputs[slot.slot].texture;
-        const Texture handle = (given.empty() ? placeholder(slot)->texture : given).texture;
-        // Another thread may have destroyed it since it was checked.
-        const TextureRecord* texture = state_.device.textures.find(handle);
-        if (!texture) described.binding = {};
-        if (!texture) continue;
         const auto is_bound = [&](const ViewRecord& view) { return view.view.get() == described.binding.object; };
-        described.texture = &texture->desc;
-        described.view = std::find_if(texture->views.begin(), texture->views.end(), is_bound)->desc;
+        const auto describe_as = [&](const TextureRecord* texture) {
+            if (!texture) return false;
+            const auto view = std::find_if(texture->views.begin(), texture->views.end(), is_bound);
+            if (view == texture->views.end()) return false;
+            described.texture = &texture->desc;
+            described.view = view->desc;
+            return true;
+        };
+        const TextureRecord* given = check_.peek(state_.bound.of(shader.stage).inputs[slot.slot].texture.texture);
+        if (describe_as(given) || (given && describe_as(check_.peek(given->snapshot)))) continue;
+        // A compiled shader measures the placeholder of an unbound slot, on a device that has them.
+        const ViewSlot* stand_in = needs_placeholder(shader, slot) ? placeholder(slot) : nullptr;
+        // Otherwise another thread has destroyed the texture since it was checked.
+        if (!stand_in || !describe_as(check_.peek(stand_in->texture.texture))) described.binding = {};
     }
     for (const ConstantSlot& slot : shader.constants) {
-        std::span<const std::byte> bytes = slot.buffer ? slot.buffer->on_cpu() : slot.bytes;
-        if (bytes.empty()) return slot.buffer;
-        if (slot.buffer) bytes = bytes.subspan(slot.offset, std::min<size_t>(slot.size, bytes.size() - slot.offset));
+        BufferRecord* buffer = slot.buffer ? slot.buffer : slot.short_buffer;
+        std::span<const std::byte> bytes = buffer ? buffer->on_cpu() : slot.bytes;
+        if (bytes.empty()) return buffer;
+        if (buffer) bytes = bytes.subspan(slot.offset, std::min(slot.size, slot.given));
         slots[slot.index].constants = bytes;
     }
     return nullptr;

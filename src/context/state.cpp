@@ -1,4 +1,6 @@
 /// The setters. Each stores what it is given and, if that is a change, marks it for the next draw.
+#include <cmath>
+
 #include "context/immediate_context.h"
 
 namespace planish {
@@ -11,6 +13,18 @@ void assign(Context& context, T& state, const T& value, uint32_t dirty) {
     if (state == value) return;
     state = value;
     ImmediateContext::of(context).state.dirty |= dirty;
+}
+
+/// For a value that holds handles. The context first hears of new objects, since one that it has not heard of is freed
+/// as soon as it is destroyed, and of destroyed ones, since only those that were bound by then are kept.
+template <typename T>
+void assign_handles(Context& context, T& state, const T& value, uint32_t dirty) {
+    if (state == value) return;
+    ImmediateContext& self = ImmediateContext::of(context);
+    if (self.state.device.inbox.waiting()) [[unlikely]]
+        self.enter("bind");
+    state = value;
+    self.state.dirty |= dirty;
 }
 
 context::BoundState& bound_of(Context& context) {
@@ -30,7 +44,8 @@ void assign_slot(Context& context, const char* call, Stage stage, std::array<T, 
     constexpr uint32_t part = std::is_same_v<T, Sampler>      ? context::dirty_samplers
                               : std::is_same_v<T, BufferView> ? context::dirty_constant_buffers
                                                               : context::dirty_views;
-    if (check_slot(context, call, slot, count)) assign(context, slots[slot], value, context::dirty_in(stage, part));
+    if (check_slot(context, call, slot, count))
+        assign_handles(context, slots[slot], value, context::dirty_in(stage, part));
 }
 
 template <typename T>
@@ -39,11 +54,24 @@ void assign_all(Context& context, std::span<const T> values, std::array<T, max_v
     for (size_t i = 0; i < values.size(); ++i) assign(context, state[i], values[i], context::dirty_viewports);
 }
 
-/// Direct3D 11's bounds. A comparison with NaN fails too.
+// Direct3D 11's bounds.
+constexpr float lowest_edge = -32768, highest_edge = 32767, largest_viewport = 16384;
+
+/// As glViewport and glDepthRange, which refuse only a negative size.
+Viewport clamped(Viewport view) {
+    view.width = std::min(view.width, largest_viewport);
+    view.height = std::min(view.height, largest_viewport);
+    view.x = std::min(std::max(view.x, lowest_edge), highest_edge - view.width);
+    view.y = std::min(std::max(view.y, lowest_edge), highest_edge - view.height);
+    view.min_depth = std::clamp(view.min_depth, 0.0F, 1.0F);
+    view.max_depth = std::clamp(view.max_depth, 0.0F, 1.0F);
+    return view;
+}
+
+/// A comparison with NaN fails too.
 bool is_in_range(const Viewport& view) {
-    constexpr float lowest = -32768, highest = 32767, largest = 16384;
-    const auto fits = [&](float origin, float size) {
-        return origin >= lowest && size >= 0 && size <= largest && origin + size <= highest;
+    const auto fits = [](float origin, float size) {
+        return origin >= lowest_edge && size >= 0 && size <= largest_viewport && origin + size <= highest_edge;
     };
     return fits(view.x, view.width) && fits(view.y, view.height) && view.min_depth >= 0 && view.min_depth <= 1 &&
            view.max_depth >= 0 && view.max_depth <= 1;
@@ -60,7 +88,7 @@ void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, c
 void Context::set_shader(Stage stage, Shader shader) {
     const uint32_t dirty =
         stage == Stage::compute ? 0 : context::dirty_in(stage, context::dirty_stage) | context::dirty_pipeline;
-    assign(*this, bound_of(*this).of(stage).shader, shader, dirty);
+    assign_handles(*this, bound_of(*this).of(stage).shader, shader, dirty);
 }
 
 void Context::set_shaders(Shader vertex, Shader pixel) {
@@ -77,7 +105,7 @@ void Context::set_texture(Stage stage, uint32_t slot, const TextureView& view) {
     // Building and comparing a whole ViewSlot would double the cost of the commonest setter.
     context::ViewSlot& held = bound_of(*this).of(stage).inputs[slot];
     if (held.buffer.buffer) set_buffer(stage, slot, {});
-    assign(*this, held.texture, view, context::dirty_in(stage, context::dirty_views));
+    assign_handles(*this, held.texture, view, context::dirty_in(stage, context::dirty_views));
 }
 
 void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {
@@ -97,12 +125,13 @@ void Context::set_sampler(Stage stage, uint32_t slot, Sampler sampler) {
 }
 
 void Context::set_input_layout(InputLayout layout) {
-    assign(*this, bound_of(*this).layout, layout, context::dirty_pipeline);
+    assign_handles(*this, bound_of(*this).layout, layout, context::dirty_pipeline);
 }
 
 void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset) {
     if (!check_slot(*this, "set_vertex_buffer", slot, max_vertex_buffers)) return;
-    assign(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset}, context::dirty_vertex_buffers);
+    assign_handles(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset},
+                   context::dirty_vertex_buffers);
     auto& self = ImmediateContext::of(*this);
     if ((self.state.bound.zero_strides >> slot & 1) == (!buffer || stride == 0)) [[likely]]
         return;
@@ -110,8 +139,19 @@ void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, u
     if (self.state.device.backend->quirks.compiles_zero_strides) self.state.dirty |= context::dirty_pipeline;
 }
 
+void Context::set_constant_attribute(uint32_t location, const Color& value) {
+    if (!check_slot(*this, "set_constant_attribute", location, max_vertex_attributes)) return;
+    context::ConstantAttribute attribute;
+    for (size_t i = 0; i < value.size(); ++i) {
+        attribute.real[i] = static_cast<float>(value[i]);
+        const double integer = std::isnan(value[i]) ? 0 : std::clamp<double>(value[i], INT32_MIN, UINT32_MAX);
+        attribute.integer[i] = static_cast<uint32_t>(static_cast<int64_t>(integer));
+    }
+    assign(*this, bound_of(*this).constant_attributes[location], attribute, context::dirty_vertex_buffers);
+}
+
 void Context::set_index_buffer(Buffer buffer, IndexType type, uint32_t offset) {
-    assign(*this, bound_of(*this).index_buffer, {buffer, type, offset}, context::dirty_index_buffer);
+    assign_handles(*this, bound_of(*this).index_buffer, {buffer, type, offset}, context::dirty_index_buffer);
 }
 
 void Context::set_topology(Topology topology) {
@@ -123,7 +163,7 @@ void Context::set_target(const TextureView& color, const TextureView& depth) {
 }
 
 void Context::set_targets(const Targets& targets) {
-    assign(*this, bound_of(*this).targets, targets, context::dirty_targets);
+    assign_handles(*this, bound_of(*this).targets, targets, context::dirty_targets);
 }
 
 void Context::set_viewport(const Viewport& viewport) {
@@ -134,6 +174,11 @@ void Context::set_viewports(std::span<const Viewport> viewports) {
     if (!viewports.empty() && !check_slot(*this, "set_viewports", viewports.size() - 1, max_viewports)) return;
     auto& self = ImmediateContext::of(*this);
     if (!std::all_of(viewports.begin(), viewports.end(), is_in_range)) {
+        std::vector<Viewport> within(viewports.size());
+        std::transform(viewports.begin(), viewports.end(), within.begin(), clamped);
+        if (self.state.device.conventions == Conventions::opengl &&
+            std::all_of(within.begin(), within.end(), is_in_range))
+            return set_viewports(within);
         return self.check.in("set_viewports")
             .reject(ErrorCode::out_of_bounds,
                     "a viewport lies within 32767 of the origin, with sizes from 0 to 16384 and depths from 0 to 1");

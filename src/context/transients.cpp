@@ -12,7 +12,7 @@ bool needs_memory(const backend::Attachment& attachment, const Surface& surface)
     const auto keeps = [](backend::Load load, backend::Store store) {
         return load == backend::Load::keep || store == backend::Store::keep;
     };
-    return keeps(attachment.load, attachment.store) || surface.format != surface.texture->desc.format ||
+    return keeps(attachment.load, attachment.store) || surface.format != surface.texture->stored ||
            (has_stencil(surface.format) && keeps(attachment.stencil_load, attachment.stencil_store));
 }
 
@@ -31,6 +31,7 @@ TextureRecord* PassLog::memory_of(TextureRecord& texture) {
 
     auto spill = std::make_unique<TextureRecord>();
     spill->desc = texture.desc;
+    spill->desc.format = spill->stored = texture.stored;
     spill->desc.transient = false;
     spill->usages.resize(spill->subresource_count());
     auto created = state_.device.backend->create_texture(spill->desc, {});

@@ -7,6 +7,11 @@ namespace {
 /// Past the end of the last vertex attribute that a layout can describe.
 constexpr uint32_t placeholder_bytes = 4096;
 
+/// In OpenGL a sampler with no texture reads (0, 0, 0, 1).
+bool reads_opaque_black(const Device::State& device, const ShaderSlot& slot) {
+    return device.conventions == Conventions::opengl && slot.kind == ResourceKind::texture && !slot.comparison;
+}
+
 Result<ViewSlot> make_placeholder(Device::State& device, const ShaderSlot& slot) {
     // With four channels, alpha reads zero too. Atomics need one.
     const bool storage = slot.kind >= ResourceKind::rw_texture;
@@ -25,7 +30,8 @@ Result<ViewSlot> make_placeholder(Device::State& device, const ShaderSlot& slot)
                                                 .label = "unbound"},
                                                {});
     if (!texture) return texture.error();
-    return ViewSlot{.texture = *texture};
+    const Swizzle swizzle{.alpha = reads_opaque_black(device, slot) ? Channel::one : Channel::alpha};
+    return ViewSlot{.texture = TextureView(*texture).swizzled(swizzle)};
 }
 
 }  // namespace
@@ -39,6 +45,13 @@ bool Bindings::bind_own_sampler(std::shared_ptr<backend::Sampler>& sampler, cons
     }
     binding.object = sampler.get();
     return true;
+}
+
+bool Bindings::needs_placeholder(const ShaderRecord& shader, const ShaderSlot& slot) const {
+    const backend::Quirks& quirks = state_.device.backend->quirks;
+    const bool checked = !shader.native || slot.kind == ResourceKind::buffer || slot.kind == ResourceKind::rw_buffer;
+    return reads_opaque_black(state_.device, slot) ||
+           (quirks.needs_placeholders && !(checked && quirks.shaders_check_for_null));
 }
 
 const ViewSlot* Bindings::placeholder(const ShaderSlot& slot) {

@@ -95,6 +95,14 @@ inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& unifo
     return shader && self.check.catch_up(*shader) ? shader : nullptr;
 }
 
+/// OpenGL ignores what lies past the end of an array, and refuses too much for anything else.
+bool tolerate_excess(ImmediateContext& self, const Uniform& uniform, size_t room, size_t given, const char* unit) {
+    constexpr std::string_view text = "uniform '{}' holds {} {}, but {} were given{}";
+    if (!uniform.elements) return self.check.fail(ErrorCode::out_of_bounds, text, uniform.name, room, unit, given, "");
+    return self.check.tolerate(Habit::long_uniform, ErrorCode::out_of_bounds, text, uniform.name, room, unit, given,
+                               ", so the rest are ignored");
+}
+
 }  // namespace
 
 // It comes in the middle of a draw, so it must not begin another call.
@@ -113,15 +121,15 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
     const Uniform& layout = *uniform.layout;
     const bool plain = layout.members.empty();
     const size_t room = (plain ? size_t{layout.rows} * layout.columns : components_of(layout)) * uniform.elements;
-    if (values.size() > room) [[unlikely]]
-        return self.check.reject(ErrorCode::out_of_bounds, "uniform '{}' holds {} values, but {} were given",
-                                 layout.name, room, values.size());
+    if (values.size() > room && !context::tolerate_excess(self, layout, room, values.size(), "values")) [[unlikely]]
+        return;
+    const size_t count = std::min(values.size(), room);
     std::byte* to = context::open_uniform(self, *shader, uniform);
     if (plain && !layout.column_major && values.type() == layout.scalar && context::bytes_of(uniform) == 4 * room) {
-        std::memcpy(to, values.data(), 4 * values.size());
+        std::memcpy(to, values.data(), 4 * count);
     } else {
-        context::Placer{static_cast<const std::byte*>(values.data()), values.size(), values.type()}.place(
-            to, layout, uniform.elements);
+        context::Placer{static_cast<const std::byte*>(values.data()), count, values.type()}.place(to, layout,
+                                                                                                  uniform.elements);
     }
 }
 
@@ -137,9 +145,9 @@ void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
     if (!shader || bytes.empty()) return;
     // An array's last element may come with the padding that follows it.
     const uint32_t room = context::bytes_of(uniform);
-    if (bytes.size() > round_up(room, context::register_size))
-        return self.check.reject(ErrorCode::out_of_bounds, "uniform '{}' holds {} bytes, but {} were given",
-                                 uniform.layout->name, room, bytes.size());
+    if (bytes.size() > round_up(room, context::register_size) &&
+        !context::tolerate_excess(self, *uniform.layout, room, bytes.size(), "bytes"))
+        return;
     std::memcpy(context::open_uniform(self, *shader, uniform), bytes.data(), std::min<size_t>(bytes.size(), room));
 }
 

@@ -10,6 +10,8 @@ inline backend::BufferRegion packed_at(const Slice& slice, const Packing& packin
 
 /// Where a box lies in the linear memory of a subresource.
 backend::BufferRegion place_in(const BufferRecord& linear, const Box& box);
+/// The same from the start of a mip, with no buffer.
+backend::BufferRegion place_in(const TextureDesc& desc, uint32_t mip, const Box& box);
 
 /// Moves data: into new resources (arrivals.cpp), between resources (copies.cpp), and to and from the CPU (maps.cpp).
 /// Each transfer goes ahead of the open pass unless it conflicts with it.
@@ -41,6 +43,12 @@ public:
     void update(const Subresource& subresource, const TextureData& data, const Box& box);
     void copy_on_cpu(std::byte* to, Bytes from) { copier_.copy(to, from.data(), from.size()); }
 
+    // detours.cpp
+    /// Some bytes of a buffer that the open scope reads, and then zeros up to `size`, for that scope alone.
+    Slice padded_copy(BufferRecord& buffer, uint32_t offset, uint32_t bytes, uint32_t size);
+    /// Ends the pass, and waits for the contents of a Memory::gpu buffer, which BufferRecord::on_cpu then gives.
+    bool fill_shadow(BufferRecord& buffer);
+
 private:
     void initialise(BufferRecord& buffer, const BufferRecord* staging);
     void initialise(TextureRecord& texture, const Arrival& arrival);
@@ -54,10 +62,20 @@ private:
     void upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
                 const backend::BufferRegion& from);
 
+    // converted_textures.cpp
+    /// Stages texels of the CPU's in the texture's stored format. After a failure there is no buffer.
+    backend::BufferRegion convert_upload(TextureRecord& texture, uint32_t mip, uint32_t layer, const Box& box,
+                                         const backend::BufferRegion& from);
+    std::byte* convert_back(BufferRecord& linear, const std::byte* stored);
+    /// Copies by way of the CPU, which waits if only the GPU has the source.
+    bool copy_converted(TextureRecord& to, const Subresource& to_part, const Box& place, const Subresource& from,
+                        const Box& box);
+
     ContextState& state_;
     Validator& check_;
     Batches& batches_;
     Passes& passes_;
+    Usage padded_copies_;
     BulkCopier copier_;
     std::vector<Arrival> arrivals_;
 };

@@ -2,17 +2,54 @@
 
 namespace planish::context {
 
-Failed Validator::fail(const Error& error) {
+std::string Validator::name_of_call() const {
     const std::string_view name = state_.call;
+    if (name != "draw" && name != "dispatch") return std::string(name);
+    return fmt::format("{} {}", name, name == "draw" ? state_.totals.draws : state_.totals.dispatches);
+}
+
+Failed Validator::fail(const Error& error) {
     if (captured_) {
         *captured_ = error;
-    } else if (name == "draw" || name == "dispatch") {
-        state_.device.reporter->report(
-            error, fmt::format("{} {}", name, name == "draw" ? state_.totals.draws : state_.totals.dispatches));
     } else {
-        state_.device.reporter->report(error, name);
+        state_.device.reporter->report(error, name_of_call());
     }
     return {};
+}
+
+void Validator::warn(Habit habit, const Error& warning) {
+    warned_.set(static_cast<size_t>(habit));
+    ++state_.totals.warnings;
+    state_.device.reporter->warn(warning, name_of_call());
+}
+
+bool Validator::tolerate_stale(std::string_view what) {
+    return tolerate(Habit::stale_binding, ErrorCode::stale_handle,
+                    "a {} that is bound was destroyed or never created, so its slot counts as unbound; unbind it",
+                    what);
+}
+
+Record* Validator::peek_held(const HandleKey& key) const {
+    const auto found =
+        std::find_if(state_.held.begin(), state_.held.end(), [&](const auto& each) { return each->key == key; });
+    return found == state_.held.end() || state_.device.inherited() ? nullptr : found->get();
+}
+
+Record* Validator::find_held(const HandleKey& key, std::string_view what) {
+    const std::string_view call = state_.call;
+    Record* record = call.starts_with("draw") || call.starts_with("dispatch") ? peek_held(key) : nullptr;
+    if (!record) return fail_stale(what);
+    tolerate(Habit::destroyed_while_bound, ErrorCode::stale_handle,
+             "the {} was destroyed while bound, so it lasts until it is unbound; destroy it after its last use", what);
+    return record;
+}
+
+SamplerRecord* Validator::find(Sampler handle) {
+    if (SamplerRecord* sampler = state_.device.samplers.find(handle)) [[likely]]
+        return sampler;
+    if (peek(handle)) return static_cast<SamplerRecord*>(find_held(key_of(handle), "sampler"));
+    tolerate_stale("sampler");
+    return nullptr;
 }
 
 Failed Validator::fail(ErrorCode code, fmt::string_view text, fmt::format_args arguments) {
@@ -100,7 +137,8 @@ ShaderRecord* Validator::find_shader(Stage stage, Shader handle) {
     if (shader && shader->stage == stage) [[likely]]
         return catch_up(*shader) ? shader : nullptr;
     if (!handle) return fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
-    if (!shader) return fail_stale("shader");
+    if (!shader) shader = static_cast<ShaderRecord*>(find_held(key_of(handle), "shader"));
+    if (!shader || shader->stage == stage) return shader && catch_up(*shader) ? shader : nullptr;
     return fail(ErrorCode::stage_mismatch, "'{}' is a {} shader, but is set as the {} shader", shader->label(),
                 to_string(shader->stage), to_string(stage));
 }

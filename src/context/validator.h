@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 #include <concepts>
 
 #include "context/state.h"
@@ -23,6 +24,27 @@ struct Failed {
     operator std::optional<T>() const {
         return std::nullopt;
     }
+};
+
+/// The faults that Direct3D 11 or OpenGL would let pass. Each is warned of once.
+enum class Habit : uint8_t {
+    destroyed_while_bound,
+    stale_binding,
+    short_constant_buffer,
+    long_view,
+    wrong_binding,
+    wrong_comparison,
+    unfilterable,
+    target_as_texture,
+    read_and_written,
+    vertex_overrun,
+    misaligned_vertices,
+    index_overrun,
+    misaligned_indices,
+    long_uniform,
+    mismatched_attribute,
+    mismatched_varying,
+    mismatched_output,
 };
 
 /// Finds what handles name, makes the checks that many calls share, and reports faults.
@@ -56,6 +78,34 @@ public:
         return *this;
     }
 
+    /// Warns, the first time only, of a fault that the call goes on from, and returns true. An argument that has a
+    /// name_of() is shown by that, which then costs nothing after the first time.
+    template <typename... Arguments>
+    [[gnu::cold, gnu::noinline]] bool tolerate(Habit habit, ErrorCode code, fmt::string_view text,
+                                               const Arguments&... arguments) {
+        // What is captured is only being tried, and is warned of if it comes again.
+        if (!captured_ && !warned_[static_cast<size_t>(habit)]) warn(habit, describe(code, text, arguments...));
+        return true;
+    }
+    /// The same, but a fault of a native shader, which checks no bounds and has no older API, drops the call.
+    template <typename... Arguments>
+    bool tolerate_in(const ShaderRecord& shader, Habit habit, ErrorCode code, fmt::string_view text,
+                     const Arguments&... arguments) {
+        return shader.native ? fail(describe(code, text, arguments...)) : tolerate(habit, code, text, arguments...);
+    }
+
+    /// What a handle names in a draw or dispatch, which includes what was destroyed while bound. It reports nothing.
+    BufferRecord* peek(Buffer handle) const { return peek(state_.device.buffers, handle); }
+    TextureRecord* peek(Texture handle) const { return peek(state_.device.textures, handle); }
+    SamplerRecord* peek(Sampler handle) const { return peek(state_.device.samplers, handle); }
+    ShaderRecord* peek(Shader handle) const { return peek(state_.device.shaders, handle); }
+
+    /// Null, with a warning, if the handle is stale.
+    SamplerRecord* find(Sampler handle);
+    /// Whether a handle that is bound names nothing any longer. Its slot then counts as unbound, with a warning.
+    bool is_gone(Buffer handle) { return !peek(handle) && tolerate_stale("buffer"); }
+    bool is_gone(Texture handle) { return !peek(handle) && tolerate_stale("texture"); }
+
     /// A live record that is not mapped.
     BufferRecord* find(Buffer handle) { return find_in(state_.device.buffers, handle, "buffer"); }
     TextureRecord* find(Texture handle) { return find_in(state_.device.textures, handle, "texture"); }
@@ -79,6 +129,16 @@ public:
         if (!range(buffer, view.offset, view.size == to_end ? 1 : view.size)) return {};
         return view.size;
     }
+    /// How much of a view that a shader reads lies in the buffer.
+    uint32_t bound_size(const BufferRecord& buffer, const BufferView& view) {
+        const uint32_t rest = buffer.desc.size - std::min(view.offset, buffer.desc.size);
+        if (view.size == to_end ? view.offset > buffer.desc.size : view.size > rest) [[unlikely]] {
+            tolerate(Habit::long_view, ErrorCode::out_of_bounds,
+                     "a view at offset {} reaches past the end of {}, so the rest reads zero; shorten it", view.offset,
+                     buffer);
+        }
+        return std::min(view.size, rest);
+    }
     bool readable(const TextureRecord& texture) {
         return !texture.desc.present_only || fail(ErrorCode::wrong_usage, "{} {}", name_of(texture), never_read);
     }
@@ -100,15 +160,42 @@ public:
     ShaderRecord* find_shader(Stage stage) { return find_shader(stage, state_.bound.of(stage).shader); }
 
 private:
+    template <typename T>
+    static decltype(auto) shown(const T& argument) {
+        if constexpr (requires { name_of(argument); }) {
+            return name_of(argument);
+        } else {
+            return argument;
+        }
+    }
+    template <typename... Arguments>
+    static Error describe(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
+        return {code, fmt::format(fmt::runtime(text), shown(arguments)...)};
+    }
+    void warn(Habit habit, const Error& warning);
+    bool tolerate_stale(std::string_view what);
+    std::string name_of_call() const;
+
+    [[gnu::cold]] Record* peek_held(const HandleKey& key) const;
+    /// For a handle that its table does not know. Warns if it was destroyed while bound, and fails otherwise.
+    [[gnu::cold]] Record* find_held(const HandleKey& key, std::string_view what);
+
+    template <typename HandleType, typename T>
+    T* peek(const HandleTable<HandleType, T>& table, HandleType handle) const {
+        T* record = table.find(handle);
+        return record || state_.held.empty() ? record : static_cast<T*>(peek_held(key_of(handle)));
+    }
     template <typename HandleType, typename T>
     T* find_in(const HandleTable<HandleType, T>& table, HandleType handle, const char* what) {
         T* record = table.find(handle);
         if (record && !record->maps) [[likely]]
             return record;
-        return record ? fail_mapped(*record) : fail_stale(what);
+        if (!record) record = static_cast<T*>(find_held(key_of(handle), what));
+        return record && record->maps ? fail_mapped(*record) : record;
     }
 
     ContextState& state_;
+    std::bitset<32> warned_;  ///< By Habit.
     std::optional<Error>* captured_ = nullptr;
 };
 

@@ -7,7 +7,7 @@ constexpr uint32_t max_vertex_stride = 2048;
 
 /// How many whole elements a stream has in a buffer.
 uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state, const pipeline::VertexStream& stream) {
-    return elements_within(buffer.desc.size - state.offset, stream.extent, state.stride);
+    return elements_within(buffer.desc.size, uint64_t{state.offset} + stream.skipped + stream.extent, state.stride);
 }
 
 }  // namespace
@@ -38,45 +38,65 @@ bool VertexInput::record_vertex_buffers() {
         batches_.draws().push(backend::SetVertexBuffer{buffer.at.buffer, stream.slot, buffer.at.offset + stream.offset,
                                                        buffer.desc.size - stream.offset, stream.stride});
     }
+    if (copied_slots_) [[unlikely]]
+        record_copies();
     state_.dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
     return true;
 }
 
 bool VertexInput::check_vertex_buffers() {
-    stream_count_ = 0;
+    stream_count_ = copied_slots_ = 0;
     vertices_ = UINT64_MAX;
     instance_streams_ = false;
     for (const pipeline::VertexStream& stream : *wanted_) {
-        VertexBufferState state = state_.bound.vertex_buffers[stream.slot];
-        if (!state.buffer && state_.device.backend->quirks.needs_placeholders) [[unlikely]] {
-            const ViewSlot* stand_in = bindings_.placeholder({.kind = ResourceKind::buffer});
-            if (!stand_in) return false;
-            state = {stand_in->buffer.buffer};
-        }
-        if (!state.buffer) {
-            batches_.draws().push(backend::SetVertexBuffer{nullptr, stream.slot, 0, 0, 0});
-            continue;
-        }
-        BufferRecord* buffer = check_.find(state.buffer);
-        if (!buffer || (state.offset && !check_.range(*buffer, state.offset, 1))) return false;
-        if ((state.stride && state.stride < stream.extent) || state.stride > max_vertex_stride) [[unlikely]] {
-            return check_.fail(ErrorCode::input_layout_mismatch,
-                               "vertex buffer {} has a stride of {}, but its attributes need one from {} to {}",
-                               stream.slot, state.stride, stream.extent, max_vertex_stride);
-        }
-        if ((state.offset | state.stride) & (stream.alignment - 1)) [[unlikely]] {
-            return check_.fail(ErrorCode::misaligned,
-                               "vertex buffer {} has an offset of {} and a stride of {}; make both multiples of {}",
-                               stream.slot, state.offset, state.stride, stream.alignment);
-        }
-        if (!batches_.use(*buffer, Access::read, dirty_vertex_data)) return false;
-        streams_[stream_count_++] = {buffer, stream.slot, state.offset, state.stride};
-        if (stream.instance_step) {
-            instance_streams_ = true;
-        } else {
-            vertices_ = std::min(vertices_, elements_in(*buffer, state, stream));
-        }
+        if (!check_stream(stream)) return false;
     }
+    return true;
+}
+
+inline bool VertexInput::check_stream(const pipeline::VertexStream& stream) {
+    if (stream.source == backend::constant_slot) [[unlikely]]
+        return bind_constants(stream);
+    const VertexBufferState& state = state_.bound.vertex_buffers[stream.source];
+    if (!state.buffer) return bind_zeros(stream, 0);
+    if (state.stride > max_vertex_stride) [[unlikely]] {
+        return check_.fail(ErrorCode::input_layout_mismatch, "vertex buffer {} has a stride of {}, and the most is {}",
+                           stream.source, state.stride, max_vertex_stride);
+    }
+    if (check_.is_gone(state.buffer)) [[unlikely]]
+        return bind_zeros(stream, state.stride);
+    BufferRecord* buffer = check_.find(state.buffer);
+    if (!buffer) return false;
+    const uint64_t elements = elements_in(*buffer, state, stream);
+    if (stream.instance_step) {
+        instance_streams_ = true;
+    } else {
+        vertices_ = std::min(vertices_, elements);
+    }
+
+    const uint64_t offset = uint64_t{state.offset} + stream.skipped;
+    const bool fetchable = !((offset | state.stride) & (stream.alignment - 1)) && stream.fetched == stream.extent &&
+                           (state.stride >= stream.extent || !state.stride);
+    if (offset >= buffer->desc.size || (!fetchable && !elements)) [[unlikely]]
+        return bind_zeros(stream, state.stride);
+    if (!batches_.use(*buffer, Access::read, fetchable ? dirty_vertex_data : dirty_vertex_buffers)) return false;
+    if (!fetchable) [[unlikely]]
+        return bind_realigned(stream, *buffer, state);
+    streams_[stream_count_++] = {buffer, stream.slot, static_cast<uint32_t>(offset), state.stride};
+    return true;
+}
+
+[[gnu::noinline]] bool VertexInput::bind_zeros(const pipeline::VertexStream& stream, uint32_t stride) {
+    if (!state_.device.backend->quirks.needs_placeholders) {
+        bind_copy(stream.slot, {}, 0, 0, 0);
+        return true;
+    }
+    const ViewSlot* stand_in = bindings_.placeholder({.kind = ResourceKind::buffer});
+    BufferRecord* zeros = stand_in ? check_.find(stand_in->buffer.buffer) : nullptr;
+    if (!zeros || !batches_.use(*zeros, Access::read, 0)) return false;
+    // The pipeline may have been compiled for whether there is a stride.
+    streams_[stream_count_++] = {zeros, stream.slot, 0,
+                                 stride ? std::min(round_up(stream.fetched, 4U), max_vertex_stride) : 0};
     return true;
 }
 
@@ -85,26 +105,26 @@ bool VertexInput::record_index_buffer() {
     if (!state.buffer)
         return check_.fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
     BufferRecord* buffer = check_.find(state.buffer);
-    if (!buffer || !check_.range(*buffer, state.offset, 1)) return false;
+    if (!buffer || !batches_.use(*buffer, Access::read, dirty_index_buffer)) return false;
+    // No back end can bind any other offset. With no indices counted, each draw is given a copy of its own.
     const uint32_t index_size = state.type == IndexType::uint16 ? 2 : 4;
-    if (state.offset % index_size)
-        return check_.fail(ErrorCode::misaligned, "the index buffer's offset must be a multiple of {}", index_size);
-    if (!batches_.use(*buffer, Access::read, dirty_index_buffer)) return false;
-    batches_.draws().push(backend::SetIndexBuffer{buffer->at.buffer, buffer->at.offset + state.offset, state.type});
-    indices_ = (buffer->desc.size - state.offset) / index_size;
+    const uint32_t offset = std::min(state.offset, buffer->desc.size - 1) & ~(index_size - 1);
+    batches_.draws().push(backend::SetIndexBuffer{buffer->at.buffer, buffer->at.offset + offset, state.type});
+    indices_ = offset == state.offset ? (buffer->desc.size - offset) / index_size : 0;
     state_.dirty &= ~dirty_index_buffer;
     return true;
 }
 
 bool VertexInput::check_instances(uint32_t first_instance, uint32_t instances) {
     for (const pipeline::VertexStream& stream : *wanted_) {
-        const VertexBufferState& state = state_.bound.vertex_buffers[stream.slot];
-        const BufferRecord* buffer = state_.device.buffers.find(state.buffer);
-        if (!stream.instance_step || !buffer || !instances) continue;
+        if (!stream.instance_step || !instances) continue;
+        const VertexBufferState& state = state_.bound.vertex_buffers[stream.source];
+        const BufferRecord* buffer = check_.peek(state.buffer);
+        if (!buffer) continue;
         const uint64_t needed = uint64_t{first_instance} + (instances - 1) / stream.instance_step + 1;
         if (needed <= elements_in(*buffer, state, stream)) continue;
-        return check_.fail(ErrorCode::out_of_bounds, "the instances read {} elements of {}, which holds {}", needed,
-                           name_of(*buffer), elements_in(*buffer, state, stream));
+        return tolerate_overrun("the instances read {} elements of {}, which holds {}", needed, *buffer,
+                                elements_in(*buffer, state, stream));
     }
     return true;
 }
@@ -114,7 +134,7 @@ bool VertexInput::rebase_indices() {
     BufferRecord* indices = check_.find(state.buffer);
     if (!indices) return false;
     const uint32_t offset = indices->at.offset + state.offset, size = indices->desc.size - state.offset;
-    if (offset == 0) return true;
+    if (offset == 0 || state.offset >= indices->desc.size) return true;
     auto made = make_buffer(*state_.device.backend, size, Memory::gpu);
     if (!made) return check_.fail(made.error());
     BufferRecord& copy = **made;
@@ -127,17 +147,17 @@ bool VertexInput::rebase_indices() {
 }
 
 void VertexInput::describe(pipeline::DrawInputs& inputs) const {
-    for (const pipeline::VertexStream& stream : *wanted_) {
-        const auto [handle, stride, offset] = state_.bound.vertex_buffers[stream.slot];
-        pipeline::DrawInputs::Stream& described = inputs.streams[stream.slot] = {{}, offset, stride};
-        if (const BufferRecord* buffer = state_.device.buffers.find(handle))
-            described = {{buffer->at.buffer, buffer->at.offset, buffer->desc.size}, offset, stride, buffer->on_cpu()};
-    }
+    for (const pipeline::VertexStream& stream : *wanted_)
+        inputs.streams[stream.slot] =
+            copied_slots_ >> stream.slot & 1 ? copies_[stream.slot] : pipeline::DrawInputs::Stream();
+    for (const auto& [buffer, slot, offset, stride] : std::span(streams_.data(), stream_count_))
+        inputs.streams[slot] = {
+            {buffer->at.buffer, buffer->at.offset, buffer->desc.size}, offset, stride, buffer->on_cpu()};
     inputs.vertices = vertices_;
     inputs.indices = Bytes(listed_indices_);
     inputs.index_type = IndexType::uint32;
     if (state_.draw.kind != DrawCall::indexed) return;
-    const BufferRecord* buffer = state_.device.buffers.find(state_.bound.index_buffer.buffer);
+    const BufferRecord* buffer = check_.peek(state_.bound.index_buffer.buffer);
     const std::span<const std::byte> bytes = buffer ? buffer->on_cpu() : Bytes();
     inputs.indices = bytes.subspan(std::min<size_t>(state_.bound.index_buffer.offset, bytes.size()));
     inputs.index_type = state_.bound.index_buffer.type;

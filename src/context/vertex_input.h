@@ -27,8 +27,7 @@ public:
     }
     bool record_draw(const backend::DrawIndexed& draw) {
         if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; end > indices_ && draw.indices) [[unlikely]]
-            return check_.fail(ErrorCode::out_of_bounds, "it reads {} indices, but the index buffer holds {}", end,
-                               indices_);
+            return record_copied_indices(draw);
         return !draw.indices || record_instances(draw);
     }
     /// Whether a call that is not indirect stays within what check_vertex_buffers() found.
@@ -54,9 +53,17 @@ private:
     };
 
     bool check_vertices(uint64_t end) {
-        return end <= vertices_ || check_.fail(ErrorCode::out_of_bounds,
-                                               "it reads {} vertices, but the vertex buffers hold {}", end, vertices_);
+        return end <= vertices_ ||
+               tolerate_overrun("it reads {} vertices, but the vertex buffers hold {}", end, vertices_);
     }
+    /// What lies past the end of a vertex buffer reads zero.
+    template <typename... Arguments>
+    bool tolerate_overrun(fmt::string_view text, const Arguments&... arguments) {
+        return check_.tolerate_in(*state_.shaders[Stage::vertex], Habit::vertex_overrun, ErrorCode::out_of_bounds, text,
+                                  arguments...);
+    }
+    bool check_stream(const pipeline::VertexStream& stream);
+    bool bind_zeros(const pipeline::VertexStream& stream, uint32_t stride);
     template <typename Command>
     bool record_instances(const Command& draw) {
         if (instance_streams_ && !check_instances(draw.first_instance, draw.instances)) return false;
@@ -64,6 +71,17 @@ private:
         return true;
     }
     bool check_instances(uint32_t first_instance, uint32_t instances);
+
+    // vertex_copies.cpp
+    void bind_copy(uint32_t slot, const Slice& slice, uint32_t size, uint32_t offset, uint32_t stride);
+    void record_copies();
+    bool bind_constants(const pipeline::VertexStream& stream);
+    bool bind_realigned(const pipeline::VertexStream& stream, BufferRecord& buffer, const VertexBufferState& state);
+    /// The elements of a stream that the draw in hand may read.
+    std::pair<uint64_t, uint64_t> elements_drawn(const pipeline::VertexStream& stream) const;
+    /// For indices that are misaligned, or that reach past the end of their buffer.
+    [[gnu::cold]] bool record_copied_indices(backend::DrawIndexed draw);
+
     bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
 
     ContextState& state_;
@@ -77,6 +95,8 @@ private:
     bool instance_streams_ = false;
     uint32_t stream_count_ = 0;
     std::array<CheckedStream, max_vertex_buffers> streams_;
+    uint32_t copied_slots_ = 0;  ///< As bits: the streams that are read from the context's own memory, or none.
+    std::array<pipeline::DrawInputs::Stream, max_vertex_buffers> copies_;
 
     std::vector<uint32_t> given_indices_, listed_indices_;
     uint64_t listed_vertices_ = 0;  ///< How many the list is known to read.

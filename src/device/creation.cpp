@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "device/converted_formats.h"
 #include "device/state.h"
 
 namespace planish {
@@ -60,9 +61,9 @@ Result<TextureDesc> complete_desc(const backend::Device& device, TextureDesc des
                      fmt::format("this device's textures have at most {} texels on a side and {} layers", limit,
                                  limits.max_texture_layers)};
     }
-    if (packing_of(desc, 0).bytes() > max_linear_size)
+    if (Packing(stored_format(device, desc.format), mip_box(desc, 0)).bytes() > max_linear_size)
         return Error{ErrorCode::out_of_bounds, "one mip of one layer takes at most 2 GiB"};
-    const FormatSupport support = device.support(desc.format);
+    const FormatSupport support = support_of(device, desc.format);
     if (!support.sample || (desc.target && !(support.sample_counts & desc.samples)) ||
         (desc.storage && !support.storage)) {
         return Error{ErrorCode::unsupported_feature,
@@ -99,13 +100,28 @@ void pack(std::byte* to, const TextureDesc& desc, std::span<const TextureData> d
     std::memset(to, 0, packing.bytes());
 }
 
-Result<> stage_texels(backend::Device& device, const TextureDesc& desc, std::span<const TextureData> data,
+/// Stages one subresource in its stored format, and keeps the original if it will be needed.
+Result<> stage_converted(std::byte* to, TextureRecord& texture, std::span<const TextureData> data,
+                         uint32_t subresource) {
+    const TextureDesc& desc = texture.desc;
+    std::vector<std::byte> original(packing_of(desc, subresource).bytes());
+    pack(original.data(), desc, data, subresource);
+    Result<> done =
+        convert_texels(texture.stored, to, desc.format, original.data(), mip_box(desc, subresource % desc.mips));
+    if (desc.memory == Memory::gpu && !converts_back(desc.format)) texture.originals.push_back(std::move(original));
+    return done;
+}
+
+Result<> stage_texels(backend::Device& device, TextureRecord& texture, std::span<const TextureData> data,
                       Arrival& arrival) {
-    // The GPU cannot clear compressed texels, so their zeros are uploaded.
-    arrival.staged_subresources = is_compressed(desc.format) ? desc.layers * desc.mips : data.size();
+    const TextureDesc& desc = texture.desc;
+    // The GPU cannot clear compressed texels, and converted zeros need not be zeros, so those are uploaded.
+    const bool uploads_zeros = is_compressed(desc.format) || (texture.is_converted() && !converts_back(desc.format));
+    arrival.staged_subresources = uploads_zeros ? desc.layers * desc.mips : data.size();
     std::vector<uint64_t> offsets{0};
     for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
-        offsets.push_back(offsets.back() + round_up(packing_of(desc, i).bytes(), staging_alignment));
+        offsets.push_back(offsets.back() +
+                          round_up(Packing(texture.stored, mip_box(desc, i % desc.mips)).bytes(), staging_alignment));
     }
     if (offsets.back() == 0) return {};
     if (offsets.back() > max_linear_size)
@@ -113,8 +129,14 @@ Result<> stage_texels(backend::Device& device, const TextureDesc& desc, std::spa
     auto staging = make_buffer(device, offsets.back(), Memory::dynamic);
     if (!staging) return staging.error();
     arrival.staging = std::move(*staging);
-    for (uint32_t i = 0; i < arrival.staged_subresources; ++i)
-        pack(arrival.staging->at.data + offsets[i], desc, data, i);
+    for (uint32_t i = 0; i < arrival.staged_subresources; ++i) {
+        std::byte* to = arrival.staging->at.data + offsets[i];
+        if (!texture.is_converted()) {
+            pack(to, desc, data, i);
+        } else if (auto staged = stage_converted(to, texture, data, i); !staged) {
+            return staged;
+        }
+    }
     return {};
 }
 
@@ -180,6 +202,11 @@ Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTe
     auto texture = std::make_unique<TextureRecord>();
     texture->label = desc->label;
     texture->desc = *desc;
+    texture->stored = stored_format(device, desc->format);
+    if (native && texture->stored != desc->format)
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("this GPU has no {} textures to wrap", planish::info(desc->format).name)};
+    texture->borrowed = static_cast<bool>(native);
     texture->desc.data = {};
     texture->desc.subresources = {};
     texture->desc.label = texture->label;
@@ -187,7 +214,9 @@ Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTe
                            {.undefined = desc->transient ? uint8_t{UINT8_MAX} : uint8_t{}});
     texture->exposed = static_cast<bool>(native);
     if (desc->memory != Memory::readback) {
-        auto created = device.create_texture(texture->desc, native);
+        TextureDesc stored = texture->desc;
+        stored.format = texture->stored;
+        auto created = device.create_texture(stored, native);
         if (!created) return created.error();
         texture->texture = std::move(*created);
     }
@@ -197,7 +226,7 @@ Result<Texture> Device::State::create_texture(const TextureDesc& given, NativeTe
     if (!texture->texture || native) return add(textures, std::move(texture));
 
     Arrival arrival{.needs_contents = true};
-    if (auto staged = stage_texels(device, *desc, *data, arrival); !staged) return staged.error();
+    if (auto staged = stage_texels(device, *texture, *data, arrival); !staged) return staged.error();
     return add(textures, std::move(texture), std::move(arrival));
 }
 

@@ -6,7 +6,9 @@
 #include <bit>
 #include <cmath>
 
+#include "backend/channels.h"
 #include "base/trace.h"
+#include "device/converted_formats.h"
 #include "device/state.h"
 
 namespace planish {
@@ -32,8 +34,10 @@ Digest sampler_digest(const SamplerDesc& desc) {
 template <typename HandleType, typename T>
 void retire(Device::State& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
     if (!handle || state.inherited()) return;
-    if (std::unique_ptr<Record> record = table.remove(handle)) return state.inbox.post(std::move(record));
-    state.reporter->report(stale(what), "destroy");
+    std::unique_ptr<Record> record = table.remove(handle);
+    if (!record) return state.reporter->report(stale(what), "destroy");
+    record->key = key_of(handle);
+    state.inbox.post(std::move(record));
 }
 
 }  // namespace
@@ -106,7 +110,7 @@ Conventions Device::conventions() const {
 }
 
 FormatSupport Device::support(Format format) const {
-    return state_->backend->support(format);
+    return support_of(*state_->backend, format);
 }
 
 Context& Device::context() const {
@@ -123,6 +127,7 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
     if (!shared) return shared.error();
     auto sampler = std::make_unique<SamplerRecord>();
     sampler->sampler = *shared;
+    sampler->desc = desc;
     sampler->compares = desc.compare != Compare::none;
     sampler->filters =
         desc.min == Filter::linear || desc.mag == Filter::linear || desc.mip == Filter::linear || desc.anisotropy > 1;
@@ -133,6 +138,10 @@ Result<InputLayout> Device::create_input_layout(std::span<const VertexAttribute>
     if (state_->inherited()) return State::forked();
     auto made = pipeline::make_vertex_layout(*state_->backend, attributes);
     if (!made) return made.error();
+    // OpenGL converts an integer for a shader that reads a float. One that reads an integer still gets that.
+    if (conventions() == Conventions::opengl) {
+        for (VertexAttribute& attribute : *made) attribute.format = to_scaled(attribute.format);
+    }
     auto layout = std::make_unique<LayoutRecord>();
     layout->layout = state_->intern(*made);
     for (const VertexAttribute& attribute : attributes)

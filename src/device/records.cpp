@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/converted_formats.h"
+
 namespace planish::device {
 namespace {
 
@@ -34,8 +36,11 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
         return refuse(ErrorCode::wrong_usage, "can be swizzled only as a colour texture in a t register");
 
     const Format format = view.format == Format::none ? desc.format : view.format;
-    const FormatSupport support = device.support(format);
-    if (!can_view_as(desc, format) || (view.stencil && !has_stencil(format))) {
+    // The bits that a converted texture holds are not its own, so no other format can show them.
+    const bool shows_other_bits = texture.is_converted() && to_linear(format) != to_linear(desc.format);
+    const Format stored = texture.is_converted() ? stored_format(device, format) : format;
+    const FormatSupport support = device.support(stored);
+    if (!can_view_as(desc, format) || shows_other_bits || (view.stencil && !has_stencil(format))) {
         return refuse(ErrorCode::format_mismatch, fmt::format("cannot be viewed as {}; a view takes the sRGB twin or, "
                                                               "if the texture is typeless, a format of the same size",
                                                               view.stencil ? "stencil" : info(format).name));
@@ -55,7 +60,7 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
         return refuse(ErrorCode::out_of_bounds,
                       fmt::format("has {} mips and {} layers, and the view reaches past them", desc.mips, all_layers));
     }
-    backend::ViewDesc result{use,    shape,       format, view.stencil, view.first_mip, mips, view.first_layer,
+    backend::ViewDesc result{use,    shape,       stored, view.stencil, view.first_mip, mips, view.first_layer,
                              layers, view.swizzle};
     if (use != ViewUse::sampled) result.mips = 1;
     if (use == ViewUse::target) {
@@ -93,7 +98,8 @@ uint64_t bytes_held(const Record& record) {
     if (record.kind == Record::Kind::buffer) return least + static_cast<const BufferRecord&>(record).desc.size;
     if (record.kind != Record::Kind::texture) return least;
     const TextureDesc& desc = static_cast<const TextureRecord&>(record).desc;
-    return least + Packing(desc.format, mip_box(desc, 0)).bytes() * desc.layers * desc.samples;
+    return least + Packing(static_cast<const TextureRecord&>(record).stored, mip_box(desc, 0)).bytes() * desc.layers *
+                       desc.samples;
 }
 
 Result<std::unique_ptr<BufferRecord>> make_buffer(backend::Device& device, uint32_t size, Memory memory,

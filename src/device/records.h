@@ -7,6 +7,7 @@
 #include <bit>
 #include <memory>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "backend/commands.h"
@@ -17,10 +18,12 @@
 
 namespace planish::device {
 
-/// A number that no other handle has, of whatever kind.
+/// A handle of any kind: its generation and index, and its kind.
+using HandleKey = std::pair<uint64_t, std::type_index>;
+
 template <typename Tag>
-uint64_t key_of(Handle<Tag> handle) {
-    return uint64_t{handle.generation} << 32 | handle.index;
+HandleKey key_of(Handle<Tag> handle) {
+    return {uint64_t{handle.generation} << 32 | handle.index, typeid(handle)};
 }
 
 struct Record {
@@ -31,10 +34,10 @@ struct Record {
 
     const Kind kind;
     bool destroyed = false;
-    uint32_t arrival = 0;          ///< Its place in the Inbox, while it is there.
-    uint32_t maps = 0;             ///< Open Mappings, which keep it alive.
-    uint32_t persistent_maps = 0;  ///< These do too, and do not keep calls from using it.
-    uint64_t key = 0;              ///< Once it has been destroyed, the key_of its handle.
+    uint32_t arrival = 0;              ///< Its place in the Inbox, while it is there.
+    uint32_t maps = 0;                 ///< Open Mappings, which keep it alive.
+    uint32_t persistent_maps = 0;      ///< These do too, and do not keep calls from using it.
+    HandleKey key = key_of(Buffer());  ///< Once it has been destroyed, the key_of its handle.
 };
 
 /// When a buffer or one subresource was last used.

@@ -9,13 +9,18 @@
 
 namespace planish::device {
 
-/// Delivers errors from any thread, one at a time, to the program's callback or to standard error.
+/// Delivers errors and warnings from any thread, one at a time, to the program's callbacks or to standard error.
 class Reporter {
 public:
-    explicit Reporter(std::function<void(const Error&)> callback) : callback_(std::move(callback)) {}
+    using Callback = std::function<void(const Error&)>;
+
+    explicit Reporter(Callback on_error, Callback on_warning = {})
+        : on_error_(std::move(on_error)), on_warning_(std::move(on_warning)) {}
 
     /// `call`, if not empty, names the call that was dropped: "draw 212".
     void report(Error error, std::string_view call = {});
+    /// For a call that was not dropped. It does not count as an error.
+    void warn(Error warning, std::string_view call);
 
     uint64_t count() const { return count_; }
     /// The callback may refer to things that are gone, so nothing more is delivered.
@@ -24,7 +29,7 @@ public:
     static bool is_calling_back();
 
 private:
-    std::function<void(const Error&)> callback_;
+    Callback on_error_, on_warning_;
     std::recursive_mutex mutex_;  ///< A callback may call the device, which may report again.
     std::atomic<uint64_t> count_ = 0;
     std::array<uint8_t, 256> printed_{};  ///< By ErrorCode.

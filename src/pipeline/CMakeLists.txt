@@ -6,5 +6,6 @@ target_sources(planish PRIVATE
     service.cpp
     shader.cpp
     stall_log.cpp
+    vertex_inputs.cpp
 )
 add_subdirectory(planner)

@@ -8,50 +8,21 @@
 
 #include "backend/texels.h"
 #include "base/text.h"
-#include "planish/metal_shader.h"
+#include "pipeline/vertex_inputs.h"
 
 namespace planish::pipeline {
 namespace {
 
 constexpr uint32_t max_attribute_offset = 2047;
-constexpr uint32_t metal_attributes = 31;
 
-Result<> link_inputs(const ShaderObject& vertex, std::span<const VertexAttribute> layout, backend::PipelineDesc& desc) {
-    // Only Metal knows which attributes a native shader reads.
-    const MetalCode* native = vertex.canonical->native.get();
-    for (const VertexAttribute& each : native && native->stage == MetalStage::vertex ? layout : layout.first(0)) {
-        if (each.semantic != metal_attribute) continue;
-        if (each.index >= metal_attributes)
-            return Error{ErrorCode::out_of_bounds, fmt::format("Metal has {} vertex attributes", metal_attributes)};
-        desc.inputs.push_back({each.index, each.format, each.slot, each.offset, each.instance_step});
-    }
-    for (const Varying& input : vertex.canonical->reflection.inputs) {
-        const auto mismatch = [&](const std::string& fault) {
-            return Error{ErrorCode::input_layout_mismatch, fmt::format("vertex shader '{}' reads {}{}{}", vertex.label,
-                                                                       input.semantic, input.index, fault)};
-        };
-        const VertexAttribute* attribute = find_semantic(layout, input);
-        if (!attribute) {
-            return mismatch(layout.empty() ? ", and no input layout is set; call set_input_layout"
-                                           : ", which the layout lacks; add that attribute");
-        }
-        const Format format = with_scalar(attribute->format, carried(input.scalar));
-        if (format == Format::none) {
-            return mismatch(fmt::format(" as {}, but the layout gives {}; make their types agree",
-                                        name_of(input.scalar), info(attribute->format).name));
-        }
-        desc.inputs.push_back({input.location, format, attribute->slot, attribute->offset, attribute->instance_step});
-    }
-    return {};
-}
-
-Result<> link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend::PipelineDesc& desc) {
+void link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend::PipelineDesc& desc,
+                 std::vector<Error>& warnings) {
     const Reflection &writer = vertex.canonical->reflection, &reader = pixel.canonical->reflection;
-    auto locations = match_varyings(writer, reader, vertex.label, pixel.label);
-    if (!locations) return locations.error();
-    desc.pixel_variant.input_locations = std::move(*locations);
+    VaryingBridge bridge = bridge_varyings(writer, reader, vertex.label, pixel.label);
+    desc.pixel_variant.input_locations = std::move(bridge.locations);
+    desc.pixel_variant.input_conversions = std::move(bridge.conversions);
     desc.vertex_variant.output_types = retyped_outputs(writer, reader);
-    return {};
+    if (bridge.mismatch) warnings.push_back(std::move(*bridge.mismatch));
 }
 
 bool reads_second_source(const TargetBlend& blend) {
@@ -59,7 +30,7 @@ bool reads_second_source(const TargetBlend& blend) {
 }
 
 Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, const BlendState& blend,
-                      backend::PipelineDesc& desc) {
+                      backend::PipelineDesc& desc, std::vector<Error>& warnings) {
     // Metal checks a native shader's outputs, so here they are whatever the targets want.
     std::array<Varying, max_targets> wanted;
     for (uint32_t target = 0; target < max_targets; ++target)
@@ -86,9 +57,13 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
         if (written != stored) desc.pixel_variant.output_types.emplace_back(target, stored);
         if ((written == ScalarType::float32) != (stored == ScalarType::float32) &&
             with_scalar(format, written) == Format::none) {
-            return Error{ErrorCode::target_mismatch,
-                         fmt::format("pixel shader '{}' writes {} to target {}, which is {}; make their types agree",
-                                     pixel->label, name_of(output->scalar), target, info(format).name)};
+            // Both APIs leave what the target gets undefined.
+            warnings.push_back({ErrorCode::target_mismatch,
+                                fmt::format("pixel shader '{}' writes {} to target {}, which is {} and so is left "
+                                            "alone; make their types agree",
+                                            pixel->label, name_of(output->scalar), target, info(format).name)});
+            chosen.write_mask = 0;
+            continue;
         }
         chosen = blend.targets[blend.independent ? target : 0];
         // Channels that the shader lacks would be written with undefined values.
@@ -119,10 +94,6 @@ ShaderObject make_draft(std::shared_ptr<const ShaderCode> code, std::string labe
     return draft;
 }
 
-uint32_t attribute_alignment(Format format) {
-    return std::min<uint32_t>(info(format).block_bytes, 4);
-}
-
 Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span<const VertexAttribute> attributes) {
     if (attributes.size() > max_vertex_attributes) {
         return Error{ErrorCode::out_of_bounds,
@@ -136,15 +107,13 @@ Result<VertexLayout> make_vertex_layout(const backend::Device& device, std::span
             return Error{code, fmt::format("attribute {}{} {}", attribute.semantic, attribute.index, fault)};
         };
         if (attribute.slot >= max_vertex_buffers) return refuse(ErrorCode::out_of_bounds, "has a slot above 15");
-        if (!device.support(attribute.format).vertex) {
+        if (!can_fetch(device, attribute.format)) {
             return refuse(ErrorCode::unsupported_feature, "has a format that this device cannot read vertices in");
         }
         const uint32_t bytes = info(attribute.format).block_bytes, alignment = attribute_alignment(attribute.format);
         if (attribute.offset == append_aligned) attribute.offset = round_up(ends[attribute.slot], alignment);
         if (attribute.offset > max_attribute_offset)
             return refuse(ErrorCode::out_of_bounds, "has an offset above 2047");
-        if (attribute.offset % alignment)
-            return refuse(ErrorCode::misaligned, fmt::format("needs an offset that is a multiple of {}", alignment));
         if (find_semantic(layout, attribute)) return refuse(ErrorCode::invalid_argument, "appears twice; remove one");
         for (const VertexAttribute& other : layout) {
             if (other.slot != attribute.slot || other.instance_step == attribute.instance_step) continue;
@@ -187,7 +156,7 @@ std::optional<backend::Constant> sample_count_for(const ShaderObject& pixel, con
 
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
                                                 const VertexLayout* layout, const BlendState& blend, const Setup& setup,
-                                                uint16_t zero_strides) {
+                                                uint16_t zero_strides, std::vector<Error>* warnings) {
     const ShaderObject &vertex = *objects[Stage::vertex], *pixel = objects[Stage::pixel];
     backend::PipelineDesc desc{.vertex = vertex.shader,
                                .pixel = pixel ? pixel->shader : nullptr,
@@ -195,12 +164,16 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
                                .topology = setup.topology,
                                .targets = setup.targets};
     if (pixel) desc.pixel_variant.sample_count = sample_count_for(*pixel, setup);
-    Result<> linked = link_inputs(vertex, layout ? std::span(*layout) : std::span<const VertexAttribute>(), desc);
-    if (linked && pixel && !vertex.canonical->native) linked = link_stages(vertex, *pixel, desc);
-    if (linked) linked = link_targets(device, pixel, blend, desc);
+    std::vector<Error> bridged;
+    Result<> linked = link_vertex_inputs(device, vertex, layout, desc, bridged);
+    if (linked && pixel && !vertex.canonical->native) link_stages(vertex, *pixel, desc, bridged);
+    if (linked) linked = link_targets(device, pixel, blend, desc, bridged);
     if (!linked) return linked.error();
+    if (warnings) *warnings = std::move(bridged);
+    const uint32_t without_stride = zero_strides | 1U << backend::constant_slot;
     for (const backend::VertexInput& input : desc.inputs) {
-        if (device.quirks.compiles_zero_strides) desc.zero_strides |= zero_strides & 1U << input.slot;
+        if (device.quirks.compiles_zero_strides)
+            desc.zero_strides |= (without_stride >> input.given.slot & 1) << input.slot;
     }
     // Vulkan forbids aliased lines beside alpha to coverage, whatever the topology.
     const bool lines = setup.wireframe || setup.topology == Topology::lines || setup.topology == Topology::line_strip;

@@ -55,9 +55,10 @@ Result<> check_targets(const backend::Device& device, const backend::TargetForma
 std::optional<backend::Constant> sample_count_for(const ShaderObject& pixel, const Setup& setup);
 
 /// Matches inputs to outputs by semantic. `layout` may be null. `zero_strides` is by slot.
+/// A mismatch that Direct3D 11 would draw with is bridged, and added to `warnings` if that is given.
 Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, const StageObjects& objects,
                                                 const VertexLayout* layout, const BlendState& blend, const Setup& setup,
-                                                uint16_t zero_strides = 0);
+                                                uint16_t zero_strides = 0, std::vector<Error>* warnings = nullptr);
 
 /// What the address of a vertex attribute must be a multiple of, as in Direct3D: 1, 2 or 4.
 uint32_t attribute_alignment(Format format);

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/trace.h"
+#include "pipeline/vertex_inputs.h"
 #include "shader/prepare.h"
 
 namespace planish::pipeline {
@@ -18,12 +19,17 @@ constexpr size_t max_retired_builds = 256;
 /// that it has been compiled.
 constexpr std::chrono::milliseconds draft_wait{2};
 
-std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> inputs) {
+std::vector<VertexStream> streams_of(std::span<const backend::VertexInput> inputs, const backend::Quirks& quirks) {
     std::vector<VertexStream> streams;
     for (const backend::VertexInput& input : inputs) {
         auto stream = std::ranges::find(streams, input.slot, &VertexStream::slot);
-        if (stream == streams.end()) stream = streams.insert(stream, {input.slot, 0, input.instance_step});
-        stream->extent = std::max(stream->extent, input.offset + info(input.format).block_bytes);
+        if (stream == streams.end()) {
+            stream =
+                streams.insert(stream, {input.slot, 0, input.instance_step, quirks.aligns_vertices_to_words ? 4U : 1U,
+                                        input.given.slot, input.given.skipped});
+        }
+        stream->extent = std::max(stream->extent, input.offset + info(input.given.format).block_bytes);
+        stream->fetched = std::max(stream->fetched, input.offset + info(input.format).block_bytes);
         stream->alignment = std::max(stream->alignment, attribute_alignment(input.format));
     }
     return streams;
@@ -159,16 +165,22 @@ const Pipeline& Service::find(const Key& key, Use use) {
 }
 
 void Service::describe(const Key& key, Pipeline& pipeline) {
-    const auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup, key.zero_strides);
+    std::vector<Error> warnings;
+    const Result<> covered = check_layout_covers(*key.objects()[Stage::vertex], key.layout, opengl_);
+    const auto desc = covered ? describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup,
+                                                  key.zero_strides, &warnings)
+                              : covered.error();
     const bool has_draft = std::ranges::any_of(key.shaders, [](const Shader* one) { return one && one->is_draft(); });
     if (!desc) {
         // A draft's mismatch may be in dead code.
         pipeline = {.settled = !has_draft, .error = desc.error()};
     } else if (has_draft) {
-        pipeline = {.streams = streams_of(desc->inputs),
+        pipeline = {.streams = streams_of(desc->inputs, device_.quirks),
                     .early_build = pipeline.early_build ? pipeline.early_build : start_early_build(key)};
     } else {
-        pipeline = {.streams = streams_of(desc->inputs), .build = compiler_.build(*desc, key.objects())};
+        pipeline = {.streams = streams_of(desc->inputs, device_.quirks),
+                    .warnings = std::move(warnings),
+                    .build = compiler_.build(*desc, key.objects())};
     }
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "context/immediate_context.h"
+#include "device/converted_formats.h"
 #include "present/presenter.h"
 
 namespace planish {
@@ -96,7 +97,8 @@ void Window::present(Texture texture) {
                          "rgba8_unorm or rgba16_float, and present that",
                          info(desc->format).name)});
     }
-    state_->presenter->present({desc->format, {desc->width, desc->height}}, [&](const backend::SharedFrame& frame) {
+    const Format stored = device::stored_format(*state_->core.backend, desc->format);
+    state_->presenter->present({stored, {desc->width, desc->height}}, [&](const backend::SharedFrame& frame) {
         return context::ImmediateContext::of(*state_->core.context)
             .enter("present")
             .uploads.hand_over(texture, *frame.texture);

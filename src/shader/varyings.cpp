@@ -17,31 +17,42 @@ const Varying* find_output(const Reflection& vertex, const Varying& input) {
     return output == vertex.outputs.end() ? nullptr : &*output;
 }
 
+bool can_feed(const Varying* output, const Varying& input) {
+    return output && (output->scalar == ScalarType::float32) == (input.scalar == ScalarType::float32);
+}
+
+Error describe_mismatch(const Varying* output, const Varying& input, std::string_view vertex_label,
+                        std::string_view pixel_label) {
+    const std::string name =
+        input.link_name.empty() ? fmt::format("{}{}", input.semantic, input.index) : fmt::format("'{}'", input.name);
+    const std::string fault =
+        output ? fmt::format(" as {}{}, but vertex shader '{}' writes {}{}; make them agree", name_of(input.scalar),
+                             input.components, vertex_label, name_of(output->scalar), output->components)
+               : fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label);
+    return {ErrorCode::stage_mismatch, fmt::format("pixel shader '{}' reads {}{}", pixel_label, name, fault)};
+}
+
 }  // namespace
 
-Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
-                                             std::string_view vertex_label, std::string_view pixel_label) {
-    std::vector<uint32_t> locations;
+VaryingBridge bridge_varyings(const Reflection& vertex, const Reflection& pixel, std::string_view vertex_label,
+                              std::string_view pixel_label) {
+    VaryingBridge bridge;
     for (const Varying& input : pixel.inputs) {
         const Varying* output = find_output(vertex, input);
-        const auto mismatch = [&](const std::string& fault) {
-            const std::string name = input.link_name.empty() ? fmt::format("{}{}", input.semantic, input.index)
-                                                             : fmt::format("'{}'", input.name);
-            return Error{ErrorCode::stage_mismatch,
-                         fmt::format("pixel shader '{}' reads {}{}", pixel_label, name, fault)};
-        };
-        if (!output)
-            return mismatch(fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label));
-        const bool same_class = (output->scalar == ScalarType::float32) == (input.scalar == ScalarType::float32);
-        if (!same_class || output->components < input.components) {
-            return mismatch(fmt::format(" as {}{}, but vertex shader '{}' writes {}{}; make them agree",
-                                        name_of(input.scalar), input.components, vertex_label, name_of(output->scalar),
-                                        output->components));
-        }
-        locations.push_back(output->location);
+        const uint32_t components = can_feed(output, input) ? output->components : 0;
+        bridge.locations.push_back(components ? output->location : no_location);
+        if (components >= input.components) continue;
+        bridge.conversions.push_back({input.location, components});
+        if (!bridge.mismatch) bridge.mismatch = describe_mismatch(output, input, vertex_label, pixel_label);
     }
-    if (std::ranges::equal(locations, pixel.inputs, {}, {}, &Varying::location)) locations.clear();
-    return locations;
+    if (std::ranges::equal(bridge.locations, pixel.inputs, {}, {}, &Varying::location)) bridge.locations.clear();
+    return bridge;
+}
+
+Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel) {
+    VaryingBridge bridge = bridge_varyings(vertex, pixel);
+    if (bridge.mismatch) return *bridge.mismatch;
+    return std::move(bridge.locations);
 }
 
 std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& vertex, const Reflection& pixel,
@@ -61,7 +72,7 @@ std::vector<std::pair<uint32_t, ScalarType>> retyped_outputs(const Reflection& v
     std::vector<std::pair<uint32_t, ScalarType>> retyped;
     for (const Varying& input : pixel.inputs) {
         const Varying* output = find_output(vertex, input);
-        if (output && carried(output->scalar) != carried(input.scalar))
+        if (can_feed(output, input) && carried(output->scalar) != carried(input.scalar))
             retyped.emplace_back(output->location, carried(input.scalar));
     }
     return retyped;

@@ -5,6 +5,7 @@
 
 #include "planish/reflection.h"
 #include "planish/result.h"
+#include "spirv/input_conversion.h"
 
 namespace planish {
 
@@ -26,9 +27,19 @@ const typename List::value_type* find_semantic(const List& all, const auto& want
     return nullptr;
 }
 
-/// For each input, the location of the output with its semantic. Empty where all agree already.
-Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel,
-                                             std::string_view vertex_label = {}, std::string_view pixel_label = {});
+struct VaryingBridge {
+    /// For each input, the location of the output with its semantic, or no_location. Empty where all agree already.
+    std::vector<uint32_t> locations;
+    /// The inputs that get fewer components than they declare, or none. Direct3D leaves the rest undefined.
+    std::vector<InputConversion> conversions;
+    std::optional<Error> mismatch;  ///< Of the first of those.
+};
+
+VaryingBridge bridge_varyings(const Reflection& vertex, const Reflection& pixel, std::string_view vertex_label = {},
+                              std::string_view pixel_label = {});
+
+/// The bridge's locations, if it has no mismatch.
+Result<std::vector<uint32_t>> match_varyings(const Reflection& vertex, const Reflection& pixel);
 
 /// MslDesc::input_components, for a pixel shader whose inputs are at the `locations` that match_varyings gave.
 std::vector<std::pair<uint32_t, uint32_t>> wider_outputs(const Reflection& vertex, const Reflection& pixel,

@@ -159,26 +159,24 @@ protected:
     Sampler point_;
 };
 
-TEST_F(VulkanFiltering, IsRefusedWhicheverOfShaderTextureAndSamplerChangesLast) {
+TEST_F(VulkanFiltering, TakesTheNearestTexelWhicheverOfShaderTextureAndSamplerChangesLast) {
     gpu().set_texture(Stage::pixel, 0, unfilterable_);
     use_pixel_shader("Texture2D image; float4 main() : SV_Target { return image.Load(0); }");
     gpu().draw(3);
     use_pixel_shader(sample_hlsl);
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), reports("'image' (t0) of shader 'main' is filtered by s0"));
+    expect_warning(ErrorCode::unsupported_feature, "'image' (t0) of shader 'main' is filtered by s0");
 
     gpu().set_sampler(Stage::pixel, 0, point_);
     gpu().draw(3);
     gpu().set_sampler(Stage::pixel, 0, sampler({Filter::point, Filter::point, Filter::linear}));
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), reports("cannot filter the 1x1 r32_float texture"));
 
     gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{255}}));
     gpu().draw(3);
     gpu().set_texture(Stage::pixel, 0, unfilterable_);
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), reports("cannot filter"));
-    EXPECT_THAT(read<float>(sum_), ElementsAre(21));
+    EXPECT_THAT(read<float>(sum_), ElementsAre(51));
 }
 
 TEST_F(VulkanFiltering, OnlyTheSamplerThatATextureIsReadThroughCounts) {
@@ -196,9 +194,10 @@ TEST_F(VulkanFiltering, OnlyTheSamplerThatATextureIsReadThroughCounts) {
     program.set_texture("rough", unfilterable_, point_);
     gpu().draw(3);
     EXPECT_THAT(read<float>(sum_), ElementsAre(11));
+    EXPECT_THAT(take_warnings(), testing::IsEmpty());
     program.set_texture("rough", unfilterable_, sampler({}));
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), reports("'rough'"));
+    expect_warning(ErrorCode::unsupported_feature, "'rough'");
 }
 
 // The validation layer would report the attempt to destroy it.

@@ -51,12 +51,12 @@ TEST_F(Recipes, ALabelIsNoPartOfAShader) {
 }
 
 TEST_F(Recipes, WhatTheDeviceCannotDrawIsLeftOut) {
-    cache::PipelineRecipe eight_samples = recipe("a", "b"), misaligned = recipe("a", "b");
+    cache::PipelineRecipe eight_samples = recipe("a", "b"), far_attribute = recipe("a", "b");
     eight_samples.setup.targets.samples = 8;
-    misaligned.layout = {{.semantic = "POSITION", .offset = 2}};
+    far_attribute.layout = {{.semantic = "POSITION", .offset = 4096}};
     EXPECT_TRUE(pipeline::suits(backend_, {.pipeline = recipe("a", "b")}));
     EXPECT_FALSE(pipeline::suits(backend_, {.pipeline = eight_samples}));
-    EXPECT_FALSE(pipeline::suits(backend_, {.pipeline = misaligned}));
+    EXPECT_FALSE(pipeline::suits(backend_, {.pipeline = far_attribute}));
 }
 
 TEST_F(Recipes, ANewTitleGetsTheMostSharedFirst) {

@@ -9,4 +9,5 @@ planish_add_test(context
 set_target_properties(test-context PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
 planish_test_on_metal(context "-*NullBackend*:*Vulkan*:Backends.*")
 
+add_subdirectory(habits)
 add_subdirectory(interpreted)

@@ -34,6 +34,13 @@ protected:
         EXPECT_EQ(std::exchange(null().drawn_with, {}).size(), std::exchange(good_draws, 0)) << text;
     }
 
+    /// Draws twice, and checks that there is one warning.
+    void expect_tolerated(ErrorCode code, const std::string& text) {
+        draw_well();
+        draw_well();
+        expect_warning(code, text);
+    }
+
     void draw_well() {
         gpu().draw(3);
         ++good_draws;
@@ -46,25 +53,41 @@ protected:
 
 TEST_F(Validation, AStaleHandleNeverNamesItsSuccessor) {
     const Texture old = texture({});
-    gpu().set_texture(Stage::pixel, 0, old);
-    draw_well();
     device().destroy(old);
     EXPECT_EQ(texture({}).index, old.index);
-    expect_dropped(ErrorCode::stale_handle, "the texture was destroyed");
+    gpu().set_texture(Stage::pixel, 0, old);
+    expect_tolerated(ErrorCode::stale_handle, "counts as unbound");
     device().destroy(old);
     expect(ErrorCode::stale_handle, "destroy: ");
     gpu().update(Buffer{~0U, 1}, 1);
     expect(ErrorCode::stale_handle, "update: the buffer");
 
-    gpu().set_texture(Stage::pixel, 0, {});
-    gpu().set_texture(Stage::pixel, 1, old);
-    draw_well();
-    device().destroy(out);
+    gpu().set_target(old);
     expect_dropped(ErrorCode::stale_handle, "the texture");
-    gpu().set_target(target());
-    draw_well();
+    gpu().set_target(out);
+    gpu().set_shader(Stage::pixel, {});
     device().destroy(pixel);
+    gpu().set_shader(Stage::pixel, pixel);
     expect_dropped(ErrorCode::stale_handle, "the shader");
+}
+
+TEST_F(Validation, WhatIsDestroyedWhileBoundIsFreedOnceItIsUnbound) {
+    draw_well();
+    gpu().finish();
+    const Buffer large = buffer({.size = 1 << 20});
+    gpu().set_vertex_buffer(5, large, 4);
+    device().destroy(large);
+    gpu().finish();
+    const int64_t while_bound = null().live_bytes;
+    gpu().set_vertex_buffer(5, {}, 0);
+    gpu().finish();
+    EXPECT_EQ(while_bound - null().live_bytes, 1 << 20);
+}
+
+TEST_F(Validation, AViewIsCutToTheDevicesLimit) {
+    use_pixel_shader("RWStructuredBuffer<uint4> all : register(u1); void main() { all[0] = 1; }");
+    gpu().set_rw_buffer(Stage::pixel, 1, buffer({.size = device().info().max_buffer_view_size + 16}));
+    expect_tolerated(ErrorCode::out_of_bounds, "reaches only the first 1073741824");
 }
 
 TEST_F(Validation, HandlesOfAnEarlierDeviceAreStale) {
@@ -87,10 +110,6 @@ TEST_F(Validation, MissingPieces) {
 }
 
 TEST_F(Validation, StagesMustFit) {
-    use_pixel_shader("float4 main(float4 c : COLOR1) : SV_Target { return c; }");
-    expect_dropped(ErrorCode::stage_mismatch, "reads COLOR1, which vertex shader 'main' does not write");
-    use_pixel_shader("float4 main(float4 c : TEXCOORD) : SV_Target { return c; }");
-    expect_dropped(ErrorCode::stage_mismatch, "as float4, but vertex shader 'main' writes float2");
     gpu().set_shaders(pixel, pixel);
     expect_dropped(ErrorCode::stage_mismatch, "is a pixel shader");
 }
@@ -100,49 +119,26 @@ TEST_F(Validation, TheLayoutAndItsBuffersMustFeedTheShader) {
     expect_dropped(ErrorCode::input_layout_mismatch, "no input layout is set");
     gpu().set_input_layout(layout({{"TEXCOORD", 0}}));
     expect_dropped(ErrorCode::input_layout_mismatch, "reads TEXCOORD1, which the layout lacks");
-    gpu().set_input_layout(layout({{"TEXCOORD", 1, Format::rgba8_uint}}));
-    expect_dropped(ErrorCode::input_layout_mismatch, "the layout gives rgba8_uint");
 
     const Buffer vertices = buffer({.size = 48});
     gpu().set_input_layout(layout({{"TEXCOORD", 1}}));
-    gpu().set_vertex_buffer(0, vertices, 12);
-    expect_dropped(ErrorCode::input_layout_mismatch, "a stride of 12");
-    gpu().set_vertex_buffer(0, vertices, 18);
-    expect_dropped(ErrorCode::misaligned, "multiples of 4", 1);
-    gpu().set_vertex_buffer(0, vertices, 16, 2);
-    expect_dropped(ErrorCode::misaligned, "an offset of 2", 1);
+    gpu().set_vertex_buffer(0, vertices, 2052);
+    expect_dropped(ErrorCode::input_layout_mismatch, "a stride of 2052");
     gpu().set_vertex_buffer(0, vertices, 16);
-    draw_well();
-    expect_dropped(ErrorCode::out_of_bounds, "it reads 4 vertices, but the vertex buffers hold 3", 4);
-    gpu().set_index_buffer(vertices, IndexType::uint32);
-    gpu().draw_indexed(3, 10);
-    expect(ErrorCode::out_of_bounds, "it reads 13 indices");
     gpu().draw_indirect(vertices, 40);
     expect(ErrorCode::out_of_bounds, "at offset 40");
-    gpu().set_input_layout(layout({{.semantic = "TEXCOORD", .index = 1, .instance_step = 1}}));
-    gpu().draw_instanced(9, 3, 0, 1);
-    expect(ErrorCode::out_of_bounds, "the instances read 4");
 }
 
 TEST_F(Validation, ASlotMustHoldWhatTheShaderDeclares) {
     const auto bind = [&](const TextureView& view) { gpu().set_texture(Stage::pixel, 0, view); };
-    bind(out);
-    expect_dropped(ErrorCode::input_is_target, "texture 'out' is both read and written");
-    bind(texture({.type = TextureType::texture_3d}));
-    expect_dropped(ErrorCode::binding_mismatch, "is not the Texture2D");
     bind(texture({.format = Format::r32_uint}));
-    expect_dropped(ErrorCode::binding_mismatch, "'image' (t0) of shader 'main' reads float");
+    expect_tolerated(ErrorCode::binding_mismatch, "'image' (t0) of shader 'main' reads float");
     bind(texture({.memory = Memory::readback}));
     expect_dropped(ErrorCode::wrong_usage, "Memory::readback");
     bind(TextureView(texture({})).mip(1));
     expect_dropped(ErrorCode::out_of_bounds, "has 1 mips");
     bind(TextureView(texture({})).as(Format::r32_float));
     expect_dropped(ErrorCode::format_mismatch, "cannot be viewed as r32_float");
-    gpu().set_buffer(Stage::pixel, 0, buffer({.size = 4}));
-    expect_dropped(ErrorCode::binding_mismatch, "a buffer is bound there");
-    bind({});
-    gpu().set_sampler(Stage::pixel, 0, sampler({.compare = Compare::less}));
-    expect_dropped(ErrorCode::binding_mismatch, "without a comparison");
     gpu().set_sampler(Stage::pixel, 16, {});
     expect(ErrorCode::out_of_bounds, "set_sampler: there is no slot 16");
 }
@@ -152,17 +148,11 @@ TEST_F(Validation, AtomicsNeedTexelsOfOneWord) {
         RWTexture2D<uint> image : register(u1); RWBuffer<uint> list : register(u2);
         void main() { InterlockedAdd(image[uint2(0, 0)], 1); InterlockedAdd(list[0], 1); })");
     gpu().set_rw_texture(Stage::pixel, 1, texture({.format = Format::r16_uint, .storage = true}));
-    expect_dropped(ErrorCode::binding_mismatch, "(u1) of shader 'main' is changed atomically");
-    gpu().set_rw_texture(Stage::pixel, 1, texture({.format = Format::r32_sint, .storage = true}));
-    draw_well();
-    gpu().set_rw_buffer(Stage::pixel, 2, {buffer({.size = 4}), 0, to_end, Format::rg8_uint});
-    expect_dropped(ErrorCode::binding_mismatch, "is bound as rg8_uint");
+    expect_tolerated(ErrorCode::binding_mismatch, "(u1) of shader 'main' is changed atomically");
 }
 
 TEST_F(Validation, ConstantsAndUniforms) {
     const Shader tinted = use_pixel_shader(tint_hlsl);
-    gpu().set_constant_buffer(Stage::pixel, 0, buffer({.size = 12}));
-    expect_dropped(ErrorCode::short_constant_buffer, "takes 16 bytes, but the 12-byte buffer gives 12");
     gpu().set_constant_buffer(Stage::pixel, 0, {buffer({.size = 64}), 16});
     expect_dropped(ErrorCode::misaligned, "256");
     gpu().set_uniform(tinted, "tnit", 1);
@@ -185,8 +175,6 @@ TEST_F(Validation, TargetsMustFit) {
     expect_dropped(ErrorCode::target_mismatch, "two targets");
     gpu().set_target(out, target(4, 4));
     expect_dropped(ErrorCode::format_mismatch, "used for depth");
-    gpu().set_target(target(1, 1, Format::r8_uint));
-    expect_dropped(ErrorCode::target_mismatch, "writes float to target 0, which is r8_uint");
     gpu().set_target(out);
     gpu().set_blend({.targets = {{{.color = {BlendFactor::src1_color}}}}});
     expect_dropped(ErrorCode::target_mismatch, "dual-source");

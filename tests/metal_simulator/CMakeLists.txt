@@ -6,12 +6,17 @@ add_library(metal_simulator_gpu STATIC
     gpu/draw.cpp
     gpu/formats.cpp
     gpu/image.cpp
+    gpu/mobile_blocks.cpp
     gpu/output.cpp
     gpu/rasteriser.cpp
     gpu/sampling.cpp
+    ${PROJECT_SOURCE_DIR}/src/device/codecs/astc.cpp
+    ${PROJECT_SOURCE_DIR}/src/device/codecs/etc2.cpp
 )
 target_compile_options(metal_simulator_gpu PRIVATE -O2 -U_GLIBCXX_ASSERTIONS -fno-math-errno)
-target_link_libraries(metal_simulator_gpu PUBLIC metal_simulator_msl)
+target_compile_definitions(metal_simulator_gpu PRIVATE PLANISH_HAS_ASTCENC)
+target_include_directories(metal_simulator_gpu PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(metal_simulator_gpu PUBLIC metal_simulator_msl PRIVATE astcenc::astcenc)
 
 # Planish looks Metal's symbols up in the process, so whatever links this library has Metal. It is never installed.
 add_library(metal_simulator SHARED

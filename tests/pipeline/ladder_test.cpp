@@ -132,7 +132,6 @@ TEST_F(Ladder, PreparingWhatCannotBeDrawnNamesTheFaultAndEnds) {
     const std::pair<DrawSetup, ErrorCode> rows[] = {
         {{}, ErrorCode::missing_shader},
         {{.vertex = pixel}, ErrorCode::stage_mismatch},
-        {{.vertex = cover(), .pixel = pixel}, ErrorCode::stage_mismatch},
         {{.vertex = cover(), .colors = {Format::d32_float}}, ErrorCode::format_mismatch},
         {{.vertex = cover(), .samples = 3}, ErrorCode::invalid_argument},
         {{.vertex = cover(), .colors = {Format::rgba8_unorm}, .samples = 2}, ErrorCode::unsupported_feature},

@@ -1,4 +1,5 @@
-/// A fixture with a device. Any error that a test does not ask for fails it, the driver's validation messages included.
+/// A fixture with a device. Any error or warning that a test does not ask for fails it, the driver's validation
+/// messages included.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -62,6 +63,7 @@ protected:
                 const std::lock_guard lock(errors_mutex_);
                 errors_.push_back(error);
             };
+            desc_.on_warning = [this](const Error& warning) { warnings_.push_back(warning); };
             device_ = open(desc_).value();
         }
         return *device_;
@@ -77,6 +79,7 @@ protected:
     void TearDown() override {
         close();
         for (const Error& error : errors_) ADD_FAILURE() << to_string(error.code) << ": " << error.message;
+        for (const Error& warning : warnings_) ADD_FAILURE() << "warning: " << warning.message;
     }
 
     /// Takes the errors reported so far.
@@ -84,6 +87,15 @@ protected:
         const std::lock_guard lock(errors_mutex_);
         return std::exchange(errors_, {});
     }
+
+    /// Checks that there has been one warning since the last check.
+    void expect_warning(ErrorCode code, const std::string& text = "") {
+        const std::vector<Error> warnings = std::exchange(warnings_, {});
+        ASSERT_EQ(warnings.size(), 1) << text;
+        EXPECT_EQ(to_string(warnings[0].code), to_string(code)) << warnings[0].message;
+        EXPECT_THAT(warnings[0].message, testing::HasSubstr(text));
+    }
+    std::vector<Error> take_warnings() { return std::exchange(warnings_, {}); }
 
     Shader shader(Stage stage, std::string_view hlsl) { return device().create_shader(compile(hlsl, stage)).value(); }
     Buffer buffer(const BufferDesc& desc) { return device().create_buffer(desc).value(); }
@@ -125,7 +137,7 @@ protected:
 
 private:
     std::mutex errors_mutex_;
-    std::vector<Error> errors_;
+    std::vector<Error> errors_, warnings_;
     std::optional<Device> device_;
     Shader cover_, tint_;
 };

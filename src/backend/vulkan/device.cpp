@@ -26,6 +26,7 @@ Created<backend::Device> create_device(const DeviceDesc& desc) {
 Device::Device(std::unique_ptr<Gpu> gpu) : gpu_(std::move(gpu)), heap_(*gpu_), layouts_(*gpu_), descriptors_(heap_) {
     quirks.needs_placeholders = !gpu_->features.robustness.nullDescriptor;
     quirks.indirect_ignores_index_offset = gpu_->properties.vendorID == VK_VENDOR_ID_MESA;
+    quirks.aligns_vertices_to_words = gpu_->features.subset;
     for (size_t format = 0; format < format_count; ++format)
         support_[format] = query_support(*gpu_, static_cast<Format>(format));
 }

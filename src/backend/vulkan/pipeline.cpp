@@ -233,7 +233,8 @@ Result<> check_pairing(const Gpu& gpu, const PipelineDesc& desc) {
     }
     const uint32_t pixel_inputs = gpu.properties.limits.maxFragmentInputComponents / 4;
     for (const uint32_t location : desc.pixel_variant.input_locations) {
-        if (location >= pixel_inputs) return gpu.beyond("registers between the stages", location + 1, pixel_inputs);
+        if (location >= pixel_inputs && location != no_location)
+            return gpu.beyond("registers between the stages", location + 1, pixel_inputs);
     }
     return {};
 }

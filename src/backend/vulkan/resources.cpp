@@ -145,6 +145,8 @@ FormatSupport query_support(const Gpu& gpu, Format format) {
     if (info(format).block_bytes == 12) features.optimalTilingFeatures = 0;  // Metal has no such textures.
     if (is_for_vertices_only(format))
         features = {.bufferFeatures = features.bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT};
+    // Lavapipe 22.3 offers these vertices, and gives channels of four bits.
+    if (format == Format::a1bgr5_unorm) features.bufferFeatures &= ~VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT;
     const auto image_has = [&](VkFormatFeatureFlags any) { return (features.optimalTilingFeatures & any) != 0; };
     const auto buffer_has = [&](VkFormatFeatureFlags any) { return (features.bufferFeatures & any) != 0; };
     FormatSupport support{

@@ -258,8 +258,9 @@ void Shader::fix_storage_formats(std::span<const Format> formats) {
 }
 
 std::vector<uint32_t> Shader::words_for(const Variant& variant) const {
-    const std::optional<spirv::Module> fitted =
-        spirv::apply_variant(module, *reflection, {variant.input_locations, variant.output_types, variant.dual_source});
+    const std::optional<spirv::Module> fitted = spirv::apply_variant(
+        module, *reflection,
+        {variant.input_locations, variant.output_types, variant.dual_source, variant.input_conversions});
     return fitted ? spirv::write(*fitted) : std::vector<uint32_t>();
 }
 

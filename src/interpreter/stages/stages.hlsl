@@ -16,7 +16,8 @@ struct AttributeWire {
     uint registers, buffer, offset, stride;
     uint instance_step, encoding, first_bits, widths;
     uint bytes, elements;
-    uint2 padding;
+    float scale;
+    uint padding;
 };
 
 cbuffer Wiring : register(b1) {
@@ -77,9 +78,10 @@ uint4 pull_words(uint use, uint4 words) {
     return result;
 }
 
-// The order of Encoding in wiring.h.
+// The order of Encoding in input_conversion.h.
 static const uint encoding_float32 = 0, encoding_uint = 1, encoding_sint = 2, encoding_unorm = 3, encoding_snorm = 4,
-                  encoding_srgb = 5, encoding_small_float = 6, encoding_shared_exponent = 7;
+                  encoding_srgb = 5, encoding_small_float = 6, encoding_shared_exponent = 7,
+                  encoding_uscaled = 8, encoding_sscaled = 9;
 
 uint4 bytes_of(uint word) {
     return word >> uint4(0, 8, 16, 24) & 255;
@@ -110,6 +112,8 @@ uint4 pull(AttributeWire attribute, uint element) {
         bits = asuint(f16tof32(width == 16 ? bits : bits << 15 - width));
     } else if (encoding == encoding_shared_exponent) {
         bits = asuint(bits * asfloat((words.x >> 27) + 103 << 23));
+    } else if (encoding >= encoding_uscaled) {
+        bits = asuint((encoding == encoding_sscaled ? float4(signed_bits) : float4(bits)) * attribute.scale);
     } else if (encoding >= encoding_unorm) {
         bool is_signed = encoding == encoding_snorm;
         float4 real = max(normalised(is_signed ? signed_bits : int4(bits), (1 << width - is_signed) - 1), -1);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <spirv/unified1/spirv.hpp>
 
+#include "backend/channels.h"
 #include "backend/texels.h"
 #include "planish/interpreter.h"
 #include "shader/varyings.h"
@@ -77,40 +79,13 @@ constexpr BuiltInSemantic built_in_semantics[] = {
 constexpr uint32_t vertex_ids[] = {spv::BuiltInVertexIndex, spv::BuiltInInstanceIndex, spv::BuiltInBaseVertex,
                                    spv::BuiltInBaseInstance};
 
-struct PackedFormat {
-    Format format;
-    uint32_t first_bits, widths;
-};
-
-/// The formats whose channels are not all as wide and in order. Red is the low byte.
-constexpr PackedFormat packed_formats[] = {
-    {Format::bgra8_unorm, 0x18000810, 0x08080808},   {Format::bgra8_srgb, 0x18000810, 0x08080808},
-    {Format::rgb10a2_unorm, 0x1E140A00, 0x020A0A0A}, {Format::rgb10a2_uint, 0x1E140A00, 0x020A0A0A},
-    {Format::rg11b10_float, 0x00160B00, 0x000A0B0B}, {Format::rgb9e5_float, 0x00120900, 0x00090909},
-    {Format::b5g6r5_unorm, 0x0000050B, 0x00050605},  {Format::bgr5a1_unorm, 0x0F00050A, 0x01050505},
-};
-
 void describe_format(Format format, AttributeWire& attribute) {
-    const FormatInfo& facts = info(format);
-    attribute.bytes = facts.block_bytes;
-    const uint32_t width = 8U * facts.block_bytes / facts.channels;
-    for (uint32_t channel = 0; channel < facts.channels; ++channel) {
-        attribute.first_bits |= channel * width << 8 * channel;
-        attribute.widths |= width << 8 * channel;
-    }
-    for (const PackedFormat& packed : packed_formats) {
-        if (packed.format != format) continue;
-        attribute.first_bits = packed.first_bits;
-        attribute.widths = packed.widths;
-    }
-    attribute.encoding = facts.kind == FormatKind::uint   ? Encoding::uint
-                         : facts.kind == FormatKind::sint ? Encoding::sint
-                         : facts.kind == FormatKind::srgb ? Encoding::srgb
-                         : facts.name.ends_with("unorm")  ? Encoding::unorm
-                         : facts.name.ends_with("snorm")  ? Encoding::snorm
-                         : format == Format::rgb9e5_float ? Encoding::shared_exponent
-                         : width == 32                    ? Encoding::float32
-                                                          : Encoding::small_float;
+    const Channels channels = channels_of(format);
+    attribute.bytes = info(format).block_bytes;
+    attribute.first_bits = std::bit_cast<uint32_t>(channels.first_bits);
+    attribute.widths = std::bit_cast<uint32_t>(channels.widths);
+    attribute.encoding = channels.encoding;
+    attribute.scale = std::exp2(-static_cast<float>(channels.fraction_bits));
 }
 
 /// The port at a location, or one with no registers.
@@ -170,6 +145,14 @@ private:
         return moved.empty() ? input.location : moved[&input - pixel_.reflection->inputs.data()];
     }
 
+    /// How many of an input's components the vertex shader writes. The rest stay zero.
+    uint8_t components_given(const Varying& input) const {
+        for (const InputConversion& conversion : desc_.pixel_variant.input_conversions) {
+            if (conversion.location == input.location) return conversion.components;
+        }
+        return input.components;
+    }
+
     /// With one sample, the centroid and that sample are both the centre.
     Connector interpolated_as(const Port& port, Connector varying) const {
         varying.flat = port.flat || varying.scalar != ScalarType::float32;
@@ -184,7 +167,8 @@ private:
         for (const Connector& varying : unused) join(varying, 0, 0);
         if (!pixel_.program) return;
         for (const Varying& input : pixel_.reflection->inputs) {
-            const Port port = port_at(pixel_.program->inputs, input.location);
+            Port port = port_at(pixel_.program->inputs, input.location);
+            port.registers &= (uint64_t{1} << 8 * components_given(input)) - 1;
             if (!port.registers) continue;
             const bool flat = port.flat || input.scalar != ScalarType::float32;
             Connector wanted = interpolated_as(port, {"VARYING", 0, flat ? ScalarType::uint32 : ScalarType::float32});
@@ -214,8 +198,12 @@ private:
         };
         const std::vector<Varying>& inputs = pixel_.reflection->inputs;
         if (vertex_.program) {
-            for (const Varying& input : inputs)
-                vertex_outputs_.connect(same_as(input), port_at(vertex_.program->outputs, source_of(input)).registers);
+            for (const Varying& input : inputs) {
+                Connector output = same_as(input);
+                output.components = components_given(input);
+                if (output.components)
+                    vertex_outputs_.connect(output, port_at(vertex_.program->outputs, source_of(input)).registers);
+            }
             return;
         }
         for (const Varying& output : vertex_.reflection->outputs) {
@@ -235,7 +223,7 @@ private:
             AttributeWire& attribute = wiring.attributes[wiring.attribute_count++];
             attribute = {registers, static_cast<uint32_t>(vertex_.program->buffers.size() + stream), input.offset};
             attribute.instance_step = input.instance_step;
-            describe_format(input.format, attribute);
+            describe_format(input.given.format, attribute);
         }
         for (const Port& port : vertex_.program->inputs) {
             const size_t id = std::find(std::begin(vertex_ids), std::end(vertex_ids), port.built_in) - vertex_ids;

@@ -12,9 +12,6 @@ namespace planish::interpreter {
 
 inline constexpr uint32_t max_connectors = 48, max_textures = 16, max_buffers = 24;
 
-/// How the bits of a vertex attribute's channel become a value.
-enum class Encoding : uint32_t { float32, uint, sint, unorm, snorm, srgb, small_float, shared_exponent };
-
 struct alignas(16) TextureWire {
     std::array<uint32_t, 4> size{};  ///< What TextureOp::size gives for the first level.
     std::array<float, 3> texel{};    ///< One over the size, on each axis that has mips. Zero on the rest.
@@ -28,6 +25,7 @@ struct alignas(16) AttributeWire {
     Encoding encoding = Encoding::float32;
     uint32_t first_bits = 0, widths = 0;  ///< A byte for each channel.
     uint32_t bytes = 0, elements = 0;     ///< Its size, and how many of it lie wholly in the buffer.
+    float scale = 1;                      ///< Of a scaled integer.
 };
 
 /// The constant buffer of that name in stages.hlsl.

@@ -85,7 +85,7 @@ std::optional<ClipPosition> find_position(const DrawDesc& desc, std::span<const 
     for (uint32_t id = 0; id < 4; ++id) registers[byte(wiring.id_registers, id)] = ids[id];
     for (const auto& attribute : std::span(wiring.attributes.data(), wiring.attribute_count)) {
         const uint32_t slot = stage.streams[attribute.buffer - stage.program->buffers.size()];
-        if (attribute.encoding != interpreter::Encoding::float32) continue;
+        if (attribute.encoding != Encoding::float32) continue;
         const uint64_t element = attribute.instance_step ? ids[3] + instance / attribute.instance_step : ids[0];
         for (uint32_t channel = 0; channel < 4 && element < attribute.elements; ++channel) {
             const uint64_t offset = attribute.offset + element * attribute.stride + 4 * channel;

@@ -2,6 +2,7 @@
 
 #include "spirv/builder.h"
 #include "spirv/index.h"
+#include "spirv/passes/convert_input.h"
 
 namespace planish::spirv {
 namespace {
@@ -55,6 +56,7 @@ std::optional<Module> apply_variant(Module module, const Reflection& reflection,
             if (output.location == location) module = retype_output(module, output, scalar);
         }
     }
+    for (const InputConversion& conversion : variant.input_conversions) module = convert_input(module, conversion);
     if (!variant.input_locations.empty()) move_inputs(module, reflection.inputs, variant.input_locations);
     if (variant.dual_source) make_dual_source(module);
     return module;

@@ -67,21 +67,17 @@ TEST_F(MetalStrides, AppleSiliconTakesAny) {
     EXPECT_EQ(second_vertex(2), 20U);
 }
 
-TEST_F(MetalStrides, OtherGpusTakeWholeWords) {
+TEST_F(MetalStrides, OtherGpusReadACopyWithWholeWords) {
     const Staged intel(settings().gpu, simulator::Gpu::mac2);
     EXPECT_EQ(second_vertex(4), 30U);
-    EXPECT_EQ(second_vertex(2), 0U);
-    const std::vector<Error> errors = take_errors();
-    ASSERT_EQ(errors.size(), 1U);
-    EXPECT_THAT(errors[0].message, HasSubstr("has a stride of 2"));
+    EXPECT_EQ(second_vertex(2), 20U);
+    expect_warning(ErrorCode::misaligned, "a stride of 2");
 }
 
-TEST_F(MetalStrides, OtherGpusStartAtAWholeWord) {
+TEST_F(MetalStrides, OtherGpusReadACopyThatStartsAtAWholeWord) {
     const Staged amd(settings().gpu, simulator::Gpu::mac2);
-    EXPECT_EQ(second_vertex(4, 2), 0U);
-    const std::vector<Error> errors = take_errors();
-    ASSERT_EQ(errors.size(), 1U);
-    EXPECT_THAT(errors[0].message, HasSubstr("no multiple of 4"));
+    EXPECT_EQ(second_vertex(4, 2), 40U);
+    expect_warning(ErrorCode::misaligned, "an offset of 2");
 }
 
 TEST_P(MetalDevice, ATextureSharesAnIOSurfacesMemory) {

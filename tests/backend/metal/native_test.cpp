@@ -206,8 +206,6 @@ TEST_P(NativeShaders, ABindingThatDoesNotMatchIsNamed) {
     EXPECT_THAT(fault(), is_error("binding-mismatch", "'to', [[buffer(1)]]"));
     gpu().set_rw_buffer(Stage::compute, 1, buffer({.size = 4}));
     EXPECT_THAT(fault(), is_error("binding-mismatch", "needs 8 bytes and has 4"));
-    gpu().set_rw_buffer(Stage::compute, 1, numbers);
-    EXPECT_THAT(fault(), is_error("input-is-target", "both read and written"));
 
     const MetalCode graded{.stage = MetalStage::fragment,
                            .function = function("graded"),

@@ -40,20 +40,19 @@ TEST_P(MetalPasses, APassGoesOnAfterATimestampWithAllItsState) {
 
 TEST_P(MetalPasses, APassGoesOnBetweenAShaderAndItsBindings) {
     desc_.stalls = StallPolicy::wait;
-    const Texture color = target(), stale = texture({});
-    device().destroy(stale);
+    const Texture color = target(), unreadable = texture({.memory = Memory::readback});
     gpu().set_target(color);
     use_pixel_shader("ByteAddressBuffer unbound; float4 main() : SV_Target { return unbound.Load(0); }");
     gpu().draw(3);
     // This draw is dropped after its pipeline has been recorded, so the last binding is still the null buffer.
     use_pixel_shader(sample_hlsl);
-    gpu().set_texture(Stage::pixel, 0, stale);
+    gpu().set_texture(Stage::pixel, 0, unreadable);
     gpu().draw(3);
     gpu().end_query(query(QueryType::timestamp));
     gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{1, 2, 3, 4}}));
     gpu().draw(3);
     EXPECT_EQ(read<Rgba>(color)[0], (Rgba{1, 2, 3, 4}));
-    EXPECT_THAT(take_errors(), ::testing::ElementsAre(::testing::Field(&Error::code, ErrorCode::stale_handle)));
+    EXPECT_THAT(take_errors(), ::testing::ElementsAre(::testing::Field(&Error::code, ErrorCode::wrong_usage)));
 }
 
 TEST_P(MetalPasses, AStrideMayTurnToZeroAndBackWithinAPass) {

@@ -110,9 +110,10 @@ TEST_F(Drafts, AFaultInDeadCodeIsNoneAndOneInLiveCodeIsReportedOnce) {
     EXPECT_EQ(gpu().statistics().interpreted_draws, 2);
     EXPECT_THAT(take_errors(), testing::IsEmpty());
 
-    use_pixel_shader("float4 main(float4 never_written : MISSING) : SV_Target { return never_written; }");
+    gpu().set_shader(Stage::vertex,
+                     shader(Stage::vertex, "float4 main(float4 at : UNFED) : SV_Position { return at; }"));
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::stage_mismatch)));
+    EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::input_layout_mismatch)));
 }
 
 TEST_F(Drafts, AShortVertexBufferThatOnlyDeadCodeReadsIsNoFault) {

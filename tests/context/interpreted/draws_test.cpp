@@ -327,9 +327,9 @@ TEST_F(InterpretedDraw, ReportsTheFaultsThatACompiledDrawWould) {
     const Texture picture = target();
     gpu().set_target(picture);
     use_pixel_shader(sample_hlsl);
-    gpu().set_texture(Stage::pixel, 0, picture);
+    gpu().set_texture(Stage::pixel, 0, TextureView(picture).mip(1));
     gpu().draw(3);
-    EXPECT_THAT(take_errors(), ElementsAre(testing::Field(&Error::code, ErrorCode::input_is_target)));
+    EXPECT_THAT(take_errors(), ElementsAre(testing::Field(&Error::code, ErrorCode::out_of_bounds)));
     gpu().set_texture(Stage::pixel, 0, texture({.data = Rgba{1, 2, 3, 4}}));
     gpu().draw(3);
     EXPECT_THAT(read<Rgba>(picture), ElementsAre(Rgba{1, 2, 3, 4}));

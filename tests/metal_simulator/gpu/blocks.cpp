@@ -242,7 +242,8 @@ Float4 decode_block(const Format& format, const std::byte* block, uint32_t index
     case Compression::bc5: color[1] = decode_rgtc(block + 8, index, is_signed); [[fallthrough]];
     case Compression::bc4: color[0] = decode_rgtc(block, index, is_signed); break;
     case Compression::bc6h: color = decode_bc6h(block, index, is_signed); break;
-    default: color = decode_bc7(block, index);
+    case Compression::bc7: color = decode_bc7(block, index); break;
+    default: color = decode_mobile_block(format, block, index);
     }
     if (format.encoding == Encoding::srgb)
         std::transform(color.begin(), color.end() - 1, color.begin(), srgb_to_linear);

@@ -33,7 +33,7 @@ inline void copy_texel(void* to, const void* from, uint32_t bytes) {
 
 enum class Encoding : uint8_t { unorm, srgb, snorm, uint, sint, real, shared_exponent };
 
-enum class Compression : uint8_t { none, bc1, bc2, bc3, bc4, bc5, bc6h, bc7 };
+enum class Compression : uint8_t { none, bc1, bc2, bc3, bc4, bc5, bc6h, bc7, etc2, etc2_a1, etc2_a8, eac, astc };
 
 /// What a format is good for, as bits. Source: Apple's Metal Feature Set Tables, families Apple7 and Mac2.
 enum Ability : uint16_t {
@@ -60,10 +60,11 @@ struct Format {
     std::array<Channel, 4> channels;
     uint16_t abilities = 0;
     Compression compression = Compression::none;
+    std::array<uint32_t, 2> block{4, 4};  ///< If it is compressed.
 
     bool is(uint16_t wanted) const { return (abilities & wanted) != 0; }
     bool is_integer() const { return encoding == Encoding::uint || encoding == Encoding::sint; }
-    uint32_t edge() const { return compression == Compression::none ? 1 : 4; }
+    uint32_t edge(size_t axis) const { return compression == Compression::none || axis > 1 ? 1 : block[axis]; }
     uint32_t channel_count() const;
 
     /// Channels that the format lacks read as (0, 0, 0, 1).
@@ -81,6 +82,9 @@ inline constexpr size_t stencil_offset = 4;
 
 /// The texel at `index`, counted by rows, of a compressed block.
 Float4 decode_block(const Format& format, const std::byte* block, uint32_t index);
+
+/// The same for ETC2, EAC and ASTC, without sRGB's curve.
+Float4 decode_mobile_block(const Format& format, const std::byte* block, uint32_t index);
 
 /// A float of five exponent bits, with a sign if it has 16 bits in all.
 float decode_small_float(uint32_t value, uint32_t bits);

@@ -19,7 +19,8 @@ void each_pixel(const Image& image, Place place, Visit visit) {
 
 Texel Image::read(const Place& place) const {
     if (format->compression == Compression::none) return swizzled(format->decode(at(place)));
-    return swizzled(value_of(decode_block(*format, at(place), place.y % 4 * 4 + place.x % 4)));
+    const auto [width, height] = format->block;
+    return swizzled(value_of(decode_block(*format, at(place), place.y % height * width + place.x % width)));
 }
 
 Texel Image::swizzled(const Texel& texel) const {

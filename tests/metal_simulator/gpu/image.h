@@ -45,10 +45,11 @@ struct Image {
     /// The texel, or the block that holds it. A pixel's samples lie side by side.
     std::byte* at(const Place& place) const {
         const Level& level = levels[place.level];
-        const uint32_t shift = format->compression == Compression::none ? 0 : 2;
-        return level.memory + place.slice * level.slice_bytes + place.z * level.plane_bytes +
-               (place.y >> shift) * level.row_bytes +
-               (size_t{place.x >> shift} * samples + place.sample) * format->bytes;
+        const bool is_plain = format->compression == Compression::none;
+        const size_t x = is_plain ? place.x : place.x / format->block[0],
+                     y = is_plain ? place.y : place.y / format->block[1];
+        return level.memory + place.slice * level.slice_bytes + place.z * level.plane_bytes + y * level.row_bytes +
+               (x * samples + place.sample) * format->bytes;
     }
 
     Texel read(const Place& place) const;

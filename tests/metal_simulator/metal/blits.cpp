@@ -54,7 +54,7 @@ Region texture_region(const Texture& texture, UInteger slice, UInteger level, co
     const size_t bytes = image.format->bytes * image.samples;
     Region region{mip.memory + slice * mip.slice_bytes, {}, bytes, {bytes, mip.row_bytes, mip.plane_bytes}};
     for (size_t i = 0; i < 3; ++i) {
-        const UInteger edge = i < 2 ? image.format->edge() : 1;
+        const UInteger edge = image.format->edge(i);
         require(size[i] && Range{origin[i], size[i]}.fits(mip.size[i]), Rule::copy_range, "{} texels at {} of {}",
                 size[i], origin[i], mip.size[i]);
         require(origin[i] % edge == 0 && (size[i] % edge == 0 || origin[i] + size[i] == mip.size[i]),

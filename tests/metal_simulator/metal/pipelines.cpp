@@ -93,8 +93,8 @@ Result<> link_attributes(RenderProgram& program, const VertexDescriptor* descrip
 
         const LayoutDescriptor& layout = *descriptor->layouts->at(given->buffer);
         const bool is_dynamic = layout.stride == dynamic_stride;
-        require(given->offset % (is_apple_gpu() ? 1 : std::min(format->bytes, 4U)) == 0, Rule::vertex_layout,
-                "attribute {} is at {}", input.index, given->offset);
+        require(given->offset % (is_apple_gpu() ? 1 : std::min(std::bit_ceil(format->bytes), 4U)) == 0,
+                Rule::vertex_layout, "attribute {} is at {}", input.index, given->offset);
         require(is_dynamic || (layout.stride % 4 == 0 && given->offset + format->bytes <= layout.stride),
                 Rule::vertex_layout, "attribute {} is at {} in a stride of {}", input.index, given->offset,
                 layout.stride);

@@ -83,8 +83,10 @@ Ref<Texture> describe_texture(const TextureShape& shape) {
     if (image.is_cube()) image.slices *= 6;
     for (uint32_t i = 0; i < shape.levels; ++i) {
         const auto halved = [&](UInteger size) { return std::max<uint32_t>(size >> i, 1); };
-        const auto blocks = [&](UInteger size) { return size_t{(halved(size) + format.edge() - 1) / format.edge()}; };
-        const size_t row = blocks(shape.width) * shape.samples * format.bytes, plane = row * blocks(shape.height);
+        const auto blocks = [&](UInteger size, size_t axis) {
+            return size_t{(halved(size) + format.edge(axis) - 1) / format.edge(axis)};
+        };
+        const size_t row = blocks(shape.width, 0) * shape.samples * format.bytes, plane = row * blocks(shape.height, 1);
         image.levels.push_back({nullptr,
                                 {halved(shape.width), halved(shape.height), halved(shape.depth)},
                                 row,
@@ -139,7 +141,9 @@ Ref<Texture> new_surface_texture(Object& /*device*/, TextureDescriptor& shape, v
 
 void check_view_format(const Texture& texture, const Format& to) {
     const Format& from = *texture.image.format;
-    const auto linear_name = [](const Format& format) { return format.name.substr(0, format.name.find("_sRGB")); };
+    const auto linear_name = [](const Format& format) {
+        return format.name.substr(0, std::min(format.name.find("_sRGB"), format.name.find("_LDR")));
+    };
     if (linear_name(from) == linear_name(to)) return;
     const bool ordinary = from.is(can_render) && to.is(can_render) && from.bytes == to.bytes;
     require(ordinary || (from.is(has_stencil) && to.is(has_stencil)), Rule::texture_view, "{} cannot be viewed as {}",
@@ -192,7 +196,8 @@ bool supports_sample_count(UInteger count) {
 
 const Format& checked_format(UInteger pixel_format, uint16_t abilities) {
     const Format* format = find_pixel_format(pixel_format);
-    const bool apple_only = format && format->bytes == 2 && format->channel_count() > 2;
+    const bool apple_only =
+        format && ((format->bytes == 2 && format->channel_count() > 2) || format->compression >= Compression::etc2);
     require(format && (!apple_only || is_apple_gpu()), Rule::format_ability, "the device has no pixel format {}",
             pixel_format);
     const bool only_sampled = format->encoding == Encoding::shared_exponent && !is_apple_gpu();

@@ -98,16 +98,18 @@ void expect_parity(const std::function<void(Studio&)>& scene, size_t stray = 0) 
 }
 
 bool is_real_color(Format format) {
-    return info(format).kind <= FormatKind::srgb && info(format).block_bytes != 12;
+    return info(format).kind <= FormatKind::srgb && info(format).block_bytes != 12 && !is_for_vertices_only(format);
 }
 
 TEST(Parity, ReadsEveryFormat) {
     expect_parity([](Studio& s) {
         for (size_t i = 1; i < format_count; ++i) {
             const auto format = static_cast<Format>(i);
-            if (!is_real_color(format)) continue;
+            // Both decode ETC2 and ASTC with the same code, which has a test of its own.
+            if (!is_real_color(format) || format >= Format::etc2_rgb8_unorm) continue;
             // Mesa decodes BC1 to BC5 in eight bits. BC6H and BC7 are exact, and have many modes and partitions.
-            const bool is_bptc = format >= Format::bc6h_ufloat, is_srgb = info(format).kind == FormatKind::srgb;
+            const bool is_bptc = is_compressed(format) && format >= Format::bc6h_ufloat,
+                       is_srgb = info(format).kind == FormatKind::srgb;
             const float tolerance = is_compressed(format) && !is_bptc ? 0.02F : is_srgb ? 2e-3F : 1e-6F;
             for (int round = 0; round < (is_bptc ? 48 : 1); ++round) {
                 s.keep_texels(std::string(info(format).name) + std::to_string(round),

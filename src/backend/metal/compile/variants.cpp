@@ -10,7 +10,9 @@
 namespace planish::backend::metal {
 
 MslVariant vertex_variant(const PipelineDesc& desc) {
-    return {.variant = {.output_types = desc.vertex_variant.output_types}, .points = desc.topology == Topology::points};
+    return {.variant = {.output_types = desc.vertex_variant.output_types,
+                        .input_conversions = desc.vertex_variant.input_conversions},
+            .points = desc.topology == Topology::points};
 }
 
 MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, const Reflection* pixel) {
@@ -28,7 +30,8 @@ MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, 
 Result<ShaderCode> patched_for(const ShaderCode& code, const MslVariant& wanted) {
     const Variant& variant = wanted.variant;
     std::optional<spirv::Module> patched = spirv::apply_variant(
-        *module_of(code), code.reflection, {variant.input_locations, variant.output_types, variant.dual_source});
+        *module_of(code), code.reflection,
+        {variant.input_locations, variant.output_types, variant.dual_source, variant.input_conversions});
     if (patched) return with_module(code, *patched);
     return Error{ErrorCode::target_mismatch,
                  fmt::format("pixel shader '{}' writes another type than its target holds; make their types agree",
