@@ -285,7 +285,7 @@ public:
     /// Copies every subresource between textures of the same dimensions, whose formats have the same size.
     void copy(Texture to, Texture from);
     void copy_region(const Subresource& to, const Origin& at, const Subresource& from, const Box& box = {});
-    /// Averages the samples of a colour texture into one of the same size and format.
+    /// Averages the samples of a texture into one of the same size and format. Of depth and stencil it takes the first.
     void resolve(const Subresource& to, const Subresource& from);
     /// Copies a rectangle with scaling, flipping and conversion between formats. No bound state applies.
     void blit(const Blit& blit);

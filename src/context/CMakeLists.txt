@@ -4,6 +4,7 @@ set(context_sources
     batches.cpp
     bindings.cpp
     converted_textures.cpp
+    blits.cpp
     copies.cpp
     discards.cpp
     draw_order.cpp
@@ -12,13 +13,16 @@ set(context_sources
     hazard_tracker.cpp
     held.cpp
     immediate_context.cpp
+    index_conversion.cpp
     index_lists.cpp
     interpreter_check.cpp
     ladder.cpp
     maps.cpp
     mismatches.cpp
+    masked_clears.cpp
     native_shaders.cpp
     open_device.cpp
+    own_shaders.cpp
     pass_log.cpp
     passes.cpp
     pipelines.cpp
@@ -29,6 +33,7 @@ set(context_sources
     transients.cpp
     unbound.cpp
     uniforms.cpp
+    unusual_draws.cpp
     upload_ring.cpp
     validator.cpp
     vertex_copies.cpp

@@ -92,7 +92,7 @@ void Batches::reclaim() {
     in_flight_.erase(in_flight_.begin(), done);
 
     std::erase_if(retired_, [&](const auto& entry) {
-        if (entry.first > completed || entry.second->maps) return false;
+        if (entry.first > completed || entry.second->maps || entry.second->persistent_maps) return false;
         release(*entry.second);
         return true;
     });

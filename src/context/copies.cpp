@@ -176,12 +176,15 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
     if (source->desc.samples == 1 || target->desc.samples > 1 || !target->texture || !flat) {
         self.check.fail(ErrorCode::wrong_usage,
                         "a resolve goes from a multisampled texture to a 2D Memory::gpu one with one sample");
-    } else if (source->desc.format != target->desc.format || has_depth(source->desc.format)) {
-        self.check.fail(ErrorCode::format_mismatch, "{} and {} must have the same colour format", name_of(*source),
+    } else if (source->desc.format != target->desc.format) {
+        self.check.fail(ErrorCode::format_mismatch, "{} and {} must have the same format", name_of(*source),
                         name_of(*target));
     } else if (box.width != room.width || box.height != room.height) {
         self.check.fail(ErrorCode::out_of_bounds, "{} and {} must have the same size", name_of(*source),
                         name_of(*target));
+    } else if (has_depth(source->desc.format)) {
+        blit({.to = TextureView(to.texture).mip(to.mip).layer(to.layer),
+              .from = TextureView(from.texture).layer(from.layer)});
     } else if (self.check.readable(*source) && self.check.lasting(*target) &&
                !self.passes.fold_resolve(*target, to, *source, from.layer)) {
         const context::UsageRange read = self.passes.settle(*source, source->range(0, from.layer), Access::read);

@@ -8,14 +8,15 @@ bool ImmediateContext::redo_draw(const backend::DrawIndexed& draw, DrawCall::Kin
     if (!std::exchange(detour.wanted, false)) return false;
     bool prepared = true;
     for (const Texture target : detour.snapshots) prepared = prepared && take_snapshot(target);
-    if (BufferRecord* buffer = check.peek(std::exchange(detour.to_read, {})))
-        prepared = prepared && uploads.fill_shadow(*buffer);
+    BufferRecord* fetched = check.peek(std::exchange(detour.to_read, {}));
+    if (fetched) prepared = prepared && uploads.fill_shadow(*fetched);
     if (prepared) {
         detour.taken = true;
         --state.totals.draws;
         state.dirty |= dirty_pipeline;
         prepared = prepare_draw_again(draw, kind, indexed);
     }
+    if (fetched && fetched->desc.persistent) fetched->shadow_is_current = false;
     detour.taken = false;
     detour.snapshots.clear();
     // Vertices that were copied for this draw do not serve the next.

@@ -1,6 +1,4 @@
 /// Draws and dispatches. A draw checks and records only the state that has changed since the last.
-#include <cstring>
-
 #include "context/immediate_context.h"
 
 namespace planish {
@@ -41,10 +39,6 @@ constexpr size_t largest_batch = 8 << 20;
     return !indexed || !(state.dirty & dirty_index_buffer) || vertex_input.record_index_buffer();
 }
 
-bool ImmediateContext::prepare_listed_draw(const backend::DrawIndexed& draw) {
-    return prepare_draw(draw, DrawCall::listed, false);
-}
-
 bool ImmediateContext::prepare_draw_again(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed) {
     return prepare_draw(draw, kind, indexed);
 }
@@ -81,37 +75,27 @@ bool ImmediateContext::prepare_pass() {
     return true;
 }
 
-inline bool ImmediateContext::last_vertex_provokes() {
+bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const {
+    const ProvokingVertex chosen = state.bound.assembly.provoking;
+    if (!pixel || topology == Topology::points || chosen == ProvokingVertex::first) return false;
+    // Flat inputs are looked for only under OpenGL's conventions.
+    return state.device.conventions == Conventions::opengl ? pixel->last_vertex_provokes
+                                                           : chosen == ProvokingVertex::last;
+}
+
+inline bool ImmediateContext::may_be_unusual(bool indexed) {
+    const BoundState& bound = state.bound;
+    if (bound.has_rare_state || bound.topology > Topology::points ||
+        (indexed && bound.index_buffer.type == IndexType::uint8))
+        return true;
     if (state.device.conventions != Conventions::opengl) return false;
     const ShaderRecord* pixel = enter("draw").check.peek(state.bound.of(Stage::pixel).shader);
-    return pixel && pixel->last_vertex_provokes && state.bound.topology != Topology::points;
-}
-
-inline bool ImmediateContext::needs_index_list(bool indexed) {
-    return state.bound.topology > Topology::points || (indexed && state.bound.index_buffer.type == IndexType::uint8) ||
-           last_vertex_provokes();
-}
-
-void ImmediateContext::draw_index_list(const backend::DrawIndexed& draw, bool indexed) {
-    const auto listed = enter("draw").vertex_input.list_indices(draw, indexed, last_vertex_provokes());
-    if (!listed) return;
-    const Topology topology = state.bound.topology;
-    set_topology(VertexInput::listed_topology(topology, true));
-    const bool prepared = prepare_listed_draw(*listed);
-    set_topology(topology);
-    if (prepared && listed->indices) vertex_input.record_index_list(*listed);
+    return pixel && pixel->last_vertex_provokes;
 }
 
 void ImmediateContext::draw_indirectly(Buffer arguments, uint32_t offset, bool indexed) {
     const uint32_t count = indexed ? 5 : 4;
-    if (needs_index_list(indexed)) {
-        const std::byte* bytes = enter("draw").vertex_input.read_on_cpu(arguments, offset, 4 * count);
-        if (!bytes) return;
-        std::array<uint32_t, 5> words{};
-        std::memcpy(words.data(), bytes, 4 * count);
-        const auto base_vertex = static_cast<int32_t>(indexed ? words[3] : 0);
-        return draw_index_list({words[0], words[1], words[2], base_vertex, words[count - 1]}, indexed);
-    }
+    if (may_be_unusual(indexed) && draw_unusually({{}, indexed, BufferView(arguments, offset)})) return;
     if (enter("draw").passes.is_written(arguments)) passes.end();
     if (!prepare_draw({}, DrawCall::indirect, indexed)) return;
     if (indexed && state.device.backend->quirks.indirect_ignores_index_offset && !vertex_input.rebase_indices()) return;
@@ -149,8 +133,9 @@ void Context::draw(uint32_t vertices, uint32_t first_vertex) {
 
 void Context::draw_instanced(uint32_t vertices, uint32_t instances, uint32_t first_vertex, uint32_t first_instance) {
     auto& self = context::ImmediateContext::of(*this);
-    if (self.needs_index_list(false)) [[unlikely]]
-        return self.draw_index_list({vertices, instances, first_vertex, 0, first_instance}, false);
+    if (self.may_be_unusual(false) && self.draw_unusually({{vertices, instances, first_vertex, 0, first_instance}}))
+        [[unlikely]]
+        return;
     if (self.prepare_draw({vertices, instances, first_vertex, 0, first_instance}, context::DrawCall::plain, false))
         self.vertex_input.record_draw(backend::Draw{vertices, instances, first_vertex, first_instance});
 }
@@ -162,8 +147,9 @@ void Context::draw_indexed(uint32_t indices, uint32_t first_index, int32_t base_
 void Context::draw_indexed_instanced(uint32_t indices, uint32_t instances, uint32_t first_index, int32_t base_vertex,
                                      uint32_t first_instance) {
     auto& self = context::ImmediateContext::of(*this);
-    if (self.needs_index_list(true)) [[unlikely]]
-        return self.draw_index_list({indices, instances, first_index, base_vertex, first_instance}, true);
+    if (self.may_be_unusual(true) &&
+        self.draw_unusually({{indices, instances, first_index, base_vertex, first_instance}, true})) [[unlikely]]
+        return;
     const backend::DrawIndexed draw{indices, instances, first_index, base_vertex, first_instance};
     if (self.prepare_draw(draw, context::DrawCall::indexed, true)) self.vertex_input.record_draw(draw);
 }
@@ -191,7 +177,12 @@ void Context::dispatch_indirect(Buffer arguments, uint32_t offset) {
 }
 
 bool Context::prepare(const DrawSetup& setup) {
-    return context::ImmediateContext::of(*this).enter("prepare").pipelines.prepare(setup);
+    auto& self = context::ImmediateContext::of(*this).enter("prepare");
+    DrawSetup drawn = setup;
+    const context::ShaderRecord* pixel = self.state.device.shaders.find(setup.pixel);
+    if (setup.topology > Topology::points || self.last_vertex_provokes(pixel, setup.topology))
+        drawn.topology = context::list_topology(setup.topology);
+    return self.pipelines.prepare(drawn);
 }
 
 }  // namespace planish

@@ -37,6 +37,7 @@ void ImmediateContext::release_unbound() {
     bound_keys_.clear();
     add_held_keys(state.bound, state.device.conventions, bound_keys_);
     for (const BoundState& pushed : pushed_states_) add_held_keys(pushed, state.device.conventions, bound_keys_);
+    if (indices_set_aside_) bound_keys_.push_back(key_of(*indices_set_aside_));
     std::sort(bound_keys_.begin(), bound_keys_.end());
     for (std::unique_ptr<Record>& record : state.held) {
         if (is_borrowed(*record) || !std::binary_search(bound_keys_.begin(), bound_keys_.end(), record->key))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "context/index_lists.h"
 #include "context/pipelines.h"
 
 namespace planish::context {
@@ -37,12 +38,18 @@ public:
     Bindings bindings{state, check, batches, passes, uploads};
     VertexInput vertex_input{state, check, batches, uploads, bindings};
     Pipelines pipelines{state, check, batches, passes, uploads, queries, bindings, vertex_input};
+    OwnShaders own_shaders{state, check};
+    IndexLists index_lists{state, check, batches, passes, uploads, own_shaders};
+
+    /// Brings BoundState::has_rare_state up to date.
+    void note_rare_state();
 
     /// Records a mesh draw or a tile dispatch, which are a Dispatch inside a pass.
     void dispatch_in_pass(MetalStage stage, const backend::Dispatch& groups);
 
 private:
     friend class planish::Context;
+    friend class SavedState;
 
     void catch_up();
 
@@ -59,26 +66,31 @@ private:
     // draws.cpp
     /// Brings the recorded state up to date.
     bool prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
-    bool prepare_listed_draw(const backend::DrawIndexed& draw);  ///< The same, out of line.
-    bool prepare_draw_again(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);
+    bool prepare_draw_again(const backend::DrawIndexed& draw, DrawCall::Kind kind, bool indexed);  ///< Out of line.
     bool prepare_pass();
     bool find_shaders();
     void tell_target_height();
-    bool last_vertex_provokes();
-    /// Whether a draw needs what no back end does.
-    bool needs_index_list(bool indexed);
-    void draw_index_list(const backend::DrawIndexed& draw, bool indexed);
+    bool last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const;
+    /// Whether a draw may need what no back end does.
+    bool may_be_unusual(bool indexed);
     void draw_indirectly(Buffer arguments, uint32_t offset, bool indexed);
     BufferRecord* use_arguments(Buffer handle, uint32_t offset, uint32_t words);
     void begin_dispatch();
     template <typename Command>
     void record_dispatch(const Command& command);
 
+    // unusual_draws.cpp
+    /// False if it is a usual one after all, and has not been made.
+    bool draw_unusually(DrawRequest request);
+
     // maps.cpp
+    Mapping map_persistently(BufferRecord& buffer);
     Mapping map_buffer(Buffer handle, Map mode);
     Mapping open_map(BufferRecord* storage, Map mode);
     Mapping hand_out(BufferRecord& storage, Map mode, std::byte* data);
 
+    /// The index buffer that the program has bound, while an unusual draw is being made.
+    std::optional<Buffer> indices_set_aside_;
     std::vector<BoundState> pushed_states_;
     std::vector<std::unique_ptr<Record>> departures_;
     std::vector<HandleKey> bound_keys_;

@@ -16,7 +16,8 @@ using pipeline::Decision;
         if (stop.value > start.value)
             planner.interpreter()->model.correct(work, std::chrono::nanoseconds(stop.value - start.value));
     }
-    const bool expendable = passes_.is_expendable() && !state_.writes && !queries_.any_active();
+    const bool expendable =
+        passes_.is_expendable() && !state_.writes && !queries_.any_active() && !state_.draws_for_itself;
     pipeline::DrawDesc draw{key, own, state_.draw, state_.totals.frames, batches_.fence(), expendable};
     const Decision decision = planner.plan(draw);
     if (decision.action != Decision::describe_inputs) return carry_out(decision, draw);
@@ -88,6 +89,8 @@ bool Pipelines::describe_inputs(const pipeline::Pipeline& own) {
     if (!vertex_input_.check_vertex_buffers() || !vertex_input_.check_call(state_.draw)) return false;
     vertex_input_.describe(inputs_);
     inputs_.gpu_constants_size = gpu_constants_ ? gpu_constants_->desc.size : 0;
+    // No copy of a persistent buffer stays true, so it counts as too large to fetch.
+    if (gpu_constants_ && gpu_constants_->desc.persistent) inputs_.gpu_constants_size = UINT32_MAX;
     if (gpu_constants_) inputs_.gpu_constants_name = name_of(*gpu_constants_);
     inputs_.viewports.resize(std::max(state_.bound.viewport_count, 1U));
     for (uint32_t i = 0; i < inputs_.viewports.size(); ++i) inputs_.viewports[i] = passes_.viewport(i);

@@ -157,6 +157,7 @@ void Uploads::update(Buffer buffer, Bytes data, uint32_t offset) {
     if (record->desc.memory == Memory::readback) {
         check_.fail(ErrorCode::wrong_usage, only_gpu_writes, name_of(*record));
     } else if (record->desc.memory == Memory::dynamic) {
+        ++record->cpu_writes;
         if (make_writable(*record, size < record->desc.size)) std::memcpy(record->at.data + offset, data.data(), size);
     } else if (passes_.can_rename(*record, size)) {
         const Slice slice = batches_.allocate(record->desc.size);
@@ -203,6 +204,7 @@ void Uploads::update(const Subresource& subresource, const TextureData& data, co
 
 inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::byte* data) {
     storage.map_mode = mode;
+    storage.cpu_writes += !reads(mode);
     ++storage.maps;
     ++state.device.holders;
     // A draw that comes before the unmap must look at the resource again, to find it mapped.
@@ -214,9 +216,21 @@ inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::
     return open_map(enter("map").check.find(handle), mode);
 }
 
+Mapping ImmediateContext::map_persistently(BufferRecord& buffer) {
+    if (!buffer.desc.persistent) {
+        check.reject(ErrorCode::wrong_usage, "{} cannot stay mapped; only a buffer with .persistent = true can",
+                     name_of(buffer));
+        return {};
+    }
+    ++buffer.persistent_maps;
+    ++state.device.holders;
+    return {this, &buffer, buffer.home->mapped, buffer.desc.size, true};
+}
+
 Mapping ImmediateContext::open_map(BufferRecord* found, Map mode) {
     if (!found) return {};
     BufferRecord& storage = *found;
+    if (mode == Map::persistent) return map_persistently(storage);
     std::byte* data = reads(mode) ? uploads.map_for_reading(storage, mode) : uploads.map_for_writing(storage, mode);
     if (!data) return {};
     Mapping mapping = hand_out(storage, mode, data);
@@ -264,11 +278,13 @@ void Mapping::refuse_write(size_t bytes, size_t offset) const {
 void Mapping::unmap() {
     context::ImmediateContext* context = std::exchange(context_, nullptr);
     if (!context) return;
-    data_ = nullptr;
+    const std::byte* data = std::exchange(data_, nullptr);
     size_ = writable_ = 0;
     auto& storage = *static_cast<device::BufferRecord*>(storage_);
-    if (storage.texture || storage.desc.memory == Memory::gpu) return context::close_staged_map(*context, storage);
-    --storage.maps;
+    const bool persists = storage.desc.persistent && data == storage.home->mapped;
+    if (!persists && (storage.texture || storage.desc.memory == Memory::gpu))
+        return context::close_staged_map(*context, storage);
+    --(persists ? storage.persistent_maps : storage.maps);
     context::let_go(context->state.device);
 }
 

@@ -78,7 +78,7 @@ void ImmediateContext::dispatch_in_pass(MetalStage stage, const backend::Dispatc
     const uint32_t changed = dirty_pipeline | (is_tile ? dirty_in(Stage::pixel, dirty_stage) : 0);
     state.dirty |= changed;
     state.vertex_stage = stage;
-    if (prepare_listed_draw({}) && groups.x && groups.y && groups.z) {
+    if (prepare_draw_again({}, DrawCall::indirect, false) && groups.x && groups.y && groups.z) {
         batches.draws().push(groups);
         if (is_tile) passes.note_tile_work();
     }

@@ -308,7 +308,7 @@ UsageRange Passes::settle(TextureRecord& texture, const UsageRange& range, Acces
 }
 
 bool Passes::can_rename(const BufferRecord& buffer, uint32_t size) const {
-    return buffer.usage.scope_read == batches_.hazards.scope() &&
+    return buffer.usage.scope_read == batches_.hazards.scope() && !buffer.desc.persistent &&
            (size == buffer.desc.size || buffer.desc.size <= largest_partial_rename);
 }
 

@@ -14,6 +14,7 @@ public:
     /// Makes sure of a pass on the bound targets that the draw in hand may join. `counted`: a query is active.
     bool prepare(bool counted);
     void end();
+    bool is_open_on(const Targets& targets) const { return open_ && targets_ == targets; }
     const backend::RenderPass& command() const { return pass_.command; }
     void note_tile_work() { pass_.command.tile_work = true; }
     /// Whether every target is present_only.

@@ -147,14 +147,13 @@ bool Pipelines::record_compute(ShaderRecord& shader) {
 bool Pipelines::prepare(const DrawSetup& setup) {
     const PerStage<Shader> handles{setup.vertex, setup.pixel};
     pipeline::Key key{.blend = state_.device.pipelines.intern(setup.blend)};
-    bool reads_layout = false, last_vertex_provokes = false, needs_formats = false;
+    bool reads_layout = false, needs_formats = false;
     for (const Stage stage : graphics_stages) {
         if (stage != Stage::vertex && !handles[stage]) continue;
         ShaderRecord* shader = check_.find_shader(stage, handles[stage]);
         if (!shader || !check_.complete(*shader)) return true;
         key.shaders[stage] = &shader->shader;
         reads_layout |= stage == Stage::vertex && shader->reads_layout();
-        last_vertex_provokes |= shader->last_vertex_provokes;
         needs_formats |= needs_storage_formats(*shader);
     }
     if (setup.layout && reads_layout) {
@@ -171,8 +170,7 @@ bool Pipelines::prepare(const DrawSetup& setup) {
     if (!fits) check_.fail(fits.error());
     // The formats of u registers are known only at the draw.
     if (!fits || needs_formats) return true;
-    const Topology topology = VertexInput::listed_topology(setup.topology, last_vertex_provokes);
-    key.setup = {targets, topology, setup.raster.wireframe, setup.raster.depth_clamp};
+    key.setup = {targets, setup.topology, setup.raster.wireframe, setup.raster.depth_clamp};
     const pipeline::Pipeline& found = state_.device.pipelines.find(key, pipeline::Use::prepare);
     if (found.error) check_.fail(*found.error);
     return found.best || found.error;

@@ -38,7 +38,8 @@ std::optional<uint64_t> Queries::result(QueryRecord& query, bool wait) {
 void Queries::record_counting() {
     const uint64_t scope = batches_.hazards.scope();
     const bool was_counting = std::exchange(counting_scope_, any_active() ? scope : 0) == scope;
-    if (was_counting || any_active()) batches_.count_samples(active_);
+    if (was_counting || any_active())
+        batches_.count_samples(std::span(active_).first(any_active() ? active_.size() : 0));
 }
 
 void Queries::push_label(std::string_view label) {

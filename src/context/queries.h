@@ -17,7 +17,7 @@ public:
     void end(QueryRecord& query);
     std::optional<uint64_t> result(QueryRecord& query, bool wait);
     void forget(const Record& destroyed) { std::erase(active_, &destroyed); }
-    bool any_active() const { return !active_.empty(); }
+    bool any_active() const { return !active_.empty() && !state_.draws_for_itself; }
     /// Tells the open pass which are active.
     void record_counting();
 

@@ -197,8 +197,9 @@ void Context::set_scissors(std::span<const Rect> scissors) {
 
 void Context::set_blend(const BlendState& state) {
     auto& self = ImmediateContext::of(*this);
-    if (*self.state.bound.blend != state)
-        assign(*this, self.state.bound.blend, self.state.device.pipelines.intern(state), context::dirty_pipeline);
+    if (*self.state.bound.blend == state) return;
+    assign(*this, self.state.bound.blend, self.state.device.pipelines.intern(state), context::dirty_pipeline);
+    self.note_rare_state();
 }
 
 void Context::set_blend_constant(const Color& color) {
@@ -219,6 +220,7 @@ void Context::set_raster(const RasterState& state) {
     if (state.scissor != bound_of(*this).fixed.raster.scissor)
         ImmediateContext::of(*this).state.dirty |= context::dirty_viewports;
     assign(*this, bound_of(*this).fixed.raster, state, context::dirty_fixed_state | context::dirty_pipeline);
+    ImmediateContext::of(*this).note_rare_state();
 }
 
 void Context::reset_state() {

@@ -14,7 +14,7 @@ uint64_t elements_in(const BufferRecord& buffer, const VertexBufferState& state,
 
 bool VertexInput::check_call(const DrawCall& given) {
     const backend::DrawIndexed& draw = given.draw;
-    uint64_t end = given.kind == DrawCall::listed ? listed_vertices_ : 0;
+    uint64_t end = 0;
     if (given.kind == DrawCall::plain) end = uint64_t{draw.first_index} + draw.indices;
     return !draw.indices || (check_vertices(end) && check_instances(draw.first_instance, draw.instances));
 }
@@ -23,7 +23,6 @@ bool VertexInput::record_call(const DrawCall& given) {
     const backend::DrawIndexed& draw = given.draw;
     switch (given.kind) {
     case DrawCall::indexed: return record_index_buffer() && record_draw(draw);
-    case DrawCall::listed: return record_index_list(draw);
     default: return record_draw(backend::Draw{draw.indices, draw.instances, draw.first_index, draw.first_instance});
     }
 }
@@ -154,7 +153,7 @@ void VertexInput::describe(pipeline::DrawInputs& inputs) const {
         inputs.streams[slot] = {
             {buffer->at.buffer, buffer->at.offset, buffer->desc.size}, offset, stride, buffer->on_cpu()};
     inputs.vertices = vertices_;
-    inputs.indices = Bytes(listed_indices_);
+    inputs.indices = {};
     inputs.index_type = IndexType::uint32;
     if (state_.draw.kind != DrawCall::indexed) return;
     const BufferRecord* buffer = check_.peek(state_.bound.index_buffer.buffer);

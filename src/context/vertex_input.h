@@ -37,14 +37,6 @@ public:
     /// Tells what check_vertex_buffers() found.
     void describe(pipeline::DrawInputs& inputs) const;
 
-    // index_lists.cpp
-    /// What the back end draws a topology as, with indices of 16 bits or more.
-    static Topology listed_topology(Topology topology, bool last_vertex_provokes);
-    /// Lists a draw's primitives, and gives the draw of that list. Without `indexed`, the indices count up.
-    std::optional<backend::DrawIndexed> list_indices(const backend::DrawIndexed& draw, bool indexed, bool last);
-    bool record_index_list(const backend::DrawIndexed& draw);
-    const std::byte* read_on_cpu(Buffer handle, uint64_t offset, uint64_t size);
-
 private:
     /// A vertex buffer that has passed its checks.
     struct CheckedStream {
@@ -82,8 +74,6 @@ private:
     /// For indices that are misaligned, or that reach past the end of their buffer.
     [[gnu::cold]] bool record_copied_indices(backend::DrawIndexed draw);
 
-    bool gather_indices(const backend::DrawIndexed& draw, bool indexed);
-
     ContextState& state_;
     Validator& check_;
     Batches& batches_;
@@ -97,9 +87,6 @@ private:
     std::array<CheckedStream, max_vertex_buffers> streams_;
     uint32_t copied_slots_ = 0;  ///< As bits: the streams that are read from the context's own memory, or none.
     std::array<pipeline::DrawInputs::Stream, max_vertex_buffers> copies_;
-
-    std::vector<uint32_t> given_indices_, listed_indices_;
-    uint64_t listed_vertices_ = 0;  ///< How many the list is known to read.
 };
 
 }  // namespace planish::context

@@ -169,9 +169,14 @@ Result<Buffer> Device::State::create_buffer(const BufferDesc& desc) {
             fmt::format("a buffer holds at most 2 GiB and no less than its data, but has size {} and {} bytes of data",
                         size, desc.data.size())};
     }
-    auto buffer = make_buffer(*backend, size, desc.memory, desc.label);
+    if (desc.persistent && desc.memory != Memory::gpu)
+        return Error{ErrorCode::invalid_argument, "only Memory::gpu can be persistent"};
+    // A persistent buffer lies where a dynamic one does, but the GPU may write it, so its uses are tracked.
+    auto buffer = make_buffer(*backend, size, desc.persistent ? Memory::dynamic : desc.memory, desc.label);
     if (!buffer) return buffer.error();
-    if (desc.memory != Memory::gpu) {
+    (*buffer)->desc.memory = desc.memory;
+    (*buffer)->desc.persistent = desc.persistent;
+    if (desc.memory != Memory::gpu || desc.persistent) {
         write_then_zero(**buffer, desc.data);
         return add(buffers, std::move(*buffer));
     }

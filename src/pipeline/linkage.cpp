@@ -45,6 +45,9 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
     desc.blend = {.independent = true,
                   .alpha_to_coverage = blend.alpha_to_coverage && output_at(0),
                   .sample_mask = blend.sample_mask};
+    // Where the device lacks them, the context has put the operation in the pixel shader.
+    const LogicOp logic = device.quirks.lacks_logic_ops ? LogicOp::copy : blend.targets[0].logic;
+    desc.blend.targets[0].logic = logic;
     for (uint32_t target = 0; target < max_targets; ++target) {
         const Format format = desc.targets.colors[target];
         const Varying* output = output_at(target);
@@ -68,7 +71,8 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
         chosen = blend.targets[blend.independent ? target : 0];
         // Channels that the shader lacks would be written with undefined values.
         chosen.write_mask &= (1U << output->components) - 1;
-        if (stored != ScalarType::float32) chosen.color = chosen.alpha = {};
+        chosen.logic = logic;
+        if (stored != ScalarType::float32 || logic != LogicOp::copy) chosen.color = chosen.alpha = {};
         if ((chosen.color != BlendEquation{} || chosen.alpha != BlendEquation{}) && !device.support(format).blend) {
             return Error{ErrorCode::unsupported_feature,
                          fmt::format("this device cannot blend into {}", info(format).name)};

@@ -11,10 +11,12 @@ set(sources
     passes/convert_input.cpp
     passes/generic.cpp
     passes/image_format.cpp
+    passes/logic_op.cpp
     passes/opengl.cpp
     passes/point_size.cpp
     passes/rounding.cpp
     passes/variant.cpp
+    passes/wide_lines.cpp
 )
 target_sources(planish_shader PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP spirv)

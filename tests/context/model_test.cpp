@@ -130,7 +130,7 @@ private:
     void renew_buffer(size_t i) {
         this->device().destroy(buffers_[i].handle);
         buffers_[i] = {{}, memories[i], noise(words), words};
-        buffers_[i].handle = this->buffer({.memory = memories[i], .data = buffers_[i].values});
+        buffers_[i].handle = this->buffer({.memory = memories[i], .data = buffers_[i].values, .persistent = i == 0});
     }
 
     void renew_texture(size_t i) {
@@ -232,6 +232,54 @@ private:
         }
     }
 
+    void clear_under_scissor() {
+        if (!target_.texture || !below(5)) target_ = any_part(Memory::gpu, Memory::gpu);
+        const Box box = any_box(target_.size());
+        const uint32_t value = random_();
+        gpu().set_target(target_.view());
+        gpu().set_scissor({static_cast<int32_t>(box.x), static_cast<int32_t>(box.y), box.width, box.height});
+        gpu().clear_targets({.colors = {Color{static_cast<double>(value)}}});
+        for (uint32_t y = box.y; y < box.y + box.height; ++y)
+            std::fill_n(&target_.values()[y * target_.size() + box.x], box.width, value);
+    }
+
+    /// Turns a box over, which may be in the same subresource.
+    void blit() {
+        const Part to = any_part(Memory::gpu, Memory::gpu), from = any_part(Memory::gpu, Memory::dynamic);
+        const Box box = any_box(std::min(to.size(), from.size()));
+        const auto x = static_cast<int32_t>(box.x), y = static_cast<int32_t>(box.y);
+        const auto width = static_cast<int32_t>(box.width), height = static_cast<int32_t>(box.height);
+        gpu().blit({to.view(), from.view(), Corners{0, height, width, 0}, Corners{x, y, x + width, y + height}});
+        const Words source = from.values();
+        for (uint32_t row = 0; row < box.height; ++row)
+            std::copy_n(&source[(box.y + row) * from.size() + box.x], box.width,
+                        &to.values()[(box.height - 1 - row) * to.size()]);
+    }
+
+    /// What a persistent mapping shows once the GPU has caught up, and what later work sees of a write through it.
+    void use_persistent_mapping() {
+        ModelBuffer& buffer = buffers_[0];
+        Mapping mapping = gpu().map(buffer.handle, Map::persistent);
+        gpu().finish();
+        if (has_gpu) {
+            EXPECT_EQ(std::memcmp(mapping.data(), buffer.values.data(), mapping.size()), 0);
+        }
+        mapping.write(buffer.values = noise(words));
+    }
+
+    /// The same triangle, from indices that have to be converted and have often just been rewritten.
+    void draw_converted() {
+        if (!indices_) indices_ = this->buffer({.size = 8192});
+        const uint32_t first = below(4);
+        std::array<uint8_t, 8> indices{};
+        for (uint8_t i = 0; i < 3; ++i) indices[first + i] = i;
+        gpu().update(indices_, indices);
+        gpu().set_index_buffer(indices_, IndexType::uint8);
+        gpu().set_topology(Topology::triangle_fan);
+        gpu().multi_draw_indexed(std::array{DrawRange{3, first}});
+        gpu().set_topology(Topology::triangles);
+    }
+
     /// What a stage reads. Each is often left as it was, so that the context has to notice changes made under it.
     struct Inputs {
         Part image{};
@@ -266,7 +314,7 @@ private:
         gpu().set_vertex_buffer(0, stream_->handle, 0, 4 * stream_word_);
         gpu().set_target(target_.view());
         gpu().set_scissor({static_cast<int32_t>(box.x), static_cast<int32_t>(box.y), box.width, box.height});
-        gpu().draw(3);
+        below(8) ? gpu().draw(3) : draw_converted();
         for (uint32_t y = box.y; y < box.y + box.height; ++y) {
             for (uint32_t x = box.x; x < box.x + box.width; ++x) {
                 target_.values()[y * target_.size() + x] = pixel_inputs_.mixed(x, y) + stream_->values[stream_word_];
@@ -290,6 +338,8 @@ private:
     }
 
     void take_step() {
+        if (!below(16)) return below(2) ? clear_under_scissor() : blit();
+        if (!below(100)) return use_persistent_mapping();
         const uint32_t roll = below(100);
         if (roll < 34) return draw();
         if (roll < 56) return write_buffer();
@@ -313,7 +363,7 @@ private:
     std::array<ModelBuffer, memories.size()> buffers_;
     std::array<ModelTexture, memories.size()> textures_;
     Shader pixel_, compute_;
-    Buffer ballast_;
+    Buffer ballast_, indices_;
     Inputs pixel_inputs_, compute_inputs_;
     Part target_{};
     ModelBuffer* stream_ = nullptr;

@@ -13,6 +13,13 @@ namespace {
 /// That every device allows.
 constexpr uint32_t longest_stride = 2048;
 
+/// By LogicOp.
+constexpr VkLogicOp logic_ops[] = {
+    VK_LOGIC_OP_COPY,        VK_LOGIC_OP_CLEAR,        VK_LOGIC_OP_SET,        VK_LOGIC_OP_COPY_INVERTED,
+    VK_LOGIC_OP_NO_OP,       VK_LOGIC_OP_INVERT,       VK_LOGIC_OP_AND,        VK_LOGIC_OP_NAND,
+    VK_LOGIC_OP_OR,          VK_LOGIC_OP_NOR,          VK_LOGIC_OP_XOR,        VK_LOGIC_OP_EQUIVALENT,
+    VK_LOGIC_OP_AND_REVERSE, VK_LOGIC_OP_AND_INVERTED, VK_LOGIC_OP_OR_REVERSE, VK_LOGIC_OP_OR_INVERTED};
+
 /// One stage's module, which lives until its pipeline has been created.
 class StageModule {
 public:
@@ -150,6 +157,8 @@ public:
         rendering_.pColorAttachmentFormats = formats_.data();
         rendering_.depthAttachmentFormat = gpu_.format_of(desc.targets.depth);
         if (has_stencil(desc.targets.depth)) rendering_.stencilAttachmentFormat = rendering_.depthAttachmentFormat;
+        blend_.logicOpEnable = desc.blend.targets[0].logic != LogicOp::copy;
+        blend_.logicOp = logic_ops[static_cast<size_t>(desc.blend.targets[0].logic)];
         blend_.pAttachments = attachments_.data();
         sample_mask_ = desc.blend.sample_mask;
         multisample_.rasterizationSamples = static_cast<VkSampleCountFlagBits>(desc.targets.samples);

@@ -9,7 +9,7 @@ namespace planish::pipeline {
 
 /// A draw's arguments.
 struct DrawCall {
-    enum Kind : uint8_t { plain, indexed, listed, indirect };
+    enum Kind : uint8_t { plain, indexed, indirect };
 
     backend::DrawIndexed draw;  ///< A plain draw's vertices stand for its indices.
     Kind kind;

@@ -1,0 +1,182 @@
+#include "context/index_conversion.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace planish::context {
+namespace {
+
+constexpr uint32_t first_of_run = 0xF;
+
+/// From the first index to the last, as digits or F.
+constexpr uint32_t pack_corners(std::string_view digits) {
+    uint32_t packed = 0;
+    for (size_t i = 0; i < digits.size(); ++i) packed |= (digits[i] == 'F' ? first_of_run : digits[i] - '0') << 4 * i;
+    return packed;
+}
+
+constexpr PrimitiveRule rule_of(uint32_t least, uint32_t step, std::string_view even, std::string_view odd = {},
+                                std::string_view closing = {}) {
+    return {least,
+            step,
+            static_cast<uint32_t>(even.size()),
+            pack_corners(even),
+            pack_corners(odd.empty() ? even : odd),
+            pack_corners(closing)};
+}
+
+/// By Topology, with the first and with the last vertex provoking, from table 13.2 of OpenGL 4.6's compatibility
+/// profile. Quads follow the convention.
+constexpr PrimitiveRule primitive_rules[][2] = {
+    {rule_of(3, 3, "210"), rule_of(3, 3, "021")},
+    {rule_of(3, 1, "210", "201"), rule_of(3, 1, "021", "012")},
+    {rule_of(2, 2, "10"), rule_of(2, 2, "01")},
+    {rule_of(2, 1, "10"), rule_of(2, 1, "01")},
+    {rule_of(1, 1, "0"), rule_of(1, 1, "0")},
+    {rule_of(3, 1, "10F"), rule_of(3, 1, "0F1")},
+    {rule_of(2, 1, "10", {}, "0F"), rule_of(2, 1, "01", {}, "F0")},
+    {rule_of(4, 4, "321310"), rule_of(4, 4, "032021")},
+    {rule_of(4, 2, "320301"), rule_of(4, 2, "013032")},
+    {rule_of(3, 1, "F10"), rule_of(3, 1, "F10")},
+};
+
+constexpr uint32_t vertices_per_thread = 64;
+
+}  // namespace
+
+PrimitiveRule primitive_rule(Topology topology, bool last_vertex_provokes) {
+    return primitive_rules[static_cast<size_t>(topology)][last_vertex_provokes];
+}
+
+Topology list_topology(Topology topology) {
+    const uint32_t corners = primitive_rule(topology, false).corners;
+    return corners == 1 ? Topology::points : corners == 2 ? Topology::lines : Topology::triangles;
+}
+
+uint32_t convert_indices(const IndexConversion& conversion, const std::byte* source, uint32_t* list) {
+    const auto index_at = [&](uint32_t position) {
+        if (!conversion.index_size) return position;
+        const uint64_t number = uint64_t{conversion.first} + position;
+        uint32_t index = 0;
+        if (number < conversion.available)
+            std::memcpy(&index, source + conversion.offset + number * conversion.index_size, conversion.index_size);
+        return index;
+    };
+    const auto ends_run = [&](uint32_t position) {
+        return position == conversion.count || (conversion.restarts && index_at(position) == conversion.restart_index);
+    };
+    const PrimitiveRule& rule = conversion.rule;
+    uint32_t written = 0, start = 0;
+    const auto emit = [&](uint32_t corners, uint32_t position) {
+        for (uint32_t i = 0; i < rule.corners; ++i) {
+            const uint32_t back = corners >> 4 * i & 0xF;
+            list[written++] = index_at(back == first_of_run ? start : position - back);
+        }
+    };
+    for (uint32_t position = 0; position < conversion.count; ++position) {
+        if (ends_run(position)) {
+            start = position + 1;
+            continue;
+        }
+        const uint32_t length = position + 1 - start;
+        if (length < rule.least || (length - rule.least) % rule.step) continue;
+        emit((length - rule.least) % 2 ? rule.odd : rule.even, position);
+        if (rule.closing && ends_run(position + 1)) emit(rule.closing, position);
+    }
+    return written;
+}
+
+// Each thread takes a stretch of vertices. With restarts, where its run began and where its output goes depend on all
+// that comes before, so then there is one group, whose threads tell each other.
+const std::string_view index_kernel_hlsl = R"(
+    cbuffer Conversion : register(b0) {
+        uint least, stride, corners, even, odd, closing;
+        uint index_size, restarts, restart_index, offset, available;
+        uint given_count, given_instances, given_first, given_base_vertex, given_first_instance;
+        uint is_indirect, arguments_offset, list_offset, capacity;
+        uint threads;
+    };
+    ByteAddressBuffer source : register(t0);
+    ByteAddressBuffer arguments : register(t1);
+    RWByteAddressBuffer list : register(u0);
+    groupshared uint starts[64], sizes[64];
+    static uint count, first;
+
+    uint argument(uint number) { return arguments.Load(arguments_offset + 4 * number); }
+
+    uint index_at(uint position) {
+        if (index_size == 0) return position;
+        if (first >= available || position >= available - first) return 0;
+        uint at = offset + (first + position) * index_size;
+        uint bits = source.Load(at & ~3u) >> 8 * (at & 3);
+        if ((at & 3) + index_size > 4) bits |= source.Load((at & ~3u) + 4) << (32 - 8 * (at & 3));
+        return bits & (0xFFFFFFFFu >> (32 - 8 * index_size));
+    }
+
+    bool ends_run(uint position) { return position == count || (restarts && index_at(position) == restart_index); }
+
+    void emit(uint packed, uint position, uint start, uint written) {
+        for (uint i = 0; i < corners; ++i) {
+            uint back = (packed >> 4 * i) & 15;
+            list.Store(4 * (list_offset + 5 + written + i), index_at(back == 15 ? start : position - back));
+        }
+    }
+
+    uint walk(uint begin, uint end, uint start, uint written, bool writes) {
+        for (uint position = begin; position < end; ++position) {
+            if (ends_run(position)) start = position + 1;
+            uint vertices = position + 1 - start;
+            if (vertices < least || (vertices - least) % stride != 0) continue;
+            if (writes) emit((vertices - least) % 2 ? odd : even, position, start, written);
+            written += corners;
+            if (closing == 0 || !ends_run(position + 1)) continue;
+            if (writes) emit(closing, position, start, written);
+            written += corners;
+        }
+        return written;
+    }
+
+    uint indices_before(uint position) { return position < least ? 0 : ((position - least) / stride + 1) * corners; }
+
+    [numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID, uint lane : SV_GroupIndex) {
+        count = is_indirect ? min(argument(0), given_count) : given_count;
+        first = is_indirect ? argument(2) : given_first;
+        uint share = (count + threads - 1) / threads;
+        uint begin = min(id * share, count), end = min(begin + share, count);
+
+        uint start = 0, i;
+        for (i = begin; restarts && i < end; ++i) {
+            if (ends_run(i)) start = i + 1;
+        }
+        starts[lane] = start;
+        GroupMemoryBarrierWithGroupSync();
+        start = 0;
+        for (i = 0; restarts && i < lane; ++i) start = max(start, starts[i]);
+        sizes[lane] = 0;
+        if (restarts) sizes[lane] = walk(begin, end, start, 0, false);
+        GroupMemoryBarrierWithGroupSync();
+
+        uint written = indices_before(begin);
+        uint total = indices_before(count) + (closing != 0 && count >= least ? corners : 0);
+        if (restarts) {
+            total = 0;
+            for (i = 0; i < 64; ++i) {
+                if (i == lane) written = total;
+                total += sizes[i];
+            }
+        }
+        walk(begin, end, start, written, true);
+        for (i = total + id; !is_indirect && i < capacity; i += threads) list.Store(4 * (list_offset + 5 + i), 0);
+        if (id != 0) return;
+
+        uint4 rest = uint4(given_instances, list_offset + 5, given_base_vertex, given_first_instance);
+        if (is_indirect) rest.xzw = uint3(argument(1), argument(index_size ? 3 : 2), argument(index_size ? 4 : 3));
+        list.Store(4 * list_offset, total);
+        list.Store4(4 * list_offset + 4, rest);
+    })";
+
+uint32_t index_kernel_groups(const IndexConversion& conversion) {
+    return conversion.restarts ? 1 : conversion.count / (index_kernel_threads * vertices_per_thread) + 1;
+}
+
+}  // namespace planish::context

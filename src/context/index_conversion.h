@@ -1,0 +1,58 @@
+/// How the vertices of any topology become a list of points, lines or triangles with 32-bit indices, on the CPU and in
+/// a kernel. Both follow one table.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "planish/state.h"
+
+namespace planish::context {
+
+/// When a run of vertices gives a primitive, and of which vertices.
+struct PrimitiveRule {
+    uint32_t least = 1;    ///< The first comes with this many vertices,
+    uint32_t step = 1;     ///< and another with each of this many more.
+    uint32_t corners = 1;  ///< Indices for each.
+    /// Four bits for each index: how far back from the latest vertex it is or, if they are all set, the run's first.
+    uint32_t even = 0, odd = 0;
+    uint32_t closing = 0;  ///< Likewise for the line that ends a loop. Zero for none.
+
+    /// How many indices a run gives.
+    uint64_t indices_for(uint64_t vertices) const {
+        return vertices < least ? 0 : ((vertices - least) / step + 1 + (closing != 0)) * corners;
+    }
+};
+
+/// Each primitive keeps its winding, and has its provoking vertex first.
+PrimitiveRule primitive_rule(Topology topology, bool last_vertex_provokes);
+/// Points, lines or triangles.
+Topology list_topology(Topology topology);
+
+/// The kernel's constant buffer, too.
+struct IndexConversion {
+    PrimitiveRule rule;
+    uint32_t index_size = 0;  ///< Zero if the indices count up from zero.
+    uint32_t restarts = 0, restart_index = 0;
+    uint32_t offset = 0;     ///< Of index 0, in bytes.
+    uint32_t available = 0;  ///< Indices past this many read as zero.
+    // The draw. Where it is indirect, `count` is the most that it may be.
+    uint32_t count = 0, instances = 0, first = 0, base_vertex = 0, first_instance = 0;
+    // Only for the kernel.
+    uint32_t is_indirect = 0, arguments_offset = 0;
+    uint32_t list_offset = 0;  ///< In words. The five arguments of its draw come first.
+    uint32_t capacity = 0;     ///< Indices that the list has room for. Those left over are zeroed.
+};
+
+inline constexpr uint32_t list_argument_words = 5;
+
+/// Returns how many indices it wrote, which is at most `rule.indices_for(count)`, or twice `count` for a loop.
+uint32_t convert_indices(const IndexConversion& conversion, const std::byte* source, uint32_t* list);
+
+/// Its constants end with the number of threads. It reads indices at t0 and arguments at t1, and writes u0.
+extern const std::string_view index_kernel_hlsl;
+inline constexpr uint32_t index_kernel_threads = 64;
+/// How many thread groups it takes.
+uint32_t index_kernel_groups(const IndexConversion& conversion);
+
+}  // namespace planish::context
