@@ -78,13 +78,14 @@ public:
         return *this;
     }
 
-    /// Warns, the first time only, of a fault that the call goes on from, and returns true. An argument that has a
-    /// name_of() is shown by that, which then costs nothing after the first time.
+    /// Warns, the first time only, of a fault that the call goes on from. True unless faults are being captured. An
+    /// argument that has a name_of() is shown by that, which then costs nothing after the first time.
     template <typename... Arguments>
     [[gnu::cold, gnu::noinline]] bool tolerate(Habit habit, ErrorCode code, fmt::string_view text,
                                                const Arguments&... arguments) {
-        // What is captured is only being tried, and is warned of if it comes again.
-        if (!captured_ && !warned_[static_cast<size_t>(habit)]) warn(habit, describe(code, text, arguments...));
+        // A draft's fault may lie in dead code, so there it only ends the attempt, and is warned of if it comes again.
+        if (captured_) return fail(describe(code, text, arguments...));
+        if (!warned_[static_cast<size_t>(habit)]) warn(habit, describe(code, text, arguments...));
         return true;
     }
     /// The same, but a fault of a native shader, which checks no bounds and has no older API, drops the call.

@@ -10,6 +10,8 @@ namespace {
 
 constexpr uint64_t largest_vertex_copy = 1U << 31;
 
+constexpr uint64_t largest_padded_stream = 4 << 20;
+
 /// More layouts than a mesh has attributes.
 constexpr size_t most_realigned_copies = 32;
 
@@ -130,6 +132,32 @@ bool VertexInput::bind_realigned(const pipeline::VertexStream& stream, BufferRec
     }
     kept.push_back({layout, buffer.usage.written, std::move(*made)});
     return bind_kept(*kept.back().copy);
+}
+
+// Lavapipe 22.3 ignores the size of a binding, and so may a driver without VK_EXT_robustness2. In the upload ring,
+// other data lies beyond. The interpreter checks for itself.
+void VertexInput::pad_streams(uint64_t vertices, uint32_t first_instance, uint32_t instances) {
+    overran_ = false;
+    if (state_.dirty & dirty_pipeline) return;
+    pipeline::DrawInputs bound;
+    describe(bound);
+    for (const pipeline::VertexStream& stream : *wanted_) {
+        const auto& [whole, offset, stride, bytes] = bound.streams[stream.slot];
+        const uint64_t elements =
+            stream.instance_step ? uint64_t{first_instance} + instances / stream.instance_step + 1 : vertices;
+        const uint64_t size = elements * stride + stream.fetched, held = whole.size - offset;
+        const bool is_copy = copied_slots_ >> stream.slot & 1;
+        BufferRecord* buffer = is_copy ? nullptr : check_.peek(state_.bound.vertex_buffers[stream.source].buffer);
+        const bool is_in_ring = buffer && buffer->at.page && buffer->at.buffer == whole.object;
+        if (!(is_in_ring || (is_copy && whole.object)) || !stride || size <= held || size > largest_padded_stream)
+            continue;
+        const Slice slice = is_copy ? batches_.allocate(size) : uploads_.padded_copy(*buffer, offset, held, size);
+        if (!slice.buffer) return;
+        if (is_copy) std::fill(std::copy_n(bytes.data() + offset, held, slice.data), slice.data + size, std::byte{});
+        batches_.draws().push(
+            backend::SetVertexBuffer{slice.buffer, stream.slot, slice.offset, static_cast<uint32_t>(held), stride});
+        state_.dirty |= dirty_vertex_buffers;
+    }
 }
 
 bool VertexInput::record_copied_indices(backend::DrawIndexed draw) {

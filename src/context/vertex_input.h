@@ -22,8 +22,8 @@ public:
     /// Binds, for one draw, a copy of the indices that starts at the start of a buffer.
     bool rebase_indices();
     bool record_draw(const backend::Draw& draw) {
-        return !draw.vertices ||
-               (check_vertices(uint64_t{draw.first_vertex} + draw.vertices) && record_instances(draw));
+        const uint64_t end = uint64_t{draw.first_vertex} + draw.vertices;
+        return !draw.vertices || (check_vertices(end) && record_instances(draw, end));
     }
     bool record_draw(const backend::DrawIndexed& draw) {
         if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; end > indices_ && draw.indices) [[unlikely]]
@@ -51,14 +51,17 @@ private:
     /// What lies past the end of a vertex buffer reads zero.
     template <typename... Arguments>
     bool tolerate_overrun(fmt::string_view text, const Arguments&... arguments) {
+        overran_ = true;
         return check_.tolerate_in(*state_.shaders[Stage::vertex], Habit::vertex_overrun, ErrorCode::out_of_bounds, text,
                                   arguments...);
     }
     bool check_stream(const pipeline::VertexStream& stream);
     bool bind_zeros(const pipeline::VertexStream& stream, uint32_t stride);
     template <typename Command>
-    bool record_instances(const Command& draw) {
+    bool record_instances(const Command& draw, uint64_t vertices = 0) {
         if (instance_streams_ && !check_instances(draw.first_instance, draw.instances)) return false;
+        if (overran_) [[unlikely]]
+            pad_streams(vertices, draw.first_instance, draw.instances);
         batches_.draws().push(draw);
         return true;
     }
@@ -71,6 +74,8 @@ private:
     bool bind_realigned(const pipeline::VertexStream& stream, BufferRecord& buffer, const VertexBufferState& state);
     /// The elements of a stream that the draw in hand may read.
     std::pair<uint64_t, uint64_t> elements_drawn(const pipeline::VertexStream& stream) const;
+    /// Binds, for one draw, copies with zeros at their ends in place of the streams that it overruns.
+    [[gnu::cold]] void pad_streams(uint64_t vertices, uint32_t first_instance, uint32_t instances);
     /// For indices that are misaligned, or that reach past the end of their buffer.
     [[gnu::cold]] bool record_copied_indices(backend::DrawIndexed draw);
 
@@ -83,6 +88,7 @@ private:
     const std::vector<pipeline::VertexStream>* wanted_ = nullptr;
     uint64_t vertices_ = 0, indices_ = 0;  ///< How many the bound buffers hold.
     bool instance_streams_ = false;
+    bool overran_ = false;  ///< The draw in hand reads past the end of a stream.
     uint32_t stream_count_ = 0;
     std::array<CheckedStream, max_vertex_buffers> streams_;
     uint32_t copied_slots_ = 0;  ///< As bits: the streams that are read from the context's own memory, or none.

@@ -118,6 +118,7 @@ TEST_F(Scheduling, DestructionWaitsForTheGpu) {
     gpu().draw(3);
     device().wait_for_compiles();
     const int64_t alive = null().live_objects;
+    gpu().reset_state();
     device().destroy(out);
     gpu().flush();
     gpu().flush();

@@ -1,5 +1,8 @@
-planish_add_test(habits SOURCES direct3d_test.cpp opengl_test.cpp vertices_test.cpp LIBRARIES planish::planish)
-planish_test_on_metal(habits "*")
+planish_add_test(habits
+    SOURCES direct3d_test.cpp model_test.cpp opengl_test.cpp vertices_test.cpp
+    LIBRARIES planish::planish
+)
+planish_test_on_metal(habits "-*NullBackend*")
 
 if(LINUX)
     # Mesa's OpenGL tells what each format holds.

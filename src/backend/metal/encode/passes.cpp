@@ -267,18 +267,6 @@ bool Encoder::prepare_draw() {
     for (size_t i = 0; i < pipeline_->stream_slots.size(); ++i) {
         const SetVertexBuffer& stream = *state_.streams[pipeline_->stream_slots[i]];
         const BufferAt at{&downcast(stream.buffer), stream.offset};
-        if (stream.stride % 4 && !recorder_.gpu.apple_silicon) {
-            recorder_.gpu.report_unsupported(
-                fmt::format("vertex buffer {} has a stride of {}, and this GPU needs a multiple of 4; pad the vertices",
-                            stream.slot, stream.stride));
-            return false;
-        }
-        if (stream.offset % 4 && !recorder_.gpu.apple_silicon) {
-            recorder_.gpu.report_unsupported(fmt::format(
-                "vertex buffer {} starts at a byte that is no multiple of 4, which this GPU needs; pad the buffer",
-                stream.slot));
-            return false;
-        }
         if (stream.stride) {
             recorder_.bind_stream(stream_index(i), at, stream.stride);
         } else {
