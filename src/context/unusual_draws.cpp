@@ -15,10 +15,6 @@ namespace planish {
 namespace context {
 namespace {
 
-/// By LogicOp, as spirv::apply_logic_op takes them.
-constexpr uint32_t truth_tables[] = {0b1100, 0b0000, 0b1111, 0b0011, 0b1010, 0b0101, 0b1000, 0b0111,
-                                     0b1110, 0b0001, 0b0110, 0b1001, 0b0100, 0b0010, 0b1101, 0b1011};
-
 constexpr uint32_t argument_bytes(bool indexed) {
     return indexed ? 20 : 16;
 }
@@ -72,8 +68,7 @@ bool add_logic_copy(ImmediateContext& self, const Reflection& pixel, uint32_t lo
     const std::optional<Surface> surface = self.passes.find_surface(view, false);
     if (!surface) return false;
     const Channels channels = channels_of(surface->format);
-    const Encoding encoding = channels.encoding;
-    if (encoding == Encoding::float32 || encoding > Encoding::snorm) return true;
+    if (!spirv::has_logic_ops(channels)) return true;
     const TextureDesc desc = surface->texture->desc;
     if (surface->layers > 1 || desc.type == TextureType::texture_1d) {
         return self.check.fail(ErrorCode::unsupported_feature,
@@ -132,20 +127,20 @@ void draw_with_logic(ImmediateContext& self, DrawRequest request) {
         if (output.location < max_targets && !add_logic_copy(self, code->reflection, output.location, copies)) return;
     }
     BlendState blend = *bound.blend;
-    const uint32_t truth = truth_tables[static_cast<size_t>(blend.targets[0].logic)];
+    const LogicOp op = blend.targets[0].logic;
     for (TargetBlend& target : blend.targets) target = {.write_mask = target.write_mask};
     self.set_blend(blend);
     const auto add_logic = [&](ShaderCode& derived) {
         std::vector<Resource>& resources = derived.reflection.resources;
         resources.insert(resources.end(), copies.resources.begin(), copies.resources.end());
-        return spirv::apply_logic_op(*derived.parsed, truth, copies.targets, copies.multisampled);
+        const auto source = copies.multisampled ? spirv::TargetSource::multisampled_copy : spirv::TargetSource::copy;
+        return spirv::apply_logic_op(*derived.parsed, op, copies.targets, source);
     };
     const Shader derived =
-        self.own_shaders.derive(Stage::pixel, fmt::format("logic {}{}", truth, copies.key), add_logic);
+        self.own_shaders.derive(Stage::pixel, fmt::format("logic {}{}", static_cast<int>(op), copies.key), add_logic);
     if (!derived) return;
     self.set_shader(Stage::pixel, derived);
-    const bool reads_target = !copies.targets.empty() && (truth & 0b0101) != (truth >> 1 & 0b0101);
-    if (!reads_target) return issue(self, request);
+    if (copies.targets.empty() || !spirv::reads_target(op)) return issue(self, request);
 
     if (!make_direct(self, request)) return;
     const uint32_t corners = primitive_rule(bound.topology, false).corners;

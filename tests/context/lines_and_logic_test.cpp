@@ -113,10 +113,36 @@ TEST_P(Logic, EachPrimitiveSeesThoseBeforeItInEverySample) {
     gpu().set_target(single);
     gpu().draw(9);
     EXPECT_THAT(read<uint8_t>(single), testing::Each(3 ^ 6 ^ 12));
+    EXPECT_EQ(gpu().statistics().render_passes == 1, !Device::State::of(device()).backend->quirks.lacks_logic_ops);
     gpu().set_target(samples);
     gpu().draw_indirect(buffer({.size = 5000, .data = std::array{6, 1, 0, 0}}));
     gpu().resolve(single, samples);
     EXPECT_THAT(read<uint8_t>(single), testing::Each(3 ^ 6));
+}
+
+class InterpretedFeatures : public WideLines {
+protected:
+    InterpretedFeatures() { desc_.force = Force::interpreter; }
+};
+
+TEST_F(InterpretedFeatures, AClearABlitWideLinesAndALogicOperationNeedNoCompiledShader) {
+    const Texture first = target(12, 8, Format::r8_uint), second = target(12, 8, Format::r8_uint);
+    gpu().set_target(first);
+    gpu().set_scissor({0, 0, 12, 4});
+    gpu().clear_targets({.colors = {Color{6}}});
+    gpu().blit({second, first, Corners{0, 8, 12, 0}});
+    gpu().set_target(second);
+    gpu().set_scissor({3, 0, 1, 8});
+    gpu().set_shaders(vertex_, shader(Stage::pixel, "uint main() : SV_Target { return 3; }"));
+    gpu().set_raster({.line_width = 3});
+    gpu().set_blend({.targets = {TargetBlend{.logic = LogicOp::xor_}}});
+    gpu().draw(2);
+
+    const std::vector<uint8_t> pixels = read<uint8_t>(second);
+    std::vector<uint8_t> column;
+    for (size_t row = 0; row < 8; ++row) column.push_back(pixels[12 * row + 3]);
+    EXPECT_THAT(column, testing::ElementsAre(0, 0, 3, 3, 3 ^ 6, 6, 6, 6));
+    EXPECT_EQ(gpu().statistics().interpreted_draws, 8);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Device::Device(std::unique_ptr<Gpu> gpu, Driver driver)
     quirks.needs_placeholders = true;  // MSL leaves every use of a null texture undefined.
     quirks.shaders_check_for_null = true;
     // Metal documents no dynamic stride of zero, and Apple's driver is reported to drop such draws.
-    quirks.lacks_logic_ops = true;
+    quirks.lacks_logic_ops = !gpu_->apple_silicon;
     quirks.compiles_zero_strides = true;
     quirks.aligns_vertices_to_words = !gpu_->apple_silicon;
 }

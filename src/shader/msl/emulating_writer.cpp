@@ -167,7 +167,7 @@ std::string EmulatingWriter::holds_texel(const TexelOperands& texel) {
     const std::string texture = texture_of(texel.image);
     std::string text = fmt::format("!is_null_texture({})", texture);
     const auto& image = expression_type(texel.image).image;
-    if (!texel.coordinate || image.dim == spv::DimBuffer || image.dim == spv::DimSubpassData) return text;
+    if (!texel.coordinate || image.dim == spv::DimBuffer) return text;
 
     const auto require_below = [&](const std::string& index, const std::string& count) {
         text += fmt::format(" && uint({}) < {}", index, count);
@@ -230,7 +230,9 @@ void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instructi
 
 EmulatingWriter::TexelOperands EmulatingWriter::guarded_texel_of(spv::Op op, const uint32_t* operands) {
     if (op == spv::OpImageWrite) return {operands[0], operands[1]};
-    if (op == spv::OpImageRead) return {operands[2], operands[3]};
+    // An attachment is a plain value, and no texture.
+    if (op == spv::OpImageRead && expression_type(operands[2]).image.dim != spv::DimSubpassData)
+        return {operands[2], operands[3]};
     if (op >= spv::OpImageQuerySizeLod && op <= spv::OpImageQuerySamples) return {operands[2]};
     if (op < spv::OpAtomicLoad || op > spv::OpAtomicXor) return {};
     const auto texel = texel_pointers_.find(operands[op == spv::OpAtomicStore ? 0 : 2]);

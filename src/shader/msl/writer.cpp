@@ -69,6 +69,7 @@ Writer::Writer(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t
         add_msl_shader_input({.location = location, .vecsize = components});
     msl_options.texture_1D_as_2D = true;
     msl_options.texture_buffer_native = true;
+    msl_options.use_framebuffer_fetch_subpasses = true;
     msl_options.pad_fragment_output_components = true;  // Metal refuses an output narrower than its attachment.
     msl_options.check_discarded_frag_stores = true;     // Some GPUs let a discarded fragment write.
     if (get_execution_model() != spv::ExecutionModelGLCompute) forbid_contraction_at_once();
@@ -325,6 +326,7 @@ void Writer::emit_texture_atomic(spv::Op op, const char* method, const uint32_t*
 void Writer::fence_before_read(uint32_t image) {
     const auto* variable = maybe_get_backing_variable(image);
     if (!variable || has_decoration(variable->self, spv::DecorationNonWritable)) return;
+    if (expression_type(image).image.dim == spv::DimSubpassData) return;
     require_helper(image_fence);
     statement("spvImageFence(", to_expression(image), ");");
 }

@@ -7,15 +7,24 @@
 namespace planish::spirv {
 namespace {
 
+/// By LogicOp. Bit `2 * source + target` is the result for those two bits.
+constexpr uint32_t truth_tables[] = {0b1100, 0b0000, 0b1111, 0b0011, 0b1010, 0b0101, 0b1000, 0b0111,
+                                     0b1110, 0b0001, 0b0110, 0b1001, 0b0100, 0b0010, 0b1101, 0b1011};
+
 class LogicWriter {
 public:
-    LogicWriter(const Module& module, uint32_t truth, bool multisampled)
-        : module_(module), truth_(truth), multisampled_(multisampled) {}
+    LogicWriter(const Module& module, LogicOp op, TargetSource source)
+        : module_(module),
+          truth_(truth_tables[static_cast<size_t>(op)]),
+          multisampled_(source == TargetSource::multisampled_copy),
+          attached_(source == TargetSource::attachment) {}
 
     Module run(std::span<const LogicTarget> targets) {
-        const Id coordinate = built_in_input(spv::BuiltInFragCoord, builder_.type(spv::OpTypeVector, {real_, 4}));
+        const Id coordinate =
+            attached_ ? 0 : built_in_input(spv::BuiltInFragCoord, builder_.type(spv::OpTypeVector, {real_, 4}));
         const Id sample = multisampled_ ? built_in_input(spv::BuiltInSampleId, signed_) : 0;
         if (multisampled_) builder_.require(spv::CapabilitySampleRateShading);
+        if (attached_) builder_.require(spv::CapabilityInputAttachment);
         std::vector<Id> copies;
         for (const LogicTarget& target : targets) copies.push_back(declare_copy(target));
 
@@ -45,25 +54,31 @@ private:
         return encoding == Encoding::uint ? word_ : encoding == Encoding::sint ? signed_ : real_;
     }
     Id image_type(const LogicTarget& target) {
+        const spv::Dim shape = attached_ ? spv::DimSubpassData : spv::Dim2D;
+        const uint32_t sampled = attached_ ? 2 : 1;
         return builder_.type(spv::OpTypeImage,
-                             {channel_type(target), spv::Dim2D, 0, 0, multisampled_, 1, spv::ImageFormatUnknown});
+                             {channel_type(target), shape, 0, 0, multisampled_, sampled, spv::ImageFormatUnknown});
     }
 
     Id declare_copy(const LogicTarget& target) {
         const Id variable = builder_.global(spv::StorageClassUniformConstant, image_type(target));
         builder_.decorate(variable, spv::DecorationDescriptorSet, {target.copy.set});
         builder_.decorate(variable, spv::DecorationBinding, {target.copy.binding});
+        if (attached_) builder_.decorate(variable, spv::DecorationInputAttachmentIndex, {target.location});
         if (module_.lists_every_global()) builder_.add_to_interface(variable);
         return variable;
     }
 
     Id fetch(const LogicTarget& target, Id copy, Id coordinate, Id sample) {
+        const Id image = builder_.op(spv::OpLoad, image_type(target), {copy});
+        const Id texel = builder_.type(spv::OpTypeVector, {channel_type(target), 4});
+        const Id pair = builder_.type(spv::OpTypeVector, {signed_, 2});
+        if (attached_)
+            return builder_.op(spv::OpImageRead, texel, {image, builder_.constant(spv::OpConstantNull, pair)});
         const Id place = builder_.op(spv::OpLoad, builder_.type(spv::OpTypeVector, {real_, 4}), {coordinate});
         const Id xy =
             builder_.op(spv::OpVectorShuffle, builder_.type(spv::OpTypeVector, {real_, 2}), {place, place, 0, 1});
-        const Id pixel = builder_.op(spv::OpConvertFToS, builder_.type(spv::OpTypeVector, {signed_, 2}), {xy});
-        const Id image = builder_.op(spv::OpLoad, image_type(target), {copy});
-        const Id texel = builder_.type(spv::OpTypeVector, {channel_type(target), 4});
+        const Id pixel = builder_.op(spv::OpConvertFToS, pair, {xy});
         if (!sample)
             return builder_.op(spv::OpImageFetch, texel,
                                {image, pixel, spv::ImageOperandsLodMask, builder_.integer(0, true)});
@@ -135,7 +150,7 @@ private:
 
     const Module& module_;
     const uint32_t truth_;
-    const bool multisampled_;
+    const bool multisampled_, attached_;
     const Index index_{module_};
     Builder builder_{module_};
     const Id real_ = builder_.type(spv::OpTypeFloat, {32});
@@ -145,8 +160,13 @@ private:
 
 }  // namespace
 
-Module apply_logic_op(const Module& module, uint32_t truth, std::span<const LogicTarget> targets, bool multisampled) {
-    return LogicWriter(module, truth, multisampled).run(targets);
+bool reads_target(LogicOp op) {
+    const uint32_t truth = truth_tables[static_cast<size_t>(op)];
+    return (truth & 0b0101) != (truth >> 1 & 0b0101);
+}
+
+Module apply_logic_op(const Module& module, LogicOp op, std::span<const LogicTarget> targets, TargetSource source) {
+    return LogicWriter(module, op, source).run(targets);
 }
 
 }  // namespace planish::spirv

@@ -181,7 +181,7 @@ void Rasteriser::shade(const Setup& setup, int32_t x, int32_t y, Coverage covera
 
     // A function with no side effect, given the same inputs throughout a primitive, is run for one quad of it.
     if (!has_result_) {
-        has_result_ = depends_on_inputs_alone_ && varying_.empty();
+        has_result_ = depends_on_inputs_alone_ && varying_.empty() && function_->fetched_colors.empty();
         for (int32_t i = 0; i < 4; ++i) {
             interpolate(setup, x + i % 2, y + i / 2, coverage[i], sample, quad_[i]);
             quad_[i].is_helper = !coverage[i] && !has_result_;
@@ -210,6 +210,15 @@ void Rasteriser::interpolate(const Setup& setup, int32_t x, int32_t y, uint32_t 
                          static_cast<float>(setup.linear(here, &ScreenVertex::inverse_w))};
     fragment.sample_id = sample;
     fragment.sample_mask = covered;
+    for (const air::Varying& color : function_->fetched_colors) {
+        const Target& target = draw_.framebuffer.colors[color.index];
+        if (!covered || !target.image) continue;
+        Place place = target.layer(layer_);
+        place.x = x;
+        place.y = y;
+        place.sample = sample;
+        fragment.colors[color.index] = target.image->format->decode(target.image->at(place));
+    }
     if (reads_point_coord_) {
         fragment.point_coord = {static_cast<float>(0.5 + (x + 0.5 - centre_[0]) / corners_[0]->point_size),
                                 static_cast<float>(0.5 + (y + 0.5 - centre_[1]) / corners_[0]->point_size)};

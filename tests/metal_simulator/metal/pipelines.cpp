@@ -119,6 +119,8 @@ Result<> link_stages(RenderPipeline& pipeline) {
         return refusal("Vertex shader writes render_target_array_index but inputPrimitiveTopology is not specified");
     if (!program.fragment) return {};
     const air::Function& fragment = program.fragment->function();
+    if (!fragment.fetched_colors.empty() && !is_apple_gpu())
+        return refusal("reading from a rendertarget is not supported");
     for (const air::Varying& input : fragment.inputs) {
         const auto output = std::ranges::find(vertex.outputs, input.name, &air::Varying::name);
         if (output == vertex.outputs.end() || output->scalar != input.scalar || output->components != input.components)
@@ -156,6 +158,11 @@ Result<> link_color(RenderProgram& program, uint32_t index, const ColorState& st
                              {state.source_alpha, state.destination_alpha, state.alpha_op},
                              state.write_mask};
     if (!program.fragment) return {};
+    for (const air::Varying& input : program.fragment->function().fetched_colors) {
+        if (input.index == index && !is_compatible(input.scalar, format))
+            return refusal("input {} is not compatible with a MTLPixelFormat{} color attachment", input.name,
+                           format.name);
+    }
     bool has_second = false;
     for (const air::Varying& output : program.fragment->function().outputs) {
         if (output.index != index) continue;

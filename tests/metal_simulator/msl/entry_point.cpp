@@ -128,6 +128,7 @@ private:
         const Token* type = &parameter.type_name();
         emit("{} {};", spell({type, parameter.name}), local);
         if (parameter.find("texture") || parameter.find("sampler")) return read_object(parameter, local);
+        if (is(FunctionKind::fragment) && parameter.find("color")) return read_fetched_color(parameter, local);
         if (read_builtin(parameter, false, local) || read_pipeline_object(parameter, local)) return;
         allow_only(parameter, "stage_in");
         if (!parameter.find("stage_in")) parameter.refuse("needs an attribute that says where it comes from");
@@ -137,6 +138,20 @@ private:
             const std::string variable = fmt::format("{}.{}", local, member.name->text);
             if (!read_builtin(member, false, variable)) read_varying(member, false, variable);
         }
+    }
+
+    /// Such an argument makes the function run for each sample.
+    void read_fetched_color(const Declarator& parameter, const std::string& local) {
+        allow_only(parameter, "color raster_order_group");
+        const auto numeric = numeric_type(parameter.type_name().text);
+        if (!numeric || numeric->scalar == Scalar::boolean) parameter.refuse("has a type that cannot be a colour");
+        const uint32_t index = parameter.find("color")->number(colour_limit);
+        claim(parameter, fmt::format("[[color({})]] as an input", index));
+        transfer(local, vector_size(parameter.type_name().text), false, stored_as(numeric->scalar),
+                 offsetof(Fragment, colors) + index * sizeof(Value));
+        function_.fetched_colors.push_back(
+            {std::string(parameter.name->text), index, 0, numeric->scalar, numeric->components});
+        function_.per_sample = true;
     }
 
     void read_buffer(const Declarator& parameter, const Attribute& buffer, const std::string& local) {

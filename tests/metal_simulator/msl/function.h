@@ -65,6 +65,7 @@ struct Function {
     std::vector<Argument> samplers;
     std::vector<Varying> inputs;  ///< Without built-in values, like `outputs`.
     std::vector<Varying> outputs;
+    std::vector<Varying> fetched_colors;        ///< A fragment function's `[[color(n)]]` arguments.
     std::vector<FunctionConstant> constants;    ///< Those that it uses.
     std::vector<std::string> linked_functions;  ///< The visible functions that it calls and the library only declares.
     std::vector<Argument> threadgroup_arguments;

@@ -36,6 +36,7 @@ struct Fragment {
     bool is_helper = false;
     Float4 position{};
     std::array<Value, 64> inputs{};  ///< Interpolated, in the order of `Function::inputs`.
+    std::array<Value, 8> colors{};   ///< What the attachments hold, for `Function::fetched_colors`.
     bool front_facing = true;
     uint32_t sample_id = 0;
     uint32_t sample_count = 1;

@@ -34,6 +34,11 @@ Program program_without_functions(const Gpu& gpu, const PipelineDesc& desc) {
 /// With a null function if the pipeline needs none.
 Result<StageProgram> fragment_stage(Compiler& compiler, const PipelineDesc& desc) {
     const MslVariant wanted = pixel_variant_of(desc);
+    if (wanted.logic != LogicOp::copy && downcast(desc.pixel)->code().native) {
+        return Error{ErrorCode::unsupported_feature,
+                     fmt::format("native shader '{}' cannot be given a logic operation; read [[color(n)]] in it",
+                                 desc.pixel->label)};
+    }
     if (desc.pixel) return downcast(desc.pixel)->stage(compiler, wanted);
     const uint32_t mask = wanted.desc.sample_mask;
     // A mesh pipeline that rasterises needs one on Metal 3 too, as MTLRenderPipeline.h says.

@@ -11,6 +11,9 @@ struct MslVariant {
     Variant variant;
     MslDesc desc{.emulate = true};
     bool points = false;  ///< It is a function constant, so it makes no other text.
+    /// The pixel shader does it, and reads these targets by framebuffer fetch.
+    LogicOp logic = LogicOp::copy;
+    std::array<Format, max_targets> logic_targets{};
 
     bool operator==(const MslVariant&) const = default;
 };
