@@ -58,8 +58,9 @@ struct Screen {
             device.destroy(texture);  // Safe even while the GPU is using it.
             texture = must(device.create_texture(desc));
         };
-        replace(samples, {.format = Format::rgba16_float, .samples = 4});
-        replace(depth, {.format = Format::d32_float, .samples = 4});
+        // The samples are needed only within one pass, so on a tile-based GPU they take no memory.
+        replace(samples, {.format = Format::rgba16_float, .samples = 4, .transient = true});
+        replace(depth, {.format = Format::d32_float, .samples = 4, .transient = true});
         replace(light, {.format = Format::rgba16_float, .mips = all_mips});
         replace(picture, {.format = Format::rgba8_srgb});
     }
@@ -104,6 +105,7 @@ int main(int argc, char** argv) {
         // The smaller mips of the scene are its blurred copies.
         gpu.resolve(screen.light, screen.samples);
         gpu.generate_mips(screen.light);
+        gpu.discard(screen.picture);  // The next draw covers it, so it need not be loaded.
         gpu.set_target(screen.picture);
         gpu.set_depth_stencil({});
         gpu.set_shaders(cover_screen, add_glow);

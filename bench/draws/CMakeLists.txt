@@ -28,11 +28,12 @@ add_executable(bench-draws
     vulkan_gpu.cpp
     vulkan_renderer.cpp
     workload.cpp
+    writes.cpp
 )
 target_include_directories(bench-draws SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench-draws PRIVATE
     planish::planish bench_report CLI11::CLI11 OpenGL::OpenGL OpenGL::EGL Vulkan::Vulkan)
 
 if(PLANISH_BUILD_TESTS)
-    add_test(NAME bench-draws.AllDrawTheSamePicture COMMAND bench-draws --seconds 0 --case discard target-switch)
+    add_test(NAME bench-draws.AllDrawTheSamePicture COMMAND bench-draws --seconds 0 --case discard target-switch writes)
 endif()

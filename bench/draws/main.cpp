@@ -8,16 +8,25 @@
 #include "cases.h"
 #include "report.h"
 #include "soak.h"
+#include "writes.h"
 
 namespace planish::bench {
 namespace {
+
+std::vector<std::string> all_cases() {
+    std::vector<std::string> names = Trial::case_names();
+    names.emplace_back(writes_case);
+    return names;
+}
 
 struct Options {
     bool json = false;
     bool alone = false;
     bool one_thread = false;
     double seconds = 1;
-    std::vector<std::string> cases = Trial::case_names();
+    std::vector<std::string> cases = all_cases();
+
+    Submission submission() const { return one_thread ? Submission::calling_thread : DeviceDesc{}.submission; }
 };
 
 struct Column {
@@ -34,7 +43,7 @@ Column measure(const std::string& name, std::unique_ptr<Renderer> renderer, cons
 }
 
 std::vector<Column> measure_all(const Options& options) {
-    auto planish = make_planish_renderer(options.one_thread ? Submission::calling_thread : DeviceDesc{}.submission);
+    auto planish = make_planish_renderer(options.submission());
     const std::string device = planish->device_name();
     std::vector<Column> columns{measure("Planish", std::move(planish), options)};
     if (options.alone) return columns;
@@ -76,7 +85,7 @@ int run(int argc, char** argv) {
     auto* json = app.add_flag("--json", options.json, "Print one JSON object; the peer is the faster OpenGL");
     app.add_flag("--alone", options.alone, "Run Planish without its peers, for a profiler")->excludes(json);
     app.add_flag("--one-thread", options.one_thread, "Have Planish submit on the calling thread");
-    app.add_option("--case", options.cases, "Run only these")->check(CLI::IsMember(Trial::case_names()));
+    app.add_option("--case", options.cases, "Run only these")->check(CLI::IsMember(all_cases()));
     app.add_option("--seconds", options.seconds, "How long to time each case")->check(CLI::Range(0.0, 3600.0));
     app.add_option("--soak", soak_frames, "Instead, watch Planish's memory over this many frames")
         ->check(CLI::Range(10U, UINT32_MAX))
@@ -92,7 +101,12 @@ int run(int argc, char** argv) {
     }
     const std::vector<Column> columns = measure_all(options);
     if (!options.json) print_columns(columns);
-    if (!options.alone) print_report(against_opengl(columns), options.json);
+    std::vector<Figure> figures = options.alone ? std::vector<Figure>() : against_opengl(columns);
+    if (std::count(options.cases.begin(), options.cases.end(), writes_case)) {
+        for (const Figure& figure : time_writing_draws(options.submission(), options.seconds))
+            figures.push_back(figure);
+    }
+    if (!figures.empty()) print_report(figures, options.json);
     return 0;
 }
 

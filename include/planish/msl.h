@@ -91,6 +91,11 @@ struct MslDesc {
 /// With MslDesc::emulate: the index of a vertex function's `bool` constant, which is set to draw points.
 uint32_t points_constant(const Reflection& reflection);
 
+/// With MslDesc::emulate: the index of a `bool` constant of any function that has samplers. Set it if none of them has
+/// a bias or a border of its own and no sampled texture is nil, and each sample is one plain call. It may be left
+/// unset.
+uint32_t plain_sampling_constant(const Reflection& reflection);
+
 /// Whether MslDesc::apple_gpu may change the text.
 bool depends_on_gpu(const ShaderCode& code);
 

@@ -107,6 +107,7 @@ struct gs_device {
     planish::DepthStencilState depth_stencil{
         .depth = planish::Compare::less, .front = {planish::Compare::always}, .back = {planish::Compare::always}};
     gs_rect viewport{};
+    bool has_scissor = false;
 
     matrix4 projection{};
     std::vector<matrix4> projection_stack;

@@ -62,6 +62,16 @@ void bind_fixed_state(gs_device& device, const gs_texture& target) {
                       static_cast<float>(std::max(view.cy, 0))});
 }
 
+/// libobs does not clear the targets of its conversions, so a tile-based GPU would load them for nothing.
+bool replaces_target(const gs_device& device, const gs_texture& target) {
+    if (!device.vertex_shader->converts_format || !device.pixel_shader->converts_format) return false;
+    const gs_rect& view = device.viewport;
+    const bool reaches_all = view.x == 0 && view.y == 0 && view.cx == static_cast<int>(target.width) &&
+                             view.cy == static_cast<int>(target.height) && !device.has_scissor &&
+                             device.cull_mode == GS_NEITHER && !depth_target(device);
+    return reaches_all && !device.blend.enabled && device.blend.write_mask == 0xF;
+}
+
 /// Effects compute `mul(position, ViewProj)`, so the matrix goes up by columns.
 void set_view_projection(const gs_device& device, gs_shader_param& param) {
     matrix4 view, columns;
@@ -104,6 +114,8 @@ PLANISH_OBS_EXPORT void device_draw(gs_device_t* device, gs_draw_mode mode, uint
     bind_fixed_state(*device, *target);
 
     Context& gpu = device->gpu;
+    if (mode == GS_TRIS && first == 0 && count == 3 && !indices && replaces_target(*device, *target))
+        gpu.discard(target_view(*device, *target).mip(0));
     gpu.set_topology(topologies[mode]);
     const auto rest_of = [&](uint32_t total) { return total - std::min(first, total); };
     if (!indices) return gpu.draw(count ? count : rest_of(vertices->capacity), first);

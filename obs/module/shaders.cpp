@@ -52,6 +52,7 @@ gs_shader* create_shader(gs_device& device, const char* text, const char* name, 
     auto* shader = new gs_shader{.program = *program, .samplers = (*program)->samplers};
     for (const Declaration& declared : (*program)->declarations) shader->params.push_back({declared, declared.initial});
     shader->view_projection = find_param(*shader, "ViewProj");
+    shader->converts_format = name && std::strstr(name, "/libobs/format_conversion.effect (");
     return shader;
 }
 

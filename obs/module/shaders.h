@@ -59,4 +59,6 @@ struct gs_shader {
     std::vector<gs_shader_param> params;
     std::vector<planish::obs::DeclaredSampler> samplers;  ///< The program's, until libobs loads others.
     gs_shader_param* view_projection = nullptr;
+    /// It is of libobs's own conversions, each of which covers the viewport with one triangle and clips no pixel.
+    bool converts_format = false;
 };

@@ -145,6 +145,7 @@ PLANISH_OBS_EXPORT void device_get_viewport(const gs_device_t* device, gs_rect* 
 }
 
 PLANISH_OBS_EXPORT void device_set_scissor_rect(gs_device_t* device, const gs_rect* rect) {
+    device->has_scissor = rect != nullptr;
     if (!rect) return device->gpu.set_scissors({});
     device->gpu.set_scissor(
         {rect->x, rect->y, static_cast<uint32_t>(std::max(rect->cx, 0)), static_cast<uint32_t>(std::max(rect->cy, 0))});

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /// Whole scenes, through libobs's own output path, against libobs-opengl.
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <util/platform.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <set>
 #include <span>
 
+#include "metal_simulator/simulator.h"
 #include "tests/gallery.h"
 
 namespace planish::obs_host {
@@ -111,6 +114,46 @@ TEST(AsVulkan, ScenesOnMetal) {
         expect_same(render({PLANISH_OBS_MODULE, backend, PLANISH_SIMULATOR}, paint_scenes, canvas), reference,
                     {{"stream", 5}});
     }
+}
+
+/// The most that the simulator's passes load and store in one of the next frames. Only some have a new camera picture.
+uint64_t bytes_of_busiest_frame(Session& session) {
+    std::vector<uint64_t> totals;
+    const auto note_total = [](void* list, float) {
+        const Graphics graphics;
+        gs_texture_t* texel = gs_texture_create(1, 1, GS_RGBA, 1, nullptr, 0);
+        read_back(texel);  // It waits for the last frame.
+        gs_texture_destroy(texel);
+        const auto& counts =
+            reinterpret_cast<decltype(&simulator::counts)>(dlsym(RTLD_DEFAULT, "_ZN7planish9simulator6countsEv"))();
+        static_cast<std::vector<uint64_t>*>(list)->push_back(counts.loaded_bytes + counts.stored_bytes);
+    };
+    obs_add_tick_callback(note_total, &totals);
+    session.wait_frames(3);
+    obs_remove_tick_callback(note_total, &totals);
+    uint64_t most = 0;
+    for (size_t i = 1; i < totals.size(); ++i) most = std::max(most, totals[i] - totals[i - 1]);
+    return most;
+}
+
+TEST(OnATileBasedGpu, TheStreamSceneStoresEachTargetOnceAndLoadsNone) {
+    constexpr uint64_t width = 320, height = 180, pixels = width * height;
+    // The camera's conversion, the inputs of its two filters and the canvas; the two images that libobs copies before
+    // it scales them; and the output's luma and chroma.
+    constexpr uint64_t least = 4 * (4 * pixels) + 4 * (1280 * 720 + 1024 * 768) + pixels + pixels / 2;
+    const auto measure = [&](Session& session, Gallery&) {
+        Stage stage(session);
+        build_stream(stage);
+        const auto ignore = [](void*, video_data*) {};
+        obs_add_raw_video_callback(nullptr, ignore, nullptr);
+        session.wait_frames(3);
+        const uint64_t bytes = bytes_of_busiest_frame(session);
+        obs_remove_raw_video_callback(ignore, nullptr);
+        EXPECT_GE(bytes, least);
+        EXPECT_LE(bytes, least + 16) << "beyond the texel that the test itself clears";
+    };
+    render({PLANISH_OBS_MODULE, "metal4", PLANISH_SIMULATOR}, measure,
+           {.width = width, .height = height, .fps = 10, .format = VIDEO_FORMAT_NV12});
 }
 
 TEST(AsOpenGl, Filters) {

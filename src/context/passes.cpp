@@ -18,6 +18,17 @@ auto last_clear_of(auto& clears, const TextureRecord* texture) {
                         [&](const auto& clear) { return clear.surface.texture == texture; });
 }
 
+/// Whether a clear leaves the same bytes through either view. Zero and one are the same in sRGB.
+bool clears_alike(const Surface& cleared, const Color& color, const Surface& drawn) {
+    if (cleared.view == drawn.view) return true;
+    const bool same_texels = cleared.usages.first == drawn.usages.first && cleared.layers == drawn.layers &&
+                             drawn.texture->desc.type != TextureType::texture_3d;
+    const bool is_exact =
+        std::all_of(color.begin(), color.begin() + 3, [](double each) { return each <= 0 || each >= 1; });
+    return same_texels &&
+           (cleared.format == drawn.format || (is_exact && to_linear(cleared.format) == to_linear(drawn.format)));
+}
+
 /// With this many bytes of commands, a batch is submitted at the next boundary between passes. One with a memoryless
 /// texture waits far longer for the end of the frame, which spares that texture its store.
 constexpr size_t worthwhile_batch = 256 << 10;
@@ -170,10 +181,11 @@ backend::Attachment Passes::take_clear(const Surface& surface) {
 
     // A load action clears the pass's area, so it can stand in only for a clear of just that.
     const auto last = last_clear_of(clears_, surface.texture);
-    if (last->surface.view == surface.view && !(pass_.command.read_only_depth && has_depth(surface.format)) &&
-        surface.width == pass_.command.width && surface.height == pass_.command.height &&
-        surface.layers == pass_.command.layers) {
+    if (clears_alike(last->surface, last->attachment.clear, surface) &&
+        !(pass_.command.read_only_depth && has_depth(surface.format)) && surface.width == pass_.command.width &&
+        surface.height == pass_.command.height && surface.layers == pass_.command.layers) {
         attachment = last->attachment;
+        attachment.view = surface.view;
         clears_.erase(std::next(last).base());
         --surface.texture->pending_clears;
         ++state_.totals.folded_clears;

@@ -201,12 +201,14 @@ Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects
     Build build{.links = linkable && device_.can_link(desc)};
     Job::Needs needs;
     std::string label;
-    bool typical = true;
+    bool typical = true, samples = false;
     for (const Stage stage : graphics_stages) {
         const ShaderObject* object = objects[stage];
         if (!object) continue;
         label += (label.empty() ? "" : " + ") + object->label;
         typical &= !object->interpreter;
+        for (const Resource& resource : object->shared->unit->code->reflection.resources)
+            samples |= resource.kind == ResourceKind::sampler;
         build.shaders[stage] = object->shared;
         if (!linkable && !object->shader->shares_parts) continue;
         build.parts[stage] = part_of(*object->shared, stage == Stage::pixel ? desc.pixel_variant : desc.vertex_variant);
@@ -215,7 +217,12 @@ Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects
     // Each job holds the shaders, which may be destroyed while it runs.
     const auto compile_whole = [&] {
         const auto compile = [this, desc, held = build.shaders] { return device_.compile(desc); };
-        return make_compilation<backend::Pipeline>(wholes_, label, typical, compile, needs);
+        auto whole = make_compilation<backend::Pipeline>(wholes_, label, typical, compile, needs);
+        const auto refine = [this, whole] {
+            if (whole->value()) device_.refine(**whole->value());
+        };
+        if (samples && typical) build.refinement = make_job(refine, {whole});
+        return whole;
     };
     if (!build.links) {
         build.first = compile_whole();

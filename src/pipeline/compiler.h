@@ -39,6 +39,7 @@ struct Build {
     Compilation<backend::Pipeline> first;        ///< A link where the device can, and otherwise whole.
     Compilation<backend::Pipeline> optimised;    ///< May be null.
     std::shared_ptr<Job> link_preparation;       ///< Lets later pipelines of these shaders link. May be null.
+    std::shared_ptr<Job> refinement;             ///< Follows the whole pipeline, if that samples. May be null.
     bool links = false;
     bool promised = false;  ///< A recorded draw waits for `first`. For the context's thread.
 

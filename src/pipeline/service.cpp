@@ -230,6 +230,7 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
         if (use != Use::stand_in) remember(cache_, state_of(key), key.objects());
         if (build.link_preparation) compiler_.post(Priority::optimise, build.link_preparation);
         if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
+        if (build.refinement && use != Use::stand_in) compiler_.post(Priority::optimise, build.refinement);
     }
     if (!build.first->ready()) return;
     if (const auto& first = build.first->value()) {

@@ -27,6 +27,16 @@ constexpr std::string_view model_vertex_hlsl = R"(
 constexpr std::string_view model_pixel_hlsl = R"(
     uint main(nointerpolation uint word : WORD, float4 at : SV_Position) : SV_Target { return mixed(at.x, at.y) + word; })";
 
+// Sums do not depend on the order of the draws, and the other result does.
+constexpr std::string_view model_writing_hlsl = R"(
+    RWStructuredBuffer<uint> out_list : register(u1);
+    bool sums;
+    uint main(nointerpolation uint word : WORD, float4 at : SV_Position) : SV_Target {
+        uint index = uint(at.y) * 4 + uint(at.x);
+        if (sums) InterlockedAdd(out_list[index], word); else out_list[index] = out_list[index] * 3 + word;
+        return mixed(at.x, at.y) + word;
+    })";
+
 constexpr std::string_view model_compute_hlsl = R"(
     RWStructuredBuffer<uint> out_list : register(u0);
     RWTexture2D<uint> out_image : register(u1);
@@ -57,6 +67,7 @@ protected:
         // So small that the ring turns, sends buffers home and holds the CPU back.
         this->desc_.upload_budget = 256 << 10;
         pixel_ = this->shader(Stage::pixel, std::string(mix_hlsl) + std::string(model_pixel_hlsl));
+        writing_ = this->shader(Stage::pixel, std::string(mix_hlsl) + std::string(model_writing_hlsl));
         compute_ = this->shader(Stage::compute, std::string(mix_hlsl) + std::string(model_compute_hlsl));
         gpu().set_shaders(this->shader(Stage::vertex, model_vertex_hlsl), pixel_);
         gpu().set_shader(Stage::compute, compute_);
@@ -305,12 +316,29 @@ private:
         gpu().set_constant_buffer(stage, 1, inputs.constants->handle);
     }
 
+    void choose_output(const ModelBuffer& list) {
+        if (!below(4)) {
+            overlaps_ = !overlaps_;
+            if (overlaps_) gpu().write_barrier();
+        }
+        gpu().set_write_overlap(overlaps_);
+        gpu().set_uniform(writing_, "sums", overlaps_);
+        gpu().set_rw_buffer(Stage::pixel, 1, list.handle);
+    }
+
     void draw() {
         if (!target_.texture || !below(5)) target_ = any_part(Memory::gpu, Memory::gpu);
-        choose_inputs(pixel_inputs_, Stage::pixel, pixel_, target_, nullptr);
-        if (!stream_ || !below(4)) stream_ = &any_buffer(Memory::gpu, Memory::dynamic), stream_word_ = below(words);
+        ModelBuffer* written = below(5) ? nullptr : &any_buffer(Memory::gpu, Memory::gpu);
+        const Shader pixel = written ? writing_ : pixel_;
+        choose_inputs(pixel_inputs_, Stage::pixel, pixel, target_, written);
+        gpu().set_shader(Stage::pixel, pixel);
+        gpu().set_uniform(pixel, "salt", pixel_inputs_.salt);
+        if (written) choose_output(*written);
+        while (!stream_ || stream_ == written || !below(4))
+            stream_ = &any_buffer(Memory::gpu, Memory::dynamic), stream_word_ = below(words);
         stream_->seen = std::max(stream_->seen, stream_word_ + 1);
         const Box box = any_box(target_.size());
+        if (box.width == target_.size() && box.height == target_.size() && below(2)) gpu().discard(target_.view());
         gpu().set_vertex_buffer(0, stream_->handle, 0, 4 * stream_word_);
         gpu().set_target(target_.view());
         gpu().set_scissor({static_cast<int32_t>(box.x), static_cast<int32_t>(box.y), box.width, box.height});
@@ -318,6 +346,9 @@ private:
         for (uint32_t y = box.y; y < box.y + box.height; ++y) {
             for (uint32_t x = box.x; x < box.x + box.width; ++x) {
                 target_.values()[y * target_.size() + x] = pixel_inputs_.mixed(x, y) + stream_->values[stream_word_];
+                if (!written) continue;
+                uint32_t& word = written->values[y * 4 + x];
+                word = word * (overlaps_ ? 1 : 3) + stream_->values[stream_word_];
             }
         }
     }
@@ -362,7 +393,8 @@ private:
     std::mt19937 random_;
     std::array<ModelBuffer, memories.size()> buffers_;
     std::array<ModelTexture, memories.size()> textures_;
-    Shader pixel_, compute_;
+    Shader pixel_, writing_, compute_;
+    bool overlaps_ = false;
     Buffer ballast_, indices_;
     Inputs pixel_inputs_, compute_inputs_;
     Part target_{};

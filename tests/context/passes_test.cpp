@@ -1,4 +1,6 @@
 /// What passes load, store and share. The simulator fills what is not loaded or stored with garbage.
+#include <random>
+
 #include "support/device.h"
 
 namespace planish::test {
@@ -128,6 +130,19 @@ TEST_F(Passes, ADrawReadsWhatAnEarlierOneWroteEvenWithOverlap) {
     }
 }
 
+TEST_F(Passes, AnIndirectDrawTakesTheArgumentsThatAnEarlierDrawWrote) {
+    const Buffer arguments = buffer({.data = std::array{0U, 1U, 0U, 0U}});
+    const Texture out = target();
+    gpu().set_target(out);
+    use_pixel_shader(
+        "RWStructuredBuffer<uint> words : register(u1); float4 main() : SV_Target { words[0] = 3; return 0; }");
+    gpu().set_rw_buffer(Stage::pixel, 1, arguments);
+    gpu().draw(3);
+    use_pixel_shader("float4 main() : SV_Target { return float4(0, 1, 0, 1); }");
+    gpu().draw_indirect(arguments);
+    EXPECT_EQ(read<Rgba>(out)[0], green);
+}
+
 TEST_F(Passes, OverlappingDrawsShareAPassUntilTheBarrier) {
     const Buffer total = buffer({.size = 4});
     use_pixel_shader(R"(RWStructuredBuffer<uint> total : register(u1);
@@ -203,6 +218,20 @@ TEST_F(Passes, AClearOrDiscardSparesOnlyWhatItReaches) {
     EXPECT_EQ(read<Rgba>(out)[0], green);
 }
 
+TEST_F(Passes, AClearFoldsIntoAPassOnTheSrgbTwinOnlyIfItMeansTheSameThere) {
+    const Texture canvas = target(2);
+    for (const double level : {1.0, 0.2}) {
+        const auto frame = [&] {
+            gpu().clear(canvas, {0, level, 0, 1});
+            gpu().set_target(TextureView(canvas).as(Format::rgba8_srgb));
+            draw_column(0, {1, 0, 0, 1});
+        };
+        EXPECT_EQ(passes_of(frame), level == 1 ? 1 : 2);
+        EXPECT_THAT(read<Rgba>(canvas),
+                    testing::ElementsAre(red, Rgba{0, level == 1 ? uint8_t{255} : uint8_t{51}, 0, 255}));
+    }
+}
+
 TEST_F(Passes, WhatIsWrittenAfterADiscardIsKept) {
     const Texture canvas = target(2);
     gpu().discard(canvas);
@@ -245,6 +274,49 @@ TEST_F(Passes, TransientTargetsSurviveAResolveOfEitherKind) {
         const Texture halfway = texture({.width = 2, .target = is_target});
         expect_transients_survive([&](Texture samples) { gpu().resolve(halfway, samples); });
         EXPECT_THAT(read<Rgba>(halfway), testing::ElementsAre(red, red));
+    }
+}
+
+TEST_F(Passes, RandomCallsLoseNoSampleThatIsStillDefined) {
+    struct Samples {
+        Texture handle;
+        bool transient;
+        std::array<std::optional<Rgba>, 2> columns;
+    };
+    std::array<Samples, 3> all{};
+    for (size_t i = 0; i < all.size(); ++i) all[i] = {texture({.width = 2, .samples = 4, .transient = i > 0}), i > 0};
+    const Query time = device().create_query(QueryType::timestamp).value();
+    std::vector<std::pair<Texture, Samples>> resolved;
+    std::mt19937 random(20);
+    for (int step = 0; step < 600; ++step) {
+        Samples& samples = all[random() % all.size()];
+        const auto value = static_cast<uint8_t>(random());
+        const uint32_t roll = random() % 20, x = random() % 2;
+        if (roll < 9) {
+            gpu().set_target(samples.handle);
+            draw_column(static_cast<int32_t>(x), {value / 255.0F, 0, 0, 0});
+            samples.columns[x] = Rgba{value};
+        } else if (roll < 12) {
+            gpu().clear(samples.handle, {0, value / 255.0});
+            samples.columns.fill(Rgba{0, value});
+        } else if (roll < 16) {
+            resolved.emplace_back(texture({.width = 2, .target = roll > 12}), samples);
+            gpu().resolve(resolved.back().first, samples.handle);
+        } else if (roll == 16) {
+            gpu().discard(samples.handle);
+            samples.columns = {};
+        } else if (roll == 17) {
+            gpu().flush();
+        } else if (roll == 18) {
+            gpu().end_query(time);
+        } else {
+            gpu().end_frame();
+            for (Samples& each : all) each.columns = each.transient ? decltype(each.columns){} : each.columns;
+        }
+    }
+    for (const auto& [result, expected] : resolved) {
+        const std::vector<Rgba> found = read<Rgba>(result);
+        for (const size_t x : {0, 1}) EXPECT_EQ(found[x], expected.columns[x].value_or(found[x]));
     }
 }
 

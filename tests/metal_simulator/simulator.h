@@ -49,7 +49,7 @@ struct Counts {
     std::atomic<uint64_t> archived;  ///< Additions to archives, which count as nothing else.
     /// With Settings::compile_times: by how much the simulator's own work has outlasted the times that it stands for.
     std::atomic<uint64_t> overrun_us;
-    std::atomic<uint64_t> commits, render_passes, draws, barriers;
+    std::atomic<uint64_t> commits, render_passes, pipeline_changes, draws, barriers;
     /// What render passes move between tiles and memory. A resolve stores its result.
     std::atomic<uint64_t> loaded_bytes, stored_bytes;
     /// The barriers that make later vertices wait for earlier fragments, so that passes cannot overlap.

@@ -105,6 +105,11 @@ void Device::prepare_link(const PipelineDesc& desc) {
     metal::prepare_link(*gpu_, *driver_.compiler, desc);
 }
 
+void Device::refine(const backend::Pipeline& whole) {
+    const Pool pool;
+    metal::refine(*driver_.compiler, static_cast<const Pipeline&>(whole));
+}
+
 void Device::use_cache(DriverCache* cache) {
     driver_.compiler->archives.use(cache);
 }

@@ -31,6 +31,7 @@ public:
     Created<backend::Pipeline> compile_compute(const backend::Shader& shader) override;
     Created<backend::Pipeline> link(const PipelineDesc& desc, const Part& vertex, const Part* pixel) override;
     bool can_link(const PipelineDesc& desc) const override;
+    void refine(const backend::Pipeline& whole) override;
     void prepare_link(const PipelineDesc& desc) override;
 
     void use_cache(DriverCache* cache) override;

@@ -36,6 +36,20 @@ static inline float4 spvBorder(float4 on_black, float4 on_white, float4 border)
 /// Stands for `plain` or `white` in the text of a sample.
 constexpr char which_sampler = '\1';
 
+/// These enclose what applies a sampler's bias in that text.
+constexpr char bias_begins = '\2', bias_ends = '\3';
+
+std::string with_bias(std::string sample) {
+    std::erase_if(sample, [](char each) { return each == bias_begins || each == bias_ends; });
+    return sample;
+}
+
+std::string without_bias(std::string sample) {
+    for (size_t at = sample.find(bias_begins); at != std::string::npos; at = sample.find(bias_begins, at))
+        sample.erase(at, sample.find(bias_ends, at) + 1 - at);
+    return sample;
+}
+
 std::string with_sampler(std::string sample, const char* member) {
     return sample.replace(sample.find(which_sampler), 1, member);
 }
@@ -43,8 +57,8 @@ std::string with_sampler(std::string sample, const char* member) {
 }  // namespace
 
 EmulatingWriter::EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index,
-                                 const Msl& msl)
-    : Writer(spirv, desc, sizes_index), msl_(msl) {
+                                 const Msl& msl, uint32_t plain_constant)
+    : Writer(spirv, desc, sizes_index), msl_(msl), plain_constant_(plain_constant) {
     const auto active = get_active_interface_variables();
     const auto resources = get_shader_resources(active);
     for (const auto& buffer : resources.storage_buffers) {
@@ -59,7 +73,13 @@ EmulatingWriter::EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDe
 
 void EmulatingWriter::emit_header() {
     Writer::emit_header();
-    if (!samplers_.empty()) statement(sampler_prelude);
+    if (!samplers_.empty()) {
+        statement("constant bool spvPlainSamplingGiven [[function_constant(", plain_constant_, ")]];");
+        statement(
+            "constant bool spvPlainSampling = is_function_constant_defined(spvPlainSamplingGiven) ? "
+            "spvPlainSamplingGiven : false;\n");
+        statement(sampler_prelude);
+    }
     if (limits_vertices()) declare_vertex_limit();
 }
 
@@ -129,16 +149,21 @@ std::string EmulatingWriter::to_function_args(const TextureFunctionArguments& ar
     };
     TextureFunctionArguments biased = without_refused_gradients(arguments);
     if (biased.grad_x) {
-        adjust(biased.grad_x, "{} * exp2({}.lod_bias)");
-        adjust(biased.grad_y, "{} * exp2({}.lod_bias)");
+        adjust(biased.grad_x, "{}\2 * exp2({}.lod_bias)\3");
+        adjust(biased.grad_y, "{}\2 * exp2({}.lod_bias)\3");
     } else if (biased.lod) {
         // MTLSampler.h: "Clamp values are ignored for texture sample variants that specify an explicit level of
         // detail."
         adjust(biased.lod, "{1}.lod({0})");
     } else if (biased.bias) {
-        adjust(biased.bias, "{} + {}.lod_bias");
+        adjust(biased.bias, "{}\2 + {}.lod_bias\3");
     } else if (!biased.base.is_gather) {
         biased.bias = add_expression(sampler + ".lod_bias", biased.coord);
+        std::string text = Writer::to_function_args(biased, forward);
+        const std::string added = fmt::format(", bias({}.lod_bias)", sampler);
+        // In a pass that is being thrown away, an expression has no text.
+        const size_t at = text.rfind(added);
+        return at == std::string::npos ? text : text.replace(at, added.size(), bias_begins + added + bias_ends);
     }
     return Writer::to_function_args(biased, forward);
 }
@@ -154,9 +179,11 @@ std::string EmulatingWriter::to_texture_op(const spirv_cross::Instruction& instr
     *forward = false;  // Or a sample that is another's coordinate would be written out three times.
     const uint32_t type = stream(instruction)[0];
     const std::string zero = type_to_glsl(get<SPIRType>(type)) + "(0)";
-    if (!sampled_.base.is_fetch)
-        return fmt::format("is_null_texture({}) ? {} : {}", texture_of(sampled_.base.img), zero,
-                           with_border(text, type));
+    if (!sampled_.base.is_fetch) {
+        return fmt::format("spvPlainSampling ? {} : is_null_texture({}) ? {} : {}",
+                           with_sampler(without_bias(text), "plain"), texture_of(sampled_.base.img), zero,
+                           with_border(with_bias(text), type));
+    }
     const TexelOperands texel{sampled_.base.img, sampled_.coord, sampled_.offset, sampled_.lod, sampled_.sample};
     return fmt::format("({}) ? {} : {}", holds_texel(texel), text, zero);
 }

@@ -12,7 +12,8 @@ namespace planish::msl {
 class EmulatingWriter final : public Writer {
 public:
     /// Reads the indices of `msl`, which must outlive it.
-    EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index, const Msl& msl);
+    EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDesc& desc, uint32_t sizes_index, const Msl& msl,
+                    uint32_t plain_constant);
 
 private:
     /// A pointer into a storage buffer: the variable, and the ids of the indices from there on.
@@ -50,6 +51,7 @@ private:
     bool limits_vertices() const { return msl_.vertex_limits_index != no_binding && stage_in_var_id; }
 
     const Msl& msl_;
+    uint32_t plain_constant_;
     std::unordered_map<uint32_t, Path> paths_;                    // By the pointer's id.
     std::unordered_map<uint32_t, TexelOperands> texel_pointers_;  // By the pointer's id.
     std::vector<uint32_t> samplers_;

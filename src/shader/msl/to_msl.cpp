@@ -112,6 +112,10 @@ uint32_t points_constant(const Reflection& reflection) {
     return index;
 }
 
+uint32_t plain_sampling_constant(const Reflection& reflection) {
+    return points_constant(reflection) + 1;
+}
+
 Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
     const bool emulates_vertex = desc.emulate && code.reflection.stage == Stage::vertex;
     const auto failure = [&](const std::string& cause) {
@@ -128,7 +132,8 @@ Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
     const Result<void> written = run_spirv_cross(**module, [&] {
         const std::vector<uint32_t> words = spirv::write(**module);
         const std::unique_ptr<msl::Writer> chosen =
-            desc.emulate ? std::make_unique<msl::EmulatingWriter>(words, desc, used[buffer_table], msl)
+            desc.emulate ? std::make_unique<msl::EmulatingWriter>(words, desc, used[buffer_table], msl,
+                                                                  plain_sampling_constant(code.reflection))
                          : std::make_unique<msl::Writer>(words, desc, used[buffer_table]);
         msl::Writer& writer = *chosen;
         bind_resources(writer, code.reflection, msl.bindings);

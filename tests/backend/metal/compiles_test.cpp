@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "planish/bundle.h"
+#include "planish/msl.h"
 
 namespace planish::test {
 namespace {
@@ -58,6 +59,41 @@ TEST_P(MetalCompiles, EveryPipelineIsOneThatTheServiceScheduled) {
     expect_scheduled({255, 255, 255, 255}, 0);
     gpu().set_blend({.sample_mask = 0});
     expect_scheduled({}, 1);
+}
+
+TEST_P(MetalCompiles, OrdinarySamplersTakeAPlainPipelineAndOthersCompileNothingMore) {
+    const std::string text = to_msl(compile(sample_hlsl, Stage::pixel), {.emulate = true}).value().text;
+    EXPECT_THAT(text, ::testing::ContainsRegex(
+                          R"(spvPlainSampling \? image.sample\(point_or_linear.plain, [a-zA-Z_.0-9]+\) :)"));
+
+    const Texture image =
+        texture({.width = 2, .height = 2, .mips = 2, .data = std::array<uint32_t, 5>{10, 10, 10, 10, 20}});
+    const Texture out = target(8, 2);
+    const Compiles first = compiles_of([&] {
+        use_pixel_shader(sample_hlsl);
+        drawn();
+    });
+    EXPECT_EQ(first, (Compiles{2, 2}));
+
+    const uint64_t changes = counts().pipeline_changes;
+    const Compiles later = compiles_of([&] {
+        const Sampler ordinary = sampler({}), biased = sampler({.lod_bias = 4});
+        const std::pair<Texture, Sampler> draws[] = {
+            {image, ordinary}, {image, biased}, {image, ordinary}, {{}, ordinary}};
+        gpu().clear(out, {1, 1, 1, 1});
+        gpu().set_target(out);
+        float x = 0;
+        for (const auto& [bound, through] : draws) {
+            gpu().set_viewport({std::exchange(x, x + 2), 0, 2, 2});
+            gpu().set_texture(Stage::pixel, 0, bound);
+            gpu().set_sampler(Stage::pixel, 0, through);
+            gpu().draw(3);
+        }
+    });
+    EXPECT_EQ(later, Compiles{});
+    EXPECT_EQ(counts().pipeline_changes - changes, 4U);
+    const std::vector<uint32_t> texels = read<uint32_t>(out);
+    EXPECT_THAT(std::vector(texels.begin(), texels.begin() + 8), ::testing::ElementsAre(10, 10, 20, 20, 10, 10, 0, 0));
 }
 
 TEST_P(MetalCompiles, CreatingANativeShaderWaitsForNothingAndItsFirstDrawIsAStall) {

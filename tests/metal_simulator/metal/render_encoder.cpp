@@ -52,7 +52,7 @@ struct RenderEncoder : RenderPass, RasterState {
     void set_pipeline(RenderPipeline& given) {
         require(!given.is_unspecialized, Rule::specialization, "{} is unspecialized", given);
         recording->hold(given);
-        pipeline = &given;
+        counts().pipeline_changes += std::exchange(pipeline, &given) != &given;
     }
 
     void set_viewports(const Viewport* given, UInteger count) {

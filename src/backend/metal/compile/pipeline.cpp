@@ -201,6 +201,28 @@ Created<backend::Pipeline> compile_pipeline(Gpu& gpu, Compiler& compiler, const 
     return compile_pipeline(gpu, compiler, PipelineDesc{.vertex = &kernel});
 }
 
+void refine(Compiler& compiler, const Pipeline& pipeline) {
+    // A function table serves only the pipeline that it came from.
+    if (!pipeline.tables.empty()) return;
+    Program program = pipeline.program;
+    bool differs = false;
+    for (StageProgram* stage : {&program.first, &program.fragment}) {
+        if (stage->plain_constant == no_binding) continue;
+        const Function& general = *stage->function;
+        Constants constants = general.constants;
+        constants->push_back(scalar_constant(MTLDataTypeBool, stage->plain_constant, true));
+        const auto plain = compiler.function(general.library, general.name, std::move(constants));
+        if (!plain) return;
+        stage->function = *plain;
+        differs = true;
+    }
+    if (!differs) return;
+    if (const auto binary = compiler.compile(program)) {
+        pipeline.plain_state = binary->object;
+        pipeline.has_plain_state = true;
+    }
+}
+
 bool can_link(const Gpu& gpu, const PipelineDesc& desc) {
     const std::optional<Program> program = ready_program(gpu, desc);
     return program && find_unspecialized(*program);

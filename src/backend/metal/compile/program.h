@@ -46,8 +46,9 @@ struct StageProgram {
     std::vector<SharedFunction> static_functions;
     std::vector<SharedFunction> binary_functions;  ///< In the order of their table.
     MTLSize threads{};
-    bool is_native = false;       ///< Metal's reflection must tell its bindings.
-    bool masks_by_alpha = false;  ///< It does the pipeline's alpha to coverage itself.
+    bool is_native = false;                ///< Metal's reflection must tell its bindings.
+    uint32_t plain_constant = no_binding;  ///< Its plain_sampling_constant, if it has one.
+    bool masks_by_alpha = false;           ///< It does the pipeline's alpha to coverage itself.
 
     bool links() const { return !static_functions.empty() || !binary_functions.empty(); }
 };

@@ -89,8 +89,8 @@ MslVariant TranslatedShader::simplified(MslVariant wanted) const {
     return wanted;
 }
 
-Constants TranslatedShader::constants_for(const MslVariant& wanted) const {
-    if (reflection().options.empty() && reflection().stage != Stage::vertex) return {};
+Constants TranslatedShader::constants_for(const MslVariant& wanted, bool has_plain_constant) const {
+    if (reflection().options.empty() && reflection().stage != Stage::vertex && !has_plain_constant) return {};
     std::vector<ConstantValue> values;
     const auto set = [&](const Constant& constant) {
         for (const Option& option : reflection().options) {
@@ -131,12 +131,17 @@ Result<StageProgram> TranslatedShader::stage(Compiler& compiler, const MslVarian
     if (prebuilt) source.metallib = prebuilt->metallib;
     const auto library = compiler.library(source);
     if (!library) return library.error();
-    const auto function = compiler.function(*library, msl.entry_point, constants_for(wanted));
+    // The text of an older bundle lacks it.
+    const bool has_plain_constant = msl.text.find("spvPlainSampling") != std::string::npos;
+    const auto function = compiler.function(*library, msl.entry_point, constants_for(wanted, has_plain_constant));
     if (!function) return function.error();
     const auto [x, y, z] = reflection().threads;
     const std::lock_guard lock(mutex_);
     const StageProgram program{
-        .function = *function, .threads = {x, y, z}, .masks_by_alpha = wanted.desc.alpha_to_coverage};
+        .function = *function,
+        .threads = {x, y, z},
+        .plain_constant = has_plain_constant ? plain_sampling_constant(reflection()) : no_binding,
+        .masks_by_alpha = wanted.desc.alpha_to_coverage};
     return compiled_.emplace_back(Compiled{wanted, *translated, program}).stage;
 }
 

@@ -26,7 +26,7 @@ private:
 
     /// Without what makes no difference to this shader.
     MslVariant simplified(MslVariant wanted) const;
-    Constants constants_for(const MslVariant& wanted) const;
+    Constants constants_for(const MslVariant& wanted, bool has_plain_constant) const;
 
     std::vector<Constant> constants_;
     bool may_write_depth_or_stencil_;

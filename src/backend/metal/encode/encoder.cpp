@@ -85,7 +85,10 @@ void Encoder::operator()(const SetPipeline& set) {
     const Pipeline* before = std::exchange(pipeline_, static_cast<const Pipeline*>(set.pipeline));
     // A pass may be resumed before the new shader's Bind, and one with no resources gets none.
     for (size_t stage = 0; before && stage < state_.binds.size(); ++stage) {
-        if (before->layouts[stage] != pipeline_->layouts[stage]) state_.binds[stage] = nullptr;
+        if (before->layouts[stage] != pipeline_->layouts[stage]) {
+            state_.binds[stage] = nullptr;
+            state_.emulates[stage] = false;
+        }
     }
     if (pipeline_->program.kind == ProgramKind::compute) {
         recorder_.compute()->setComputePipelineState(pipeline_->state->as<MTLComputePipelineState>());
@@ -103,7 +106,7 @@ void Encoder::operator()(const Bind& bind) {
     const Msl& indices = layout.indices;
     std::array<uint32_t, 31> sizes{};
     std::array<const Sampler*, max_samplers> samplers{};
-    bool emulated = false;
+    bool has_settings = false, emulates = false;
 
     const Layout*& refused = refused_[static_cast<size_t>(stage)];
     refused = nullptr;
@@ -122,6 +125,7 @@ void Encoder::operator()(const Bind& bind) {
         const bool is_typed = kind == ResourceKind::typed_buffer || kind == ResourceKind::rw_typed_buffer;
         if (!binding.object && (is_typed || kind == ResourceKind::texture || kind == ResourceKind::rw_texture)) {
             recorder_.bind(stage, index, Argument<MTLTexture>());
+            emulates |= kind == ResourceKind::texture;
             continue;
         }
         if (read_write) {
@@ -150,7 +154,8 @@ void Encoder::operator()(const Bind& bind) {
         case ResourceKind::sampler: {
             const Sampler& sampler = *static_cast<const Sampler*>(binding.object);
             samplers[index] = &sampler;
-            emulated |= sampler.needs_settings();
+            has_settings |= sampler.needs_settings();
+            emulates |= sampler.is_emulated();
             recorder_.bind(stage, index, sampler.plain);
             if (layout.is_native) {
                 if (!sampler.is_emulated()) break;
@@ -170,9 +175,11 @@ void Encoder::operator()(const Bind& bind) {
         }
     }
 
+    if (stage != Stage::compute)
+        state_.changed |= std::exchange(state_.emulates[static_cast<size_t>(stage)], emulates) != emulates;
     if (indices.sizes_index != no_binding) recorder_.bind(stage, indices.sizes_index, recorder_.upload(sizes));
     if (indices.sampler_settings_index == no_binding) return;
-    if (!emulated) return recorder_.bind(stage, indices.sampler_settings_index, plain_sampler_settings());
+    if (!has_settings) return recorder_.bind(stage, indices.sampler_settings_index, plain_sampler_settings());
     const BufferAt settings = recorder_.scratch(indices.sampler_count * sizeof(MslSamplerSettings));
     for (uint32_t index = 0; index < indices.sampler_count; ++index)
         new (settings.data() + index * sizeof(MslSamplerSettings)) MslSamplerSettings(samplers[index]->settings);

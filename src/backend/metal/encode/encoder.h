@@ -61,7 +61,8 @@ private:
         float applied_lift = 0;              ///< In the viewports that Metal has.
         std::array<const Bind*, 2> binds{};  ///< By Stage.
         std::array<const SetVertexBuffer*, max_vertex_buffers> streams{};
-        bool changed = false;  ///< The pipeline or a stream, since the last draw.
+        bool changed = false;            ///< The pipeline or a stream, since the last draw.
+        std::array<bool, 2> emulates{};  ///< By Stage: a sampler's bias or border, or a texture that is not bound.
         MTLRenderPipelineState* applied = nullptr;
         const SetIndexBuffer* indices = nullptr;
         uint32_t counting = no_slot;

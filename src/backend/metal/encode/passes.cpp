@@ -274,7 +274,8 @@ bool Encoder::prepare_draw() {
         }
     }
     bind_vertex_limits();
-    auto* wanted = pipeline_->state->as<MTLRenderPipelineState>();
+    const bool is_plain = state_.emulates == decltype(state_.emulates){} && pipeline_->has_plain_state;
+    auto* wanted = (is_plain ? pipeline_->plain_state : pipeline_->state)->as<MTLRenderPipelineState>();
     if (std::exchange(state_.applied, wanted) != wanted) render_->setRenderPipelineState(wanted);
     state_.changed = false;
     return true;
