@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "support/device.h"
+#include "support/null_backend.h"
 
 namespace planish::test {
 namespace {
@@ -235,6 +235,24 @@ TEST_F(Primitives, APersistentMappingIsDrawnFromWhileItLasts) {
 
     EXPECT_FALSE(gpu().map(buffer({.size = 4}), Map::persistent));
     EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::wrong_usage)));
+}
+
+using KeptListsOnTheNullBackend = NullDeviceTest;
+
+TEST_F(KeptListsOnTheNullBackend, TakeNoMoreMemoryWhenDrawnAgainAndStayWithinTheirLimit) {
+    gpu().set_target(target());
+    use_pixel_shader(tint_hlsl);
+    gpu().set_topology(Topology::line_loop);
+    gpu().set_index_buffer(buffer({.size = 2 << 20}), IndexType::uint8);
+    const auto bytes_after = [&](uint32_t first_index) {
+        gpu().draw_indexed(1 << 20, first_index);
+        gpu().finish();
+        return null().live_bytes.load();
+    };
+    const int64_t first = bytes_after(0);
+    EXPECT_EQ(bytes_after(0), first);
+    EXPECT_GT(bytes_after(1), first);
+    for (uint32_t other = 2; other < 30; ++other) EXPECT_LT(bytes_after(other), first + (64 << 20));
 }
 
 }  // namespace

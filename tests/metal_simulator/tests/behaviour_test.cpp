@@ -103,6 +103,22 @@ TEST(Simulator, WhatAppleWouldNotCompileIsAnError) {
     EXPECT_THAT(describe(error), testing::HasSubstr("not compatible with a MTLPixelFormatR32Uint"));
 }
 
+TEST(Simulator, OnlyApplesGpusFetchTheFramebufferAndOnlyInItsOwnType) {
+    Scene s;
+    const auto links = [&](Gpu gpu, MTLPixelFormat format) {
+        settings().gpu = gpu;
+        const auto descriptor = s.describe_pipeline(format);
+        const auto library = s.library("fragment void peek(float4 held [[color(0)]]) {}");
+        descriptor->setFragmentFunction(
+            library->newFunction(to_ns("peek"), make<MTLFunctionConstantValues>(), nullptr));
+        NSError* error = nullptr;
+        return static_cast<bool>(s.device->newRenderPipeline(descriptor, MTLPipelineOptionNone, nullptr, &error));
+    };
+    EXPECT_TRUE(links(Gpu::metal3, MTLPixelFormatRGBA8Unorm));
+    EXPECT_FALSE(links(Gpu::metal3, MTLPixelFormatRGBA8Uint));
+    EXPECT_FALSE(links(Gpu::mac2, MTLPixelFormatRGBA8Unorm));
+}
+
 TEST(Simulator, PosesAsEachGpu) {
     Scene s;
     for (const Gpu gpu : {Gpu::mac2, Gpu::metal3, Gpu::metal4}) {
