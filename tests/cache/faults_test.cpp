@@ -234,7 +234,8 @@ TEST_F(Faults, KillsLoseNothingThatWasCommitted) {
         }
         usleep(random_() % 15000);
         kill(child, SIGKILL);
-        ASSERT_EQ(WTERMSIG(status_of(child)), SIGKILL);
+        const int status = status_of(child);
+        ASSERT_EQ(WTERMSIG(status), SIGKILL);
         while (::read(ends[0], &committed, sizeof committed) > 0) {
         }
         close(ends[0]);

@@ -17,7 +17,7 @@ namespace planish::test {
 class DisguisedShader {
 public:
     DisguisedShader(bool glsl, uint32_t meaning, uint32_t disguise, int mutation = -1)
-        : glsl_(glsl), pads_(disguise != 0), meaning_(meaning), disguise_(disguise), mutation_(mutation) {
+        : pads_(disguise != 0), meaning_(meaning), disguise_(disguise), mutation_(mutation) {
         std::vector<std::string> globals, functions;
         for (int i = 0; i < 5; ++i) {
             // Those past the first three are for dead code, or for nothing.
@@ -141,7 +141,7 @@ private:
                            pads_ ? fmt::format("{} = {};", sum, dead_value()) : "");
     }
 
-    bool glsl_, pads_;
+    bool pads_;
     std::mt19937 meaning_, disguise_;
     int mutation_, choices_ = 0, locals_ = 0;
     std::map<std::pair<std::string, int>, std::string> names_;
