@@ -28,7 +28,7 @@ void PiglitUniforms::read(std::string_view command) {
     words >> type >> name;
     Value value{name, type.starts_with('i') || type.starts_with('u'),
                 type.starts_with("mat") ? type.back() - size_t{'0'} : 0};
-    for (std::string word; words >> word && word.find_first_of("+-.0123456789") == 0;) {
+    for (std::string word; words >> word && (word == "inf" || word.find_first_of("+-.0123456789") == 0);) {
         // As in piglit, an integer stops at a decimal point, and a float in hexadecimal is its bits.
         const auto integer = static_cast<int32_t>(std::strtoll(word.c_str(), nullptr, 0));
         value.integers.push_back(integer);
