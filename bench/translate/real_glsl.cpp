@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <map>
 
@@ -65,6 +66,33 @@ void compare_first_shaders(std::vector<Figure>& figures, const std::string& corp
     figures.push_back({corpus + ": first shader of a process", median(times["planish"]), median(times["peer"]), "ms"});
 }
 
+double thread_time() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return 1e3 * time.tv_sec + time.tv_nsec / 1e6;
+}
+
+/// Each program is made once on a device, which remembers what it has seen. The peer stops at SPIR-V.
+void compare_creation(std::vector<Figure>& figures, const std::string& corpus, const std::vector<Sample>& samples,
+                      const std::map<std::string, RealProgram>& programs, const Work& peer) {
+    for (const auto& [clock, now] :
+         {std::pair("elapsed", &clock_time), std::pair("caller's processor", &thread_time)}) {
+        const Device device = or_throw(Device::create(
+            {.app = "bench-translate", .conventions = Conventions::opengl, .cache = {.mode = CacheMode::off}}));
+        std::vector<Program> made;
+        const Work create = [&](const Sample& one) {
+            made.push_back(or_throw(Program::link(device, programs.at(one.name).ours)));
+        };
+        std::vector<double> our_times, peer_times;
+        for (size_t i = 0; i < samples.size(); i += samples.size() / 64 + 1) {
+            our_times.push_back(best_time(create, samples[i], 1, now));
+            peer_times.push_back(best_time(peer, samples[i], 1, now));
+        }
+        figures.push_back({fmt::format("{}: text to a usable Program, median, {}", corpus, clock), median(our_times),
+                           median(peer_times), "ms"});
+    }
+}
+
 }  // namespace
 
 void print_first_shader_time(bool ours, const std::string& path) {
@@ -96,23 +124,9 @@ void measure_real_glsl(std::vector<Figure>& figures, const std::string& folder, 
     if (samples.empty()) throw std::runtime_error("no program under " + folder + " is left to measure");
     const std::string corpus = std::filesystem::canonical(folder).filename();
     fmt::print(stderr, "{}: {} programs\n", corpus, samples.size());
-    compare(figures, corpus + ": both stages to SPIR-V with reflection", samples, ours, peer, 3);
+    compare(figures, corpus + ": both stages to SPIR-V with reflection", samples, ours, peer, 7);
     compare_first_shaders(figures, corpus, samples, self);
-
-    // Once each, since a device remembers what it has seen. The peer stops at SPIR-V.
-    const Device device = or_throw(Device::create(
-        {.app = "bench-translate", .conventions = Conventions::opengl, .cache = {.mode = CacheMode::off}}));
-    std::vector<Program> made;
-    const Work create = [&](const Sample& one) {
-        made.push_back(or_throw(Program::link(device, programs[one.name].ours)));
-    };
-    std::vector<double> our_times, peer_times;
-    for (size_t i = 0; i < samples.size(); i += samples.size() / 64 + 1) {
-        our_times.push_back(best_time(create, samples[i], 1, clock_time));
-        peer_times.push_back(best_time(peer, samples[i], 1, clock_time));
-    }
-    figures.push_back(
-        {corpus + ": text to a usable Program, median, elapsed", median(our_times), median(peer_times), "ms"});
+    compare_creation(figures, corpus, samples, programs, peer);
 }
 
 }  // namespace planish::bench

@@ -181,6 +181,7 @@ const Emitter::Instance& Emitter::instantiate(const Expr& call, std::span<const 
     Instance& instance = entry->second;
     if (!fresh && !active_[function.number] && !instance.reads_caller) return instance;
     instance = {};
+    const Descent descent(*this, call.location);  // A call takes more stack than any other step.
 
     // The body is written as if the statics were its own. The caller then stores what it leaves in them.
     std::vector<std::vector<Object>> statics;

@@ -128,6 +128,15 @@ Emitter::Value Emitter::pick(const Value& value, const Type* type, const uint32_
     return compose(type, children);
 }
 
+bool Emitter::fill_exactly(const Type* vector, std::span<const Value> sources) {
+    uint32_t components = 0;
+    for (const Value& source : sources) {
+        if (!source.type->numeric() || source.type->rows > 1 || source.type->scalar != vector->scalar) return false;
+        components += source.type->components;
+    }
+    return components == vector->components;
+}
+
 Emitter::Value Emitter::construct(const Type* type, std::span<const Value> sources) {
     if (sources.size() == 1) {
         const Value& source = sources[0];
@@ -146,6 +155,7 @@ Emitter::Value Emitter::construct(const Type* type, std::span<const Value> sourc
             return compose(type, children);
         }
     }
+    if (type->is(Type::Kind::vector) && fill_exactly(type, sources)) return compose(type, sources);
     std::vector<Value> stack(sources.rbegin(), sources.rend());
     return assemble(type, stack);
 }

@@ -191,6 +191,8 @@ private:
     Value compose(const Type* type, std::span<const Value> children);
     Value pick(const Value& value, const Type* type, const uint32_t* picks);
     Value component(Value value, uint32_t index);
+    /// Whether they are scalars and vectors that make up `vector` as they are.
+    static bool fill_exactly(const Type* vector, std::span<const Value> sources);
     Value construct(const Type* type, std::span<const Value> sources);
     Value assemble(const Type* type, std::vector<Value>& stack);
     Value convert(const Value& value, const Type* type) { return construct(type, {&value, 1}); }

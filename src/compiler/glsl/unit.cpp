@@ -55,16 +55,20 @@ bool is_for_tessellation(std::string_view path) {
     return has_ending(path, ".tesc") || has_ending(path, ".tese");
 }
 
-/// The rows of stage_macros that the file's conditionals name.
-std::vector<const StageWord*> tested_macros(const SourceFile& file, NameTable& names) {
+/// The rows of stage_macros that the file's conditionals name. Given the stage, only its own matter.
+std::vector<const StageWord*> tested_macros(const SourceFile& file, std::optional<Stage> stage, NameTable& names) {
     std::vector<const StageWord*> tested;
     const std::string_view text = file.text;
     const auto is_in_directive = [&](const StageWord& macro) {
+        // A macro that ends in _SHADER is found by its start.
+        if ((stage && macro.stage != stage) || macro.text.ends_with("_SHADER")) return false;
         for (size_t at = text.find(macro.text); at != text.npos; at = text.find(macro.text, at + 1)) {
-            const auto line = *--std::upper_bound(file.line_starts.begin(), file.line_starts.end(), at);
-            const char after = text.data()[at + macro.text.size()];
-            if (at > line && text[at - 1] != '_' && after != '_' &&
-                (at - line > 256 || text.substr(line, at - line).find_first_of("#&|(") != text.npos))
+            constexpr size_t reach = 256;
+            const std::string_view before = text.substr(at - std::min(at, reach), std::min(at, reach));
+            const size_t line = before.rfind('\n') + 1;
+            const bool may_be_tested = line ? before.find_first_of("#&|(", line) != text.npos : at > 0;
+            const std::string_view after = text.substr(at + macro.text.size());
+            if (may_be_tested && before.back() != '_' && (!after.starts_with('_') || after.starts_with("_SHADER")))
                 return true;
         }
         return false;
@@ -110,7 +114,7 @@ public:
             open();
             if (!source_.stage && is_for_tessellation(source_.name)) throw unsupported(0, Feature::tessellation);
             const std::optional<Stage> told = source_.stage ? source_.stage : stage_by_ending(source_.name);
-            if (desc_.stage_macros) tested_ = tested_macros(*file_, unit_->program.names);
+            if (desc_.stage_macros) tested_ = tested_macros(*file_, told, unit_->program.names);
             std::vector<std::shared_ptr<Unit>> units;
             for (const Stage stage : {Stage::vertex, Stage::pixel, Stage::compute}) {
                 // The fragment stage is often just the #else of the vertex stage.
@@ -148,11 +152,8 @@ private:
         for (const StageWord* macro : tested_) {
             if (macro->stage == stage) directives.define(macro->text, "1");
         }
-        const std::vector<Token> tokens =
-            preprocess(*file_, desc_.source, program.sources, program.arena, program.names, &directives);
-        // A copy, without the room that the preprocessor reserves.
-        unit_->tokens = tokens;
-        if (!stage) unit_->dialect.stage = stage_by_clues(tokens, program.names);
+        unit_->tokens = preprocess(*file_, desc_.source, program.sources, program.arena, program.names, &directives);
+        if (!stage) unit_->dialect.stage = stage_by_clues(unit_->tokens, program.names);
         program.includes = program.sources.includes();
     }
 

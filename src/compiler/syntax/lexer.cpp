@@ -1,10 +1,14 @@
 #include "compiler/syntax/lexer.h"
 
+#include <algorithm>
 #include <array>
 #include <clocale>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <utility>
+
+#include "compiler/syntax/name_index.h"
 #ifdef __APPLE__
 #include <xlocale.h>
 #endif
@@ -26,19 +30,42 @@ bool in_name(char c) {
     return name_characters[static_cast<uint8_t>(c)];
 }
 
+const char* past_spaces(const char* next) {
+    while (*next == ' ' || *next == '\t') ++next;
+    return next;
+}
+
+bool marks_float(char c) {
+    return c == '.' || (c | 32) == 'e' || (c | 32) == 'f' || (c | 32) == 'h';
+}
+
+/// A float of up to 15 digits with no exponent is one exact division (Clinger, "How to read floating point numbers
+/// accurately"). Returns where it ends, or null for any other.
+const char* read_short_float(std::string_view text, double& value) {
+    double digits = 0, scale = 0;
+    size_t i = 0;
+    for (; i < text.size() && (is_digit(text[i]) || (text[i] == '.' && scale == 0)); ++i) {
+        if (text[i] != '.') digits = digits * 10 + (text[i] - '0');
+        scale = text[i] == '.' ? 1 : scale * 10;
+    }
+    if (i > 16 || scale == 0 || (i < text.size() && (text[i] | 32) == 'e')) return nullptr;
+    value = digits / scale;
+    return text.data() + i;
+}
+
 struct Punctuator {
-    std::string_view text;
+    char text[4];
     Tok kind;
 };
 
 /// For each first character, its punctuators, longest first.
 constexpr auto punctuators = [] {
-    std::array<std::array<Tok, 4>, 128> table{};
+    std::array<std::array<Punctuator, 4>, 128> table{};
 #define PLANISH_ROW(name, text) Punctuator{text, Tok::name},
     for (const Punctuator& punctuator : {PLANISH_PUNCTUATORS(PLANISH_ROW)}) {
         size_t free = 0;
-        while (table[punctuator.text[0]][free] != Tok::end) ++free;
-        table[punctuator.text[0]][free] = punctuator.kind;
+        while (table[punctuator.text[0]][free].kind != Tok::end) ++free;
+        table[punctuator.text[0]][free] = punctuator;
     }
 #undef PLANISH_ROW
     return table;
@@ -52,16 +79,26 @@ unsigned digit_value(char c) {
 
 }  // namespace
 
-bool Lexer::skip_blanks(bool stop_at_line_end) {
+inline bool Lexer::skip_blanks(bool stop_at_line_end) {
+    const char* const next = past_spaces(next_);
+    const bool any = std::exchange(next_, next) != next;
+    const auto byte = static_cast<uint8_t>(*next);
+    if (byte > ' ' && byte < 0x80 && byte != '/' && byte != '\\') return any;
+    return skip_other_blanks(stop_at_line_end) || any;
+}
+
+bool Lexer::skip_other_blanks(bool stop_at_line_end) {
     const char* const first = next_;
     while (next_ < end_) {
         const char c = *next_;
         // Sources passed with their terminator, and files with DOS's end mark, are common.
-        if (c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0' || c == '\x1A') {
-            ++next_;
-        } else if (c == '\n' && !stop_at_line_end) {
+        if (c == '\n' && !stop_at_line_end) {
             at_line_start_ = true;
-            ++next_;
+            next_ = past_spaces(next_ + 1);
+        } else if (c > '/' && c != '\\' && static_cast<uint8_t>(c) < 0x80) {
+            break;
+        } else if (c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0' || c == '\x1A') {
+            next_ = past_spaces(next_ + 1);
         } else if (c == '\\' && next_[1 + std::strspn(next_ + 1, " \t")] == '\n') {
             next_ += 2 + std::strspn(next_ + 1, " \t");
         } else if (c == '\xEF' && next_[1] == '\xBB' && next_[2] == '\xBF') {
@@ -111,17 +148,22 @@ Token Lexer::next_on_line() {
     return *next_ == '\n' ? Token{.location = location()} : read(after_space);
 }
 
-Token Lexer::read(bool after_space) {
+inline Token Lexer::read(bool after_space) {
     Token token{
         .starts_line = std::exchange(at_line_start_, false), .after_space = after_space, .location = location()};
     if (next_ == end_) return token;
     const char* const first = next_;
-    token.kind = scan();
-    const size_t length = next_ - first;
-    if (token.kind == Tok::name) {
+    size_t length = 0;
+    if (in_name(*first) && !is_digit(*first)) {
+        uint32_t hash = hash_name({});
+        for (; in_name(first[length]); ++length) hash = hash_name({first + length, 1}, hash);
         if (length > limits::name_bytes) fail_limit(token.location, "the length of this name", limits::name_bytes);
-        token.name = names_->intern({first, length});
+        next_ = first + length;
+        token.kind = Tok::name;
+        token.name = names_->intern({first, length}, hash);
     } else {
+        token.kind = scan();
+        length = next_ - first;
         if (length > limits::token_bytes) fail_limit(token.location, "the length of this token", limits::token_bytes);
         token.bytes = first;
     }
@@ -146,10 +188,6 @@ Tok Lexer::scan() {
             }
         }
     }
-    if (in_name(c)) {
-        while (in_name(*next_)) ++next_;
-        return Tok::name;
-    }
     if (c == '"' || c == '\'') {
         const char* close = next_ + 1;
         while (close < end_ && *close != c && *close != '\n') close += *close == '\\' ? 2 : 1;
@@ -162,10 +200,10 @@ Tok Lexer::scan() {
         return Tok::stray;
     }
     if (static_cast<uint8_t>(c) < punctuators.size()) {
-        for (const Tok kind : punctuators[c]) {
-            const std::string_view text = spelling(kind);
-            if (kind == Tok::end || !std::string_view(next_, end_ - next_).starts_with(text)) continue;
-            next_ += text.size();
+        for (const auto& [text, kind] : punctuators[c]) {
+            if (kind == Tok::end) break;
+            if (text[1] && (text[1] != next_[1] || (text[2] && text[2] != next_[2]))) continue;
+            next_ += 1 + (text[1] != 0) + (text[2] != 0);
             return kind;
         }
     }
@@ -179,13 +217,15 @@ std::optional<Number> parse_number(std::string_view text) {
     const bool hexadecimal = text.size() > 2 && text[0] == '0' && (text[1] | 32) == 'x';
     const char* const end = text.data() + text.size();
     const char* next = text.data();
-    number.is_float = !hexadecimal && text.find_first_of(".eEfFhH") != text.npos;
+    number.is_float = !hexadecimal && std::any_of(text.begin(), text.end(), marks_float);
     if (text.starts_with("1.#INF")) {
         number.value = std::numeric_limits<double>::infinity();
         next += 6;
     } else if (text.starts_with("1.#IND") || text.starts_with("1.#QNAN") || text.starts_with("1.#SNAN")) {
         number.value = std::numeric_limits<double>::quiet_NaN();
         next += text[3] == 'I' ? 6 : 7;
+    } else if (const char* short_end = number.is_float ? read_short_float(text, number.value) : nullptr) {
+        next = short_end;
     } else if (number.is_float) {
         // Before macOS 26, std::from_chars reads only integers.
         static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
@@ -201,6 +241,7 @@ std::optional<Number> parse_number(std::string_view text) {
         }
         number.value = value;
     }
+    if (next == end) return number;
     std::string suffix(next, end);
     for (char& c : suffix) c |= 32;
     if (number.is_float ? suffix == "f" || suffix == "h" || suffix == "l"

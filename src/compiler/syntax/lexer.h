@@ -30,7 +30,10 @@ public:
 private:
     /// Passes blanks and comments. Returns whether there were any.
     bool skip_blanks(bool stop_at_line_end);
+    /// The same, where more than spaces and tabs may come.
+    bool skip_other_blanks(bool stop_at_line_end);
     Token read(bool after_space);
+    /// Passes a token that is no name.
     Tok scan();
 
     const char* begin_;

@@ -7,9 +7,8 @@
 
 namespace planish::compiler {
 
-/// FNV-1a. Identifiers are too short for a wider hash to pay.
-constexpr uint32_t hash_name(std::string_view text) {
-    uint32_t hash = 2166136261U;
+/// FNV-1a. Identifiers are too short for a wider hash to pay. `hash` is that of what comes before `text`.
+constexpr uint32_t hash_name(std::string_view text, uint32_t hash = 2166136261U) {
     for (const char c : text) hash = (hash ^ static_cast<uint8_t>(c)) * 16777619U;
     return hash;
 }
@@ -27,8 +26,9 @@ public:
     }
 
     /// The first row with that text, or null.
-    const Row* find(std::string_view text) const {
-        for (size_t slot = hash_name(text) % size; slots_[slot]; slot = (slot + 1) % size) {
+    const Row* find(std::string_view text) const { return find(text, hash_name(text)); }
+    const Row* find(std::string_view text, uint32_t hash) const {
+        for (size_t slot = hash % size; slots_[slot]; slot = (slot + 1) % size) {
             if (rows_[slots_[slot] - 1].text == text) return &rows_[slots_[slot] - 1];
         }
         return nullptr;

@@ -35,7 +35,8 @@ public:
         open(file);
         predefine();
         std::vector<Token> tokens;
-        tokens.reserve(std::min(file.text.size() / 2 + 1024, limits::tokens));
+        // GLSL's tokens are kept after the compile, so they get less room to spare.
+        tokens.reserve(std::min(file.text.size() / (glsl_ ? 5 : 2) + 1024, limits::tokens));
         prefer_huge_pages(tokens.data(), tokens.capacity() * sizeof(Token));
         do {
             tokens.push_back(expander_.next());

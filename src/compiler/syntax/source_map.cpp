@@ -66,8 +66,19 @@ bool is_binary(std::string_view bytes) {
     return bytes.find_first_not_of('\0', bytes.substr(0, header).find('\0')) != bytes.npos;
 }
 
+/// Most compiles never need these. Threads share a compiled source, and any of them may be the first to.
+const std::vector<uint32_t>& line_starts(const SourceFile& file) {
+    std::call_once(file.lines_found, [&] {
+        file.line_starts.push_back(0);
+        for (size_t i = file.text.find('\n'); i != file.text.npos; i = file.text.find('\n', i + 1))
+            file.line_starts.push_back(static_cast<uint32_t>(i + 1));
+    });
+    return file.line_starts;
+}
+
 size_t line_index(const SourceFile& file, uint32_t offset) {
-    return std::upper_bound(file.line_starts.begin(), file.line_starts.end(), offset) - file.line_starts.begin() - 1;
+    const std::vector<uint32_t>& starts = line_starts(file);
+    return std::upper_bound(starts.begin(), starts.end(), offset) - starts.begin() - 1;
 }
 
 /// The part of `line` around `column`, and a line that underlines the word there.
@@ -99,7 +110,6 @@ SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location in
     file.path = std::move(path);
     file.start = end_;
     file.included_at = included_at;
-    file.line_starts.push_back(0);
     if (bytes.size() > limits::source_bytes + 1 - std::min<size_t>(end_, limits::source_bytes + 1)) {
         fail_limit(included_at, "the size of the source, in bytes,", limits::source_bytes);
     }
@@ -117,9 +127,6 @@ SourceFile& SourceMap::add(std::string path, std::string_view bytes, Location in
         throw Failure{included_at, fmt::format("'{}' is damaged UTF-16, or UTF-32, or not text", file.path),
                       "save it as UTF-8"};
     }
-    for (size_t i = file.text.find('\n'); i != file.text.npos; i = file.text.find('\n', i + 1)) {
-        file.line_starts.push_back(static_cast<uint32_t>(i + 1));
-    }
     end_ += static_cast<Location>(file.text.size() + 1);
     return file;
 }
@@ -129,9 +136,12 @@ Location SourceMap::append(const SourceMap& other) {
     if (size_t{shift} + other.end_ > 4 * limits::source_bytes)
         fail_limit(0, "the size of all the sources, in bytes,", 4 * limits::source_bytes);
     for (const SourceFile& file : other.files_) {
-        SourceFile& copy = files_.emplace_back(file);
-        copy.start += shift;
-        if (copy.included_at) copy.included_at += shift;
+        SourceFile& copy = files_.emplace_back();
+        copy.path = file.path;
+        copy.text = file.text;
+        copy.start = file.start + shift;
+        copy.included_at = file.included_at ? file.included_at + shift : 0;
+        copy.directives = file.directives;
     }
     end_ = other.end_ + shift;
     return shift;
@@ -167,7 +177,7 @@ Diagnostic SourceMap::describe(const Failure& failure, Severity severity) const 
 
     const SourceFile& file = file_of(failure.location);
     const uint32_t offset = failure.location - file.start;
-    const uint32_t line_start = file.line_starts[line_index(file, offset)];
+    const uint32_t line_start = line_starts(file)[line_index(file, offset)];
     const std::string_view rest = std::string_view(file.text).substr(line_start);
     const std::string_view before = rest.substr(0, offset - line_start);
     const Position where = position(failure.location);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,7 +24,8 @@ struct SourceFile {
     std::string text;  ///< No BOM, LF line ends, and no line continuation inside a token.
     Location start = 0;
     Location included_at = 0;
-    std::vector<uint32_t> line_starts;
+    mutable std::vector<uint32_t> line_starts;  ///< Filled when a line is first asked for.
+    mutable std::once_flag lines_found;
     std::vector<LineDirective> directives;
 };
 

@@ -57,7 +57,10 @@ Tok assigned_operator(Tok kind) {
 }
 
 Name* NameTable::intern(std::string_view text) {
-    const uint32_t hash = hash_name(text);
+    return intern(text, hash_name(text));
+}
+
+Name* NameTable::intern(std::string_view text, uint32_t hash) {
     const size_t mask = slots_.size() - 1;
     size_t slot = hash & mask;
     for (; slots_[slot]; slot = (slot + 1) & mask) {

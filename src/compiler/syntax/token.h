@@ -72,6 +72,8 @@ public:
 
     /// `text` must outlive the table.
     Name* intern(std::string_view text);
+    /// The same, given its hash_name.
+    Name* intern(std::string_view text, uint32_t hash);
 
     /// Replaces the look-up of each new name among HLSL's keywords.
     void classify_with(void (*classify)(Name&)) { classify_ = classify; }

@@ -101,7 +101,7 @@ TEST(GlslLimits, EveryKindOfNestingStopsAtItsLimit) {
     for (const auto& kind : kinds) {
         EXPECT_EQ(link_on_small_stack(kind(30)), "") << kind(2);
         // The search ends on the deepest that is taken, and the one after it.
-        int taken = 30, refused = 1024;
+        int taken = 30, refused = 400;
         EXPECT_THAT(link_on_small_stack(kind(refused)), ::testing::HasSubstr("is past the limit")) << kind(2);
         while (taken + 1 < refused) {
             const int depth = (taken + refused) / 2;

@@ -64,13 +64,11 @@ void Checker::require_value(const Expr* value) const {
 const Expr* Checker::swizzle(const Expr* value, std::string_view letters, Location location) {
     const Type* type = value->type;
     if (type->is(Type::Kind::scalar)) dialect_.require(Need::pack420, location, "swizzles of a scalar");
-    std::string_view set = "xyzw";
-    for (const std::string_view other : {"rgba", "stpq"}) {
-        if (other.find(letters[0]) != other.npos) set = other;
-    }
+    const char first = letters[0];
+    const std::string_view set = first >= 'w' ? "xyzw" : first >= 'p' && first != 'r' ? "stpq" : "rgba";
     std::array<uint32_t, 4> picks{};
     for (size_t i = 0; i < letters.size(); ++i) {
-        const size_t pick = set.find(letters[i]);
+        const size_t pick = std::find(set.begin(), set.end(), letters[i]) - set.begin();
         if (i == picks.size() || pick >= type->columns)
             fail(location, "'{}' is not a swizzle of '{}'", letters, spell(type));
         picks[i] = static_cast<uint32_t>(pick);

@@ -273,7 +273,7 @@ uint32_t opaque_gl_type(const Type* type) {
 }  // namespace
 
 void classify(Name& name) {
-    name.glsl_word = keyword_index.find(name.text);
+    name.glsl_word = keyword_index.find(name.text, name.hash);
 }
 
 std::span<const Word> words() {

@@ -1,4 +1,5 @@
 // Expressions.
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -150,7 +151,8 @@ const Expr* Parser::parse_literal() {
     }
     const std::optional<Number> number = parse_number(text);
     const char last = static_cast<char>(text.back() | 32);
-    const bool is_foreign = last == 'l' || last == 'h' || text.find_first_of("#lL") != text.npos;
+    const bool is_foreign =
+        last == 'h' || std::any_of(text.begin(), text.end(), [](char c) { return c == '#' || (c | 32) == 'l'; });
     if (!number || is_foreign || (is_double && (!number->is_float || number->suffix)))
         fail(token.location, "'{}' is no number in GLSL", token.text().substr(0, 80));
     if (number->is_float) {

@@ -73,9 +73,9 @@ std::vector<Failure> Parser::finish() {
     return std::move(failures_);
 }
 
-const Word* Parser::keyword(const Token& token) const {
-    const Word* word = token.kind == Tok::name ? token.name->glsl_word : nullptr;
-    if (!word || (dialect_.has(word->need) && dialect_.has(word->also))) return word;
+const Word* Parser::word_in_dialect(const Token& token) const {
+    const Word* word = token.name->glsl_word;
+    if (dialect_.has(word->need) && dialect_.has(word->also)) return word;
     if (dialect_.strict || word->key == Key::reserved || symbols_.find(token.name)) return nullptr;
     // `texture2D` is Vulkan's type and OpenGL's function, and any such word may name a block.
     const Tok after = (&token)[1].kind;

@@ -55,7 +55,10 @@ private:
     // parser.cpp
     /// The token's meaning as a keyword. In a lenient source that includes the keywords of other versions, where the
     /// author has not taken them as names.
-    const Word* keyword(const Token& token) const;
+    const Word* keyword(const Token& token) const {
+        return token.kind == Tok::name && token.name->glsl_word ? word_in_dialect(token) : nullptr;
+    }
+    const Word* word_in_dialect(const Token& token) const;
     Key key() const;
     bool accept(Key wanted);
     using TokenReader::accept;
