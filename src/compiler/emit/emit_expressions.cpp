@@ -42,7 +42,12 @@ bool is_costly(const Expr& expr) {
 }  // namespace
 
 Emitter::Value Emitter::value(const Expr& expr) {
-    if (expr.values) return {expr.type, constant(expr.type, expr.values)};
+    if (expr.values && expr.type->numeric()) return {expr.type, constant(expr.type, expr.values)};
+    if (expr.values) {
+        Id& id = aggregate_constants_[{expr.type, expr.values}];
+        if (!id) id = constant(expr.type, expr.values);
+        return {expr.type, id};
+    }
     if (expr.kind >= ExprKind::variable && expr.kind <= ExprKind::select) {
         const Restore location(location_, expr.location);
         return load(place(expr));

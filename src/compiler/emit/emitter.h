@@ -391,6 +391,7 @@ private:
 
     Id numeric_types_[4][4][4]{};  ///< By ScalarType, rows and columns.
     std::unordered_map<const Type*, Id> aggregate_types_;
+    std::map<std::pair<const Type*, const double*>, Id> aggregate_constants_;  ///< Those of the tree.
     Id words_types_[2]{};
 
     std::vector<Home> homes_;    ///< By Variable::number.

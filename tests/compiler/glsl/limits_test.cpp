@@ -112,11 +112,14 @@ TEST(GlslLimits, EveryKindOfNestingStopsAtItsLimit) {
 
 TEST(GlslLimits, LengthTakesNoStack) {
     const std::string table = "const float t[] = float[](0.0" + repeated(4000, ", {0}.5") + ");";
-    for (const std::string& text : {shader_of("", "c.x = x" + repeated(5000, " + sin(x * {0}.5)") + ";"),
-                                    shader_of("", "c.x = float(x > 0" + repeated(5000, " && x != {0}") + ");"),
-                                    shader_of("", repeated(3000, "if (k[0] == {0}) c.x = {1}; else ") + ";"),
-                                    shader_of(table, repeated(400, "c.x += t[k[0] + {0}];")),
-                                    shader_of("uniform float a[2000], b[2000];", "c.x = float(a == b);")})
+    for (const std::string& text :
+         {shader_of("", "c.x = x" + repeated(5000, " + sin(x * {0}.5)") + ";"),
+          shader_of("", "c.x = float(x > 0" + repeated(5000, " && x != {0}") + ");"),
+          shader_of("", repeated(3000, "if (k[0] == {0}) c.x = {1}; else ") + ";"),
+          shader_of(table, repeated(400, "c.x += t[k[0] + {0}];")),
+          shader_of(table + "float f(float a[4001]) { return a[k[0]]; }", repeated(6000, "c.x += f(t);")),
+          shader_of("uniform B {" + repeated(500, "float m{0};") + "} b;", repeated(500, "c.x += b.m{0};")),
+          shader_of("uniform float a[2000], b[2000];", "c.x = float(a == b);")})
         EXPECT_EQ(link_on_small_stack(text), "");
 }
 

@@ -88,14 +88,24 @@ const Expr* Checker::field(const Expr* object, uint32_t index, Location location
     return part;
 }
 
+std::optional<uint32_t> Checker::find_field(const Type* structure, const Name* name) {
+    const std::span<const Field> fields = structure->fields;
+    const auto searched = static_cast<uint32_t>(std::min<size_t>(fields.size(), 64));
+    for (uint32_t i = 0; i < searched; ++i) {
+        if (fields[i].name == name) return i;
+    }
+    const auto [rest, is_new] = field_indices_.try_emplace(structure);
+    for (uint32_t i = searched; is_new && i < fields.size(); ++i) rest->second[fields[i].name] = i;
+    const auto found = rest->second.find(name);
+    return found == rest->second.end() ? std::nullopt : std::optional(found->second);
+}
+
 const Expr* Checker::member(const Expr* object, const Name* name, Location location) {
     const Type* type = is_block(object->type) ? object->type->element : object->type;
     if (type->numeric() && type->rows == 1) return swizzle(object, name->text, location);
     NearestName nearest(name->text);
     if (is_struct(type)) {
-        for (uint32_t i = 0; i < type->fields.size(); ++i) {
-            if (type->fields[i].name == name) return field(object, i, location);
-        }
+        if (const std::optional<uint32_t> index = find_field(type, name)) return field(object, *index, location);
         for (const Field& one : type->fields) nearest.consider(one.name->text);
     }
     throw Failure{location, fmt::format("'{}' has no member '{}'", spell(type), name->text), nearest.suggestion()};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -69,6 +71,7 @@ private:
     };
 
     // check_values.cpp
+    std::optional<uint32_t> find_field(const Type* structure, const Name* name);
     const Expr* swizzle(const Expr* value, std::string_view letters, Location location);
     void check_dynamic_index(const Expr* array, const Expr* index);
     Cost conversion_cost(const Type* from, const Type* to) const;
@@ -111,6 +114,7 @@ private:
     const Dialect& dialect_;
     std::vector<Use> uses_;
     std::set<const Expr*> writeonly_reads_;
+    std::map<const Type*, std::map<const Name*, uint32_t>> field_indices_;  ///< Of the structs that have many.
 };
 
 /// The variable that a member, element or swizzle is part of, or null.
