@@ -38,12 +38,17 @@ std::string normalise(std::string_view bytes) {
         if (bytes.substr(i, 3) == "\r\r\n") return 3;  // CRLF that was written in text mode.
         return bytes.substr(i, 2) == "\r\n" ? 2 : bytes[i] == '\r' || bytes[i] == '\n';
     };
+    const auto may_change = [](char c) { return c == '\r' || c == '\\'; };
     std::string text;
     text.reserve(bytes.size());
     size_t continuations = 0;
     for (size_t i = 0; i < bytes.size(); ++i) {
         const bool at_end = bytes[i] == '\\' && line_end_at(i + 1);
-        if (at_end && is_trail_byte(bytes, i)) {
+        if (!continuations && !may_change(bytes[i])) {
+            const std::string_view run(bytes.begin() + i, std::find_if(bytes.begin() + i, bytes.end(), may_change));
+            text += run;
+            i += run.size() - 1;
+        } else if (at_end && is_trail_byte(bytes, i)) {
             text += "\\ ";
         } else if (at_end) {
             i += line_end_at(i + 1);

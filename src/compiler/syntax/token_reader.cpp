@@ -4,12 +4,6 @@
 
 namespace planish::compiler {
 
-const Token& TokenReader::peek(size_t ahead) const {
-    const Token* token = next_;
-    for (; ahead && token->kind != Tok::end; --ahead) ++token;
-    return *token;
-}
-
 const Token& TokenReader::expect(Tok kind) {
     if (at(kind)) return take();
     // A missing semicolon is best shown where it belongs.

@@ -13,7 +13,11 @@ protected:
     /// The last token is Tok::end.
     explicit TokenReader(const Token* first) : next_(first) {}
 
-    const Token& peek(size_t ahead = 0) const;
+    const Token& peek(size_t ahead = 0) const {
+        const Token* token = next_;
+        for (; ahead && token->kind != Tok::end; --ahead) ++token;
+        return *token;
+    }
     bool at(Tok kind) const { return next_->kind == kind; }
     const Token& take() { return at(Tok::end) ? *next_ : *next_++; }
     bool accept(Tok kind) {
