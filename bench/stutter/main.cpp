@@ -180,7 +180,10 @@ int run(int argc, char** argv) {
     app.add_option(run_flag, run_file)->group("");
     CLI11_PARSE(app, argc, argv);
 
-    if (!run_file.empty()) return serve_run(run_file), 0;
+    if (!run_file.empty()) {
+        serve_run(run_file);
+        return 0;
+    }
     if (Benchmark(std::move(options)).run()) return 0;
     fmt::print(stderr, "bench-stutter: a frame differs from the peer's by more than 1/255\n");
     return 1;

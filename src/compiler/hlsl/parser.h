@@ -69,7 +69,9 @@ private:
     }
     template <typename Kind>
     bool accept(Kind kind) {
-        return at(kind) && (++next_, true);
+        if (!at(kind)) return false;
+        ++next_;
+        return true;
     }
     void skip_braces();
     /// Runs `parse`. If it fails, reports that and moves past the statement or declaration.

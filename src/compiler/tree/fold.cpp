@@ -131,7 +131,10 @@ const double* fold(const Expr& expr, std::span<const double* const> operands, Ar
     }
 
     const std::span<double> result = arena.array<double>(type->components);
-    if (expr.kind == ExprKind::construct) return fold_construct(expr, operands, result), result.data();
+    if (expr.kind == ExprKind::construct) {
+        fold_construct(expr, operands, result);
+        return result.data();
+    }
     const Scalar from = expr.operands[0]->type->scalar;
     for (uint32_t i = 0; i < result.size(); ++i) {
         switch (expr.kind) {
