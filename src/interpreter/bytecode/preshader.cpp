@@ -15,24 +15,29 @@ std::span<const std::byte> bound_bytes(Uniforms uniforms, uint32_t resource) {
 /// The values of one run. Their memory is kept from draw to draw.
 class Evaluation {
 public:
-    Evaluation(const Preshader& preshader, Uniforms uniforms) : preshader_(preshader), uniforms_(uniforms) {
-        values_.assign(preshader.constants.begin(), preshader.constants.end());
+    Evaluation(const Preshader& preshader, Uniforms uniforms)
+        : next_step_(preshader.steps.data()), uniforms_(uniforms), known_(preshader.constants.size()) {
+        static thread_local std::vector<uint32_t> memory;
+        memory.resize(std::max(memory.size(), known_ + preshader.steps.size()));
+        values_ = memory;
+        std::ranges::copy(preshader.constants, values_.begin());
     }
 
     uint32_t value(uint32_t index) {
-        while (values_.size() <= index) {
-            const auto& [op, operands] = preshader_.steps[values_.size() - preshader_.constants.size()];
-            values_.push_back(op == Op::uniform
+        for (; known_ <= index; ++known_) {
+            const auto& [op, operands] = *next_step_++;
+            values_[known_] = op == Op::uniform
                                   ? read_uniform(uniforms_, operands[2], values_[operands[0]] + operands[1])
-                                  : evaluate(op, values_[operands[0]], values_[operands[1]], values_[operands[2]]));
+                                  : evaluate(op, values_[operands[0]], values_[operands[1]], values_[operands[2]]);
         }
         return values_[index];
     }
 
 private:
-    const Preshader& preshader_;
+    const Preshader::Step* next_step_;
     Uniforms uniforms_;
-    static inline thread_local std::vector<uint32_t> values_;
+    size_t known_;
+    std::span<uint32_t> values_;
 };
 
 }  // namespace
@@ -57,11 +62,11 @@ uint32_t Preshader::size() const {
 }
 
 void Preshader::write(Uniforms uniforms, std::byte* block) const {
-    static thread_local std::vector<uint32_t> patched;
-    patched = words;
+    static thread_local std::vector<uint32_t> memory;
+    const std::span<uint32_t> patched = memory = words;
     Evaluation evaluation(*this, uniforms);
     for (const Patch& patch : patches) patched[patch.word] = evaluation.value(patch.value);
-    const std::span<const std::byte> start = std::as_bytes(std::span(patched));
+    const std::span<const std::byte> start = std::as_bytes(patched);
     block = std::copy(start.begin(), start.end(), block);
     for (const Copy& copy : copies) {
         const std::span<const std::byte> bytes = bound_bytes(uniforms, copy.resource);
