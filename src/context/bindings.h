@@ -27,6 +27,14 @@ public:
     bool record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots);
 
 private:
+    /// One of the interpreter's constant buffers, as it was last uploaded. Most are the same for a run of draws.
+    struct StandInConstants {
+        uint64_t batch = 0;
+        const Resource* resource = nullptr;
+        std::vector<std::byte> bytes;
+        backend::Binding binding;
+    };
+
     /// Looks up again what the given parts hold, and fills in the table but for the places of constants.
     bool check_registers(ShaderRecord& shader, uint32_t parts);
     bool check_constant_buffers(ShaderRecord& shader);
@@ -56,6 +64,7 @@ private:
     std::shared_ptr<backend::Sampler> idle_sampler_;
     std::map<uint32_t, ViewSlot> placeholders_;
     backend::CommandList gathered_;
+    PerStage<std::array<StandInConstants, 2>> stand_in_constants_;  ///< By register.
 };
 
 }  // namespace planish::context

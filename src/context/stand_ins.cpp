@@ -66,14 +66,23 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
                              backend::Binding& binding) {
     const Resource& resource = *slot.resource;
     if (resource.kind == ResourceKind::constant_buffer) {
+        StandInConstants& last = stand_in_constants_[shader.stage][resource.slot];
+        if (last.batch == batches_.fence() && last.resource == &resource && last.bytes == slot.constants) {
+            binding = last.binding;
+            return true;
+        }
         // Metal wants the page to reach as far as the block is declared. Only its own slice is bound, since the GPU may
         // write the next, and that has few sizes, since each takes a descriptor set on Vulkan.
         const uint32_t size = std::min(resource.size, std::bit_ceil(std::max<uint32_t>(slot.constants.size(), 2048)));
         Slice slice = batches_.allocate(size);
         if (slice.buffer && slice.offset + resource.size > slice.page->size) slice = batches_.allocate(resource.size);
-        if (slice.buffer) std::memcpy(slice.data, slot.constants.data(), slot.constants.size());
-        binding = {slice.buffer, slice.offset, size};
-        return slice.buffer;
+        if (!slice.buffer) return false;
+        std::memcpy(slice.data, slot.constants.data(), slot.constants.size());
+        last.batch = batches_.fence();
+        last.resource = &resource;
+        last.bytes = slot.constants;
+        last.binding = binding = {slice.buffer, slice.offset, size};
+        return true;
     }
     // No instruction reaches it, so it neither compares, which some devices cannot, nor filters, as some formats
     // cannot.

@@ -40,7 +40,6 @@ private:
         const Pipeline* pipeline = nullptr;
     };
 
-    /// Stages as wire() left them, with all that they depend on.
     /// What a run of draws with one key and the same programs has in common.
     struct Run {
         Key key;
