@@ -1,12 +1,10 @@
 #include "backend/vulkan/encoder.h"
 
-#include <utility>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
-#include "backend/float_depth_bias.h"
 
+#include "backend/float_depth_bias.h"
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
 #include "backend/vulkan/pipeline.h"
@@ -88,8 +86,8 @@ public:
 
     void operator()(const Bind& bind) {
         const SetLayout& layout = *pipeline_->sets[side_of(bind.stage)];
-        if (layout.vertex_constants) choose_set(*layout.vertex_constants, bind);
-        if (!layout.descriptors.empty()) choose_set(layout, bind);
+        if (layout.vertex_constants) choose_set(*layout.vertex_constants, vertex_constants_set, bind);
+        if (!layout.descriptors.empty()) choose_set(layout, layout.index, bind);
     }
 
     void operator()(const SetVertexBuffer& set) {
@@ -195,8 +193,7 @@ private:
         if (result_) steps.visit(0, steps.size(), *this);
     }
 
-    void choose_set(const SetLayout& layout, const Bind& bind) {
-        const uint32_t index = layout.index;
+    [[gnu::always_inline]] void choose_set(const SetLayout& layout, uint32_t index, const Bind& bind) {
         const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
         if (!bind.offsets_only || layout.static_constants) {
             sets_[index] = descriptors_.find(layout, bindings);
@@ -213,6 +210,14 @@ private:
     /// Binds the sets that changed, neighbours in one call. False once a set could not be made.
     bool bind_sets() {
         if (descriptors_.result() < 0) return false;
+        // Most draws change the constants of both stages.
+        if ((unbound_sets_ & pipeline_->used_sets) == 3) {
+            unbound_sets_ &= ~3U;
+            gpu_.vkCmdBindDescriptorSets(commands_, pipeline_->bind_point, pipeline_->layout, 0, 2, sets_.data(),
+                                         offset_counts_[0] + offset_counts_[1],
+                                         &offsets_[max_dynamic_offsets - offset_counts_[0]]);
+            return true;
+        }
         while (const uint32_t which = unbound_sets_ & pipeline_->used_sets) {
             const uint32_t first = std::countr_zero(which), count = std::countr_one(which >> first);
             const uint32_t run = ((1U << count) - 1) << first;
