@@ -1,7 +1,7 @@
 /// Shaders that are written for Metal: their bindings, and the calls for mesh and tile shaders.
+#include "base/registers.h"
 #include "context/immediate_context.h"
 #include "planish/metal.h"
-#include "shader/registers.h"
 
 namespace planish {
 namespace context {

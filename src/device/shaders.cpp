@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/registers.h"
 #include "base/trace.h"
 #include "device/state.h"
 #include "shader/filtered_pairs.h"
-#include "shader/registers.h"
 #include "spirv/passes/opengl.h"
 
 namespace planish {

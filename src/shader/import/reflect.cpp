@@ -7,9 +7,9 @@
 #include <set>
 #include <spirv_cross.hpp>
 
+#include "base/registers.h"
 #include "base/text.h"
 #include "shader/guarded_cross.h"
-#include "shader/registers.h"
 #include "spirv/index.h"
 
 namespace planish::spirv {

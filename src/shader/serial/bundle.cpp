@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/registers.h"
 #include "base/text.h"
 #include "shader/file_error.h"
-#include "shader/registers.h"
 #include "shader/serial/bundle_contents.h"
 #include "shader/serial/shader_code.h"
 

@@ -5,11 +5,11 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "base/registers.h"
 #include "planish/spirv.h"
 #include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
-#include "shader/registers.h"
 #include "shader/serial/fields.h"
 #include "shader/serial/shader_code.h"
 #include "shader/varyings.h"

@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/registers.h"
 #include "compiler/glsl/link/stage_link.h"
 #include "compiler/tree/block_layout.h"
-#include "shader/registers.h"
 
 namespace planish::compiler::glsl {
 namespace {
