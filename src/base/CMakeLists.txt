@@ -2,6 +2,7 @@ target_sources(planish_shader PRIVATE
     bulk_copier.cpp
     digest.cpp
     file.cpp
+    registers.cpp
     result.cpp
     text.cpp
     trace.cpp

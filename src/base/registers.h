@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "planish/reflection.h"
 #include "planish/state.h"
 
@@ -27,5 +29,9 @@ constexpr RegisterClass register_class(ResourceKind kind) {
 constexpr bool fits_registers(const Resource& resource) {
     return uint64_t{resource.slot} + resource.count <= register_class(resource.kind).slots;
 }
+
+/// Leaves each resource in its slot if no earlier one has that, and moves the others to the lowest that are free.
+/// Returns the first that finds no room, or null.
+const Resource* settle_slots(std::span<Resource> resources);
 
 }  // namespace planish

@@ -9,24 +9,6 @@
 namespace planish::compiler::hlsl {
 namespace {
 
-/// The binary operator of a compound assignment, Tok::assign for a plain one, and Tok::end for any other token.
-Tok assignment_operator(Tok kind) {
-    switch (kind) {
-    case Tok::assign: return Tok::assign;
-    case Tok::plus_assign: return Tok::plus;
-    case Tok::minus_assign: return Tok::minus;
-    case Tok::star_assign: return Tok::star;
-    case Tok::slash_assign: return Tok::slash;
-    case Tok::percent_assign: return Tok::percent;
-    case Tok::and_assign: return Tok::ampersand;
-    case Tok::or_assign: return Tok::pipe;
-    case Tok::xor_assign: return Tok::caret;
-    case Tok::shift_left_assign: return Tok::shift_left;
-    case Tok::shift_right_assign: return Tok::shift_right;
-    default: return Tok::end;
-    }
-}
-
 bool has_field(const Type& structure, const Name* name) {
     return std::any_of(structure.fields.begin(), structure.fields.end(),
                        [&](const Field& field) { return field.name == name; });
@@ -51,7 +33,7 @@ const Expr* Parser::parse_assignment() {
         expect(Tok::colon);
         return check_.ternary(left, yes, parse_assignment(), location);
     }
-    const Tok op = assignment_operator(next_->kind);
+    const Tok op = assigned_operator(next_->kind);
     if (op == Tok::end) return left;
     take();
     return check_.assign(op, left, parse_assignment(), location);

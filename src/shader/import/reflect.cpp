@@ -341,28 +341,11 @@ private:
 }  // namespace
 
 void assign_slots(std::vector<Resource>& resources) {
-    std::set<std::pair<char, uint32_t>> taken;
-    const auto take = [&](Resource& resource, uint32_t slot) {
-        const RegisterClass registers = register_class(resource.kind);
-        if (uint64_t{slot} + resource.count > registers.slots) return false;
-        const auto next = taken.lower_bound({registers.letter, slot});
-        if (next != taken.lower_bound({registers.letter, slot + resource.count})) return false;
-        for (uint32_t i = 0; i < resource.count; ++i) taken.emplace(registers.letter, slot + i);
-        resource.slot = slot;
-        return true;
-    };
-    std::vector<Resource*> displaced;
-    for (Resource& resource : resources) {
-        if (!take(resource, resource.slot)) displaced.push_back(&resource);
-    }
-    for (Resource* resource : displaced) {
-        const RegisterClass registers = register_class(resource->kind);
-        for (uint32_t slot = 0; !take(*resource, slot); ++slot) {
-            if (slot < registers.slots) continue;
-            throw CompilerError(fmt::format("'{}' does not fit in a stage's {} '{}' registers", resource->name,
-                                            registers.slots, registers.letter));
-        }
-    }
+    const Resource* left_over = settle_slots(resources);
+    if (!left_over) return;
+    const RegisterClass registers = register_class(left_over->kind);
+    throw CompilerError(fmt::format("'{}' does not fit in a stage's {} '{}' registers", left_over->name,
+                                    registers.slots, registers.letter));
 }
 
 Result<Interface> reflect(const Module& module, Stage stage, bool from_hlsl) {

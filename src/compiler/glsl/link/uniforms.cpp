@@ -1,6 +1,5 @@
 // Uniforms and blocks, which all stages share by name.
 #include <algorithm>
-#include <bitset>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -113,28 +112,12 @@ void check_member_names(StageLinks links) {
 }
 
 void take_slots(const StageLink& link, std::vector<Resource>& resources) {
-    std::map<char, std::bitset<max_shader_inputs>> taken;
-    const auto take = [&](Resource& resource, uint32_t slot) {
-        const RegisterClass registers = register_class(resource.kind);
-        if (uint64_t{slot} + resource.count > registers.slots) return false;
-        const auto run = std::bitset<max_shader_inputs>((uint64_t{1} << resource.count) - 1) << slot;
-        if ((taken[registers.letter] & run).any()) return false;
-        taken[registers.letter] |= run;
-        resource.slot = slot;
-        return true;
-    };
-    std::vector<Resource*> displaced;
-    for (Resource& resource : resources) {
-        if (!take(resource, resource.binding)) displaced.push_back(&resource);
-    }
-    for (Resource* resource : displaced) {
-        const RegisterClass registers = register_class(resource->kind);
-        for (uint32_t slot = 0; !take(*resource, slot); ++slot) {
-            if (slot >= registers.slots)
-                link.refuse(0, "'{}' does not fit in a program's {} '{}' registers", resource->name, registers.slots,
-                            registers.letter);
-        }
-    }
+    for (Resource& resource : resources) resource.slot = resource.binding;
+    const Resource* left_over = settle_slots(resources);
+    if (!left_over) return;
+    const RegisterClass registers = register_class(left_over->kind);
+    link.refuse(0, "'{}' does not fit in a program's {} '{}' registers", left_over->name, registers.slots,
+                registers.letter);
 }
 
 }  // namespace

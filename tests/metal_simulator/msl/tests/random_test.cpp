@@ -75,8 +75,12 @@ void check_interfaces(const Translated& first, const Translated& second) {
     const Function &sender = first.program.function(), &receiver = second.program.function();
     Vertex vertex;
     for (size_t i = 0; i < sender.inputs.size(); ++i) {
+        // The prepared form has locations of its own. The one that was declared is the index of the semantic.
+        const auto is_here = [&](const auto& input) { return input.location == sender.inputs[i].index; };
+        const auto declared = std::find_if(first.reflection.inputs.begin(), first.reflection.inputs.end(), is_here);
+        ASSERT_NE(declared, first.reflection.inputs.end());
         for (uint32_t component = 0; component < 4; ++component) {
-            const uint32_t number = 4 * sender.inputs[i].index + component + 1;
+            const uint32_t number = 4 * declared->index + component + 1;
             const bool is_float = sender.inputs[i].scalar == Scalar::f32;
             vertex.inputs[i][component] = is_float ? std::bit_cast<uint32_t>(static_cast<float>(number)) : number;
         }
