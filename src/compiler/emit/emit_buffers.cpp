@@ -278,6 +278,9 @@ void Emitter::store_words(const Place& place, const Value& value) {
 
 Emitter::Value Emitter::array_length(const Expr& array) {
     const Place elements = place(array);
+    const Type* integer = scalar_type(Scalar::int32);
+    // Outside a buffer's end, it has got its length from its uses by now.
+    if (array.type->length) return {integer, splat(integer, array.type->length)};
     const Type* uint = scalar_type(Scalar::uint32);
     const Value count = with_resource(elements.resource, uint, [&](const Object& buffer) -> Value {
         const Id words = spirv_.op(spv::OpArrayLength, type_of(uint), {binding_of(buffer).variable, 0});
@@ -285,7 +288,7 @@ Emitter::Value Emitter::array_length(const Expr& array) {
         const Id room = uint_op(spv::OpISub, spirv_.glsl(GLSLstd450UMax, type_of(uint), {words, first}), first);
         return {uint, uint_op(spv::OpUDiv, room, uint_constant(elements.type->stride / 4))};
     });
-    return convert(count, scalar_type(Scalar::int32));
+    return convert(count, integer);
 }
 
 Emitter::Value Emitter::buffer_access(const Expr& expr, const Object& buffer) {

@@ -52,7 +52,7 @@ enum class Lowering : uint8_t {
     barrier,
     atomic,
     interpolate,
-    array_length,  ///< Of the array that ends a storage block.
+    array_length,  ///< Of an array that was declared without one.
     sample_count,
     sample_position,
     debug,  ///< Acts only under Direct3D's reference rasteriser.

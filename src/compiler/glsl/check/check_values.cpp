@@ -173,7 +173,8 @@ const Expr* Checker::length(const Expr* object, Location location) {
     } else if (!type->is(Type::Kind::array)) {
         fail(location, "'{}' has no length()", spell(type));
     } else if (!type->length) {
-        if (!open_array(type).in_buffer) fail(location, "the length of this array is not known yet");
+        if (!open_array(type).in_buffer)
+            dialect_.require(Need::storage, location, "length() of an array whose length is not known yet");
         return instruction(intrinsic_named("array_length"), scalar_type(Scalar::int32), {&object, 1}, location);
     }
     const Expr* count = number(type->children(), Scalar::int32, location);

@@ -26,8 +26,8 @@ constexpr BuiltinVariable state(std::string_view text, std::string_view type, st
     return {text, stages::all, Interface::uniform, type, need, plain, length, values};
 }
 
-constexpr BuiltinVariable limit(std::string_view text, double value, Need need = Need::nothing) {
-    return {text, stages::all, Interface::constant, "int", need, plain, 0, {}, value};
+constexpr BuiltinVariable limit(std::string_view text, int32_t value, Need need = Need::nothing) {
+    return {text, stages::all, Interface::constant, "int", need, plain, 0, {}, static_cast<double>(value)};
 }
 
 // clang-format off

@@ -110,9 +110,9 @@ void Locations::reserve(std::span<const Leaf> leaves, bool aliasing) {
         if (location >= count_) refuse_full(*leaf.global);
         const auto components = static_cast<uint8_t>(((1 << leaf.width()) - 1) << *leaf.place % 4);
         const Leaf*& first = first_leaves_[location];
-        if (first &&
-            ((!aliasing && (taken_[location] & components)) || first->value->type->scalar != leaf.value->type->scalar ||
-             interpolation_of(*first) != interpolation_of(leaf))) {
+        if (first && ((!aliasing && (taken_[location] & components)) ||
+                      is_float(first->value->type->scalar) != is_float(leaf.value->type->scalar) ||
+                      interpolation_of(*first) != interpolation_of(leaf))) {
             link_.refuse(leaf.global->location, "{} '{}' cannot share location {} with '{}'", noun_,
                          leaf.global->name->text, location, first->global->name->text);
         }
