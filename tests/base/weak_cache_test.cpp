@@ -45,6 +45,7 @@ TEST(WeakCache, ASlowValueIsMadeOnceAndHoldsUpNoOther) {
     };
     std::vector<std::shared_ptr<int>> values(4);
     std::vector<std::thread> threads;
+    threads.reserve(values.size());
     for (std::shared_ptr<int>& value : values) threads.emplace_back([&] { value = *cache.get(first_key, slow); });
     begun.get_future().wait();
     EXPECT_EQ(**cache.get(second_key, []() -> Result<int> { return 5; }), 5);

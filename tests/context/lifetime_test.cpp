@@ -122,7 +122,7 @@ TEST_F(LoadersOnTheNullBackend, WhatTheContextNeverSawIsFreedAtOnce) {
     const Device& loading = device();
     const std::weak_ptr<backend::Sampler> sampler = [&] {
         const Sampler made = loading.create_sampler({.lod_bias = 3}).value();
-        const std::weak_ptr<backend::Sampler> object = Device::State::of(loading).samplers.find(made)->sampler;
+        std::weak_ptr<backend::Sampler> object = Device::State::of(loading).samplers.find(made)->sampler;
         const Texture kept = texture({.data = 1}), dropped = texture({.data = 2});
         loading.destroy(made, dropped);
         EXPECT_NE(loading.describe(kept), nullptr);

@@ -163,7 +163,7 @@ Result<const SetLayout*> Layouts::set_layout(Stage stage, const std::vector<Desc
 
     std::vector<Descriptor> own = in_set(descriptors, set_of(stage));
     if (own.size() < descriptors.size()) {
-        const auto constants = vertex_constants(in_set(descriptors, vertex_constants_set));
+        auto constants = vertex_constants(in_set(descriptors, vertex_constants_set));
         if (!constants) return constants;
         layout.vertex_constants = *constants;
     }

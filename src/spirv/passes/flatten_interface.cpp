@@ -121,9 +121,9 @@ private:
             if (own.contains(spv::DecorationLocation)) location = own[spv::DecorationLocation];
             own.insert(qualifiers.begin(), qualifiers.end());
             const std::string_view member = is_struct ? member_names_[{type, i}] : "";
-            const std::string suffix = member.empty() ? std::to_string(i) : std::string(member);
-            divide(id, definition[is_struct ? i : 0], longer(path, i), name.empty() ? name : name + "_" + suffix, own,
-                   location);
+            std::string part_name = name;
+            if (!name.empty()) part_name.append("_").append(member.empty() ? std::to_string(i) : member);
+            divide(id, definition[is_struct ? i : 0], longer(path, i), part_name, own, location);
         }
     }
 
