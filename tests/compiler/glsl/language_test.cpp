@@ -1,4 +1,5 @@
 // What each version allows, and how a compile and a link say what is wrong.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "planish/glsl.h"
@@ -65,7 +66,7 @@ TEST(GlslLanguage, AShaderIsCompiledOnceAndLinkedIntoSeveralPrograms) {
                 HasSubstr("'tint' is declared but never defined"));
     for (const std::string name : {"first", "second"}) {
         const GlslShader callee =
-            compile_strictly("uniform vec4 " + name + "; vec4 tint() { return " + name + "; }").value();
+            compile_strictly(fmt::format("uniform vec4 {0}; vec4 tint() {{ return {0}; }}", name)).value();
         const GlslProgram program = GlslProgram::link_shaders(std::array{caller, callee}).value();
         EXPECT_EQ(program.reflection.uniforms.at(0).name, name);
         EXPECT_TRUE(validate_spirv(program.shaders.at(0).spirv));
