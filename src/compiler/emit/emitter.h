@@ -191,6 +191,8 @@ private:
     Value compose(const Type* type, std::span<const Value> children);
     Value pick(const Value& value, const Type* type, const uint32_t* picks);
     Value component(Value value, uint32_t index);
+    /// Whether they are scalars and vectors that make up `vector` as they are.
+    static bool fill_exactly(const Type* vector, std::span<const Value> sources);
     Value construct(const Type* type, std::span<const Value> sources);
     Value assemble(const Type* type, std::vector<Value>& stack);
     Value convert(const Value& value, const Type* type) { return construct(type, {&value, 1}); }
@@ -389,6 +391,7 @@ private:
 
     Id numeric_types_[4][4][4]{};  ///< By ScalarType, rows and columns.
     std::unordered_map<const Type*, Id> aggregate_types_;
+    std::map<std::pair<const Type*, const double*>, Id> aggregate_constants_;  ///< Those of the tree.
     Id words_types_[2]{};
 
     std::vector<Home> homes_;    ///< By Variable::number.

@@ -64,13 +64,11 @@ void Checker::require_value(const Expr* value) const {
 const Expr* Checker::swizzle(const Expr* value, std::string_view letters, Location location) {
     const Type* type = value->type;
     if (type->is(Type::Kind::scalar)) dialect_.require(Need::pack420, location, "swizzles of a scalar");
-    std::string_view set = "xyzw";
-    for (const std::string_view other : {"rgba", "stpq"}) {
-        if (other.find(letters[0]) != other.npos) set = other;
-    }
+    const char first = letters[0];
+    const std::string_view set = first >= 'w' ? "xyzw" : first >= 'p' && first != 'r' ? "stpq" : "rgba";
     std::array<uint32_t, 4> picks{};
     for (size_t i = 0; i < letters.size(); ++i) {
-        const size_t pick = set.find(letters[i]);
+        const size_t pick = std::find(set.begin(), set.end(), letters[i]) - set.begin();
         if (i == picks.size() || pick >= type->columns)
             fail(location, "'{}' is not a swizzle of '{}'", letters, spell(type));
         picks[i] = static_cast<uint32_t>(pick);
@@ -90,14 +88,24 @@ const Expr* Checker::field(const Expr* object, uint32_t index, Location location
     return part;
 }
 
+std::optional<uint32_t> Checker::find_field(const Type* structure, const Name* name) {
+    const std::span<const Field> fields = structure->fields;
+    const auto searched = static_cast<uint32_t>(std::min<size_t>(fields.size(), 64));
+    for (uint32_t i = 0; i < searched; ++i) {
+        if (fields[i].name == name) return i;
+    }
+    const auto [rest, is_new] = field_indices_.try_emplace(structure);
+    for (uint32_t i = searched; is_new && i < fields.size(); ++i) rest->second[fields[i].name] = i;
+    const auto found = rest->second.find(name);
+    return found == rest->second.end() ? std::nullopt : std::optional(found->second);
+}
+
 const Expr* Checker::member(const Expr* object, const Name* name, Location location) {
     const Type* type = is_block(object->type) ? object->type->element : object->type;
     if (type->numeric() && type->rows == 1) return swizzle(object, name->text, location);
     NearestName nearest(name->text);
     if (is_struct(type)) {
-        for (uint32_t i = 0; i < type->fields.size(); ++i) {
-            if (type->fields[i].name == name) return field(object, i, location);
-        }
+        if (const std::optional<uint32_t> index = find_field(type, name)) return field(object, *index, location);
         for (const Field& one : type->fields) nearest.consider(one.name->text);
     }
     throw Failure{location, fmt::format("'{}' has no member '{}'", spell(type), name->text), nearest.suggestion()};
@@ -165,7 +173,8 @@ const Expr* Checker::length(const Expr* object, Location location) {
     } else if (!type->is(Type::Kind::array)) {
         fail(location, "'{}' has no length()", spell(type));
     } else if (!type->length) {
-        if (!open_array(type).in_buffer) fail(location, "the length of this array is not known yet");
+        if (!open_array(type).in_buffer)
+            dialect_.require(Need::storage, location, "length() of an array whose length is not known yet");
         return instruction(intrinsic_named("array_length"), scalar_type(Scalar::int32), {&object, 1}, location);
     }
     const Expr* count = number(type->children(), Scalar::int32, location);
