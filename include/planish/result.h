@@ -49,9 +49,15 @@ public:
     explicit operator bool() const { return value_.has_value(); }
 
     /// The value. On a failed result this prints the error and aborts.
-    T& value() & { return check(), *value_; }
-    const T& value() const& { return check(), *value_; }
-    T value() && { return check(), std::move(*value_); }
+    T& value() & {
+        check();
+        return *value_;
+    }
+    const T& value() const& {
+        check();
+        return *value_;
+    }
+    T value() && { return std::move(value()); }
 
     T& operator*() & { return value(); }
     const T& operator*() const& { return value(); }
