@@ -1,5 +1,6 @@
 /// Wide lines and logic operations, which change the program's shaders where the device lacks them.
 #include "device/state.h"
+#include "planish/program.h"
 #include "support/device.h"
 
 namespace planish::test {
@@ -118,6 +119,40 @@ TEST_P(Logic, EachPrimitiveSeesThoseBeforeItInEverySample) {
     gpu().draw_indirect(buffer({.size = 5000, .data = std::array{6, 1, 0, 0}}));
     gpu().resolve(single, samples);
     EXPECT_THAT(read<uint8_t>(single), testing::Each(3 ^ 6));
+}
+
+TEST_P(Logic, AGlslProgramKeepsItsUniformsTexturesAndFlatInputsInWideLines) {
+    close();
+    desc_.conventions = Conventions::opengl;
+    SetUp();
+    const std::string vertex = R"(#version 330
+        uniform float unused, y;
+        flat out int ids[2];
+        void main() {
+            ids = int[](0, gl_VertexID + 1);
+            gl_Position = vec4(gl_VertexID * 2 - 1, y, 0, 1);
+        })";
+    const std::string fragment = R"(#version 330
+        uniform int scale;
+        uniform isampler2D image;
+        flat in int ids[2];
+        out int colour;
+        void main() { colour = ids[1] * scale + texelFetch(image, ivec2(gl_FragCoord.x, 0), 0).r; })";
+    Program program = Program::link(device(), {{vertex, Stage::vertex}, {fragment, Stage::pixel}}).value();
+    program.use();
+    program.set_texture("image", texture({.format = Format::r32_sint, .width = 2, .data = std::array{0, 1}}));
+    const Texture picture = target(2, 4, Format::r32_sint);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::lines);
+    gpu().set_raster({.line_width = 2});
+    gpu().set_blend({.targets = {TargetBlend{.logic = LogicOp::or_}}});
+    for (const auto& [y, scale] : {std::pair(-0.5F, 2), std::pair(0.0F, 8)}) {
+        program.set("y", y);
+        program.set("scale", scale);
+        gpu().draw(2);
+    }
+    const std::vector<int> pixels = read<int>(picture);
+    EXPECT_THAT((std::array{pixels[0], pixels[2], pixels[4], pixels[6]}), testing::ElementsAre(4, 4 | 16, 16, 0));
 }
 
 class InterpretedFeatures : public WideLines {
