@@ -8,9 +8,6 @@ namespace {
 
 constexpr uint32_t max_listed_vertices = 1 << 24;
 
-/// How many vertices an indirect draw without indices may have, if its vertex buffers hold fewer.
-constexpr uint32_t least_indirect_vertices = 1 << 16;
-
 constexpr uint32_t block_words = 1 << 18, most_kept_words = 1 << 24;
 /// It also bounds the number of lists.
 constexpr uint32_t list_alignment_words = 64;
@@ -58,15 +55,39 @@ bool IndexLists::describe_indices(IndexConversion& conversion, Sources& sources)
     return true;
 }
 
-/// Makes the request direct if the CPU has its arguments.
+std::optional<uint32_t> IndexLists::vertices_held() {
+    const BoundState& bound = state_.bound;
+    const ShaderRecord* shader = check_.peek(bound.stages[static_cast<size_t>(Stage::vertex)].shader);
+    const LayoutRecord* layout = state_.device.layouts.find(bound.layout);
+    if (!shader || !layout) return {};
+    std::optional<uint32_t> most;
+    for (const VertexAttribute& attribute : *layout->layout) {
+        const auto is_fed = [&](const Varying& input) {
+            return input.semantic == attribute.semantic && input.index == attribute.index;
+        };
+        const VertexBufferState& stream = bound.vertex_buffers[attribute.slot];
+        const BufferRecord* buffer = check_.peek(stream.buffer);
+        if (buffer && stream.stride && !attribute.instance_step &&
+            std::ranges::any_of(shader->reflection().inputs, is_fed))
+            most = std::max(most.value_or(0), buffer->desc.size / stream.stride + 1);
+    }
+    return most;
+}
+
+/// Makes the request direct if the CPU has its arguments, or if only they can tell how long the list must be.
 bool IndexLists::describe_arguments(DrawRequest& request, IndexConversion& conversion, Sources& sources) {
     const BufferView view = *request.arguments;
     BufferRecord* buffer = check_.find(view.buffer);
     if (!buffer || !check_.range(*buffer, view.offset, view.size)) return false;
     if (view.offset % 4)
         return check_.fail(ErrorCode::misaligned, "the offset of indirect arguments must be a multiple of 4");
-    if (const std::span<const std::byte> bytes = buffer->on_cpu(); !bytes.empty()) {
-        std::memcpy(&request.draw, &bytes[view.offset], view.size);
+    const std::optional<uint32_t> most = request.indexed ? conversion.available : vertices_held();
+    if (!buffer->on_cpu().empty() || !most) {
+        const std::byte* bytes =
+            buffer->on_cpu().empty() ? uploads_.map_for_reading(*buffer, Map::read) : buffer->on_cpu().data();
+        if (!bytes) return false;
+        std::memcpy(&request.draw, bytes + view.offset, view.size);
+        if (buffer->desc.persistent) buffer->mirror.reset();
         if (!request.indexed) request.draw.first_instance = std::exchange(request.draw.base_vertex, 0);
         request.arguments.reset();
         return true;
@@ -74,13 +95,7 @@ bool IndexLists::describe_arguments(DrawRequest& request, IndexConversion& conve
     sources[1] = buffer;
     conversion.is_indirect = true;
     conversion.arguments_offset = view.offset;
-    uint32_t most = request.indexed ? conversion.available : least_indirect_vertices;
-    for (const VertexBufferState& stream : state_.bound.vertex_buffers) {
-        const BufferRecord* vertices = check_.peek(stream.buffer);
-        if (!request.indexed && vertices && stream.stride)
-            most = std::max(most, vertices->desc.size / stream.stride + 1);
-    }
-    conversion.count = std::min(most, max_listed_vertices);
+    conversion.count = std::min(*most, max_listed_vertices);
     return true;
 }
 
@@ -124,9 +139,10 @@ std::optional<IndexLists::Listed> IndexLists::convert(DrawRequest request, bool 
     const List* list = find(key, conversion, sources, on_gpu);
     if (!list) return {};
 
+    const uint64_t vertices = request.indexed || request.arguments ? 0 : uint64_t{draw.first_index} + draw.indices;
     draw.indices = request.indexed ? list->indices : conversion.rule.indices_for(draw.indices);
     draw.first_index = list->offset;
-    Listed listed{list->buffer, {draw, true}};
+    Listed listed{list->buffer, {draw, true}, vertices};
     if (is_indirect)
         listed.request.arguments = {list->buffer, 4 * (list->offset - list_argument_words), 4 * list_argument_words};
     return listed;

@@ -17,14 +17,15 @@ struct DrawRequest {
 };
 
 /// Turns draws that no back end can make into draws of lists of 32-bit indices, and keeps the lists until their source
-/// is written. It converts on the CPU what the CPU has, and the rest in a kernel ahead of the open pass, so it never
-/// waits.
+/// is written. It converts on the CPU what the CPU has, and the rest in a kernel ahead of the open pass. It waits only
+/// for an indirect count that no buffer bounds.
 class IndexLists {
 public:
     /// The draw to make instead, with `indices` bound from their start.
     struct Listed {
         Buffer indices;
         DrawRequest request;
+        uint64_t vertices = 0;  ///< How many it is known to read.
     };
 
     IndexLists(ContextState& state, Validator& check, Batches& batches, Passes& passes, Uploads& uploads,
@@ -55,6 +56,8 @@ private:
     using Key = std::array<uint32_t, 4 + sizeof(IndexConversion) / 4>;
 
     bool describe_indices(IndexConversion& conversion, Sources& sources);
+    /// The most that a draw without indices can fetch. Nothing if its shader reads no buffer for each vertex.
+    std::optional<uint32_t> vertices_held();
     bool describe_arguments(DrawRequest& request, IndexConversion& conversion, Sources& sources);
     uint64_t version_of(BufferRecord* buffer);
     const List* find(const Key& key, const IndexConversion& conversion, const Sources& sources, bool on_gpu);

@@ -254,6 +254,7 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
         const std::optional<IndexLists::Listed> listed = index_lists.convert(request, last);
         if (!listed) return true;
         request = listed->request;
+        vertex_input.listed_vertices = listed->vertices;
         set_index_buffer(listed->indices, IndexType::uint32);
         set_topology(list_topology(topology));
     }
@@ -262,6 +263,7 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     draw_primitives(*this, request, line_width);
     state.totals.draws = number;
     indices_set_aside_.reset();
+    vertex_input.listed_vertices = 0;
     set_index_buffer(indices.buffer, indices.type, indices.offset);
     set_topology(topology);
     return true;

@@ -28,7 +28,7 @@ public:
     bool record_draw(const backend::DrawIndexed& draw) {
         if (const uint64_t end = uint64_t{draw.first_index} + draw.indices; end > indices_ && draw.indices) [[unlikely]]
             return record_copied_indices(draw);
-        return !draw.indices || record_instances(draw);
+        return !draw.indices || (check_vertices(listed_vertices) && record_instances(draw, listed_vertices));
     }
     /// Whether a call that is not indirect stays within what check_vertex_buffers() found.
     bool check_call(const DrawCall& call);
@@ -36,6 +36,9 @@ public:
     bool record_call(const DrawCall& call);
     /// Tells what check_vertex_buffers() found.
     void describe(pipeline::DrawInputs& inputs) const;
+
+    /// While a draw without indices is made from a list of them, how many vertices it reads. Otherwise zero.
+    uint64_t listed_vertices = 0;
 
 private:
     /// A vertex buffer that has passed its checks.

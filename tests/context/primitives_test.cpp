@@ -196,6 +196,26 @@ TEST_F(Primitives, WithoutRestartTheLastShortIndexNamesAVertex) {
     EXPECT_THAT(take_picture(), testing::Each(1));
 }
 
+TEST_F(Primitives, AnIndirectCountThatNoBufferBoundsIsDrawnWhole) {
+    const Shader last_quad = shader(Stage::vertex, R"(
+        float4 main(uint id : SV_VertexID, out nointerpolation uint number : ID) : SV_Position {
+            number = 5;
+            return float4(id < 70000 ? 0 : float2(id % 4 < 2 ? -1 : 1, (id + 1) % 4 < 2 ? -1 : 1), 0, 1);
+        })");
+    gpu().set_shader(Stage::vertex, last_quad);
+    gpu().set_topology(Topology::quads);
+    gpu().draw_indirect(large_buffer(Indices{70004, 1, 0, 0}, Memory::gpu));
+    EXPECT_THAT(take_picture(), testing::Each(5));
+}
+
+TEST_F(Primitives, AFanPastTheEndOfItsVertexBufferIsWarnedOf) {
+    gpu().set_topology(Topology::triangle_fan);
+    gpu().draw(4, 296);
+    EXPECT_THAT(take_warnings(), testing::IsEmpty());
+    gpu().draw(4, 297);
+    expect_warning(ErrorCode::out_of_bounds, "301 vertices");
+}
+
 TEST_F(Primitives, SeveralDrawsInOneCall) {
     Indices list(24);
     std::iota(list.begin(), list.begin() + 12, 30);

@@ -71,7 +71,7 @@ TEST_F(OpenGlDevice, ByteIndicesRestartAndFollowUpdates) {
     EXPECT_THAT(edges_after(Topology::triangles, [&] { gpu().draw_indexed_indirect(arguments); }),
                 ElementsAre(4, 0, 0, 4));
     gpu().draw_indexed(11, 1);
-    EXPECT_THAT(take_errors(), ElementsAre(::testing::Field(&Error::code, ErrorCode::out_of_bounds)));
+    expect_warning(ErrorCode::out_of_bounds);
 }
 
 TEST_F(OpenGlDevice, HlslIsClippedFromMinusOneAndDrawnFromTheBottom) {
@@ -162,7 +162,7 @@ TEST_F(OpenGlDevice, StagesThatAreLinkedApartMatchByName) {
     EXPECT_THAT(read<float>(picture), ElementsAre(2, 4));
     gpu().set_shaders(vertex.shader(Stage::vertex), stranger.shader(Stage::pixel));
     gpu().draw(1);
-    EXPECT_THAT(take_errors(), ElementsAre(::testing::Field(&Error::message, ::testing::HasSubstr("reads 'z'"))));
+    expect_warning(ErrorCode::stage_mismatch, "reads 'z'");
 }
 
 TEST_F(OpenGlDevice, UniformsAreSetByLocationAndBySeveralSubscripts) {
