@@ -49,6 +49,13 @@ public:
         hazards.order(backend::transfer_work, read, written, commands());
         commands().push(command);
     }
+    /// What a transfer into a fresh slice of the ring writes. It waits for no other such transfer.
+    UsageRange ring_write() {
+        ring_usage_.written = 0;
+        return UsageRange::of(ring_usage_);
+    }
+    /// Orders the open scope after those transfers, and before later ones.
+    void note_ring_read() { hazards.use(UsageRange::of(ring_usage_), Access::read); }
     /// The next command in the list must be the SetPipeline to fill in.
     void promise(backend::CommandList& list, const pipeline::Compilation<backend::Pipeline>& pending, Stall stall);
     std::span<const PromisedBatch::Promised> promises() const { return batch_->promises; }
@@ -92,6 +99,7 @@ private:
     Validator& check_;
     std::unique_ptr<RecordedBatch> batch_;
     const uint64_t upload_limit_;
+    Usage ring_usage_;
     bool has_readback_ = false;
     uint64_t staged_bytes_ = 0, retired_bytes_ = 0;  ///< In this batch.
     uint64_t upload_bytes_in_flight_ = 0;

@@ -48,6 +48,15 @@ void Uploads::copy_bytes(BufferRecord& to, uint32_t to_offset, BufferRecord& fro
                       read, written);
 }
 
+void Uploads::copy_into_dynamic(Buffer to, const BufferRecord& target, uint32_t to_offset, BufferRecord& from,
+                                uint32_t from_offset, uint32_t size) {
+    check_.tolerate(Habit::copy_to_dynamic, ErrorCode::wrong_usage,
+                    "{} is Memory::dynamic, so the CPU makes the copy, and may wait; create it with Memory::gpu",
+                    target);
+    const std::byte* bytes = from.on_cpu().empty() ? map_for_reading(from, Map::read) : from.on_cpu().data();
+    if (bytes) update(to, std::vector<std::byte>(bytes + from_offset, bytes + from_offset + size), to_offset);
+}
+
 void Uploads::download(BufferRecord& to, const backend::BufferRegion& place, TextureRecord& from, uint32_t mip,
                        uint32_t layer, const Box& box) {
     const UsageRange read = passes_.settle(from, from.range(mip, layer), Access::read);
@@ -134,11 +143,13 @@ void Context::copy(Buffer to, const BufferView& from, uint32_t to_offset) {
     context::BufferRecord* source = self.check.find(from.buffer);
     context::BufferRecord* target = source ? self.check.find(to) : nullptr;
     const uint32_t size = target ? self.check.view_size(*source, from).value_or(0) : 0;
-    if (!size || !self.check.range(*target, to_offset, size) || !self.uploads.begin_write(*target)) return;
+    if (!size || !self.check.range(*target, to_offset, size)) return;
     if (source == target && context::overlap(to_offset, from.offset, size))
         return self.check.reject(ErrorCode::input_is_target,
                                  "the two ranges of {} overlap; copy through another buffer", name_of(*source));
-    self.uploads.copy_bytes(*target, to_offset, *source, from.offset, size);
+    if (target->desc.memory == Memory::dynamic)
+        return self.uploads.copy_into_dynamic(to, *target, to_offset, *source, from.offset, size);
+    if (self.uploads.begin_write(*target)) self.uploads.copy_bytes(*target, to_offset, *source, from.offset, size);
 }
 
 void Context::copy(Texture to, Texture from) {

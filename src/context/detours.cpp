@@ -53,12 +53,10 @@ Slice Uploads::padded_copy(BufferRecord& buffer, uint32_t offset, uint32_t bytes
         std::copy_n(known.data() + offset, bytes, slice.data);
         return slice;
     }
-    // Each slice is fresh, so the copy waits for no earlier one, and only the pass waits for it.
-    padded_copies_ = {};
     batches_.transfer(
         backend::CopyBuffer{slice.buffer, buffer.at.buffer, slice.offset, buffer.at.offset + offset, bytes},
-        UsageRange::of(buffer.usage), UsageRange::of(padded_copies_));
-    batches_.hazards.use(UsageRange::of(padded_copies_), Access::read);
+        UsageRange::of(buffer.usage), batches_.ring_write());
+    batches_.note_ring_read();
     return slice;
 }
 

@@ -106,6 +106,8 @@ std::byte* Uploads::map_for_reading(BufferRecord& storage, Map mode) {
     TextureRecord* texture = storage.texture;
     if (texture && !texture->originals.empty())
         return texture->originals[texture->index_of(storage.mip, storage.layer)].data();
+    // Nothing counts the writes through a persistent map, so no earlier mirror can be trusted.
+    if (storage.desc.persistent && mode == Map::read) storage.mirrored_write = UINT64_MAX;
     const BufferRecord* source = storage.desc.memory == Memory::gpu ? mirror_of(storage) : &storage;
     if (!source) return nullptr;
     if (source->last_write == batches_.fence()) passes_.submit();
@@ -153,7 +155,7 @@ void Uploads::update(Buffer buffer, Bytes data, uint32_t offset) {
     BufferRecord* record = check_.find(buffer);
     if (!record || data.empty() || !check_.range(*record, offset, data.size())) return;
     const uint32_t size = data.size();
-    const bool shadowed = record->shadow_is_current || size == record->shadow.size();
+    const bool shadowed = !record->desc.persistent && (record->shadow_is_current || size == record->shadow.size());
     if (record->desc.memory == Memory::readback) {
         check_.fail(ErrorCode::wrong_usage, only_gpu_writes, name_of(*record));
     } else if (record->desc.memory == Memory::dynamic) {

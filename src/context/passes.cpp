@@ -326,6 +326,7 @@ bool Passes::can_rename(const BufferRecord& buffer, uint32_t size) const {
 
 void Passes::rename(BufferRecord& buffer, const Slice& slice, uint32_t offset, uint32_t size) {
     if (size < buffer.desc.size) {
+        batches_.hazards.order(backend::transfer_work, {}, batches_.ring_write(), batches_.commands());
         batches_.hazards.order(backend::transfer_work, {}, UsageRange::of(buffer.usage), batches_.commands());
         for (const auto& [begin, end] : {std::pair(0U, offset), std::pair(offset + size, buffer.desc.size)}) {
             if (begin == end) continue;

@@ -72,6 +72,7 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
                              backend::Binding& binding) {
     const Resource& resource = *slot.resource;
     if (resource.kind == ResourceKind::constant_buffer) {
+        batches_.note_ring_read();  // As far as Metal knows, it reads the slices that follow its own too.
         StandInConstants& last = stand_in_constants_[shader.stage][resource.slot];
         if (last.batch == batches_.fence() && last.resource == &resource && last.bytes == slot.constants) {
             binding = last.binding;

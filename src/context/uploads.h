@@ -28,6 +28,8 @@ public:
     template <typename Resource>
     bool begin_write(const Resource& resource);
     void copy_bytes(BufferRecord& to, uint32_t to_offset, BufferRecord& from, uint32_t from_offset, uint32_t size);
+    void copy_into_dynamic(Buffer to, const BufferRecord& target, uint32_t to_offset, BufferRecord& from,
+                           uint32_t from_offset, uint32_t size);
     bool copy_texels(TextureRecord& to, const Subresource& to_part, const Origin& at, TextureRecord& from,
                      const Subresource& from_part, const Box& box);
     /// Copies or resolves the first subresource over a texture of the same size and format, releases that to another
@@ -75,7 +77,6 @@ private:
     Validator& check_;
     Batches& batches_;
     Passes& passes_;
-    Usage padded_copies_;
     BulkCopier copier_;
     std::vector<Arrival> arrivals_;
 };

@@ -42,6 +42,7 @@ enum class Habit : uint8_t {
     index_overrun,
     misaligned_indices,
     long_uniform,
+    copy_to_dynamic,
     mismatched_attribute,
     mismatched_varying,
     mismatched_output,

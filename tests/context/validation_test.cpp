@@ -206,7 +206,7 @@ TEST_F(Validation, Transfers) {
     expect(ErrorCode::out_of_bounds, "a range of 16 at offset 4");
     gpu().copy(plain, {dynamic, 8, UINT32_MAX});
     expect(ErrorCode::out_of_bounds, "has 16 bytes");
-    gpu().copy(dynamic, plain);
+    gpu().fill(dynamic, 0);
     expect(ErrorCode::wrong_usage, "Memory::dynamic");
     gpu().copy(plain, {plain, 0, 8}, 4);
     expect(ErrorCode::input_is_target, "overlap");

@@ -39,6 +39,16 @@ TEST_P(Direct3dHabits, AShortConstantBufferMayHaveBeenWrittenByTheGpu) {
     expect_warning(ErrorCode::short_constant_buffer);
 }
 
+TEST_P(Direct3dHabits, ADynamicBufferMayBeCopiedInto) {
+    const Buffer filled = buffer({.size = 8}),
+                 dynamic = buffer({.memory = Memory::dynamic, .data = std::array{1, 2, 3}});
+    gpu().fill(filled, 7);
+    gpu().copy(dynamic, {filled, 4}, 4);
+    gpu().copy(dynamic, {dynamic, 8}, 0);
+    EXPECT_THAT(read<int>(dynamic), ElementsAre(3, 7, 3));
+    expect_warning(ErrorCode::wrong_usage, "the CPU makes the copy");
+}
+
 TEST_P(Direct3dHabits, AViewEndsWithItsBuffer) {
     use_pixel_shader("StructuredBuffer<float4> b; float4 main() : SV_Target { return b[0]; }");
     gpu().set_buffer(Stage::pixel, 0, {buffer({.data = Float4{1, 2, 3, 4}}), 0, 4096});

@@ -126,6 +126,21 @@ TEST_P(VertexHabits, AMeshThatIsRealignedWaitsOnlyOnce) {
     expect_warning(ErrorCode::misaligned);
 }
 
+TEST_P(VertexHabits, APersistentBufferIsRealignedAnewForEachDraw) {
+    use_points("float");
+    gpu().set_input_layout(layout({{"A", 0, Format::r32_float}}));
+    const Buffer mesh = buffer({.size = 20, .persistent = true});
+    gpu().set_vertex_buffer(0, mesh, 5);
+    Mapping mapping = gpu().map(mesh, Map::persistent);
+    for (const float value : {10.0F, 20.0F, 30.0F}) {
+        gpu().finish();
+        mapping.write(value, 5);
+        EXPECT_THAT(reds(), ElementsAre(0, value, 0, 0));
+        if (value == 20) gpu().update(mesh, std::array<uint8_t, 20>{});
+    }
+    expect_warning(ErrorCode::misaligned);
+}
+
 TEST_P(VertexHabits, AnAttributeOfAnotherTypeKeepsItsBits) {
     gpu().set_vertex_buffer(0, buffer({.data = std::array<uint8_t, 4>{255}}), 0);
     const std::tuple<const char*, const char*, Format, float> rows[] = {

@@ -32,10 +32,15 @@ MTLBlitOption aspect_of(const TextureRegion& region) {
 
 void Transfers::run(Kernel kernel, const BufferRegion& to, const BufferRegion& from, uint32_t width, uint32_t height) {
     const uint32_t element = kernel == Kernel::copy_bytes ? 1 : 4;
-    const uint32_t rows[] = {to.offset / element, to.row_pitch / element, from.offset / element,
-                             from.row_pitch / element, width};
-    shaders_.dispatch(kernel, {{&downcast(to.buffer)}, {&downcast(from.buffer)}, recorder_.upload(rows)}, width,
-                      height);
+    // Each buffer is bound as near to its bytes as any GPU allows, so that validation can tell two uses apart.
+    const uint32_t to_rest = to.offset % 256, from_rest = from.offset % 256;
+    const uint32_t rows[] = {to_rest / element, to.row_pitch / element, from_rest / element, from.row_pitch / element,
+                             width};
+    shaders_.dispatch(kernel,
+                      {{&downcast(to.buffer), to.offset - to_rest},
+                       {&downcast(from.buffer), from.offset - from_rest},
+                       recorder_.upload(rows)},
+                      width, height);
 }
 
 void Transfers::blit(const TextureRegion& to, const BufferRegion& from) {
