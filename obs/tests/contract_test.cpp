@@ -67,13 +67,10 @@ TEST(Contract, AFaultIsLoggedAndObsGoesOn) {
         gs_draw(GS_TRIS, 0, 3);
         EXPECT_EQ(Session::take_errors().size(), 6U);
 
-        gs_texture_t* const drawn_to = gs_get_render_target();
-        gs_set_render_target(nullptr, nullptr);
-        for (int i = 0; i < 50; ++i) Sheet::draw(sheet.texture());
-        gs_set_render_target(drawn_to, nullptr);
+        for (int i = 0; i < 50; ++i) gs_copy_texture(sheet.texture(), sheet.texture());
         const std::vector<std::string> repeated = Session::take_errors();
         ASSERT_EQ(repeated.size(), 20U);
-        EXPECT_THAT(repeated.back(), AllOf(HasSubstr("missing-target"), HasSubstr("not logged")));
+        EXPECT_THAT(repeated.back(), AllOf(HasSubstr("input-is-target"), HasSubstr("not logged")));
 
         Sheet::fill(0xFF102030, 0, 0);
         EXPECT_THAT(pixel_at(sheet.picture(), 1, 1), ElementsAre(0x10, 0x20, 0x30, 0xFF));
