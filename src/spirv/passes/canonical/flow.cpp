@@ -52,6 +52,7 @@ private:
         Block* predecessor = nullptr;  ///< The last to be found.
         Block* continue_of = nullptr;
         uint32_t predecessors = 0;
+        uint32_t visit = 0;       ///< When the trace came to it, which is after all that dominate it.
         bool claimed = false;     ///< It has been given its parent.
         bool settled = false;     ///< Every predecessor has been found.
         bool left_early = false;  ///< A conditional branch that heads no construct goes to it.
@@ -146,6 +147,7 @@ private:
         if (is_switch) {
             Id taken = operands[1];
             for (size_t i = 2; i < operands.size(); i += 2) taken = operands[i] == *value ? operands[i + 1] : taken;
+            folded_switch_ = true;
             // It stays a switch while a break needs it.
             return set_exit(block, spv::OpSwitch, {graph_.integer(graph_[operands[0]].type, 0), taken});
         }
@@ -178,9 +180,11 @@ private:
             return note(block).claimed = true;
         };
         claim(*function.blocks[0], nullptr);
+        uint32_t visits = 0;
         for (function.blocks[0]->reached = true; !pending_.empty();) {
             Block& block = *pending_.back();
             pending_.pop_back();
+            note(block).visit = visits++;
             if (!block.reached) continue;
             note(block).settled = !block.heads_loop() && (!block.parent || block.parent->exit->op != spv::OpSwitch);
             Block* merge = block.merge ? &graph_.block(block.merge->operands[0]) : nullptr;
@@ -290,9 +294,12 @@ private:
 
     /// When it changes nothing, the blocks' structure is up to date.
     bool step(Function& function) {
-        changed_ = false;
+        changed_ = folded_switch_ = false;
         trace(function);
         drop_unreached(function);
+        // The case that is taken now dominates those that it falls into, and they may stand before it.
+        if (folded_switch_)
+            std::ranges::sort(function.blocks, {}, [&](const Block* block) { return note(*block).visit; });
         for (Block* block : function.blocks) prune_phis(*block);
         for (Block* block : function.blocks) dissolve_switch(*block);
         join_blocks(function);
@@ -304,7 +311,7 @@ private:
     std::vector<Note> notes_;
     std::vector<Block*> pending_;
     std::unordered_map<Id, Id> replacements_;
-    bool changed_ = false;
+    bool changed_ = false, folded_switch_ = false;
 };
 
 }  // namespace
