@@ -49,5 +49,24 @@ TEST_F(RandomGlsl, GivesTheValuesOfGlslangsSpirv) {
     }
 }
 
+// glslang writes the default first, although the case before it falls into it.
+TEST_F(RandomGlsl, AConstantSwitchFallsThrough) {
+    const std::string text = R"(#version 450
+        layout(local_size_x = 1) in;
+        layout(binding = 0) buffer Inputs { int inputs[]; };
+        layout(binding = 1) buffer Exact { int exact[]; };
+        void main() {
+            int which = 0;
+            switch (which) {
+            case 0: if (inputs[0] > 0) exact[0] = 1;
+            default: if (inputs[0] > 1) exact[1] = 2;
+            }
+        })";
+    for (const RandomLanguage language : {RandomLanguage::glsl, RandomLanguage::spirv}) {
+        const std::vector<int32_t> exact = run(language, text, {5}).exact;
+        EXPECT_THAT(std::vector(exact.begin(), exact.begin() + 2), ::testing::ElementsAre(1, 2));
+    }
+}
+
 }  // namespace
 }  // namespace planish::test

@@ -255,9 +255,12 @@ void Globals::finish_block(Global& block) {
                           .alignment = static_cast<uint32_t>(member.get(LayoutId::align, 0))});
         if (member.has(LayoutId::offset)) places.back().offset = member.get(LayoutId::offset);
     }
-    const bool std430 = block.qualifiers.get(LayoutId::packing) == static_cast<int32_t>(BlockPacking::std430);
+    // Vulkan's GLSL has these defaults, and OpenGL leaves the choice open.
+    const BlockPacking usual = block.interface == Interface::buffer ? BlockPacking::std430 : BlockPacking::std140;
+    const auto packing =
+        static_cast<BlockPacking>(block.qualifiers.get(LayoutId::packing, static_cast<int32_t>(usual)));
     const_cast<Type*>(innermost(block.type))->element =
-        BlockLayout(unit_.program.arena, std430).lay_out(&members, places);
+        BlockLayout(unit_.program.arena, packing == BlockPacking::std430).lay_out(&members, places);
 }
 
 void Globals::finish() {
