@@ -73,4 +73,17 @@ void Writer::watch_global_variables() {
     });
 }
 
+// SPIRV-Cross takes an array whose one store is a constant for a table, and drops the store. It does so to a parameter
+// too, whose caller then gets nothing.
+void Writer::keep_stores_to_parameters() {
+    ir.for_each_typed_id<spirv_cross::SPIRFunction>([&](uint32_t, const spirv_cross::SPIRFunction& function) {
+        for (const spirv_cross::SPIRFunction::Parameter& parameter : function.arguments) {
+            auto* variable = maybe_get<spirv_cross::SPIRVariable>(parameter.id);
+            if (!variable || parameter.alias_global_variable || !variable->statically_assigned) continue;
+            variable->statically_assigned = variable->remapped_variable = false;
+            variable->static_expression = 0;
+        }
+    });
+}
+
 }  // namespace planish::msl

@@ -147,6 +147,7 @@ void Writer::emit_header() {
         spv_function_implementations.erase(SPVFuncImplImage2DAtomicCoords);
         predict_temporaries();
         watch_global_variables();
+        keep_stores_to_parameters();
     }
     count_endless_loops();
     CompilerMSL::emit_header();
@@ -222,6 +223,13 @@ void Writer::emit_glsl_op(uint32_t type, uint32_t id, uint32_t op, const uint32_
     case GLSLstd450Pow: return emit_binary_func_op(type, id, arguments[0], arguments[1], "pow");
     case GLSLstd450UnpackUnorm2x16:
     case GLSLstd450UnpackSnorm2x16: return emit_unpack_2x16(type, id, op == GLSLstd450UnpackSnorm2x16, arguments[0]);
+    case GLSLstd450InterpolateAtOffset: {
+        // Metal measures from the pixel's corner, up to 15/16. SPIRV-Cross adds 7/16, which falls short of the centre.
+        const std::string offset = fmt::format("min({} + 0.0625, 0.5)", to_enclosed_unpacked_expression(arguments[1]));
+        const uint32_t moved[] = {arguments[0], add_expression(offset, arguments[1])};
+        forced_temporaries.insert(id);  // The new expression does not know what it reads.
+        return CompilerMSL::emit_glsl_op(type, id, op, moved, count);
+    }
     case GLSLstd450Normalize:
         if (get<SPIRType>(type).vecsize > 1) return emit_unary_func_op(type, id, arguments[0], "normalize");
         break;

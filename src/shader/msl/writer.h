@@ -83,6 +83,7 @@ private:
     void forbid_contraction_at_once();
     void predict_temporaries();
     void watch_global_variables();
+    void keep_stores_to_parameters();
     void ease_long_functions();
     void restore_long_functions();
     void number_namesakes(const spirv_cross::SPIRFunction& function);
