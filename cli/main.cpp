@@ -91,7 +91,8 @@ void add_source_flags(CLI::App& command, SourceDesc& desc) {
                  });
     command.add_flag("--row-major", desc.row_major, "Make matrices row_major by default");
     command.add_flag_callback(
-        "--strict", [&] { desc.strictness = Strictness::shader; }, "Refuse HLSL that fxc refuses for shader model 5.0");
+        "--strict", [&] { desc.strictness = Strictness::shader; },
+        "Refuse HLSL that fxc refuses for shader model 5.0, and GLSL that its version forbids");
 }
 
 void add_compile_flags(CLI::App& command, CompileArguments& arguments) {

@@ -21,10 +21,10 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     uniform.column_major = type->column_major();
     if (type->is(Type::Kind::matrix) && type->stride && type->stride != 16) {
         // A Uniform has no other stride for a matrix, so this one is an array of its vectors.
-        uniform.elements = std::max(uniform.elements, 1U) * (type->components / 2);
+        uniform.columns = static_cast<uint8_t>(type->stride / 4);
+        uniform.elements = std::max(uniform.elements, 1U) * (type->components / uniform.columns);
         uniform.stride = type->stride;
         uniform.rows = 1;
-        uniform.columns = 2;
         uniform.column_major = false;
     }
     for (const Field& field : type->fields) {

@@ -15,14 +15,28 @@ bool only_floats(const Type* type) {
                                             [](const Field& field) { return only_floats(field.type); });
 }
 
-/// Whether each array, matrix and struct in a value starts a register, and so does each of their elements.
+bool straddles_registers(const Type* vector, uint32_t offset) {
+    return offset % 16 + 4 * vector->components > 16;
+}
+
+/// Whether each vector in a value lies in one register, and each array, matrix, struct and element of one starts one.
 bool keeps_to_registers(const Type* type, uint32_t offset) {
-    if (!type->has_data() || (type->numeric() && type->rows == 1)) return true;
+    if (!type->has_data()) return true;
+    if (type->numeric() && type->rows == 1) return !straddles_registers(type, offset);
     if (offset % 16 || type->stride % 16) return false;
     if (type->element) return keeps_to_registers(type->element, 0);
     return std::all_of(type->fields.begin(), type->fields.end(), [](const Field& field) {
         return keeps_to_registers(field.type, field.offsets[static_cast<size_t>(Packing::registers)]);
     });
+}
+
+/// Its items must also be in order.
+bool keeps_to_registers(const BufferLayout& layout) {
+    using Item = BufferLayout::Item;
+    const auto fits = [](const Item& item) { return keeps_to_registers(item.type, item.offset); };
+    return std::all_of(layout.items.begin(), layout.items.end(), fits) &&
+           std::is_sorted(layout.items.begin(), layout.items.end(),
+                          [](const Item& a, const Item& b) { return a.offset < b.offset; });
 }
 
 }  // namespace
@@ -97,9 +111,7 @@ void Emitter::declare_buffer(const BufferLayout& layout, const ConstantBuffer* b
 Emitter::Block& Emitter::new_block(const BufferLayout& layout, std::string_view type_name, bool is_tbuffer) {
     Block& block = blocks_.emplace_back();
     std::vector<std::string_view> names;
-    block.packed = linked_ && std::any_of(layout.items.begin(), layout.items.end(), [](const BufferLayout::Item& item) {
-                       return !keeps_to_registers(item.type, item.offset);
-                   });
+    block.packed = linked_ && !keeps_to_registers(layout);
     if (block.packed) {
         block.members.push_back({0, layout.size / 16, vector_type(Scalar::uint32, 4)});
         names.emplace_back("registers");
@@ -191,17 +203,18 @@ Emitter::Value Emitter::to_words(const Value& value) {
     return value.type->scalar == Scalar::boolean ? convert(value, type) : from_words(value, type);
 }
 
-/// A scalar or vector of a constant buffer, which never straddles two registers.
+/// A scalar or vector of a constant buffer, which straddles two registers only in a packed block.
 Emitter::Value Emitter::read_register(const Place& place, uint32_t offset, const Type* type) {
     const uint32_t number = place.block->member_at(offset);
     const Block::Member& member = place.block->members[number];
     const uint32_t within = offset - member.offset;
     Id chain[] = {block_variable(place), uint_constant(number), 0};
-    if (place.block->packed && place.id) {
+    if (place.block->packed && (place.id || straddles_registers(type, offset))) {
         const Type* word = scalar_type(Scalar::uint32);
         Value words[4];
         for (uint32_t i = 0; i < type->components; ++i) {
-            const Id index = uint_op(spv::OpIAdd, place.id, uint_constant(offset / 4 + i));
+            const Id fixed = uint_constant(offset / 4 + i);
+            const Id index = place.id ? uint_op(spv::OpIAdd, place.id, fixed) : fixed;
             const Id pointer =
                 spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassUniform, type_of(word)),
                           {chain[0], chain[1], uint_op(spv::OpShiftRightLogical, index, uint_constant(2)),

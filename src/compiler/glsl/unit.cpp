@@ -104,6 +104,16 @@ bool has_main(std::span<const Token> tokens) {
     return std::adjacent_find(tokens.begin(), tokens.end(), is_main) != tokens.end();
 }
 
+/// The warnings follow the errors, since one of a missing extension often explains them.
+Error compile_log(const Program& program, std::span<const Failure> failures) {
+    Error log = program.sources.error(failures);
+    for (const Diagnostic& warning : program.warnings) {
+        log.diagnostics.push_back(warning);
+        log.message += '\n' + to_string(warning);
+    }
+    return log;
+}
+
 /// Preprocesses a source once for each stage that it holds.
 class SourceReader {
 public:
@@ -180,7 +190,7 @@ Result<std::vector<SharedUnit>> compile_units(const GlslSource& source, const Gl
         Parser parser(*unit);
         parser.read(unit->tokens.data());
         if (const std::vector<Failure> failures = parser.finish(); !failures.empty())
-            return unit->program.sources.error(failures);
+            return compile_log(unit->program, failures);
     }
     return std::vector<SharedUnit>(units->begin(), units->end());
 }

@@ -1,4 +1,4 @@
-/// The std140 and std430 layouts, from section 7.6.2.2 of OpenGL 4.6.
+/// The std140 and std430 layouts, from section 7.6.2.2 of OpenGL 4.6, and that of GL_EXT_scalar_block_layout.
 #pragma once
 
 #include <map>
@@ -13,14 +13,17 @@ namespace planish::compiler {
 /// its original.
 class BlockLayout {
 public:
+    enum class Rules : uint8_t { std140, std430, scalar };
+
     struct Member {
         /// Each row of one of the tree's matrices is a vector in memory, which GLSL calls column-major.
         bool by_rows = true;
         std::optional<uint32_t> offset;
         uint32_t alignment = 0;  ///< At least this.
+        bool any_order = false;  ///< As in Vulkan, its offset may be below that of the member before it.
     };
 
-    BlockLayout(Arena& arena, bool std430) : arena_(arena), std430_(std430) {}
+    BlockLayout(Arena& arena, Rules rules) : arena_(arena), rules_(rules) {}
 
     /// `members` is empty, or has one for each field. An array of length zero takes the room of one element.
     const Type* lay_out(const Type* structure, std::span<const Member> members = {});
@@ -35,10 +38,11 @@ private:
 
     Placed place(const Type* type, bool by_rows);
     Placed place_fields(const Type* structure, std::span<const Member> members, bool by_rows);
-    uint32_t aggregate_alignment(uint32_t alignment) const { return std430_ ? alignment : 16; }
+    uint32_t aggregate_alignment(uint32_t alignment) const { return rules_ == Rules::std140 ? 16 : alignment; }
+    uint32_t vector_alignment(uint32_t components) const;
 
     Arena& arena_;
-    bool std430_;
+    Rules rules_;
     std::map<std::pair<const Type*, bool>, Placed> placed_;
 };
 

@@ -23,6 +23,11 @@ TEST(GlslLanguage, WhatAVersionForbidsIsAnErrorOnlyWhenStrict) {
         {"#version 330\nfloat x[2][2];", "it needs GLSL 4.30"},
         {"#version 330\nfloat x = gl_Color.x;", "put 'compatibility' after"},
         {"#version 300 es\nuniform float x;", "put 'precision highp float;' before it"},
+        {"#version 330\nuniform float x; uniform float x;", "'x' is already declared"},
+        {"#version 330\nvoid f(int x) { int x; }", "'x' is already declared"},
+        {"#version 330\nlayout(location = 0) out vec4 gl_FragData[2];", "already has 8 elements"},
+        {"#version 450\nlayout(std140) uniform B { layout(offset = 4) int a; layout(offset = 0) int b; };",
+         "overlaps the member before it"},
         {"#version 130\nfloat filter;", "'filter' is a reserved word of GLSL 1.30"},
     };
     for (const auto& [text, message] : rows) {
@@ -42,6 +47,41 @@ TEST(GlslLanguage, AMissingExtensionIsNamedWithTheWayRound) {
     EXPECT_EQ(error.code, ErrorCode::unsupported_feature);
     EXPECT_THAT(error.message, AllOf(HasSubstr("'GL_ARB_shader_subroutine'"), HasSubstr("switch on a uniform")));
     EXPECT_EQ(compile_strictly("#version 330\n#extension GL_XYZ_none : enable\n").value().warnings().size(), 1U);
+}
+
+TEST(GlslLanguage, AFailedCompileNamesTheMissingExtensionThatItEnabled) {
+    const Error error =
+        compile_strictly("#version 450\n#extension GL_KHR_shader_subgroup_vote : enable\nbool b = subgroupAll(true);")
+            .error();
+    EXPECT_THAT(error.diagnostics.at(0).message, HasSubstr("'subgroupAll'"));
+    EXPECT_THAT(error.message, AllOf(HasSubstr("'GL_KHR_shader_subgroup_vote'"), HasSubstr("load the SPIR-V")));
+    EXPECT_EQ(compile_strictly("#version 450\nlayout(input_attachment_index = 0) uniform subpassInput s;").error().code,
+              ErrorCode::unsupported_feature);
+}
+
+TEST(GlslLanguage, ASmallExtensionLiftsItsOwnRule) {
+    const std::array<const char*, 3> rows[] = {
+        {"450", "GL_EXT_scalar_block_layout",
+         "layout(scalar) buffer A { vec3 a; }; layout(std430) uniform B { int b; };"},
+        {"450", "GL_EXT_shader_image_load_formatted", "uniform image2D picture;"},
+        {"450", "GL_EXT_terminate_invocation", "void f() { terminateInvocation; }"},
+        {"450", "GL_EXT_texture_shadow_lod", "float f(samplerCubeShadow s) { return textureLod(s, vec4(1), 1.0); }"},
+        {"300 es", "GL_EXT_shader_non_constant_global_initializers", "uniform int a; int b = a;"},
+    };
+    for (const auto& [version, extension, text] : rows) {
+        const std::string start = std::string("#version ") + version + '\n';
+        EXPECT_FALSE(compile_strictly(start + text)) << extension;
+        EXPECT_TRUE(compile_strictly(start + "#extension " + extension + " : require\n" + text)) << extension;
+    }
+}
+
+TEST(GlslLanguage, MembersThatAreOutOfOrderCannotOverlap) {
+    const GlslSource source{"#version 450\nuniform B { layout(offset = 8) int a; layout(offset = 0) vec3 b; };"};
+    EXPECT_THAT(GlslShader::compile(source).error().message, HasSubstr("'a' overlaps 'b'"));
+}
+
+TEST(GlslLanguage, InEs100ABodyMayHideAParameter) {
+    EXPECT_TRUE(compile_strictly("#version 100\nvoid f(int x) { int x; }"));
 }
 
 TEST(GlslLanguage, AnAuthorsFunctionMayHaveTheNameOfABuiltInOne) {

@@ -193,12 +193,11 @@ const Expr* Checker::outer_product(Exprs arguments, Location location) {
 }
 
 const Expr* Checker::own_rule(std::string_view rule, Exprs arguments, const Type* result, Location location) {
-    if (rule == "ftransform") {
-        const auto builtin = [&](std::string_view name) {
-            return reference(globals.builtin(names_.intern(name), location), location);
-        };
-        return product(builtin("gl_ModelViewProjectionMatrix"), builtin("gl_Vertex"), location);
-    }
+    const auto builtin = [&](std::string_view name) {
+        return reference(globals.builtin(names_.intern(name), location), location);
+    };
+    if (rule == "ftransform") return product(builtin("gl_ModelViewProjectionMatrix"), builtin("gl_Vertex"), location);
+    if (rule == "helper") return rvalue(builtin("gl_HelperInvocation"));
     const Expr* first = arguments[0];
     const Type* type = first->type;
     if (rule == "noise") return comma(first, unfolded(zero(result, location)));

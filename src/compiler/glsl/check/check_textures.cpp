@@ -291,8 +291,9 @@ private:
         const Dialect& dialect = check_.dialect_;
         // A depth beside a layer or a cube's direction leaves no room for a level in older hardware.
         const bool is_crowded = dialect.checks() && object_.compares && facts_.dimensions + facts_.array > 2;
+        const bool lacks_level = is_crowded && !dialect.has(Need::shadow_lod);
         if (name_.level == "Lod") {
-            expect(!object_.in_texels && !is_crowded);
+            expect(!object_.in_texels && !lacks_level);
             operands_[operand::level] = take(Scalar::float32, 1);
         } else if (name_.level == "Grad") {
             expect(!(is_crowded && object_.shape == TextureShape::cube_array));
@@ -301,7 +302,7 @@ private:
         }
         if (!name_.offset.empty()) operands_[operand::offset] = take_offset(Need::never);
         if (more() && name_.level.empty()) {
-            expect(!object_.in_texels && !(is_crowded && facts_.array));
+            expect(!object_.in_texels && !(lacks_level && facts_.array));
             operands_[operand::bias] = take(Scalar::float32, 1);
             require_fragment("a bias on the level of detail");
         }

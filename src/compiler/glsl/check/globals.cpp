@@ -252,15 +252,19 @@ void Globals::finish_block(Global& block) {
     std::vector<BlockLayout::Member> places;
     for (const Qualifiers& member : block.members) {
         places.push_back({.by_rows = member.get(LayoutId::majority) != static_cast<int32_t>(Majority::row),
-                          .alignment = static_cast<uint32_t>(member.get(LayoutId::align, 0))});
+                          .alignment = static_cast<uint32_t>(member.get(LayoutId::align, 0)),
+                          .any_order = !unit_.dialect.strict});
         if (member.has(LayoutId::offset)) places.back().offset = member.get(LayoutId::offset);
     }
     // Vulkan's GLSL has these defaults, and OpenGL leaves the choice open.
     const BlockPacking usual = block.interface == Interface::buffer ? BlockPacking::std430 : BlockPacking::std140;
     const auto packing =
         static_cast<BlockPacking>(block.qualifiers.get(LayoutId::packing, static_cast<int32_t>(usual)));
+    const BlockLayout::Rules rules = packing == BlockPacking::scalar   ? BlockLayout::Rules::scalar
+                                     : packing == BlockPacking::std430 ? BlockLayout::Rules::std430
+                                                                       : BlockLayout::Rules::std140;
     const_cast<Type*>(innermost(block.type))->element =
-        BlockLayout(unit_.program.arena, packing == BlockPacking::std430).lay_out(&members, places);
+        BlockLayout(unit_.program.arena, rules).lay_out(&members, places);
 }
 
 void Globals::finish() {

@@ -147,6 +147,7 @@ constexpr BuiltinFunction function_table[] = {
     {"interpolateAtCentroid", "F:&F", "EvaluateAttributeCentroid", Need::sample_interpolation, "f", in_fragment},
     {"interpolateAtSample", "F:&Fi", "EvaluateAttributeAtSample", Need::sample_interpolation, "f", in_fragment},
     {"interpolateAtOffset", "F:&Ff2", "EvaluateAttributeSnapped", Need::sample_interpolation, "f", in_fragment},
+    {"helperInvocationEXT", "b:", "@helper", Need::demote, "f", in_fragment},
 
     // Since 4.40 these are zero by definition, and they have long been so in drivers. They are no constants.
     {"noise1", "f:F", "@noise", Need::desktop}, {"noise2", "f2:F", "@noise", Need::desktop},

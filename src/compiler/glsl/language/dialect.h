@@ -45,7 +45,8 @@ namespace planish::compiler::glsl {
     X(old_texture_lod, 0, 0) X(es_texture_lod, 0, 0) X(es_shadow, 0, 0) X(es_frag_depth, 0, 0) X(external, 0, 0)       \
     X(old_query_lod, 0, 0) X(draw_buffers, 110, 300) X(es_dual_source, 0, 0) X(trinary, 0, 0)                       \
     X(cube_array_images, 110, 320) X(buffer_images, 110, 320) X(essl300, 0, 300) X(integer_bounds, 110, 300)    \
-    X(null_initializer, 0, 0) X(advanced_blending, 0, 320)
+    X(null_initializer, 0, 0) X(advanced_blending, 0, 320) X(scalar_layout, 0, 0) X(terminate, 0, 0)                   \
+    X(shadow_lod, 0, 0) X(formatless_loads, 0, 0) X(computed_globals, 110, 0) X(demote, 0, 0)
 // clang-format on
 
 enum class Need : uint8_t {

@@ -75,6 +75,7 @@ constexpr Word word_table[] = {
     keyword("case", Key::case_, Need::glsl130), keyword("precision", Key::precision, Need::precision, 120),
     keyword("subroutine", Key::subroutine, Need::glsl400, 0, 300),
     keyword("unsigned", Key::unsigned_, Need::gpu_shader4, 110, 100),
+    keyword("terminateInvocation", Key::discard, Need::terminate), keyword("demote", Key::demote, Need::demote),
     keyword("atomic_uint", Key::counter_type, Need::counters, 0, 300),
 
     qualifying("const", qualifier::const_), qualifying("uniform", qualifier::uniform), qualifying("in", qualifier::in),
@@ -184,6 +185,7 @@ constexpr LayoutWord layout_table[] = {
     flag("packed", LayoutId::packing, Need::uniform_blocks, BlockPacking::packed),
     flag("std140", LayoutId::packing, Need::uniform_blocks, BlockPacking::std140),
     flag("std430", LayoutId::packing, Need::storage, BlockPacking::std430),
+    flag("scalar", LayoutId::packing, Need::scalar_layout, BlockPacking::scalar),
     flag("row_major", LayoutId::majority, Need::uniform_blocks, Majority::row),
     flag("column_major", LayoutId::majority, Need::uniform_blocks, Majority::column),
     flag("origin_upper_left", LayoutId::origin_upper_left, Need::window_origin, 1),

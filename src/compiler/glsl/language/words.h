@@ -43,6 +43,7 @@ enum class Key : uint8_t {
     case_,
     continue_,
     default_,
+    demote,
     discard,
     do_,
     else_,
@@ -168,7 +169,7 @@ enum class LayoutId : uint8_t {
     count,
 };
 
-enum class BlockPacking : uint8_t { shared, packed, std140, std430 };
+enum class BlockPacking : uint8_t { shared, packed, std140, std430, scalar };
 enum class DepthLayout : uint8_t { any, greater, less, unchanged };
 /// An input primitive is the number of its vertices.
 enum class Primitive : uint8_t {

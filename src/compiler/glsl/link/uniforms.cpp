@@ -83,7 +83,7 @@ BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values,
     for (const Variable* variable : variables)
         fields.push_back({.name = variable->name, .type = variable->type, .location = variable->location});
     const Type structure{.kind = Type::Kind::structure, .fields = fields};
-    BufferLayout layout = layout_of(BlockLayout(link.arena, false).lay_out(&structure));
+    BufferLayout layout = layout_of(BlockLayout(link.arena, BlockLayout::Rules::std140).lay_out(&structure));
     for (size_t i = 0; i < variables.size(); ++i) {
         layout.items[i].variable = variables[i];
         const auto found = initial_values.find(variables[i]->name->text);

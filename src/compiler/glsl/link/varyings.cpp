@@ -107,6 +107,7 @@ public:
         if (strict_ && runs) check_declared_places();
         for (const Global* input : list_varyings(consumer_, Interface::input, desc_)) {
             if (!strict_ && !consumer_.reaches(*input)) continue;
+            if (!strict_ && runs && pair_by_locations(*input)) continue;
             const Global* output = find_output(*input);
             if (output && !input->builtin) check(*output, *input);
             if (output && runs && consumer_.reaches(*input)) pair(*output, *input);
@@ -121,14 +122,43 @@ public:
     }
 
 private:
-    /// Outputs that overlap are a fault even if nothing reads them.
-    void check_declared_places() {
+    Leaves placed_outputs() {
         Leaves leaves;
         for (const Global* global : producer_.unit.globals) {
             if (is_port(*global, Interface::output) && declared_place(*global))
                 append_leaves(producer_, *global, leaves);
         }
+        return leaves;
+    }
+
+    /// Outputs that overlap are a fault even if nothing reads them.
+    void check_declared_places() {
+        const Leaves leaves = placed_outputs();
         Locations(producer_, "varying", most::varyings).reserve(leaves);
+    }
+
+    /// Vulkan matches each location, whatever block, array or name holds it, and an output may be the wider. False if
+    /// the input matches an output as a whole, or one of its locations has no output that fits.
+    bool pair_by_locations(const Global& input) {
+        const std::optional<int64_t> place = declared_place(input);
+        if (!place) return false;
+        if (const auto whole = by_place_.find(*place);
+            whole != by_place_.end() && matches(whole->second->type, input.type))
+            return false;
+        const Leaves written = placed_outputs();
+        Leaves read, sources;
+        append_leaves(consumer_, input, read);
+        for (const Leaf& leaf : read) {
+            const auto source = std::find_if(written.begin(), written.end(), [&](const Leaf& one) {
+                return one.place == leaf.place && one.value->type->scalar == leaf.value->type->scalar &&
+                       one.width() >= leaf.width();
+            });
+            if (source == written.end()) return false;
+            sources.push_back(*source);
+        }
+        outputs_.insert(outputs_.end(), sources.begin(), sources.end());
+        inputs_.insert(inputs_.end(), read.begin(), read.end());
+        return true;
     }
 
     void check_builtins() const {

@@ -109,7 +109,9 @@ void Parser::parse_body(Function& function) {
     }
     check_.take_uses();
     const size_t recoveries = recoveries_;
-    function.body = parse_compound();
+    // Only in ES 1.00 may the body hide a parameter, but that has one clear meaning anywhere.
+    const bool has_own_scope = dialect_.version == 100 || !dialect_.strict;
+    function.body = has_own_scope ? parse_substatement() : parse_compound();
     function.end = next_[-1].location;
     function.uses = check_.take_uses();
     for (const Variable* local : std::exchange(open_locals_, {})) {

@@ -136,15 +136,20 @@ void Parser::redeclare_builtin(const Qualifiers& qualifiers, const Declarator& d
     if (is_array ? !same(type->element, global.type->element) : !same(type, global.type))
         fail(token.location, "'{}' is a '{}'", name, spell(global.type));
     const bool is_open = is_array && global.builtin->length == BuiltinVariable::implicit;
+    // Ports to a core profile declare these as their own outputs.
+    const bool is_own_target = !dialect_.strict && (name == "gl_FragColor" || name == "gl_FragData") &&
+                               type->length <= global.type->length && !qualifiers.get(LayoutId::location, 0);
     if (is_array && type->length && is_unsized(global.type)) {
         check_.globals.close(global.type, type->length, name, token.location);
-    } else if (is_array && type->length && (type->length != global.type->length || (is_open && dialect_.checks()))) {
+    } else if (is_array && type->length && !is_own_target &&
+               (type->length != global.type->length || (is_open && dialect_.checks()))) {
         fail(token.location, "'{}' already has {} elements", name, global.type->length);
     }
 
     uint32_t ids = global.interface == Interface::output && dialect_.stage != Stage::pixel
                        ? feedback_layouts | layouts(LayoutId::stream)
                        : 0;
+    if (is_own_target) ids = layouts(LayoutId::location);
     Need need = is_open || in_block ? Need::nothing : is_colour_varying(name) ? Need::integers : Need::never;
     if (name == "gl_FragCoord" || name == "gl_FragDepth") {
         const bool is_depth = name == "gl_FragDepth";
@@ -231,7 +236,8 @@ void Parser::check_buffer_block(Qualifiers& qualifiers, Members& members, Interf
     for (const LayoutId id : {LayoutId::packing, LayoutId::majority})
         qualifiers.inherit(is_storage ? source_.buffer_defaults : source_.uniform_defaults, id);
     const auto packing = static_cast<BlockPacking>(qualifiers.get(LayoutId::packing, 0));
-    if (packing == BlockPacking::std430 && !is_storage) dialect_.forbid(location, "only a storage block can be std430");
+    if (packing == BlockPacking::std430 && !is_storage && !dialect_.has(Need::scalar_layout))
+        dialect_.forbid(location, "only a storage block can be std430");
 
     for (size_t i = 0; i < members.fields.size(); ++i) {
         Qualifiers& member = members.qualifiers[i];

@@ -75,6 +75,11 @@ void Parser::parse_layout(Qualifiers& qualifiers) {
     do {
         const Token& name = expect_name("a layout qualifier");
         const LayoutWord* word = find_layout_word(name.text());
+        if (name.text() == "input_attachment_index") {
+            throw Failure{name.location, "subpass inputs are not supported",
+                          "bind the texture, and read it with texelFetch at gl_FragCoord",
+                          ErrorCode::unsupported_feature};
+        }
         if (!word) {
             NearestName nearest(name.text());
             for (const LayoutWord& known : layout_words()) {

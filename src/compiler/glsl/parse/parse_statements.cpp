@@ -48,6 +48,7 @@ const Stmt* Parser::parse_statement() {
     case Key::continue_:
     case Key::return_:
     case Key::discard: return parse_jump();
+    case Key::demote: return parse_demote();
     case Key::case_:
     case Key::default_: fail(next_->location, "'{}' must stand directly in a switch", next_->text());
     default: return parse_simple_statement();
@@ -248,6 +249,18 @@ const Stmt* Parser::parse_jump() {
     }
     expect(Tok::semicolon);
     return check_.make_statement(statement);
+}
+
+/// HLSL's `discard`, after which the shader's own copy of gl_HelperInvocation is true.
+const Stmt* Parser::parse_demote() {
+    const Location location = take().location;
+    if (dialect_.stage != Stage::pixel) fail(location, "only a fragment shader can demote");
+    expect(Tok::semicolon);
+    Global* is_helper = check_.globals.builtin(program_.names.intern("gl_HelperInvocation"), location);
+    check_.reference(is_helper, location);
+    const Stmt* note = initialize(*is_helper, check_.number(true, Scalar::boolean, location));
+    const Stmt* demotion = check_.make_statement({.kind = StmtKind::discard, .location = location});
+    return check_.make_statement({.location = location}, {{note, demotion}});
 }
 
 }  // namespace planish::compiler::glsl

@@ -280,7 +280,8 @@ void Parser::check_uniform(Global& global) {
         bits |= qualifier::memory;
         ids |= layouts(LayoutId::format);
         const int32_t format = qualifiers.get(LayoutId::format);
-        if (format < 0 && (dialect_.es || !qualifiers.has(qualifier::writeonly)))
+        if (format < 0 &&
+            (dialect_.es || !(qualifiers.has(qualifier::writeonly) || dialect_.has(Need::formatless_loads))))
             dialect_.forbid(global.location, "the image '{}' needs a format", global.name->text);
         if (format >= 0 && static_cast<Scalar>(format & 0xFF) != element->element->scalar)
             fail(global.location, "this format does not hold the texels of a '{}'", spell(element));
@@ -291,6 +292,15 @@ void Parser::check_uniform(Global& global) {
     }
     allow_only(qualifiers, bits, ids, "this uniform");
     check_binding(qualifiers, global.type, is_image(element) ? most::image_units : most::texture_units);
+}
+
+/// Whether a declaration only says again what an earlier one did, as where two included files need one uniform.
+bool Parser::repeats_uniform(const Global& global) {
+    const Symbol* symbol = global.interface == Interface::uniform ? symbols_.find(global.name) : nullptr;
+    const Global* earlier = symbol && symbol->variable ? as_global(symbol->variable) : nullptr;
+    return earlier && earlier->interface == Interface::uniform && !global.initializer &&
+           same(earlier->type, global.type) && earlier->qualifiers.given == global.qualifiers.given &&
+           earlier->qualifiers.values == global.qualifiers.values;
 }
 
 void Parser::declare_global(const Qualifiers& qualifiers, const Declarator& declarator) {
@@ -331,9 +341,10 @@ void Parser::declare_global(const Qualifiers& qualifiers, const Declarator& decl
                    ids, "this variable");
         if (interface == Interface::shared) global.storage = Storage::groupshared;
         if (initializer && !initializer->values)
-            dialect_.require(Need::desktop, initializer->location, "globals that start as no constant");
+            dialect_.require(Need::computed_globals, initializer->location, "globals that start as no constant");
     }
     if (qualifiers.has(LayoutId::constant_id)) make_option(global);
+    if (!dialect_.strict && repeats_uniform(global)) return;
     const size_t known = unit_.globals.size();
     Variable* declared = resize_earlier(declarator, interface);
     if (!declared) {

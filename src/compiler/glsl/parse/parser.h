@@ -115,6 +115,7 @@ private:
     const Stmt* declare_local(const Qualifiers& qualifiers, const Declarator& declarator);
     Interface interface_of(const Qualifiers& qualifiers) const;
     void declare_global(const Qualifiers& qualifiers, const Declarator& declarator);
+    bool repeats_uniform(const Global& global);
     void check_uniform(Global& global);
     void make_option(Global& global);
     void place_counter(Global& global);
@@ -154,6 +155,7 @@ private:
     const Stmt* parse_switch();
     const Stmt* parse_case(const Type* type, std::set<std::optional<uint32_t>>& seen);
     const Stmt* parse_jump();
+    const Stmt* parse_demote();
 
     // parse_expressions.cpp
     void count_operator(Location location);
