@@ -3,8 +3,9 @@ set(context_sources
     arrivals.cpp
     batches.cpp
     bindings.cpp
-    converted_textures.cpp
     blits.cpp
+    clip_planes.cpp
+    converted_textures.cpp
     copies.cpp
     discards.cpp
     draw_order.cpp

@@ -85,7 +85,7 @@ bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology 
 
 inline bool ImmediateContext::may_be_unusual(bool indexed) {
     const BoundState& bound = state.bound;
-    if (bound.has_rare_state || bound.topology > Topology::points ||
+    if (bound.has_rare_state || state.has_set_clip_planes || bound.topology > Topology::points ||
         (indexed && bound.index_buffer.type == IndexType::uint8))
         return true;
     if (state.device.conventions != Conventions::opengl) return false;

@@ -49,8 +49,9 @@ Shader OwnShaders::find(Stage stage, const std::string& hlsl, std::string_view p
 
 Result<Shader> OwnShaders::create_derived(const ShaderRecord& original, const Change& change) const {
     const pipeline::ShaderObject& given = *original.shader.given;
-    const Error refusal{ErrorCode::unsupported_feature,
-                        fmt::format("shader '{}' cannot be given wide lines or a logic operation", given.label)};
+    const Error refusal{
+        ErrorCode::unsupported_feature,
+        fmt::format("shader '{}' cannot be given wide lines, clip planes or a logic operation", given.label)};
     ShaderCode code{.spirv = given.code->spirv, .reflection = given.code->reflection};
     code.parsed = module_of(*given.code);
     if (!code.parsed) return refusal;

@@ -210,8 +210,8 @@ ProgramUniform Program::uniform(std::string_view name) const {
         // OpenGL puts a block's name before its members, if it has an instance name.
         if (const size_t dot = name.find('.'); !handle && dot != name.npos) {
             handle = device.find_uniform(stage, name.substr(dot + 1));
-            if (handle && state_->device.describe(stage)->resources[handle.resource].name != name.substr(0, dot))
-                continue;
+            const std::vector<Resource>& blocks = state_->device.describe(stage)->resources;
+            if (handle.resource >= blocks.size() || blocks[handle.resource].name != name.substr(0, dot)) continue;
         }
         found.stages[i] = handle;
     }

@@ -130,7 +130,8 @@ struct ContextState {
 
     BoundState bound;
     Detour detour;
-    bool draws_for_itself = false;  ///< The context is making a clear or a blit, which no query counts.
+    bool draws_for_itself = false;     ///< The context is making a clear or a blit, which no query counts.
+    bool has_set_clip_planes = false;  ///< On any shader, ever. Until then no draw looks for them.
     /// Objects that were destroyed while bound. As in Direct3D, they last until they are not.
     std::vector<std::unique_ptr<Record>> held;
 };

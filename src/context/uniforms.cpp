@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "context/clip_planes.h"
 #include "context/immediate_context.h"
 #include "shader/uniform_size.h"
 
@@ -76,6 +77,8 @@ uint32_t bytes_of(const UniformHandle& handle) {
 
 /// Where a uniform's bytes are, which the caller is about to change.
 inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
+    if (uniform.layout == &device::clip_planes_uniform) [[unlikely]]
+        return open_clip_planes(self, shader) + uniform.offset;
     for (ConstantSlot& unread : shader.unread_constants) {
         if (unread.resource == uniform.resource) return unread.bytes.data() + uniform.offset;
     }

@@ -1,11 +1,12 @@
-/// Draws that no back end makes as they are given, as several that it does: from lists of indices, with wide lines, or
-/// with a logic operation. And several draws in one call.
+/// Draws that no back end makes as they are given, as several that it does: from lists of indices, with wide lines,
+/// with clip planes or with a logic operation. And several draws in one call.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <cstring>
 
 #include "backend/channels.h"
+#include "context/clip_planes.h"
 #include "context/own_draws.h"
 #include "shader/parsed.h"
 #include "spirv/passes/logic_op.h"
@@ -213,6 +214,11 @@ void draw_primitives(ImmediateContext& self, const DrawRequest& request, uint32_
     draw_thin(self, request);
 }
 
+void draw_clipped(ImmediateContext& self, const DrawRequest& request, uint32_t line_width) {
+    const SavedState saved(self);
+    if (bind_clipping_shader(self)) draw_primitives(self, request, line_width);
+}
+
 void draw_each(Context& gpu, std::span<const DrawRange> draws, bool indexed) {
     for (const DrawRange& draw : draws)
         issue(gpu, {{draw.count, draw.instances, draw.first, draw.base_vertex, draw.first_instance}, indexed});
@@ -246,7 +252,8 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
         request.indexed && (indices.type == IndexType::uint8 || index_lists.restarts_differently());
     const bool needs_list = topology > Topology::points || odd_indices || last || emulates_logic(state);
     const uint32_t line_width = list_topology(topology) == Topology::lines ? whole_line_width(bound.fixed.raster) : 1;
-    if (!needs_list && line_width == 1) return false;
+    const bool clips = has_clip_planes(*this);
+    if (!needs_list && line_width == 1 && !clips) return false;
 
     const uint64_t number = ++state.totals.draws;
     if (request.arguments) request.arguments->size = argument_bytes(request.indexed);
@@ -260,7 +267,7 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     }
     indices_set_aside_ = indices.buffer;
     state.totals.draws = number - 1;
-    draw_primitives(*this, request, line_width);
+    (clips ? draw_clipped : draw_primitives)(*this, request, line_width);
     state.totals.draws = number;
     indices_set_aside_.reset();
     vertex_input.listed_vertices = 0;

@@ -13,6 +13,9 @@ namespace planish::device {
 /// The upgrade of GLSL declares it for `layout(origin_upper_left)`.
 inline constexpr std::string_view target_height_uniform = "gl_TargetHeight";
 
+/// gl_ClipPlane, which any vertex shader of GLSL's has unless it writes distances. See context/clip_planes.h.
+extern const Uniform clip_planes_uniform;
+
 /// One slot that a shader reads: the part of its Resource that every draw needs.
 struct ShaderSlot {
     ResourceKind kind{};
@@ -74,6 +77,7 @@ struct ShaderRecord : Record {
     std::vector<backend::Binding> table;  ///< What its last Bind command held.
     std::vector<ConstantSlot> constants;
     std::vector<ConstantSlot> unread_constants;  ///< Those of dead code. They can be set, and are never bound.
+    std::vector<std::byte> clip_planes;          ///< Of `clip_planes_uniform`. Empty until it is set.
     std::vector<ShaderSlot> views;               ///< The t and u registers.
     std::vector<ShaderSlot> samplers;
     /// Each t register that it filters, with the s register. Found when it first meets a view that cannot be filtered.

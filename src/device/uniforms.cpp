@@ -6,8 +6,16 @@
 
 #include "base/text.h"
 #include "device/state.h"
+#include "spirv/passes/clip_planes.h"
 
 namespace planish {
+
+const Uniform device::clip_planes_uniform{.name = "gl_ClipPlane",
+                                          .columns = 4,
+                                          .size = 16 * spirv::clip_plane_count,
+                                          .elements = spirv::clip_plane_count,
+                                          .stride = 16};
+
 namespace {
 
 using namespace device;
@@ -72,6 +80,12 @@ std::vector<NamedUniform> sort_uniforms(pipeline::Service& service, const Shader
     return all;
 }
 
+bool can_clip_position(const ShaderRecord& shader) {
+    const ShaderCode& code = *shader.shader.given->code;
+    return shader.stage == Stage::vertex && code.reflection.uniforms_by_name && code.parsed &&
+           !spirv::has_distances(*code.parsed);
+}
+
 }  // namespace
 
 UniformHandle Device::State::find_uniform(Shader handle, std::string_view path) {
@@ -85,7 +99,9 @@ UniformHandle Device::State::find_uniform(Shader handle, std::string_view path) 
         UniformHandle found{.shader = handle, .resource = one->resource, .offset = one->offset};
         if (follow(*one->layout, path, found)) return found;
     }
-    return {};
+    if (wanted.name != clip_planes_uniform.name || !can_clip_position(*shader)) return {};
+    UniformHandle planes{.shader = handle, .resource = no_binding};
+    return follow(clip_planes_uniform, path, planes) ? planes : UniformHandle{};
 }
 
 Error Device::State::no_uniform(Shader handle, std::string_view path) const {

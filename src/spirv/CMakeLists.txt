@@ -8,6 +8,7 @@ set(sources
     builder.cpp grammar.cpp index.cpp module.cpp
     passes/bindings.cpp
     passes/canonical.cpp
+    passes/clip_planes.cpp
     passes/convert_input.cpp
     passes/generic.cpp
     passes/image_format.cpp

@@ -5,6 +5,7 @@ planish_add_test(spirv
         passes/bindings_test.cpp
         passes/canonical_test.cpp
         passes/chain_atomic_pointers_test.cpp
+        passes/clip_planes_test.cpp
         passes/copy_by_parts_test.cpp
         passes/flatten_interface_test.cpp
         passes/generic_test.cpp

@@ -51,6 +51,32 @@ TEST_F(OpenGlDevice, AFanIsShadedFromEachLastVertex) {
     EXPECT_THAT(edges_after(Topology::triangle_fan, [&] { gpu().draw(4); }), Each(0));
 }
 
+TEST_F(OpenGlDevice, APlaneClipsThePositionOfItsOwnProgram) {
+    const std::string vertex =
+        "uniform int given, unread; uniform float scale, shift; flat out int id; void main() { id = given;"
+        "gl_Position = vec4(vec2(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1) * scale + shift, 0, 1); }";
+    const std::string fragment = "flat in int id; out int colour; void main() { colour = id; }";
+    Program other = use(vertex, fragment), clipped = use(vertex, fragment);
+    for (Program* program : {&other, &clipped}) {
+        program->set("given", 7);
+        program->set("scale", 2.0F);
+        program->set("shift", 0.5F);
+    }
+    const auto edges = [&] { return edges_after(Topology::triangles, [&] { gpu().draw(3); }); };
+    EXPECT_TRUE(clipped.set("gl_ClipPlane[0]", std::array{1.0F, 0.0F, 0.0F, 0.5F}));
+    EXPECT_THAT(edges(), ElementsAre(7, 7, 7, 0));
+    EXPECT_TRUE(clipped.set("gl_ClipPlane[7]", std::array{0.0F, 1.0F, 0.0F, 0.5F}));
+    clipped.set("given", 9);
+    EXPECT_THAT(edges(), ElementsAre(0, 9, 9, 0));
+    EXPECT_FALSE(clipped.uniform("gl_ClipPlane[8]"));
+
+    other.use();
+    EXPECT_THAT(edges(), Each(7));
+    clipped.use();
+    clipped.set("gl_ClipPlane", std::array<float, 32>{});
+    EXPECT_THAT(edges(), Each(9));
+}
+
 TEST_F(OpenGlDevice, ALoopCloses) {
     const Program program = use_corners("0.8");
     EXPECT_THAT(edges_after(Topology::line_loop, [&] { gpu().draw(4); }), ElementsAre(2, 3, 4, 1));
