@@ -126,7 +126,10 @@ void Batches::release(Record& record) {
     }
     if (access == Access::write) buffer.shadow_is_current = false;
     const UsageRange range = UsageRange::of(buffer.usage);
-    if (!hazards.use(range, access, work)) hazards.use_aliased(range, access, work);
+    if (hazards.use(range, access, work)) return true;
+    hazards.use_aliased(range, access, work);
+    // The read now counts as a write, and may be of any part.
+    buffer.written_range = {hazards.scope(), 0, UINT32_MAX};
     return true;
 }
 

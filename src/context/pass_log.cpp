@@ -116,8 +116,10 @@ void PassLog::discard(TextureRecord& texture, const UsageRange& range, uint8_t a
     // The slices of a 3D texture are not tracked apart.
     if (texture.desc.type == TextureType::texture_3d) return;
     if (!has_stencil(texture.desc.format)) aspects = aspects & color_or_depth_aspect ? both_aspects : 0;
-    if (std::exchange(texture.discarded_in, batches_.fence()) != batches_.fence() && texture.exposed)
-        texture.everything().for_each([](Usage& usage) { usage.undefined = 0; });
+    if (std::exchange(texture.discarded_in, batches_.fence()) != batches_.fence()) {
+        discarded_.push_back(&texture);
+        if (texture.exposed) texture.everything().for_each([](Usage& usage) { usage.undefined = 0; });
+    }
     range.for_each([&](Usage& usage) { usage.undefined |= aspects; });
 
     const Entry* seen = nullptr;

@@ -97,7 +97,8 @@ private:
     Validator& check_;
     Batches& batches_;
     std::vector<Entry> entries_;
-    uint64_t first_number_ = 1;  ///< Of the first entry, as in Usage::attached.
+    std::vector<TextureRecord*> discarded_;  ///< Those with a TextureRecord::discarded_in.
+    uint64_t first_number_ = 1;              ///< Of the first entry, as in Usage::attached.
     bool has_memoryless_ = false;
 };
 

@@ -75,6 +75,9 @@ void PassLog::end_batch() {
                 batches_.retire(std::move(texture.spill));
         }
     }
+    // An empty batch is not sent and keeps its fence, yet native work may follow it.
+    for (TextureRecord* texture : discarded_) texture->discarded_in = 0;
+    discarded_.clear();
     first_number_ += entries_.size();
     entries_.clear();
 }

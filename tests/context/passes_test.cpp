@@ -105,6 +105,23 @@ TEST_F(Passes, DrawsThatWriteApartShareAPass) {
     EXPECT_EQ(read<uint32_t>(other)[0], 3);
 }
 
+TEST_F(Passes, AWriteWaitsForADrawThatReadThatRangeWhileWritingAnother) {
+    const Buffer words = buffer({.size = 512});
+    gpu().set_viewport({0, 0, 1, 1});
+    const auto copy_then_overwrite = [&] {
+        use_pixel_shader(R"(RWStructuredBuffer<uint> to : register(u1), from : register(u2);
+                            void main() { to[0] = from[0] + 5; })");
+        gpu().set_rw_buffer(Stage::pixel, 1, {words, 0, 256});
+        gpu().set_rw_buffer(Stage::pixel, 2, {words, 256, 256});
+        gpu().draw(3);
+        use_doubling_shader();
+        gpu().set_rw_buffer(Stage::pixel, 1, {words, 256, 256});
+        gpu().draw(3);
+    };
+    EXPECT_EQ(passes_of(copy_then_overwrite), 2);
+    EXPECT_EQ(read<uint32_t>(words)[0], 5);
+}
+
 TEST_F(Passes, ADrawReadsWhatAnEarlierOneWroteEvenWithOverlap) {
     const Buffer words = buffer({.size = 16});
     const Texture out = target(1, 1, Format::r32_uint);
@@ -336,6 +353,18 @@ TEST_F(Passes, ATransientTargetIsOnlyDrawnToAndResolved) {
     EXPECT_EQ(take_errors().at(0).code, ErrorCode::out_of_bounds);
 }
 
+TEST_F(Passes, ALentTargetIsLoadedAfterAFlushEvenIfItWasDiscardedBefore) {
+    const Texture canvas = target(2);
+    gpu().clear(canvas, {1, 0, 0, 1});
+    EXPECT_TRUE(device().native(canvas));
+    gpu().finish();
+    gpu().discard(canvas);
+    gpu().flush();  // It has nothing to send, but native work may follow. The red stands for what that would write.
+    gpu().set_target(canvas);
+    draw_column(1, {0, 1, 0, 1});
+    EXPECT_THAT(read<Rgba>(canvas), testing::ElementsAre(red, green));
+}
+
 // The validation layer knows the layout that a wrapped image is really in.
 TEST_F(Passes, ATargetThatIsLentKeepsItsContents) {
     const Texture canvas = target(2), out = target(2);
@@ -346,8 +375,9 @@ TEST_F(Passes, ATargetThatIsLentKeepsItsContents) {
     NativeTexture native;
     device().with_native([&](const NativeDevice&) { native = device().native(canvas); });
     const Texture twin = device().wrap_texture(native, {.width = 2, .target = true}).value();
+    gpu().finish();
     gpu().discard(canvas);
-    gpu().flush();
+    gpu().flush();  // It has nothing to send.
     gpu().update(twin, {std::array{blue, blue}});
     gpu().flush();
     gpu().set_target(canvas);
