@@ -93,7 +93,7 @@ uint32_t points_constant(const Reflection& reflection);
 
 /// With MslDesc::emulate: the index of a `bool` constant of any function that has samplers. Set it if none of them has
 /// a bias or a border of its own and no sampled texture is nil, and each sample is one plain call. It may be left
-/// unset.
+/// unset, but Metal makes such a function only with constant values, even an empty set.
 uint32_t plain_sampling_constant(const Reflection& reflection);
 
 /// Whether MslDesc::apple_gpu may change the text.

@@ -193,6 +193,10 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
     } else if (box.width != room.width || box.height != room.height) {
         self.check.fail(ErrorCode::out_of_bounds, "{} and {} must have the same size", name_of(*source),
                         name_of(*target));
+    } else if (has_depth(source->desc.format) && source->desc.transient) {
+        self.check.fail(ErrorCode::wrong_usage,
+                        "{} is transient, and only such a colour texture can be resolved; create it without that",
+                        name_of(*source));
     } else if (has_depth(source->desc.format)) {
         blit({.to = TextureView(to.texture).mip(to.mip).layer(to.layer),
               .from = TextureView(from.texture).layer(from.layer)});

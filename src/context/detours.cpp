@@ -28,7 +28,9 @@ bool ImmediateContext::take_snapshot(Texture handle) {
     TextureRecord* target = check.find(handle);
     if (!target) return false;
     if (!target->snapshot) {
-        const Result<Texture> made = state.device.create_texture(target->desc, {});
+        TextureDesc desc = target->desc;
+        desc.transient = false;
+        const Result<Texture> made = state.device.create_texture(desc, {});
         if (!made) return check.fail(made.error());
         uploads.receive_arrivals();
         target->snapshot = *made;
@@ -37,8 +39,10 @@ bool ImmediateContext::take_snapshot(Texture handle) {
     TextureRecord& snapshot = *check.peek(target->snapshot);
     for (uint32_t i = 0; i < target->subresource_count(); ++i) {
         const uint32_t mip = i % target->desc.mips, layer = i / target->desc.mips;
-        if (!uploads.copy_texels(snapshot, {target->snapshot, mip, layer}, {}, *target, {handle, mip, layer}, {}))
-            return false;
+        const bool copied = target->desc.transient ? passes.copy_transient(snapshot, *target, layer)
+                                                   : uploads.copy_texels(snapshot, {target->snapshot, mip, layer}, {},
+                                                                         *target, {handle, mip, layer}, {});
+        if (!copied) return false;
     }
     return true;
 }

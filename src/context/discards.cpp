@@ -34,10 +34,12 @@ void Passes::overwrite(TextureRecord& texture, uint32_t mip, uint32_t layer, con
 }
 
 bool Passes::fold_resolve(TextureRecord& target, const Subresource& to, TextureRecord& source, uint32_t layer) {
-    // Some of Apple's drivers resolve only to the first mip and layer, and Metal resolves no integers.
+    // Some of Apple's drivers resolve only to the first mip and layer, lavapipe 22.3 only from the first
+    // layer, and Metal resolves no integers.
     const Format format = target.desc.format;
-    if (!target.desc.target || to.mip || to.layer || has_depth(format) || scalar_of(format) != ScalarType::float32 ||
-        source.pending_clears || batches_.hazards.conflicts_with_scope(target.range(0, 0), Access::write))
+    if (!target.desc.target || to.mip || to.layer || layer || has_depth(format) ||
+        scalar_of(format) != ScalarType::float32 || source.pending_clears ||
+        batches_.hazards.conflicts_with_scope(target.range(0, 0), Access::write))
         return false;
     const std::optional<Surface> result = find_surface(TextureView(to.texture).mip(0).layer(0), false);
     if (!result) return false;
@@ -58,6 +60,16 @@ bool Passes::fold_resolve(TextureRecord& target, const Subresource& to, TextureR
         return true;
     }
     return false;
+}
+
+bool Passes::copy_transient(TextureRecord& to, TextureRecord& from, uint32_t layer) {
+    const UsageRange read = settle(from, from.range(0, layer), Access::read);
+    const TextureRecord* memory = memory_of(from);
+    if (!memory) return false;
+    const Box box = mip_box(from.desc, 0);
+    batches_.transfer(backend::CopyTexture{to.region(0, layer, box), memory->region(0, layer, box)}, read,
+                      settle(to, to.range(0, layer), Access::write));
+    return true;
 }
 
 void Passes::discard_transients() {

@@ -273,6 +273,27 @@ TEST_F(Passes, SamplesOutlastTheirResolve) {
     EXPECT_THAT(read<Rgba>(second), testing::ElementsAre(red, green));
 }
 
+TEST_F(Passes, AResolveTakesTheLayerThatItNames) {
+    const Texture samples = texture({.layers = 2, .samples = 4}), out = target();
+    gpu().clear(samples, {0, 1, 0, 1});
+    gpu().set_target(TextureView(samples).layer(1));
+    draw_tint({1, 0, 0, 1});
+    gpu().resolve(out, {samples, 0, 1});
+    EXPECT_EQ(read<Rgba>(out)[0], red);
+}
+
+TEST_F(Passes, ALogicOperationReadsATransientTarget) {
+    const Texture samples = texture({.samples = 4, .transient = true}), out = target();
+    BlendState blend;
+    blend.targets[0].logic = LogicOp::invert;
+    gpu().set_blend(blend);
+    gpu().clear(samples, {1, 0, 1, 0});
+    gpu().set_target(samples);
+    draw_tint({});
+    gpu().resolve(out, samples);
+    EXPECT_EQ(read<Rgba>(out)[0], green);
+}
+
 TEST_F(Passes, TransientTargetsServeOnePass) {
     expect_transients_survive([](Texture) {});
 }
@@ -349,6 +370,9 @@ TEST_F(Passes, ATransientTargetIsOnlyDrawnToAndResolved) {
     EXPECT_EQ(gpu().read(transient).error().code, ErrorCode::wrong_usage);
     EXPECT_FALSE(device().native(transient));
     EXPECT_EQ(device().create_texture({.storage = true, .transient = true}).error().code, ErrorCode::invalid_argument);
+    gpu().resolve(target(1, 1, Format::d32_float),
+                  texture({.format = Format::d32_float, .samples = 4, .transient = true}));
+    EXPECT_THAT(take_errors().at(0).message, testing::HasSubstr("only such a colour texture"));
     gpu().discard(TextureView(other).mip(1));
     EXPECT_EQ(take_errors().at(0).code, ErrorCode::out_of_bounds);
 }
