@@ -39,7 +39,7 @@ bool ImmediateContext::take_snapshot(Texture handle) {
     TextureRecord& snapshot = *check.peek(target->snapshot);
     for (uint32_t i = 0; i < target->subresource_count(); ++i) {
         const uint32_t mip = i % target->desc.mips, layer = i / target->desc.mips;
-        const bool copied = target->desc.transient ? passes.copy_transient(snapshot, *target, layer)
+        const bool copied = target->desc.transient ? passes.copy_transient(snapshot, layer, *target, layer)
                                                    : uploads.copy_texels(snapshot, {target->snapshot, mip, layer}, {},
                                                                          *target, {handle, mip, layer}, {});
         if (!copied) return false;

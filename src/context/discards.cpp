@@ -62,13 +62,13 @@ bool Passes::fold_resolve(TextureRecord& target, const Subresource& to, TextureR
     return false;
 }
 
-bool Passes::copy_transient(TextureRecord& to, TextureRecord& from, uint32_t layer) {
+bool Passes::copy_transient(TextureRecord& to, uint32_t to_layer, TextureRecord& from, uint32_t layer) {
     const UsageRange read = settle(from, from.range(0, layer), Access::read);
     const TextureRecord* memory = memory_of(from);
     if (!memory) return false;
     const Box box = mip_box(from.desc, 0);
-    batches_.transfer(backend::CopyTexture{to.region(0, layer, box), memory->region(0, layer, box)}, read,
-                      settle(to, to.range(0, layer), Access::write));
+    batches_.transfer(backend::CopyTexture{to.region(0, to_layer, box), memory->region(0, layer, box)}, read,
+                      settle(to, to.range(0, to_layer), Access::write));
     return true;
 }
 

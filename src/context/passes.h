@@ -54,7 +54,7 @@ public:
     /// Ends a frame for the transient textures.
     void discard_transients();
     /// Copies a layer of a transient texture, as the program cannot, to an ordinary one of the same kind.
-    bool copy_transient(TextureRecord& to, TextureRecord& from, uint32_t layer);
+    bool copy_transient(TextureRecord& to, uint32_t to_layer, TextureRecord& from, uint32_t layer);
     /// As PassLog::memory_of, for a texture that has been settled.
     TextureRecord* memory_of(TextureRecord& texture) { return log_.memory_of(texture); }
 

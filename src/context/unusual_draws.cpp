@@ -96,8 +96,13 @@ bool copy_targets(ImmediateContext& self, const LogicCopies& copies) {
     const uint64_t errors = self.state.device.reporter->count();
     for (size_t i = 0; i < copies.targets.size(); ++i) {
         const TextureView view = self.state.bound.targets.colors[copies.targets[i].location];
-        const TextureRecord* texture = self.check.find(view.texture);
+        TextureRecord* texture = self.enter("draw").check.find(view.texture);
         if (!texture) return false;
+        if (texture->desc.transient) {
+            TextureRecord* copy = self.check.find(copies.textures[i].handle);
+            if (!copy || !self.passes.copy_transient(*copy, 0, *texture, view.first_layer)) return false;
+            continue;
+        }
         const uint32_t slice = texture->desc.type == TextureType::texture_3d ? view.first_layer : 0;
         self.copy_region(copies.textures[i].handle, {}, {view.texture, view.first_mip, view.first_layer - slice},
                          {.z = slice, .depth = 1});
