@@ -105,6 +105,23 @@ TEST_F(Passes, DrawsThatWriteApartShareAPass) {
     EXPECT_EQ(read<uint32_t>(other)[0], 3);
 }
 
+TEST_F(Passes, AWriteWaitsForADrawThatReadThatRangeWhileWritingAnother) {
+    const Buffer words = buffer({.size = 512});
+    gpu().set_viewport({0, 0, 1, 1});
+    const auto copy_then_overwrite = [&] {
+        use_pixel_shader(R"(RWStructuredBuffer<uint> to : register(u1), from : register(u2);
+                            void main() { to[0] = from[0] + 5; })");
+        gpu().set_rw_buffer(Stage::pixel, 1, {words, 0, 256});
+        gpu().set_rw_buffer(Stage::pixel, 2, {words, 256, 256});
+        gpu().draw(3);
+        use_doubling_shader();
+        gpu().set_rw_buffer(Stage::pixel, 1, {words, 256, 256});
+        gpu().draw(3);
+    };
+    EXPECT_EQ(passes_of(copy_then_overwrite), 2);
+    EXPECT_EQ(read<uint32_t>(words)[0], 5);
+}
+
 TEST_F(Passes, ADrawReadsWhatAnEarlierOneWroteEvenWithOverlap) {
     const Buffer words = buffer({.size = 16});
     const Texture out = target(1, 1, Format::r32_uint);
@@ -256,6 +273,27 @@ TEST_F(Passes, SamplesOutlastTheirResolve) {
     EXPECT_THAT(read<Rgba>(second), testing::ElementsAre(red, green));
 }
 
+TEST_F(Passes, AResolveTakesTheLayerThatItNames) {
+    const Texture samples = texture({.layers = 2, .samples = 4}), out = target();
+    gpu().clear(samples, {0, 1, 0, 1});
+    gpu().set_target(TextureView(samples).layer(1));
+    draw_tint({1, 0, 0, 1});
+    gpu().resolve(out, {samples, 0, 1});
+    EXPECT_EQ(read<Rgba>(out)[0], red);
+}
+
+TEST_F(Passes, ALogicOperationReadsATransientTarget) {
+    const Texture samples = texture({.samples = 4, .transient = true}), out = target();
+    BlendState blend;
+    blend.targets[0].logic = LogicOp::invert;
+    gpu().set_blend(blend);
+    gpu().clear(samples, {1, 0, 1, 0});
+    gpu().set_target(samples);
+    draw_tint({});
+    gpu().resolve(out, samples);
+    EXPECT_EQ(read<Rgba>(out)[0], green);
+}
+
 TEST_F(Passes, TransientTargetsServeOnePass) {
     expect_transients_survive([](Texture) {});
 }
@@ -332,8 +370,23 @@ TEST_F(Passes, ATransientTargetIsOnlyDrawnToAndResolved) {
     EXPECT_EQ(gpu().read(transient).error().code, ErrorCode::wrong_usage);
     EXPECT_FALSE(device().native(transient));
     EXPECT_EQ(device().create_texture({.storage = true, .transient = true}).error().code, ErrorCode::invalid_argument);
+    gpu().resolve(target(1, 1, Format::d32_float),
+                  texture({.format = Format::d32_float, .samples = 4, .transient = true}));
+    EXPECT_THAT(take_errors().at(0).message, testing::HasSubstr("only such a colour texture"));
     gpu().discard(TextureView(other).mip(1));
     EXPECT_EQ(take_errors().at(0).code, ErrorCode::out_of_bounds);
+}
+
+TEST_F(Passes, ALentTargetIsLoadedAfterAFlushEvenIfItWasDiscardedBefore) {
+    const Texture canvas = target(2);
+    gpu().clear(canvas, {1, 0, 0, 1});
+    EXPECT_TRUE(device().native(canvas));
+    gpu().finish();
+    gpu().discard(canvas);
+    gpu().flush();  // It has nothing to send, but native work may follow. The red stands for what that would write.
+    gpu().set_target(canvas);
+    draw_column(1, {0, 1, 0, 1});
+    EXPECT_THAT(read<Rgba>(canvas), testing::ElementsAre(red, green));
 }
 
 // The validation layer knows the layout that a wrapped image is really in.
@@ -346,8 +399,9 @@ TEST_F(Passes, ATargetThatIsLentKeepsItsContents) {
     NativeTexture native;
     device().with_native([&](const NativeDevice&) { native = device().native(canvas); });
     const Texture twin = device().wrap_texture(native, {.width = 2, .target = true}).value();
+    gpu().finish();
     gpu().discard(canvas);
-    gpu().flush();
+    gpu().flush();  // It has nothing to send.
     gpu().update(twin, {std::array{blue, blue}});
     gpu().flush();
     gpu().set_target(canvas);
