@@ -1,5 +1,7 @@
 #include "compiler/emit/buffer_layout.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -7,6 +9,22 @@
 
 namespace planish::compiler {
 namespace {
+
+/// What indexing a matrix gives, which is a column in GLSL. If its numbers lie apart, it is an array of them.
+Uniform describe_vector(const Type* matrix, uint32_t index) {
+    Uniform vector{.name = fmt::format("column{}", index), .scalar = machine_type(matrix->scalar)};
+    if (matrix->column_major()) {
+        vector.offset = 4 * index;
+        vector.elements = matrix->columns;
+        vector.stride = matrix->stride;
+        vector.size = (vector.elements - 1) * vector.stride + 4;
+    } else {
+        vector.offset = index * matrix->stride;
+        vector.columns = matrix->columns;
+        vector.size = 4 * vector.columns;
+    }
+    return vector;
+}
 
 Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena& budget) {
     budget.charge(sizeof(Uniform) + name.size());
@@ -20,11 +38,10 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     uniform.columns = type->columns;
     uniform.column_major = type->column_major();
     if (type->is(Type::Kind::matrix) && type->stride && type->stride != 16) {
-        // A Uniform has no other stride for a matrix, so this one is an array of its vectors.
-        uniform.columns = static_cast<uint8_t>(type->stride / 4);
-        uniform.elements = std::max(uniform.elements, 1U) * (type->components / uniform.columns);
-        uniform.stride = type->stride;
-        uniform.rows = 1;
+        // A Uniform has no other stride for a matrix, so this one is a struct of its vectors.
+        budget.charge(type->rows * sizeof(Uniform));
+        for (uint32_t i = 0; i < type->rows; ++i) uniform.members.push_back(describe_vector(type, i));
+        uniform.rows = uniform.columns = 1;
         uniform.column_major = false;
     }
     for (const Field& field : type->fields) {

@@ -8,6 +8,7 @@
 #include "compiler/glsl/parse/directives.h"
 #include "compiler/glsl/parse/parser.h"
 #include "compiler/syntax/lexer.h"
+#include "compiler/tree/fold.h"
 
 namespace planish::compiler::glsl {
 namespace {
@@ -143,6 +144,16 @@ public:
         }
     }
 
+    /// A fresh unit in place of one that `read` gave.
+    Result<std::shared_ptr<Unit>> read_again(Stage stage) {
+        try {
+            preprocess_as(stage);
+            return unit_;
+        } catch (const Failure& failure) {
+            return unit_->program.sources.error({&failure, 1});
+        }
+    }
+
 private:
     void open() {
         unit_ = std::make_shared<Unit>();
@@ -174,6 +185,12 @@ private:
     std::vector<const StageWord*> tested_;
 };
 
+std::vector<Failure> parse(Unit& unit) {
+    Parser parser(unit);
+    parser.read(unit.tokens.data());
+    return parser.finish();
+}
+
 }  // namespace
 
 const Global* Unit::find_builtin(std::string_view name) const {
@@ -183,14 +200,43 @@ const Global* Unit::find_builtin(std::string_view name) const {
     return found == globals.end() ? nullptr : *found;
 }
 
+std::string Unit::option_name(int32_t id) const {
+    for (const Global* global : globals) {
+        if (global->qualifiers.get(LayoutId::constant_id) == id) return std::string(global->name->text);
+    }
+    return fmt::format("constant_{}", id);
+}
+
+std::optional<int32_t> Unit::given_group_size(size_t axis) const {
+    if (!in_layout.has(group_size_ids[axis])) return {};
+    const std::string name = option_name(in_layout.get(group_size_ids[axis]));
+    std::optional<int32_t> size;
+    for (const Option& given : options) {
+        if (given.name == name)
+            size = static_cast<int32_t>(convert_scalar(given.value, Scalar::float64, Scalar::int32));
+    }
+    return size;
+}
+
+int32_t Unit::group_size(size_t axis) const {
+    return given_group_size(axis).value_or(in_layout.get(group_sizes[axis], 1));
+}
+
 Result<std::vector<SharedUnit>> compile_units(const GlslSource& source, const GlslDesc& desc) {
-    const auto units = SourceReader(source, desc).read();
+    SourceReader reader(source, desc);
+    auto units = reader.read();
     if (!units) return units.error();
-    for (const std::shared_ptr<Unit>& unit : *units) {
-        Parser parser(*unit);
-        parser.read(unit->tokens.data());
-        if (const std::vector<Failure> failures = parser.finish(); !failures.empty())
-            return compile_log(unit->program, failures);
+    for (std::shared_ptr<Unit>& unit : *units) {
+        std::vector<Failure> failures = parse(*unit);
+        // The specification's reading comes first. Where that is an error, the author had a driver's in mind.
+        if (!failures.empty() && unit->passed_over_int_overload) {
+            const auto fresh = reader.read_again(unit->dialect.stage);
+            if (!fresh) return fresh.error();
+            unit = *fresh;
+            unit->dialect.needs_int_overloads = true;
+            failures = parse(*unit);
+        }
+        if (!failures.empty()) return compile_log(unit->program, failures);
     }
     return std::vector<SharedUnit>(units->begin(), units->end());
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -63,8 +64,19 @@ struct Unit {
     std::set<Location> outer_pragmas;                 ///< Those that may not stand in a function.
     bool all_invariant = false;                       ///< `#pragma STDGL invariant(all)`.
 
+    bool passed_over_int_overload = false;  ///< So Dialect::needs_int_overloads would change its meaning.
+
     const Global* find_builtin(std::string_view name) const;
+    /// The name in `options` for a specialization constant's id.
+    std::string option_name(int32_t id) const;
+    /// What `options` gives for the `local_size_x_id`, or its kin, of an axis.
+    std::optional<int32_t> given_group_size(size_t axis) const;
+    int32_t group_size(size_t axis) const;
 };
+
+inline constexpr LayoutId group_sizes[] = {LayoutId::local_size_x, LayoutId::local_size_y, LayoutId::local_size_z};
+inline constexpr LayoutId group_size_ids[] = {LayoutId::local_size_x_id, LayoutId::local_size_y_id,
+                                              LayoutId::local_size_z_id};
 
 using SharedUnit = std::shared_ptr<const Unit>;
 

@@ -2,13 +2,18 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <string>
+#include <vector>
+
 #include "planish/glsl.h"
+#include "planish/reflection.h"
 #include "planish/spirv.h"
 
 namespace planish::test {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 Result<GlslShader> compile_strictly(const std::string& text, Stage stage = Stage::pixel) {
@@ -28,6 +33,7 @@ TEST(GlslLanguage, WhatAVersionForbidsIsAnErrorOnlyWhenStrict) {
         {"#version 330\nlayout(location = 0) out vec4 gl_FragData[2];", "already has 8 elements"},
         {"#version 450\nlayout(std140) uniform B { layout(offset = 4) int a; layout(offset = 0) int b; };",
          "overlaps the member before it"},
+        {"#version 120\nconst uniform float x;", "'uniform' cannot follow 'const'"},
         {"#version 130\nfloat filter;", "'filter' is a reserved word of GLSL 1.30"},
     };
     for (const auto& [text, message] : rows) {
@@ -122,6 +128,35 @@ TEST(GlslLanguage, ASpecializationConstantThatSizesAnArrayIsFixedByTheCompile) {
     EXPECT_EQ(program.reflection.uniforms.at(0).elements, 5U);
     EXPECT_TRUE(program.shaders.at(0).reflection.options.empty());
     EXPECT_THAT(program.warnings.at(0).message, HasSubstr("cannot be set as an option"));
+}
+
+TEST(GlslLanguage, AGroupTakesTheSizesThatAreGivenForItsIds) {
+    const auto link = [](const std::string& between, const std::vector<Option>& options) {
+        const std::string text =
+            "#version 450\nlayout(local_size_x_id = 3, local_size_y_id = 4, local_size_y = 2) in;" + between +
+            "layout(constant_id = 3) const uint width = 1; uniform uint a[gl_WorkGroupSize.x];"
+            "buffer B { uint b; }; void main() { b = a[b] + width; }";
+        return GlslProgram::link({{text}}, {.source = {.options = options}});
+    };
+    const GlslProgram given = link("", {{.name = "width", .value = 8}, {.name = "constant_4", .value = 5}}).value();
+    EXPECT_THAT(given.shaders.at(0).reflection.threads, ElementsAre(8, 5, 1));
+    EXPECT_EQ(given.reflection.uniforms.at(0).elements, 8U);
+    EXPECT_TRUE(given.warnings.empty());
+
+    const GlslProgram plain = link("", {}).value();
+    EXPECT_THAT(plain.shaders.at(0).reflection.threads, ElementsAre(1, 2, 1));
+    EXPECT_TRUE(plain.shaders.at(0).reflection.options.empty());
+    EXPECT_THAT(plain.warnings.at(0).message, HasSubstr("local_size_x stays 1"));
+
+    EXPECT_THAT(link("", {{.name = "width", .value = 2000}}).error().message, HasSubstr("must be from 1 to"));
+    EXPECT_THAT(link("uvec3 early = gl_WorkGroupSize;", {{.name = "width", .value = 8}}).error().message,
+                HasSubstr("'gl_WorkGroupSize' is used before"));
+}
+
+TEST(GlslLanguage, In120MaxGivesAnIntOnlyWhereAFloatIsAnError) {
+    EXPECT_TRUE(compile_strictly("#version 120\nfloat a[max(1, 2) / 4 > 0 ? 1 : -1];"));
+    EXPECT_TRUE(compile_strictly("#version 120\nfloat a[max(1, 2)];"));
+    EXPECT_EQ(compile_strictly("#version 120\nint k = max(1, 2); int m = absent;").error().diagnostics.size(), 1U);
 }
 
 TEST(GlslLanguage, AGeometryShaderIsChecked) {

@@ -29,6 +29,12 @@ double minor_of(const double* values, uint32_t size, uint32_t columns, uint32_t 
     return sum;
 }
 
+/// Whether a call is `abs`, `sign`, `min`, `max` or `clamp` of ints. `result` is null if it does not fit the row.
+bool is_int_overload(const BuiltinFunction& row, const Type* result) {
+    return (row.need == Need::integers || row.need == Need::integer_bounds) && result &&
+           result->scalar == Scalar::int32;
+}
+
 std::string list_parameters(const Function& function) {
     std::string text;
     for (const Variable* parameter : function.parameters) {
@@ -291,6 +297,12 @@ const Expr* Checker::call(const Name* name, std::span<Function* const> overloads
         // What a later version has must not take a call from the author's own function.
         const bool is_had =
             (function ? dialect_.has(row.need) : dialect_.allows(row.need)) && (row.stages & bit_of(dialect_.stage));
+        // 1.20 has these for floats only, and converts an int to one.
+        if (is_had && is_int_overload(row, match.result) && dialect_.version == 120 && !dialect_.has(Need::integers) &&
+            !dialect_.needs_int_overloads) {
+            unit_.passed_over_int_overload = true;
+            continue;
+        }
         BuiltinMatch& kept = is_had ? best : lacking;
         if (match.cost < kept.cost) kept = match;
         if (!best.cost) break;

@@ -182,9 +182,9 @@ const Expr* Globals::builtin_value(const BuiltinVariable& row, const Type* type,
     if (row.interface != Interface::constant && row.values.empty()) return nullptr;
     const std::span<double> values = unit_.program.arena.array<double>(type->components);
     if (row.builtin == spv::BuiltInWorkgroupSize) {
-        constexpr LayoutId sizes[] = {LayoutId::local_size_x, LayoutId::local_size_y, LayoutId::local_size_z};
-        if (!unit_.in_layout.has(sizes[0])) fail(location, "'{}' is used before the local size is declared", row.text);
-        for (size_t i = 0; i < values.size(); ++i) values[i] = unit_.in_layout.get(sizes[i]);
+        if (!unit_.in_layout.has(LayoutId::local_size_x))
+            fail(location, "'{}' is used before the local size is declared", row.text);
+        for (size_t i = 0; i < values.size(); ++i) values[i] = unit_.group_size(i);
     } else if (row.values.empty()) {
         values[0] = row.value;
     } else {

@@ -99,6 +99,8 @@ public:
     bool strict = false;
     /// It has passed a strict compile, and is being read again beside the other sources of its stage.
     bool passed = false;
+    /// It is 1.20, and makes sense only if `abs`, `max` and their kin give an int for ints, as in later versions.
+    bool needs_int_overloads = false;
 
     /// False if there is no such version.
     bool set_version(uint32_t number, bool is_es, bool compatible);

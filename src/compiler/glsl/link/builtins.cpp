@@ -24,8 +24,7 @@ public:
         if (link_.stage != Stage::compute) return;
         if (!layout.has(LayoutId::local_size_x) && link_.unit.dialect.strict)
             link_.refuse(link_.unit.main->location, "a compute shader needs 'layout(local_size_x = ...) in;'");
-        constexpr LayoutId sizes[] = {LayoutId::local_size_x, LayoutId::local_size_y, LayoutId::local_size_z};
-        for (size_t i = 0; i < std::size(sizes); ++i) link_.linked.threads[i] = layout.get(sizes[i], 1);
+        for (size_t i = 0; i < std::size(group_sizes); ++i) link_.linked.threads[i] = link_.unit.group_size(i);
     }
 
 private:

@@ -13,8 +13,6 @@ constexpr Modifiers qualifier_order[] = {
     qualifier::precise,   qualifier::invariant, qualifier::interpolation | qualifier::layout,
     qualifier::auxiliary, qualifier::storage,   qualifier::precision};
 
-constexpr LayoutId group_sizes[] = {LayoutId::local_size_x, LayoutId::local_size_y, LayoutId::local_size_z};
-
 std::string_view layout_name(const Qualifiers& qualifiers, LayoutId id) {
     const auto all = layout_words();
     return std::find_if(all.begin(), all.end(),
@@ -38,7 +36,9 @@ void Parser::check_order(const Qualifiers& earlier, Modifiers added, bool of_par
         rivals = added == qualifier::const_ ? added : rivals & ~qualifier::const_;
     const bool is_varying_out =
         earlier.has(qualifier::varying) && added == qualifier::out && dialect_.allows(Need::gpu_shader4);
-    if (earlier.has(rivals) && !is_varying_out)
+    const bool is_const_uniform =
+        !dialect_.strict && ((earlier.bits & qualifier::storage) ^ added) == (qualifier::const_ | qualifier::uniform);
+    if (earlier.has(rivals) && !is_varying_out && !is_const_uniform)
         fail(location, "'{}' cannot follow '{}'", next_->text(), qualifier_name(earlier.bits & rivals));
     if (!dialect_.checks() || dialect_.has(Need::any_order)) return;
 
@@ -67,6 +67,8 @@ Qualifiers Parser::parse_qualifiers(bool of_parameter) {
         qualifiers.bits |= word->qualifiers & ~qualifier::nonuniform;
         if (word->qualifiers == qualifier::layout) parse_layout(qualifiers);
     }
+    // A uniform cannot be changed anyway, and its initialiser is no constant.
+    if (qualifiers.has(qualifier::uniform)) qualifiers.bits &= ~qualifier::const_;
     return qualifiers;
 }
 
@@ -127,6 +129,37 @@ void Parser::merge_stage_layout(Qualifiers& all, const Qualifiers& given) {
     }
 }
 
+/// The constants that share an axis's id are no longer options, since the group could not follow them.
+void Parser::fix_group_size_id(size_t axis) {
+    const int32_t id = unit_.in_layout.get(group_size_ids[axis]);
+    for (Global* global : unit_.globals) {
+        if (global->qualifiers.get(LayoutId::constant_id) == id) global->assigned = true;
+    }
+    if (unit_.given_group_size(axis)) return;
+    program_.warn(unit_.in_layout.location,
+                  fmt::format("the size of a group is fixed when it is compiled, so local_size_{} stays {}",
+                              "xyz"[axis], unit_.group_size(axis)),
+                  fmt::format("give '{}' a value in SourceDesc::options, or with --option", unit_.option_name(id)));
+}
+
+void Parser::finish_group_size() {
+    const Location location = unit_.in_layout.location;
+    const Global* named = unit_.find_builtin("gl_WorkGroupSize");
+    uint64_t threads = 1;
+    for (size_t i = 0; i < std::size(group_sizes); ++i) {
+        if (unit_.in_layout.has(group_size_ids[i])) fix_group_size_id(i);
+        const int32_t size = unit_.group_size(i);
+        if (size < 1 || static_cast<uint32_t>(size) > most::group_size[i])
+            fail(location, "local_size_{} must be from 1 to {}", "xyz"[i], most::group_size[i]);
+        if (named && named->initializer->values[i] != size)
+            fail(location, "'gl_WorkGroupSize' is used before the declaration that makes local_size_{} {}", "xyz"[i],
+                 size);
+        threads *= size;
+    }
+    if (threads > most::group_threads)
+        fail_limit(location, "the number of invocations in a group", most::group_threads);
+}
+
 void Parser::declare_input_layout(Qualifiers qualifiers) {
     const Location location = qualifiers.location;
     uint32_t ids = dialect_.stage == Stage::pixel ? layouts(LayoutId::early_fragment_tests) : 0;
@@ -137,22 +170,13 @@ void Parser::declare_input_layout(Qualifiers qualifiers) {
     }
     allow_only(qualifiers, qualifier::in, ids, "this stage's input");
     if (dialect_.stage == Stage::compute) {
-        if (qualifiers.given & layouts(LayoutId::local_size_x_id, LayoutId::local_size_y_id, LayoutId::local_size_z_id))
-            program_.warn(location, "the size of a group is fixed when it is compiled, so its ids are ignored",
-                          "give local_size_x and its kin a macro or a constant");
-        uint64_t threads = 1;
-        for (size_t i = 0; i < std::size(group_sizes); ++i) {
+        unit_.in_layout.location = location;
+        for (const LayoutId axis : group_sizes) {
             // Vulkan's sources give the default sizes and their ids in separate declarations.
-            const int32_t size =
-                qualifiers.get(group_sizes[i], dialect_.strict ? 1 : unit_.in_layout.get(group_sizes[i], 1));
-            if (size < 1 || static_cast<uint32_t>(size) > most::group_size[i])
-                fail(location, "local_size_{} must be from 1 to {}", "xyz"[i], most::group_size[i]);
-            qualifiers.set(group_sizes[i], size);
-            if (!dialect_.strict && unit_.in_layout.get(group_sizes[i]) == 1) unit_.in_layout.set(group_sizes[i], size);
-            threads *= size;
+            const int32_t size = qualifiers.get(axis, dialect_.strict ? 1 : unit_.in_layout.get(axis, 1));
+            qualifiers.set(axis, size);
+            if (!dialect_.strict && unit_.in_layout.get(axis) == 1) unit_.in_layout.set(axis, size);
         }
-        if (threads > most::group_threads)
-            fail_limit(location, "the number of invocations in a group", most::group_threads);
     }
     const auto invocations = static_cast<uint32_t>(qualifiers.get(LayoutId::invocations, 1));
     if (invocations < 1 || invocations > most::geometry_invocations)

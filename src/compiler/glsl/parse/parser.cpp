@@ -53,6 +53,7 @@ void Parser::read(const Token* tokens) {
 std::vector<Failure> Parser::finish() {
     if (!failures_.empty()) return std::move(failures_);
     try {
+        if (dialect_.stage == Stage::compute) finish_group_size();
         check_.globals.finish();
         const auto written = [&](std::string_view name) {
             const Global* global = unit_.find_builtin(name);

@@ -87,6 +87,8 @@ private:
     void declare_defaults(const Qualifiers& qualifiers);
     void merge_stage_layout(Qualifiers& all, const Qualifiers& given);
     void declare_input_layout(Qualifiers qualifiers);
+    void fix_group_size_id(size_t axis);
+    void finish_group_size();
     void parse_requalification(const Qualifiers& qualifiers);
     void check_invariant(Interface interface, Location location) const;
     void parse_default_precision();
