@@ -74,8 +74,8 @@ Resource& resource_named(ShaderCode& code, std::string_view name) {
 TEST(Serial, EncodingIsAsDocumented) {
     EXPECT_EQ(to_bytes(Later{0x0102, "hi", 1.0F}),
               bytes_of({13, 0, 0, 0, 2, 1, 2, 0, 0, 0, 'h', 'i', 1, 0, 0, 0x80, 0x3F}));
-    EXPECT_EQ(to_bytes(Varying{"A", 1, 2, ScalarType::uint32, 3, "b"}),
-              bytes_of({20, 0, 0, 0, 1, 0, 0, 0, 'A', 1, 0, 0, 0, 2, 0, 0, 0, 2, 3, 1, 0, 0, 0, 'b'}));
+    EXPECT_EQ(to_bytes(Varying{"A", 1, 2, ScalarType::uint32, 3, "b", "c"}),
+              bytes_of({25, 0, 0, 0, 1, 0, 0, 0, 'A', 1, 0, 0, 0, 2, 0, 0, 0, 2, 3, 1, 0, 0, 0, 'b', 1, 0, 0, 0, 'c'}));
 }
 
 TEST(Serial, EnumsKeepTheirStoredNumbers) {

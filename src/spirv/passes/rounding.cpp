@@ -251,8 +251,8 @@ private:
             const Id field = emit(shift, type_of(word), {top, builder_.integer(32 - bits)});
             return emit(spv::OpConvertSToF, float_, {field});
         });
-        const Id largest = widened(number(static_cast<float>((1U << (bits - is_signed)) - 1)), fields);
-        const Id ratio = arithmetic(spv::OpFDiv, fields, largest);
+        // The largest field still gives exactly 1. As a quotient, NVIDIA's last bit differs from the interpreter's.
+        const Id ratio = product(fields, number(1 / static_cast<float>((1U << (bits - is_signed)) - 1)));
         return is_signed ? function(GLSLstd450NMax, {ratio, widened(number(-1), ratio)}) : ratio;
     }
 

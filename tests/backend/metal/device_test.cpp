@@ -38,7 +38,7 @@ TEST(MetalGpus, OneWithItsOwnMemoryLacksApplesFormatsAndStillSharesSurfaces) {
     const Staged intel(settings().gpu, simulator::Gpu::mac2);
     const simulator::Surface surface(1, 1);
     const Device device = Device::create({.backend = Backend::metal3}).value();
-    EXPECT_FALSE(device.support(Format::b5g6r5_unorm).sample);
+    EXPECT_FALSE(device.support(Format::b5g6r5_unorm).target);
     EXPECT_TRUE(device.wrap_texture({.io_surface = surface.get()}, {}));
 }
 

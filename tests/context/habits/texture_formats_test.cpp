@@ -71,8 +71,10 @@ protected:
                                    static_cast<GLsizei>(bytes.size()), bytes.data());
         }
         std::vector<Float4> texels(static_cast<size_t>(width) * height);
-        glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_FLOAT, texels.data());
-        EXPECT_EQ(glGetError(), GL_NO_ERROR);
+        // After a refusal, the texture is still the one before, which may be larger.
+        const GLenum refusal = glGetError();
+        EXPECT_EQ(refusal, GL_NO_ERROR) << "this OpenGL lacks the format";
+        if (refusal == GL_NO_ERROR) glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_FLOAT, texels.data());
         return texels;
     }
 
@@ -102,9 +104,10 @@ protected:
                 << "texel " << i / 4 << ", channel " << i % 4;
     }
 
-    /// What is converted to eight bits is rounded to them, and ASTC may be decoded to eight bits or to sixteen.
+    /// Short channels may be widened to eight bits, EAC's to sixteen, and ASTC's to either.
     static float tolerance_of(Format format) {
-        return is_astc(format) ? 1.01F / 255 : info(format).block_bytes == 2 ? 0.51F / 255 : 1e-6F;
+        if (is_astc(format) || info(format).block_bytes == 2) return 1.01F / 255;
+        return info(format).name.starts_with("eac") ? 1.0F / 32767 : 1e-6F;
     }
 
 private:

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <bit>
 #include <random>
 
 #include "backend/texels.h"
@@ -55,8 +56,8 @@ TEST_F(InterpretedDraw, PullsEveryVertexFormat) {
         const auto format = static_cast<Format>(index);
         if (!device().support(format).vertex || has_depth(format)) continue;
         SCOPED_TRACE(info(format).name);
-        const uint32_t alignment = pipeline::attribute_alignment(format);
-        // Some of Metal's GPUs need strides of whole words.
+        // Some of Metal's GPUs need strides of whole words, and three bytes or shorts to begin on one.
+        const uint32_t alignment = std::min(std::bit_ceil<uint32_t>(info(format).block_bytes), 4U);
         const uint32_t stride = round_up<uint32_t>(info(format).block_bytes + alignment, 4);
         gpu().set_shaders(readers[static_cast<size_t>(scalar_of(format))], pixel);
         gpu().set_input_layout(layout({{"A", 0, format, 3, alignment}}));
