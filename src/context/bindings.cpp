@@ -55,17 +55,19 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     return true;
 }
 
-[[gnu::noinline]] bool Bindings::check_constant_buffers(ShaderRecord& shader) {
+[[gnu::noinline, gnu::flatten]] bool Bindings::check_constant_buffers(ShaderRecord& shader) {
     for (ConstantSlot& slot : shader.constants) {
         const BufferView& view = state_.bound.of(shader.stage).constants[slot.slot];
         shader.table[slot.index].size = slot.size;
         slot.buffer = slot.short_buffer = nullptr;
-        const bool empty = !view.buffer || view.size == 0 || (!slot.overrides && check_.is_gone(view.buffer));
-        if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
-        if (empty || slot.overrides) continue;
-
-        BufferRecord* buffer = check_.find(view.buffer);
-        if (!buffer) return false;
+        BufferRecord* buffer = view.size == 0 || slot.overrides ? nullptr : check_.find_quietly(view.buffer);
+        if (!buffer) {
+            const bool empty = !view.buffer || view.size == 0 || (!slot.overrides && check_.is_gone(view.buffer));
+            if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
+            if (empty || slot.overrides) continue;
+            buffer = check_.find(view.buffer);
+            if (!buffer) return false;
+        }
         if (view.offset % UploadRing::alignment) [[unlikely]] {
             return check_.fail(ErrorCode::misaligned,
                                "the offset of a constant buffer must be a multiple of 256, not {}", view.offset);
@@ -84,7 +86,8 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     return true;
 }
 
-bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes) {
+[[gnu::noinline]] bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot,
+                                                     uint32_t bytes) {
     const Resource& resource = shader.resources()[slot.resource];
     if (bytes >= resource.size) return true;
     const bool written = slot.kind == ResourceKind::rw_buffer;
@@ -167,9 +170,10 @@ bool Bindings::check_native_buffer(const ShaderRecord& shader, const ShaderSlot&
     unfilterable_ = nullptr;
     if (held.texture.empty()) [[unlikely]]
         return bind_nothing(shader, slot, held, &binding);
-    if (check_.is_gone(held.texture.texture) || yields_to_output(shader, slot, held)) [[unlikely]]
+    TextureRecord* texture = check_.find_quietly(held.texture.texture);
+    if ((!texture && check_.is_gone(held.texture.texture)) || yields_to_output(shader, slot, held)) [[unlikely]]
         return bind_nothing(shader, slot, {}, &binding);
-    TextureRecord* texture = check_.find(held.texture.texture);
+    if (!texture) texture = check_.find(held.texture.texture);
     if (!texture) return false;
     const auto use = slot.kind == ResourceKind::texture ? backend::ViewUse::sampled : backend::ViewUse::storage;
     ViewRecord* view = nullptr;

@@ -83,10 +83,10 @@ bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology 
                                                            : chosen == ProvokingVertex::last;
 }
 
-inline bool ImmediateContext::may_be_unusual(bool indexed) {
+[[gnu::always_inline]] inline bool ImmediateContext::may_be_unusual(bool indexed) {
     const BoundState& bound = state.bound;
     if (bound.has_rare_state || state.has_set_clip_planes || bound.topology > Topology::points ||
-        (indexed && bound.index_buffer.type == IndexType::uint8))
+        (indexed && bound.index_buffer.type == IndexType::uint8)) [[unlikely]]
         return true;
     if (state.device.conventions != Conventions::opengl) return false;
     const ShaderRecord* pixel = enter("draw").check.peek(state.bound.of(Stage::pixel).shader);

@@ -14,7 +14,7 @@ void for_each_kind(unsigned work, Visit visit) {
 
 }  // namespace
 
-bool HazardTracker::use(const UsageRange& range, Access access, uint8_t work) {
+[[gnu::flatten]] bool HazardTracker::use(const UsageRange& range, Access access, uint8_t work) {
     const bool writes = access == Access::write;
     const auto same = writes ? &Usage::scope_written : &Usage::scope_read;
     const auto opposite = writes ? &Usage::scope_read : &Usage::scope_written;
@@ -24,7 +24,7 @@ bool HazardTracker::use(const UsageRange& range, Access access, uint8_t work) {
         usage.scope_work = first ? work : usage.scope_work | work;
         return first;
     };
-    if (range.any(is_new)) uses_.push_back({range, access});
+    if (range.any(is_new)) uses_.emplace_back() = {range, access};
     return true;
 }
 
@@ -38,7 +38,7 @@ void HazardTracker::use_aliased(const UsageRange& range, Access access, uint8_t 
     });
 }
 
-bool HazardTracker::conflicts_with_scope(const UsageRange& range, Access access) const {
+[[gnu::flatten]] bool HazardTracker::conflicts_with_scope(const UsageRange& range, Access access) const {
     return range.any([&](const Usage& usage) {
         return usage.scope_written == scope_ || (access == Access::write && usage.scope_read == scope_);
     });
@@ -81,6 +81,7 @@ void HazardTracker::end_batch() {
 
 void HazardTracker::require(const ByWork& epochs, uint8_t work, backend::Barrier& barrier) const {
     for_each_kind(work, [&](int later) {
+#pragma GCC unroll 4
         for (size_t earlier = 0; earlier < epochs.size(); ++earlier) {
             if (epochs[earlier] <= ordered_[later][earlier]) continue;
             barrier.after |= 1 << earlier;
@@ -91,14 +92,17 @@ void HazardTracker::require(const ByWork& epochs, uint8_t work, backend::Barrier
 
 HazardTracker::ByWork HazardTracker::overwrite_reads(const Usage& usage) {
     ByWork epochs = usage.read_by;
-    for_each_kind(backend::any_work & ~backend::transfer_work, [&](int kind) {
+#pragma GCC unroll 4
+    for (size_t kind = 0; kind < epochs.size(); ++kind) {
+        if (1 << kind == backend::transfer_work) continue;
         overwritten_ = std::max(overwritten_, epochs[kind]);
         if (epochs[kind] >= postponed_from_) epochs[kind] = std::max(epochs[kind], postponed_to_);
-    });
+    }
     return epochs;
 }
 
-void HazardTracker::place(uint8_t work, std::span<const Use> uses, backend::CommandList& commands) {
+[[gnu::flatten, gnu::noinline]] void HazardTracker::place(uint8_t work, std::span<const Use> uses,
+                                                          backend::CommandList& commands) {
     const auto work_of = [&](const Usage& usage) { return work ? work : usage.scope_work; };
     backend::Barrier barrier{0, 0};
     for (const Use& use : uses) {

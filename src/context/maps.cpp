@@ -283,10 +283,13 @@ void Mapping::unmap() {
     const std::byte* data = std::exchange(data_, nullptr);
     size_ = writable_ = 0;
     auto& storage = *static_cast<device::BufferRecord*>(storage_);
-    const bool persists = storage.desc.persistent && data == storage.home->mapped;
-    if (!persists && (storage.texture || storage.desc.memory == Memory::gpu))
+    if (storage.desc.persistent && data == storage.home->mapped) [[unlikely]] {
+        --storage.persistent_maps;
+    } else if (storage.texture || storage.desc.memory == Memory::gpu) {
         return context::close_staged_map(*context, storage);
-    --(persists ? storage.persistent_maps : storage.maps);
+    } else {
+        --storage.maps;
+    }
     context::let_go(context->state.device);
 }
 

@@ -1,5 +1,9 @@
 #include "context/pass_log.h"
 
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
 namespace planish::context {
 
 using backend::Load;
@@ -11,6 +15,12 @@ uint8_t undefined_throughout(const UsageRange& range) {
     uint8_t aspects = both_aspects;
     range.for_each([&](const Usage& usage) { aspects &= usage.undefined; });
     return aspects;
+}
+
+/// Comparing them one by one would take longer than the rest of a merge.
+bool same_formats(const backend::TargetFormats& a, const backend::TargetFormats& b) {
+    static_assert(std::has_unique_object_representations_v<backend::TargetFormats>);
+    return std::memcmp(&a, &b, sizeof a) == 0;
 }
 
 }  // namespace
@@ -42,11 +52,12 @@ bool PassLog::is_last_use(const Entry& entry) const {
 
 std::span<PassLog::Entry> PassLog::find_interrupted(const Pass& pass) {
     const auto surfaces = std::span(pass.surfaces).first(pass.count);
-    const auto bound = std::find_if(surfaces.begin(), surfaces.end(), [](const Surface& each) { return each.texture; });
+    const auto bound = std::ranges::find_if(surfaces, &Surface::texture);
     Entry* const first = bound == surfaces.end() ? nullptr : last_use_of(*bound->usages.first);
     if (!first || !first->movable || first->marks != pass.marks) return {};
     const backend::RenderPass& earlier = command_of(*first);
-    if (earlier.formats != pass.command.formats || earlier.read_only_depth != pass.command.read_only_depth) return {};
+    if (!same_formats(earlier.formats, pass.command.formats) || earlier.read_only_depth != pass.command.read_only_depth)
+        return {};
 
     // Equal formats mean that the same targets are bound in both.
     Entry* entry = first;
@@ -78,22 +89,18 @@ void PassLog::take_over(Pass& pass, std::span<Entry> earlier) {
     --state_.totals.render_passes;
 }
 
-void PassLog::close(Pass& pass) {
+[[gnu::flatten]] void PassLog::close(Pass& pass) {
     const size_t gap = batches_.draws().size();
     batches_.draws().push_gap();
     pass.command.end = batches_.draws().size();
     const std::span<Entry> earlier = find_interrupted(pass);
     batches_.hazards.close_scope(backend::render_work, batches_.commands());
-    if (earlier.empty() || !batches_.hazards.postpone_reads(earlier.front().epoch)) return add(pass, gap);
-
-    const uint64_t epoch = earlier.front().epoch;
-    take_over(pass, earlier);
-    const size_t first = entries_.size();
-    add(pass, gap);
-    for (Entry& entry : std::span(entries_).subspan(first)) entry.epoch = epoch;
+    const bool merges = !earlier.empty() && batches_.hazards.postpone_reads(earlier.front().epoch);
+    if (merges) take_over(pass, earlier);
+    add(pass, gap, merges ? earlier.front().epoch : batches_.hazards.epoch());
 }
 
-void PassLog::add(const Pass& pass, size_t gap) {
+void PassLog::add(const Pass& pass, size_t gap, uint64_t epoch) {
     backend::CommandList& commands = batches_.commands();
     const size_t first = entries_.size();
     for (uint32_t index = 0; index < pass.count; ++index) {
@@ -101,8 +108,7 @@ void PassLog::add(const Pass& pass, size_t gap) {
         if (!surface.texture) continue;
         const uint64_t number = first_number_ + entries_.size();
         surface.usages.for_each([&](Usage& usage) { usage.attached = number; });
-        entries_.push_back(
-            {surface, index, 0, commands.size(), gap, batches_.hazards.epoch(), pass.marks, pass.movable});
+        entries_.push_back({surface, index, 0, commands.size(), gap, epoch, pass.marks, pass.movable});
         if (!surface.texture->texture->memoryless) continue;
         has_memoryless_ = true;
         if (!surface.texture->spill) commands.push(backend::Activate{});

@@ -45,7 +45,7 @@ public:
     /// in between depends on that one's place, which saves a store and a load.
     void close(Pass& pass);
     /// Records a pass that has taken its place in the order.
-    void add(const Pass& pass, size_t gap = 0);
+    void add(const Pass& pass) { add(pass, 0, batches_.hazards.epoch()); }
 
     /// Makes contents undefined. The open scope must not use them.
     void discard(TextureRecord& texture, const UsageRange& range, uint8_t aspects);
@@ -90,6 +90,7 @@ private:
     }
     /// The entries of the pass that this one would continue.
     std::span<Entry> find_interrupted(const Pass& pass);
+    void add(const Pass& pass, size_t gap, uint64_t epoch);
     void take_over(Pass& pass, std::span<Entry> earlier);
     void spill(const Entry& entry);
 

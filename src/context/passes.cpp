@@ -94,57 +94,66 @@ std::optional<Surface> Passes::find_surface(const TextureView& view, bool depth)
                    box.width, box.height,        found->desc.layers};
 }
 
+bool Passes::add_target(const TextureView& view, uint32_t index) {
+    const bool depth = index == max_targets;
+    const std::optional<Surface> found = find_surface(view, depth);
+    if (!found) return false;
+    const Surface& surface = *found;
+    if (pass_.command.width == 0) {
+        pass_.command.width = surface.width;
+        pass_.command.height = surface.height;
+        pass_.command.layers = surface.layers;
+        pass_.command.formats.samples = surface.texture->desc.samples;
+    }
+    // OpenGL draws to the area that all its targets have.
+    const bool intersects = state_.device.conventions == Conventions::opengl;
+    if (intersects) {
+        pass_.command.width = std::min(pass_.command.width, surface.width);
+        pass_.command.height = std::min(pass_.command.height, surface.height);
+    }
+    const bool fits = depth || intersects
+                          ? surface.width >= pass_.command.width && surface.height >= pass_.command.height
+                          : surface.width == pass_.command.width && surface.height == pass_.command.height;
+    if (!fits || surface.texture->desc.samples != pass_.command.formats.samples) {
+        return check_.fail(ErrorCode::target_mismatch,
+                           "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
+                           name_of(*surface.texture), surface.width, surface.height, surface.texture->desc.samples,
+                           pass_.command.width, pass_.command.height, pass_.command.formats.samples);
+    }
+    if (depth && surface.texture->desc.present_only && !expendable_) {
+        return check_.fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
+                           name_of(*surface.texture));
+    }
+    expendable_ &= surface.texture->desc.present_only;
+    const bool volume = surface.texture->desc.type == TextureType::texture_3d;
+    if (!volume && batches_.hazards.conflicts_with_scope(surface.usages, Access::write)) {
+        return check_.fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",
+                           name_of(*surface.texture));
+    }
+    batches_.hazards.use(surface.usages, depth && pass_.command.read_only_depth ? Access::read : Access::write,
+                         backend::fragment_work);
+    pass_.command.layers = std::min(pass_.command.layers, surface.layers);
+    (depth ? pass_.command.formats.depth : pass_.command.formats.colors[index]) = surface.format;
+    if (!depth) {
+        while (pass_.count < index) pass_.surfaces[pass_.count++] = {};
+        pass_.command.color_count = index + 1;
+    }
+    pass_.surfaces[pass_.count++] = surface;
+    return true;
+}
+
 bool Passes::begin(bool counted) {
     const Targets& targets = state_.bound.targets;
     pass_.command = {.read_only_depth = targets.read_only_depth, .layers = 1, .begin = batches_.draws().size()};
+    pass_.count = 0;
+    expendable_ = true;
 
     // Every target is checked before any clear is taken.
-    std::array<std::optional<Surface>, max_targets + 1> surfaces;
-    expendable_ = true;
-    for (uint32_t index = 0; index <= max_targets; ++index) {
-        const bool depth = index == max_targets;
-        const TextureView& view = depth ? targets.depth : targets.colors[index];
-        if (view.empty()) continue;
-        const std::optional<Surface>& surface = surfaces[index] = find_surface(view, depth);
-        if (!surface) return false;
-        if (pass_.command.width == 0) {
-            pass_.command.width = surface->width;
-            pass_.command.height = surface->height;
-            pass_.command.layers = surface->layers;
-            pass_.command.formats.samples = surface->texture->desc.samples;
-        }
-        // OpenGL draws to the area that all its targets have.
-        const bool intersects = state_.device.conventions == Conventions::opengl;
-        if (intersects) {
-            pass_.command.width = std::min(pass_.command.width, surface->width);
-            pass_.command.height = std::min(pass_.command.height, surface->height);
-        }
-        const bool fits = depth || intersects
-                              ? surface->width >= pass_.command.width && surface->height >= pass_.command.height
-                              : surface->width == pass_.command.width && surface->height == pass_.command.height;
-        if (!fits || surface->texture->desc.samples != pass_.command.formats.samples) {
-            return check_.fail(ErrorCode::target_mismatch,
-                               "{} is {}x{} with {} samples, but the first target is {}x{} with {}; make them agree",
-                               name_of(*surface->texture), surface->width, surface->height,
-                               surface->texture->desc.samples, pass_.command.width, pass_.command.height,
-                               pass_.command.formats.samples);
-        }
-        if (depth && surface->texture->desc.present_only && !expendable_) {
-            return check_.fail(ErrorCode::target_mismatch, "{} is present_only, so the colour targets must be too",
-                               name_of(*surface->texture));
-        }
-        expendable_ &= surface->texture->desc.present_only;
-        const bool volume = surface->texture->desc.type == TextureType::texture_3d;
-        if (!volume && batches_.hazards.conflicts_with_scope(surface->usages, Access::write)) {
-            return check_.fail(ErrorCode::target_mismatch, "{} is bound as two targets; unbind one",
-                               name_of(*surface->texture));
-        }
-        batches_.hazards.use(surface->usages, depth && targets.read_only_depth ? Access::read : Access::write,
-                             backend::fragment_work);
-        pass_.command.layers = std::min(pass_.command.layers, surface->layers);
-        (depth ? pass_.command.formats.depth : pass_.command.formats.colors[index]) = surface->format;
-        if (!depth) pass_.command.color_count = index + 1;
+#pragma GCC unroll 8
+    for (uint32_t index = 0; index < max_targets; ++index) {
+        if (!targets.colors[index].empty() && !add_target(targets.colors[index], index)) return false;
     }
+    if (!targets.depth.empty() && !add_target(targets.depth, max_targets)) return false;
 
     if (pass_.command.width == 0) {
         if (state_.bound.viewport_count == 0 || (!state_.writes && !counted)) {
@@ -154,10 +163,7 @@ bool Passes::begin(bool counted) {
         std::tie(pass_.command.width, pass_.command.height) = viewport_extent();
     }
 
-    pass_.count = 0;
-    for (const std::optional<Surface>& color : std::span(surfaces).first(pass_.command.color_count))
-        attach(color.value_or(Surface{}));
-    if (surfaces.back()) attach(*surfaces.back());
+    for (uint32_t index = 0; index < pass_.count; ++index) attach(pass_.surfaces[index], pass_.attachments[index]);
     pass_.marks = marks();
     first_occlusion_slot_ = batches_.counters(QueryType::occlusion);
     first_timestamp_slot_ = batches_.counters(QueryType::timestamp);
@@ -167,18 +173,14 @@ bool Passes::begin(bool counted) {
     return true;
 }
 
-void Passes::attach(const Surface& surface) {
-    pass_.surfaces[pass_.count] = surface;
-    backend::Attachment& attachment = pass_.attachments[pass_.count++];
-    attachment = surface.texture ? take_clear(surface) : backend::Attachment{};
-    if (surface.texture && !(pass_.command.read_only_depth && has_depth(surface.format)))
-        log_.skip_loads(surface, attachment);
+void Passes::attach(const Surface& surface, backend::Attachment& attachment) {
+    attachment = {surface.view};
+    if (!surface.texture) return;
+    if (surface.texture->pending_clears) take_clear(surface, attachment);
+    if (!(pass_.command.read_only_depth && has_depth(surface.format))) log_.skip_loads(surface, attachment);
 }
 
-backend::Attachment Passes::take_clear(const Surface& surface) {
-    backend::Attachment attachment{surface.view};
-    if (!surface.texture->pending_clears) return attachment;
-
+void Passes::take_clear(const Surface& surface, backend::Attachment& attachment) {
     // A load action clears the pass's area, so it can stand in only for a clear of just that.
     const auto last = last_clear_of(clears_, surface.texture);
     if (clears_alike(last->surface, last->attachment.clear, surface) &&
@@ -191,7 +193,6 @@ backend::Attachment Passes::take_clear(const Surface& surface) {
         ++state_.totals.folded_clears;
     }
     if (surface.texture->pending_clears) run_clears(surface.texture);
-    return attachment;
 }
 
 void Passes::end() {

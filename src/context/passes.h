@@ -79,10 +79,11 @@ private:
     /// The size of a pass with no targets.
     std::pair<uint32_t, uint32_t> viewport_extent() const;
     uint64_t marks() const;
-    /// Adds the pass's next attachment.
-    void attach(const Surface& surface);
+    /// Checks a target and makes it the pass's next surface. The depth's index is max_targets, and it comes last.
+    bool add_target(const TextureView& view, uint32_t index);
+    void attach(const Surface& surface, backend::Attachment& attachment);
     /// Folds in the surface's pending clear where it can.
-    backend::Attachment take_clear(const Surface& surface);
+    void take_clear(const Surface& surface, backend::Attachment& attachment);
 
     // draw_order.cpp
     /// Whether the draw in hand must come after one of the open pass.

@@ -1,9 +1,18 @@
 /// Bindings for what is drawn in a shader's place: its generic variant, or the interpreter.
 #include <cstring>
+#include <span>
 
 #include "context/bindings.h"
 
 namespace planish::context {
+namespace {
+
+/// Vectors of std::byte compare one at a time in libstdc++.
+bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
+    return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0);
+}
+
+}  // namespace
 
 void Bindings::bind_options(ShaderRecord& shader, bool generic) {
     if (std::exchange(shader.binds_options, generic) == generic) return;
@@ -74,7 +83,7 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
     if (resource.kind == ResourceKind::constant_buffer) {
         batches_.note_ring_read();  // As far as Metal knows, it reads the slices that follow its own too.
         StandInConstants& last = stand_in_constants_[shader.stage][resource.slot];
-        if (last.batch == batches_.fence() && last.resource == &resource && last.bytes == slot.constants) {
+        if (last.batch == batches_.fence() && last.resource == &resource && same_bytes(last.bytes, slot.constants)) {
             binding = last.binding;
             return true;
         }

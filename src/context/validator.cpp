@@ -8,7 +8,7 @@ std::string Validator::name_of_call() const {
     return fmt::format("{} {}", name, name == "draw" ? state_.totals.draws : state_.totals.dispatches);
 }
 
-Failed Validator::fail(const Error& error) {
+[[gnu::noinline]] Failed Validator::fail(const Error& error) {
     if (captured_) {
         *captured_ = error;
     } else {
@@ -23,19 +23,19 @@ void Validator::warn(Habit habit, const Error& warning) {
     state_.device.reporter->warn(warning, name_of_call());
 }
 
-bool Validator::tolerate_stale(std::string_view what) {
+[[gnu::cold, gnu::noinline]] bool Validator::tolerate_stale(std::string_view what) {
     return tolerate(Habit::stale_binding, ErrorCode::stale_handle,
                     "a {} that is bound was destroyed or never created, so its slot counts as unbound; unbind it",
                     what);
 }
 
-Record* Validator::peek_held(const HandleKey& key) const {
+[[gnu::noinline]] Record* Validator::peek_held(const HandleKey& key) const {
     const auto found =
         std::find_if(state_.held.begin(), state_.held.end(), [&](const auto& each) { return each->key == key; });
     return found == state_.held.end() || state_.device.inherited() ? nullptr : found->get();
 }
 
-Record* Validator::find_held(const HandleKey& key, std::string_view what) {
+[[gnu::noinline]] Record* Validator::find_held(const HandleKey& key, std::string_view what) {
     const std::string_view call = state_.call;
     Record* record = call.starts_with("draw") || call.starts_with("dispatch") ? peek_held(key) : nullptr;
     if (!record) return fail_stale(what);
@@ -56,16 +56,16 @@ Failed Validator::fail(ErrorCode code, fmt::string_view text, fmt::format_args a
     return fail({code, fmt::vformat(text, arguments)});
 }
 
-Failed Validator::fail_stale(std::string_view what) {
+[[gnu::noinline]] Failed Validator::fail_stale(std::string_view what) {
     return fail(stale(what));
 }
 
-Failed Validator::fail_mapped(const Record& resource) {
+[[gnu::noinline]] Failed Validator::fail_mapped(const Record& resource) {
     return fail(ErrorCode::resource_mapped, "{} is still mapped; unmap it first", name_of(resource));
 }
 
-ViewRecord* Validator::create_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use,
-                                   TextureShape shape) {
+[[gnu::noinline]] ViewRecord* Validator::create_view(TextureRecord& texture, const TextureView& view,
+                                                     backend::ViewUse use, TextureShape shape) {
     const auto added = add_view(*state_.device.backend, texture, view, use, shape);
     if (!added) return fail(added.error());
     return *added;
@@ -132,10 +132,7 @@ bool Validator::thread_groups(const backend::Dispatch& groups) {
     return completed || fail(completed.error());
 }
 
-ShaderRecord* Validator::find_shader(Stage stage, Shader handle) {
-    ShaderRecord* shader = state_.device.shaders.find(handle);
-    if (shader && shader->stage == stage) [[likely]]
-        return catch_up(*shader) ? shader : nullptr;
+[[gnu::noinline]] ShaderRecord* Validator::check_shader(Stage stage, Shader handle, ShaderRecord* shader) {
     if (!handle) return fail(ErrorCode::missing_shader, "no {} shader is set; call set_shader", to_string(stage));
     if (!shader) shader = static_cast<ShaderRecord*>(find_held(key_of(handle), "shader"));
     if (!shader || shader->stage == stage) return shader && catch_up(*shader) ? shader : nullptr;

@@ -91,8 +91,8 @@ public:
     }
     /// The same, but a fault of a native shader, which checks no bounds and has no older API, drops the call.
     template <typename... Arguments>
-    bool tolerate_in(const ShaderRecord& shader, Habit habit, ErrorCode code, fmt::string_view text,
-                     const Arguments&... arguments) {
+    [[gnu::cold, gnu::noinline]] bool tolerate_in(const ShaderRecord& shader, Habit habit, ErrorCode code,
+                                                  fmt::string_view text, const Arguments&... arguments) {
         return shader.native ? fail(describe(code, text, arguments...)) : tolerate(habit, code, text, arguments...);
     }
 
@@ -108,6 +108,10 @@ public:
     bool is_gone(Buffer handle) { return !peek(handle) && tolerate_stale("buffer"); }
     bool is_gone(Texture handle) { return !peek(handle) && tolerate_stale("texture"); }
 
+    /// What find() gives if it has nothing to report, and otherwise null. It spares the usual case is_gone().
+    BufferRecord* find_quietly(Buffer handle) const { return unmapped(state_.device.buffers.find(handle)); }
+    TextureRecord* find_quietly(Texture handle) const { return unmapped(state_.device.textures.find(handle)); }
+
     /// A live record that is not mapped.
     BufferRecord* find(Buffer handle) { return find_in(state_.device.buffers, handle, "buffer"); }
     TextureRecord* find(Texture handle) { return find_in(state_.device.textures, handle, "texture"); }
@@ -116,6 +120,7 @@ public:
     /// Valid until the texture's next view is made.
     ViewRecord* find_view(TextureRecord& texture, const TextureView& view, backend::ViewUse use, TextureShape shape) {
         const ViewKey key = view_key(view, use, shape);
+        if (!texture.views.empty() && texture.views.front().key == key) return &texture.views.front();
         const auto found = std::partition_point(texture.views.begin(), texture.views.end(),
                                                 [&](const ViewRecord& other) { return other.key < key; });
         if (found != texture.views.end() && found->key == key) [[likely]]
@@ -158,7 +163,12 @@ public:
     }
     /// Ends it in any case.
     bool complete(ShaderRecord& shader);
-    ShaderRecord* find_shader(Stage stage, Shader handle);
+    ShaderRecord* find_shader(Stage stage, Shader handle) {
+        ShaderRecord* shader = state_.device.shaders.find(handle);
+        if (shader && shader->stage == stage && !shader->draft) [[likely]]
+            return shader;
+        return check_shader(stage, handle, shader);
+    }
     ShaderRecord* find_shader(Stage stage) { return find_shader(stage, state_.bound.of(stage).shader); }
 
 private:
@@ -174,6 +184,12 @@ private:
     static Error describe(ErrorCode code, fmt::string_view text, const Arguments&... arguments) {
         return {code, fmt::format(fmt::runtime(text), shown(arguments)...)};
     }
+    template <typename T>
+    static T* unmapped(T* record) {
+        return record && !record->maps ? record : nullptr;
+    }
+    /// `shader` is what the table has for the handle.
+    ShaderRecord* check_shader(Stage stage, Shader handle, ShaderRecord* shader);
     void warn(Habit habit, const Error& warning);
     bool tolerate_stale(std::string_view what);
     std::string name_of_call() const;

@@ -43,7 +43,7 @@ bool VertexInput::record_vertex_buffers() {
     return true;
 }
 
-bool VertexInput::check_vertex_buffers() {
+[[gnu::noinline]] bool VertexInput::check_vertex_buffers() {
     stream_count_ = copied_slots_ = 0;
     vertices_ = UINT64_MAX;
     instance_streams_ = false;
@@ -53,7 +53,7 @@ bool VertexInput::check_vertex_buffers() {
     return true;
 }
 
-inline bool VertexInput::check_stream(const pipeline::VertexStream& stream) {
+[[gnu::always_inline]] inline bool VertexInput::check_stream(const pipeline::VertexStream& stream) {
     if (stream.source == backend::constant_slot) [[unlikely]]
         return bind_constants(stream);
     const VertexBufferState& state = state_.bound.vertex_buffers[stream.source];
@@ -62,10 +62,12 @@ inline bool VertexInput::check_stream(const pipeline::VertexStream& stream) {
         return check_.fail(ErrorCode::input_layout_mismatch, "vertex buffer {} has a stride of {}, and the most is {}",
                            stream.source, state.stride, max_vertex_stride);
     }
-    if (check_.is_gone(state.buffer)) [[unlikely]]
-        return bind_zeros(stream, state.stride);
-    BufferRecord* buffer = check_.find(state.buffer);
-    if (!buffer) return false;
+    BufferRecord* buffer = check_.find_quietly(state.buffer);
+    if (!buffer) [[unlikely]] {
+        if (check_.is_gone(state.buffer)) return bind_zeros(stream, state.stride);
+        buffer = check_.find(state.buffer);
+        if (!buffer) return false;
+    }
     const uint64_t elements = elements_in(*buffer, state, stream);
     if (stream.instance_step) {
         instance_streams_ = true;

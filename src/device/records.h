@@ -61,6 +61,11 @@ struct UsageRange {
 
     template <typename Visit>
     void for_each(Visit visit) const {
+        // Most ranges are of one subresource, and the loops cost more than the visit.
+        if (mips == 1 && layers == 1) [[likely]] {
+            visit(*first);
+            return;
+        }
         for (uint32_t layer = 0; layer < layers; ++layer) {
             for (uint32_t mip = 0; mip < mips; ++mip) visit(first[layer * layer_stride + mip]);
         }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -28,7 +30,12 @@ struct Key {
     StageObjects objects() const;
     /// Of its last stage.
     const std::string& label() const;
-    bool operator==(const Key&) const = default;
+    bool operator==(const Key& other) const {
+        static_assert(std::has_unique_object_representations_v<Setup>, "it is compared as bytes, which is quicker");
+        return std::memcmp(shaders.data(), other.shaders.data(), sizeof shaders) == 0 && layout == other.layout &&
+               blend == other.blend && std::memcmp(&setup, &other.setup, sizeof setup) == 0 &&
+               zero_strides == other.zero_strides;
+    }
 };
 
 /// What the attributes that a pipeline reads need of one vertex buffer.

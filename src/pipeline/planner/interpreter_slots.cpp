@@ -105,9 +105,14 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
 
 void fill_slots(const DrawInputs& inputs, const WiredStage& stage, interpreter::Uniforms uniforms, const Shader& build,
                 std::vector<InterpreterSlot>& slots) {
-    slots.clear();
-    for (const Resource& resource : build.object->canonical->reflection.resources) {
-        InterpreterSlot& slot = slots.emplace_back(InterpreterSlot{&resource});
+    const std::vector<Resource>& resources = build.object->canonical->reflection.resources;
+    slots.resize(resources.size());
+    for (size_t index = 0; index < resources.size(); ++index) {
+        const Resource& resource = resources[index];
+        InterpreterSlot& slot = slots[index];
+        // The constants keep their memory from draw to draw.
+        slot.constants.clear();
+        slot = {.resource = &resource, .constants = std::move(slot.constants)};
         switch (resource.kind) {
         case ResourceKind::constant_buffer: fill_constants(stage, uniforms, slot); break;
         case ResourceKind::buffer: fill_buffer(inputs, stage, slot); break;
