@@ -11,7 +11,7 @@ std::string name_of(const NamedSlot& named) {
                        letters[static_cast<size_t>(slot.kind)], slot.slot, shader.label());
 }
 
-bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
+[[gnu::noinline]] bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
     bool offsets_only = parts == dirty_constant_data;
     if (!offsets_only && !check_registers(shader, parts)) return false;
     for (ConstantSlot& slot : shader.constants) {
@@ -132,7 +132,7 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     return bind_own_sampler(sampler.variants[compares + 2 * !may_filter], desc, shader.table[slot.index]);
 }
 
-[[gnu::noinline]] bool Bindings::check_registers(ShaderRecord& shader, uint32_t parts) {
+[[gnu::always_inline]] inline bool Bindings::check_registers(ShaderRecord& shader, uint32_t parts) {
     if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
     // Whether a sampler may filter depends on the views too.
     if (shader.filtered_slots && parts & (dirty_samplers | dirty_views)) parts |= dirty_samplers | dirty_views;

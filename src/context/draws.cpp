@@ -10,6 +10,7 @@ constexpr size_t largest_batch = 8 << 20;
 
 }  // namespace
 
+// redo_draw() is given a copy, so that the usual draw can stay in registers.
 [[gnu::always_inline]] inline bool ImmediateContext::prepare_draw(const backend::DrawIndexed& draw, DrawCall::Kind kind,
                                                                   bool indexed) {
     ++state.totals.draws;
@@ -18,7 +19,7 @@ constexpr size_t largest_batch = 8 << 20;
         passes.submit();
     if (state.dirty >= dirty_pipeline) {
         state.draw = {draw, kind};
-        if (!prepare_pass()) return redo_draw(draw, kind, indexed);
+        if (!prepare_pass()) return redo_draw(backend::DrawIndexed(draw), kind, indexed);
     }
 
     // A bit is cleared only once its state has been recorded, so the draw after a dropped one tries again.
@@ -30,12 +31,12 @@ constexpr size_t largest_batch = 8 << 20;
         if (!parts) continue;
         if (state.shaders[stage] && !bindings.record(*state.shaders[stage], parts, batches.draws())) [[unlikely]] {
             state.dirty |= dirty_stages;  // A table that was left half updated no longer shows what was recorded.
-            return redo_draw(draw, kind, indexed);
+            return redo_draw(backend::DrawIndexed(draw), kind, indexed);
         }
         state.dirty &= ~dirty_in(stage, dirty_stage);
     }
     if (state.dirty & (dirty_vertex_buffers | dirty_vertex_data) && !vertex_input.record_vertex_buffers())
-        return redo_draw(draw, kind, indexed);
+        return redo_draw(backend::DrawIndexed(draw), kind, indexed);
     return !indexed || !(state.dirty & dirty_index_buffer) || vertex_input.record_index_buffer();
 }
 
