@@ -113,8 +113,12 @@ void decode_etc2_slice(std::byte* to, size_t texel_bytes, Format format, const s
 Format stored_format(const backend::Device& device, Format format) {
     const Format substitute = substitute_for(format);
     if (substitute == format) return format;
+    // NVIDIA samples abgr4_unorm but cannot draw to it.
+    const auto is_native = [&](Format one) {
+        const FormatSupport support = device.support(one);
+        return support.sample && (support.target || !converts_back(one));
+    };
     // A format and its sRGB twin are stored alike, since each views the other.
-    const auto is_native = [&](Format one) { return device.support(one).sample; };
     return is_native(to_linear(format)) && is_native(to_srgb(format)) ? format : substitute;
 }
 
