@@ -38,7 +38,7 @@ std::vector<std::pair<Indices, uint32_t>> primitives_of(Topology topology, uint3
 
 void append_run(Topology topology, const Indices& run, bool last, Indices& list) {
     for (auto [around, provoking] : primitives_of(topology, run.size(), last)) {
-        std::ranges::rotate(around, std::ranges::find(around, provoking));
+        std::rotate(around.begin(), std::ranges::find(around, provoking), around.end());
         for (size_t i = 0; i < around.size(); ++i) {
             if (i == 3) list.insert(list.end(), {run[around[0]], run[around[2]]});
             list.push_back(run[around[i]]);
