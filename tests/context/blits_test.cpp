@@ -15,6 +15,7 @@ protected:
     std::vector<uint8_t> stencil_of(const Subresource& part) {
         std::vector<uint8_t> values;
         const std::vector<std::byte> bytes = gpu().read_stencil(part).value();
+        values.reserve(bytes.size());
         for (const std::byte value : bytes) values.push_back(static_cast<uint8_t>(value));
         return values;
     }
