@@ -36,8 +36,8 @@ struct EffectParameter {
 struct EffectPass {
     uint64_t effect = 0;
     uint32_t index = 0;
-    uint32_t technique_passes = 0;  ///< How many passes its technique has.
-    Shader vertex, pixel, compute;  ///< The effect owns them. Zero where the pass has none.
+    uint32_t technique_passes = 0;            ///< How many passes its technique has.
+    Shader vertex, pixel, compute, geometry;  ///< The effect owns them. Zero where the pass has none.
 };
 
 /// It owns its shaders and samplers. Any thread may make one; after that, use it on the context's thread.

@@ -6,6 +6,7 @@
 /// planish/program.h draws with the result. docs/glsl.md has the rules.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -36,12 +37,67 @@ bool is_glsl_path(std::string_view path);
 struct NamedLocation {
     std::string name;
     uint32_t location = 0;
+    uint32_t index = 0;  ///< As glBindFragDataLocationIndexed: 1 for the second source of blending.
 };
+
+/// The value of one of the constants gl_Max... and gl_Min..., which a strict compile and link also enforce.
+struct GlslLimit {
+    std::string name;                ///< "gl_MaxDrawBuffers".
+    std::array<int32_t, 3> value{};  ///< Only those of compute groups have more than the first.
+};
+
+/// The OpenGL context that shaders are compiled for. It can only narrow what Planish has.
+struct GlslContext {
+    uint32_t desktop_version = 460;  ///< The latest that it takes, or zero for none.
+    uint32_t es_version = 320;       ///< Likewise. With no desktop version, a source without #version is ES 1.00.
+    bool compatibility = true;       ///< Otherwise `#version 150 compatibility` and GL_ARB_compatibility are refused.
+    /// As glGetStringi lists them. Only these define a macro or can be enabled.
+    std::vector<std::string> extensions;
+    std::vector<GlslLimit> limits;  ///< One that is left out keeps Planish's value.
+};
+
+/// The fixed-function steps that a link builds around the shaders. See `fixed_step`.
+enum class FixedSteps : uint8_t { none, core, compatibility };
+
+/// The names of what controls those steps. Each starts as OpenGL's state does, and a stage has only those that can
+/// matter to it. program_resources lists none of them.
+namespace fixed_step {
+
+// Loose uniforms of the last stage before the rasteriser.
+/// float: glPointSize. Zero leaves the size to the shader, as GL_PROGRAM_POINT_SIZE does.
+inline constexpr std::string_view point_size = "gl_FixedPointSize";
+/// uint: a bit for each GL_CLIP_DISTANCEi that is enabled. It covers gl_ClipVertex too.
+inline constexpr std::string_view clip_distances = "gl_EnabledClipDistances";
+/// bool: GL_CLAMP_VERTEX_COLOR. Compatibility only.
+inline constexpr std::string_view clamp_vertex_color = "gl_ClampVertexColor";
+
+// Loose uniforms of the fragment stage. All but the first are for compatibility only.
+/// bool: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
+inline constexpr std::string_view point_origin_lower_left = "gl_PointOriginLowerLeft";
+/// uint: a bit for each element of gl_TexCoord with GL_COORD_REPLACE. Set it only while sprites are drawn.
+inline constexpr std::string_view coord_replace = "gl_CoordReplace";
+/// bool: on a back face, gl_Color is gl_BackColor.
+inline constexpr std::string_view two_sided_colors = "gl_TwoSidedColors";
+/// bool: GL_CLAMP_FRAGMENT_COLOR, with GL_FIXED_ONLY decided. It starts false.
+inline constexpr std::string_view clamp_fragment_color = "gl_ClampFragmentColor";
+/// float: the reference of glAlphaFunc.
+inline constexpr std::string_view alpha_reference = "gl_AlphaReference";
+/// uvec4[8]: a word for each row of glPolygonStipple from the bottom, whose highest bit is the leftmost pixel.
+inline constexpr std::string_view stipple_pattern = "gl_StipplePattern";
+
+// Options of the fragment stage, since a shader that may discard loses its early depth test. Compatibility only.
+/// uint: the function of glAlphaFunc less GL_NEVER. It starts as 7, GL_ALWAYS, which is also the test disabled.
+inline constexpr std::string_view alpha_function = "gl_AlphaFunction";
+/// bool: GL_POLYGON_STIPPLE. Set it only while polygons are filled.
+inline constexpr std::string_view polygon_stipple = "gl_PolygonStipple";
+
+}  // namespace fixed_step
 
 /// GL_DEPTH_TEXTURE_MODE: the channels in which shadow2D and its kin return their result.
 enum class DepthTextureMode : uint8_t { luminance, intensity, alpha, red };
 
-/// Compiling reads `source`, `depth_texture_mode` and `stage_macros`. Linking reads the rest, and the strictness.
+/// Compiling reads `source`, `depth_texture_mode`, `stage_macros` and `context`. Linking reads the rest, and the
+/// strictness.
 struct GlslDesc {
     /// Its defines and includes apply. With any strictness but `lenient`, whatever a shader's version forbids is an
     /// error, as it is in OpenGL.
@@ -60,6 +116,15 @@ struct GlslDesc {
     bool two_sided_colors = false;
     /// As glShadeModel(GL_FLAT), for the colours that the shaders declare no interpolation for.
     bool flat_colors = false;
+    /// As glTransformFeedbackVaryings, with `gl_NextBuffer` and `gl_SkipComponents1` to `4`. A shader that has
+    /// `xfb_` qualifiers overrides them.
+    std::vector<std::string> feedback_varyings;
+    bool separate_feedback = false;  ///< GL_SEPARATE_ATTRIBS: each has a buffer of its own.
+    /// As GL_PROGRAM_SEPARABLE. It may start with a geometry shader, and meets other programs by location or name.
+    bool separable = false;
+    /// With any but `none`, uniforms take the place of `clip_distances` and `two_sided_colors`.
+    FixedSteps fixed_steps = FixedSteps::none;
+    std::shared_ptr<const GlslContext> context;  ///< Null takes every version and extension that Planish has.
 };
 
 /// The `programInterface` of glGetProgramResource.
@@ -71,6 +136,8 @@ enum class ProgramInterface : uint8_t {
     output,
     buffer_variable,
     storage_block,
+    feedback_varying,
+    feedback_buffer,
 };
 
 /// An active variable or block as it is declared, or a member of one. A number that does not apply is -1.
@@ -134,6 +201,9 @@ struct ProgramResource {
     int32_t binding = 0;  ///< GL_BUFFER_BINDING, or the unit that a sampler or image starts with.
     uint32_t buffer_data_size = 0;
     std::vector<uint32_t> active_variables;
+
+    /// Of a feedback varying, which is named as it was asked for. Its buffer's stride is that one's `buffer_data_size`.
+    int32_t feedback_buffer_index = -1;
 };
 
 /// Every active resource, named and counted as section 7.3.1 of OpenGL 4.6 says. An array of structs gives one for each
@@ -163,8 +233,8 @@ private:
 };
 
 struct GlslProgram {
-    /// As glLinkProgram: the Error is the link log. Takes a vertex stage, a fragment stage, both, or a compute stage.
-    /// Any thread may call it.
+    /// As glLinkProgram: the Error is the link log. Takes any of the vertex, geometry and fragment stages, or a
+    /// compute stage. Any thread may call it.
     static Result<GlslProgram> link_shaders(std::span<const GlslShader> shaders, const GlslDesc& desc = {});
     /// Compiles each stage of each source, and links them. Its warnings are those of both steps.
     static Result<GlslProgram> link(const std::vector<GlslSource>& sources, const GlslDesc& desc = {});
@@ -173,7 +243,7 @@ struct GlslProgram {
     /// Null if the program lacks that stage.
     const ShaderCode* find(Stage stage) const;
 
-    std::vector<ShaderCode> shaders;  ///< In the order of Stage.
+    std::vector<ShaderCode> shaders;  ///< In the order in which they run.
     ProgramReflection reflection;
     std::vector<Diagnostic> warnings;
     std::vector<std::string> includes;  ///< The path of each file that was included, once.

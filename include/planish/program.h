@@ -20,9 +20,9 @@ namespace planish {
 
 /// One uniform in each stage that declares it. An empty one, like OpenGL's location -1, may be set to no effect.
 struct ProgramUniform {
-    std::array<UniformHandle, 2> stages;
+    std::array<UniformHandle, 3> stages;
 
-    explicit operator bool() const { return stages[0] || stages[1]; }
+    explicit operator bool() const { return stages[0] || stages[1] || stages[2]; }
 };
 
 /// Copies are cheap and name the same program. The last one destroys its shaders. The calls that are not const belong

@@ -10,7 +10,6 @@
 
 namespace planish {
 
-/// A geometry shader in GLSL compiles, but nothing links or runs it.
 enum class Stage : uint8_t { vertex, pixel, compute, geometry };
 
 constexpr std::string_view to_string(Stage stage) {
@@ -103,6 +102,61 @@ struct Varying {
     std::string name;  ///< Of its variable in GLSL or imported SPIR-V. Empty for HLSL.
     /// Set for a GLSL varying that has no location in its source. Two that both have one match by it, not by semantic.
     std::string link_name;
+    uint8_t stream = 0;  ///< Of a geometry shader's output. No two streams share a location.
+};
+
+enum class PrimitiveKind : uint8_t { points, lines, triangles, lines_adjacency, triangles_adjacency };
+
+/// How many vertices a geometry shader is given for one primitive.
+constexpr uint32_t vertices_of(PrimitiveKind kind) {
+    constexpr uint32_t counts[] = {1, 2, 3, 4, 6};
+    return counts[static_cast<size_t>(kind) % 5];
+}
+
+/// What a geometry shader takes and makes. Each of its Reflection::inputs is an array with an element for each vertex.
+struct GeometryLayout {
+    PrimitiveKind input = PrimitiveKind::points;
+    PrimitiveKind output = PrimitiveKind::points;  ///< Points, or strips of lines or of triangles.
+    /// The most that one invocation emits. The SPIR-V says 1 where this is 0, and then emits nothing.
+    uint32_t max_vertices = 0;
+    uint32_t invocations = 1;  ///< How often it runs for each primitive.
+};
+
+inline constexpr uint32_t max_stream_buffers = 4;
+inline constexpr uint32_t max_vertex_streams = 4;
+/// As a rasterised stream: nothing is drawn.
+inline constexpr uint32_t no_stream = ~0U;
+
+/// Which output of a shader a StreamElement takes: the one at a location, or one that is built in.
+enum class StreamSource : uint8_t {
+    location,
+    position,
+    point_size,
+    clip_distance,
+    cull_distance,
+    layer,
+    viewport,
+    primitive_id,
+};
+
+/// Consecutive 32-bit components of one output, and where they go. Their bits are written as the shader gave them.
+struct StreamElement {
+    StreamSource source = StreamSource::location;
+    uint32_t location = 0;
+    uint8_t first_component = 0;  ///< For distances, an element of their array.
+    uint8_t components = 4;       ///< From 1 to 4.
+    uint8_t buffer = 0;
+    uint8_t stream = 0;   ///< The same for all elements of a buffer.
+    uint32_t offset = 0;  ///< Bytes from the start of a vertex in the buffer.
+};
+
+/// Stream output, which OpenGL calls transform feedback. Bytes that no element covers are left as they are.
+struct StreamOutput {
+    std::vector<StreamElement> elements;
+    std::array<uint32_t, max_stream_buffers> strides{};  ///< Bytes from one vertex to the next. Zero if unused.
+    uint32_t rasterized_stream = 0;
+
+    explicit operator bool() const { return strides != std::array<uint32_t, max_stream_buffers>{}; }
 };
 
 /// A named constant that is set when a pipeline is made: a specialization constant, and a Metal function constant.
@@ -127,6 +181,12 @@ struct Reflection {
     std::array<uint32_t, 3> threads{};  ///< A compute shader's group size.
     /// As SourceDesc::uniforms_by_name, and always so for GLSL.
     bool uniforms_by_name = false;
+    GeometryLayout geometry;
+    /// Of a vertex or geometry shader. It counts only while that is the last stage before the rasteriser. The SPIR-V
+    /// holds nothing of it.
+    StreamOutput stream_output;
+    /// The SV_ClipDistance and SV_CullDistance outputs of HLSL. A `location` here is an element of SPIR-V's array.
+    std::vector<Varying> distances;
 };
 
 /// A value written in an effect file.

@@ -5,6 +5,7 @@
 ///     std::string msl = planish::to_msl(code).value().text;
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -44,6 +45,26 @@ std::string shader_digest(const ShaderCode& code);
 /// What a device compiles in the shader's place, for reading or comparing: shaders of one digest give the same SPIR-V
 /// and MSL. It has no names, and bindings and offsets of its own, so give create_shader the original.
 ShaderCode canonical_form(const ShaderCode& code);
+
+/// As D3D11_SO_DECLARATION_ENTRY. The entries of one buffer lie one after another.
+struct StreamEntry {
+    std::string semantic;  ///< In any case, and without its index. Empty for a gap of `components` words.
+    uint32_t index = 0;
+    uint32_t first_component = 0;
+    uint32_t components = 0;  ///< Zero takes all from the first.
+    uint32_t buffer = 0;
+    uint32_t stream = 0;
+};
+
+/// The arguments of CreateGeometryShaderWithStreamOutput.
+struct StreamOutputDesc {
+    std::vector<StreamEntry> entries;
+    std::array<uint32_t, max_stream_buffers> strides{};  ///< Zero is the size of that buffer's entries.
+    uint32_t rasterized_stream = 0;                      ///< Or no_stream.
+};
+
+/// The same vertex or geometry shader, whose reflection says to write these outputs to the stream-output buffers.
+Result<ShaderCode> with_stream_output(ShaderCode code, const StreamOutputDesc& desc);
 
 struct Define {
     std::string name;  ///< May carry parameters: "SQUARE(x)".

@@ -47,6 +47,7 @@ public:
     /// - A semantic comes from the UserSemantic decoration or from DXC's `in.var.NAME`. Otherwise location N is
     ///   TEXCOORD N.
     /// - Specialization constants are the options.
+    /// - The decorations of transform feedback become Reflection::stream_output.
     Result<ShaderCode> compile(std::string_view entry_point = {}, std::optional<Stage> stage = {}) const;
 
 private:

@@ -15,12 +15,17 @@ template <> inline constexpr auto fields<GlslProgram> = std::tuple(
     &GlslProgram::shaders, &GlslProgram::reflection, &GlslProgram::warnings, &GlslProgram::includes);
 
 template <> inline constexpr auto fields<Define> = std::tuple(&Define::name, &Define::value);
-template <> inline constexpr auto fields<NamedLocation> = std::tuple(&NamedLocation::name, &NamedLocation::location);
+template <> inline constexpr auto fields<NamedLocation> = std::tuple(
+    &NamedLocation::name, &NamedLocation::location, &NamedLocation::index);
+template <> inline constexpr auto fields<GlslLimit> = std::tuple(&GlslLimit::name, &GlslLimit::value);
+template <> inline constexpr auto fields<GlslContext> = std::tuple(
+    &GlslContext::desktop_version, &GlslContext::es_version, &GlslContext::compatibility, &GlslContext::extensions,
+    &GlslContext::limits);
 template <> inline constexpr auto fields<GlslSource> = std::tuple(
     &GlslSource::text, &GlslSource::stage, &GlslSource::name);
 // clang-format on
 
-static_assert(lists_every_field<Diagnostic, GlslProgram, Define, NamedLocation, GlslSource>,
+static_assert(lists_every_field<Diagnostic, GlslProgram, Define, NamedLocation, GlslLimit, GlslContext, GlslSource>,
               "add the new member at the end of its list above");
 
 }  // namespace planish::serial
@@ -30,13 +35,14 @@ namespace planish::cache {
 std::optional<Digest> key_of_glsl(const std::vector<GlslSource>& sources, const GlslDesc& desc) {
     // These stop compiling when a descriptor gains a field that the key would miss.
     const auto& [source, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode, clip_planes,
-                 stage_macros, two_sided_colors, flat_colors] = desc;
+                 stage_macros, two_sided_colors, flat_colors, feedback_varyings, separate_feedback, separable,
+                 fixed_steps, context] = desc;
     const auto& [defines, include_paths, read_include, options, row_major, obs_dialect, whole_vector_conditions,
                  strictness, model, uniforms_by_name] = source;
-    const Bytes request =
-        serial::to_bytes(std::tie(sources, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode,
-                                  clip_planes, stage_macros, two_sided_colors, flat_colors, defines, options, row_major,
-                                  obs_dialect, whole_vector_conditions, strictness, model, uniforms_by_name));
+    const Bytes request = serial::to_bytes(std::tie(
+        sources, attributes, outputs, draw_buffers, clip_distances, depth_texture_mode, clip_planes, stage_macros,
+        two_sided_colors, flat_colors, defines, options, row_major, obs_dialect, whole_vector_conditions, strictness,
+        model, uniforms_by_name, feedback_varyings, separate_feedback, separable, fixed_steps, context));
     Hasher hasher;
     hasher.add(build_identity, request);
     for (const GlslSource& one : sources) {

@@ -22,7 +22,7 @@ namespace serial {
 
 // clang-format off
 template <> inline constexpr auto fields<BundleEntry> = std::tuple(&BundleEntry::entry_point, &BundleEntry::shader);
-template <> inline constexpr auto last_value<ProgramInterface> = ProgramInterface::storage_block;
+template <> inline constexpr auto last_value<ProgramInterface> = ProgramInterface::feedback_buffer;
 template <> inline constexpr auto fields<GlslVariable> = std::tuple(
     &GlslVariable::interface, &GlslVariable::name, &GlslVariable::type, &GlslVariable::extents, &GlslVariable::members,
     &GlslVariable::stages, &GlslVariable::has_instance, &GlslVariable::location, &GlslVariable::component,

@@ -19,7 +19,9 @@ struct AsString<MetalLibrary> {
 };
 
 // clang-format off
-template <> inline constexpr auto last_value<Stage> = Stage::compute;
+template <> inline constexpr auto last_value<Stage> = Stage::geometry;
+template <> inline constexpr auto last_value<PrimitiveKind> = PrimitiveKind::triangles_adjacency;
+template <> inline constexpr auto last_value<StreamSource> = StreamSource::primitive_id;
 template <> inline constexpr auto last_value<ScalarType> = ScalarType::boolean;
 template <> inline constexpr auto last_value<ResourceKind> = ResourceKind::rw_buffer;
 template <> inline constexpr auto last_value<TextureShape> = TextureShape::cube_array;
@@ -34,12 +36,20 @@ template <> inline constexpr auto fields<Resource> = std::tuple(
     &Resource::atomic, &Resource::stride, &Resource::size, &Resource::uniforms, &Resource::defaults);
 template <> inline constexpr auto fields<Varying> = std::tuple(
     &Varying::semantic, &Varying::index, &Varying::location, &Varying::scalar, &Varying::components, &Varying::name,
-    &Varying::link_name);
+    &Varying::link_name, &Varying::stream);
+template <> inline constexpr auto fields<GeometryLayout> = std::tuple(
+    &GeometryLayout::input, &GeometryLayout::output, &GeometryLayout::max_vertices, &GeometryLayout::invocations);
+template <> inline constexpr auto fields<StreamElement> = std::tuple(
+    &StreamElement::source, &StreamElement::location, &StreamElement::first_component, &StreamElement::components,
+    &StreamElement::buffer, &StreamElement::stream, &StreamElement::offset);
+template <> inline constexpr auto fields<StreamOutput> = std::tuple(
+    &StreamOutput::elements, &StreamOutput::strides, &StreamOutput::rasterized_stream);
 template <> inline constexpr auto fields<Option> = std::tuple(
     &Option::name, &Option::type, &Option::value, &Option::id);
 template <> inline constexpr auto fields<Reflection> = std::tuple(
     &Reflection::stage, &Reflection::entry_point, &Reflection::resources, &Reflection::inputs, &Reflection::outputs,
-    &Reflection::options, &Reflection::threads, &Reflection::uniforms_by_name);
+    &Reflection::options, &Reflection::threads, &Reflection::uniforms_by_name, &Reflection::geometry,
+    &Reflection::stream_output, &Reflection::distances);
 
 template <> inline constexpr auto fields<Digest> = std::tuple(&Digest::high, &Digest::low);
 template <> inline constexpr auto fields<MslBinding> = std::tuple(
@@ -82,7 +92,7 @@ template <> inline constexpr auto fields<Declarations> = std::tuple(
 
 static_assert(lists_every_field<Uniform, Resource, Varying, Option, Reflection, MslBinding, Msl, MslDesc, MslBuild,
                                 MetalFunction, MetalConstant, MetalCode, Value, Annotation, State, Parameter,
-                                EntryPoint, Pass, Technique, Declarations>,
+                                EntryPoint, Pass, Technique, Declarations, GeometryLayout, StreamElement, StreamOutput>,
               "add the new member at the end of its list above");
 // Its last member, `parsed`, is never stored.
 static_assert(
