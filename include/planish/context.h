@@ -160,7 +160,8 @@ public:
     // Shaders and what they read. Slots are Direct3D 11's registers, one set for each stage. An unbound slot reads
     // zero and ignores writes.
 
-    /// A draw needs a vertex shader. Without a pixel shader it writes depth and stencil only.
+    /// A draw needs a vertex shader. Without a pixel shader it writes depth and stencil only. A geometry shader
+    /// stays bound until it is replaced: set_shaders leaves it alone. See docs/geometry.md.
     void set_shader(Stage stage, Shader shader);
     void set_shaders(Shader vertex, Shader pixel);
 
@@ -199,6 +200,10 @@ public:
     /// Without an index, it is the one that has every bit of the index buffer's type set.
     void set_primitive_restart(Restart where, std::optional<uint32_t> index = {});
     void set_provoking_vertex(ProvokingVertex vertex);
+    /// Draws write the Reflection::stream_output of their last stage before the rasteriser to these, at most
+    /// max_stream_buffers. A primitive is written whole or, if any buffer of its stream lacks room, not at all. To
+    /// pause, set none; to resume, set them again with StreamTarget::append.
+    void set_stream_output(std::span<const StreamTarget> targets);
 
     // Targets and fixed-function state.
 
@@ -245,6 +250,9 @@ public:
     /// The arguments are `stride` bytes apart or, with zero, tightly packed.
     void multi_draw_indirect(Buffer arguments, uint32_t offset, uint32_t draws, uint32_t stride = 0);
     void multi_draw_indexed_indirect(Buffer arguments, uint32_t offset, uint32_t draws, uint32_t stride = 0);
+    /// As draw_instanced, of as many vertices of `stride` bytes as a target's counter has counted. It reads nothing
+    /// back. They come from the bound vertex buffers, whichever those are.
+    void draw_streamed(const StreamTarget& written, uint32_t stride, uint32_t instances = 1);
     /// With set_write_overlap: later draws see all that earlier ones wrote, and write after them.
     void write_barrier();
     void dispatch(uint32_t x, uint32_t y = 1, uint32_t z = 1);
@@ -300,6 +308,8 @@ public:
 
     /// Occlusion queries may overlap and may span targets and frames. A timestamp has an end only.
     void begin_query(Query query);
+    /// Counts the primitives of another of a geometry shader's streams than the first.
+    void begin_query(Query query, uint32_t stream);
     void end_query(Query query);
     /// Nothing until the GPU has got there, unless `wait` is set. It flushes if it must, so polling ends.
     std::optional<uint64_t> query_result(Query query, bool wait = false);

@@ -94,7 +94,8 @@ struct DrawSetup {
     uint32_t samples = 1;
     Topology topology = Topology::triangles;
     BlendState blend;
-    RasterState raster;  ///< Only `wireframe` and `depth_clamp` matter.
+    RasterState raster;  ///< Only `wireframe`, `depth_clamp` and `rasterizer_discard` matter.
+    Shader geometry;
 };
 
 }  // namespace planish

@@ -261,6 +261,9 @@ struct VertexAttribute {
 enum class QueryType : uint8_t {
     occlusion,  ///< The samples that passed the depth and stencil tests.
     timestamp,  ///< Nanoseconds on the GPU's clock, once all earlier work has ended.
+    /// The points, lines or triangles that the last stage before the rasteriser gave one stream. A quad is two.
+    primitives_generated,
+    primitives_written,  ///< Those of them that went to stream output. There are fewer after an overflow.
 };
 
 }  // namespace planish

@@ -60,6 +60,11 @@ enum class Topology : uint8_t {
     quads,
     quad_strip,
     polygon,  ///< A fan whose flat inputs always come from its first vertex.
+    // Only a geometry shader sees the adjacent vertices. Without one, the rest are drawn.
+    lines_adjacency,
+    line_strip_adjacency,
+    triangles_adjacency,
+    triangle_strip_adjacency,
 };
 
 /// Where an index ends one run of primitives and starts the next.
@@ -183,8 +188,21 @@ struct RasterState {
     bool scissor = true;  ///< Whether the rectangles of Context::set_scissors apply.
     /// In pixels, rounded to a whole number of at most max_line_width. Lines are widened as OpenGL's aliased ones are.
     float line_width = 1;
+    /// Nothing is drawn, so no target is needed. The stages before the rasteriser run, and stream output is written.
+    bool rasterizer_discard = false;
 
     bool operator==(const RasterState&) const = default;
+};
+
+/// One buffer of stream output, and where in it the next vertex goes.
+struct StreamTarget {
+    BufferView range;  ///< In Memory::gpu. Its offset and size are multiples of four.
+    /// A Memory::gpu buffer of four bytes, which counts the bytes that have been written from the start of the range.
+    /// Without one the range's buffer keeps the count, as in Direct3D.
+    Buffer counter;
+    bool append = false;  ///< Go on from that count. Otherwise Context::set_stream_output zeroes it.
+
+    bool operator==(const StreamTarget&) const = default;
 };
 
 /// What Context::clear_targets writes. A target without a value is left alone.

@@ -1,10 +1,18 @@
 #include "base/registers.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 #include <vector>
 
 namespace planish {
+
+uint32_t next_binding(std::span<const Resource> resources) {
+    uint32_t next = 0;
+    // One more than no_binding is zero.
+    for (const Resource& each : resources) next = std::max({next, each.binding + 1, each.counter_binding + 1});
+    return next;
+}
 
 const Resource* settle_slots(std::span<Resource> resources) {
     std::set<std::pair<char, uint32_t>> taken;

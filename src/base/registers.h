@@ -30,6 +30,9 @@ constexpr bool fits_registers(const Resource& resource) {
     return uint64_t{resource.slot} + resource.count <= register_class(resource.kind).slots;
 }
 
+/// One past the highest SPIR-V binding of any, in whichever set.
+uint32_t next_binding(std::span<const Resource> resources);
+
 /// Leaves each resource in its slot if no earlier one has that, and moves the others to the lowest that are free.
 /// Returns the first that finds no room, or null.
 const Resource* settle_slots(std::span<Resource> resources);

@@ -13,8 +13,7 @@ using device::clip_planes_uniform;
 spirv::Module add_clip_planes(ShaderCode& code) {
     std::vector<Resource>& resources = code.reflection.resources;
     Resource planes{.name = "$ClipPlanes", .size = clip_planes_uniform.size, .uniforms = {clip_planes_uniform}};
-    for (const Resource& each : resources)
-        planes.binding = std::max({planes.binding, each.binding + 1, each.counter_binding + 1});
+    planes.binding = next_binding(resources);
     resources.push_back(planes);
     if (settle_slots(resources)) resources.back().slot = max_constant_buffers;  // Which create_shader refuses by name.
     return spirv::clip_by_planes(*code.parsed, {planes.set, planes.binding});

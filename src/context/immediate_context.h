@@ -5,6 +5,8 @@
 
 namespace planish::context {
 
+class GeometryStage;
+
 using OpenBackend = std::function<backend::Created<backend::Device>(const DeviceDesc&)>;
 
 /// Device::create, on any implementation of the back-end interface.
@@ -41,6 +43,10 @@ public:
     OwnShaders own_shaders{state, check};
     IndexLists index_lists{state, check, batches, passes, uploads, own_shaders};
 
+    /// Geometry shaders, stream output and the counting of primitives. It is made when first needed.
+    GeometryStage& geometry();
+
+    bool last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const;
     /// Brings BoundState::has_rare_state up to date.
     void note_rare_state();
 
@@ -70,7 +76,6 @@ private:
     bool prepare_pass();
     bool find_shaders();
     void tell_target_height();
-    bool last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const;
     /// Whether a draw may need what no back end does.
     bool may_be_unusual(bool indexed);
     void draw_indirectly(Buffer arguments, uint32_t offset, bool indexed);
@@ -91,6 +96,7 @@ private:
 
     /// The index buffer that the program has bound, while an unusual draw is being made.
     std::optional<Buffer> indices_set_aside_;
+    std::shared_ptr<GeometryStage> geometry_;
     std::vector<BoundState> pushed_states_;
     std::vector<std::unique_ptr<Record>> departures_;
     std::vector<HandleKey> bound_keys_;

@@ -6,12 +6,11 @@
 namespace planish::context {
 namespace {
 
-constexpr uint32_t first_of_run = 0xF;
-
-/// From the first index to the last, as digits or F.
+/// From the first index to the last, as hexadecimal digits.
 constexpr uint32_t pack_corners(std::string_view digits) {
     uint32_t packed = 0;
-    for (size_t i = 0; i < digits.size(); ++i) packed |= (digits[i] == 'F' ? first_of_run : digits[i] - '0') << 4 * i;
+    for (size_t i = 0; i < digits.size(); ++i)
+        packed |= uint32_t(digits[i] >= 'A' ? digits[i] - 'A' + 10 : digits[i] - '0') << 4 * i;
     return packed;
 }
 
@@ -38,7 +37,30 @@ constexpr PrimitiveRule primitive_rules[][2] = {
     {rule_of(4, 4, "321310"), rule_of(4, 4, "032021")},
     {rule_of(4, 2, "320301"), rule_of(4, 2, "013032")},
     {rule_of(3, 1, "F10"), rule_of(3, 1, "F10")},
+    {rule_of(4, 4, "21"), rule_of(4, 4, "12")},
+    {rule_of(4, 1, "21"), rule_of(4, 1, "12")},
+    {rule_of(6, 6, "531"), rule_of(6, 6, "153")},
+    {rule_of(6, 2, "531", "513"), rule_of(6, 2, "153", "135")},
 };
+
+/// Likewise from Topology::lines_adjacency on, with the adjacent vertices, from its table 10.1.
+constexpr PrimitiveRule adjacency_rules[][2] = {
+    {rule_of(4, 4, "3210"), rule_of(4, 4, "3210")},
+    {rule_of(4, 1, "3210"), rule_of(4, 1, "3210")},
+    {rule_of(6, 6, "543210"), rule_of(6, 6, "543210")},
+    {rule_of(6, 2, "5D3E12", "521E3D"), rule_of(6, 2, "5D3E12", "3D521E")},
+};
+
+/// Moves the first index of each line or triangle to its end.
+uint32_t rotate_corners(uint32_t packed, uint32_t corners) {
+    const uint32_t size = std::min(corners, 3U);
+    uint32_t rotated = 0;
+    for (uint32_t i = 0; i < corners; ++i) {
+        const uint32_t from = i - i % size + (i + 1) % size;
+        rotated |= (packed >> 4 * from & 0xF) << 4 * i;
+    }
+    return rotated;
+}
 
 constexpr uint32_t vertices_per_thread = 64;
 
@@ -46,6 +68,17 @@ constexpr uint32_t vertices_per_thread = 64;
 
 PrimitiveRule primitive_rule(Topology topology, bool last_vertex_provokes) {
     return primitive_rules[static_cast<size_t>(topology)][last_vertex_provokes];
+}
+
+PrimitiveRule assembly_rule(Topology topology, bool last_vertex_provokes, bool adjacency) {
+    if (adjacency && topology >= Topology::lines_adjacency) {
+        const size_t row = static_cast<size_t>(topology) - static_cast<size_t>(Topology::lines_adjacency);
+        return adjacency_rules[row][last_vertex_provokes];
+    }
+    PrimitiveRule rule = primitive_rule(topology, last_vertex_provokes);
+    if (!last_vertex_provokes) return rule;
+    for (uint32_t* packed : {&rule.even, &rule.odd, &rule.closing}) *packed = rotate_corners(*packed, rule.corners);
+    return rule;
 }
 
 Topology list_topology(Topology topology) {
@@ -67,11 +100,17 @@ uint32_t convert_indices(const IndexConversion& conversion, const std::byte* sou
     };
     const PrimitiveRule& rule = conversion.rule;
     uint32_t written = 0, start = 0;
-    const auto emit = [&](uint32_t corners, uint32_t position) {
-        for (uint32_t i = 0; i < rule.corners; ++i) {
-            const uint32_t back = corners >> 4 * i & 0xF;
-            list[written++] = index_at(back == first_of_run ? start : position - back);
+    const auto place_of = [&](uint32_t back, uint32_t position) {
+        switch (back) {
+        case adjacent_behind: return position - (position + 1 - start == rule.least ? 4 : 7);
+        case adjacent_ahead: return position + !(ends_run(position + 1) || ends_run(position + 2));
+        case first_of_run: return start;
+        default: return position - back;
         }
+    };
+    const auto emit = [&](uint32_t corners, uint32_t position) {
+        for (uint32_t i = 0; i < rule.corners; ++i)
+            list[written++] = index_at(place_of(corners >> 4 * i & 0xF, position));
     };
     for (uint32_t position = 0; position < conversion.count; ++position) {
         if (ends_run(position)) {
@@ -80,7 +119,7 @@ uint32_t convert_indices(const IndexConversion& conversion, const std::byte* sou
         }
         const uint32_t length = position + 1 - start;
         if (length < rule.least || (length - rule.least) % rule.step) continue;
-        emit((length - rule.least) % 2 ? rule.odd : rule.even, position);
+        emit((length - rule.least) / rule.step % 2 ? rule.odd : rule.even, position);
         if (rule.closing && ends_run(position + 1)) emit(rule.closing, position);
     }
     return written;
@@ -117,8 +156,11 @@ const std::string_view index_kernel_hlsl = R"(
 
     void emit(uint packed, uint position, uint start, uint written) {
         for (uint i = 0; i < corners; ++i) {
-            uint back = (packed >> 4 * i) & 15;
-            list.Store(4 * (list_offset + 5 + written + i), index_at(back == 15 ? start : position - back));
+            uint back = (packed >> 4 * i) & 15, place = position - back;
+            if (back == 13) place = position - (position + 1 - start == least ? 4 : 7);
+            if (back == 14) place = position + !(ends_run(position + 1) || ends_run(position + 2));
+            if (back == 15) place = start;
+            list.Store(4 * (list_offset + 5 + written + i), index_at(place));
         }
     }
 
@@ -127,7 +169,7 @@ const std::string_view index_kernel_hlsl = R"(
             if (ends_run(position)) start = position + 1;
             uint vertices = position + 1 - start;
             if (vertices < least || (vertices - least) % stride != 0) continue;
-            if (writes) emit((vertices - least) % 2 ? odd : even, position, start, written);
+            if (writes) emit((vertices - least) / stride % 2 ? odd : even, position, start, written);
             written += corners;
             if (closing == 0 || !ends_run(position + 1)) continue;
             if (writes) emit(closing, position, start, written);

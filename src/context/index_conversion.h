@@ -9,12 +9,19 @@
 
 namespace planish::context {
 
+/// The vertices of a primitive that lie no fixed way back from the latest.
+enum Corner : uint32_t {
+    adjacent_behind = 0xD,  ///< Seven back or, in the first primitive of a run, four.
+    adjacent_ahead = 0xE,   ///< The next one or, in the last primitive of a run, the latest.
+    first_of_run = 0xF,
+};
+
 /// When a run of vertices gives a primitive, and of which vertices.
 struct PrimitiveRule {
     uint32_t least = 1;    ///< The first comes with this many vertices,
     uint32_t step = 1;     ///< and another with each of this many more.
     uint32_t corners = 1;  ///< Indices for each.
-    /// Four bits for each index: how far back from the latest vertex it is or, if they are all set, the run's first.
+    /// Four bits for each index: how far back from the latest vertex it is, or one of the Corner values.
     uint32_t even = 0, odd = 0;
     uint32_t closing = 0;  ///< Likewise for the line that ends a loop. Zero for none.
 
@@ -26,6 +33,9 @@ struct PrimitiveRule {
 
 /// Each primitive keeps its winding, and has its provoking vertex first.
 PrimitiveRule primitive_rule(Topology topology, bool last_vertex_provokes);
+/// The vertices in the order that a geometry shader or stream output is given them, where the provoking one stays
+/// first or last. With `adjacency`, a topology that has adjacent vertices keeps them.
+PrimitiveRule assembly_rule(Topology topology, bool last_vertex_provokes, bool adjacency);
 /// Points, lines or triangles.
 Topology list_topology(Topology topology);
 

@@ -16,12 +16,6 @@ uint32_t all_bits_of(IndexType type) {
     return type == IndexType::uint8 ? UINT8_MAX : type == IndexType::uint16 ? UINT16_MAX : UINT32_MAX;
 }
 
-bool is_restarted(const BoundState& bound) {
-    const Topology topology = bound.topology;
-    const bool is_list = topology == list_topology(topology) || topology == Topology::quads;
-    return bound.assembly.restart == Restart::always || (bound.assembly.restart == Restart::strips && !is_list);
-}
-
 /// A view must start on a boundary, so `offset` loses what the binding takes over.
 backend::Binding bind_from(const BufferRecord& buffer, uint32_t& offset, uint64_t bytes) {
     const uint32_t skipped = std::min(offset, buffer.desc.size - 1) & ~(UploadRing::alignment - 1);
@@ -32,12 +26,19 @@ backend::Binding bind_from(const BufferRecord& buffer, uint32_t& offset, uint64_
 
 }  // namespace
 
+bool IndexLists::restarts() const {
+    const Restart restart = state_.bound.assembly.restart;
+    const PrimitiveRule rule = primitive_rule(state_.bound.topology, false);
+    const bool is_list = rule.step == rule.least;
+    return restart == Restart::always || (restart == Restart::strips && !is_list);
+}
+
 bool IndexLists::restarts_differently() const {
     const BoundState& bound = state_.bound;
     const bool is_strip = bound.topology == Topology::triangle_strip || bound.topology == Topology::line_strip;
     const uint32_t all_bits = all_bits_of(bound.index_buffer.type);
     // No buffer holds so many vertices that the last 32-bit index names one.
-    if (!is_restarted(bound)) return is_strip && all_bits != UINT32_MAX;
+    if (!restarts()) return is_strip && all_bits != UINT32_MAX;
     return !is_strip || bound.assembly.restart_index.value_or(all_bits) != all_bits;
 }
 
@@ -50,7 +51,7 @@ bool IndexLists::describe_indices(IndexConversion& conversion, Sources& sources)
     conversion.index_size = std::bit_width(all_bits_of(type)) / 8;
     conversion.offset = std::min(offset, buffer->desc.size);
     conversion.available = (buffer->desc.size - conversion.offset) / conversion.index_size;
-    conversion.restarts = is_restarted(bound);
+    conversion.restarts = restarts();
     if (conversion.restarts) conversion.restart_index = bound.assembly.restart_index.value_or(all_bits_of(type));
     return true;
 }
@@ -99,9 +100,9 @@ bool IndexLists::describe_arguments(DrawRequest& request, IndexConversion& conve
     return true;
 }
 
-std::optional<IndexLists::Listed> IndexLists::convert(DrawRequest request, bool last_vertex_provokes) {
+std::optional<IndexLists::Listed> IndexLists::convert(DrawRequest request, const PrimitiveRule& rule, bool exact) {
     const BoundState& bound = state_.bound;
-    IndexConversion conversion{primitive_rule(bound.topology, last_vertex_provokes)};
+    IndexConversion conversion{rule};
     Sources sources{};
     const Buffer indices = request.indexed ? bound.index_buffer.buffer : Buffer();
     if (request.indexed && !describe_indices(conversion, sources)) return {};
@@ -126,7 +127,7 @@ std::optional<IndexLists::Listed> IndexLists::convert(DrawRequest request, bool 
 
     // Where only the kernel learns how long the list is, triangles of no area fill it up. Other primitives might show.
     const bool on_gpu = request.arguments || (request.indexed && sources[0]->on_cpu().empty());
-    const bool pads = conversion.rule.corners >= 3 && !bound.fixed.raster.wireframe;
+    const bool pads = !exact && conversion.rule.corners >= 3 && !bound.fixed.raster.wireframe;
     const bool is_indirect = request.arguments || (on_gpu && conversion.restarts && !pads);
     if (is_indirect) {
         conversion.instances = draw.instances;

@@ -34,8 +34,10 @@ public:
 
     /// Whether an indexed draw with the bound state would restart elsewhere than a back end does.
     bool restarts_differently() const;
-    /// Nothing after a fault.
-    std::optional<Listed> convert(DrawRequest request, bool last_vertex_provokes);
+    /// Whether it would restart at all.
+    bool restarts() const;
+    /// Nothing after a fault. Unless it must be `exact`, a list of triangles may end with some that have no area.
+    std::optional<Listed> convert(DrawRequest request, const PrimitiveRule& rule, bool exact = false);
 
 private:
     /// Lists are only ever added to a block, so none that the GPU may be reading changes.

@@ -7,7 +7,6 @@
 #include "shader/parsed.h"
 
 namespace planish::context {
-namespace {
 
 std::vector<OptionValue> options_of(const pipeline::ShaderObject& shader) {
     std::vector<OptionValue> values;
@@ -21,6 +20,8 @@ std::vector<OptionValue> options_of(const pipeline::ShaderObject& shader) {
     }
     return values;
 }
+
+namespace {
 
 /// Both read the same uniforms, so they hold them in the same places. A generic variant's options are no uniforms.
 void copy_uniforms(ShaderRecord& to, const ShaderRecord& from) {

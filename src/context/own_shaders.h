@@ -10,6 +10,9 @@
 
 namespace planish::context {
 
+/// The values that a shader was created with, by name.
+std::vector<OptionValue> options_of(const pipeline::ShaderObject& shader);
+
 /// The shaders with which the context does what no back end has a command for. They are made when first needed, and
 /// climb the ladder and enter the cache as the program's do.
 class OwnShaders {

@@ -33,7 +33,7 @@ enum Dirty : uint32_t {
     dirty_everything = 2 * dirty_targets - 1,
 };
 
-/// Nothing for the compute stage, which every dispatch binds afresh.
+/// Nothing for the compute and geometry stages, which are bound afresh each time.
 constexpr uint32_t dirty_in(Stage stage, uint32_t parts) {
     return parts << 4 * static_cast<uint32_t>(stage) & dirty_stages;
 }
@@ -88,14 +88,16 @@ struct ConstantAttribute {
 
 /// What the caller has set, as it was given. It is checked by the draws that use it, so leftovers are harmless.
 struct BoundState {
-    std::array<StageState, graphics_stages.size() + 1> stages;  ///< By Stage.
+    std::array<StageState, graphics_stages.size() + 2> stages;  ///< By Stage.
     InputLayout layout;
     std::array<VertexBufferState, max_vertex_buffers> vertex_buffers;
     uint16_t zero_strides = 0xFFFF;  ///< A bit for each of those whose stride is zero, or that is not bound.
     IndexBufferState index_buffer;
     Topology topology = Topology::triangles;
     Assembly assembly;
-    bool has_rare_state = false;  ///< Its assembly, line width or logic operation is not the default.
+    bool has_rare_state = false;     ///< Its assembly, line width or logic operation is not the default, or the next.
+    bool has_geometry_work = false;  ///< It has a geometry shader, stream output or rasteriser discard.
+    std::array<StreamTarget, max_stream_buffers> stream_targets;
     Targets targets;
     std::array<Viewport, max_viewports> viewports;
     std::array<Rect, max_viewports> scissors;
@@ -132,6 +134,7 @@ struct ContextState {
     Detour detour;
     bool draws_for_itself = false;     ///< The context is making a clear or a blit, which no query counts.
     bool has_set_clip_planes = false;  ///< On any shader, ever. Until then no draw looks for them.
+    bool counts_primitives = false;    ///< A query of primitives is active.
     /// Objects that were destroyed while bound. As in Direct3D, they last until they are not.
     std::vector<std::unique_ptr<Record>> held;
 };

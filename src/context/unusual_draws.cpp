@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "backend/channels.h"
+#include "base/registers.h"
 #include "context/clip_planes.h"
 #include "context/own_draws.h"
 #include "shader/parsed.h"
@@ -51,10 +52,10 @@ struct LogicCopies {
 /// A texture that the shader does not have yet, in the highest t register that is free.
 Resource spare_texture(const std::vector<Resource>& given, const std::vector<Resource>& added) {
     Resource spare{.name = "target", .kind = ResourceKind::texture, .slot = max_shader_inputs - 1};
+    spare.binding = std::max(next_binding(given), next_binding(added));
     std::array<bool, max_shader_inputs> taken{};
     for (const auto* resources : {&given, &added}) {
         for (const Resource& each : *resources) {
-            spare.binding = std::max({spare.binding, each.binding + 1, each.counter_binding + 1});
             if (each.kind >= ResourceKind::texture && each.kind < ResourceKind::rw_texture)
                 std::fill_n(taken.begin() + each.slot, each.count, true);
         }
@@ -263,7 +264,7 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     const uint64_t number = ++state.totals.draws;
     if (request.arguments) request.arguments->size = argument_bytes(request.indexed);
     if (needs_list) {
-        const std::optional<IndexLists::Listed> listed = index_lists.convert(request, last);
+        const std::optional<IndexLists::Listed> listed = index_lists.convert(request, primitive_rule(topology, last));
         if (!listed) return true;
         request = listed->request;
         vertex_input.listed_vertices = listed->vertices;

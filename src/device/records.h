@@ -142,6 +142,7 @@ struct BufferRecord : Record {
     } written_range;
 
     std::unique_ptr<BufferRecord> counter;
+    Buffer stream_counter;             ///< Stands in for StreamTarget::counter. Made when first needed.
     TextureRecord* texture = nullptr;  ///< With the next two, the subresource that it maps.
     uint32_t mip = 0, layer = 0;
     std::string label;
@@ -239,8 +240,14 @@ struct QueryRecord : Record {
     uint64_t fence = 0;  ///< Of the batch in which it ended; zero until it has.
     uint64_t value = 0;
 
+    // Of primitives, `value` has those that the CPU could count.
+    uint32_t stream = 0;
+    Buffer tallies;            ///< The GPU's running total before and after the rest. Made when first needed.
+    bool has_tallies = false;  ///< There is such a rest, and it has yet to be added to `value`.
+
     void restart() {
         ++round;
+        has_tallies = false;
         fence = value = 0;
     }
 };

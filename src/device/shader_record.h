@@ -26,6 +26,8 @@ struct ShaderSlot {
     bool written = false;
     bool atomic = false;
     bool counter = false;
+    /// The context binds it for itself: beside any u register, and to the end of its last word.
+    bool own = false;
     uint8_t slot = 0;
     uint16_t resource = 0;  ///< In Reflection::resources.
     uint16_t index = 0;     ///< In the shader's table.

@@ -189,6 +189,16 @@ Id Builder::op(spv::Op op, Id type, Words operands, Words more) {
     return id;
 }
 
+void Builder::copy_code(const Module& source, const std::function<void()>& before_return,
+                        const std::function<bool(const Instruction&)>& replaces) {
+    bool in_entry_point = false;
+    for (const Instruction one : source.code) {
+        if (one.op == spv::OpFunction) in_entry_point = one.result == source.entry_function();
+        if (one.op == spv::OpReturn && in_entry_point) before_return();
+        if (!replaces || !replaces(one)) add(one);
+    }
+}
+
 Id Builder::built_in_output(const Index& source, Id variable, spv::BuiltIn built_in) {
     const Instruction block = source[source.pointee(variable)];
     const std::optional<Instruction> member = source.member_decoration(block.result, spv::DecorationBuiltIn, built_in);

@@ -70,6 +70,10 @@ public:
     }
     /// An instruction with no result.
     void act(spv::Op op, Words operands = {}) { add({.op = op, .operands = operands}); }
+    /// Copies the code of the source, but for each instruction that `replaces` has written something for and says so.
+    /// It calls `before_return` wherever the entry point is about to return.
+    void copy_code(const Module& source, const std::function<void()>& before_return,
+                   const std::function<bool(const Instruction&)>& replaces = {});
     /// A pointer to a built-in output of the source. `variable` is that output, or the block that holds it.
     Id built_in_output(const Index& source, Id variable, spv::BuiltIn built_in);
     /// Gives the value of the last `op` or `glsl` the id of the instruction that it replaces.

@@ -48,6 +48,7 @@ Module clip_by_planes(const Module& module, Place block) {
     const Id to_distance = builder.pointer(spv::StorageClassOutput, scalar);
 
     const auto write_distances = [&] {
+        if (!position) return;
         const Id point =
             builder.op(spv::OpLoad, vector, {builder.built_in_output(index, position, spv::BuiltInPosition)});
         for (uint32_t i = 0; i < clip_plane_count; ++i) {
@@ -57,12 +58,7 @@ Module clip_by_planes(const Module& module, Place block) {
             builder.act(spv::OpStore, {to, distance});
         }
     };
-    bool in_entry_point = false;
-    for (const Instruction one : module.code) {
-        if (one.op == spv::OpFunction) in_entry_point = one.result == module.entry_function();
-        if (one.op == spv::OpReturn && in_entry_point && position) write_distances();
-        builder.add(one);
-    }
+    builder.copy_code(module, write_distances);
     return builder.take();
 }
 

@@ -28,13 +28,10 @@ public:
         std::vector<Id> copies;
         for (const LogicTarget& target : targets) copies.push_back(declare_copy(target));
 
-        bool in_entry_point = false;
-        for (const Instruction one : module_.code) {
-            if (one.op == spv::OpFunction) in_entry_point = one.result == module_.entry_function();
-            for (size_t i = 0; one.op == spv::OpReturn && in_entry_point && i < targets.size(); ++i)
+        builder_.copy_code(module_, [&] {
+            for (size_t i = 0; i < targets.size(); ++i)
                 rewrite_output(targets[i], fetch(targets[i], copies[i], coordinate, sample));
-            builder_.add(one);
-        }
+        });
         return builder_.take();
     }
 

@@ -41,13 +41,12 @@ Module follow_opengl(const Module& module) {
     const Id coordinate = index.find_variable(spv::StorageClassInput, spv::DecorationBuiltIn, spv::BuiltInPointCoord);
     if (!position && !coordinate) return module;
     Builder builder(module);
-    bool in_entry_point = false;
-    for (const Instruction one : module.code) {
-        if (one.op == spv::OpFunction) in_entry_point = one.result == module.entry_function();
-        if (one.op == spv::OpReturn && in_entry_point && position) convert_position(builder, index, position);
-        if (one.op == spv::OpLoad && coordinate && load_point_coordinate(builder, index, one, coordinate)) continue;
-        builder.add(one);
-    }
+    const auto convert = [&] {
+        if (position) convert_position(builder, index, position);
+    };
+    builder.copy_code(module, convert, [&](const Instruction& one) {
+        return one.op == spv::OpLoad && coordinate && load_point_coordinate(builder, index, one, coordinate);
+    });
     return builder.take();
 }
 

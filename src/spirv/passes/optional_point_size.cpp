@@ -41,16 +41,14 @@ std::optional<Module> make_point_size_optional(const Module& source, const Index
         builder.name(draws_points, "draws_points");
     }
 
-    bool in_entry_point = false;
-    for (const Instruction one : source.code) {
-        if (one.op == spv::OpFunction) in_entry_point = one.result == source.entry_function();
-        if (one.op == spv::OpReturn && in_entry_point && output) store_if(builder, draws_points, output, own);
-        if (!is_store(one) && !is_load(one)) {
-            builder.add(one);
-        } else if (own) {
-            builder.add({one.op, one.type, one.result, {own}}, one.operands.from(1));
-        }
-    }
+    const auto give_size = [&] {
+        if (output) store_if(builder, draws_points, output, own);
+    };
+    builder.copy_code(source, give_size, [&](const Instruction& one) {
+        if (!is_store(one) && !is_load(one)) return false;
+        if (own) builder.add({one.op, one.type, one.result, {own}}, one.operands.from(1));
+        return true;
+    });
     Module module = builder.take();
     if (given) module.drop([&](const Instruction& one) { return one.result == given; });
     return module;

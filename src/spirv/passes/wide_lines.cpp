@@ -40,15 +40,11 @@ Module export_position(const Module& module, uint32_t location) {
     Builder builder(module);
     const Id output = add_position_varying(builder, spv::StorageClassOutput, location);
     const Id vector = builder.type(spv::OpTypeVector, {builder.type(spv::OpTypeFloat, {32}), 4});
-    bool in_entry_point = false;
-    for (const Instruction one : module.code) {
-        if (one.op == spv::OpFunction) in_entry_point = one.result == module.entry_function();
-        if (one.op == spv::OpReturn && in_entry_point && position) {
-            const Id pointer = builder.built_in_output(index, position, spv::BuiltInPosition);
-            builder.act(spv::OpStore, {output, builder.op(spv::OpLoad, vector, {pointer})});
-        }
-        builder.add(one);
-    }
+    builder.copy_code(module, [&] {
+        if (!position) return;
+        const Id pointer = builder.built_in_output(index, position, spv::BuiltInPosition);
+        builder.act(spv::OpStore, {output, builder.op(spv::OpLoad, vector, {pointer})});
+    });
     return builder.take();
 }
 
