@@ -3,6 +3,7 @@ project(planish VERSION 0.1.0 LANGUAGES CXX
     DESCRIPTION "Runs Direct3D 11 and OpenGL renderers on Metal and Vulkan without stutter")
 
 option(PLANISH_BUILD_TOOLS "Build the planish command" ${PROJECT_IS_TOP_LEVEL})
+option(PLANISH_BUILD_GL "Build Planish's OpenGL" ${PROJECT_IS_TOP_LEVEL})
 option(PLANISH_BUILD_TESTS "Build the tests and shader-test" ${PROJECT_IS_TOP_LEVEL})
 option(PLANISH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PLANISH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -19,6 +20,10 @@ include(cmake/packages.cmake)
 include(cmake/settings.cmake)
 include(cmake/add_shaders.cmake)
 add_subdirectory(src)
+
+if(PLANISH_BUILD_GL)
+    add_subdirectory(gl)
+endif()
 
 if(PLANISH_BUILD_TOOLS)
     add_subdirectory(cli)

@@ -1,0 +1,65 @@
+#include "api/entry_point.h"
+
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "legacy/display_lists.h"
+#include "legacy/immediate.h"
+
+namespace planish::gl {
+
+Procedure find_entry_point(std::string_view name) {
+    static const auto& by_name = *[] {
+        auto* index = new std::unordered_map<std::string_view, Procedure>(Table<EntryPoint>::all().size());
+        for (const EntryPoint& row : Table<EntryPoint>::all()) index->emplace(row.name, row.address);
+        return index;
+    }();
+    for (const std::string_view suffix : {"", "ARB", "EXT", "OES", "KHR", "NV", "ATI", "SGIS", "ANGLE", "APPLE"}) {
+        if (!name.ends_with(suffix)) continue;
+        const auto found = by_name.find(name.substr(0, name.size() - suffix.size()));
+        if (found != by_name.end()) return found->second;
+    }
+    return nullptr;
+}
+
+bool Call::detour(unsigned kinds) {
+    lock_for_call(gl_);
+    const uint8_t detours = gl_.gate.detours;
+    require((detours & Gate::lost) == 0 || (kinds & kind::after_reset) != 0, GL_CONTEXT_LOST,
+            "the GPU was reset; create a new context");
+    if ((detours & Gate::compiling_list) != 0 && (kinds & kind::listed) != 0) {
+        if (!executes_while_compiling(gl_)) return true;
+    }
+    const bool allowed = (detours & Gate::in_primitive) == 0 || (kinds & kind::in_primitive) != 0;
+    require(allowed, GL_INVALID_OPERATION, "it is not allowed between glBegin and glEnd");
+    if ((detours & (Gate::vertices_waiting | Gate::in_primitive)) != 0) draw_waiting_vertices(gl_);
+    return (detours & Gate::compiling_list) != 0;
+}
+
+bool Call::record(Command command) {
+    if (!command) return true;
+    record_command(gl_, std::move(command));
+    return executes_while_compiling(gl_);
+}
+
+void report_exception(Context& gl) noexcept {
+    try {
+        throw;
+    } catch (const CallError& error) {
+        gl.report(error.code, error.message);
+    } catch (const std::bad_alloc&) {
+        gl.report(GL_OUT_OF_MEMORY, "the system is out of memory");
+    } catch (const std::length_error&) {
+        gl.report(GL_OUT_OF_MEMORY, "a size is too large for any memory");
+    } catch (const std::exception& error) {
+        gl.report(GL_INVALID_OPERATION, error.what());
+    }
+}
+
+void detail::fail_legacy_call() {
+    fail(GL_INVALID_OPERATION, "only the compatibility profile has it; ask for such a context");
+}
+
+}  // namespace planish::gl

@@ -1,0 +1,1 @@
+# planish_gl_sources(FILE...)

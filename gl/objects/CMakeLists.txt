@@ -1,0 +1,3 @@
+planish_gl_sources(
+    names.cpp
+)

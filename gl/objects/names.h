@@ -1,0 +1,62 @@
+/// The names of one kind of object.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "objects/object.h"
+
+namespace planish::gl {
+
+/// A name is free, or reserved by glGen*, or that of an object. Zero is always free.
+class NameTable {
+public:
+    /// As glGen*, with its error for a negative count.
+    void generate(GLsizei count, GLuint* names);
+    GLuint generate();
+    /// Whether it is reserved or names an object.
+    bool in_use(GLuint name) const;
+
+protected:
+    Object* find(GLuint name) const { return name < low_.size() ? low_[name].object.get() : find_high(name); }
+    void insert(GLuint name, Ref<Object> object);
+    void erase(GLuint name);
+
+private:
+    struct Slot {
+        Ref<Object> object;
+        bool in_use = false;
+    };
+
+    Object* find_high(GLuint name) const;
+    Slot& slot(GLuint name);
+
+    std::vector<Slot> low_;
+    std::unordered_map<GLuint, Slot> high_;  ///< Old programs choose their own names, which may be any number.
+    std::vector<GLuint> freed_;
+    GLuint last_generated_ = 0;
+};
+
+template <typename T>
+class Names : public NameTable {
+public:
+    /// Null unless the name is that of an object.
+    T* find(GLuint name) const { return static_cast<T*>(NameTable::find(name)); }
+
+    /// Makes an object under a name that is not zero and has none.
+    template <typename Made = T, typename... Arguments>
+    Made& create(GLuint name, Arguments&&... arguments) {
+        const Ref<Made> object = make_ref<Made>(std::forward<Arguments>(arguments)...);
+        insert(name, object.get());
+        return *object;
+    }
+
+    /// Frees a name, whatever it is. Its object lives on while it is bound or attached anywhere.
+    using NameTable::erase;
+};
+
+/// The array of a call such as glDeleteBuffers, with the error for a negative count.
+std::span<const GLuint> name_list(GLsizei count, const GLuint* names);
+
+}  // namespace planish::gl

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "context.h"
+
+namespace planish::gl {
+
+struct VertexArrays {};
+
+}  // namespace planish::gl

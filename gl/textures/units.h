@@ -1,0 +1,9 @@
+#pragma once
+
+#include "context.h"
+
+namespace planish::gl {
+
+struct TextureUnits {};
+
+}  // namespace planish::gl
