@@ -1,0 +1,45 @@
+/// Converts rows of pixels from one layout to another, by the quickest way that gives the right values.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "formats/pixel_layout.h"
+
+namespace planish::gl {
+
+struct PixelOperations;
+
+/// What happens to pixels between their decoding and their encoding.
+struct ConversionRules {
+    const PixelOperations* operations = nullptr;
+    bool clamp_color = false;    ///< To the range from 0 to 1.
+    bool sum_luminance = false;  ///< Luminance is red, green and blue together, as glReadPixels has it.
+};
+
+class RowConverter {
+public:
+    RowConverter(const PixelLayout& to, const PixelLayout& from, const ConversionRules& rules = {});
+
+    /// The bytes are right as they are.
+    bool is_copy() const { return method_ == Method::copy; }
+
+    void convert(std::byte* to, const std::byte* from, size_t count) const;
+    /// The first half of `convert`: the values that it would encode.
+    void decode(const std::byte* from, std::span<Texel> texels) const;
+
+private:
+    enum class Method : uint8_t { copy, shuffle, through_texels };
+
+    Method choose_method();
+    void shuffle(std::byte* to, const std::byte* from, size_t count) const;
+
+    PixelLayout to_, from_;
+    ConversionRules rules_;
+    std::array<uint8_t, 4> picks_{};  ///< For each element written: which one it is of those read, or zero or one.
+    Method method_;
+};
+
+}  // namespace planish::gl
