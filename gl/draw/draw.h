@@ -1,9 +1,63 @@
+/// Draws, for the parts that make vertices of their own.
 #pragma once
 
-#include "context.h"
+#include <memory>
+#include <optional>
+
+#include "objects/query.h"
+#include "objects/vertex_array.h"
 
 namespace planish::gl {
 
-struct DrawState {};
+/// Any draw whose arguments the CPU has. They must be valid in themselves.
+struct Draw {
+    GLenum mode = GL_TRIANGLES;
+    uint32_t count = 0;
+    uint32_t first = 0;             ///< Without indices.
+    GLenum index_type = GL_NONE;    ///< None for a draw without indices.
+    const void* indices = nullptr;  ///< An offset, if the vertex array has an index buffer.
+    int32_t base_vertex = 0;
+    uint32_t instances = 1;
+    uint32_t first_instance = 0;
+    std::optional<uint32_t> restart_index;
+};
+
+/// Draws from any arrays, with the rest of the context's state. It throws if that state allows no draw. Client memory
+/// is copied before it returns.
+void draw(Context& gl, const VertexArray& arrays, const Draw& call);
+
+inline void draw_arrays(Context& gl, const VertexArray& arrays, GLenum mode, uint32_t first, uint32_t count) {
+    draw(gl, arrays, {.mode = mode, .count = count, .first = first});
+}
+inline void draw_elements(Context& gl, const VertexArray& arrays, GLenum mode, uint32_t count, GLenum type,
+                          const void* indices) {
+    draw(gl, arrays, {.mode = mode, .count = count, .index_type = type, .indices = indices});
+}
+
+/// The errors that a draw of this mode would have, as glBegin gives them.
+void validate_draw(Context& gl, GLenum mode);
+
+/// Whether conditional rendering lets a clear, blit or pixel rectangle go ahead.
+inline bool passes_condition(const Context& gl) {
+    return !gl.queries.skips_rendering;
+}
+
+class VertexFetch;
+
+struct DrawState {
+    explicit DrawState(Context& gl);
+    ~DrawState();
+
+    /// The mode and index type of a draw that can go straight to the Gpu while no dirty bit is set.
+    uint64_t ready = UINT64_MAX;
+    /// The mode of the draw that is being prepared, or else of the last.
+    GLenum mode = GL_TRIANGLES;
+
+    bool restarts = false;
+    bool restarts_at_fixed_index = false;
+    GLuint restart_index = 0;
+
+    std::unique_ptr<VertexFetch> fetch;
+};
 
 }  // namespace planish::gl
