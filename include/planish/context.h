@@ -186,6 +186,10 @@ public:
     void set_uniform(Shader shader, std::string_view name, const Numbers& values);
     /// Copies bytes that are already laid out as the constant buffer is.
     void set_uniform_bytes(const UniformHandle& uniform, Bytes bytes);
+    /// For setting many at once: the shader's own copy of the whole constant buffer that holds a uniform. Each of that
+    /// buffer's uniforms is at its UniformHandle::offset. Write before the next call on the context. Empty after a
+    /// fault.
+    std::span<std::byte> edit_uniforms(const UniformHandle& uniform);
 
     // Vertices.
 
@@ -219,6 +223,7 @@ public:
     void set_blend_constant(const Color& color);
     void set_depth_stencil(const DepthStencilState& state);
     void set_stencil_reference(uint8_t reference);
+    void set_stencil_reference(uint8_t front, uint8_t back);
     void set_raster(const RasterState& state);
     /// Lets draws write what earlier draws write through u registers without waiting for them, as OpenGL's do, so that
     /// they share a pass. It is off by default. All other work keeps its order.
@@ -283,6 +288,8 @@ public:
     /// Waits for the contents and returns them, tightly packed. A failure is returned, not sent to on_error.
     Result<std::vector<std::byte>> read(Buffer buffer);
     Result<std::vector<std::byte>> read(const Subresource& subresource);
+    /// Waits for a box alone, and maps a tightly packed copy of it. The texture may be used meanwhile.
+    Mapping map_box(const Subresource& subresource, const Box& box);
 
     /// The stencil of a depth-stencil texture, as one byte for each texel.
     void update_stencil(const Subresource& subresource, const TextureData& data, const Box& box = {});
@@ -292,13 +299,19 @@ public:
     void copy(Buffer to, const BufferView& from, uint32_t to_offset = 0);
     /// Copies every subresource between textures of the same dimensions, whose formats have the same size.
     void copy(Texture to, Texture from);
+    /// A block of a compressed format can go to one texel of a format of its size, or come from one.
     void copy_region(const Subresource& to, const Origin& at, const Subresource& from, const Box& box = {});
+    /// Between a box and a buffer that holds its texels in the texture's format. Any offset and pitches will do. The
+    /// CPU makes the copy, and waits, only for a format that the GPU lacks.
+    void copy_to_texture(const Subresource& to, const BufferTexels& from, const Box& box = {});
+    void copy_to_buffer(const BufferTexels& to, const Subresource& from, const Box& box = {});
     /// Averages the samples of a texture into one of the same size and format. Of depth and stencil it takes the first.
     void resolve(const Subresource& to, const Subresource& from);
     /// Copies a rectangle with scaling, flipping and conversion between formats. No bound state applies.
     void blit(const Blit& blit);
-    /// Fills every mip from the first.
-    void generate_mips(Texture texture);
+    /// Fills a view's mips from the first of them, in the view's layers and format. Unless that is the whole texture in
+    /// its own format, the texture must be a target.
+    void generate_mips(const TextureView& view);
 
     /// Every buffer has one hidden counter, for IncrementCounter, Append and their kin. It starts at zero.
     void set_counter(Buffer buffer, uint32_t value);

@@ -1,6 +1,7 @@
 /// What a Device is asked to be, and what it tells of itself. planish/device.h includes this.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -11,7 +12,8 @@
 
 namespace planish {
 
-/// `automatic` is Metal on a Mac (4 where the GPU has it), and Vulkan elsewhere.
+/// `automatic` is the one that the variable PLANISH_BACKEND names. Without that it is Metal on a Mac (4 where the GPU
+/// has it), and Vulkan elsewhere.
 enum class Backend : uint8_t { automatic, vulkan, metal3, metal4 };
 
 /// How a draw gets its pipeline. The pixels are the same each way.
@@ -83,6 +85,17 @@ struct DeviceInfo {
     uint32_t max_typed_buffer_elements = 0;
     uint64_t dedicated_memory = 0;  ///< Bytes of the GPU's own. Zero if it has none, or on Metal.
     uint64_t shared_memory = 0;     ///< Bytes of the system's that the GPU can use. Zero on Metal.
+    float max_point_size = 1;
+    float max_lod_bias = 0;
+    uint32_t max_anisotropy = 1;
+    uint32_t max_varyings = 0;                   ///< Registers of four components that a pixel shader can read.
+    uint32_t max_storage_buffers = 0;            ///< Structured and raw buffers of one shader, read or written.
+    uint32_t max_storage_textures = 0;           ///< Likewise RWTextures and RWBuffers.
+    uint32_t max_threads = 0;                    ///< In a compute shader's group.
+    std::array<uint32_t, 3> max_group_size{};    ///< Of that group, along each axis.
+    uint32_t max_group_memory = 0;               ///< Bytes that its threads share.
+    uint32_t sample_counts_without_targets = 1;  ///< The values of Targets::samples that work, or-ed together.
+    bool cube_seams = false;                     ///< See SamplerDesc::seamless_cubes.
 };
 
 /// The driver's own objects. On Vulkan: VkInstance, VkPhysicalDevice, VkDevice, VkQueue and the queue's family.

@@ -94,7 +94,7 @@ struct DrawSetup {
     uint32_t samples = 1;
     Topology topology = Topology::triangles;
     BlendState blend;
-    RasterState raster;  ///< Only `wireframe`, `depth_clamp` and `rasterizer_discard` matter.
+    RasterState raster;  ///< Its fills, `depth_clamp`, `rasterizer_discard` and clip space matter.
     Shader geometry;
 };
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -97,6 +98,13 @@ struct TextureData {
     uint32_t slice_pitch = 0;  ///< Likewise for the slices of a 3D texture.
 };
 
+/// Texels in a buffer. The pitches are as in TextureData.
+struct BufferTexels {
+    Buffer buffer;
+    uint32_t offset = 0;
+    uint32_t row_pitch = 0, slice_pitch = 0;
+};
+
 /// As a mip count: every level down to one texel.
 inline constexpr uint32_t all_mips = ~0U;
 
@@ -151,7 +159,7 @@ struct TextureView {
     uint8_t mip_count = UINT8_MAX;  ///< Likewise.
     Format format = Format::none;   ///< None means the texture's own.
     bool stencil = false;           ///< Read the stencil of a depth-stencil texture, not its depth.
-    Swizzle swizzle;                ///< Only for a colour texture in a t register.
+    Swizzle swizzle;                ///< Only in a t register, and not for a comparison. Depth and stencil are red.
 
     TextureView() = default;
     TextureView(Texture whole) : texture(whole) {}
@@ -227,6 +235,10 @@ struct SamplerDesc {
     float min_lod = 0;
     float max_lod = 1000;
     std::array<float, 4> border{};
+    /// The border for textures of integers, signed or not, in place of `border`. Such a sampler suits no other texture.
+    std::optional<std::array<uint32_t, 4>> integer_border;
+    /// Filtering crosses from one face of a cube to the next. Only with DeviceInfo::cube_seams can it be turned off.
+    bool seamless_cubes = true;
 
     bool operator==(const SamplerDesc&) const = default;
 };
@@ -241,6 +253,7 @@ struct ShaderDesc {
     std::span<const OptionValue> options;  ///< Those left out keep their defaults.
     std::string_view label;                ///< For messages. Empty takes the entry point's name.
     bool validate = false;  ///< Turns on Metal's shader validation for the pipelines that use it. Not for Vulkan.
+    bool generic = true;    ///< Whether a generic variant stands in for a shader with options.
 };
 
 /// As an attribute's offset: straight after the one before it in the same slot.

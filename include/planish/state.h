@@ -29,6 +29,9 @@ struct Targets {
     TextureView depth;
     /// Depth and stencil are tested and never written, so shaders may read the same texture.
     bool read_only_depth = false;
+    /// With no target, a width and height give draws this area, and these layers and samples. Otherwise they are
+    /// unused.
+    uint32_t width = 0, height = 0, layers = 1, samples = 1;
 
     bool operator==(const Targets&) const = default;
 };
@@ -97,6 +100,8 @@ enum class BlendFactor : uint8_t {
     inv_src1_color,
     src1_alpha,
     inv_src1_alpha,
+    constant_alpha,
+    inv_constant_alpha,
 };
 
 enum class BlendOp : uint8_t { add, subtract, reverse_subtract, min, max };
@@ -145,6 +150,10 @@ struct BlendState {
     bool independent = false;  ///< Otherwise every target blends as the first does.
     bool alpha_to_coverage = false;
     uint16_t sample_mask = 0xFFFF;
+    /// Alpha becomes one once it has given the coverage. A Vulkan driver without `alphaToOne` leaves it alone.
+    bool alpha_to_one = false;
+    /// The pixel shader runs for each sample, with its inputs interpolated there. Not for native Metal shaders.
+    bool sample_shading = false;
 
     bool operator==(const BlendState&) const = default;
 };
@@ -168,11 +177,18 @@ struct DepthStencilState {
     StencilFace back;
     uint8_t stencil_read_mask = 0xFF;
     uint8_t stencil_write_mask = 0xFF;
+    bool separate_back_masks = false;  ///< Back faces take the next two, in place of the two above.
+    uint8_t back_read_mask = 0xFF;
+    uint8_t back_write_mask = 0xFF;
 
     bool operator==(const DepthStencilState&) const = default;
 };
 
-enum class Cull : uint8_t { none, front, back };
+/// `both` leaves lines and points.
+enum class Cull : uint8_t { none, front, back, both };
+
+/// What is drawn of a polygon: its inside, its edges or its corners.
+enum class Fill : uint8_t { solid, lines, points };
 
 struct RasterState {
     Cull cull = Cull::none;
@@ -190,6 +206,14 @@ struct RasterState {
     float line_width = 1;
     /// Nothing is drawn, so no target is needed. The stages before the rasteriser run, and stream output is written.
     bool rasterizer_discard = false;
+    /// As glPolygonMode. `wireframe` makes both Fill::lines.
+    Fill front_fill = Fill::solid, back_fill = Fill::solid;
+    bool front_biased = true, back_biased = true;  ///< Whether the depth bias applies to faces of that side.
+    /// As glClipControl's GL_UPPER_LEFT: clip space is turned over, and front faces stay front faces. Neither this nor
+    /// the next applies to native Metal shaders.
+    bool flip_y = false;
+    /// As its GL_ZERO_TO_ONE: depth is clipped from 0 to 1, even with Conventions::opengl.
+    bool depth_from_zero = false;
 
     bool operator==(const RasterState&) const = default;
 };

@@ -76,7 +76,7 @@ struct ViewDesc {
     bool stencil = false;
     uint32_t first_mip = 0, mips = 0;
     uint32_t first_layer = 0, layers = 0;
-    Swizzle swizzle;  ///< Other than the identity only for a sampled colour view.
+    Swizzle swizzle;  ///< Other than the identity only for a sampled view. It is all that decides where stencil shows.
 };
 
 /// The value of a specialization or function constant.
@@ -127,6 +127,12 @@ struct Variant {
     std::optional<Constant> sample_count;
     // Either's.
     std::vector<InputConversion> input_conversions;
+    // A vertex shader's, again.
+    bool corner_points = false;  ///< Triangles are drawn as Fill::points.
+    bool flip_y = false;
+    bool depth_from_zero = false;  ///< It was prepared for OpenGL's range, and that is taken back.
+    // A pixel shader's.
+    bool per_sample = false;
 
     bool operator==(const Variant&) const = default;
 };
@@ -195,6 +201,8 @@ struct Quirks {
     bool aligns_vertices_to_words = false;
     /// A pipeline cannot have a TargetBlend::logic (Metal, and some Vulkan drivers).
     bool lacks_logic_ops = false;
+    /// A pipeline cannot have Variant::corner_points (Metal and MoltenVK).
+    bool lacks_corner_points = false;
 };
 
 class Device : public Object {

@@ -183,6 +183,7 @@ struct SetFixedState {
     uint8_t stencil_reference;
     RasterState raster;
     std::array<float, 4> blend_constant;
+    std::optional<uint8_t> back_stencil_reference = {};  ///< Where it differs.
 
     bool operator==(const SetFixedState&) const = default;
 };

@@ -6,9 +6,10 @@ namespace planish::backend {
 
 Digest digest_of(const Shader& shader, const Variant& variant) {
     const auto& [wireframe, depth_clamp, rectangular_lines, dual_source, input_locations, output_types, sample_count,
-                 input_conversions] = variant;
+                 input_conversions, corner_points, flip_y, depth_from_zero, per_sample] = variant;
     Hasher hasher;
     hasher.add(shader.digest, wireframe, depth_clamp, rectangular_lines, dual_source, input_locations);
+    hasher.add(corner_points, flip_y, depth_from_zero, per_sample);
     hasher.add(sample_count.has_value(), sample_count.value_or(Constant{}));
     for (const auto& [location, type] : output_types) hasher.add(location, type);
     for (const auto& [location, components, channels] : input_conversions)

@@ -16,6 +16,7 @@ struct Setup {
     Topology topology = Topology::triangles;
     bool wireframe = false;
     bool depth_clamp = false;
+    bool corner_points = false, flip_y = false, depth_from_zero = false;  ///< As in Variant.
 
     bool operator==(const Setup&) const = default;
 };

@@ -32,7 +32,7 @@ namespace planish::serial {
 
 // clang-format off
 template <> inline constexpr auto last_value<Format> = static_cast<Format>(format_count - 1);
-template <> inline constexpr auto last_value<BlendFactor> = BlendFactor::inv_src1_alpha;
+template <> inline constexpr auto last_value<BlendFactor> = BlendFactor::inv_constant_alpha;
 template <> inline constexpr auto last_value<BlendOp> = BlendOp::max;
 template <> inline constexpr auto last_value<LogicOp> = LogicOp::or_inverted;
 // Fans and loops are drawn as lists.
@@ -50,11 +50,13 @@ template <> inline constexpr auto fields<BlendEquation> = std::tuple(
 template <> inline constexpr auto fields<TargetBlend> = std::tuple(
     &TargetBlend::color, &TargetBlend::alpha, &TargetBlend::write_mask, &TargetBlend::logic);
 template <> inline constexpr auto fields<BlendState> = std::tuple(
-    &BlendState::targets, &BlendState::independent, &BlendState::alpha_to_coverage, &BlendState::sample_mask);
+    &BlendState::targets, &BlendState::independent, &BlendState::alpha_to_coverage, &BlendState::sample_mask,
+    &BlendState::alpha_to_one, &BlendState::sample_shading);
 template <> inline constexpr auto fields<backend::TargetFormats> = std::tuple(
     &backend::TargetFormats::colors, &backend::TargetFormats::depth, &backend::TargetFormats::samples);
 template <> inline constexpr auto fields<backend::Setup> = std::tuple(
-    &backend::Setup::targets, &backend::Setup::topology, &backend::Setup::wireframe, &backend::Setup::depth_clamp);
+    &backend::Setup::targets, &backend::Setup::topology, &backend::Setup::wireframe, &backend::Setup::depth_clamp,
+    &backend::Setup::corner_points, &backend::Setup::flip_y, &backend::Setup::depth_from_zero);
 template <> inline constexpr auto fields<cache::StoredPipeline> = std::tuple(
     &cache::StoredPipeline::vertex, &cache::StoredPipeline::pixel, &cache::StoredPipeline::layout,
     &cache::StoredPipeline::blend, &cache::StoredPipeline::setup, &cache::StoredPipeline::zero_strides);

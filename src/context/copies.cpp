@@ -211,9 +211,9 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
     }
 }
 
-void Context::generate_mips(Texture texture) {
+void Context::generate_mips(const TextureView& view) {
     auto& self = context::ImmediateContext::of(*this).enter("generate_mips");
-    context::TextureRecord* record = self.check.find(texture);
+    context::TextureRecord* record = self.check.find(view.texture);
     if (!record || record->desc.mips == 1) return;
     const FormatSupport support = device::support_of(*self.state.device.backend, record->desc.format);
     if (!record->texture || !support.filter || !support.target || has_depth(record->desc.format)) {

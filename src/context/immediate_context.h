@@ -97,6 +97,8 @@ private:
     /// The index buffer that the program has bound, while an unusual draw is being made.
     std::optional<Buffer> indices_set_aside_;
     std::shared_ptr<GeometryStage> geometry_;
+    std::array<const BlendState*, 4> recent_blends_{};  ///< Interned. A frame mostly goes to and fro between a few.
+    Buffer box_readback_;                               ///< What map_box last gave out.
     std::vector<BoundState> pushed_states_;
     std::vector<std::unique_ptr<Record>> departures_;
     std::vector<HandleKey> bound_keys_;

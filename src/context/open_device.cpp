@@ -1,7 +1,22 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
 #include "context/immediate_context.h"
 
 namespace planish {
 namespace {
+
+Result<Backend> backend_of_environment() {
+    const char* variable = std::getenv("PLANISH_BACKEND");
+    const std::string_view name = variable ? variable : "";
+    if (name.empty() || name == "automatic") return Backend::automatic;
+    if (name == "vulkan") return Backend::vulkan;
+    if (name == "metal3") return Backend::metal3;
+    if (name == "metal4") return Backend::metal4;
+    return Error{ErrorCode::invalid_argument,
+                 fmt::format("PLANISH_BACKEND is '{}'; set it to vulkan, metal3 or metal4", name)};
+}
 
 /// `desc.cache` has been resolved.
 Result<Device> open_as_given(DeviceDesc desc, const context::OpenBackend& open) {
@@ -39,7 +54,11 @@ Result<Device> context::open_device(const DeviceDesc& desc, const OpenBackend& o
 }
 
 Result<Device> Device::create(const DeviceDesc& desc) {
-    return context::open_device(desc, backend::create_device);
+    const Result<Backend> backend = desc.backend == Backend::automatic ? backend_of_environment() : desc.backend;
+    if (!backend) return backend.error();
+    DeviceDesc chosen = desc;
+    chosen.backend = *backend;
+    return context::open_device(chosen, backend::create_device);
 }
 
 }  // namespace planish

@@ -213,7 +213,14 @@ void Context::set_depth_stencil(const DepthStencilState& state) {
 }
 
 void Context::set_stencil_reference(uint8_t reference) {
-    assign(*this, bound_of(*this).fixed.stencil_reference, reference, context::dirty_fixed_state);
+    set_stencil_reference(reference, reference);
+}
+
+void Context::set_stencil_reference(uint8_t front, uint8_t back) {
+    backend::SetFixedState& fixed = bound_of(*this).fixed;
+    const std::optional<uint8_t> other = back == front ? std::nullopt : std::optional(back);
+    assign(*this, fixed.stencil_reference, front, context::dirty_fixed_state);
+    assign(*this, fixed.back_stencil_reference, other, context::dirty_fixed_state);
 }
 
 void Context::set_raster(const RasterState& state) {

@@ -75,12 +75,12 @@ uint32_t bytes_of(const UniformHandle& handle) {
     return layout.size - (std::max(layout.elements, 1U) - handle.elements) * layout.stride;
 }
 
-/// Where a uniform's bytes are, which the caller is about to change.
-inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
+/// The constant buffer that holds a uniform, which the caller is about to change.
+inline std::span<std::byte> open_buffer(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
     if (uniform.layout == &device::clip_planes_uniform) [[unlikely]]
-        return open_clip_planes(self, shader) + uniform.offset;
+        return {open_clip_planes(self, shader), device::clip_planes_uniform.size};
     for (ConstantSlot& unread : shader.unread_constants) {
-        if (unread.resource == uniform.resource) return unread.bytes.data() + uniform.offset;
+        if (unread.resource == uniform.resource) return unread.bytes;
     }
     ConstantSlot* slot = shader.constants.data();
     while (slot->resource != uniform.resource) ++slot;
@@ -88,7 +88,11 @@ inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, con
     self.state.dirty |=
         dirty_in(shader.stage, slot->overrides == slot->loose ? dirty_constant_data : dirty_constant_buffers);
     slot->overrides = slot->loose;
-    return slot->bytes.data() + uniform.offset;
+    return slot->bytes;
+}
+
+inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
+    return open_buffer(self, shader, uniform).data() + uniform.offset;
 }
 
 inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& uniform) {
@@ -152,6 +156,12 @@ void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
         !context::tolerate_excess(self, *uniform.layout, room, bytes.size(), "bytes"))
         return;
     std::memcpy(context::open_uniform(self, *shader, uniform), bytes.data(), std::min<size_t>(bytes.size(), room));
+}
+
+std::span<std::byte> Context::edit_uniforms(const UniformHandle& uniform) {
+    auto& self = context::ImmediateContext::of(*this);
+    context::ShaderRecord* shader = context::owner_of(self, uniform);
+    return shader ? context::open_buffer(self, *shader, uniform) : std::span<std::byte>();
 }
 
 }  // namespace planish

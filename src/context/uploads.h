@@ -36,6 +36,10 @@ public:
     /// device, and submits. Returns the fence at which it is done, or zero.
     uint64_t hand_over(Texture source, const backend::Texture& frame);
 
+    // buffer_texels.cpp
+    void copy_to_texture(const Subresource& to, const BufferTexels& from, const Box& box);
+    void copy_to_buffer(const BufferTexels& to, const Subresource& from, const Box& box);
+
     /// The memory through which a subresource is mapped.
     BufferRecord* linear_of(const Subresource& subresource);
     std::byte* map_for_reading(BufferRecord& storage, Map mode);

@@ -23,9 +23,11 @@ bool wants_interpreter(const DeviceDesc& desc, const DeviceInfo& device) {
 }
 
 Digest sampler_digest(const SamplerDesc& desc) {
-    const auto& [min, mag, mip, u, v, w, compare, anisotropy, lod_bias, min_lod, max_lod, border] = desc;
+    const auto& [min, mag, mip, u, v, w, compare, anisotropy, lod_bias, min_lod, max_lod, border, integer_border,
+                 seamless_cubes] = desc;
     Hasher key;
-    key.add(min, mag, mip, u, v, w, compare, anisotropy);
+    key.add(min, mag, mip, u, v, w, compare, anisotropy, seamless_cubes);
+    key.add(integer_border.has_value(), integer_border.value_or(std::array<uint32_t, 4>{}));
     for (const float number : {lod_bias, min_lod, max_lod, border[0], border[1], border[2], border[3]})
         key.add(std::bit_cast<uint32_t>(number));
     return key.finish();

@@ -26,7 +26,9 @@ void link_stages(const ShaderObject& vertex, const ShaderObject& pixel, backend:
 }
 
 bool reads_second_source(const TargetBlend& blend) {
-    return std::max({blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst}) >= BlendFactor::src1_color;
+    return std::ranges::any_of(
+        std::array{blend.color.src, blend.color.dst, blend.alpha.src, blend.alpha.dst},
+        [](BlendFactor factor) { return factor >= BlendFactor::src1_color && factor <= BlendFactor::inv_src1_alpha; });
 }
 
 Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, const BlendState& blend,

@@ -98,7 +98,17 @@ Gpu::Gpu(Ref<MTLDevice> chosen, Backend version, std::function<void(const Error&
             .max_texture_layers = 2048,
             .buffer_alignment = static_cast<uint32_t>(std::max<NSUInteger>(alignment, 16)),
             .max_buffer_view_size = static_cast<uint32_t>(std::min<NSUInteger>(device->maxBufferLength(), UINT32_MAX)),
-            .max_typed_buffer_elements = 1 << 28};
+            .max_typed_buffer_elements = 1 << 28,
+            .max_point_size = 511,
+            .max_lod_bias = 16,  // The shader adds it, so it has no limit of its own.
+            .max_anisotropy = 16,
+            .max_varyings = 31,
+            .max_storage_buffers = 16,  // They share 31 slots with constant and vertex buffers.
+            .max_storage_textures = 8,
+            .max_threads = 1024,
+            .max_group_size = {1024, 1024, 1024},
+            .max_group_memory = 32 << 10,
+            .sample_counts_without_targets = sample_counts};
 }
 
 void Gpu::report_unsupported(std::string message) const {

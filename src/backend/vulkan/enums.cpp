@@ -216,6 +216,8 @@ VkBlendFactor to_vulkan(BlendFactor factor) {
     case BlendFactor::inv_src1_color: return VK_BLEND_FACTOR_ONE_MINUS_SRC1_COLOR;
     case BlendFactor::src1_alpha: return VK_BLEND_FACTOR_SRC1_ALPHA;
     case BlendFactor::inv_src1_alpha: return VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA;
+    case BlendFactor::constant_alpha: return VK_BLEND_FACTOR_CONSTANT_ALPHA;
+    case BlendFactor::inv_constant_alpha: return VK_BLEND_FACTOR_ONE_MINUS_CONSTANT_ALPHA;
     }
     return VK_BLEND_FACTOR_ZERO;
 }

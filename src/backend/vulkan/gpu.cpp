@@ -367,7 +367,19 @@ void Gpu::describe() {
         .buffer_alignment =
             static_cast<uint32_t>(std::max(core.minStorageBufferOffsetAlignment, core.minTexelBufferOffsetAlignment)),
         .max_buffer_view_size = core.maxStorageBufferRange,
-        .max_typed_buffer_elements = core.maxTexelBufferElements};
+        .max_typed_buffer_elements = core.maxTexelBufferElements,
+        .max_point_size = features.core.features.largePoints ? core.pointSizeRange[1] : 1,
+        .max_lod_bias = core.maxSamplerLodBias,
+        .max_anisotropy = features.core.features.samplerAnisotropy
+                              ? std::min(static_cast<uint32_t>(core.maxSamplerAnisotropy), 16U)
+                              : 1,
+        .max_varyings = std::min(core.maxVertexOutputComponents, core.maxFragmentInputComponents) / 4,
+        .max_storage_buffers = std::min(core.maxPerStageDescriptorStorageBuffers, max_shader_outputs),
+        .max_storage_textures = std::min(core.maxPerStageDescriptorStorageImages, max_shader_outputs),
+        .max_threads = core.maxComputeWorkGroupInvocations,
+        .max_group_size = std::to_array(core.maxComputeWorkGroupSize),
+        .max_group_memory = core.maxComputeSharedMemorySize,
+        .sample_counts_without_targets = core.framebufferNoAttachmentsSampleCounts & 31};
 
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(adapter, &memory);
