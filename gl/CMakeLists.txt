@@ -3,6 +3,7 @@ find_path(PLANISH_KHRONOS_INCLUDE_DIR GLES3/gl32.h REQUIRED)
 # All of OpenGL but the window systems. These are objects, since nothing refers to a file's tables by name.
 add_library(planish_gl OBJECT context.cpp device.cpp device_lock.cpp)
 target_include_directories(planish_gl PUBLIC .)
+target_compile_definitions(planish_gl PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
 target_include_directories(planish_gl SYSTEM PUBLIC ${PLANISH_KHRONOS_INCLUDE_DIR})
 target_link_libraries(planish_gl PUBLIC planish::planish fmt::fmt Threads::Threads)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")

@@ -106,6 +106,7 @@ DeviceUnlock::DeviceUnlock(Context& gl) : gl_(gl), call_(gl.gate.call.exchange(n
 }
 
 DeviceUnlock::~DeviceUnlock() {
+    if (!call_) return;
     gl_.gate.enter(call_);
     lock_for_call(gl_);
 }

@@ -2,5 +2,9 @@ planish_gl_sources(
     debug_output.cpp
     entry_point.cpp
     errors.cpp
+    get.cpp
+    identity.cpp
+    labels.cpp
+    robustness.cpp
     state_value.cpp
 )

@@ -29,18 +29,15 @@ bool Call::detour(unsigned kinds) {
     const uint8_t detours = gl_.gate.detours;
     require((detours & Gate::lost) == 0 || (kinds & kind::after_reset) != 0, GL_CONTEXT_LOST,
             "the GPU was reset; create a new context");
-    if ((detours & Gate::compiling_list) != 0 && (kinds & kind::listed) != 0) {
-        if (!executes_while_compiling(gl_)) return true;
-    }
-    const bool allowed = (detours & Gate::in_primitive) == 0 || (kinds & kind::in_primitive) != 0;
-    require(allowed, GL_INVALID_OPERATION, "it is not allowed between glBegin and glEnd");
-    if ((detours & (Gate::vertices_waiting | Gate::in_primitive)) != 0) draw_waiting_vertices(gl_);
-    return (detours & Gate::compiling_list) != 0;
+    const bool recording = (detours & Gate::compiling_list) != 0 && (kinds & kind::listed) != 0;
+    if (!recording || executes_while_compiling(gl_)) leave_immediate_mode(gl_, (kinds & kind::in_primitive) != 0);
+    return recording;
 }
 
-bool Call::record(Command command) {
+bool Call::record(Command command, unsigned kinds) {
     if (!command) return true;
-    record_command(gl_, std::move(command));
+    const bool in_primitive = (kinds & kind::in_primitive) != 0;
+    record_step(gl_, {std::move(command), in_primitive ? ListStep::Kind::in_primitive : ListStep::Kind::state});
     return executes_while_compiling(gl_);
 }
 

@@ -65,7 +65,7 @@ public:
     /// For a call that finds the gate closed. Throws if it is not allowed now. True if a display list wants it.
     bool detour(unsigned kinds);
     /// Adds the call to that list. True if it is to be carried out as well.
-    bool record(Command command);
+    bool record(Command command, unsigned kinds);
 
 private:
     Context& gl_;
@@ -146,7 +146,7 @@ struct Entry<name, R(Arguments...), function, kinds, recorder> {
             if ((kinds & kind::vertex) == 0 && gl->gate.closed()) [[unlikely]] {
                 [[maybe_unused]] const bool recording = call.detour(kinds);
                 if constexpr ((kinds & kind::listed) != 0) {
-                    if (recording && !call.record(command(*gl, arguments...))) return;
+                    if (recording && !call.record(command(*gl, arguments...), kinds)) return;
                 }
             }
             if ((kinds & kind::legacy) != 0 && gl->api != Api::compatibility) fail_legacy_call();

@@ -1,1 +1,11 @@
-# planish_gl_sources(FILE...)
+planish_gl_sources(
+    array_element.cpp
+    attribute_stacks.cpp
+    conventional_attributes.cpp
+    display_lists.cpp
+    evaluators.cpp
+    generic_attributes.cpp
+    immediate.cpp
+    list_geometry.cpp
+    vertex_batch.cpp
+)

@@ -1,5 +1,7 @@
 #include "objects/names.h"
 
+#include <algorithm>
+
 #include "api/errors.h"
 
 namespace planish::gl {
@@ -33,6 +35,28 @@ GLuint NameTable::generate() {
     }
     slot(name).in_use = true;
     return name;
+}
+
+GLuint NameTable::generate_range(GLuint count) {
+    constexpr GLuint most = 1 << 24;
+    if (count == 0 || count > most) return 0;
+    if (count == 1) return generate();
+    GLuint found = 0;
+    GLuint name = last_generated_;
+    while (found < count && ++name != 0) found = in_use(name) ? 0 : found + 1;
+    if (found < count) return 0;
+    last_generated_ = name;
+    return name - count + 1;
+}
+
+void NameTable::erase_range(GLuint first, GLuint count) {
+    const uint64_t end = uint64_t{first} + count;
+    for (uint64_t name = first; name < std::min<uint64_t>(end, low_.size()); ++name) erase(static_cast<GLuint>(name));
+    std::vector<GLuint> high;
+    for (const auto& entry : high_) {
+        if (entry.first >= first && entry.first < end) high.push_back(entry.first);
+    }
+    for (const GLuint name : high) erase(name);
 }
 
 bool NameTable::in_use(GLuint name) const {

@@ -15,6 +15,9 @@ public:
     /// As glGen*, with its error for a negative count.
     void generate(GLsizei count, GLuint* names);
     GLuint generate();
+    /// The first of that many free names in a row, for the caller to create. Zero if there are none, or too many.
+    GLuint generate_range(GLuint count);
+    void erase_range(GLuint first, GLuint count);
     /// Whether it is reserved or names an object.
     bool in_use(GLuint name) const;
 

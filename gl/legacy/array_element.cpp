@@ -1,0 +1,101 @@
+#include "legacy/array_element.h"
+
+#include <bit>
+#include <cstring>
+
+#include "api/entry_point.h"
+#include "api/rows.h"
+#include "legacy/immediate.h"
+#include "legacy/list_geometry.h"
+
+namespace planish::gl {
+namespace {
+
+/// Gives `take` each enabled attribute, and the position last.
+template <typename Take>
+void read_element(Context& gl, const VertexArray& arrays, uint32_t element, Take take) {
+    const auto read = [&](Attribute attribute) {
+        return arrays.read(gl, attribute, arrays.binding_of(attribute).divisor == 0 ? element : 0);
+    };
+    AttributeMask others = arrays.enabled & ~(bit(attribute_position) | bit(attribute_generic0));
+    for (; others != 0; others &= others - 1) {
+        const auto attribute = static_cast<Attribute>(std::countr_zero(others));
+        take(attribute, read(attribute));
+    }
+    const Attribute position = arrays.source_of(attribute_position);
+    if (arrays.has(position)) take(attribute_position, read(position));
+}
+
+/// None if they lie outside their buffer.
+std::vector<uint32_t> read_indices(Context& gl, const VertexArray& arrays, const Draw& draw) {
+    const uint32_t size = draw.index_type == GL_UNSIGNED_BYTE ? 1 : draw.index_type == GL_UNSIGNED_SHORT ? 2 : 4;
+    const auto* bytes = static_cast<const std::byte*>(draw.indices);
+    OpenRange range;
+    if (BufferObject* const buffer = arrays.index_buffer.get()) {
+        const auto offset = reinterpret_cast<uintptr_t>(draw.indices);
+        if (offset > buffer->size() || uint64_t{draw.count} * size > buffer->size() - offset) return {};
+        range = buffer->read(gl, static_cast<uint32_t>(offset), draw.count * size);
+        bytes = range.data();
+    }
+    std::vector<uint32_t> indices(bytes ? draw.count : 0);
+    for (size_t i = 0; i < indices.size(); ++i) std::memcpy(&indices[i], bytes + i * size, size);
+    return indices;
+}
+
+/// NV_primitive_restart's call, which is also what the restart index does in glArrayElement.
+void restart_primitive(Context& gl) {
+    require((gl.gate.detours & Gate::in_primitive) != 0, GL_INVALID_OPERATION,
+            "it must come between glBegin and glEnd");
+    const GLenum mode = gl.immediate.mode;
+    submit(gl, VertexCall::ending());
+    submit(gl, VertexCall::beginning(mode));
+}
+
+void array_element(Context& gl, GLint index) {
+    if (gl.draws.restarts && static_cast<GLuint>(index) == gl.draws.restart_index) return restart_primitive(gl);
+    require(index >= 0, GL_INVALID_VALUE, "the index {} is negative", index);
+    lock_for_call(gl);
+    read_element(gl, *gl.vertex_arrays.bound, index,
+                 [&](Attribute attribute, const AttributeValue& value) { set_attribute(gl, attribute, value); });
+}
+
+const Table<EntryPoint> array_element_calls = {GL_ENTRY(glArrayElement, array_element, kind::legacy | kind::vertex)};
+
+}  // namespace
+
+void append_vertex_calls(Context& gl, const VertexArray& arrays, const Draw& draw, std::vector<VertexCall>& calls) {
+    const auto add_element = [&](uint32_t element) {
+        read_element(gl, arrays, element, [&](Attribute attribute, const AttributeValue& value) {
+            calls.push_back(VertexCall::setting(attribute, value));
+        });
+    };
+    calls.push_back(VertexCall::beginning(draw.mode));
+    if (draw.index_type == GL_NONE) {
+        for (uint32_t i = 0; i < draw.count; ++i) add_element(draw.first + i);
+    } else if (draw.count > 0) {
+        for (const uint32_t index : read_indices(gl, arrays, draw)) {
+            if (index == draw.restart_index) {
+                calls.insert(calls.end(), {VertexCall::ending(), VertexCall::beginning(draw.mode)});
+            } else {
+                add_element(index + draw.base_vertex);
+            }
+        }
+    }
+    calls.push_back(VertexCall::ending());
+}
+
+Command record_draws(Context& gl, std::span<const Draw> draws) {
+    std::vector<VertexCall> calls;
+    for (const Draw& draw : draws) append_vertex_calls(gl, *gl.vertex_arrays.bound, draw, calls);
+    std::vector<ListStep> steps;
+    append_geometry_steps(gl, calls, steps);
+    return [steps = std::move(steps)](Context& gl) {
+        // A draw from arrays leaves the current values as they were.
+        const CurrentAttributes before = gl.current;
+        execute_steps(gl, steps);
+        finish_waiting_vertices(gl);
+        gl.current = before;
+    };
+}
+
+}  // namespace planish::gl

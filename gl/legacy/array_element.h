@@ -1,0 +1,18 @@
+/// Vertex arrays, read on the CPU: for glArrayElement, display lists, selection and feedback.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "draw/draw.h"
+#include "legacy/vertex_call.h"
+
+namespace planish::gl {
+
+/// The glBegin, glArrayElement and glEnd that the specification defines a draw by, for its first instance.
+void append_vertex_calls(Context& gl, const VertexArray& arrays, const Draw& draw, std::vector<VertexCall>& calls);
+
+/// For a display list: the draws, with the vertices that the bound arrays have now.
+Command record_draws(Context& gl, std::span<const Draw> draws);
+
+}  // namespace planish::gl
