@@ -4,7 +4,6 @@ planish_gl_sources(
     errors.cpp
     get.cpp
     identity.cpp
-    labels.cpp
     robustness.cpp
     state_value.cpp
 )

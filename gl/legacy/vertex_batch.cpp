@@ -135,7 +135,9 @@ void MergedRuns::merge(std::span<const VertexRun> runs) {
 }
 
 bool can_merge_runs(const Context& gl) {
-    return !gl.fixed.line_stipple.enabled;  // MERGE
+    const PolygonState& polygon = gl.state.polygon;
+    return polygon.front_fill == Fill::solid && polygon.back_fill == Fill::solid && !gl.state.first_vertex_provokes &&
+           !gl.fixed.line_stipple.enabled && !has_program_stage(gl, Stage::geometry);
 }
 
 void draw_runs(Context& gl, const VertexArray& arrays, std::span<const VertexRun> runs) {
