@@ -164,10 +164,12 @@ struct PolygonStipple {
     std::array<uint32_t, 32> rows;  ///< From the bottom. The highest bit is the leftmost pixel.
 };
 
-/// What reaches the rasteriser, after the geometry shader and the polygon mode. `pixels` is glDrawPixels and its kin.
+/// What reaches the rasteriser, after the geometry shader and the polygon mode. `pixels` is glDrawPixels and its kin,
+/// whose vertices are in clip space and have been shaded.
 enum class Rasterized : uint8_t { polygons, lines, points, pixels };
 
 class FixedShaders;
+struct PixelImage;
 
 struct FixedFunction {
     explicit FixedFunction(Context& gl);
@@ -197,7 +199,10 @@ struct FixedFunction {
     bool program_point_size = false;
     bool program_two_sided = false;
     Rasterized rasterized = Rasterized::polygons;
-    bool has_float_targets = false;  ///< As of the last refresh_fixed_state.
+    bool has_float_targets = false;   ///< This and the next are as of the last refresh_fixed_state.
+    bool has_vertex_program = false;  ///< A user's shader is the last before the rasteriser.
+
+    const PixelImage* image = nullptr;  ///< While glDrawPixels draws one.
 
     std::unique_ptr<FixedShaders> shaders;
 };
@@ -220,7 +225,8 @@ inline void set_rasterized(Context& gl, Rasterized kind) {
     FixedFunction& fixed = gl.fixed;
     if (fixed.rasterized == kind) return;
     fixed.rasterized = kind;
-    if (fixed.point.sprite || fixed.point.smooth || fixed.polygon_stipple.enabled || fixed.line_stipple.enabled)
+    const PointState& point = fixed.point;
+    if (point.sprite || point.smooth || point.attenuation != Vec3{1, 0, 0} || fixed.polygon_stipple.enabled)
         touch(gl, fixed_part::steps);
 }
 

@@ -47,6 +47,16 @@ void remember(Cache& cache, PipelineRecipe recipe, const StageObjects& objects) 
     cache.record(std::move(recipe));
 }
 
+void add_generic_variant(Compiler& compiler, ShaderObject& own) {
+    if (own.canonical->reflection.options.empty() || own.shader->needs_storage_formats) return;
+    ShaderObject generic = own;
+    generic.canonical_digest = Hasher().add(own.canonical_digest, std::string_view("generic")).finish();
+    generic.constants.clear();
+    // It may have none, or its one more buffer may be past the device's limits. That costs only this rung.
+    if (compiler.share(generic, Priority::optimise, [&] { return prepare_generic(*own.canonical); }))
+        own.generic = std::make_shared<ShaderObject>(std::move(generic));
+}
+
 /// Hashes the bytes of a value that has no padding. The top bits are the best mixed.
 template <typename T>
 uint64_t hash_bytes(const T& value, uint64_t hash) {
@@ -99,8 +109,12 @@ Result<Shader> Service::create_shader(ShaderCode code, const ShaderDesc& desc) {
     draft.constants = std::move(*constants);
 
     Shader shader(std::make_shared<ShaderObject>(std::move(draft)));
-    shader.preparation =
-        std::make_shared<Preparation::element_type>([this, given = shader.given] { return run_preparation(*given); });
+    const bool generic = wants_generics_ && desc.generic;
+    shader.preparation = std::make_shared<Preparation::element_type>([this, given = shader.given, generic] {
+        Result<ShaderObject> own = run_preparation(*given);
+        if (own && generic) add_generic_variant(compiler_, *own);
+        return own;
+    });
     const ShaderCode& given = *shader.given->code;
     if (given.parsed && device_.check_shader(given)) {
         shader.is_drawable_draft = wants_drafts_ && draws_as_canonical(given);
@@ -117,14 +131,6 @@ Result<ShaderObject> Service::run_preparation(const ShaderObject& draft) {
     Result<ShaderObject> own = compiler_.prepare(draft, opengl_, Priority::created);
     if (!own) return own.error();
     last_shader_was_new_ = own->is_new;
-    if (wants_generics_ && !own->canonical->reflection.options.empty() && !own->shader->needs_storage_formats) {
-        ShaderObject generic = *own;
-        generic.canonical_digest = Hasher().add(own->canonical_digest, std::string_view("generic")).finish();
-        generic.constants.clear();
-        // It may have none, or its one more buffer may be past the device's limits. That costs only this rung.
-        if (compiler_.share(generic, Priority::optimise, [&] { return prepare_generic(*own->canonical); }))
-            own->generic = std::make_shared<ShaderObject>(std::move(generic));
-    }
     trace::slice("prepare shader", draft.label, start);
     return own;
 }

@@ -1,1 +1,1 @@
-# planish_gl_sources(FILE...)
+planish_gl_sources(bitmaps.cpp images.cpp raster_position.cpp rectangles.cpp)

@@ -1,9 +1,35 @@
+/// Where and how glDrawPixels, glBitmap and glCopyPixels draw.
 #pragma once
 
+#include <array>
+#include <memory>
+
+#include "api/attributes.h"
 #include "context.h"
+#include "legacy/fixed/matrix.h"
 
 namespace planish::gl {
 
-struct RasterOperations {};
+struct RasterPosition {
+    RasterPosition() { texture_coordinates.fill({0, 0, 0, 1}); }
+
+    bool valid = true;
+    Vec4 window{0, 0, 0, 1};  ///< Its w is that of clip space.
+    float distance = 0;
+    Vec4 color{1, 1, 1, 1}, secondary_color{0, 0, 0, 1};
+    std::array<Vec4, max_texture_coords> texture_coordinates;
+};
+
+struct RectangleMemory;
+
+struct RasterOperations {
+    RasterOperations();
+    ~RasterOperations();
+
+    RasterPosition position;
+    std::array<float, 2> zoom{1, 1};
+    Vec4 accumulation_clear{};
+    std::unique_ptr<RectangleMemory> memory;  ///< Null until the first is drawn.
+};
 
 }  // namespace planish::gl

@@ -1,0 +1,246 @@
+/// Chooses the fixed-function shaders for a draw, and gives them what they read.
+#include <bit>
+#include <deque>
+
+#include "framebuffers/framebuffer.h"
+#include "legacy/fixed/calls.h"
+#include "legacy/fixed/derived.h"
+#include "legacy/fixed/family.h"
+#include "legacy/fixed/pixel_image.h"
+#include "programs/binding.h"
+#include "textures/units.h"
+
+namespace planish::gl {
+namespace {
+
+/// The location of each conventional attribute in a vertex shader that has no others.
+constexpr std::pair<Attribute, uint32_t> conventional_locations[] = {{attribute_position, 0},
+                                                                     {attribute_normal, 2},
+                                                                     {attribute_color, 3},
+                                                                     {attribute_secondary_color, 4},
+                                                                     {attribute_fog_coord, 5}};
+constexpr uint32_t first_texture_location = 8;
+
+ShaderInputs inputs_of(AttributeMask read) {
+    ShaderInputs inputs;
+    for (const auto& [attribute, location] : conventional_locations) {
+        if (read & bit(attribute)) inputs.add(location, attribute);
+    }
+    for (uint32_t unit = 0; unit < max_texture_coords; ++unit) {
+        const Attribute attribute = texture_coord_attribute(unit);
+        if (read & bit(attribute)) inputs.add(first_texture_location + unit, attribute);
+    }
+    return inputs;
+}
+
+Sampling sampling_of(const EnabledTexture& texture) {
+    switch (texture.target) {
+    case TextureTarget::texture_1d: return texture.compares ? Sampling::compared_line : Sampling::line;
+    case TextureTarget::texture_2d: return texture.compares ? Sampling::compared_plane : Sampling::plane;
+    case TextureTarget::rectangle: return texture.compares ? Sampling::compared_rectangle : Sampling::rectangle;
+    case TextureTarget::texture_3d: return Sampling::volume;
+    default: return Sampling::cube;
+    }
+}
+
+constexpr uint8_t stage_bit(Stage stage) {
+    return 1 << static_cast<int>(stage);
+}
+
+}  // namespace
+
+class FixedShaders {
+public:
+    explicit FixedShaders(Context& gl) : gl_(gl), wants_generics_(!gl.device.info().software) {}
+    FixedShaders(const FixedShaders&) = delete;
+    ~FixedShaders() { gl_.device.destroy(idle_sampler_); }
+
+    void bind(uint8_t stages, DrawProgram& program, bool fresh) {
+        const bool fragment = stages & stage_bit(Stage::pixel);
+        fresh |= stages != stages_;
+        const bool rebinds_textures = fragment && (fresh || gl_.dirty & dirty::textures);
+        bool chooses = fresh || gl_.dirty & dirty::fixed_function;
+        if (rebinds_textures) chooses |= find_textures();
+        if (chooses) choose_shaders(stages, program, fresh);
+        if (fragment && (rebinds_textures || chooses)) bind_textures();
+        if (fragment) fragment_.member->uniforms.update(gl_);
+        if (stages & stage_bit(Stage::vertex)) vertex_.member->uniforms.update(gl_);
+    }
+
+    void expect_draws() {
+        if (wants_generics_ && families_.empty()) start_generics(false, false);
+    }
+
+    void end_frame() {
+        if (families_.empty() || started_all_) return;
+        started_all_ = wants_generics_ = true;
+        start_generics(false, false);
+        start_generics(false, true);
+        start_generics(true, false);
+    }
+
+private:
+    /// What is bound to a stage.
+    struct Choice {
+        ShaderFamily* family = nullptr;
+        FamilyMember* member = nullptr;
+        OptionWords options{};
+    };
+
+    ShaderFamily& family(const FamilyDesc& desc) {
+        for (ShaderFamily& each : families_) {
+            if (each.desc == desc) return each;
+        }
+        return families_.emplace_back(gl_.device, desc);
+    }
+
+    void start_generics(bool complete, bool flat_colors) {
+        family({Stage::vertex, complete}).start_generic();
+        family({Stage::pixel, complete, flat_colors}).start_generic();
+    }
+
+    bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
+
+    /// True if the options must change.
+    bool find_textures() {
+        bool changed = false;
+        used_units_ = 0;
+        for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
+            UnitTexture found;
+            if (const auto texture = gl_.textures.units[unit].enabled ? enabled_texture(gl_, unit) : std::nullopt) {
+                found = {sampling_of(*texture), texture->base_format};
+                targets_[unit] = texture->target;
+            } else if (is_image(unit)) {
+                found = {Sampling::plane, GL_RGBA};
+            }
+            used_units_ |= uint32_t{found.sampling != Sampling::none} << unit;
+            changed |= std::exchange(textures_[unit], found) != found;
+        }
+        return changed;
+    }
+
+    bool needs_complete_family() const {
+        const auto is_unusual = [](const UnitTexture& texture) { return texture.sampling > Sampling::rectangle; };
+        return used_units_ >> usual_units || std::any_of(textures_.begin(), textures_.end(), is_unusual);
+    }
+
+    void choose_shaders(uint8_t stages, DrawProgram& program, bool fresh) {
+        // If a shader cannot be made, the next draw starts afresh.
+        stages_ = 0;
+        const bool fragment = stages & stage_bit(Stage::pixel);
+        const bool feeds_program = !fragment || program.geometry;
+        const bool complete = feeds_program || needs_complete_family();
+        if (fragment) {
+            const auto buffers = static_cast<uint8_t>(std::bit_width(gl_.framebuffers.target.colors | 1U));
+            const bool flat = gl_.fixed.lighting.shade_model == GL_FLAT;
+            const bool depths = gl_.fixed.image && gl_.fixed.image->holds_depths;
+            choose(fragment_, {Stage::pixel, complete, flat, buffers, depths}, fragment_options(gl_, textures_), fresh);
+        }
+        if (stages & stage_bit(Stage::vertex)) {
+            choose(vertex_, {Stage::vertex, complete}, vertex_options(gl_.fixed, feeds_program), fresh);
+            const uint32_t units = feeds_program ? (1U << max_texture_coords) - 1 : used_units_;
+            const AttributeMask read = attributes_read(vertex_.options, units, feeds_program || sums_colors(gl_.fixed));
+            if (std::exchange(attributes_, read) != read || fresh) program.inputs = inputs_of(read);
+        }
+        stages_ = stages;
+    }
+
+    void choose(Choice& choice, const FamilyDesc& desc, const OptionWords& options, bool fresh) {
+        const bool same_family = choice.family && choice.family->desc == desc;
+        const bool same_member = same_family && choice.options == options;
+        if (same_member && !fresh) return;
+        if (!same_member) {
+            ShaderFamily& chosen = same_family ? *choice.family : family(desc);
+            choice = {&chosen, &chosen.member(options, wants_generics_), options};
+        }
+        gl_.gpu.set_shader(desc.stage, choice.member->shader);
+        if (fresh || !same_family) clear_slots(choice.family->reflection());
+    }
+
+    /// Takes away what another shader has left in the slots of this one.
+    void clear_slots(const Reflection& reflection) {
+        if (!idle_sampler_) idle_sampler_ = created(gl_.device.create_sampler());
+        const Stage stage = reflection.stage;
+        for (const Resource& resource : reflection.resources) {
+            if (resource.kind == ResourceKind::constant_buffer) gl_.gpu.set_constant_buffer(stage, resource.slot, {});
+            if (resource.kind == ResourceKind::texture) gl_.gpu.set_texture(stage, resource.slot, {});
+            if (resource.kind == ResourceKind::sampler)
+                gl_.gpu.set_sampler(stage, resource.slot, resource.comparison ? Sampler{} : idle_sampler_);
+        }
+        if (stage == Stage::pixel) bound_ = {};
+    }
+
+    void bind_textures() {
+        Gpu& gpu = gl_.gpu;
+        for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
+            const Sampling sampling = textures_[unit].sampling, before = std::exchange(bound_[unit], sampling);
+            if (before != sampling && before != Sampling::none) {
+                const TextureSlots left = fragment_.family->slots(unit, before);
+                gpu.set_texture(Stage::pixel, left.texture, {});
+                gpu.set_sampler(Stage::pixel, left.sampler,
+                                before >= Sampling::compared_plane ? Sampler{} : idle_sampler_);
+            }
+            if (sampling == Sampling::none) continue;
+            const SamplerKind kind = sampling >= Sampling::compared_plane ? SamplerKind::shadow : SamplerKind::real;
+            const SampledTexture& texture =
+                is_image(unit) ? gl_.fixed.image->texture : sampled_texture(gl_, unit, targets_[unit], kind);
+            const TextureSlots slots = fragment_.family->slots(unit, sampling);
+            gpu.set_texture(Stage::pixel, slots.texture, texture.view);
+            gpu.set_sampler(Stage::pixel, slots.sampler, texture.sampler);
+        }
+    }
+
+    Context& gl_;
+    std::deque<ShaderFamily> families_;
+    /// A software rasteriser compiles a shader again at its first draw, where a generic variant costs more than it
+    /// saves. So it gets them only once a program is seen to have frames, which could be late.
+    bool wants_generics_;
+    bool started_all_ = false;
+
+    uint8_t stages_ = 0;
+    Choice vertex_, fragment_;
+    AttributeMask attributes_ = 0;
+    UnitTextures textures_{};
+    std::array<TextureTarget, max_fixed_units> targets_{};
+    uint32_t used_units_ = 0;
+    std::array<Sampling, max_fixed_units> bound_{};
+    Sampler idle_sampler_;
+};
+
+FixedFunction::FixedFunction(Context& gl)
+    : has_vertex_program(!gl.is(Api::compatibility)), shaders(std::make_unique<FixedShaders>(gl)) {
+    stamps.fill(clock);
+}
+
+FixedFunction::~FixedFunction() = default;
+
+void refresh_fixed_state(Context& gl, bool has_program) {
+    note_targets(gl, gl.framebuffers.target);
+    const bool has_vertex_program =
+        has_program && (has_program_stage(gl, Stage::vertex) || has_program_stage(gl, Stage::geometry));
+    change(gl, gl.fixed.has_vertex_program, has_vertex_program, fixed_part::steps);
+    if (has_program && gl.fixed.lighting.color_material) track_current_color(gl);
+}
+
+StepVariant step_variant(const Context& gl) {
+    const FixedFunction& fixed = gl.fixed;
+    const bool tests_alpha = fixed.output.alpha_test && !(gl.framebuffers.target.integer & 1);
+    return {.alpha_function = static_cast<uint8_t>((tests_alpha ? fixed.output.alpha_function : GL_ALWAYS) - GL_NEVER),
+            .polygon_stipple = fixed.polygon_stipple.enabled && fixed.rasterized == Rasterized::polygons,
+            .flat_colors = fixed.lighting.shade_model == GL_FLAT};
+}
+
+bool bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh) {
+    gl.fixed.shaders->bind(stages, program, fresh);
+    return true;
+}
+
+void expect_fixed_draws(Context& gl) {
+    gl.fixed.shaders->expect_draws();
+}
+
+void end_fixed_frame(Context& gl) try { gl.fixed.shaders->end_frame(); } catch (const CallError& error) {
+    gl.report(error.code, error.message);
+}
+
+}  // namespace planish::gl
