@@ -15,3 +15,7 @@ add_subdirectory(stutter)
 if(PLANISH_BUILD_TOOLS)
     add_subdirectory(translate)
 endif()
+
+if(LINUX AND PLANISH_BUILD_GL AND PLANISH_BUILD_TOOLS)
+    add_subdirectory(gl)
+endif()
