@@ -48,7 +48,7 @@ using DrawTimes = std::map<std::string, double>;
 /// Reads rows in drawoverhead's form: a number, a name, and thousands of draws a second.
 DrawTimes time_draws(const Driver& driver, const Words& command) {
     const test::Scratch folder;
-    std::ifstream output(driver.run(command, folder.path()));
+    std::ifstream output(driver.run(command, folder.path("")));
     const std::regex row(R"( *(\d+), *(.*?), *([\d.]+)(,.*)?)");
     DrawTimes times;
     std::smatch match;
@@ -98,8 +98,8 @@ private:
 
     std::map<std::string, FrameSummary> start_each_way(const Driver& driver, const std::string& trace) const {
         const test::Scratch folder;
-        std::map<std::string, FrameSummary> starts{{"cold", time_replay(driver, trace, folder.path())}};
-        if (wants("warm")) starts["warm"] = time_replay(driver, trace, folder.path());
+        std::map<std::string, FrameSummary> starts{{"cold", time_replay(driver, trace, folder.path(""))}};
+        if (wants("warm")) starts["warm"] = time_replay(driver, trace, folder.path(""));
         fmt::print(stderr, "{} on {}\n", trace, starts["cold"].renderer);
         return starts;
     }
@@ -122,8 +122,8 @@ private:
     void compare_pictures(const std::string& trace) {
         const test::Scratch ours, theirs;
         const Driver system = driver_named("system", options_.folders);
-        const double decibels = least_agreement(take_pictures(planish_, trace, options_.picture_interval, ours.path()),
-                                                take_pictures(system, trace, options_.picture_interval, theirs.path()));
+        const double decibels = least_agreement(take_pictures(planish_, trace, options_.picture_interval, ours.path("")),
+                                                take_pictures(system, trace, options_.picture_interval, theirs.path("")));
         figures_.push_back(
             {fs::path(trace).stem().string() + ": least agreement with the system's pictures", decibels, 0, "dB"});
         pictures_agree_ &= decibels >= least_decibels;
