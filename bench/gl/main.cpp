@@ -122,8 +122,9 @@ private:
     void compare_pictures(const std::string& trace) {
         const test::Scratch ours, theirs;
         const Driver system = driver_named("system", options_.folders);
-        const double decibels = least_agreement(take_pictures(planish_, trace, options_.picture_interval, ours.path("")),
-                                                take_pictures(system, trace, options_.picture_interval, theirs.path("")));
+        const double decibels =
+            least_agreement(take_pictures(planish_, trace, options_.picture_interval, ours.path("")),
+                            take_pictures(system, trace, options_.picture_interval, theirs.path("")));
         figures_.push_back(
             {fs::path(trace).stem().string() + ": least agreement with the system's pictures", decibels, 0, "dB"});
         pictures_agree_ &= decibels >= least_decibels;

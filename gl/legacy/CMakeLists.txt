@@ -1,11 +1,13 @@
 planish_gl_sources(
     array_element.cpp
     attribute_stacks.cpp
+    clipping.cpp
     conventional_attributes.cpp
     display_lists.cpp
     evaluators.cpp
     generic_attributes.cpp
     immediate.cpp
     list_geometry.cpp
+    selection.cpp
     vertex_batch.cpp
 )

@@ -1,6 +1,7 @@
 /// GL_SELECT and GL_FEEDBACK, in which primitives are transformed and clipped on the CPU, and reported, not drawn.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,12 @@ struct Draw;
 struct VertexArray;
 
 struct Selection {
+    void note_hit(float depth) {
+        hit = true;
+        nearest = std::min(nearest, depth);
+        farthest = std::max(farthest, depth);
+    }
+
     GLenum mode = GL_RENDER;
     size_t written = 0;  ///< Numbers, counting those that did not fit.
 
@@ -29,5 +36,8 @@ struct Selection {
 
 /// Takes the place of a draw while the mode is not GL_RENDER.
 void report_primitives(Context& gl, const VertexArray& arrays, const Draw& draw);
+
+/// Likewise for glBitmap, glDrawPixels and glCopyPixels, at a valid raster position.
+void report_pixels(Context& gl, GLenum token);
 
 }  // namespace planish::gl

@@ -33,25 +33,6 @@ constexpr ModeRule mode_rules[] = {
     {6, 2, GL_TRIANGLE_STRIP_ADJACENCY},  //
 };
 
-/// Each primitive keeps its winding, and has its provoking vertex last.
-void append_indices(const VertexRun& run, std::vector<uint32_t>& indices) {
-    const auto add = [&](auto... vertices) { (indices.push_back(run.first + vertices), ...); };
-    const ModeRule& rule = mode_rules[run.mode];
-    for (uint32_t i = 0; i + rule.least <= run.count; i += rule.step) {
-        switch (run.mode) {
-        case GL_POINTS: add(i); break;
-        case GL_TRIANGLES: add(i, i + 1, i + 2); break;
-        case GL_TRIANGLE_STRIP: add(i + i % 2, i + 1 - i % 2, i + 2); break;
-        case GL_TRIANGLE_FAN: add(0U, i + 1, i + 2); break;
-        case GL_QUADS: add(i, i + 1, i + 3, i + 1, i + 2, i + 3); break;
-        case GL_QUAD_STRIP: add(i, i + 1, i + 3, i + 2, i, i + 3); break;
-        case GL_POLYGON: add(i + 1, i + 2, 0U); break;
-        default: add(i, i + 1); break;
-        }
-    }
-    if (run.mode == GL_LINE_LOOP) add(run.count - 1, 0U);
-}
-
 /// Whether the second run could as well be more vertices of the first.
 bool continues(const VertexRun& run, const VertexRun& next) {
     const ModeRule& rule = mode_rules[run.mode];
@@ -106,6 +87,25 @@ void VertexBatch::reset(const VertexLayout& layout) {
 uint32_t whole_vertices(GLenum mode, uint32_t count) {
     const ModeRule& rule = mode_rules[mode];
     return count < rule.least ? 0 : count - (count - rule.least) % rule.step;
+}
+
+GLenum append_indices(const VertexRun& run, std::vector<uint32_t>& indices) {
+    const auto add = [&](auto... vertices) { (indices.push_back(run.first + vertices), ...); };
+    const ModeRule& rule = mode_rules[run.mode];
+    for (uint32_t i = 0; i + rule.least <= run.count; i += rule.step) {
+        switch (run.mode) {
+        case GL_POINTS: add(i); break;
+        case GL_TRIANGLES: add(i, i + 1, i + 2); break;
+        case GL_TRIANGLE_STRIP: add(i + i % 2, i + 1 - i % 2, i + 2); break;
+        case GL_TRIANGLE_FAN: add(0U, i + 1, i + 2); break;
+        case GL_QUADS: add(i, i + 1, i + 3, i + 1, i + 2, i + 3); break;
+        case GL_QUAD_STRIP: add(i, i + 1, i + 3, i + 2, i, i + 3); break;
+        case GL_POLYGON: add(i + 1, i + 2, 0U); break;
+        default: add(i, i + 1); break;
+        }
+    }
+    if (run.mode == GL_LINE_LOOP) add(run.count - 1, 0U);
+    return rule.list;
 }
 
 void MergedRuns::merge(std::span<const VertexRun> runs) {

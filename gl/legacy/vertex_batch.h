@@ -78,6 +78,10 @@ constexpr bool is_primitive_mode(GLenum mode) {
 /// How many of that many vertices belong to whole primitives.
 uint32_t whole_vertices(GLenum mode, uint32_t count);
 
+/// Adds the indices of a list of the run's points, lines or triangles, and gives that list's mode. Each primitive keeps
+/// its winding, and has its provoking vertex last. The run must have no adjacency.
+GLenum append_indices(const VertexRun& run, std::vector<uint32_t>& indices);
+
 /// The same primitives as some runs, in the fewest draws.
 struct MergedRuns {
     void merge(std::span<const VertexRun> runs);

@@ -1,40 +1,14 @@
 /// glRasterPos and glWindowPos.
+#include "legacy/clipping.h"
 #include "legacy/fixed/calls.h"
 #include "legacy/fixed/shading.h"
 #include "legacy/pixels/raster_operations.h"
+#include "legacy/selection.h"
 #include "programs/binding.h"
 #include "state/render_state.h"
 
 namespace planish::gl {
 namespace {
-
-bool is_clipped(const Context& gl, const ShadedVertex& vertex) {
-    const auto [x, y, z, w] = vertex.clip;
-    const ClipVolume& volume = gl.state.clip;
-    const bool in_depth = volume.depth_clamp || (z >= (volume.depth_from_zero ? 0 : -w) && z <= w);
-    if (!(std::abs(x) <= w && std::abs(y) <= w && in_depth)) return true;
-    const TransformState& transform = gl.fixed.transform;
-    for (uint32_t i = 0; i < max_clip_planes; ++i) {
-        if (transform.clip_distances >> i & 1 && dot(transform.clip_planes[i], vertex.eye) < 0) return true;
-    }
-    return false;
-}
-
-/// `depth` is clamped to the range from 0 to 1.
-float window_depth(const ViewportState& viewport, float depth) {
-    return viewport.near_depth + saturated_color({depth})[0] * (viewport.far_depth - viewport.near_depth);
-}
-
-Vec4 window_position(const RenderState& state, const Vec4& clip) {
-    const Vec4 device = add_scaled(Vec4{}, clip[3] == 0 ? 1 : 1 / clip[3], clip);
-    const Rect& area = state.viewport.area;
-    const auto along = [](float place, int32_t start, uint32_t size) {
-        return static_cast<float>(start + (place + 1.0) * size / 2);
-    };
-    return {along(device[0], area.x, area.width),
-            along(state.clip.upper_left ? -device[1] : device[1], area.y, area.height),
-            window_depth(state.viewport, state.clip.depth_from_zero ? device[2] : (device[2] + 1) / 2), clip[3]};
-}
 
 void set_raster_position(Context& gl, const Vec4& object) {
     if (has_program_stage(gl, Stage::vertex)) say_left_out("running a vertex shader for the raster position");
@@ -45,6 +19,7 @@ void set_raster_position(Context& gl, const Vec4& object) {
     raster.valid = !is_clipped(gl, vertex);
     if (!raster.valid) return;
     raster.window = window_position(gl.state, vertex.clip);
+    if (gl.selection.mode == GL_SELECT) gl.selection.note_hit(raster.window[2]);
     const Vec3 eye = xyz(vertex.eye);
     raster.distance = gl.fixed.fog.source == GL_FOG_COORD ? vertex.fog_coordinate : std::sqrt(dot(eye, eye));
     raster.color = vertex.color;

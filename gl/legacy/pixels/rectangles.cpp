@@ -57,7 +57,8 @@ RectangleMemory& rectangle_memory(Context& gl) {
     return *gl.raster.memory;
 }
 
-bool may_draw_rectangles(Context& gl, [[maybe_unused]] GLenum token) {
+bool may_draw_rectangles(Context& gl, GLenum token) {
+    if (gl.raster.position.valid) report_pixels(gl, token);
     if (gl.dirty & dirty::framebuffer) bind_draw_framebuffer(gl);
     return gl.raster.position.valid && gl.selection.mode == GL_RENDER && !gl.state.rasterizer_discard &&
            passes_condition(gl);

@@ -30,30 +30,38 @@ const T* small_numbers() {
 }
 
 bool contains_any(const std::string& text, std::initializer_list<const char*> words) {
-    return std::any_of(words.begin(), words.end(), [&](const char* word) { return text.find(word) != std::string::npos; });
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
 /// The binding that turns the parameter into an offset, or zero.
 GLenum binding_behind(const std::string& command, const GlParameter& parameter) {
     if (parameter.name == "pointer" && parameter.constant) return GL_ARRAY_BUFFER_BINDING;
-    if (parameter.name == "indices" && command.find("Elements") != std::string::npos) return GL_ELEMENT_ARRAY_BUFFER_BINDING;
+    if (parameter.name == "indices" && command.find("Elements") != std::string::npos)
+        return GL_ELEMENT_ARRAY_BUFFER_BINDING;
     if (parameter.name == "indirect") return GL_DRAW_INDIRECT_BUFFER_BINDING;
-    if (contains_any(command, {"Clear"}) || !contains_any(command, {"Image", "Pixels", "Bitmap", "Stipple", "PixelMap"})) return 0;
+    if (contains_any(command, {"Clear"}) ||
+        !contains_any(command, {"Image", "Pixels", "Bitmap", "Stipple", "PixelMap"}))
+        return 0;
     return parameter.constant ? GL_PIXEL_UNPACK_BUFFER_BINDING : GL_PIXEL_PACK_BUFFER_BINDING;
 }
 
 }  // namespace
 
-ArgumentSource::ArgumentSource(const GlRegistry& registry, uint32_t seed, bool es) : registry_(registry), random_(seed), es_(es) {
-    for (const auto& group : registry.groups) enumerants_.insert(enumerants_.end(), group.second.begin(), group.second.end());
+ArgumentSource::ArgumentSource(const GlRegistry& registry, uint32_t seed, bool es)
+    : registry_(registry), random_(seed), es_(es) {
+    for (const auto& group : registry.groups)
+        enumerants_.insert(enumerants_.end(), group.second.begin(), group.second.end());
     for (const char* const identifier : scene_identifiers()) texts_.emplace_back(identifier).resize(2 * modest);
 }
 
 int64_t ArgumentSource::integer(const std::string& command, const GlParameter& parameter, bool takes_pointers) {
     if (!parameter.kind.empty() && below(16) > 0) return static_cast<int64_t>(below(scene_names + 1));
     // These reach through client pointers, or take as long as their numbers are large.
-    const bool must_be_modest = contains_any(command, {"Draw", "PixelStore", "ArrayElement", "Dispatch", "Mesh", "Pointer", "Interleaved", "AttribFormat", "AttribIFormat", "GenLists"}) ||
-                                (takes_pointers && !contains_any(parameter.name, {"offset", "level", "index", "location", "first"}));
+    const bool must_be_modest =
+        contains_any(command, {"Draw", "PixelStore", "ArrayElement", "Dispatch", "Mesh", "Pointer", "Interleaved",
+                               "AttribFormat", "AttribIFormat", "GenLists"}) ||
+        (takes_pointers && !contains_any(parameter.name, {"offset", "level", "index", "location", "first"}));
     const size_t choice = below(20);
     if (choice < 5) return 0;
     if (choice < 14) return static_cast<int64_t>(below(5));
@@ -98,7 +106,8 @@ Argument ArgumentSource::pointer(const std::string& command, const GlParameter& 
         glGetIntegerv(binding, &buffer);
     }
     const auto data = [&]() -> const void* {
-        if (buffer != 0) return reinterpret_cast<const void*>(one_of(std::array<intptr_t, 8>{0, 0, 0, 4, 16, 3, 252, -4}));
+        if (buffer != 0)
+            return reinterpret_cast<const void*>(one_of(std::array<intptr_t, 8>{0, 0, 0, 4, 16, 3, 252, -4}));
         const size_t skipped = 2048 + below(256);
         if (parameter.type == "GLfloat") return small_numbers<float>() + skipped;
         if (parameter.type == "GLdouble") return small_numbers<double>() + skipped;

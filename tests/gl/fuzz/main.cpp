@@ -38,7 +38,8 @@ constexpr Profile profiles[] = {
 class Session {
 public:
     explicit Session(const Profile& profile) {
-        const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_STENCIL_SIZE, 8, EGL_NONE};
+        const EGLint wanted[] = {
+            EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_STENCIL_SIZE, 8, EGL_NONE};
         const EGLint size[] = {EGL_WIDTH, 16, EGL_HEIGHT, 16, EGL_NONE};
         EGLConfig config = nullptr;
         EGLint configs = 0;
@@ -47,7 +48,8 @@ public:
         eglChooseConfig(display_, wanted, &config, 1, &configs);
         surface_ = eglCreatePbufferSurface(display_, config, size);
         context_ = eglCreateContext(display_, config, EGL_NO_CONTEXT, profile.attributes.data());
-        if (!context_ || !eglMakeCurrent(display_, surface_, surface_, context_)) throw std::runtime_error("EGL made no context");
+        if (!context_ || !eglMakeCurrent(display_, surface_, surface_, context_))
+            throw std::runtime_error("EGL made no context");
     }
     Session(const Session&) = delete;
     ~Session() {
@@ -83,7 +85,8 @@ std::vector<std::string> offered_commands(const GlRegistry& registry, const Prof
     glGetIntegerv(GL_NUM_EXTENSIONS, &extensions);
     for (GLint i = 0; i < extensions; ++i) {
         const std::string extension = reinterpret_cast<const char*>(glGetStringi(GL_EXTENSIONS, i));
-        if (registry.extensions.contains(extension)) names.merge(registry.commands_of_extension(profile.api, profile.profile, extension));
+        if (registry.extensions.contains(extension))
+            names.merge(registry.commands_of_extension(profile.api, profile.profile, extension));
     }
     std::vector<std::string> offered;
     for (const std::string& name : names) {
@@ -95,12 +98,16 @@ std::vector<std::string> offered_commands(const GlRegistry& registry, const Prof
 class Fuzzer {
 public:
     Fuzzer(const GlRegistry& registry, const Profile& profile, uint32_t seed, bool prints)
-        : registry_(registry), session_(profile), source_(registry, seed, profile.client == EGL_OPENGL_ES_API), prints_(prints) {
+        : registry_(registry),
+          session_(profile),
+          source_(registry, seed, profile.client == EGL_OPENGL_ES_API),
+          prints_(prints) {
         set_scene(profile.client == EGL_OPENGL_ES_API);
         // Each seed dwells on a few commands, so that they meet each other's effects.
         const std::vector<std::string> offered = offered_commands(registry, profile);
         for (const std::string& name : offered) {
-            const bool usual = name.starts_with("glBind") || name.starts_with("glDraw") || name == "glEnable" || name == "glEnd" || name == "glUseProgram";
+            const bool usual = name.starts_with("glBind") || name.starts_with("glDraw") || name == "glEnable" ||
+                               name == "glEnd" || name == "glUseProgram";
             if (source_.below(usual ? 2 : offered.size() / 100) == 0) chosen_.push_back(name);
         }
     }
@@ -117,7 +124,8 @@ private:
     bool call(const std::string& name) {
         const GlCommand& command = registry_.commands.at(name);
         const std::vector<GlParameter>& parameters = command.parameters;
-        const bool takes_pointers = std::any_of(parameters.begin(), parameters.end(), [](const auto& each) { return each.pointers > 0; });
+        const bool takes_pointers =
+            std::any_of(parameters.begin(), parameters.end(), [](const auto& each) { return each.pointers > 0; });
         const auto known = accepted_.find(name);
         const bool varies = known != accepted_.end() && source_.below(4) > 0;
         const size_t varied = source_.below(parameters.size() + 1);
@@ -130,7 +138,8 @@ private:
             if (parameter.pointers > 0) {
                 arguments[i] = source_.pointer(name, parameter);
             } else {
-                arguments[i] = varies && i != varied ? known->second[i] : source_.value(name, parameter, takes_pointers);
+                arguments[i] =
+                    varies && i != varied ? known->second[i] : source_.value(name, parameter, takes_pointers);
             }
             addresses[i] = &arguments[i];
             types[i] = parameter.pointers > 0 ? &ffi_type_pointer : ffi_type_of(parameter.type);
@@ -147,7 +156,8 @@ private:
         return true;
     }
 
-    static void print(const std::string& name, const std::vector<Argument>& arguments, const std::vector<ffi_type*>& types) {
+    static void print(const std::string& name, const std::vector<Argument>& arguments,
+                      const std::vector<ffi_type*>& types) {
         fmt::print(stderr, "{}", name);
         for (size_t i = 0; i < arguments.size(); ++i) {
             if (types[i] == &ffi_type_float || types[i] == &ffi_type_double) {

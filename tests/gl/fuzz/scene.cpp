@@ -10,27 +10,35 @@
 namespace planish::test {
 namespace {
 
-#define PLANISH_SCENE_SOURCES(version) \
-    {version "in vec4 place; in vec2 uv; out vec2 at; uniform mat4 view; uniform vec4 shift[3];" \
-             "layout(std140) uniform Block { vec4 scale; };" \
-             "void main() { at = uv; gl_Position = place + view * shift[gl_VertexID % 3] * scale; }", \
-     version "in vec2 at; layout(location = 0) out vec4 color; uniform int count;" \
-             "uniform sampler2D picture; uniform samplerCube sky; uniform highp sampler2DArrayShadow shade;" \
-             "void main() { color = texture(picture, at) + texture(sky, at.xyx) + texture(shade, at.xyxy);" \
-             "if (count == 3) discard; }", \
-     version "layout(local_size_x = 2) in; layout(std430, binding = 0) buffer Store { uint words[]; };" \
-             "layout(rgba8, binding = 0) writeonly uniform highp image2D image;" \
-             "void main() { words[gl_GlobalInvocationID.x] = 1u; imageStore(image, ivec2(1), vec4(1)); }", \
-     version "layout(triangles) in; layout(triangle_strip, max_vertices = 4) out; out vec2 at;" \
-             "void main() { for (int i = 0; i <= gl_PrimitiveIDIn % 4; ++i) {" \
-             "gl_Position = gl_in[i % 3].gl_Position; at = vec2(i); EmitVertex(); } }"}
+#define PLANISH_SCENE_SOURCES(version)                                                                      \
+    {                                                                                                       \
+        version                                                                                             \
+            "in vec4 place; in vec2 uv; out vec2 at; uniform mat4 view; uniform vec4 shift[3];"             \
+            "layout(std140) uniform Block { vec4 scale; };"                                                 \
+            "void main() { at = uv; gl_Position = place + view * shift[gl_VertexID % 3] * scale; }",        \
+            version                                                                                         \
+            "in vec2 at; layout(location = 0) out vec4 color; uniform int count;"                           \
+            "uniform sampler2D picture; uniform samplerCube sky; uniform highp sampler2DArrayShadow shade;" \
+            "void main() { color = texture(picture, at) + texture(sky, at.xyx) + texture(shade, at.xyxy);"  \
+            "if (count == 3) discard; }",                                                                   \
+            version                                                                                         \
+            "layout(local_size_x = 2) in; layout(std430, binding = 0) buffer Store { uint words[]; };"      \
+            "layout(rgba8, binding = 0) writeonly uniform highp image2D image;"                             \
+            "void main() { words[gl_GlobalInvocationID.x] = 1u; imageStore(image, ivec2(1), vec4(1)); }",   \
+            version                                                                                         \
+            "layout(triangles) in; layout(triangle_strip, max_vertices = 4) out; out vec2 at;"              \
+            "void main() { for (int i = 0; i <= gl_PrimitiveIDIn % 4; ++i) {"                               \
+            "gl_Position = gl_in[i % 3].gl_Position; at = vec2(i); EmitVertex(); } }"                       \
+    }
 
 constexpr const char* desktop_sources[] = PLANISH_SCENE_SOURCES(
     "#version 330\n#extension GL_ARB_compute_shader : enable\n#extension GL_ARB_shader_storage_buffer_object : enable\n"
     "#extension GL_ARB_shader_image_load_store : enable\n#extension GL_ARB_shading_language_420pack : enable\n");
 constexpr const char* es_sources[] = PLANISH_SCENE_SOURCES("#version 310 es\nprecision highp float;\n");
 
-constexpr const char* identifiers[] = {"place", "uv", "at", "view", "shift", "shift[2]", "shift[9]", "Block", "scale", "color", "count", "picture", "sky", "shade", "Store", "words", "image", "gl_Position", "gl_NextBuffer", "", "shift[", "é"};
+constexpr const char* identifiers[] = {
+    "place",   "uv",  "at",    "view",  "shift", "shift[2]", "shift[9]",    "Block",         "scale", "color",  "count",
+    "picture", "sky", "shade", "Store", "words", "image",    "gl_Position", "gl_NextBuffer", "",      "shift[", "é"};
 
 GLuint linked_program(std::initializer_list<std::pair<GLenum, const char*>> stages) {
     const GLuint program = glCreateProgram();
@@ -50,7 +58,8 @@ GLuint linked_program(std::initializer_list<std::pair<GLenum, const char*>> stag
 
 void set_scene(bool es) {
     std::array<GLuint, scene_names> names{};
-    for (const auto generate : {glGenTextures, glGenBuffers, glGenFramebuffers, glGenRenderbuffers, glGenVertexArrays, glGenSamplers, glGenQueries, glGenTransformFeedbacks, glGenProgramPipelines}) {
+    for (const auto generate : {glGenTextures, glGenBuffers, glGenFramebuffers, glGenRenderbuffers, glGenVertexArrays,
+                                glGenSamplers, glGenQueries, glGenTransformFeedbacks, glGenProgramPipelines}) {
         generate(scene_names, names.data());
     }
 
@@ -77,7 +86,8 @@ void set_scene(bool es) {
 
     glBindVertexArray(1);
     GLuint buffer = 0;
-    for (const GLenum target : {GL_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER, GL_DRAW_INDIRECT_BUFFER, GL_UNIFORM_BUFFER, GL_TRANSFORM_FEEDBACK_BUFFER}) {
+    for (const GLenum target : {GL_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER, GL_DRAW_INDIRECT_BUFFER, GL_UNIFORM_BUFFER,
+                                GL_TRANSFORM_FEEDBACK_BUFFER}) {
         const std::array<GLuint, 64> words{3, 1, 0, 0, 0, 2};
         glBindBuffer(target, ++buffer);
         glBufferData(target, sizeof words, words.data(), buffer % 2 == 0 ? GL_STATIC_DRAW : GL_STREAM_DRAW);

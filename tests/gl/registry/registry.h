@@ -11,8 +11,8 @@ namespace planish::test {
 
 struct GlParameter {
     std::string name;
-    std::string type;   ///< Without `const` or stars: GLenum, void.
-    int pointers = 0;   ///< Its stars.
+    std::string type;  ///< Without `const` or stars: GLenum, void.
+    int pointers = 0;  ///< Its stars.
     bool constant = false;
     std::string group;  ///< The enumerants that it takes.
     std::string kind;   ///< The kind of object that it names.
