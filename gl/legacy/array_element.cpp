@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "api/entry_point.h"
 #include "api/rows.h"
@@ -63,25 +64,32 @@ const Table<EntryPoint> array_element_calls = {GL_ENTRY(glArrayElement, array_el
 
 }  // namespace
 
-void append_vertex_calls(Context& gl, const VertexArray& arrays, const Draw& draw, std::vector<VertexCall>& calls) {
-    const auto add_element = [&](uint32_t element) {
-        read_element(gl, arrays, element, [&](Attribute attribute, const AttributeValue& value) {
-            calls.push_back(VertexCall::setting(attribute, value));
-        });
-    };
-    calls.push_back(VertexCall::beginning(draw.mode));
+std::vector<std::vector<uint32_t>> element_runs(Context& gl, const VertexArray& arrays, const Draw& draw) {
+    std::vector<std::vector<uint32_t>> runs(1);
     if (draw.index_type == GL_NONE) {
-        for (uint32_t i = 0; i < draw.count; ++i) add_element(draw.first + i);
+        runs[0].resize(draw.count);
+        std::iota(runs[0].begin(), runs[0].end(), draw.first);
     } else if (draw.count > 0) {
         for (const uint32_t index : read_indices(gl, arrays, draw)) {
             if (index == draw.restart_index) {
-                calls.insert(calls.end(), {VertexCall::ending(), VertexCall::beginning(draw.mode)});
+                runs.emplace_back();
             } else {
-                add_element(index + draw.base_vertex);
+                runs.back().push_back(index + draw.base_vertex);
             }
         }
     }
-    calls.push_back(VertexCall::ending());
+    return runs;
+}
+
+void append_vertex_calls(Context& gl, const VertexArray& arrays, const Draw& draw, std::vector<VertexCall>& calls) {
+    const auto add_call = [&](Attribute attribute, const AttributeValue& value) {
+        calls.push_back(VertexCall::setting(attribute, value));
+    };
+    for (const std::vector<uint32_t>& run : element_runs(gl, arrays, draw)) {
+        calls.push_back(VertexCall::beginning(draw.mode));
+        for (const uint32_t element : run) read_element(gl, arrays, element, add_call);
+        calls.push_back(VertexCall::ending());
+    }
 }
 
 Command record_draws(Context& gl, std::span<const Draw> draws) {

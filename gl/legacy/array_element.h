@@ -9,6 +9,9 @@
 
 namespace planish::gl {
 
+/// The elements of a draw, with a list for each stretch between restarts.
+std::vector<std::vector<uint32_t>> element_runs(Context& gl, const VertexArray& arrays, const Draw& draw);
+
 /// The glBegin, glArrayElement and glEnd that the specification defines a draw by, for its first instance.
 void append_vertex_calls(Context& gl, const VertexArray& arrays, const Draw& draw, std::vector<VertexCall>& calls);
 

@@ -1,5 +1,5 @@
-planish_gl_sources(calls.cpp family.cpp fragments.cpp lighting.cpp matrix.cpp options.cpp rasterization.cpp shading.cpp stages.cpp
-                   texturing.cpp transform.cpp uniforms.cpp)
+planish_gl_sources(calls.cpp family.cpp fragments.cpp lighting.cpp line_stipple.cpp matrix.cpp options.cpp outlines.cpp
+                   rasterization.cpp shading.cpp stages.cpp texturing.cpp transform.cpp uniforms.cpp)
 
 # Lets C++ include the text of each shader as gl/NAME.inc, which is a string literal.
 function(planish_gl_embed)

@@ -4,13 +4,6 @@
 #include <utility>
 
 namespace planish::gl {
-namespace {
-
-Vec3 cross(const Vec3& a, const Vec3& b) {
-    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-}  // namespace
 
 Mat4 product(const Mat4& left, const Mat4& right) {
     Mat4 result;

@@ -25,6 +25,10 @@ float dot(const std::array<float, size>& a, const std::array<float, size>& b) {
     return sum;
 }
 
+inline Vec3 cross(const Vec3& a, const Vec3& b) {
+    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
 /// `a + scale * b`
 template <size_t size>
 std::array<float, size> add_scaled(std::array<float, size> a, float scale, const std::array<float, size>& b) {

@@ -6,6 +6,7 @@
 
 #include "framebuffers/framebuffer.h"
 #include "legacy/fixed/calls.h"
+#include "legacy/override.h"
 #include "legacy/pixels/rectangles.h"
 #include "planish/device.h"
 #include "textures/units.h"
@@ -29,27 +30,6 @@ Placement place_image(const Context& gl, GLsizei width, GLsizei height) {
     const PixelAxis y{raster.position.window[1], raster.zoom[1], static_cast<int32_t>(gl.framebuffers.target.height)};
     return {x, y, x.visible(width), y.visible(height)};
 }
-
-/// Gives a piece of state another value until the end of a scope.
-template <typename T>
-class Override {
-public:
-    Override(Context& gl, T& state, T value, DirtyBits bits)
-        : gl_(gl), state_(state), before_(std::exchange(state, value)), bits_(bits) {
-        gl.dirty |= bits;
-    }
-    Override(const Override&) = delete;
-    ~Override() {
-        state_ = before_;
-        gl_.dirty |= bits_;
-    }
-
-private:
-    Context& gl_;
-    T& state_;
-    const T before_;
-    const DirtyBits bits_;
-};
 
 class ScratchTexture {
 public:
