@@ -55,14 +55,24 @@ struct Program::State {
     struct Binding {
         const Resource* resource;
         uint32_t element;
+        uint8_t stages;  ///< Bit `1 << Stage` for each that uses it.
         TextureView texture;
         Sampler sampler;
         BufferView buffer;
     };
 
-    State(Device owner, ProgramReflection interface) : device(std::move(owner)), reflection(std::move(interface)) {
+    State(Device owner, const GlslProgram& code) : device(std::move(owner)), reflection(code.reflection) {
         for (const Resource& resource : reflection.resources) {
-            for (uint32_t element = 0; element < resource.count; ++element) bindings.push_back({&resource, element});
+            const auto is_same = [&](const Resource& one) {
+                return one.kind == resource.kind && one.name == resource.name;
+            };
+            uint8_t users = 0;
+            for (const ShaderCode& shader : code.shaders) {
+                if (std::ranges::any_of(shader.reflection.resources, is_same))
+                    users |= 1 << static_cast<int>(shader.reflection.stage);
+            }
+            for (uint32_t element = 0; element < resource.count; ++element)
+                bindings.push_back({&resource, element, users});
         }
     }
     State(const State&) = delete;
@@ -75,6 +85,7 @@ struct Program::State {
         Context& gpu = device.context();
         const uint32_t slot = binding.resource->slot + binding.element;
         for (const Stage stage : stages) {
+            if (!(binding.stages >> static_cast<int>(stage) & 1)) continue;
             if (context::ImmediateContext::of(gpu).state.bound.of(stage).shader != shaders[static_cast<size_t>(stage)])
                 continue;
             switch (binding.resource->kind) {
@@ -116,7 +127,7 @@ struct Program::State {
         bool found = false;
         for (Binding& binding : bindings) {
             if (takes_buffer(binding.resource->kind) != is_buffer || !is_named(binding, name)) continue;
-            binding = {binding.resource, binding.element, given.texture, given.sampler, given.buffer};
+            binding = {binding.resource, binding.element, binding.stages, given.texture, given.sampler, given.buffer};
             bind(binding);
             found = true;
         }
@@ -127,7 +138,7 @@ struct Program::State {
     ProgramReflection reflection;
     std::vector<Diagnostic> warnings;
     std::vector<Stage> stages;
-    std::array<Shader, 3> shaders{};  ///< By Stage.
+    std::array<Shader, 4> shaders{};  ///< By Stage.
     std::vector<Binding> bindings;
 };
 
@@ -136,15 +147,16 @@ Result<Program> Program::create(const Device& device, const GlslProgram& code, c
         const std::vector<Option>& all = shader.reflection.options;
         return std::any_of(all.begin(), all.end(), [&](const Option& option) { return option.name == value.name; });
     };
-    auto state = std::make_shared<State>(device, code.reflection);
+    auto state = std::make_shared<State>(device, code);
     state->warnings = code.warnings;
     for (const ShaderCode& shader : code.shaders) {
         // One that no stage has is passed on, to be refused.
         std::vector<OptionValue> options;
-        std::copy_if(
-            desc.options.begin(), desc.options.end(), std::back_inserter(options), [&](const OptionValue& value) {
-                return has(shader, value) || !(has(code.shaders.front(), value) || has(code.shaders.back(), value));
-            });
+        std::copy_if(desc.options.begin(), desc.options.end(), std::back_inserter(options),
+                     [&](const OptionValue& value) {
+                         const auto has_it = [&](const ShaderCode& one) { return has(one, value); };
+                         return has_it(shader) || std::ranges::none_of(code.shaders, has_it);
+                     });
         ShaderDesc own = desc;
         own.options = options;
         const Result<Shader> created = device.create_shader(shader, own);
@@ -235,6 +247,7 @@ void Program::use() {
         gpu.set_shader(Stage::compute, compute);
     } else {
         gpu.set_shaders(shader(Stage::vertex), shader(Stage::pixel));
+        gpu.set_shader(Stage::geometry, shader(Stage::geometry));
     }
     for (const State::Binding& binding : state_->bindings) state_->bind(binding);
 }

@@ -24,7 +24,7 @@ const std::map<std::string, Backend> backends{
     {"vulkan", Backend::vulkan}, {"metal3", Backend::metal3}, {"metal4", Backend::metal4}};
 
 /// By FileOutcome.
-constexpr std::string_view outcome_names[] = {"right", "wrong", "not run", "needs geometry"};
+constexpr std::string_view outcome_names[] = {"right", "wrong", "not run"};
 
 struct Arguments {
     std::vector<std::string> paths;
@@ -119,8 +119,7 @@ int run_all(const Arguments& arguments) {
     if (arguments.force_interpreter) report.print_acceptance();
     if (!piglit_files.empty()) {
         fmt::print("piglit files: {} right, {} wrong, {} not run\n", piglit_files[FileOutcome::passed],
-                   piglit_files[FileOutcome::failed],
-                   piglit_files[FileOutcome::skipped] + piglit_files[FileOutcome::needs_geometry]);
+                   piglit_files[FileOutcome::failed], piglit_files[FileOutcome::skipped]);
     }
     for (const Error& error : errors.take()) report.fail("<closing the device>", 0, error.message);
     report.print_totals();

@@ -55,10 +55,7 @@ Verdict judge_link(std::span<const GlslSource> sources, bool must_link) {
         shaders.push_back(*shader);
     }
     const Result<GlslProgram> program = GlslProgram::link_shaders(shaders, as_in_opengl());
-    const bool lacks_geometry = !program && program.error().code == ErrorCode::unsupported_feature &&
-                                program.error().message.find("geometry stage") != std::string::npos;
-    if (!must_link) return {program || lacks_geometry ? "expected an error, but the program links" : ""};
-    if (lacks_geometry) return {.needs_geometry = true};
+    if (!must_link) return {program ? "expected an error, but the program links" : ""};
     return {program ? find_invalid_spirv(*program, sources[0].name) : program.error().message};
 }
 

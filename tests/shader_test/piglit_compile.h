@@ -15,7 +15,6 @@ bool is_piglit_parser_test(std::string_view text);
 /// What is wrong with the result of a test, or nothing.
 struct Verdict {
     std::string fault;
-    bool needs_geometry = false;  ///< The program should link, and only its geometry stage keeps it from that.
 };
 
 /// The shader must compile or be refused, as its comment says. The path's ending gives its stage.

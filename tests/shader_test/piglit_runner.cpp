@@ -20,13 +20,21 @@ namespace {
 
 using Tuple = std::array<float, 4>;
 
-constexpr std::pair<std::string_view, Topology> piglit_modes[] = {{"GL_POINTS", Topology::points},
-                                                                  {"GL_LINES", Topology::lines},
-                                                                  {"GL_LINE_STRIP", Topology::line_strip},
-                                                                  {"GL_LINE_LOOP", Topology::line_loop},
-                                                                  {"GL_TRIANGLES", Topology::triangles},
-                                                                  {"GL_TRIANGLE_STRIP", Topology::triangle_strip},
-                                                                  {"GL_TRIANGLE_FAN", Topology::triangle_fan}};
+constexpr std::pair<std::string_view, Topology> piglit_modes[] = {
+    {"GL_POINTS", Topology::points},
+    {"GL_LINES", Topology::lines},
+    {"GL_LINE_STRIP", Topology::line_strip},
+    {"GL_LINE_LOOP", Topology::line_loop},
+    {"GL_TRIANGLES", Topology::triangles},
+    {"GL_TRIANGLE_STRIP", Topology::triangle_strip},
+    {"GL_TRIANGLE_FAN", Topology::triangle_fan},
+    {"GL_QUADS", Topology::quads},
+    {"GL_QUAD_STRIP", Topology::quad_strip},
+    {"GL_POLYGON", Topology::polygon},
+    {"GL_LINES_ADJACENCY", Topology::lines_adjacency},
+    {"GL_LINE_STRIP_ADJACENCY", Topology::line_strip_adjacency},
+    {"GL_TRIANGLES_ADJACENCY", Topology::triangles_adjacency},
+    {"GL_TRIANGLE_STRIP_ADJACENCY", Topology::triangle_strip_adjacency}};
 
 template <typename T>
 T or_throw(Result<T> result) {
@@ -62,8 +70,7 @@ public:
         }
         const bool must_fail = find_command("link error");
         const bool only_links = find_command("link success") && !find_command("draw") && !find_command("compute");
-        if (must_fail || (only_links && setup_.strict) || file_.has(Stage::geometry))
-            return conclude(judge_link(file_.sources, !must_fail));
+        if (must_fail || (only_links && setup_.strict)) return conclude(judge_link(file_.sources, !must_fail));
 
         device_ = setup_.device();
         attempt([&] { start(); });
@@ -110,10 +117,6 @@ private:
     }
 
     FileOutcome conclude(const Verdict& verdict) {
-        if (verdict.needs_geometry) {
-            report_.skip(path_, 0, skip::geometry);
-            return FileOutcome::needs_geometry;
-        }
         verdict.fault.empty() ? report_.pass() : fail(verdict.fault);
         return failed_ ? FileOutcome::failed : FileOutcome::passed;
     }
@@ -222,7 +225,9 @@ private:
             set_for_link(desc_.flat_colors, in.word() == "flat");
         } else if (in.accept("polygon mode GL_FRONT_AND_BACK GL_LINE")) {
             gpu().set_raster({.wireframe = true});
-        } else if (!in.accept("hint") && !in.accept("provoking vertex last")) {
+        } else if (in.accept("provoking vertex")) {
+            gpu().set_provoking_vertex(in.word() == "first" ? ProvokingVertex::first : ProvokingVertex::last);
+        } else if (!in.accept("hint")) {
             in.fail("a command that Planish can follow");
         }
     }
@@ -274,7 +279,9 @@ private:
         report_.note_drawn(std::string(path_));
         apply_state();
         gpu().set_target(target_);
-        if (in.accept("rect")) {
+        const bool repeats = in.accept("instanced rect");
+        if (repeats || in.accept("rect")) {
+            const uint32_t instances = repeats ? in.count() : 1;
             const bool in_pixels = in.accept("ortho"), textured = in.accept("tex");
             Tuple box = read_tuple(in, 4);
             const float x = 2.0F / float(file_.width), y = 2.0F / float(file_.height);
@@ -283,18 +290,13 @@ private:
             feed({rectangle_column("", box), rectangle_column("piglit_texcoord", coordinates),
                   rectangle_column("gl_MultiTexCoord0", coordinates)});
             gpu().set_topology(Topology::triangle_strip);
-            return gpu().draw(4);
+            return gpu().draw_instanced(4, instances);
         }
         in.expect("arrays");
         const bool instanced = in.accept("instanced");
-        const bool quads = in.accept("GL_QUADS");
-        gpu().set_topology(quads ? Topology::triangle_fan : in.choose(piglit_modes, "a kind of primitive"));
+        gpu().set_topology(in.choose(piglit_modes, "a kind of primitive"));
         const uint32_t first = in.count(), count = in.count();
         feed(file_.vertex_data);
-        if (quads) {
-            for (uint32_t corner = 0; corner + 4 <= count; corner += 4) gpu().draw(4, first + corner);
-            return;
-        }
         gpu().draw_instanced(count, instanced ? in.count() : 1, first);
     }
 

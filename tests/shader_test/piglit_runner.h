@@ -6,7 +6,7 @@
 
 namespace planish::shader_test {
 
-enum class FileOutcome : uint8_t { passed, failed, skipped, needs_geometry };
+enum class FileOutcome : uint8_t { passed, failed, skipped };
 
 struct PiglitSetup {
     /// Gives a device with OpenGL's conventions. With null the program is linked and the probes are skipped.

@@ -30,7 +30,7 @@ Emitter::Emitter(const Program& program, const ShaderCall& call, ExactFormats& e
       location_(call.function->location),
       homes_(linked ? linked->variable_count : program.variable_count),
       reached_(program.variable_count),
-      active_(program.functions.size() + 1) {}
+      active_(program.functions.size() + LinkedStage::own_functions) {}
 
 ShaderCode Emitter::run() {
     const Function& function = *call_.function;
@@ -53,7 +53,7 @@ ShaderCode Emitter::run() {
     spirv_.end_function(nullptr);
 
     static constexpr spv::ExecutionModel models[] = {spv::ExecutionModelVertex, spv::ExecutionModelFragment,
-                                                     spv::ExecutionModelGLCompute};
+                                                     spv::ExecutionModelGLCompute, spv::ExecutionModelGeometry};
     spirv_.entry_point(models[static_cast<size_t>(call_.stage)], entry_, function.name->text, interface_);
     linked_ ? finish_linked_bindings() : finish_bindings();
     return {spirv_.finish(), std::move(reflection_)};

@@ -20,6 +20,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     if (row.lowering == Lowering::atomic) return atomic(expr);
     if (row.lowering == Lowering::interpolate) return interpolate(expr);
     if (row.lowering == Lowering::array_length) return array_length(*expr.operands[0]);
+    if (row.lowering == Lowering::geometry) return geometry_call(expr);
     Value storage[4];
     const std::span<Value> arguments(storage, expr.operands.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -81,7 +82,6 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     }
     case Lowering::texture_shader:
         fail(location_, "no GPU has 'noise': Direct3D offers it only to texture shaders, which run on the CPU");
-    case Lowering::geometry: throw unsupported(location_, Feature::geometry);
     case Lowering::tessellation: throw unsupported(location_, Feature::tessellation);
     default: break;
     }

@@ -24,6 +24,7 @@ void Emitter::declare_linked_port(const LinkedStage::Port& port) {
     interface_.push_back(variable);
     if (port.output && (port.modifiers & modifier::invariant) && call_.stage != Stage::pixel)
         spirv_.decorate(variable, spv::DecorationInvariant);
+    if (port.output) decorate_stream(variable, port.stream);
     if (port.builtin == spv::BuiltInMax) {
         spirv_.decorate(variable, spv::DecorationLocation, {port.location});
         if (is_pixel_input) decorate_interpolation(variable, type, port.modifiers);
@@ -34,12 +35,15 @@ void Emitter::declare_linked_port(const LinkedStage::Port& port) {
         spirv_.decorate(variable, spv::DecorationFlat);
     if (const SystemValue* system = find_system_value(port.builtin, call_.stage, port.output))
         spirv_.require(system->capability, system->extension);
+    if (port.builtin == spv::BuiltInPointSize && call_.stage == Stage::geometry)
+        spirv_.require(spv::CapabilityGeometryPointSize);
     if (port.builtin == spv::BuiltInSamplePosition) spirv_.require(spv::CapabilitySampleRateShading);
     if (port.builtin == spv::BuiltInBaseVertex || port.builtin == spv::BuiltInBaseInstance)
         spirv_.require(spv::CapabilityDrawParameters);
 }
 
 void Emitter::declare_linked_interface() {
+    if (call_.stage == Stage::geometry) declare_geometry(linked_->geometry, linked_->has_streams);
     for (const LinkedStage::Port& port : linked_->ports) declare_linked_port(port);
     for (const spv::ExecutionMode mode : linked_->modes) spirv_.execution_mode(entry_, mode);
     if (call_.stage == Stage::compute)

@@ -373,6 +373,12 @@ private:
     Value interpolate(const Expr& expr);
     Value interpolate_part(const Expr& part, Frame& frame, const Intrinsic& intrinsic, Id where);
 
+    // emit_geometry.cpp
+    void declare_geometry(const GeometryLayout& layout, bool has_streams);
+    void decorate_stream(Id output, uint32_t stream);
+    /// Emits a vertex or ends a strip.
+    Value geometry_call(const Expr& expr);
+
     // emit_linked.cpp
     void declare_linked_port(const LinkedStage::Port& port);
     void declare_linked_interface();
@@ -414,6 +420,7 @@ private:
     uint32_t shared_bytes_ = 0;
     bool device_barrier_ = false;
     bool interlocked_ = false;
+    bool has_streams_ = false;
 
     Id entry_ = 0;
     std::vector<Id> interface_;

@@ -10,13 +10,15 @@
 namespace planish::compiler {
 
 struct LinkedStage {
-    /// A variable that is itself an input or output of the stage. Unless it is built in, it is a scalar or vector.
+    /// A variable that is itself an input or output of the stage. Unless it is built in, it is a scalar or vector,
+    /// or a geometry shader's array of one for each vertex.
     struct Port {
         const Variable* variable;
         bool output;
         spv::BuiltIn builtin = spv::BuiltInMax;
         uint32_t location = 0;
         Modifiers modifiers = 0;
+        uint32_t stream = 0;
     };
     /// An input that the entry point puts together from ports.
     struct Copy {
@@ -25,15 +27,19 @@ struct LinkedStage {
     };
 
     Stage stage = Stage::vertex;
-    /// It has no parameters, and a number past those of the program's functions.
+    /// The linker's functions have no parameters, and the numbers that follow those of the program's.
+    static constexpr uint32_t own_functions = 2;
     const Function* entry_point = nullptr;
-    uint32_t variable_count = 0;  ///< The program's variables, and then the linker's.
+    const Expr* before_vertex = nullptr;  ///< What a geometry shader does each time that it emits one, if anything.
+    uint32_t variable_count = 0;          ///< The program's variables, and then the linker's.
     std::vector<Port> ports;
     std::vector<Copy> copies;
     BufferLayout loose_uniforms;
     std::vector<spv::ExecutionMode> modes;  ///< Those that take no operand.
     std::array<uint32_t, 3> threads{};
-    bool precise = false;  ///< As if each function were.
+    GeometryLayout geometry;
+    bool has_streams = false;  ///< It uses one besides stream 0.
+    bool precise = false;      ///< As if each function were.
 };
 
 struct LinkedCode {

@@ -23,6 +23,19 @@ constexpr SystemValue system_values[] = {
     {"SV_VIEWPORTARRAYINDEX", Stage::vertex, out, spv::BuiltInViewportIndex, Scalar::uint32, 1,
      spv::CapabilityShaderViewportIndexLayerEXT, layer_extension},
 
+    {"SV_POSITION", Stage::geometry, in, spv::BuiltInPosition, Scalar::float32, 4},
+    {"SV_CLIPDISTANCE", Stage::geometry, in, spv::BuiltInClipDistance, Scalar::float32, 0, spv::CapabilityClipDistance},
+    {"SV_CULLDISTANCE", Stage::geometry, in, spv::BuiltInCullDistance, Scalar::float32, 0, spv::CapabilityCullDistance},
+    {"SV_PRIMITIVEID", Stage::geometry, in, spv::BuiltInPrimitiveId, Scalar::uint32},
+    {"SV_GSINSTANCEID", Stage::geometry, in, spv::BuiltInInvocationId, Scalar::uint32},
+
+    {"SV_POSITION", Stage::geometry, out, spv::BuiltInPosition, Scalar::float32, 4},
+    {"SV_CLIPDISTANCE", Stage::geometry, out, spv::BuiltInClipDistance, Scalar::float32, 0, spv::CapabilityClipDistance},
+    {"SV_CULLDISTANCE", Stage::geometry, out, spv::BuiltInCullDistance, Scalar::float32, 0, spv::CapabilityCullDistance},
+    {"SV_PRIMITIVEID", Stage::geometry, out, spv::BuiltInPrimitiveId, Scalar::uint32},
+    {"SV_RENDERTARGETARRAYINDEX", Stage::geometry, out, spv::BuiltInLayer, Scalar::uint32},
+    {"SV_VIEWPORTARRAYINDEX", Stage::geometry, out, spv::BuiltInViewportIndex, Scalar::uint32, 1, spv::CapabilityMultiViewport},
+
     {"SV_POSITION", Stage::pixel, in, spv::BuiltInFragCoord, Scalar::float32, 4},
     {"VPOS", Stage::pixel, in, spv::BuiltInFragCoord, Scalar::float32, 4},
     {"SV_ISFRONTFACE", Stage::pixel, in, spv::BuiltInFrontFacing, Scalar::boolean},

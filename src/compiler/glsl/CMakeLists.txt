@@ -11,6 +11,7 @@ planish_compiler_phase(glsl_parse
     parse/parser.cpp unit.cpp
 )
 planish_compiler_phase(glsl_link
-    link/builtins.cpp link/outer_ports.cpp link/ports.cpp link/program.cpp link/resources.cpp link/stage_link.cpp
-    link/uniforms.cpp link/variables.cpp link/varyings.cpp
+    link/builtins.cpp link/feedback.cpp link/fixed_steps.cpp link/geometry.cpp link/limits.cpp link/outer_ports.cpp
+    link/ports.cpp link/program.cpp link/resources.cpp link/stage_link.cpp link/uniforms.cpp link/variables.cpp
+    link/varyings.cpp
 )

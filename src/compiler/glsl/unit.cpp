@@ -21,12 +21,13 @@ struct StageWord {
 constexpr StageWord stage_endings[] = {
     {".vert", Stage::vertex},  {".vs", Stage::vertex},   {".vsh", Stage::vertex},    {".glslv", Stage::vertex},
     {".frag", Stage::pixel},   {".fs", Stage::pixel},    {".fsh", Stage::pixel},     {".glslf", Stage::pixel},
-    {".comp", Stage::compute}, {".csh", Stage::compute}, {".geom", Stage::geometry},
+    {".comp", Stage::compute}, {".csh", Stage::compute}, {".geom", Stage::geometry}, {".gsh", Stage::geometry},
 };
 
 constexpr StageWord stage_macros[] = {
-    {"VERTEX", Stage::vertex},         {"VERTEX_SHADER", Stage::vertex}, {"FRAGMENT", Stage::pixel},
-    {"FRAGMENT_SHADER", Stage::pixel}, {"COMPUTE", Stage::compute},      {"COMPUTE_SHADER", Stage::compute},
+    {"VERTEX", Stage::vertex},         {"VERTEX_SHADER", Stage::vertex},     {"FRAGMENT", Stage::pixel},
+    {"FRAGMENT_SHADER", Stage::pixel}, {"COMPUTE", Stage::compute},          {"COMPUTE_SHADER", Stage::compute},
+    {"GEOMETRY", Stage::geometry},     {"GEOMETRY_SHADER", Stage::geometry},
 };
 
 /// Those that say more come first.
@@ -127,14 +128,18 @@ public:
             const std::optional<Stage> told = source_.stage ? source_.stage : stage_by_ending(source_.name);
             if (desc_.stage_macros) tested_ = tested_macros(*file_, told, unit_->program.names);
             std::vector<std::shared_ptr<Unit>> units;
-            for (const Stage stage : {Stage::vertex, Stage::pixel, Stage::compute}) {
+            for (const Stage stage : {Stage::vertex, Stage::geometry, Stage::pixel, Stage::compute}) {
                 // The fragment stage is often just the #else of the vertex stage.
                 const auto is_kin = [&](const StageWord* macro) {
-                    return (macro->stage == Stage::compute) == (stage == Stage::compute);
+                    constexpr Stages pair = stages::vertex | stages::fragment;
+                    return macro->stage == stage || ((bit_of(macro->stage) & pair) && (bit_of(stage) & pair));
                 };
                 if (told || std::none_of(tested_.begin(), tested_.end(), is_kin)) continue;
                 preprocess_as(stage);
-                if (has_main(unit_->tokens)) units.push_back(unit_);
+                // GEOMETRY may mean something else in a source that has no such stage.
+                const bool is_stage =
+                    stage != Stage::geometry || stage_by_clues(unit_->tokens, unit_->program.names) == stage;
+                if (has_main(unit_->tokens) && is_stage) units.push_back(unit_);
             }
             if (!units.empty()) return units;
             preprocess_as(told);
@@ -160,6 +165,7 @@ private:
         unit_->program.names.classify_with(classify);
         unit_->program.uniforms_by_name = true;
         unit_->dialect.strict = desc_.source.strictness != Strictness::lenient;
+        unit_->dialect.set_context(desc_.context);
         unit_->depth_texture_mode = desc_.depth_texture_mode;
         unit_->options = desc_.source.options;
         file_ = &unit_->program.sources.add(source_.name, source_.text, 0);

@@ -1,6 +1,7 @@
 /// One source of one stage, compiled.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -61,8 +62,13 @@ struct Unit {
 
     Qualifiers in_layout, out_layout;                 ///< From declarations such as `layout(local_size_x = 8) in;`.
     std::span<const Name* const> per_vertex_outputs;  ///< Empty unless gl_PerVertex is redeclared.
+    std::set<std::string_view> per_vertex_reads;      ///< The members of gl_in that it names.
     std::set<Location> outer_pragmas;                 ///< Those that may not stand in a function.
     bool all_invariant = false;                       ///< `#pragma STDGL invariant(all)`.
+
+    bool has_streams = false;  ///< It emits to one besides stream 0.
+    /// What `xfb_stride` gives each buffer, or zero.
+    std::array<uint32_t, most::feedback_buffers> feedback_strides{};
 
     bool passed_over_int_overload = false;  ///< So Dialect::needs_int_overloads would change its meaning.
 

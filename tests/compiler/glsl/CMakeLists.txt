@@ -1,8 +1,8 @@
 planish_add_test(glsl
-    SOURCES conventions_test.cpp language_test.cpp limits_test.cpp link_test.cpp random_program.cpp random_test.cpp
-            resources_test.cpp
+    SOURCES context_test.cpp conventions_test.cpp geometry_test.cpp language_test.cpp limits_test.cpp link_test.cpp
+            random_program.cpp random_test.cpp resources_test.cpp
     LIBRARIES planish::planish random_shaders)
-planish_test_on_metal(glsl OpenGlDevice.*)
+planish_test_on_metal(glsl OpenGl*)
 
 # piglit comes from Debian's package.
 if(EXISTS /etc/debian_version)

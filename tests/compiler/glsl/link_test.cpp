@@ -154,7 +154,7 @@ TEST(GlslLink, PointsAtTheAuthorsOwnLine) {
 TEST(GlslLink, RefusesWhatItCannotRun) {
     EXPECT_THAT(refusal({{"#version 400\nuniform double d; void main() { gl_Position = vec4(d); }"}}),
                 HasSubstr("doubles are not supported"));
-    EXPECT_THAT(refusal({{"void main() {}", {}, "a.geom"}}), HasSubstr("geometry stage"));
+    EXPECT_THAT(refusal({{"void main() {}", {}, "a.geom"}}), HasSubstr("must declare its input and output primitives"));
     EXPECT_THAT(refusal({{"void main() { " + std::string(300, '(') + " }"}}), HasSubstr("depth of nesting"));
     std::string sum = "uniform float x; void main() { gl_Position.x = x";
     for (int i = 0; i < 100'000; ++i) sum += "+x";

@@ -264,6 +264,8 @@ const Expr* Checker::call_builtin(const BuiltinMatch& match, Exprs arguments, Lo
     if (row.need == Need::streams) {
         const int64_t stream = integer_constant(arguments[0], "a stream");
         if (stream < 0 || stream >= most::streams) fail(location, "there are {} streams", most::streams);
+        converted[0] = number(static_cast<double>(stream), Scalar::int32, location);
+        unit_.has_streams |= stream > 0;
     }
     const Exprs operands(converted.data(), arguments.size());
     if (row.meaning[0] == '@') return own_rule(row.meaning + 1, operands, match.result, location);

@@ -82,6 +82,8 @@ const Expr* Checker::field(const Expr* object, uint32_t index, Location location
                       {object, number(0, Scalar::uint32, location)});
     }
     const Field& field = object->type->fields[index];
+    if (dialect_.stage == Stage::geometry && field.name->text.starts_with("gl_"))
+        unit_.per_vertex_reads.insert(field.name->text);
     const Expr* part =
         make({.kind = ExprKind::member, .location = location, .index = index, .type = field.type}, {object});
     if (field.modifiers & qualifier::writeonly) writeonly_reads_.insert(part);

@@ -169,6 +169,7 @@ const Type* Globals::builtin_type(const BuiltinVariable& row) {
         type = numeric_type(*program.names.intern(row.type)->glsl_word);
     }
     if (!row.length) return type;
+    if (row.text == "gl_FragData") return program.types.array(type, draw_buffer_count(unit_.dialect), 0);
     if (row.length != BuiltinVariable::implicit) return program.types.array(type, row.length, 0);
     OpenArray* array = new_open_array(type);
     array->limit = most::distances;
@@ -185,8 +186,11 @@ const Expr* Globals::builtin_value(const BuiltinVariable& row, const Type* type,
         if (!unit_.in_layout.has(LayoutId::local_size_x))
             fail(location, "'{}' is used before the local size is declared", row.text);
         for (size_t i = 0; i < values.size(); ++i) values[i] = unit_.group_size(i);
-    } else if (row.values.empty()) {
-        values[0] = row.value;
+    } else if (row.interface == Interface::constant) {
+        for (size_t i = 0; i < values.size(); ++i) {
+            const auto own = static_cast<int32_t>(row.values.empty() ? row.value : row.values[i]);
+            values[i] = static_cast<int32_t>(unit_.dialect.limit(row.text, own, i));
+        }
     } else {
         const size_t element = innermost(type)->components;
         for (size_t i = 0; i < values.size(); ++i)

@@ -71,7 +71,7 @@ constexpr Intrinsic own_intrinsics[] = {
     step_of_formulas("__negate_if", "b ? -a : a"),
     lowered("inverse", Lowering::whole, GLSLstd450MatrixInverse),
     lowered("array_length", Lowering::array_length),
-    lowered("EmitVertex", Lowering::geometry), lowered("EndPrimitive", Lowering::geometry),
+    lowered("EmitVertex", Lowering::geometry, spv::OpEmitVertex), lowered("EndPrimitive", Lowering::geometry, spv::OpEndPrimitive),
 };
 
 constexpr BuiltinFunction function_table[] = {

@@ -164,7 +164,7 @@ constexpr BuiltinVariable variable_table[] = {
     limit("gl_MaxGeometryVaryingComponents", 4 * most::varyings, Need::geometry),
     limit("gl_MaxGeometryTextureImageUnits", 16, Need::geometry),
     limit("gl_MaxGeometryOutputVertices", most::geometry_vertices, Need::geometry),
-    limit("gl_MaxGeometryTotalOutputComponents", 1024, Need::geometry),
+    limit("gl_MaxGeometryTotalOutputComponents", most::geometry_components, Need::geometry),
     limit("gl_MaxGeometryUniformComponents", most::block_bytes / 4, Need::geometry),
     limit("gl_MaxViewports", 16, Need::viewports), limit("gl_MaxSamples", 4, Need::sample_variables),
     limit("gl_MaxImageUnits", most::image_units, Need::images), limit("gl_MaxImageSamples", 0, Need::desktop_images),
@@ -191,7 +191,7 @@ constexpr BuiltinVariable variable_table[] = {
     {"gl_MaxComputeWorkGroupCount", stages::all, Interface::constant, "ivec3", Need::compute, plain, 0, most_groups},
     {"gl_MaxComputeWorkGroupSize", stages::all, Interface::constant, "ivec3", Need::compute, plain, 0, largest_group},
     limit("gl_MaxTransformFeedbackBuffers", most::feedback_buffers, Need::enhanced_layouts),
-    limit("gl_MaxTransformFeedbackInterleavedComponents", 64, Need::enhanced_layouts),
+    limit("gl_MaxTransformFeedbackInterleavedComponents", most::feedback_components, Need::enhanced_layouts),
 };
 
 #undef PLANISH_MATRICES

@@ -1,6 +1,7 @@
 /// The variables and constants whose names start with `gl_`.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
 #include <string_view>
@@ -18,9 +19,13 @@ inline constexpr uint32_t attributes = 32, varyings = 32, draw_buffers = 8, dist
                           texture_units = 32, image_units = 32, uniform_buffers = 42, storage_buffers = 32,
                           counter_buffers = 8, counter_bytes = 16384, uniform_locations = 65536, block_bytes = 65536,
                           geometry_vertices = 256, geometry_invocations = 32, streams = 4, feedback_buffers = 4,
-                          group_threads = 1024;
+                          feedback_components = 128, geometry_components = 1024, group_threads = 1024;
 inline constexpr uint32_t group_size[3] = {1024, 1024, 64};
 }  // namespace most
+
+inline uint32_t draw_buffer_count(const Dialect& dialect) {
+    return std::clamp(dialect.limit("gl_MaxDrawBuffers", most::draw_buffers), 1U, most::draw_buffers);
+}
 
 struct BuiltinVariable {
     /// An array that takes its size from how the shader indexes it.

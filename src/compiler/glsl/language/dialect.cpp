@@ -188,6 +188,23 @@ std::string_view way_round(std::string_view extension) {
     return "test its macro with #ifdef and do without it, or compile with glslang and load the SPIR-V";
 }
 
+void Dialect::set_context(std::shared_ptr<const GlslContext> context) {
+    static_assert(std::size(extension_table) <= decltype(withheld_)().size());
+    context_ = std::move(context);
+    if (!context_) return;
+    withheld_.set();
+    for (const std::string& name : context_->extensions) {
+        if (const Extension* extension = find_extension(name)) withheld_.reset(extension - extension_table);
+    }
+    if (!context_->compatibility) withheld_.set(find_extension("GL_ARB_compatibility") - extension_table);
+}
+
+uint32_t Dialect::limit(std::string_view name, uint32_t otherwise, size_t axis) const {
+    if (!context_) return otherwise;
+    const auto found = std::ranges::find(context_->limits, name, &GlslLimit::name);
+    return found == context_->limits.end() ? otherwise : static_cast<uint32_t>(found->value[axis]);
+}
+
 bool Dialect::set_version(uint32_t number, bool is_es, bool compatible) {
     const auto known = is_es ? std::span<const uint32_t>(known_es_versions) : known_desktop_versions;
     if (!std::count(known.begin(), known.end(), number)) return false;
@@ -195,10 +212,12 @@ bool Dialect::set_version(uint32_t number, bool is_es, bool compatible) {
     es = is_es;
     compatibility_profile = compatible;
     for (size_t i = 0; i < core_.size(); ++i) core_[i] = since(first_versions[i].desktop, first_versions[i].es);
+    // 1.40 has no profiles, and leaves that choice to the context.
+    compatible |= number == 140 && context_ && context_->compatibility;
     const auto drop = [&](Need need, uint32_t desktop_version) {
         if (since(compatible ? 0 : desktop_version, 300)) core_.reset(static_cast<size_t>(need));
     };
-    drop(Need::compatibility, 140);
+    drop(Need::compatibility, context_ && !context_->compatibility ? 110 : 140);
     drop(Need::old_qualifiers, 0);
     // The specification drops these at 1.40, but drivers keep them until 4.20, and shipped shaders rely on that.
     for (const Need need : {Need::legacy, Need::legacy_desktop, Need::old_texture_3d}) drop(need, 420);
@@ -207,7 +226,8 @@ bool Dialect::set_version(uint32_t number, bool is_es, bool compatible) {
 }
 
 bool Dialect::offers(const Extension& extension) const {
-    return (extension.profiles & (es ? Extension::es : Extension::desktop)) && version >= extension.since;
+    return (extension.profiles & (es ? Extension::es : Extension::desktop)) && version >= extension.since &&
+           !withheld_[&extension - extension_table];
 }
 
 void Dialect::enable(const Extension& extension) {
@@ -232,6 +252,8 @@ void Dialect::refuse(Need need, Location location, std::string_view what) const 
     }
     if (!remedy.empty()) remedy = "it needs " + remedy;
     if (own && own <= version && !es) remedy = "put 'compatibility' after the version's number";
+    if (need == Need::compatibility && context_ && !context_->compatibility)
+        remedy = es ? "" : "it needs a compatibility context";
     if (need == Need::vulkan) remedy = "this is Vulkan's GLSL, which compiles only when it is not strict";
     throw Failure{location, fmt::format("{} has no {}", name(), what), remedy};
 }

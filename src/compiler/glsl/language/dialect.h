@@ -3,12 +3,13 @@
 
 #include <bitset>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "compiler/syntax/failure.h"
-#include "planish/reflection.h"
+#include "planish/glsl.h"
 
 namespace planish::compiler::glsl {
 
@@ -102,6 +103,13 @@ public:
     /// It is 1.20, and makes sense only if `abs`, `max` and their kin give an int for ints, as in later versions.
     bool needs_int_overloads = false;
 
+    /// Keeps to what an OpenGL context has. It comes before the version.
+    void set_context(std::shared_ptr<const GlslContext> context);
+    /// Null if there is none.
+    const GlslContext* context() const { return context_.get(); }
+    /// The context's value for a gl_Max... constant, or else `otherwise`.
+    uint32_t limit(std::string_view name, uint32_t otherwise, size_t axis = 0) const;
+
     /// False if there is no such version.
     bool set_version(uint32_t number, bool is_es, bool compatible);
     bool offers(const Extension& extension) const;
@@ -135,6 +143,8 @@ public:
 
 private:
     std::bitset<static_cast<size_t>(Need::count)> core_, has_;
+    std::shared_ptr<const GlslContext> context_;
+    std::bitset<192> withheld_;  ///< By their place in extensions(): those that the context lacks.
 };
 
 }  // namespace planish::compiler::glsl

@@ -1,17 +1,19 @@
 // Connecting the built-in variables that mean something to the GPU.
 #include <bit>
 
-#include "compiler/glsl/link/stage_link.h"
+#include "compiler/glsl/link/fixed_steps.h"
 
 namespace planish::compiler::glsl {
 namespace {
 
 class BuiltinConnector {
 public:
-    BuiltinConnector(StageLink& link, const GlslDesc& desc) : link_(link), build_(link.build), desc_(desc) {}
+    BuiltinConnector(StageLink& link, const GlslDesc& desc)
+        : link_(link), build_(link.build), desc_(desc), fixed_(link, desc) {}
 
     void run() {
-        if (link_.stage == Stage::vertex) connect_vertex();
+        if (link_.stage == Stage::geometry) connect_geometry(link_);
+        if (link_.stage == Stage::vertex || link_.stage == Stage::geometry) connect_vertex();
         for (const Global* global : link_.unit.globals) {
             if (!global->builtin || !link_.reaches(*global)) continue;
             if (global->interface == Interface::input) connect_input(*global);
@@ -28,18 +30,13 @@ public:
     }
 
 private:
-    const Expr* uniform(std::string_view name, const Type* type) {
-        if (const Global* named = link_.unit.find_builtin(name)) return link_.name(*named);
-        return link_.name(*link_.added_uniforms.emplace_back(link_.new_variable(name, type, Storage::uniform)));
-    }
-
     const Expr* real(double value) { return build_.number(value, Scalar::float32, 0); }
 
     const Expr* window_position(const Global& global) {
         const Expr* position = link_.port(spv::BuiltInFragCoord, global.type, false);
         if (global.qualifiers.has(LayoutId::origin_upper_left)) {
             // The height is zero on a device whose origin is the upper left already.
-            const Expr* height = uniform("gl_TargetHeight", scalar_type(Scalar::float32));
+            const Expr* height = link_.uniform("gl_TargetHeight", scalar_type(Scalar::float32));
             position = build_.apply("F(a.x, b > 0 ? b - a.y : a.y, a.z, a.w)", {{position, height}}, 0);
         }
         if (global.qualifiers.has(LayoutId::pixel_center_integer))
@@ -62,6 +59,8 @@ private:
             value = build_.operate(Tok::minus, index, link_.port(spv::BuiltInBaseInstance, type, false), 0);
         } else if (builtin == spv::BuiltInFragCoord && global.qualifiers.given) {
             value = window_position(global);
+        } else if (builtin == spv::BuiltInPointCoord && fixed_.is_core()) {
+            value = fixed_.point_coordinate();
         } else if (type->is(Type::Kind::array)) {
             std::vector<const Expr*> elements;
             for (uint32_t i = 0; i < type->length; ++i)
@@ -79,13 +78,16 @@ private:
     void connect_output(const Global& global) {
         const spv::BuiltIn builtin = global.builtin->builtin;
         if (builtin == spv::BuiltInMax || link_.find_port(builtin, true)) return;
+        // Only the last stage picks a layer or viewport.
+        const bool routes = builtin == spv::BuiltInLayer || builtin == spv::BuiltInViewportIndex;
+        if (routes && !link_.feeds_rasterizer) return;
         if (!global.type->is(Type::Kind::array)) {
             link_.store_before(link_.add_port(global, builtin, true), build_.zero(global.type, 0));
         }
         for (uint32_t i = 0; i < global.type->length; ++i) {
-            const bool is_off = builtin == spv::BuiltInClipDistance && !(desc_.clip_distances >> i & 1);
-            link_.store_after(build_.child(link_.port(builtin, global.type, true), i),
-                              is_off ? real(0) : build_.child(link_.name(global), i));
+            const Expr* value = build_.child(link_.name(global), i);
+            if (builtin == spv::BuiltInClipDistance) value = fixed_.clip_distance(i, value);
+            link_.store_after(build_.child(link_.port(builtin, global.type, true), i), value);
         }
         std::vector<spv::ExecutionMode>& modes = link_.linked.modes;
         if (builtin == spv::BuiltInFragStencilRefEXT) modes.push_back(spv::ExecutionModeStencilRefReplacingEXT);
@@ -109,14 +111,26 @@ private:
         return global && global->assigned ? global : nullptr;
     }
 
+    /// Vulkan's points have no size unless the shader gives one.
+    void connect_point_size() {
+        const Global* size = written("gl_PointSize");
+        if (link_.stage == Stage::geometry && link_.linked.geometry.output != PrimitiveKind::points && !size) return;
+        if (!link_.feeds_rasterizer || !fixed_.is_core()) {
+            required_output("gl_PointSize", spv::BuiltInPointSize, real(1));
+            return;
+        }
+        const Expr* own = size ? link_.name(*size) : real(1);
+        if (size) link_.store_before(own, real(1));
+        link_.store_after(link_.port(spv::BuiltInPointSize, own->type, true), fixed_.point_size(own));
+    }
+
     void connect_vertex() {
         const Dialect& dialect = link_.unit.dialect;
         const Type* vec4 = vector_type(Scalar::float32, 4);
-        if (dialect.strict && !dialect.since(140, 100) && !written("gl_Position"))
+        if (dialect.strict && link_.stage == Stage::vertex && !dialect.since(140, 100) && !written("gl_Position"))
             link_.refuse(link_.unit.main->location, "in {}, a vertex shader must write gl_Position", dialect.name());
         const Expr* clipped = required_output("gl_Position", spv::BuiltInPosition, build_.zero(vec4, 0));
-        // Vulkan's points have no size unless the shader gives one.
-        required_output("gl_PointSize", spv::BuiltInPointSize, real(1));
+        connect_point_size();
 
         const Global *vertex = written("gl_ClipVertex"), *clip = written("gl_ClipDistance"),
                      *cull = written("gl_CullDistance");
@@ -127,13 +141,14 @@ private:
             link_.refuse(cull->location, "gl_ClipDistance and gl_CullDistance have at most {} elements together",
                          most::distances);
         const uint32_t planes = vertex ? 0xFF : clip || cull ? 0 : desc_.clip_planes;
-        if (!planes) return;
+        if (!planes || !link_.feeds_rasterizer) return;
         if (vertex) clipped = link_.name(*vertex);
-        const Expr* all = uniform("gl_ClipPlane", link_.types.array(vec4, most::distances, 0));
+        const Expr* all = link_.uniform("gl_ClipPlane", link_.types.array(vec4, most::distances, 0));
         const Type* type = link_.types.array(scalar_type(Scalar::float32), std::bit_width(planes), 0);
         for (uint32_t i = 0; i < type->length; ++i) {
             const Expr* distance =
                 planes >> i & 1 ? build_.apply("dot", {{build_.child(all, i), clipped}}, 0) : real(0);
+            if (fixed_.is_core()) distance = fixed_.clip_distance(i, distance);
             link_.store_after(build_.child(link_.port(spv::BuiltInClipDistance, type, true), i), distance);
         }
     }
@@ -141,6 +156,7 @@ private:
     StageLink& link_;
     Builder& build_;
     const GlslDesc& desc_;
+    FixedFunction fixed_;
 };
 
 }  // namespace

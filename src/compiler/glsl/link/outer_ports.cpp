@@ -1,6 +1,7 @@
 // The two ends of a program: attributes, and the fragment shader's outputs.
 #include <algorithm>
 
+#include "compiler/glsl/link/fixed_steps.h"
 #include "compiler/glsl/link/ports.h"
 
 namespace planish::compiler::glsl {
@@ -51,6 +52,32 @@ void place_outer(StageLink& link, std::span<Leaf> leaves, const char* noun, uint
     });
 }
 
+/// The second source of blending is the output after the first.
+void place_second_source(StageLink& fragment, std::span<Leaf> leaves, const GlslDesc& desc) {
+    const Global& global = *leaves[0].global;
+    const NamedLocation* binding = leaves[0].place ? nullptr : find_binding(desc.outputs, global);
+    const bool is_second =
+        binding ? binding->index == 1
+                : global.qualifiers.get(LayoutId::index) == 1 || global.name->text.starts_with("gl_Secondary");
+    if (!is_second) return;
+    const uint32_t place = leaves[0].place.value_or(0);
+    if (leaves.size() > 1 || place >= 4 || (binding && binding->location))
+        fragment.refuse(global.location, "only location 0 has a second source");
+    leaves[0].place = place + 4;
+    fragment.second_sources.insert(&global);
+}
+
+void add_fixed_steps(StageLink& fragment, std::span<Leaf> leaves, const GlslDesc& desc) {
+    FixedFunction fixed(fragment, desc);
+    fixed.test_stipple();
+    for (Leaf& leaf : leaves) {
+        if (!leaf.wanted) continue;
+        leaf.value = fixed.fragment_color(leaf.value);
+        const bool holds_alpha = leaf.place.value() + leaf.width() == 4 && is_float(leaf.value->type->scalar);
+        if (holds_alpha) fixed.test_alpha(fragment.build.component(leaf.value, leaf.width() - 1));
+    }
+}
+
 }  // namespace
 
 void connect_attributes(StageLink& vertex, const GlslDesc& desc, bool strict) {
@@ -59,8 +86,9 @@ void connect_attributes(StageLink& vertex, const GlslDesc& desc, bool strict) {
         if (is_port(*global, Interface::input) && vertex.reaches(*global)) append_leaves(vertex, *global, leaves);
     }
     // Desktop OpenGL lets attributes alias, for shaders that read only one of them on any path.
-    place_outer(vertex, leaves, "attribute", most::attributes, desc.attributes,
-                strict && !vertex.unit.dialect.since(0, 300));
+    const uint32_t count =
+        std::min(vertex.unit.dialect.limit("gl_MaxVertexAttribs", most::attributes), most::attributes);
+    place_outer(vertex, leaves, "attribute", count, desc.attributes, strict && !vertex.unit.dialect.since(0, 300));
     connect_leaves(vertex, leaves, false);
 }
 
@@ -68,6 +96,7 @@ void connect_targets(StageLink& fragment, const GlslDesc& desc, bool strict) {
     Leaves leaves;
     const Global* unplaced = nullptr;
     size_t declared = 0;
+    const uint32_t count = draw_buffer_count(fragment.unit.dialect);
     for (const Global* global : fragment.unit.globals) {
         if (!is_port(*global, Interface::output)) continue;
         declared += !global->builtin;
@@ -75,25 +104,23 @@ void connect_targets(StageLink& fragment, const GlslDesc& desc, bool strict) {
         if (!fragment.reaches(*global)) continue;
         const size_t first = leaves.size();
         append_leaves(fragment, *global, leaves);
-        // The second source of blending is the output after the first.
-        const bool is_second =
-            global->qualifiers.get(LayoutId::index) == 1 || global->name->text.starts_with("gl_Secondary");
         for (Leaf& leaf : std::span(leaves).subspan(first)) {
             if (global->builtin) leaf.place = 4 * leaf.index;
             if (global->builtin && global->type->length) leaf.wanted = global->may_use(leaf.index);
-            if (is_second && leaf.place.value() >= 4)
-                fragment.refuse(global->location, "only location 0 has a second source");
-            if (is_second) leaf.place = leaf.place.value() + 4;
         }
+        place_second_source(fragment, std::span(leaves).subspan(first), desc);
         const bool spreads =
             global->name->text == "gl_FragColor" && !fragment.reached_builtin("gl_SecondaryFragColorEXT");
-        const uint32_t copies = spreads ? std::min(desc.draw_buffers, most::draw_buffers) : 1;
+        const uint32_t copies = spreads ? std::min(desc.draw_buffers, count) : 1;
         if (copies > 1) leaves.back().value = fragment.build.rvalue(leaves.back().value);
         for (uint32_t i = 1; i < copies; ++i) leaves.emplace_back(Leaf(leaves.back())).place = 4 * i;
     }
     if (strict && fragment.unit.dialect.es && unplaced && declared > 1 && !find_binding(desc.outputs, *unplaced))
         fragment.refuse(unplaced->location, "where there are several outputs, each needs a location");
-    place_outer(fragment, leaves, "output", most::draw_buffers, desc.outputs, false);
+    const bool has_two_sources = !fragment.second_sources.empty();
+    const uint32_t most_with_two = strict ? 2 : most::draw_buffers;
+    place_outer(fragment, leaves, "output", has_two_sources ? most_with_two : count, desc.outputs, false);
+    add_fixed_steps(fragment, leaves, desc);
     connect_leaves(fragment, leaves, true);
 }
 

@@ -2,15 +2,25 @@
 
 #include <algorithm>
 
+#include "compiler/glsl/link/fixed_steps.h"
+
 namespace planish::compiler::glsl {
 namespace {
 
 constexpr Modifiers sampling = (qualifier::interpolation | qualifier::auxiliary) & ~qualifier::smooth;
 
-/// Leaves can be packed into one location only if this is the same.
 Modifiers interpolation_of(const Leaf& leaf) {
     const bool is_flat = !is_float(leaf.value->type->scalar) || (leaf.modifiers & qualifier::flat);
     return is_flat ? qualifier::flat : leaf.modifiers & sampling;
+}
+
+bool can_share_location(const Leaf& a, const Leaf& b) {
+    return interpolation_of(a) == interpolation_of(b) && a.stream() == b.stream();
+}
+
+/// How many elements an input has for a geometry shader's vertices. Zero for any other port.
+uint32_t vertices_in(const StageLink& link, bool output) {
+    return link.stage == Stage::geometry && !output ? vertices_of(link.linked.geometry.input) : 0;
 }
 
 /// The same bits as another scalar type.
@@ -52,21 +62,13 @@ struct Port {
     std::array<const Expr*, 4> parts{};  ///< Of an output, by the component where each starts.
 
     /// Whether the author's variable can be the port itself.
-    bool is_direct(bool output) const {
-        return leaves == 1 && first->value->kind == ExprKind::variable && first->width() == width &&
-               first->place.value() % 4 == 0 && (output || !first->global->assigned);
+    bool is_direct(bool output, bool per_vertex) const {
+        if (leaves != 1) return false;
+        const Expr* whole = per_vertex ? first->value->operands[0] : first->value;
+        return whole->kind == ExprKind::variable && first->width() == width && first->place.value() % 4 == 0 &&
+               (output || !first->global->assigned);
     }
 };
-
-/// Calls `visit(location, component, first, count)` for each run of a leaf's components that lies in one location.
-template <typename Visit>
-void for_each_run(const Leaf& leaf, const Visit& visit) {
-    for (uint32_t done = 0; leaf.place && done < leaf.width();) {
-        const uint32_t place = *leaf.place + done, count = std::min(leaf.width() - done, 4 - place % 4);
-        visit(place / 4, place % 4, done, count);
-        done += count;
-    }
-}
 
 const Expr* gather_parts(Builder& build, const Port& port) {
     const Type* type = port.variable->type;
@@ -75,6 +77,27 @@ const Expr* gather_parts(Builder& build, const Port& port) {
         parts.push_back(port.parts[i] ? reinterpret(build, port.parts[i], type->scalar)
                                       : build.number(0, type->scalar, 0));
     return parts.size() == 1 ? parts[0] : build.construct(type, parts, 0);
+}
+
+/// Puts an input together from the ports that hold its leaves.
+const Expr* gather_input(StageLink& link, std::span<const Leaf> leaves, std::span<const Port> ports) {
+    Builder& build = link.build;
+    const uint32_t vertices = vertices_in(link, false);
+    std::vector<const Expr*> parts;
+    for (uint32_t vertex = 0; vertex < std::max(vertices, 1U); ++vertex) {
+        for (const Leaf& leaf : leaves) {
+            if (!leaf.wanted) {
+                parts.push_back(build.zero(leaf.value->type, 0));
+                continue;
+            }
+            for_each_run(leaf, [&](uint32_t location, uint32_t component, uint32_t, uint32_t count) {
+                const Expr* port = ports[location].variable;
+                const Expr* run = build.slice(vertices ? build.child(port, vertex) : port, component, count);
+                parts.push_back(reinterpret(build, run, leaf.value->type->scalar));
+            });
+        }
+    }
+    return build.construct(leaves[0].global->type, parts, 0);
 }
 
 }  // namespace
@@ -87,16 +110,32 @@ bool is_port(const Global& global, Interface interface) {
            name != "gl_ClipVertex";
 }
 
+uint32_t count_leaves(const Type* type) {
+    if (type->numeric()) return type->rows;
+    if (type->is(Type::Kind::array)) return type->length * count_leaves(type->element);
+    uint32_t count = 0;
+    for (const Field& field : type->fields) count += count_leaves(field.type);
+    return count;
+}
+
 void append_leaves(StageLink& link, const Global& global, Leaves& leaves) {
-    if (global.type->components > 4 * most::varyings || leaves.size() > 16 * most::varyings)
+    const Expr* value = link.name(global);
+    if (vertices_in(link, global.interface == Interface::output)) value = link.build.child(value, 0);
+    if (value->type->components > 4 * most::varyings || leaves.size() > 16 * most::varyings)
         link.refuse(global.location, "'{}' does not fit in the {} locations", global.name->text, most::varyings);
     std::optional<uint32_t> location;
     if (global.qualifiers.has(LayoutId::location)) location = global.qualifiers.get(LayoutId::location);
     const Modifiers invariance = link.unit.all_invariant ? qualifier::invariant : 0;
     const size_t first = leaves.size();
-    append_parts(link, {&global, link.name(global), global.modifiers | invariance}, location,
+    append_parts(link, {&global, value, global.modifiers | invariance}, location,
                  global.qualifiers.get(LayoutId::component, 0), leaves);
     for (size_t i = first; i < leaves.size(); ++i) leaves[i].index = static_cast<uint32_t>(i - first);
+}
+
+void append_output(StageLink& link, const Global& output, const GlslDesc& desc, Leaves& leaves) {
+    append_leaves(link, output, leaves);
+    if (link.feeds_rasterizer && output.builtin && output.name->text.ends_with("Color"))
+        leaves.back().value = FixedFunction(link, desc).vertex_color(leaves.back().value);
 }
 
 void Locations::refuse_full(const Global& global) const {
@@ -112,12 +151,18 @@ void Locations::reserve(std::span<const Leaf> leaves, bool aliasing) {
         const Leaf*& first = first_leaves_[location];
         if (first && ((!aliasing && (taken_[location] & components)) ||
                       is_float(first->value->type->scalar) != is_float(leaf.value->type->scalar) ||
-                      interpolation_of(*first) != interpolation_of(leaf))) {
+                      !can_share_location(*first, leaf))) {
             link_.refuse(leaf.global->location, "{} '{}' cannot share location {} with '{}'", noun_,
                          leaf.global->name->text, location, first->global->name->text);
         }
         first = &leaf;
         taken_[location] |= components;
+    }
+}
+
+void Locations::occupy(std::span<const Leaf> leaves) {
+    for (const Leaf& leaf : leaves) {
+        if (leaf.wanted) for_each_run(leaf, [&](uint32_t location, auto...) { taken_[location] = 0xF; });
     }
 }
 
@@ -147,7 +192,7 @@ void Locations::pack(std::span<Leaf> leaves) {
         if (model.place || !model.wanted) continue;
         next = (next + 3) / 4 * 4;
         for (Leaf& leaf : leaves) {
-            if (leaf.place || !leaf.wanted || interpolation_of(leaf) != interpolation_of(model)) continue;
+            if (leaf.place || !leaf.wanted || !can_share_location(leaf, model)) continue;
             const auto last = [&] { return (next + leaf.width() - 1) / 4; };
             while (last() < count_ && (taken_[next / 4] || taken_[last()])) next = next / 4 * 4 + 4;
             if (last() >= count_) refuse_full(*leaf.global);
@@ -176,39 +221,32 @@ void connect_leaves(StageLink& link, std::span<const Leaf> leaves, bool output) 
         });
     }
     const bool is_target = output && link.stage == Stage::pixel;
+    const uint32_t vertices = vertices_in(link, output);
     for (uint32_t location = 0; location < ports.size(); ++location) {
         Port& port = ports[location];
         if (!port.leaves) continue;
         const Global& global = *port.first->global;
         const std::string_view name = global.name->text;
         const Type* type = scalar_or_vector(port.scalar, port.width);
-        const bool direct = port.is_direct(output);
+        const bool direct = port.is_direct(output, vertices);
         const Variable* variable =
             direct ? &global
-                   : link.new_variable(fmt::format("{}_{}", name.substr(global.builtin ? 3 : 0), location), type);
-        link.linked.ports.push_back({variable, output, spv::BuiltInMax, location, port.modifiers});
+                   : link.new_variable(fmt::format("{}_{}", name.substr(global.builtin ? 3 : 0), location),
+                                       vertices ? link.types.array(type, vertices, 0) : type);
+        const uint32_t stream = port.first->stream();
+        link.linked.ports.push_back({variable, output, spv::BuiltInMax, location, port.modifiers, stream});
         port.variable = link.name(*variable);
         (output ? link.outputs : link.inputs)
             .push_back({is_target ? "SV_TARGET" : "TEXCOORD", location, location, machine_type(type->scalar),
-                        type->columns, std::string(global.instance ? global.instance->text : name), port.link_name});
+                        type->columns, std::string(global.instance ? global.instance->text : name), port.link_name,
+                        static_cast<uint8_t>(stream)});
         if (output && direct) link.store_before(port.variable, build.zero(type, 0));
         if (output && !direct) link.store_after(port.variable, gather_parts(build, port));
     }
     if (output) return;
     for_each_global(leaves, [&](std::span<const Leaf> own) {
-        if (own[0].wanted && ports[own[0].place.value() / 4].is_direct(false)) return;
-        std::vector<const Expr*> parts;
-        for (const Leaf& leaf : own) {
-            if (!leaf.wanted) {
-                parts.push_back(build.zero(leaf.value->type, 0));
-                continue;
-            }
-            for_each_run(leaf, [&](uint32_t location, uint32_t component, uint32_t, uint32_t count) {
-                parts.push_back(reinterpret(build, build.slice(ports[location].variable, component, count),
-                                            leaf.value->type->scalar));
-            });
-        }
-        link.linked.copies.push_back({own[0].global, build.construct(own[0].global->type, parts, 0)});
+        if (own[0].wanted && ports[own[0].place.value() / 4].is_direct(false, vertices)) return;
+        link.linked.copies.push_back({own[0].global, gather_input(link, own, ports)});
     });
 }
 

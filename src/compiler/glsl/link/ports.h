@@ -1,6 +1,8 @@
 /// Attributes, varyings and fragment outputs, taken apart into scalars and vectors and placed in locations.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,7 +11,7 @@
 
 namespace planish::compiler::glsl {
 
-/// One scalar or vector of an input or output.
+/// One scalar or vector of an input or output. Of a geometry shader's input, it is that of the first vertex.
 struct Leaf {
     const Global* global;
     const Expr* value;
@@ -21,6 +23,7 @@ struct Leaf {
     std::string_view link_name;  ///< What another stage knows its global by, unless that is a location.
 
     uint32_t width() const { return value->type->columns; }
+    uint32_t stream() const { return global->qualifiers.get(LayoutId::stream, 0); }
 };
 
 using Leaves = std::vector<Leaf>;
@@ -28,8 +31,13 @@ using Leaves = std::vector<Leaf>;
 /// Whether it is an attribute, a varying or a fragment output, and no built-in of the GPU's.
 bool is_port(const Global& global, Interface interface);
 
+uint32_t count_leaves(const Type* type);
+
 /// Appends a global's leaves, with the places that its layout gives.
 void append_leaves(StageLink& link, const Global& global, Leaves& leaves);
+
+/// The same for an output, with the values that OpenGL passes on.
+void append_output(StageLink& link, const Global& output, const GlslDesc& desc, Leaves& leaves);
 
 /// The locations of one side of a stage.
 class Locations {
@@ -38,6 +46,8 @@ public:
 
     /// Notes the places that leaves have. With `aliasing`, two may have the same.
     void reserve(std::span<const Leaf> leaves, bool aliasing = false);
+    /// Keeps other leaves out of each location that these are in, wholly or in part.
+    void occupy(std::span<const Leaf> leaves);
     /// Gives the leaves consecutive locations from `first`, if those are free.
     bool take(std::span<Leaf> leaves, uint32_t first);
     /// Gives them the first free run, if there is one.
@@ -57,6 +67,16 @@ private:
 
 /// Declares a port for each location, and copies the leaves to or from them. Each global's leaves are together.
 void connect_leaves(StageLink& link, std::span<const Leaf> leaves, bool output);
+
+/// Calls `visit(location, component, first, count)` for each run of a leaf's components that lies in one location.
+template <typename Visit>
+void for_each_run(const Leaf& leaf, const Visit& visit) {
+    for (uint32_t done = 0; leaf.place && done < leaf.width();) {
+        const uint32_t place = *leaf.place + done, count = std::min(leaf.width() - done, 4 - place % 4);
+        visit(place / 4, place % 4, done, count);
+        done += count;
+    }
+}
 
 /// Calls `visit` with the leaves of each global.
 template <typename T, typename Visit>

@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "compiler/glsl/link/stage_link.h"
+#include "compiler/glsl/link/fixed_steps.h"
 
 namespace planish {
 namespace compiler::glsl {
@@ -55,40 +55,38 @@ void check_redeclarations(std::span<const Unit* const> units, bool strict) {
     }
 }
 
-void check_geometry(const StageLink& link) {
-    const Unit& unit = link.unit;
-    if (!unit.in_layout.has(LayoutId::primitive) || !unit.out_layout.has(LayoutId::primitive) ||
-        !unit.out_layout.has(LayoutId::max_vertices))
-        link.refuse(unit.main->location,
-                    "a geometry shader must declare its input and output primitives, and max_vertices");
-}
-
 GlslProgram link_stages(StageLinks links, const GlslDesc& desc, bool strict) {
     StageLink &first = *links.front(), &last = *links.back();
     if (last.stage == Stage::compute && links.size() > 1)
         last.refuse(0, "a compute shader cannot be linked with another stage");
-    const auto geometry =
-        std::find_if(links.begin(), links.end(), [](const StageLink* link) { return link->stage == Stage::geometry; });
-    if (strict && geometry != links.end()) check_geometry(**geometry);
-    if (strict && first.stage == Stage::geometry && links.size() > 1)
-        first.refuse(0, "a geometry shader needs a vertex shader before it");
+    if (strict && first.stage == Stage::geometry && !desc.separable)
+        first.refuse(0, "a geometry shader needs a vertex shader before it, unless the program is separable");
+    const auto has_vertices = [](const StageLink* link) {
+        return link->stage == Stage::vertex || link->stage == Stage::geometry;
+    };
+    if (const auto found = std::find_if(links.rbegin(), links.rend(), has_vertices); found != links.rend()) {
+        (*found)->feeds_rasterizer = true;
+    } else if (!desc.feedback_varyings.empty()) {
+        first.refuse(0, "transform feedback needs a vertex or geometry shader");
+    }
+
     for (StageLink* link : links) connect_builtins(*link, desc);
     if (first.stage == Stage::vertex) connect_attributes(first, desc, strict);
-    if (first.stage == Stage::pixel) connect_varyings(nullptr, &first, desc, strict);
+    if (first.stage == Stage::geometry || first.stage == Stage::pixel) connect_varyings(nullptr, &first, desc, strict);
     for (size_t i = 1; i < links.size(); ++i) connect_varyings(links[i - 1], links[i], desc, strict);
-    if (last.stage == Stage::vertex) connect_varyings(&last, nullptr, desc, strict);
-    if (last.stage == Stage::pixel) connect_targets(last, desc, strict);
+    if (last.feeds_rasterizer) connect_varyings(&last, nullptr, desc, strict);
+    if (last.stage == Stage::pixel) {
+        FixedFunction(last, desc).replace_coordinates();
+        connect_targets(last, desc, strict);
+    }
     link_uniforms(links, strict);
 
     GlslProgram program;
-    program.reflection.variables = describe_variables(links);
-    if (geometry != links.end()) {
-        (*geometry)->refuse({0, "this file is for a geometry stage, which Metal lacks",
-                             "expand the primitives with instancing in the vertex shader, or in a compute shader",
-                             ErrorCode::unsupported_feature});
-    }
+    program.reflection.variables = describe_variables(links, desc.separable);
     std::vector<LinkedCode> codes;
+    codes.reserve(links.size());
     for (StageLink* link : links) codes.push_back(link->emit());
+    if (strict) check_limits(links, codes);
     assign_slots(links, codes, program.reflection);
     if (first.stage == Stage::vertex) program.reflection.attributes = first.inputs;
     if (last.stage == Stage::pixel) {

@@ -20,6 +20,11 @@ public:
                 add_block(variable);
                 continue;
             }
+            if (variable.interface >= ProgramInterface::feedback_varying) {
+                add_feedback(variable);
+                continue;
+            }
+            if (variable.interface == ProgramInterface::uniform && !variable.stages) continue;
             location_ = variable.location;
             binding_ = variable.binding;
             ProgramResource model{.interface = variable.interface,
@@ -108,6 +113,25 @@ private:
         }
     }
 
+    /// A buffer comes after its varyings.
+    void add_feedback(const GlslVariable& variable) {
+        std::vector<ProgramResource>&varyings = list(ProgramInterface::feedback_varying),
+        &own = list(variable.interface);
+        ProgramResource resource{.interface = variable.interface,
+                                 .name = variable.name,
+                                 .type = variable.type,
+                                 .array_size = variable.extents.empty() ? 1 : static_cast<int32_t>(variable.extents[0]),
+                                 .offset = variable.offset,
+                                 .binding = variable.binding,
+                                 .buffer_data_size = variable.size};
+        for (uint32_t i = 0; variable.interface == ProgramInterface::feedback_buffer && i < varyings.size(); ++i) {
+            if (varyings[i].binding != variable.binding) continue;
+            varyings[i].feedback_buffer_index = static_cast<int32_t>(own.size());
+            resource.active_variables.push_back(i);
+        }
+        own.push_back(std::move(resource));
+    }
+
     void add_block(const GlslVariable& block) {
         const bool is_storage = block.interface == ProgramInterface::storage_block;
         std::vector<ProgramResource>& members =
@@ -144,7 +168,7 @@ private:
         }
     }
 
-    std::array<std::vector<ProgramResource>, static_cast<size_t>(ProgramInterface::storage_block) + 1> lists_;
+    std::array<std::vector<ProgramResource>, static_cast<size_t>(ProgramInterface::feedback_buffer) + 1> lists_;
     std::map<int32_t, size_t> counter_buffers_;  ///< By binding.
     int32_t location_ = -1, binding_ = -1;       ///< Of the next resource.
 };

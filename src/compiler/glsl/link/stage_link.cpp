@@ -64,6 +64,16 @@ Variable* StageLink::new_variable(std::string_view name, const Type* type, Stora
         Variable{.name = arena.make(Name{.text = arena.text(name)}), .type = type, .storage = storage});
 }
 
+const Expr* StageLink::uniform(std::string_view text, const Type* type, double initial) {
+    if (const Global* named = unit.find_builtin(text)) return name(*named);
+    for (const Variable* added : added_uniforms) {
+        if (added->name->text == text) return name(*added);
+    }
+    Variable* added = new_variable(text, type, Storage::uniform);
+    if (initial != 0) added->initializer = build.number(initial, type->scalar, 0);
+    return name(*added_uniforms.emplace_back(added));
+}
+
 const Variable* StageLink::find_port(spv::BuiltIn builtin, bool output) const {
     for (const LinkedStage::Port& one : linked.ports) {
         if (one.builtin == builtin && one.output == output) return one.variable;
@@ -87,6 +97,17 @@ const Stmt* StageLink::store(const Expr* target, const Expr* value) {
         {.kind = StmtKind::expression, .location = target->location, .expr = build.store(target, value)});
 }
 
+void StageLink::discard_after(const Expr* condition) {
+    const Stmt* discard = build.make_statement({.kind = StmtKind::kill});
+    after_.push_back(build.make_statement({.kind = StmtKind::if_, .expr = condition}, {&discard, 1}));
+}
+
+const Expr* StageLink::call(const Function& function) {
+    Expr expr{.kind = ExprKind::call, .location = function.location, .type = void_type()};
+    expr.function = &function;
+    return build.make(expr, Exprs());
+}
+
 LinkedCode StageLink::emit() {
     const Function& main = *unit.main;
     Function entry{.name = main.name,
@@ -95,14 +116,19 @@ LinkedCode StageLink::emit() {
                    .end = main.end,
                    .number = static_cast<uint32_t>(unit.program.functions.size()),
                    .precise = main.precise};
+    Function before_vertex = entry;
+    if (stage == Stage::geometry && !after_.empty()) {
+        before_vertex.name = names.intern("store_outputs");
+        before_vertex.number = entry.number + 1;
+        before_vertex.body = build.make_statement({.location = main.location}, after_);
+        linked.before_vertex = call(before_vertex);
+        after_.clear();
+    }
     Function called = main;
     const Stmt* body = main.body;
     if (main.has_return && !after_.empty()) {
         called.name = names.intern("shader_main");
-        Expr call{.kind = ExprKind::call, .location = main.location, .type = void_type()};
-        call.function = &called;
-        body = build.make_statement(
-            {.kind = StmtKind::expression, .location = main.location, .expr = build.make(call, Exprs())});
+        body = build.make_statement({.kind = StmtKind::expression, .location = main.location, .expr = call(called)});
     }
     before_.insert(before_.end(), unit.initializers.begin(), unit.initializers.end());
     before_.push_back(body);
@@ -120,6 +146,7 @@ LinkedCode StageLink::emit() {
         LinkedCode result = emit_shader(unit.program, linked);
         result.code.reflection.inputs = inputs;
         result.code.reflection.outputs = outputs;
+        result.code.reflection.stream_output = stream_output;
         return result;
     } catch (const Failure& failure) {
         refuse(failure);

@@ -1,6 +1,8 @@
 // Uniforms and blocks, which all stages share by name.
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -86,6 +88,7 @@ BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values,
     BufferLayout layout = layout_of(BlockLayout(link.arena, BlockLayout::Rules::std140).lay_out(&structure));
     for (size_t i = 0; i < variables.size(); ++i) {
         layout.items[i].variable = variables[i];
+        if (const Expr* own = variables[i]->initializer) layout.items[i].initial = own->values;
         const auto found = initial_values.find(variables[i]->name->text);
         if (found != initial_values.end() && matches(found->second->type, variables[i]->type))
             layout.items[i].initial = found->second->values;
@@ -111,12 +114,32 @@ void check_member_names(StageLinks links) {
     }
 }
 
-void take_slots(const StageLink& link, std::vector<Resource>& resources) {
+/// As settle_slots, but resources that no stage has in common may have the same slot. `users` has the stages of each.
+const Resource* share_slots(std::span<Resource> resources, std::span<const Stages> users) {
+    std::vector<size_t> order(resources.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t i) { return std::pair(-std::popcount(users[i]), i); });
+    std::map<char, std::vector<Stages>> taken;
+    for (const size_t i : order) {
+        Resource& resource = resources[i];
+        const RegisterClass registers = register_class(resource.kind);
+        std::vector<Stages>& slots = taken.try_emplace(registers.letter, registers.slots).first->second;
+        const auto is_free = [&](Stages others, Stages own) { return !(others & own); };
+        const auto run = std::search_n(slots.begin(), slots.end(), resource.count, users[i], is_free);
+        if (run == slots.end()) return &resource;
+        resource.slot = static_cast<uint32_t>(run - slots.begin());
+        for (Stages& slot : std::span(run, resource.count)) slot |= users[i];
+    }
+    return nullptr;
+}
+
+void take_slots(const StageLink& link, std::vector<Resource>& resources, std::span<const Stages> users) {
     for (Resource& resource : resources) resource.slot = resource.binding;
     const Resource* left_over = settle_slots(resources);
+    if (left_over) left_over = share_slots(resources, users);
     if (!left_over) return;
     const RegisterClass registers = register_class(left_over->kind);
-    link.refuse(0, "'{}' does not fit in a program's {} '{}' registers", left_over->name, registers.slots,
+    link.refuse(0, "'{}' does not fit in a stage's {} '{}' registers", left_over->name, registers.slots,
                 registers.letter);
 }
 
@@ -157,6 +180,7 @@ void assign_slots(StageLinks links, std::span<LinkedCode> codes, ProgramReflecti
         });
     };
     std::unordered_set<std::string_view> listed;
+    std::vector<Stages> users;
     for (const LinkedCode& stage : codes) {
         for (size_t i = 0; i < stage.uses.size(); ++i) {
             const Resource& resource = stage.code.reflection.resources[i];
@@ -167,6 +191,8 @@ void assign_slots(StageLinks links, std::span<LinkedCode> codes, ProgramReflecti
                 known->set = 0;
                 known->binding = no_binding;
             }
+            users.resize(all.size());
+            users[known - all.begin()] |= bit_of(stage.code.reflection.stage);
             add_access(*known, resource);
             known->count = std::max(known->count, resource.count);
             const int32_t binding = use.variable ? as_global(use.variable)->qualifiers.get(LayoutId::binding) : -1;
@@ -177,7 +203,7 @@ void assign_slots(StageLinks links, std::span<LinkedCode> codes, ProgramReflecti
             }
         }
     }
-    take_slots(*links.back(), all);
+    take_slots(*links.back(), all, users);
     for (LinkedCode& stage : codes) {
         for (Resource& resource : stage.code.reflection.resources) resource.slot = find(resource)->slot;
     }

@@ -48,9 +48,14 @@ uint64_t count_locations(const Type* type) {
     return count;
 }
 
+/// Whether an input or output is an attribute or goes to a target.
+bool is_end(const StageLink& link, const Global& port) {
+    return link.stage == (port.interface == Interface::input ? Stage::vertex : Stage::pixel);
+}
+
 class VariableLister {
 public:
-    std::vector<GlslVariable> run(StageLinks links) {
+    std::vector<GlslVariable> run(StageLinks links, bool separable) {
         for (StageLink* link : links) {
             for (const Global* global : link->unit.globals) {
                 if (global->interface == Interface::uniform || global->is_block) {
@@ -59,8 +64,11 @@ public:
                 const bool is_outer = global->interface == Interface::input
                                           ? link == links.front()
                                           : global->interface == Interface::output && link == links.back();
-                if (is_outer && link->reaches(*global)) add_port(*link, *global);
+                // What meets another program is active whether or not it is used.
+                const bool is_kept = separable && !global->builtin && !is_end(*link, *global);
+                if (is_outer && (is_kept || link->reaches(*global))) add_port(*link, *global);
             }
+            variables_.insert(variables_.end(), link->feedback_variables.begin(), link->feedback_variables.end());
         }
         assign_locations(*links.back());
         return std::move(variables_);
@@ -85,7 +93,8 @@ private:
         // A block whose layout another program may share is active even if nothing reads it.
         const bool is_fixed =
             global.is_block && global.qualifiers.get(LayoutId::packing) != static_cast<int32_t>(BlockPacking::packed);
-        if (!link.reaches(global) && !is_fixed) return;
+        // One that is inactive but has a location is listed with no stages, since setting it is no error.
+        if (!link.reaches(global) && !is_fixed && known.location < 0) return;
         if (known.position == SIZE_MAX) {
             known.position = variables_.size();
             const int32_t offset = global.alias ? global.qualifiers.get(LayoutId::offset) : -1;
@@ -97,21 +106,44 @@ private:
         if (link.reaches(global)) variable.stages |= bit_of(link.stage);
     }
 
-    void add_port(StageLink& link, const Global& global) {
-        const bool is_input = global.interface == Interface::input;
-        GlslVariable& variable =
-            variables_.emplace_back(describe_variable(is_input ? ProgramInterface::input : ProgramInterface::output,
-                                                      global.name->text, global.type, -1, link.arena));
+    GlslVariable& add_port_part(StageLink& link, const Global& global, std::string_view name, const Type* type) {
+        const ProgramInterface interface =
+            global.interface == Interface::input ? ProgramInterface::input : ProgramInterface::output;
+        GlslVariable& variable = variables_.emplace_back(describe_variable(interface, name, type, -1, link.arena));
         variable.stages = bit_of(link.stage);
-        variable.has_instance = global.instance;
+        variable.index = -1;
+        return variable;
+    }
+
+    /// A block is listed as its members, once however many elements it has.
+    void add_port_block(StageLink& link, const Global& block) {
+        const Type* members = members_of(block);
+        const bool has_prefix = block.instance || block.builtin;
+        int32_t location = block.qualifiers.get(LayoutId::location);
+        for (size_t i = 0; i < members->fields.size(); ++i) {
+            const Field& field = members->fields[i];
+            if (block.builtin && !link.unit.per_vertex_reads.contains(field.name->text)) continue;
+            const std::string name = has_prefix ? fmt::format("{}.{}", members->name->text, field.name->text)
+                                                : std::string(field.name->text);
+            GlslVariable& variable = add_port_part(link, block, name, field.type);
+            if (block.builtin) continue;
+            location = block.members[i].get(LayoutId::location, location);
+            variable.location = location;
+            variable.component = block.members[i].get(LayoutId::component, 0);
+            if (location >= 0) location += static_cast<int32_t>(count_leaves(field.type));
+        }
+    }
+
+    void add_port(StageLink& link, const Global& global) {
+        if (global.is_block || global.name->text == "gl_in") return add_port_block(link, global);
+        GlslVariable& variable = add_port_part(link, global, global.name->text, global.type);
         variable.component = global.qualifiers.get(LayoutId::component, 0);
-        variable.index =
-            !is_input && link.stage == Stage::pixel && !global.builtin ? global.qualifiers.get(LayoutId::index, 0) : -1;
+        variable.location = global.qualifiers.get(LayoutId::location);
+        if (!is_end(link, global) || global.builtin) return;
+        if (global.interface == Interface::output) variable.index = link.second_sources.contains(&global);
         const auto placed = link.locations.find(&global);
-        const bool is_end = link.stage == (is_input ? Stage::vertex : Stage::pixel);
-        variable.location = global.qualifiers.get(
-            LayoutId::location,
-            is_end && !global.builtin && placed != link.locations.end() ? static_cast<int32_t>(placed->second) : -1);
+        if (placed != link.locations.end())
+            variable.location = variable.index == 1 ? 0 : static_cast<int32_t>(placed->second);
     }
 
     /// A location that the source gives is taken even by a uniform that is not active.
@@ -151,8 +183,8 @@ private:
 
 }  // namespace
 
-std::vector<GlslVariable> describe_variables(StageLinks links) {
-    return VariableLister().run(links);
+std::vector<GlslVariable> describe_variables(StageLinks links, bool separable) {
+    return VariableLister().run(links, separable);
 }
 
 }  // namespace planish::compiler::glsl

@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "compiler/glsl/link/feedback.h"
+#include "compiler/glsl/link/fixed_steps.h"
 #include "compiler/glsl/link/ports.h"
 
 namespace planish::compiler::glsl {
@@ -24,42 +26,58 @@ std::optional<int64_t> declared_place(const Global& global) {
 
 using GlobalList = std::vector<const Global*>;
 
-/// Adds the inputs that gl_Color or gl_SecondaryColor is made of, where `desc` has a say in that.
-void append_colour_inputs(StageLink& link, const Global& colour, const GlslDesc& desc, GlobalList& inputs) {
+bool is_colour(const Global& global) {
+    return global.builtin && global.name->text.ends_with("Color");
+}
+
+/// Adds the inputs that gl_Color or gl_SecondaryColor is made of. `producer` is null if it is linked apart.
+void append_colour_inputs(StageLink& link, const StageLink* producer, const Global& colour, const GlslDesc& desc,
+                          GlobalList& inputs) {
+    const auto name_on = [&](std::string_view face) {
+        return fmt::format("gl_{}{}", face, colour.name->text.substr(3));
+    };
+    FixedFunction fixed(link, desc);
+    const bool has_back =
+        fixed.may_be_two_sided() && (!producer || !fixed.is_core() || producer->unit.find_builtin(name_on("Back")));
+    if (!has_back && !desc.flat_colors) return inputs.push_back(&colour);
+    if (!link.reaches(colour)) return;
     const auto add_input = [&](std::string_view face) {
         Global input = colour;
-        input.name = link.names.intern(link.arena.text(fmt::format("gl_{}{}", face, colour.name->text.substr(3))));
+        input.name = link.names.intern(link.arena.text(name_on(face)));
         if (desc.flat_colors && !(input.modifiers & qualifier::interpolation)) input.modifiers |= qualifier::flat;
         return link.name(*inputs.emplace_back(link.build.new_variable(input)));
     };
-    const Expr* value = add_input("Front");
-    if (desc.two_sided_colors) {
-        const Expr* is_front = link.port(spv::BuiltInFrontFacing, scalar_type(Scalar::boolean), false);
-        value = link.build.apply("a ? b : c", {{is_front, value, add_input("Back")}}, colour.location);
-    }
-    link.store_before(link.name(colour), value);
+    const Expr* front = add_input("Front");
+    link.store_before(link.name(colour), has_back ? fixed.facing_color(front, add_input("Back")) : front);
 }
 
-/// What a stage reads from the one before it, or writes for the one after.
-GlobalList list_varyings(StageLink& link, Interface interface, const GlslDesc& desc) {
-    GlobalList varyings;
+/// What a stage reads from the one before it.
+GlobalList list_inputs(StageLink& link, const StageLink* producer, const GlslDesc& desc) {
+    GlobalList inputs;
     for (const Global* global : link.unit.globals) {
-        if (!is_port(*global, interface)) continue;
-        const bool is_colour = global->builtin && global->name->text.ends_with("Color");
-        if (is_colour && interface == Interface::input && (desc.two_sided_colors || desc.flat_colors)) {
-            if (link.reaches(*global)) append_colour_inputs(link, *global, desc, varyings);
-        } else if (!is_colour || desc.two_sided_colors || !global->name->text.starts_with("gl_Back")) {
-            varyings.push_back(global);
-        }
+        if (!is_port(*global, Interface::input)) continue;
+        is_colour(*global) ? append_colour_inputs(link, producer, *global, desc, inputs) : inputs.push_back(global);
     }
-    return varyings;
+    for (const uint32_t member : per_vertex_reads(link, false)) inputs.push_back(&add_per_vertex_input(link, member));
+    return inputs;
 }
 
-/// The leaves of a vertex shader's output, as OpenGL passes them on.
-void append_output(StageLink& link, const Global& output, Leaves& leaves) {
-    append_leaves(link, output, leaves);
-    if (output.builtin && output.name->text.ends_with("Color"))
-        leaves.back().value = link.build.apply("clamp(a, 0, 1)", {&leaves.back().value, 1}, output.location);
+/// What a stage writes for the one after it.
+GlobalList list_outputs(StageLink& link, const GlslDesc& desc) {
+    const bool may_feed_geometry = link.stage == Stage::vertex && (!link.feeds_rasterizer || desc.separable);
+    const bool keeps_back = may_feed_geometry || FixedFunction(link, desc).may_be_two_sided();
+    GlobalList outputs;
+    for (const Global* global : link.unit.globals) {
+        const std::string_view name = global->name->text;
+        if (name == "gl_ClipVertex" ? !may_feed_geometry : !is_port(*global, Interface::output)) continue;
+        if (keeps_back || !name.starts_with("gl_Back")) outputs.push_back(global);
+    }
+    return outputs;
+}
+
+void connect_outputs(StageLink& link, Leaves& leaves, const GlslDesc& desc) {
+    if (link.feeds_rasterizer) capture_feedback(link, desc, leaves);
+    connect_leaves(link, leaves, true);
 }
 
 /// Each leaf has a location of its own while there are enough.
@@ -75,53 +93,56 @@ void place_varyings(const StageLink& link, std::span<Leaf> leaves) {
 
 /// In order of their names, so that a stage in another language can tell their locations.
 void connect_alone(StageLink& link, bool output, const GlslDesc& desc) {
-    GlobalList globals = list_varyings(link, output ? Interface::output : Interface::input, desc);
+    GlobalList globals = output ? list_outputs(link, desc) : list_inputs(link, nullptr, desc);
     if (!output) std::erase_if(globals, [&](const Global* input) { return !link.reaches(*input); });
     std::stable_sort(globals.begin(), globals.end(),
                      [](const Global* a, const Global* b) { return shared_name(*a) < shared_name(*b); });
     Leaves leaves;
     for (const Global* global : globals)
-        output ? append_output(link, *global, leaves) : append_leaves(link, *global, leaves);
+        output ? append_output(link, *global, desc, leaves) : append_leaves(link, *global, leaves);
     for (Leaf& leaf : leaves) {
         if (!leaf.place) leaf.link_name = shared_name(*leaf.global);
         if (!output && leaf.global->builtin && leaf.global->type->length)
             leaf.wanted = leaf.global->may_use(leaf.index);
     }
     place_varyings(link, leaves);
-    connect_leaves(link, leaves, output);
+    output ? connect_outputs(link, leaves, desc) : connect_leaves(link, leaves, false);
 }
 
 class VaryingMatcher {
 public:
     VaryingMatcher(StageLink& producer, StageLink& consumer, const GlslDesc& desc, bool strict)
         : producer_(producer), consumer_(consumer), desc_(desc), strict_(strict) {
-        for (const Global* global : list_varyings(producer, Interface::output, desc)) {
+        for (const Global* global : list_outputs(producer, desc)) {
             by_name_.emplace(std::pair(global->name->text, global->is_block), global);
             if (const auto place = declared_place(*global)) by_place_.emplace(*place, global);
         }
     }
 
     void run() {
-        const bool runs = producer_.stage != Stage::geometry && consumer_.stage != Stage::geometry;
         if (strict_) check_builtins();
-        if (strict_ && runs) check_declared_places();
-        for (const Global* input : list_varyings(consumer_, Interface::input, desc_)) {
+        if (strict_) check_declared_places();
+        for (const Global* input : list_inputs(consumer_, &producer_, desc_)) {
             if (!strict_ && !consumer_.reaches(*input)) continue;
-            if (!strict_ && runs && pair_by_locations(*input)) continue;
+            if (!strict_ && pair_by_locations(*input)) continue;
             const Global* output = find_output(*input);
             if (output && !input->builtin) check(*output, *input);
-            if (output && runs && consumer_.reaches(*input)) pair(*output, *input);
+            if (output && consumer_.reaches(*input)) pair(*output, *input);
         }
         place_varyings(consumer_, inputs_);
         for (const auto& [output, input] : pairs_) {
             outputs_[output].place = inputs_[input].place;
             outputs_[output].wanted = true;
         }
-        connect_leaves(producer_, outputs_, true);
+        connect_outputs(producer_, outputs_, desc_);
         connect_leaves(consumer_, inputs_, false);
     }
 
 private:
+    const Type* type_per_vertex(const Global& input) const {
+        return consumer_.stage == Stage::geometry ? input.type->element : input.type;
+    }
+
     Leaves placed_outputs() {
         Leaves leaves;
         for (const Global* global : producer_.unit.globals) {
@@ -143,7 +164,7 @@ private:
         const std::optional<int64_t> place = declared_place(input);
         if (!place) return false;
         if (const auto whole = by_place_.find(*place);
-            whole != by_place_.end() && matches(whole->second->type, input.type))
+            whole != by_place_.end() && matches(whole->second->type, type_per_vertex(input)))
             return false;
         const Leaves written = placed_outputs();
         Leaves read, sources;
@@ -189,7 +210,10 @@ private:
     void check_per_vertex() const {
         const Global* inputs = consumer_.unit.find_builtin("gl_in");
         const std::span<const Name* const> outputs = producer_.unit.per_vertex_outputs;
-        if (!inputs || (!inputs->redeclared && outputs.empty())) return;
+        if (!inputs) return;
+        if (desc_.separable && !consumer_.unit.dialect.es && (!inputs->redeclared || outputs.empty()))
+            consumer_.refuse(inputs->location, "in a separable program, both stages must redeclare gl_PerVertex");
+        if (!inputs->redeclared && outputs.empty()) return;
         const std::span<const Field> fields = members_of(*inputs)->fields;
         const auto same_name = [](const Name* name, const Field& field) { return name->text == field.name->text; };
         if (!std::equal(outputs.begin(), outputs.end(), fields.begin(), fields.end(), same_name))
@@ -223,7 +247,7 @@ private:
     }
 
     void check(const Global& output, const Global& input) const {
-        const Type* type = consumer_.stage == Stage::geometry ? input.type->element : input.type;
+        const Type* type = type_per_vertex(input);
         if (!matches(output.type, type)) {
             const std::string written = spell(output.type), read = spell(type);
             if (written == read)
@@ -247,10 +271,12 @@ private:
     }
 
     void pair(const Global& output, const Global& input) {
+        if (output.qualifiers.get(LayoutId::stream) > 0)
+            consumer_.refuse(input.location, "'{}' is not in stream 0, which alone is drawn", output.name->text);
         if (!paired_.insert(&output).second)
             consumer_.refuse(input.location, "another input already reads the output '{}'", output.name->text);
         const size_t first_output = outputs_.size(), first_input = inputs_.size();
-        append_output(producer_, output, outputs_);
+        append_output(producer_, output, desc_, outputs_);
         append_leaves(consumer_, input, inputs_);
         // Only the arrays that are built in can differ in length.
         const size_t written = outputs_.size() - first_output;

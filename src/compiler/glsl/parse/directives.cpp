@@ -9,6 +9,7 @@ namespace planish::compiler::glsl {
 
 Directives::Directives(Unit& unit, const SourceFile& file) : unit_(unit), dialect_(unit.dialect) {
     read_version(file);
+    check_context();
     // Its specification has this one on from the start.
     if (!dialect_.es) dialect_.enable(*enabled_.emplace_back(find_extension("GL_ARB_texture_rectangle")));
     define("__VERSION__", unit.program.arena.text(std::to_string(dialect_.version)));
@@ -35,7 +36,8 @@ void Directives::define(std::string_view name, std::string_view number) {
 }
 
 void Directives::read_version(const SourceFile& file) {
-    dialect_.set_version(110, false, false);
+    const bool only_es = dialect_.context() && !dialect_.context()->desktop_version;
+    dialect_.set_version(only_es ? 100 : 110, only_es, false);
     if (file.text.find("version") == file.text.npos) return;
     Lexer lexer(file.text, file.start, unit_.program.names);
     const Location start = Lexer(lexer).next().location;
@@ -62,6 +64,19 @@ void Directives::read_version(const SourceFile& file) {
         dialect_.forbid(profile.location, "{} has no profile '{}'", dialect_.name(), profile.text());
 }
 
+void Directives::check_context() const {
+    const GlslContext* context = dialect_.context();
+    if (!context) return;
+    const uint32_t latest = dialect_.es ? context->es_version : context->desktop_version;
+    if (dialect_.version > latest) {
+        throw Failure{leading_version_, fmt::format("this context does not take {}", dialect_.name()),
+                      latest ? fmt::format("its latest is #version {}", latest)
+                             : fmt::format("it takes only {}", dialect_.es ? "desktop GLSL" : "GLSL ES")};
+    }
+    if (dialect_.compatibility_profile && !context->compatibility)
+        fail(leading_version_, "the compatibility profile needs a compatibility context");
+}
+
 void Directives::extension(const Token& directive, std::span<const Token> line, bool follows_code) {
     if (line.size() != 4 || line[0].kind != Tok::name || line[1].kind != Tok::colon || line[2].kind != Tok::name)
         fail(directive.location, "expected '#extension name : behaviour'");
@@ -74,9 +89,11 @@ void Directives::extension(const Token& directive, std::span<const Token> line, 
     const bool is_all = name == "all";
     if (is_all && !disables && behaviour != "warn") fail(line[2].location, "'all' takes only 'warn' or 'disable'");
     const Extension* extension = find_extension(name);
-    if (!is_all && (!extension || (dialect_.strict && !dialect_.offers(*extension)))) {
+    if (!is_all && (!extension || ((dialect_.strict || dialect_.context()) && !dialect_.offers(*extension)))) {
         std::string message = fmt::format("the extension '{}' is not supported", name);
-        std::string note(extension ? fmt::format("it is no extension of {}", dialect_.name()) : way_round(name));
+        std::string note(extension ? fmt::format("it is no extension of {}{}", dialect_.name(),
+                                                 dialect_.context() ? " in this context" : "")
+                                   : way_round(name));
         if (requires_) throw Failure{line[0].location, message, note, ErrorCode::unsupported_feature};
         if (!disables) unit_.program.warn(line[0].location, std::move(message), std::move(note));
         return;

@@ -24,6 +24,7 @@ public:
 
 private:
     void read_version(const SourceFile& file);
+    void check_context() const;
     void extension(const Token& directive, std::span<const Token> line, bool follows_code);
     void pragma(std::span<const Token> line);
 

@@ -98,6 +98,17 @@ void Parser::check_port(const Qualifiers& qualifiers, const Type* type, Interfac
         fail(location, "a varying that holds integers must be 'flat'");
 }
 
+Qualifiers Parser::with_output_defaults(Qualifiers qualifiers) {
+    qualifiers.inherit(source_.output_defaults, LayoutId::stream);
+    qualifiers.inherit(source_.output_defaults, LayoutId::xfb_buffer);
+    if (!qualifiers.has(LayoutId::xfb_stride)) return qualifiers;
+    const auto stride = static_cast<uint32_t>(qualifiers.get(LayoutId::xfb_stride));
+    uint32_t& known = unit_.feedback_strides[qualifiers.get(LayoutId::xfb_buffer, 0) % most::feedback_buffers];
+    if (known && known != stride) fail(qualifiers.location, "this buffer already has the stride {}", known);
+    known = stride;
+    return qualifiers;
+}
+
 /// A geometry shader's input has an element for each vertex.
 void Parser::size_vertex_array(const Type* type, std::string_view name, Location location) {
     if (!type->is(Type::Kind::array))
@@ -170,7 +181,7 @@ void Parser::redeclare_builtin(const Qualifiers& qualifiers, const Declarator& d
     const Modifiers interpolation = qualifiers.bits & qualifier::interpolation;
     if (global.redeclared && (global.modifiers & qualifier::interpolation) != interpolation)
         fail(token.location, "every declaration of '{}' must have the same interpolation", name);
-    global.qualifiers = qualifiers;
+    global.qualifiers = ids & feedback_layouts ? with_output_defaults(qualifiers) : qualifiers;
     global.modifiers |= qualifiers.bits & ~qualifier::storage;
     global.redeclared = true;
 }
@@ -202,6 +213,7 @@ void Parser::redeclare_per_vertex(const Qualifiers& qualifiers, Members& members
             fail(field.location, "'{}' has at most {} elements", field.name->text, most::distances);
         Token token{.kind = Tok::name, .location = field.location};
         token.name = const_cast<Name*>(field.name);
+        members.qualifiers[i].inherit(qualifiers, LayoutId::xfb_buffer);
         if (!is_input) redeclare_builtin(members.qualifiers[i], {&token, field.type}, true);
         names.push_back(field.name);
     }
@@ -276,6 +288,7 @@ void Parser::check_port_block(Qualifiers& qualifiers, Members& members, Interfac
                layouts(LayoutId::location) | (is_output ? feedback_layouts | layouts(LayoutId::stream) : 0),
                "this block");
     check_port_layout(qualifiers, scalar_type(Scalar::float32), interface, location);
+    if (is_output) qualifiers = with_output_defaults(qualifiers);
     size_t located = 0;
     for (size_t i = 0; i < members.fields.size(); ++i) {
         Qualifiers& member = members.qualifiers[i];
@@ -286,8 +299,7 @@ void Parser::check_port_block(Qualifiers& qualifiers, Members& members, Interfac
         field.modifiers |= member.bits;
         if (member.has(LayoutId::location) && !dialect_.es)
             dialect_.require(Need::enhanced_layouts, field.location, "locations for members");
-        if (member.has(LayoutId::stream) &&
-            member.get(LayoutId::stream) != qualifiers.get(LayoutId::stream, unit_.out_layout.get(LayoutId::stream, 0)))
+        if (member.has(LayoutId::stream) && member.get(LayoutId::stream) != qualifiers.get(LayoutId::stream, 0))
             fail(field.location, "a member's stream must be its block's");
         if (member.has(qualifier::invariant)) check_invariant(interface, field.location);
         if (is_unsized(field.type)) dialect_.require(Need::desktop, field.location, "arrays without a length");
@@ -345,7 +357,9 @@ void Parser::parse_block(Qualifiers qualifiers) {
         dialect_.forbid(name.location, "blocks can have one dimension only");
     if (!is_port)
         check_binding(qualifiers, type,
-                      interface == Interface::uniform ? most::uniform_buffers : most::storage_buffers);
+                      interface == Interface::uniform
+                          ? dialect_.limit("gl_MaxUniformBufferBindings", most::uniform_buffers)
+                          : dialect_.limit("gl_MaxShaderStorageBufferBindings", most::storage_buffers));
 
     Global block{{.name = name.name,
                   .type = type,

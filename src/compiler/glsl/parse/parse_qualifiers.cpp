@@ -149,15 +149,16 @@ void Parser::finish_group_size() {
     for (size_t i = 0; i < std::size(group_sizes); ++i) {
         if (unit_.in_layout.has(group_size_ids[i])) fix_group_size_id(i);
         const int32_t size = unit_.group_size(i);
-        if (size < 1 || static_cast<uint32_t>(size) > most::group_size[i])
-            fail(location, "local_size_{} must be from 1 to {}", "xyz"[i], most::group_size[i]);
+        const uint32_t largest = dialect_.limit("gl_MaxComputeWorkGroupSize", most::group_size[i], i);
+        if (size < 1 || static_cast<uint32_t>(size) > largest)
+            fail(location, "local_size_{} must be from 1 to {}", "xyz"[i], largest);
         if (named && named->initializer->values[i] != size)
             fail(location, "'gl_WorkGroupSize' is used before the declaration that makes local_size_{} {}", "xyz"[i],
                  size);
         threads *= size;
     }
-    if (threads > most::group_threads)
-        fail_limit(location, "the number of invocations in a group", most::group_threads);
+    const uint32_t most_threads = dialect_.limit("gl_MaxComputeWorkGroupInvocations", most::group_threads);
+    if (threads > most_threads) fail_limit(location, "the number of invocations in a group", most_threads);
 }
 
 void Parser::declare_input_layout(Qualifiers qualifiers) {
@@ -208,9 +209,11 @@ void Parser::declare_defaults(const Qualifiers& qualifiers) {
         const auto primitive = static_cast<Primitive>(qualifiers.get(LayoutId::primitive, 1));
         if (primitive != Primitive::points && primitive < Primitive::line_strip)
             fail(location, "the output primitive must be points, line_strip or triangle_strip");
-        if (static_cast<uint32_t>(qualifiers.get(LayoutId::max_vertices, 0)) > most::geometry_vertices)
-            fail_limit(location, "max_vertices", most::geometry_vertices);
+        const uint32_t most_vertices = dialect_.limit("gl_MaxGeometryOutputVertices", most::geometry_vertices);
+        if (static_cast<uint32_t>(qualifiers.get(LayoutId::max_vertices, 0)) > most_vertices)
+            fail_limit(location, "max_vertices", most_vertices);
         check_port_layout(qualifiers, scalar_type(Scalar::float32), Interface::output, location);
+        source_.output_defaults = with_output_defaults(qualifiers);
         return merge_stage_layout(unit_.out_layout, qualifiers);
     }
     if (!qualifiers.has(qualifier::uniform | qualifier::buffer))

@@ -222,13 +222,15 @@ void Parser::place_counter(Global& global) {
     if (!qualifiers.has(LayoutId::binding)) dialect_.forbid(global.location, "an atomic counter needs a binding");
     if (is_unsized(global.type)) fail(global.location, "'{}' needs a length", global.name->text);
     const int32_t binding = qualifiers.get(LayoutId::binding, 0);
-    if (static_cast<uint32_t>(binding) >= most::counter_buffers)
-        dialect_.forbid(global.location, "there are {} bindings for atomic counters", most::counter_buffers);
+    const uint32_t bindings = dialect_.limit("gl_MaxAtomicCounterBindings", most::counter_buffers);
+    if (static_cast<uint32_t>(binding) >= bindings)
+        dialect_.forbid(global.location, "there are {} bindings for atomic counters", bindings);
     uint32_t& next = source_.counter_offsets[binding];
     const auto start = static_cast<uint32_t>(qualifiers.get(LayoutId::offset, static_cast<int32_t>(next)));
     if (start % 4) fail(global.location, "the offset of an atomic counter must be a multiple of 4");
-    if (start + uint64_t{4} * global.type->objects > most::counter_bytes)
-        fail_limit(global.location, "the size of a buffer of atomic counters, in bytes,", most::counter_bytes);
+    const uint32_t bytes = dialect_.limit("gl_MaxAtomicCounterBufferSize", most::counter_bytes);
+    if (start + uint64_t{4} * global.type->objects > bytes)
+        fail_limit(global.location, "the size of a buffer of atomic counters, in bytes,", bytes);
     qualifiers.set(LayoutId::binding, binding);
     qualifiers.set(LayoutId::offset, static_cast<int32_t>(start));
     next = start;
@@ -291,7 +293,9 @@ void Parser::check_uniform(Global& global) {
             dialect_.forbid(global.location, "an image of this format must be readonly or writeonly");
     }
     allow_only(qualifiers, bits, ids, "this uniform");
-    check_binding(qualifiers, global.type, is_image(element) ? most::image_units : most::texture_units);
+    check_binding(qualifiers, global.type,
+                  is_image(element) ? dialect_.limit("gl_MaxImageUnits", most::image_units)
+                                    : dialect_.limit("gl_MaxCombinedTextureImageUnits", most::texture_units));
 }
 
 /// Whether a declaration only says again what an earlier one did, as where two included files need one uniform.
@@ -335,6 +339,7 @@ void Parser::declare_global(const Qualifiers& qualifiers, const Declarator& decl
         check_uniform(global);
     } else if (interface == Interface::input || interface == Interface::output) {
         check_port(qualifiers, is_vertex_array ? type->element : type, interface, name.location);
+        if (interface == Interface::output) global.qualifiers = with_output_defaults(qualifiers);
     } else {
         const uint32_t ids = interface == Interface::constant ? layouts(LayoutId::constant_id) : 0;
         allow_only(qualifiers, qualifier::storage | qualifier::precision | qualifier::precise | qualifier::invariant,

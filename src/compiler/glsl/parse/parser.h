@@ -45,7 +45,7 @@ private:
     /// What holds until the end of one source.
     struct SourceState {
         Scope* functions = nullptr;  ///< Around the globals' scope, since 1.10 lets a variable share a function's name.
-        Qualifiers uniform_defaults, buffer_defaults;
+        Qualifiers uniform_defaults, buffer_defaults, output_defaults;
         std::map<int32_t, uint32_t> counter_offsets;  ///< By binding: where the next counter goes.
         std::set<std::pair<const Name*, Interface>> blocks;
         std::optional<std::vector<const Name*>> per_vertex_outputs;  ///< Set if gl_PerVertex is redeclared.
@@ -134,6 +134,8 @@ private:
     void redeclare_per_vertex(const Qualifiers& qualifiers, Members& members, const Token* instance, const Type* array);
     void parse_block(Qualifiers qualifiers);
     void check_buffer_block(Qualifiers& qualifiers, Members& members, Interface interface);
+    /// Gives an output the stream and the buffer that are current, and notes its `xfb_stride`.
+    Qualifiers with_output_defaults(Qualifiers qualifiers);
     void check_port_block(Qualifiers& qualifiers, Members& members, Interface interface);
     void check_binding(const Qualifiers& qualifiers, const Type* type, uint32_t most) const;
 
