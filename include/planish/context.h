@@ -302,7 +302,7 @@ public:
     /// A block of a compressed format can go to one texel of a format of its size, or come from one.
     void copy_region(const Subresource& to, const Origin& at, const Subresource& from, const Box& box = {});
     /// Between a box and a buffer that holds its texels in the texture's format. Any offset and pitches will do. The
-    /// CPU makes the copy, and waits, only for a format that the GPU lacks.
+    /// CPU makes the copy, and waits, for a format that the GPU lacks. Memory::dynamic buffers are only read.
     void copy_to_texture(const Subresource& to, const BufferTexels& from, const Box& box = {});
     void copy_to_buffer(const BufferTexels& to, const Subresource& from, const Box& box = {});
     /// Averages the samples of a texture into one of the same size and format. Of depth and stencil it takes the first.
@@ -310,7 +310,7 @@ public:
     /// Copies a rectangle with scaling, flipping and conversion between formats. No bound state applies.
     void blit(const Blit& blit);
     /// Fills a view's mips from the first of them, in the view's layers and format. Unless that is the whole texture in
-    /// its own format, the texture must be a target.
+    /// its own format, it takes a copy each way.
     void generate_mips(const TextureView& view);
 
     /// Every buffer has one hidden counter, for IncrementCounter, Append and their kin. It starts at zero.

@@ -159,7 +159,7 @@ struct TextureView {
     uint8_t mip_count = UINT8_MAX;  ///< Likewise.
     Format format = Format::none;   ///< None means the texture's own.
     bool stencil = false;           ///< Read the stencil of a depth-stencil texture, not its depth.
-    Swizzle swizzle;                ///< Only in a t register, and not for a comparison. Depth and stencil are red.
+    Swizzle swizzle;                ///< Only in a t register. A comparison ignores it. Depth and stencil are red.
 
     TextureView() = default;
     TextureView(Texture whole) : texture(whole) {}

@@ -4,6 +4,7 @@ set(context_sources
     batches.cpp
     bindings.cpp
     blits.cpp
+    buffer_texels.cpp
     clip_planes.cpp
     converted_textures.cpp
     copies.cpp
@@ -19,6 +20,7 @@ set(context_sources
     interpreter_check.cpp
     ladder.cpp
     maps.cpp
+    mips.cpp
     mismatches.cpp
     masked_clears.cpp
     native_shaders.cpp

@@ -178,7 +178,7 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     const auto use = slot.kind == ResourceKind::texture ? backend::ViewUse::sampled : backend::ViewUse::storage;
     ViewRecord* view = nullptr;
     const std::optional<Error> refusal = check_.capture([&] {
-        view = check_.find_view(*texture, held.texture, use, slot.shape);
+        view = check_.find_view(*texture, slot.comparison ? held.texture.swizzled({}) : held.texture, use, slot.shape);
         if (view && view->scalar != slot.scalar) [[unlikely]]
             view = check_.find_view(*texture, held.texture.as(as_declared(view->desc.format, slot)), use, slot.shape);
     });

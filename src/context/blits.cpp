@@ -159,7 +159,10 @@ Shader prepare_blit_shader(ImmediateContext& self, const CheckedBlit& blit, Blit
     set_pair("size", blit.source.width, blit.source.height);
     self.set_uniform(shader, "slice", blit.slice);
     TextureView from = blit.from;
-    if (has_depth(blit.format)) from.stencil = part == BlitPart::stencil;
+    if (has_depth(blit.format)) {
+        from.stencil = part == BlitPart::stencil;
+        from.swizzle = {};
+    }
     // Stencil is read from green, so that is where bytes from the CPU must show.
     if (!has_depth(blit.format) && part == BlitPart::stencil) from.swizzle.green = Channel::red;
     self.set_texture(Stage::pixel, 0, from);

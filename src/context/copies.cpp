@@ -1,6 +1,5 @@
 /// Transfers from one resource to another.
 #include "context/immediate_context.h"
-#include "device/converted_formats.h"
 
 namespace planish {
 namespace context {
@@ -14,6 +13,10 @@ bool can_copy(Format to, Format from) {
     if (has_depth(to) || has_depth(from)) return to == from;
     return info(to).block_bytes == info(from).block_bytes && info(to).block_edge == info(from).block_edge &&
            info(to).block_height == info(from).block_height;
+}
+
+bool is_block_for_texel(Format to, Format from) {
+    return is_compressed(to) != is_compressed(from) && info(to).block_bytes == info(from).block_bytes;
 }
 
 }  // namespace
@@ -171,8 +174,10 @@ void Context::copy_region(const Subresource& to, const Origin& at, const Subreso
     auto& self = context::ImmediateContext::of(*this).enter("copy_region");
     context::TextureRecord* source = self.check.find(from.texture);
     context::TextureRecord* target = source ? self.check.find(to.texture) : nullptr;
-    if (target && !box.empty() && self.uploads.begin_write(*target))
-        self.uploads.copy_texels(*target, to, at, *source, from, box);
+    if (!target || box.empty() || !self.uploads.begin_write(*target)) return;
+    if (context::is_block_for_texel(target->desc.format, source->desc.format))
+        return self.copy_blocks(to, at, from, box);
+    self.uploads.copy_texels(*target, to, at, *source, from, box);
 }
 
 void Context::resolve(const Subresource& to, const Subresource& from) {
@@ -209,21 +214,6 @@ void Context::resolve(const Subresource& to, const Subresource& from) {
             backend::Resolve{target->region(to.mip, to.layer, box), samples->region(0, from.layer, box)}, read,
             self.passes.settle(*target, target->range(to.mip, to.layer), Access::write));
     }
-}
-
-void Context::generate_mips(const TextureView& view) {
-    auto& self = context::ImmediateContext::of(*this).enter("generate_mips");
-    context::TextureRecord* record = self.check.find(view.texture);
-    if (!record || record->desc.mips == 1) return;
-    const FormatSupport support = device::support_of(*self.state.device.backend, record->desc.format);
-    if (!record->texture || !support.filter || !support.target || has_depth(record->desc.format)) {
-        return self.check.reject(ErrorCode::wrong_usage,
-                                 "{} must be on the GPU, in a colour format that can be filtered and drawn to",
-                                 name_of(*record));
-    }
-    self.passes.submit_if_due();
-    self.batches.transfer(backend::GenerateMips{record->texture.get()}, {},
-                          self.passes.settle(*record, record->everything(), Access::write));
 }
 
 void Context::fill(const BufferView& view, uint32_t word) {

@@ -88,6 +88,11 @@ private:
     /// False if it is a usual one after all, and has not been made.
     bool draw_unusually(DrawRequest request);
 
+    // buffer_texels.cpp
+    Mapping map_texels(const Subresource& part, const Box& box);
+    /// Between a compressed format and one whose texels are as large as its blocks.
+    void copy_blocks(const Subresource& to, const Origin& at, const Subresource& from, const Box& box);
+
     // maps.cpp
     Mapping map_persistently(BufferRecord& buffer);
     Mapping map_buffer(Buffer handle, Map mode);

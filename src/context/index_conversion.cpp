@@ -81,6 +81,20 @@ PrimitiveRule assembly_rule(Topology topology, bool last_vertex_provokes, bool a
     return rule;
 }
 
+PrimitiveRule outline_rule(Topology topology, Fill fill) {
+    const bool edges = fill == Fill::lines;
+    switch (topology) {
+    case Topology::triangle_strip: return rule_of(3, 1, edges ? "211002" : "210");
+    case Topology::triangle_fan: return rule_of(3, 1, edges ? "F1100F" : "F10");
+    case Topology::quads: return rule_of(4, 4, edges ? "32211003" : "3210");
+    case Topology::quad_strip: return rule_of(4, 2, edges ? "32200113" : "3201");
+    case Topology::polygon: return primitive_rule(edges ? Topology::line_loop : Topology::points, false);
+    case Topology::triangles_adjacency: return rule_of(6, 6, edges ? "533115" : "531");
+    case Topology::triangle_strip_adjacency: return rule_of(6, 2, edges ? "533115" : "531");
+    default: return rule_of(3, 3, edges ? "211002" : "210");
+    }
+}
+
 Topology list_topology(Topology topology) {
     const uint32_t corners = primitive_rule(topology, false).corners;
     return corners == 1 ? Topology::points : corners == 2 ? Topology::lines : Topology::triangles;

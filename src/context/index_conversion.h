@@ -36,6 +36,8 @@ PrimitiveRule primitive_rule(Topology topology, bool last_vertex_provokes);
 /// The vertices in the order that a geometry shader or stream output is given them, where the provoking one stays
 /// first or last. With `adjacency`, a topology that has adjacent vertices keeps them.
 PrimitiveRule assembly_rule(Topology topology, bool last_vertex_provokes, bool adjacency);
+/// The edges of a topology's polygons as lines, or their corners as points. A quad or polygon has no diagonal.
+PrimitiveRule outline_rule(Topology topology, Fill fill);
 /// Points, lines or triangles.
 Topology list_topology(Topology topology);
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "context/polygon_modes.h"
+
 namespace planish::context {
 namespace {
 
@@ -127,7 +129,8 @@ std::optional<IndexLists::Listed> IndexLists::convert(DrawRequest request, const
 
     // Where only the kernel learns how long the list is, triangles of no area fill it up. Other primitives might show.
     const bool on_gpu = request.arguments || (request.indexed && sources[0]->on_cpu().empty());
-    const bool pads = !exact && conversion.rule.corners >= 3 && !bound.fixed.raster.wireframe;
+    const bool pads = !exact && conversion.rule.corners >= 3 && !bound.fixed.raster.wireframe &&
+                      !has_polygon_modes(bound.fixed.raster);
     const bool is_indirect = request.arguments || (on_gpu && conversion.restarts && !pads);
     if (is_indirect) {
         conversion.instances = draw.instances;

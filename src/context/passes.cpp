@@ -1,8 +1,10 @@
 /// Render passes, and the clears that become their load actions.
+#include <bit>
 #include <cmath>
 #include <tuple>
 
 #include "context/immediate_context.h"
+#include "context/polygon_modes.h"
 
 namespace planish {
 namespace context {
@@ -44,11 +46,42 @@ Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
             static_cast<uint32_t>(y(int64_t{rect.y} + rect.height) - y(rect.y))};
 }
 
+bool has_own_area(const Targets& targets) {
+    return targets.width && targets.height;
+}
+
+bool check_own_area(Validator& check, const DeviceInfo& limits, const Targets& targets) {
+    if (std::max(targets.width, targets.height) > limits.max_texture_size || targets.layers == 0 ||
+        targets.layers > limits.max_texture_layers) {
+        return check.fail(ErrorCode::out_of_bounds, "an area of {}x{} with {} layers is more than a target can have",
+                          targets.width, targets.height, targets.layers);
+    }
+    return (std::has_single_bit(targets.samples) && targets.samples & limits.sample_counts_without_targets) ||
+           check.fail(ErrorCode::unsupported_feature, "this device cannot draw with {} samples and no target",
+                      targets.samples);
+}
+
+/// Leaves what a back end reads: one fill, one bias and one winding, and masks for each face.
+void resolve_faces(backend::SetFixedState& state, Conventions conventions) {
+    RasterState& raster = state.raster;
+    // The picture is stored upside down, which reverses every winding.
+    if (conventions == Conventions::opengl) raster.front_counter_clockwise = raster.front_clockwise;
+    raster.front_counter_clockwise ^= raster.flip_y;
+    raster.wireframe = visible_fill(raster) == Fill::lines;
+    if (!is_visibly_biased(raster)) raster.depth_bias = raster.slope_scaled_depth_bias = 0;
+    // Triangles have been hidden by the scissor.
+    if (raster.cull == Cull::both) raster.cull = Cull::none;
+    if (DepthStencilState& tests = state.depth_stencil; !std::exchange(tests.separate_back_masks, true)) {
+        tests.back_read_mask = tests.stencil_read_mask;
+        tests.back_write_mask = tests.stencil_write_mask;
+    }
+}
+
 }  // namespace
 
 bool Passes::can_join(bool counted) const {
     if (!open_ || sealed_ || targets_ != state_.bound.targets) return false;
-    if (pass_.count == 0) {
+    if (pass_.count == 0 && !has_own_area(targets_)) {
         const bool has_effect = state_.bound.viewport_count && (state_.writes || counted);
         if (!has_effect || viewport_extent() != std::pair(pass_.command.width, pass_.command.height)) return false;
     }
@@ -155,7 +188,13 @@ bool Passes::begin(bool counted) {
     }
     if (!targets.depth.empty() && !add_target(targets.depth, max_targets)) return false;
 
-    if (pass_.command.width == 0) {
+    if (pass_.command.width == 0 && has_own_area(targets)) {
+        if (!check_own_area(check_, state_.device.backend->info(), targets)) return false;
+        pass_.command.width = targets.width;
+        pass_.command.height = targets.height;
+        pass_.command.layers = targets.layers;
+        pass_.command.formats.samples = static_cast<uint8_t>(targets.samples);
+    } else if (pass_.command.width == 0) {
         if (state_.bound.viewport_count == 0 || (!state_.writes && !counted)) {
             return check_.fail(ErrorCode::missing_target,
                                "no target is set; call set_target or, to write u registers alone, set_viewport");
@@ -271,9 +310,7 @@ void Passes::record_viewports() {
 }
 
 void Passes::record_fixed_state(backend::SetFixedState state) {
-    // The picture is stored upside down, which reverses every winding.
-    if (state_.device.conventions == Conventions::opengl)
-        state.raster.front_counter_clockwise = state.raster.front_clockwise;
+    resolve_faces(state, state_.device.conventions);
     if (RasterState& raster = state.raster; raster.absolute_depth_bias) {
         // Steps vary with the depth and the driver, so where the clamp is free it cuts too many down to the exact bias.
         if (raster.slope_scaled_depth_bias == 0 && raster.depth_bias_clamp == 0) {
@@ -285,7 +322,7 @@ void Passes::record_fixed_state(backend::SetFixedState state) {
     }
     if (pass_.command.read_only_depth) {
         state.depth_stencil.depth_write = false;
-        state.depth_stencil.stencil_write_mask = 0;
+        state.depth_stencil.stencil_write_mask = state.depth_stencil.back_write_mask = 0;
     }
     batches_.draws().push(state);
 }

@@ -1,5 +1,6 @@
 #include "context/pipelines.h"
 
+#include "context/polygon_modes.h"
 #include "device/converted_formats.h"
 
 namespace planish::context {
@@ -71,9 +72,9 @@ Pipelines::Outcome Pipelines::record() {
         passes_.stop_timer();
     }
     const BoundState& bound = state_.bound;
-    const RasterState& raster = bound.fixed.raster;
-    pipeline::Key key{.blend = bound.blend,
-                      .setup = {passes_.command().formats, bound.topology, raster.wireframe, raster.depth_clamp}};
+    pipeline::Key key{
+        .blend = bound.blend,
+        .setup = setup_of(passes_.command().formats, bound.topology, bound.fixed.raster, state_.device.conventions)};
     if (bound.layout && state_.shaders[Stage::vertex]->reads_layout()) {
         const LayoutRecord* layout = check_.find(bound.layout);
         if (!layout) return Outcome::dropped;
@@ -170,7 +171,7 @@ bool Pipelines::prepare(const DrawSetup& setup) {
     if (!fits) check_.fail(fits.error());
     // The formats of u registers are known only at the draw.
     if (!fits || needs_formats) return true;
-    key.setup = {targets, setup.topology, setup.raster.wireframe, setup.raster.depth_clamp};
+    key.setup = setup_of(targets, setup.topology, setup.raster, state_.device.conventions);
     const pipeline::Pipeline& found = state_.device.pipelines.find(key, pipeline::Use::prepare);
     if (found.error) check_.fail(*found.error);
     return found.best || found.error;

@@ -1,5 +1,6 @@
 /// The setters. Each stores what it is given and, if that is a change, marks it for the next draw.
 #include <cmath>
+#include <cstring>
 
 #include "context/immediate_context.h"
 
@@ -197,8 +198,18 @@ void Context::set_scissors(std::span<const Rect> scissors) {
 
 void Context::set_blend(const BlendState& state) {
     auto& self = ImmediateContext::of(*this);
-    if (*self.state.bound.blend == state) return;
-    assign(*this, self.state.bound.blend, self.state.device.pipelines.intern(state), context::dirty_pipeline);
+    const auto is_same = [&](const BlendState* known) {
+        return known && std::memcmp(known, &state, sizeof state) == 0;
+    };
+    if (is_same(self.state.bound.blend)) return;
+    auto& recent = self.recent_blends_;
+    auto found = std::find_if(recent.begin(), recent.end(), is_same);
+    if (found == recent.end()) {
+        std::copy_backward(recent.begin(), recent.end() - 1, recent.end());
+        found = recent.begin();
+        *found = self.state.device.pipelines.intern(state);
+    }
+    assign(*this, self.state.bound.blend, *found, context::dirty_pipeline);
     self.note_rare_state();
 }
 

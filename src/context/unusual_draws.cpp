@@ -1,5 +1,5 @@
 /// Draws that no back end makes as they are given, as several that it does: from lists of indices, with wide lines,
-/// with clip planes or with a logic operation. And several draws in one call.
+/// with polygon modes, with clip planes or with a logic operation. And several draws in one call.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -9,6 +9,7 @@
 #include "base/registers.h"
 #include "context/clip_planes.h"
 #include "context/own_draws.h"
+#include "context/polygon_modes.h"
 #include "shader/parsed.h"
 #include "spirv/passes/logic_op.h"
 #include "spirv/passes/wide_lines.h"
@@ -187,8 +188,10 @@ void draw_wide_lines(ImmediateContext& self, const DrawRequest& request, uint32_
     if (viewports.empty()) {
         const auto color = std::ranges::find(bound.targets.colors, false, &TextureView::empty);
         const bool depth = color == bound.targets.colors.end();
-        if (depth && bound.targets.depth.empty()) return issue(self, request);
-        const std::optional<Surface> surface = self.passes.find_surface(depth ? bound.targets.depth : *color, depth);
+        std::optional<Surface> surface = Surface{.width = bound.targets.width, .height = bound.targets.height};
+        if (!depth || !bound.targets.depth.empty())
+            surface = self.passes.find_surface(depth ? bound.targets.depth : *color, depth);
+        if (surface && surface->width == 0) return issue(self, request);
         if (!surface) return;
         viewports.push_back({0, 0, static_cast<float>(surface->width), static_cast<float>(surface->height)});
     }
@@ -225,6 +228,42 @@ void draw_clipped(ImmediateContext& self, const DrawRequest& request, uint32_t l
     if (bind_clipping_shader(self)) draw_primitives(self, request, line_width);
 }
 
+/// Fill::solid unless a draw of polygons must be, or is better, made as one of lines or points. Those face neither way
+/// and take no bias, but they can be wide and have no diagonals.
+Fill outline_fill(const ContextState& state) {
+    const RasterState& raster = state.bound.fixed.raster;
+    const Fill fill = visible_fill(raster);
+    if (raster.wireframe || raster.cull == Cull::both) return Fill::solid;
+    if (fill == Fill::points && state.device.backend->quirks.lacks_corner_points) return fill;
+    const Topology topology = state.bound.topology;
+    const bool is_split = topology >= Topology::quads && topology <= Topology::polygon;
+    const bool is_wide = fill == Fill::lines && whole_line_width(raster) > 1;
+    const bool is_biased = raster.front_biased && (raster.depth_bias != 0 || raster.slope_scaled_depth_bias != 0);
+    return raster.cull == Cull::none && !is_biased && (is_split || is_wide) ? fill : Fill::solid;
+}
+
+/// The back faces and then the front ones.
+void draw_each_side(ImmediateContext& self, const DrawRequest& request) {
+    const RasterState given = self.state.bound.fixed.raster;
+    const uint64_t number = self.state.totals.draws;
+    for (const Cull other : {Cull::front, Cull::back}) {
+        RasterState one_side = given;
+        one_side.cull = other;
+        self.set_raster(one_side);
+        self.state.totals.draws = number;
+        issue(self, request);
+    }
+    self.set_raster(given);
+}
+
+/// Metal cannot cull both faces. The vertex shader must still run, since it may write.
+void draw_hidden(ImmediateContext& self, const DrawRequest& request) {
+    const SavedState saved(self);
+    self.set_raster({});
+    self.set_scissor({});
+    issue(self, request);
+}
+
 void draw_each(Context& gpu, std::span<const DrawRange> draws, bool indexed) {
     for (const DrawRange& draw : draws)
         issue(gpu, {{draw.count, draw.instances, draw.first, draw.base_vertex, draw.first_instance}, indexed});
@@ -244,7 +283,8 @@ void draw_each_indirectly(ImmediateContext& self, BufferView first, uint32_t dra
 
 void ImmediateContext::note_rare_state() {
     BoundState& bound = state.bound;
-    bound.has_rare_state = bound.assembly != Assembly{} || bound.fixed.raster.line_width > 1 || emulates_logic(state);
+    bound.has_rare_state = bound.assembly != Assembly{} || bound.fixed.raster.line_width > 1 || emulates_logic(state) ||
+                           has_polygon_modes(bound.fixed.raster);
 }
 
 bool ImmediateContext::draw_unusually(DrawRequest request) {
@@ -252,24 +292,35 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     enter("draw");
     const BoundState& bound = state.bound;
     const Topology topology = bound.topology;
+    const bool has_modes = has_polygon_modes(bound.fixed.raster) && list_topology(topology) == Topology::triangles;
+    if (has_modes && (bound.fixed.raster.cull == Cull::both || sides_differ(bound.fixed.raster))) {
+        (bound.fixed.raster.cull == Cull::both ? draw_hidden : draw_each_side)(*this, request);
+        return true;
+    }
+    const Fill outline = has_modes ? outline_fill(state) : Fill::solid;
+    const bool outlines = outline != Fill::solid;
+    const Topology listed_as = !outlines                ? list_topology(topology)
+                               : outline == Fill::lines ? Topology::lines
+                                                        : Topology::points;
     const IndexBufferState indices = bound.index_buffer;
     const bool last = last_vertex_provokes(check.peek(state.bound.of(Stage::pixel).shader), topology);
     const bool odd_indices =
         request.indexed && (indices.type == IndexType::uint8 || index_lists.restarts_differently());
-    const bool needs_list = topology > Topology::points || odd_indices || last || emulates_logic(state);
-    const uint32_t line_width = list_topology(topology) == Topology::lines ? whole_line_width(bound.fixed.raster) : 1;
+    const bool needs_list = topology > Topology::points || odd_indices || last || outlines || emulates_logic(state);
+    const uint32_t line_width = listed_as == Topology::lines ? whole_line_width(bound.fixed.raster) : 1;
     const bool clips = has_clip_planes(*this);
     if (!needs_list && line_width == 1 && !clips) return false;
 
     const uint64_t number = ++state.totals.draws;
     if (request.arguments) request.arguments->size = argument_bytes(request.indexed);
     if (needs_list) {
-        const std::optional<IndexLists::Listed> listed = index_lists.convert(request, primitive_rule(topology, last));
+        const PrimitiveRule rule = outlines ? outline_rule(topology, outline) : primitive_rule(topology, last);
+        const std::optional<IndexLists::Listed> listed = index_lists.convert(request, rule);
         if (!listed) return true;
         request = listed->request;
         vertex_input.listed_vertices = listed->vertices;
         set_index_buffer(listed->indices, IndexType::uint32);
-        set_topology(list_topology(topology));
+        set_topology(listed_as);
     }
     indices_set_aside_ = indices.buffer;
     state.totals.draws = number - 1;

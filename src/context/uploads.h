@@ -36,9 +36,11 @@ public:
     /// device, and submits. Returns the fence at which it is done, or zero.
     uint64_t hand_over(Texture source, const backend::Texture& frame);
 
-    // buffer_texels.cpp
-    void copy_to_texture(const Subresource& to, const BufferTexels& from, const Box& box);
-    void copy_to_buffer(const BufferTexels& to, const Subresource& from, const Box& box);
+    // buffer_texels.cpp. All has been checked, and a back end can copy the texels as they lie.
+    void copy_to_texture(TextureRecord& to, const Subresource& part, const Box& box, BufferRecord& from,
+                         const BufferTexels& texels);
+    void copy_to_buffer(BufferRecord& to, const BufferTexels& texels, TextureRecord& from, const Subresource& part,
+                        const Box& box);
 
     /// The memory through which a subresource is mapped.
     BufferRecord* linear_of(const Subresource& subresource);

@@ -33,6 +33,18 @@ Digest sampler_digest(const SamplerDesc& desc) {
     return key.finish();
 }
 
+/// With the nearest of the borders that every GPU has: transparent black, opaque black and opaque white.
+SamplerDesc with_plain_border(SamplerDesc desc) {
+    const auto snap = []<typename T>(std::array<T, 4>& color) {
+        const bool is_light = static_cast<double>(color[0]) + color[1] + color[2] >= 1.5;
+        const bool is_opaque = is_light || color[3] >= 0.5;
+        color = {T(is_light), T(is_light), T(is_light), T(is_opaque)};
+    };
+    snap(desc.border);
+    if (desc.integer_border) snap(*desc.integer_border);
+    return desc;
+}
+
 template <typename HandleType, typename T>
 void retire(Device::State& state, HandleTable<HandleType, T>& table, HandleType handle, std::string_view what) {
     if (!handle || state.inherited()) return;
@@ -126,6 +138,9 @@ Result<Sampler> Device::create_sampler(const SamplerDesc& desc) const {
                      "a sampler needs min_lod <= max_lod, a bias that is a number, and anisotropy up to 16"};
     }
     auto shared = state_->share_sampler(desc);
+    // OpenGL takes any border colour.
+    if (!shared && conventions() == Conventions::opengl && with_plain_border(desc) != desc)
+        return create_sampler(with_plain_border(desc));
     if (!shared) return shared.error();
     auto sampler = std::make_unique<SamplerRecord>();
     sampler->sampler = *shared;

@@ -18,6 +18,16 @@ bool can_view_as(const TextureDesc& desc, Format format) {
            !is_compressed(desc.format) && info(format).block_bytes == info(desc.format).block_bytes;
 }
 
+/// Only red is defined on every GPU. Direct3D reads stencil from green (X24_TYPELESS_G8_UINT), so it is there too.
+Swizzle depth_stencil_swizzle(const TextureView& view) {
+    if (!view.stencil && view.swizzle == Swizzle{}) return {};
+    const Channel sources[] = {Channel::red,  view.stencil ? Channel::red : Channel::zero,
+                               Channel::zero, Channel::one,
+                               Channel::zero, Channel::one};
+    const auto of = [&](Channel channel) { return sources[static_cast<size_t>(channel)]; };
+    return {of(view.swizzle.red), of(view.swizzle.green), of(view.swizzle.blue), of(view.swizzle.alpha)};
+}
+
 Result<backend::ViewDesc> describe_view(const backend::Device& device, const TextureRecord& texture,
                                         const TextureView& view, ViewUse use, TextureShape shape) {
     const TextureDesc& desc = texture.desc;
@@ -32,8 +42,8 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
         return refuse(ErrorCode::wrong_usage, "is not a target; create it with .target = true");
     if (use == ViewUse::storage && !desc.storage)
         return refuse(ErrorCode::wrong_usage, "cannot be an RWTexture; create it with .storage = true");
-    if (view.swizzle != Swizzle{} && (use != ViewUse::sampled || has_depth(desc.format)))
-        return refuse(ErrorCode::wrong_usage, "can be swizzled only as a colour texture in a t register");
+    if (view.swizzle != Swizzle{} && use != ViewUse::sampled)
+        return refuse(ErrorCode::wrong_usage, "can be swizzled only in a t register");
 
     const Format format = view.format == Format::none ? desc.format : view.format;
     // The bits that a converted texture holds are not its own, so no other format can show them.
@@ -62,6 +72,7 @@ Result<backend::ViewDesc> describe_view(const backend::Device& device, const Tex
     }
     backend::ViewDesc result{use,    shape,       stored, view.stencil, view.first_mip, mips, view.first_layer,
                              layers, view.swizzle};
+    if (use == ViewUse::sampled && has_depth(format)) result.swizzle = depth_stencil_swizzle(view);
     if (use != ViewUse::sampled) result.mips = 1;
     if (use == ViewUse::target) {
         result.shape =

@@ -197,7 +197,8 @@ std::shared_ptr<Build> Compiler::start(const cache::PipelineRecipe& state, const
 }
 
 Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects& objects) {
-    const bool linkable = links(desc.vertex) && links(desc.pixel);
+    // A part that shades samples would have to be told how many there are.
+    const bool linkable = links(desc.vertex) && links(desc.pixel) && !desc.pixel_variant.per_sample;
     Build build{.links = linkable && device_.can_link(desc)};
     Job::Needs needs;
     std::string label;

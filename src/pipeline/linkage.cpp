@@ -46,7 +46,8 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
     };
     desc.blend = {.independent = true,
                   .alpha_to_coverage = blend.alpha_to_coverage && output_at(0),
-                  .sample_mask = blend.sample_mask};
+                  .sample_mask = blend.sample_mask,
+                  .alpha_to_one = blend.alpha_to_one};
     // Where the device lacks them, the context has put the operation in the pixel shader.
     const LogicOp logic = device.quirks.lacks_logic_ops ? LogicOp::copy : blend.targets[0].logic;
     desc.blend.targets[0].logic = logic;
@@ -164,12 +165,18 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
                                                 const VertexLayout* layout, const BlendState& blend, const Setup& setup,
                                                 uint16_t zero_strides, std::vector<Error>* warnings) {
     const ShaderObject &vertex = *objects[Stage::vertex], *pixel = objects[Stage::pixel];
-    backend::PipelineDesc desc{.vertex = vertex.shader,
-                               .pixel = pixel ? pixel->shader : nullptr,
-                               .vertex_variant = {.wireframe = setup.wireframe, .depth_clamp = setup.depth_clamp},
-                               .topology = setup.topology,
-                               .targets = setup.targets};
+    backend::PipelineDesc desc{
+        .vertex = vertex.shader,
+        .pixel = pixel ? pixel->shader : nullptr,
+        .vertex_variant = {.wireframe = setup.wireframe,
+                           .depth_clamp = setup.depth_clamp,
+                           .corner_points = setup.corner_points && !device.quirks.lacks_corner_points,
+                           .flip_y = setup.flip_y,
+                           .depth_from_zero = setup.depth_from_zero},
+        .topology = setup.topology,
+        .targets = setup.targets};
     if (pixel) desc.pixel_variant.sample_count = sample_count_for(*pixel, setup);
+    desc.pixel_variant.per_sample = pixel && blend.sample_shading && setup.targets.samples > 1;
     std::vector<Error> bridged;
     Result<> linked = link_vertex_inputs(device, vertex, layout, desc, bridged);
     if (linked && pixel && !vertex.canonical->native) link_stages(vertex, *pixel, desc, bridged);
@@ -181,9 +188,10 @@ Result<backend::PipelineDesc> describe_pipeline(const backend::Device& device, c
         if (device.quirks.compiles_zero_strides)
             desc.zero_strides |= (without_stride >> input.given.slot & 1) << input.slot;
     }
-    // Vulkan forbids aliased lines beside alpha to coverage, whatever the topology.
+    // Vulkan forbids aliased lines beside alpha to coverage or to one, whatever the topology.
     const bool lines = setup.wireframe || setup.topology == Topology::lines || setup.topology == Topology::line_strip;
-    desc.vertex_variant.rectangular_lines = (lines && setup.targets.samples > 1) || desc.blend.alpha_to_coverage;
+    desc.vertex_variant.rectangular_lines =
+        (lines && setup.targets.samples > 1) || desc.blend.alpha_to_coverage || desc.blend.alpha_to_one;
     return desc;
 }
 

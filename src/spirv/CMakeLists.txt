@@ -9,6 +9,7 @@ set(sources
     passes/bindings.cpp
     passes/canonical.cpp
     passes/clip_planes.cpp
+    passes/clip_space.cpp
     passes/convert_input.cpp
     passes/generic.cpp
     passes/image_format.cpp
@@ -16,6 +17,7 @@ set(sources
     passes/opengl.cpp
     passes/point_size.cpp
     passes/rounding.cpp
+    passes/sample_shading.cpp
     passes/variant.cpp
     passes/wide_lines.cpp
 )

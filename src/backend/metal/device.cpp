@@ -28,6 +28,7 @@ Device::Device(std::unique_ptr<Gpu> gpu, Driver driver)
     quirks.shaders_check_for_null = true;
     // Metal documents no dynamic stride of zero, and Apple's driver is reported to drop such draws.
     quirks.lacks_logic_ops = !gpu_->apple_silicon;
+    quirks.lacks_corner_points = true;
     quirks.compiles_zero_strides = true;
     quirks.aligns_vertices_to_words = !gpu_->apple_silicon;
 }
@@ -73,10 +74,11 @@ Created<backend::Shader> Device::create_shader(const ShaderCode& code, std::span
 // The shader keeps the library, so the part itself is empty.
 Created<Part> Device::compile_part(const backend::Shader& shader, const Variant& variant) {
     const Pool pool;
-    // Metal has a vertex shader's variants as dynamic state.
+    // Metal has most of a vertex shader's variants as dynamic state.
+    const Variant of_vertex{.flip_y = variant.flip_y, .depth_from_zero = variant.depth_from_zero};
     const auto& metal_shader = static_cast<const Shader&>(shader);
     const auto stage =
-        metal_shader.stage(*driver_.compiler, {metal_shader.reflection().stage == Stage::pixel ? variant : Variant{}});
+        metal_shader.stage(*driver_.compiler, {metal_shader.reflection().stage == Stage::pixel ? variant : of_vertex});
     if (!stage) return stage.error();
     return std::make_unique<Part>();
 }

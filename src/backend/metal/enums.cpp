@@ -287,7 +287,9 @@ MTLBlendFactor to_metal(BlendFactor factor) {
                                         MTLBlendFactorSource1Color,
                                         MTLBlendFactorOneMinusSource1Color,
                                         MTLBlendFactorSource1Alpha,
-                                        MTLBlendFactorOneMinusSource1Alpha};
+                                        MTLBlendFactorOneMinusSource1Alpha,
+                                        MTLBlendFactorBlendAlpha,
+                                        MTLBlendFactorOneMinusBlendAlpha};
     return table[static_cast<size_t>(factor)];
 }
 

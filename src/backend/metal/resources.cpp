@@ -122,9 +122,10 @@ Ref<MTLTexture> view_for_shader(const Texture& texture, const ViewDesc& desc) {
     const MTLTextureType type = to_metal(desc.shape);
     const NSRange mips{desc.first_mip, desc.mips};
     const NSRange layers = type == MTLTextureType3D ? NSRange{0, 1} : NSRange{desc.first_layer, desc.layers};
-    // Metal leaves a depth format's other channels undefined. Direct3D reads stencil from green (X24_TYPELESS_G8_UINT).
-    const Swizzle depth{Channel::red, desc.stencil ? Channel::red : Channel::zero, Channel::zero, Channel::one};
-    if (const Swizzle swizzle = has_depth(desc.format) ? depth : desc.swizzle; swizzle != Swizzle{}) {
+    // Metal leaves a depth format's other channels undefined.
+    const Swizzle depth{Channel::red, Channel::zero, Channel::zero, Channel::one};
+    const bool is_plain_depth = has_depth(desc.format) && desc.swizzle == Swizzle{};
+    if (const Swizzle swizzle = is_plain_depth ? depth : desc.swizzle; swizzle != Swizzle{}) {
         const MTLTextureSwizzleChannels channels{to_metal(swizzle.red), to_metal(swizzle.green), to_metal(swizzle.blue),
                                                  to_metal(swizzle.alpha)};
         const MTLPixelFormat format = desc.stencil ? MTLPixelFormatX32_Stencil8 : to_metal(desc.format);
@@ -229,11 +230,17 @@ Created<backend::Sampler> create_sampler(Gpu& gpu, const SamplerDesc& desc) {
         return Argument(gpu.device->newSampler(described), gpu.is_metal4());
     };
 
+    std::array<float, 4> border = desc.border;
+    if (const auto& integers = desc.integer_border) std::copy(integers->begin(), integers->end(), border.begin());
     const auto* built_in = std::find_if(std::begin(metal_borders), std::end(metal_borders),
-                                        [&](const auto& row) { return row.first == desc.border; });
+                                        [&](const auto& row) { return row.first == border; });
     const bool is_built_in = built_in != std::end(metal_borders);
     const bool custom =
         !is_built_in && (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border);
+    if (custom && desc.integer_border) {
+        return Error{ErrorCode::unsupported_feature,
+                     "Metal has only (0, 0, 0, 0), (0, 0, 0, 1) and (1, 1, 1, 1) as borders of integers"};
+    }
     auto sampler = std::make_unique<Sampler>(
         gpu, MslSamplerSettings{desc.border, desc.lod_bias, custom ? 1.0F : 0.0F, min_lod, max_lod});
     if (gpu.is_metal4() && gpu.sampler_states > gpu.device->maxArgumentBufferSamplerCount()) {

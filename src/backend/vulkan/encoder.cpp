@@ -152,8 +152,10 @@ public:
     void operator()(const SetFixedState& set) {
         if (!fixed_ || fixed_->raster != set.raster) set_raster(set.raster);
         if (!fixed_ || fixed_->depth_stencil != set.depth_stencil) set_depth_stencil(set.depth_stencil);
-        if (!fixed_ || fixed_->stencil_reference != set.stencil_reference) {
-            gpu_.vkCmdSetStencilReference(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, set.stencil_reference);
+        if (!fixed_ || fixed_->stencil_reference != set.stencil_reference ||
+            fixed_->back_stencil_reference != set.back_stencil_reference) {
+            set_for_faces(gpu_.vkCmdSetStencilReference, set.stencil_reference,
+                          set.back_stencil_reference.value_or(set.stencil_reference));
         }
         if (!fixed_ || fixed_->blend_constant != set.blend_constant)
             gpu_.vkCmdSetBlendConstants(commands_, set.blend_constant.data());
@@ -303,8 +305,13 @@ private:
         };
         set_face(VK_STENCIL_FACE_FRONT_BIT, state.front);
         set_face(VK_STENCIL_FACE_BACK_BIT, state.back);
-        gpu_.vkCmdSetStencilCompareMask(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, state.stencil_read_mask);
-        gpu_.vkCmdSetStencilWriteMask(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, state.stencil_write_mask);
+        set_for_faces(gpu_.vkCmdSetStencilCompareMask, state.stencil_read_mask, state.back_read_mask);
+        set_for_faces(gpu_.vkCmdSetStencilWriteMask, state.stencil_write_mask, state.back_write_mask);
+    }
+
+    void set_for_faces(PFN_vkCmdSetStencilReference set, uint8_t front, uint8_t back) {
+        set(commands_, VK_STENCIL_FACE_FRONT_AND_BACK, front);
+        if (back != front) set(commands_, VK_STENCIL_FACE_BACK_BIT, back);
     }
 
     DescriptorCache& descriptors_;

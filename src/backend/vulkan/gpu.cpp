@@ -32,6 +32,7 @@ constexpr const char* device_extensions[] = {
     VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
     VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
     VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME,
+    VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME,
     VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME,
     VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
     VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME,
@@ -292,6 +293,7 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
     if (has(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME)) extend(features.core, features.lines);
+    if (has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) extend(features.core, features.cube_seams);
     if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
     if (has(VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME)) extend(features.core, features.interlock);
     if (has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) extend(features.core, features.portability);
@@ -379,7 +381,8 @@ void Gpu::describe() {
         .max_threads = core.maxComputeWorkGroupInvocations,
         .max_group_size = std::to_array(core.maxComputeWorkGroupSize),
         .max_group_memory = core.maxComputeSharedMemorySize,
-        .sample_counts_without_targets = core.framebufferNoAttachmentsSampleCounts & 31};
+        .sample_counts_without_targets = core.framebufferNoAttachmentsSampleCounts & 31,
+        .cube_seams = features.cube_seams.nonSeamlessCubeMap == VK_TRUE};
 
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(adapter, &memory);

@@ -114,7 +114,9 @@ public:
     GraphicsState& vertex_stage(const Shader& shader, const Variant& variant) {
         groups_.flags |= VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
         add_module(shader, variant);
-        raster_.polygonMode = variant.wireframe ? VK_POLYGON_MODE_LINE : VK_POLYGON_MODE_FILL;
+        raster_.polygonMode = variant.wireframe       ? VK_POLYGON_MODE_LINE
+                              : variant.corner_points ? VK_POLYGON_MODE_POINT
+                                                      : VK_POLYGON_MODE_FILL;
         raster_.lineWidth = 1;
         raster_.depthClampEnable = variant.depth_clamp;
         // Direct3D clamps depth to the viewport whether it clips or not.
@@ -164,6 +166,7 @@ public:
         multisample_.rasterizationSamples = static_cast<VkSampleCountFlagBits>(desc.targets.samples);
         multisample_.pSampleMask = &sample_mask_;
         multisample_.alphaToCoverageEnable = desc.blend.alpha_to_coverage;
+        multisample_.alphaToOneEnable = desc.blend.alpha_to_one && gpu_.features.core.features.alphaToOne;
         create_.pColorBlendState = &blend_;
         create_.pMultisampleState = &multisample_;
         dynamic_.push_back(VK_DYNAMIC_STATE_BLEND_CONSTANTS);
@@ -240,6 +243,8 @@ Result<> check_pairing(const Gpu& gpu, const PipelineDesc& desc) {
         if (input.instance_step > longest_step)
             return gpu.beyond("instances in an attribute's step", input.instance_step, longest_step);
     }
+    if (desc.pixel_variant.per_sample && !gpu.features.core.features.sampleRateShading)
+        return gpu.lacks("sample shading");
     const uint32_t pixel_inputs = gpu.properties.limits.maxFragmentInputComponents / 4;
     for (const uint32_t location : desc.pixel_variant.input_locations) {
         if (location >= pixel_inputs && location != no_location)

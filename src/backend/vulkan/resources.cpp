@@ -71,18 +71,22 @@ bool can_create(const Gpu& gpu, const VkImageCreateInfo& image, uint64_t bytes) 
            image.extent.depth <= limits.maxExtent.depth;
 }
 
-constexpr std::pair<std::array<float, 4>, VkBorderColor> built_in_borders[] = {
-    {{0, 0, 0, 0}, VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK},
-    {{0, 0, 0, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK},
-    {{1, 1, 1, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE},
+constexpr struct {
+    std::array<uint32_t, 4> color;
+    VkBorderColor of_floats, of_integers;
+} built_in_borders[] = {
+    {{0, 0, 0, 0}, VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK, VK_BORDER_COLOR_INT_TRANSPARENT_BLACK},
+    {{0, 0, 0, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK, VK_BORDER_COLOR_INT_OPAQUE_BLACK},
+    {{1, 1, 1, 1}, VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE, VK_BORDER_COLOR_INT_OPAQUE_WHITE},
 };
 
 VkBorderColor border_of(const SamplerDesc& desc) {
     if (desc.u != Address::border && desc.v != Address::border && desc.w != Address::border) return {};
-    for (const auto& [color, name] : built_in_borders) {
-        if (color == desc.border) return name;
+    for (const auto& [color, of_floats, of_integers] : built_in_borders) {
+        if (desc.integer_border == color) return of_integers;
+        if (!desc.integer_border && std::equal(color.begin(), color.end(), desc.border.begin())) return of_floats;
     }
-    return VK_BORDER_COLOR_FLOAT_CUSTOM_EXT;
+    return desc.integer_border ? VK_BORDER_COLOR_INT_CUSTOM_EXT : VK_BORDER_COLOR_FLOAT_CUSTOM_EXT;
 }
 
 VkComponentMapping components_of(const Swizzle& swizzle) {
@@ -274,8 +278,6 @@ Created<backend::View> create_view(const Texture& texture, const ViewDesc& desc)
         .format = desc.use == ViewUse::target ? gpu.target_format_of(desc.format) : gpu.format_of(desc.format),
         .components = components_of(desc.swizzle),
         .subresourceRange = {aspects, desc.first_mip, desc.mips, desc.first_layer, desc.layers}};
-    // Direct3D reads stencil from the green channel (X24_TYPELESS_G8_UINT), and the others from the red.
-    if (desc.stencil) create.components.g = VK_COMPONENT_SWIZZLE_R;
 
     auto view = std::make_unique<View>(texture.heap);
     view->texture = &texture;
@@ -315,8 +317,10 @@ Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
         .minLod = desc.min_lod,
         .maxLod = desc.max_lod,
         .borderColor = border_of(desc)};
+    if (!desc.seamless_cubes && gpu.info.cube_seams) create.flags = VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT;
     VkSamplerCustomBorderColorCreateInfoEXT border{VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT};
-    if (create.borderColor == VK_BORDER_COLOR_FLOAT_CUSTOM_EXT) {
+    if (create.borderColor == VK_BORDER_COLOR_FLOAT_CUSTOM_EXT ||
+        create.borderColor == VK_BORDER_COLOR_INT_CUSTOM_EXT) {
         if (!gpu.features.border.customBorderColorWithoutFormat) {
             return Error{ErrorCode::unsupported_feature,
                          "this device has only transparent black, opaque black and opaque white as border colours"};
@@ -326,6 +330,8 @@ Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
             count > most)
             return gpu.beyond("samplers with a border colour of their own", count, most);
         std::copy(desc.border.begin(), desc.border.end(), border.customBorderColor.float32);
+        if (const auto& integers = desc.integer_border)
+            std::copy(integers->begin(), integers->end(), border.customBorderColor.uint32);
         extend(create, border);
     }
     const VkResult result = gpu.make(gpu.vkCreateSampler, create, sampler->handle);

@@ -258,9 +258,10 @@ void Shader::fix_storage_formats(std::span<const Format> formats) {
 }
 
 std::vector<uint32_t> Shader::words_for(const Variant& variant) const {
-    const std::optional<spirv::Module> fitted = spirv::apply_variant(
-        module, *reflection,
-        {variant.input_locations, variant.output_types, variant.dual_source, variant.input_conversions});
+    const std::optional<spirv::Module> fitted =
+        spirv::apply_variant(module, *reflection,
+                             {variant.input_locations, variant.output_types, variant.dual_source,
+                              variant.input_conversions, variant.flip_y, variant.depth_from_zero, variant.per_sample});
     return fitted ? spirv::write(*fitted) : std::vector<uint32_t>();
 }
 

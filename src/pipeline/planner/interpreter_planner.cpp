@@ -114,6 +114,9 @@ bool InterpreterPlanner::describe() {
     PerStage<uint64_t> serials{};
     for (const Stage stage : graphics_stages) serials[stage] = programs_[stage] ? programs_[stage]->serial : 0;
     if (run_.key == key && run_.serials == serials) return true;
+    // Each would take another build of the interpreter, and none could give a reversed depth buffer its exact bits.
+    if (key.setup.flip_y || key.setup.depth_from_zero) return refuse(StallCause::unsupported, "clip control");
+    if (key.blend->sample_shading) return refuse(StallCause::unsupported, "sample shading");
     auto desc = describe_pipeline(device_, key.objects(), key.layout, *key.blend, key.setup);
     if (!desc) return refuse(StallCause::unsupported, desc.error().message);
     run_ = {.key = key, .serials = serials, .desc = std::move(*desc)};

@@ -2,7 +2,9 @@
 
 #include "spirv/builder.h"
 #include "spirv/index.h"
+#include "spirv/passes/clip_space.h"
 #include "spirv/passes/convert_input.h"
+#include "spirv/passes/sample_shading.h"
 
 namespace planish::spirv {
 namespace {
@@ -59,6 +61,9 @@ std::optional<Module> apply_variant(Module module, const Reflection& reflection,
     for (const InputConversion& conversion : variant.input_conversions) module = convert_input(module, conversion);
     if (!variant.input_locations.empty()) move_inputs(module, reflection.inputs, variant.input_locations);
     if (variant.dual_source) make_dual_source(module);
+    if (variant.flip_y || variant.restore_depth)
+        module = adjust_clip_space(module, variant.flip_y, variant.restore_depth);
+    if (variant.per_sample) module = shade_samples(module);
     return module;
 } catch (const Malformed&) {
     return {};

@@ -16,10 +16,12 @@ struct Variant {
     std::span<const std::pair<uint32_t, ScalarType>> output_types;
     bool dual_source = false;  ///< Output 1 is the second source of target 0.
     std::span<const InputConversion> input_conversions;
+    bool flip_y = false, restore_depth = false;  ///< As adjust_clip_space takes them.
+    bool per_sample = false;
 };
 
-/// Moves and retypes inputs and outputs. Nothing if an output that needs another type is not only ever stored whole, or
-/// if the module is malformed.
+/// Moves, retypes and adjusts inputs and outputs. Nothing if an output that needs another type is not only ever stored
+/// whole, or if the module is malformed.
 std::optional<Module> apply_variant(Module module, const Reflection& reflection, const Variant& variant);
 
 }  // namespace planish::spirv

@@ -37,7 +37,7 @@ struct RenderProgram {
     std::vector<size_t> links;          ///< For each input of the fragment function, the vertex function's output.
     std::array<const Format*, 8> formats{};
     std::array<Blend, 8> blends{};
-    bool alpha_to_coverage = false;
+    bool alpha_to_coverage = false, alpha_to_one = false;
 };
 
 struct Target {
@@ -64,7 +64,7 @@ struct RasterState {
     bool front_is_counterclockwise = false, depth_clamp = false, wireframe = false;
     float depth_bias = 0, slope_scale = 0, bias_clamp = 0;
     DepthStencilTests tests;
-    uint32_t stencil_reference = 0;
+    std::array<uint32_t, 2> stencil_references{};  ///< By whether the face is a front one.
     Float4 blend_color{};
     std::array<uint8_t, 8> physical_index{0, 1, 2, 3, 4, 5, 6, 7};
 };

@@ -267,7 +267,7 @@ uint32_t Rasteriser::test(const Setup& setup, int32_t x, int32_t y, uint32_t cov
         const bool passed = draw_.state.tests.run(
             depth.image ? depth.image->format : nullptr, texel_of(depth, 0),
             std::clamp(z, depth_range_[0], depth_range_[1]), texel_of(stencil, stencil_offset), is_front_,
-            shaded && writes_stencil_ ? shaded->stencil : draw_.state.stencil_reference);
+            shaded && writes_stencil_ ? shaded->stencil : draw_.state.stencil_references[is_front_]);
         if (!passed) covered &= ~(1U << sample);
     }
     for (uint32_t rest = covered; rest; rest &= rest - 1) ++samples_passed_;
@@ -283,6 +283,7 @@ void Rasteriser::write(Output& output, int32_t x, int32_t y, uint32_t covered, c
         place.sample = std::countr_zero(covered);
         std::byte* texel = image.at(place);
         std::array<Texel, 3> inputs{shaded.outputs[output.value], shaded.outputs[output.second]};
+        if (draw_.program->alpha_to_one && !image.format->is_integer()) inputs[0][3] = std::bit_cast<uint32_t>(1.0F);
         copy_texel(inputs[2].data(), texel, image.format->bytes);
         if (output.last_result && std::memcmp(&inputs, &output.last_inputs, sizeof inputs) == 0) {
             copy_texel(texel, output.last_result->data(), image.format->bytes);

@@ -106,6 +106,7 @@ void define_metal3_descriptors() {
         .method<OfFragment::function>("setFragmentFunction:")
         .method<OfFragment::linking>("setFragmentLinkedFunctions:")
         .setter<&Descriptor::alpha_to_coverage>("setAlphaToCoverageEnabled:")
+        .setter<&Descriptor::alpha_to_one>("setAlphaToOneEnabled:")
         .setter<&Descriptor::depth_format>("setDepthAttachmentPixelFormat:")
         .setter<&Descriptor::stencil_format>("setStencilAttachmentPixelFormat:");
     Methods<Descriptor>{render3, mesh3, tile3, compute3}.metal4().method(
@@ -144,6 +145,7 @@ void define_metal4_descriptors() {
         .method<OfFragment::linking>("setFragmentStaticLinkingDescriptor:")
         .method<OfFragment::binary_linking>("setSupportFragmentBinaryLinking:")
         .choice<&Descriptor::alpha_to_coverage, true, Integer>("setAlphaToCoverageState:")
+        .choice<&Descriptor::alpha_to_one, true, Integer>("setAlphaToOneState:")
         .choice<&Descriptor::inherits_map, true, Integer>("setColorAttachmentMappingState:");
     Methods<Descriptor>{render4, mesh4, tile4, compute4}.method(
         "setOptions:", [](Descriptor& self, PipelineOptions& options) { self.options = &options; });
@@ -175,7 +177,7 @@ std::string PipelineRequest::identity() const {
                        describe_stage("function", d.first, binary_functions[0]) +
                        describe_stage("fragment", d.fragment, binary_functions[1]) +
                        numbers("state", d.samples, d.depth_format, d.stencil_format, d.max_threads, d.topology,
-                               d.alpha_to_coverage, d.inherits_map, d.matches_tile);
+                               d.alpha_to_coverage, d.alpha_to_one, d.inherits_map, d.matches_tile);
     for (size_t i = 0; i < 8; ++i) {
         const ColorState& c = *d.colors->at(i);
         if (!c.pixel_format) continue;

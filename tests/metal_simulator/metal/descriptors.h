@@ -80,7 +80,7 @@ struct PipelineDescriptor : Object {
     Ref<VertexDescriptor> vertex_descriptor;
     UInteger samples = 1, depth_format = 0, stencil_format = 0, max_threads = 0;
     TopologyClass topology = TopologyClass::unspecified;
-    bool alpha_to_coverage = false, inherits_map = false, matches_tile = false;
+    bool alpha_to_coverage = false, alpha_to_one = false, inherits_map = false, matches_tile = false;
     Ref<Array> archives;
     Ref<PipelineOptions> options = make<PipelineOptions>("NSObject");
 };

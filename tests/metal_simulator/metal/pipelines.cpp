@@ -234,6 +234,7 @@ Result<Ref<PipelineState>> link_render_pipeline(const PipelineRequest& request) 
     pipeline->inherits_map = descriptor.inherits_map;
     pipeline->matches_tile = descriptor.matches_tile;
     program.alpha_to_coverage = descriptor.alpha_to_coverage;
+    program.alpha_to_one = descriptor.alpha_to_one;
     Result<> linked =
         link_state(*pipeline, request, first->function(), program.object ? &program.object->function() : nullptr);
     if (linked) linked = link_attributes(program, descriptor.vertex_descriptor);

@@ -329,7 +329,10 @@ void define_render_encoders() {
         .choice<&RasterState::front_is_counterclockwise, true>("setFrontFacingWinding:")
         .choice<&RasterState::depth_clamp, true>("setDepthClipMode:")
         .choice<&RasterState::wireframe, true>("setTriangleFillMode:")
-        .setter<&RasterState::stencil_reference>("setStencilReferenceValue:")
+        .method("setStencilFrontReferenceValue:backReferenceValue:",
+                [](RenderEncoder& self, uint32_t front, uint32_t back) {
+                    self.stencil_references = {back, front};
+                })
         .method("setDepthBias:slopeScale:clamp:",
                 [](RenderEncoder& self, float bias, float slope_scale, float clamp) {
                     self.depth_bias = bias;

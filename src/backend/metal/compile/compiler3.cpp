@@ -22,6 +22,7 @@ void describe_fragments3(RasterPipelineDescriptor3* described, const Program& pr
     described->setFragmentFunction(function_of(program.fragment));
     if (program.fragment.links()) described->setFragmentLinkedFunctions(linked_to(program.fragment));
     described->setAlphaToCoverageEnabled(desc.blend.alpha_to_coverage && !program.fragment.masks_by_alpha);
+    described->setAlphaToOneEnabled(desc.blend.alpha_to_one);
     described->setDepthAttachmentPixelFormat(to_metal(desc.targets.depth));
     if (has_stencil(desc.targets.depth)) described->setStencilAttachmentPixelFormat(to_metal(desc.targets.depth));
     for (uint32_t target = 0; target < max_targets; ++target) {

@@ -50,6 +50,7 @@ void describe_fragments4(RasterPipelineDescriptor4* described, const Program& pr
     described->setSupportFragmentBinaryLinking(!program.fragment.binary_functions.empty());
     described->setAlphaToCoverageState(blend.alpha_to_coverage ? MTL4AlphaToCoverageStateEnabled
                                                                : MTL4AlphaToCoverageStateDisabled);
+    described->setAlphaToOneState(blend.alpha_to_one ? MTL4AlphaToOneStateEnabled : MTL4AlphaToOneStateDisabled);
     described->setColorAttachmentMappingState(MTL4LogicalToPhysicalColorAttachmentMappingStateInherited);
     for (uint32_t target = 0; target < max_targets; ++target) {
         if (program.desc.targets.colors[target] == Format::none) continue;

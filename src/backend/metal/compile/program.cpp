@@ -84,7 +84,7 @@ void add_stage(Hasher& hasher, const StageProgram& stage) {
 Digest Program::digest() const {
     Hasher hasher;
     hasher.add(kind, unspecialized, validate, desc.zero_strides, class_of(desc.topology), desc.targets.samples,
-               desc.blend.alpha_to_coverage, desc.inputs.size());
+               desc.blend.alpha_to_coverage, desc.blend.alpha_to_one, desc.inputs.size());
     for (const StageProgram* stage : {&first, &object, &fragment}) add_stage(hasher, *stage);
     for (const VertexInput& input : desc.inputs)
         hasher.add(input.location, input.format, input.slot, input.offset, input.instance_step);

@@ -30,7 +30,9 @@ std::optional<spirv::Module> with_logic_op(const spirv::Module& module, const Ms
 
 MslVariant vertex_variant(const PipelineDesc& desc) {
     return {.variant = {.output_types = desc.vertex_variant.output_types,
-                        .input_conversions = desc.vertex_variant.input_conversions},
+                        .input_conversions = desc.vertex_variant.input_conversions,
+                        .flip_y = desc.vertex_variant.flip_y,
+                        .depth_from_zero = desc.vertex_variant.depth_from_zero},
             .points = desc.topology == Topology::points};
 }
 
@@ -55,9 +57,10 @@ MslVariant fragment_variant(const PipelineDesc& desc, const Reflection& vertex, 
 
 Result<ShaderCode> patched_for(const ShaderCode& code, const MslVariant& wanted) {
     const Variant& variant = wanted.variant;
-    std::optional<spirv::Module> patched = spirv::apply_variant(
-        *module_of(code), code.reflection,
-        {variant.input_locations, variant.output_types, variant.dual_source, variant.input_conversions});
+    std::optional<spirv::Module> patched =
+        spirv::apply_variant(*module_of(code), code.reflection,
+                             {variant.input_locations, variant.output_types, variant.dual_source,
+                              variant.input_conversions, variant.flip_y, variant.depth_from_zero, variant.per_sample});
     if (patched && wanted.logic != LogicOp::copy) patched = with_logic_op(*patched, wanted);
     if (patched) return with_module(code, *patched);
     return Error{ErrorCode::target_mismatch,

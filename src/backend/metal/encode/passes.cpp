@@ -37,15 +37,15 @@ bool discards_any(const RenderPass& pass) {
     return std::any_of(colors.begin(), colors.end(), [](const Attachment& each) { return each.store != Store::keep; });
 }
 
-Ref<MTLStencilDescriptor> describe_stencil(const DepthStencilState& state, const StencilFace& face) {
+Ref<MTLStencilDescriptor> describe_stencil(const StencilFace& face, uint8_t read_mask, uint8_t write_mask) {
     if (face.compare == Compare::none) return {};
     auto described = make<MTLStencilDescriptor>();
     described->setCompareFunction(to_metal(face.compare));
     described->setStencilFailureOperation(to_metal(face.fail));
     described->setDepthFailureOperation(to_metal(face.depth_fail));
     described->setPassOperation(to_metal(face.pass));
-    described->setReadMask(state.stencil_read_mask);
-    described->setWriteMask(state.stencil_write_mask);
+    described->setReadMask(read_mask);
+    described->setWriteMask(write_mask);
     return described;
 }
 
@@ -191,7 +191,7 @@ MTLDepthStencilState* Encoder::depth_stencil_state(DepthStencilState state) {
     if (pass.formats.depth == Format::none) state.depth = Compare::none;
     if (!has_stencil(pass.formats.depth)) state.front = state.back = {};
     if (state.depth == Compare::none || pass.read_only_depth) state.depth_write = false;
-    if (pass.read_only_depth) state.stencil_write_mask = 0;
+    if (pass.read_only_depth) state.stencil_write_mask = state.back_write_mask = 0;
     // Apple's GPUs take a sample that is masked by a shader that writes depth for one that failed the depth test
     // (MoltenVK's MVKMTLStencilDescriptorData::simplify).
     if (state.depth == Compare::none || state.depth == Compare::always) {
@@ -204,8 +204,8 @@ MTLDepthStencilState* Encoder::depth_stencil_state(DepthStencilState state) {
     const auto described = make<MTLDepthStencilDescriptor>();
     described->setDepthCompareFunction(to_metal(state.depth));
     described->setDepthWriteEnabled(state.depth_write);
-    described->setFrontFaceStencil(describe_stencil(state, state.front));
-    described->setBackFaceStencil(describe_stencil(state, state.back));
+    described->setFrontFaceStencil(describe_stencil(state.front, state.stencil_read_mask, state.stencil_write_mask));
+    described->setBackFaceStencil(describe_stencil(state.back, state.back_read_mask, state.back_write_mask));
     made = or_throw(recorder_.gpu.device->newDepthStencilState(described), "a depth-stencil state");
     return made;
 }
@@ -214,7 +214,7 @@ void Encoder::operator()(const SetFixedState& set) {
     state_.fixed = &set;
     const RasterState& raster = set.raster;
     render_->setDepthStencilState(depth_stencil_state(set.depth_stencil));
-    render_->setStencilReferenceValue(set.stencil_reference);
+    render_->setStencilReferences(set.stencil_reference, set.back_stencil_reference.value_or(set.stencil_reference));
     render_->setCullMode(to_metal(raster.cull));
     render_->setFrontFacingWinding(raster.front_counter_clockwise ? MTLWindingCounterClockwise : MTLWindingClockwise);
     render_->setTriangleFillMode(raster.wireframe ? MTLTriangleFillModeLines : MTLTriangleFillModeFill);
