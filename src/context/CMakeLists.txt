@@ -44,3 +44,4 @@ set(context_sources
 )
 target_sources(planish PRIVATE ${context_sources})
 set_source_files_properties(${context_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP context)
+add_subdirectory(geometry)

@@ -210,7 +210,8 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
                                              backend::Binding* bindings) {
     std::fill_n(bindings, slot.counter ? 2 : 1, backend::Binding{});
     const BufferView& view = held.buffer;
-    const bool unbound = !view.buffer || check_.is_gone(view.buffer) || yields_to_output(shader, slot, held);
+    const bool unbound =
+        !view.buffer || check_.is_gone(view.buffer) || (!slot.own && yields_to_output(shader, slot, held));
     if (unbound && shader.native && !check_native_buffer(shader, slot, 0)) return false;
     if (unbound) return bind_nothing(shader, slot, {.texture = held.texture}, bindings);
     BufferRecord* buffer = check_.find(view.buffer);
@@ -218,6 +219,7 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     uint32_t size = check_.bound_size(*buffer, view);
     if (shader.native && !check_native_buffer(shader, slot, size)) return false;
     if (size == 0) return bind_nothing(shader, slot, {}, bindings);
+    if (slot.own) size = round_up(size, 4U);
     const DeviceInfo& limits = state_.device.backend->info();
     if (view.offset % limits.buffer_alignment) {
         return check_.fail(ErrorCode::misaligned, "the offset of {} must be a multiple of {}, not {}",

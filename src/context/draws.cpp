@@ -1,5 +1,5 @@
 /// Draws and dispatches. A draw checks and records only the state that has changed since the last.
-#include "context/immediate_context.h"
+#include "context/geometry/geometry_stage.h"
 
 namespace planish {
 namespace context {
@@ -86,8 +86,8 @@ bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology 
 
 [[gnu::always_inline]] inline bool ImmediateContext::may_be_unusual(bool indexed) {
     const BoundState& bound = state.bound;
-    if (bound.has_rare_state || state.has_set_clip_planes || bound.topology > Topology::points ||
-        (indexed && bound.index_buffer.type == IndexType::uint8)) [[unlikely]]
+    if (bound.has_rare_state || state.has_set_clip_planes || state.counts_primitives ||
+        bound.topology > Topology::points || (indexed && bound.index_buffer.type == IndexType::uint8)) [[unlikely]]
         return true;
     if (state.device.conventions != Conventions::opengl) return false;
     const ShaderRecord* pixel = enter("draw").check.peek(state.bound.of(Stage::pixel).shader);
@@ -124,6 +124,13 @@ void ImmediateContext::record_dispatch(const Command& command) {
     ShaderRecord* shader = check.find_shader(Stage::compute);
     if (!shader || !pipelines.record_compute(*shader)) return batches.hazards.abandon_scope();
     batches.commands().push(command);
+}
+
+bool ImmediateContext::prepare_ordinary(DrawSetup setup) {
+    const ShaderRecord* pixel = state.device.shaders.find(setup.pixel);
+    if (setup.topology > Topology::points || last_vertex_provokes(pixel, setup.topology))
+        setup.topology = list_topology(setup.topology);
+    return pipelines.prepare(setup);
 }
 
 }  // namespace context
@@ -179,11 +186,10 @@ void Context::dispatch_indirect(Buffer arguments, uint32_t offset) {
 
 bool Context::prepare(const DrawSetup& setup) {
     auto& self = context::ImmediateContext::of(*this).enter("prepare");
-    DrawSetup drawn = setup;
-    const context::ShaderRecord* pixel = self.state.device.shaders.find(setup.pixel);
-    if (setup.topology > Topology::points || self.last_vertex_provokes(pixel, setup.topology))
-        drawn.topology = context::list_topology(setup.topology);
-    return self.pipelines.prepare(drawn);
+    const context::ShaderRecord* vertex = self.state.device.shaders.find(setup.vertex);
+    if (setup.geometry || setup.raster.rasterizer_discard || (vertex && vertex->reflection().stream_output))
+        return self.geometry().prepare(setup);
+    return self.prepare_ordinary(setup);
 }
 
 }  // namespace planish

@@ -22,6 +22,10 @@ void add_held_keys(const BoundState& bound, Conventions conventions, std::vector
     add(bound.layout);
     for (const VertexBufferState& stream : bound.vertex_buffers) add(stream.buffer);
     add(bound.index_buffer.buffer);
+    for (const StreamTarget& target : bound.stream_targets) {
+        add(target.range.buffer);
+        add(target.counter);
+    }
     for (const TextureView& view : bound.targets.colors) add(view.texture);
     add(bound.targets.depth.texture);
 }
@@ -56,6 +60,10 @@ void ImmediateContext::release(std::unique_ptr<Record> record) {
         if (batches.hazards.conflicts_with_scope(texture.everything(), Access::read)) passes.end();
         if (auto snapshot = state.device.textures.remove(texture.snapshot)) release(std::move(snapshot));
     }
+    const Buffer owned = record->kind == Record::Kind::buffer  ? static_cast<BufferRecord&>(*record).stream_counter
+                         : record->kind == Record::Kind::query ? static_cast<QueryRecord&>(*record).tallies
+                                                               : Buffer();
+    if (auto buffer = state.device.buffers.remove(owned)) release(std::move(buffer));
     state.dirty = dirty_everything;
     batches.retire(std::move(record));
 }

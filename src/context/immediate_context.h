@@ -45,6 +45,8 @@ public:
 
     /// Geometry shaders, stream output and the counting of primitives. It is made when first needed.
     GeometryStage& geometry();
+    /// As Context::prepare, for a draw that needs none of that.
+    bool prepare_ordinary(DrawSetup setup);
 
     bool last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const;
     /// Brings BoundState::has_rare_state up to date.

@@ -1,4 +1,4 @@
-#include "context/immediate_context.h"
+#include "context/geometry/geometry_stage.h"
 
 namespace planish {
 namespace context {
@@ -57,19 +57,36 @@ void Queries::pop_label() {
 }  // namespace context
 
 void Context::begin_query(Query query) {
+    begin_query(query, 0);
+}
+
+void Context::begin_query(Query query, uint32_t stream) {
     auto& self = context::ImmediateContext::of(*this).enter("begin_query");
-    if (context::QueryRecord* record = self.check.find(query)) self.queries.begin(*record);
+    context::QueryRecord* record = self.check.find(query);
+    if (!record) return;
+    const bool has_streams = context::is_of_primitives(record->type);
+    if (stream >= (has_streams ? max_vertex_streams : 1)) {
+        return self.check.reject(ErrorCode::out_of_bounds,
+                                 "there is no stream {}; a query of primitives has {}, and any other has one", stream,
+                                 max_vertex_streams);
+    }
+    if (has_streams) return self.geometry().queries.begin(query, *record, stream);
+    self.queries.begin(*record);
 }
 
 void Context::end_query(Query query) {
     auto& self = context::ImmediateContext::of(*this).enter("end_query");
-    if (context::QueryRecord* record = self.check.find(query)) self.queries.end(*record);
+    context::QueryRecord* record = self.check.find(query);
+    if (record && context::is_of_primitives(record->type)) return self.geometry().queries.end(query, *record);
+    if (record) self.queries.end(*record);
 }
 
 std::optional<uint64_t> Context::query_result(Query query, bool wait) {
     auto& self = context::ImmediateContext::of(*this).enter("query_result");
     context::QueryRecord* record = self.check.find(query);
-    return record ? self.queries.result(*record, wait) : std::nullopt;
+    if (!record || !self.queries.result(*record, wait)) return {};
+    if (record->has_tallies) self.geometry().queries.collect(*record);
+    return record->value;
 }
 
 void Context::push_label(std::string_view label) {

@@ -90,6 +90,7 @@ void Context::set_shader(Stage stage, Shader shader) {
     const uint32_t dirty =
         stage == Stage::compute ? 0 : context::dirty_in(stage, context::dirty_stage) | context::dirty_pipeline;
     assign_handles(*this, bound_of(*this).of(stage).shader, shader, dirty);
+    if (stage == Stage::geometry) ImmediateContext::of(*this).note_rare_state();
 }
 
 void Context::set_shaders(Shader vertex, Shader pixel) {

@@ -8,6 +8,7 @@
 #include "backend/channels.h"
 #include "base/registers.h"
 #include "context/clip_planes.h"
+#include "context/geometry/geometry_stage.h"
 #include "context/own_draws.h"
 #include "context/polygon_modes.h"
 #include "shader/parsed.h"
@@ -165,10 +166,7 @@ void draw_thin(ImmediateContext& self, const DrawRequest& request) {
 }
 
 uint32_t add_line_varying(std::vector<Varying>& varyings) {
-    uint32_t location = 0;
-    for (const Varying& each : varyings) location = std::max(location, each.location + 1);
-    varyings.push_back({.semantic = "PLANISH_LINE", .location = location});
-    return location;
+    return add_varying(varyings, {.semantic = "PLANISH_LINE"});
 }
 
 void shift_viewports(ImmediateContext& self, std::span<const Viewport> given, bool down, float pixels) {
@@ -283,7 +281,11 @@ void draw_each_indirectly(ImmediateContext& self, BufferView first, uint32_t dra
 
 void ImmediateContext::note_rare_state() {
     BoundState& bound = state.bound;
-    bound.has_rare_state = bound.assembly != Assembly{} || bound.fixed.raster.line_width > 1 || emulates_logic(state) ||
+    const auto is_set = [](const StreamTarget& target) { return static_cast<bool>(target.counter); };
+    bound.has_geometry_work = bound.of(Stage::geometry).shader || bound.fixed.raster.rasterizer_discard ||
+                              std::ranges::any_of(bound.stream_targets, is_set);
+    bound.has_rare_state = bound.has_geometry_work || bound.assembly != Assembly{} ||
+                           bound.fixed.raster.line_width > 1 || emulates_logic(state) ||
                            has_polygon_modes(bound.fixed.raster);
 }
 
@@ -291,6 +293,10 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     if (indices_set_aside_) return false;
     enter("draw");
     const BoundState& bound = state.bound;
+    if (request.arguments) request.arguments->size = argument_bytes(request.indexed);
+    const bool is_counted = state.counts_primitives && !state.draws_for_itself;
+    if ((bound.has_geometry_work || is_counted) && geometry().draw(request)) return true;
+
     const Topology topology = bound.topology;
     const bool has_modes = has_polygon_modes(bound.fixed.raster) && list_topology(topology) == Topology::triangles;
     if (has_modes && (bound.fixed.raster.cull == Cull::both || sides_differ(bound.fixed.raster))) {
@@ -312,7 +318,6 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     if (!needs_list && line_width == 1 && !clips) return false;
 
     const uint64_t number = ++state.totals.draws;
-    if (request.arguments) request.arguments->size = argument_bytes(request.indexed);
     if (needs_list) {
         const PrimitiveRule rule = outlines ? outline_rule(topology, outline) : primitive_rule(topology, last);
         const std::optional<IndexLists::Listed> listed = index_lists.convert(request, rule);

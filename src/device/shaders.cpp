@@ -7,6 +7,8 @@
 #include "base/trace.h"
 #include "device/state.h"
 #include "shader/filtered_pairs.h"
+#include "shader/parsed.h"
+#include "spirv/index.h"
 #include "spirv/passes/opengl.h"
 
 namespace planish {
@@ -101,6 +103,48 @@ void index_resources(ShaderRecord& shader) {
     }
 }
 
+/// Refuses numbers that no compiler gives, and that the context would divide by or index with.
+Result<> check_geometry(const Reflection& reflection) {
+    constexpr uint32_t most_vertices = 1024, most_invocations = 128, longest_stride = 1 << 16;
+    const GeometryLayout& layout = reflection.geometry;
+    const StreamOutput& output = reflection.stream_output;
+    bool fits = layout.max_vertices <= most_vertices && layout.invocations - 1 < most_invocations &&
+                layout.input <= PrimitiveKind::triangles_adjacency && layout.output <= PrimitiveKind::triangles;
+    for (const uint32_t stride : output.strides) fits &= stride % 4 == 0 && stride <= longest_stride;
+    for (const StreamElement& element : output.elements) {
+        fits &= element.buffer < max_stream_buffers && element.stream < max_vertex_streams &&
+                element.source <= StreamSource::primitive_id && element.offset % 4 == 0 &&
+                element.offset + uint64_t{4} * element.components <= output.strides[element.buffer];
+    }
+    if (fits) return {};
+    return Error{ErrorCode::invalid_shader,
+                 fmt::format("the geometry layout or stream output of shader '{}' is out of range; compile it again",
+                             reflection.entry_point)};
+}
+
+/// A geometry shader is compiled only as part of what a draw links, so its record keeps the code as given.
+Result<> adopt_geometry(ShaderCode code, const ShaderDesc& desc, ShaderRecord& shader) {
+    const std::string label(desc.label.empty() ? code.reflection.entry_point : desc.label);
+    code.parsed = module_of(code);
+    try {
+        if (!code.parsed) throw spirv::Malformed();
+        const spirv::Index index(*code.parsed);
+        shader.gives_position =
+            index.find_variable(spv::StorageClassOutput, spv::DecorationBuiltIn, spv::BuiltInPosition);
+    } catch (const spirv::Malformed&) {
+        return Error{ErrorCode::invalid_shader, fmt::format("the code of shader '{}' is not SPIR-V", label)};
+    }
+    pipeline::ShaderObject object = pipeline::make_draft(std::make_shared<ShaderCode>(std::move(code)), label);
+    auto constants = pipeline::constants_for(object, desc.options);
+    if (!constants) return constants.error();
+    object.constants = std::move(*constants);
+    shader.shader = pipeline::Shader(std::make_shared<pipeline::ShaderObject>(std::move(object)));
+    shader.stage = Stage::geometry;
+    shader.draft = false;
+    index_resources(shader);
+    return {};
+}
+
 }  // namespace
 
 Result<> complete(Device::State& device, ShaderRecord& shader) {
@@ -176,6 +220,11 @@ Result<Shader> Device::create_shader(ShaderCode code, const ShaderDesc& given) c
     ShaderDesc desc = given;
     if (auto fits = device::adopt_native(*state_->backend, code, desc, *shader); !fits) return fits.error();
     if (auto fits = device::check_registers(code.reflection); !fits) return fits.error();
+    if (auto fits = device::check_geometry(code.reflection); !fits) return fits.error();
+    if (code.reflection.stage == Stage::geometry) {
+        if (auto adopted = device::adopt_geometry(std::move(code), desc, *shader); !adopted) return adopted.error();
+        return state_->add(state_->shaders, std::move(shader));
+    }
     auto compiling = state_->pipelines.create_shader(std::move(code), desc);
     if (!compiling) return compiling.error();
     shader->shader = std::move(*compiling);

@@ -64,7 +64,7 @@ std::vector<NamedUniform> sort_uniforms(pipeline::Service& service, const Shader
     std::vector<NamedUniform> all;
     const std::vector<Resource>& resources = shader.reflection().resources;
     std::span<const uint32_t> moved;
-    if (shader.reflection().uniforms_by_name) {
+    if (shader.reflection().uniforms_by_name && shader.shader.preparation) {
         if (const auto& prepared = service.prepare(shader.shader)) moved = prepared->loose_offsets;
     }
     for (uint32_t index = 0; index < resources.size(); ++index) {
@@ -82,8 +82,8 @@ std::vector<NamedUniform> sort_uniforms(pipeline::Service& service, const Shader
 
 bool can_clip_position(const ShaderRecord& shader) {
     const ShaderCode& code = *shader.shader.given->code;
-    return shader.stage == Stage::vertex && code.reflection.uniforms_by_name && code.parsed &&
-           !spirv::has_distances(*code.parsed);
+    return (shader.stage == Stage::vertex || shader.stage == Stage::geometry) && code.reflection.uniforms_by_name &&
+           code.parsed && !spirv::has_distances(*code.parsed);
 }
 
 }  // namespace

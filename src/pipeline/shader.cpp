@@ -42,6 +42,7 @@ const interpreter::Program& Shader::program(std::optional<backend::Constant> sam
 }
 
 bool Shader::ready() const {
+    if (given->code->reflection.stage == Stage::geometry) return true;
     if (preparation && !preparation->ready()) return false;
     if (preparation && !preparation->value()) return true;
     const std::shared_ptr<Job>& ahead = (preparation ? *preparation->value() : *given).shared->ahead;

@@ -111,6 +111,13 @@ uint32_t attribute_alignment(Format format) {
                                                              : std::min<uint32_t>(facts.block_bytes, 4);
 }
 
+Format format_read(const VertexAttribute& attribute, const Varying& input) {
+    const ScalarType wanted = carried(input.scalar);
+    const Format format = wanted == ScalarType::float32 ? attribute.format : to_unscaled(attribute.format);
+    const Format retyped = with_scalar(format, wanted);
+    return retyped == Format::none ? format : retyped;
+}
+
 Result<> check_layout_covers(const ShaderObject& vertex, const VertexLayout* layout, bool constants) {
     for (const Varying& input : vertex.canonical->reflection.inputs) {
         // The location of an attribute in GLSL is the index of a TEXCOORD.
@@ -137,8 +144,7 @@ Result<> link_vertex_inputs(const backend::Device& device, const ShaderObject& v
             continue;
         }
         const ScalarType wanted = carried(input.scalar);
-        Format format = wanted == ScalarType::float32 ? attribute->format : to_unscaled(attribute->format);
-        if (const Format retyped = with_scalar(format, wanted); retyped != Format::none) format = retyped;
+        const Format format = format_read(*attribute, input);
         VertexInput& fed = desc.inputs.emplace_back(input_from(*attribute, input.location, format));
         if (scalar_of(format) == wanted && device.support(format).vertex) continue;
 

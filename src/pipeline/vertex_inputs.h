@@ -11,6 +11,9 @@ inline constexpr uint32_t constant_attribute_bytes = 32;
 /// Whether a layout may have the format. What the GPU cannot fetch, the vertex shader converts.
 bool can_fetch(const backend::Device& device, Format format);
 
+/// The attribute's format with the input's type of scalar, if there is such a one.
+Format format_read(const VertexAttribute& attribute, const Varying& input);
+
 /// Fails if the layout lacks an input, other than one that `constants` lets a constant attribute feed.
 Result<> check_layout_covers(const ShaderObject& vertex, const VertexLayout* layout, bool constants);
 

@@ -20,4 +20,5 @@ target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Header
 target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
 target_link_libraries(planish_shader PRIVATE ${libraries})
 target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp varyings.cpp)
+add_subdirectory(geometry)
 add_subdirectory(msl)

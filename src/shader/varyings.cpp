@@ -21,18 +21,25 @@ bool can_feed(const Varying* output, const Varying& input) {
     return output && (output->scalar == ScalarType::float32) == (input.scalar == ScalarType::float32);
 }
 
-Error describe_mismatch(const Varying* output, const Varying& input, std::string_view vertex_label,
-                        std::string_view pixel_label) {
+Error describe_mismatch(const Varying* output, const Varying& input, std::string_view vertex_label, Stage reader,
+                        std::string_view reader_label) {
     const std::string name =
         input.link_name.empty() ? fmt::format("{}{}", input.semantic, input.index) : fmt::format("'{}'", input.name);
     const std::string fault =
         output ? fmt::format(" as {}{}, but vertex shader '{}' writes {}{}; make them agree", name_of(input.scalar),
                              input.components, vertex_label, name_of(output->scalar), output->components)
                : fmt::format(", which vertex shader '{}' does not write; add that output", vertex_label);
-    return {ErrorCode::stage_mismatch, fmt::format("pixel shader '{}' reads {}{}", pixel_label, name, fault)};
+    return {ErrorCode::stage_mismatch,
+            fmt::format("{} shader '{}' reads {}{}", to_string(reader), reader_label, name, fault)};
 }
 
 }  // namespace
+
+uint32_t add_varying(std::vector<Varying>& varyings, Varying added) {
+    added.location = 0;
+    for (const Varying& each : varyings) added.location = std::max(added.location, each.location + 1);
+    return varyings.emplace_back(std::move(added)).location;
+}
 
 VaryingBridge bridge_varyings(const Reflection& vertex, const Reflection& pixel, std::string_view vertex_label,
                               std::string_view pixel_label) {
@@ -43,7 +50,8 @@ VaryingBridge bridge_varyings(const Reflection& vertex, const Reflection& pixel,
         bridge.locations.push_back(components ? output->location : no_location);
         if (components >= input.components) continue;
         bridge.conversions.push_back({input.location, components});
-        if (!bridge.mismatch) bridge.mismatch = describe_mismatch(output, input, vertex_label, pixel_label);
+        if (!bridge.mismatch)
+            bridge.mismatch = describe_mismatch(output, input, vertex_label, pixel.stage, pixel_label);
     }
     if (std::ranges::equal(bridge.locations, pixel.inputs, {}, {}, &Varying::location)) bridge.locations.clear();
     return bridge;

@@ -27,6 +27,9 @@ const typename List::value_type* find_semantic(const List& all, const auto& want
     return nullptr;
 }
 
+/// Puts it at the location after the others, which it returns.
+uint32_t add_varying(std::vector<Varying>& varyings, Varying added);
+
 struct VaryingBridge {
     /// For each input, the location of the output with its semantic, or no_location. Empty where all agree already.
     std::vector<uint32_t> locations;

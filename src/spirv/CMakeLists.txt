@@ -24,6 +24,11 @@ set(sources
 target_sources(planish_shader PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP spirv)
 
+set(linking ports.cpp passes/drop_writes.cpp passes/link.cpp passes/primitive_id.cpp passes/subroutine.cpp
+    passes/vertex_outputs.cpp)
+target_sources(planish_shader PRIVATE ${linking})
+set_source_files_properties(${linking} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP linking)
+
 # A unit of their own, which is small enough for the compiler to inline all that they share.
 set(steps dead_code.cpp flatten.cpp flow.cpp graph.cpp interface.cpp members.cpp schedule.cpp)
 list(TRANSFORM steps PREPEND passes/canonical/)

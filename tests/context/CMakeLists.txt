@@ -13,3 +13,4 @@ planish_test_on_metal(context "-*NullBackend*:*Vulkan*:Backends.*")
 
 add_subdirectory(habits)
 add_subdirectory(interpreted)
+add_subdirectory(geometry)

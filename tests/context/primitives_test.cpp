@@ -30,7 +30,7 @@ std::vector<std::pair<Indices, uint32_t>> primitives_of(Topology topology, uint3
         case Topology::polygon: add({0, i + 1, i + 2}, 0, 0); break;
         case Topology::quads: add({4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 3}, 4 * i, 4 * i + 3); break;
         case Topology::quad_strip: add({2 * i, 2 * i + 1, 2 * i + 3, 2 * i + 2}, 2 * i, 2 * i + 3); break;
-        default: break;
+        default: break;  // Those with adjacency are in geometry/.
         }
     }
     if (topology == Topology::line_loop && count >= 2) add({count - 1, 0}, count - 1, 0);

@@ -1,0 +1,97 @@
+/// Stream output, and the counts of primitives.
+#include "context/geometry/geometry_draw.h"
+
+namespace planish::context {
+
+bool GeometryDraw::captures() const {
+    const auto is_set = [](const StreamTarget& target) { return static_cast<bool>(target.counter); };
+    return stages_.last().reflection().stream_output && std::ranges::any_of(bound_.stream_targets, is_set);
+}
+
+bool GeometryDraw::capture(bool makes_writes) {
+    if (stages_.geometry) {
+        const PrimitiveRule rule = assembly_rule(output_topology(true), last_vertex_is_last(), false);
+        constants_.strip_even = rule.even;
+        constants_.strip_odd = rule.odd;
+    }
+    if (captures() && !describe_targets()) return false;
+    if (captures() || stage_.queries.any_active()) {
+        if (constants_.counts_vary && !count_primitives()) return false;
+        if (!reserve_on_cpu() && !reserve_on_gpu()) return false;
+    }
+    const bool has_room = constants_.is_reserved_on_gpu ? captures() : constants_.plan.limits != geometry::PerStream();
+    return !(has_room || makes_writes) || dispatch_items({Form::capture, writes_ && !makes_writes});
+}
+
+/// A buffer that the shader writes and the program has not set has no room.
+bool GeometryDraw::describe_targets() {
+    const StreamOutput& output = stages_.last().reflection().stream_output;
+    constants_.strides = output.strides;
+    for (const StreamElement& element : output.elements) constants_.streams[element.buffer] = element.stream;
+    for (uint32_t i = 0; i < max_stream_buffers; ++i) {
+        const StreamTarget& target = bound_.stream_targets[i];
+        if (!output.strides[i] || !target.counter) continue;
+        const BufferRecord* buffer = self_.check.find(target.range.buffer);
+        if (!buffer || !self_.check.find(target.counter)) return false;
+        constants_.sizes[i] = self_.check.bound_size(*buffer, target.range) & ~3U;
+        const AlignedView aligned = align_view(target.range.buffer, *buffer, target.range.offset, constants_.sizes[i]);
+        constants_.skipped[i] = aligned.skipped;
+        glue_.buffers[geometry::first_target_register + i] = aligned.view;
+        glue_.buffers[geometry::first_counter_register + i] = target.counter;
+    }
+    return true;
+}
+
+/// Leaves each thread the number of its first primitive in each stream.
+bool GeometryDraw::count_primitives() {
+    if (!grow_buffer(self_, stage_.scratch.counts, geometry::count_buffer_bytes(threads()))) return false;
+    glue_.buffers[geometry::count_register] = stage_.scratch.counts;
+    constants_.is_counting = true;
+    if (!dispatch_items({Form::capture, writes_}) || !dispatch_items({Form::scan})) return false;
+    constants_.is_counting = false;
+    constants_.scan_level = 1;
+    return stage_.dispatch({}, {Form::scan}, glue_, 1);
+}
+
+/// Fills in the second half of the plan, as geometry::reserve_hlsl does. False if only the GPU has what that takes.
+bool GeometryDraw::reserve_on_cpu() {
+    if (constants_.counts_vary || constants_.is_measured_on_gpu) return false;
+    geometry::PerBuffer filled{};
+    for (uint32_t i = 0; i < max_stream_buffers; ++i) {
+        const Buffer counter = glue_.buffers[geometry::first_counter_register + i].buffer;
+        const std::optional<uint32_t> count = counter ? known_count(self_, counter) : 0;
+        if (!count) return false;
+        filled[i] = std::min(*count, constants_.sizes[i]) & ~3U;
+    }
+
+    geometry::Plan& plan = constants_.plan;
+    const uint64_t makers = stages_.geometry ? plan.items : plan.primitives * plan.instances;
+    const auto bytes_of = [&](uint32_t buffer) { return constants_.strides[buffer] * constants_.written_corners; };
+    for (uint32_t stream = 0; stream < max_vertex_streams; ++stream) {
+        const uint64_t made = makers * constants_.made_each[stream];
+        uint64_t fitting = made;
+        for (uint32_t i = 0; i < max_stream_buffers; ++i) {
+            if (!bytes_of(i) || constants_.streams[i] != stream) continue;
+            fitting = std::min<uint64_t>(fitting, (constants_.sizes[i] - filled[i]) / bytes_of(i));
+            plan.limits[stream] = static_cast<uint32_t>(fitting);
+        }
+        stage_.queries.add(made, plan.limits[stream], stream);
+    }
+    for (uint32_t i = 0; i < max_stream_buffers; ++i) {
+        plan.starts[i] = constants_.skipped[i] + filled[i];
+        if (const Buffer counter = glue_.buffers[geometry::first_counter_register + i].buffer)
+            set_count(self_, counter, filled[i] + bytes_of(i) * plan.limits[constants_.streams[i]]);
+    }
+    return true;
+}
+
+bool GeometryDraw::reserve_on_gpu() {
+    const Buffer tallies = stage_.queries.open_tallies();
+    glue_.buffers[geometry::tally_register] = tallies;
+    glue_.buffers[geometry::plan_register] = stage_.scratch.plan;
+    if (!tallies || !stage_.dispatch({}, {Form::reserve}, glue_, 1)) return false;
+    constants_.is_reserved_on_gpu = true;
+    return true;
+}
+
+}  // namespace planish::context
