@@ -25,6 +25,11 @@ public:
 
     /// The bytes are right as they are.
     bool is_copy() const { return method_ == Method::copy; }
+    /// It only moves unsigned, normalised bytes into pixels of four, whose components are then `written`.
+    bool reorders_four_bytes() const {
+        return method_ == Method::shuffle && to_.count == 4 && to_.type->name == GL_UNSIGNED_BYTE && !to_.integer;
+    }
+    const std::array<Component, 4>& written() const { return to_.components; }
 
     void convert(std::byte* to, const std::byte* from, size_t count) const;
     /// The first half of `convert`: the values that it would encode.

@@ -1,0 +1,33 @@
+/// Texels as a texture holds them, with no conversion.
+#pragma once
+
+#include <array>
+
+#include "formats/pixel_transfer.h"
+#include "planish/state.h"
+
+namespace planish::gl {
+
+/// One slice or layer of a region, as the Gpu names it.
+struct Slice {
+    Subresource part;
+    Box box;
+};
+
+Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size, GLint z = 0);
+
+/// `rows` holds the rows of texels or blocks of one slice. A pixel buffer is copied by the GPU.
+void upload_rows(Context& gl, const Slice& to, const ClientImage& rows);
+void download_rows(Context& gl, const ClientImage& rows, const Slice& from);
+
+/// The first slice of a region, as a blit takes it. sRGB is neither decoded nor encoded.
+TextureView linear_view(const TexelRegion& region);
+Corners corners_of(const TexelRegion& region, const Extent& size);
+
+/// Shows these components of a colour format in red, green, blue and alpha.
+Swizzle swizzle_showing(const std::array<Component, 4>& components, const InternalFormat& format);
+
+/// The components that a shader finds in the channels of a format's storage.
+std::array<Component, 4> stored_components(const InternalFormat& format);
+
+}  // namespace planish::gl

@@ -1,0 +1,127 @@
+#include "textures/sampler_cache.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <unordered_map>
+
+#include "api/errors.h"
+#include "device.h"
+#include "formats/stored_texels.h"
+#include "textures/units.h"
+
+namespace planish::gl {
+namespace {
+
+constexpr size_t most_samplers = 1024;
+
+struct SamplerHash {
+    size_t operator()(const SamplerDesc& desc) const {
+        size_t hash = desc.anisotropy;
+        for (const Filter filter : {desc.min, desc.mag, desc.mip}) hash = hash * 2 + static_cast<size_t>(filter);
+        for (const Address address : {desc.u, desc.v}) hash = hash * 5 + static_cast<size_t>(address);
+        for (const float number : {desc.lod_bias, desc.min_lod, desc.max_lod, desc.border[0]})
+            hash = hash * 31 + std::hash<float>()(number);
+        return hash;
+    }
+};
+
+std::unordered_map<SamplerDesc, Sampler, SamplerHash>& device_samplers() {
+    static auto& samplers = *new std::unordered_map<SamplerDesc, Sampler, SamplerHash>;
+    return samplers;
+}
+
+Address address_for(GLenum wrap) {
+    switch (wrap) {
+    case GL_REPEAT: return Address::wrap;
+    case GL_MIRRORED_REPEAT: return Address::mirror;
+    case GL_CLAMP_TO_BORDER: return Address::border;
+    case GL_MIRROR_CLAMP_TO_EDGE: return Address::mirror_once;
+    // Programs that give GL_CLAMP nearly always mean the edge, and show seams if they get half of the border.
+    default: return Address::clamp;
+    }
+}
+
+/// The border replaces what is stored, ahead of the view's swizzle.
+void set_border(SamplerDesc& desc, const SamplerState& state, const InternalFormat& format, bool of_integers) {
+    const std::array<Component, 4> components = stored_components(format);
+    const bool shows_others = format.base == GL_RED || format.base == GL_RG || format.base == GL_RGB;
+    std::array<uint32_t, 4> integers{0, 0, 0, 1};
+    std::array<float, 4> reals{0, 0, 0, 1};
+    for (size_t i = 0; i < 4; ++i) {
+        if (components[i] == Component::unused) {
+            // A device that has only black and white borders needs the hidden channels to agree with the others.
+            if (!shows_others) reals[i] = reals[i - 1];
+            continue;
+        }
+        integers[i] = state.border[slot_of(components[i])];
+        std::memcpy(&reals[i], &integers[i], sizeof(float));
+        const double high = format.component_type == GL_FLOAT ? std::numeric_limits<float>::max() : 1;
+        const double low = format.component_type == GL_UNSIGNED_NORMALIZED ? 0 : -high;
+        reals[i] = static_cast<float>(saturate(reals[i], low, high));
+    }
+    if (of_integers) {
+        desc.integer_border = integers;
+    } else {
+        desc.border = reals;
+    }
+}
+
+}  // namespace
+
+uint32_t sampler_generation = 0;
+
+uint64_t next_sampler_stamp() {
+    static uint64_t last = 0;
+    return ++last;
+}
+
+void limit_samplers(Context& gl) {
+    if (device_samplers().size() < most_samplers) return;
+    for (const auto& [desc, sampler] : device_samplers()) gl.device.destroy(sampler);
+    device_samplers().clear();
+    ++sampler_generation;
+    gl.dirty |= dirty::textures;
+}
+
+Sampler find_sampler(const SamplerDesc& desc) {
+    Sampler& sampler = device_samplers()[desc];
+    if (!sampler) sampler = created(the_device().create_sampler(desc));
+    return sampler;
+}
+
+SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, TextureTarget target,
+                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias) {
+    const DeviceInfo& limits = gl.device.info();
+    const auto linear_if = [](bool linear) { return linear ? Filter::linear : Filter::point; };
+    const GLenum min = state.min_filter;
+    SamplerDesc desc{
+        .min = linear_if(min == GL_LINEAR || min == GL_LINEAR_MIPMAP_NEAREST || min == GL_LINEAR_MIPMAP_LINEAR),
+        .mag = linear_if(state.mag_filter == GL_LINEAR),
+        .mip = linear_if(min == GL_NEAREST_MIPMAP_LINEAR || min == GL_LINEAR_MIPMAP_LINEAR)};
+    if (desc.min == Filter::linear && desc.mag == Filter::linear)
+        desc.anisotropy = static_cast<uint32_t>(std::min<double>(state.anisotropy, limits.max_anisotropy));
+
+    // A quarter of a level tells minification from magnification, and still rounds to the first.
+    const double last_level = state.uses_mips() ? 1000 : 0.25;
+    desc.max_lod = static_cast<float>(saturate(state.max_lod, 0, last_level));
+    desc.min_lod = static_cast<float>(saturate(state.min_lod, 0, desc.max_lod));
+    desc.lod_bias =
+        static_cast<float>(saturate(state.lod_bias + unit_lod_bias, -limits.max_lod_bias, limits.max_lod_bias));
+
+    const TargetInfo& facts = info(target);
+    if (facts.type == TextureType::cube) {
+        desc.seamless_cubes = gl.textures.seamless_cube_maps || !limits.cube_seams;
+    } else {
+        Address* const addresses[] = {&desc.u, &desc.v, &desc.w};
+        for (uint8_t axis = 0; axis < facts.axes; ++axis) *addresses[axis] = address_for(state.wrap[axis]);
+    }
+    if (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border)
+        set_border(desc, state, format, kind == SamplerKind::sint || kind == SamplerKind::uint);
+    // OpenGL and Compare list the functions in one order.
+    if (kind == SamplerKind::shadow)
+        desc.compare = static_cast<Compare>(static_cast<GLenum>(Compare::never) + state.compare_function - GL_NEVER);
+    return desc;
+}
+
+}  // namespace planish::gl

@@ -1,0 +1,25 @@
+/// Planish's samplers, of which drivers allow few. All textures and sampler objects of one state share one.
+#pragma once
+
+#include <cstdint>
+
+#include "textures/texture.h"
+
+namespace planish::gl {
+
+/// It grows when all the samplers are destroyed.
+extern uint32_t sampler_generation;
+
+/// For a SamplerState that has changed.
+uint64_t next_sampler_stamp();
+
+/// Destroys the samplers if there are too many, as when a program animates a bias. Not while a draw is being prepared.
+void limit_samplers(Context& gl);
+
+Sampler find_sampler(const SamplerDesc& desc);
+
+/// What samples an image of this format as OpenGL would.
+SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, TextureTarget target,
+                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias);
+
+}  // namespace planish::gl

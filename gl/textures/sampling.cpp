@@ -1,0 +1,149 @@
+/// What a texture unit gives a shader.
+#include <algorithm>
+
+#include "api/errors.h"
+#include "device.h"
+#include "textures/buffer_texture.h"
+#include "textures/sampler_cache.h"
+#include "textures/storage.h"
+#include "textures/units.h"
+
+namespace planish::gl {
+namespace {
+
+const SamplerState& sampler_state(const TextureUnit& unit, const TextureObject& texture) {
+    return unit.sampler ? unit.sampler->state : texture.sampler;
+}
+
+bool shows_stencil(const TextureObject& texture, const InternalFormat& format) {
+    return format.has_stencil() && (!format.has_depth() || texture.parameters.depth_stencil_mode == GL_STENCIL_INDEX);
+}
+
+GLenum depth_mode_of(const Context& gl, const TextureObject& texture, const TextureImage& image) {
+    // OES_depth_texture, whose formats are the unsized ones, shows depth as luminance.
+    return gl.is(Api::es) && image.requested != image.format->name ? GL_LUMINANCE : texture.parameters.depth_mode;
+}
+
+Swizzle depth_swizzle(GLenum mode) {
+    using enum Channel;
+    switch (mode) {
+    case GL_LUMINANCE: return {red, red, red, one};
+    case GL_INTENSITY: return {red, red, red, red};
+    case GL_ALPHA: return {zero, zero, zero, red};
+    default: return {red, zero, zero, one};
+    }
+}
+
+/// The texture's own swizzle, on top of that of its format.
+Swizzle composed(const std::array<GLenum, 4>& asked, const Swizzle& format) {
+    const Channel channels[] = {format.red, format.green, format.blue, format.alpha};
+    const auto channel = [&](size_t i) {
+        return asked[i] == GL_ZERO ? Channel::zero : asked[i] == GL_ONE ? Channel::one : channels[asked[i] - GL_RED];
+    };
+    return {channel(0), channel(1), channel(2), channel(3)};
+}
+
+/// One texel of (0, 0, 0, 1) on each face.
+Texture make_stand_in(Context& gl, const TargetInfo& target, SamplerKind kind) {
+    constexpr GLenum formats[] = {GL_RGBA8, GL_RGBA8I, GL_RGBA8UI, GL_DEPTH_COMPONENT16};  // By SamplerKind.
+    const InternalFormat& format = internal_format(formats[static_cast<size_t>(kind)]);
+    const Texture texture =
+        created(gl.device.create_texture({.type = target.type,
+                                          .format = format.stored,
+                                          .samples = target.is_multisample ? std::max(format.samples_for(1), 1U) : 1,
+                                          .target = true,
+                                          .label = "planish incomplete texture"}));
+    if (format.is_color()) gl.gpu.clear(texture, {0, 0, 0, 1});
+    return texture;
+}
+
+SampledTexture stand_in(Context& gl, TextureTarget target, SamplerKind kind) {
+    static Texture stand_ins[texture_target_count][4];
+    Texture& texture = stand_ins[static_cast<size_t>(target)][static_cast<size_t>(kind)];
+    if (!texture) texture = make_stand_in(gl, info(target), kind);
+    return {texture, find_sampler({.min = Filter::point,
+                                   .mag = Filter::point,
+                                   .mip = Filter::point,
+                                   .compare = kind == SamplerKind::shadow ? Compare::never : Compare::none})};
+}
+
+bool suits(SamplerKind kind, const TextureObject& texture, const InternalFormat& format) {
+    if (shows_stencil(texture, format)) return kind == SamplerKind::uint;
+    if (format.has_depth()) return kind == SamplerKind::real || kind == SamplerKind::shadow;
+    if (!format.is_integer()) return kind == SamplerKind::real;
+    // Words can be read with either sign.
+    if (format.bits[0] == 32) return kind == SamplerKind::sint || kind == SamplerKind::uint;
+    return kind == (format.component_type == GL_INT ? SamplerKind::sint : SamplerKind::uint);
+}
+
+SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& texture, SamplerKind kind) {
+    const SamplerState& state = sampler_state(unit, texture);
+    LevelRange levels = texture.levels();
+    const TextureImage& base = texture.image(levels.first);
+    if (!is_complete(gl, texture, state) || !suits(kind, texture, *base.format))
+        return stand_in(gl, texture.target, kind);
+
+    // textureSize sees every level whatever the filter. But a level that is being drawn to must stay out of the view.
+    if (!texture.is_mipmap_complete() || (!state.uses_mips() && texture.attached)) levels.last = levels.first;
+    TextureView view = gathered_view(gl, texture, levels);
+    const InternalFormat& format = *base.format;
+    if (state.srgb_decode == GL_SKIP_DECODE_EXT) view.format = to_linear(view.format);
+    view.stencil = shows_stencil(texture, format);
+    if (kind != SamplerKind::shadow) {
+        const GLenum depth_mode = view.stencil ? GL_RED : depth_mode_of(gl, texture, base);
+        view.swizzle =
+            composed(texture.parameters.swizzle, format.is_color() ? format.swizzle : depth_swizzle(depth_mode));
+    }
+    return {view, find_sampler(describe_sampler(gl, state, texture.target, format, kind, unit.lod_bias))};
+}
+
+}  // namespace
+
+bool is_complete(const Context& gl, const TextureObject& texture, const SamplerState& state) {
+    const GLint base = texture.levels().first;
+    const TargetInfo& target = info(texture.target);
+    if (!texture.is_level_complete(base)) return false;
+    if (target.has_mips && state.uses_mips() && !texture.is_mipmap_complete()) return false;
+    if (target.is_multisample || !state.filters()) return true;
+    const TextureImage& image = texture.image(base);
+    const InternalFormat& format = *image.format;
+    if (format.is_integer() || shows_stencil(texture, format)) return false;
+    if (!gl.is(Api::es)) return true;
+    return format.has_depth() ? state.compare_mode != GL_NONE || image.requested != format.name : format.support.filter;
+}
+
+const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget target, SamplerKind kind) {
+    const TextureUnit& unit = gl.textures.units[index];
+    TextureObject& texture = unit.texture(target);
+    auto& last = texture.sampled;
+    if (target == TextureTarget::buffer) [[unlikely]] {
+        last.answer.buffer = buffer_texels(gl, texture, *texture.images[0].format, false);
+        return last.answer;
+    }
+    const uint64_t stamp = sampler_state(unit, texture).stamp;
+    // Whether a cube has seams is up to each context.
+    const bool has_seams = info(target).type == TextureType::cube && !gl.textures.seamless_cube_maps;
+    const uint32_t generation = 2 * sampler_generation + has_seams;
+    if (!last.valid || last.sampler_stamp != stamp || last.kind != kind || last.unit_lod_bias != unit.lod_bias ||
+        last.sampler_generation != generation) [[unlikely]]
+        last = {true, kind, unit.lod_bias, generation, stamp, resolve(gl, unit, texture, kind)};
+    return last.answer;
+}
+
+std::optional<EnabledTexture> enabled_texture(const Context& gl, GLuint index) {
+    using enum TextureTarget;
+    const TextureUnit& unit = gl.textures.units[index];
+    if (!unit.enabled) return {};
+    for (const TextureTarget target : {cube, texture_3d, rectangle, texture_2d, texture_1d}) {
+        if (!(unit.enabled >> static_cast<unsigned>(target) & 1)) continue;
+        const TextureObject& texture = unit.texture(target);
+        const SamplerState& state = sampler_state(unit, texture);
+        if (!is_complete(gl, texture, state)) return {};
+        const TextureImage& base = texture.image(texture.levels().first);
+        if (base.format->is_color()) return EnabledTexture{target, base.format->base, false, base.size};
+        return EnabledTexture{target, texture.parameters.depth_mode, state.compare_mode != GL_NONE, base.size};
+    }
+    return {};
+}
+
+}  // namespace planish::gl
