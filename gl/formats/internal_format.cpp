@@ -25,11 +25,11 @@ std::vector<FormatRow> format_rows() {
     constexpr uint16_t old = legacy | draws, snorm = both | draws | image;
 
     // clang-format off
-#define RED_TO_RGBA(suffix, stored, bits, rgb_bits, rgba_bits, rg_bits, few, rgb, rgba)              \
+#define RED_TO_RGBA(suffix, stored, bits, rgb_bits, rgba_bits, rg_bits, few, three, four)            \
     {GL_R##suffix,    GL_RED,  r##stored,    few,  GL_VIEW_CLASS_##bits##_BITS},                     \
     {GL_RG##suffix,   GL_RG,   rg##stored,   few,  GL_VIEW_CLASS_##rg_bits##_BITS},                  \
-    {GL_RGB##suffix,  GL_RGB,  rgba##stored, rgb,  GL_VIEW_CLASS_##rgb_bits##_BITS},                 \
-    {GL_RGBA##suffix, GL_RGBA, rgba##stored, rgba, GL_VIEW_CLASS_##rgba_bits##_BITS}
+    {GL_RGB##suffix,  GL_RGB,  rgba##stored, three, GL_VIEW_CLASS_##rgb_bits##_BITS},                 \
+    {GL_RGBA##suffix, GL_RGBA, rgba##stored, four, GL_VIEW_CLASS_##rgba_bits##_BITS}
 #define OF_8_BITS(suffix, stored, ...) RED_TO_RGBA(suffix, stored, 8, 24, 32, 16, __VA_ARGS__)
 #define OF_16_BITS(suffix, stored, ...) RED_TO_RGBA(suffix, stored, 16, 48, 64, 32, __VA_ARGS__)
 #define OF_32_BITS(suffix, stored, ...) RED_TO_RGBA(suffix, stored, 32, 96, 128, 64, __VA_ARGS__)

@@ -86,8 +86,8 @@ void convert_image(Context& gl, const RowConverter& converter, const ClientImage
     }
 }
 
-void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from) {
-    const RowConverter converter(pixel_layout(GL_RGBA, GL_FLOAT), from.layout, {&gl.pixel_store.operations});
+void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from, const ConversionRules& rules) {
+    const RowConverter converter(pixel_layout(GL_RGBA, GL_FLOAT), from.layout, rules);
     const size_t width = from.size.width, block_bytes = info(format.stored).block_bytes;
     const ClientImage shape = as_stored_rows({}, format.stored, from.size);
     Staging staging;
@@ -110,9 +110,8 @@ void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, c
     upload_rows(gl, to, blocks);
 }
 
-void upload_slice(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from) {
-    if (format.is_compressed()) return upload_blocks(gl, to, format, from);
-    const ConversionRules rules{&gl.pixel_store.operations};
+void upload_slice(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from, const ConversionRules& rules) {
+    if (format.is_compressed()) return upload_blocks(gl, to, format, from, rules);
     if (format.is_color() || (format.has_depth() && from.layout.has(Component::depth))) {
         const RowConverter converter(format.layout, from.layout, rules);
         Staging staging;
@@ -170,15 +169,23 @@ void download_slice(Context& gl, const ClientImage& to, const TexelRegion& from,
     convert_image(gl, converter, to, mapped);
 }
 
-}  // namespace
-
-void upload(Context& gl, const TexelRegion& to, const ClientImage& from) {
+void upload_slices(Context& gl, const TexelRegion& to, const ClientImage& from, const ConversionRules& rules) {
     if (!from.has_pixels()) return;
     std::vector<uint8_t> bits;
     const ClientImage source = without_bitmap(gl, from, bits);
     const Extent flat{from.size.width, from.size.height};
     for (GLint z = 0; z < from.size.depth; ++z)
-        upload_slice(gl, slice_of(gl, to, flat, z), *to.format, source.part({0, 0, z}, flat));
+        upload_slice(gl, slice_of(gl, to, flat, z), *to.format, source.part({0, 0, z}, flat), rules);
+}
+
+}  // namespace
+
+void upload(Context& gl, const TexelRegion& to, const ClientImage& from) {
+    upload_slices(gl, to, from, {&gl.pixel_store.operations});
+}
+
+void upload_unchanged(Context& gl, const TexelRegion& to, const ClientImage& from) {
+    upload_slices(gl, to, from, {});
 }
 
 void download(Context& gl, const ClientImage& to, const TexelRegion& from, const ReadRules& rules) {

@@ -20,6 +20,9 @@ Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size,
 void upload_rows(Context& gl, const Slice& to, const ClientImage& rows);
 void download_rows(Context& gl, const ClientImage& rows, const Slice& from);
 
+/// As `upload`, without glPixelTransfer and glPixelMap.
+void upload_unchanged(Context& gl, const TexelRegion& to, const ClientImage& from);
+
 /// The first slice of a region, as a blit takes it. sRGB is neither decoded nor encoded.
 TextureView linear_view(const TexelRegion& region);
 Corners corners_of(const TexelRegion& region, const Extent& size);

@@ -23,6 +23,7 @@ struct SamplerState {
     /// Two states of the same stamp are equal. Zero is the default state.
     uint64_t stamp = 0;
 
+    bool operator==(const SamplerState&) const = default;
     bool uses_mips() const { return min_filter != GL_NEAREST && min_filter != GL_LINEAR; }
     bool filters() const {
         return mag_filter != GL_NEAREST || (min_filter != GL_NEAREST && min_filter != GL_NEAREST_MIPMAP_NEAREST);

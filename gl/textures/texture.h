@@ -88,6 +88,8 @@ struct TextureParameters {
     GLenum depth_stencil_mode = GL_DEPTH_COMPONENT;
     bool generate_mipmap = false;
     float priority = 1;
+
+    bool operator==(const TextureParameters&) const = default;
 };
 
 /// What a shader's sampler returns.
