@@ -1,1 +1,11 @@
-# planish_gl_sources(FILE...)
+planish_gl_sources(
+    array_copies.cpp
+    direct_draws.cpp
+    dispatch.cpp
+    draw.cpp
+    indirect_draws.cpp
+    input_layouts.cpp
+    prepare.cpp
+    stream_buffer.cpp
+    vertex_fetch.cpp
+)

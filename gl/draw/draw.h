@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "objects/query.h"
 #include "objects/vertex_array.h"
@@ -50,6 +52,8 @@ struct DrawState {
 
     /// The mode and index type of a draw that can go straight to the Gpu while no dirty bit is set.
     uint64_t ready = UINT64_MAX;
+    uint64_t prepared = UINT64_MAX;   ///< Likewise, of the last draw that was prepared.
+    bool has_direct_indices = false;  ///< That one has none, or the Gpu has their buffer bound.
     /// The mode of the draw that is being prepared, or else of the last.
     GLenum mode = GL_TRIANGLES;
 
@@ -58,6 +62,7 @@ struct DrawState {
     GLuint restart_index = 0;
 
     std::unique_ptr<VertexFetch> fetch;
+    std::vector<Draw> several;  ///< Those of the multi-draw in hand.
 };
 
 }  // namespace planish::gl

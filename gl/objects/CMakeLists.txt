@@ -1,3 +1,13 @@
 planish_gl_sources(
+    array_rules.cpp
+    buffer.cpp
+    buffer_data.cpp
+    conventional_arrays.cpp
+    data_store.cpp
     names.cpp
+    query.cpp
+    sync.cpp
+    transform_feedback.cpp
+    vertex_array.cpp
+    vertex_format.cpp
 )

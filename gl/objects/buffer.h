@@ -16,16 +16,22 @@ inline constexpr uint32_t uniform_buffer_alignment = 256;
 struct BufferObject : Object, DataStore {
     ~BufferObject() override;
 
+    struct Write {
+        uint32_t offset = 0;
+        std::vector<std::byte> bytes;
+    };
     /// What glMapBufferRange gave out.
     struct Map {
         OpenRange range;
         uint32_t offset = 0;
-        GLbitfield access = 0;  ///< Zero while it is not mapped.
+        GLbitfield access = 0;              ///< Zero while it is not mapped.
+        std::vector<Write> waiting_writes;  ///< To bytes outside the range.
     };
 
     bool is_mapped() const { return map.access != 0; }
     /// Whether it is mapped, and not persistently, so that no other call may use it.
     bool is_locked() const { return is_mapped() && (map.access & GL_MAP_PERSISTENT_BIT) == 0; }
+    void unmap();
 
     Map map;
     GLenum usage = GL_STATIC_DRAW;

@@ -28,6 +28,9 @@ struct ByteRange {
     }
 };
 
+/// So many bytes of a pattern whose size divides them.
+std::vector<std::byte> repeated(Bytes pattern, size_t size);
+
 /// What the CPU will do with a range.
 enum class Access : uint8_t {
     read,
@@ -77,7 +80,7 @@ public:
     /// As glBufferData. The data may be null.
     void specify(Context& gl, uint32_t size, const void* data, Hint hint);
     /// Gives up the contents, so that the next write need not keep them.
-    void invalidate();
+    void invalidate(Context& gl);
 
     // The CPU's side. Nothing waits for the GPU unless it needs bytes that only the GPU has.
 
@@ -88,6 +91,8 @@ public:
     void copy(Context& gl, uint32_t offset, DataStore& from, uint32_t from_offset, uint32_t size);
     /// Repeats a pattern whose size divides `size`.
     void fill(Context& gl, uint32_t offset, uint32_t size, Bytes pattern);
+    /// Starts bringing what the GPU has written to the CPU, so that a later read waits for no later work.
+    void prefetch(Context& gl);
     /// Whether the CPU can read it with no wait.
     bool is_on_cpu() const { return place_ == Place::none || place_ == Place::dynamic; }
 
@@ -116,17 +121,18 @@ private:
     };
 
     void release();
-    void move_to(Context& gl, Place place, Allocation allocation);
-    void tell_holders(Context& gl) const;
+    void hold(Context& gl, Place place, Allocation allocation);
+    void replace(Context& gl, Place place, Bytes data);
     void place_on_gpu(Context& gl);
     void place_on_cpu(Context& gl);
+    void place_for(Context& gl, ByteRange range, Access access, bool unsynchronized);
     bool prefers_gpu() const;
     Allocation take_dynamic(Context& gl, uint32_t bytes);
     Mapping renew(Context& gl, uint32_t bytes);
     Mapping grow(Context& gl, uint32_t bytes);
-    Mapping map_for_writing(Context& gl, ByteRange range, Access access, bool unsynchronized);
-    bool must_copy_for(ByteRange range) const;
-    void weigh_copy(Context& gl, ByteRange range);
+    Mapping map_for_writing(Context& gl, ByteRange range, bool unsynchronized);
+    void weigh_copy(Context& gl);
+    OpenRange read_back(Context& gl, ByteRange range);
     OpenRange stage(Context& gl, ByteRange range, Access access);
     BufferView cut(uint64_t offset, uint64_t size, Format element) const;
 
@@ -134,6 +140,7 @@ private:
     DirtyBits holders_ = 0;  ///< The state that has ever been given the buffer.
     Place place_ = Place::none;
     bool watches_reads_ = false;
+    bool prefetched_ = false;
     bool in_use_ = false;       ///< The GPU has been given it.
     bool gpu_writes_ = false;   ///< The GPU has been given it to write.
     bool stays_whole_ = false;  ///< Its capacity must not fall below its size.
@@ -144,7 +151,10 @@ private:
     uint32_t last_defined_ = 0;   ///< Where that ended the time before.
     ByteRange read_;              ///< While it watches reads: encloses those of the memory that it has now.
     uint64_t written_bytes_ = 0;  ///< Since the contents were last copied.
-    uint32_t wasteful_copies_ = 0, specifications_ = 0, readbacks_ = 0;
+    uint32_t wasteful_copies_ = 0;
+    uint32_t readbacks_ = 0;
+    uint32_t rewrites_ = 0;  ///< In Memory::gpu: how often the contents have been given up, each soon after the last.
+    uint64_t rewritten_in_frame_ = 0;
     std::vector<Allocation> spares_;  ///< Dynamic buffers of other capacities.
     Mapping persistent_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "objects/buffer.h"
 
@@ -10,31 +11,32 @@ namespace planish::gl {
 struct TransformFeedbackObject : Object {
     ~TransformFeedbackObject() override;
 
+    bool is_active() const { return layout != nullptr; }
+
     std::array<BufferRange, max_stream_buffers> ranges;
-    bool active = false;
+    std::shared_ptr<const StreamOutput> layout;  ///< That of the program that it captures from, while it is active.
+    GLenum mode = GL_POINTS;
     bool paused = false;
     bool has_ended = false;
-    GLenum mode = GL_POINTS;
-    Ref<Object> program;  ///< The one that it captures from, while it is active.
 
-    /// Of the last capture.
+    // Of the last capture.
     std::array<uint32_t, max_stream_buffers> strides{};
     std::array<Buffer, max_stream_buffers> counters;
-    bool counters_started = false;  ///< The Gpu has zeroed them for that capture.
-    uint64_t vertices_left = 0;     ///< In OpenGL ES, where to overflow a buffer is an error.
+    bool has_counted = false;    ///< A draw has started the counters.
+    uint64_t vertices_left = 0;  ///< Kept only in OpenGL ES, where a draw that would overflow is an error.
 };
 
 struct TransformFeedbacks {
     /// While it does, the program cannot be changed.
-    bool captures() const { return bound->active && !bound->paused; }
-    /// While it is, paused or not and bound or not, the program cannot be linked again.
-    bool is_using(const Object& program) const;
+    bool captures() const { return bound->is_active() && !bound->paused; }
 
     Ref<TransformFeedbackObject> unnamed = make_ref<TransformFeedbackObject>();
     Ref<TransformFeedbackObject> bound = unnamed;
     Names<TransformFeedbackObject> names;
-    std::vector<Ref<TransformFeedbackObject>> active;
 };
+
+/// GL_INVALID_OPERATION unless the name is zero or that of a transform feedback object.
+TransformFeedbackObject& named_feedback(Context& gl, GLuint name);
 
 /// Brings the Gpu's stream output up to date.
 void bind_feedback(Context& gl);

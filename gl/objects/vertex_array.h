@@ -63,6 +63,8 @@ struct VertexArrays {
     Ref<VertexArrayObject> bound = unnamed;
     Names<VertexArrayObject> names;
     uint32_t client_texture = 0;  ///< Of glClientActiveTexture, from zero.
+    GLint locked_first = 0;       ///< This and the next are those of glLockArraysEXT.
+    GLsizei locked_count = 0;
 };
 
 /// The bound one, for a call that changes it, which is an error in the core profile if none is.

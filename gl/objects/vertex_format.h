@@ -18,6 +18,7 @@ struct VertexFormat {
     /// The arguments of glVertexAttribPointer, which must be valid. `size` may be GL_BGRA.
     VertexFormat(GLint size, GLenum component_type, Conversion converted = Conversion::to_float);
 
+    GLint size() const { return bgra ? GL_BGRA : components; }
     /// Reads one element, and fills it out from (0, 0, 0, 1).
     AttributeValue decode(const std::byte* element) const;
     bool operator==(const VertexFormat&) const = default;

@@ -19,6 +19,7 @@ struct ProgramObject;
 struct ShaderInputs {
     uint32_t locations = 0;                  ///< A bit for each that it reads.
     std::array<Attribute, 32> attributes{};  ///< By location. Zero for the others.
+    bool reads_vertex_id = false;
 
     void add(uint32_t location, Attribute attribute) {
         locations |= 1U << location;

@@ -67,6 +67,7 @@ Result<std::shared_ptr<StageShader>> StageShader::create(const Device& device, S
     if (!handle) return handle.error();
     auto shader = std::make_shared<StageShader>(device, *handle);
     for (const Resource& resource : shader->reflection.resources) shader->add_slots(resource, resources, store);
+    shader->inputs.reads_vertex_id = resources.find(ProgramInterface::input, "gl_VertexID").has_value();
     return shader;
 }
 

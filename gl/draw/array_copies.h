@@ -1,0 +1,62 @@
+/// Reading a draw's indices and arrays on the CPU, to stream them or to keep them in a display list.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "draw/draw.h"
+
+namespace planish::gl {
+
+/// Consecutive elements of an array.
+struct Elements {
+    uint32_t first = 0;
+    uint64_t count = 0;
+};
+
+/// The indices of a draw, wherever they are. Those past the end of their buffer are left out.
+class IndexReader {
+public:
+    IndexReader(Context& gl, const VertexArray& arrays, const Draw& call);
+
+    std::span<const std::byte> bytes() const { return bytes_; }
+    /// The vertices that they name, with the base vertex added. None if any would be negative.
+    Elements vertices(const Draw& call) const;
+
+private:
+    OpenRange opened_;
+    std::span<const std::byte> bytes_;
+};
+
+/// One attribute's array, with its binding applied.
+struct VertexSource {
+    VertexSource() = default;
+    VertexSource(const VertexArray& arrays, Attribute attribute);
+
+    /// The elements that a draw of these vertices reads. An instanced array is read from its start.
+    Elements elements_for(const Draw& call, Elements vertices) const;
+    /// The stride of a packed copy.
+    uint32_t packed_stride() const { return ((format.type == GL_DOUBLE ? format.bytes / 2 : format.bytes) + 3) & ~3U; }
+    /// Copies elements to that stride, in `format.fetched`. Those that lie in no memory become zero.
+    void pack(Context& gl, Elements elements, std::byte* to) const;
+
+    BufferObject* buffer = nullptr;
+    uintptr_t offset = 0;  ///< Into that, or an address.
+    uint32_t stride = 0;
+    uint32_t divisor = 0;
+    VertexFormat format;
+    bool in_client = false;
+};
+
+inline VertexSource::VertexSource(const VertexArray& arrays, Attribute attribute) {
+    const VertexArray::Binding& binding = arrays.binding_of(attribute);
+    buffer = binding.buffer.get();
+    offset = binding.offset + arrays.arrays[attribute].relative_offset;
+    stride = binding.stride;
+    divisor = binding.divisor;
+    format = arrays.arrays[attribute].format;
+    in_client = binding.in_client;
+}
+
+}  // namespace planish::gl

@@ -1,0 +1,124 @@
+/// Draws that need more than the Gpu has bound: copies of their arrays or indices, or their counts cut short.
+#include "draw/draw.h"
+
+#include "draw/prepare.h"
+#include "draw/primitives.h"
+#include "draw/vertex_fetch.h"
+#include "legacy/fixed/outlines.h"
+#include "legacy/selection.h"
+#include "objects/transform_feedback.h"
+
+namespace planish::gl {
+namespace {
+
+constexpr Elements every_vertex{0, UINT32_MAX};
+
+void issue_arrays(Context& gl, Draw call) {
+    VertexFetch& fetch = *gl.draws.fetch;
+    if (call.count > largest_trusted_count) {
+        const uint64_t held = fetch.vertices_held();
+        if (held <= call.first) return;
+        call.count = std::min<uint64_t>(call.count, held - call.first);
+    }
+    const Elements vertices{call.first, call.count};
+    if (fetch.is_watched()) fetch.note_reads(call, vertices);
+    if (fetch.copies()) call.first -= fetch.stream(gl, call, vertices, {});
+    set_restart(gl, call, false);
+    gl.gpu.draw_instanced(call.count, call.instances, call.first, call.first_instance);
+}
+
+/// Binds indices that the GPU can fetch where they are, and returns the number of the first.
+uint32_t bind_in_place(Context& gl, BufferObject& buffer, Draw& call) {
+    const uint32_t shift = index_shift(call.index_type);
+    const uint64_t offset = std::min<uint64_t>(reinterpret_cast<uintptr_t>(call.indices), buffer.size());
+    const Buffer indices = buffer.for_fetching(dirty::index_buffer);
+    call.count = indices ? std::min<uint64_t>(call.count, (buffer.size() - offset) >> shift) : 0;
+    if (buffer.watches_reads()) buffer.note_read(offset, offset + (uint64_t{call.count} << shift));
+    const uint32_t misalignment = offset & ((1U << shift) - 1);
+    gl.gpu.set_index_buffer(indices, gpu_index_type(call.index_type), misalignment);
+    if (misalignment != 0) gl.dirty |= dirty::index_buffer;
+    return offset >> shift;
+}
+
+/// Whether it pays to find out which vertices a draw reads, for the sake of a buffer that watches.
+bool is_worth_scanning(const BufferObject* indices, const Draw& call) {
+    constexpr uint32_t longest_scan = 1 << 14;
+    return (!indices || indices->is_on_cpu()) && call.count <= longest_scan;
+}
+
+void issue_elements(Context& gl, const VertexArray& arrays, Draw call) {
+    VertexFetch& fetch = *gl.draws.fetch;
+    BufferObject* buffer = arrays.index_buffer.get();
+    if (!buffer && !call.indices) return;
+    const bool is_strip = !primitive_modes[call.mode].is_list;
+    const bool scans =
+        fetch.copies() || ((fetch.is_watched() || (is_strip && !buffer)) && is_worth_scanning(buffer, call));
+    const Elements vertices = scans ? IndexReader(gl, arrays, call).vertices(call) : every_vertex;
+    if (vertices.count == 0) return;
+    const int64_t end = scans ? vertices.first + vertices.count : std::min(fetch.vertices_held(), every_vertex.count);
+    set_restart(gl, call, end - call.base_vertex > largest_index(call.index_type));
+    if (fetch.is_watched()) fetch.note_reads(call, vertices);
+
+    uint32_t lowered = 0;
+    if (!buffer) {
+        lowered = fetch.stream(gl, call, vertices, IndexReader(gl, arrays, call).bytes());
+    } else if (fetch.copies()) {
+        lowered = fetch.stream(gl, call, vertices, {});
+    }
+    const uint32_t first = buffer ? bind_in_place(gl, *buffer, call) : 0;
+    if (call.count == 0) return;
+    const auto base_vertex = static_cast<int32_t>(static_cast<uint32_t>(call.base_vertex) - lowered);
+    gl.gpu.draw_indexed_instanced(call.count, call.instances, first, base_vertex, call.first_instance);
+}
+
+/// Section 12.1.2 of OpenGL ES 3.1 captures only lists without indices, and only while they fit.
+void count_captured(TransformFeedbackObject& feedback, const Draw& call) {
+    require(call.index_type == GL_NONE && call.mode == feedback.mode, GL_INVALID_OPERATION,
+            "transform feedback captures only draws without indices, in the mode that it began with");
+    const uint32_t corners = vertices_of(primitive_modes[call.mode].kind);
+    const uint64_t vertices = uint64_t{call.count - call.count % corners} * call.instances;
+    require(vertices <= feedback.vertices_left, GL_INVALID_OPERATION,
+            "the feedback buffers have room for {} more vertices, not {}", feedback.vertices_left, vertices);
+    feedback.vertices_left -= vertices;
+}
+
+void issue(Context& gl, const VertexArray& arrays, const Draw& call) {
+    if (!prepare_draw(gl, arrays, call.mode, call.index_type)) return;
+    if (gl.is(Api::es) && gl.feedback.captures()) count_captured(*gl.feedback.bound, call);
+    if (call.count == 0 || call.instances == 0) return;
+    if (gl.is(Api::compatibility)) {
+        if (gl.selection.mode != GL_RENDER) return report_primitives(gl, arrays, call);
+        if (needs_outlines(gl, arrays, call)) return draw_outlines(gl, arrays, call);
+    }
+    if (call.index_type == GL_NONE) return issue_arrays(gl, call);
+    issue_elements(gl, arrays, call);
+}
+
+/// While it lasts, and afterwards, the Gpu's vertex input counts as out of date.
+class BorrowedArrays {
+public:
+    explicit BorrowedArrays(Context& gl) : gl_(gl) { outdate(); }
+    BorrowedArrays(const BorrowedArrays&) = delete;
+    ~BorrowedArrays() { outdate(); }
+
+private:
+    void outdate() { gl_.dirty |= dirty::vertex_format | dirty::index_buffer; }
+
+    Context& gl_;
+};
+
+}  // namespace
+
+void draw(Context& gl, const VertexArray& arrays, const Draw& call) {
+    const BorrowedArrays borrowed(gl);
+    issue(gl, arrays, call);
+}
+
+void draw_bound(Context& gl, Draw call) {
+    call.restart_index = restart_index_of(gl, call.index_type);
+    issue(gl, *gl.vertex_arrays.bound, call);
+    // What was set for this draw alone may not suit the next.
+    if (call.base_vertex < 0) gl.dirty |= dirty::index_buffer;
+}
+
+}  // namespace planish::gl

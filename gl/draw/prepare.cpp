@@ -1,0 +1,154 @@
+#include "draw/prepare.h"
+
+#include <bit>
+
+#include "draw/primitives.h"
+#include "draw/vertex_fetch.h"
+#include "framebuffers/framebuffer.h"
+#include "legacy/fixed/outlines.h"
+#include "legacy/selection.h"
+#include "objects/transform_feedback.h"
+#include "state/render_state.h"
+
+namespace planish::gl {
+namespace {
+
+constexpr uint64_t no_key = UINT64_MAX;
+constexpr DirtyBits array_bits = dirty::vertex_format | dirty::vertex_buffers;
+
+/// Clears the bits, and says whether any was set.
+bool take(Context& gl, DirtyBits bits) {
+    return (std::exchange(gl.dirty, gl.dirty & ~bits) & bits) != 0;
+}
+
+void change_primitives(Context& gl, GLenum mode, GLenum index_type) {
+    DrawState& draws = gl.draws;
+    const PrimitiveMode& primitive = checked_mode(gl, mode);
+    if (primitive.base != primitive_modes[draws.mode].base) gl.dirty |= dirty::shader_state;
+    gl.dirty |= dirty::validity | dirty::index_buffer;
+    draws.mode = mode;
+    draws.prepared = draw_key(mode, index_type);
+}
+
+/// Sampling a texture, or writing a buffer, may move it from under what has been bound already.
+bool bind_shaders_and_targets(Context& gl) {
+    do {
+        if (gl.dirty & dirty::framebuffer) bind_draw_framebuffer(gl);
+        if (gl.dirty & (program_dirty_bits | dirty::current_attributes) && !bind_draw_program(gl)) return false;
+        if (gl.dirty & dirty::feedback) {
+            bind_feedback(gl);
+            gl.dirty &= ~dirty::feedback;
+        }
+    } while (gl.dirty & (dirty::framebuffer | program_dirty_bits));
+    return true;
+}
+
+void require_not_locked(const Ref<BufferObject>& buffer) {
+    if (buffer) require_usable(*buffer, 0, 0);
+}
+
+void require_no_locked_buffer(const Context& gl, const VertexArray& arrays, bool indexed) {
+    for (AttributeMask left = arrays.enabled; left != 0; left &= left - 1)
+        require_not_locked(arrays.binding_of(static_cast<Attribute>(std::countr_zero(left))).buffer);
+    if (indexed) require_not_locked(arrays.index_buffer);
+    if (!gl.feedback.captures()) return;
+    for (const BufferRange& range : gl.feedback.bound->ranges) require_not_locked(range.buffer);
+}
+
+void require_matching_primitives(const Context& gl, const PrimitiveMode& primitive) {
+    GLenum captured = primitive.base;
+    if (const GeometryLayout* geometry = gl.programs.draw.geometry) {
+        require(geometry->input == primitive.kind && !primitive.is_legacy, GL_INVALID_OPERATION,
+                "the geometry shader takes another kind of primitive than mode {:#06x} gives", gl.draws.mode);
+        captured = std::ranges::find(primitive_modes, geometry->output, &PrimitiveMode::kind)->base;
+    }
+    require(!gl.feedback.captures() || gl.feedback.bound->mode == captured, GL_INVALID_OPERATION,
+            "transform feedback began with another kind of primitive than this draw makes");
+}
+
+void bind_indices(Context& gl, const VertexArray& arrays, GLenum index_type) {
+    BufferObject* buffer = index_type != GL_NONE ? arrays.index_buffer.get() : nullptr;
+    const Buffer indices = buffer ? buffer->for_fetching(dirty::index_buffer) : Buffer();
+    if (indices) gl.gpu.set_index_buffer(indices, gpu_index_type(index_type));
+    gl.draws.has_direct_indices = index_type == GL_NONE || (indices && !buffer->watches_reads());
+}
+
+/// Whether something must look at each draw before it is made, or make it in another way.
+bool sees_each_draw(const Context& gl, const VertexArray& arrays) {
+    if (gl.is(Api::es)) return gl.feedback.captures();
+    return gl.is(Api::compatibility) &&
+           (gl.selection.mode != GL_RENDER || needs_outlines(gl, arrays, {.mode = gl.draws.mode}));
+}
+
+/// Validates and binds all that decides how the vertices are assembled.
+bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
+    DrawState& draws = gl.draws;
+    VertexFetch& fetch = *draws.fetch;
+    draws.ready = no_key;
+    if (gl.dirty & dirty::validity) {
+        if (locked_buffers != 0) require_no_locked_buffer(gl, arrays, index_type != GL_NONE);
+        require_matching_primitives(gl, primitive_modes[draws.mode]);
+        gl.gpu.set_topology(primitive_modes[draws.mode].topology);
+        gl.gpu.set_write_overlap(true);
+    }
+    // Without a position, fixed function makes no vertex.
+    if (!arrays.has(arrays.source_of(attribute_position)) && !has_program_stage(gl, Stage::vertex)) return false;
+    if (!passes_condition(gl)) return false;
+
+    if (gl.dirty & array_bits) fetch.bind(gl, arrays);
+    if (gl.dirty & dirty::index_buffer) bind_indices(gl, arrays, index_type);
+    gl.dirty &= ~(array_bits | dirty::index_buffer);
+    // While any buffer is mapped, each draw looks for it.
+    if (locked_buffers == 0) gl.dirty &= ~dirty::validity;
+    if (fetch.copies() || fetch.is_watched() || !draws.has_direct_indices || sees_each_draw(gl, arrays)) return true;
+
+    const Draw usual{.mode = draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
+    const bool is_strip = index_type == GL_UNSIGNED_SHORT && !primitive_modes[draws.mode].is_list;
+    set_restart(gl, usual, !is_strip || fetch.vertices_held() > largest_index(index_type));
+    draws.ready = draws.prepared;
+    return true;
+}
+
+}  // namespace
+
+DrawState::DrawState(Context&) : fetch(std::make_unique<VertexFetch>()) {}
+
+DrawState::~DrawState() = default;
+
+bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum index_type) {
+    if (gl.draws.prepared != draw_key(mode, index_type)) change_primitives(gl, mode, index_type);
+    if (gl.dirty & dirty::vertex_format && &arrays == gl.vertex_arrays.bound.get()) vertex_array_to_edit(gl);
+    // These may change whether a draw needs outlines.
+    if (gl.dirty & (dirty::raster | dirty::shader_state) && gl.is(Api::compatibility)) gl.dirty |= dirty::validity;
+    if (!bind_shaders_and_targets(gl)) return false;
+    if (gl.dirty & dirty_render_state) apply_render_state(gl);
+    if (gl.dirty & (array_bits | dirty::index_buffer | dirty::validity) && !assemble(gl, arrays, index_type))
+        return false;
+    if (take(gl, dirty::current_attributes | dirty::primitive_state)) gl.draws.fetch->bind_constants(gl);
+    return true;
+}
+
+void validate_draw(Context& gl, GLenum mode) {
+    if (gl.draws.prepared != draw_key(mode, GL_NONE)) change_primitives(gl, mode, GL_NONE);
+    if (bind_shaders_and_targets(gl)) require_matching_primitives(gl, primitive_modes[mode]);
+}
+
+std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type) {
+    const DrawState& draws = gl.draws;
+    if (index_type == GL_NONE) return {};
+    if (draws.restarts_at_fixed_index) return largest_index(index_type);
+    if (draws.restarts && draws.restart_index <= largest_index(index_type)) return draws.restart_index;
+    return {};
+}
+
+// The Gpu's default is the only setting that never costs a converted copy of the indices, so it is used wherever it
+// gives the same primitives.
+void set_restart(Context& gl, const Draw& call, bool uses_largest_index) {
+    const bool is_list = primitive_modes[call.mode].is_list;
+    const bool is_default = call.restart_index ? !is_list && call.restart_index == largest_index(call.index_type)
+                                               : is_list || call.index_type == GL_NONE || !uses_largest_index;
+    if (is_default) return gl.gpu.set_primitive_restart(Restart::strips);
+    gl.gpu.set_primitive_restart(call.restart_index ? Restart::always : Restart::never, call.restart_index);
+}
+
+}  // namespace planish::gl

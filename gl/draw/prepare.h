@@ -1,0 +1,29 @@
+/// The one way from the context's state to a Gpu that is ready to draw.
+#pragma once
+
+#include "draw/draw.h"
+
+namespace planish::gl {
+
+/// Beyond this, a draw is first cut to the vertices or indices that exist.
+inline constexpr uint32_t largest_trusted_count = 1 << 24;
+
+constexpr uint64_t draw_key(GLenum mode, GLenum index_type) {
+    return uint64_t{mode} << 32 | index_type;
+}
+
+/// Raises the errors that the state gives a draw, and brings the Gpu up to date with the dirty bits. False if nothing
+/// is to be drawn. The index type is valid, or none.
+bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum index_type);
+
+/// The index at which the context's state restarts primitives.
+std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type);
+
+/// Tells the Gpu where a draw restarts. Unless `uses_largest_index`, none of its vertices has every bit of its index
+/// set.
+void set_restart(Context& gl, const Draw& call, bool uses_largest_index);
+
+/// Makes a draw from the bound vertex array, whatever it takes.
+void draw_bound(Context& gl, Draw call);
+
+}  // namespace planish::gl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "draw/array_copies.h"
+#include "draw/input_layouts.h"
+#include "draw/stream_buffer.h"
+#include "programs/binding.h"
+
+namespace planish::gl {
+
+/// Feeds the vertex shader's inputs: from buffers where the GPU can fetch them, and otherwise from copies.
+class VertexFetch {
+public:
+    /// Sets the input layout, the buffers that need no copy, and the constant attributes.
+    void bind(Context& gl, const VertexArray& arrays);
+    void bind_constants(Context& gl) const;
+
+    /// Whether some array is in client memory, or in a form that no GPU fetches.
+    bool copies() const { return copied_slots_ != 0; }
+    /// Whether some buffer must be told what each draw reads.
+    bool is_watched() const { return watched_; }
+    /// The fewest vertices that any buffer holds.
+    uint64_t vertices_held() const;
+
+    /// Copies what the GPU cannot fetch of these vertices, and any indices, and binds the copies. Returns by how much
+    /// the draw must lower its vertices' numbers.
+    uint32_t stream(Context& gl, const Draw& call, Elements vertices, std::span<const std::byte> indices);
+    void note_reads(const Draw& call, Elements vertices) const;
+
+private:
+    std::span<const VertexSource> sources() const { return {sources_.data(), source_count_}; }
+    void bind_buffer(Context& gl, uint32_t slot, uint32_t skipped_vertices) const;
+
+    std::array<VertexSource, max_vertex_buffers> sources_;  ///< By slot.
+    uint32_t source_count_ = 0;
+    uint32_t copied_slots_ = 0;
+    bool watched_ = false;
+    ShaderInputs constants_;  ///< The inputs that have no array.
+    InputLayouts layouts_;
+    StreamBuffer stream_;
+};
+
+}  // namespace planish::gl
