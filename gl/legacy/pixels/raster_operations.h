@@ -20,6 +20,7 @@ struct RasterPosition {
     std::array<Vec4, max_texture_coords> texture_coordinates;
 };
 
+class AccumulationBuffer;
 struct RectangleMemory;
 
 struct RasterOperations {
@@ -29,7 +30,9 @@ struct RasterOperations {
     RasterPosition position;
     std::array<float, 2> zoom{1, 1};
     Vec4 accumulation_clear{};
-    std::unique_ptr<RectangleMemory> memory;  ///< Null until the first is drawn.
+    // Each is null until its first use.
+    std::unique_ptr<RectangleMemory> memory;
+    std::unique_ptr<AccumulationBuffer> accumulation;
 };
 
 }  // namespace planish::gl

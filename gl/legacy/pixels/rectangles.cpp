@@ -41,8 +41,6 @@ double PixelAxis::place_of(int32_t edge) const {
     return (edge + 2 * position_tolerance - origin) / zoom;
 }
 
-RasterOperations::RasterOperations() = default;
-RasterOperations::~RasterOperations() = default;
 
 RectangleMemory::RectangleMemory(const Device& of)
     : device(of),
