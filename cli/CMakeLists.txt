@@ -28,6 +28,7 @@ add_executable(planish_cli
     file_watch.cpp
     glsl_filter.cpp
     json.cpp
+    launch.cpp
     main.cpp
     metal_library.cpp
     netpbm_file.cpp
@@ -48,6 +49,12 @@ target_compile_definitions(planish_cli PRIVATE PLANISH_VERSION="${PROJECT_VERSIO
 target_link_libraries(planish_cli PRIVATE
     planish::planish planish_metal_toolchain
     CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
+
+# planish launch finds OpenGL by a path from itself, so the installed tree can be moved.
+include(GNUInstallDirs)
+file(RELATIVE_PATH programs_to_gl ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/planish)
+set_source_files_properties(launch.cpp PROPERTIES
+    COMPILE_DEFINITIONS PLANISH_GL_INSTALLED_FOLDER="${programs_to_gl}" SKIP_PRECOMPILE_HEADERS ON)
 
 if(APPLE)
     # Only a program with a bundle identifier writes Metal's archives, which doctor is to try.

@@ -71,6 +71,24 @@ struct DoctorArguments {
     std::string child_folder;
 };
 
+struct LaunchArguments {
+    std::string backend;  ///< As PLANISH_BACKEND spells it. Empty leaves that variable alone.
+    bool report = false;
+    bool validate = false;
+    std::vector<std::string> command;  ///< The program, then its arguments.
+};
+
+struct LaunchFailure {
+    /// The exit statuses of env(1), which no ordinary program uses.
+    enum Status : uint8_t { not_prepared = 125, not_runnable = 126, not_found = 127 };
+
+    Error error;
+    Status status;
+};
+
+/// Replaces this process with the program, and so returns only if that cannot start.
+LaunchFailure launch(const LaunchArguments& arguments);
+
 Result<void> compile(const CompileArguments& arguments, const SourceDesc& desc);
 
 /// Whether every file passed.

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "cache.h"
 #include "commands.h"
@@ -214,8 +215,37 @@ void add_doctor_flags(CLI::App& command, DoctorArguments& arguments) {
     command.add_option("--child", arguments.child_folder)->group("");  // An empty group hides it from the help.
 }
 
+void add_launch_flags(CLI::App& command, LaunchArguments& arguments) {
+    add_choice<std::string>(command, "--backend", "vulkan|metal3|metal4", "The back end to use", arguments.backend,
+                            {{"vulkan", "vulkan"}, {"metal3", "metal3"}, {"metal4", "metal4"}});
+    command.add_flag("--report", arguments.report, "At exit, print the late frames, what stalled and what would help");
+    command.add_flag("--validate", arguments.validate, "Print the messages of the driver's validation layer");
+    command.add_option("program", "The program, then its arguments")->type_name("PROGRAM [ARGS]");
+}
+
+/// How many words are Planish's. The rest are the launched program's, and the parser must not see them: it would take
+/// their flags for its own, and split one such as "[a,b]".
+int count_own_words(int count, char** words) {
+    if (count < 2 || std::string_view(words[1]) != "launch") return count;
+    for (int i = 2; i < count; ++i) {
+        const std::string_view word = words[i];
+        if (word == "--" || !word.starts_with('-')) return i;
+        if (word == "--backend") ++i;
+    }
+    return count;
+}
+
+int launch_program(LaunchArguments arguments, std::span<char*> words) {
+    if (!words.empty() && std::string_view(words[0]) == "--") words = words.subspan(1);
+    if (words.empty()) return report({ErrorCode::invalid_argument, "name a program to launch; see --help"});
+    arguments.command.assign(words.begin(), words.end());
+    const LaunchFailure failure = launch(arguments);
+    print_to_stderr(describe(failure.error));
+    return failure.status;
+}
+
 int run(int count, char** words) {
-    CLI::App app("Translates, checks and runs HLSL, effect files, GLSL and SPIR-V.", "planish");
+    CLI::App app("Runs OpenGL programs, and translates and checks HLSL, effect files, GLSL and SPIR-V.", "planish");
     app.set_version_flag("--version", "planish " PLANISH_VERSION);
     app.require_subcommand(0, 1);
 
@@ -226,6 +256,8 @@ int run(int count, char** words) {
     DiffArguments diff_arguments;
     DoctorArguments doctor_arguments{.program = words[0]};
     CacheArguments cache_arguments;
+    LaunchArguments launch_arguments;
+    CLI::App& launching = *app.add_subcommand("launch", "Run a program, and its children, on Planish's OpenGL");
     CLI::App& compiling =
         *app.add_subcommand("compile", "Translate a shader to MSL, SPIR-V or a bundle, or describe it in JSON");
     CLI::App& checking = *app.add_subcommand("check", "Report what porting files and folders of shaders will take");
@@ -234,6 +266,7 @@ int run(int count, char** words) {
     CLI::App& examining =
         *app.add_subcommand("doctor", "Check each back end against known answers, and time its compiler");
     CLI::App& caching = *app.add_subcommand("cache", "Inspect, ship, prewarm or clear a program's pipeline cache");
+    add_launch_flags(launching, launch_arguments);
     add_cache_commands(caching, cache_arguments);
     add_doctor_flags(examining, doctor_arguments);
     add_compile_flags(compiling, compile_arguments);
@@ -244,14 +277,16 @@ int run(int count, char** words) {
     add_diff_flags(comparing, diff_arguments);
     for (CLI::App* command : {&compiling, &checking, &rendering}) add_source_flags(*command, desc);
 
+    const int own_words = count_own_words(count, words);
     try {
-        app.parse(count, words);
+        app.parse(own_words, words);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
         return report({ErrorCode::invalid_argument, fmt::format("{}; see --help", error.what())});
     }
 
+    if (launching) return launch_program(launch_arguments, {words + own_words, words + count});
     if (examining) return exit_status(doctor(doctor_arguments));
     if (caching) return exit_status(cache(cache_arguments));
     if (checking) return exit_status(check(check_arguments, desc));

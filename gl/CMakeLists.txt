@@ -27,6 +27,7 @@ add_subdirectory(legacy/pixels)
 add_subdirectory(objects)
 add_subdirectory(programs)
 add_subdirectory(state)
+add_subdirectory(surface)
 add_subdirectory(textures)
 
-add_subdirectory(egl)
+include(libraries.cmake)

@@ -1,22 +1,128 @@
 #include "device.h"
 
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <utility>
+
 namespace planish::gl {
 namespace {
 
-const Result<Device>& opened_device() {
-    static const auto& device = *new Result<Device>(Device::create({.conventions = Conventions::opengl}));
-    return device;
+[[noreturn]] void abort_on_error(const Error& error) {
+    fmt::print(stderr, "planish: {}: {}\n", to_string(error.code), error.message);
+    std::abort();
+}
+
+/// The device itself reads PLANISH_BACKEND, and names its cache after the program.
+DeviceDesc desc_from_environment() {
+    DeviceDesc desc{.adapter = std::string(variable("PLANISH_ADAPTER")),
+                    .driver_validation = is_switched_on("PLANISH_VALIDATE"),
+                    .conventions = Conventions::opengl};
+    if (variable("PLANISH_VALIDATE") == "abort") desc.on_error = abort_on_error;
+    // They speak of Planish's own API, which the program has never heard of.
+    if (!desc.driver_validation && !is_switched_on("PLANISH_GL_DEBUG")) desc.on_warning = [](const Error&) {};
+    return desc;
+}
+
+thread_local bool opens_device = false;
+
+/// Threads that start meanwhile take no signal that the program means for its own. Faults still reach them.
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t blocked;
+        sigfillset(&blocked);
+        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP, SIGPROF}) sigdelset(&blocked, fault);
+        pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+    }
+    SignalsBlocked(const SignalsBlocked&) = delete;
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
+struct Opening {
+    std::once_flag begun, failure_told;
+    std::shared_future<Result<Device>> outcome;
+    std::atomic<bool> running = false;
+};
+
+/// Never destroyed: programs call OpenGL from their own exit handlers.
+Opening* opening = new Opening;
+std::atomic<const Device*> opened_device = nullptr;
+
+/// exit() must not destroy the driver's statics under the thread that is loading it.
+void wait_for_opening() {
+    if (opening->running && !opens_device) opening->outcome.wait();
+}
+
+/// A child cannot use its parent's device. If the parent had not used it either, the child opens its own.
+void forget_unused_device() {
+    if (!opened_device) opening = new Opening;
+}
+
+void begin_opening() {
+    std::packaged_task<Result<Device>()> task([desc = desc_from_environment()] {
+        opens_device = true;
+        Result<Device> device = Device::create(desc);
+        opening->running = false;
+        return device;
+    });
+    opening->outcome = task.get_future().share();
+    opening->running = true;
+    pthread_atfork(nullptr, nullptr, forget_unused_device);
+    std::atexit(wait_for_opening);
+    // exit() destroys its thread's objects before it runs the handlers that the driver has added since.
+    thread_local const struct Waiter {
+        ~Waiter() { wait_for_opening(); }
+    } waiter;
+    const SignalsBlocked blocked;
+    std::thread(std::move(task)).detach();
 }
 
 }  // namespace
 
+void start_opening_device() {
+    if (!opens_device) std::call_once(opening->begun, begin_opening);
+}
+
 Result<> open_device() {
-    if (!opened_device()) return opened_device().error();
+    if (opened_device) return {};
+    if (opens_device) return Error{ErrorCode::no_device, "the driver called OpenGL while it was being opened"};
+    start_opening_device();
+    const Result<Device>& device = opening->outcome.get();
+    if (!device) {
+        std::call_once(opening->failure_told, [&] { fmt::print(stderr, "planish: {}\n", device.error().message); });
+        return device.error();
+    }
+    opened_device = &*device;
     return {};
 }
 
+bool is_opening_device() {
+    return opens_device;
+}
+
 const Device& the_device() {
-    return opened_device().value();
+    return *opened_device.load(std::memory_order_acquire);
+}
+
+std::string_view variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
+bool is_switched_on(const char* name) {
+    const std::string_view value = variable(name);
+    return !value.empty() && value != "0";
 }
 
 }  // namespace planish::gl

@@ -1,1 +1,13 @@
-# planish_gl_sources(FILE...)
+planish_gl_sources(
+    attachment_queries.cpp
+    attachments.cpp
+    blit.cpp
+    clear.cpp
+    completeness.cpp
+    draw_buffers.cpp
+    framebuffer_object.cpp
+    invalidate.cpp
+    read_pixels.cpp
+    renderbuffer.cpp
+    targets.cpp
+)

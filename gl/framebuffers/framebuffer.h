@@ -43,7 +43,7 @@ struct DrawTarget {
 };
 
 struct Framebuffers {
-    Framebuffers() = default;
+    explicit Framebuffers(const Context& gl);
 
     Names<FramebufferObject> names;
     /// The default framebuffers, which are those of the current draw and read surfaces.
@@ -51,10 +51,12 @@ struct Framebuffers {
     Ref<FramebufferObject> draw, read;  ///< Never null.
     Ref<RenderbufferObject> renderbuffer;
     DrawTarget target;  ///< As of the last bind_draw_framebuffer.
+    bool has_had_surface = false;
 
     bool srgb_writes = false;  ///< GL_FRAMEBUFFER_SRGB
     GLenum clamp_read_color = GL_FIXED_ONLY;
-    std::array<float, 4> clear_color{};
+    Color clear_color{};
+    float clear_index = 0;
     double clear_depth = 1;
     GLint clear_stencil = 0;
 };
@@ -82,5 +84,7 @@ void flush_front_buffer(Context& gl);
 
 /// For the window systems: gives the default framebuffers their surfaces, or with null takes them away.
 void set_surfaces(Context& gl, const std::shared_ptr<Surface>& draw, const std::shared_ptr<Surface>& read);
+/// The one that it draws to, or null.
+Surface* draw_surface(const Context& gl);
 
 }  // namespace planish::gl

@@ -1,1 +1,0 @@
-# planish_gl_sources(FILE...)
