@@ -4,6 +4,7 @@ planish_gl_sources(
     errors.cpp
     get.cpp
     identity.cpp
+    labels.cpp
     robustness.cpp
     state_value.cpp
 )

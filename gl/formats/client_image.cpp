@@ -132,7 +132,7 @@ struct StoreParameter {
     X(GL_PACK_SWAP_BYTES,     pack,   swap_bytes,   desktop) \
     X(GL_PACK_LSB_FIRST,      pack,   lsb_first,    desktop)
 #define STORE_ROW(name, direction, mode, apis) {name, &PixelStore::direction, &PixelStoreModes::mode, Api::apis},
-#define STORE_QUERY(name, direction, mode, apis) GL_QUERY(name, apis, gl.pixel_store.direction.mode),
+#define STORE_QUERY(name, direction, mode, apis) GL_STATE(name, apis, gl.pixel_store.direction.mode),
 // clang-format on
 
 constexpr StoreParameter store_parameters[] = {STORE_PARAMETERS(STORE_ROW)};

@@ -378,8 +378,8 @@ std::pair<GLenum, GLenum> natural_pixel_format(const InternalFormat& format) {
 }
 
 const Table<StateQuery> format_queries = {
-    GL_QUERY(GL_NUM_COMPRESSED_TEXTURE_FORMATS, any, listed_compressed_formats(gl).size()),
-    GL_QUERY(GL_COMPRESSED_TEXTURE_FORMATS, any, listed_compressed_formats(gl)),
+    GL_STATE(GL_NUM_COMPRESSED_TEXTURE_FORMATS, any, listed_compressed_formats(gl).size()),
+    GL_STATE(GL_COMPRESSED_TEXTURE_FORMATS, any, listed_compressed_formats(gl)),
 };
 
 const Table<Extension> format_extensions = {

@@ -156,8 +156,8 @@ const Table<EntryPoint> pixel_operation_calls = {
     GL_ENTRY(glGetnPixelMapusv, get_pixel_map_within<GLushort>, kind::legacy),
 };
 
-#define MODE_QUERY(name, member) GL_QUERY(name, compatibility, gl.pixel_store.operations.modes.member)
-#define MAP_QUERY(name) GL_QUERY(name##_SIZE, compatibility, gl.pixel_store.operations.maps[map_index(name)].size())
+#define MODE_QUERY(name, member) GL_STATE(name, compatibility, gl.pixel_store.operations.modes.member)
+#define MAP_QUERY(name) GL_STATE(name##_SIZE, compatibility, gl.pixel_store.operations.maps[map_index(name)].size())
 const Table<StateQuery> pixel_operation_queries = {
     MODE_QUERY(GL_RED_SCALE, scale[0]),
     MODE_QUERY(GL_GREEN_SCALE, scale[1]),
@@ -183,7 +183,7 @@ const Table<StateQuery> pixel_operation_queries = {
     MAP_QUERY(GL_PIXEL_MAP_G_TO_G),
     MAP_QUERY(GL_PIXEL_MAP_B_TO_B),
     MAP_QUERY(GL_PIXEL_MAP_A_TO_A),
-    GL_QUERY(GL_MAX_PIXEL_MAP_TABLE, compatibility, max_pixel_map_size),
+    GL_STATE(GL_MAX_PIXEL_MAP_TABLE, compatibility, max_pixel_map_size),
 };
 #undef MAP_QUERY
 #undef MODE_QUERY

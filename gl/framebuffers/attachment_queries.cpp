@@ -153,7 +153,7 @@ const Table<EntryPoint> attachment_query_calls = {
     GL_ENTRY(glGetMultisamplefv, get_multisample),
 };
 
-#define GL_PROPERTY(name, apis, bound) GL_QUERY(name, apis, framebuffer_property(gl, *gl.framebuffers.bound, name))
+#define GL_PROPERTY(name, apis, bound) GL_STATE(name, apis, framebuffer_property(gl, *gl.framebuffers.bound, name))
 const Table<StateQuery> attachment_queries = {
     GL_PROPERTY(GL_DOUBLEBUFFER, desktop, draw),
     GL_PROPERTY(GL_STEREO, desktop, draw),
@@ -161,18 +161,18 @@ const Table<StateQuery> attachment_queries = {
     GL_PROPERTY(GL_SAMPLE_BUFFERS, any, draw),
     GL_PROPERTY(GL_IMPLEMENTATION_COLOR_READ_FORMAT, any, read),
     GL_PROPERTY(GL_IMPLEMENTATION_COLOR_READ_TYPE, any, read),
-    GL_QUERY(GL_RED_BITS, not_core, bits_drawn(gl, Component::red)),
-    GL_QUERY(GL_GREEN_BITS, not_core, bits_drawn(gl, Component::green)),
-    GL_QUERY(GL_BLUE_BITS, not_core, bits_drawn(gl, Component::blue)),
-    GL_QUERY(GL_ALPHA_BITS, not_core, bits_drawn(gl, Component::alpha)),
-    GL_QUERY(GL_DEPTH_BITS, not_core, bits_drawn(gl, Component::depth)),
-    GL_QUERY(GL_STENCIL_BITS, not_core, bits_drawn(gl, Component::stencil)),
-    GL_QUERY(GL_INDEX_BITS, compatibility, 0),
-    GL_QUERY(GL_AUX_BUFFERS, compatibility, 0),
-    GL_QUERY(GL_RGBA_MODE, compatibility, true),
-    GL_QUERY(GL_INDEX_MODE, compatibility, false),
-    GL_QUERY(GL_RGBA_FLOAT_MODE_ARB, desktop, describe_draw_framebuffer(gl).floating != 0),
-    GL_QUERY(GL_FRAMEBUFFER_SRGB_CAPABLE_EXT, desktop, main_color_format(gl) && main_color_format(gl)->is_srgb()),
+    GL_STATE(GL_RED_BITS, not_core, bits_drawn(gl, Component::red)),
+    GL_STATE(GL_GREEN_BITS, not_core, bits_drawn(gl, Component::green)),
+    GL_STATE(GL_BLUE_BITS, not_core, bits_drawn(gl, Component::blue)),
+    GL_STATE(GL_ALPHA_BITS, not_core, bits_drawn(gl, Component::alpha)),
+    GL_STATE(GL_DEPTH_BITS, not_core, bits_drawn(gl, Component::depth)),
+    GL_STATE(GL_STENCIL_BITS, not_core, bits_drawn(gl, Component::stencil)),
+    GL_STATE(GL_INDEX_BITS, compatibility, 0),
+    GL_STATE(GL_AUX_BUFFERS, compatibility, 0),
+    GL_STATE(GL_RGBA_MODE, compatibility, true),
+    GL_STATE(GL_INDEX_MODE, compatibility, false),
+    GL_STATE(GL_RGBA_FLOAT_MODE_ARB, desktop, describe_draw_framebuffer(gl).floating != 0),
+    GL_STATE(GL_FRAMEBUFFER_SRGB_CAPABLE_EXT, desktop, main_color_format(gl) && main_color_format(gl)->is_srgb()),
 };
 #undef GL_PROPERTY
 

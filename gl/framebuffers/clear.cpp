@@ -161,10 +161,10 @@ const Table<EntryPoint> clear_calls = {
 };
 
 const Table<StateQuery> clear_queries = {
-    GL_QUERY(GL_COLOR_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_color)),
-    GL_QUERY(GL_DEPTH_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_depth)),
-    GL_QUERY(GL_STENCIL_CLEAR_VALUE, any, gl.framebuffers.clear_stencil),
-    GL_QUERY(GL_INDEX_CLEAR_VALUE, compatibility, gl.framebuffers.clear_index),
+    GL_STATE(GL_COLOR_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_color)),
+    GL_STATE(GL_DEPTH_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_depth)),
+    GL_STATE(GL_STENCIL_CLEAR_VALUE, any, gl.framebuffers.clear_stencil),
+    GL_STATE(GL_INDEX_CLEAR_VALUE, compatibility, gl.framebuffers.clear_index),
 };
 
 const Table<AttributeGroup> clear_groups = {

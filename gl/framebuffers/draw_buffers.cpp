@@ -128,17 +128,17 @@ const Table<EntryPoint> draw_buffer_calls = {
 };
 
 const Table<StateQuery> draw_buffer_queries = {
-    GL_QUERY(GL_MAX_DRAW_BUFFERS, any, max_targets),
-    GL_QUERY(GL_READ_BUFFER, any, gl.framebuffers.read->read_buffer),
-    GL_QUERY(GL_DRAW_BUFFER, desktop, gl.framebuffers.draw->draw_buffers[0]),
-    GL_QUERY(GL_DRAW_BUFFER0, any, gl.framebuffers.draw->draw_buffers[0]),
-    GL_QUERY(GL_DRAW_BUFFER1, any, gl.framebuffers.draw->draw_buffers[1]),
-    GL_QUERY(GL_DRAW_BUFFER2, any, gl.framebuffers.draw->draw_buffers[2]),
-    GL_QUERY(GL_DRAW_BUFFER3, any, gl.framebuffers.draw->draw_buffers[3]),
-    GL_QUERY(GL_DRAW_BUFFER4, any, gl.framebuffers.draw->draw_buffers[4]),
-    GL_QUERY(GL_DRAW_BUFFER5, any, gl.framebuffers.draw->draw_buffers[5]),
-    GL_QUERY(GL_DRAW_BUFFER6, any, gl.framebuffers.draw->draw_buffers[6]),
-    GL_QUERY(GL_DRAW_BUFFER7, any, gl.framebuffers.draw->draw_buffers[7]),
+    GL_STATE(GL_MAX_DRAW_BUFFERS, any, max_targets),
+    GL_STATE(GL_READ_BUFFER, any, gl.framebuffers.read->read_buffer),
+    GL_STATE(GL_DRAW_BUFFER, desktop, gl.framebuffers.draw->draw_buffers[0]),
+    GL_STATE(GL_DRAW_BUFFER0, any, gl.framebuffers.draw->draw_buffers[0]),
+    GL_STATE(GL_DRAW_BUFFER1, any, gl.framebuffers.draw->draw_buffers[1]),
+    GL_STATE(GL_DRAW_BUFFER2, any, gl.framebuffers.draw->draw_buffers[2]),
+    GL_STATE(GL_DRAW_BUFFER3, any, gl.framebuffers.draw->draw_buffers[3]),
+    GL_STATE(GL_DRAW_BUFFER4, any, gl.framebuffers.draw->draw_buffers[4]),
+    GL_STATE(GL_DRAW_BUFFER5, any, gl.framebuffers.draw->draw_buffers[5]),
+    GL_STATE(GL_DRAW_BUFFER6, any, gl.framebuffers.draw->draw_buffers[6]),
+    GL_STATE(GL_DRAW_BUFFER7, any, gl.framebuffers.draw->draw_buffers[7]),
 };
 
 const Table<AttributeGroup> draw_buffer_groups = {

@@ -184,13 +184,13 @@ const Table<EntryPoint> framebuffer_calls = {
 };
 
 const Table<StateQuery> framebuffer_queries = {
-    GL_QUERY(GL_DRAW_FRAMEBUFFER_BINDING, any, gl.framebuffers.draw.name()),
-    GL_QUERY(GL_READ_FRAMEBUFFER_BINDING, any, gl.framebuffers.read.name()),
-    GL_QUERY(GL_MAX_COLOR_ATTACHMENTS, any, max_targets),
-    GL_QUERY(GL_MAX_FRAMEBUFFER_WIDTH, any, gl.device.info().max_texture_size),
-    GL_QUERY(GL_MAX_FRAMEBUFFER_HEIGHT, any, gl.device.info().max_texture_size),
-    GL_QUERY(GL_MAX_FRAMEBUFFER_LAYERS, desktop, gl.device.info().max_texture_layers),
-    GL_QUERY(GL_MAX_FRAMEBUFFER_SAMPLES, any, most_default_samples(gl)),
+    GL_STATE(GL_DRAW_FRAMEBUFFER_BINDING, any, gl.framebuffers.draw.name()),
+    GL_STATE(GL_READ_FRAMEBUFFER_BINDING, any, gl.framebuffers.read.name()),
+    GL_STATE(GL_MAX_COLOR_ATTACHMENTS, any, max_targets),
+    GL_STATE(GL_MAX_FRAMEBUFFER_WIDTH, any, gl.device.info().max_texture_size),
+    GL_STATE(GL_MAX_FRAMEBUFFER_HEIGHT, any, gl.device.info().max_texture_size),
+    GL_STATE(GL_MAX_FRAMEBUFFER_LAYERS, desktop, gl.device.info().max_texture_layers),
+    GL_STATE(GL_MAX_FRAMEBUFFER_SAMPLES, any, most_default_samples(gl)),
 };
 
 const Table<LabelledKind> framebuffer_labels = {

@@ -168,12 +168,12 @@ const Table<EntryPoint> renderbuffer_calls = {
 };
 
 const Table<StateQuery> renderbuffer_queries = {
-    GL_QUERY(GL_RENDERBUFFER_BINDING, any, gl.framebuffers.renderbuffer.name()),
-    GL_QUERY(GL_MAX_RENDERBUFFER_SIZE, any, gl.device.info().max_texture_size),
-    GL_QUERY(GL_MAX_SAMPLES, any, common_samples()),
-    GL_QUERY(GL_MAX_COLOR_TEXTURE_SAMPLES, any, common_samples()),
-    GL_QUERY(GL_MAX_DEPTH_TEXTURE_SAMPLES, any, common_samples()),
-    GL_QUERY(GL_MAX_INTEGER_SAMPLES, any, std::min(common_samples(), most_samples(GL_RGBA32I))),
+    GL_STATE(GL_RENDERBUFFER_BINDING, any, gl.framebuffers.renderbuffer.name()),
+    GL_STATE(GL_MAX_RENDERBUFFER_SIZE, any, gl.device.info().max_texture_size),
+    GL_STATE(GL_MAX_SAMPLES, any, common_samples()),
+    GL_STATE(GL_MAX_COLOR_TEXTURE_SAMPLES, any, common_samples()),
+    GL_STATE(GL_MAX_DEPTH_TEXTURE_SAMPLES, any, common_samples()),
+    GL_STATE(GL_MAX_INTEGER_SAMPLES, any, std::min(common_samples(), most_samples(GL_RGBA32I))),
 };
 
 const Table<LabelledKind> renderbuffer_labels = {

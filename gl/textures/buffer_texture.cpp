@@ -101,10 +101,10 @@ const Table<EntryPoint> buffer_texture_calls = {
 };
 
 const Table<StateQuery> buffer_texture_queries = {
-    GL_QUERY(GL_MAX_TEXTURE_BUFFER_SIZE, any, max_buffer_texels(gl)),
-    GL_QUERY(GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT, any, gl.device.info().buffer_alignment),
-    GL_QUERY(GL_TEXTURE_BUFFER_DATA_STORE_BINDING, desktop, bound_buffer_texture(gl).buffer.name()),
-    GL_QUERY(GL_TEXTURE_BUFFER_FORMAT_ARB, desktop, bound_buffer_texture(gl).images[0].requested),
+    GL_STATE(GL_MAX_TEXTURE_BUFFER_SIZE, any, max_buffer_texels(gl)),
+    GL_STATE(GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT, any, gl.device.info().buffer_alignment),
+    GL_STATE(GL_TEXTURE_BUFFER_DATA_STORE_BINDING, desktop, bound_buffer_texture(gl).buffer.name()),
+    GL_STATE(GL_TEXTURE_BUFFER_FORMAT_ARB, desktop, bound_buffer_texture(gl).images[0].requested),
 };
 
 const Table<Extension> buffer_texture_extensions = {

@@ -97,17 +97,17 @@ const Table<EntryPoint> image_unit_calls = {
 };
 
 const Table<StateQuery> image_unit_limits = {
-    GL_QUERY(GL_MAX_IMAGE_UNITS, any, max_image_units),
-    GL_QUERY(GL_MAX_IMAGE_SAMPLES, desktop, 0),
+    GL_STATE(GL_MAX_IMAGE_UNITS, any, max_image_units),
+    GL_STATE(GL_MAX_IMAGE_SAMPLES, desktop, 0),
 };
 
 const Table<IndexedQuery> image_unit_queries = {
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_NAME, any, max_image_units, gl.textures.images[index].texture.name()),
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_LEVEL, any, max_image_units, gl.textures.images[index].level),
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_LAYERED, any, max_image_units, gl.textures.images[index].layered),
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_LAYER, any, max_image_units, gl.textures.images[index].layer),
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_ACCESS, any, max_image_units, gl.textures.images[index].access),
-    GL_INDEXED_QUERY(GL_IMAGE_BINDING_FORMAT, any, max_image_units, gl.textures.images[index].format),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_NAME, any, max_image_units, gl.textures.images[index].texture.name()),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_LEVEL, any, max_image_units, gl.textures.images[index].level),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_LAYERED, any, max_image_units, gl.textures.images[index].layered),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_LAYER, any, max_image_units, gl.textures.images[index].layer),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_ACCESS, any, max_image_units, gl.textures.images[index].access),
+    GL_INDEXED_STATE(GL_IMAGE_BINDING_FORMAT, any, max_image_units, gl.textures.images[index].format),
 };
 
 }  // namespace planish::gl

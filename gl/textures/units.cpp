@@ -105,29 +105,29 @@ const Table<EntryPoint> texture_unit_calls = {
     X(CUBE_MAP_ARRAY, any, cube_array), X(BUFFER, any, buffer), X(2D_MULTISAMPLE, any, multisample),          \
     X(2D_MULTISAMPLE_ARRAY, any, multisample_array)
 #define BINDING_QUERY(suffix, apis, target) \
-    GL_QUERY(GL_TEXTURE_BINDING_##suffix, apis, active_unit(gl).texture(TextureTarget::target).name)
+    GL_STATE(GL_TEXTURE_BINDING_##suffix, apis, active_unit(gl).texture(TextureTarget::target).name)
 #define INDEXED_BINDING_QUERY(suffix, apis, target)                           \
-    GL_INDEXED_QUERY(GL_TEXTURE_BINDING_##suffix, desktop, max_texture_units, \
+    GL_INDEXED_STATE(GL_TEXTURE_BINDING_##suffix, desktop, max_texture_units, \
                      gl.textures.units[index].texture(TextureTarget::target).name)
 // clang-format on
 
 const Table<StateQuery> texture_unit_queries = {
     TEXTURE_BINDINGS(BINDING_QUERY),
-    GL_QUERY(GL_ACTIVE_TEXTURE, any, GL_TEXTURE0 + gl.textures.active),
-    GL_QUERY(GL_SAMPLER_BINDING, any, active_unit(gl).sampler.name()),
-    GL_QUERY(GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS, any, max_texture_units),
-    GL_QUERY(GL_MAX_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::texture_2d).width),
-    GL_QUERY(GL_MAX_3D_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::texture_3d).width),
-    GL_QUERY(GL_MAX_CUBE_MAP_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::cube).width),
-    GL_QUERY(GL_MAX_RECTANGLE_TEXTURE_SIZE, desktop, largest_extent(gl, TextureTarget::rectangle).width),
-    GL_QUERY(GL_MAX_ARRAY_TEXTURE_LAYERS, any, largest_extent(gl, TextureTarget::array_2d).depth),
-    GL_QUERY(GL_MAX_TEXTURE_LOD_BIAS, any, gl.device.info().max_lod_bias),
-    GL_QUERY(GL_MAX_TEXTURE_MAX_ANISOTROPY, any, gl.device.info().max_anisotropy),
+    GL_STATE(GL_ACTIVE_TEXTURE, any, GL_TEXTURE0 + gl.textures.active),
+    GL_STATE(GL_SAMPLER_BINDING, any, active_unit(gl).sampler.name()),
+    GL_STATE(GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS, any, max_texture_units),
+    GL_STATE(GL_MAX_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::texture_2d).width),
+    GL_STATE(GL_MAX_3D_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::texture_3d).width),
+    GL_STATE(GL_MAX_CUBE_MAP_TEXTURE_SIZE, any, largest_extent(gl, TextureTarget::cube).width),
+    GL_STATE(GL_MAX_RECTANGLE_TEXTURE_SIZE, desktop, largest_extent(gl, TextureTarget::rectangle).width),
+    GL_STATE(GL_MAX_ARRAY_TEXTURE_LAYERS, any, largest_extent(gl, TextureTarget::array_2d).depth),
+    GL_STATE(GL_MAX_TEXTURE_LOD_BIAS, any, gl.device.info().max_lod_bias),
+    GL_STATE(GL_MAX_TEXTURE_MAX_ANISOTROPY, any, gl.device.info().max_anisotropy),
 };
 
 const Table<IndexedQuery> indexed_texture_unit_queries = {
     TEXTURE_BINDINGS(INDEXED_BINDING_QUERY),
-    GL_INDEXED_QUERY(GL_SAMPLER_BINDING, desktop, max_texture_units, gl.textures.units[index].sampler.name()),
+    GL_INDEXED_STATE(GL_SAMPLER_BINDING, desktop, max_texture_units, gl.textures.units[index].sampler.name()),
 };
 #undef INDEXED_BINDING_QUERY
 #undef BINDING_QUERY
