@@ -34,6 +34,12 @@ function(planish_link_flags item result)
     set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
+if(PROJECT_IS_TOP_LEVEL)
+    # All that is installed.
+    add_custom_target(product
+        DEPENDS planish $<TARGET_NAME_IF_EXISTS:planish_cli> $<TARGET_NAME_IF_EXISTS:planish_vendor>)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/planish)
 set_target_properties(planish_shader PROPERTIES EXPORT_NAME shader)
 install(TARGETS planish planish_shader EXPORT planish INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
