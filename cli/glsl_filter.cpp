@@ -56,20 +56,20 @@ Error no_such_uniform(const std::string& name) {
 }
 
 Result<void> set_glsl_uniforms(Program& program, const RenderArguments& arguments, const Picture& picture) {
-    program.set("MVPMatrix", std::array<float, 16>{2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, -1, -1, 0, 1});
+    program.set(program.uniform("MVPMatrix"), std::array<float, 16>{2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, -1, -1, 0, 1});
     for (const Uniform& uniform : program.reflection().uniforms) {
         const bool is_size =
             uniform.name == "InputSize" || uniform.name == "TextureSize" || uniform.name == "OutputSize";
         if (is_size && uniform.columns >= 2) program.set(uniform.name, std::array{picture.width, picture.height});
     }
     for (const auto& [name, numbers] : arguments.values) {
-        const ProgramUniform uniform = program.uniform(name);
-        if (!uniform) return no_such_uniform(name);
-        const UniformHandle& handle = uniform.stages[0] ? uniform.stages[0] : uniform.stages[1];
+        const Result<ProgramUniform> uniform = program.find_uniform(name);
+        if (!uniform) return uniform.error();
+        const UniformHandle& handle = *std::ranges::find_if(uniform->stages, &UniformHandle::layout);
         const Uniform& layout = *handle.layout;
         const size_t components = layout.members.empty() ? size_t{layout.rows} * layout.columns * handle.elements : 0;
         const auto set = [&](const Numbers& values) {
-            program.set(uniform, values);
+            program.set(*uniform, values);
             return Result<void>();
         };
         if (Result<void> done = set_uniform_value(name, numbers, layout.scalar, components, set); !done) return done;

@@ -105,6 +105,13 @@ struct UniformHandle {
     explicit operator bool() const { return layout != nullptr; }
 };
 
+/// The order in which a matrix's numbers are given, whichever way the shader stores them.
+enum class MatrixOrder : uint8_t {
+    constructor,  ///< As the shader's language writes one: `float4x4(...)` row by row, `mat4(...)` column by column.
+    rows,
+    columns,
+};
+
 /// One number, or an array, vector or span of float, int32_t or uint32_t. It does not own an array.
 class Numbers {
 public:
@@ -120,10 +127,12 @@ public:
     Numbers(const uint32_t* values, size_t count) : many_(values), count_(count), type_(ScalarType::uint32) {}
     template <typename Range, typename = decltype(std::data(std::declval<const Range&>()))>
     Numbers(const Range& values) : Numbers(std::data(values), std::size(values)) {}
+    Numbers(const Numbers& values, MatrixOrder order) : Numbers(values) { order_ = order; }
 
     const void* data() const { return many_ ? many_ : &one_; }
     size_t size() const { return count_; }
     ScalarType type() const { return type_; }
+    MatrixOrder order() const { return order_; }
 
 private:
     explicit Numbers(ScalarType type) : type_(type) {}
@@ -136,7 +145,16 @@ private:
         uint32_t natural;
     } one_{};
     ScalarType type_;
+    MatrixOrder order_ = MatrixOrder::constructor;
 };
+
+/// These say how your matrices lie in memory, and mean the same to Context::set_uniform, Effect::set and Program::set.
+inline Numbers by_rows(const Numbers& matrices) {
+    return {matrices, MatrixOrder::rows};
+}
+inline Numbers by_columns(const Numbers& matrices) {
+    return {matrices, MatrixOrder::columns};
+}
 
 /// A point on the GPU's timeline: the end of all work recorded before some flush. The zero fence has always passed.
 struct Fence {
@@ -179,9 +197,9 @@ public:
     void set_sampler(Stage stage, uint32_t slot, Sampler sampler);
 
     /// Sets one of a shader's own uniforms, for its later draws. They start from their initialisers. The values come
-    /// in reading order (row by row, member by member, with no padding) and are converted to the uniform's type; fewer
-    /// than it holds leave the rest alone. A buffer bound to the register overrides a cbuffer, but not loose uniforms
-    /// of which any has been set.
+    /// member by member with no padding, and matrices in their MatrixOrder. They are converted to the uniform's type;
+    /// fewer than it holds leave the rest alone. A buffer bound to the register overrides a cbuffer, but not loose
+    /// uniforms of which any has been set.
     void set_uniform(const UniformHandle& uniform, const Numbers& values);
     void set_uniform(Shader shader, std::string_view name, const Numbers& values);
     /// Copies bytes that are already laid out as the constant buffer is.

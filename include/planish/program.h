@@ -49,15 +49,18 @@ public:
 
     /// As glGetUniformLocation: `tint`, `lights[2].color`, `grid[1][2]`, `gl_NormalMatrix`.
     ProgramUniform uniform(std::string_view name) const;
+    /// The same, but a name that is absent is an `unknown_uniform`, as from Device::find_uniform and Effect::parameter.
+    Result<ProgramUniform> find_uniform(std::string_view name) const;
     /// The uniform or element at a location, which `layout(location = N)` or program_resources gives.
     ProgramUniform uniform_at(uint32_t location) const;
 
     /// Sets its shaders on the context, and everything that it has been given by name.
     void use();
 
-    /// As glUniform: a matrix comes column by column. The value stays with the program, in use or not.
+    /// As glUniform: a matrix comes column by column, unless it is `by_rows`. The value stays with the program, in use
+    /// or not.
     void set(const ProgramUniform& uniform, const Numbers& values);
-    /// False if there is no such uniform.
+    /// False if there is no such uniform. Here and below, a name that looks misspelt is also warned of.
     bool set(std::string_view name, const Numbers& values);
 
     /// Gives a sampler or image its texture: `albedo`, `maps[1]`, `material.normals`. It stays with the program, in

@@ -187,6 +187,8 @@ struct Reflection {
     StreamOutput stream_output;
     /// The SV_ClipDistance and SV_CullDistance outputs of HLSL. A `location` here is an element of SPIR-V's array.
     std::vector<Varying> distances;
+    /// Planish compiled it from GLSL, so a Uniform's `rows` are what its author calls columns.
+    bool from_glsl = false;
 };
 
 /// A value written in an effect file.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
+#include "base/text.h"
 #include "context/immediate_context.h"
 
 namespace planish {
@@ -12,6 +14,10 @@ std::string without_zero_subscripts(std::string_view path) {
     std::string text(path);
     for (size_t at = text.find("[0]"); at != text.npos; at = text.find("[0]", at)) text.erase(at, 3);
     return text;
+}
+
+std::string_view root_of(std::string_view path) {
+    return path.substr(0, path.find_first_of(".["));
 }
 
 /// A variable of that name among `variables`, or in one of their blocks that has no instance name.
@@ -26,11 +32,10 @@ const GlslVariable* find_variable(const std::vector<GlslVariable>& variables, st
 
 /// A Uniform counts several dimensions as one, so `grid[1][2]` may be its `grid[5]`. Empty if there is no such element.
 std::string with_flat_subscripts(const std::vector<GlslVariable>& variables, std::string_view path) {
-    const size_t end = std::min(path.find_first_of(".["), path.size());
-    const GlslVariable* variable = find_variable(variables, path.substr(0, end));
+    std::string flat(root_of(path));
+    const GlslVariable* variable = find_variable(variables, flat);
     if (!variable) return {};
-    std::string flat(path.substr(0, end));
-    path.remove_prefix(end);
+    path.remove_prefix(flat.size());
     const bool has_subscripts = path.starts_with('[');
     uint64_t element = 0;
     for (const uint32_t extent : variable->extents) {
@@ -131,7 +136,35 @@ struct Program::State {
             bind(binding);
             found = true;
         }
+        if (!found) note_absent(is_buffer ? "set_buffer" : "set_texture", name);
         return found;
+    }
+
+    /// "did you mean 'name'?", or nothing if no name is close or this one is declared.
+    std::string suggestion_for(std::string_view name) const {
+        std::vector<std::string_view> known;
+        known.reserve(reflection.uniforms.size() + reflection.resources.size());
+        for (const Uniform& uniform : reflection.uniforms) known.emplace_back(uniform.name);
+        for (const Resource& resource : reflection.resources) {
+            known.push_back(root_of(resource.name));
+            for (const Uniform& member : resource.uniforms) known.emplace_back(member.name);
+        }
+        if (std::ranges::count(known, name)) return {};
+        NearestName nearest(name);
+        for (const std::string_view each : known) nearest.consider(each);
+        return nearest.suggestion();
+    }
+
+    /// OpenGL programs set names that only some of their shaders have, so only a near miss is worth a warning.
+    void note_absent(const char* call, std::string_view path) {
+        const std::string_view name = root_of(path);
+        if (absent_names.contains(name)) return;
+        absent_names.emplace(name);
+        const std::string suggestion = suggestion_for(name);
+        if (suggestion.empty()) return;
+        context::Validator& check = context::ImmediateContext::of(device.context()).check.in(call);
+        check.tolerate(context::Habit::misspelt_name, ErrorCode::unknown_uniform,
+                       "the program reads no '{}', so nothing is set; {}", name, suggestion);
     }
 
     Device device;
@@ -140,6 +173,7 @@ struct Program::State {
     std::vector<Stage> stages;
     std::array<Shader, 4> shaders{};  ///< By Stage.
     std::vector<Binding> bindings;
+    std::set<std::string, std::less<>> absent_names;  ///< Those that have been looked into, which is slow.
 };
 
 Result<Program> Program::create(const Device& device, const GlslProgram& code, const ShaderDesc& desc) {
@@ -230,6 +264,13 @@ ProgramUniform Program::uniform(std::string_view name) const {
     return found;
 }
 
+Result<ProgramUniform> Program::find_uniform(std::string_view name) const {
+    if (const ProgramUniform found = uniform(name)) return found;
+    const std::string suggestion = state_->suggestion_for(root_of(name));
+    return Error{ErrorCode::unknown_uniform, fmt::format("the program reads no uniform '{}'{}{}", name,
+                                                         suggestion.empty() ? "" : "; ", suggestion)};
+}
+
 ProgramUniform Program::uniform_at(uint32_t location) const {
     for (const ProgramResource& resource : program_resources(state_->reflection)) {
         const int64_t element = int64_t{location} - resource.location;
@@ -260,6 +301,7 @@ void Program::set(const ProgramUniform& uniform, const Numbers& values) {
 
 bool Program::set(std::string_view name, const Numbers& values) {
     const ProgramUniform found = uniform(name);
+    if (!found) state_->note_absent("set", name);
     set(found, values);
     return static_cast<bool>(found);
 }

@@ -39,6 +39,7 @@ struct Placer {
     const std::byte* next;
     size_t left;
     ScalarType type;
+    bool transposes;  ///< Matrices come by what their Uniform calls columns.
 
     void place(std::byte* to, const Uniform& uniform, uint32_t elements) {
         for (uint32_t element = 0; element < elements && left; ++element, to += uniform.stride) {
@@ -49,18 +50,21 @@ struct Placer {
     }
 
     void place_components(std::byte* to, const Uniform& uniform) {
-        if (uniform.column_major && uniform.rows == 4 && uniform.columns == 4 && type == uniform.scalar && left >= 16) {
-            const auto rows = load<std::array<uint32_t, 16>>(next);
+        const uint32_t rows = transposes ? uniform.columns : uniform.rows;
+        const uint32_t columns = transposes ? uniform.rows : uniform.columns;
+        const bool crosses_registers = uniform.column_major != transposes;
+        if (crosses_registers && rows == 4 && columns == 4 && type == uniform.scalar && left >= 16) {
+            const auto given = load<std::array<uint32_t, 16>>(next);
 #pragma GCC unroll 16
-            for (size_t i = 0; i < 16; ++i) std::memcpy(to + 4 * i, &rows[i % 4 * 4 + i / 4], 4);
-            next += sizeof rows;
+            for (size_t i = 0; i < 16; ++i) std::memcpy(to + 4 * i, &given[i % 4 * 4 + i / 4], 4);
+            next += sizeof given;
             left -= 16;
             return;
         }
-        const uint32_t row_step = uniform.column_major ? 4 : register_size,
-                       column_step = uniform.column_major ? register_size : 4;
-        for (uint32_t row = 0; row < uniform.rows; ++row) {
-            for (uint32_t column = 0; column < uniform.columns && left; ++column, --left, next += 4) {
+        const uint32_t row_step = crosses_registers ? 4 : register_size;
+        const uint32_t column_step = crosses_registers ? register_size : 4;
+        for (uint32_t row = 0; row < rows; ++row) {
+            for (uint32_t column = 0; column < columns && left; ++column, --left, next += 4) {
                 const uint32_t bits =
                     type == uniform.scalar ? load<uint32_t>(next) : convert(next, type, uniform.scalar);
                 std::memcpy(to + row * row_step + column * column_step, &bits, sizeof bits);
@@ -68,6 +72,10 @@ struct Placer {
         }
     }
 };
+
+bool is_transposed(MatrixOrder order, const ShaderRecord& shader) {
+    return order != MatrixOrder::constructor && (order == MatrixOrder::rows) == shader.reflection().from_glsl;
+}
 
 /// The bytes from the handle's first element to the end of the variable.
 uint32_t bytes_of(const UniformHandle& handle) {
@@ -132,11 +140,13 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
         return;
     const size_t count = std::min(values.size(), room);
     std::byte* to = context::open_uniform(self, *shader, uniform);
-    if (plain && !layout.column_major && values.type() == layout.scalar && context::bytes_of(uniform) == 4 * room) {
+    const bool transposes = context::is_transposed(values.order(), *shader);
+    const bool is_in_order = plain && layout.column_major == transposes;
+    if (is_in_order && values.type() == layout.scalar && context::bytes_of(uniform) == 4 * room) {
         std::memcpy(to, values.data(), 4 * count);
     } else {
-        context::Placer{static_cast<const std::byte*>(values.data()), count, values.type()}.place(to, layout,
-                                                                                                  uniform.elements);
+        context::Placer placer{static_cast<const std::byte*>(values.data()), count, values.type(), transposes};
+        placer.place(to, layout, uniform.elements);
     }
 }
 

@@ -42,6 +42,7 @@ enum class Habit : uint8_t {
     index_overrun,
     misaligned_indices,
     long_uniform,
+    misspelt_name,
     copy_to_dynamic,
     mismatched_attribute,
     mismatched_varying,

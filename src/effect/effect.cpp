@@ -80,7 +80,7 @@ void update_shader(EffectState& effect, uint32_t index) {
         if (variable.changed_at <= shader.updated_at) continue;
         const auto uniform = variable.uniforms.find(index);
         if (uniform != variable.uniforms.end())
-            effect.device.context().set_uniform(uniform->second, held_value(variable));
+            effect.device.context().set_uniform(uniform->second, {held_value(variable), variable.value_order});
     }
     shader.updated_at = effect.time;
 }
@@ -139,6 +139,7 @@ Result<void> store_numbers(EffectState& effect, uint32_t index, const Numbers& v
     variable.value.resize(values.size());
     std::memcpy(variable.value.data(), values.data(), values.size() * sizeof(uint32_t));
     variable.value_type = values.type();
+    variable.value_order = values.order();
     variable.changed_at = ++effect.time;
     for (const std::optional<uint32_t> shader : effect.bound) {
         if (!shader) continue;

@@ -33,6 +33,7 @@ struct Variable {
     /// The last whole value. It reaches a shader when that is used, so setting it costs the same in any effect.
     std::vector<uint32_t> value;
     ScalarType value_type = ScalarType::float32;
+    MatrixOrder value_order = MatrixOrder::constructor;
     uint64_t changed_at = 0;
 };
 

@@ -36,6 +36,7 @@ ShaderCode Emitter::run() {
     const Function& function = *call_.function;
     reflection_.stage = call_.stage;
     reflection_.uniforms_by_name = program_.uniforms_by_name;
+    reflection_.from_glsl = linked_ != nullptr;
     reflection_.entry_point = function.name->text;
     SpirvBuilder::Body body;
     Frame frame{.function = &function};

@@ -106,6 +106,8 @@ Result<Bundle> Bundle::parse(std::span<const std::byte> bytes, const std::string
         if (const Result<void> sound = serial::validate(contents->shaders[i]); !sound)
             return file_error(ErrorCode::invalid_shader, name, sound.error().message);
     }
+    // The first release does not store this.
+    for (ShaderCode& code : contents->shaders) code.reflection.from_glsl |= contents->program.has_value();
     return of(std::move(*contents));
 }
 

@@ -49,7 +49,7 @@ template <> inline constexpr auto fields<Option> = std::tuple(
 template <> inline constexpr auto fields<Reflection> = std::tuple(
     &Reflection::stage, &Reflection::entry_point, &Reflection::resources, &Reflection::inputs, &Reflection::outputs,
     &Reflection::options, &Reflection::threads, &Reflection::uniforms_by_name, &Reflection::geometry,
-    &Reflection::stream_output, &Reflection::distances);
+    &Reflection::stream_output, &Reflection::distances, &Reflection::from_glsl);
 
 template <> inline constexpr auto fields<Digest> = std::tuple(&Digest::high, &Digest::low);
 template <> inline constexpr auto fields<MslBinding> = std::tuple(
