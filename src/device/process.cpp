@@ -111,6 +111,10 @@ bool another_thread_is_exiting() {
     return process.is_exiting() && process.exiting != std::this_thread::get_id();
 }
 
+bool this_thread_is_exiting() {
+    return Process::get().exiting == std::this_thread::get_id();
+}
+
 void unless_exiting(const std::function<void()>& call_driver) {
     Process& process = Process::get();
     const std::lock_guard lock(process.mutex);

@@ -39,6 +39,8 @@ void watch_this_thread();
 void renew_exit_handler();
 /// Then this thread must give the driver no more work.
 bool another_thread_is_exiting();
+/// Then its handlers must wait for whatever work they give the driver, whose statics may be the next to go.
+bool this_thread_is_exiting();
 /// Does nothing once the process is exiting, and until then holds that up.
 void unless_exiting(const std::function<void()>& call_driver);
 /// Whether this process was forked while a device was open.

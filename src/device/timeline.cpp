@@ -37,6 +37,7 @@ void Timeline::submit(PromisedBatch& batch) {
     } else {
         send(batch);
     }
+    if (this_thread_is_exiting()) wait(batch.fence);
 }
 
 void Timeline::run() {
