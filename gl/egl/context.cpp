@@ -40,7 +40,6 @@ ContextRequest read_request(const EGLint* list) {
         }
     }
     check(!is_es || !desc.forward_compatible, EGL_BAD_ATTRIBUTE);
-    check(!desc.no_error || !(desc.debug || desc.robust_access), EGL_BAD_MATCH);
     const bool is_core = profile == EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT;
     const bool is_compatibility = profile == EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
     check(is_core || is_compatibility || request.version < Version{3, 2}, EGL_BAD_MATCH);
@@ -78,11 +77,7 @@ EGLContext eglCreateContext(EGLDisplay handle, EGLConfig config, EGLContext shar
         const ContextRequest request = read_request(list);
         std::optional<ContextDesc> desc = request.is_defined() ? request.settle() : std::nullopt;
         if (!desc) throw Failure{EGL_BAD_MATCH};
-        if (sharer) {
-            const ContextDesc& other = sharer->gl().desc;
-            check(other.lose_on_reset == desc->lose_on_reset && other.no_error == desc->no_error, EGL_BAD_MATCH);
-            desc->shared = other.shared;
-        }
+        check(!sharer || sharer->share_with(*desc), EGL_BAD_MATCH);
         auto context = std::make_shared<EglContext>(*desc);
         context->display = &display;
         context->config = chosen;

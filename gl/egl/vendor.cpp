@@ -1,9 +1,7 @@
 // How libglvnd's libEGL loads Planish. glvnd/libeglabi.h is the contract.
-#include <algorithm>
-#include <string_view>
-
 #include "device.h"
 #include "egl/display.h"
+#include "surface/dispatch_row.h"
 
 // This one needs our settings for EGL's headers.
 #include <glvnd/libeglabi.h>
@@ -41,20 +39,7 @@ struct Dispatch<function, R (*)(void*, Rest...)> {
     }
 };
 
-struct DispatchRow {
-    std::string_view name;
-    void* stub;
-    int* index;
-};
-
-#define PLANISH_ROW(name) {#name, reinterpret_cast<void*>(&Dispatch<&::name>::call), &Dispatch<&::name>::index},
-const DispatchRow dispatch_rows[] = {PLANISH_EGL_EXTENSION_FUNCTIONS(PLANISH_ROW)};
-#undef PLANISH_ROW
-
-const DispatchRow* find_dispatch(std::string_view name) {
-    const auto* found = std::ranges::find(dispatch_rows, name, &DispatchRow::name);
-    return found == std::end(dispatch_rows) ? nullptr : found;
-}
+const DispatchRow dispatch_rows[] = {PLANISH_EGL_EXTENSION_FUNCTIONS(PLANISH_DISPATCH_ROW)};
 
 }  // namespace
 
@@ -70,13 +55,8 @@ extern "C" [[gnu::visibility("default")]] EGLBoolean __egl_Main(  // NOLINT(bugp
         return name == __EGL_VENDOR_STRING_PLATFORM_EXTENSIONS ? platform_extensions() : nullptr;
     };
     imports->getProcAddress = [](const char* name) { return reinterpret_cast<void*>(find_function(name)); };
-    imports->getDispatchAddress = [](const char* name) {
-        const DispatchRow* row = find_dispatch(name);
-        return row ? row->stub : nullptr;
-    };
-    imports->setDispatchIndex = [](const char* name, int index) {
-        if (const DispatchRow* row = find_dispatch(name)) *row->index = index;
-    };
+    imports->getDispatchAddress = [](const char* name) { return find_stub(dispatch_rows, name); };
+    imports->setDispatchIndex = [](const char* name, int index) { set_dispatch_index(dispatch_rows, name, index); };
     // libglvnd loads the other vendors next, which takes about as long.
     start_opening_device();
     return EGL_TRUE;

@@ -31,12 +31,7 @@ void push_attributes(Context& gl, GLbitfield groups) {
     AttributeStacks::Stack& stack = attribute_stack<client>(gl);
     require(stack.size() < max_attribute_depth, GL_STACK_OVERFLOW, "the stack holds only {} pushes",
             max_attribute_depth);
-    std::vector<Command> restores;
-    if (!client) restores.push_back(save_capabilities(gl, groups));
-    for (const AttributeGroup& row : Table<AttributeGroup>::all()) {
-        if (row.client == client && (row.groups & groups) != 0) restores.push_back(row.save(gl));
-    }
-    stack.push_back(std::move(restores));
+    stack.push_back(save_attributes(gl, groups, client));
 }
 
 template <bool client>
@@ -45,8 +40,7 @@ void pop_attributes(Context& gl) {
     require(!stack.empty(), GL_STACK_UNDERFLOW, "nothing has been pushed");
     const std::vector<Command> restores = std::move(stack.back());
     stack.pop_back();
-    gl.dirty = dirty::all;
-    for (const Command& restore : restores) restore(gl);
+    restore_attributes(gl, restores);
 }
 
 const Table<EntryPoint> attribute_stack_calls = {
@@ -64,4 +58,19 @@ const Table<StateQuery> attribute_stack_queries = {
 };
 
 }  // namespace
+
+std::vector<Command> save_attributes(Context& gl, GLbitfield groups, bool client) {
+    std::vector<Command> restores;
+    if (!client) restores.push_back(save_capabilities(gl, groups));
+    for (const AttributeGroup& row : Table<AttributeGroup>::all()) {
+        if (row.client == client && (row.groups & groups) != 0) restores.push_back(row.save(gl));
+    }
+    return restores;
+}
+
+void restore_attributes(Context& gl, const std::vector<Command>& restores) {
+    gl.dirty = dirty::all;
+    for (const Command& restore : restores) restore(gl);
+}
+
 }  // namespace planish::gl

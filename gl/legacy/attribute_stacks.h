@@ -13,4 +13,8 @@ struct AttributeStacks {
     Stack server, client;
 };
 
+/// What glPushAttrib saves. glXCopyContext restores it in another context.
+std::vector<Command> save_attributes(Context& gl, GLbitfield groups, bool client = false);
+void restore_attributes(Context& gl, const std::vector<Command>& restores);
+
 }  // namespace planish::gl

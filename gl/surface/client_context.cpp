@@ -1,5 +1,7 @@
 #include "surface/client_context.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -14,8 +16,25 @@ namespace {
 constexpr Version desktop_versions[] = {{1, 5}, {2, 1}, {3, 3}, {4, 6}};
 constexpr Version es_versions[] = {{1, 1}, {2, 0}, {3, 2}};
 
-/// Not destroyed with its thread, since programs call OpenGL from their own exit handlers.
 thread_local Binding* thread_binding = nullptr;
+
+void release_at_thread_end(void* binding) {
+    // On a Mac the thread's variables have already been reset.
+    thread_binding = static_cast<Binding*>(binding);
+    current_context = &thread_binding->context->gl();
+    bind_to_thread({});
+}
+
+/// A thread_local's destructor would also run in exit(), and programs call OpenGL from their own exit handlers.
+void replace_thread_binding(Binding* binding) {
+    static const pthread_key_t key = [] {
+        pthread_key_t made{};
+        pthread_key_create(&made, release_at_thread_end);
+        return made;
+    }();
+    pthread_setspecific(key, binding);
+    delete std::exchange(thread_binding, binding);
+}
 
 void count_bindings(const Binding& binding, int change) {
     if (binding.context) binding.context->is_current = change > 0;
@@ -29,6 +48,7 @@ bool ContextRequest::is_defined() const {
     const auto covers = [&](Version last) {
         return version.major == last.major && version.minor >= 0 && version.minor <= last.minor;
     };
+    if (desc.no_error && (desc.debug || desc.robust_access)) return false;
     if (profile == Api::es) return std::ranges::any_of(es_versions, covers);
     return std::ranges::any_of(desktop_versions, covers) && (!desc.forward_compatible || version.major >= 3);
 }
@@ -60,6 +80,12 @@ ClientContext::~ClientContext() {
     take_gpu(current_context);
 }
 
+bool ClientContext::share_with(ContextDesc& other) const {
+    const ContextDesc& own = gl_->desc;
+    other.shared = own.shared;
+    return other.lose_on_reset == own.lose_on_reset && other.no_error == own.no_error;
+}
+
 const Binding& current_binding() {
     static const Binding& nothing = *new Binding;
     return thread_binding ? *thread_binding : nothing;
@@ -78,7 +104,7 @@ bool bind_to_thread(Binding binding) {
     count_bindings(binding, 1);
     make_current(binding.context ? &binding.context->gl() : nullptr);
     if (binding.context) set_surfaces(binding.context->gl(), binding.draw, binding.read);
-    delete std::exchange(thread_binding, binding.context ? new Binding(std::move(binding)) : nullptr);
+    replace_thread_binding(binding.context ? new Binding(std::move(binding)) : nullptr);
     return true;
 }
 

@@ -30,6 +30,8 @@ public:
     virtual ~ClientContext();
 
     Context& gl() const { return *gl_; }
+    /// Has a new context share this one's objects. False if their flags do not allow it.
+    bool share_with(ContextDesc& other) const;
 
     bool is_current = false;  ///< On any thread. The device's lock guards it.
 
@@ -37,7 +39,7 @@ private:
     std::unique_ptr<Context> gl_;
 };
 
-/// What is current on a thread. It keeps them all alive.
+/// What is current on a thread. It keeps them all alive, until it is replaced or the thread ends.
 struct Binding {
     std::shared_ptr<ClientContext> context;
     std::shared_ptr<Surface> draw, read;

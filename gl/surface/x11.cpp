@@ -51,6 +51,19 @@ int default_screen_of(void* display) {
     return XDefaultScreen(static_cast<Display*>(display));
 }
 
+void raise_x_error(void* display, int code, unsigned long resource, int major_opcode, int minor_opcode) {
+    auto* xlib = static_cast<Display*>(display);
+    LockDisplay(xlib);
+    xError error{.type = X_Error,
+                 .errorCode = static_cast<BYTE>(code),
+                 .sequenceNumber = static_cast<CARD16>(xlib->request),
+                 .resourceID = static_cast<CARD32>(resource),
+                 .minorCode = static_cast<CARD16>(minor_opcode),
+                 .majorCode = static_cast<CARD8>(major_opcode)};
+    _XError(xlib, &error);
+    UnlockDisplay(xlib);
+}
+
 void on_close_display(void* display, std::function<void()> closing) {
     const XExtCodes* codes = XAddExtension(static_cast<Display*>(display));
     if (!codes) return;

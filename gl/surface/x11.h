@@ -43,6 +43,8 @@ Result<std::unique_ptr<NativeDrawable>> open_x11_drawable(xcb_connection_t* conn
 /// Of an Xlib Display*.
 xcb_connection_t* connection_of(void* display);
 int default_screen_of(void* display);
+/// Calls the program's error handler, as if the server had refused its last request.
+void raise_x_error(void* display, int code, unsigned long resource, int major_opcode, int minor_opcode);
 /// Calls a function as the program closes the Display, while its connection still works.
 void on_close_display(void* display, std::function<void()> closing);
 
