@@ -12,6 +12,8 @@
 #include <thread>
 #include <utility>
 
+#include "api/robustness.h"
+
 namespace planish::gl {
 namespace {
 
@@ -25,7 +27,7 @@ DeviceDesc desc_from_environment() {
     DeviceDesc desc{.adapter = std::string(variable("PLANISH_ADAPTER")),
                     .driver_validation = is_switched_on("PLANISH_VALIDATE"),
                     .conventions = Conventions::opengl};
-    if (variable("PLANISH_VALIDATE") == "abort") desc.on_error = abort_on_error;
+    desc.on_error = variable("PLANISH_VALIDATE") == "abort" ? abort_on_error : report_device_error;
     // They speak of Planish's own API, which the program has never heard of.
     if (!desc.driver_validation && !is_switched_on("PLANISH_GL_DEBUG")) desc.on_warning = [](const Error&) {};
     return desc;

@@ -1,4 +1,7 @@
 /// What a program can ask after a fault: its error, and whether the GPU was reset.
+#include "api/robustness.h"
+
+#include <cstdio>
 #include <utility>
 
 #include "api/debug_output.h"
@@ -45,4 +48,16 @@ const Table<Extension> robustness_extensions = {
 };
 
 }  // namespace
+
+// The program's debug callback is not told, since it may call OpenGL and the device is in the middle of a call.
+void report_device_error(const Error& error) {
+    Context* const gl = current_context;
+    if (error.code == ErrorCode::out_of_memory && gl && gl->error == GL_NO_ERROR) gl->error = GL_OUT_OF_MEMORY;
+    // A fault in a render loop repeats every frame.
+    static int left_to_print = 32;
+    if (left_to_print == 0) return;
+    const char* const last = --left_to_print == 0 ? " (no more errors will be printed)" : "";
+    std::fputs(fmt::format("planish: {}: {}{}\n", to_string(error.code), error.message, last).c_str(), stderr);
+}
+
 }  // namespace planish::gl

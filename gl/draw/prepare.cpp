@@ -44,7 +44,7 @@ bool bind_shaders_and_targets(Context& gl) {
 }
 
 void require_not_locked(const Ref<BufferObject>& buffer) {
-    if (buffer) require_usable(*buffer, 0, 0);
+    if (buffer) buffer->require_unlocked();
 }
 
 void require_no_locked_buffer(const Context& gl, const VertexArray& arrays, bool indexed) {
@@ -80,6 +80,12 @@ bool sees_each_draw(const Context& gl, const VertexArray& arrays) {
            (gl.selection.mode != GL_RENDER || needs_outlines(gl, arrays, {.mode = gl.draws.mode}));
 }
 
+/// It matters only to strips, and the last 32-bit index is above GL_MAX_ELEMENT_INDEX.
+bool may_use_largest_index(const VertexFetch& fetch, const Draw& call) {
+    if (call.index_type == GL_NONE || call.index_type == GL_UNSIGNED_INT) return false;
+    return !primitive_modes[call.mode].is_list && fetch.vertices_held() > largest_index(call.index_type);
+}
+
 /// Validates and binds all that decides how the vertices are assembled.
 bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
     DrawState& draws = gl.draws;
@@ -103,8 +109,7 @@ bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
     if (fetch.copies() || fetch.is_watched() || !draws.has_direct_indices || sees_each_draw(gl, arrays)) return true;
 
     const Draw usual{.mode = draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
-    const bool is_strip = index_type == GL_UNSIGNED_SHORT && !primitive_modes[draws.mode].is_list;
-    set_restart(gl, usual, !is_strip || fetch.vertices_held() > largest_index(index_type));
+    set_restart(gl, usual, may_use_largest_index(fetch, usual));
     draws.ready = draws.prepared;
     return true;
 }

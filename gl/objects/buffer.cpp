@@ -268,14 +268,14 @@ BufferObject* buffer_to_bind(Context& gl, GLuint name) {
     return &gl.shared.buffers.create(name);
 }
 
-BufferObject& bound_buffer(Context& gl, GLenum target) {
+BufferObject& bound_buffer(Context& gl, GLenum target, GLenum error_if_none) {
     BufferObject* buffer = binding_point(gl, target).get();
-    require(buffer != nullptr, GL_INVALID_OPERATION, "no buffer is bound to {:#06x}", target);
+    require(buffer != nullptr, error_if_none, "no buffer is bound to {:#06x}", target);
     return *buffer;
 }
 
 void require_usable(const BufferObject& buffer, uint64_t offset, uint64_t size) {
-    require(!buffer.is_locked(), GL_INVALID_OPERATION, "buffer {} is mapped; unmap it first", buffer.name);
+    buffer.require_unlocked();
     require(offset <= buffer.size() && size <= buffer.size() - offset, GL_INVALID_OPERATION,
             "{} bytes at offset {} do not fit the {} of buffer {}", size, offset, buffer.size(), buffer.name);
 }

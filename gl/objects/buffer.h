@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "api/errors.h"
 #include "context.h"
 #include "objects/data_store.h"
 
@@ -31,6 +32,10 @@ struct BufferObject : Object, DataStore {
     bool is_mapped() const { return map.access != 0; }
     /// Whether it is mapped, and not persistently, so that no other call may use it.
     bool is_locked() const { return is_mapped() && (map.access & GL_MAP_PERSISTENT_BIT) == 0; }
+    /// GL_INVALID_OPERATION if it is.
+    void require_unlocked() const {
+        require(!is_locked(), GL_INVALID_OPERATION, "buffer {} is mapped; unmap it first", name);
+    }
     void unmap();
 
     Map map;
@@ -49,10 +54,16 @@ struct BufferRange {
     GLintptr offset = 0;
     GLsizeiptr size = 0;  ///< Zero after glBindBufferBase, which takes the whole buffer however it grows.
 
-    /// These are as DataStore's, and give a view of nothing if no buffer is bound.
-    BufferView view(Context& gl) const { return buffer ? buffer->view(gl, offset, reach()) : BufferView(); }
+    /// These are as DataStore's, and give a view of nothing if no buffer is bound. They throw if it is locked.
+    BufferView view(Context& gl) const {
+        if (!buffer) return {};
+        buffer->require_unlocked();
+        return buffer->view(gl, offset, reach());
+    }
     BufferView writable_view(Context& gl) const {
-        return buffer ? buffer->writable_view(gl, offset, reach()) : BufferView();
+        if (!buffer) return {};
+        buffer->require_unlocked();
+        return buffer->writable_view(gl, offset, reach());
     }
     uint64_t reach() const { return size ? size : DataStore::max_size; }
     bool operator==(const BufferRange&) const = default;
@@ -72,7 +83,7 @@ BufferObject& named_buffer(Context& gl, GLuint name);
 /// What glBindBuffer binds: null for zero, and a new object for a name that has none yet.
 BufferObject* buffer_to_bind(Context& gl, GLuint name);
 /// What is bound at a target. It fails for a wrong target, or if nothing is.
-BufferObject& bound_buffer(Context& gl, GLenum target);
+BufferObject& bound_buffer(Context& gl, GLenum target, GLenum error_if_none = GL_INVALID_OPERATION);
 
 /// GL_INVALID_OPERATION if the buffer is locked, or ends before the range does: the errors of a pixel transfer.
 void require_usable(const BufferObject& buffer, uint64_t offset, uint64_t size);

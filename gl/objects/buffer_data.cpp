@@ -35,10 +35,6 @@ void require_within(const BufferObject& buffer, GLintptr offset, GLsizeiptr size
             "{} bytes at offset {} do not fit the {} of buffer {}", size, offset, buffer.size(), buffer.name);
 }
 
-void require_unlocked(const BufferObject& buffer) {
-    require(!buffer.is_locked(), GL_INVALID_OPERATION, "buffer {} is mapped; unmap it first", buffer.name);
-}
-
 /// Whether it is locked by a map of any of these bytes.
 bool locks(const BufferObject& buffer, GLintptr offset, GLsizeiptr size) {
     const GLintptr first = buffer.map.offset;
@@ -123,14 +119,14 @@ void buffer_sub_data(Context& gl, BufferObject& buffer, GLintptr offset, GLsizei
 
 void get_buffer_sub_data(Context& gl, BufferObject& buffer, GLintptr offset, GLsizeiptr size, void* data) {
     require_within(buffer, offset, size);
-    require_unlocked(buffer);
+    buffer.require_unlocked();
     if (data && size != 0) std::memcpy(data, buffer.read(gl, offset, size).data(), size);
 }
 
 void copy_between(Context& gl, BufferObject& from, BufferObject& to, GLintptr from_offset, GLintptr to_offset,
                   GLsizeiptr size) {
-    require_unlocked(from);
-    require_unlocked(to);
+    from.require_unlocked();
+    to.require_unlocked();
     require_within(from, from_offset, size);
     require_within(to, to_offset, size);
     require(&from != &to || from_offset + size <= to_offset || to_offset + size <= from_offset, GL_INVALID_VALUE,
@@ -162,13 +158,15 @@ PixelLayout clear_value_layout(const Context& gl, GLenum format, GLenum type) {
 void clear_buffer_sub_data(Context& gl, BufferObject& buffer, GLenum element, GLintptr offset, GLsizeiptr size,
                            GLenum format, GLenum type, const void* data) {
     const InternalFormat* stored = find_internal_format(gl, element);
-    if (!stored || stored->name != element || !(stored->traits & trait::buffer))
+    // A texture pads these with a fourth word, and a buffer does not.
+    const bool has_three_words = element == GL_RGB32F || element == GL_RGB32I || element == GL_RGB32UI;
+    if (!stored || stored->name != element || !(stored->traits & trait::buffer || has_three_words))
         fail_enum(element, "format of buffer textures");
     require_unlocked(buffer, offset, size);
     const PixelLayout layout = clear_value_layout(gl, format, type);
     require(layout.integer == stored->is_integer(), GL_INVALID_OPERATION,
             "only one of the formats {:#06x} and {:#06x} holds integers", element, format);
-    const auto bytes = static_cast<GLintptr>(stored->layout.bytes());
+    const auto bytes = static_cast<GLintptr>(has_three_words ? 3 * sizeof(GLuint) : stored->layout.bytes());
     require(offset % bytes == 0 && size % bytes == 0, GL_INVALID_VALUE,
             "offset {} and size {} must be multiples of the element's {} bytes", offset, size, bytes);
     std::array<std::byte, 16> value{};
@@ -181,6 +179,14 @@ void clear_buffer_sub_data(Context& gl, BufferObject& buffer, GLenum element, GL
 void clear_buffer_data(Context& gl, BufferObject& buffer, GLenum element, GLenum format, GLenum type,
                        const void* data) {
     clear_buffer_sub_data(gl, buffer, element, 0, buffer.size(), format, type, data);
+}
+
+BufferObject& buffer_to_clear(Context& gl, GLenum target) {
+    return bound_buffer(gl, target, GL_INVALID_VALUE);
+}
+
+BufferObject& buffer_to_edit(Context& gl, GLenum target) {
+    return bound_buffer(gl, target);
 }
 
 BufferObject& buffer_to_invalidate(Context& gl, GLuint name) {
@@ -218,7 +224,7 @@ void* open_map(Context& gl, BufferObject& buffer, uint32_t offset, uint32_t size
     buffer.access = direction == read_or_write ? GL_READ_WRITE : use == Access::read ? GL_READ_ONLY : GL_WRITE_ONLY;
     if (buffer.is_locked()) {
         ++locked_buffers;
-        gl.dirty |= dirty::validity;
+        gl.dirty |= dirty::validity | (buffer.holders() & (dirty::uniform_buffers | dirty::storage_buffers));
     }
     return buffer.map.range.data();
 }
@@ -288,7 +294,7 @@ void get_buffer_pointer(Context&, BufferObject& buffer, GLenum name, void** poin
 }
 
 template <auto function>
-constexpr auto at_target = on_object<bound_buffer, function>;
+constexpr auto at_target = on_object<buffer_to_edit, function>;
 template <auto function>
 constexpr auto at_name = on_object<named_buffer, function>;
 
@@ -303,9 +309,9 @@ const Table<EntryPoint> buffer_data_calls = {
     GL_ENTRY(glGetNamedBufferSubData, at_name<get_buffer_sub_data>),
     GL_ENTRY(glCopyBufferSubData, copy_buffer_sub_data),
     GL_ENTRY(glCopyNamedBufferSubData, copy_named_buffer_sub_data),
-    GL_ENTRY(glClearBufferData, at_target<clear_buffer_data>),
+    GL_ENTRY(glClearBufferData, on_object<buffer_to_clear, clear_buffer_data>),
     GL_ENTRY(glClearNamedBufferData, at_name<clear_buffer_data>),
-    GL_ENTRY(glClearBufferSubData, at_target<clear_buffer_sub_data>),
+    GL_ENTRY(glClearBufferSubData, on_object<buffer_to_clear, clear_buffer_sub_data>),
     GL_ENTRY(glClearNamedBufferSubData, at_name<clear_buffer_sub_data>),
     GL_ENTRY(glInvalidateBufferData, invalidate_buffer_data),
     GL_ENTRY(glInvalidateBufferSubData, invalidate_buffer_sub_data),

@@ -108,6 +108,8 @@ public:
         in_use_ = true;
         return buffer_;
     }
+    /// The state that has ever been given it.
+    DirtyBits holders() const { return holders_; }
     /// Whether each draw must say which vertices or indices it reads, so that writes to the others need no copy.
     bool watches_reads() const { return watches_reads_; }
     void note_read(uint64_t begin, uint64_t end);
@@ -137,7 +139,7 @@ private:
     BufferView cut(uint64_t offset, uint64_t size, Format element) const;
 
     Buffer buffer_;
-    DirtyBits holders_ = 0;  ///< The state that has ever been given the buffer.
+    DirtyBits holders_ = 0;
     Place place_ = Place::none;
     bool watches_reads_ = false;
     bool prefetched_ = false;

@@ -21,4 +21,10 @@ void bind_each(Context& gl, GLuint first, GLsizei count, size_t limit, const Bin
     }
 }
 
+/// For units that take nothing but a name. With no names, each is unbound.
+inline void bind_names(Context& gl, GLuint first, GLsizei count, const GLuint* names, size_t limit,
+                       void (*bind)(Context&, GLuint unit, GLuint name)) {
+    bind_each(gl, first, count, limit, [&](GLuint unit, GLsizei i) { bind(gl, unit, names ? names[i] : 0); });
+}
+
 }  // namespace planish::gl

@@ -27,7 +27,7 @@ constexpr QueryTarget query_targets[] = {
     {GL_ANY_SAMPLES_PASSED_CONSERVATIVE, Api::any, QueryType::occlusion, Queries::occlusion, 1},
     {GL_TIME_ELAPSED, Api::any, QueryType::timestamp, Queries::time_elapsed},
     {GL_TIMESTAMP, Api::any, QueryType::timestamp, Queries::slot_count},
-    {GL_PRIMITIVES_GENERATED, Api::any, QueryType::primitives_generated, Queries::primitives_generated, 32},
+    {GL_PRIMITIVES_GENERATED, Api::desktop, QueryType::primitives_generated, Queries::primitives_generated, 32},
     {GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, Api::any, QueryType::primitives_written, Queries::primitives_written,
      32},
 };

@@ -167,7 +167,9 @@ void binding_divisor(Context& gl, VertexArrayObject& arrays, GLuint binding, GLu
     gl.dirty |= dirty::vertex_format;
 }
 
-void attribute_divisor(Context& gl, VertexArrayObject& arrays, GLuint index, GLuint divisor) {
+void attribute_divisor(Context& gl, GLuint index, GLuint divisor) {
+    checked_generic(index);
+    VertexArrayObject& arrays = vertex_array_to_edit(gl);
     attribute_binding(gl, arrays, index, index);
     binding_divisor(gl, arrays, index, divisor);
 }
@@ -282,7 +284,7 @@ const Table<EntryPoint> vertex_array_calls = {
     GL_ENTRY(glDisableVertexArrayAttrib, on_named_array<enable_generic<false>>),
     GL_ENTRY(glVertexAttribPointer, attribute_pointer),
     GL_ENTRY(glVertexAttribIPointer, attribute_integer_pointer),
-    GL_ENTRY(glVertexAttribDivisor, on_any_array<attribute_divisor>),
+    GL_ENTRY(glVertexAttribDivisor, attribute_divisor),
     GL_ENTRY(glVertexAttribFormat, on_bound_array<attribute_format>),
     GL_ENTRY(glVertexArrayAttribFormat, on_named_array<attribute_format>),
     GL_ENTRY(glVertexAttribIFormat, on_bound_array<attribute_integer_format>),

@@ -1,8 +1,8 @@
 /// Image units: the levels of textures that shaders load from and store to.
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "objects/multi_bind.h"
 #include "textures/buffer_texture.h"
-#include "textures/multi_bind.h"
 #include "textures/storage.h"
 #include "textures/targets.h"
 
@@ -57,7 +57,7 @@ void bind_whole_image(Context& gl, GLuint index, GLuint name) {
 }
 
 void bind_image_textures(Context& gl, GLuint first, GLsizei count, const GLuint* names) {
-    bind_several(gl, first, count, names, max_image_units, bind_whole_image);
+    bind_names(gl, first, count, names, max_image_units, bind_whole_image);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "objects/multi_bind.h"
 #include "planish/device.h"
-#include "textures/multi_bind.h"
 #include "textures/parameter_values.h"
 #include "textures/sampler_cache.h"
 #include "textures/units.h"
@@ -109,7 +109,7 @@ void bind_sampler(Context& gl, GLuint unit, GLuint name) {
 }
 
 void bind_samplers(Context& gl, GLuint first, GLsizei count, const GLuint* names) {
-    bind_several(gl, first, count, names, max_texture_units, bind_sampler);
+    bind_names(gl, first, count, names, max_texture_units, bind_sampler);
 }
 
 void delete_samplers(Context& gl, GLsizei count, const GLuint* names) {

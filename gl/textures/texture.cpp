@@ -6,7 +6,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "framebuffers/framebuffer.h"
-#include "textures/multi_bind.h"
+#include "objects/multi_bind.h"
 #include "textures/sampler_cache.h"
 #include "textures/storage.h"
 #include "textures/targets.h"
@@ -87,7 +87,7 @@ void bind_texture_unit(Context& gl, GLuint index, GLuint name) {
 }
 
 void bind_textures(Context& gl, GLuint first, GLsizei count, const GLuint* names) {
-    bind_several(gl, first, count, names, max_texture_units, bind_texture_unit);
+    bind_names(gl, first, count, names, max_texture_units, bind_texture_unit);
 }
 
 /// Every texture is resident.
