@@ -20,9 +20,7 @@ struct QueriedImage {
 QueriedImage queried_window_image(const Context& gl, const FramebufferObject& framebuffer, GLenum point) {
     const bool is_color = point == GL_BACK || (gl.is(Api::desktop) && point >= GL_FRONT_LEFT && point <= GL_FRONT);
     if (!is_color && point != GL_DEPTH && point != GL_STENCIL) {
-        const bool is_objects = is_color_attachment(point) || point == GL_DEPTH_ATTACHMENT ||
-                                point == GL_STENCIL_ATTACHMENT || point == GL_DEPTH_STENCIL_ATTACHMENT;
-        fail(is_objects && gl.is(Api::es) ? GL_INVALID_OPERATION : GL_INVALID_ENUM,
+        fail(gl.is(Api::es) ? GL_INVALID_OPERATION : GL_INVALID_ENUM,
              "{:#06x} is not a buffer of the default framebuffer", point);
     }
     const bool lacks_back =
@@ -35,8 +33,6 @@ QueriedImage queried_window_image(const Context& gl, const FramebufferObject& fr
 
 QueriedImage queried_image(const Context& gl, FramebufferObject& framebuffer, GLenum point) {
     if (framebuffer.is_default()) return queried_window_image(gl, framebuffer, point);
-    const bool is_windows = point == GL_BACK || point == GL_DEPTH || point == GL_STENCIL;
-    require(!is_windows || gl.is(Api::desktop), GL_INVALID_OPERATION, "only the default framebuffer has that buffer");
     const std::span<const Attachment> points = attachments_at(framebuffer, point);
     const Attachment& attachment = points.front();
     require(attachment.object() == points.back().object(), GL_INVALID_OPERATION, "depth and stencil have two objects");

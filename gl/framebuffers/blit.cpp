@@ -33,6 +33,16 @@ void check_blit_samples(const Context& gl, const BlitCall& call, uint32_t read, 
             "a multisampled blit cannot scale; resolve first");
 }
 
+/// Both buffers have images.
+void check_distinct(const Context& gl, const BlitCall& call, GLenum read_buffer, GLenum draw_buffer) {
+    if (gl.is(Api::desktop)) return;
+    const FramebufferObject &from = call.source, &to = call.destination;
+    const bool is_same = from.is_default() || to.is_default()
+                             ? from.surface == to.surface
+                             : attachment_of(from, read_buffer) == attachment_of(to, draw_buffer);
+    require(!is_same, GL_INVALID_OPERATION, "in OpenGL ES an image cannot be blitted to itself; go through another");
+}
+
 /// False if either side lacks the buffer, which leaves it out without an error.
 bool check_color_blit(const Context& gl, const BlitCall& call, bool resolves) {
     const InternalFormat* from = format_of(gl, call.source, call.source.read_buffer);
@@ -40,6 +50,7 @@ bool check_color_blit(const Context& gl, const BlitCall& call, bool resolves) {
     for (const GLenum buffer : call.destination.draw_buffers) {
         const InternalFormat* to = format_of(gl, call.destination, buffer);
         if (!to) continue;
+        check_distinct(gl, call, call.source.read_buffer, buffer);
         const bool has_integers = from->is_integer() || to->is_integer();
         require(!has_integers || from->component_type == to->component_type, GL_INVALID_OPERATION,
                 "integers go only to integers of the same signedness");
@@ -54,6 +65,7 @@ bool check_color_blit(const Context& gl, const BlitCall& call, bool resolves) {
 bool check_depth_or_stencil_blit(const Context& gl, const BlitCall& call, GLenum buffer) {
     const InternalFormat *from = format_of(gl, call.source, buffer), *to = format_of(gl, call.destination, buffer);
     if (!from || !to) return false;
+    check_distinct(gl, call, buffer, buffer);
     const bool same_depth =
         from->bits_of(Component::depth) == to->bits_of(Component::depth) && from->component_type == to->component_type;
     require(same_depth || !from->has_depth() || !to->has_depth(), GL_INVALID_OPERATION,
@@ -71,7 +83,7 @@ void blit_image(Context& gl, const BlitCall& call, GLenum read_buffer, GLenum dr
         if (!gl.framebuffers.srgb_writes) blit.from.format = to_linear(blit.from.format);
         // Between like formats no swizzle is needed, and without one the Gpu can copy or resolve.
         if (from.format->base != to.format->base) blit.from.swizzle = from.format->swizzle;
-        if (call.filter == GL_LINEAR && !are_same_size(call.from, call.to)) blit.filter = Filter::linear;
+        if (call.filter == GL_LINEAR) blit.filter = Filter::linear;
     }
     blit.from_corners = call.from;
     blit.to_corners = call.to;
@@ -97,8 +109,9 @@ void blit_framebuffers(Context& gl, const BlitCall& call) {
         for (const GLenum buffer : target_buffers(call.destination))
             blit_image(gl, call, call.source.read_buffer, buffer);
     }
+    if (!depth && !stencil) return;
     const GLenum buffer = depth ? GL_DEPTH_ATTACHMENT : GL_STENCIL_ATTACHMENT;
-    if (depth || stencil) blit_image(gl, call, buffer, buffer, {.depth = depth, .stencil = stencil});
+    blit_image(gl, call, buffer, buffer, {.depth = depth, .stencil = stencil});
 }
 
 void blit_framebuffer(Context& gl, GLint from_x0, GLint from_y0, GLint from_x1, GLint from_y1, GLint to_x0, GLint to_y0,

@@ -7,6 +7,9 @@
 #include "api/rows.h"
 #include "draw/draw.h"
 #include "framebuffers/framebuffer_object.h"
+#include "legacy/fixed/calls.h"
+#include "legacy/pixels/accumulation.h"
+#include "legacy/selection.h"
 #include "planish/context.h"
 #include "state/render_state.h"
 
@@ -19,6 +22,7 @@ struct ClearRequest {
     Color color{};
     std::optional<double> depth;
     std::optional<GLint> stencil;
+    bool accumulation = false;
 };
 
 /// Within the range of the format.
@@ -41,7 +45,7 @@ Color stored_color(const InternalFormat& format, Color color) {
 void clear_framebuffer(Context& gl, const FramebufferObject& framebuffer, ClearRequest request) {
     if ((gl.dirty & dirty::framebuffer) != 0 || &framebuffer != gl.framebuffers.draw.get())
         bind_targets(gl, framebuffer);
-    if (gl.state.rasterizer_discard || !passes_condition(gl)) return;
+    if (gl.state.rasterizer_discard || gl.selection.mode != GL_RENDER || !passes_condition(gl)) return;
     // One draw buffer may stand for both sides of a window.
     if (target_buffers(framebuffer) != framebuffer.draw_buffers) request.draw_buffers = (request.draw_buffers & 1) * 3;
 
@@ -55,6 +59,7 @@ void clear_framebuffer(Context& gl, const FramebufferObject& framebuffer, ClearR
     if (request.stencil && target.stencil_bits != 0) values.stencil = static_cast<uint8_t>(*request.stencil);
     apply_clear_state(gl);
     gl.gpu.clear_targets(values);
+    if (request.accumulation) clear_accumulation(gl);
 }
 
 void clear(Context& gl, GLbitfield mask) {
@@ -63,7 +68,7 @@ void clear(Context& gl, GLbitfield mask) {
         mask & ~(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT | legacy_bits);
     require(unknown == 0, GL_INVALID_VALUE, "the bits {:#x} name no buffer", unknown);
     const Framebuffers& state = gl.framebuffers;
-    ClearRequest request{.color = state.clear_color};
+    ClearRequest request{.color = state.clear_color, .accumulation = (mask & GL_ACCUM_BUFFER_BIT) != 0};
     if ((mask & GL_COLOR_BUFFER_BIT) != 0) request.draw_buffers = ~0U;
     if ((mask & GL_DEPTH_BUFFER_BIT) != 0) request.depth = state.clear_depth;
     if ((mask & GL_STENCIL_BUFFER_BIT) != 0) request.stencil = state.clear_stencil;
@@ -125,6 +130,12 @@ void set_clear_color(Context& gl, T red, T green, T blue, T alpha) {
                                    static_cast<double>(alpha)};
 }
 
+StateValue queried_clear_color(Context& gl) {
+    Vec4 color;
+    std::ranges::copy(gl.framebuffers.clear_color, color.begin());
+    return StateValue::normalized(gl.is(Api::compatibility) ? queried_fragment_color(gl, color) : color);
+}
+
 template <typename T>
 void set_clear_depth(Context& gl, T depth) {
     gl.framebuffers.clear_depth = saturate(depth);
@@ -161,7 +172,7 @@ const Table<EntryPoint> clear_calls = {
 };
 
 const Table<StateQuery> clear_queries = {
-    GL_STATE(GL_COLOR_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_color)),
+    GL_STATE(GL_COLOR_CLEAR_VALUE, any, queried_clear_color(gl)),
     GL_STATE(GL_DEPTH_CLEAR_VALUE, any, StateValue::normalized(gl.framebuffers.clear_depth)),
     GL_STATE(GL_STENCIL_CLEAR_VALUE, any, gl.framebuffers.clear_stencil),
     GL_STATE(GL_INDEX_CLEAR_VALUE, compatibility, gl.framebuffers.clear_index),

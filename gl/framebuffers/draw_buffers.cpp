@@ -55,9 +55,10 @@ void set_draw_buffers(Context& gl, FramebufferObject& framebuffer, GLsizei count
         const GLenum name = names[i];
         if (name == GL_NONE) continue;
         const bool names_several = name >= GL_FRONT && name <= GL_FRONT_AND_BACK;
-        if (names_several && name != GL_BACK) fail_enum(name, "single colour buffer");
+        // OpenGL 4.5 allows a window's GL_BACK alone, and so do older drivers.
+        const bool is_sole_back = name == GL_BACK && framebuffer.is_default() && count == 1;
+        if (names_several && !is_sole_back && gl.is(Api::desktop)) fail_enum(name, "single colour buffer");
         check_buffer(gl, framebuffer, name);
-        require(name != GL_BACK || count == 1, GL_INVALID_OPERATION, "GL_BACK must be the only buffer");
         require(std::ranges::find(buffers, name) == buffers.end(), GL_INVALID_OPERATION,
                 "buffer {:#06x} is listed twice", name);
         require(gl.is(Api::desktop) || name == GL_BACK || name == static_cast<GLenum>(GL_COLOR_ATTACHMENT0 + i),

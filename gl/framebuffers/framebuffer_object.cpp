@@ -72,14 +72,14 @@ struct DefaultParameter {
 
 /// It has no field if there is no such parameter.
 DefaultParameter find_default_parameter(const Context& gl, GLenum name) {
-    const DeviceInfo& limits = gl.device.info();
+    const auto side = static_cast<uint32_t>(largest_target(gl));
     switch (name) {
-    case GL_FRAMEBUFFER_DEFAULT_WIDTH: return {&FramebufferDefaults::width, limits.max_texture_size};
-    case GL_FRAMEBUFFER_DEFAULT_HEIGHT: return {&FramebufferDefaults::height, limits.max_texture_size};
+    case GL_FRAMEBUFFER_DEFAULT_WIDTH: return {&FramebufferDefaults::width, side};
+    case GL_FRAMEBUFFER_DEFAULT_HEIGHT: return {&FramebufferDefaults::height, side};
     case GL_FRAMEBUFFER_DEFAULT_SAMPLES: return {&FramebufferDefaults::samples, most_default_samples(gl)};
     case GL_FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS: return {&FramebufferDefaults::fixed_sample_locations, 1};
     case GL_FRAMEBUFFER_DEFAULT_LAYERS:
-        return {gl.is(Api::desktop) ? &FramebufferDefaults::layers : nullptr, limits.max_texture_layers};
+        return {gl.is(Api::desktop) ? &FramebufferDefaults::layers : nullptr, gl.device.info().max_texture_layers};
     default: return {};
     }
 }
@@ -187,8 +187,8 @@ const Table<StateQuery> framebuffer_queries = {
     GL_STATE(GL_DRAW_FRAMEBUFFER_BINDING, any, gl.framebuffers.draw.name()),
     GL_STATE(GL_READ_FRAMEBUFFER_BINDING, any, gl.framebuffers.read.name()),
     GL_STATE(GL_MAX_COLOR_ATTACHMENTS, any, max_targets),
-    GL_STATE(GL_MAX_FRAMEBUFFER_WIDTH, any, gl.device.info().max_texture_size),
-    GL_STATE(GL_MAX_FRAMEBUFFER_HEIGHT, any, gl.device.info().max_texture_size),
+    GL_STATE(GL_MAX_FRAMEBUFFER_WIDTH, any, largest_target(gl)),
+    GL_STATE(GL_MAX_FRAMEBUFFER_HEIGHT, any, largest_target(gl)),
     GL_STATE(GL_MAX_FRAMEBUFFER_LAYERS, desktop, gl.device.info().max_texture_layers),
     GL_STATE(GL_MAX_FRAMEBUFFER_SAMPLES, any, most_default_samples(gl)),
 };
@@ -201,13 +201,19 @@ const Table<Extension> framebuffer_extensions = {
     {"GL_ARB_framebuffer_no_attachments", Api::desktop},
     {"GL_ARB_framebuffer_object", Api::desktop},
     {"GL_ARB_framebuffer_sRGB", Api::desktop},
+    {"GL_ARB_texture_multisample", Api::desktop},
+    {"GL_EXT_color_buffer_float", Api::es},
+    {"GL_EXT_color_buffer_half_float", Api::es},
+    {"GL_EXT_float_blend", Api::es, [](const Device& device) { return device.support(Format::rgba32_float).blend; }},
     {"GL_EXT_framebuffer_blit", Api::desktop},
     {"GL_EXT_framebuffer_multisample", Api::desktop},
     {"GL_EXT_framebuffer_object", Api::compatibility},
     {"GL_EXT_framebuffer_sRGB", Api::desktop},
+    {"GL_EXT_packed_depth_stencil", Api::desktop},
     {"GL_EXT_sRGB_write_control", Api::es},
     {"GL_OES_depth24", Api::es},
     {"GL_OES_fbo_render_mipmap", Api::es},
+    {"GL_OES_packed_depth_stencil", Api::es},
     {"GL_OES_rgb8_rgba8", Api::es},
     {"GL_OES_surfaceless_context", Api::es},
 };

@@ -80,6 +80,8 @@ Completeness require_complete(Context& gl, const FramebufferObject& framebuffer)
 
 // A `buffer` is what glDrawBuffer or glReadBuffer takes, or GL_DEPTH_ATTACHMENT or GL_STENCIL_ATTACHMENT.
 
+/// Of an object, for a buffer other than GL_NONE.
+const Attachment& attachment_of(const FramebufferObject& framebuffer, GLenum buffer);
 /// Null if it has no image. This allocates nothing.
 const InternalFormat* format_of(const Context& gl, const FramebufferObject& framebuffer, GLenum buffer);
 /// The framebuffer must be complete.

@@ -82,6 +82,7 @@ const Table<EntryPoint> invalidation_calls = {
 };
 
 const Table<Extension> invalidation_extensions = {
+    {"GL_ARB_invalidate_subdata", Api::desktop},
     {"GL_EXT_discard_framebuffer", Api::es},
 };
 

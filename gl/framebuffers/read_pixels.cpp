@@ -92,6 +92,7 @@ const Table<EntryPoint> read_pixel_calls = {
 };
 
 const Table<Extension> read_pixel_extensions = {
+    {"GL_EXT_read_format_bgra", Api::es},
     {"GL_OES_read_format", Api::compatibility},
 };
 

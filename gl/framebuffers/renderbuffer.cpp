@@ -58,7 +58,7 @@ const InternalFormat& renderbuffer_format(const Context& gl, GLenum name) {
 void allocate_renderbuffer(Context& gl, RenderbufferObject& renderbuffer, GLsizei samples, GLenum name, GLsizei width,
                            GLsizei height) {
     const InternalFormat& format = renderbuffer_format(gl, name);
-    const auto limit = static_cast<GLsizei>(gl.device.info().max_texture_size);
+    const GLsizei limit = largest_target(gl);
     require(width >= 0 && height >= 0 && width <= limit && height <= limit, GL_INVALID_VALUE,
             "the size {} x {} is not from 0 to {}", width, height, limit);
     require(samples >= 0, GL_INVALID_VALUE, "the sample count {} is negative", samples);
@@ -114,6 +114,10 @@ void get_named_renderbuffer_parameter(Context& gl, GLuint renderbuffer, GLenum n
     renderbuffer_parameter(gl, named_renderbuffer(gl, renderbuffer).image(), name).store(value);
 }
 
+uint32_t most_samples(GLenum sized_format) {
+    return std::bit_floor(internal_format(sized_format).support.sample_counts | 1);
+}
+
 /// What all the formats that every program uses can have.
 uint32_t common_samples() {
     return std::min({most_samples(GL_RGBA8), most_samples(GL_RGBA16F), most_samples(GL_DEPTH24_STENCIL8)});
@@ -149,8 +153,8 @@ void define_renderbuffer(Context& gl, RenderbufferObject& renderbuffer, const Te
     gl.dirty |= dirty::framebuffer;
 }
 
-uint32_t most_samples(GLenum sized_format) {
-    return std::bit_floor(internal_format(sized_format).support.sample_counts | 1);
+GLsizei largest_target(const Context& gl) {
+    return largest_extent(gl, TextureTarget::texture_2d).width;
 }
 
 const Table<EntryPoint> renderbuffer_calls = {
@@ -169,7 +173,7 @@ const Table<EntryPoint> renderbuffer_calls = {
 
 const Table<StateQuery> renderbuffer_queries = {
     GL_STATE(GL_RENDERBUFFER_BINDING, any, gl.framebuffers.renderbuffer.name()),
-    GL_STATE(GL_MAX_RENDERBUFFER_SIZE, any, gl.device.info().max_texture_size),
+    GL_STATE(GL_MAX_RENDERBUFFER_SIZE, any, largest_target(gl)),
     GL_STATE(GL_MAX_SAMPLES, any, common_samples()),
     GL_STATE(GL_MAX_COLOR_TEXTURE_SAMPLES, any, common_samples()),
     GL_STATE(GL_MAX_DEPTH_TEXTURE_SAMPLES, any, common_samples()),

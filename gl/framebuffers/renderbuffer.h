@@ -22,7 +22,7 @@ RenderbufferObject& bound_renderbuffer(Context& gl, GLenum target);
 /// Replaces its storage: with the image's, if that has some.
 void define_renderbuffer(Context& gl, RenderbufferObject& renderbuffer, const TextureImage& image);
 
-/// The most samples that a format has, or 1.
-uint32_t most_samples(GLenum sized_format);
+/// The most pixels along a side of a renderbuffer or a framebuffer.
+GLsizei largest_target(const Context& gl);
 
 }  // namespace planish::gl

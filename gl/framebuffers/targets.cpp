@@ -15,12 +15,6 @@ Side side_of(GLenum buffer) {
     return buffer == GL_BACK || buffer == GL_BACK_LEFT ? Side::back : Side::front;
 }
 
-const Attachment& attachment_of(const FramebufferObject& framebuffer, GLenum buffer) {
-    if (buffer == GL_DEPTH_ATTACHMENT) return framebuffer.attachments[FramebufferObject::depth_point];
-    if (buffer == GL_STENCIL_ATTACHMENT) return framebuffer.attachments[FramebufferObject::stencil_point];
-    return framebuffer.attachments[buffer - GL_COLOR_ATTACHMENT0];
-}
-
 DrawTarget describe(const Context& gl, const FramebufferObject& framebuffer, const Completeness& shape) {
     DrawTarget target{.width = shape.width, .height = shape.height, .samples = shape.samples};
     target.layered = shape.layers != 0;
@@ -45,24 +39,30 @@ DrawTarget describe(const Context& gl, const FramebufferObject& framebuffer, con
 }
 
 Targets collect_targets(Context& gl, const FramebufferObject& framebuffer, const Completeness& shape) {
-    const uint32_t layers = std::max(shape.layers, 1U);
-    const auto view_of = [&](GLenum buffer) {
-        const AttachedImage image = image_to_draw(gl, framebuffer, buffer);
-        return image ? image.view.layer(image.view.first_layer, layers) : TextureView();
-    };
     Targets targets;
     const auto buffers = target_buffers(framebuffer);
-    std::transform(buffers.begin(), buffers.end(), targets.colors.begin(), view_of);
-    targets.depth = view_of(GL_DEPTH_ATTACHMENT);
-    if (targets.depth.empty()) targets.depth = view_of(GL_STENCIL_ATTACHMENT);
+    for (uint32_t i = 0; i < max_targets; ++i) {
+        if (buffers[i] == GL_NONE) continue;
+        const TextureView view = image_to_draw(gl, framebuffer, buffers[i]).view;
+        // An image that is attached twice may get either colour, but the Gpu would refuse the whole draw.
+        if (std::ranges::find(targets.colors, view) == targets.colors.end()) targets.colors[i] = view;
+    }
+    targets.depth = image_of(gl, framebuffer, GL_DEPTH_ATTACHMENT).view;
+    if (targets.depth.empty()) targets.depth = image_of(gl, framebuffer, GL_STENCIL_ATTACHMENT).view;
     targets.width = std::max(shape.width, 1U);
     targets.height = std::max(shape.height, 1U);
-    targets.layers = layers;
+    targets.layers = std::max(shape.layers, 1U);
     targets.samples = std::max(shape.samples, 1U);
     return targets;
 }
 
 }  // namespace
+
+const Attachment& attachment_of(const FramebufferObject& framebuffer, GLenum buffer) {
+    if (buffer == GL_DEPTH_ATTACHMENT) return framebuffer.attachments[FramebufferObject::depth_point];
+    if (buffer == GL_STENCIL_ATTACHMENT) return framebuffer.attachments[FramebufferObject::stencil_point];
+    return framebuffer.attachments[buffer - GL_COLOR_ATTACHMENT0];
+}
 
 const InternalFormat* format_of(const Context& gl, const FramebufferObject& framebuffer, GLenum buffer) {
     if (buffer == GL_NONE) return nullptr;
@@ -114,8 +114,8 @@ void bind_targets(Context& gl, const FramebufferObject& framebuffer) {
     // Gathering a cube's faces can move an image that has already been collected.
     if (shape.layers != 0) collect_targets(gl, framebuffer, shape);
     gl.gpu.set_targets(collect_targets(gl, framebuffer, shape));
-    gl.dirty |= dirty::framebuffer;
-    if (&framebuffer == gl.framebuffers.draw.get()) gl.dirty ^= dirty::framebuffer;
+    const bool is_bound = &framebuffer == gl.framebuffers.draw.get();
+    gl.dirty = is_bound ? gl.dirty & ~dirty::framebuffer : gl.dirty | dirty::framebuffer;
 
     const DrawTarget target = describe(gl, framebuffer, shape);
     if (target == gl.framebuffers.target) return;

@@ -4,7 +4,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "framebuffers/framebuffer.h"
-#include "legacy/fixed_function.h"
+#include "legacy/fixed/calls.h"
 #include "planish/context.h"
 #include "state/render_state.h"
 #include "state/setters.h"
@@ -54,15 +54,9 @@ bool has_second_source(const TargetBlend& blend) {
                                is_second_source);
 }
 
-BlendFactor parse_factor(const Context& gl, GLenum name) {
-    const BlendFactor factor = blend_factors.parse(name);
-    if (is_second_source(factor) && gl.is(Api::es)) fail_enum(name, "blend factor of OpenGL ES");
-    return factor;
-}
-
 void set_factors(Context& gl, DrawBuffers which, std::array<GLenum, 4> names) {
-    const std::array factors{parse_factor(gl, names[0]), parse_factor(gl, names[1]), parse_factor(gl, names[2]),
-                             parse_factor(gl, names[3])};
+    const std::array factors{blend_factors.parse(names[0]), blend_factors.parse(names[1]),
+                             blend_factors.parse(names[2]), blend_factors.parse(names[3])};
     change_buffers(gl, which, [&](TargetBlend& buffer) {
         buffer.color.src = factors[0];
         buffer.color.dst = factors[1];
@@ -112,22 +106,13 @@ void blend_equation_separate_i(Context& gl, GLuint index, GLenum color, GLenum a
     set_equations(gl, one_buffer(index), color, alpha);
 }
 
-std::array<float, 4> clamped_color(std::array<float, 4> color) {
-    for (float& channel : color) channel = clamp_to_unit(channel);
-    return color;
-}
-
 void blend_color(Context& gl, GLfloat red, GLfloat green, GLfloat blue, GLfloat alpha) {
-    const std::array color{red, green, blue, alpha};
-    assign(gl, gl.state.color.blend_color, gl.is(Api::es) ? clamped_color(color) : color, dirty::blend);
+    assign(gl, gl.state.color.blend_color, {red, green, blue, alpha}, dirty::blend);
 }
 
-/// It is clamped as fragments are. Only the compatibility profile clamps those.
 StateValue queried_blend_color(Context& gl) {
-    const GLenum clamp = gl.is(Api::compatibility) ? gl.fixed.output.clamp_fragment_color : GL_FALSE;
-    const bool clamps = clamp == GL_FIXED_ONLY ? !describe_draw_framebuffer(gl).floating : clamp == GL_TRUE;
-    const std::array<float, 4>& color = gl.state.color.blend_color;
-    return StateValue::normalized(clamps ? clamped_color(color) : color);
+    const Vec4& color = gl.state.color.blend_color;
+    return StateValue::normalized(gl.is(Api::compatibility) ? queried_fragment_color(gl, color) : color);
 }
 
 void set_write_masks(Context& gl, DrawBuffers which, bool red, bool green, bool blue, bool alpha) {
@@ -295,7 +280,7 @@ const Table<StateQuery> blending_queries = {
     GL_STATE(GL_COLOR_WRITEMASK, any, queried_write_mask(gl.state.color.buffers[0])),
     GL_STATE(GL_INDEX_WRITEMASK, compatibility, static_cast<GLint>(gl.state.color.index_mask)),
     GL_STATE(GL_LOGIC_OP_MODE, desktop, logic_operations.name_of(gl.state.color.logic)),
-    GL_STATE(GL_MAX_DUAL_SOURCE_DRAW_BUFFERS, desktop, 1),
+    GL_STATE(GL_MAX_DUAL_SOURCE_DRAW_BUFFERS, any, 1),
     GL_STATE(GL_SAMPLE_COVERAGE_VALUE, any, gl.state.multisample.coverage),
     GL_STATE(GL_SAMPLE_COVERAGE_INVERT, any, gl.state.multisample.inverts_coverage),
     GL_STATE(GL_MIN_SAMPLE_SHADING_VALUE, desktop, gl.state.multisample.least_shaded),
@@ -325,13 +310,13 @@ const Table<AttributeGroup> blending_groups = {
 };
 
 const Table<Extension> blending_extensions = {
-    {"GL_ARB_blend_func_extended", Api::desktop},       {"GL_ARB_draw_buffers_blend", Api::desktop},
-    {"GL_ARB_multisample", Api::compatibility},         {"GL_ARB_sample_shading", Api::desktop},
-    {"GL_EXT_blend_color", Api::compatibility},         {"GL_EXT_blend_equation_separate", Api::desktop},
-    {"GL_EXT_blend_func_separate", Api::compatibility}, {"GL_EXT_blend_minmax", Api::not_core},
-    {"GL_EXT_blend_subtract", Api::compatibility},      {"GL_EXT_draw_buffers2", Api::desktop},
-    {"GL_EXT_draw_buffers_indexed", Api::es},           {"GL_NV_blend_square", Api::compatibility},
-    {"GL_OES_draw_buffers_indexed", Api::es},
+    {"GL_ARB_blend_func_extended", Api::desktop}, {"GL_ARB_draw_buffers_blend", Api::desktop},
+    {"GL_ARB_multisample", Api::compatibility},   {"GL_ARB_sample_shading", Api::desktop},
+    {"GL_EXT_blend_color", Api::compatibility},   {"GL_EXT_blend_equation_separate", Api::desktop},
+    {"GL_EXT_blend_func_extended", Api::es},      {"GL_EXT_blend_func_separate", Api::compatibility},
+    {"GL_EXT_blend_minmax", Api::not_core},       {"GL_EXT_blend_subtract", Api::compatibility},
+    {"GL_EXT_draw_buffers2", Api::desktop},       {"GL_EXT_draw_buffers_indexed", Api::es},
+    {"GL_NV_blend_square", Api::compatibility},   {"GL_OES_draw_buffers_indexed", Api::es},
 };
 
 }  // namespace
