@@ -7,6 +7,8 @@
 #include <cstring>
 #include <span>
 
+#include "formats/small_floats.h"
+
 namespace planish::gl {
 namespace {
 
@@ -163,7 +165,7 @@ void encode_bptc_float(Block texels, bool is_signed, BitWriter& out) {
         texel[3] = 0;
         for (double& value : texel) {
             const double limited = saturate(value, is_signed ? -65504 : 0, 65504);
-            value = std::copysign(encode_half(std::abs(limited)), limited);
+            value = std::copysign(encode_half(static_cast<float>(std::abs(limited))), limited);
         }
     }
     const Line line = fit_bptc_line(texels);

@@ -1,9 +1,11 @@
 #include "formats/pixel_layout.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
+
+#include "formats/small_floats.h"
 
 namespace planish::gl {
 namespace {
@@ -71,27 +73,6 @@ constexpr PixelFormat pixel_formats[] = {
 
 constexpr uint64_t largest_in(uint32_t bits) {
     return (uint64_t{1} << bits) - 1;
-}
-
-// Halves and the floats of GL_R11F_G11F_B10F all have five bits of exponent.
-
-double decode_small_float(uint32_t bits, int mantissa_bits) {
-    const int exponent = static_cast<int>(bits >> mantissa_bits & 31);
-    const auto mantissa = static_cast<double>(bits & largest_in(mantissa_bits));
-    if (exponent == 31) return mantissa == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-    if (exponent == 0) return std::ldexp(mantissa, -14 - mantissa_bits);
-    return std::ldexp(mantissa + (1 << mantissa_bits), exponent - 15 - mantissa_bits);
-}
-
-/// A finite value stays finite, and a negative one becomes zero.
-uint32_t encode_small_float(double value, int mantissa_bits) {
-    const uint32_t infinity = 31U << mantissa_bits;
-    if (std::isnan(value)) return infinity | 1U << (mantissa_bits - 1);
-    if (value <= 0) return 0;
-    if (std::isinf(value)) return infinity;
-    const int exponent = std::clamp(std::ilogb(value), -14, 16);
-    const double steps = std::nearbyint(std::ldexp(value, mantissa_bits - exponent));
-    return static_cast<uint32_t>(std::min<double>(((exponent + 14) << mantissa_bits) + steps, infinity - 1));
 }
 
 /// OpenGL 3.3, section 3.8.3, "Encoding of special internal formats".
@@ -168,12 +149,8 @@ struct Field {
             const double number = static_cast<int32_t>(value << (32 - bits)) >> (32 - bits);
             return scale == 1 ? number : std::max(number / scale, -1.0);
         }
-        case half: return (value >> 15 ? -1 : 1) * decode_small_float(value, 10);
-        case real: {
-            float number = 0;
-            std::memcpy(&number, &value, sizeof number);
-            return number;
-        }
+        case half: return decode_half(static_cast<uint16_t>(value));
+        case real: return std::bit_cast<float>(value);
         case packed_floats: return decode_small_float(value, static_cast<int>(bits) - 5);
         case shared_exponent: return std::ldexp(value, static_cast<int>(word >> 27) - 24);
         default: return value / scale;
@@ -181,14 +158,10 @@ struct Field {
     }
 
     uint32_t encode(double value) const {
-        if (encoding == half) return encode_half(value);
-        if (encoding == packed_floats) return encode_small_float(value, static_cast<int>(bits) - 5) << shift;
-        if (encoding == real) {
-            const auto number = static_cast<float>(value);
-            uint32_t word = 0;
-            std::memcpy(&word, &number, sizeof word);
-            return word;
-        }
+        const auto single = static_cast<float>(value);
+        if (encoding == real) return std::bit_cast<uint32_t>(single);
+        if (encoding == half) return encode_half(single);
+        if (encoding == packed_floats) return encode_small_float(single, static_cast<int>(bits) - 5) << shift;
         const bool is_signed = encoding == signed_integer;
         const uint64_t largest = largest_in(bits - is_signed);
         if (is_index) return (static_cast<int64_t>(saturate(value, -0x1p62, 0x1p62)) & largest) << shift;
@@ -219,10 +192,6 @@ PixelLayout pixel_layout(GLenum format, GLenum type) {
             return {find_pixel_type(type), row.components, row.count, format != row.name};
     }
     return {find_pixel_type(type)};
-}
-
-uint16_t encode_half(double value) {
-    return static_cast<uint16_t>((std::signbit(value) ? 0x8000 : 0) | encode_small_float(std::abs(value), 10));
 }
 
 void decode_pixels(const PixelLayout& layout, const std::byte* pixels, std::span<Texel> texels) {

@@ -84,7 +84,4 @@ inline double saturate(double value, double low = 0, double high = 1) {
     return value >= low ? (value <= high ? value : high) : value < low ? low : 0;
 }
 
-/// The bits of the nearest 16-bit float.
-uint16_t encode_half(double value);
-
 }  // namespace planish::gl
