@@ -5,6 +5,7 @@
 #include "framebuffers/framebuffer.h"
 #include "planish/device.h"
 #include "programs/binding.h"
+#include "textures/lent_slices.h"
 
 namespace planish::gl {
 namespace {
@@ -42,6 +43,7 @@ void memory_barrier(Context& gl, GLbitfield barriers) {
             "the barriers {:#x} have unknown bits", barriers);
     if (barriers & (GL_ATOMIC_COUNTER_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT))
         gl.gpu.write_barrier();
+    return_lent_slices(gl);
 }
 
 /// A pass that samples its own target reads a copy, which the next pass takes afresh.

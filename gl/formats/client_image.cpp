@@ -142,7 +142,8 @@ void pixel_store(Context& gl, GLenum name, T given) {
     for (const StoreParameter& row : store_parameters) {
         if (row.name != name || !gl.is(row.apis)) continue;
         const bool is_flag = row.mode == &PixelStoreModes::swap_bytes || row.mode == &PixelStoreModes::lsb_first;
-        const GLint value = is_flag ? given != 0 : static_cast<GLint>(std::round(saturate(given, INT32_MIN, INT32_MAX)));
+        const GLint value =
+            is_flag ? given != 0 : static_cast<GLint>(std::round(saturate(given, INT32_MIN, INT32_MAX)));
         require(value >= 0, GL_INVALID_VALUE, "{} is negative", value);
         require(row.mode != &PixelStoreModes::alignment || (value <= 8 && std::has_single_bit<uint32_t>(value)),
                 GL_INVALID_VALUE, "the alignment is 1, 2, 4 or 8, not {}", value);
@@ -294,8 +295,9 @@ const Table<StateQuery> pixel_store_queries = {STORE_PARAMETERS(STORE_QUERY)};
 const Table<AttributeGroup> pixel_store_groups = {{GL_CLIENT_PIXEL_STORE_BIT, save_pixel_store, true}};
 
 const Table<Extension> pixel_store_extensions = {
-    {"GL_EXT_unpack_subimage", Api::es},
-    {"GL_NV_pack_subimage", Api::es},
+    {"GL_ARB_pixel_buffer_object", Api::desktop}, {"GL_EXT_pixel_buffer_object", Api::compatibility},
+    {"GL_EXT_unpack_subimage", Api::es},          {"GL_NV_pack_subimage", Api::es},
+    {"GL_NV_pixel_buffer_object", Api::es},
 };
 
 }  // namespace planish::gl

@@ -77,10 +77,13 @@ const InternalFormat* es_unsized_format(GLenum format, GLenum type) {
 
 bool es_accepts(const InternalFormat& image, GLenum format, GLenum type) {
     if (es_unsized_format(format, type) == &image) return true;
+    // Of the extensions with compressed formats, only that of S3TC lets glTexImage compress.
+    if (image.is_compressed())
+        return image.stored <= Format::bc3_srgb && (format == GL_RGB || format == GL_RGBA) && type == GL_UNSIGNED_BYTE;
     auto [own_format, own_type] = natural_pixel_format(image);
     if (own_format != GL_BGRA && !image.is_integer()) own_format = image.base;
     if (image.base == GL_RGB && image.is_integer()) own_format = GL_RGB_INTEGER;
-    if (format == own_format && type == own_type) return !image.is_compressed();
+    if (format == own_format && type == own_type) return true;
     return std::any_of(std::begin(wider_combinations), std::end(wider_combinations), [&](const Combination& row) {
         return row.format == format && row.type == type && row.sized == image.name;
     });
@@ -171,8 +174,8 @@ void check_image_accepts(const Context& gl, const InternalFormat& image, GLenum 
         const bool by_unsized_name = requested == format && es_unsized_format(format, type);
         accepts = by_unsized_name || (image.name == requested && es_accepts(image, format, type));
     }
-    require(accepts, GL_INVALID_OPERATION, "internal format {:#06x} cannot take pixels of format {:#06x} and type {:#06x}",
-            requested, format, type);
+    require(accepts, GL_INVALID_OPERATION,
+            "internal format {:#06x} cannot take pixels of format {:#06x} and type {:#06x}", requested, format, type);
 }
 
 }  // namespace planish::gl

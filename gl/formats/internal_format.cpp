@@ -199,12 +199,9 @@ constexpr UnsizedFormat unsized_formats[] = {
 
 /// The type of the formats whose channels are not all one whole element of memory.
 constexpr std::pair<Format, GLenum> packed_types[] = {
-    {Format::b5g6r5_unorm, GL_UNSIGNED_SHORT_5_6_5},
-    {Format::abgr4_unorm, GL_UNSIGNED_SHORT_4_4_4_4},
-    {Format::a1bgr5_unorm, GL_UNSIGNED_SHORT_5_5_5_1},
-    {Format::rgb10a2_unorm, GL_UNSIGNED_INT_2_10_10_10_REV},
-    {Format::rgb10a2_uint, GL_UNSIGNED_INT_2_10_10_10_REV},
-    {Format::rg11b10_float, GL_UNSIGNED_INT_10F_11F_11F_REV},
+    {Format::b5g6r5_unorm, GL_UNSIGNED_SHORT_5_6_5},        {Format::abgr4_unorm, GL_UNSIGNED_SHORT_4_4_4_4},
+    {Format::a1bgr5_unorm, GL_UNSIGNED_SHORT_5_5_5_1},      {Format::rgb10a2_unorm, GL_UNSIGNED_INT_2_10_10_10_REV},
+    {Format::rgb10a2_uint, GL_UNSIGNED_INT_2_10_10_10_REV}, {Format::rg11b10_float, GL_UNSIGNED_INT_10F_11F_11F_REV},
     {Format::rgb9e5_float, GL_UNSIGNED_INT_5_9_9_9_REV},
 };
 
@@ -241,8 +238,8 @@ void arrange_channels(InternalFormat& format) {
     if (format.stored == Format::bgra8_unorm) std::swap(components[0], components[2]);
     if (!format.is_color()) components = {C::depth};
     if (format.base == GL_ALPHA) {
-        components = {C::alpha};
-        format.swizzle = {zero, zero, zero, red};
+        components = {channels == 1 ? C::alpha : C::unused, C::unused, C::unused, C::alpha};
+        format.swizzle = {zero, zero, zero, channels == 1 ? red : alpha};
     } else if (format.base == GL_INTENSITY) {
         format.swizzle = {red, red, red, red};
     } else if (format.base == GL_LUMINANCE) {
@@ -383,6 +380,9 @@ const Table<StateQuery> format_queries = {
 };
 
 const Table<Extension> format_extensions = {
+    {"GL_ANGLE_texture_compression_dxt3", Api::es, samples<Format::bc2_unorm>},
+    {"GL_ANGLE_texture_compression_dxt5", Api::es, samples<Format::bc3_unorm>},
+    {"GL_ARB_depth_buffer_float", Api::desktop},
     {"GL_ARB_depth_texture", Api::compatibility},
     {"GL_ARB_half_float_pixel", Api::desktop},
     {"GL_ARB_texture_compression", Api::compatibility},
@@ -396,6 +396,7 @@ const Table<Extension> format_extensions = {
     {"GL_EXT_bgra", Api::compatibility},
     {"GL_EXT_packed_float", Api::desktop},
     {"GL_EXT_packed_pixels", Api::compatibility},
+    {"GL_EXT_sRGB", Api::es},
     {"GL_EXT_texture", Api::compatibility},
     {"GL_EXT_texture_compression_bptc", Api::es, samples<Format::bc7_unorm>},
     {"GL_EXT_texture_compression_dxt1", Api::any, samples<Format::bc1_unorm>},

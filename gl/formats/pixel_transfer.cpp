@@ -38,21 +38,19 @@ private:
     }
 };
 
-/// A copy of a region in another format, which the GPU makes.
-class BlittedCopy {
+/// A texture for one transfer, in which the GPU converts texels.
+class ScratchImage {
 public:
-    BlittedCopy(Context& gl, const TexelRegion& from, const Extent& size, GLenum format, const Swizzle& swizzle)
+    ScratchImage(Context& gl, const Extent& size, GLenum format)
         : device_(gl.device), region_{.format = &internal_format(format)} {
         region_.view = created(device_.create_texture({.format = region_.format->stored,
                                                        .width = static_cast<uint32_t>(size.width),
                                                        .height = static_cast<uint32_t>(size.height),
                                                        .target = true,
                                                        .label = "planish pixel transfer"}));
-        gl.gpu.blit(
-            {.to = region_.view, .from = linear_view(from).swizzled(swizzle), .from_corners = corners_of(from, size)});
     }
-    BlittedCopy(const BlittedCopy&) = delete;
-    ~BlittedCopy() { device_.destroy(region_.view.texture); }
+    ScratchImage(const ScratchImage&) = delete;
+    ~ScratchImage() { device_.destroy(region_.view.texture); }
 
     const TexelRegion& region() const { return region_; }
 
@@ -75,8 +73,12 @@ ClientImage without_bitmap(Context& gl, const ClientImage& image, std::vector<ui
     if (image.layout.type->encoding != Encoding::bitmap) return image;
     bits = read_bits(gl, image);
     const size_t width = image.size.width;
-    return {as_bytes(image.layout),    image.size, nullptr, reinterpret_cast<uintptr_t>(bits.data()), width,
+    return {as_bytes(image.layout),   image.size, nullptr, reinterpret_cast<uintptr_t>(bits.data()), width,
             width * image.size.height};
+}
+
+ClientImage mapped_image(const Mapping& texels, const PixelLayout& layout, const Extent& size) {
+    return {layout, size, nullptr, reinterpret_cast<uintptr_t>(texels.data()), texels.row_pitch()};
 }
 
 void convert_image(Context& gl, const RowConverter& converter, const ClientImage& to, const ClientImage& from) {
@@ -86,7 +88,8 @@ void convert_image(Context& gl, const RowConverter& converter, const ClientImage
     }
 }
 
-void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from, const ConversionRules& rules) {
+void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from,
+                   const ConversionRules& rules) {
     const RowConverter converter(pixel_layout(GL_RGBA, GL_FLOAT), from.layout, rules);
     const size_t width = from.size.width, block_bytes = info(format.stored).block_bytes;
     const ClientImage shape = as_stored_rows({}, format.stored, from.size);
@@ -110,14 +113,57 @@ void upload_blocks(Context& gl, const Slice& to, const InternalFormat& format, c
     upload_rows(gl, to, blocks);
 }
 
-void upload_slice(Context& gl, const Slice& to, const InternalFormat& format, const ClientImage& from, const ConversionRules& rules) {
+/// Video comes as BGRA in a pixel buffer, whose memory is slow for the CPU to read.
+bool is_for_gpu_to_reorder(const RowConverter& converter, const InternalFormat& format, const ClientImage& from) {
+    if (!from.buffer || !converter.reorders_four_bytes() || converter.read().count != 4) return false;
+    constexpr int64_t worth_a_pass = 128 * 128;
+    const bool is_large = int64_t{from.size.width} * from.size.height >= worth_a_pass;
+    return format.support.target && (is_large || !from.buffer->is_on_cpu());
+}
+
+void upload_reordered(Context& gl, const TexelRegion& to, const ClientImage& from, const PixelLayout& bytes) {
+    const ScratchImage given(gl, from.size, GL_RGBA8);
+    upload_rows(gl, slice_of(gl, given.region(), from.size), from);
+    const std::array<Component, 4> wanted = stored_components(*to.format);
+    const auto channel = [&](size_t i) {
+        const auto found = std::find(bytes.components.begin(), bytes.components.end(), wanted[i]);
+        return found == bytes.components.end() ? Channel::one : static_cast<Channel>(found - bytes.components.begin());
+    };
+    blit_region(gl, to, given.region(), from.size, {channel(0), channel(1), channel(2), channel(3)});
+}
+
+bool is_whole_subresource(const Context& gl, const Slice& slice) {
+    const TextureDesc& desc = *gl.device.describe(slice.part.texture);
+    const auto side = [&](uint32_t first) { return std::max(first >> slice.part.mip, 1U); };
+    return slice.box.width == side(desc.width) && slice.box.height == side(desc.height) && side(desc.depth) == 1;
+}
+
+void upload_converted(Context& gl, const Slice& to, const PixelLayout& layout, const ClientImage& from,
+                      const RowConverter& converter) {
+    if (is_whole_subresource(gl, to)) {
+        const Mapping texels = gl.gpu.map(to.part, Map::discard);
+        if (texels) convert_image(gl, converter, mapped_image(texels, layout, from.size), from);
+        return;
+    }
+    Staging staging;
+    const ClientImage rows = staging.image(layout, from.size);
+    convert_image(gl, converter, rows, from);
+    upload_rows(gl, to, rows);
+}
+
+void upload_slice(Context& gl, const TexelRegion& region, const ClientImage& from, const ConversionRules& rules) {
+    const InternalFormat& format = *region.format;
+    const Slice to = slice_of(gl, region, from.size);
     if (format.is_compressed()) return upload_blocks(gl, to, format, from, rules);
     if (format.is_color() || (format.has_depth() && from.layout.has(Component::depth))) {
         const RowConverter converter(format.layout, from.layout, rules);
-        Staging staging;
-        const ClientImage rows = converter.is_copy() ? from : staging.image(format.layout, from.size);
-        if (!converter.is_copy()) convert_image(gl, converter, rows, from);
-        upload_rows(gl, to, rows);
+        if (converter.is_copy()) {
+            upload_rows(gl, to, from);
+        } else if (is_for_gpu_to_reorder(converter, format, from)) {
+            upload_reordered(gl, region, from, converter.read());
+        } else {
+            upload_converted(gl, to, format.layout, from, converter);
+        }
     }
     if (format.has_stencil() && from.layout.has(Component::stencil))
         gl.gpu.update_stencil(to.part, {unpack_as(gl, from, stencil_layout())}, to.box);
@@ -149,7 +195,8 @@ void download_slice(Context& gl, const ClientImage& to, const TexelRegion& from,
     const InternalFormat& format = *from.format;
     if (format.is_compressed()) {
         const bool has_eight_bits = info(format.stored).channels > 2 && format.component_type != GL_FLOAT;
-        const BlittedCopy decoded(gl, from, to.size, has_eight_bits ? GL_RGBA8 : GL_RGBA32F, format.swizzle);
+        const ScratchImage decoded(gl, to.size, has_eight_bits ? GL_RGBA8 : GL_RGBA32F);
+        blit_region(gl, decoded.region(), from, to.size, format.swizzle);
         return download_slice(gl, to, decoded.region(), rules);
     }
     const Slice slice = slice_of(gl, from, to.size);
@@ -159,14 +206,12 @@ void download_slice(Context& gl, const ClientImage& to, const TexelRegion& from,
     if (converter.is_copy()) return download_rows(gl, to, slice);
     // Screen capture reads BGRA, or RGBA from a window without alpha, into a pixel buffer so as not to wait.
     if (to.buffer && converter.reorders_four_bytes() && (format.base == GL_RGB || format.base == GL_RGBA)) {
-        const BlittedCopy reordered(gl, from, to.size, GL_RGBA8, swizzle_showing(converter.written(), format));
+        const ScratchImage reordered(gl, to.size, GL_RGBA8);
+        blit_region(gl, reordered.region(), from, to.size, swizzle_showing(converter.written(), format));
         return download_rows(gl, to, slice_of(gl, reordered.region(), to.size));
     }
     const Mapping texels = gl.gpu.map_box(slice.part, slice.box);
-    if (!texels) return;
-    const ClientImage mapped{format.layout, to.size, nullptr, reinterpret_cast<uintptr_t>(texels.data()),
-                             texels.row_pitch()};
-    convert_image(gl, converter, to, mapped);
+    if (texels) convert_image(gl, converter, to, mapped_image(texels, format.layout, to.size));
 }
 
 void upload_slices(Context& gl, const TexelRegion& to, const ClientImage& from, const ConversionRules& rules) {
@@ -174,8 +219,9 @@ void upload_slices(Context& gl, const TexelRegion& to, const ClientImage& from, 
     std::vector<uint8_t> bits;
     const ClientImage source = without_bitmap(gl, from, bits);
     const Extent flat{from.size.width, from.size.height};
-    for (GLint z = 0; z < from.size.depth; ++z)
-        upload_slice(gl, slice_of(gl, to, flat, z), *to.format, source.part({0, 0, z}, flat), rules);
+    TexelRegion slice = to;
+    for (GLint z = 0; z < from.size.depth; ++z, ++slice.at.z)
+        upload_slice(gl, slice, source.part({0, 0, z}, flat), rules);
 }
 
 }  // namespace

@@ -24,9 +24,9 @@ uint32_t pitch_of(const ClientImage& rows) {
 
 }  // namespace
 
-Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size, GLint z) {
+Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size) {
     const TextureView& view = region.view;
-    const uint32_t layer = view.first_layer + region.at.z + z;
+    const uint32_t layer = view.first_layer + region.at.z;
     const bool is_volume = gl.device.describe(view.texture)->type == TextureType::texture_3d;
     const auto natural = [](GLint value) { return static_cast<uint32_t>(value); };
     return {{view.texture, view.first_mip, is_volume ? 0 : layer},
@@ -68,8 +68,15 @@ TextureView linear_view(const TexelRegion& region) {
     return view.mip(view.first_mip).layer(view.first_layer + region.at.z).as(to_linear(region.format->stored));
 }
 
-Corners corners_of(const TexelRegion& region, const Extent& size) {
-    return {region.at.x, region.at.y, region.at.x + size.width, region.at.y + size.height};
+void blit_region(Context& gl, const TexelRegion& to, const TexelRegion& from, const Extent& size,
+                 const Swizzle& swizzle) {
+    const auto corners = [&](const Offset& at) { return Corners{at.x, at.y, at.x + size.width, at.y + size.height}; };
+    gl.gpu.blit({.to = linear_view(to),
+                 .from = linear_view(from).swizzled(swizzle),
+                 .to_corners = corners(to.at),
+                 .from_corners = corners(from.at),
+                 .depth = to.format->has_depth(),
+                 .stencil = to.format->has_stencil()});
 }
 
 Swizzle swizzle_showing(const std::array<Component, 4>& components, const InternalFormat& format) {

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "formats/pixel_transfer.h"
-#include "planish/state.h"
 
 namespace planish::gl {
 
@@ -14,7 +13,7 @@ struct Slice {
     Box box;
 };
 
-Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size, GLint z = 0);
+Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size);
 
 /// `rows` holds the rows of texels or blocks of one slice. A pixel buffer is copied by the GPU.
 void upload_rows(Context& gl, const Slice& to, const ClientImage& rows);
@@ -25,7 +24,10 @@ void upload_unchanged(Context& gl, const TexelRegion& to, const ClientImage& fro
 
 /// The first slice of a region, as a blit takes it. sRGB is neither decoded nor encoded.
 TextureView linear_view(const TexelRegion& region);
-Corners corners_of(const TexelRegion& region, const Extent& size);
+
+/// Has the GPU convert one slice. Of depth and stencil, it writes those that the destination's format has.
+void blit_region(Context& gl, const TexelRegion& to, const TexelRegion& from, const Extent& size,
+                 const Swizzle& swizzle = {});
 
 /// Shows these components of a colour format in red, green, blue and alpha.
 Swizzle swizzle_showing(const std::array<Component, 4>& components, const InternalFormat& format);

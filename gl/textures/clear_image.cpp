@@ -24,7 +24,8 @@ Texel checked_clear_value(const Context& gl, const InternalFormat& own, GLenum f
 ClearValues clear_values(const InternalFormat& format, Texel texel) {
     ClearValues values;
     if (format.has_depth()) values.depth = static_cast<float>(saturate(texel[0]));
-    if (format.has_stencil()) values.stencil = static_cast<uint8_t>(static_cast<int64_t>(saturate(texel[1], 0, 0x1p32)));
+    if (format.has_stencil())
+        values.stencil = static_cast<uint8_t>(static_cast<int64_t>(saturate(texel[1], 0, 0x1p32)));
     if (!format.is_color()) return values;
     // Through the format and back, so that the value is in its range.
     std::array<std::byte, 16> bytes{};
@@ -53,7 +54,8 @@ void clear_slice(Context& gl, const TexelRegion& region, const Extent& size, boo
     gl.gpu.push_state();
     gl.gpu.reset_state();
     gl.gpu.set_targets(format.is_color() ? Targets{.colors = {view}} : Targets{.depth = view});
-    gl.gpu.set_scissor({region.at.x, region.at.y, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)});
+    gl.gpu.set_scissor(
+        {region.at.x, region.at.y, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)});
     gl.gpu.clear_targets(values);
     gl.gpu.pop_state();
 }
@@ -69,8 +71,8 @@ MeantTexture texture_to_clear(Context& gl, GLuint name) {
 
 void clear_tex_sub_image(Context& gl, GLuint name, GLint level, GLint x, GLint y, GLint z, GLsizei width,
                          GLsizei height, GLsizei depth, GLenum format, GLenum type, const void* data) {
-    const SubImage box =
-        checked_sub_image(gl, texture_to_clear(gl, name), level, {x, y, z}, {width, height, depth}, GL_INVALID_OPERATION);
+    const SubImage box = checked_sub_image(gl, texture_to_clear(gl, name), level, {x, y, z}, {width, height, depth},
+                                           GL_INVALID_OPERATION);
     const Texel texel = checked_clear_value(gl, box.format(), format, type, data);
     for_each_slice(gl, box, [&](const TexelRegion& region, const Offset&, const Extent& size) {
         clear_slice(gl, region, size, covers_slice(box, size), texel);

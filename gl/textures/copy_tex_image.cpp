@@ -20,14 +20,15 @@ void check_es_copy(const InternalFormat& to, const InternalFormat& from) {
     bool suits = to.is_color() && to.is_srgb() == from.is_srgb() && to.component_type == from.component_type &&
                  !to.is_compressed() && to.name != GL_RGB9_E5;
     for (size_t i = 0; i < 4; ++i) suits &= to.bits[i] == 0 || from.bits[i] != 0;
-    require(suits, GL_INVALID_OPERATION, "a read buffer of format {:#06x} cannot be copied to one of {:#06x}", from.name,
-            to.name);
+    require(suits, GL_INVALID_OPERATION, "a read buffer of format {:#06x} cannot be copied to one of {:#06x}",
+            from.name, to.name);
 }
 
 AttachedImage checked_source(Context& gl, const InternalFormat& to) {
     if (to.has_stencil()) read_image(gl, Aspect::stencil);
-    const AttachedImage from =
-        read_image(gl, to.is_color() ? Aspect::color : to.has_depth() ? Aspect::depth : Aspect::stencil);
+    const AttachedImage from = read_image(gl, to.is_color()    ? Aspect::color
+                                              : to.has_depth() ? Aspect::depth
+                                                               : Aspect::stencil);
     require(to.is_integer() == from.format->is_integer(), GL_INVALID_OPERATION,
             "either both the read buffer and the texture hold integers, or neither does");
     if (gl.is(Api::es)) check_es_copy(to, *from.format);
@@ -39,7 +40,8 @@ const InternalFormat& es_format_of_copy(Context& gl, const InternalFormat& named
     const InternalFormat& from = *read_image(gl, Aspect::color).format;
     if (named.name != requested) {
         require(from.name != GL_RGB10_A2, GL_INVALID_OPERATION, "a copy from GL_RGB10_A2 needs a sized format");
-        return from.base == requested && !from.is_integer() && from.name != GL_BGRA8_EXT && !from.is_srgb() ? from : named;
+        return from.base == requested && !from.is_integer() && from.name != GL_BGRA8_EXT && !from.is_srgb() ? from
+                                                                                                            : named;
     }
     for (size_t i = 0; i < 4; ++i) {
         require(named.bits[i] == 0 || named.bits[i] == from.bits[i], GL_INVALID_OPERATION,
@@ -70,8 +72,8 @@ void copy_slice(Context& gl, TexelRegion to, const Extent& whole, const Offset& 
     }
     to.at.x += skipped.x;
     to.at.y += skipped.y;
-    const bool has_same_bits = to_linear(target.stored) == to_linear(source.stored) &&
-                               RowConverter(target.layout, source.layout).is_copy();
+    const bool has_same_bits =
+        to_linear(target.stored) == to_linear(source.stored) && RowConverter(target.layout, source.layout).is_copy();
     const auto is_1d = [&](const TexelRegion& region) {
         return gl.device.describe(region.view.texture)->type == TextureType::texture_1d;
     };
@@ -79,13 +81,7 @@ void copy_slice(Context& gl, TexelRegion to, const Extent& whole, const Offset& 
         const Slice place = slice_of(gl, to, size), origin = slice_of(gl, from, size);
         return gl.gpu.copy_region(place.part, {place.box.x, place.box.y, place.box.z}, origin.part, origin.box);
     }
-    const Swizzle swizzle = target.is_color() ? swizzle_showing(stored_components(target), source) : Swizzle();
-    gl.gpu.blit({.to = linear_view(to),
-                 .from = linear_view(from).swizzled(swizzle),
-                 .to_corners = corners_of(to, size),
-                 .from_corners = corners_of(from, size),
-                 .depth = target.has_depth(),
-                 .stencil = target.has_stencil()});
+    blit_region(gl, to, from, size, target.is_color() ? swizzle_showing(stored_components(target), source) : Swizzle());
 }
 
 /// Texels whose source lies outside the read buffer are undefined.

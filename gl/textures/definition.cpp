@@ -15,7 +15,8 @@ void check_format_suits(TextureTarget target, const InternalFormat& format) {
     require(!(set_of(target) & set_of(texture_1d, array_1d, rectangle)), GL_INVALID_ENUM,
             "a texture of target {:#06x} cannot be compressed", info(target).name);
     const bool is_bptc = format.stored >= Format::bc6h_ufloat && format.stored <= Format::bc7_srgb;
-    require(target != texture_3d || is_bptc, GL_INVALID_OPERATION, "of compressed formats, a 3D texture takes only BPTC");
+    require(target != texture_3d || is_bptc, GL_INVALID_OPERATION,
+            "of compressed formats, a 3D texture takes only BPTC");
     require(format.name != GL_ETC1_RGB8_OES || target == texture_2d || target == cube, GL_INVALID_OPERATION,
             "ETC1 has no arrays; use GL_COMPRESSED_RGB8_ETC2");
 }

@@ -3,6 +3,7 @@
 #include "api/rows.h"
 #include "objects/multi_bind.h"
 #include "textures/buffer_texture.h"
+#include "textures/lent_slices.h"
 #include "textures/storage.h"
 #include "textures/targets.h"
 
@@ -14,10 +15,15 @@ bool is_image_format(const Context& gl, GLenum name) {
     return format && format->name == name && (format->traits & (gl.is(Api::es) ? trait::es_image : trait::image));
 }
 
+/// A shader that exchanges floats atomically sees them as integers.
+bool is_viewed_as_another(const InternalFormat* own, GLenum image_format) {
+    return !own || own->name != image_format || image_format == GL_R32F;
+}
+
 void set_image_unit(Context& gl, GLuint index, const ImageUnit& unit) {
     if (TextureObject* texture = unit.texture.get()) {
         const InternalFormat* own = texture->image(unit.level).format;
-        const bool reinterprets = !own || own->name != unit.format;
+        const bool reinterprets = is_viewed_as_another(own, unit.format);
         if (!texture->as_image || (reinterprets && !texture->reinterpreted)) {
             texture->as_image = true;
             texture->reinterpreted |= reinterprets;
@@ -30,7 +36,8 @@ void set_image_unit(Context& gl, GLuint index, const ImageUnit& unit) {
 
 void bind_image_texture(Context& gl, GLuint index, GLuint name, GLint level, GLboolean layered, GLint layer,
                         GLenum access, GLenum format) {
-    require(index < max_image_units, GL_INVALID_VALUE, "there are {} image units, so none is {}", max_image_units, index);
+    require(index < max_image_units, GL_INVALID_VALUE, "there are {} image units, so none is {}", max_image_units,
+            index);
     require(level >= 0 && layer >= 0, GL_INVALID_VALUE, "level {} or layer {} is negative", level, layer);
     require(access == GL_READ_ONLY || access == GL_WRITE_ONLY || access == GL_READ_WRITE, GL_INVALID_VALUE,
             "{:#06x} is not GL_READ_ONLY, GL_WRITE_ONLY or GL_READ_WRITE", access);
@@ -75,19 +82,20 @@ BoundImage bound_image(Context& gl, GLuint index) {
     if (is_buffer) return {.buffer = buffer_texels(gl, texture, format, true)};
 
     const auto [base, last] = texture.levels();
-    const bool is_usable = is_complete(gl, texture, texture.sampler) || (texture.immutable && gl.is(Api::es));
-    if (!is_usable || unit.level < base || unit.level > std::max(base, last) || image.border || image.samples ||
-        (unit.level != base && !texture.is_mipmap_complete()) || !format.support.storage)
-        return {};
+    // Programs seldom set a filter on a texture that is only an image, and drivers do not ask for one.
+    const bool is_usable = unit.level == base ? texture.is_level_complete(base)
+                                              : unit.level > base && unit.level <= last && texture.is_mipmap_complete();
+    if (!is_usable || image.border || image.samples || !format.support.storage) return {};
     const bool takes_one_layer = !unit.layered && has_layers(texture.target);
     if (takes_one_layer && static_cast<uint32_t>(unit.layer) >= texture.layer_count(unit.level)) return {};
-    if (takes_one_layer && texture.target == TextureTarget::texture_3d) {
-        say_left_out("one slice of a 3D texture as a 2D image");
-        return {};
-    }
     // The texture may have been defined again, in another format, since it was bound.
-    if (image.format != &format && !std::exchange(texture.reinterpreted, true)) suit_storage(gl, texture);
+    if (is_viewed_as_another(image.format, unit.format) && !std::exchange(texture.reinterpreted, true))
+        suit_storage(gl, texture);
     const TextureView view = gathered_view(gl, texture, {unit.level, unit.level}).as(format.stored);
+    if (takes_one_layer && texture.target == TextureTarget::texture_3d) {
+        const Texture slice = lend_slice(gl, image.storage, image.mip, unit.layer, unit.access != GL_READ_ONLY);
+        return {TextureView(slice).as(format.stored)};
+    }
     return {takes_one_layer ? view.layer(view.first_layer + unit.layer) : view};
 }
 

@@ -22,7 +22,8 @@ void check_can_be_immutable(const MeantTexture& meant, const Extent& size) {
             "the default texture cannot be immutable; bind one from glGenTextures");
 }
 
-void tex_storage(Context& gl, int dimensions, By by, GLuint which, GLsizei levels, GLenum requested, const Extent& size) {
+void tex_storage(Context& gl, int dimensions, By by, GLuint which, GLsizei levels, GLenum requested,
+                 const Extent& size) {
     const TargetSet cube = dimensions == 2 ? set_of(TextureTarget::cube) : 0;
     const TargetSet allowed = (targets::of_images(dimensions) & ~targets::faces) | cube | targets::proxies;
     const MeantTexture meant = meant_texture(gl, by, which, allowed);
@@ -61,7 +62,8 @@ void define_multisampled(Context& gl, TextureTarget target, By by, bool immutabl
                          GLenum requested, const Extent& size, GLboolean fixed_locations) {
     const MeantTexture meant = meant_texture(gl, by, which, set_of(target) | targets::proxies);
     require(samples > 0, GL_INVALID_VALUE, "a multisampled texture has at least one sample, not {}", samples);
-    const InternalFormat* format = immutable ? &checked_sized_format(gl, requested) : find_internal_format(gl, requested);
+    const InternalFormat* format =
+        immutable ? &checked_sized_format(gl, requested) : find_internal_format(gl, requested);
     if (!format || !format->is_renderable(gl.api)) fail_enum(requested, "format that can be drawn to");
     if (immutable) check_can_be_immutable(meant, size);
     TextureImage image = checked_image(gl, meant, 0, *format, requested, size);

@@ -8,6 +8,7 @@
 #include "formats/client_image.h"
 #include "formats/stored_texels.h"
 #include "planish/context.h"
+#include "textures/lent_slices.h"
 #include "textures/storage.h"
 #include "textures/sub_image.h"
 
@@ -78,7 +79,7 @@ SubImage inside_of(TextureObject& texture, GLint level) {
 /// For the formats that the GPU cannot filter or draw to.
 void make_mips_on_cpu(Context& gl, TextureObject& texture, LevelRange levels) {
     const SubImage base = inside_of(texture, levels.first);
-    const bool is_srgb = base.format().is_srgb();
+    const bool is_srgb = base.format().is_srgb() && texture.sampler.srgb_decode == GL_DECODE_EXT;
     FloatImage image{base.size, base.format().is_color() ? 4U : 1U};
     for_each_slice(gl, base, [&](const TexelRegion& region, const Offset& within, const Extent& size) {
         download(gl, image.pixels().part(within, size), region);
@@ -105,7 +106,9 @@ void make_mips(Context& gl, TextureObject& texture) {
         for (uint32_t face = 0; face < texture.face_count(); ++face)
             define_image(gl, texture, level, face, {base.format, base.requested, size, base.border});
     }
-    const TextureView view = gathered_view(gl, texture, levels);
+    return_lent_slices(gl);
+    TextureView view = gathered_view(gl, texture, levels);
+    if (texture.sampler.srgb_decode == GL_SKIP_DECODE_EXT) view.format = to_linear(view.format);
     const InternalFormat& format = *base.format;
     if (format.is_color() && format.support.filter && format.support.target) return gl.gpu.generate_mips(view);
     make_mips_on_cpu(gl, texture, levels);
@@ -120,6 +123,7 @@ void generate_mipmap(Context& gl, GLuint which) {
     require(info(texture.target).type != TextureType::cube || texture.is_level_complete(base), GL_INVALID_OPERATION,
             "the faces of level {} must all be defined, and alike", base);
     const TextureImage& image = texture.image(base);
+    require(image.format || gl.is(Api::desktop), GL_INVALID_OPERATION, "level {} is not defined", base);
     if (!image.has_texels()) return;
     require(can_have_mips_made(gl, image), GL_INVALID_OPERATION, "no mipmaps can be made in format {:#06x}",
             image.requested);

@@ -16,7 +16,7 @@ namespace planish::gl {
 /// How the integers of a border colour are meant: as fractions of the largest, or as themselves (the I calls).
 enum class Integers : uint8_t { normalized, pure };
 
-constexpr size_t count_of_parameter(GLenum name) {
+constexpr size_t values_in_parameter(GLenum name) {
     return name == GL_TEXTURE_BORDER_COLOR || name == GL_TEXTURE_SWIZZLE_RGBA ? 4 : 1;
 }
 
@@ -43,7 +43,8 @@ struct ParameterValues {
     GLenum enumerant(size_t i = 0) const { return static_cast<GLenum>(integer(i)); }
 };
 
-/// False if the name is not one of a sampler's. Raises the errors for a wrong value, for a texture of `target` if it has one.
+/// False if the name is not one of a sampler's. Raises the errors for a wrong value, for a texture of `target` if it
+/// has one.
 bool set_sampler_parameter(Context& gl, SamplerState& state, std::optional<TextureTarget> target, GLenum name,
                            const ParameterValues& values);
 
@@ -54,7 +55,7 @@ bool get_sampler_parameter(const Context& gl, const SamplerState& state, GLenum 
 /// For a display list.
 template <typename T>
 size_t bytes_of_parameter(Context&, GLuint, GLenum name, const T*) {
-    return count_of_parameter(name) * sizeof(T);
+    return values_in_parameter(name) * sizeof(T);
 }
 
 }  // namespace planish::gl

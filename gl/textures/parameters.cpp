@@ -35,8 +35,7 @@ bool store_own_parameter(TextureParameters& own, TextureTarget target, GLenum na
     switch (name) {
     case GL_TEXTURE_BASE_LEVEL:
         own.base_level = checked_level_parameter(values);
-        require(own.base_level == 0 || info(target).has_mips, GL_INVALID_OPERATION,
-                "such a texture has only level 0");
+        require(own.base_level == 0 || info(target).has_mips, GL_INVALID_OPERATION, "such a texture has only level 0");
         return true;
     case GL_TEXTURE_MAX_LEVEL: own.max_level = checked_level_parameter(values); return true;
     case GL_TEXTURE_SWIZZLE_R:
@@ -65,7 +64,8 @@ bool store_own_parameter(TextureParameters& own, TextureTarget target, GLenum na
 }
 
 void check_api_has_parameter(const Context& gl, GLenum name) {
-    if ((is_legacy_parameter(name) && !gl.is(Api::compatibility)) || (name == GL_TEXTURE_SWIZZLE_RGBA && gl.is(Api::es)))
+    if ((is_legacy_parameter(name) && !gl.is(Api::compatibility)) ||
+        (name == GL_TEXTURE_SWIZZLE_RGBA && gl.is(Api::es)))
         fail_enum(name, "parameter of a texture in this kind of context");
 }
 
@@ -94,7 +94,7 @@ void tex_parameter(Context& gl, GLuint which, GLenum name, T value) {
 
 template <By by, typename T, Integers integers = Integers::normalized>
 void tex_parameters(Context& gl, GLuint which, GLenum name, const T* values) {
-    if (values) set_on_texture(gl, by, which, name, {values, count_of_parameter(name), integers});
+    if (values) set_on_texture(gl, by, which, name, {values, values_in_parameter(name), integers});
 }
 
 StateValue own_parameter(const TextureObject& texture, GLenum name) {

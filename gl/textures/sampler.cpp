@@ -20,8 +20,8 @@ GLenum checked_choice(GLenum value, bool is_valid, const char* what) {
 }
 
 GLenum checked_wrap(const Context& gl, GLenum mode, bool is_rectangle) {
-    const bool clamps = mode == GL_CLAMP_TO_EDGE || mode == GL_CLAMP_TO_BORDER ||
-                        (mode == GL_CLAMP && gl.is(Api::compatibility));
+    const bool clamps =
+        mode == GL_CLAMP_TO_EDGE || mode == GL_CLAMP_TO_BORDER || (mode == GL_CLAMP && gl.is(Api::compatibility));
     const bool repeats = mode == GL_REPEAT || mode == GL_MIRRORED_REPEAT || mode == GL_MIRROR_CLAMP_TO_EDGE;
     return checked_choice(mode, clamps || (repeats && !is_rectangle), "wrap mode for this texture");
 }
@@ -44,7 +44,8 @@ bool store_parameter(const Context& gl, SamplerState& state, bool is_rectangle, 
     case GL_TEXTURE_WRAP_T: state.wrap[1] = checked_wrap(gl, value, is_rectangle); return true;
     case GL_TEXTURE_WRAP_R: state.wrap[2] = checked_wrap(gl, value, is_rectangle); return true;
     case GL_TEXTURE_COMPARE_MODE:
-        state.compare_mode = checked_choice(value, value == GL_NONE || value == GL_COMPARE_REF_TO_TEXTURE, "compare mode");
+        state.compare_mode =
+            checked_choice(value, value == GL_NONE || value == GL_COMPARE_REF_TO_TEXTURE, "compare mode");
         return true;
     case GL_TEXTURE_COMPARE_FUNC:
         state.compare_function = checked_choice(value, value >= GL_NEVER && value <= GL_ALWAYS, "comparison");
@@ -138,7 +139,7 @@ void sampler_parameter(Context& gl, GLuint sampler, GLenum name, T value) {
 
 template <typename T, Integers integers = Integers::normalized>
 void sampler_parameters(Context& gl, GLuint sampler, GLenum name, const T* values) {
-    if (values) set_on_sampler(gl, sampler, name, {values, count_of_parameter(name), integers});
+    if (values) set_on_sampler(gl, sampler, name, {values, values_in_parameter(name), integers});
 }
 
 template <typename T, Integers integers = Integers::normalized>

@@ -37,9 +37,13 @@ Address address_for(GLenum wrap) {
     case GL_MIRRORED_REPEAT: return Address::mirror;
     case GL_CLAMP_TO_BORDER: return Address::border;
     case GL_MIRROR_CLAMP_TO_EDGE: return Address::mirror_once;
-    // Programs that give GL_CLAMP nearly always mean the edge, and show seams if they get half of the border.
     default: return Address::clamp;
     }
+}
+
+bool minifies_linearly(const SamplerState& state) {
+    const GLenum filter = state.min_filter;
+    return filter == GL_LINEAR || filter == GL_LINEAR_MIPMAP_NEAREST || filter == GL_LINEAR_MIPMAP_LINEAR;
 }
 
 /// The border replaces what is stored, ahead of the view's swizzle.
@@ -51,7 +55,7 @@ void set_border(SamplerDesc& desc, const SamplerState& state, const InternalForm
     for (size_t i = 0; i < 4; ++i) {
         if (components[i] == Component::unused) {
             // A device that has only black and white borders needs the hidden channels to agree with the others.
-            if (!shows_others) reals[i] = reals[i - 1];
+            if (!shows_others && i > 0) reals[i] = reals[i - 1];
             continue;
         }
         integers[i] = state.border[slot_of(components[i])];
@@ -90,15 +94,21 @@ Sampler find_sampler(const SamplerDesc& desc) {
     return sampler;
 }
 
+uint8_t clamped_axes(const SamplerState& state, TextureTarget target) {
+    if (state.mag_filter != GL_LINEAR || !minifies_linearly(state) || info(target).type == TextureType::cube) return 0;
+    uint8_t axes = 0;
+    for (uint8_t axis = 0; axis < info(target).axes; ++axis) axes |= (state.wrap[axis] == GL_CLAMP) << axis;
+    return axes;
+}
+
 SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, TextureTarget target,
-                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias) {
+                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias, bool shader_clamps) {
     const DeviceInfo& limits = gl.device.info();
     const auto linear_if = [](bool linear) { return linear ? Filter::linear : Filter::point; };
     const GLenum min = state.min_filter;
-    SamplerDesc desc{
-        .min = linear_if(min == GL_LINEAR || min == GL_LINEAR_MIPMAP_NEAREST || min == GL_LINEAR_MIPMAP_LINEAR),
-        .mag = linear_if(state.mag_filter == GL_LINEAR),
-        .mip = linear_if(min == GL_NEAREST_MIPMAP_LINEAR || min == GL_LINEAR_MIPMAP_LINEAR)};
+    SamplerDesc desc{.min = linear_if(minifies_linearly(state)),
+                     .mag = linear_if(state.mag_filter == GL_LINEAR),
+                     .mip = linear_if(min == GL_NEAREST_MIPMAP_LINEAR || min == GL_LINEAR_MIPMAP_LINEAR)};
     if (desc.min == Filter::linear && desc.mag == Filter::linear)
         desc.anisotropy = static_cast<uint32_t>(std::min<double>(state.anisotropy, limits.max_anisotropy));
 
@@ -110,12 +120,12 @@ SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, Textu
         static_cast<float>(saturate(state.lod_bias + unit_lod_bias, -limits.max_lod_bias, limits.max_lod_bias));
 
     const TargetInfo& facts = info(target);
-    if (facts.type == TextureType::cube) {
-        desc.seamless_cubes = gl.textures.seamless_cube_maps || !limits.cube_seams;
-    } else {
-        Address* const addresses[] = {&desc.u, &desc.v, &desc.w};
-        for (uint8_t axis = 0; axis < facts.axes; ++axis) *addresses[axis] = address_for(state.wrap[axis]);
-    }
+    const bool is_cube = facts.type == TextureType::cube;
+    desc.seamless_cubes = !is_cube || gl.textures.seamless_cube_maps || !limits.cube_seams;
+    const uint8_t with_border = shader_clamps ? clamped_axes(state, target) : 0;
+    Address* const addresses[] = {&desc.u, &desc.v, &desc.w};
+    for (uint8_t axis = 0; axis < facts.axes && !(is_cube && desc.seamless_cubes); ++axis)
+        *addresses[axis] = with_border >> axis & 1 ? Address::border : address_for(state.wrap[axis]);
     if (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border)
         set_border(desc, state, format, kind == SamplerKind::sint || kind == SamplerKind::uint);
     // OpenGL and Compare list the functions in one order.

@@ -18,8 +18,11 @@ void limit_samplers(Context& gl);
 
 Sampler find_sampler(const SamplerDesc& desc);
 
+/// A bit for each axis on which GL_CLAMP differs from GL_CLAMP_TO_EDGE: a linear filter takes half of the border.
+uint8_t clamped_axes(const SamplerState& state, TextureTarget target);
+
 /// What samples an image of this format as OpenGL would.
 SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, TextureTarget target,
-                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias);
+                             const InternalFormat& format, SamplerKind kind, float unit_lod_bias, bool shader_clamps);
 
 }  // namespace planish::gl

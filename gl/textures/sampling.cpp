@@ -76,7 +76,19 @@ bool suits(SamplerKind kind, const TextureObject& texture, const InternalFormat&
     return kind == (format.component_type == GL_INT ? SamplerKind::sint : SamplerKind::uint);
 }
 
-SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& texture, SamplerKind kind) {
+/// Whether a shader can read a texture, other than a buffer texture, with this state.
+bool is_complete(const Context& gl, const TextureObject& texture, const SamplerState& state) {
+    if (!texture.has_levels_for(state)) return false;
+    if (info(texture.target).is_multisample || !state.filters()) return true;
+    const TextureImage& image = texture.image(texture.levels().first);
+    const InternalFormat& format = *image.format;
+    if (format.is_integer() || shows_stencil(texture, format)) return false;
+    if (!gl.is(Api::es)) return true;
+    return format.has_depth() ? state.compare_mode != GL_NONE || image.requested != format.name : format.support.filter;
+}
+
+SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& texture, SamplerKind kind,
+                       bool shader_clamps) {
     const SamplerState& state = sampler_state(unit, texture);
     LevelRange levels = texture.levels();
     const TextureImage& base = texture.image(levels.first);
@@ -94,25 +106,14 @@ SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& text
         view.swizzle =
             composed(texture.parameters.swizzle, format.is_color() ? format.swizzle : depth_swizzle(depth_mode));
     }
-    return {view, find_sampler(describe_sampler(gl, state, texture.target, format, kind, unit.lod_bias))};
+    return {view,
+            find_sampler(describe_sampler(gl, state, texture.target, format, kind, unit.lod_bias, shader_clamps))};
 }
 
 }  // namespace
 
-bool is_complete(const Context& gl, const TextureObject& texture, const SamplerState& state) {
-    const GLint base = texture.levels().first;
-    const TargetInfo& target = info(texture.target);
-    if (!texture.is_level_complete(base)) return false;
-    if (target.has_mips && state.uses_mips() && !texture.is_mipmap_complete()) return false;
-    if (target.is_multisample || !state.filters()) return true;
-    const TextureImage& image = texture.image(base);
-    const InternalFormat& format = *image.format;
-    if (format.is_integer() || shows_stencil(texture, format)) return false;
-    if (!gl.is(Api::es)) return true;
-    return format.has_depth() ? state.compare_mode != GL_NONE || image.requested != format.name : format.support.filter;
-}
-
-const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget target, SamplerKind kind) {
+const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget target, SamplerKind kind,
+                                      bool shader_clamps) {
     const TextureUnit& unit = gl.textures.units[index];
     TextureObject& texture = unit.texture(target);
     auto& last = texture.sampled;
@@ -123,10 +124,10 @@ const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget t
     const uint64_t stamp = sampler_state(unit, texture).stamp;
     // Whether a cube has seams is up to each context.
     const bool has_seams = info(target).type == TextureType::cube && !gl.textures.seamless_cube_maps;
-    const uint32_t generation = 2 * sampler_generation + has_seams;
+    const uint32_t generation = 4 * sampler_generation + 2 * shader_clamps + has_seams;
     if (!last.valid || last.sampler_stamp != stamp || last.kind != kind || last.unit_lod_bias != unit.lod_bias ||
         last.sampler_generation != generation) [[unlikely]]
-        last = {true, kind, unit.lod_bias, generation, stamp, resolve(gl, unit, texture, kind)};
+        last = {true, kind, unit.lod_bias, generation, stamp, resolve(gl, unit, texture, kind, shader_clamps)};
     return last.answer;
 }
 
@@ -140,8 +141,9 @@ std::optional<EnabledTexture> enabled_texture(const Context& gl, GLuint index) {
         const SamplerState& state = sampler_state(unit, texture);
         if (!is_complete(gl, texture, state)) return {};
         const TextureImage& base = texture.image(texture.levels().first);
-        if (base.format->is_color()) return EnabledTexture{target, base.format->base, false, base.size};
-        return EnabledTexture{target, texture.parameters.depth_mode, state.compare_mode != GL_NONE, base.size};
+        const bool is_color = base.format->is_color();
+        return EnabledTexture{target, is_color ? base.format->base : texture.parameters.depth_mode,
+                              !is_color && state.compare_mode != GL_NONE, base.size, clamped_axes(state, target)};
     }
     return {};
 }

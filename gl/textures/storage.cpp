@@ -5,6 +5,7 @@
 #include "api/errors.h"
 #include "device.h"
 #include "formats/client_image.h"
+#include "textures/lent_slices.h"
 #include "textures/targets.h"
 
 namespace planish::gl {
@@ -94,11 +95,13 @@ std::shared_ptr<TextureStorage> guess_storage(const Context& gl, const TextureOb
     const TextureParameters& parameters = texture.parameters;
     if (level > parameters.base_level) {
         const std::optional<Extent> base = guess_base_size(gl, texture, level, face);
-        if (base) return make_storage(gl, texture, image, parameters.base_level, *base, chain_length(texture.target, *base));
+        if (base)
+            return make_storage(gl, texture, image, parameters.base_level, *base, chain_length(texture.target, *base));
     }
     const bool wants_mips = (texture.sampler.uses_mips() || parameters.generate_mipmap) && parameters.max_level > level;
     const bool has_chain = wants_mips || texture.image(level + 1, face).has_texels();
-    return make_storage(gl, texture, image, level, image.size, has_chain ? chain_length(texture.target, image.size) : 1);
+    return make_storage(gl, texture, image, level, image.size,
+                        has_chain ? chain_length(texture.target, image.size) : 1);
 }
 
 void move_image(Context& gl, TextureObject& texture, GLint level, uint32_t face,
@@ -107,6 +110,7 @@ void move_image(Context& gl, TextureObject& texture, GLint level, uint32_t face,
     if (image.storage == storage) return;
     const uint32_t mip = level - storage->first_level;
     if (image.storage) {
+        return_lent_slices(gl);
         for (uint32_t layer = face; layer < face + layers_in(texture.target, image.size); ++layer)
             gl.gpu.copy_region({storage->handle, mip, layer}, {}, {image.storage->handle, image.mip, layer});
         note_new_layout(gl, texture);
@@ -193,6 +197,7 @@ TextureView gathered_view(Context& gl, TextureObject& texture, LevelRange levels
 
 TextureView attachment_view(Context& gl, TextureObject& texture, GLint level, std::optional<uint32_t> layer) {
     if (!std::exchange(texture.attached, true)) touch(gl, texture);
+    if (texture.target == TextureTarget::texture_3d) return_lent_slices(gl);
     if (!layer) {
         const TextureView view = gathered_view(gl, texture, {level, level});
         return view.layer(view.first_layer, texture.layer_count(level));

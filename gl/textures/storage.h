@@ -30,9 +30,6 @@ inline void touch(Context& gl, TextureObject& texture) {
     gl.dirty |= dirty::textures | dirty::images;
 }
 
-/// Whether a shader can read a texture, other than a buffer texture, with this state.
-bool is_complete(const Context& gl, const TextureObject& texture, const SamplerState& state);
-
 /// Gives an image a new format and size. Its texels are then undefined.
 void define_image(Context& gl, TextureObject& texture, GLint level, uint32_t face, const TextureImage& image);
 

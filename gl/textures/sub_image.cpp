@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/errors.h"
+#include "textures/lent_slices.h"
 #include "textures/storage.h"
 
 namespace planish::gl {
@@ -14,8 +15,11 @@ const TextureImage& SubImage::image() const {
 SubImage whole_image(const MeantTexture& meant, GLint level) {
     const TextureImage& image = meant.texture.image(level, meant.face.value_or(0));
     const auto border = [&](uint8_t axis) { return axis <= info(meant.texture.target).axes ? image.border : 0; };
-    SubImage whole{meant.texture, level, {-border(1), -border(2), -border(3)},
-                   {image.size.width + 2 * border(1), image.size.height + 2 * border(2), image.size.depth + 2 * border(3)}};
+    SubImage whole{
+        meant.texture,
+        level,
+        {-border(1), -border(2), -border(3)},
+        {image.size.width + 2 * border(1), image.size.height + 2 * border(2), image.size.depth + 2 * border(3)}};
     if (meant.texture.target == TextureTarget::cube) {
         whole.at.z = static_cast<GLint>(meant.face.value_or(0));
         whole.size.depth *= meant.face ? 1 : 6;
@@ -33,8 +37,8 @@ SubImage checked_sub_image(const Context& gl, const MeantTexture& meant, GLint l
     check_level(gl, meant.texture.target, level);
     check_extent(size);
     const SubImage whole = whole_image(meant, level);
-    require(whole.image().format, GL_INVALID_OPERATION, "level {} is not defined; call glTexImage or glTexStorage first",
-            level);
+    require(whole.image().format, GL_INVALID_OPERATION,
+            "level {} is not defined; call glTexImage or glTexStorage first", level);
     if (meant.face) {
         at.z = whole.at.z;
     } else if (meant.texture.target == TextureTarget::cube) {
@@ -63,6 +67,14 @@ void check_on_blocks(const SubImage& box, GLenum error) {
             block.block_height);
 }
 
+TexelRegion region_at(Context& gl, TextureObject& texture, GLint level, const Offset& at) {
+    if (texture.target == TextureTarget::texture_3d) return_lent_slices(gl);
+    const bool is_cube = texture.target == TextureTarget::cube;
+    const TextureImage& image = placed_image(gl, texture, level, is_cube ? at.z : 0);
+    const TextureView view = TextureView(image.storage->handle).mip(image.mip).layer(image.first_layer);
+    return {view, image.format, {at.x, at.y, is_cube ? 0 : at.z}};
+}
+
 void for_each_slice(Context& gl, const SubImage& box,
                     const std::function<void(const TexelRegion&, const Offset&, const Extent&)>& visit) {
     const bool is_cube = box.texture.target == TextureTarget::cube;
@@ -72,15 +84,14 @@ void for_each_slice(Context& gl, const SubImage& box,
                      std::min(box.at.z + box.size.depth, is_cube ? 6 : room.depth)};
     if (end.x <= first.x || end.y <= first.y) return;
     for (GLint z = first.z; z < end.z; ++z) {
-        const TextureImage& image = placed_image(gl, box.texture, box.level, is_cube ? z : 0);
-        const TextureView view = TextureView(image.storage->handle).mip(image.mip).layer(image.first_layer);
         const Offset within{first.x - box.at.x, first.y - box.at.y, z - box.at.z};
         if (box.texture.target != TextureTarget::array_1d) {
-            visit({view, image.format, {first.x, first.y, is_cube ? 0 : z}}, within, {end.x - first.x, end.y - first.y});
+            visit(region_at(gl, box.texture, box.level, {first.x, first.y, z}), within,
+                  {end.x - first.x, end.y - first.y});
             continue;
         }
         for (GLint y = first.y; y < end.y; ++y)
-            visit({view, image.format, {first.x, 0, y}}, {within.x, y - box.at.y}, {end.x - first.x});
+            visit(region_at(gl, box.texture, box.level, {first.x, 0, y}), {within.x, y - box.at.y}, {end.x - first.x});
     }
 }
 

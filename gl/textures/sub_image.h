@@ -31,9 +31,13 @@ SubImage checked_sub_image(const Context& gl, const MeantTexture& meant, GLint l
 /// Raises `error` if the box cuts through compressed blocks.
 void check_on_blocks(const SubImage& box, GLenum error = GL_INVALID_OPERATION);
 
+/// From a texel of one slice, layer or face on. Here `z` counts the layers of a 1D array too.
+TexelRegion region_at(Context& gl, TextureObject& texture, GLint level, const Offset& at);
+
 /// Visits each slice, layer or face that the box has inside the border. `within` is where that lies in the box.
-void for_each_slice(Context& gl, const SubImage& box,
-                    const std::function<void(const TexelRegion& region, const Offset& within, const Extent& size)>& visit);
+void for_each_slice(
+    Context& gl, const SubImage& box,
+    const std::function<void(const TexelRegion& region, const Offset& within, const Extent& size)>& visit);
 
 /// After a write: GL_GENERATE_MIPMAP.
 void follow_base_level(Context& gl, const SubImage& written);

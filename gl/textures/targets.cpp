@@ -84,7 +84,9 @@ Extent largest_extent(const Context& gl, TextureTarget target) {
     const uint32_t limit = facts.axes == 3 ? limits.max_texture_3d_size : limits.max_texture_size;
     const auto side = static_cast<GLsizei>(std::min(limit, 1U << (max_texture_levels - 1)));
     const auto along = [&](uint8_t axis) {
-        return axis <= facts.axes ? side : axis <= facts.dimensions ? static_cast<GLsizei>(limits.max_texture_layers) : 1;
+        return axis <= facts.axes         ? side
+               : axis <= facts.dimensions ? static_cast<GLsizei>(limits.max_texture_layers)
+                                          : 1;
     };
     return {along(1), along(2), along(3)};
 }

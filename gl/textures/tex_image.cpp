@@ -144,7 +144,7 @@ void get_tex_image_within(Context& gl, GLuint which, GLint level, GLenum format,
     check_level(gl, meant.texture.target, level);
     const PixelLayout layout = readable_layout(gl, format, type);
     const SubImage whole = whole_image(meant, level);
-    if (!whole.image().format) return;
+    if (!whole.image().format && (meant.face || meant.texture.face_count() == 1)) return;
     const SubImage box = meant.face ? whole : checked_sub_image(gl, meant, level, whole.at, whole.size);
     read_texels(gl, meant, box, layout, limit, data);
 }

@@ -106,10 +106,8 @@ void prioritize_textures(Context& gl, GLsizei count, const GLuint* names, const 
 
 Command record_priorities(Context&, GLsizei count, const GLuint* names, const GLfloat* priorities) {
     const size_t size = names && priorities ? std::max(count, 0) : 0;
-    return [count, names = std::vector(names, names + size),
-            priorities = std::vector(priorities, priorities + size)](Context& gl) {
-        prioritize_textures(gl, count, names.data(), priorities.data());
-    };
+    return [count, names = std::vector(names, names + size), priorities = std::vector(priorities, priorities + size)](
+               Context& gl) { prioritize_textures(gl, count, names.data(), priorities.data()); };
 }
 
 }  // namespace
@@ -166,6 +164,10 @@ bool TextureObject::is_mipmap_complete() const {
         if (!are_alike(image(level), image(base), size) || !is_level_complete(level)) return false;
     }
     return base <= last;
+}
+
+bool TextureObject::has_levels_for(const SamplerState& state) const {
+    return info(target).has_mips && state.uses_mips() ? is_mipmap_complete() : is_level_complete(levels().first);
 }
 
 const Table<EntryPoint> texture_calls = {

@@ -121,6 +121,8 @@ struct TextureObject : Object {
     /// Whether a level has texels and, in a cube, six faces alike.
     bool is_level_complete(GLint level) const;
     bool is_mipmap_complete() const;
+    /// Whether it has all the images that such filters read, whatever their format.
+    bool has_levels_for(const SamplerState& state) const;
 
     const TextureTarget target;
     SamplerState sampler;

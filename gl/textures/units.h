@@ -47,7 +47,10 @@ struct TextureUnits {
 ///
 /// This and bound_image may gather a texture's levels into new storage, which sets dirty::textures, dirty::images and
 /// dirty::framebuffer. So clear the bits before calling them, and start again if one is set afterwards.
-const SampledTexture& sampled_texture(Context& gl, GLuint unit, TextureTarget target, SamplerKind kind);
+///
+/// GL_CLAMP is GL_CLAMP_TO_EDGE, unless the shader itself clamps the coordinates of EnabledTexture::clamped_axes.
+const SampledTexture& sampled_texture(Context& gl, GLuint unit, TextureTarget target, SamplerKind kind,
+                                      bool shader_clamps = false);
 
 /// Both are empty if the unit has nothing valid, so that loads give zero and stores do nothing.
 struct BoundImage {
@@ -63,6 +66,7 @@ struct EnabledTexture {
     GLenum base_format = GL_RGBA;  ///< For depth, its GL_DEPTH_TEXTURE_MODE.
     bool compares = false;         ///< It is to be sampled as SamplerKind::shadow, which gives one number.
     Extent size;
+    uint8_t clamped_axes = 0;  ///< A bit for each coordinate that must be brought into the range from 0 to 1.
 };
 
 /// Nothing if no target is enabled, or if the texture of the foremost one is incomplete.

@@ -11,7 +11,8 @@ layout(constant_id = 3) const bool smooth_points = false;
 // The source that holds the pixels of glDrawPixels, if any. They are depths with WRITES_DEPTH, and otherwise colours.
 layout(constant_id = 4) const uint image = 0u;
 
-// How a unit is sampled: one of these, and from bit 4 the GL_DEPTH_TEXTURE_MODE of a comparison.
+// How a unit is sampled: one of these, from bit 4 the GL_DEPTH_TEXTURE_MODE of a comparison, and from bit 6 the axes
+// that have GL_CLAMP.
 const uint plane = 1u, rectangle = 2u, line = 3u, volume = 4u, cube = 5u;
 const uint compared_plane = 6u, compared_rectangle = 7u, compared_line = 8u;
 const uint luminance = 0u, intensity = 1u, alpha = 2u, red = 3u;
@@ -43,10 +44,14 @@ vec4 clamped(vec4 color) {
 }
 
 vec4 widen(float passed, uint sampling) {
-    const uint mode = sampling >> 4;
+    const uint mode = sampling >> 4 & 3u;
     if (mode == alpha) return vec4(0, 0, 0, passed);
     if (mode == red) return vec4(passed, 0, 0, 1);
     return vec4(passed, passed, passed, mode == intensity ? passed : 1.0);
+}
+
+vec3 wrapped(vec3 at, uint sampling) {
+    return mix(at, clamp(at, 0.0, 1.0), bvec3(uvec3(sampling) & uvec3(64, 128, 256)));
 }
 
 #ifdef ALL_TARGETS
@@ -54,7 +59,10 @@ vec4 widen(float passed, uint sampling) {
     if (how == line) texel = texture(sampler1D(line##n, filter##n), at.s);                               \
     if (how == volume) texel = texture(sampler3D(volume##n, filter##n), at);                             \
     if (how == cube) texel = texture(samplerCube(cube##n, filter##n), gl_TexCoord[n].stp);               \
-    if (how == compared_rectangle) at.st /= vec2(textureSize(sampler2DShadow(compared_plane##n, comparison##n), 0)); \
+    if (how == compared_rectangle) {                                                                     \
+        at.st /= vec2(textureSize(sampler2DShadow(compared_plane##n, comparison##n), 0));                \
+        at = wrapped(at, sampling##n);                                                                   \
+    }                                                                                                    \
     if (how == compared_plane || how == compared_rectangle)                                              \
         texel = widen(texture(sampler2DShadow(compared_plane##n, comparison##n), at), sampling##n);      \
     if (how == compared_line) texel = widen(texture(sampler1DShadow(compared_line##n, comparison##n), at), sampling##n);
@@ -62,15 +70,17 @@ vec4 widen(float passed, uint sampling) {
 #define SAMPLE_OTHER_TARGETS(n)
 #endif
 
+// Drivers clamp what each environment gives but not its texels, and programs scale signed and float textures with it.
 #define SAMPLE(n)                                                                                \
     if (sampling##n != 0u) {                                                                     \
         const uint how = sampling##n & 15u;                                                      \
         vec3 at = gl_TexCoord[n].stp / gl_TexCoord[n].q;                                         \
         vec4 texel = vec4(0);                                                                    \
         if (how == rectangle) at.st /= vec2(textureSize(sampler2D(plane##n, filter##n), 0));     \
+        if (sampling##n >= 64u && how != compared_rectangle) at = wrapped(at, sampling##n);      \
         if (how == plane || how == rectangle) texel = texture(sampler2D(plane##n, filter##n), at.st); \
         SAMPLE_OTHER_TARGETS(n)                                                                  \
-        sources[first_texture + n] = clamped(texel);                                             \
+        sources[first_texture + n] = texel;                                                      \
     }
 
 vec4 argument(uint bits) {
@@ -116,9 +126,9 @@ void main() {
     sources[previous] = sources[primary] = gl_Color;
     FOR_EACH_UNIT(SAMPLE)
 #ifdef WRITES_DEPTH
-    gl_FragDepth = sources[image].r;
+    gl_FragDepth = clamped(sources[image]).r;
 #else
-    if (image != 0u) sources[previous] = sources[primary] = sources[image];
+    if (image != 0u) sources[previous] = sources[primary] = clamped(sources[image]);
 #endif
 #define APPLY(n) if (color_combiner##n != 0u) apply_environment(color_combiner##n, alpha_combiner##n, gl_TextureEnvColor[n]);
     FOR_EACH_UNIT(APPLY)

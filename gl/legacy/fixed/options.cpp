@@ -107,8 +107,8 @@ uint32_t combiner_word(const Combiner& combiner, uint32_t unit, const UnitTextur
 }
 
 void describe_unit(const TextureEnvironment& given, uint32_t unit, const UnitTextures& textures, uint32_t* words) {
-    const auto [sampling, format] = textures[unit];
-    words[0] = static_cast<uint32_t>(sampling);
+    const auto [sampling, format, clamped_axes] = textures[unit];
+    words[0] = static_cast<uint32_t>(sampling) | clamped_axes << 6;
     if (sampling >= Sampling::compared_plane) words[0] |= number_in(depth_modes, format) << 4;
     const TextureEnvironment environment = given.mode == GL_COMBINE ? given : as_combiners(given.mode, format);
     const uint32_t color = combiner_word(environment.rgb, unit, textures);

@@ -67,6 +67,7 @@ inline constexpr size_t sampling_count = 9;
 struct UnitTexture {
     Sampling sampling = Sampling::none;
     GLenum base_format = GL_NONE;
+    uint8_t clamped_axes = 0;
 
     bool operator==(const UnitTexture&) const = default;
 };

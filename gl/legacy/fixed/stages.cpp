@@ -108,7 +108,7 @@ private:
         for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
             UnitTexture found;
             if (const auto texture = gl_.textures.units[unit].enabled ? enabled_texture(gl_, unit) : std::nullopt) {
-                found = {sampling_of(*texture), texture->base_format};
+                found = {sampling_of(*texture), texture->base_format, texture->clamped_axes};
                 targets_[unit] = texture->target;
             } else if (is_image(unit)) {
                 found = {Sampling::plane, GL_RGBA};
@@ -183,7 +183,7 @@ private:
             if (sampling == Sampling::none) continue;
             const SamplerKind kind = sampling >= Sampling::compared_plane ? SamplerKind::shadow : SamplerKind::real;
             const SampledTexture& texture =
-                is_image(unit) ? gl_.fixed.image->texture : sampled_texture(gl_, unit, targets_[unit], kind);
+                is_image(unit) ? gl_.fixed.image->texture : sampled_texture(gl_, unit, targets_[unit], kind, true);
             const TextureSlots slots = fragment_.family->slots(unit, sampling);
             gpu.set_texture(Stage::pixel, slots.texture, texture.view);
             gpu.set_sampler(Stage::pixel, slots.sampler, texture.sampler);
