@@ -165,10 +165,10 @@ Result<bool> check(const CheckArguments& arguments, const SourceDesc& desc) {
     std::vector<CheckedFile> files = FolderCheck(arguments, desc).run(*paths);
     excuse_included_files(files);
     std::vector<Verdict> verdicts;
-    for (CheckedFile& file : files) {
-        const Verdict& verdict = verdicts.emplace_back(std::move(file.verdict));
-        if (arguments.json) continue;
-        for (const Diagnostic& diagnostic : verdict.diagnostics) print_to_stderr(to_string(diagnostic));
+    verdicts.reserve(files.size());
+    for (CheckedFile& file : files) verdicts.push_back(std::move(file.verdict));
+    if (!arguments.json) {
+        for (const std::string& text : summarise_diagnostics(verdicts)) print_to_stderr(text);
     }
     const PortingReport report(verdicts);
     if (Result<void> written = write_output("-", arguments.json ? to_json(report) : to_text(report)); !written)

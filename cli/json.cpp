@@ -22,6 +22,9 @@ constexpr const char* kind_names[] = {"constant_buffer", "sampler",    "texture"
 constexpr char register_letters[] = "bstttuuu";
 constexpr const char* shape_names[] = {
     "", "1d", "1d_array", "2d", "2d_array", "2d_multisample", "2d_multisample_array", "3d", "cube", "cube_array"};
+constexpr const char* primitive_names[] = {"points", "lines", "triangles", "lines_adjacency", "triangles_adjacency"};
+constexpr const char* stream_source_names[] = {"location",      "position", "point_size", "clip_distance",
+                                               "cull_distance", "layer",    "viewport",   "primitive_id"};
 constexpr const char* filter_names[] = {"linear", "point"};
 constexpr const char* address_names[] = {"clamp", "wrap", "mirror", "border", "mirror_once"};
 constexpr const char* compare_names[] = {"none",    "never",     "less",          "equal", "less_equal",
@@ -146,6 +149,7 @@ Json varying_json(const Varying& varying) {
               {"scalar", name_in(scalar_names, varying.scalar)},
               {"components", varying.components}};
     if (!varying.name.empty()) json["name"] = varying.name;
+    if (varying.stream) json["stream"] = varying.stream;
     return json;
 }
 
@@ -154,6 +158,30 @@ Json option_json(const Option& option) {
             {"type", name_in(scalar_names, option.type)},
             {"default", number_json(option.value)},
             {"id", option.id}};
+}
+
+Json geometry_json(const GeometryLayout& layout) {
+    return {{"input", name_in(primitive_names, layout.input)},
+            {"output", name_in(primitive_names, layout.output)},
+            {"max_vertices", layout.max_vertices},
+            {"invocations", layout.invocations}};
+}
+
+Json stream_element_json(const StreamElement& element) {
+    Json json{{"source", name_in(stream_source_names, element.source)}};
+    if (element.source == StreamSource::location) json["location"] = element.location;
+    json.update({{"first_component", element.first_component},
+                 {"components", element.components},
+                 {"stream", element.stream},
+                 {"buffer", element.buffer},
+                 {"offset", element.offset}});
+    return json;
+}
+
+Json stream_output_json(const StreamOutput& output) {
+    return {{"elements", array_of(output.elements, stream_element_json)},
+            {"strides", output.strides},
+            {"rasterized_stream", output.rasterized_stream == no_stream ? Json() : Json(output.rasterized_stream)}};
 }
 
 Json shader_json(std::span<const TranslatedShader> shaders, size_t index) {
@@ -170,6 +198,8 @@ Json shader_json(std::span<const TranslatedShader> shaders, size_t index) {
               {"outputs", array_of(reflection.outputs, varying_json)},
               {"options", array_of(reflection.options, option_json)}};
     if (reflection.stage == Stage::compute) json["threads"] = reflection.threads;
+    if (reflection.stage == Stage::geometry) json["geometry"] = geometry_json(reflection.geometry);
+    if (reflection.stream_output) json["stream_output"] = stream_output_json(reflection.stream_output);
     Json& metal = json["metal"];
     if (!msl) {
         metal["error"] = msl.error().message;
@@ -245,6 +275,7 @@ std::string to_json(const PortingReport& report) {
         const auto& [files, failed, stages] = report.languages[i];
         languages[language_names[i].key] = {
             {"files", files}, {"failed", failed}, {"vertex", stages[0]}, {"pixel", stages[1]}, {"compute", stages[2]}};
+        if (report.has_geometry) languages[language_names[i].key]["geometry"] = stages[3];
     }
     return print({{"passed", report.files.size() - report.failed},
                   {"failed", report.failed},

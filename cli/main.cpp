@@ -106,10 +106,14 @@ void add_compile_flags(CLI::App& command, CompileArguments& arguments) {
         ->type_name("PATH");
     auto* entry =
         command.add_option("-e,--entry", arguments.selection.entry_point, "The function to compile")->type_name("NAME");
-    add_choice<Stage>(command, "--stage", "vertex|pixel|compute", "The stage to compile", arguments.selection.stage,
+    add_choice<Stage>(command, "--stage", "vertex|geometry|pixel|compute", "The stage to compile",
+                      arguments.selection.stage,
                       {{"vertex", Stage::vertex},
                        {"vert", Stage::vertex},
                        {"vs", Stage::vertex},
+                       {"geometry", Stage::geometry},
+                       {"geom", Stage::geometry},
+                       {"gs", Stage::geometry},
                        {"pixel", Stage::pixel},
                        {"fragment", Stage::pixel},
                        {"frag", Stage::pixel},

@@ -35,6 +35,10 @@ std::vector<Finding> commonest_first(std::map<std::string, Finding>& by_cause) {
     return findings;
 }
 
+std::string place_text(const Place& place) {
+    return place.line ? fmt::format("{}:{}:{}", place.file, place.line, place.column) : place.file;
+}
+
 std::string findings_text(const std::vector<Finding>& findings) {
     std::string text;
     for (const Finding& finding : findings) {
@@ -42,8 +46,7 @@ std::string findings_text(const std::vector<Finding>& findings) {
         if (!finding.advice.empty()) text += fmt::format("       Instead: {}\n", finding.advice);
         for (size_t i = 0; i < std::min(finding.places.size(), places_shown); ++i) {
             const Place& place = finding.places[i];
-            text += "         " + place.file;
-            if (place.line) text += fmt::format(":{}:{}", place.line, place.column);
+            text += "         " + place_text(place);
             text += place.entry_point.empty() ? "\n" : fmt::format(" ({})\n", place.entry_point);
         }
         if (finding.places.size() > places_shown)
@@ -52,7 +55,40 @@ std::string findings_text(const std::vector<Finding>& findings) {
     return text;
 }
 
+/// The first of several diagnostics that have one message, with notes on the rest.
+Diagnostic with_repeats(std::span<const Diagnostic* const> repeats) {
+    Diagnostic first = *repeats[0];
+    if (repeats.size() == 1) return first;
+    first.notes.push_back(
+        fmt::format("this {} comes {} times", first.severity == Severity::error ? "error" : "warning", repeats.size()));
+    std::set<std::string> places{place_text({first.file, first.line, first.column})};
+    size_t others = 0;
+    for (const Diagnostic* repeat : repeats) {
+        const std::string place = place_text({repeat->file, repeat->line, repeat->column});
+        if (places.insert(place).second && ++others <= places_shown) first.notes.push_back("also at " + place);
+    }
+    if (others > places_shown)
+        first.notes.push_back(fmt::format("and at {} more, which --json lists", others - places_shown));
+    return first;
+}
+
 }  // namespace
+
+std::vector<std::string> summarise_diagnostics(std::span<const Verdict> verdicts) {
+    std::vector<std::vector<const Diagnostic*>> groups;
+    std::map<std::pair<Severity, std::string_view>, size_t> numbers;
+    for (const Verdict& file : verdicts) {
+        for (const Diagnostic& diagnostic : file.diagnostics) {
+            const auto [known, is_new] = numbers.try_emplace({diagnostic.severity, diagnostic.message}, groups.size());
+            if (is_new) groups.emplace_back();
+            groups[known->second].push_back(&diagnostic);
+        }
+    }
+    std::vector<std::string> texts;
+    texts.reserve(groups.size());
+    for (const std::vector<const Diagnostic*>& group : groups) texts.push_back(to_string(with_repeats(group)));
+    return texts;
+}
 
 PortingReport::PortingReport(std::span<const Verdict> verdicts) : files(verdicts) {
     std::map<std::string, Finding> blocked, refused;
@@ -73,6 +109,7 @@ PortingReport::PortingReport(std::span<const Verdict> verdicts) : files(verdicts
         }
         for (const CheckedShader& shader : file.translated) {
             ++language.stages[static_cast<size_t>(shader.stage)];
+            has_geometry |= shader.stage == Stage::geometry;
             if (!digests.insert(shader.digest).second) continue;
             if (shader.interpreter_refusal.empty()) {
                 ++interpreted;
@@ -87,11 +124,14 @@ PortingReport::PortingReport(std::span<const Verdict> verdicts) : files(verdicts
 }
 
 std::string to_text(const PortingReport& report) {
-    constexpr std::string_view row = "{:<8}{:>8}{:>8}{:>8}{:>8}{:>9}\n";
-    std::string text = fmt::format(row, "", "Files", "Failed", "Vertex", "Pixel", "Compute");
+    const auto row = fmt::runtime(report.has_geometry ? "{:<8}{:>8}{:>8}{:>8}{:>8}{:>9}{:>10}\n"
+                                                      : "{:<8}{:>8}{:>8}{:>8}{:>8}{:>9}\n");
+    std::string text = fmt::format(row, "", "Files", "Failed", "Vertex", "Pixel", "Compute", "Geometry");
     for (size_t i = 0; i < report.languages.size(); ++i) {
         const auto& [files, failed, stages] = report.languages[i];
-        if (files) text += fmt::format(row, language_names[i].title, files, failed, stages[0], stages[1], stages[2]);
+        if (files)
+            text +=
+                fmt::format(row, language_names[i].title, files, failed, stages[0], stages[1], stages[2], stages[3]);
     }
     if (report.translated) {
         text +=

@@ -33,7 +33,7 @@ struct Verdict {
 struct LanguageCount {
     size_t files = 0;
     size_t failed = 0;
-    std::array<size_t, 3> stages{};  ///< Translated shaders, by Stage.
+    std::array<size_t, 4> stages{};  ///< Translated shaders, by Stage.
 };
 
 struct Place {
@@ -55,11 +55,15 @@ struct PortingReport {
     std::span<const Verdict> files;
     size_t failed = 0, include_only = 0;  ///< Files.
     size_t shaders = 0, translated = 0, distinct = 0;
-    size_t interpreted = 0;  ///< Of the distinct shaders.
+    size_t interpreted = 0;     ///< Of the distinct shaders.
+    bool has_geometry = false;  ///< Only then is that stage listed.
     std::array<LanguageCount, std::size(language_names)> languages{};
     std::vector<Finding> blockers;         ///< The commonest comes first.
     std::vector<Finding> not_interpreted;  ///< The same, with one place for each distinct shader.
 };
+
+/// Every diagnostic, ready to print. One that comes again with the same message is given once, with a count.
+std::vector<std::string> summarise_diagnostics(std::span<const Verdict> verdicts);
 
 std::string to_text(const PortingReport& report);
 

@@ -77,9 +77,22 @@ Result<std::vector<EntryPoint>> select_entry_points(const Declarations& file, co
     return passes[*named].shaders;
 }
 
-/// An order in which shaders are equal if their code and their uniforms' defaults are.
+std::vector<uint32_t> numbers_of(const StreamOutput& output) {
+    std::vector<uint32_t> numbers(output.strides.begin(), output.strides.end());
+    numbers.push_back(output.rasterized_stream);
+    for (const StreamElement& one : output.elements) {
+        numbers.insert(numbers.end(), {static_cast<uint32_t>(one.source), one.location, one.first_component,
+                                       one.components, one.buffer, one.stream, one.offset});
+    }
+    return numbers;
+}
+
+/// An order in which shaders are equal if their code, their stream output and their uniforms' defaults are.
 bool comes_before(const ShaderCode& a, const ShaderCode& b) {
     if (a.spirv != b.spirv) return a.spirv < b.spirv;
+    const std::vector<uint32_t> first = numbers_of(a.reflection.stream_output),
+                                second = numbers_of(b.reflection.stream_output);
+    if (first != second) return first < second;
     return std::ranges::lexicographical_compare(a.reflection.resources, b.reflection.resources, {}, &Resource::defaults,
                                                 &Resource::defaults);
 }

@@ -264,11 +264,10 @@ Result<EffectPass> Effect::pass(std::string_view technique, uint32_t index) cons
         pass.index += earlier->passes.size();
     const effect::PreparedPass& prepared = state_->passes[pass.index];
     if (prepared.fault) return *prepared.fault;
+    Shader* const by_stage[] = {&pass.vertex, &pass.pixel, &pass.compute, &pass.geometry};
     for (const uint32_t one : prepared.shaders) {
         const effect::EffectShader& shader = state_->shaders[one];
-        (shader.stage == Stage::vertex  ? pass.vertex
-         : shader.stage == Stage::pixel ? pass.pixel
-                                        : pass.compute) = shader.handle;
+        *by_stage[static_cast<size_t>(shader.stage)] = shader.handle;
     }
     return pass;
 }
@@ -293,6 +292,7 @@ Result<void> Effect::use(const EffectPass& pass) {
                                  selector->name)};
     }
     if (pass.vertex && !pass.pixel) context.set_shader(Stage::pixel, {});
+    if (pass.vertex && !pass.geometry) context.set_shader(Stage::geometry, {});
     for (const uint32_t index : prepared.shaders) {
         const effect::EffectShader& shader = state_->shaders[index];
         update_shader(*state_, index);

@@ -96,7 +96,7 @@ struct EffectState {
 
     std::vector<uint32_t> held;  ///< The variables with a value that some shader may lack.
     uint64_t time = 0;
-    std::array<std::optional<uint32_t>, 3> bound;  ///< For each stage, the shader last used. It never lacks a value.
+    std::array<std::optional<uint32_t>, 4> bound;  ///< For each stage, the shader last used. It never lacks a value.
 };
 
 }  // namespace planish::effect

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "effect/effect_state.h"
 #include "effect/state_block.h"
+#include "shader/serial/fields.h"
 
 namespace planish::effect {
 namespace {
@@ -91,6 +92,10 @@ private:
         std::string key(reinterpret_cast<const char*>(code->spirv.data()), code->spirv.size() * 4);
         for (const Resource& resource : code->reflection.resources) {
             key.append(reinterpret_cast<const char*>(resource.defaults.data()), resource.defaults.size());
+        }
+        if (const StreamOutput& output = code->reflection.stream_output) {
+            const std::vector<std::byte> bytes = serial::to_bytes(output);
+            key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
         }
         if (const auto known = shader_indices_.find(key); known != shader_indices_.end()) return known->second;
 

@@ -7,6 +7,7 @@ add_library(planish_spirv OBJECT
     import/rewrite.cpp
     import/split_samplers.cpp
     import/spirv_module.cpp
+    import/transform_feedback.cpp
     prebuilt_msl.cpp
     serial/bundle.cpp
     serial/shader_code.cpp
@@ -19,6 +20,6 @@ target_compile_definitions(planish_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers ${libraries})
 target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
 target_link_libraries(planish_shader PRIVATE ${libraries})
-target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp varyings.cpp)
+target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp stream_output.cpp varyings.cpp)
 add_subdirectory(geometry)
 add_subdirectory(msl)

@@ -81,6 +81,9 @@ public:
         if (contents.shaders.empty()) return Error{ErrorCode::unknown_entry_point, "there is no shader to bundle"};
         for (const ShaderCode& code : contents.shaders) {
             if (const Result<void> sound = serial::validate(code); !sound) return sound.error();
+            // Its MSL depends on the vertex shader and the layout of each draw, so it is only checked.
+            if (code.reflection.stage != Stage::geometry) continue;
+            if (const Result<Msl> msl = to_msl(code); !msl) return msl.error();
         }
         prebuilt_.resize(contents.shaders.size());
         for (const bool opengl : {false, true}) {
@@ -144,7 +147,7 @@ private:
         }
         for (uint32_t shader = 0; shader < prepared.size(); ++shader) {
             const ShaderCode& own = prepared[shader].code;
-            if (own.native) continue;
+            if (own.native || stage_of(shader) == Stage::geometry) continue;
             const Result<ShaderCode> generic = prepare_generic(prepared[shader].canonical.code);
             for (const Request& request : requests[shader]) {
                 if (const Result<void> added = add_build(prebuilt_[shader].builds, own, request); !added) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "shader/geometry/link_stages.h"
 #include "shader/metal_code.h"
 #include "spirv/passes/generic.h"
 #include "spirv/passes/opengl.h"
@@ -38,7 +39,8 @@ Canonical left_as_given(const ShaderCode& code, const std::shared_ptr<const spir
 }
 
 Canonical try_canonical_form(const ShaderCode& code, const std::shared_ptr<const spirv::Module>& module) try {
-    if (!module) return left_as_given(code, module);
+    // A geometry shader takes its canonical form as part of what it is linked into.
+    if (!module || code.reflection.stage == Stage::geometry) return left_as_given(code, module);
     spirv::CanonicalForm form = spirv::make_canonical(*module, code.reflection);
     ShaderCode canonical{.reflection = std::move(form.reflection), .prebuilt = code.prebuilt};
     return {form, with_module(std::move(canonical), form.module)};
@@ -105,6 +107,9 @@ ShaderCode with_fixed_rounding(ShaderCode code) {
 }
 
 std::string shader_digest(const ShaderCode& code) {
+    if (code.reflection.stage == Stage::geometry) {
+        if (const Result<ShaderCode> kernel = geometry::link_alone(code)) return shader_digest(*kernel);
+    }
     return canonicalise(code).digest.hex();
 }
 

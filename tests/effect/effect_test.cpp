@@ -302,13 +302,13 @@ TEST_F(EffectTest, AppliesPassStatesAndArguments) {
 TEST_F(EffectTest, APassThatNeedsWhatMetalLacksLeavesTheOthersUsable) {
     Effect effect = load(R"(
         struct Corner { float4 position : SV_Position; };
-        [maxvertexcount(1)] void gs(point Corner c[1], inout PointStream<Corner> s) { s.Append(c[0]); }
+        [domain("tri")] Corner ds(const OutputPatch<Corner, 3> c) { return c[0]; }
         float4 squared(Corner c) : SV_Target { double x = c.position.x; return x * x; }
         float4 ps() : SV_Target { return 7; }
-        technique Grass { PASS(P, ps()) GeometryShader = compile gs_4_0 gs(); } }
+        technique Grass { PASS(P, ps()) DomainShader = compile ds_5_0 ds(); } }
         technique Exact { PASS(P, squared()) } }
         technique Plain { PASS(P, ps()) } })");
-    EXPECT_THAT(effect.pass("Grass").error().message, HasSubstr("geometry shaders are not supported"));
+    EXPECT_THAT(effect.pass("Grass").error().message, HasSubstr("tessellation"));
     EXPECT_THAT(effect.pass("Exact").error().message, HasSubstr("doubles"));
     EXPECT_THAT(draw(effect, "Plain"), ElementsAre(7, 7, 7, 7));
 }

@@ -232,14 +232,10 @@ TEST(Import, NamesWhatIsUnsupportedAndTheWayRound) {
         EXPECT_EQ(error.code, ErrorCode::unsupported_feature);
         return error.message;
     };
-    EXPECT_THAT(message("geom", "layout(points) in; layout(points, max_vertices = 1) out; void main() {}"),
-                AllOf(HasSubstr("geometry shaders"), HasSubstr("instancing")));
     EXPECT_THAT(message("tesc", "layout(vertices = 3) out; void main() {}"),
                 AllOf(HasSubstr("tessellation"), HasSubstr("compute shader")));
     EXPECT_THAT(message("comp", "layout(binding = 0) buffer B { double d; }; void main() { d = 1; }"),
                 AllOf(HasSubstr("doubles"), HasSubstr("use float")));
-    EXPECT_THAT(message("vert", "layout(location = 0, xfb_offset = 0) out float f; void main() { f = 1; }"),
-                HasSubstr("stream output"));
     EXPECT_THAT(message("frag",
                         "layout(binding = 0) uniform sampler2D many[17]; layout(location = 0) out vec4 c;"
                         "void main() { c = texture(many[3], vec2(0)); }"),

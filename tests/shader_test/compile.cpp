@@ -6,9 +6,12 @@ namespace planish::shader_test {
 namespace {
 
 Compilation refusal(const Error& error) {
-    const bool doubles =
-        error.code == ErrorCode::unsupported_feature && error.message.find("double") != std::string::npos;
-    return {doubles ? Compilation::Outcome::needs_doubles : Compilation::Outcome::rejected, error.message};
+    const auto lacks = [&](const char* feature) {
+        return error.code == ErrorCode::unsupported_feature && error.message.find(feature) != std::string::npos;
+    };
+    if (lacks("double")) return {Compilation::Outcome::needs_doubles, error.message};
+    return {lacks("tessellation") ? Compilation::Outcome::needs_patches : Compilation::Outcome::rejected,
+            error.message};
 }
 
 Compilation validated(Result<ShaderCode> code) {

@@ -12,7 +12,9 @@ struct Compilation {
     enum class Outcome : uint8_t {
         compiled,
         rejected,
-        needs_doubles,  ///< Refused for a type that Planish leaves out, which says nothing about the rest.
+        needs_doubles,
+        needs_patches,  ///< It reads a patch that only tessellation's topologies can draw.
+                        ///< Refused for a type that Planish leaves out, which says nothing about the rest.
         invalid_spirv,
     };
 

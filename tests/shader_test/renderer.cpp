@@ -208,9 +208,10 @@ void Renderer::bind(Stage stage, Shader shader) {
     }
 }
 
-void Renderer::draw(const Draw& step, Shader vertex, Shader pixel) {
+void Renderer::draw(const Draw& step, Shader vertex, Shader geometry, Shader pixel) {
     gpu_.reset_state();
     bind(Stage::vertex, vertex);
+    if (geometry) bind(Stage::geometry, geometry);
     bind(Stage::pixel, pixel);
     Targets targets;
     for (const auto& [name, resource] : resources_) {

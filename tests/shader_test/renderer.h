@@ -37,7 +37,7 @@ public:
     void apply(const Clear& step);
     void apply(const Copy& step);
 
-    void draw(const Draw& step, Shader vertex, Shader pixel);
+    void draw(const Draw& step, Shader vertex, Shader geometry, Shader pixel);
     void dispatch(const Dispatch& step, Shader compute);
 
     /// Several samples are averaged.

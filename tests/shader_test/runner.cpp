@@ -64,6 +64,7 @@ private:
     }
 
     void perform(const Malformed& step) { fail(step.message); }
+    void perform(const RemoveShader& step) { shaders_.erase(step.stage); }
     void perform(const SkippedCheck& step) { skip(step.reason); }
 
     void perform(const SetMissingState& step) {
@@ -104,6 +105,7 @@ private:
         case Compilation::Outcome::rejected:
             return must_fail ? report_.pass() : fail("expected the shader to compile, got:\n" + compilation.message);
         case Compilation::Outcome::needs_doubles: return skip(skip::wide_types);
+        case Compilation::Outcome::needs_patches: return must_fail ? report_.pass() : skip(skip::tessellation);
         case Compilation::Outcome::invalid_spirv:
             return fail(fmt::format("expected {}, got invalid SPIR-V:\n{}", must_fail ? "an error" : "a shader",
                                     compilation.message));
@@ -145,8 +147,9 @@ private:
 
     void perform(const Draw& step) {
         const SkipReason reason = missing_states_.empty() ? step.skip : missing_states_.begin()->second;
-        if (prepare({Stage::vertex, Stage::pixel}, reason)) {
-            renderer_->draw(step, shaders_[Stage::vertex].handle, shaders_[Stage::pixel].handle);
+        if (prepare({Stage::vertex, Stage::geometry, Stage::pixel}, reason)) {
+            renderer_->draw(step, shaders_[Stage::vertex].handle, shaders_[Stage::geometry].handle,
+                            shaders_[Stage::pixel].handle);
         }
     }
 

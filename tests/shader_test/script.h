@@ -23,7 +23,6 @@ inline constexpr SkipReason model_4_limit = "a limit of shader model 4 that 5.0 
 inline constexpr SkipReason model_5_1 = "shader model 5.1 only";
 inline constexpr SkipReason model_6 = "shader model 6 only";
 inline constexpr SkipReason other_model = "the result for another shader model or API";
-inline constexpr SkipReason geometry = "geometry shader";
 inline constexpr SkipReason tessellation = "tessellation";
 inline constexpr SkipReason wide_types = "doubles, or 64-bit or 16-bit types";
 inline constexpr SkipReason fixed_function = "fixed-function state";
@@ -49,6 +48,10 @@ struct SetShader {
     bool must_fail = false;
     SkipReason unchecked;  ///< Why it is not compiled here. A later draw may still need it.
     SkipReason unusable;   ///< Why no draw can use it.
+};
+
+struct RemoveShader {
+    Stage stage = Stage::geometry;
 };
 
 /// Checks that the preprocessor refuses a text, or else that its output holds "pass" and does not hold "fail".
@@ -175,9 +178,9 @@ struct Malformed {
     std::string message;
 };
 
-using Action = std::variant<Require, SetShader, Preprocess, SkippedCheck, SetMissingState, SetResource, SetSampler,
-                            SetLayout, SetUniform, SetDepthTest, SetRaster, SetViewport, SetSampleMask, Clear, Copy,
-                            Draw, Dispatch, Probe, Malformed>;
+using Action = std::variant<Require, SetShader, RemoveShader, Preprocess, SkippedCheck, SetMissingState, SetResource,
+                            SetSampler, SetLayout, SetUniform, SetDepthTest, SetRaster, SetViewport, SetSampleMask,
+                            Clear, Copy, Draw, Dispatch, Probe, Malformed>;
 
 struct Step {
     uint32_t line = 0;

@@ -30,8 +30,14 @@ constexpr Row<Address> address_modes[] = {
 constexpr Row<Filter> filters[] = {{"linear", Filter::linear}, {"point", Filter::point}};
 
 constexpr Row<Topology> topologies[] = {
-    {"triangle list", Topology::triangles}, {"triangle strip", Topology::triangle_strip},
-    {"line list", Topology::lines},         {"line strip", Topology::line_strip},
+    {"triangle list adj", Topology::triangles_adjacency},
+    {"triangle strip adj", Topology::triangle_strip_adjacency},
+    {"line list adj", Topology::lines_adjacency},
+    {"line strip adj", Topology::line_strip_adjacency},
+    {"triangle list", Topology::triangles},
+    {"triangle strip", Topology::triangle_strip},
+    {"line list", Topology::lines},
+    {"line strip", Topology::line_strip},
     {"point list", Topology::points},
 };
 
@@ -257,7 +263,6 @@ Draw read_draw(Scanner& in) {
         draw.skip = skip::tessellation;
     } else {
         draw.topology = in.choose(topologies, "'quad' or a topology");
-        if (in.accept("adj") || in.accept("adjacency")) draw.skip = skip::geometry;
     }
     draw.vertices = in.count();
     if (!in.at_end()) draw.instances = in.count();

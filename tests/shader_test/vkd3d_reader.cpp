@@ -29,11 +29,11 @@ struct ShaderSection {
 constexpr ShaderSection shader_sections[] = {
     {"vertex shader", Stage::vertex},          {"pixel shader", Stage::pixel},
     {"compute shader", Stage::compute},        {"effect"},
-    {"geometry shader", {}, skip::geometry},   {"hull shader", {}, skip::tessellation},
+    {"geometry shader", Stage::geometry},      {"hull shader", {}, skip::tessellation},
     {"domain shader", {}, skip::tessellation},
 };
 
-/// The stages are not reasons in themselves: a file asks for `geometry-shader` to read SV_PrimitiveID, too.
+/// Tessellation is no reason in itself, since only the draws that have a hull shader need it.
 constexpr std::pair<std::string_view, SkipReason> capabilities[] = {
     {"float64", skip::wide_types},
     {"int64", skip::wide_types},
@@ -225,6 +225,7 @@ private:
             if (must_fail) add(SkippedCheck{skip_.empty() ? kind.missing : skip_});
             return add(SetMissingState{kind.name, section.body.empty() ? "" : kind.missing});
         }
+        if (kind.stage == Stage::geometry && section.body.empty()) return add(RemoveShader{*kind.stage});
         SetShader shader{.stage = kind.stage, .source = source_of(section), .must_fail = must_fail, .unchecked = skip_};
         // vkd3d compiles for the lowest model allowed, and what has no condition holds for that one.
         if (read_shader_qualifiers(header, lowest_model_).must_fail == ours.must_fail) shader.model = lowest_model_;

@@ -52,6 +52,7 @@ ShaderCode Emitter::run() {
     }
     function_body(function);
     spirv_.end_function(nullptr);
+    if (call_.stage == Stage::geometry && !linked_) finish_streams();
 
     static constexpr spv::ExecutionModel models[] = {spv::ExecutionModelVertex, spv::ExecutionModelFragment,
                                                      spv::ExecutionModelGLCompute, spv::ExecutionModelGeometry};
@@ -140,7 +141,7 @@ void Emitter::return_(const Value& result) {
     Instance* instance = frame_->instance;
     if (!instance) {
         if (interlocked_) spirv_.act(spv::OpEndInvocationInterlockEXT);
-        if (!linked_) write_outputs(result);
+        if (!linked_ && call_.stage != Stage::geometry) write_outputs(result);
         return spirv_.terminate(spv::OpReturn);
     }
     std::vector<Object> objects(result.objects, result.objects + result.type->objects);

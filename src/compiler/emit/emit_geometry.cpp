@@ -36,12 +36,16 @@ Emitter::Value Emitter::geometry_call(const Expr& expr) {
     const auto stream = static_cast<uint32_t>(expr.operands.empty() ? 0 : *expr.operands[0]->values);
     if (!reflection_.geometry.max_vertices) return {expr.type};
     if (emits && linked_->before_vertex) value(*linked_->before_vertex);
+    emit_or_end(emits, stream);
+    return {expr.type};
+}
+
+void Emitter::emit_or_end(bool emits, uint32_t stream) {
     if (has_streams_) {
         spirv_.act(emits ? spv::OpEmitStreamVertex : spv::OpEndStreamPrimitive, {uint_constant(stream)});
     } else {
         spirv_.act(emits ? spv::OpEmitVertex : spv::OpEndPrimitive);
     }
-    return {expr.type};
 }
 
 }  // namespace planish::compiler

@@ -43,6 +43,18 @@ Emitter::Value Emitter::read_ports(const Type* type, const Port*& next, const st
     return type->column_major() ? transpose(compose(stored, children)) : compose(type, children);
 }
 
+Emitter::Value Emitter::read_primitive(const Type* type, const Port* first) {
+    std::vector<Value> vertices(type->length);
+    for (uint32_t vertex = 0; vertex < type->length; ++vertex) {
+        const Port* next = first;
+        vertices[vertex] = read_ports(type->element, next, [&](Port port) {
+            if (port.vertex) port.vertex = vertex;
+            return read_port(port);
+        });
+    }
+    return compose(type, vertices);
+}
+
 void Emitter::read_inputs() {
     const std::span<Variable* const> parameters = call_.function->parameters;
     std::vector<Value> values;
@@ -54,7 +66,10 @@ void Emitter::read_inputs() {
             values.push_back(value(*call_.arguments[i]));
         } else if (first != first_inputs_.end()) {
             const Port* next = inputs_.data() + first->second;
-            values.push_back(read_ports(parameter.type, next, [&](const Port& port) { return read_port(port); }));
+            const auto read = [&](const Port& port) { return read_port(port); };
+            const bool is_primitive = parameter.modifiers & (modifier::primitive | modifier::input_patch);
+            values.push_back(is_primitive ? read_primitive(parameter.type, next)
+                                          : read_ports(parameter.type, next, read));
             values.back().objects = own_objects(parameter);
         } else {
             values.push_back(parameter.is_input() && parameter.named ? load(home_of(parameter)) : zero(parameter.type));

@@ -17,27 +17,26 @@ bool same_semantic(const SignatureElement& a, const SignatureElement& b) {
 
 void Emitter::declare_interface() {
     const Function& function = *call_.function;
+    if (call_.stage == Stage::geometry) return declare_geometry_interface();
     if (function.foreign_stage) throw unsupported(function.location, *function.foreign_stage);
     Signature inputs, outputs;
     append_registers(outputs, function.result, function.semantic, function.modifiers, function.location);
     for (size_t i = 0; i < function.parameters.size(); ++i) {
         const Variable& parameter = *function.parameters[i];
+        if (is_for_geometry(parameter))
+            fail(parameter.location, "this parameter needs a geometry shader, and this is a {} shader",
+                 to_string(call_.stage));
         if (parameter.is_output() && parameter.type->objects)
             fail(parameter.location, "a shader cannot output an object");
         if (parameter.is_output())
             append_registers(outputs, parameter.type, parameter.semantic, parameter.modifiers, parameter.location);
-        if ((i < call_.arguments.size() && call_.arguments[i]) || !parameter.is_input()) continue;
-        if (!(parameter.modifiers & modifier::uniform)) {
-            first_inputs_[&parameter] = inputs.size();
-            append_registers(inputs, parameter.type, parameter.semantic, parameter.modifiers, parameter.location);
-        } else if (parameter.type->has_data() && parameter.name) {
-            parameters_.variables.push_back(&parameter);
-        }
+        if (parameter.is_input()) add_input(i, parameter.type, inputs);
     }
     if (function.result->objects) fail(function.location, "a shader cannot output an object");
     legacy_outputs_ = std::none_of(outputs.begin(), outputs.end(),
                                    [](const SignatureElement& output) { return output.semantic.starts_with("SV_"); });
-    modernise(inputs, outputs, call_.stage, program_);
+    // Stream output came with Direct3D 10, where POSITION is an ordinary output.
+    if (!call_.stream_output) modernise(inputs, outputs, call_.stage, program_);
     append_clip_distances(outputs);
     inputs_ = declare_ports(std::move(inputs), false);
     outputs_ = declare_ports(std::move(outputs), true);
@@ -54,6 +53,17 @@ void Emitter::declare_interface() {
         // Direct3D 11's points are one pixel wide. Vulkan's have no size unless the shader gives one.
         const Type* real = scalar_type(Scalar::float32);
         spirv_.act(spv::OpStore, {builtin_variable(spv::BuiltInPointSize, type_of(real), true), splat(real, 1)});
+    }
+}
+
+void Emitter::add_input(size_t position, const Type* type, Signature& inputs) {
+    const Variable& parameter = *call_.function->parameters[position];
+    if (position < call_.arguments.size() && call_.arguments[position]) return;
+    if (!(parameter.modifiers & modifier::uniform)) {
+        first_inputs_[&parameter] = inputs.size();
+        append_registers(inputs, type, parameter.semantic, parameter.modifiers, parameter.location);
+    } else if (type->has_data() && parameter.name) {
+        parameters_.variables.push_back(&parameter);
     }
 }
 
@@ -104,6 +114,8 @@ std::vector<Emitter::Port> Emitter::declare_ports(Signature signature, bool outp
             continue;
         }
         Port& port = ports.emplace_back(Port{element});
+        // The integers among a geometry shader's built-in inputs are those of the whole primitive.
+        if (call_.stage == Stage::geometry && !output && (!system || is_float(system->scalar))) port.vertex = 0;
         if (system) {
             declare_system_value(port, *system, signature);
         } else {
@@ -142,7 +154,11 @@ void Emitter::declare_system_value(Port& port, const SystemValue& system, const 
             fail(element.location, "{} has too many components", element.semantic);
         type = spirv_.type(spv::OpTypeArray, {type, uint_constant(length)});
     }
-    port.variable = builtin_variable(system.builtin, type, system.output);
+    if (distance && system.output) {
+        reflection_.distances.push_back(
+            {element.semantic, element.index, *port.first, ScalarType::float32, element.type->columns});
+    }
+    port.variable = builtin_variable(system.builtin, variable_type(port, type), system.output);
     if (call_.stage == Stage::pixel && !system.output && system.scalar == Scalar::uint32)
         spirv_.decorate(port.variable, spv::DecorationFlat);
     if (system.builtin == spv::BuiltInPosition && (element.modifiers & modifier::precise))
@@ -176,13 +192,19 @@ void Emitter::declare_varying(Port& port, bool output) {
                        : "input");
     }
     port.type = element.type->scalar == Scalar::boolean ? element.type->with(Scalar::uint32) : element.type;
-    interface_.push_back(
-        port.variable = spirv_.global(output ? spv::StorageClassOutput : spv::StorageClassInput, type_of(port.type)));
+    port.variable = spirv_.global(output ? spv::StorageClassOutput : spv::StorageClassInput,
+                                  variable_type(port, type_of(port.type)));
+    interface_.push_back(port.variable);
     spirv_.name(port.variable, fmt::format("{}_{}{}", output ? "out" : "in", element.semantic, element.index));
     spirv_.decorate(port.variable, spv::DecorationLocation, {location});
     varyings.push_back(
         {element.semantic, element.index, location, machine_type(port.type->scalar), port.type->columns});
     if (!output && call_.stage == Stage::pixel) decorate_interpolation(port.variable, port.type, element.modifiers);
+}
+
+Id Emitter::variable_type(const Port& port, Id of_one_vertex) {
+    if (!port.vertex) return of_one_vertex;
+    return spirv_.type(spv::OpTypeArray, {of_one_vertex, uint_constant(vertices_of(reflection_.geometry.input))});
 }
 
 /// Cuts a value down to `type`, or extends it as a position is: with zeros, and a one in the fourth place.
@@ -198,9 +220,11 @@ Emitter::Place Emitter::port_place(const Port& port, bool output, uint32_t compo
                 .type = port.type,
                 .id = port.variable,
                 .storage = output ? spv::StorageClassOutput : spv::StorageClassInput};
-    if (port.first)
-        place.id = spirv_.op(spv::OpAccessChain, spirv_.pointer(place.storage, type_of(port.type)),
-                             {place.id, uint_constant(*port.first + component)});
+    if (!port.vertex && !port.first) return place;
+    std::vector<Id> chain{port.variable};
+    if (port.vertex) chain.push_back(uint_constant(*port.vertex));
+    if (port.first) chain.push_back(uint_constant(*port.first + component));
+    place.id = spirv_.op(spv::OpAccessChain, spirv_.pointer(place.storage, type_of(port.type)), chain);
     return place;
 }
 

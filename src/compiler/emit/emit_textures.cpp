@@ -41,6 +41,7 @@ Emitter::Value Emitter::resource_access(const Expr& expr) {
 Emitter::Value Emitter::texture_access(const Expr& expr, const Object& object, const Object& sampler_object,
                                        std::span<const Value> operands) {
     const Type* declared = operands[operand::object].type;
+    if (declared && declared->is(ObjectKind::stream)) return stream_access(expr, object, operands[operand::coordinate]);
     if (declared && !declared->object->has_texels()) return buffer_access(expr, object);
     Binding& texture =
         declared ? binding_of(object) : binding_of(sampler_object, static_cast<TextureShape>(expr.index));

@@ -178,6 +178,17 @@ private:
         const Type* type = nullptr;  ///< Of the variable, or of one element if it is an array.
         std::optional<spv::BuiltIn> builtin;
         std::optional<uint32_t> first;  ///< Its place in that array.
+        /// Set for a geometry shader's input, whose variable has all that for each vertex: the one to read.
+        std::optional<uint32_t> vertex;
+    };
+
+    /// An output stream of an HLSL geometry shader. Direct3D looks at one only if it is used.
+    struct Stream {
+        const Variable* parameter = nullptr;
+        bool is_used = false;
+        std::vector<Port> ports;
+
+        const Type* type() const { return parameter->type->leaf(0); }
     };
 
     // emit_values.cpp: types, constants, and taking values apart and together
@@ -351,12 +362,15 @@ private:
 
     // emit_interface.cpp
     void declare_interface();
+    /// Adds a parameter of the entry point to the inputs, to the uniforms, or to neither if its call gives it.
+    void add_input(size_t position, const Type* type, Signature& inputs);
     void append_clip_distances(Signature& outputs) const;
     std::vector<Port> declare_ports(Signature signature, bool output);
     void declare_system_value(Port& port, const SystemValue& system, const Signature& signature);
     static bool is_flat(const Type* type, Modifiers modifiers);
     void decorate_interpolation(Id variable, const Type* type, Modifiers modifiers);
     void declare_varying(Port& port, bool output);
+    Id variable_type(const Port& port, Id of_one_vertex);
     Value fit(const Value& value, const Type* type);
     Place port_place(const Port& port, bool output, uint32_t component = 0);
     void write_outputs(const Value& result);
@@ -367,6 +381,7 @@ private:
     void read_inputs();
     Value read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read);
     Value read_port(const Port& port);
+    Value read_primitive(const Type* type, const Port* first);
     Value pixel_position(const Port& port, const Value& frag_coord);
     Value position_in_pixel(const Port& port);
     Id sample_count();
@@ -378,6 +393,13 @@ private:
     void decorate_stream(Id output, uint32_t stream);
     /// Emits a vertex or ends a strip.
     Value geometry_call(const Expr& expr);
+    void emit_or_end(bool emits, uint32_t stream);
+
+    // emit_streams.cpp: the interface of an HLSL geometry shader
+    void declare_geometry_interface();
+    void use_stream(uint32_t index);
+    Value stream_access(const Expr& expr, const Object& object, const Value& vertex);
+    void finish_streams();
 
     // emit_linked.cpp
     void declare_linked_port(const LinkedStage::Port& port);
@@ -425,6 +447,7 @@ private:
     Id entry_ = 0;
     std::vector<Id> interface_;
     std::vector<Port> inputs_, outputs_;
+    std::vector<Stream> streams_;
     bool legacy_outputs_ = false;                     ///< They have Direct3D 9's semantics.
     Value position_;                                  ///< What was last written to the position.
     std::map<const Variable*, size_t> first_inputs_;  ///< Where each parameter's ports start.

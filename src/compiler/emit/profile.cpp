@@ -11,7 +11,7 @@ std::optional<Profile> parse_profile(std::string_view text, bool stage_alone) {
         {"vs", {Stage::vertex}},
         {"ps", {Stage::pixel}},
         {"cs", {Stage::compute}},
-        {"gs", {Stage::vertex, Feature::geometry}},
+        {"gs", {Stage::geometry}},
         {"hs", {Stage::vertex, Feature::tessellation}},
         {"ds", {Stage::vertex, Feature::tessellation}},
     };

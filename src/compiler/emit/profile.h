@@ -11,7 +11,7 @@ namespace planish::compiler {
 /// What a target such as `ps_4_0` says.
 struct Profile {
     Stage stage = Stage::vertex;
-    std::optional<Feature> foreign;  ///< Set for gs, hs and ds.
+    std::optional<Feature> foreign;  ///< Set for hs and ds.
     uint32_t model = 0;              ///< Such as 41 for ps_4_1. Zero for a stage alone.
 };
 

@@ -23,9 +23,8 @@ void append(Signature& signature, const Type* type, const Semantic& semantic, Si
             text.resize(text.size() - suffix.size());
             modifiers |= modifier::centroid;
         }
-        const size_t digits = text.find_last_not_of("0123456789") + 1;
-        own = {.semantic = text.substr(0, digits), .location = semantic.location};
-        std::from_chars(text.data() + digits, text.data() + text.size(), own.index);
+        own = split_semantic(text);
+        own.location = semantic.location;
         inherited = &own;
     }
     if (type->is(Type::Kind::array)) {
@@ -47,18 +46,31 @@ void append(Signature& signature, const Type* type, const Semantic& semantic, Si
 
 }  // namespace
 
+SignatureElement split_semantic(std::string_view text) {
+    const size_t digits = text.find_last_not_of("0123456789") + 1;
+    SignatureElement element{.semantic = to_upper(text.substr(0, digits))};
+    std::from_chars(text.data() + digits, text.data() + text.size(), element.index);
+    return element;
+}
+
 void append_registers(Signature& signature, const Type* type, const Semantic& semantic, Modifiers modifiers,
                       Location location) {
     append(signature, type, semantic, nullptr, modifiers, location);
 }
 
+bool is_for_geometry(const Variable& parameter) {
+    return (parameter.modifiers & modifier::primitive) || holds(parameter.type, ObjectKind::stream);
+}
+
 std::optional<Stage> implied_stage(const Function& function) {
     if (function.owner) return std::nullopt;
     if (function.threads[0] || (function.bad_threads && function.result->is(Type::Kind::void_))) return Stage::compute;
+    if (function.max_vertex_count) return Stage::geometry;
     if (function.foreign_stage) return Stage::vertex;
     Signature inputs, outputs;
     append_registers(outputs, function.result, function.semantic, 0, 0);
     for (const Variable* parameter : function.parameters) {
+        if (is_for_geometry(*parameter)) return std::nullopt;
         if (parameter->modifiers & modifier::uniform) continue;
         append_registers(parameter->is_output() ? outputs : inputs, parameter->type, parameter->semantic, 0, 0);
     }

@@ -19,9 +19,15 @@ struct SignatureElement {
 
 using Signature = std::vector<SignatureElement>;
 
+/// "texcoord3" is TEXCOORD and 3.
+SignatureElement split_semantic(std::string_view text);
+
 /// Appends a value's registers in reading order, but a column-major matrix's column by column.
 void append_registers(Signature& signature, const Type* type, const Semantic& semantic, Modifiers modifiers,
                       Location location);
+
+/// Whether it is an input primitive or an output stream.
+bool is_for_geometry(const Variable& parameter);
 
 /// The stage for which `function` is written, if its attributes or semantics tell.
 std::optional<Stage> implied_stage(const Function& function);

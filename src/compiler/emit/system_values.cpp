@@ -94,8 +94,11 @@ const SystemValue* find_system_value(const SignatureElement& element, Stage stag
     const bool passed_on = name == "SV_INSTANCEID" || name == "SV_VERTEXID";
     // To the input assembler, a system value that it does not generate is one more attribute.
     const bool is_attribute = stage == Stage::vertex && !output;
+    // SPIR-V has no such built-in inputs. Linking the two stages feeds these from the vertex shader's.
+    const bool is_routing =
+        stage == Stage::geometry && (name == "SV_RENDERTARGETARRAYINDEX" || name == "SV_VIEWPORTARRAYINDEX");
     if (is_target ? name == "SV_TARGET"
-                  : stage != Stage::compute && (is_attribute || passed_on || !name.starts_with("SV_")))
+                  : stage != Stage::compute && (is_attribute || passed_on || is_routing || !name.starts_with("SV_")))
         return nullptr;
     NearestName nearest(name);
     for (const SystemValue& row : system_values) {

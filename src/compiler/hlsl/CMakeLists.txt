@@ -4,7 +4,7 @@ planish_compiler_phase(hlsl_check
 planish_compiler_phase(hlsl_parse
     parse_attributes.cpp parse_declarations.cpp parse_effects.cpp parse_expressions.cpp parse_functions.cpp
     parse_statements.cpp parse_techniques.cpp parse_types.cpp parse_variables.cpp parser.cpp state_rules.cpp
-    suggestions.cpp
+    stream_declarations.cpp suggestions.cpp
 )
 planish_compiler_phase(hlsl_flow
     flow_facts.cpp flow_rules.cpp flow_state.cpp shader_source.cpp

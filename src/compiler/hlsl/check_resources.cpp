@@ -1,4 +1,4 @@
-// Methods and elements of textures and buffers, and shader model 3's tex2D and its kin.
+// Methods and elements of textures, buffers and streams, and shader model 3's tex2D and its kin.
 #include <algorithm>
 #include <array>
 
@@ -134,12 +134,14 @@ const Expr* Checker::resource_method(const Expr* object, std::string_view name, 
         result = texture_method(object, name, arguments, location);
     } else if (is_buffer) {
         result = buffer_method(object, name, arguments, location);
-    } else if (kind.kind == ObjectKind::stream && (name == "Append" || name == "RestartStrip")) {
-        result = nothing(object);
+    } else if (kind.kind == ObjectKind::stream) {
+        result = stream_method(object, name, arguments, location);
     }
     if (result) return result;
     NearestName nearest(name);
-    nearest.consider("GetDimensions");
+    for (const std::string_view known : {"GetDimensions", "Append", "RestartStrip"}) {
+        if ((known != "GetDimensions") == (kind.kind == ObjectKind::stream)) nearest.consider(known);
+    }
     for (const TextureMethod& method : texture_methods) {
         if (kind.has_texels() && offers(kind, method)) nearest.consider(method.name);
     }
@@ -275,6 +277,15 @@ const Expr* Checker::buffer_method(const Expr* object, std::string_view name, Ex
         return rvalue(element(object, counter(ResourceAccess::decrement), type, location));
     }
     return nullptr;
+}
+
+const Expr* Checker::stream_method(const Expr* object, std::string_view name, Exprs arguments, Location location) {
+    const bool appends = name == "Append";
+    if (!appends && name != "RestartStrip") return nullptr;
+    require_arguments(name, arguments.size(), appends, appends, location);
+    Operands operands{object};
+    if (appends) operands[operand::coordinate] = convert(arguments[0], object->type->element);
+    return resource(appends ? ResourceAccess::append : ResourceAccess::restart_strip, void_type(), operands, location);
 }
 
 const Expr* Checker::dimensions(const Expr* object, Exprs arguments, Location location) {

@@ -123,6 +123,7 @@ private:
     const Expr* resource_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* texture_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* buffer_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
+    const Expr* stream_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* dimensions(const Expr* object, Exprs arguments, Location location);
     const Expr* resource_length(const Expr* object, Location location);
     const Expr* legacy_sample(std::string_view name, Exprs arguments, Location location);

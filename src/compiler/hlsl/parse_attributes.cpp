@@ -58,9 +58,9 @@ Parser::Attributes Parser::parse_attributes() {
         if (accept(Tok::scope)) name = expect_name("an attribute");
         Attribute attribute{name.text(), name.location};
         if (at(Tok::open_paren)) {
-            const bool counts_threads = equal_ignoring_case(attribute.name, "numthreads");
-            const Restore statics(check_.reads_defaults,
-                                  counts_threads ? Checker::Defaults::statics : Checker::Defaults::none);
+            const auto is = [&](std::string_view known) { return equal_ignoring_case(attribute.name, known); };
+            const bool counts = is("numthreads") || is("maxvertexcount") || is("instance");
+            const Restore statics(check_.reads_defaults, counts ? Checker::Defaults::statics : Checker::Defaults::none);
             attribute.arguments = parse_arguments();
         }
         for (int i = 0; i <= doubled; ++i) expect(Tok::close_bracket);
@@ -81,7 +81,11 @@ void Parser::apply_attributes(Function& function, const Attributes& attributes) 
     for (const Attribute& attribute : attributes) {
         const auto is = [&](std::string_view name) { return equal_ignoring_case(attribute.name, name); };
         if (is("earlydepthstencil")) function.early_depth_stencil = true;
-        if (is("maxvertexcount")) function.foreign_stage = Feature::geometry;
+        if (is("maxvertexcount") || is("instance")) {
+            require_arguments(attribute.name, attribute.arguments.size(), 1, 1, attribute.location);
+            const Expr*& count = is("instance") ? function.instance_count : function.max_vertex_count;
+            if (!count) count = attribute.arguments[0];
+        }
         if (is("domain") || is("patchconstantfunc") || is("outputcontrolpoints"))
             function.foreign_stage = Feature::tessellation;
         if (is("clipplanes") && function.clip_planes.empty()) function.clip_planes = clip_planes(attribute);

@@ -6,6 +6,7 @@
 #include "compiler/hlsl/builtin_types.h"
 #include "compiler/hlsl/parser.h"
 #include "compiler/hlsl/state_rules.h"
+#include "compiler/hlsl/stream_declarations.h"
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/macro_expander.h"
 #include "compiler/tree/intrinsics.h"
@@ -278,14 +279,8 @@ const Expr* Parser::parse_compile() {
         program_.calls.push_back({.failure = unsupported(keyword.location, Feature::assembly)});
         return check_.opaque("VertexShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
     }
-    if (keyword.name->word->keyword == Keyword::construct_stream_output) {
-        size_t arguments = 0;
-        for (expect(Tok::open_paren); !arguments || accept(Tok::comma); ++arguments) next_ = end_of_value(next_);
-        expect(Tok::close_paren);
-        if (arguments != 2 && arguments != 6) fail(keyword.location, "'ConstructGSWithSO' takes 2 or 6 arguments");
-        program_.calls.push_back({.failure = unsupported(keyword.location, Feature::stream_output)});
-        return check_.opaque("GeometryShader", keyword.location, static_cast<uint32_t>(program_.calls.size()));
-    }
+    if (keyword.name->word->keyword == Keyword::construct_stream_output)
+        return check_.opaque("GeometryShader", keyword.location, parse_stream_output(keyword.location));
     const bool bracketed = keyword.name->word->keyword == Keyword::compile_shader;
     if (bracketed) expect(Tok::open_paren);
     const Token& target = expect_name("a shader profile");
@@ -295,6 +290,30 @@ const Expr* Parser::parse_compile() {
     const uint32_t call = parse_shader_call(*profile, false);
     if (bracketed) expect(Tok::close_paren);
     return check_.opaque("VertexShader", keyword.location, call);
+}
+
+/// The arguments of ConstructGSWithSO. fxc does not look at their types, so a fault in them waits for a pass to use it.
+uint32_t Parser::parse_stream_output(Location location) {
+    uint32_t shader = 0, unwanted = 0;
+    expect(Tok::open_paren);
+    parse_state_value(shader);
+    std::vector<Value> arguments;
+    while (accept(Tok::comma)) arguments.push_back(parse_state_value(unwanted));
+    expect(Tok::close_paren);
+    if (arguments.size() != 1 && arguments.size() != max_vertex_streams + 1)
+        fail(location, "'ConstructGSWithSO' takes 2 or 6 arguments");
+
+    ShaderCall call;
+    try {
+        if (shader) call = program_.calls[shader - 1];
+        if (!call.function && !call.failure) fail(location, "'ConstructGSWithSO' takes a compiled shader first");
+        call.stream_output = read_stream_declarations(arguments, location);
+        call.stream_output_location = location;
+    } catch (const Failure& failure) {
+        call = {.failure = failure};
+    }
+    program_.calls.push_back(std::move(call));
+    return static_cast<uint32_t>(program_.calls.size());
 }
 
 /// `function(arguments)`. Microsoft's dialect gives only the uniform parameters; libobs's gives them all, and names

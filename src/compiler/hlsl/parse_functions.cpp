@@ -78,9 +78,8 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
         const Type* type = declarator.type;
         if (type->is(Type::Kind::void_)) fail(location, "a parameter cannot be void");
         if (declarator.packoffset) fail(location, "packoffset belongs on the variables of a cbuffer");
-        if ((specifier.modifiers & primitive) || type->is(ObjectKind::stream))
-            function.foreign_stage = Feature::geometry;
-        if (specifier.is_patch) function.foreign_stage = function.foreign_stage.value_or(Feature::tessellation);
+        if (!specifier.patch.empty()) function.foreign_stage = Feature::tessellation;
+        const Modifiers modifiers = specifier.modifiers | (specifier.patch == "InputPatch" ? input_patch : Modifiers{});
         function.precise |= (specifier.modifiers & precise) != 0;
 
         const Expr* initializer = accept(Tok::assign) ? parse_initializer(declarator, false) : nullptr;
@@ -95,7 +94,7 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
         parameters.push_back(check_.new_variable({.name = unnamed ? nullptr : declarator.name.name,
                                                   .type = type,
                                                   .storage = Storage::parameter,
-                                                  .modifiers = specifier.modifiers,
+                                                  .modifiers = modifiers,
                                                   .location = location,
                                                   .initializer = initializer,
                                                   .semantic = declarator.semantic,

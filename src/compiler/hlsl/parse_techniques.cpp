@@ -6,6 +6,27 @@
 #include "compiler/hlsl/parser.h"
 
 namespace planish::compiler::hlsl {
+namespace {
+
+const EntryPoint* shader_of(const Pass& pass, Stage stage) {
+    const auto found = std::ranges::find(pass.shaders, stage, &EntryPoint::stage);
+    return found == pass.shaders.end() ? nullptr : &*found;
+}
+
+/// In Direct3D a shader stays bound until a pass replaces it. An Effect binds all of a draw's stages whenever it binds
+/// the vertex shader, so a pass takes those that it does not mention from the one before.
+void inherit_shaders(Pass& pass, const Pass& before, std::span<const Stage> mentioned) {
+    const auto inherit = [&](Stage stage) {
+        const EntryPoint* shader = shader_of(before, stage);
+        if (shader && !std::ranges::count(mentioned, stage)) pass.shaders.push_back(*shader);
+    };
+    if (shader_of(before, Stage::geometry) && std::ranges::count(mentioned, Stage::geometry)) inherit(Stage::vertex);
+    if (!shader_of(pass, Stage::vertex)) return;
+    inherit(Stage::geometry);
+    inherit(Stage::pixel);
+}
+
+}  // namespace
 
 bool Parser::at_technique() const {
     return at(Keyword::technique) || (at(Tok::name) && equal_ignoring_case(next_->text(), "technique"));
@@ -53,6 +74,22 @@ const Variable* Parser::first_uniform(std::span<const Token> tokens) const {
     return nullptr;
 }
 
+/// Direct3D reads only the outputs of the vertex shader that ConstructGSWithSO names, and runs the one that is bound.
+void Parser::add_stream_output(Pass& pass, uint32_t streaming_call) {
+    const ShaderCall& named = program_.calls[streaming_call - 1];
+    const EntryPoint* bound = shader_of(pass, Stage::vertex);
+    ShaderCall call = bound ? program_.calls[bound->call - 1] : named;
+    const std::string name(call.function->name->text);
+    if (call.function != named.function || call.arguments != named.arguments) {
+        call.stream_output = named.stream_output;
+        call.stream_output_location = named.stream_output_location;
+        program_.calls.push_back(std::move(call));
+        streaming_call = static_cast<uint32_t>(program_.calls.size());
+    }
+    std::erase_if(pass.shaders, [](const EntryPoint& entry) { return entry.stage == Stage::vertex; });
+    pass.shaders.push_back({name, Stage::vertex, streaming_call});
+}
+
 Pass Parser::parse_pass(std::span<const Pass> earlier) {
     if (!equal_ignoring_case(next_->text(), "pass")) unexpected("'pass'");
     take();
@@ -61,7 +98,8 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
     expect(Tok::open_brace);
     std::optional<Failure> obstacle;
     std::vector<State> chosen_shaders;
-    bool sets_pixel_shader = false;
+    std::vector<Stage> mentioned;
+    uint32_t streaming_call = 0;  // A vertex shader with stream output, in the place of a geometry shader.
     while (!accept(Tok::close_brace)) {
         const Token* const first = next_;
         const Location location = first->location;
@@ -72,7 +110,7 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
             pass.states.push_back(std::move(state));
             continue;
         }
-        sets_pixel_shader |= profile->stage == Stage::pixel && !profile->foreign;
+        if (!profile->foreign) mentioned.push_back(profile->stage);
         if (!shader) {
             const std::string& text = state.values[0].text;
             if (!equal_ignoring_case(text, "NULL") && text != "0" && !program_.strict())
@@ -81,8 +119,11 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
         }
         const ShaderCall& call = program_.calls[shader - 1];
         if (profile->foreign || !call.function) {
-            obstacle =
-                call.failure ? *call.failure : unsupported(location, profile->foreign.value_or(Feature::geometry));
+            obstacle = call.failure ? *call.failure : unsupported(location, Feature::tessellation);
+            continue;
+        }
+        if (profile->stage == Stage::geometry && call.stage == Stage::vertex && call.stream_output) {
+            streaming_call = shader;
             continue;
         }
         if (call.stage != profile->stage && program_.strictness != Strictness::shader) {
@@ -98,13 +139,8 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
         std::erase_if(pass.shaders, [&](const EntryPoint& entry) { return entry.stage == call.stage; });
         pass.shaders.push_back({std::string(call.function->name->text), call.stage, shader});
     }
-    // In Direct3D, a pass that changes only the vertex shader draws with the pixel shader of the one before.
-    const bool sets_vertex_shader = std::ranges::count(pass.shaders, Stage::vertex, &EntryPoint::stage) > 0;
-    if (sets_vertex_shader && !sets_pixel_shader && !earlier.empty() && !program_.declarations.obs_dialect) {
-        const std::vector<EntryPoint>& before = earlier.back().shaders;
-        const auto pixel = std::ranges::find(before, Stage::pixel, &EntryPoint::stage);
-        if (pixel != before.end()) pass.shaders.push_back(*pixel);
-    }
+    if (!earlier.empty() && !program_.declarations.obs_dialect) inherit_shaders(pass, earlier.back(), mentioned);
+    if (streaming_call) add_stream_output(pass, streaming_call);
     // These stay among the states, which tells an Effect what uniforms the pass depends on.
     pass.states.insert(pass.states.end(), chosen_shaders.begin(), chosen_shaders.end());
     // The file stays usable, and the pass reports the stage that it needs when its shaders are compiled.

@@ -198,7 +198,7 @@ const Type* Parser::parse_object(const ObjectClass& object, Specifier& specifier
     if (element->objects || !element->components)
         fail(location, "a {} cannot hold '{}'", object.text, to_string(element));
     if (object.kind != ObjectKind::patch) return program_.types.object(object, element, length);
-    specifier.is_patch = true;
+    specifier.patch = object.text;
     specifier.modifiers |= modifier::const_;
     return program_.types.array(element, length, location);
 }

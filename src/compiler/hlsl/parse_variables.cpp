@@ -9,19 +9,6 @@
 namespace planish::compiler::hlsl {
 namespace {
 
-/// Whether any component is of a type that `test` accepts.
-template <typename Test>
-bool holds(const Type* type, const Test& test) {
-    if (type->is(Type::Kind::array)) return holds(type->element, test);
-    if (!type->is(Type::Kind::structure)) return test(type);
-    return type->components &&
-           std::any_of(type->fields.begin(), type->fields.end(), [&](const Field& f) { return holds(f.type, test); });
-}
-
-bool holds(const Type* type, ObjectKind kind) {
-    return type->objects && holds(type, [&](const Type* leaf) { return leaf->is(kind); });
-}
-
 bool is_sampler_state(const Expr* value) {
     return value->kind == ExprKind::opaque && value->type->is(ObjectKind::sampler) && value->index;
 }
@@ -136,6 +123,8 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     }
     const Type* type = declarator.type;
     if (holds(type, ObjectKind::string) && type->has_data()) fail(name.location, "a struct cannot hold a string");
+    if (context == Context::global && holds(type, ObjectKind::stream))
+        fail(name.location, "a stream cannot be global; pass it on from the geometry shader's parameters");
     if (storage == Storage::groupshared && (initializer || type->objects)) {
         fail(name.location, "a groupshared variable holds only numbers, and has no initialiser");
     }

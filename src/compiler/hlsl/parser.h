@@ -39,7 +39,7 @@ private:
         Modifiers modifiers = 0;
         Location location = 0;
         bool defines_struct = false;
-        bool is_patch = false;
+        std::string_view patch;  ///< InputPatch or OutputPatch, if the type is one.
     };
 
     /// A name, its extents, and what follows colons.
@@ -182,6 +182,7 @@ private:
     void parse_group();
     void parse_technique(const std::string& prefix);
     Pass parse_pass(std::span<const Pass> earlier);
+    void add_stream_output(Pass& pass, uint32_t streaming_call);
     const Variable* first_uniform(std::span<const Token> tokens) const;
 
     // parse_effects.cpp
@@ -194,6 +195,7 @@ private:
     const Expr* try_expression(const Token* end);
     bool at_compile() const;
     const Expr* parse_compile();
+    uint32_t parse_stream_output(Location location);
     uint32_t parse_shader_call(const Profile& profile, bool obs);
     uint32_t parse_shader_name(const Token* end);
     Value value_of(const Expr* expr);

@@ -25,7 +25,10 @@ Result<ShaderCode> compile_call(const compiler::Program& program, const compiler
         if (call.failure) throw Failure(*call.failure);
         ShaderCode code = emit_shader(program, call);
         if (program.strict()) compiler::hlsl::check_flow(call);
-        return code;
+        if (!call.stream_output) return code;
+        Result<ShaderCode> streaming = with_stream_output(std::move(code), *call.stream_output);
+        if (!streaming) throw Failure{call.stream_output_location, streaming.error().message};
+        return streaming;
     } catch (const Failure& failure) {
         return program.sources.error({&failure, 1});
     } catch (const compiler::Failures& failures) {
@@ -53,10 +56,6 @@ Result<std::shared_ptr<compiler::Program>> parse_program(std::string_view text, 
 
 Result<ShaderCode> compile_function(const compiler::Program& program, std::string_view name, std::optional<Stage> stage,
                                     const compiler::Shortcuts& shortcuts = {}) {
-    if (stage == Stage::geometry) {
-        const compiler::Failure failure = compiler::unsupported(0, compiler::Feature::geometry);
-        return program.sources.error({&failure, 1});
-    }
     uint32_t model = 0;
     // Only its pass says what a libobs function's other arguments are.
     for (const compiler::ShaderCall& call : program.calls) {

@@ -17,14 +17,9 @@ Failure unsupported(Location location, Feature feature) {
         const char* way_round;
     };
     static constexpr Row rows[] = {
-        {"geometry shaders are not supported: Metal has no such stage",
-         "expand the primitives with instancing in the vertex shader, which may write SV_RenderTargetArrayIndex, or "
-         "build them in a compute shader and draw indirectly"},
         {"tessellation (hull and domain shaders) is not supported: Metal has no hull stage",
          "tessellate in a compute shader and draw indirectly, or draw an instanced grid and displace it in the vertex "
          "shader"},
-        {"stream output is not supported: Metal has none",
-         "write the vertices to an RWStructuredBuffer from a compute shader"},
         {"doubles are not supported: Metal has no 64-bit floating point",
          "use float, with coordinates relative to the camera or a high and a low float where range matters"},
         {"interface variables (dynamic linkage) are not supported: Metal has no class instances",

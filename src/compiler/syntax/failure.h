@@ -40,16 +40,7 @@ template <typename... Arguments>
 [[noreturn]] void fail_limit(Location location, const char* what, size_t limit);
 
 /// Valid HLSL that Metal cannot run.
-enum class Feature : uint8_t {
-    geometry,
-    tessellation,
-    stream_output,
-    doubles,
-    interfaces,
-    assembly,
-    model_5_1,
-    model_6
-};
+enum class Feature : uint8_t { tessellation, doubles, interfaces, assembly, model_5_1, model_6 };
 
 /// Names the feature and the usual way round it.
 Failure unsupported(Location location, Feature feature);

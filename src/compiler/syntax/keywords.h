@@ -71,10 +71,16 @@ enum : Modifiers {
     inline_ = 1 << 19,
     export_ = 1 << 20,
     globallycoherent = 1 << 21,
-    primitive = 1 << 22,  ///< point, line, triangle and their kin, on a geometry shader's input.
-    single = 1 << 23,
-    invariant = 1 << 24,
+    single = 1 << 22,
+    invariant = 1 << 23,
+    point = 1 << 24,
+    line = 1 << 25,
+    triangle = 1 << 26,
+    lineadj = 1 << 27,
+    triangleadj = 1 << 28,
+    input_patch = 1 << 29,  ///< Of a parameter that is declared as an InputPatch.
 
+    primitive = point | line | triangle | lineadj | triangleadj,
     majority = row_major | column_major,
     interpolation = linear | centroid | nointerpolation | noperspective | sample,
     /// Those that belong to a type, and so may stand in a cast or a typedef.

@@ -45,6 +45,8 @@ enum class ResourceAccess : uint8_t {
     sample_position,
     increment,
     decrement,
+    append,  ///< To a geometry shader's stream. The vertex stands in the place of the coordinate.
+    restart_strip,
 };
 
 /// Where each operand of an ExprKind::resource stands. Those not given are null.
@@ -176,7 +178,9 @@ struct Function {
     std::span<const Use> uses;
 
     std::array<uint32_t, 3> threads{};
-    const Failure* bad_threads = nullptr;  ///< Only a compute shader minds what [numthreads] says.
+    const Failure* bad_threads = nullptr;    ///< Only a compute shader minds what [numthreads] says.
+    const Expr* max_vertex_count = nullptr;  ///< Likewise, only a geometry shader minds these two.
+    const Expr* instance_count = nullptr;
     std::optional<Feature> foreign_stage;  ///< Its attributes or parameters belong to a stage that Metal lacks.
     Exprs clip_planes;                     ///< Each is a float4, whose product with the position is a clip distance.
     bool early_depth_stencil = false;

@@ -38,6 +38,8 @@ struct ShaderCall {
     std::optional<Failure> failure;  ///< Why it cannot be compiled, though the file is valid.
     uint32_t model = 0;              ///< Of its profile, such as 30 for ps_3_0. Zero if nothing says.
     Shortcuts shortcuts;
+    std::optional<StreamOutputDesc> stream_output;  ///< What ConstructGSWithSO says,
+    Location stream_output_location = 0;            ///< and where.
 };
 
 /// One source file after parsing. Nothing changes it afterwards, so threads share it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -171,6 +172,19 @@ struct Type {
 
 inline bool same(const Type* a, const Type* b) {
     return a->canonical == b->canonical;
+}
+
+/// Whether any component is of a type that `test` accepts.
+template <typename Test>
+bool holds(const Type* type, const Test& test) {
+    if (type->is(Type::Kind::array)) return holds(type->element, test);
+    if (!type->is(Type::Kind::structure)) return test(type);
+    return type->components &&
+           std::any_of(type->fields.begin(), type->fields.end(), [&](const Field& f) { return holds(f.type, test); });
+}
+
+inline bool holds(const Type* type, ObjectKind kind) {
+    return type->objects && holds(type, [&](const Type* leaf) { return leaf->is(kind); });
 }
 
 /// Whether `type` is `base`, or inherits from it.

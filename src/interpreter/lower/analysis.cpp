@@ -13,6 +13,7 @@ uint32_t capped(uint64_t scalars) {
 
 spirv::Module rounded_module(const ShaderCode& code) {
     if (code.reflection.stage == Stage::compute) refuse("it is a compute shader");
+    if (code.reflection.stage == Stage::geometry) refuse("it is a geometry shader");
     for (const Resource& resource : code.reflection.resources) {
         if (resource.written || resource.counter_binding != no_binding) refuse("it writes to a buffer or a texture");
     }

@@ -18,6 +18,13 @@
 namespace planish::geometry {
 namespace {
 
+/// A geometry shader reads these as varyings, though a vertex shader may write them as built-in values.
+constexpr std::pair<std::string_view, spv::BuiltIn> built_in_varyings[] = {
+    {"POSITION", spv::BuiltInPosition},
+    {"SV_RENDERTARGETARRAYINDEX", spv::BuiltInLayer},
+    {"SV_VIEWPORTARRAYINDEX", spv::BuiltInViewportIndex},
+};
+
 class StageLinker {
 public:
     explicit StageLinker(const LinkDesc& desc) : desc_(desc) {}
@@ -28,7 +35,7 @@ public:
         if (desc_.vertex && runs_stages) vertex = make_stage(*desc_.vertex);
         if (desc_.geometry) geometry = make_stage(*desc_.geometry);
         Wiring wiring{desc_, vertex ? &*vertex : nullptr, geometry ? &*geometry : nullptr};
-        if (vertex && geometry) wiring.input_locations = match_stages();
+        if (vertex && geometry) wiring.input_locations = match_stages(*vertex, *geometry);
         linked_.vertex_words = wiring.vertex_words();
 
         Result<ShaderSource> source = ShaderSource::parse(glue_source(wiring), "planish geometry");
@@ -70,9 +77,22 @@ private:
         return spirv::make_subroutine(module, std::string(to_string(stage)));
     }
 
-    std::vector<uint32_t> match_stages() {
-        const Reflection &writer = desc_.vertex->reflection, &reader = desc_.geometry->reflection;
-        VaryingBridge bridge = bridge_varyings(writer, reader, writer.entry_point, reader.entry_point);
+    std::vector<uint32_t> match_stages(const spirv::Subroutine& vertex, spirv::Subroutine& geometry) {
+        const Reflection& reader = desc_.geometry->reflection;
+        Reflection writer{.outputs = desc_.vertex->reflection.outputs};
+        for (const auto& row : built_in_varyings) {
+            const auto is_named = [&](const Varying& each) { return each.semantic == row.first && each.index == 0; };
+            const auto input = std::ranges::find_if(reader.inputs, is_named);
+            if (input == reader.inputs.end() || std::ranges::any_of(writer.outputs, is_named)) continue;
+            if (!std::ranges::count(vertex.outputs, row.second, &spirv::Port::built_in)) continue;
+            add_varying(writer.outputs, *input);
+            for (spirv::Port& port : geometry.inputs) {
+                if (port.built_in == spv::BuiltInMax && port.location == input->location)
+                    port = {row.second, 0, port.component, port.vertex};
+            }
+        }
+        VaryingBridge bridge =
+            bridge_varyings(writer, reader, desc_.vertex->reflection.entry_point, reader.entry_point);
         linked_.mismatch = std::move(bridge.mismatch);
         return std::move(bridge.locations);
     }
@@ -131,6 +151,12 @@ Result<LinkedStages> link_stages(const LinkDesc& desc) try {
     return Error{ErrorCode::unsupported_feature,
                  "geometry shaders and stream output take only translated shaders, whose inputs and outputs have 32 "
                  "bits and are no subgroup's"};
+}
+
+Result<ShaderCode> link_alone(const ShaderCode& geometry) {
+    Result<LinkedStages> linked = link_stages({.form = Form::expand, .geometry = &geometry});
+    if (!linked) return linked.error();
+    return std::move(linked->code);
 }
 
 }  // namespace planish::geometry

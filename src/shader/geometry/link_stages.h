@@ -68,6 +68,10 @@ struct LinkedStages {
 
 Result<LinkedStages> link_stages(const LinkDesc& desc);
 
+/// The kernel that expands a geometry shader's primitives, with no vertex shader before it. It stands for the shader
+/// where that is translated or compared alone. The shader's own resources come first.
+Result<ShaderCode> link_alone(const ShaderCode& geometry);
+
 /// The most points, lines or triangles that one invocation can emit.
 constexpr uint32_t max_primitives(const GeometryLayout& layout) {
     const uint32_t corners = vertices_of(layout.output);

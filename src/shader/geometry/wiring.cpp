@@ -7,16 +7,12 @@
 #include <iterator>
 #include <set>
 
+#include "shader/stream_sources.h"
+
 namespace planish::geometry {
 namespace {
 
 using spirv::Port;
-
-/// By StreamSource.
-constexpr spv::BuiltIn stream_built_ins[] = {
-    spv::BuiltInMax,          spv::BuiltInPosition, spv::BuiltInPointSize,     spv::BuiltInClipDistance,
-    spv::BuiltInCullDistance, spv::BuiltInLayer,    spv::BuiltInViewportIndex, spv::BuiltInPrimitiveId,
-};
 
 constexpr std::pair<spv::BuiltIn, std::string_view> vertex_built_ins[] = {
     {spv::BuiltInVertexIndex, "index"},

@@ -6,8 +6,6 @@ namespace {
 constexpr const char* ray_advice = "Planish has no acceleration structures; trace in a compute shader over buffers";
 constexpr const char* mesh_advice = "generate the vertices in a compute shader and draw them indirectly";
 constexpr MissingFeature missing_features[] = {
-    {spv::OpEntryPoint, spv::ExecutionModelGeometry, spv::ExecutionModelGeometry, "geometry shaders",
-     "Metal has none; expand primitives with instancing in the vertex shader, or in a compute shader"},
     {spv::OpEntryPoint, spv::ExecutionModelTessellationControl, spv::ExecutionModelTessellationEvaluation,
      "tessellation shaders",
      "Metal has no hull stage; compute the factors or the vertices in a compute shader, or tessellate beforehand"},
@@ -18,8 +16,6 @@ constexpr MissingFeature missing_features[] = {
     {spv::OpCapability, spv::CapabilityRayQueryKHR, spv::CapabilityRayQueryKHR, "ray queries", ray_advice},
     {spv::OpCapability, spv::CapabilityFloat64, spv::CapabilityFloat64, "doubles",
      "Metal has no double; use float, or a pair of floats where the precision matters"},
-    {spv::OpCapability, spv::CapabilityTransformFeedback, spv::CapabilityTransformFeedback, "stream outputs",
-     "Metal has none; write to a buffer from the vertex shader or a compute shader"},
     {spv::OpCapability, spv::CapabilityPhysicalStorageBufferAddresses, spv::CapabilityPhysicalStorageBufferAddresses,
      "buffer addresses", "bind the buffer to a register"},
 };

@@ -98,6 +98,7 @@ public:
             reflection.options.push_back(describe_option(constant.id, constant.constant_id));
         }
         if (stage_ == Stage::compute) reflection.threads = group_size();
+        if (stage_ == Stage::geometry) reflection.geometry = geometry_layout();
         return result;
     }
 
@@ -121,8 +122,14 @@ private:
         const bool is_target = stage_ == Stage::pixel && direction == "out";
         if (is_target) semantic = fmt::format("SV_TARGET{}", location + get_decoration(id, spv::DecorationIndex));
         const size_t first = varyings.size();
-        add_registers(get_type_from_variable(id), semantic, location, varyings);
-        for (size_t i = first; i < varyings.size(); ++i) varyings[i].name = get_name(id);
+        SPIRType type = get_type_from_variable(id);
+        // A geometry shader's input has an element for each vertex.
+        if (stage_ == Stage::geometry && direction == "in" && !type.array.empty()) type.array.pop_back();
+        add_registers(type, semantic, location, varyings);
+        for (Varying& added : std::span(varyings).subspan(first)) {
+            added.name = get_name(id);
+            added.stream = static_cast<uint8_t>(get_decoration(id, spv::DecorationStream));
+        }
     }
 
     void add_registers(const SPIRType& type, const std::string& semantic, uint32_t& location,
@@ -330,6 +337,21 @@ private:
             }
         }
         return size;
+    }
+
+    GeometryLayout geometry_layout() const {
+        const auto& entry = get_entry_point();
+        const auto has = [&](spv::ExecutionMode mode) { return entry.flags.get(mode); };
+        return {.input = has(spv::ExecutionModeInputLines)                ? PrimitiveKind::lines
+                         : has(spv::ExecutionModeTriangles)               ? PrimitiveKind::triangles
+                         : has(spv::ExecutionModeInputLinesAdjacency)     ? PrimitiveKind::lines_adjacency
+                         : has(spv::ExecutionModeInputTrianglesAdjacency) ? PrimitiveKind::triangles_adjacency
+                                                                          : PrimitiveKind::points,
+                .output = has(spv::ExecutionModeOutputLineStrip)       ? PrimitiveKind::lines
+                          : has(spv::ExecutionModeOutputTriangleStrip) ? PrimitiveKind::triangles
+                                                                       : PrimitiveKind::points,
+                .max_vertices = entry.output_vertices,
+                .invocations = std::max(entry.invocations, 1U)};
     }
 
     const Index& index_;

@@ -66,8 +66,12 @@ void keep_entry_point(Module& module, size_t index) {
     const Id root = module.entry_function();
     module.modes.erase_if([&](const Instruction& one) { return one[0] != root; });
     const std::unordered_set<uint32_t> reached = functions_called_from(module, root);
+    const Words listed = (*module.entry_points.begin()).interface();
+    const std::unordered_set<uint32_t> interface(listed.begin(), listed.end());
     bool in_dead_function = false;
     module.drop([&](const Instruction& one) {
+        if (one.op == spv::OpVariable && (one[0] == spv::StorageClassInput || one[0] == spv::StorageClassOutput))
+            return !interface.contains(one.result);
         if (one.op == spv::OpFunction) in_dead_function = !reached.contains(one.result);
         return in_dead_function;
     });

@@ -11,6 +11,7 @@
 #include "shader/import/missing_features.h"
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
+#include "shader/import/transform_feedback.h"
 
 namespace planish {
 namespace {
@@ -64,6 +65,7 @@ std::optional<Stage> stage_of_model(uint32_t model) {
     case spv::ExecutionModelVertex: return Stage::vertex;
     case spv::ExecutionModelFragment: return Stage::pixel;
     case spv::ExecutionModelGLCompute: return Stage::compute;
+    case spv::ExecutionModelGeometry: return Stage::geometry;
     default: return {};
     }
 }
@@ -154,8 +156,9 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
         return unsupported(fmt::format("{} are not supported", missing->feature), missing->advice);
     }
     stage = entry_points_[*index].stage;
-    if (!stage) return unsupported("only vertex, pixel and compute shaders are supported");
+    if (!stage) return unsupported("only vertex, geometry, pixel and compute shaders are supported");
 
+    StreamOutput stream_output = spirv::take_transform_feedback(module);
     spirv::make_push_constants_uniform(module);
     spirv::split_combined_samplers(module);
     if (const Result<void> valid = validate_spirv(spirv::write(module), name_); !valid) {
@@ -164,6 +167,7 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
     }
     Result<spirv::Interface> described = spirv::reflect(module, *stage, from_hlsl_);
     if (!described) return unsupported(described.error().message);
+    described->reflection.stream_output = std::move(stream_output);
     spirv::rebind(module, described->set, described->bindings);
     return ShaderCode{spirv::write(module), std::move(described->reflection)};
 } catch (const spirv::Malformed&) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "planish/msl.h"
+#include "shader/geometry/link_stages.h"
 #include "shader/guarded_cross.h"
 #include "shader/msl/emulating_writer.h"
 #include "shader/msl/lowering.h"
@@ -117,6 +118,12 @@ uint32_t plain_sampling_constant(const Reflection& reflection) {
 }
 
 Result<Msl> to_msl(const ShaderCode& code, const MslDesc& desc) {
+    if (code.reflection.stage == Stage::geometry) {
+        const Result<ShaderCode> kernel = geometry::link_alone(code);
+        Result<Msl> msl = kernel ? to_msl(*kernel, desc) : kernel.error();
+        if (msl) msl->bindings.resize(code.reflection.resources.size());
+        return msl;
+    }
     const bool emulates_vertex = desc.emulate && code.reflection.stage == Stage::vertex;
     const auto failure = [&](const std::string& cause) {
         return Error{ErrorCode::unsupported_feature,

@@ -62,9 +62,13 @@ bool hangs_together(const BundleContents& contents) {
             return false;
     }
     if (!contents.program) return true;
-    const bool is_pair = shaders.size() == 2 && shaders[0].reflection.stage == Stage::vertex &&
-                         shaders[1].reflection.stage == Stage::pixel;
-    return (shaders.size() == 1 || is_pair) && std::ranges::all_of(contents.program->resources, fits_registers);
+    const auto count = [&](Stage stage) {
+        return std::ranges::count(shaders, stage, [](const ShaderCode& code) { return code.reflection.stage; });
+    };
+    const bool is_one_pipeline = count(Stage::compute) == 0 && count(Stage::vertex) <= 1 &&
+                                 count(Stage::geometry) <= 1 && count(Stage::pixel) <= 1;
+    return (shaders.size() == 1 || (shaders.size() > 1 && is_one_pipeline)) &&
+           std::ranges::all_of(contents.program->resources, fits_registers);
 }
 
 }  // namespace

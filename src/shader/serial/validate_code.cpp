@@ -131,8 +131,9 @@ void compare_options(const std::vector<Option>& stated, const std::vector<Option
     }
 }
 
-/// Importing turns these into resources that have registers.
-bool needs_import(const spirv::Index& index) {
+/// Importing turns these into reflection, or into resources that have registers.
+bool needs_import(const spirv::Module& module, const spirv::Index& index) {
+    if (module.has(spv::CapabilityTransformFeedback)) return true;
     for (const uint32_t id : index.variables(spv::StorageClassUniformConstant)) {
         const spv::Op type = index[index.element(index.pointee(id))].op;
         if (index.is_used(id) && type != spv::OpTypeImage && type != spv::OpTypeSampler) return true;
@@ -155,7 +156,7 @@ void check_spirv(const ShaderCode& code) {
     require(entry_points.size() == 1 && entry_points[0].name == name && entry_points[0].stage == stated.stage, name,
             "is not the one entry point of the SPIR-V");
     const spirv::Index index(module);
-    require(!spirv::find_missing_feature(module) && !needs_import(index), name, "uses what Planish cannot run");
+    require(!spirv::find_missing_feature(module) && !needs_import(module, index), name, "uses what Planish cannot run");
 
     const Result<spirv::Interface> described = spirv::reflect(module, stated.stage, true);
     if (!described) throw std::runtime_error(described.error().message);
@@ -166,6 +167,11 @@ void check_spirv(const ShaderCode& code) {
                 has_all_varyings(actual.outputs, stated.outputs),
             name, "has other inputs or outputs than the reflection says");
     require(stated.threads == actual.threads, name, "has another group size than the reflection says");
+    const auto as_in_spirv = [](const GeometryLayout& one) {
+        return std::tuple(one.input, one.output, std::max(one.max_vertices, 1U), one.invocations);
+    };
+    require(as_in_spirv(stated.geometry) == as_in_spirv(actual.geometry), name,
+            "has other primitives than the reflection says");
 }
 
 void check_native(const ShaderCode& code) {

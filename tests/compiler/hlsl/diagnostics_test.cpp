@@ -62,9 +62,6 @@ TEST(Diagnostics, Teach) {
 
 TEST(Diagnostics, NameWhatMetalLacksAndTheWayRound) {
     const char* rows[][3] = {
-        {"struct V { float4 p : SV_Position; }; [maxvertexcount(3)] void main(triangle V v[3], inout TriangleStream<V> "
-         "s) { s.Append(v[0]); }",
-         "geometry shaders", "instancing"},
         {"struct V { float4 p : P; }; [domain(\"tri\")] float4 main(const OutputPatch<V, 3> v) : SV_Position { return "
          "v[0].p; }",
          "tessellation", "compute shader"},

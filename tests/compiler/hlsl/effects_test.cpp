@@ -98,13 +98,13 @@ TEST(EffectSyntax, APassThatNeedsAMissingStageFailsAlone) {
     const ShaderSource source = ShaderSource::parse(R"(
         float4 VS() : SV_Position { return 0; }
         technique10 Plain { pass { SetVertexShader(CompileShader(vs_4_0, VS())); } }
-        technique10 Streams { pass { SetVertexShader(CompileShader(vs_4_0, VS()));
-                                     SetGeometryShader(ConstructGSWithSO(CompileShader(vs_4_0, VS()), "SV_Position.xyzw")); } })")
+        technique11 Patches { pass { SetVertexShader(CompileShader(vs_4_0, VS()));
+                                     SetDomainShader(CompileShader(ds_5_0, VS())); } })")
                                     .value();
     const std::vector<Technique>& techniques = source.declarations().techniques;
     EXPECT_TRUE(source.compile(techniques.at(0).passes.at(0).shaders.at(0)));
     EXPECT_THAT(source.compile(techniques.at(1).passes.at(0).shaders.at(0)).error().message,
-                ::testing::HasSubstr("stream output"));
+                ::testing::HasSubstr("tessellation"));
 }
 
 TEST(EffectSyntax, AssemblyFailsOnlyItsPass) {

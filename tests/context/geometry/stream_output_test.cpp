@@ -162,8 +162,3 @@ TEST_F(StreamOutputs, WhatIsDestroyedMeanwhileDoesNoHarm) {
 
 }  // namespace
 }  // namespace planish::test
-// TEMP
-namespace planish { Result<ShaderCode> with_stream_output(ShaderCode code, const StreamOutputDesc& desc) { auto& o = code.reflection.stream_output;
- for (auto& e : desc.entries) { if (e.semantic.empty()) { o.strides[e.buffer] += 4*e.components; continue; }
-  for (auto& v : code.reflection.outputs) if (v.semantic == e.semantic) { o.elements.push_back({StreamSource::location, v.location, 0, v.components, (uint8_t)e.buffer, 0, o.strides[e.buffer]}); o.strides[e.buffer] += 4*v.components; } }
- for (int i = 0; i < 4; ++i) if (desc.strides[i]) o.strides[i] = desc.strides[i]; return code; } }
