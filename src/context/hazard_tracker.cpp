@@ -51,6 +51,7 @@ void HazardTracker::close_scope(backend::Work work, backend::CommandList& comman
 
 void HazardTracker::abandon_scope() {
     uses_.clear();
+    uses_ordered_ahead_ = 0;
     ++scope_;
 }
 
@@ -58,6 +59,17 @@ void HazardTracker::order(backend::Work work, const UsageRange& read, const Usag
                           backend::CommandList& commands) {
     const Use uses[] = {{read, Access::read}, {written, Access::write}};
     place(work, uses, commands);
+    uses_ordered_ahead_ = 0;
+}
+
+void HazardTracker::order_kernel_ahead(Usage& scratch, bool appends, backend::CommandList& commands) {
+    if (appends) scratch.written = 0;
+    kernel_uses_.assign(1, {UsageRange::of(scratch), Access::write});
+    for (const Use& use : std::span(uses_).subspan(uses_ordered_ahead_)) {
+        if (use.access == Access::read && use.range.first != &scratch) kernel_uses_.push_back(use);
+    }
+    uses_ordered_ahead_ = uses_.size();
+    place(backend::compute_work, kernel_uses_, commands);
 }
 
 bool HazardTracker::is_idle(const UsageRange& range) const {

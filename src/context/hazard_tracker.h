@@ -43,6 +43,10 @@ public:
     /// Places one command ahead of the open scope, after a barrier if it needs one.
     void order(backend::Work work, const UsageRange& read, const UsageRange& written, backend::CommandList& commands);
 
+    /// Places a kernel ahead of the open scope, which holds all that it reads. It writes only `scratch`. If it
+    /// `appends`, it leaves alone what earlier kernels wrote there, and so need not wait for them.
+    void order_kernel_ahead(Usage& scratch, bool appends, backend::CommandList& commands);
+
     /// Whether nothing in this batch has used a range.
     bool is_idle(const UsageRange& range) const;
     /// Moves what a pass of an earlier epoch read to the present one, unless any of it may have been written since.
@@ -76,6 +80,8 @@ private:
     uint64_t postponed_from_ = UINT64_MAX, postponed_to_ = 0;
     uint64_t barriers_ = 0;
     std::vector<Use> uses_;
+    size_t uses_ordered_ahead_ = 0;  ///< A kernel has already been placed after these first few.
+    std::vector<Use> kernel_uses_;
 };
 
 }  // namespace planish::context

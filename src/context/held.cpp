@@ -1,5 +1,5 @@
 /// Objects that are destroyed while bound. In Direct3D a binding holds a reference, and programs rely on it.
-#include "context/immediate_context.h"
+#include "context/geometry/geometry_stage.h"
 
 namespace planish::context {
 namespace {
@@ -38,6 +38,7 @@ bool is_borrowed(const Record& record) {
 
 void ImmediateContext::release_unbound() {
     if (state.held.empty() || state.device.inherited()) return;
+    if (geometry_ && geometry_->changes.are_in_force()) return;
     bound_keys_.clear();
     add_held_keys(state.bound, state.device.conventions, bound_keys_);
     for (const BoundState& pushed : pushed_states_) add_held_keys(pushed, state.device.conventions, bound_keys_);

@@ -125,7 +125,8 @@ void Pipelines::take(const pipeline::Decision& decision) {
     vertex_input_.set_streams(pipeline);
 }
 
-bool Pipelines::record_compute(ShaderRecord& shader) {
+template <typename Place>
+bool Pipelines::record_kernel(ShaderRecord& shader, const Place& place) {
     pipeline::Service& service = state_.device.pipelines;
     if (shader.native && !learn_bindings(shader, service.find_compute(shader.shader))) return false;
     // Binding can add commands that must come first, so the bindings gather apart.
@@ -138,11 +139,21 @@ bool Pipelines::record_compute(ShaderRecord& shader) {
     if (ready && !compilation->value()) return check_.fail(compilation->value().error());
 
     backend::CommandList& commands = batches_.commands();
-    batches_.hazards.close_scope(backend::compute_work, commands);
+    place(commands);
     if (!ready) batches_.promise(commands, compilation, {.shader = shader.label(), .cause = StallCause::compute});
     commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
     commands.append(*bind);
     return true;
+}
+
+bool Pipelines::record_compute(ShaderRecord& shader) {
+    return record_kernel(shader,
+                         [&](auto& commands) { batches_.hazards.close_scope(backend::compute_work, commands); });
+}
+
+bool Pipelines::record_compute_ahead(ShaderRecord& shader, Usage& scratch, bool appends) {
+    return record_kernel(shader,
+                         [&](auto& commands) { batches_.hazards.order_kernel_ahead(scratch, appends, commands); });
 }
 
 bool Pipelines::prepare(const DrawSetup& setup) {

@@ -26,6 +26,8 @@ public:
     bool is_interpreting() const { return interpreting_; }
     /// Checks a dispatch's bindings, and records its pipeline and them.
     bool record_compute(ShaderRecord& shader);
+    /// Likewise ahead of the open pass, as HazardTracker::order_kernel_ahead.
+    bool record_compute_ahead(ShaderRecord& shader, Usage& scratch, bool appends);
     /// As Context::prepare.
     bool prepare(const DrawSetup& setup);
 
@@ -40,6 +42,9 @@ private:
 
     /// The shader as it must be compiled for the u registers that are bound.
     pipeline::Shader* fit_to_storage(ShaderRecord& shader);
+    /// `place` is called once the uses are known, and adds any barrier.
+    template <typename Place>
+    bool record_kernel(ShaderRecord& shader, const Place& place);
     /// Records a pipeline, ready or not.
     void take(const pipeline::Decision& decision);
 

@@ -7,6 +7,7 @@
 #include "device/records.h"
 #include "pipeline/service.h"
 #include "planish/device.h"
+#include "spirv/emissions.h"
 
 namespace planish::device {
 
@@ -86,8 +87,7 @@ struct ShaderRecord : Record {
     std::optional<std::vector<std::pair<uint8_t, uint8_t>>> filtered_slots;
     pipeline::Shader shader;
     bool gives_position = false;  ///< Known only of a geometry shader, as is the next.
-    /// How many primitives each invocation gives each stream, if that is always the same.
-    std::optional<std::array<uint32_t, max_vertex_streams>> emitted_primitives;
+    std::optional<spirv::Emissions> emissions;
     const MetalCode* native = nullptr;
     const std::vector<Resource>* native_resources = nullptr;  ///< Null, and there are no slots, until Metal has told.
     mutable std::once_flag uniforms_sorted;                   ///< By the first search, on whichever thread.

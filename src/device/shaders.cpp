@@ -134,6 +134,9 @@ Result<> adopt_geometry(ShaderCode code, const ShaderDesc& desc, ShaderRecord& s
     } catch (const spirv::Malformed&) {
         return Error{ErrorCode::invalid_shader, fmt::format("the code of shader '{}' is not SPIR-V", label)};
     }
+    const GeometryLayout& layout = code.reflection.geometry;
+    shader.emissions = spirv::trace_emissions(
+        *code.parsed, {vertices_of(layout.input), vertices_of(layout.output), layout.max_vertices});
     pipeline::ShaderObject object = pipeline::make_draft(std::make_shared<ShaderCode>(std::move(code)), label);
     auto constants = pipeline::constants_for(object, desc.options);
     if (!constants) return constants.error();

@@ -24,7 +24,8 @@ set(sources
 target_sources(planish_shader PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP spirv)
 
-set(linking ports.cpp passes/drop_writes.cpp passes/link.cpp passes/primitive_id.cpp passes/subroutine.cpp
+set(linking emissions.cpp ports.cpp symbols.cpp
+    passes/drop_writes.cpp passes/link.cpp passes/primitive_id.cpp passes/subroutine.cpp
     passes/vertex_outputs.cpp)
 target_sources(planish_shader PRIVATE ${linking})
 set_source_files_properties(${linking} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP linking)

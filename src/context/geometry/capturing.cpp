@@ -15,12 +15,15 @@ bool GeometryDraw::capture(bool makes_writes) {
         constants_.strip_odd = rule.odd;
     }
     if (captures() && !describe_targets()) return false;
-    if (captures() || stage_.queries.any_active()) {
-        if (constants_.counts_vary && !count_primitives()) return false;
-        if (!reserve_on_cpu() && !reserve_on_gpu()) return false;
+    const bool is_known = !constants_.counts_vary && !is_measured_on_gpu_ &&
+                          !std::ranges::count(constants_.counted, geometry::counted_on_gpu);
+    if (is_known) {
+        reserve_on_cpu();
+    } else if ((constants_.counts_vary && !count_primitives()) || !reserve_on_gpu()) {
+        return false;
     }
-    const bool has_room = constants_.is_reserved_on_gpu ? captures() : constants_.plan.limits != geometry::PerStream();
-    return !(has_room || makes_writes) || dispatch_items({Form::capture, writes_ && !makes_writes});
+    const bool has_room = is_known ? constants_.plan.limits != geometry::PerStream() : captures();
+    return !(has_room || makes_writes) || dispatch_items({Form::capture, writes_ && !makes_writes, !is_known});
 }
 
 /// A buffer that the shader writes and the program has not set has no room.
@@ -38,6 +41,7 @@ bool GeometryDraw::describe_targets() {
         constants_.skipped[i] = aligned.skipped;
         glue_.buffers[geometry::first_target_register + i] = aligned.view;
         glue_.buffers[geometry::first_counter_register + i] = target.counter;
+        constants_.counted[i] = known_count(self_, target.counter).value_or(geometry::counted_on_gpu);
     }
     return true;
 }
@@ -46,23 +50,17 @@ bool GeometryDraw::describe_targets() {
 bool GeometryDraw::count_primitives() {
     if (!grow_buffer(self_, stage_.scratch.counts, geometry::count_buffer_bytes(threads()))) return false;
     glue_.buffers[geometry::count_register] = stage_.scratch.counts;
-    constants_.is_counting = true;
-    if (!dispatch_items({Form::capture, writes_}) || !dispatch_items({Form::scan})) return false;
-    constants_.is_counting = false;
+    const LinkedShaders::Variant scan{.form = Form::scan, .reads_plan = is_measured_on_gpu_};
+    if (!dispatch_items({Form::count, writes_, is_measured_on_gpu_}) || !dispatch_items(scan)) return false;
     constants_.scan_level = 1;
-    return stage_.dispatch({}, {Form::scan}, glue_, 1);
+    return stage_.dispatch({}, scan, glue_, 1);
 }
 
-/// Fills in the second half of the plan, as geometry::reserve_hlsl does. False if only the GPU has what that takes.
-bool GeometryDraw::reserve_on_cpu() {
-    if (constants_.counts_vary || constants_.is_measured_on_gpu) return false;
+/// Fills in the second half of the plan, as geometry::reserve_hlsl does.
+void GeometryDraw::reserve_on_cpu() {
     geometry::PerBuffer filled{};
-    for (uint32_t i = 0; i < max_stream_buffers; ++i) {
-        const Buffer counter = glue_.buffers[geometry::first_counter_register + i].buffer;
-        const std::optional<uint32_t> count = counter ? known_count(self_, counter) : 0;
-        if (!count) return false;
-        filled[i] = std::min(*count, constants_.sizes[i]) & ~3U;
-    }
+    for (uint32_t i = 0; i < max_stream_buffers; ++i)
+        filled[i] = std::min(constants_.counted[i], constants_.sizes[i]) & ~3U;
 
     geometry::Plan& plan = constants_.plan;
     const uint64_t makers = stages_.geometry ? plan.items : plan.primitives * plan.instances;
@@ -82,16 +80,13 @@ bool GeometryDraw::reserve_on_cpu() {
         if (const Buffer counter = glue_.buffers[geometry::first_counter_register + i].buffer)
             set_count(self_, counter, filled[i] + bytes_of(i) * plan.limits[constants_.streams[i]]);
     }
-    return true;
 }
 
 bool GeometryDraw::reserve_on_gpu() {
     const Buffer tallies = stage_.queries.open_tallies();
     glue_.buffers[geometry::tally_register] = tallies;
     glue_.buffers[geometry::plan_register] = stage_.scratch.plan;
-    if (!tallies || !stage_.dispatch({}, {Form::reserve}, glue_, 1)) return false;
-    constants_.is_reserved_on_gpu = true;
-    return true;
+    return tallies && stage_.dispatch({}, {.form = Form::reserve, .reads_plan = is_measured_on_gpu_}, glue_, 1);
 }
 
 }  // namespace planish::context

@@ -12,8 +12,9 @@ constexpr uint32_t most_replayed_emits = 36;
 
 constexpr uint32_t most_groups = 65535;
 
-constexpr uint32_t groups_for(uint32_t count, uint32_t size) {
-    return count / size + (count % size != 0);
+constexpr PrimitiveRule list_rule(uint32_t corners) {
+    const uint32_t backs = 0x012345 >> 4 * (6 - corners);
+    return {corners, corners, corners, backs, backs};
 }
 
 /// By PrimitiveKind.
@@ -33,13 +34,24 @@ bool GeometryDraw::find_stages() {
     return true;
 }
 
+/// The rasteriser takes the layer and the viewport from the corner that provokes.
+bool GeometryDraw::can_pass_through() const {
+    const std::optional<spirv::Emissions>& emissions = stages_.geometry->emissions;
+    if (!emissions || !emissions->is_per_vertex || writes_) return false;
+    const ShaderRecord* pixel = self_.check.peek(bound_.of(Stage::pixel).shader);
+    return !emissions->picks_by_first_vertex || !self_.last_vertex_provokes(pixel, output_topology(true));
+}
+
 GeometryDraw::Raster GeometryDraw::choose_raster(bool is_indirect) const {
     const Reflection& last = stages_.last().reflection();
     if (bound_.fixed.raster.rasterizer_discard || last.stream_output.rasterized_stream == no_stream)
         return Raster::none;
     if (!stages_.geometry) return Raster::ordinary;
-    const uint32_t corners = geometry::max_primitives(last.geometry) * vertices_of(last.geometry.output);
+    const uint32_t corners = stages_.most_drawn() * vertices_of(last.geometry.output);
     if (corners == 0 || !stages_.geometry->gives_position) return Raster::none;
+    // Each vertex does the work of one corner of every primitive, which is wasted on all but its own.
+    if (can_pass_through() && (is_indirect || stages_.most_drawn() == 1 || stages_.geometry->emissions->only_copies))
+        return Raster::pass_through;
     // Only the CPU can split a draw to fit the scratch memory, and replaying needs none.
     const bool is_small = corners * last.geometry.max_vertices <= most_replayed_emits;
     return is_indirect || (is_small && !writes_) ? Raster::replay : Raster::expand;
@@ -53,7 +65,8 @@ bool GeometryDraw::run(DrawRequest request) {
 
     const Raster raster = choose_raster(request.arguments.has_value());
     if (!request.arguments && constants_.plan.items == 0) return raster != Raster::ordinary;
-    if (raster == Raster::replay && !replay()) return true;
+    if (raster == Raster::pass_through && !pass_through(request)) return true;
+    if (raster == Raster::replay && !replay(Form::replay)) return true;
     const bool capture_writes = writes_ && (raster == Raster::none || raster == Raster::replay);
     if ((is_counted || capture_writes) && !capture(capture_writes)) return true;
     if (raster == Raster::expand) expand();
@@ -62,22 +75,31 @@ bool GeometryDraw::run(DrawRequest request) {
 
 bool GeometryDraw::prepare(const DrawSetup& setup) {
     if (!find_stages()) return true;
-    const auto is_ready = [&](const LinkedShaders::Variant& kernel) {
-        const LinkedShaders::Linked* linked = stage_.shaders.find(stages_, kernel);
+    const auto is_ready = [&](const BoundStages& stages, const LinkedShaders::Variant& kernel) {
+        const LinkedShaders::Linked* linked = stage_.shaders.find(stages, kernel);
         ShaderRecord* shader = linked ? self_.check.peek(linked->shader) : nullptr;
         return !shader || self_.state.device.pipelines.find_compute(shader->shader)->ready();
     };
     const Raster raster = choose_raster(false);
     bool ready = true;
-    if (stages_.last().reflection().stream_output) ready = is_ready({Form::capture, writes_ && raster != Raster::none});
+    if (stages_.last().reflection().stream_output) {
+        const bool counts_vary = stages_.geometry && !stages_.geometry->emissions;
+        ready = is_ready(stages_, {Form::capture, writes_ && raster != Raster::none, counts_vary});
+        if (counts_vary) {
+            ready &= is_ready(stages_, {Form::count, writes_});
+            for (const Form form : {Form::scan, Form::reserve}) ready &= is_ready({}, {form});
+        }
+    }
     if (raster == Raster::none) return ready;
 
     DrawSetup drawn = setup;
     drawn.geometry = {};
     if (raster != Raster::ordinary) {
         if (!choose_pixel_shader()) return true;
-        if (raster == Raster::expand) ready &= is_ready(raster_variant(Form::expand));
-        const Form form = raster == Raster::expand ? Form::present : Form::replay;
+        if (raster == Raster::expand) ready &= is_ready(stages_, raster_variant(Form::expand));
+        const Form form = raster == Raster::expand   ? Form::present
+                          : raster == Raster::replay ? Form::replay
+                                                     : Form::pass_through;
         const LinkedShaders::Linked* linked = stage_.shaders.find(stages_, raster_variant(form));
         if (!linked) return true;
         drawn.vertex = linked->shader;
@@ -119,7 +141,8 @@ bool GeometryDraw::read_arguments(DrawRequest& request) {
     return true;
 }
 
-bool GeometryDraw::describe_indices(Buffer handle, IndexType type, uint32_t offset) {
+bool GeometryDraw::describe_indices() {
+    const auto [handle, type, offset] = indices_;
     if (!handle)
         return self_.check.fail(ErrorCode::missing_index_buffer, "no index buffer is set; call set_index_buffer");
     const BufferRecord* buffer = self_.check.find(handle);
@@ -142,15 +165,14 @@ bool GeometryDraw::assemble(DrawRequest& request) {
     if (request.arguments && !read_arguments(request)) return false;
     const uint32_t corners = sees_adjacency ? rule.corners : std::min(rule.corners, 3U);
 
-    IndexBufferState indices = bound_.index_buffer;
     if (request.indexed && self_.index_lists.restarts()) {
         const std::optional<IndexLists::Listed> listed = self_.index_lists.convert(request, rule, true);
         if (!listed) return false;
         request = listed->request;
-        indices = {listed->indices, IndexType::uint32};
-        rule = {corners, corners, corners};
+        indices_ = {listed->indices, IndexType::uint32};
+        rule = list_rule(corners);
     }
-    if (request.indexed && !describe_indices(indices.buffer, indices.type, indices.offset)) return false;
+    if (request.indexed && !describe_indices()) return false;
 
     constants_.least = rule.least;
     constants_.spacing = rule.step;
@@ -158,7 +180,7 @@ bool GeometryDraw::assemble(DrawRequest& request) {
     constants_.odd = rule.odd;
     constants_.closing = rule.closing;
     constants_.splits_quads = rule.corners != corners;
-    constants_.is_list = rule.least == rule.step && rule.step == rule.corners;
+    is_list_ = rule.least == rule.step && rule.step == rule.corners;
     constants_.has_geometry_shader = stages_.geometry != nullptr;
     constants_.items_each = constants_.written_corners = corners;
     constants_.most_threads = most_groups * geometry::group_threads;
@@ -168,9 +190,9 @@ bool GeometryDraw::assemble(DrawRequest& request) {
     const GeometryLayout& layout = stages_.geometry->reflection().geometry;
     constants_.items_each = layout.invocations;
     constants_.written_corners = vertices_of(layout.output);
-    constants_.replayed_each = layout.invocations * geometry::max_primitives(layout) * constants_.written_corners;
-    constants_.made_each = stages_.geometry->emitted_primitives.value_or(geometry::PerStream());
-    constants_.counts_vary = !stages_.geometry->emitted_primitives;
+    constants_.replayed_each = layout.invocations * stages_.most_drawn() * constants_.written_corners;
+    constants_.made_each = stages_.geometry->emissions.value_or(spirv::Emissions()).primitives;
+    constants_.counts_vary = !stages_.geometry->emissions;
     if (constants_.counts_vary) constants_.most_threads = geometry::scan_threads * geometry::scan_threads;
     return true;
 }
@@ -184,7 +206,7 @@ bool GeometryDraw::measure(const DrawRequest& request) {
         glue_.buffers[geometry::plan_register] = plan_buffer;
         glue_.buffers[geometry::argument_register] = aligned.view;
         constants_.arguments_offset = aligned.skipped;
-        constants_.is_measured_on_gpu = true;
+        is_measured_on_gpu_ = true;
         return stage_.dispatch({}, {Form::measure}, glue_, 1);
     }
     const backend::DrawIndexed& draw = request.draw;
@@ -216,7 +238,7 @@ bool GeometryDraw::measure(const DrawRequest& request) {
 }
 
 uint32_t GeometryDraw::threads() const {
-    if (constants_.is_measured_on_gpu) return constants_.most_threads;
+    if (is_measured_on_gpu_) return constants_.most_threads;
     return groups_for(constants_.plan.items, constants_.plan.share);
 }
 
@@ -224,7 +246,7 @@ bool GeometryDraw::dispatch_items(const LinkedShaders::Variant& kernel) {
     const bool scans = kernel.form == Form::scan;
     const uint32_t groups = groups_for(threads(), scans ? geometry::scan_threads : geometry::group_threads);
     BufferView arguments;
-    if (constants_.is_measured_on_gpu) {
+    if (is_measured_on_gpu_) {
         arguments.buffer = stage_.scratch.plan;
         arguments.offset =
             scans ? offsetof(geometry::PlanBuffer, scan_dispatch) : offsetof(geometry::PlanBuffer, dispatch);

@@ -48,7 +48,7 @@ bool GeometryStage::prepare(const DrawSetup& setup) {
 bool GeometryStage::dispatch(const BoundStages& stages, const LinkedShaders::Variant& kernel, GlueBindings& glue,
                              uint32_t groups, const BufferView& arguments) {
     const LinkedShaders::Linked* linked = shaders.find(stages, kernel);
-    const SavedState saved(self_);
+    const StateChanges::Scope scope(changes);
     if (!linked || !shaders.bind(*linked, stages, glue)) return false;
     const uint64_t errors = self_.state.device.reporter->count();
     if (arguments.buffer) {
@@ -58,6 +58,60 @@ bool GeometryStage::dispatch(const BoundStages& stages, const LinkedShaders::Var
     }
     self_.state.call = "draw";
     return self_.state.device.reporter->count() == errors;
+}
+
+std::optional<GeometryStage::Room> GeometryStage::find_room(uint32_t bytes, uint32_t alignment, uint32_t budget) {
+    const BufferRecord* held = self_.check.peek(scratch.expanded);
+    const bool is_in_use = held && held->usage.scope_read == self_.batches.hazards.scope();
+    Room room{alignment, is_in_use};
+    if (is_in_use) room.offset = (expanded_end_ + alignment - 1) / alignment * alignment;
+    const uint32_t wanted = std::min(room.offset + bytes, std::max(budget, alignment + bytes));
+    if (!held || wanted > held->desc.size) {
+        // The draws so far keep the old buffer.
+        if (!grow_buffer(self_, scratch.expanded, wanted)) return {};
+        room = {alignment, false};
+    } else if (room.offset + bytes > wanted) {
+        self_.passes.end();
+        room = {alignment, false};
+    }
+    expanded_end_ = room.offset + bytes;
+    return room;
+}
+
+/// Ahead of the pass it would miss what that writes.
+bool GeometryStage::can_run_ahead(const ShaderRecord& kernel) const {
+    BoundState& bound = self_.state.bound;
+    if (!self_.passes.is_open_on(bound.targets) || self_.passes.has_writes()) return false;
+    return std::ranges::none_of(kernel.views, [&](const ShaderSlot& slot) {
+        if (slot.own) return false;
+        if (slot.kind >= ResourceKind::rw_texture) return true;
+        const Texture texture = bound.of(Stage::compute).inputs[slot.slot].texture.texture;
+        const auto shows_it = [&](const TextureView& view) { return texture && view.texture == texture; };
+        return shows_it(bound.targets.depth) || std::ranges::any_of(bound.targets.colors, shows_it);
+    });
+}
+
+bool GeometryStage::expand(const BoundStages& stages, const LinkedShaders::Linked& kernel, GlueBindings& glue,
+                           uint32_t groups, const Room& room) {
+    const StateChanges::Scope scope(changes);
+    if (!shaders.bind(kernel, stages, glue)) return false;
+    ShaderRecord& shader = *self_.check.peek(kernel.shader);
+    Usage& written = self_.check.peek(scratch.expanded)->usage;
+    HazardTracker& hazards = self_.batches.hazards;
+    ++self_.state.totals.dispatches;
+    if (can_run_ahead(shader)) {
+        if (!self_.pipelines.record_compute_ahead(shader, written, room.follows_others)) return false;
+    } else {
+        self_.passes.end();
+        self_.passes.submit_if_due();
+        hazards.use(UsageRange::of(written), Access::write);
+        if (!self_.pipelines.record_compute(shader)) {
+            hazards.abandon_scope();
+            return false;
+        }
+    }
+    self_.batches.commands().push(backend::Dispatch{groups, 1, 1});
+    return true;
 }
 
 }  // namespace planish::context

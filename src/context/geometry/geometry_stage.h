@@ -9,7 +9,7 @@ namespace planish::context {
 /// What lasts from one such draw to the next.
 class GeometryStage {
 public:
-    explicit GeometryStage(ImmediateContext& self) : shaders(self), queries(self), self_(self) {}
+    explicit GeometryStage(ImmediateContext& self) : shaders(self, changes), queries(self), self_(self) {}
 
     /// False if the draw is still to be made in the ordinary way.
     bool draw(const DrawRequest& request);
@@ -19,15 +19,30 @@ public:
     bool dispatch(const BoundStages& stages, const LinkedShaders::Variant& kernel, GlueBindings& glue, uint32_t groups,
                   const BufferView& arguments = {});
 
+    /// Room in `scratch.expanded` for what a draw expands to.
+    struct Room {
+        uint32_t offset = 0;
+        bool follows_others = false;  ///< The open pass reads what lies before it.
+    };
+    /// At a multiple of `alignment` other than zero, such that the end is within `budget`. Nothing after a fault.
+    std::optional<Room> find_room(uint32_t bytes, uint32_t alignment, uint32_t budget);
+    /// Runs a kernel of Form::expand, without ending the open pass if it can.
+    bool expand(const BoundStages& stages, const LinkedShaders::Linked& kernel, GlueBindings& glue, uint32_t groups,
+                const Room& room);
+
+    StateChanges changes;
     LinkedShaders shaders;
     PrimitiveQueries queries;
     /// Each grows to what a draw has needed, which is bounded.
     struct {
-        Buffer plan, counts, expanded, expanded_indices, streamed_arguments;
+        Buffer plan, counts, expanded, streamed_arguments;
     } scratch;
 
 private:
+    bool can_run_ahead(const ShaderRecord& kernel) const;
+
     ImmediateContext& self_;
+    uint32_t expanded_end_ = 0;  ///< Of what the open pass reads in `scratch.expanded`.
     bool is_drawing_ = false;
 };
 

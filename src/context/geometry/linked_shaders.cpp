@@ -12,8 +12,8 @@ namespace planish::context {
 namespace {
 
 /// By Form.
-constexpr std::string_view form_names[] = {"replay",  "expand", "present", "capture",
-                                           "measure", "scan",   "reserve", "streamed"};
+constexpr std::string_view form_names[] = {"pass through", "replay",  "expand", "present", "count",
+                                           "capture",      "measure", "scan",   "reserve", "streamed"};
 
 std::string label_of(const BoundStages& stages, Form form) {
     if (!stages.vertex) return fmt::format("planish geometry {}", form_names[static_cast<size_t>(form)]);
@@ -78,6 +78,14 @@ void add_fetches(const pipeline::ShaderObject& vertex, const pipeline::VertexLay
 
 }  // namespace
 
+uint32_t BoundStages::most_drawn() const {
+    const Reflection& reflection = geometry->reflection();
+    const uint32_t stream = reflection.stream_output.rasterized_stream;
+    if (stream >= max_vertex_streams) return 0;
+    return geometry->emissions ? geometry->emissions->primitives[stream]
+                               : geometry::max_primitives(reflection.geometry);
+}
+
 AlignedView align_view(Buffer handle, const BufferRecord& buffer, uint32_t offset, uint32_t size) {
     if (offset >= buffer.desc.size) return {};
     const uint32_t skipped = offset % UploadRing::alignment;
@@ -102,8 +110,9 @@ const LinkedShaders::Linked* LinkedShaders::find(const BoundStages& stages, cons
         layout = record->layout;
     }
     const bool is_aligned = are_vertices_aligned(layout);
-    const uint64_t flags = uint64_t{static_cast<uint8_t>(variant.form)} << 3 | variant.drops_writes << 2 |
-                           variant.gives_primitive_id << 1 | is_aligned;
+    const uint64_t flags = uint64_t{static_cast<uint8_t>(variant.form)} << 5 | variant.drops_writes << 4 |
+                           variant.reads_plan << 3 | variant.separates_strips << 2 | variant.gives_primitive_id << 1 |
+                           is_aligned;
     const Key key{key_of(vertex).first, key_of(geometry).first, reinterpret_cast<uintptr_t>(layout), flags};
     if (const auto known = linked_.find(key); known != linked_.end()) return &known->second;
 
@@ -112,7 +121,9 @@ const LinkedShaders::Linked* LinkedShaders::find(const BoundStages& stages, cons
                                  {.form = variant.form,
                                   .is_aligned = is_aligned,
                                   .drops_writes = variant.drops_writes,
-                                  .gives_primitive_id = variant.gives_primitive_id});
+                                  .reads_plan = variant.reads_plan,
+                                  .gives_primitive_id = variant.gives_primitive_id,
+                                  .separates_strips = variant.separates_strips});
     if (!made) return self_.check.fail(made.error());
     made->vertex = vertex;
     made->geometry = geometry;
@@ -124,7 +135,11 @@ Result<LinkedShaders::Linked> LinkedShaders::create(const BoundStages& stages, c
     Linked linked;
     const bool runs_stages = stages.vertex && desc.form != Form::present;
     if (stages.vertex) desc.vertex = stages.vertex->shader.given->code.get();
-    if (stages.geometry) desc.geometry = stages.geometry->shader.given->code.get();
+    if (stages.geometry) {
+        desc.geometry = stages.geometry->shader.given->code.get();
+        desc.most_drawn = stages.most_drawn();
+        desc.is_counted = !stages.geometry->emissions;
+    }
     std::vector<OptionValue> options;
     std::deque<std::string> option_names;
     if (runs_stages) {
@@ -158,7 +173,11 @@ Result<LinkedShaders::Linked> LinkedShaders::create(const BoundStages& stages, c
         self_.state.device.borrow().destroy(*shader);
         return completed.error();
     }
-    for (ShaderSlot& slot : record.views) slot.own = !linked.origins[slot.resource].stage;
+    for (ShaderSlot& slot : record.views) {
+        slot.own = !linked.origins[slot.resource].stage;
+        // GeometryStage::expand orders these writes itself.
+        if (slot.own && desc.form == Form::expand) slot.written = false;
+    }
     return linked;
 }
 
@@ -204,23 +223,23 @@ void LinkedShaders::bind_registers(const Linked& linked, const ShaderRecord& sha
         const geometry::Origin& origin = linked.origins[i];
         const char letter = register_class(resource.kind).letter;
         if (!origin.stage) {
-            if (letter == 'b') continue;
-            (letter == 't' ? to.inputs
-                           : std::span<ViewSlot>(to.outputs))[resource.slot] = {.buffer = glue.buffers[origin.slot]};
+            if (letter == 't') changes_.set(to.inputs[resource.slot], {.buffer = glue.buffers[origin.slot]});
+            if (letter == 'u') changes_.set(to.outputs[resource.slot], {.buffer = glue.buffers[origin.slot]});
             continue;
         }
         // The vertex shader's keep their registers.
         if (*origin.stage == shader.stage) continue;
         const StageState& from = bound.of(*origin.stage);
         const auto copy = [&](auto registers) {
-            std::copy_n(&(from.*registers)[origin.slot], resource.count, &(to.*registers)[resource.slot]);
+            for (uint32_t element = 0; element < resource.count; ++element)
+                changes_.set((to.*registers)[resource.slot + element], (from.*registers)[origin.slot + element]);
         };
         if (letter == 'b') copy(&StageState::constants);
         if (letter == 's') copy(&StageState::samplers);
         if (letter == 't') copy(&StageState::inputs);
         if (letter == 'u') copy(&StageState::outputs);
     }
-    to.shader = linked.shader;
+    changes_.set(to.shader, linked.shader);
 }
 
 bool LinkedShaders::bind(const Linked& linked, const BoundStages& stages, GlueBindings& glue) {
@@ -229,7 +248,6 @@ bool LinkedShaders::bind(const Linked& linked, const BoundStages& stages, GlueBi
     bind_registers(linked, shader, glue);
     give_constants(linked, shader, stages, glue.constants);
     if (stages.geometry) shader.clip_planes = stages.geometry->clip_planes;
-    self_.state.dirty = dirty_everything;
     return true;
 }
 

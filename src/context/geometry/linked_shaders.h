@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "context/immediate_context.h"
+#include "context/geometry/state_changes.h"
 #include "shader/geometry/link_stages.h"
 
 namespace planish::context {
@@ -20,6 +20,8 @@ struct BoundStages {
     ShaderRecord* vertex = nullptr;
     ShaderRecord* geometry = nullptr;
 
+    /// The most points, lines or triangles that one invocation of the geometry shader draws.
+    uint32_t most_drawn() const;
     ShaderRecord& last() const { return geometry ? *geometry : *vertex; }
     ShaderRecord& of(Stage stage) const { return stage == Stage::geometry ? *geometry : *vertex; }
 };
@@ -28,10 +30,13 @@ struct BoundStages {
 /// it is shared, compiled, cached and prewarmed as any other is.
 class LinkedShaders {
 public:
+    /// As in geometry::LinkDesc.
     struct Variant {
         Form form = Form::replay;
         bool drops_writes = false;
+        bool reads_plan = false;
         bool gives_primitive_id = false;
+        bool separates_strips = false;
     };
 
     /// One of the vertex shader's inputs.
@@ -49,11 +54,11 @@ public:
         uint32_t vertex_words = 0;
     };
 
-    explicit LinkedShaders(ImmediateContext& self) : self_(self) {}
+    LinkedShaders(ImmediateContext& self, StateChanges& changes) : self_(self), changes_(changes) {}
 
     /// Null after a fault. It lasts as long as the stages do.
     const Linked* find(const BoundStages& stages, const Variant& variant);
-    /// Sets it as its stage's shader, with all that the stages and the glue read. The caller saves the state.
+    /// Sets it as its stage's shader, with all that the stages and the glue read. The caller undoes that.
     bool bind(const Linked& linked, const BoundStages& stages, GlueBindings& glue);
 
 private:
@@ -67,6 +72,7 @@ private:
     void bind_registers(const Linked& linked, const ShaderRecord& shader, const GlueBindings& glue);
 
     ImmediateContext& self_;
+    StateChanges& changes_;
     std::map<Key, Linked> linked_;
     size_t forget_at_ = 0;
 };

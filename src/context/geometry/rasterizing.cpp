@@ -1,12 +1,13 @@
-/// The two ways of drawing what a geometry shader emits.
+/// The three ways of drawing what a geometry shader emits.
+#include <bit>
+
 #include "context/geometry/geometry_draw.h"
-#include "context/own_draws.h"
 #include "spirv/passes/primitive_id.h"
 
 namespace planish::context {
 namespace {
 
-/// Their indices take no more. A draw that needs more is split.
+/// A draw that needs more is split.
 constexpr uint32_t most_expanded_bytes = 64 << 20;
 
 constexpr uint32_t texel_bytes = 16;
@@ -41,73 +42,99 @@ bool GeometryDraw::choose_pixel_shader() {
         if (!pixel_) return false;
     }
     const Topology strips = output_topology(true);
-    constants_.separates_strips = self_.last_vertex_provokes(self_.check.peek(pixel_), strips);
-    const PrimitiveRule rule = primitive_rule(strips, constants_.separates_strips);
+    last_provokes_ = self_.last_vertex_provokes(self_.check.peek(pixel_), strips);
+    const PrimitiveRule rule = primitive_rule(strips, last_provokes_);
     constants_.strip_even = rule.even;
     constants_.strip_odd = rule.odd;
     return true;
 }
 
 LinkedShaders::Variant GeometryDraw::raster_variant(Form form) const {
-    return {form, form == Form::replay && writes_, gives_primitive_id_};
+    return {.form = form,
+            .drops_writes = form == Form::replay && writes_,
+            .reads_plan = is_measured_on_gpu_,
+            .gives_primitive_id = gives_primitive_id_,
+            .separates_strips = form == Form::expand && last_provokes_};
 }
 
-bool GeometryDraw::bind_for_raster(Form form, Topology topology) {
+template <typename Draw>
+bool GeometryDraw::draw_linked(Form form, Topology topology, const IndexBufferState& indices, const Draw& draw) {
+    constexpr uint32_t changed = dirty_bindings | dirty_index_buffer | dirty_pipeline;
     const LinkedShaders::Linked* linked = stage_.shaders.find(stages_, raster_variant(form));
+    StateChanges& changes = stage_.changes;
+    const StateChanges::Scope scope(changes);
     if (!linked || !stage_.shaders.bind(*linked, stages_, glue_)) return false;
-    bound_.of(Stage::pixel).shader = pixel_;
-    bound_.topology = topology;
-    bound_.assembly = {.provoking = ProvokingVertex::first};
-    self_.note_rare_state();
+    changes.set(bound_.of(Stage::pixel).shader, pixel_);
+    changes.set(bound_.topology, topology);
+    changes.set(bound_.assembly, {.provoking = ProvokingVertex::first});
+    changes.set(bound_.index_buffer, indices);
     // The draw that follows has this one's number.
     --self_.state.totals.draws;
+    self_.state.dirty |= changed;
+    draw();
+    self_.state.dirty |= changed;
     return true;
 }
 
-bool GeometryDraw::replay() {
+/// Where nothing tells one primitive from another, they share their vertices as they would with no geometry shader.
+bool GeometryDraw::pass_through(const DrawRequest& request) {
     if (!choose_pixel_shader()) return false;
-    const SavedState saved(self_);
-    if (!bind_for_raster(Form::replay, output_topology(false))) return false;
-    if (constants_.is_measured_on_gpu) {
-        self_.draw_indirect(stage_.scratch.plan, offsetof(geometry::PlanBuffer, replay_draw));
-    } else {
-        self_.draw_instanced(constants_.plan.primitives * constants_.replayed_each, constants_.plan.instances);
-    }
-    return true;
+    const bool has_ids = gives_primitive_id_ || stages_.geometry->emissions->reads_primitive_id;
+    const bool keeps_list = is_list_ && constants_.replayed_each == constants_.written_corners && !last_provokes_;
+    if (!request.indexed || request.arguments || !keeps_list || has_ids) return replay(Form::pass_through);
+
+    // To the glue, which takes each index for a place in a list, the draw has none.
+    const geometry::Constants given = constants_;
+    const geometry::Plan& plan = given.plan;
+    constants_.is_indexed = constants_.indices = 0;
+    constants_.plan.vertices = UINT32_MAX;
+    const bool is_drawn = draw_linked(Form::pass_through, output_topology(false), indices_, [&] {
+        self_.draw_indexed_instanced(plan.primitives * constants_.written_corners, plan.instances, plan.first_index);
+    });
+    constants_ = given;
+    return is_drawn;
 }
 
+bool GeometryDraw::replay(Form form) {
+    return choose_pixel_shader() && draw_linked(form, output_topology(false), {}, [&] {
+               if (is_measured_on_gpu_)
+                   return self_.draw_indirect(stage_.scratch.plan, offsetof(geometry::PlanBuffer, replay_draw));
+               self_.draw_instanced(constants_.plan.primitives * constants_.replayed_each, constants_.plan.instances);
+           });
+}
+
+/// The scratch memory has each part's vertices, and then its indices.
 bool GeometryDraw::expand() {
     const LinkedShaders::Linked* kernel =
         choose_pixel_shader() ? stage_.shaders.find(stages_, raster_variant(Form::expand)) : nullptr;
     if (!kernel) return false;
     const GeometryLayout& layout = stages_.geometry->reflection().geometry;
-    const uint32_t corners = vertices_of(layout.output);
+    const uint32_t corners = vertices_of(layout.output), primitives = stages_.most_drawn();
     // Each strip begins with the index that ends the one before.
-    constants_.slots = corners == 1                  ? layout.max_vertices
-                       : constants_.separates_strips ? geometry::max_primitives(layout) * (corners + 1)
-                                                     : layout.max_vertices + layout.max_vertices / corners;
-    const uint32_t vertex_bytes = 4 * kernel->vertex_words, item_bytes = layout.max_vertices * vertex_bytes;
+    const uint32_t strips = 1 + std::min((layout.max_vertices - 1) / corners, primitives);
+    constants_.slots = corners == 1     ? primitives
+                       : last_provokes_ ? primitives * (corners + 1)
+                                        : layout.max_vertices + strips;
+    const uint32_t vertex_bytes = 4 * kernel->vertex_words;
+    const uint32_t item_bytes = layout.max_vertices * vertex_bytes + 4 * constants_.slots;
     const uint64_t reach = uint64_t{texel_bytes} * self_.state.device.backend->info().max_typed_buffer_elements;
-    const auto budget = static_cast<uint32_t>(std::min<uint64_t>(most_expanded_bytes, reach));
+    const auto budget = static_cast<uint32_t>(std::bit_floor(std::min<uint64_t>(most_expanded_bytes, reach)));
     const uint32_t items = constants_.plan.items;
-    const uint32_t part =
-        std::clamp((budget - vertex_bytes) / item_bytes, 1U, std::min(items, constants_.most_threads));
+    const uint32_t part = std::clamp((budget - vertex_bytes) / item_bytes, 1U, constants_.most_threads);
 
-    auto& scratch = stage_.scratch;
-    if (!grow_buffer(self_, scratch.expanded, vertex_bytes + part * item_bytes) ||
-        !grow_buffer(self_, scratch.expanded_indices, 4 * part * constants_.slots))
-        return false;
-    glue_.buffers[geometry::expanded_register] = {scratch.expanded, 0, vertex_bytes + part * item_bytes,
-                                                  Format::rgba32_uint};
-    glue_.buffers[geometry::expanded_index_register] = scratch.expanded_indices;
-    constants_.plan.share = 1;
     for (constants_.first_item = 0; constants_.first_item < items; constants_.first_item += part) {
-        constants_.plan.items = std::min(part, items - constants_.first_item);
-        if (!dispatch_items(raster_variant(Form::expand))) return false;
-        const SavedState saved(self_);
-        if (!bind_for_raster(Form::present, output_topology(true))) return false;
-        self_.set_index_buffer(scratch.expanded_indices, IndexType::uint32);
-        self_.draw_indexed(constants_.plan.items * constants_.slots);
+        const uint32_t count = constants_.plan.items = std::min(part, items - constants_.first_item);
+        const std::optional<GeometryStage::Room> room = stage_.find_room(count * item_bytes, vertex_bytes, budget);
+        if (!room) return false;
+        const Buffer scratch = stage_.scratch.expanded;
+        glue_.buffers[geometry::expanded_register] = {scratch, 0, to_end, Format::rgba32_uint};
+        glue_.buffers[geometry::expanded_index_register] = scratch;
+        constants_.first_vertex = room->offset / vertex_bytes;
+        constants_.first_slot = (room->offset + count * layout.max_vertices * vertex_bytes) / 4;
+        const auto present = [&] { self_.draw_indexed(count * constants_.slots, constants_.first_slot); };
+        if (!stage_.expand(stages_, *kernel, glue_, groups_for(count, geometry::group_threads), *room) ||
+            !draw_linked(Form::present, output_topology(true), {scratch, IndexType::uint32}, present))
+            return false;
     }
     return true;
 }

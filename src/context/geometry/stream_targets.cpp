@@ -1,5 +1,5 @@
 /// The buffers of stream output, and their counters. The CPU follows a counter for as long as it can tell what each
-/// draw writes, which spares those draws every kernel but one.
+/// draw writes, which spares those draws every kernel but one. The count is then only in the buffer's shadow.
 #include <cstring>
 
 #include "context/geometry/geometry_stage.h"
@@ -26,8 +26,10 @@ Buffer counter_of(ImmediateContext& self, const StreamTarget& target) {
     if (!buffer) return {};
     if (!target.counter)
         return grow_buffer(self, buffer->stream_counter, sizeof(uint32_t)) ? buffer->stream_counter : Buffer();
-    if (buffer->desc.memory == Memory::gpu && buffer->desc.size >= sizeof(uint32_t)) return target.counter;
-    self.check.fail(ErrorCode::wrong_usage, "{} cannot count stream output; give it four bytes of Memory::gpu",
+    if (buffer->desc.memory == Memory::gpu && buffer->desc.size == sizeof(uint32_t) && !buffer->desc.persistent)
+        return target.counter;
+    self.check.fail(ErrorCode::wrong_usage,
+                    "{} cannot count stream output; give it just four bytes of Memory::gpu that is not persistent",
                     name_of(*buffer));
     return {};
 }
@@ -42,11 +44,6 @@ std::optional<uint32_t> known_count(ImmediateContext& self, Buffer counter) {
 
 void set_count(ImmediateContext& self, Buffer counter, uint32_t bytes) {
     BufferRecord& record = *self.check.peek(counter);
-    if (known_count(self, counter) == bytes) return;
-    const bool is_followed = record.desc.size == sizeof bytes && !record.desc.persistent;
-    const UsageRange written = self.passes.settle(record, Access::write);
-    self.batches.transfer(backend::FillBuffer{record.at.buffer, 0, sizeof bytes, bytes}, {}, written);
-    if (!is_followed) return;
     record.shadow.resize(sizeof bytes);
     std::memcpy(record.shadow.data(), &bytes, sizeof bytes);
     record.shadow_is_current = true;

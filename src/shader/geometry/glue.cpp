@@ -1,3 +1,4 @@
+// No branch here depends on constants alone: lavapipe would compile such a shader anew for every draw.
 #include "shader/geometry/glue.h"
 
 namespace planish::geometry {
@@ -5,14 +6,13 @@ namespace planish::geometry {
 const std::string_view constants_hlsl = R"(
     cbuffer Constants : register(b0) {
         uint4 given_draw, given_items, given_limits, given_starts;
-        uint is_measured_on_gpu, is_reserved_on_gpu, counts_vary, is_counting;
         uint least, spacing, even, odd;
-        uint closing, splits_quads, is_list, is_indexed;
-        uint index_size, index_offset, indices, arguments_offset;
-        uint strip_even, strip_odd, separates_strips, slots;
-        uint first_item, items_each, replayed_each, most_threads;
-        uint4 made_each, strides, sizes, skipped, streams;
-        uint written_corners, has_geometry_shader, scan_level, unused;
+        uint closing, splits_quads, is_indexed, index_size;
+        uint index_offset, indices, arguments_offset, scan_level;
+        uint strip_even, strip_odd, items_each, replayed_each;
+        uint first_item, first_vertex, first_slot, slots;
+        uint most_threads, written_corners, has_geometry_shader, counts_vary;
+        uint4 made_each, strides, sizes, skipped, streams, counted;
         uint4 attributes[32];
     };
     static const uint group_threads = 64, scan_threads = 512, max_items = 0x80000000u;
@@ -22,25 +22,23 @@ const std::string_view constants_hlsl = R"(
     uint thread_count_at(uint thread) { return 16 * (1 + scan_threads + thread); }
 )";
 
-// It needs `plan`.
+// It needs `plan` and `reads_plan`.
 const std::string_view plan_hlsl = R"(
     static uint primitives, instances, first_index, base_vertex, first_instance, vertices, items, share;
     static uint4 limits, starts;
 
     void load_plan() {
         uint4 draw = given_draw, rest = given_items;
-        if (is_measured_on_gpu) {
-            draw = plan.Load4(0);
-            rest = plan.Load4(16);
-        }
-        primitives = draw.x; instances = draw.y; first_index = draw.z; base_vertex = draw.w;
-        first_instance = rest.x; vertices = rest.y; items = rest.z; share = rest.w;
         limits = given_limits;
         starts = given_starts;
-        if (is_reserved_on_gpu) {
+        if (reads_plan) {
+            draw = plan.Load4(0);
+            rest = plan.Load4(16);
             limits = plan.Load4(32);
             starts = plan.Load4(48);
         }
+        primitives = draw.x; instances = draw.y; first_index = draw.z; base_vertex = draw.w;
+        first_instance = rest.x; vertices = rest.y; items = rest.z; share = rest.w;
     }
 )";
 
@@ -51,8 +49,8 @@ const std::string_view measure_hlsl = R"(
 
     [numthreads(1, 1, 1)] void main() {
         uint4 given = arguments.Load4(arguments_offset);
-        uint3 firsts = uint3(0, given.z, given.w);
-        if (is_indexed) firsts = uint3(given.z, given.w, arguments.Load(arguments_offset + 16));
+        uint last = arguments.Load(arguments_offset + (is_indexed ? 16 : 12));
+        uint3 firsts = is_indexed ? uint3(given.zw, last) : uint3(0, given.z, last);
         uint primitives = given.x < least ? 0 : ((given.x - least) / spacing + 1 + (closing != 0)) << splits_quads;
         primitives = min(primitives, max_items / max(items_each, replayed_each));
         uint instances = min(given.y, max_items / max(primitives * items_each, 1));
@@ -110,25 +108,26 @@ const std::string_view reserve_hlsl = R"(
     [numthreads(1, 1, 1)] void main() {
         load_plan();
         uint4 made = (has_geometry_shader ? items : primitives * instances) * made_each;
-        if (counts_vary) made = counts.Load4(0);
-        uint4 filled = min(uint4(counter0.Load(0), counter1.Load(0), counter2.Load(0), counter3.Load(0)), sizes) & ~3u;
+        made = counts_vary ? counts.Load4(0) : made;
+        uint4 held = uint4(counter0.Load(0), counter1.Load(0), counter2.Load(0), counter3.Load(0));
+        uint4 filled = min(counted == 0xFFFFFFFFu ? held : counted, sizes) & ~3u;
         uint4 bytes = strides * written_corners, room = (sizes - filled) / max(bytes, 1);
-        uint4 written = 0, fitting = made;
+        uint4 fed = bytes ? streams : 4, written = 0, fitting = made;
         uint i;
-        [unroll] for (i = 0; i < 4; ++i) {
-            if (bytes[i]) fitting = uint4(0, 1, 2, 3) == streams[i] ? min(fitting, room[i]) : fitting;
-        }
+        [unroll] for (i = 0; i < 4; ++i) fitting = uint4(0, 1, 2, 3) == fed[i] ? min(fitting, room[i]) : fitting;
         uint4 ends = filled;
         [unroll] for (i = 0; i < 4; ++i) {
-            if (bytes[i]) written = uint4(0, 1, 2, 3) == streams[i] ? fitting : written;
+            written = uint4(0, 1, 2, 3) == fed[i] ? fitting : written;
             ends[i] += bytes[i] * fitting[streams[i]];
         }
+        plan.Store4(0, uint4(primitives, instances, first_index, base_vertex));
+        plan.Store4(16, uint4(first_instance, vertices, items, share));
         plan.Store4(32, written);
         plan.Store4(48, skipped + filled);
-        if (bytes.x) counter0.Store(0, ends.x);
-        if (bytes.y) counter1.Store(0, ends.y);
-        if (bytes.z) counter2.Store(0, ends.z);
-        if (bytes.w) counter3.Store(0, ends.w);
+        counter0.Store(0, ends.x);
+        counter1.Store(0, ends.y);
+        counter2.Store(0, ends.z);
+        counter3.Store(0, ends.w);
         add_to_tallies(0, made.xy);
         add_to_tallies(16, made.zw);
         add_to_tallies(32, written.xy);
@@ -144,32 +143,32 @@ const std::string_view streamed_hlsl = R"(
     [numthreads(1, 1, 1)] void main() { arguments.Store4(0, uint4(counter.Load(0) / strides.x, given_draw.y, 0, 0)); }
 )";
 
-// Which vertex is at a corner of a primitive. It follows plan_hlsl, and context/index_conversion.h explains the rule.
+// Which vertex is at a corner of a primitive. It follows plan_hlsl and needs `takes_points`.
+// context/index_conversion.h explains the rule.
 const std::string_view assembly_hlsl = R"(
     ByteAddressBuffer index_buffer : register(t0);
 
-    uint load_unaligned(ByteAddressBuffer from, uint at) {
-        uint bits = from.Load(at & ~3u);
-        if (at & 3) bits = bits >> 8 * (at & 3) | from.Load((at & ~3u) + 4) << (32 - 8 * (at & 3));
+    uint load_unaligned(ByteAddressBuffer from, uint at, uint bytes = 4) {
+        uint bits = from.Load(at & ~3u) >> 8 * (at & 3);
+        if ((at & 3) + bytes > 4) bits |= from.Load((at & ~3u) + 4) << (32 - 8 * (at & 3));
         return bits;
     }
 
     uint place_of(uint primitive, uint corner) {
-        if (is_list) return primitive * spacing + corner;
+        if (takes_points) return primitive;
         uint number = primitive >> splits_quads, latest = least - 1 + number * spacing;
         uint packed = latest >= vertices ? closing : number & 1 ? odd : even;
         uint back = (packed >> 4 * (corner + 3 * (primitive & splits_quads))) & 15;
         latest = min(latest, vertices - 1);
-        if (back == 13) back = number ? 7 : 4;
+        back = back != 13 ? back : number ? 7 : 4;
         return back == 15 ? 0 : back == 14 ? latest + (latest + 2 < vertices) : latest - back;
     }
 
     uint vertex_at(uint primitive, uint corner) {
-        uint index = place_of(primitive, corner);
-        if (is_indexed) {
-            bool is_held = first_index < indices && index < indices - first_index;
-            uint bits = load_unaligned(index_buffer, index_offset + (first_index + index) * index_size);
-            index = is_held ? bits & (0xFFFFFFFFu >> (32 - 8 * index_size)) : 0;
+        uint place = place_of(primitive, corner), index = is_indexed ? 0 : place;
+        if (place < indices - min(first_index, indices)) {
+            uint bits = load_unaligned(index_buffer, index_offset + (first_index + place) * index_size, index_size);
+            index = bits & (0xFFFFFFFFu >> (32 - 8 * index_size));
         }
         return base_vertex + index;
     }
@@ -208,6 +207,28 @@ const std::string_view emitting_hlsl = R"(
     void run_item(uint item) { run_invocation(item / (primitives * invocations), item % (primitives * invocations)); }
 )";
 
+// A vertex shader for a geometry shader that makes each corner from the same one of its input. It gives that shader one
+// vertex at every corner, and keeps the first of its own primitive.
+const std::string_view pass_through_hlsl = R"(
+    static uint emits_to_pass;
+
+    void take_vertex(bool ends_primitive, uint order) {
+        if (emits_to_pass-- == 0) present_inputs = geometry_outputs;
+    }
+
+    EMITTING
+
+    void main(uint id : SV_VertexID, uint instance : SV_InstanceID) {
+        load_plan();
+        uint number = id / (corners * max_primitives);
+        uint corner = corners - 1 - ((strip_even >> 4 * (id % corners)) & 15);
+        emits_to_pass = max_primitives > 1 ? id / corners % max_primitives * corners : 0;
+        own_vertex = vertex_at(number / invocations, corner);
+        run_invocation(instance, number);
+        present();
+    }
+)";
+
 // A vertex shader with a vertex for each corner of each primitive that an invocation may emit. It runs the whole
 // invocation, and keeps the one that is its own. The corners of a primitive that never comes lie outside the view.
 const std::string_view replay_hlsl = R"(
@@ -240,23 +261,28 @@ const std::string_view replay_hlsl = R"(
 
 // A kernel that runs each invocation once, and leaves its vertices and the indices of their strips in slots of a fixed
 // size. Spare slots hold the index that restarts a strip or, for points, that of vertex 0, which is never shown.
+// A strip that is too short for a primitive is overwritten.
 const std::string_view expand_hlsl = R"(
     RWBuffer<uint4> expanded : register(u5);
     RWByteAddressBuffer expanded_indices : register(u6);
     static const uint no_index = corners == 1 ? 0 : 0xFFFFFFFFu;
-    static uint next_vertex, next_slot;
+    static uint next_vertex, own_slots, next_slot, kept_slots;
 
-    void add_index(uint index) { expanded_indices.Store(4 * next_slot++, index); }
+    void add_index(uint index) { expanded_indices.Store(4 * (own_slots + next_slot++), index); }
 
     void take_vertex(bool ends_primitive, uint order) {
         if (vertex_stream[0] == rasterized_stream) {
             STORE_VERTEX(expanded, next_vertex * (words / 4))
-            if (corners > 1 && ends_primitive && (separates_strips || strip_length == corners)) {
+            if (separates_strips && ends_primitive) {
                 add_index(no_index);
                 [unroll] for (uint i = 0; i < corners; ++i) add_index(next_vertex - ((order >> 4 * i) & 15));
-            } else if (ends_primitive) {
-                add_index(next_vertex);
             }
+            if (!separates_strips && corners > 1 && strip_length == 1) {
+                next_slot = kept_slots;
+                add_index(no_index);
+            }
+            if (!separates_strips) add_index(next_vertex);
+            if (ends_primitive) kept_slots = next_slot;
             ++next_vertex;
         }
     }
@@ -266,10 +292,11 @@ const std::string_view expand_hlsl = R"(
     [numthreads(64, 1, 1)] void main(uint thread : SV_DispatchThreadID) {
         load_plan();
         if (thread < items) {
-            next_vertex = 1 + thread * max_vertices;
-            next_slot = thread * slots;
+            next_vertex = first_vertex + thread * max_vertices;
+            own_slots = first_slot + thread * slots;
             run_item(first_item + thread);
-            while (next_slot < (thread + 1) * slots) add_index(no_index);
+            for (uint slot = own_slots + kept_slots; slot < own_slots + slots; ++slot)
+                expanded_indices.Store(4 * slot, no_index);
         }
     }
 )";
@@ -285,10 +312,28 @@ const std::string_view present_hlsl = R"(
     }
 )";
 
-// A kernel that writes a geometry shader's primitives to the stream-output buffers, or only counts them. It needs
-// write_vertex().
-const std::string_view capture_geometry_hlsl = R"(
+// A kernel that counts each thread's primitives.
+const std::string_view count_hlsl = R"(
     RWByteAddressBuffer counts : register(u3);
+    static uint4 made;
+
+    void take_vertex(bool ends_primitive, uint order) {
+        made += uint4(uint4(0, 1, 2, 3) == vertex_stream[0]) * ends_primitive;
+    }
+
+    EMITTING
+
+    [numthreads(64, 1, 1)] void main(uint thread : SV_DispatchThreadID) {
+        load_plan();
+        uint begin = thread * share, end = min(begin + share, items);
+        for (uint item = begin; item < end; ++item) run_item(item);
+        if (begin < end) counts.Store4(thread_count_at(thread), made);
+    }
+)";
+
+// One that writes them to the stream-output buffers. It needs `is_counted` and write_vertex().
+const std::string_view capture_geometry_hlsl = R"(
+    ByteAddressBuffer counts : register(t3);
     static uint4 made;
 
     void take_vertex(bool ends_primitive, uint order) {
@@ -309,10 +354,9 @@ const std::string_view capture_geometry_hlsl = R"(
         uint begin = thread * share, end = min(begin + share, items);
         if (begin < end) {
             made = begin * made_each;
-            if (counts_vary && !is_counting)
+            if (is_counted)
                 made = counts.Load4(group_count_at(thread / scan_threads)) + counts.Load4(thread_count_at(thread));
             for (uint item = begin; item < end; ++item) run_item(item);
-            if (is_counting) counts.Store4(thread_count_at(thread), made);
         }
     }
 )";

@@ -18,6 +18,9 @@ inline constexpr uint32_t scan_threads = 512;
 /// Products of counts then stay within a word.
 inline constexpr uint32_t max_items = 1U << 31;
 
+/// In Constants::counted: only the counter has the count.
+inline constexpr uint32_t counted_on_gpu = ~0U;
+
 /// The number of each buffer's register, which is t where it is read and u where it is written.
 enum Register : uint32_t {
     index_register,
@@ -57,25 +60,22 @@ struct AttributePlace {
 
 /// The one constant buffer of all the glue.
 struct Constants {
-    Plan plan;
-    uint32_t is_measured_on_gpu = 0;  ///< The first half of the plan is in its buffer instead.
-    uint32_t is_reserved_on_gpu = 0;  ///< Likewise the second.
-    uint32_t counts_vary = 0;         ///< Only running the geometry shader tells how many primitives it makes.
-    uint32_t is_counting = 0;         ///< This run is for that.
+    Plan plan;  ///< Unless LinkDesc::reads_plan.
 
-    // The input's PrimitiveRule. With `is_list` the vertices of the primitives simply follow one another.
-    uint32_t least = 1, spacing = 1, even = 0, odd = 0;
-    uint32_t closing = 0, splits_quads = 0, is_list = 0, is_indexed = 0;
-    uint32_t index_size = 0, index_offset = 0, indices = 0, arguments_offset = 0;
+    uint32_t least = 1, spacing = 1, even = 0, odd = 0;  ///< With `closing`, the input's PrimitiveRule.
+    uint32_t closing = 0, splits_quads = 0, is_indexed = 0, index_size = 0;
+    uint32_t index_offset = 0, indices = 0, arguments_offset = 0, scan_level = 0;
 
     uint32_t strip_even = 0, strip_odd = 0;  ///< The rule of the output.
-    uint32_t separates_strips = 0;           ///< Each expanded primitive is a strip of its own.
-    uint32_t slots = 0;                      ///< Expanded indices for each item.
-    uint32_t first_item = 0, items_each = 1, replayed_each = 1, most_threads = 1;
+    uint32_t items_each = 1, replayed_each = 1;
+    uint32_t first_item = 0;
+    uint32_t first_vertex = 0, first_slot = 0;  ///< Where the expanded vertices and their indices go.
+    uint32_t slots = 0;                         ///< Expanded indices for each item.
 
-    PerStream made_each{};  ///< The primitives for each item, unless they vary. Without a geometry shader, 1.
-    PerBuffer strides{}, sizes{}, skipped{}, streams{};
-    uint32_t written_corners = 1, has_geometry_shader = 0, scan_level = 0, unused = 0;
+    uint32_t most_threads = 1, written_corners = 1, has_geometry_shader = 0;
+    uint32_t counts_vary = 0;  ///< Only running the geometry shader tells how many primitives it makes.
+    PerStream made_each{};     ///< The primitives for each item, unless they vary. Without a geometry shader, 1.
+    PerBuffer strides{}, sizes{}, skipped{}, streams{}, counted{};
     std::array<AttributePlace, max_vertex_attributes> attributes{};
 };
 
@@ -95,6 +95,7 @@ extern const std::string_view measure_hlsl, scan_hlsl, reserve_hlsl, streamed_hl
 
 // Parts of the shaders that link_stages makes. Each says what must be defined for it.
 extern const std::string_view plan_hlsl, assembly_hlsl, emitting_hlsl;
-extern const std::string_view replay_hlsl, expand_hlsl, present_hlsl, capture_geometry_hlsl, capture_vertices_hlsl;
+extern const std::string_view pass_through_hlsl, replay_hlsl, expand_hlsl, present_hlsl;
+extern const std::string_view count_hlsl, capture_geometry_hlsl, capture_vertices_hlsl;
 
 }  // namespace planish::geometry

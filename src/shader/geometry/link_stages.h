@@ -11,10 +11,12 @@
 namespace planish::geometry {
 
 enum class Form : uint8_t {
-    replay,   ///< A vertex shader that runs both stages for each vertex that it gives.
-    expand,   ///< A kernel that runs them once, and stores the vertices,
-    present,  ///< and the vertex shader that draws those.
-    capture,  ///< A kernel that writes stream output, or counts primitives. Only this one can lack a geometry shader.
+    pass_through,  ///< A vertex shader that runs both stages on one vertex. See spirv::Emissions::is_per_vertex.
+    replay,        ///< A vertex shader that runs both stages for each vertex that it gives.
+    expand,        ///< A kernel that runs them once, and stores the vertices,
+    present,       ///< and the vertex shader that draws those.
+    count,         ///< A kernel that counts primitives.
+    capture,       ///< One that writes stream output. Only this one can lack a geometry shader.
     // These have only the glue.
     measure,
     scan,
@@ -23,7 +25,7 @@ enum class Form : uint8_t {
 };
 
 constexpr Stage stage_of(Form form) {
-    return form == Form::replay || form == Form::present ? Stage::vertex : Stage::compute;
+    return form == Form::pass_through || form == Form::replay || form == Form::present ? Stage::vertex : Stage::compute;
 }
 
 /// How one of the vertex shader's inputs is fed. Its AttributePlace has the same index.
@@ -40,10 +42,14 @@ struct LinkDesc {
     /// Without one, a geometry shader's inputs are the words of vertex buffer 0.
     const ShaderCode* vertex = nullptr;
     const ShaderCode* geometry = nullptr;
+    uint32_t most_drawn = 1;     ///< Primitives, by one invocation of that.
     std::vector<Fetch> fetches;  ///< An input that has none reads zero.
     bool is_aligned = true;      ///< Every attribute starts at a multiple of four bytes.
     bool drops_writes = false;   ///< Another run makes the stages' own writes to u registers.
+    bool reads_plan = false;     ///< A kernel has left the Plan in its buffer.
     bool gives_primitive_id = false;
+    bool separates_strips = false;  ///< Each expanded primitive is a strip of its own.
+    bool is_counted = false;        ///< Form::count has run first.
 };
 
 /// What `gives_primitive_id` adds.

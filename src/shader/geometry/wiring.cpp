@@ -42,12 +42,23 @@ uint32_t bytes_of(const Channels& channels) {
     return (bits + 7) / 8;
 }
 
+std::string_view geometry_runner(Form form) {
+    switch (form) {
+    case Form::pass_through: return pass_through_hlsl;
+    case Form::replay: return replay_hlsl;
+    case Form::expand: return expand_hlsl;
+    case Form::count: return count_hlsl;
+    default: return capture_geometry_hlsl;
+    }
+}
+
 class GlueWriter {
 public:
     explicit GlueWriter(const Wiring& wiring) : wiring_(wiring), desc_(wiring.desc) {}
 
     std::string run() {
         text_ = constants_hlsl;
+        add("static const bool reads_plan = {};\n", desc_.reads_plan);
         switch (desc_.form) {
         case Form::measure: return text_.append(measure_hlsl);
         case Form::streamed: return text_.append(streamed_hlsl);
@@ -60,6 +71,8 @@ public:
         if (stage_of(desc_.form) == Stage::vertex) write_presenting();
         if (desc_.form == Form::present) return text_.append(present_hlsl);
 
+        add("static const bool takes_points = {};\n",
+            desc_.geometry && desc_.geometry->reflection.geometry.input == PrimitiveKind::points);
         text_.append(read_plan).append(plan_hlsl).append(assembly_hlsl);
         if (wiring_.vertex) write_vertex_stage();
         if (desc_.form == Form::capture) write_stream_output();
@@ -67,9 +80,7 @@ public:
 
         write_geometry_stage();
         const size_t start = text_.size();
-        text_ += desc_.form == Form::replay   ? replay_hlsl
-                 : desc_.form == Form::expand ? expand_hlsl
-                                              : capture_geometry_hlsl;
+        text_ += geometry_runner(desc_.form);
         constexpr std::string_view mark = "EMITTING";
         return text_.replace(text_.find(mark, start), mark.size(), emitting_hlsl);
     }
@@ -87,8 +98,9 @@ private:
         const Reflection& reflection = desc_.geometry->reflection;
         const GeometryLayout& layout = reflection.geometry;
         add("static const uint corners = {}, max_vertices = {}, max_primitives = {}, invocations = {};\n",
-            vertices_of(layout.output), layout.max_vertices, std::max(max_primitives(layout), 1U), layout.invocations);
+            vertices_of(layout.output), layout.max_vertices, std::max(desc_.most_drawn, 1U), layout.invocations);
         add("static const uint rasterized_stream = {}u;\n", reflection.stream_output.rasterized_stream);
+        add("static const bool separates_strips = {}, is_counted = {};\n", desc_.separates_strips, desc_.is_counted);
         text_ += "#define STORE_VERTEX(to, first)";
         for (uint32_t i = 0; i < wiring_.vertex_words(); i += 4) {
             add(" to[(first) + {}] = uint4({o}[{}], {o}[{}], {o}[{}], {o}[{}]);", i / 4, i, i + 1, i + 2, i + 3,
@@ -187,10 +199,12 @@ private:
         if (!wiring_.vertex) add("ByteAddressBuffer vertices0 : register(t{});\n", uint32_t{first_vertex_register});
         add("static uint geometry_inputs[{}], geometry_outputs[words], old[words], older[words];\n",
             geometry.inputs.size() + 1);
-        text_ += "static uint vertex_stream[1], primitive_id, emitted, strip_length;\n";
+        text_ += "static uint vertex_stream[1], own_vertex, primitive_id, emitted, strip_length;\n";
         text_ += "void gather_inputs(uint instance, uint invocation) {\n";
+        if (desc_.form == Form::pass_through) text_ += "shade_vertex(instance, own_vertex);\n";
         for (uint32_t corner = 0; corner < vertices_of(desc_.geometry->reflection.geometry.input); ++corner) {
-            if (wiring_.vertex) add("shade_vertex(instance, vertex_at(primitive_id, {}));\n", corner);
+            if (wiring_.vertex && desc_.form != Form::pass_through)
+                add("shade_vertex(instance, vertex_at(primitive_id, {}));\n", corner);
             for (size_t i = 0; i < geometry.inputs.size(); ++i) {
                 if (geometry.inputs[i].vertex == corner) add("geometry_inputs[{}] = {};\n", i, geometry_input(i));
             }

@@ -9,10 +9,10 @@
 namespace planish::spirv {
 namespace {
 
-using Symbols = std::map<std::string_view, Id>;
+using NamedIds = std::map<std::string_view, Id>;
 
-Symbols symbols_of(const Module& module, const Index& index) {
-    Symbols symbols;
+NamedIds symbols_of(const Module& module, const Index& index) {
+    NamedIds symbols;
     for (const Instruction one : module.names) {
         if (one.op != spv::OpName) continue;
         const Instruction named = index[one[0]];
@@ -22,7 +22,7 @@ Symbols symbols_of(const Module& module, const Index& index) {
     return symbols;
 }
 
-Id find_symbol(const Symbols& symbols, std::string_view name) {
+Id find_symbol(const NamedIds& symbols, std::string_view name) {
     const auto found = symbols.find(name);
     return found == symbols.end() ? throw Malformed() : found->second;
 }
@@ -43,7 +43,7 @@ Module without_functions(Module module, const std::set<Id>& functions) {
 /// Adds one guest to a module, under new ids.
 class GuestCopier {
 public:
-    GuestCopier(const Guest& guest, const Index& host, const Symbols& symbols, Builder& builder)
+    GuestCopier(const Guest& guest, const Index& host, const NamedIds& symbols, Builder& builder)
         : guest_(guest.module), first_spec_id_(guest.first_spec_id), builder_(builder) {
         if (guest_.memory_model.any([](const Instruction& one) { return one[1] != spv::MemoryModelGLSL450; }))
             throw Malformed();
@@ -163,7 +163,7 @@ void list_interface(Module& module) {
 
 Module link(const Module& host, std::span<const Guest> guests) {
     const Index index(host);
-    const Symbols symbols = symbols_of(host, index);
+    const NamedIds symbols = symbols_of(host, index);
     std::set<Id> stand_ins;
     for (const Guest& guest : guests) stand_ins.insert(find_symbol(symbols, entry_name(guest.module)));
     const Module kept = without_functions(host, stand_ins);

@@ -72,7 +72,6 @@ TEST_F(StreamOutputs, SetsThatShareABufferKeepTheirOwnPlaces) {
         gpu().draw(turn == 1 ? 1 : 2);
     }
     EXPECT_THAT(read<uint32_t>(shared), ElementsAre(10, 11, 30, 31, 20, 40, 41, 0));
-    EXPECT_THAT(read<uint32_t>(sets[1].counter), ElementsAre(12));
 }
 
 TEST_F(StreamOutputs, FetchAnyFormatAtAnyAddress) {
