@@ -21,7 +21,12 @@ endforeach()
 
 add_executable(bench-draws
     cases.cpp
+    geometry/geometry.cpp
+    geometry/opengl_stages.cpp
+    geometry/planish_stages.cpp
+    geometry/scenes.cpp
     main.cpp
+    opengl_context.cpp
     opengl_renderer.cpp
     planish_renderer.cpp
     soak.cpp
@@ -31,9 +36,12 @@ add_executable(bench-draws
     writes.cpp
 )
 target_include_directories(bench-draws SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(bench-draws PRIVATE .)
 target_link_libraries(bench-draws PRIVATE
     planish::planish bench_report CLI11::CLI11 OpenGL::OpenGL OpenGL::EGL Vulkan::Vulkan)
 
 if(PLANISH_BUILD_TESTS)
     add_test(NAME bench-draws.AllDrawTheSamePicture COMMAND bench-draws --seconds 0 --case discard target-switch writes)
+    add_test(NAME bench-draws.GeometryAgreesWithOpenGl
+             COMMAND bench-draws --seconds 0 --case particles cube-map cube-map-instanced feedback)
 endif()

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "cases.h"
+#include "geometry/geometry.h"
 #include "report.h"
 #include "soak.h"
 #include "writes.h"
@@ -16,6 +17,7 @@ namespace {
 std::vector<std::string> all_cases() {
     std::vector<std::string> names = Trial::case_names();
     names.emplace_back(writes_case);
+    for (const std::string& name : geometry_cases()) names.push_back(name);
     return names;
 }
 
@@ -99,12 +101,20 @@ int run(int argc, char** argv) {
         fmt::print("memory {}\n", flat ? "is flat" : "grows");
         return flat ? 0 : 1;
     }
-    const std::vector<Column> columns = measure_all(options);
-    if (!options.json) print_columns(columns);
-    std::vector<Figure> figures = options.alone ? std::vector<Figure>() : against_opengl(columns);
+    std::vector<Figure> figures;
+    const std::vector<std::string> trials = Trial::case_names();
+    if (std::ranges::find_first_of(options.cases, trials) != options.cases.end()) {
+        const std::vector<Column> columns = measure_all(options);
+        if (!options.json) print_columns(columns);
+        if (!options.alone) figures = against_opengl(columns);
+    }
     if (std::count(options.cases.begin(), options.cases.end(), writes_case)) {
         for (const Figure& figure : time_writing_draws(options.submission(), options.seconds))
             figures.push_back(figure);
+    }
+    for (const std::string& name : geometry_cases()) {
+        if (std::count(options.cases.begin(), options.cases.end(), name) && !options.alone)
+            figures.push_back(time_geometry(name, options.submission(), options.seconds));
     }
     if (!figures.empty()) print_report(figures, options.json);
     return 0;

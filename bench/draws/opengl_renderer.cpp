@@ -1,15 +1,11 @@
 // OpenGL 4.5 through EGL's device platform: direct state access, immutable storage, no redundant call, and no
 // glGetError or other round trip inside a frame.
-#define EGL_NO_X11
-#define GL_GLEXT_PROTOTYPES
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#include <GL/glcorearb.h>
 #include <fmt/core.h>
 
 #include <cstring>
 #include <stdexcept>
 
+#include "opengl_context.h"
 #include "renderer.h"
 #include "shader_text.h"
 
@@ -23,22 +19,6 @@ constexpr GLenum gl_blend_factors[blend_count] = {GL_ZERO,      GL_ONE,
 
 /// The largest offset alignment that a driver may ask of a uniform buffer.
 constexpr size_t gl_uniform_stride = 256;
-
-EGLDisplay open_egl_display(bool software) {
-    const auto query_devices = reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(eglGetProcAddress("eglQueryDevicesEXT"));
-    const auto query_string =
-        reinterpret_cast<PFNEGLQUERYDEVICESTRINGEXTPROC>(eglGetProcAddress("eglQueryDeviceStringEXT"));
-    std::array<EGLDeviceEXT, 16> devices{};
-    EGLint count = 0;
-    if (query_devices) query_devices(devices.size(), devices.data(), &count);
-    for (EGLDeviceEXT device : std::span(devices).first(count)) {
-        const char* extensions = query_string(device, EGL_EXTENSIONS);
-        if (software != (extensions && std::strstr(extensions, "EGL_MESA_device_software"))) continue;
-        EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, nullptr);
-        if (eglInitialize(display, nullptr, nullptr)) return display;
-    }
-    throw std::runtime_error(fmt::format("EGL has no {} device", software ? "software" : "GPU"));
-}
 
 GLuint make_gl_texture(uint32_t width, uint32_t height) {
     GLuint texture = 0;
@@ -90,13 +70,7 @@ private:
 
 class OpenGlRenderer final : public Renderer {
 public:
-    OpenGlRenderer(Streaming streaming, bool software) : streaming_(streaming), display_(open_egl_display(software)) {
-        const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 5, EGL_NONE};
-        eglBindAPI(EGL_OPENGL_API);
-        context_ = eglCreateContext(display_, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
-        if (!context_ || !eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_)) {
-            throw std::runtime_error("EGL cannot make an OpenGL 4.5 context");
-        }
+    OpenGlRenderer(Streaming streaming, bool software) : streaming_(streaming), context_(software) {
         glClipControl(GL_UPPER_LEFT, GL_ZERO_TO_ONE);
         for (uint32_t i = 0; i < texture_count; ++i) {
             textures_[i] = make_gl_texture(cell_size, cell_size);
@@ -124,12 +98,6 @@ public:
             glVertexAttribBinding(attribute, 0);
         }
         vertex_shader_ = compile(GL_VERTEX_SHADER, "STAGE_vert");
-    }
-
-    // The display stays open, since Mesa leaks when its driver is unloaded.
-    ~OpenGlRenderer() override {
-        eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
-        eglDestroyContext(display_, context_);
     }
 
     std::string device_name() const override { return reinterpret_cast<const char*>(glGetString(GL_RENDERER)); }
@@ -252,8 +220,7 @@ private:
     }
 
     Streaming streaming_;
-    EGLDisplay display_;
-    EGLContext context_ = EGL_NO_CONTEXT;
+    OpenGlContext context_;
     std::array<GLuint, texture_count> textures_{};
     std::array<GLuint, target_count> framebuffers_{};
     std::vector<GLuint> programs_;
