@@ -1,5 +1,7 @@
 #include "spirv/passes/variant.h"
 
+#include <unordered_map>
+
 #include "spirv/builder.h"
 #include "spirv/index.h"
 #include "spirv/passes/clip_space.h"
@@ -9,23 +11,37 @@
 namespace planish::spirv {
 namespace {
 
-/// Declares an output anew with another type, and casts what is stored in it.
+/// Declares an output anew with another type, and casts what is stored in it or loaded from it.
 Module retype_output(const Module& module, const Varying& output, ScalarType scalar) {
     const Index index(module);
     const Id variable = index.find_variable(spv::StorageClassOutput, spv::DecorationLocation, output.location);
     if (index[variable].operands.size() > 1) throw Malformed();
     Builder builder(module);
-    Id type = scalar == ScalarType::float32 ? builder.type(spv::OpTypeFloat, {32})
-                                            : builder.type(spv::OpTypeInt, {32, scalar == ScalarType::int32});
-    if (output.components > 1) type = builder.type(spv::OpTypeVector, {type, output.components});
-    builder.redeclare(variable, spv::StorageClassOutput, type);
+    const Id component = scalar == ScalarType::float32
+                             ? builder.type(spv::OpTypeFloat, {32})
+                             : builder.type(spv::OpTypeInt, {32, scalar == ScalarType::int32});
+    const Id whole =
+        output.components > 1 ? builder.type(spv::OpTypeVector, {component, output.components}) : component;
+    builder.redeclare(variable, spv::StorageClassOutput, whole);
+    std::unordered_map<Id, Id> pointees{{variable, whole}};
     for (const Instruction one : module.code) {
-        if (one.op == spv::OpStore && one[0] == variable) {
-            builder.act(spv::OpStore, {variable, builder.op(spv::OpBitcast, type, {one[1]})});
+        const bool is_chain = one.op == spv::OpAccessChain || one.op == spv::OpInBoundsAccessChain;
+        const bool is_access = is_chain || one.op == spv::OpLoad || one.op == spv::OpStore;
+        if (const auto found = is_access ? pointees.find(one[0]) : pointees.end(); found != pointees.end()) {
+            const Id type = found->second;
+            if (one.op == spv::OpStore) {
+                builder.act(spv::OpStore, {one[0], builder.op(spv::OpBitcast, type, {one[1]})});
+            } else if (one.op == spv::OpLoad) {
+                builder.op(spv::OpBitcast, one.type, {builder.op(spv::OpLoad, type, {one[0]})});
+                builder.rename_last(one.result);
+            } else {
+                const Id part = pointees[one.result] = one.operands.size() > 1 ? component : type;
+                builder.add({one.op, builder.pointer(spv::StorageClassOutput, part), one.result, one.operands});
+            }
             continue;
         }
         one.for_each_id([&](Id id) {
-            if (id == variable) throw Malformed();
+            if (pointees.contains(id)) throw Malformed();
         });
         builder.add(one);
     }
