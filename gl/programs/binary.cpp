@@ -109,12 +109,17 @@ void load_program_binary(Context& gl, GLuint name, GLenum format, const void* bi
     std::optional<ProgramRecipe> recipe;
     if (format == binary_format && binary)
         recipe = decode_binary(dialect_of(gl), {static_cast<const char*>(binary), static_cast<size_t>(length)});
+    if (recipe) recipe->settings.binary_retrievable = program.settings.binary_retrievable;
     const auto load = [device = gl.device, recipe]() -> LinkResult {
         if (!recipe) return {nullptr, "error: the binary is damaged, or is not Planish's; link from the sources\n"};
         return finish_link(device, *recipe, link_recipe(*recipe));
     };
     program.start_link(gl, load, recipe ? recipe->source_bytes() : 0);
-    if (recipe) program.settings.separable = recipe->settings.separable;
+    if (recipe) {
+        program.settings.separable = recipe->settings.separable;
+        program.settings.separate_feedback = recipe->settings.separate_feedback;
+        program.settings.feedback_varyings = recipe->settings.feedback_varyings;
+    }
     // A program that has kept another driver's binary may look only at the status of the link.
     if (format != binary_format) fail_enum(format, "format of program binaries that this driver has");
 }

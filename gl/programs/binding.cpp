@@ -34,6 +34,15 @@ void set_storage(Context& gl, Stage stage, const BlockSlot& slot, const BufferRa
     gl.gpu.set_rw_buffer(stage, slot.slot, range.writable_view(gl));
 }
 
+void set_counters(Context& gl, Stage stage, const BlockSlot& slot) {
+    BufferView view = gl.buffers.atomic_counter_ranges[*slot.binding].writable_view(gl);
+    const uint32_t start = view.offset % gl.device.info().buffer_alignment;
+    view.offset -= start;
+    view.size += start;
+    gl.gpu.set_rw_buffer(stage, slot.slot, view);
+    gl.gpu.set_uniform(slot.counter_start, start);
+}
+
 void bind_resources(Context& gl, const StageShader& shader, DirtyBits changes) {
     const Stage stage = shader.reflection.stage;
     if (changes & dirty::textures) {
@@ -56,8 +65,7 @@ void bind_resources(Context& gl, const StageShader& shader, DirtyBits changes) {
     if (changes & dirty::storage_buffers) {
         for (const BlockSlot& slot : shader.storage_blocks)
             set_storage(gl, stage, slot, gl.buffers.storage_ranges[*slot.binding]);
-        for (const BlockSlot& slot : shader.counter_buffers)
-            set_storage(gl, stage, slot, gl.buffers.atomic_counter_ranges[*slot.binding]);
+        for (const BlockSlot& slot : shader.counter_buffers) set_counters(gl, stage, slot);
     }
 }
 
@@ -204,8 +212,10 @@ DirtyBits take_changes(Context& gl) {
 /// All that comes before the resources and built-in uniforms. False if there is nothing to draw with.
 bool bind_stages(Context& gl, ProgramBindings::Cache& cache, DirtyBits& changes) {
     const bool is_new_program = (gl.dirty & dirty::program) != 0;
-    if (is_new_program && !choose_stages(gl, cache)) return false;
-    if (gl.dirty & (dirty::program | dirty::uniforms)) require_no_fault(find_sampler_fault(cache.stages));
+    const bool can_draw = !is_new_program || choose_stages(gl, cache);
+    if (gl.dirty & (dirty::program | dirty::uniforms))
+        require_no_fault(find_sampler_fault(cache.stages, UnsetSamplers::ignored));
+    if (!can_draw) return false;
     if (gl.is(Api::compatibility)) {
         refresh_fixed_state(gl, cache.stages[Stage::vertex] || cache.stages[Stage::pixel]);
         if ((gl.dirty & (dirty::shader_state | dirty::raster)) && gl.fixed.rasterized != Rasterized::pixels)
@@ -263,7 +273,7 @@ void bind_compute_program(Context& gl) {
     Executable* executable = stages[Stage::compute] = stages_in_use(gl)[Stage::compute];
     require(executable, GL_INVALID_OPERATION, "no program with a compute shader is in use");
     require_valid_pipeline(gl);
-    require_no_fault(find_sampler_fault(stages));
+    require_no_fault(find_sampler_fault(stages, UnsetSamplers::ignored));
     executable->select(gl.gpu, {});
     StageShader& shader = *executable->live(Stage::compute);
     gl.gpu.set_shader(Stage::compute, shader.handle);

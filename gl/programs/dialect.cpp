@@ -64,6 +64,7 @@ constexpr NamedLimit named_limits[] = {
     {"gl_MaxCombinedAtomicCounters", GL_MAX_COMBINED_ATOMIC_COUNTERS},
     {"gl_MaxCombinedAtomicCounterBuffers", GL_MAX_COMBINED_ATOMIC_COUNTER_BUFFERS},
     {"gl_MaxAtomicCounterBufferSize", GL_MAX_ATOMIC_COUNTER_BUFFER_SIZE},
+    {"gl_MaxShaderStorageBlockSize", GL_MAX_SHADER_STORAGE_BLOCK_SIZE},
     {"gl_MaxUniformBufferBindings", GL_MAX_UNIFORM_BUFFER_BINDINGS},
     {"gl_MaxShaderStorageBufferBindings", GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS},
     {"gl_MaxComputeWorkGroupInvocations", GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS},

@@ -52,6 +52,12 @@ Executable::Executable(const Device& device, ProgramRecipe made_from, const Glsl
         if (stage.stream_output) feedback = std::make_shared<StreamOutput>(stage.stream_output);
     }
     find_dependencies(program);
+    if (!recipe.settings.separable) return;
+    for (const GlslVariable& variable : program.reflection.variables) {
+        if (variable.name.starts_with("gl_")) continue;
+        if (variable.interface == ProgramInterface::input) inputs.push_back(variable);
+        if (variable.interface == ProgramInterface::output) outputs.push_back(variable);
+    }
 }
 
 Result<std::shared_ptr<Executable>> Executable::create(const Device& device, ProgramRecipe recipe,
@@ -72,9 +78,9 @@ void Executable::find_dependencies(const GlslProgram& program) {
             return input.name.starts_with("gl_") && input.name.ends_with("Color");
         });
     }
-    const auto shadow = std::ranges::find_if(uniforms.samplers, [](auto* sampler) { return sampler->type.shadow; });
-    if (shadow != uniforms.samplers.end() && std::ranges::any_of(recipe.sources, may_call_old_shadow_function))
-        depends_on.depth_texture = *shadow;
+    const auto shadow = std::ranges::find_if(uniforms.all, [](const StoredUniform& one) { return one.type.shadow; });
+    if (shadow != uniforms.all.end() && std::ranges::any_of(recipe.sources, may_call_old_shadow_function))
+        depends_on.depth_texture = &*shadow;
 }
 
 /// `variant` has the stages that stay as they are.

@@ -36,10 +36,10 @@ public:
     Executable(const Device& device, ProgramRecipe made_from, const GlslProgram& program);
 
     bool has(Stage stage) const { return (stages & stage_bit(stage)) != 0; }
+    /// The form of one of its stages that the link made.
+    const StageShader& as_linked(Stage stage) const { return *variants_[0].shaders[stage]; }
     /// Null for a stage that it lacks.
-    const Reflection* reflection(Stage stage) const {
-        return has(stage) ? &variants_[0].shaders[stage]->reflection : nullptr;
-    }
+    const Reflection* reflection(Stage stage) const { return has(stage) ? &as_linked(stage).reflection : nullptr; }
 
     /// Makes that form the live one, whose shaders have every uniform's value from now on. The first use of a form
     /// creates it.
@@ -61,6 +61,7 @@ public:
     UniformStore uniforms;
     StageMask stages = 0;
     Dependencies depends_on;
+    std::vector<GlslVariable> inputs, outputs;  ///< The author's own, in a separable program.
     /// Null if nothing is captured. Any other owner is a transform feedback that is active.
     std::shared_ptr<const StreamOutput> feedback;
 

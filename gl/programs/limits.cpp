@@ -16,9 +16,16 @@ constexpr GLint uniform_components = (block_bytes - 1024) / 4;
 constexpr GLint combined_uniform_components = uniform_components + stage_uniform_blocks * block_bytes / 4;
 constexpr GLint counters = 4096;
 constexpr GLint stages_of_a_draw = 3;
+constexpr uint32_t shared_bytes = 32768;  ///< The most that the compiler takes, as on Apple's GPUs.
 
+/// Vulkan counts the position and the point size among a stage's outputs.
 GLint varying_vectors(const Context& gl) {
-    return static_cast<GLint>(std::min(gl.device.info().max_varyings, 31U));
+    return static_cast<GLint>(std::clamp(gl.device.info().max_varyings, 17U, 32U) - 2);
+}
+
+/// With those that are built in.
+GLint port_components(const Context& gl) {
+    return 4 * static_cast<GLint>(std::min(gl.device.info().max_varyings + 1, 32U));
 }
 
 // clang-format off
@@ -61,7 +68,7 @@ const Table<StateQuery> shader_limits = {
     GL_STATE(GL_MAX_FRAGMENT_UNIFORM_VECTORS, any, uniform_components / 4),
     GL_STATE(GL_MAX_UNIFORM_LOCATIONS, any, 65536),
     GL_STATE(GL_MAX_UNIFORM_BLOCK_SIZE, any, block_bytes),
-    GL_STATE(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, any, std::min(gl.device.info().max_buffer_view_size, 1U << 30)),
+    GL_STATE(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, any, std::min(gl.device.info().max_buffer_view_size, 1U << 28)),
     GL_STATE(GL_MAX_ATOMIC_COUNTER_BUFFER_SIZE, any, 4 * counters),
     GL_STATE(GL_MAX_COMBINED_UNIFORM_BLOCKS, any, stages_of_a_draw* stage_uniform_blocks),
     GL_STATE(GL_MAX_COMBINED_SHADER_STORAGE_BLOCKS, any, 2 * stage_storage_blocks),
@@ -72,11 +79,10 @@ const Table<StateQuery> shader_limits = {
 
     GL_STATE(GL_MAX_VARYING_VECTORS, any, varying_vectors(gl)),
     GL_STATE(GL_MAX_VARYING_COMPONENTS, any, 4 * varying_vectors(gl)),
-    // These four count gl_Position too.
-    GL_STATE(GL_MAX_VERTEX_OUTPUT_COMPONENTS, any, 4 * (varying_vectors(gl) + 1)),
-    GL_STATE(GL_MAX_GEOMETRY_INPUT_COMPONENTS, desktop, 4 * (varying_vectors(gl) + 1)),
-    GL_STATE(GL_MAX_GEOMETRY_OUTPUT_COMPONENTS, desktop, 4 * (varying_vectors(gl) + 1)),
-    GL_STATE(GL_MAX_FRAGMENT_INPUT_COMPONENTS, any, 4 * (varying_vectors(gl) + 1)),
+    GL_STATE(GL_MAX_VERTEX_OUTPUT_COMPONENTS, any, port_components(gl)),
+    GL_STATE(GL_MAX_GEOMETRY_INPUT_COMPONENTS, desktop, port_components(gl)),
+    GL_STATE(GL_MAX_GEOMETRY_OUTPUT_COMPONENTS, desktop, port_components(gl)),
+    GL_STATE(GL_MAX_FRAGMENT_INPUT_COMPONENTS, any, port_components(gl)),
     GL_STATE(GL_MAX_CULL_DISTANCES, any, 8),
     GL_STATE(GL_MAX_COMBINED_CLIP_AND_CULL_DISTANCES, any, 8),
     GL_STATE(GL_MIN_FRAGMENT_INTERPOLATION_OFFSET, any, -0.5),
@@ -87,7 +93,7 @@ const Table<StateQuery> shader_limits = {
     GL_STATE(GL_MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS, desktop, 1024),
     GL_STATE(GL_MAX_GEOMETRY_SHADER_INVOCATIONS, desktop, 32),
     GL_STATE(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS, any, std::min(gl.device.info().max_threads, 1024U)),
-    GL_STATE(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE, any, gl.device.info().max_group_memory),
+    GL_STATE(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE, any, std::min(gl.device.info().max_group_memory, shared_bytes)),
 };
 
 #undef PLANISH_STAGE_LIMITS

@@ -143,8 +143,8 @@ GLuint create_shader_program(Context& gl, GLenum type, GLsizei count, const GLch
     set_shader_source(gl, shader.name(), count, strings, nullptr);
     compile_shader(gl, shader.name());
     ProgramObject& program = program_named(gl, create_program(gl));
+    program.settings.separable = true;
     if (shader->compiled()) {
-        program.settings.separable = true;
         attach_shader(gl, program.name, shader.name());
         link_program(gl, program.name);
         program.attached.clear();
@@ -169,7 +169,8 @@ void set_program_parameter(Context& gl, GLuint name, GLenum parameter, GLint val
     if (parameter != GL_PROGRAM_SEPARABLE && parameter != GL_PROGRAM_BINARY_RETRIEVABLE_HINT)
         fail_enum(parameter, "parameter of a program that can be set");
     require(value == GL_FALSE || value == GL_TRUE, GL_INVALID_VALUE, "{} is neither GL_TRUE nor GL_FALSE", value);
-    (parameter == GL_PROGRAM_SEPARABLE ? program.settings.separable : program.binary_retrievable) = value == GL_TRUE;
+    LinkSettings& settings = program.settings;
+    (parameter == GL_PROGRAM_SEPARABLE ? settings.separable : settings.binary_retrievable) = value == GL_TRUE;
 }
 
 void bind_location(std::vector<NamedLocation>& bindings, const GLchar* variable, GLuint location, GLuint index) {

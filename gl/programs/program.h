@@ -36,7 +36,6 @@ struct ProgramObject : GlslObject {
 
     std::vector<InUse<ShaderObject>> attached;
     LinkSettings settings;  ///< For the next link.
-    bool binary_retrievable = false;
     bool validated = false;
 
 private:

@@ -60,7 +60,8 @@ size_t scalar_parameter(Context& gl, ProgramObject& program, GLenum parameter) {
     case GL_INFO_LOG_LENGTH: return terminated_length(program.log());
     case GL_ATTACHED_SHADERS: return program.attached.size();
     case GL_PROGRAM_SEPARABLE: return program.settings.separable;
-    case GL_PROGRAM_BINARY_RETRIEVABLE_HINT: return program.binary_retrievable;
+    case GL_PROGRAM_BINARY_RETRIEVABLE_HINT:
+        return program.linked() && program.linked()->recipe.settings.binary_retrievable;
     case GL_PROGRAM_BINARY_LENGTH: return program.linked() ? encode_binary(program.linked()->recipe).size() : 0;
     case GL_TRANSFORM_FEEDBACK_BUFFER_MODE:
         return program.settings.separate_feedback ? GL_SEPARATE_ATTRIBS : GL_INTERLEAVED_ATTRIBS;

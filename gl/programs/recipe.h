@@ -31,6 +31,7 @@ struct LinkSettings {
     std::vector<std::string> feedback_varyings;
     bool separate_feedback = false;
     bool separable = false;
+    bool binary_retrievable = false;
 };
 
 struct ProgramRecipe {

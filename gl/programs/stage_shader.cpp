@@ -10,8 +10,6 @@
 namespace planish::gl {
 namespace {
 
-constexpr std::string_view counter_buffer_prefix = "gl_AtomicCounters_";
-
 /// The Attribute of one of the compatibility profile's inputs, or else the generic one at the input's location.
 Attribute attribute_of(const Varying& input) {
     constexpr std::pair<std::string_view, Attribute> conventional[] = {
@@ -49,6 +47,15 @@ std::span<const ProgramResource> counter_buffer_named(const ResourceList& resour
 void add_block_slots(std::vector<BlockSlot>& slots, const Resource& resource, std::span<const ProgramResource> blocks) {
     for (uint32_t i = 0; i < std::min<size_t>(resource.count, blocks.size()); ++i)
         slots.push_back({&blocks[i].binding, resource.kind, static_cast<uint8_t>(resource.slot + i)});
+}
+
+/// Each size is a constant, so none is a call.
+void copy_column(std::byte* to, const uint32_t* from, size_t rows) {
+    if (rows == 4) {
+        std::memcpy(to, from, 4 * sizeof *from);
+        return;
+    }
+    for (size_t row = 0; row < rows; ++row) std::memcpy(to + row * sizeof *from, from + row, sizeof *from);
 }
 
 }  // namespace
@@ -95,7 +102,8 @@ void StageShader::add_unit_slots(const Resource& resource, const StoredUniform& 
         return other.kind == ResourceKind::sampler && other.name == resource.name;
     });
     for (uint32_t i = 0; i < std::min(resource.count, uniform.elements - first_element); ++i) {
-        UnitSlot slot{.unit = uniform.words + first_element + i,
+        UnitSlot slot{.uniform = &uniform,
+                      .unit = uniform.words + first_element + i,
                       .target = uniform.type.target,
                       .returns = sampler_kind(uniform.type, resource.scalar),
                       .kind = resource.kind,
@@ -124,6 +132,10 @@ void StageShader::find_uniforms(const UniformStore& store) {
             builtins_.push_back({state, find(loose)});
         }
     }
+    for (BlockSlot& slot : counter_buffers) {
+        const std::string name = fmt::format("{}{}", counter_start_prefix, *slot.binding);
+        slot.counter_start = created(device_.find_uniform(handle, name));
+    }
     has_builtins_ = !builtins_.empty() || depth_range_ || reflection.stage == Stage::vertex;
     has_handles_ = true;
 }
@@ -137,22 +149,16 @@ void StageShader::catch_up(Gpu& gpu, const UniformStore& store) {
     copied_at_ = store.clock;
 }
 
-/// Loose uniforms are laid out as std140 is, with a register for each column.
 void StageShader::write_elements(Gpu& gpu, const UniformHandle& place, const StoredUniform& uniform, uint32_t first,
                                  uint32_t count) {
-    constexpr size_t column_stride = 4 * sizeof(uint32_t);
     const std::span<std::byte> buffer = gpu.edit_uniforms(place);
     if (buffer.empty()) return;
-    const size_t rows = uniform.type.rows, columns = size_t{count} * uniform.type.columns;
-    const size_t first_column = size_t{first} * uniform.type.columns;
-    const uint32_t* from = uniform.words + first_column * rows;
-    std::byte* to = buffer.data() + place.offset + first_column * column_stride;
-    for (size_t column = 0; column < columns; ++column, from += rows, to += column_stride) {
-        if (rows == 4) {
-            std::memcpy(to, from, column_stride);
-        } else {
-            for (size_t row = 0; row < rows; ++row) std::memcpy(to + row * sizeof *from, from + row, sizeof *from);
-        }
+    const size_t rows = uniform.type.rows, columns = uniform.type.columns, stride = place.layout->stride;
+    const uint32_t* from = uniform.words + first * columns * rows;
+    std::byte* element = buffer.data() + place.offset + first * stride;
+    for (const size_t step = column_stride(*place.layout); count-- > 0; element += stride) {
+        for (std::byte* to = element; to != element + columns * step; to += step, from += rows)
+            copy_column(to, from, rows);
     }
 }
 

@@ -17,7 +17,8 @@ struct BuiltinUniform;
 
 /// One element of a sampler or image.
 struct UnitSlot {
-    const uint32_t* unit = nullptr;  ///< Its value in the UniformStore.
+    const StoredUniform* uniform = nullptr;
+    const uint32_t* unit = nullptr;  ///< The element's value in the UniformStore.
     TextureTarget target{};
     SamplerKind returns{};
     ResourceKind kind{};
@@ -30,6 +31,7 @@ struct BlockSlot {
     const int32_t* binding = nullptr;  ///< In the ResourceList.
     ResourceKind kind{};
     uint8_t slot = 0;
+    UniformHandle counter_start;  ///< Set once the shader has caught up.
 };
 
 class StageShader {

@@ -6,8 +6,6 @@
 namespace planish::gl {
 namespace {
 
-constexpr uint32_t register_bytes = 16;
-
 const Uniform* find_member(const Uniform* structure, std::string_view name) {
     if (!structure) return nullptr;
     const auto found = std::ranges::find(structure->members, name, &Uniform::name);
@@ -70,13 +68,15 @@ void UniformStore::lay_out(const ResourceList& resources) {
         StoredUniform& uniform = all.back();
         next += size_t{uniform.type.components()} * uniform.elements;
         std::fill_n(by_location_.begin() + uniform.location, uniform.elements, &uniform);
-        if (uniform.type.opaque == Opaque::sampler) samplers.push_back(&uniform);
     }
     for (const GlslVariable& variable : variables_) {
         if (variable.binding < 0 || variable.stages == 0) continue;
         // The elements of all dimensions take consecutive units.
         uint32_t* units = at(variable.location)->words;
-        for (uint32_t i = 0; i < elements_of(variable); ++i) units[i] = variable.binding + i;
+        for (uint32_t i = 0; i < elements_of(variable); ++i) {
+            units[i] = variable.binding + i;
+            at(variable.location + static_cast<GLint>(i))->changed = ++clock;
+        }
     }
 }
 
@@ -97,7 +97,7 @@ void UniformStore::read_initial_values(Stage stage, const Resource& buffer) cons
             for (uint32_t element = 0; element < place.elements; ++element) {
                 const std::byte* from = &bytes[place.offset + element * place.layout.stride];
                 for (size_t column = 0; column < type.columns; ++column, to += type.rows)
-                    std::memcpy(to, from + column * register_bytes, type.rows * sizeof *to);
+                    std::memcpy(to, from + column * column_stride(place.layout), type.rows * sizeof *to);
             }
         });
     }

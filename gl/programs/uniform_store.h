@@ -21,7 +21,7 @@ struct StoredUniform {
     bool is_array = false;
     StageMask stages = 0;
     uint32_t* words = nullptr;  ///< Without padding, and matrices column by column. A bool is 0 or 1.
-    uint64_t changed = 0;       ///< UniformStore::clock when it was last set.
+    uint64_t changed = 0;       ///< UniformStore::clock when it was last set, or zero.
     const std::string* name = nullptr;
 };
 
@@ -51,7 +51,6 @@ public:
     void for_each_part(Stage stage, const Uniform& loose, const Visitor& visit) const;
 
     std::vector<StoredUniform> all;
-    std::vector<const StoredUniform*> samplers;
     uint64_t clock = 0;
 
 private:
@@ -64,6 +63,11 @@ private:
     std::vector<StoredUniform*> by_location_;
     std::vector<GlslVariable> variables_;  ///< Those with locations, by name. One that is not active has no stages.
 };
+
+/// Bytes from one column of a loose matrix to the next. One that is packed tightly is a struct of its columns.
+inline uint32_t column_stride(const Uniform& matrix) {
+    return matrix.members.empty() ? 16 : matrix.members[1].offset;
+}
 
 /// Null if the shader has no loose uniforms.
 const Resource* loose_uniforms_of(const Reflection& shader);

@@ -58,7 +58,8 @@ void store_booleans(uint32_t* to, const void* values, size_t count, ScalarType g
     }
 }
 
-void store_units(Context& gl, const StoredUniform& uniform, uint32_t* to, const void* values, size_t count) {
+void store_units(Context& gl, UniformStore& store, StoredUniform& uniform, uint32_t* to, const void* values,
+                 size_t count) {
     const bool is_sampler = uniform.type.opaque == Opaque::sampler;
     require(is_sampler || !gl.is(Api::es), GL_INVALID_OPERATION,
             "in OpenGL ES, image '{}' takes its unit from layout(binding) alone", *uniform.name);
@@ -67,7 +68,9 @@ void store_units(Context& gl, const StoredUniform& uniform, uint32_t* to, const 
         require(word_at(values, i) < units, GL_INVALID_VALUE, "there is no unit {} for '{}'; the last is {}",
                 static_cast<GLint>(word_at(values, i)), *uniform.name, units - 1);
     }
-    if (store_words(to, values, count)) gl.dirty |= is_sampler ? dirty::uniforms | dirty::textures : dirty::images;
+    if (!store_words(to, values, count) && uniform.changed != 0) return;
+    uniform.changed = ++store.clock;
+    gl.dirty |= is_sampler ? dirty::uniforms | dirty::textures : dirty::images;
 }
 
 /// Every case, with its errors.
@@ -91,7 +94,7 @@ void store_units(Context& gl, const StoredUniform& uniform, uint32_t* to, const 
 
     uint32_t* to = uniform->words + size_t{first} * type.components();
     const size_t words = size_t{elements} * type.components();
-    if (type.opaque != Opaque::no) return store_units(gl, *uniform, to, values, words);
+    if (type.opaque != Opaque::no) return store_units(gl, executable.uniforms, *uniform, to, values, words);
     if (is_boolean) {
         store_booleans(to, values, words, given.scalar);
     } else if (transpose) {

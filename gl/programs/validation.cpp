@@ -9,43 +9,55 @@
 namespace planish::gl {
 namespace {
 
-bool is_user_variable(const ProgramResource& resource) {
-    return !resource.name.starts_with("gl_");
+bool have_one_type(const GlslVariable& a, const GlslVariable& b) {
+    const auto is_same_member = [](const GlslVariable& x, const GlslVariable& y) {
+        return x.name == y.name && have_one_type(x, y);
+    };
+    return a.type == b.type && a.extents == b.extents && a.precision == b.precision && a.flat == b.flat &&
+           std::ranges::equal(a.members, b.members, is_same_member);
 }
 
-bool feeds(const ProgramResource& output, const ProgramResource& input) {
-    const bool is_paired = output.location == input.location && (input.location >= 0 || output.name == input.name);
-    return is_paired && output.type == input.type && output.array_size == input.array_size;
+/// The first of `ports` that matches none of `others`, or null.
+const GlslVariable* find_unmatched(std::span<const GlslVariable> ports, std::span<const GlslVariable> others) {
+    for (const GlslVariable& port : ports) {
+        const auto matches = [&](const GlslVariable& other) {
+            const bool is_paired = port.location == other.location && (port.location >= 0 || port.name == other.name);
+            return is_paired && have_one_type(port, other);
+        };
+        if (std::ranges::none_of(others, matches)) return &port;
+    }
+    return nullptr;
 }
 
 /// OpenGL ES wants an exact match between separate programs. The desktop only leaves such inputs undefined.
 std::string find_interface_fault(const Executable& vertex, const Executable& fragment) {
-    const auto outputs = vertex.resources.of(ProgramInterface::output);
-    const auto inputs = fragment.resources.of(ProgramInterface::input);
-    for (const ProgramResource& input : inputs) {
-        const auto is_source = [&](const ProgramResource& output) { return feeds(output, input); };
-        if (is_user_variable(input) && std::ranges::none_of(outputs, is_source))
-            return fmt::format("no output of the vertex program matches the fragment program's input '{}'", input.name);
-    }
+    constexpr std::string_view rule = "in name or location, type, precision and interpolation";
+    if (const GlslVariable* input = find_unmatched(fragment.inputs, vertex.outputs))
+        return fmt::format("no output of the vertex program matches the input '{}' {}", input->name, rule);
+    if (const GlslVariable* output = find_unmatched(vertex.outputs, fragment.inputs))
+        return fmt::format("no input of the fragment program matches the output '{}' {}", output->name, rule);
     return {};
 }
 
 }  // namespace
 
-std::string find_sampler_fault(const StageExecutables& stages) {
+std::string find_sampler_fault(const StageExecutables& stages, UnsetSamplers unset) {
     std::array<uint16_t, max_texture_units> types{};
-    for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
-        if (!*stage || std::find(stages.begin(), stage, *stage) != stage) continue;
-        for (const StoredUniform* sampler : (*stage)->uniforms.samplers) {
-            for (const uint32_t unit : std::span(sampler->words, sampler->elements)) {
-                if (types[unit] != 0 && types[unit] != sampler->type.name) {
-                    return fmt::format(
-                        "'{}' and a sampler of another type both read texture unit {}; give each a "
-                        "unit of its own with glUniform1i",
-                        *sampler->name, unit);
-                }
-                types[unit] = static_cast<uint16_t>(sampler->type.name);
+    for (const StageNames& row : stage_names) {
+        if (!stages[row.stage]) continue;
+        for (const UnitSlot& slot : stages[row.stage]->as_linked(row.stage).textures) {
+            const StoredUniform& sampler = *slot.uniform;
+            const uint32_t unit = *slot.unit;
+            // Every element of an array has a slot, whether or not the shader reads it.
+            const bool is_unset = sampler.changed == 0 && unset == UnsetSamplers::ignored;
+            if (unit == 0 && (is_unset || sampler.elements > 1)) continue;
+            if (types[unit] != 0 && types[unit] != sampler.type.name) {
+                return fmt::format(
+                    "'{}' and a sampler of another type both read texture unit {}; give each a "
+                    "unit of its own with glUniform1i",
+                    *sampler.name, unit);
             }
+            types[unit] = static_cast<uint16_t>(sampler.type.name);
         }
     }
     return {};

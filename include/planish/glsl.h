@@ -59,8 +59,13 @@ struct GlslContext {
 /// The fixed-function steps that a link builds around the shaders. See `fixed_step`.
 enum class FixedSteps : uint8_t { none, core, compatibility };
 
-/// The names of what controls those steps. Each starts as OpenGL's state does, and a stage has only those that can
-/// matter to it. program_resources lists none of them.
+/// With a GlslContext, the atomic counters of binding N lie in the storage block `gl_AtomicCounters_N`, from as many
+/// bytes on as the loose uniform `gl_AtomicCountersStart_N` says. OpenGL binds them at any multiple of four.
+inline constexpr std::string_view counter_buffer_prefix = "gl_AtomicCounters_";
+inline constexpr std::string_view counter_start_prefix = "gl_AtomicCountersStart_";
+
+/// The names of what controls the fixed-function steps. Each starts as OpenGL's state does, and a stage has only
+/// those that can matter to it. program_resources lists none of them.
 namespace fixed_step {
 
 // Loose uniforms of the last stage before the rasteriser.
@@ -140,12 +145,17 @@ enum class ProgramInterface : uint8_t {
     feedback_buffer,
 };
 
+/// As GLSL ES declares it, or has it by default. Planish computes with full precision whatever this says.
+enum class Precision : uint8_t { none, low, medium, high };
+
 /// An active variable or block as it is declared, or a member of one. A number that does not apply is -1.
 struct GlslVariable {
     ProgramInterface interface = ProgramInterface::uniform;
     std::string name;
     uint32_t type = 0;  ///< OpenGL's enumerant for one element, such as GL_FLOAT_VEC3. Zero for a struct or block.
-    std::vector<uint32_t> extents;  ///< Of an array, outermost first. Zero where the size of the buffer decides.
+    /// Of an array, outermost first. Zero where the size of the buffer decides. With a GlslContext, an array of loose
+    /// uniforms that has no location in the source ends at the last element that is read.
+    std::vector<uint32_t> extents;
     std::vector<GlslVariable> members;
     uint8_t stages = 0;         ///< Bit `1 << Stage` is set for each stage that refers to it.
     bool has_instance = false;  ///< A block with an instance name: the names of its members start with its own.
@@ -160,6 +170,9 @@ struct GlslVariable {
     int32_t matrix_stride = -1;
     bool row_major = false;
     uint32_t size = 0;  ///< The bytes of a block, with one element in an array of unknown size.
+
+    Precision precision = Precision::none;
+    bool flat = false;
 };
 
 /// The interface of a whole program. Location N has the semantic TEXCOORD N. A `matCxR` is described as HLSL's

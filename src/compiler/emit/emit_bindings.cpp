@@ -92,7 +92,7 @@ Emitter::Binding& Emitter::binding_of(const Object& object, TextureShape combine
     if (kind.has_texels()) {
         if (type->element->has_double) throw unsupported(location_, Feature::doubles);
         resource.scalar = machine_type(type->element->leaf(0)->scalar);
-        if (resource.scalar == ScalarType::boolean) resource.scalar = ScalarType::uint32;
+        if (resource.scalar == ScalarType::boolean || holds_float_bits(object)) resource.scalar = ScalarType::uint32;
         // Direct3D reads a plain texture through Texture2DMS<T, 1>. Vulkan and Metal need the plain type for that.
         resource.shape = type->length != 1            ? kind.shape
                          : facts_of(kind.shape).array ? TextureShape::texture_2d_array
@@ -128,6 +128,12 @@ bool Emitter::is_resource_array(const Variable& variable) const {
 
 Emitter::ExactFormats::key_type Emitter::format_key(const Object& object) const {
     return {object.variable, is_resource_array(*object.variable) ? 0 : object.index};
+}
+
+/// Metal has no atomic exchange of float texels, so an image that needs one is an image of their bits.
+bool Emitter::holds_float_bits(const Object& image) const {
+    if (!linked_ || !exact_formats_.contains(format_key(image))) return false;
+    return is_float(object_type(image.variable->type, image.index)->element->scalar);
 }
 
 void Emitter::declare_handle(Binding& binding, std::string_view suffix) {

@@ -136,7 +136,8 @@ Emitter::Value Emitter::atomic(const Expr& expr) {
         fail(location_, "'{}' works on a groupshared variable, a buffer's element or a texel of one int or uint",
              expr.intrinsic->text);
     }
-    const Type* stored = place.kind == Place::Kind::words ? scalar_type(Scalar::uint32) : place.type;
+    const bool is_float_texel = linked_ && place.kind == Place::Kind::texel && is_float(place.type->scalar);
+    const Type* stored = place.kind == Place::Kind::words || is_float_texel ? scalar_type(Scalar::uint32) : place.type;
     if (stored->scalar != Scalar::int32 && stored->scalar != Scalar::uint32)
         fail(location_, "Metal exchanges a '{}' atomically only in a buffer", to_string(stored));
 

@@ -180,9 +180,11 @@ Emitter::Value Emitter::load_texel(const Object& object, const Type* type, Id co
     } else if (resource.shape != TextureShape::none) {
         optional.add(spv::ImageOperandsLodMask, level ? level : uint_constant(0));
     }
-    return convert({texel, spirv_.op(storage ? spv::OpImageRead : spv::OpImageFetch, type_of(texel),
-                                     {load_handle(texture), coordinate}, optional.get())},
-                   type);
+    const Value loaded{texel, spirv_.op(storage ? spv::OpImageRead : spv::OpImageFetch, type_of(texel),
+                                        {load_handle(texture), coordinate}, optional.get())};
+    if (!holds_float_bits(object)) return convert(loaded, type);
+    const Type* real = scalar_type(Scalar::float32);
+    return construct(type, {{from_words(part(loaded, 0), real), zero(real), zero(real), {real, splat(real, 1)}}});
 }
 
 void Emitter::store_texel(const Object& object, Id coordinate, const Value& value) {
@@ -190,9 +192,10 @@ void Emitter::store_texel(const Object& object, Id coordinate, const Value& valu
     if (!exact_formats_.contains(format_key(object))) spirv_.require(spv::CapabilityStorageImageWriteWithoutFormat);
     const Type* texel = vector_type(scalar_of(texture.resource.scalar), 4);
     // fxc fills the channels that the type lacks with the first.
-    const Value first = component(value, 0);
+    const Value given = holds_float_bits(object) ? to_words(value) : value;
+    const Value first = component(given, 0);
     spirv_.act(spv::OpImageWrite,
-               {load_handle(texture), coordinate, construct(texel, {{value, first, first, first}}).id});
+               {load_handle(texture), coordinate, construct(texel, {{given, first, first, first}}).id});
 }
 
 /// Extents, then layers.

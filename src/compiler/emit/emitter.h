@@ -284,6 +284,7 @@ private:
     /// Whether its elements are one resource and one variable. Each still has a Binding of its own.
     bool is_resource_array(const Variable& variable) const;
     ExactFormats::key_type format_key(const Object& object) const;
+    bool holds_float_bits(const Object& image) const;
     void declare_handle(Binding& binding, std::string_view suffix);
     Id handle_pointer(const Binding& binding);
     void finish_binding(Binding& binding, uint32_t number);

@@ -30,6 +30,7 @@ struct Global : Variable {
     const Expr* alias = nullptr;          ///< What the name of an atomic counter stands for.
     bool sized_by_use = false;            ///< An array that was declared with no length.
     uint32_t indexed = 0;                 ///< A bit for each of the first 32 elements that a constant index names.
+    uint32_t indexed_length = 0;          ///< One more than the highest such index.
     uint32_t unindexed_uses = 0;          ///< How often it is named without one.
 
     bool may_use(uint32_t element) const { return unindexed_uses || element >= 32 || (indexed >> element & 1); }

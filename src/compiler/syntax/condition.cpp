@@ -42,12 +42,16 @@ Integer compute(Tok op, Integer left, Integer right) {
 /// Computes in HLSL's own 32-bit integers, as fxc does.
 class ConditionReader {
 public:
-    ConditionReader(std::span<const Token> tokens, Location directive) : tokens_(tokens), end_{.location = directive} {}
+    ConditionReader(std::span<const Token> tokens, Location directive, UndefinedNames names)
+        : tokens_(tokens), end_{.location = directive}, names_(names) {}
+
+    uint32_t integer() { return conditional(true).bits; }
+    std::span<const Token> rest() const { return tokens_.subspan(next_); }
 
     bool run() {
-        const Integer result = conditional(true);
+        const uint32_t result = integer();
         if (peek().kind != Tok::end) fail(peek().location, "unexpected '{}' in the condition", peek().text());
-        return result.bits != 0;
+        return result != 0;
     }
 
 private:
@@ -99,7 +103,10 @@ private:
             expect(Tok::close_paren);
             return inner;
         }
-        case Tok::name: return {token.text() == "true"};
+        case Tok::name:
+            if (live && names_ == UndefinedNames::refused)
+                fail(token.location, "no macro '{}' is defined", token.text());
+            return {token.text() == "true"};
         case Tok::character: return {static_cast<uint32_t>(unescape(token.text())[0])};
         case Tok::number:
             if (const auto number = parse_number(token.text()); number && !number->is_float) {
@@ -112,14 +119,22 @@ private:
 
     std::span<const Token> tokens_;
     Token end_;
+    UndefinedNames names_;
     size_t next_ = 0;
     uint32_t depth_ = 0;
 };
 
 }  // namespace
 
-bool evaluate_condition(std::span<const Token> tokens, Location directive) {
-    return ConditionReader(tokens, directive).run();
+bool evaluate_condition(std::span<const Token> tokens, Location directive, UndefinedNames names) {
+    return ConditionReader(tokens, directive, names).run();
+}
+
+uint32_t take_integer(std::span<const Token>& tokens, Location directive) {
+    ConditionReader reader(tokens, directive, UndefinedNames::refused);
+    const uint32_t value = reader.integer();
+    tokens = reader.rest();
+    return value;
 }
 
 }  // namespace planish::compiler

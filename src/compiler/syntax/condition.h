@@ -6,7 +6,13 @@
 
 namespace planish::compiler {
 
+/// What a name that is no macro means, where its value matters.
+enum class UndefinedNames : bool { zero, refused };
+
 /// The value of an `#if` expression whose macros are expanded. `directive` is where a missing one is reported.
-bool evaluate_condition(std::span<const Token> tokens, Location directive);
+bool evaluate_condition(std::span<const Token> tokens, Location directive, UndefinedNames names);
+
+/// Takes one such expression from the front of the tokens.
+uint32_t take_integer(std::span<const Token>& tokens, Location directive);
 
 }  // namespace planish::compiler

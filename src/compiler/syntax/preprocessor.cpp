@@ -171,8 +171,8 @@ private:
         const auto test = [&] {
             if (name.ends_with("def")) return (read_macro_name().macro != nullptr) == (name == "ifdef");
             const std::vector<Token> tokens = expand_line(true);
-            if (glsl_) glsl_->check_condition(tokens);
-            return evaluate_condition(tokens, token.location);
+            if (glsl_) return glsl_->condition(tokens, token.location);
+            return evaluate_condition(tokens, token.location, UndefinedNames::zero);
         };
         if (name == "if" || name == "ifdef" || name == "ifndef") {
             const bool skipped = skipping();
@@ -231,16 +231,22 @@ private:
         }
     }
 
+    static uint32_t line_number(const Token& token, const Token& directive) {
+        const auto number = token.kind == Tok::number ? parse_number(token.text()) : std::nullopt;
+        if (!number || number->is_float) fail(directive.location, "expected a line number after #line");
+        return static_cast<uint32_t>(number->value);
+    }
+
     void line_directive(const Token& first) {
         std::vector<Token> line = expand_line();
         if (first.kind == Tok::number) line.insert(line.begin(), first);
-        const auto number = !line.empty() && line[0].kind == Tok::number ? parse_number(line[0].text()) : std::nullopt;
-        if (!number || number->is_float) fail(first.location, "expected a line number after #line");
         const bool named = line.size() > 1 && line[1].kind == Tok::string;
         SourceFile& file = *files_.back().file;
         std::string path = named ? unescape(line[1].text()) : *sources_.position(first.location).path;
         arena_.charge(path.size());
-        const uint32_t next = static_cast<uint32_t>(number->value) + (glsl_ ? glsl_->line_directive(line) : 0);
+        const std::span<const Token> numbers = std::span(line).first(named ? 1 : line.size());
+        if (numbers.empty()) fail(first.location, "expected a line number after #line");
+        const uint32_t next = glsl_ ? glsl_->line_directive(numbers, first.location) : line_number(line[0], first);
         file.directives.push_back({lexer().location() - file.start + 1, next, std::move(path)});
     }
 

@@ -18,11 +18,11 @@ class GlslDirectives {
 public:
     /// Sees each directive that is read, before it is obeyed. `follows_code` is set once the text has had a token.
     virtual void check(const Token& name, std::span<const Token> line, bool follows_code) = 0;
-    /// Sees a condition once its macros are expanded.
-    virtual void check_condition(std::span<const Token> tokens) = 0;
+    /// The value of a condition whose macros are expanded.
+    virtual bool condition(std::span<const Token> tokens, Location directive) = 0;
     virtual void check_redefinition(const Token& name, const Macro& earlier) = 0;
-    /// Sees a #line once its macros are expanded, and returns what to add to its number.
-    virtual uint32_t line_directive(std::span<const Token> tokens) = 0;
+    /// Obeys a #line whose macros are expanded and that has no path, and returns the number of the next line.
+    virtual uint32_t line_directive(std::span<const Token> tokens, Location directive) = 0;
 
 protected:
     ~GlslDirectives() = default;

@@ -23,11 +23,13 @@ namespace serial {
 // clang-format off
 template <> inline constexpr auto fields<BundleEntry> = std::tuple(&BundleEntry::entry_point, &BundleEntry::shader);
 template <> inline constexpr auto last_value<ProgramInterface> = ProgramInterface::feedback_buffer;
+template <> inline constexpr auto last_value<Precision> = Precision::high;
 template <> inline constexpr auto fields<GlslVariable> = std::tuple(
     &GlslVariable::interface, &GlslVariable::name, &GlslVariable::type, &GlslVariable::extents, &GlslVariable::members,
     &GlslVariable::stages, &GlslVariable::has_instance, &GlslVariable::location, &GlslVariable::component,
     &GlslVariable::index, &GlslVariable::binding, &GlslVariable::offset, &GlslVariable::stride,
-    &GlslVariable::matrix_stride, &GlslVariable::row_major, &GlslVariable::size);
+    &GlslVariable::matrix_stride, &GlslVariable::row_major, &GlslVariable::size, &GlslVariable::precision,
+    &GlslVariable::flat);
 template <> inline constexpr auto fields<ProgramReflection> = std::tuple(
     &ProgramReflection::attributes, &ProgramReflection::varyings, &ProgramReflection::outputs,
     &ProgramReflection::uniforms, &ProgramReflection::resources, &ProgramReflection::variables);

@@ -356,19 +356,30 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
     const Expr* image = arguments[0];
     const Type* texel = image->type->element;
     const ShapeFacts facts = facts_of(image->type->object->shape);
-    if (facts.multisample) {
+    // A context reports GL_MAX_IMAGE_SAMPLES as zero, so no texture is valid for such an image. It reads as zero.
+    if (facts.multisample && !dialect_.context()) {
         throw Failure{location, "multisampled images are not supported: Metal cannot write to them",
                       "read the texture through a sampler2DMS", ErrorCode::unsupported_feature};
     }
+    const auto unbound = [&](const Expr* result) {
+        for (auto given = arguments.rbegin(); given != arguments.rend(); ++given) result = comma(*given, result);
+        return result;
+    };
     std::array<const Expr*, operand::count> operands{image};
+    if (name == "imageSamples" && arguments.size() == 1 && facts.multisample) {
+        dialect_.require(Need::texture_samples, location, "'imageSamples'");
+        return unbound(zero(scalar_type(Scalar::int32), location));
+    }
     if (name == "imageSize" && arguments.size() == 1) {
         dialect_.require(Need::image_size, location, "'imageSize'");
         const Type* type = scalar_or_vector(Scalar::uint32, extents_of(facts));
+        if (facts.multisample) return unbound(zero(type->with(Scalar::int32), location));
         return convert(resource(ResourceAccess::dimensions, type, operands, location), type->with(Scalar::int32));
     }
     const bool loads = name == "imageLoad", stores = name == "imageStore";
+    const size_t first_value = facts.multisample ? 3 : 2;
     const auto argument = [&](size_t i, const Type* type) {
-        if ((!row->atomic && !loads && !stores) || arguments.size() != 2U + row->values ||
+        if ((!row->atomic && !loads && !stores) || arguments.size() != first_value + row->values ||
             conversion_cost(arguments[i]->type, type) == no_match)
             throw no_overload(name, arguments, location);
         return convert(arguments[i], type);
@@ -379,6 +390,8 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
             root->modifiers & ((loads ? 0 : qualifier::readonly) | (stores ? 0 : qualifier::writeonly));
         if (against) fail(location, "'{}' cannot take an image that is {}", name, qualifier_name(against));
     }
+    if (facts.multisample) argument(2, scalar_type(Scalar::int32));
+    if (loads && facts.multisample) return unbound(zero(texel, location));
     if (loads) {
         operands[operand::coordinate] = address;
         return resource(ResourceAccess::load, texel, operands, location);
@@ -386,11 +399,14 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
     const Type* type = stores ? texel : scalar_type(texel->scalar);
     std::vector<const Expr*> parts{
         make({.kind = ExprKind::element, .location = location, .type = type}, {image, address})};
-    for (size_t i = 2; i < arguments.size(); ++i) parts.push_back(argument(i, type));
-    if (stores) return comma(store(parts[0], parts[1]), apply("__nothing", {}, location));
+    for (size_t i = first_value; i < arguments.size(); ++i) parts.push_back(argument(i, type));
+    if (stores) {
+        const Expr* nothing = apply("__nothing", {}, location);
+        return facts.multisample ? unbound(nothing) : comma(store(parts[0], parts[1]), nothing);
+    }
     dialect_.require(Need::image_atomics, location, "atomic operations on images");
     if (is_float(type->scalar) && name != "imageAtomicExchange") throw no_overload(name, arguments, location);
-    return apply(row->atomic, parts, location);
+    return facts.multisample ? unbound(zero(type, location)) : apply(row->atomic, parts, location);
 }
 
 }  // namespace planish::compiler::glsl

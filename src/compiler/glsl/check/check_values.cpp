@@ -13,6 +13,11 @@ bool is_integer_scalar(const Type* type) {
     return type->is(Type::Kind::scalar) && (type->scalar == Scalar::int32 || type->scalar == Scalar::uint32);
 }
 
+bool is_output_array(const Expr* array) {
+    const Global* global = array->kind == ExprKind::variable ? as_global(array->variable) : nullptr;
+    return global && global->interface == Interface::output && !global->builtin && global->type->is(Type::Kind::array);
+}
+
 }  // namespace
 
 Variable* root_of(const Expr* expr) {
@@ -55,6 +60,8 @@ const Expr* Checker::reference(Variable* variable, Location location) {
 void Checker::require_value(const Expr* value) const {
     if (value->type->is(Type::Kind::void_)) fail(value->location, "this has no value");
     if (is_unsized(value->type)) fail(value->location, "an array of unknown length can only be indexed");
+    if (value->type->components > limits::components)
+        fail_limit(value->location, "the number of components in this value", limits::components);
     const Variable* root = value->type->is(Type::Kind::structure) ? root_of(value) : nullptr;
     const Global* global = root ? as_global(root) : nullptr;
     if (global && (global->is_block || global->name->text == "gl_in") && members_of(*global) == value->type)
@@ -131,6 +138,8 @@ void Checker::check_dynamic_index(const Expr* array, const Expr* index) {
                          "index into an array of blocks that is not a constant");
     } else if (is_image(element) && dialect_.es) {
         dialect_.require(Need::never, index->location, "index into an array of images that is not a constant");
+    } else if (dialect_.since(0, 300) && dialect_.stage == Stage::pixel && is_output_array(array)) {
+        dialect_.require(Need::never, index->location, "index into an array of outputs that is not a constant");
     } else if (element->object && !is_image(element) && dialect_.has(Need::glsl130)) {
         dialect_.require(Need::gpu_shader5, index->location, "index into an array of samplers that is not a constant");
     }
@@ -156,6 +165,7 @@ const Expr* Checker::index(const Expr* object, const Expr* index, Location locat
         if (object->kind == ExprKind::variable && !object->values && as_global(object->variable)) {
             Global& global = static_cast<Global&>(*object->variable);
             --global.unindexed_uses;
+            global.indexed_length = std::max(global.indexed_length, static_cast<uint32_t>(position) + 1);
             global.indexed |= position < 32 ? 1U << static_cast<uint32_t>(position) : 0;
         }
         // An array of atomic counters is spelt out wherever it is named.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/syntax/restore.h"
 #include "compiler/tree/block_layout.h"
 
 namespace planish::compiler::glsl {
@@ -216,12 +217,26 @@ Global& Globals::counter_buffer(uint32_t binding, Location location) {
     Global*& known = counter_buffers_[binding];
     if (known) return *known;
     Program& program = unit_.program;
-    Global global{{.name = program.names.intern(program.arena.text(fmt::format("gl_AtomicCounters_{}", binding))),
-                   .type = counter_type()->fields[0].type,
-                   .storage = Storage::uniform,
-                   .location = location},
-                  Interface::buffer};
+    Global global{
+        {.name = program.names.intern(program.arena.text(fmt::format("{}{}", counter_buffer_prefix, binding))),
+         .type = counter_type()->fields[0].type,
+         .storage = Storage::uniform,
+         .location = location},
+        Interface::buffer};
     global.qualifiers.set(LayoutId::binding, static_cast<int32_t>(binding));
+    known = &append(global);
+    return *known;
+}
+
+Global& Globals::counter_start(uint32_t binding, Location location) {
+    static constexpr BuiltinVariable row{counter_start_prefix, stages::all, Interface::uniform, "uint"};
+    Program& program = unit_.program;
+    const Name* name = program.names.intern(program.arena.text(fmt::format("{}{}", row.text, binding)));
+    Global*& known = counter_starts_[binding];
+    if (known) return *known;
+    Global global{{.name = name, .type = builtin_type(row), .storage = Storage::uniform, .location = location},
+                  row.interface};
+    global.builtin = &row;
     known = &append(global);
     return *known;
 }
@@ -238,6 +253,7 @@ void Globals::finish_block(Global& block) {
         std::vector<Field> fields(members.fields.begin(), members.fields.end());
         for (const Field& field : fields) close_by_use(field.type, field.location);
         members = {.kind = Type::Kind::structure, .canonical = &members, .name = members.name};
+        const Restore roomy(unit_.program.types.in_buffer, block.interface == Interface::buffer);
         unit_.program.types.complete(members, fields, block.location);
     }
     if (block.storage != Storage::uniform) {

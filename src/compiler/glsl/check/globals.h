@@ -43,6 +43,8 @@ public:
     const Type* per_vertex(std::span<Field> fields, Location location);
     /// The storage block that holds the atomic counters of a binding.
     Global& counter_buffer(uint32_t binding, Location location);
+    /// The uniform that says where in that block they start.
+    Global& counter_start(uint32_t binding, Location location);
 
     void next_source() { ++source_; }
     /// Sizes the arrays that are still open, and lays out the blocks.
@@ -70,7 +72,7 @@ private:
     std::unordered_map<const Name*, Global*> builtins_;
     std::multimap<const Name*, std::pair<const Type*, uint32_t>> structs_;
     std::map<std::string_view, const Type*> builtin_structs_;
-    std::map<uint32_t, Global*> counter_buffers_;
+    std::map<uint32_t, Global*> counter_buffers_, counter_starts_;
     const Type* counter_type_ = nullptr;
 };
 

@@ -51,7 +51,7 @@ constexpr Extension extension_table[] = {
     {"GL_ARB_fragment_layer_viewport", on_desktop, {Need::fragment_layer}},
     {"GL_ARB_gl_spirv", on_desktop},
     {"GL_ARB_gpu_shader5", on_desktop, {Need::gpu_shader5, Need::bit_functions, Need::uint_conversions, Need::gather,
-                                        Need::sample_interpolation, Need::streams, Need::bit_casts}, 150},
+                                        Need::sample_interpolation, Need::streams, Need::bit_casts}},
     {"GL_ARB_sample_shading", on_desktop, {Need::sample_variables}},
     {"GL_ARB_separate_shader_objects", on_desktop, {Need::varying_location, Need::layout, Need::in_and_out}},
     {"GL_ARB_shader_atomic_counter_ops", on_desktop, {Need::counter_operations}},

@@ -124,6 +124,17 @@ private:
         link_.store_after(link_.port(spv::BuiltInPointSize, own->type, true), fixed_.point_size(own));
     }
 
+    void check_distances() const {
+        const Global *clip = link_.unit.find_builtin("gl_ClipDistance"),
+                     *cull = link_.unit.find_builtin("gl_CullDistance");
+        const auto length = [](const Global* array) {
+            return array->sized_by_use && !array->named ? 0 : array->type->length;
+        };
+        if (clip && cull && length(clip) + length(cull) > most::distances)
+            link_.refuse(cull->location, "gl_ClipDistance and gl_CullDistance have at most {} elements together",
+                         most::distances);
+    }
+
     void connect_vertex() {
         const Dialect& dialect = link_.unit.dialect;
         const Type* vec4 = vector_type(Scalar::float32, 4);
@@ -137,9 +148,7 @@ private:
         if (vertex && (clip || cull))
             link_.refuse(vertex->location, "a shader cannot write both gl_ClipVertex and {}",
                          (clip ? clip : cull)->name->text);
-        if (clip && cull && clip->type->length + cull->type->length > most::distances)
-            link_.refuse(cull->location, "gl_ClipDistance and gl_CullDistance have at most {} elements together",
-                         most::distances);
+        check_distances();
         const uint32_t planes = vertex ? 0xFF : clip || cull ? 0 : desc_.clip_planes;
         if (!planes || !link_.feeds_rasterizer) return;
         if (vertex) clipped = link_.name(*vertex);

@@ -75,6 +75,10 @@ void check_limits(StageLinks links, std::span<const LinkedCode> codes) {
     for (size_t i = 0; i < links.size(); ++i) {
         const StageLink& link = *links[i];
         const Usages usages = count_usages(link, codes[i].code.reflection);
+        for (const Global* global : link.unit.globals) {
+            if (global->is_block && global->interface == Interface::buffer)
+                check_limit(link, "gl_MaxShaderStorageBlockSize", members_of(*global)->size(Packing::registers));
+        }
         check_usages(link, stage_words[static_cast<size_t>(link.stage)], usages);
         for (size_t usage = 0; usage < combined.size(); ++usage) combined[usage] += usages[usage];
         const uint64_t emitted =

@@ -52,6 +52,23 @@ void place_outer(StageLink& link, std::span<Leaf> leaves, const char* noun, uint
     });
 }
 
+/// From ES 3.00 on, two attributes cannot have one location even if the shader reads neither.
+void refuse_aliases(StageLink& vertex, const GlslDesc& desc) {
+    std::map<uint32_t, const Global*> owners;
+    for (const Global* global : vertex.unit.globals) {
+        if (!is_port(*global, Interface::input)) continue;
+        const NamedLocation* binding = find_binding(desc.attributes, *global);
+        const int32_t first =
+            global->qualifiers.get(LayoutId::location, binding ? static_cast<int32_t>(binding->location) : -1);
+        for (uint32_t i = 0; first >= 0 && i < count_leaves(global->type); ++i) {
+            const auto [owner, is_free] = owners.emplace(first + i, global);
+            if (is_free) continue;
+            vertex.refuse(global->location, "attribute '{}' cannot share location {} with '{}'", global->name->text,
+                          owner->first, owner->second->name->text);
+        }
+    }
+}
+
 /// The second source of blending is the output after the first.
 void place_second_source(StageLink& fragment, std::span<Leaf> leaves, const GlslDesc& desc) {
     const Global& global = *leaves[0].global;
@@ -85,6 +102,7 @@ void connect_attributes(StageLink& vertex, const GlslDesc& desc, bool strict) {
     for (const Global* global : vertex.unit.globals) {
         if (is_port(*global, Interface::input) && vertex.reaches(*global)) append_leaves(vertex, *global, leaves);
     }
+    if (strict && vertex.unit.dialect.since(0, 300)) refuse_aliases(vertex, desc);
     // Desktop OpenGL lets attributes alias, for shaders that read only one of them on any path.
     const uint32_t count =
         std::min(vertex.unit.dialect.limit("gl_MaxVertexAttribs", most::attributes), most::attributes);

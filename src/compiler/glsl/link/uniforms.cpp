@@ -74,7 +74,8 @@ void note_initial_value(const StageLink& link, const Global& global, InitialValu
 }
 
 /// With `all`, those that the stage never reads are there too, so that they can be set.
-BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values, bool all) {
+BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values, bool all,
+                           BlockLayout::Rules rules = BlockLayout::Rules::std140) {
     std::vector<const Variable*> variables;
     for (const Global* global : link.unit.globals) {
         if (is_loose(*global) && (all || global->builtin || link.reaches(*global))) variables.push_back(global);
@@ -85,7 +86,7 @@ BufferLayout lay_out_loose(StageLink& link, const InitialValues& initial_values,
     for (const Variable* variable : variables)
         fields.push_back({.name = variable->name, .type = variable->type, .location = variable->location});
     const Type structure{.kind = Type::Kind::structure, .fields = fields};
-    BufferLayout layout = layout_of(BlockLayout(link.arena, BlockLayout::Rules::std140).lay_out(&structure));
+    BufferLayout layout = layout_of(BlockLayout(link.arena, rules).lay_out(&structure));
     for (size_t i = 0; i < variables.size(); ++i) {
         layout.items[i].variable = variables[i];
         if (const Expr* own = variables[i]->initializer) layout.items[i].initial = own->values;
@@ -110,6 +111,27 @@ void check_member_names(StageLinks links) {
             if (!global->is_block) continue;
             for (const Field& field : members_of(*global)->fields)
                 claim(field.name->text, global->name->text, field.location);
+        }
+    }
+}
+
+/// Each stage has checked its own counters. Those of two stages may share a place only if they share their name.
+void check_counter_places(StageLinks links) {
+    const auto start = [](const Global& counter) { return uint32_t(counter.qualifiers.get(LayoutId::offset)); };
+    const auto end = [&](const Global& counter) { return start(counter) + 4 * counter.type->objects; };
+    std::multimap<int32_t, const Global*> earlier;
+    for (const StageLink* link : links) {
+        for (const Global* global : link->unit.globals) {
+            if (!global->alias) continue;
+            const int32_t binding = global->qualifiers.get(LayoutId::binding);
+            for (auto [other, last] = earlier.equal_range(binding); other != last; ++other) {
+                const Global& rival = *other->second;
+                if (rival.name->text != global->name->text && start(rival) < end(*global) &&
+                    start(*global) < end(rival))
+                    link->refuse(global->location, "'{}' overlaps the counter '{}'", global->name->text,
+                                 rival.name->text);
+            }
+            earlier.emplace(binding, global);
         }
     }
 }
@@ -161,11 +183,17 @@ void link_uniforms(StageLinks links, bool strict) {
                              most::block_bytes);
         }
     }
-    if (strict && links.size() > 1) check_member_names(links);
+    if (strict && links.size() > 1) {
+        check_member_names(links);
+        check_counter_places(links);
+    }
     for (StageLink* link : links) {
         BufferLayout& layout = link->linked.loose_uniforms;
         layout = lay_out_loose(*link, initial_values, true);
         if (layout.size > most::block_bytes) layout = lay_out_loose(*link, initial_values, false);
+        // OpenGL's limit counts components, which only a layout without padding always has room for.
+        if (layout.size > most::block_bytes && link->unit.dialect.context())
+            layout = lay_out_loose(*link, initial_values, false, BlockLayout::Rules::scalar);
         if (layout.size > most::block_bytes)
             link->refuse(layout.items.back().variable->location,
                          "a stage's uniforms hold {} bytes; use a storage block", most::block_bytes);

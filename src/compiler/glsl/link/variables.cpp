@@ -7,6 +7,24 @@
 namespace planish::compiler::glsl {
 namespace {
 
+Precision precision_in(Modifiers modifiers) {
+    if (modifiers & qualifier::highp) return Precision::high;
+    if (modifiers & qualifier::mediump) return Precision::medium;
+    return modifiers & qualifier::lowp ? Precision::low : Precision::none;
+}
+
+void note_qualifiers(GlslVariable& variable, Modifiers modifiers) {
+    variable.precision = precision_in(modifiers);
+    variable.flat = (modifiers & qualifier::flat) != 0;
+}
+
+/// OpenGL counts an array up to the last element that is read. All of a block's are active, and so are those that
+/// the source gives a location. An array of samplers is bound as a whole.
+uint32_t active_length(const StageLink& link, const Global& array, bool is_placed) {
+    const bool is_whole = !link.unit.dialect.context() || is_placed || array.type->objects || array.unindexed_uses;
+    return is_whole ? array.type->length : std::max(array.indexed_length, 1U);
+}
+
 /// `offset` is -1 for what lies in no buffer.
 GlslVariable describe_variable(ProgramInterface interface, std::string_view name, const Type* type, int32_t offset,
                                Arena& budget) {
@@ -36,6 +54,7 @@ GlslVariable describe_variable(ProgramInterface interface, std::string_view name
         const int32_t within =
             placed || holds_block ? static_cast<int32_t>(field.offsets[static_cast<size_t>(Packing::registers)]) : -1;
         variable.members.push_back(describe_variable(interface, field.name->text, field.type, within, budget));
+        note_qualifiers(variable.members.back(), field.modifiers);
     }
     return variable;
 }
@@ -56,6 +75,7 @@ bool is_end(const StageLink& link, const Global& port) {
 class VariableLister {
 public:
     std::vector<GlslVariable> run(StageLinks links, bool separable) {
+        links_ = links;
         for (StageLink* link : links) {
             for (const Global* global : link->unit.globals) {
                 if (global->interface == Interface::uniform || global->is_block) {
@@ -79,7 +99,17 @@ private:
         size_t position = SIZE_MAX;  ///< In `variables_`, once it is active.
         int32_t location = -1, binding = -1;
         uint64_t locations = 0;
+        uint32_t length = 0;
     };
+
+    /// Whether any stage gives that uniform a location.
+    bool is_placed(std::string_view name) const {
+        const auto places = [&](const Global* global) {
+            return global->interface == Interface::uniform && global->qualifiers.has(LayoutId::location) &&
+                   global->name->text == name;
+        };
+        return std::ranges::any_of(links_, [&](auto* link) { return std::ranges::any_of(link->unit.globals, places); });
+    }
 
     void add_uniform(StageLink& link, const Global& global) {
         const ProgramInterface interface = !global.is_block                        ? ProgramInterface::uniform
@@ -102,7 +132,11 @@ private:
         }
         GlslVariable& variable = variables_[known.position];
         variable.has_instance = global.instance;
-        if (!variable.extents.empty()) variable.extents[0] = std::max(variable.extents[0], global.type->length);
+        note_qualifiers(variable, global.modifiers);
+        if (!variable.extents.empty()) {
+            known.length = std::max(known.length, active_length(link, global, is_placed(global.name->text)));
+            variable.extents[0] = known.length;
+        }
         if (link.reaches(global)) variable.stages |= bit_of(link.stage);
     }
 
@@ -127,6 +161,7 @@ private:
                                                 : std::string(field.name->text);
             GlslVariable& variable = add_port_part(link, block, name, field.type);
             if (block.builtin) continue;
+            note_qualifiers(variable, field.modifiers);
             location = block.members[i].get(LayoutId::location, location);
             variable.location = location;
             variable.component = block.members[i].get(LayoutId::component, 0);
@@ -137,6 +172,7 @@ private:
     void add_port(StageLink& link, const Global& global) {
         if (global.is_block || global.name->text == "gl_in") return add_port_block(link, global);
         GlslVariable& variable = add_port_part(link, global, global.name->text, global.type);
+        note_qualifiers(variable, global.modifiers);
         variable.component = global.qualifiers.get(LayoutId::component, 0);
         variable.location = global.qualifiers.get(LayoutId::location);
         if (!is_end(link, global) || global.builtin) return;
@@ -176,6 +212,7 @@ private:
         }
     }
 
+    StageLinks links_;
     std::vector<GlslVariable> variables_;
     std::map<std::pair<std::string_view, ProgramInterface>, Known> known_;
     std::map<uint64_t, uint64_t> reserved_;  ///< The end of each range by its start.

@@ -84,8 +84,11 @@ void connect_outputs(StageLink& link, Leaves& leaves, const GlslDesc& desc) {
 void place_varyings(const StageLink& link, std::span<Leaf> leaves) {
     Locations locations(link, "varying", most::varyings);
     locations.reserve(leaves);
+    // The context's limit leaves room for the outputs that are built in, which the GPU counts too.
+    const uint32_t roomy = std::min(link.unit.dialect.limit("gl_MaxVaryingVectors", most::varyings), most::varyings);
+    const int64_t free = int64_t{locations.free_count()} - (most::varyings - roomy);
     const auto is_waiting = [](const Leaf& leaf) { return leaf.wanted && !leaf.place; };
-    if (std::count_if(leaves.begin(), leaves.end(), is_waiting) > locations.free_count()) return locations.pack(leaves);
+    if (std::count_if(leaves.begin(), leaves.end(), is_waiting) > free) return locations.pack(leaves);
     for (Leaf& leaf : leaves) {
         if (is_waiting(leaf)) locations.take_any({&leaf, 1});
     }

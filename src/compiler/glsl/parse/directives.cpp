@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/syntax/condition.h"
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/macro_expander.h"
 
@@ -139,15 +140,13 @@ void Directives::check(const Token& name, std::span<const Token> line, bool foll
     }
 }
 
-void Directives::check_condition(std::span<const Token> tokens) {
-    bool may_be_passed_over = false;
+bool Directives::condition(std::span<const Token> tokens, Location directive) {
     for (const Token& token : tokens) {
-        may_be_passed_over |= token.kind == Tok::logical_and || token.kind == Tok::logical_or;
-        if (token.kind == Tok::name && dialect_.es && !may_be_passed_over)
-            dialect_.forbid(token.location, "no macro '{}' is defined", token.text());
         if (token.kind == Tok::character || token.kind == Tok::question)
             dialect_.forbid(token.location, "unexpected '{}' in the condition", token.text());
     }
+    const bool refuses = dialect_.es && dialect_.checks();
+    return evaluate_condition(tokens, directive, refuses ? UndefinedNames::refused : UndefinedNames::zero);
 }
 
 void Directives::check_redefinition(const Token& name, const Macro& earlier) {
@@ -161,10 +160,13 @@ void Directives::check_redefinition(const Token& name, const Macro& earlier) {
         fail(name.location, "the macro '{}' already has another definition", name.text());
 }
 
-uint32_t Directives::line_directive(std::span<const Token> tokens) {
-    if (tokens.size() > 1 && tokens[1].kind == Tok::number) define("__FILE__", tokens[1].text());
+uint32_t Directives::line_directive(std::span<const Token> tokens, Location directive) {
+    const uint32_t line = take_integer(tokens, directive);
+    if (!tokens.empty() && (dialect_.strict || tokens[0].kind != Tok::name))
+        define("__FILE__", unit_.program.arena.text(std::to_string(take_integer(tokens, directive))));
+    if (!tokens.empty()) dialect_.forbid(tokens[0].location, "#line takes a line and the number of a source");
     // Before 3.30 the number is that of the directive's own line.
-    return !dialect_.since(330, 100);
+    return dialect_.since(330, 100) ? line : line + 1;
 }
 
 }  // namespace planish::compiler::glsl

@@ -18,9 +18,9 @@ public:
     void define(std::string_view name, std::string_view number);
 
     void check(const Token& name, std::span<const Token> line, bool follows_code) override;
-    void check_condition(std::span<const Token> tokens) override;
+    bool condition(std::span<const Token> tokens, Location directive) override;
     void check_redefinition(const Token& name, const Macro& earlier) override;
-    uint32_t line_directive(std::span<const Token> tokens) override;
+    uint32_t line_directive(std::span<const Token> tokens, Location directive) override;
 
 private:
     void read_version(const SourceFile& file);

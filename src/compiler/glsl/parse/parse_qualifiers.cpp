@@ -218,6 +218,10 @@ void Parser::declare_defaults(const Qualifiers& qualifiers) {
     }
     if (!qualifiers.has(qualifier::uniform | qualifier::buffer))
         fail(location, "a layout needs 'in', 'out', 'uniform' or 'buffer'");
+    // Desktop drivers take the default place of atomic counters without their type, and ignore it.
+    if (!dialect_.es && dialect_.has(Need::counters) &&
+        qualifiers.given == layouts(LayoutId::binding, LayoutId::offset))
+        return;
     allow_only(qualifiers, qualifier::uniform | qualifier::buffer, layouts(LayoutId::packing, LayoutId::majority),
                "a default");
     Qualifiers& defaults = qualifiers.has(qualifier::uniform) ? source_.uniform_defaults : source_.buffer_defaults;

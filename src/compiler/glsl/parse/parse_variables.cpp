@@ -205,13 +205,17 @@ Interface Parser::interface_of(const Qualifiers& qualifiers) const {
     }
 }
 
-const Expr* Parser::counters_at(const Type* type, Global& buffer, uint32_t& offset, Location location) {
+const Expr* Parser::counters_at(const Type* type, uint32_t binding, uint32_t& offset, Location location) {
     std::vector<const Expr*> parts;
     if (is_counter(type)) {
-        parts = {check_.name(&buffer, location),
-                 check_.number(std::exchange(offset, offset + 4), Scalar::uint32, location)};
+        const Expr* place = check_.number(std::exchange(offset, offset + 4), Scalar::uint32, location);
+        if (dialect_.context()) {
+            const Expr* start = check_.name(&check_.globals.counter_start(binding, location), location);
+            place = check_.operate(Tok::plus, start, place, location);
+        }
+        parts = {check_.name(&check_.globals.counter_buffer(binding, location), location), place};
     }
-    for (uint32_t i = 0; i < type->length; ++i) parts.push_back(counters_at(type->element, buffer, offset, location));
+    for (uint32_t i = 0; i < type->length; ++i) parts.push_back(counters_at(type->element, binding, offset, location));
     return check_.construct(type, parts, location);
 }
 
@@ -234,8 +238,7 @@ void Parser::place_counter(Global& global) {
     qualifiers.set(LayoutId::binding, binding);
     qualifiers.set(LayoutId::offset, static_cast<int32_t>(start));
     next = start;
-    global.alias =
-        counters_at(global.type, check_.globals.counter_buffer(binding, global.location), next, global.location);
+    global.alias = counters_at(global.type, binding, next, global.location);
 }
 
 void Parser::reserve_counter(const Global& global) {

@@ -62,6 +62,9 @@ std::vector<Failure> Parser::finish() {
         const Global* colour = written("gl_FragColor");
         const Global* data = written("gl_FragData");
         if (colour && data) fail(data->location, "a shader cannot write both gl_FragColor and gl_FragData");
+        const Global* depth = written("gl_FragDepth");
+        if (depth && dialect_.es && unit_.in_layout.has(LayoutId::early_fragment_tests))
+            dialect_.forbid(depth->location, "a shader with early_fragment_tests cannot write gl_FragDepth");
         const Global* fixed = colour ? colour : data;
         for (const Global* global : unit_.globals) {
             if (fixed && global->interface == Interface::output && !global->builtin && global->assigned)

@@ -122,7 +122,7 @@ private:
     void make_option(Global& global);
     void place_counter(Global& global);
     void reserve_counter(const Global& global);
-    const Expr* counters_at(const Type* type, Global& buffer, uint32_t& offset, Location location);
+    const Expr* counters_at(const Type* type, uint32_t binding, uint32_t& offset, Location location);
 
     // parse_interface.cpp
     void check_port(const Qualifiers& qualifiers, const Type* type, Interface interface, Location location) const;
