@@ -30,15 +30,18 @@ bool Call::detour(unsigned kinds) {
     require((detours & Gate::lost) == 0 || (kinds & kind::after_reset) != 0, GL_CONTEXT_LOST,
             "the GPU was reset; create a new context");
     const bool recording = (detours & Gate::compiling_list) != 0 && (kinds & kind::listed) != 0;
-    if (!recording || executes_while_compiling(gl_)) leave_immediate_mode(gl_, (kinds & kind::in_primitive) != 0);
+    if (!recording) leave_immediate_mode(gl_, (kinds & kind::in_primitive) != 0);
     return recording;
 }
 
 bool Call::record(Command command, unsigned kinds) {
-    if (!command) return true;
     const bool in_primitive = (kinds & kind::in_primitive) != 0;
-    record_step(gl_, {std::move(command), in_primitive ? ListStep::Kind::in_primitive : ListStep::Kind::state});
-    return executes_while_compiling(gl_);
+    if (command) {
+        record_step(gl_, {std::move(command), in_primitive ? ListStep::Kind::in_primitive : ListStep::Kind::state});
+        if (!executes_while_compiling(gl_)) return false;
+    }
+    leave_immediate_mode(gl_, in_primitive);
+    return true;
 }
 
 void report_exception(Context& gl) noexcept {

@@ -46,6 +46,11 @@ bool is_worth_scanning(const BufferObject* indices, const Draw& call) {
     return (!indices || indices->is_on_cpu()) && call.count <= longest_scan;
 }
 
+Elements indexed_vertices(Context& gl, const VertexArray& arrays, const Draw& call) {
+    if (call.indexed_vertices != 0) return {call.first, call.indexed_vertices};
+    return IndexReader(gl, arrays, call).vertices(call);
+}
+
 void issue_elements(Context& gl, const VertexArray& arrays, Draw call) {
     VertexFetch& fetch = *gl.draws.fetch;
     BufferObject* buffer = arrays.index_buffer.get();
@@ -53,7 +58,7 @@ void issue_elements(Context& gl, const VertexArray& arrays, Draw call) {
     const bool is_strip = !primitive_modes[call.mode].is_list;
     const bool scans =
         fetch.copies() || ((fetch.is_watched() || (is_strip && !buffer)) && is_worth_scanning(buffer, call));
-    const Elements vertices = scans ? IndexReader(gl, arrays, call).vertices(call) : every_vertex;
+    const Elements vertices = scans ? indexed_vertices(gl, arrays, call) : every_vertex;
     if (vertices.count == 0) return;
     const int64_t end = scans ? vertices.first + vertices.count : std::min(fetch.vertices_held(), every_vertex.count);
     set_restart(gl, call, end - call.base_vertex > largest_index(call.index_type));
@@ -82,8 +87,7 @@ void count_captured(TransformFeedbackObject& feedback, const Draw& call) {
     feedback.vertices_left -= vertices;
 }
 
-void issue(Context& gl, const VertexArray& arrays, const Draw& call) {
-    if (!prepare_draw(gl, arrays, call.mode, call.index_type)) return;
+void issue_prepared(Context& gl, const VertexArray& arrays, const Draw& call) {
     if (gl.is(Api::es) && gl.feedback.captures()) count_captured(*gl.feedback.bound, call);
     if (call.count == 0 || call.instances == 0) return;
     if (gl.is(Api::compatibility)) {
@@ -92,6 +96,10 @@ void issue(Context& gl, const VertexArray& arrays, const Draw& call) {
     }
     if (call.index_type == GL_NONE) return issue_arrays(gl, call);
     issue_elements(gl, arrays, call);
+}
+
+void issue(Context& gl, const VertexArray& arrays, const Draw& call) {
+    if (prepare_draw(gl, arrays, call.mode, call.index_type)) issue_prepared(gl, arrays, call);
 }
 
 /// While it lasts, and afterwards, the Gpu's vertex input counts as out of date.
@@ -112,6 +120,22 @@ private:
 void draw(Context& gl, const VertexArray& arrays, const Draw& call) {
     const BorrowedArrays borrowed(gl);
     issue(gl, arrays, call);
+}
+
+VertexArray& LentArrays::edit() {
+    static uint64_t versions = 0;
+    version_ = ++versions;
+    return arrays_;
+}
+
+void draw(Context& gl, const LentArrays& arrays, const Draw& call) {
+    DrawState& draws = gl.draws;
+    if (std::exchange(draws.lent, arrays.version()) != arrays.version())
+        gl.dirty |= dirty::vertex_format | dirty::index_buffer;
+    if (!prepare_draw(gl, arrays.get(), call.mode, call.index_type)) return;
+    if (draws.ready != (draws.prepared | lent_key_bit) || draws.restarts) return issue_prepared(gl, arrays.get(), call);
+    if (call.index_type == GL_NONE) return gl.gpu.draw(call.count, call.first);
+    gl.gpu.draw_indexed(call.count, reinterpret_cast<uintptr_t>(call.indices) >> index_shift(call.index_type));
 }
 
 void draw_bound(Context& gl, Draw call) {

@@ -32,6 +32,8 @@ void change_primitives(Context& gl, GLenum mode, GLenum index_type) {
 
 /// Sampling a texture, or writing a buffer, may move it from under what has been bound already.
 bool bind_shaders_and_targets(Context& gl) {
+    // These may change whether a draw needs outlines.
+    if (gl.dirty & (dirty::raster | dirty::shader_state) && gl.is(Api::compatibility)) gl.dirty |= dirty::validity;
     do {
         if (gl.dirty & dirty::framebuffer) bind_draw_framebuffer(gl);
         if (gl.dirty & (program_dirty_bits | dirty::current_attributes) && !bind_draw_program(gl)) return false;
@@ -59,7 +61,8 @@ void require_matching_primitives(const Context& gl, const PrimitiveMode& primiti
     GLenum captured = primitive.base;
     if (const GeometryLayout* geometry = gl.programs.draw.geometry) {
         require(geometry->input == primitive.kind && !primitive.is_legacy, GL_INVALID_OPERATION,
-                "the geometry shader takes another kind of primitive than mode {:#06x} gives", gl.draws.mode);
+                "the geometry shader takes another kind of primitive than mode {:#06x} gives",
+                &primitive - primitive_modes);
         captured = std::ranges::find(primitive_modes, geometry->output, &PrimitiveMode::kind)->base;
     }
     require(!gl.feedback.captures() || gl.feedback.bound->mode == captured, GL_INVALID_OPERATION,
@@ -110,7 +113,7 @@ bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
 
     const Draw usual{.mode = draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
     set_restart(gl, usual, may_use_largest_index(fetch, usual));
-    draws.ready = draws.prepared;
+    draws.ready = draws.prepared | (draws.lent != 0 ? lent_key_bit : 0);
     return true;
 }
 
@@ -122,9 +125,10 @@ DrawState::~DrawState() = default;
 
 bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum index_type) {
     if (gl.draws.prepared != draw_key(mode, index_type)) change_primitives(gl, mode, index_type);
-    if (gl.dirty & dirty::vertex_format && &arrays == gl.vertex_arrays.bound.get()) vertex_array_to_edit(gl);
-    // These may change whether a draw needs outlines.
-    if (gl.dirty & (dirty::raster | dirty::shader_state) && gl.is(Api::compatibility)) gl.dirty |= dirty::validity;
+    if (&arrays == gl.vertex_arrays.bound.get()) {
+        if (std::exchange(gl.draws.lent, 0) != 0) gl.dirty |= dirty::vertex_format | dirty::index_buffer;
+        if (gl.dirty & dirty::vertex_format) vertex_array_to_edit(gl);
+    }
     if (!bind_shaders_and_targets(gl)) return false;
     if (gl.dirty & dirty_render_state) apply_render_state(gl);
     if (gl.dirty & (array_bits | dirty::index_buffer | dirty::validity) && !assemble(gl, arrays, index_type))
@@ -134,8 +138,9 @@ bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum in
 }
 
 void validate_draw(Context& gl, GLenum mode) {
-    if (gl.draws.prepared != draw_key(mode, GL_NONE)) change_primitives(gl, mode, GL_NONE);
-    if (bind_shaders_and_targets(gl)) require_matching_primitives(gl, primitive_modes[mode]);
+    const PrimitiveMode& primitive = checked_mode(gl, mode);
+    if (primitive.base != primitive_modes[gl.draws.mode].base) change_primitives(gl, mode, GL_NONE);
+    if (bind_shaders_and_targets(gl)) require_matching_primitives(gl, primitive);
 }
 
 std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type) {

@@ -12,6 +12,9 @@ constexpr uint64_t draw_key(GLenum mode, GLenum index_type) {
     return uint64_t{mode} << 32 | index_type;
 }
 
+/// Marks DrawState::ready as that of lent arrays, so that no draw from the bound ones matches it.
+inline constexpr uint64_t lent_key_bit = uint64_t{1} << 31;
+
 /// Raises the errors that the state gives a draw, and brings the Gpu up to date with the dirty bits. False if nothing
 /// is to be drawn. The index type is valid, or none.
 bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum index_type);

@@ -7,7 +7,9 @@ planish_gl_sources(
     evaluators.cpp
     generic_attributes.cpp
     immediate.cpp
+    left_out.cpp
     list_geometry.cpp
     selection.cpp
     vertex_batch.cpp
+    vertex_materials.cpp
 )

@@ -103,6 +103,7 @@ Command record_draws(Context& gl, std::span<const Draw> draws) {
         execute_steps(gl, steps);
         finish_waiting_vertices(gl);
         gl.current = before;
+        gl.dirty |= dirty::current_attributes;
     };
 }
 

@@ -12,13 +12,56 @@ Attribute always() {
     return attribute;
 }
 
+/// What an entry point does when `gather` cannot.
+[[gnu::noinline]] void submit_floats(const char* name, Attribute attribute, float x, float y, float z,
+                                     float w) noexcept {
+    Context* const gl = current_context;
+    if (!gl) return;
+    const Call call(*gl, name);
+    try {
+        if (!gl->is(Api::compatibility)) detail::fail_legacy_call();
+        submit(*gl, VertexCall::setting(attribute, {{x, y, z, w}}));
+    } catch (...) {
+        report_exception(*gl);
+    }
+}
+
+/// A program makes these calls for every vertex, so their entry points pass no gate and need no stack frame.
+template <Attribute attribute, Conversion conversion = Conversion::to_float>
+struct FormsOf : AttributeForms<always<attribute>, conversion> {
+    template <detail::CallName name, size_t count, typename T>
+    [[gnu::always_inline]] static void enter_vector(const T* numbers) noexcept {
+        const auto [x, y, z, w] = attribute_value<conversion>(numbers, count).words;
+        // glVertex loads all four at once, which would stall on four stores of one each.
+        using Four = float __attribute__((vector_size(16)));
+        Context* const gl = current_context;
+        if (gl && gather(*gl, attribute, std::bit_cast<VertexBatch::Words>(Four{x, y, z, w}))) [[likely]]
+            return;
+        submit_floats(name.text, attribute, x, y, z, w);
+    }
+
+    template <detail::CallName name, typename T, typename... Rest>
+    static void enter_scalars(T first, Rest... rest) noexcept {
+        const T numbers[] = {first, rest...};
+        enter_vector<name, 1 + sizeof...(Rest)>(numbers);
+    }
+
+    /// The prototypes' pointers serve only to give their types.
+    template <detail::CallName name, typename... T>
+    static EntryPoint scalar_row(void (*)(T...)) {
+        return {name.text, reinterpret_cast<Procedure>(&enter_scalars<name, T...>)};
+    }
+
+    template <detail::CallName name, size_t count, typename T>
+    static EntryPoint vector_row(void (*)(const T*)) {
+        return {name.text, reinterpret_cast<Procedure>(&enter_vector<name, count, T>)};
+    }
+};
+
 Attribute coords_of_unit(GLenum unit) {
     if (unit - GL_TEXTURE0 >= max_texture_coords) fail_enum(unit, "texture unit that has coordinates");
     return texture_coord_attribute(unit - GL_TEXTURE0);
 }
-
-template <Attribute attribute, Conversion conversion = Conversion::to_float>
-using FormsOf = AttributeForms<always<attribute>, conversion>;
 
 using Positions = FormsOf<attribute_position>;
 using Normals = FormsOf<attribute_normal, Conversion::normalized>;
@@ -33,31 +76,34 @@ using UnitCoords = AttributeForms<coords_of_unit, Conversion::to_float, GLenum>;
 constexpr unsigned conventional = kind::legacy | kind::vertex;
 
 // clang-format off
+#define GL_FORMS(name, Forms, count) \
+    Forms::scalar_row<#name>(static_cast<decltype(&::name)>(nullptr)), \
+    Forms::vector_row<#name "v", count>(static_cast<decltype(&::name##v)>(nullptr))
 #define GL_SIFD(name, Forms, count) \
-    GL_ATTRIBUTE_SFD(name, Forms, count, conventional), GL_ATTRIBUTE(name##i, Forms, GLint, count, conventional)
+    GL_FORMS(name##s, Forms, count), GL_FORMS(name##i, Forms, count), \
+    GL_FORMS(name##f, Forms, count), GL_FORMS(name##d, Forms, count)
 #define GL_EVERY_TYPE(name, Forms, count) \
-    GL_SIFD(name, Forms, count), \
-    GL_ATTRIBUTE(name##b, Forms, GLbyte, count, conventional), \
-    GL_ATTRIBUTE(name##ub, Forms, GLubyte, count, conventional), \
-    GL_ATTRIBUTE(name##us, Forms, GLushort, count, conventional), \
-    GL_ATTRIBUTE(name##ui, Forms, GLuint, count, conventional)
+    GL_SIFD(name, Forms, count), GL_FORMS(name##b, Forms, count), \
+    GL_FORMS(name##ub, Forms, count), GL_FORMS(name##us, Forms, count), GL_FORMS(name##ui, Forms, count)
+#define GL_OF_UNIT(count) \
+    GL_ATTRIBUTE_SFD(glMultiTexCoord##count, UnitCoords, count, conventional), \
+    GL_ATTRIBUTE(glMultiTexCoord##count##i, UnitCoords, GLint, count, conventional)
 #define GL_PACKED(name, Forms, count) \
     GL_ENTRY(name##P##count##ui, Forms::packed<count>, conventional), \
     GL_ENTRY(name##P##count##uiv, Forms::packed_vector<count>, conventional)
 
 const Table<EntryPoint> conventional_attribute_calls = {
     GL_SIFD(glVertex2, Positions, 2), GL_SIFD(glVertex3, Positions, 3), GL_SIFD(glVertex4, Positions, 4),
-    GL_SIFD(glNormal3, Normals, 3), GL_ATTRIBUTE(glNormal3b, Normals, GLbyte, 3, conventional),
+    GL_SIFD(glNormal3, Normals, 3), GL_FORMS(glNormal3b, Normals, 3),
     GL_EVERY_TYPE(glColor3, Colors, 3), GL_EVERY_TYPE(glColor4, Colors, 4),
     GL_EVERY_TYPE(glSecondaryColor3, SecondaryColors, 3),
-    GL_ATTRIBUTE(glFogCoordf, FogCoords, GLfloat, 1, conventional),
-    GL_ATTRIBUTE(glFogCoordd, FogCoords, GLdouble, 1, conventional),
-    GL_SIFD(glIndex, ColorIndices, 1), GL_ATTRIBUTE(glIndexub, ColorIndices, GLubyte, 1, conventional),
-    GL_ATTRIBUTE(glEdgeFlag, EdgeFlags, GLboolean, 1, conventional),
+    GL_FORMS(glFogCoordf, FogCoords, 1),
+    GL_FORMS(glFogCoordd, FogCoords, 1),
+    GL_SIFD(glIndex, ColorIndices, 1), GL_FORMS(glIndexub, ColorIndices, 1),
+    GL_FORMS(glEdgeFlag, EdgeFlags, 1),
     GL_SIFD(glTexCoord1, Coords, 1), GL_SIFD(glTexCoord2, Coords, 2),
     GL_SIFD(glTexCoord3, Coords, 3), GL_SIFD(glTexCoord4, Coords, 4),
-    GL_SIFD(glMultiTexCoord1, UnitCoords, 1), GL_SIFD(glMultiTexCoord2, UnitCoords, 2),
-    GL_SIFD(glMultiTexCoord3, UnitCoords, 3), GL_SIFD(glMultiTexCoord4, UnitCoords, 4),
+    GL_OF_UNIT(1), GL_OF_UNIT(2), GL_OF_UNIT(3), GL_OF_UNIT(4),
 
     GL_PACKED(glVertex, Positions, 2), GL_PACKED(glVertex, Positions, 3), GL_PACKED(glVertex, Positions, 4),
     GL_PACKED(glNormal, Normals, 3),

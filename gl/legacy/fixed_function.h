@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -77,7 +78,11 @@ struct Material {
     std::array<Vec4, 4> colors{{{0, 0, 0, 1}, {0.2F, 0.2F, 0.2F, 1}, {0.8F, 0.8F, 0.8F, 1}, {0, 0, 0, 1}}};
     float shininess = 0;
     Vec3 color_indexes{0, 1, 1};
+
+    bool operator==(const Material&) const = default;
 };
+
+using Materials = std::array<Material, 2>;  ///< Front and back.
 
 struct LightingState {
     LightingState() { lights[0].diffuse = lights[0].specular = {1, 1, 1, 1}; }
@@ -88,7 +93,7 @@ struct LightingState {
     bool enabled = false;
     uint32_t enabled_lights = 0;  ///< A bit for each.
     std::array<Light, max_lights> lights;
-    std::array<Material, 2> materials;  ///< Front and back. Call track_current_color before reading them.
+    Materials materials;  ///< Call track_current_color before reading them.
     Vec4 ambient{0.2F, 0.2F, 0.2F, 1};
     bool local_viewer = false;
     bool two_sided = false;
@@ -108,6 +113,7 @@ struct FogState {
     bool color_sum = false;
     GLenum mode = GL_EXP;
     GLenum source = GL_FRAGMENT_DEPTH;
+    GLenum distance_mode = GL_EYE_PLANE_ABSOLUTE_NV;
     Vec4 color{};
     float density = 1, start = 0, end = 1, index = 0;
 };
@@ -136,6 +142,9 @@ struct CoordinateGeneration {
 };
 
 struct PointState {
+    /// Section 3.4.1 rounds the size of a plain point.
+    bool has_whole_size() const { return !smooth && !sprite; }
+
     float size = 1, min_size = 0, max_size = max_point_size, fade_threshold = 1;
     Vec3 attenuation{1, 0, 0};
     bool smooth = false;
@@ -152,6 +161,8 @@ struct ColorOutputState {
 };
 
 struct LineStipple {
+    bool has_gaps() const { return enabled && pattern != 0xFFFF; }
+
     bool enabled = false;
     GLint factor = 1;
     GLushort pattern = 0xFFFF;
@@ -175,10 +186,13 @@ struct FixedFunction {
     explicit FixedFunction(Context& gl);
     ~FixedFunction();
 
-    /// The parts that have changed since `clock` had that value. Since zero, they all have.
-    FixedParts changed_since(uint64_t time) const {
+    /// Which of some parts have changed since `clock` had that value. Since zero, they all have.
+    FixedParts changed_since(uint64_t time, FixedParts among = fixed_part::all) const {
         FixedParts parts = 0;
-        for (uint32_t i = 0; i < fixed_part::count; ++i) parts |= FixedParts{stamps[i] > time} << i;
+        for (; among != 0; among &= among - 1) {
+            const int index = std::countr_zero(among);
+            parts |= FixedParts{stamps[index] > time} << index;
+        }
         return parts;
     }
 
@@ -203,6 +217,7 @@ struct FixedFunction {
     bool has_vertex_program = false;  ///< A user's shader is the last before the rasteriser.
 
     const PixelImage* image = nullptr;  ///< While glDrawPixels draws one.
+    bool offsets_depths = false;        ///< The alpha of each vertex's second colour holds an offset for its depth.
 
     std::unique_ptr<FixedShaders> shaders;
 };
@@ -212,9 +227,7 @@ struct FixedFunction {
 inline void touch(Context& gl, FixedParts parts) {
     constexpr FixedParts options = fixed_part::vertex_options | fixed_part::fragment_options;
     const uint64_t now = ++gl.fixed.clock;
-    for (uint32_t i = 0; i < fixed_part::count; ++i) {
-        if (parts >> i & 1) gl.fixed.stamps[i] = now;
-    }
+    for (FixedParts left = parts; left != 0; left &= left - 1) gl.fixed.stamps[std::countr_zero(left)] = now;
     if (parts & ~options) gl.dirty |= dirty::builtin_uniforms;
     if (parts & (options | fixed_part::steps)) gl.dirty |= dirty::fixed_function;
     if (parts & fixed_part::steps) gl.dirty |= dirty::shader_state;

@@ -25,17 +25,19 @@ struct StoredGeometry {
         contents.insert(contents.end(), indices.begin(), indices.end());
         const Ref<BufferObject> buffer = make_ref<BufferObject>();
         buffer->specify(gl, static_cast<uint32_t>(contents.size()), contents.data(), DataStore::Hint::seldom);
-        batch.layout().describe(arrays, nullptr, buffer.get());
-        arrays.index_buffer = buffer;
+        VertexArray& described = arrays.edit();
+        batch.layout().describe(described, nullptr, buffer.get());
+        described.index_buffer = buffer;
         first_index = reinterpret_cast<const void*>(vertices.size());
     }
 
     void draw(Context& gl) const {
-        if (runs.size() == 1 || !can_merge_runs(gl)) return draw_runs(gl, arrays, runs);
+        if (gl.dirty & dirty::program) validate_draw(gl, runs.front().mode);
+        if (!can_merge_runs(gl)) return draw_runs(gl, arrays, runs);
         draw_merged(gl, arrays, draws, first_index);
     }
 
-    VertexArray arrays;
+    LentArrays arrays;
     const void* first_index = nullptr;
     std::vector<VertexRun> runs;
     std::vector<Draw> draws;
@@ -110,7 +112,7 @@ private:
         end_kept_calls();
         if (primitive.attributes != batch_.layout().mask) {
             end_batch();
-            for_each(primitive.attributes & ~bit(attribute_position), [&](Attribute each) { batch_.carry(each, {}); });
+            batch_.reset(VertexLayout(primitive.attributes));
         }
         const uint32_t first = batch_.vertex_count();
         for (const VertexCall& call : primitive.calls.subspan(1, primitive.calls.size() - 2)) {
@@ -139,7 +141,7 @@ private:
             const auto geometry = std::make_shared<const StoredGeometry>(gl_, batch_);
             steps_.push_back({[geometry](Context& gl) { geometry->draw(gl); }});
         }
-        batch_.reset();
+        batch_.clear();
     }
 
     void end_kept_calls() {

@@ -13,11 +13,14 @@ namespace planish::gl {
 struct VertexLayout {
     static constexpr uint32_t attribute_bytes = 16;
 
-    uint32_t stride() const { return count * attribute_bytes; }
+    /// The position is carried whether or not it is named.
+    explicit VertexLayout(AttributeMask carried = 0);
+
+    std::span<const Attribute> carried() const { return {attributes.data(), count}; }
     /// Enables those arrays and no others. With a buffer, `first` is an offset.
     void describe(VertexArray& arrays, const void* first, BufferObject* buffer) const;
 
-    AttributeMask mask = bit(attribute_position);
+    AttributeMask mask;
     uint32_t count = 1;
     std::array<Attribute, attribute_count> attributes{attribute_position};
     std::array<ScalarType, attribute_count> types{};  ///< By Attribute.
@@ -34,41 +37,53 @@ class VertexBatch {
 public:
     using Words = std::array<float, 4>;
 
+    explicit VertexBatch(AttributeMask carried = 0) : layout_(carried) {}
+
     const VertexLayout& layout() const { return layout_; }
     uint32_t vertex_count() const { return vertex_count_; }
     std::span<const Words> words() const { return {words_.data(), size_t{vertex_count_} * layout_.count}; }
 
-    /// Gives every vertex one more attribute. Those that it has already take that value.
-    void carry(Attribute attribute, const AttributeValue& value);
-    void set_type(Attribute attribute, ScalarType type) { layout_.types[attribute] = type; }
+    /// Leaves it empty.
+    void clear() {
+        vertex_count_ = 0;
+        runs.clear();
+    }
+    /// Leaves it empty, with that layout.
+    void reset(const VertexLayout& layout);
+    void set_type(Attribute attribute, ScalarType type);
 
-    void add_vertex(const Words& position, const CurrentAttributes& current) {
-        Words* const vertex = new_vertex();
+    bool has_room() const { return vertex_count_ < capacity_; }
+    void add_vertex_in_room(const Words& position, const CurrentAttributes& current) {
+        const uint32_t count = layout_.count;
+        Words* const vertex = words_.data() + size_t{vertex_count_++} * count;
         vertex[0] = position;
-        for (uint32_t i = 1; i < layout_.count; ++i) vertex[i] = current.values[layout_.attributes[i]].words;
+        for (uint32_t i = 1; i < count; ++i) vertex[i] = current.values[layout_.attributes[i]].words;
+    }
+    void add_vertex(const Words& position, const CurrentAttributes& current) {
+        if (!has_room()) grow();
+        add_vertex_in_room(position, current);
     }
     /// The other batch, which may be this one, must have the same layout.
     void copy_vertex(const VertexBatch& from, uint32_t index);
+    /// Sets the attributes that the vertex carries, and leaves the others.
+    void read_vertex(uint32_t index, CurrentAttributes& values) const;
     /// Makes the vertices from `first` on a run, without those that complete no primitive.
     void end_run(GLenum mode, uint32_t first);
-    /// Leaves it empty, with that layout.
-    void reset(const VertexLayout& layout = {});
+
+    /// Its vertices as client arrays.
+    const LentArrays& arrays();
 
     std::vector<VertexRun> runs;
 
 private:
-    Words* new_vertex() {
-        const size_t used = size_t{vertex_count_} * layout_.count;
-        if (used + layout_.count > words_.size()) [[unlikely]] {
-            words_.resize(2 * (used + layout_.count));
-        }
-        ++vertex_count_;
-        return words_.data() + used;
-    }
+    void grow();
 
-    VertexLayout layout_;
     uint32_t vertex_count_ = 0;
-    std::vector<Words> words_;  ///< Longer than its vertices need.
+    uint32_t capacity_ = 0;  ///< The vertices that `words_` has room for.
+    std::vector<Words> words_;
+    VertexLayout layout_;
+    bool is_described_ = false;  ///< By `arrays_`.
+    LentArrays arrays_;
 };
 
 constexpr bool is_primitive_mode(GLenum mode) {
@@ -82,19 +97,20 @@ uint32_t whole_vertices(GLenum mode, uint32_t count);
 /// its winding, and has its provoking vertex last. The run must have no adjacency.
 GLenum append_indices(const VertexRun& run, std::vector<uint32_t>& indices);
 
-/// The same primitives as some runs, in the fewest draws.
+/// The same primitives as some runs, in the fewest and quickest draws.
 struct MergedRuns {
+    /// The runs must lie in order in their arrays.
     void merge(std::span<const VertexRun> runs);
 
     std::vector<uint32_t> indices;
     std::vector<Draw> draws;  ///< Their `indices` are offsets from the first of those.
 };
 
-/// Whether the state would show no difference between runs and their merged form.
+/// Whether the state would show no difference between runs and their merged form. Call validate_draw first.
 bool can_merge_runs(const Context& gl);
 
-void draw_runs(Context& gl, const VertexArray& arrays, std::span<const VertexRun> runs);
+void draw_runs(Context& gl, const LentArrays& arrays, std::span<const VertexRun> runs);
 /// `indices` is where their indices start: an address, or an offset in the array's index buffer.
-void draw_merged(Context& gl, const VertexArray& arrays, std::span<const Draw> draws, const void* indices);
+void draw_merged(Context& gl, const LentArrays& arrays, std::span<const Draw> draws, const void* indices);
 
 }  // namespace planish::gl

@@ -155,6 +155,7 @@ bool bind_shaders(Context& gl, ProgramBindings::Cache& cache) {
     const Executable* selected = nullptr;
     cache.bound = {};
     cache.bound_count = 0;
+    gl.programs.draw.reads_primitive_id = false;
     for (const Stage stage : drawing_stages) {
         Executable* executable = cache.stages[stage];
         if (!executable) {
@@ -165,6 +166,7 @@ bool bind_shaders(Context& gl, ProgramBindings::Cache& cache) {
         selected = executable;
         StageShader* shader = cache.bound[cache.bound_count++] = executable->live(stage);
         gl.gpu.set_shader(stage, shader->handle);
+        gl.programs.draw.reads_primitive_id |= shader->reads_primitive_id;
     }
     return cache.bound != before;
 }

@@ -35,6 +35,7 @@ struct DrawProgram {
     const StreamOutput* stream_output = nullptr;  ///< That of feedback_layout.
     /// Null for fixed function and where there is none. Its inputs and outputs are those of the program's link.
     const Reflection* fragment = nullptr;
+    bool reads_primitive_id = false;  ///< In the fragment shader.
 };
 
 struct ProgramBindings {

@@ -58,6 +58,16 @@ void copy_column(std::byte* to, const uint32_t* from, size_t rows) {
     for (size_t row = 0; row < rows; ++row) std::memcpy(to + row * sizeof *from, from + row, sizeof *from);
 }
 
+/// A fragment shader does if it reads gl_PrimitiveID. SPIR-V lists its capabilities straight after its header.
+bool needs_geometry_capability(std::span<const uint32_t> spirv) {
+    constexpr size_t header_words = 5;
+    constexpr uint32_t op_capability = 2 << 16 | 17, geometry = 2;
+    for (size_t i = header_words; i + 1 < spirv.size() && spirv[i] == op_capability; i += 2) {
+        if (spirv[i + 1] == geometry) return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 StageShader::StageShader(const Device& device, Shader shader)
@@ -70,11 +80,13 @@ Result<std::shared_ptr<StageShader>> StageShader::create(const Device& device, S
                                                          std::span<const OptionValue> options,
                                                          const ResourceList& resources, const UniformStore& store) {
     const char* label = names_of(code.reflection.stage).noun;
+    const bool reads_primitive_id = code.reflection.stage == Stage::pixel && needs_geometry_capability(code.spirv);
     const Result<Shader> handle = device.create_shader(std::move(code), {.options = options, .label = label});
     if (!handle) return handle.error();
     auto shader = std::make_shared<StageShader>(device, *handle);
     for (const Resource& resource : shader->reflection.resources) shader->add_slots(resource, resources, store);
     shader->inputs.reads_vertex_id = resources.find(ProgramInterface::input, "gl_VertexID").has_value();
+    shader->reads_primitive_id = reads_primitive_id;
     return shader;
 }
 

@@ -63,7 +63,8 @@ public:
 
     const Shader handle;
     const Reflection& reflection;
-    ShaderInputs inputs;  ///< Of a vertex shader.
+    ShaderInputs inputs;              ///< Of a vertex shader.
+    bool reads_primitive_id = false;  ///< Of a fragment shader.
     std::vector<UnitSlot> textures, images;
     std::vector<BlockSlot> uniform_blocks, storage_blocks, counter_buffers;
 

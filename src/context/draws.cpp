@@ -78,10 +78,10 @@ bool ImmediateContext::prepare_pass() {
 
 bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology topology) const {
     const ProvokingVertex chosen = state.bound.assembly.provoking;
-    if (!pixel || topology == Topology::points || chosen == ProvokingVertex::first) return false;
-    // Flat inputs are looked for only under OpenGL's conventions.
-    return state.device.conventions == Conventions::opengl ? pixel->last_vertex_provokes
-                                                           : chosen == ProvokingVertex::last;
+    if (topology == Topology::points || chosen == ProvokingVertex::first) return false;
+    if (state.device.conventions != Conventions::opengl) return pixel && chosen == ProvokingVertex::last;
+    // The convention picks a quad's diagonal, which must not change with the shader from one pass to the next.
+    return topology == Topology::quads || (pixel && pixel->last_vertex_provokes);
 }
 
 [[gnu::always_inline]] inline bool ImmediateContext::may_be_unusual(bool indexed) {

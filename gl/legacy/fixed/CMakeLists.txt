@@ -1,4 +1,4 @@
-planish_gl_sources(calls.cpp family.cpp fragments.cpp lighting.cpp line_stipple.cpp matrix.cpp options.cpp outlines.cpp
+planish_gl_sources(calls.cpp edges.cpp family.cpp fragments.cpp lighting.cpp matrix.cpp options.cpp outlines.cpp
                    rasterization.cpp shading.cpp stages.cpp texturing.cpp transform.cpp uniforms.cpp)
 
 # Lets C++ include the text of each shader as gl/NAME.inc, which is a string literal.

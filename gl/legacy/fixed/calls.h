@@ -40,10 +40,9 @@ template <auto set, typename... Keys>
 struct Setter {
     static size_t count(Keys... keys) { return count_of_parameter(std::get<sizeof...(Keys) - 1>(std::tie(keys...))); }
 
+    /// For a parameter of several values, drivers take the rest as zero.
     template <typename T>
     static void scalar(Context& gl, Keys... keys, T value) {
-        require(count(keys...) == 1, GL_INVALID_ENUM,
-                "that parameter has several values; call the form that ends in v");
         set(gl, keys..., FixedArgument{{static_cast<double>(value)}, std::is_integral_v<T>});
     }
 
@@ -87,6 +86,10 @@ uint32_t active_fixed_unit(const Context& gl);
 
 /// The parts whose values depend on whether colours are clamped.
 inline constexpr FixedParts clamped_parts = fixed_part::steps | fixed_part::fog | fixed_part::texture_colors;
+
+/// Which colours there are decides the colour sum and the choice of side.
+inline constexpr FixedParts lighting_parts =
+    fixed_part::vertex_options | fixed_part::fragment_options | fixed_part::steps;
 
 /// GL_FIXED_ONLY depends on them.
 void note_targets(Context& gl, const DrawTarget& target);

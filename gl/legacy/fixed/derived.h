@@ -19,9 +19,13 @@ inline Mat3 rescaled_normal_matrix(const FixedFunction& fixed) {
     return fixed.transform.rescale_normal ? add_scaled(Mat3{}, normal_scale(normals), normals) : normals;
 }
 
+inline bool is_lit_on_both_sides(const FixedFunction& fixed) {
+    return !fixed.has_vertex_program && fixed.lighting.enabled && fixed.lighting.two_sided;
+}
+
 /// Whether back faces have colours of their own.
 inline bool has_two_sides(const FixedFunction& fixed) {
-    return fixed.has_vertex_program ? fixed.program_two_sided : fixed.lighting.enabled && fixed.lighting.two_sided;
+    return fixed.has_vertex_program ? fixed.program_two_sided : is_lit_on_both_sides(fixed);
 }
 
 inline bool separates_specular(const LightingState& lighting) {

@@ -18,6 +18,10 @@ void set_fog(Context& gl, GLenum name, const FixedArgument& value) {
     case GL_FOG_COORD_SRC:
         return change(gl, fog.source, value.one_of({GL_FOG_COORD, GL_FRAGMENT_DEPTH}, "source of fog"),
                       fixed_part::vertex_options);
+    case GL_FOG_DISTANCE_MODE_NV:
+        return change(gl, fog.distance_mode,
+                      value.one_of({GL_EYE_RADIAL_NV, GL_EYE_PLANE, GL_EYE_PLANE_ABSOLUTE_NV}, "measure of distance"),
+                      fixed_part::vertex_options);
     case GL_FOG_DENSITY:
         return change(gl, fog.density, value.within(0, std::numeric_limits<float>::infinity(), "the density"),
                       fixed_part::fog);
@@ -63,6 +67,7 @@ const Table<EntryPoint> fragment_calls = {
 const Table<StateQuery> fragment_queries = {
     GL_STATE(GL_FOG_MODE, compatibility, gl.fixed.fog.mode),
     GL_STATE(GL_FOG_COORD_SRC, compatibility, gl.fixed.fog.source),
+    GL_STATE(GL_FOG_DISTANCE_MODE_NV, compatibility, gl.fixed.fog.distance_mode),
     GL_STATE(GL_FOG_DENSITY, compatibility, gl.fixed.fog.density),
     GL_STATE(GL_FOG_START, compatibility, gl.fixed.fog.start),
     GL_STATE(GL_FOG_END, compatibility, gl.fixed.fog.end),
@@ -93,6 +98,7 @@ const Table<Extension> fragment_extensions = {
     {"GL_ARB_color_buffer_float", Api::compatibility},
     {"GL_EXT_fog_coord", Api::compatibility},
     {"GL_EXT_secondary_color", Api::compatibility},
+    {"GL_NV_fog_distance", Api::compatibility},
 };
 
 }  // namespace

@@ -9,8 +9,6 @@ namespace {
 
 constexpr float unbounded = std::numeric_limits<float>::infinity();
 constexpr FixedParts light_parts = fixed_part::lights | fixed_part::vertex_options;
-/// Which colours there are decides the colour sum and the choice of side.
-constexpr FixedParts lighting_parts = fixed_part::vertex_options | fixed_part::fragment_options | fixed_part::steps;
 
 Light& light_named(Context& gl, GLenum light) {
     if (light - GL_LIGHT0 >= max_lights) fail_enum(light, "light");

@@ -14,7 +14,7 @@ namespace {
 // The shaders number each of these lists in the same order.
 constexpr GLenum generation_modes[] = {GL_NONE,       GL_OBJECT_LINEAR,  GL_EYE_LINEAR,
                                        GL_SPHERE_MAP, GL_REFLECTION_MAP, GL_NORMAL_MAP};
-constexpr GLenum fog_sources[] = {GL_NONE, GL_FRAGMENT_DEPTH, GL_FOG_COORD};
+constexpr GLenum fog_sources[] = {GL_NONE, GL_EYE_PLANE_ABSOLUTE_NV, GL_FOG_COORD, GL_EYE_RADIAL_NV, GL_EYE_PLANE};
 constexpr GLenum fog_modes[] = {GL_NONE, GL_LINEAR, GL_EXP, GL_EXP2};
 constexpr GLenum depth_modes[] = {GL_LUMINANCE, GL_INTENSITY, GL_ALPHA, GL_RED};
 constexpr GLenum combiner_functions[] = {GL_NONE,        GL_REPLACE,  GL_MODULATE, GL_ADD,      GL_ADD_SIGNED,
@@ -136,7 +136,10 @@ OptionWords vertex_options(const FixedFunction& fixed, bool for_program) {
         options[texture_matrices] |= uint32_t{fixed.texture_matrices[unit].top != identity_matrix} << unit;
     }
     options[normalizes] = fixed.transform.normalize && reads_normals(options);
-    if (fixed.fog.enabled || for_program) options[fog] = number_in(fog_sources, fixed.fog.source);
+    if (fixed.fog.enabled || for_program)
+        options[fog] =
+            number_in(fog_sources, fixed.fog.source == GL_FOG_COORD ? GL_FOG_COORD : fixed.fog.distance_mode);
+    options[offsets_depths] = fixed.offsets_depths;
     options[attenuates_points] = fixed.point.attenuation != Vec3{1, 0, 0} && fixed.rasterized == Rasterized::points;
     options[clip_distances] = fixed.transform.clip_distances;
     return options;
@@ -174,7 +177,7 @@ AttributeMask attributes_read(const OptionWords& vertex, uint32_t units, bool se
     AttributeMask read = bit(attribute_position) | units << attribute_texture_coord0;
     if (reads_normals(vertex)) read |= bit(attribute_normal);
     if (!lit || vertex[vertex_option::color_material]) read |= bit(attribute_color);
-    if (!lit && secondary_color) read |= bit(attribute_secondary_color);
+    if ((!lit && secondary_color) || vertex[vertex_option::offsets_depths]) read |= bit(attribute_secondary_color);
     if (fog_sources[vertex[vertex_option::fog]] == GL_FOG_COORD) read |= bit(attribute_fog_coord);
     return read;
 }
@@ -189,7 +192,7 @@ bool vertex_reads(const OptionWords& options, std::string_view uniform) {
     if (uniform == "normal_matrix") return reads_normals(options);
     if (uniform == "scene_ambient" || uniform == "materials" || uniform == "lights") return options[lighting];
     if (uniform == "coordinates") return options[texture_matrices] || generates_from(options, GL_OBJECT_LINEAR);
-    return uniform != "gl_ClipPlane" || options[clip_distances];
+    return uniform != "clip_planes" || options[clip_distances];
 }
 
 bool fragment_reads(const OptionWords& options, std::string_view uniform) {

@@ -24,6 +24,7 @@ enum : uint32_t {
     attenuates_points,
     texture_matrices,
     in_clip_space,
+    offsets_depths,
     generation,  ///< One for each unit.
     clip_distances = generation + max_fixed_units,
     clamp_color,

@@ -86,8 +86,8 @@ const Table<StateQuery> rasterization_queries = {
 
 const Table<Capability> rasterization_capabilities = {
     GL_FIXED_FLAG(GL_PROGRAM_POINT_SIZE, desktop, program_point_size, fixed_part::steps, 0),
-    GL_FIXED_FLAG(GL_POINT_SMOOTH, compatibility, point.smooth, fixed_part::steps, GL_POINT_BIT),
-    GL_FIXED_FLAG(GL_POINT_SPRITE, compatibility, point.sprite, fixed_part::steps, GL_POINT_BIT),
+    GL_FIXED_FLAG(GL_POINT_SMOOTH, compatibility, point.smooth, point_parts, GL_POINT_BIT),
+    GL_FIXED_FLAG(GL_POINT_SPRITE, compatibility, point.sprite, point_parts, GL_POINT_BIT),
     GL_FIXED_FLAG(GL_LINE_STIPPLE, compatibility, line_stipple.enabled, fixed_part::steps, GL_LINE_BIT),
     GL_FIXED_FLAG(GL_POLYGON_STIPPLE, compatibility, polygon_stipple.enabled, fixed_part::steps, GL_POLYGON_BIT),
 };

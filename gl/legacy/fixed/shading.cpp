@@ -32,8 +32,10 @@ void add_light(const Light& light, const Vec3& vertex, const Vec3& normal, const
     sum.specular = add_scaled(sum.specular, strength * std::pow(highlight, shininess), light.specular);
 }
 
-void light_vertex(const LightingState& lighting, size_t side, const Vec3& normal, ShadedVertex& vertex) {
-    Material material = lighting.materials[side];
+void light_vertex(const LightingState& lighting, const Materials& materials, bool back, const Vec3& normal,
+                  ShadedVertex& vertex) {
+    const size_t side = back && lighting.two_sided;
+    Material material = materials[side];
     for (size_t i = 0; i < material.colors.size(); ++i) {
         if (lighting.tracked_colors() >> (4 * side + i) & 1) material.colors[i] = vertex.color;
     }
@@ -69,7 +71,21 @@ float generated(const CoordinateGeneration& generation, size_t coordinate, const
     }
 }
 
+Vec3 eye_normal(const FixedFunction& fixed, const VertexValues& values) {
+    const Vec3 normal = transformed(rescaled_normal_matrix(fixed), xyz(values[attribute_normal].words));
+    return fixed.transform.normalize ? normalized(normal) : normal;
+}
+
 }  // namespace
+
+void shade_colors(const FixedFunction& fixed, const Materials& materials, VertexValues& values, bool back) {
+    if (!fixed.lighting.enabled) return;
+    ShadedVertex vertex{.eye = transformed(fixed.modelview.top, values[attribute_position].words),
+                        .color = values[attribute_color].words};
+    light_vertex(fixed.lighting, materials, back, eye_normal(fixed, values), vertex);
+    values[attribute_color].words = vertex.color;
+    values[attribute_secondary_color].words = vertex.secondary_color;
+}
 
 ShadedVertex shade_vertex(const FixedFunction& fixed, const VertexValues& values, bool back) {
     const Vec4& object = values[attribute_position].words;
@@ -77,10 +93,8 @@ ShadedVertex shade_vertex(const FixedFunction& fixed, const VertexValues& values
                         .color = values[attribute_color].words,
                         .secondary_color = values[attribute_secondary_color].words};
     vertex.clip = transformed(fixed.projection.top, vertex.eye);
-    Vec3 normal = transformed(rescaled_normal_matrix(fixed), xyz(values[attribute_normal].words));
-    if (fixed.transform.normalize) normal = normalized(normal);
-
-    if (fixed.lighting.enabled) light_vertex(fixed.lighting, back && fixed.lighting.two_sided, normal, vertex);
+    const Vec3 normal = eye_normal(fixed, values);
+    if (fixed.lighting.enabled) light_vertex(fixed.lighting, fixed.lighting.materials, back, normal, vertex);
     if (clamps(fixed, fixed.lighting.clamp_vertex_color)) {
         vertex.color = saturated_color(vertex.color);
         vertex.secondary_color = saturated_color(vertex.secondary_color);

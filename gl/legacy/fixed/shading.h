@@ -15,6 +15,11 @@ struct ShadedVertex {
     std::array<Vec4, max_texture_coords> texture_coordinates{};
 };
 
+inline constexpr AttributeMask color_attributes = bit(attribute_color) | bit(attribute_secondary_color);
+
+/// Replaces a vertex's two colours with those that lighting gives it, if that is enabled. It does not clamp them.
+void shade_colors(const FixedFunction& fixed, const Materials& materials, VertexValues& values, bool back);
+
 /// As vertex.glsl does it. `back` asks for the colours of a back face.
 ShadedVertex shade_vertex(const FixedFunction& fixed, const VertexValues& values, bool back = false);
 

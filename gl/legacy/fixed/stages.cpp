@@ -43,6 +43,24 @@ Sampling sampling_of(const EnabledTexture& texture) {
     }
 }
 
+/// What a user's fragment shader reads of the fixed vertex stage's results.
+struct VaryingsRead {
+    uint32_t units = 0;  ///< A bit for each texture coordinate.
+    bool secondary_color = false;
+};
+
+VaryingsRead varyings_read(const Reflection& fragment) {
+    constexpr std::string_view coordinates = "gl_TexCoord[";
+    VaryingsRead read;
+    for (const Varying& input : fragment.inputs) {
+        const std::string_view names = input.link_name;
+        for (size_t at = names.find(coordinates); at != names.npos; at = names.find(coordinates, at + 1))
+            read.units |= 1U << (names[at + coordinates.size()] - '0');
+        read.secondary_color |= names.find("SecondaryColor") != names.npos;
+    }
+    return read;
+}
+
 constexpr uint8_t stage_bit(Stage stage) {
     return 1 << static_cast<int>(stage);
 }
@@ -128,8 +146,7 @@ private:
         // If a shader cannot be made, the next draw starts afresh.
         stages_ = 0;
         const bool fragment = stages & stage_bit(Stage::pixel);
-        const bool feeds_program = !fragment || program.geometry;
-        const bool complete = feeds_program || needs_complete_family();
+        const bool complete = !fragment || needs_complete_family();
         if (fragment) {
             const auto buffers = static_cast<uint8_t>(std::bit_width(gl_.framebuffers.target.colors | 1U));
             const bool flat = gl_.fixed.lighting.shade_model == GL_FLAT;
@@ -137,9 +154,10 @@ private:
             choose(fragment_, {Stage::pixel, complete, flat, buffers, depths}, fragment_options(gl_, textures_), fresh);
         }
         if (stages & stage_bit(Stage::vertex)) {
-            choose(vertex_, {Stage::vertex, complete}, vertex_options(gl_.fixed, feeds_program), fresh);
-            const uint32_t units = feeds_program ? (1U << max_texture_coords) - 1 : used_units_;
-            const AttributeMask read = attributes_read(vertex_.options, units, feeds_program || sums_colors(gl_.fixed));
+            choose(vertex_, {Stage::vertex, complete}, vertex_options(gl_.fixed, !fragment), fresh);
+            const VaryingsRead used =
+                fragment ? VaryingsRead{used_units_, sums_colors(gl_.fixed)} : varyings_read(*program.fragment);
+            const AttributeMask read = attributes_read(vertex_.options, used.units, used.secondary_color);
             if (std::exchange(attributes_, read) != read || fresh) program.inputs = inputs_of(read);
         }
         stages_ = stages;

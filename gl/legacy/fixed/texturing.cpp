@@ -172,9 +172,10 @@ const Table<AttributeGroup> texturing_groups = {
 };
 
 const Table<Extension> texturing_extensions = {
-    {"GL_ARB_texture_env_add", Api::compatibility},      {"GL_ARB_texture_env_combine", Api::compatibility},
-    {"GL_ARB_texture_env_crossbar", Api::compatibility}, {"GL_ARB_texture_env_dot3", Api::compatibility},
-    {"GL_EXT_texture_env_add", Api::compatibility},      {"GL_EXT_texture_env_combine", Api::compatibility},
+    {"GL_ARB_multitexture", Api::compatibility},        {"GL_ARB_texture_env_add", Api::compatibility},
+    {"GL_ARB_texture_env_combine", Api::compatibility}, {"GL_ARB_texture_env_crossbar", Api::compatibility},
+    {"GL_ARB_texture_env_dot3", Api::compatibility},    {"GL_EXT_texture_env_add", Api::compatibility},
+    {"GL_EXT_texture_env_combine", Api::compatibility}, {"GL_EXT_texture_lod_bias", Api::compatibility},
     {"GL_NV_texgen_reflection", Api::compatibility},
 };
 

@@ -2,6 +2,9 @@
 /// vertex.glsl.
 #include "legacy/fixed/uniforms.h"
 
+#include <cstring>
+#include <utility>
+
 #include "legacy/fixed/calls.h"
 #include "legacy/fixed/derived.h"
 #include "planish/context.h"
@@ -24,6 +27,11 @@ public:
 
 private:
     void append(float value) { floats_[size_++] = value; }
+    template <size_t count>
+    void append(const std::array<float, count>& values) {
+        std::memcpy(floats_ + size_, values.data(), sizeof values);
+        size_ += count;
+    }
     template <typename T, size_t count>
     void append(const std::array<T, count>& values) {
         for (const T& value : values) append(value);
@@ -82,6 +90,11 @@ void environment_colors(const FixedFunction& fixed, ValueWriter& out) {
 void point_parameters(const FixedFunction& fixed, ValueWriter& out) {
     const PointState& point = fixed.point;
     out.add(point.size, point.min_size, point.max_size, point.fade_threshold, point.attenuation);
+}
+
+void shaded_point(const FixedFunction& fixed, ValueWriter& out) {
+    const PointState& point = fixed.point;
+    out.add(point.size, point.min_size, point.max_size, point.has_whole_size() ? 1.0F : 0.0F, point.attenuation);
 }
 
 void fog_parameters(const FixedFunction& fixed, ValueWriter& out) {
@@ -151,7 +164,8 @@ void coordinate_transforms(const FixedFunction& fixed, ValueWriter& out) {
 Numbers point_size_step(Context& gl, BuiltinValue&) {
     const FixedFunction& fixed = gl.fixed;
     if (gl.is(Api::es) || fixed.program_point_size || !fixed.has_vertex_program) return 0.0F;
-    return std::min(std::max(fixed.point.size, fixed.point.min_size), fixed.point.max_size);
+    const float size = std::min(std::max(fixed.point.size, fixed.point.min_size), fixed.point.max_size);
+    return gl.is(Api::compatibility) && fixed.point.has_whole_size() ? std::max(std::round(size), 1.0F) : size;
 }
 
 namespace part = fixed_part;
@@ -205,6 +219,8 @@ constexpr BuiltinUniform builtin_uniforms[] = {
 constexpr BuiltinUniform family_uniforms[] = {
     PLANISH_UNIFORM("normal_matrix", part::modelview, rescaled_normal_matrix(gl.fixed)),
     PLANISH_UNIFORM("scene_ambient", part::materials, gl.fixed.lighting.ambient),
+    PLANISH_UNIFORM("clip_planes", part::clip_planes, gl.fixed.transform.clip_planes),
+    {"point", part::point, described<shaded_point>},
     {"materials", part::materials, described<shaded_materials>},
     {"lights", part::lights, described<enabled_lights>},
     {"coordinates", part::texture_matrices | part::texture_planes, described<coordinate_transforms>},
@@ -234,15 +250,16 @@ StateUniforms::StateUniforms(const Device& device, Shader shader, const std::fun
         for (const Uniform& uniform : resource.uniforms) {
             const BuiltinUniform* source = find_builtin_uniform(uniform.name);
             if (!source) source = find_uniform_row(family_uniforms, uniform.name);
-            if (source && reads(uniform.name))
-                fed_.push_back({created(device.find_uniform(shader, uniform.name)), source});
+            if (!source || !reads(uniform.name)) continue;
+            fed_.push_back({created(device.find_uniform(shader, uniform.name)), source});
+            parts_ |= source->parts;
         }
     }
 }
 
 void StateUniforms::send_changes(Context& gl) {
-    const FixedParts changed = gl.fixed.changed_since(seen_);
-    seen_ = gl.fixed.clock;
+    const FixedParts changed = gl.fixed.changed_since(std::exchange(seen_, gl.fixed.clock), parts_);
+    if (changed == 0) return;
     BuiltinValue room;
     for (const Fed& each : fed_) {
         if (each.source->parts & changed) gl.gpu.set_uniform(each.handle, each.source->get(gl, room));

@@ -28,6 +28,7 @@ private:
     void send_changes(Context& gl);
 
     std::vector<Fed> fed_;
+    FixedParts parts_ = 0;  ///< Those that any of them shows.
     uint64_t seen_ = 0;
 };
 

@@ -12,13 +12,14 @@ layout(constant_id = 6) const uint light_count = 0u;
 layout(constant_id = 7) const uint positional_lights = 0u;  // A bit for each.
 layout(constant_id = 8) const uint spot_lights = 0u;
 layout(constant_id = 9) const uint fog = 0u;
-const uint fog_from_depth = 1u, fog_from_coordinate = 2u;
+const uint fog_from_depth = 1u, fog_from_coordinate = 2u, fog_from_range = 3u, fog_from_z = 4u;
 layout(constant_id = 10) const bool attenuates_points = false;
 layout(constant_id = 11) const uint texture_matrices = 0u;  // A bit for each that is not the identity.
 layout(constant_id = 12) const bool in_clip_space = false;
+layout(constant_id = 13) const bool offsets_depths = false;  // By the alpha of the second colour.
 
 // Four bits for each of s, t, r and q.
-#define DECLARE_UNIT(n) layout(constant_id = 13 + n) const uint generation##n = 0u;
+#define DECLARE_UNIT(n) layout(constant_id = 14 + n) const uint generation##n = 0u;
 FOR_EACH_UNIT(DECLARE_UNIT)
 const uint object_linear = 1u, eye_linear = 2u, sphere_map = 3u, reflection_map = 4u, normal_map = 5u;
 
@@ -41,6 +42,12 @@ struct Coordinates {
     mat4 planes;  // A column for each coordinate, in the space that its mode asks for.
 };
 
+struct Point {
+    float size, least, most, is_whole;
+    vec3 attenuation;
+};
+
+// A draw that has a new matrix uploads all the loose uniforms, so the others are in blocks.
 uniform mat3 normal_matrix;  // With GL_RESCALE_NORMAL's factor.
 
 layout(std140) uniform Lighting {
@@ -49,9 +56,13 @@ layout(std140) uniform Lighting {
     Light lights[8];  // The enabled ones.
 };
 
-layout(std140) uniform Texturing {
+layout(std140) uniform Geometry {
+    Point point;
+    vec4 clip_planes[8];
     Coordinates coordinates[8];
 };
+
+out float gl_ClipDistance[8];
 
 vec4 eye;
 vec3 normal;
@@ -114,17 +125,25 @@ vec4 texture_coordinate(uint unit, uint modes, vec4 given) {
 }
 
 float point_size() {
-    float size = gl_Point.size;
+    float size = point.size;
     if (attenuates_points) {
         const float range = length(eye.xyz);
-        size *= inversesqrt(gl_Point.distanceConstantAttenuation +
-                            range * (gl_Point.distanceLinearAttenuation + range * gl_Point.distanceQuadraticAttenuation));
+        size *= inversesqrt(dot(point.attenuation, vec3(1, range, range * range)));
     }
-    return min(max(size, gl_Point.sizeMin), gl_Point.sizeMax);
+    size = min(max(size, point.least), point.most);
+    return point.is_whole != 0.0 ? max(floor(size + 0.5), 1.0) : size;
+}
+
+float fog_coordinate() {
+    if (fog == fog_from_depth) return abs(eye.z);
+    if (fog == fog_from_coordinate) return gl_FogCoord;
+    if (fog == fog_from_range) return length(eye.xyz);
+    return fog == fog_from_z ? eye.z : 0.0;
 }
 
 void main() {
     gl_Position = in_clip_space ? gl_Vertex : ftransform();
+    if (offsets_depths) gl_Position.z += gl_SecondaryColor.a * gl_Position.w;
     eye = gl_ModelViewMatrix * gl_Vertex;
     normal = normal_matrix * gl_Normal;
     if (normalizes) normal *= inversesqrt(max(dot(normal, normal), 1e-30));
@@ -139,7 +158,7 @@ void main() {
 
 #define PASS_COORDINATE(n) gl_TexCoord[n] = texture_coordinate(n, generation##n, gl_MultiTexCoord##n);
     FOR_EACH_UNIT(PASS_COORDINATE)
-    gl_FogFragCoord = fog == fog_from_depth ? abs(eye.z) : fog == fog_from_coordinate ? gl_FogCoord : 0.0;
-    gl_ClipVertex = eye;
+    gl_FogFragCoord = fog_coordinate();
+    for (int i = 0; i < 8; ++i) gl_ClipDistance[i] = dot(clip_planes[i], eye);
     gl_PointSize = point_size();
 }
