@@ -106,8 +106,8 @@ struct LightingState {
 };
 
 struct FogState {
-    /// gl_Fog.scale.
-    float scale() const { return end == start ? 1 : 1 / (end - start); }
+    /// gl_Fog.scale. It stays finite, so that zero times it is zero.
+    float scale() const { return end == start ? 1e30F : 1 / (end - start); }
 
     bool enabled = false;
     bool color_sum = false;

@@ -82,15 +82,16 @@ private:
     std::optional<Primitive> storable_primitive(std::span<const VertexCall> calls) const {
         if (calls[0].kind != CallKind::begin || !is_primitive_mode(calls[0].mode)) return std::nullopt;
         AttributeMask attributes = known_ | bit(attribute_position);
-        bool has_vertices = false;
+        uint32_t vertices = 0;
         for (size_t i = 1; i < calls.size(); ++i) {
             const VertexCall& call = calls[i];
-            if (call.kind == CallKind::end) return Primitive{calls.first(i + 1), attributes};
+            if (call.kind == CallKind::end && whole_vertices(calls[0].mode, vertices) > 0)
+                return Primitive{calls.first(i + 1), attributes};
             if (call.kind != CallKind::attribute || call.value.type != ScalarType::float32) break;
             if (makes_vertex(call)) {
-                has_vertices = true;
+                ++vertices;
             } else if ((attributes & bit(call.attribute)) == 0) {
-                if (has_vertices) break;
+                if (vertices > 0) break;
                 attributes |= bit(call.attribute);
             }
         }

@@ -46,6 +46,10 @@ Mat4 inverted(const Mat4& m) {
 
 Mat3 normal_matrix(const Mat4& modelview) {
     const Mat4& m = modelview;
+    if (m[3] != 0 || m[7] != 0 || m[11] != 0) [[unlikely]] {
+        const Mat4 i = inverted(m);
+        return {i[0], i[4], i[8], i[1], i[5], i[9], i[2], i[6], i[10]};
+    }
     const Vec3 x{m[0], m[1], m[2]}, y{m[4], m[5], m[6]}, z{m[8], m[9], m[10]};
     const Vec3 a = cross(y, z), b = cross(z, x), c = cross(x, y);
     const float determinant = dot(x, a);

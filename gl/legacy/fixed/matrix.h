@@ -64,7 +64,7 @@ Mat4 product(const Mat4& left, const Mat4& right);
 Mat4 transposed(const Mat4& m);
 /// A singular matrix, whose inverse OpenGL leaves undefined, gives the identity.
 Mat4 inverted(const Mat4& m);
-/// The inverse transpose of the upper left corner, which transforms normals.
+/// The upper left corner of the inverse transpose, which transforms normals.
 Mat3 normal_matrix(const Mat4& modelview);
 /// The plane that holds the transformed points of the given one.
 Vec4 transformed_plane(const Mat4& m, const Vec4& plane);

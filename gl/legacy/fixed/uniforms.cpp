@@ -126,10 +126,14 @@ void scene_color(const FixedFunction& fixed, ValueWriter& out) {
 template <size_t side>
 void light_products(const FixedFunction& fixed, ValueWriter& out) {
     const auto& colors = fixed.lighting.materials[side].colors;
+    // Drivers give each product the material's alpha.
+    const auto add_product = [&](const Vec4& light, const Vec4& material) {
+        out.add(xyz(modulated(light, material)), material[3]);
+    };
     for (const Light& light : fixed.lighting.lights) {
-        out.add(modulated(light.ambient, colors[Material::ambient]),
-                modulated(light.diffuse, colors[Material::diffuse]),
-                modulated(light.specular, colors[Material::specular]));
+        add_product(light.ambient, colors[Material::ambient]);
+        add_product(light.diffuse, colors[Material::diffuse]);
+        add_product(light.specular, colors[Material::specular]);
     }
 }
 
