@@ -22,4 +22,9 @@ if(PLANISH_BUILD_EXAMPLES AND LINUX)
     target_compile_definitions(test-glsl PRIVATE
         EXAMPLE_PORT="$<TARGET_FILE:example-port>" EXAMPLE_PORT_OPENGL="$<TARGET_FILE:example-port-opengl>")
     add_dependencies(test-glsl example-port example-port-opengl)
+    if(PLANISH_BUILD_TOOLS)
+        target_compile_definitions(test-glsl PRIVATE
+            PLANISH_COMMAND="$<TARGET_FILE:planish_cli>" PLANISH_SIMULATOR_LIBRARY="$<TARGET_FILE:metal_simulator>")
+        add_dependencies(test-glsl planish_cli planish_vendor)
+    endif()
 endif()
