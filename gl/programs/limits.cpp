@@ -12,8 +12,8 @@ constexpr GLint stage_samplers = max_samplers, stage_uniform_blocks = max_consta
 constexpr GLint stage_images = 8, stage_storage_blocks = 8, stage_counter_buffers = 8;
 constexpr GLint block_bytes = 65536;
 /// The default block leaves room for the uniforms of the fixed-function steps.
-constexpr GLint uniform_components = (block_bytes - 1024) / 4;
-constexpr GLint combined_uniform_components = uniform_components + stage_uniform_blocks * block_bytes / 4;
+constexpr GLint stage_uniform_components = (block_bytes - 1024) / 4;
+constexpr GLint combined_uniform_components = stage_uniform_components + stage_uniform_blocks * block_bytes / 4;
 constexpr GLint counters = 4096;
 constexpr GLint stages_of_a_draw = 3;
 constexpr uint32_t shared_bytes = 32768;  ///< The most that the compiler takes, as on Apple's GPUs.
@@ -30,7 +30,7 @@ GLint port_components(const Context& gl) {
 
 // clang-format off
 #define PLANISH_STAGE_LIMITS(STAGE, apis)                                                      \
-    GL_STATE(GL_MAX_##STAGE##_UNIFORM_COMPONENTS, apis, uniform_components),                   \
+    GL_STATE(GL_MAX_##STAGE##_UNIFORM_COMPONENTS, apis, stage_uniform_components),                   \
     GL_STATE(GL_MAX_COMBINED_##STAGE##_UNIFORM_COMPONENTS, apis, combined_uniform_components), \
     GL_STATE(GL_MAX_##STAGE##_UNIFORM_BLOCKS, apis, stage_uniform_blocks),                     \
     GL_STATE(GL_MAX_##STAGE##_SHADER_STORAGE_BLOCKS, apis, stage_storage_blocks),              \
@@ -64,8 +64,8 @@ const Table<StateQuery> shader_limits = {
     GL_STATE(GL_MAX_PROGRAM_TEXTURE_GATHER_OFFSET, any, 7),
     GL_STATE(GL_MAX_PROGRAM_TEXTURE_GATHER_COMPONENTS_ARB, desktop, 4),
 
-    GL_STATE(GL_MAX_VERTEX_UNIFORM_VECTORS, any, uniform_components / 4),
-    GL_STATE(GL_MAX_FRAGMENT_UNIFORM_VECTORS, any, uniform_components / 4),
+    GL_STATE(GL_MAX_VERTEX_UNIFORM_VECTORS, any, stage_uniform_components / 4),
+    GL_STATE(GL_MAX_FRAGMENT_UNIFORM_VECTORS, any, stage_uniform_components / 4),
     GL_STATE(GL_MAX_UNIFORM_LOCATIONS, any, 65536),
     GL_STATE(GL_MAX_UNIFORM_BLOCK_SIZE, any, block_bytes),
     GL_STATE(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, any, std::min(gl.device.info().max_buffer_view_size, 1U << 28)),

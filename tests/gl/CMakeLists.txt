@@ -18,7 +18,7 @@ find_file(PLANISH_GL_XML gl.xml PATHS /usr/share/khronos-api REQUIRED)
 add_library(gl_registry OBJECT registry/registry.cpp)
 target_compile_options(gl_registry PRIVATE -O0)
 target_compile_definitions(gl_registry PRIVATE PLANISH_GL_XML="${PLANISH_GL_XML}")
-target_include_directories(gl_registry PUBLIC .)
+target_include_directories(gl_registry PUBLIC ..)
 target_link_libraries(gl_registry PRIVATE pugixml::pugixml)
 planish_add_test(gl-registry SOURCES registry/registry_test.cpp LIBRARIES gl_registry test_gl_fixture)
 

@@ -1,9 +1,10 @@
 // Planish's entry points against Khronos's gl.xml.
 #include "registry.h"
 
-#include <glvnd/libeglabi.h>
-
 #include "gl/gl_test.h"
+
+// This one needs the fixture's settings for OpenGL's headers.
+#include <glvnd/libeglabi.h>
 
 namespace planish::test {
 namespace {
