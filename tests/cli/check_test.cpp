@@ -45,8 +45,8 @@ TEST_F(Check, ReportsWhatAPortWillTake) {
     write("b.ps", "float4 other; float4 unused() { return 0; } float4 main() : SV_Target { return other; }");
     write("c.comp", "#version 430\nlayout(local_size_x = 1) in; buffer B { int n; }; void main() { ++n; }");
     write("d.vert", "#version 400\nuniform double d;\nvoid main() { gl_Position = vec4(d); }");
-    write("e.geom", "void main() {}");
-    write("f.geom", "void main() {}");
+    write("e.tesc", "void main() {}");
+    write("f.tesc", "void main() {}");
     write("g.effect", "oops");
     write("manual.ps", "%!PS");
 
@@ -68,10 +68,48 @@ TEST_F(Check, ReportsWhatAPortWillTake) {
     for (const char* part :
          {"HLSL           2       0       1       2        0\n", "GLSL           4       3       0       0        1\n",
           "Distinct shaders: 3 of 4.", "The interpreter covers 2 of those 3.", "./c.comp (main)\n",
-          "What blocks Metal:\n    2  this file is for a geometry stage", "  ./d.vert:2:9\n"})
+          "What blocks Metal:\n    2  this file is for a tessellation stage", "  ./d.vert:2:9\n"})
         EXPECT_THAT(outcome.out, HasSubstr(part));
     EXPECT_THAT(outcome.err, HasSubstr("./d.vert:2:9: error: doubles"));
     EXPECT_THAT(outcome.err, Not(HasSubstr("\r")));
+}
+
+TEST_F(Check, PrintsARepeatedErrorOnceWithACount) {
+    write("common.hlsli", "float4 shade() { return TINT; }");
+    for (const char* name : {"a.hlsl", "b.hlsl", "c.hlsl"})
+        write(name, "#include \"common.hlsli\"\nfloat4 main() : SV_Target { return shade(); }");
+    write("d.hlsl", "float4 main() : SV_Target { return TINT; }");
+    write("e.hlsl", "float4 main() : SV_Target { return other; }");
+    fails("check .", 1, "error: no variable 'TINT'");
+    const Outcome outcome = planish("check .");
+    EXPECT_THAT(outcome.err, HasSubstr("note: this error comes 4 times\nnote: also at ./d.hlsl:1:36\n./e.hlsl:1:36"));
+    EXPECT_THAT(outcome.out, HasSubstr("0 passed, 5 failed"));
+    EXPECT_EQ(nlohmann::json::parse(planish("check . --json").out).at("files").at(2).at("diagnostics").size(), 1);
+}
+
+TEST_F(Check, KnowsTheGeometryStage) {
+    write("a.fx", R"(
+        struct V { float4 position : SV_Position; };
+        V place(V v) { return v; }
+        [maxvertexcount(2)] void twice(point V v[1], inout PointStream<V> s) { s.Append(v[0]); s.Append(v[0]); }
+        technique10 T { pass { SetVertexShader(CompileShader(vs_4_0, place()));
+            SetGeometryShader(ConstructGSWithSO(CompileShader(gs_4_0, twice()), "SV_Position.yz")); } })");
+    write("b.vert", "#version 150\nvoid main() { gl_Position = vec4(1); }");
+    write("b.geom",
+          "#version 150\nlayout(lines) in; layout(points, max_vertices = 1) out;\n"
+          "void main() { gl_Position = gl_in[1].gl_Position; EmitVertex(); }");
+    write("b.frag", "#version 150\nout vec4 color; void main() { color = vec4(1); }");
+    const std::string report = succeeds("check . --validate");
+    EXPECT_THAT(report, HasSubstr("GLSL           3       0       1       1        0         1\n"));
+    EXPECT_THAT(report, HasSubstr("it is a geometry shader"));
+
+    const auto json = nlohmann::json::parse(succeeds("compile a.fx --to json --technique T --stage geometry"));
+    EXPECT_EQ(json.at("shaders").at(0).at("geometry").at("max_vertices"), 2);
+    EXPECT_EQ(json.at("shaders").at(0).at("stream_output").at("elements").at(0).at("first_component"), 1);
+    EXPECT_THAT(succeeds("compile a.fx --to msl -e twice"), HasSubstr("kernel void"));
+
+    succeeds("compile b.vert --link b.geom --link b.frag --to bundle -o b.planish");
+    EXPECT_EQ(nlohmann::json::parse(succeeds("compile b.planish --to json")).at("shaders").size(), 3);
 }
 
 TEST_F(Check, ShowsProgressOnATerminal) {
