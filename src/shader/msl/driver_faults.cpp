@@ -134,6 +134,8 @@ void Writer::count_endless_loops() {
     ir.for_each_typed_id<SPIRBlock>([&](uint32_t, SPIRBlock& header) {
         if (header.merge != SPIRBlock::MergeLoop || counts_turns(header)) return;
         SPIRBlock& latch = get<SPIRBlock>(header.continue_block);
+        // SPIRV-Cross has not analysed a function that nothing calls, and will not write it.
+        if (!latch.loop_dominator) return;
         const SPIRBlock::ContinueBlockType latch_type = continue_block_type(latch);
         // SPIRV-Cross keeps the condition in the body if the step needs statements of its own.
         if (latch_type == SPIRBlock::ComplexLoop) header.complex_continue = true;
