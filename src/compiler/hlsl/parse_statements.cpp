@@ -27,13 +27,9 @@ const Stmt* Parser::make(Stmt statement, std::span<const Stmt* const> children) 
 }
 
 const Stmt* Parser::parse_block() {
-    const Location location = expect(Tok::open_brace).location;
     std::vector<const Stmt*> statements;
     statements.reserve(8);
-    while (!accept(Tok::close_brace)) {
-        if (at(Tok::end)) fail(location, "this '{{' is never closed");
-        recovering([&] { statements.push_back(parse_statement()); });
-    }
+    const Location location = read_braces([&] { recovering([&] { statements.push_back(parse_statement()); }); });
     return make({.location = location}, statements);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/hlsl/builtin_types.h"
+#include "compiler/syntax/other_names.h"
 #include "compiler/tree/intrinsics.h"
 #include "compiler/tree/symbols.h"
 
@@ -14,23 +15,6 @@ struct Translation {
 };
 
 // clang-format off
-constexpr Translation renamed[] = {
-    {"mix", "lerp"}, {"fract", "frac"}, {"inversesqrt", "rsqrt"}, {"roundEven", "round"},
-    {"dFdx", "ddx"}, {"dFdy", "ddy"}, {"dFdxFine", "ddx_fine"}, {"dFdyFine", "ddy_fine"},
-    {"dFdxCoarse", "ddx_coarse"}, {"dFdyCoarse", "ddy_coarse"},
-    {"floatBitsToInt", "asint"}, {"floatBitsToUint", "asuint"}, {"intBitsToFloat", "asfloat"},
-    {"uintBitsToFloat", "asfloat"}, {"bitCount", "countbits"}, {"bitfieldReverse", "reversebits"},
-    {"findMSB", "firstbithigh"}, {"findLSB", "firstbitlow"}, {"barrier", "GroupMemoryBarrierWithGroupSync"},
-    {"atomicAdd", "InterlockedAdd"}, {"atomicMin", "InterlockedMin"}, {"atomicMax", "InterlockedMax"},
-    {"texture", "Texture2D::Sample"}, {"texture2D", "Texture2D::Sample"}, {"textureLod", "Texture2D::SampleLevel"},
-    {"textureGrad", "Texture2D::SampleGrad"}, {"textureGather", "Texture2D::Gather"},
-    {"texelFetch", "Texture2D::Load"}, {"textureSize", "Texture2D::GetDimensions"},
-    {"vec2", "float2"}, {"vec3", "float3"}, {"vec4", "float4"}, {"ivec2", "int2"}, {"ivec3", "int3"}, {"ivec4", "int4"},
-    {"uvec2", "uint2"}, {"uvec3", "uint3"}, {"uvec4", "uint4"}, {"bvec2", "bool2"}, {"bvec3", "bool3"},
-    {"bvec4", "bool4"}, {"mat2", "float2x2"}, {"mat3", "float3x3"}, {"mat4", "float4x4"},
-    {"image2D", "RWTexture2D"}, {"samplerCube", "TextureCube"}, {"flat", "nointerpolation"},
-};
-
 constexpr Translation rewritten[] = {
     {"mod", "x - y * floor(x / y); fmod differs for negative numbers"},
     {"lessThan", "a < b"}, {"greaterThan", "a > b"}, {"lessThanEqual", "a <= b"}, {"greaterThanEqual", "a >= b"},
@@ -90,9 +74,8 @@ Failure undeclared(const Token& token, Wanted wanted, const NameTable& names) {
     }
     const char* noun = wanted == Wanted::value ? "variable" : wanted == Wanted::function ? "function" : "type";
     Failure failure{token.location, fmt::format("no {} '{}' is declared", noun, text)};
-    for (const Translation& row : renamed) {
-        if (row.glsl == text) failure.note = fmt::format("this is GLSL's name; HLSL calls it '{}'", row.hlsl);
-    }
+    if (const std::string_view own = hlsl_name_for(text); !own.empty())
+        failure.note = fmt::format("this is GLSL's name; HLSL calls it '{}'", own);
     for (const Translation& row : rewritten) {
         if (row.glsl == text) failure.note = fmt::format("this is GLSL's name; in HLSL write {}", row.hlsl);
     }

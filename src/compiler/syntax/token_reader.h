@@ -29,6 +29,17 @@ protected:
     const Token& expect_name(const char* what);
     [[noreturn]] void unexpected(std::string_view wanted) const;
 
+    /// Reads `{ ... }` by calling `read_next` until the closing brace. Returns where the first brace stands.
+    template <typename Read>
+    Location read_braces(const Read& read_next) {
+        const Location open = expect(Tok::open_brace).location;
+        while (!accept(Tok::close_brace)) {
+            if (at(Tok::end)) fail(open, "this '{{' is never closed");
+            read_next();
+        }
+        return open;
+    }
+
     /// Notes a failure, and skips the statement or declaration that began at `start`. Throws if reading must stop.
     void recover(const Failure& failure, const Token* start);
 

@@ -5,13 +5,9 @@
 namespace planish::compiler::glsl {
 
 const Stmt* Parser::parse_compound() {
-    const Location location = expect(Tok::open_brace).location;
     std::vector<const Stmt*> statements;
     statements.reserve(8);
-    while (!accept(Tok::close_brace)) {
-        if (at(Tok::end)) fail(location, "this '{{' is never closed");
-        recovering([&] { statements.push_back(parse_statement()); });
-    }
+    const Location location = read_braces([&] { recovering([&] { statements.push_back(parse_statement()); }); });
     return check_.make_statement({.location = location}, statements);
 }
 

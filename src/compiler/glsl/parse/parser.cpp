@@ -2,25 +2,20 @@
 #include "compiler/glsl/parse/parser.h"
 
 #include "base/text.h"
+#include "compiler/syntax/other_names.h"
 
 namespace planish::compiler::glsl {
 namespace {
 
-struct HlslName {
-    std::string_view hlsl;
-    std::string_view glsl;
-};
-
-// clang-format off
-constexpr HlslName hlsl_names[] = {
-    {"lerp", "mix"}, {"frac", "fract"}, {"rsqrt", "inversesqrt"}, {"ddx", "dFdx"}, {"ddy", "dFdy"}, {"atan2", "atan"},
-    {"fmod", "mod"}, {"saturate", "clamp(x, 0.0, 1.0)"}, {"mul", "a * b"}, {"tex2D", "texture"},
-    {"asfloat", "uintBitsToFloat"}, {"asuint", "floatBitsToUint"}, {"asint", "floatBitsToInt"},
-    {"float2", "vec2"}, {"float3", "vec3"}, {"float4", "vec4"}, {"int2", "ivec2"}, {"int3", "ivec3"}, {"int4", "ivec4"},
-    {"uint2", "uvec2"}, {"uint3", "uvec3"}, {"uint4", "uvec4"}, {"float2x2", "mat2"}, {"float3x3", "mat3"},
-    {"float4x4", "mat4"},
-};
-// clang-format on
+/// What to write in place of one of HLSL's names. Empty for any other.
+std::string_view in_place_of_hlsl(std::string_view name) {
+    constexpr std::pair<std::string_view, std::string_view> rewritten[] = {
+        {"atan2", "atan"}, {"fmod", "mod"}, {"saturate", "clamp(x, 0.0, 1.0)"}, {"mul", "a * b"}, {"tex2D", "texture"}};
+    for (const auto& [hlsl, glsl] : rewritten) {
+        if (hlsl == name) return glsl;
+    }
+    return glsl_name_for(name);
+}
 
 }  // namespace
 
@@ -138,9 +133,8 @@ Failure Parser::undeclared(const Token& token, const char* noun) const {
     if (const Word* word = token.name->glsl_word; word && word->key != Key::reserved && dialect_.strict)
         dialect_.refuse(dialect_.has(word->need) ? word->also : word->need, token.location, fmt::format("'{}'", text));
     Failure failure{token.location, fmt::format("no {} '{}' is declared", noun, text)};
-    for (const HlslName& row : hlsl_names) {
-        if (row.hlsl == text) failure.note = fmt::format("this is HLSL's name; in GLSL write {}", row.glsl);
-    }
+    if (const std::string_view own = in_place_of_hlsl(text); !own.empty())
+        failure.note = fmt::format("this is HLSL's name; in GLSL write {}", own);
     NearestName nearest(text);
     for (const BuiltinVariable& row : builtin_variables()) {
         if (row.stages & bit_of(dialect_.stage)) {
