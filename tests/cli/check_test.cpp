@@ -68,7 +68,7 @@ TEST_F(Check, ReportsWhatAPortWillTake) {
     for (const char* part :
          {"HLSL           2       0       1       2        0\n", "GLSL           4       3       0       0        1\n",
           "Distinct shaders: 3 of 4.", "The interpreter covers 2 of those 3.", "./c.comp (main)\n",
-          "What blocks Metal:\n    2  this file is for a tessellation stage", "  ./d.vert:2:9\n"})
+          "What blocks Metal:\n    2  tessellation", "  ./d.vert:2:9\n"})
         EXPECT_THAT(outcome.out, HasSubstr(part));
     EXPECT_THAT(outcome.err, HasSubstr("./d.vert:2:9: error: doubles"));
     EXPECT_THAT(outcome.err, Not(HasSubstr("\r")));
