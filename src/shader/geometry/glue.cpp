@@ -192,7 +192,8 @@ const std::string_view emitting_hlsl = R"(
 
     // The linker needs to find all that the real one uses.
     void geometry() {
-        geometry_outputs[0] = geometry_inputs[0] + vertex_stream[0];
+        // The compiler takes a static that nothing assigns to for a constant.
+        geometry_outputs[0] = vertex_stream[0] = geometry_inputs[0];
         emit_vertex();
         end_primitive();
     }
