@@ -34,6 +34,15 @@ void set_storage(Context& gl, Stage stage, const BlockSlot& slot, const BufferRa
     gl.gpu.set_rw_buffer(stage, slot.slot, range.writable_view(gl));
 }
 
+void set_image(Context& gl, Stage stage, const UnitSlot& slot) {
+    BoundImage image = bound_image(gl, *slot.unit);
+    // A shader that exchanges floats atomically declares their bits.
+    for (Format* format : {&image.view.format, &image.buffer.format}) {
+        if (slot.returns == SamplerKind::uint && *format == Format::r32_float) *format = Format::r32_uint;
+    }
+    set_view(gl.gpu, stage, slot, image.view, image.buffer);
+}
+
 void set_counters(Context& gl, Stage stage, const BlockSlot& slot) {
     BufferView view = gl.buffers.atomic_counter_ranges[*slot.binding].writable_view(gl);
     const uint32_t start = view.offset % gl.device.info().buffer_alignment;
@@ -57,10 +66,7 @@ void bind_resources(Context& gl, const StageShader& shader, DirtyBits changes) {
             gl.gpu.set_constant_buffer(stage, slot.slot, gl.buffers.uniform_ranges[*slot.binding].view(gl));
     }
     if (changes & dirty::images) {
-        for (const UnitSlot& slot : shader.images) {
-            const BoundImage image = bound_image(gl, *slot.unit);
-            set_view(gl.gpu, stage, slot, image.view, image.buffer);
-        }
+        for (const UnitSlot& slot : shader.images) set_image(gl, stage, slot);
     }
     if (changes & dirty::storage_buffers) {
         for (const BlockSlot& slot : shader.storage_blocks)

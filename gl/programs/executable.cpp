@@ -45,19 +45,17 @@ std::vector<OptionValue> options_for(const Reflection& shader, const VariantKey&
 }  // namespace
 
 Executable::Executable(const Device& device, ProgramRecipe made_from, const GlslProgram& program)
-    : recipe(std::move(made_from)), resources(program.reflection), uniforms(program, resources), device_(device) {
+    : recipe(std::move(made_from)),
+      variables(program.reflection.variables),
+      resources(variables, BlockMembers::left_out),
+      uniforms(program, resources),
+      device_(device) {
     for (const ShaderCode& shader : program.shaders) {
         const Reflection& stage = shader.reflection;
         stages |= stage_bit(stage.stage);
         if (stage.stream_output) feedback = std::make_shared<StreamOutput>(stage.stream_output);
     }
     find_dependencies(program);
-    if (!recipe.settings.separable) return;
-    for (const GlslVariable& variable : program.reflection.variables) {
-        if (variable.name.starts_with("gl_")) continue;
-        if (variable.interface == ProgramInterface::input) inputs.push_back(variable);
-        if (variable.interface == ProgramInterface::output) outputs.push_back(variable);
-    }
 }
 
 Result<std::shared_ptr<Executable>> Executable::create(const Device& device, ProgramRecipe recipe,
@@ -67,6 +65,23 @@ Result<std::shared_ptr<Executable>> Executable::create(const Device& device, Pro
     if (sound) sound = made->add_variant({}, std::move(program.shaders), {});
     if (!sound) return sound.error();
     return made;
+}
+
+const ResourceList& Executable::resources_with(BlockMembers members) {
+    if (members == BlockMembers::left_out) return resources;
+    if (whole_list_) return *whole_list_;
+    if (std::ranges::none_of(variables, is_block, &GlslVariable::interface)) return resources;
+    whole_list_.emplace(variables, BlockMembers::listed);
+    for (const ProgramInterface interface : {ProgramInterface::uniform_block, ProgramInterface::storage_block}) {
+        const std::span<const ProgramResource> blocks = resources.of(interface);
+        for (uint32_t i = 0; i < blocks.size(); ++i) bind_block(interface, i, blocks[i].binding);
+    }
+    return *whole_list_;
+}
+
+void Executable::bind_block(ProgramInterface interface, uint32_t index, int32_t binding) {
+    resources.of(interface)[index].binding = binding;
+    if (whole_list_) whole_list_->of(interface)[index].binding = binding;
 }
 
 void Executable::find_dependencies(const GlslProgram& program) {

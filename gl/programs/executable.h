@@ -56,12 +56,16 @@ public:
         for (size_t i = 0; i < live_count_; ++i) live_[i]->copy_elements(gpu, uniform, first, count);
     }
 
+    /// The first call that wants the members of blocks lists them.
+    const ResourceList& resources_with(BlockMembers members);
+    void bind_block(ProgramInterface interface, uint32_t index, int32_t binding);
+
     const ProgramRecipe recipe;
-    ResourceList resources;
+    const std::vector<GlslVariable> variables;
+    ResourceList resources;  ///< Without the members of blocks.
     UniformStore uniforms;
     StageMask stages = 0;
     Dependencies depends_on;
-    std::vector<GlslVariable> inputs, outputs;  ///< The author's own, in a separable program.
     /// Null if nothing is captured. Any other owner is a transform feedback that is active.
     std::shared_ptr<const StreamOutput> feedback;
 
@@ -83,6 +87,7 @@ private:
     VariantKey live_key_;
     PerStage<StageShader*> live_by_stage_{};
     std::vector<Variant> variants_;  ///< The first is that of the link.
+    std::optional<ResourceList> whole_list_;
     const Device device_;
 };
 

@@ -136,8 +136,9 @@ void get_interface_parameter(Context& gl, GLuint program, GLenum interface_name,
 }
 
 GLuint get_resource_index(Context& gl, GLuint program, GLenum interface, const GLchar* name) {
-    const ResourceList& resources = resources_named(gl, program);
-    return index_of_resource(resources, interface_named(gl, interface, in::named), name);
+    program_named(gl, program);
+    const ProgramInterface among = interface_named(gl, interface, in::named);
+    return index_of_resource(resources_named(gl, program, members_to_name(among)), among, name);
 }
 
 void get_resource_name(Context& gl, GLuint program, GLenum interface, GLuint index, GLsizei room, GLsizei* length,

@@ -69,7 +69,8 @@ bool lacks_stage(Context& gl, GLuint program, Stage stage) {
 
 template <ProgramInterface interface>
 void get_active_name(Context& gl, GLuint program, GLuint index, GLsizei room, GLsizei* length, GLchar* name) {
-    return_text(resource_at(resources_named(gl, program), interface, index).name, room, length, name);
+    return_text(resource_at(resources_named(gl, program, members_to_name(interface)), interface, index).name, room,
+                length, name);
 }
 
 template <ProgramInterface interface>
@@ -77,7 +78,8 @@ void get_active_variable(Context& gl, GLuint program, GLuint index, GLsizei room
                          GLenum* type, GLchar* name) {
     require(interface != ProgramInterface::input || !lacks_stage(gl, program, Stage::vertex), GL_INVALID_VALUE,
             "program {} has no vertex shader, and so no attributes", program);
-    const ProgramResource& variable = resource_at(resources_named(gl, program), interface, index);
+    const ProgramResource& variable =
+        resource_at(resources_named(gl, program, members_to_name(interface)), interface, index);
     return_text(variable.name, room, length, name);
     return_value(size, variable.array_size);
     return_value(type, variable.type);
@@ -109,7 +111,8 @@ void get_uniform_indices(Context& gl, GLuint program, GLsizei count, const GLcha
 }
 
 GLuint get_uniform_block_index(Context& gl, GLuint program, const GLchar* name) {
-    return index_of_resource(resources_named(gl, program), ProgramInterface::uniform_block, name);
+    return index_of_resource(resources_named(gl, program, BlockMembers::left_out), ProgramInterface::uniform_block,
+                             name);
 }
 
 GLint get_uniform_location(Context& gl, GLuint program, const GLchar* name) {
@@ -128,9 +131,9 @@ GLint get_output_location(Context& gl, GLuint program, const GLchar* name) {
 
 template <ProgramInterface interface, uint32_t bindings, DirtyBits changed>
 void set_block_binding(Context& gl, GLuint program, GLuint index, GLuint binding) {
-    resource_at(resources_named(gl, program), interface, index);
+    resource_at(resources_named(gl, program, BlockMembers::left_out), interface, index);
     require(binding < bindings, GL_INVALID_VALUE, "there is no binding {}; the last is {}", binding, bindings - 1);
-    executable_named(gl, program).resources.of(interface)[index].binding = static_cast<int32_t>(binding);
+    executable_named(gl, program).bind_block(interface, index, static_cast<int32_t>(binding));
     gl.dirty |= changed | dirty::validity;
 }
 

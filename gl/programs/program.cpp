@@ -37,10 +37,10 @@ void fail_program_name(Context& gl, GLuint name) {
     fail(GL_INVALID_OPERATION, "{} is the name of a shader, not of a program", name);
 }
 
-const ResourceList& resources_named(Context& gl, GLuint name) {
+const ResourceList& resources_named(Context& gl, GLuint name, BlockMembers members) {
     static const ResourceList& none = *new ResourceList;
-    const Executable* executable = program_named(gl, name).linked();
-    return executable ? executable->resources : none;
+    Executable* executable = program_named(gl, name).linked();
+    return executable ? executable->resources_with(members) : none;
 }
 
 void require_no_capture(const Context& gl) {
@@ -96,7 +96,7 @@ void delete_program(Context& gl, GLuint name) {
     if (name != 0) program_named(gl, name).request_deletion();
 }
 
-using Compiles = std::vector<std::shared_ptr<Deferred<CompiledShader>>>;
+using Compiles = std::vector<SharedCompile>;
 
 LinkResult link_compiles(const Device& device, ProgramRecipe recipe, const Compiles& compiles) {
     // A compatibility context draws such a program with fixed function.
@@ -129,7 +129,7 @@ void link_program(Context& gl, GLuint name) {
     compiles.reserve(program.attached.size());
     size_t source_bytes = 0;
     for (const InUse<ShaderObject>& shader : program.attached) {
-        compiles.push_back(shader->compile);
+        compiles.push_back(shader->compile_for_link(gl));
         if (shader->source) source_bytes += shader->source->size();
     }
     const auto link = [device = gl.device, recipe = ProgramRecipe{dialect_of(gl), {}, program.settings},

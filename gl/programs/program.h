@@ -66,7 +66,7 @@ inline Executable& executable_named(Context& gl, GLuint name) {
 }
 
 /// Those of a program that is not linked are none.
-const ResourceList& resources_named(Context& gl, GLuint name);
+const ResourceList& resources_named(Context& gl, GLuint name, BlockMembers members = BlockMembers::listed);
 
 /// For a call that changes which programs are in use.
 void require_no_capture(const Context& gl);

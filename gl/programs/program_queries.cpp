@@ -46,10 +46,10 @@ size_t geometry_parameter(Context& gl, GLuint name, GLenum parameter) {
 size_t scalar_parameter(Context& gl, ProgramObject& program, GLenum parameter) {
     for (const CountingParameters& row : counting_parameters) {
         if (parameter != row.count && parameter != row.longest_name) continue;
-        const Executable* linked = program.linked();
+        Executable* linked = program.linked();
         // The inputs of any other stage are no attributes.
         if (!linked || (row.interface == ProgramInterface::input && !linked->has(Stage::vertex))) return 0;
-        const ResourceList& resources = linked->resources;
+        const ResourceList& resources = linked->resources_with(members_to_name(row.interface));
         return parameter == row.count ? resources.of(row.interface).size() : resources.longest_name(row.interface);
     }
     switch (parameter) {

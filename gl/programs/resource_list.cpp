@@ -23,8 +23,11 @@ std::optional<uint32_t> take_last_subscript(std::string_view& name) {
 
 }  // namespace
 
-ResourceList::ResourceList(const ProgramReflection& reflection) {
-    for (ProgramResource& resource : program_resources(reflection))
+ResourceList::ResourceList(std::vector<GlslVariable> variables, BlockMembers members) {
+    for (GlslVariable& variable : variables) {
+        if (is_block(variable.interface) && members == BlockMembers::left_out) variable.members.clear();
+    }
+    for (ProgramResource& resource : program_resources({.variables = std::move(variables)}))
         lists_[static_cast<size_t>(resource.interface)].all.push_back(std::move(resource));
     for (List& list : lists_) {
         list.by_name.reserve(list.all.size());

@@ -12,6 +12,20 @@
 
 namespace planish::gl {
 
+constexpr bool is_block(ProgramInterface interface) {
+    return interface == ProgramInterface::uniform_block || interface == ProgramInterface::storage_block;
+}
+
+/// A block's arrays of structs are listed member by member, which can make many thousands that few programs ask for.
+/// Leaving them out changes the indices of uniforms, and of nothing else.
+enum class BlockMembers : bool { left_out, listed };
+
+/// What it takes to count and name the resources of an interface.
+constexpr BlockMembers members_to_name(ProgramInterface interface) {
+    const bool has_members = interface == ProgramInterface::uniform || interface == ProgramInterface::buffer_variable;
+    return has_members ? BlockMembers::listed : BlockMembers::left_out;
+}
+
 class ResourceList {
 public:
     /// A resource, and which element of it a name picks.
@@ -21,7 +35,7 @@ public:
     };
 
     ResourceList() = default;
-    explicit ResourceList(const ProgramReflection& reflection);
+    ResourceList(std::vector<GlslVariable> variables, BlockMembers members);
     ResourceList(const ResourceList&) = delete;
 
     /// They stay where they are. Only the binding of a block may be changed.

@@ -9,6 +9,35 @@
 #include "programs/stages.h"
 
 namespace planish::gl {
+namespace {
+
+SharedCompile defer_compile(Context& gl, const ShaderText& source) {
+    const auto compile = [dialect = dialect_of(gl), source] { return compile_text(dialect, source); };
+    return std::make_shared<Deferred<CompiledShader>>(compile);
+}
+
+}  // namespace
+
+void ShaderObject::start_compile(Context& gl) {
+    log_of_lent_.reset();
+    compile_ = source ? defer_compile(gl, {stage, source}) : nullptr;
+    if (compile_) start_job(compile_, source->size(), gl.programs.compiler_threads);
+}
+
+std::string_view ShaderObject::log() const {
+    if (log_of_lent_) return *log_of_lent_;
+    return compile_ ? std::string_view(compile_->get().log) : std::string_view();
+}
+
+/// Engines keep their shader objects, and link nearly all of them once. A compile is many times the size of its source,
+/// so it is kept only from the second link on.
+SharedCompile ShaderObject::compile_for_link(Context& gl) {
+    if (log_of_lent_ || !compile_is_done() || !compiled()) return compile_;
+    const CompiledShader& result = compile_->get();
+    SharedCompile again = defer_compile(gl, result.source);
+    log_of_lent_ = result.log;
+    return std::exchange(compile_, std::move(again));
+}
 
 ShaderObject& shader_named(Context& gl, GLuint name) {
     GlslObject* object = gl.shared.glsl.find(name);
@@ -38,14 +67,7 @@ void set_shader_source(Context& gl, GLuint name, GLsizei count, const GLchar* co
 }
 
 void compile_shader(Context& gl, GLuint name) {
-    ShaderObject& shader = shader_named(gl, name);
-    shader.compile = nullptr;
-    if (!shader.source) return;
-    shader.compile = std::make_shared<Deferred<CompiledShader>>(
-        [dialect = dialect_of(gl), source = ShaderText{shader.stage, shader.source}] {
-            return compile_text(dialect, source);
-        });
-    start_job(shader.compile, shader.source->size(), gl.programs.compiler_threads);
+    shader_named(gl, name).start_compile(gl);
 }
 
 void get_shader_parameter(Context& gl, GLuint name, GLenum parameter, GLint* value) {
@@ -54,7 +76,7 @@ void get_shader_parameter(Context& gl, GLuint name, GLenum parameter, GLint* val
     case GL_SHADER_TYPE: return return_value(value, static_cast<GLint>(names_of(shader.stage).shader_type));
     case GL_DELETE_STATUS: return return_value(value, shader.deletion_requested());
     case GL_COMPILE_STATUS: return return_value(value, shader.compiled());
-    case GL_COMPLETION_STATUS_KHR: return return_value(value, !shader.compile || shader.compile->done());
+    case GL_COMPLETION_STATUS_KHR: return return_value(value, shader.compile_is_done());
     case GL_INFO_LOG_LENGTH: return return_value(value, terminated_length(shader.log()));
     case GL_SHADER_SOURCE_LENGTH:
         return return_value(value, shader.source ? static_cast<GLint>(shader.source->size() + 1) : 0);

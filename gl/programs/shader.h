@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "programs/background.h"
@@ -10,16 +11,27 @@
 
 namespace planish::gl {
 
+using SharedCompile = std::shared_ptr<Deferred<CompiledShader>>;
+
 struct ShaderObject : GlslObject {
     ShaderObject(Context& gl, Stage of) : GlslObject(gl, false), stage(of) {}
 
+    void start_compile(Context& gl);
+    bool compile_is_done() const { return log_of_lent_ || !compile_ || compile_->done(); }
     /// These wait for the compile.
-    bool compiled() const { return compile && compile->get().code; }
-    std::string_view log() const { return compile ? std::string_view(compile->get().log) : std::string_view(); }
+    bool compiled() const { return log_of_lent_ || (compile_ && compile_->get().code); }
+    std::string_view log() const;
+
+    /// The latest compile, or null if there was none.
+    SharedCompile compile_for_link(Context& gl);
 
     const Stage stage;
-    std::shared_ptr<const std::string> source;          ///< Null until it is given one.
-    std::shared_ptr<Deferred<CompiledShader>> compile;  ///< The latest, which a link may share.
+    std::shared_ptr<const std::string> source;  ///< Null until it is given one.
+
+private:
+    SharedCompile compile_;
+    /// Set once a link has been given the only copy of a compile. `compile_` then runs it again, if another link asks.
+    std::optional<std::string> log_of_lent_;
 };
 
 /// Throws OpenGL's error for a name that is no shader's.

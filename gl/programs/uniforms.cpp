@@ -3,6 +3,7 @@
 #include <bit>
 #include <climits>
 #include <cstring>
+#include <utility>
 
 #include "api/entry_point.h"
 #include "api/state_value.h"
@@ -51,11 +52,15 @@ void store_transposed(uint32_t* to, const void* values, size_t matrices, GivenTy
     }
 }
 
-void store_booleans(uint32_t* to, const void* values, size_t count, ScalarType given) {
+/// False if they were there already.
+bool store_booleans(uint32_t* to, const void* values, size_t count, ScalarType given) {
+    bool differs = false;
     for (size_t i = 0; i < count; ++i) {
         const uint32_t word = word_at(values, i);
-        to[i] = given == ScalarType::float32 ? std::bit_cast<float>(word) != 0 : word != 0;
+        const uint32_t truth = given == ScalarType::float32 ? std::bit_cast<float>(word) != 0 : word != 0;
+        differs |= std::exchange(to[i], truth) != truth;
     }
+    return differs;
 }
 
 void store_units(Context& gl, UniformStore& store, StoredUniform& uniform, uint32_t* to, const void* values,
@@ -96,7 +101,7 @@ void store_units(Context& gl, UniformStore& store, StoredUniform& uniform, uint3
     const size_t words = size_t{elements} * type.components();
     if (type.opaque != Opaque::no) return store_units(gl, executable.uniforms, *uniform, to, values, words);
     if (is_boolean) {
-        store_booleans(to, values, words, given.scalar);
+        if (!store_booleans(to, values, words, given.scalar)) return;
     } else if (transpose) {
         store_transposed(to, values, elements, given);
     } else if (!store_words(to, values, words)) {

@@ -17,14 +17,17 @@ bool have_one_type(const GlslVariable& a, const GlslVariable& b) {
            std::ranges::equal(a.members, b.members, is_same_member);
 }
 
-/// The first of `ports` that matches none of `others`, or null.
-const GlslVariable* find_unmatched(std::span<const GlslVariable> ports, std::span<const GlslVariable> others) {
-    for (const GlslVariable& port : ports) {
-        const auto matches = [&](const GlslVariable& other) {
-            const bool is_paired = port.location == other.location && (port.location >= 0 || port.name == other.name);
-            return is_paired && have_one_type(port, other);
+/// The first of the author's own inputs or outputs that has no match in the other program, or null.
+const GlslVariable* find_unmatched(const Executable& program, ProgramInterface side, const Executable& other) {
+    const ProgramInterface facing =
+        side == ProgramInterface::input ? ProgramInterface::output : ProgramInterface::input;
+    for (const GlslVariable& port : program.variables) {
+        if (port.interface != side || port.name.starts_with("gl_")) continue;
+        const auto matches = [&](const GlslVariable& each) {
+            const bool is_paired = port.location == each.location && (port.location >= 0 || port.name == each.name);
+            return each.interface == facing && is_paired && have_one_type(port, each);
         };
-        if (std::ranges::none_of(others, matches)) return &port;
+        if (std::ranges::none_of(other.variables, matches)) return &port;
     }
     return nullptr;
 }
@@ -32,9 +35,9 @@ const GlslVariable* find_unmatched(std::span<const GlslVariable> ports, std::spa
 /// OpenGL ES wants an exact match between separate programs. The desktop only leaves such inputs undefined.
 std::string find_interface_fault(const Executable& vertex, const Executable& fragment) {
     constexpr std::string_view rule = "in name or location, type, precision and interpolation";
-    if (const GlslVariable* input = find_unmatched(fragment.inputs, vertex.outputs))
+    if (const GlslVariable* input = find_unmatched(fragment, ProgramInterface::input, vertex))
         return fmt::format("no output of the vertex program matches the input '{}' {}", input->name, rule);
-    if (const GlslVariable* output = find_unmatched(vertex.outputs, fragment.inputs))
+    if (const GlslVariable* output = find_unmatched(vertex, ProgramInterface::output, fragment))
         return fmt::format("no input of the fragment program matches the output '{}' {}", output->name, rule);
     return {};
 }
