@@ -16,6 +16,8 @@ double wrap(uint64_t value, Scalar type) {
     return bits;
 }
 
+constexpr uint32_t quiet_nan_bit = 1U << 22;
+
 void fold_construct(const Expr& expr, std::span<const double* const> operands, std::span<double> result) {
     const bool splat = operands.size() == 1 && expr.operands[0]->type->components == 1;
     size_t operand = 0;
@@ -146,8 +148,10 @@ const double* fold(const Expr& expr, std::span<const double* const> operands, Ar
         case ExprKind::binary: result[i] = fold_binary(expr.op, from, operands[0][i], operands[1][i]); break;
         default:
             result[i] = expr.intrinsic->fold(operands[0][i], operands[operands.size() > 1][i], from);
-            // A NaN's payload would not survive as a double, and some shaders keep integers in one.
-            if (std::isnan(result[i]) && expr.intrinsic->domain == Domain::word) return nullptr;
+            // Some shaders keep integers in a NaN, and the bits of a signalling one do not survive as a double.
+            if (std::isnan(result[i]) && expr.intrinsic->domain == Domain::word &&
+                !(to_bits(operands[0][i], from) & quiet_nan_bit))
+                return nullptr;
         }
         if (!expr.literal || !is_float(type->scalar)) result[i] = convert_scalar(result[i], type->scalar, type->scalar);
     }

@@ -96,7 +96,8 @@ const Expr* Checker::call_function(Function* function, Exprs arguments, Location
         if (parameter.type->object && operands[i]->kind == ExprKind::construct)
             fail(operands[i]->location, "a sampler's constructor can be given only to a built-in function");
         if (const Variable* image = is_image(innermost(parameter.type)) ? root_of(operands[i]) : nullptr) {
-            const Modifiers lost = image->modifiers & qualifier::memory & ~qualifier::restrict_ & ~parameter.modifiers;
+            const Modifiers may_go = dialect_.since(420, 310) ? qualifier::restrict_ : 0;
+            const Modifiers lost = image->modifiers & qualifier::memory & ~may_go & ~parameter.modifiers;
             if (lost)
                 dialect_.forbid(operands[i]->location, "the parameter lacks this image's '{}'", qualifier_name(lost));
         }

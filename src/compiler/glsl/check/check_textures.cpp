@@ -405,7 +405,8 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
         return facts.multisample ? unbound(nothing) : comma(store(parts[0], parts[1]), nothing);
     }
     dialect_.require(Need::image_atomics, location, "atomic operations on images");
-    if (is_float(type->scalar) && name != "imageAtomicExchange") throw no_overload(name, arguments, location);
+    const bool exchanges_floats = name == "imageAtomicExchange" && (!dialect_.checks() || dialect_.since(450, 310));
+    if (is_float(type->scalar) && !exchanges_floats) throw no_overload(name, arguments, location);
     return facts.multisample ? unbound(zero(type, location)) : apply(row->atomic, parts, location);
 }
 

@@ -32,7 +32,9 @@ const Expr* FixedFunction::point_size(const Expr* written) {
 
 const Expr* FixedFunction::clip_distance(uint32_t index, const Expr* written) {
     if (!link_.feeds_rasterizer) return written;
-    if (is_core()) return build_.apply("a ? b : 0", {{has_bit(fixed_step::clip_distances, index), written}}, 0);
+    // A fragment shader or transform feedback may still read it, so it keeps any value that cannot clip.
+    if (is_core())
+        return build_.apply("a ? b : clamp(b, 0, 1e30)", {{has_bit(fixed_step::clip_distances, index), written}}, 0);
     return desc_.clip_distances >> index & 1 ? written : build_.zero(written->type, 0);
 }
 

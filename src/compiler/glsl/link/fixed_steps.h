@@ -16,7 +16,7 @@ public:
 
     // Before the rasteriser.
     const Expr* point_size(const Expr* written);
-    /// Zero, which clips nothing, where that distance is not enabled.
+    /// A value that clips nothing where that distance is not enabled.
     const Expr* clip_distance(uint32_t index, const Expr* written);
     const Expr* vertex_color(const Expr* written);
 

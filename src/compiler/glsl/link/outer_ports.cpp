@@ -133,7 +133,9 @@ void connect_targets(StageLink& fragment, const GlslDesc& desc, bool strict) {
         if (copies > 1) leaves.back().value = fragment.build.rvalue(leaves.back().value);
         for (uint32_t i = 1; i < copies; ++i) leaves.emplace_back(Leaf(leaves.back())).place = 4 * i;
     }
-    if (strict && fragment.unit.dialect.es && unplaced && declared > 1 && !find_binding(desc.outputs, *unplaced))
+    const Dialect& dialect = fragment.unit.dialect;
+    const bool needs_locations = strict && dialect.es && !dialect.has(Need::es_dual_source) && declared > 1;
+    if (needs_locations && unplaced && !find_binding(desc.outputs, *unplaced))
         fragment.refuse(unplaced->location, "where there are several outputs, each needs a location");
     const bool has_two_sources = !fragment.second_sources.empty();
     const uint32_t most_with_two = strict ? 2 : most::draw_buffers;

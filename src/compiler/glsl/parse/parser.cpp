@@ -56,7 +56,11 @@ std::vector<Failure> Parser::finish() {
         };
         const Global* colour = written("gl_FragColor");
         const Global* data = written("gl_FragData");
-        if (colour && data) fail(data->location, "a shader cannot write both gl_FragColor and gl_FragData");
+        const Global* any_colour = colour ? colour : written("gl_SecondaryFragColorEXT");
+        const Global* any_data = data ? data : written("gl_SecondaryFragDataEXT");
+        if (any_colour && any_data)
+            fail(any_data->location, "a shader cannot write both {} and {}", any_colour->name->text,
+                 any_data->name->text);
         const Global* depth = written("gl_FragDepth");
         if (depth && dialect_.es && unit_.in_layout.has(LayoutId::early_fragment_tests))
             dialect_.forbid(depth->location, "a shader with early_fragment_tests cannot write gl_FragDepth");
