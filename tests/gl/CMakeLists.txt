@@ -10,7 +10,7 @@ target_link_options(test_gl_fixture INTERFACE LINKER:--no-as-needed)
 # Each file named *_test.cpp here is part of it.
 file(GLOB gl_tests CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER gl_tests EXCLUDE REGEX /gl_test.cpp$)
-planish_add_test(gl SOURCES ${gl_tests} LIBRARIES test_gl_fixture)
+planish_add_test(gl SOURCES ${gl_tests} LIBRARIES test_gl_fixture fmt::fmt)
 planish_test_on_metal(gl "*")
 
 find_package(pugixml REQUIRED)
