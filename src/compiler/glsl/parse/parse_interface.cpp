@@ -38,6 +38,8 @@ void Parser::check_port_layout(const Qualifiers& qualifiers, const Type* type, I
         const bool is_outer = stage == (is_output ? Stage::pixel : Stage::vertex);
         dialect_.require(is_outer ? Need::attribute_location : Need::varying_location, location,
                          "location on this variable");
+        if (qualifiers.has(qualifier::attribute) && !dialect_.es)
+            dialect_.forbid(location, "a location goes with 'in', not with 'attribute'");
     }
     if (qualifiers.has(LayoutId::index) && (!qualifiers.has(LayoutId::location) || qualifiers.get(LayoutId::index) > 1))
         fail(location, "an index is 0 or 1, and comes with a location");
