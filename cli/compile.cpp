@@ -22,12 +22,14 @@ bool names_no_shader(const Selection& selection) {
 
 /// The shader that a plain file calls `main` is the one that is meant, as with fxc. SPIR-V holds one shader, so for an
 /// effect it is one of the first pass.
-Selection with_defaults(Selection selection, const Declarations& file, Target target) {
-    if (file.techniques.empty() && names_no_shader(selection)) {
-        for (const EntryPoint& one : file.entry_points) {
-            if (one.name == "main" && (!selection.stage || one.stage == selection.stage))
-                selection.entry_point = "main";
-        }
+Selection with_defaults(Selection selection, const ShaderFile& file, Target target) {
+    const Declarations& declared = file.declarations();
+    if (declared.techniques.empty() && names_no_shader(selection)) {
+        const auto mains = std::ranges::count_if(declared.entry_points, [&](const EntryPoint& one) {
+            return one.name == "main" && (!selection.stage || one.stage == selection.stage);
+        });
+        // In a bundle from GLSL, every stage has that name.
+        if (mains == 1 || (mains > 1 && file.hlsl())) selection.entry_point = "main";
     } else if (target == Target::spirv && selection.entry_point.empty() && selection.pass.empty()) {
         selection.pass = "0";
     }
@@ -107,7 +109,7 @@ Result<std::string> to_bundle(const ShaderFile& file, const CompileArguments& ar
 Result<std::string> to_text_or_spirv(const ShaderFile& file, const CompileArguments& arguments) {
     const Declarations& declarations = file.declarations();
     std::vector<TranslatedShader> shaders;
-    for (Result<ShaderCode>& code : file.compile(with_defaults(arguments.selection, declarations, arguments.target))) {
+    for (Result<ShaderCode>& code : file.compile(with_defaults(arguments.selection, file, arguments.target))) {
         if (!code) return code.error();
         if (arguments.canonical) *code = canonical_form(*code);
         Result<Msl> msl = arguments.target == Target::spirv ? Msl{} : to_msl(*code, {.points = arguments.points});

@@ -158,7 +158,8 @@ struct Program::State {
     /// OpenGL programs set names that only some of their shaders have, so only a near miss is worth a warning.
     void note_absent(const char* call, std::string_view path) {
         const std::string_view name = root_of(path);
-        if (absent_names.contains(name)) return;
+        // OpenGL's own names resemble one another, and a port sets them all.
+        if (name.starts_with("gl_") || absent_names.contains(name)) return;
         absent_names.emplace(name);
         const std::string suggestion = suggestion_for(name);
         if (suggestion.empty()) return;

@@ -281,8 +281,8 @@ private:
         gpu().set_target(target_);
         const bool repeats = in.accept("instanced rect");
         if (repeats || in.accept("rect")) {
-            const uint32_t instances = repeats ? in.count() : 1;
             const bool in_pixels = in.accept("ortho"), textured = in.accept("tex");
+            const uint32_t instances = repeats ? in.count() : 1;
             Tuple box = read_tuple(in, 4);
             const float x = 2.0F / float(file_.width), y = 2.0F / float(file_.height);
             if (in_pixels) box = {box[0] * x - 1, box[1] * y - 1, box[2] * x, box[3] * y};
