@@ -8,7 +8,7 @@ planish_compiler_phase(glsl_check
 planish_compiler_phase(glsl_parse
     parse/directives.cpp parse/parse_expressions.cpp parse/parse_functions.cpp parse/parse_interface.cpp
     parse/parse_qualifiers.cpp parse/parse_statements.cpp parse/parse_types.cpp parse/parse_variables.cpp
-    parse/parser.cpp unit.cpp
+    parse/parser.cpp source_stages.cpp unit.cpp
 )
 planish_compiler_phase(glsl_link
     link/builtins.cpp link/feedback.cpp link/fixed_steps.cpp link/geometry.cpp link/limits.cpp link/outer_ports.cpp

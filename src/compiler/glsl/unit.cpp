@@ -1,4 +1,4 @@
-// From a source to its units: telling its stages, preprocessing and parsing.
+// From a source to its units: preprocessing and parsing it for each stage.
 #include "compiler/glsl/unit.h"
 
 #include <algorithm>
@@ -7,99 +7,11 @@
 #include "base/text.h"
 #include "compiler/glsl/parse/directives.h"
 #include "compiler/glsl/parse/parser.h"
-#include "compiler/syntax/lexer.h"
+#include "compiler/glsl/source_stages.h"
 #include "compiler/tree/fold.h"
 
 namespace planish::compiler::glsl {
 namespace {
-
-struct StageWord {
-    std::string_view text;
-    Stage stage;
-};
-
-constexpr StageWord stage_endings[] = {
-    {".vert", Stage::vertex},  {".vs", Stage::vertex},   {".vsh", Stage::vertex},    {".glslv", Stage::vertex},
-    {".frag", Stage::pixel},   {".fs", Stage::pixel},    {".fsh", Stage::pixel},     {".glslf", Stage::pixel},
-    {".comp", Stage::compute}, {".csh", Stage::compute}, {".geom", Stage::geometry}, {".gsh", Stage::geometry},
-};
-
-constexpr StageWord stage_macros[] = {
-    {"VERTEX", Stage::vertex},         {"VERTEX_SHADER", Stage::vertex},     {"FRAGMENT", Stage::pixel},
-    {"FRAGMENT_SHADER", Stage::pixel}, {"COMPUTE", Stage::compute},          {"COMPUTE_SHADER", Stage::compute},
-    {"GEOMETRY", Stage::geometry},     {"GEOMETRY_SHADER", Stage::geometry},
-};
-
-/// Those that say more come first.
-constexpr StageWord stage_clues[] = {
-    {"EmitVertex", Stage::geometry},  {"gl_Position", Stage::vertex},      {"gl_FragColor", Stage::pixel},
-    {"local_size_x", Stage::compute}, {"local_size_x_id", Stage::compute}, {"gl_GlobalInvocationID", Stage::compute},
-    {"attribute", Stage::vertex},
-};
-
-bool ends_in(std::string_view path, std::string_view ending) {
-    return path.size() >= ending.size() && equal_ignoring_case(path.substr(path.size() - ending.size()), ending);
-}
-
-/// With or without `.glsl` after it.
-bool has_ending(std::string_view path, std::string_view ending) {
-    return ends_in(ends_in(path, ".glsl") ? path.substr(0, path.size() - 5) : path, ending);
-}
-
-std::optional<Stage> stage_by_ending(std::string_view path) {
-    for (const StageWord& row : stage_endings) {
-        if (has_ending(path, row.text)) return row.stage;
-    }
-    return {};
-}
-
-bool is_for_tessellation(std::string_view path) {
-    return has_ending(path, ".tesc") || has_ending(path, ".tese");
-}
-
-/// The rows of stage_macros that the file's conditionals name. Given the stage, only its own matter.
-std::vector<const StageWord*> tested_macros(const SourceFile& file, std::optional<Stage> stage, NameTable& names) {
-    std::vector<const StageWord*> tested;
-    const std::string_view text = file.text;
-    const auto is_in_directive = [&](const StageWord& macro) {
-        // A macro that ends in _SHADER is found by its start.
-        if ((stage && macro.stage != stage) || macro.text.ends_with("_SHADER")) return false;
-        for (size_t at = text.find(macro.text); at != text.npos; at = text.find(macro.text, at + 1)) {
-            constexpr size_t reach = 256;
-            const std::string_view before = text.substr(at - std::min(at, reach), std::min(at, reach));
-            const size_t line = before.rfind('\n') + 1;
-            const bool may_be_tested = line ? before.find_first_of("#&|(", line) != text.npos : at > 0;
-            const std::string_view after = text.substr(at + macro.text.size());
-            if (may_be_tested && before.back() != '_' && (!after.starts_with('_') || after.starts_with("_SHADER")))
-                return true;
-        }
-        return false;
-    };
-    // Reading the directives twice takes time that most sources can be spared.
-    if (std::none_of(std::begin(stage_macros), std::end(stage_macros), is_in_directive)) return tested;
-    Lexer lexer(file.text, file.start, names);
-    for (lexer.skip_to_directive(); lexer.next().kind != Tok::end; lexer.skip_to_directive()) {
-        const std::string_view directive = lexer.next_on_line().text();
-        if (!directive.starts_with("if") && directive != "elif") continue;
-        for (Token token = lexer.next_on_line(); token.kind != Tok::end; token = lexer.next_on_line()) {
-            for (const StageWord& macro : stage_macros) {
-                if (token.text() == macro.text && !std::count(tested.begin(), tested.end(), &macro))
-                    tested.push_back(&macro);
-            }
-        }
-    }
-    return tested;
-}
-
-Stage stage_by_clues(std::span<const Token> tokens, NameTable& names) {
-    for (const StageWord& clue : stage_clues) {
-        const Name* name = names.intern(clue.text);
-        if (std::any_of(tokens.begin(), tokens.end(),
-                        [&](const Token& one) { return one.kind == Tok::name && one.name == name; }))
-            return clue.stage;
-    }
-    return Stage::pixel;
-}
 
 bool has_main(std::span<const Token> tokens) {
     const auto is_main = [](const Token& a, const Token& b) { return b.text() == "main" && a.text() == "void"; };
@@ -305,11 +217,6 @@ Result<GlslSource> GlslSource::load(const std::string& path, std::optional<Stage
     // What cannot be converted is left for the compile to refuse.
     if (is_utf16(*text) && text->size() <= compiler::limits::source_bytes) *text = utf16_to_utf8(*text).value_or(*text);
     return GlslSource{std::move(*text), stage, path};
-}
-
-bool is_glsl_path(std::string_view path) {
-    using namespace compiler::glsl;
-    return ends_in(path, ".glsl") || stage_by_ending(path) || is_for_tessellation(path);
 }
 
 Result<GlslShader> GlslShader::compile(const GlslSource& source, const GlslDesc& desc) {

@@ -26,8 +26,7 @@ bool is_utf8(std::string_view text) {
 }  // namespace
 
 void Checker::warn(Location location, std::string message) {
-    if (program_.warnings.size() >= limits::warnings) return;
-    program_.warnings.push_back(program_.sources.describe({location, std::move(message)}, Severity::warning));
+    program_.warn(location, std::move(message));
 }
 
 std::span<const Use> Checker::take_uses(size_t mark) {

@@ -136,9 +136,11 @@ private:
     void declare_state_elements(const Variable& whole, std::vector<std::vector<State>> blocks);
     bool at_static_member() const;
     void define_static_member(const Specifier& specifier);
+    void declare_obs_names();
+
+    // parse_options.cpp
     void make_option(Variable& variable, const Attributes& attributes);
     void declare_options();
-    void declare_obs_names();
 
     // parse_functions.cpp
     bool at_function() const;
@@ -193,12 +195,16 @@ private:
     State parse_state(uint32_t* shader = nullptr);
     Value parse_state_value(uint32_t& shader);
     const Expr* try_expression(const Token* end);
+    Value value_of(const Expr* expr);
+    /// The first `;`, `,` or unmatched closing bracket from `token` on.
+    static const Token* end_of_value(const Token* token);
+
+    // parse_compile.cpp
     bool at_compile() const;
     const Expr* parse_compile();
     uint32_t parse_stream_output(Location location);
     uint32_t parse_shader_call(const Profile& profile, bool obs);
     uint32_t parse_shader_name(const Token* end);
-    Value value_of(const Expr* expr);
 
     Program& program_;
     const SourceDesc& desc_;
