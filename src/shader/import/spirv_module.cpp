@@ -12,6 +12,7 @@
 #include "shader/import/reflect.h"
 #include "shader/import/rewrite.h"
 #include "shader/import/transform_feedback.h"
+#include "spirv/passes/metal.h"
 
 namespace planish {
 namespace {
@@ -159,6 +160,11 @@ Result<ShaderCode> SpirvModule::compile(std::string_view entry_point, std::optio
     if (!stage) return unsupported("only vertex, geometry, pixel and compute shaders are supported");
 
     StreamOutput stream_output = spirv::take_transform_feedback(module);
+    // Linking copies each output whole, and glslang's block has members that the shader never writes.
+    if (stage == Stage::geometry) {
+        if (std::optional<spirv::Module> split = spirv::split_built_in_blocks(module, spirv::Index(module)))
+            module = std::move(*split);
+    }
     spirv::make_push_constants_uniform(module);
     spirv::split_combined_samplers(module);
     if (const Result<void> valid = validate_spirv(spirv::write(module), name_); !valid) {
