@@ -1,4 +1,6 @@
 /// Passes with geometry shaders and stream output, from text and from a bundle.
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "planish/bundle.h"
@@ -105,8 +107,10 @@ TEST(EffectStreams, AFaultyDeclarationIsNamedWithItsLine) {
         {R"(pace, "AGE")", "a compiled shader first"},
     };
     for (const auto& [arguments, expected] : rows) {
-        const std::string text = particles_fx + "\n#line 90\ntechnique11 T { pass { SetVertexShader(young);" +
-                                 "SetGeometryShader(ConstructGSWithSO(" + arguments + ")); } }";
+        const std::string text = fmt::format(
+            "{}\n#line 90\ntechnique11 T {{ pass {{ SetVertexShader(young); SetGeometryShader(ConstructGSWithSO({})); "
+            "}} }}",
+            particles_fx, arguments);
         const ShaderSource source = ShaderSource::parse(text).value();
         const Error error = source.compile(source.declarations().techniques.at(0).passes.at(0).shaders.at(0)).error();
         EXPECT_THAT(error.message, HasSubstr(expected));
