@@ -1,4 +1,4 @@
-/// Scaled and flipped copies, as section 18.3.1 of OpenGL 4.6 has them, and the CPU's way to stencil. Both are draws.
+/// Scaled and flipped copies, as section 18.3.1 of OpenGL 4.6 has them, and the CPU's way to stencil. Most are draws.
 #include <fmt/core.h>
 
 #include "context/own_draws.h"
@@ -166,7 +166,6 @@ Shader prepare_blit_shader(ImmediateContext& self, const CheckedBlit& blit, Blit
     // Stencil is read from green, so that is where bytes from the CPU must show.
     if (!has_depth(blit.format) && part == BlitPart::stencil) from.swizzle.green = Channel::red;
     self.set_texture(Stage::pixel, 0, from);
-    self.set_scissor(blit.area());
     return shader;
 }
 
@@ -174,6 +173,7 @@ void draw_blit(ImmediateContext& self, const CheckedBlit& blit, BlitPart part) {
     OwnDraws own(self);
     const Shader shader = prepare_blit_shader(self, blit, part);
     if (!shader) return;
+    own.confine(blit.area());
     self.set_targets(part == BlitPart::color ? Targets{.colors = {blit.to}} : Targets{.depth = blit.to});
     if (part == BlitPart::depth) self.set_depth_stencil({.depth = Compare::always});
     if (part != BlitPart::stencil) return own.cover(shader);
@@ -211,6 +211,34 @@ void blit_through_copy(ImmediateContext& self, CheckedBlit blit, const Blit& giv
     blit.from = TextureView(copy.handle).as(blit.from.format).swizzled(blit.from.swizzle);
     blit.slice = 0;
     draw_blit_parts(self, blit, given);
+}
+
+/// Then it needs no shader, and stencil takes one step in place of nine.
+bool is_plain_copy(const CheckedBlit& blit, const Blit& given) {
+    const auto is_plain = [&](const TextureDesc& desc, const TextureView& view) {
+        const bool is_flat = desc.type == TextureType::texture_2d || desc.type == TextureType::cube;
+        const Format shown = view.format == Format::none ? desc.format : view.format;
+        return is_flat && desc.samples == 1 && desc.memory == Memory::gpu && !desc.transient && !desc.present_only &&
+               desc.format == blit.from_desc.format && shown == blit.format && view.swizzle == Swizzle{};
+    };
+    const auto is_shift_within = [](const BlitAxis& axis, uint32_t size) {
+        return axis.scale == 1 && axis.source >= 0 && axis.source + static_cast<double>(axis.end - axis.begin) <= size;
+    };
+    const bool takes_all = !has_depth(blit.format) || (given.depth && (given.stencil || !has_stencil(blit.format)));
+    return is_plain(blit.from_desc, blit.from) && is_plain(blit.to_desc, blit.to) && takes_all &&
+           is_shift_within(blit.x, blit.source.width) && is_shift_within(blit.y, blit.source.height);
+}
+
+Subresource first_of(const TextureView& view) {
+    return {view.texture, view.first_mip, view.first_layer};
+}
+
+void copy_blit(ImmediateContext& self, const CheckedBlit& blit) {
+    const Rect area = blit.area();
+    const Origin at{static_cast<uint32_t>(area.x), static_cast<uint32_t>(area.y)};
+    const Box box{static_cast<uint32_t>(blit.x.source), static_cast<uint32_t>(blit.y.source), 0, area.width,
+                  area.height};
+    self.copy_region(first_of(blit.to), at, first_of(blit.from), box);
 }
 
 /// Then it can be a pass's store action.
@@ -270,11 +298,11 @@ void Context::blit(const Blit& blit) {
     const std::optional<context::CheckedBlit> checked = context::check_blit(self, blit);
     if (!checked) return;
     const TextureView &to = checked->to, &from = checked->from;
-    if (context::is_plain_resolve(*checked))
-        return resolve({to.texture, to.first_mip, to.first_layer}, {from.texture, 0, from.first_layer});
+    if (context::is_plain_resolve(*checked)) return resolve(context::first_of(to), context::first_of(from));
     const bool shares_layer = to.first_layer == from.first_layer || checked->to_desc.type == TextureType::texture_3d;
     if (to.texture == from.texture && to.first_mip == from.first_mip && shares_layer)
         return context::blit_through_copy(self, *checked, blit);
+    if (context::is_plain_copy(*checked, blit)) return context::copy_blit(self, *checked);
     context::draw_blit_parts(self, *checked, blit);
 }
 

@@ -61,11 +61,6 @@ std::optional<MaskedClear> describe_clear(ImmediateContext& self, const ClearVal
     return clear;
 }
 
-bool covers(const Rect& rect, const MaskedClear& clear) {
-    return rect.x <= 0 && rect.y <= 0 && int64_t{rect.x} + rect.width >= clear.width &&
-           int64_t{rect.y} + rect.height >= clear.height;
-}
-
 uint32_t clear_bits(Format format, double value) {
     if (scalar_of(format) == ScalarType::float32) return std::bit_cast<uint32_t>(static_cast<float>(value));
     return static_cast<uint32_t>(static_cast<int64_t>(value));
@@ -92,7 +87,7 @@ Shader prepare_clear_shader(ImmediateContext& self, const MaskedClear& clear) {
     return shader;
 }
 
-void draw_clear(ImmediateContext& self, const MaskedClear& clear, const std::optional<Rect>& scissor) {
+void draw_clear(ImmediateContext& self, const MaskedClear& clear, const Rect& area) {
     const Targets targets = self.state.bound.targets;
     const uint8_t stencil_mask = self.state.bound.fixed.depth_stencil.stencil_write_mask;
     const ClearValues& values = clear.values;
@@ -100,12 +95,10 @@ void draw_clear(ImmediateContext& self, const MaskedClear& clear, const std::opt
     const Shader pixel = clear.has_colors() ? prepare_clear_shader(self, clear) : Shader();
     if (clear.has_colors() && !pixel) return;
 
-    // A range of one depth gives exactly that depth, whatever the conventions.
     const auto depth = static_cast<float>(representable(Format::d32_float, {values.depth.value_or(0)})[0]);
     const StencilFace face = values.stencil ? OwnDraws::replace_stencil : StencilFace{};
     self.set_targets(targets);
-    self.set_viewport({0, 0, static_cast<float>(clear.width), static_cast<float>(clear.height), depth, depth});
-    if (scissor) self.set_scissor(*scissor);
+    own.confine(area, depth);
     self.set_blend(clear.masks);
     self.set_depth_stencil({.depth = values.depth ? Compare::always : Compare::none,
                             .front = face,
@@ -125,13 +118,13 @@ void Context::clear_targets(const ClearValues& values) {
     if (!wanted) return;
     const ClearValues& left = wanted->values;
     if (!wanted->has_colors() && !left.depth && !left.stencil) return;
-    std::optional<Rect> scissor;
-    if (bound.scissor_count && bound.fixed.raster.scissor && !context::covers(bound.scissors[0], *wanted))
-        scissor = bound.scissors[0];
+    const Rect whole{0, 0, wanted->width, wanted->height};
+    const bool is_scissored = bound.scissor_count && bound.fixed.raster.scissor;
+    const Rect area = is_scissored ? context::clipped(bound.scissors[0], whole.width, whole.height) : whole;
 
     // A load action would end the open pass, and so store and load the targets that are spared.
     const bool splits_pass = wanted->spares_a_target && self.passes.is_open_on(bound.targets);
-    if (scissor || wanted->is_masked || splits_pass) return context::draw_clear(self, *wanted, scissor);
+    if (area != whole || wanted->is_masked || splits_pass) return context::draw_clear(self, *wanted, area);
     for (uint32_t index = 0; index < max_targets; ++index) {
         if (const std::optional<Color>& color = left.colors[index]) clear(bound.targets.colors[index], *color);
     }

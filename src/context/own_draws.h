@@ -52,6 +52,17 @@ public:
         context_.state.totals.draws = draws_;
     }
 
+    /// Before the first `cover`: keeps it to an area of the targets and, whatever the conventions, to one depth. The
+    /// scissor alone would not do, since lavapipe's lets through samples of the pixels beside it.
+    void confine(const Rect& area, std::optional<float> depth = {}) {
+        BoundState& bound = context_.state.bound;
+        bound.viewport_count = 1;
+        bound.viewports[0] = {
+            static_cast<float>(area.x),      static_cast<float>(area.y), static_cast<float>(area.width),
+            static_cast<float>(area.height), depth.value_or(0),          depth.value_or(1)};
+        context_.set_scissor(area);
+    }
+
     /// Runs a pixel shader, if there is one, on every pixel of the first layers of the targets.
     void cover(Shader pixel, uint32_t layers = 1) {
         const std::string layer = layers > 1 ? ", out uint layer : SV_RenderTargetArrayIndex" : "";

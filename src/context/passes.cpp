@@ -38,14 +38,6 @@ constexpr size_t worthwhile_batch = 256 << 10;
 /// Up to this size, copying the rest of a buffer to rename it is cheaper than splitting a pass.
 constexpr uint32_t largest_partial_rename = 64 << 10;
 
-/// The part of a rectangle that lies in a pass's area.
-Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
-    const auto x = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, width)); };
-    const auto y = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, height)); };
-    return {x(rect.x), y(rect.y), static_cast<uint32_t>(x(int64_t{rect.x} + rect.width) - x(rect.x)),
-            static_cast<uint32_t>(y(int64_t{rect.y} + rect.height) - y(rect.y))};
-}
-
 bool has_own_area(const Targets& targets) {
     return targets.width && targets.height;
 }
@@ -78,6 +70,13 @@ void resolve_faces(backend::SetFixedState& state, Conventions conventions) {
 }
 
 }  // namespace
+
+Rect clipped(const Rect& rect, uint32_t width, uint32_t height) {
+    const auto x = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, width)); };
+    const auto y = [&](int64_t at) { return static_cast<int32_t>(std::clamp<int64_t>(at, 0, height)); };
+    return {x(rect.x), y(rect.y), static_cast<uint32_t>(x(int64_t{rect.x} + rect.width) - x(rect.x)),
+            static_cast<uint32_t>(y(int64_t{rect.y} + rect.height) - y(rect.y))};
+}
 
 bool Passes::can_join(bool counted) const {
     if (!open_ || sealed_ || targets_ != state_.bound.targets) return false;

@@ -4,6 +4,9 @@
 
 namespace planish::context {
 
+/// The part of a rectangle that lies in a pass's area.
+Rect clipped(const Rect& rect, uint32_t width, uint32_t height);
+
 /// The render pass that is being recorded, and the clears that wait to become load actions. Whatever would have to
 /// come after the open pass ends it, so batches are submitted from here.
 class Passes {

@@ -227,7 +227,7 @@ void draw_clipped(ImmediateContext& self, const DrawRequest& request, uint32_t l
 }
 
 /// Fill::solid unless a draw of polygons must be, or is better, made as one of lines or points. Those face neither way
-/// and take no bias, but they can be wide and have no diagonals.
+/// and take no bias, but they have no diagonals, and are widened exactly.
 Fill outline_fill(const ContextState& state) {
     const RasterState& raster = state.bound.fixed.raster;
     const Fill fill = visible_fill(raster);
@@ -313,7 +313,9 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     const bool odd_indices =
         request.indexed && (indices.type == IndexType::uint8 || index_lists.restarts_differently());
     const bool needs_list = topology > Topology::points || odd_indices || last || outlines || emulates_logic(state);
-    const uint32_t line_width = listed_as == Topology::lines ? whole_line_width(bound.fixed.raster) : 1;
+    const bool has_edges =
+        has_modes && !bound.fixed.raster.wireframe && visible_fill(bound.fixed.raster) == Fill::lines;
+    const uint32_t line_width = listed_as == Topology::lines || has_edges ? whole_line_width(bound.fixed.raster) : 1;
     const bool clips = has_clip_planes(*this);
     if (!needs_list && line_width == 1 && !clips) return false;
 

@@ -31,6 +31,15 @@ bool reads_second_source(const TargetBlend& blend) {
         [](BlendFactor factor) { return factor >= BlendFactor::src1_color && factor <= BlendFactor::inv_src1_alpha; });
 }
 
+/// Takes the second source to be zero.
+void leave_out_second_source(TargetBlend& blend) {
+    using enum BlendFactor;
+    for (BlendFactor* factor : {&blend.color.src, &blend.color.dst, &blend.alpha.src, &blend.alpha.dst}) {
+        if (*factor == src1_color || *factor == src1_alpha) *factor = zero;
+        if (*factor == inv_src1_color || *factor == inv_src1_alpha) *factor = one;
+    }
+}
+
 Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, const BlendState& blend,
                       backend::PipelineDesc& desc, std::vector<Error>& warnings) {
     // Metal checks a native shader's outputs, so here they are whatever the targets want.
@@ -82,12 +91,15 @@ Result<> link_targets(const backend::Device& device, const ShaderObject* pixel, 
         }
         if (!reads_second_source(chosen)) continue;
         const auto& colors = desc.targets.colors;
-        if (target != 0 || !output_at(1) || std::count(colors.begin(), colors.end(), Format::none) != max_targets - 1) {
-            return Error{
-                ErrorCode::target_mismatch,
-                "dual-source blending needs target 0 alone, and a pixel shader that writes SV_Target0 and SV_Target1"};
-        }
-        desc.pixel_variant.dual_source = true;
+        if (target != 0 || std::count(colors.begin(), colors.end(), Format::none) != max_targets - 1)
+            return Error{ErrorCode::target_mismatch, "dual-source blending needs target 0 alone"};
+        desc.pixel_variant.dual_source = output_at(1) != nullptr;
+        if (desc.pixel_variant.dual_source) continue;
+        leave_out_second_source(chosen);
+        warnings.push_back({ErrorCode::target_mismatch,
+                            fmt::format("a blend factor reads a second source, which pixel shader '{}' does not write "
+                                        "and so is zero; write SV_Target1 too",
+                                        pixel->label)});
     }
     return {};
 }

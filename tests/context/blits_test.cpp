@@ -67,6 +67,16 @@ TEST_P(Blits, AScissoredClearReachesEveryLayer) {
     for (const uint32_t layer : {0, 1}) EXPECT_THAT(read<float>(Subresource(layered, 0, layer)), ElementsAre(0, 3));
 }
 
+TEST_P(Blits, AScissoredClearTakesWholePixelsOfSamples) {
+    const Texture samples = texture({.format = Format::r8_unorm, .width = 4, .samples = 4});
+    const Texture resolved = target(4, 1, Format::r8_unorm);
+    gpu().set_target(samples);
+    gpu().set_scissor({1, 0, 2, 1});
+    gpu().clear_targets({.colors = {Color{1}}});
+    gpu().resolve(resolved, samples);
+    EXPECT_THAT(read<uint8_t>(resolved), ElementsAre(0, 255, 255, 0));
+}
+
 TEST_P(Blits, ScaleAndFlipWithEitherFilter) {
     const Texture from = floats(2, 2, {0, 4, 8, 12}), to = floats(4, 2, {});
     gpu().blit({.to = to, .from = from, .to_corners = Corners{0, 2, 4, 0}});
@@ -84,6 +94,13 @@ TEST_P(Blits, AreCutByBothTexturesAndTheScissor) {
     EXPECT_THAT(read<float>(to), ElementsAre(9, 9, 9, 9, 9, 3, 4, 9));
     gpu().blit({to, to, Corners{0, 1, 4, 2}, Corners{4, 1, 0, 2}});
     EXPECT_THAT(read<float>(to), ElementsAre(9, 9, 9, 9, 9, 4, 3, 9));
+}
+
+TEST_P(Blits, ThatChangeNothingTakeNoPass) {
+    const Texture from = floats(2, 2, {1, 2, 3, 4}), to = floats(4, 2, std::vector<float>(8, 9));
+    gpu().blit({to, from, Corners{1, -1, 3, 1}, Corners{0, 0, 2, 2}});
+    EXPECT_THAT(read<float>(to), ElementsAre(9, 3, 4, 9, 9, 9, 9, 9));
+    EXPECT_EQ(gpu().statistics().render_passes, 0);
 }
 
 TEST_P(Blits, ConvertFormatsAndReadSlices) {

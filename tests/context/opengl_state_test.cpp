@@ -110,6 +110,12 @@ TEST_F(OpenGlState, QuadsAndPolygonsHaveNoDiagonals) {
     }
 }
 
+TEST_F(OpenGlState, EdgesAreWideWhileFacesAreCulled) {
+    gpu().set_raster({.cull = Cull::back, .line_width = 3, .front_fill = Fill::lines});
+    const std::vector<float> counts = draw(Topology::triangles, {0.5F, 2.5F, 7.5F, 2.5F, 0.5F, 200});
+    for (const size_t row : {0, 1, 2, 3, 4}) EXPECT_EQ(counts[8 * row + 4], row >= 1 && row <= 3) << row;
+}
+
 TEST_F(OpenGlState, OnlyABiasedSideIsBiased) {
     const Texture depth = target(8, 8, Format::d32_float);
     gpu().set_target(counts_, depth);

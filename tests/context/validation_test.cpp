@@ -175,7 +175,7 @@ TEST_F(Validation, TargetsMustFit) {
     expect_dropped(ErrorCode::target_mismatch, "two targets");
     gpu().set_target(out, target(4, 4));
     expect_dropped(ErrorCode::format_mismatch, "used for depth");
-    gpu().set_target(out);
+    gpu().set_targets({.colors = {out, target(4, 4)}});
     gpu().set_blend({.targets = {{{.color = {BlendFactor::src1_color}}}}});
     expect_dropped(ErrorCode::target_mismatch, "dual-source");
     gpu().set_viewport({0, 0, NAN, 1});
