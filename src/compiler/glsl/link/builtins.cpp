@@ -44,13 +44,23 @@ private:
         return position;
     }
 
+    const Expr* sample_count() {
+        return build_.instruction(intrinsic_named("GetRenderTargetSampleCount"), scalar_type(Scalar::uint32), {}, 0);
+    }
+
+    /// OpenGL ignores it without multisampling, where Vulkan and Metal would apply its first bit.
+    const Expr* sample_mask(const Expr* written) {
+        const Expr* is_multisampled =
+            build_.operate(Tok::greater, sample_count(), build_.number(1, Scalar::uint32, 0), 0);
+        return build_.apply("a ? b : -1", {{is_multisampled, written}}, 0);
+    }
+
     void connect_input(const Global& global) {
         const spv::BuiltIn builtin = global.builtin->builtin;
         const Type* type = global.type;
         const Expr* value = nullptr;
         if (global.builtin->text == "gl_NumSamples") {
-            const Intrinsic& count = intrinsic_named("GetRenderTargetSampleCount");
-            value = build_.convert(build_.instruction(count, scalar_type(Scalar::uint32), {}, 0), type);
+            value = build_.convert(sample_count(), type);
         } else if (builtin == spv::BuiltInMax || builtin == spv::BuiltInDrawIndex) {
             // The first is an attribute or a varying. The second stays zero, since a call never holds several draws.
             return;
@@ -87,6 +97,7 @@ private:
         for (uint32_t i = 0; i < global.type->length; ++i) {
             const Expr* value = build_.child(link_.name(global), i);
             if (builtin == spv::BuiltInClipDistance) value = fixed_.clip_distance(i, value);
+            if (builtin == spv::BuiltInSampleMask && fixed_.is_core()) value = sample_mask(value);
             link_.store_after(build_.child(link_.port(builtin, global.type, true), i), value);
         }
         std::vector<spv::ExecutionMode>& modes = link_.linked.modes;
