@@ -140,7 +140,9 @@ bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum in
 void validate_draw(Context& gl, GLenum mode) {
     const PrimitiveMode& primitive = checked_mode(gl, mode);
     if (primitive.base != primitive_modes[gl.draws.mode].base) change_primitives(gl, mode, GL_NONE);
-    if (bind_shaders_and_targets(gl)) require_matching_primitives(gl, primitive);
+    if (!bind_shaders_and_targets(gl)) return;
+    require_matching_primitives(gl, primitive);
+    if (gl.dirty & dirty::blend) apply_render_state(gl);
 }
 
 std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type) {

@@ -1,6 +1,7 @@
 #include "formats/internal_format.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 #include <vector>
 
@@ -283,6 +284,15 @@ InternalFormat describe_format(const FormatRow& row) {
     return format;
 }
 
+Format with_four_channels(const InternalFormat& format, std::span<const InternalFormat> all) {
+    return std::ranges::find_if(all,
+                                [&](const InternalFormat& other) {
+                                    return other.base == GL_RGBA && other.component_type == format.component_type &&
+                                           other.layout.type == format.layout.type;
+                                })
+        ->stored;
+}
+
 struct FormatTable {
     struct Entry {
         const InternalFormat* format;
@@ -290,13 +300,18 @@ struct FormatTable {
     };
 
     std::vector<InternalFormat> formats;
+    std::deque<InternalFormat> drawable_twins;
     std::unordered_map<GLenum, Entry> by_name;
 
     FormatTable() {
         const std::vector<FormatRow> rows = format_rows();
         formats.reserve(rows.size());
         for (const FormatRow& row : rows) {
-            const InternalFormat& format = formats.emplace_back(describe_format(row));
+            InternalFormat& format = formats.emplace_back(describe_format(row));
+            if ((row.base == GL_ALPHA || row.base == GL_LUMINANCE_ALPHA) && (row.traits & trait::draws)) {
+                const FormatRow wide{row.name, row.base, with_four_channels(format, formats), row.traits};
+                format.drawable = &drawable_twins.emplace_back(describe_format(wide));
+            }
             const auto bit = [&](uint16_t traits, Api api) { return row.traits & traits ? static_cast<int>(api) : 0; };
             const int apis =
                 bit(trait::core, Api::desktop) | bit(trait::legacy, Api::compatibility) | bit(trait::es, Api::es);

@@ -43,6 +43,8 @@ struct InternalFormat {
     Swizzle swizzle{};        ///< Makes what is stored look as the base format does to a shader. Colour only.
     PixelLayout layout{};     ///< Of what is stored, unless it is compressed. With depth, it is that of depth alone.
     FormatSupport support{};  ///< The device's, for `stored`.
+    /// If its alpha is stored in another channel, where no draw can put it: the same format in four channels.
+    const InternalFormat* drawable = nullptr;
 
     uint8_t bits_of(Component component) const { return bits[static_cast<size_t>(component)]; }
     bool has_depth() const { return base == GL_DEPTH_COMPONENT || base == GL_DEPTH_STENCIL; }

@@ -168,6 +168,7 @@ const Table<StateQuery> attachment_queries = {
     GL_STATE(GL_RGBA_MODE, compatibility, true),
     GL_STATE(GL_INDEX_MODE, compatibility, false),
     GL_STATE(GL_RGBA_FLOAT_MODE_ARB, desktop, describe_draw_framebuffer(gl).floating != 0),
+    GL_STATE(GL_RGBA_INTEGER_MODE_EXT, desktop, describe_draw_framebuffer(gl).integer != 0),
     GL_STATE(GL_FRAMEBUFFER_SRGB_CAPABLE_EXT, desktop, main_color_format(gl) && main_color_format(gl)->is_srgb()),
 };
 #undef GL_PROPERTY

@@ -3,6 +3,7 @@
 
 #include "api/entry_point.h"
 #include "framebuffers/framebuffer_object.h"
+#include "textures/storage.h"
 
 namespace planish::gl {
 namespace {
@@ -32,7 +33,7 @@ bool has_layers(TextureTarget target) {
     return info(target).dimensions == 3 || target == TextureTarget::array_1d || target == TextureTarget::cube;
 }
 
-Attachment checked_attachment(const Context& gl, TextureObject& texture, GLint level, GLint layer) {
+Attachment checked_attachment(Context& gl, TextureObject& texture, GLint level, GLint layer) {
     const Extent largest = largest_extent(gl, texture.target);
     const GLint layers = texture.target == TextureTarget::cube       ? 6
                          : texture.target == TextureTarget::array_1d ? largest.height
@@ -40,6 +41,7 @@ Attachment checked_attachment(const Context& gl, TextureObject& texture, GLint l
     require(layer >= 0 && layer < layers, GL_INVALID_VALUE, "layer {} is not from 0 to {}", layer, layers - 1);
     const GLint levels = texture.immutable ? texture.view_levels : level_limit(gl, texture.target);
     require(level >= 0 && level < levels, GL_INVALID_VALUE, "level {} is not from 0 to {}", level, levels - 1);
+    allow_drawing(gl, texture);
     return {.texture = &texture, .level = level, .layer = static_cast<uint32_t>(layer)};
 }
 

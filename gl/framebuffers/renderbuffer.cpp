@@ -52,7 +52,7 @@ const InternalFormat& renderbuffer_format(const Context& gl, GLenum name) {
     const bool is_base = name == format->base || name == GL_SRGB || name == GL_SRGB_ALPHA ||
                          format->component_type == GL_SIGNED_NORMALIZED;
     if (!is_sized(name) && !(is_base && gl.is(Api::desktop))) fail_enum(name, "sized internal format");
-    return *format;
+    return format->drawable ? *format->drawable : *format;
 }
 
 void allocate_renderbuffer(Context& gl, RenderbufferObject& renderbuffer, GLsizei samples, GLenum name, GLsizei width,

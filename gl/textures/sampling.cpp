@@ -67,13 +67,24 @@ SampledTexture stand_in(Context& gl, TextureTarget target, SamplerKind kind) {
                                    .compare = kind == SamplerKind::shadow ? Compare::never : Compare::none})};
 }
 
+/// The format in which a sampler of integers reads a texture of integers, or null. OpenGL leaves the other sign
+/// undefined, but drivers give the texels all the same.
+const InternalFormat* with_sign_of(SamplerKind kind, const InternalFormat& format) {
+    const GLenum type = kind == SamplerKind::sint ? GL_INT : GL_UNSIGNED_INT;
+    if (format.component_type == type) return &format;
+    const std::span<const InternalFormat> all = all_internal_formats();
+    const auto found = std::ranges::find_if(all, [&](const InternalFormat& other) {
+        return other.component_type == type && other.base == format.base && other.bits == format.bits &&
+               other.layout.bytes() == format.layout.bytes();
+    });
+    return found == all.end() ? nullptr : &*found;
+}
+
 bool suits(SamplerKind kind, const TextureObject& texture, const InternalFormat& format) {
     if (shows_stencil(texture, format)) return kind == SamplerKind::uint;
     if (format.has_depth()) return kind == SamplerKind::real || kind == SamplerKind::shadow;
     if (!format.is_integer()) return kind == SamplerKind::real;
-    // Words can be read with either sign.
-    if (format.bits[0] == 32) return kind == SamplerKind::sint || kind == SamplerKind::uint;
-    return kind == (format.component_type == GL_INT ? SamplerKind::sint : SamplerKind::uint);
+    return (kind == SamplerKind::sint || kind == SamplerKind::uint) && with_sign_of(kind, format);
 }
 
 /// Whether a shader can read a texture, other than a buffer texture, with this state.
@@ -97,8 +108,9 @@ SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& text
 
     // textureSize sees every level whatever the filter. But a level that is being drawn to must stay out of the view.
     if (!texture.is_mipmap_complete() || (!state.uses_mips() && texture.attached)) levels.last = levels.first;
-    TextureView view = gathered_view(gl, texture, levels);
-    const InternalFormat& format = *base.format;
+    const InternalFormat& format = base.format->is_integer() ? *with_sign_of(kind, *base.format) : *base.format;
+    if (&format != base.format && !std::exchange(texture.reinterpreted, true)) suit_storage(gl, texture);
+    TextureView view = gathered_view(gl, texture, levels).as(format.stored);
     if (state.srgb_decode == GL_SKIP_DECODE_EXT) view.format = to_linear(view.format);
     view.stencil = shows_stencil(texture, format);
     if (kind != SamplerKind::shadow) {

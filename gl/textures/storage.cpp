@@ -32,7 +32,8 @@ void allow_uses(const Context& gl, TextureDesc& desc, const TextureObject& textu
     desc.target |= format.support.target;
     const bool is_image = texture.as_image && (format.traits & trait::image) && desc.samples == 1;
     desc.storage |= is_image && format.support.storage;
-    desc.typeless |= to_linear(desc.format) != to_linear(format.stored) || (is_image && texture.reinterpreted);
+    desc.typeless |= to_linear(desc.format) != to_linear(format.stored) ||
+                     (texture.reinterpreted && (is_image || format.is_integer()));
     const FormatSupport own = gl.device.support(desc.format);
     if ((desc.target && !own.target) || (desc.storage && !own.storage)) desc.format = format.stored;
     if (info(texture.target).type == TextureType::cube) {
@@ -148,6 +149,26 @@ TextureView view_of(const TextureImage& image) {
     return TextureView(image.storage->handle).mip(image.mip).as(image.format->stored);
 }
 
+TextureImage as_kept_by(const TextureObject& texture, TextureImage image) {
+    if (texture.attached && image.format && image.format->drawable && !image.storage)
+        image.format = image.format->drawable;
+    return image;
+}
+
+TextureImage without_storage(TextureImage image) {
+    image.storage = nullptr;
+    image.mip = image.first_layer = 0;
+    return image;
+}
+
+void convert_texels(Context& gl, TextureTarget target, const TextureImage& to, const TextureImage& from) {
+    const uint32_t slices = target == TextureTarget::texture_3d ? from.size.depth : layers_in(target, from.size);
+    for (uint32_t slice = 0; slice < slices; ++slice) {
+        gl.gpu.blit({.to = view_of(to).layer(to.first_layer + slice),
+                     .from = view_of(from).layer(from.first_layer + slice).swizzled(from.format->swizzle)});
+    }
+}
+
 }  // namespace
 
 TextureStorage::TextureStorage(const TextureDesc& described, GLint level, const Extent& size)
@@ -159,7 +180,8 @@ TextureStorage::~TextureStorage() {
     the_device().destroy(handle);
 }
 
-void define_image(Context& gl, TextureObject& texture, GLint level, uint32_t face, const TextureImage& image) {
+void define_image(Context& gl, TextureObject& texture, GLint level, uint32_t face, const TextureImage& given) {
+    const TextureImage image = as_kept_by(texture, given);
     texture.images.resize(std::max<size_t>(texture.images.size(), size_t{texture.face_count()} * (level + 1)));
     TextureImage& old = image_at(texture, level, face);
     // Video and text are often streamed by defining one image again and again.
@@ -196,7 +218,6 @@ TextureView gathered_view(Context& gl, TextureObject& texture, LevelRange levels
 }
 
 TextureView attachment_view(Context& gl, TextureObject& texture, GLint level, std::optional<uint32_t> layer) {
-    if (!std::exchange(texture.attached, true)) touch(gl, texture);
     if (texture.target == TextureTarget::texture_3d) return_lent_slices(gl);
     if (!layer) {
         const TextureView view = gathered_view(gl, texture, {level, level});
@@ -208,8 +229,8 @@ TextureView attachment_view(Context& gl, TextureObject& texture, GLint level, st
 }
 
 void make_immutable(Context& gl, TextureObject& texture, const TextureImage& first, GLint levels) {
-    TextureImage image = first;
-    if (!image.storage) image.storage = make_storage(gl, texture, first, 0, first.size, levels);
+    TextureImage image = as_kept_by(texture, first);
+    if (!image.storage) image.storage = make_storage(gl, texture, image, 0, first.size, levels);
     texture.images.clear();
     for (GLint level = 0; level < levels; ++level) {
         image.size = level_extent(texture.target, first.size, level);
@@ -223,6 +244,27 @@ void make_immutable(Context& gl, TextureObject& texture, const TextureImage& fir
     texture.immutable = true;
     texture.immutable_levels = texture.view_levels = levels;
     texture.view_layers = static_cast<GLint>(texture.face_count() * layers_in(texture.target, first.size));
+}
+
+void allow_drawing(Context& gl, TextureObject& texture) {
+    if (std::exchange(texture.attached, true)) return;
+    touch(gl, texture);
+    const auto is_narrow = [](const TextureImage& image) { return image.format && image.format->drawable; };
+    if (std::ranges::none_of(texture.images, is_narrow)) return;
+    const std::vector<TextureImage> old = texture.images;
+    if (texture.immutable) {
+        // Views would no longer share their texels.
+        if (old[0].storage->users.size() > 1) return;
+        make_immutable(gl, texture, without_storage(old[0]), texture.view_levels);
+        old[0].storage->users.clear();
+    }
+    for (uint32_t index = 0; index < old.size(); ++index) {
+        if (!is_narrow(old[index])) continue;
+        const auto level = static_cast<GLint>(index / texture.face_count());
+        const uint32_t face = index % texture.face_count();
+        if (!texture.immutable) define_image(gl, texture, level, face, without_storage(old[index]));
+        if (old[index].storage) convert_texels(gl, texture.target, placed_image(gl, texture, level, face), old[index]);
+    }
 }
 
 void suit_storage(Context& gl, TextureObject& texture) {

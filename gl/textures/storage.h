@@ -42,6 +42,9 @@ TextureView gathered_view(Context& gl, TextureObject& texture, LevelRange levels
 /// Gives an image's storage and all the levels that follow from it to a texture, for good.
 void make_immutable(Context& gl, TextureObject& texture, const TextureImage& first, GLint levels);
 
+/// For a texture that a framebuffer is given. From now on its images take InternalFormat::drawable, if there is one.
+void allow_drawing(Context& gl, TextureObject& texture);
+
 /// Moves a texture, and all that share its storage, to one that allows its target, its format and its use as an image.
 void suit_storage(Context& gl, TextureObject& texture);
 
