@@ -109,7 +109,10 @@ void load_program_binary(Context& gl, GLuint name, GLenum format, const void* bi
     std::optional<ProgramRecipe> recipe;
     if (format == binary_format && binary)
         recipe = decode_binary(dialect_of(gl), {static_cast<const char*>(binary), static_cast<size_t>(length)});
-    if (recipe) recipe->settings.binary_retrievable = program.settings.binary_retrievable;
+    if (recipe) {
+        recipe->settings.binary_retrievable = program.settings.binary_retrievable;
+        recipe->label = program.description();
+    }
     const auto load = [device = gl.device, recipe]() -> LinkResult {
         if (!recipe) return {nullptr, "error: the binary is damaged, or is not Planish's; link from the sources\n"};
         return finish_link(device, *recipe, link_recipe(*recipe));

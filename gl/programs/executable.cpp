@@ -107,7 +107,9 @@ Result<> Executable::add_variant(const VariantKey& key, std::vector<ShaderCode> 
         const Stage stage = code.reflection.stage;
         const std::vector<OptionValue> options = options_for(code.reflection, key);
         if (!options.empty() && !variant.fragment_code) variant.fragment_code = std::make_shared<ShaderCode>(code);
-        auto shader = StageShader::create(device_, std::move(code), options, resources, uniforms);
+        const std::string label = fmt::format("{} {}", recipe.label, names_of(stage).noun);
+        auto shader =
+            StageShader::create(device_, std::move(code), {.options = options, .label = label}, resources, uniforms);
         if (!shader) return Error{shader.error().code, fmt::format("error: {}", shader.error().message)};
         variant.shaders[stage] = std::move(*shader);
     }

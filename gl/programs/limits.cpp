@@ -18,6 +18,10 @@ constexpr GLint counters = 4096;
 constexpr GLint stages_of_a_draw = 3;
 constexpr uint32_t shared_bytes = 32768;  ///< The most that the compiler takes, as on Apple's GPUs.
 
+uint32_t images_on(const Context& gl, uint32_t wanted) {
+    return std::min(wanted, gl.device.info().max_storage_textures);
+}
+
 /// Vulkan counts the position and the point size among a stage's outputs.
 GLint varying_vectors(const Context& gl) {
     return static_cast<GLint>(std::clamp(gl.device.info().max_varyings, 17U, 32U) - 2);
@@ -29,12 +33,12 @@ GLint port_components(const Context& gl) {
 }
 
 // clang-format off
-#define PLANISH_STAGE_LIMITS(STAGE, apis)                                                      \
+#define PLANISH_STAGE_LIMITS(STAGE, apis, images)                                              \
     GL_STATE(GL_MAX_##STAGE##_UNIFORM_COMPONENTS, apis, stage_uniform_components),                   \
     GL_STATE(GL_MAX_COMBINED_##STAGE##_UNIFORM_COMPONENTS, apis, combined_uniform_components), \
     GL_STATE(GL_MAX_##STAGE##_UNIFORM_BLOCKS, apis, stage_uniform_blocks),                     \
     GL_STATE(GL_MAX_##STAGE##_SHADER_STORAGE_BLOCKS, apis, stage_storage_blocks),              \
-    GL_STATE(GL_MAX_##STAGE##_IMAGE_UNIFORMS, apis, stage_images),                             \
+    GL_STATE(GL_MAX_##STAGE##_IMAGE_UNIFORMS, apis, images_on(gl, images)),                    \
     GL_STATE(GL_MAX_##STAGE##_ATOMIC_COUNTER_BUFFERS, apis, stage_counter_buffers),            \
     GL_STATE(GL_MAX_##STAGE##_ATOMIC_COUNTERS, apis, counters)
 
@@ -47,10 +51,10 @@ GLint port_components(const Context& gl) {
 // clang-format on
 
 const Table<StateQuery> shader_limits = {
-    PLANISH_STAGE_LIMITS(VERTEX, any),
-    PLANISH_STAGE_LIMITS(GEOMETRY, desktop),
-    PLANISH_STAGE_LIMITS(FRAGMENT, any),
-    PLANISH_STAGE_LIMITS(COMPUTE, any),
+    PLANISH_STAGE_LIMITS(VERTEX, any, stage_images),
+    PLANISH_STAGE_LIMITS(GEOMETRY, desktop, stage_images),
+    PLANISH_STAGE_LIMITS(FRAGMENT, any, stage_images),
+    PLANISH_STAGE_LIMITS(COMPUTE, any, 2 * stage_images),
     PLANISH_ABSENT_STAGE_LIMITS(TESS_CONTROL),
     PLANISH_ABSENT_STAGE_LIMITS(TESS_EVALUATION),
 

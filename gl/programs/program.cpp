@@ -132,7 +132,8 @@ void link_program(Context& gl, GLuint name) {
         compiles.push_back(shader->compile_for_link(gl));
         if (shader->source) source_bytes += shader->source->size();
     }
-    const auto link = [device = gl.device, recipe = ProgramRecipe{dialect_of(gl), {}, program.settings},
+    const auto link = [device = gl.device,
+                       recipe = ProgramRecipe{dialect_of(gl), {}, program.settings, program.description()},
                        compiles = std::move(compiles)] { return link_compiles(device, recipe, compiles); };
     program.start_link(gl, link, source_bytes);
 }

@@ -28,6 +28,9 @@ struct ProgramObject : GlslObject {
     /// What draws with a program that is in use: a link that fails leaves it the one before.
     Executable* installed() const { return installed_.get(); }
 
+    /// What glObjectLabel gave it, or else its number.
+    std::string description() const { return label.empty() ? fmt::format("program {}", name) : label; }
+
     /// It waits for the link.
     std::string& log() {
         linked();

@@ -38,6 +38,7 @@ struct ProgramRecipe {
     Dialect dialect;
     std::vector<ShaderText> sources;
     LinkSettings settings;
+    std::string label;  ///< For the stall report and graphics debuggers.
 
     size_t source_bytes() const;
 };

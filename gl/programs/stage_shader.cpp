@@ -76,12 +76,10 @@ StageShader::StageShader(const Device& device, Shader shader)
     for (const Varying& input : reflection.inputs) inputs.add(input.index, attribute_of(input));
 }
 
-Result<std::shared_ptr<StageShader>> StageShader::create(const Device& device, ShaderCode code,
-                                                         std::span<const OptionValue> options,
+Result<std::shared_ptr<StageShader>> StageShader::create(const Device& device, ShaderCode code, const ShaderDesc& desc,
                                                          const ResourceList& resources, const UniformStore& store) {
-    const char* label = names_of(code.reflection.stage).noun;
     const bool reads_primitive_id = code.reflection.stage == Stage::pixel && needs_geometry_capability(code.spirv);
-    const Result<Shader> handle = device.create_shader(std::move(code), {.options = options, .label = label});
+    const Result<Shader> handle = device.create_shader(std::move(code), desc);
     if (!handle) return handle.error();
     auto shader = std::make_shared<StageShader>(device, *handle);
     for (const Resource& resource : shader->reflection.resources) shader->add_slots(resource, resources, store);

@@ -37,8 +37,7 @@ struct BlockSlot {
 class StageShader {
 public:
     /// The device starts to compile it. Any thread may call this.
-    static Result<std::shared_ptr<StageShader>> create(const Device& device, ShaderCode code,
-                                                       std::span<const OptionValue> options,
+    static Result<std::shared_ptr<StageShader>> create(const Device& device, ShaderCode code, const ShaderDesc& desc,
                                                        const ResourceList& resources, const UniformStore& store);
 
     StageShader(const Device& device, Shader shader);

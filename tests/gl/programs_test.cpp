@@ -278,6 +278,14 @@ TEST_F(Uniforms, BlocksHaveTheOffsetsOfStd140) {
     const GLuint program = use_program(core_vertex, R"(#version 330
         layout(std140) uniform Scene { float f; vec3 v; layout(row_major) mat2 m; float a[2]; } scene;
         out vec4 c; void main() { c = vec4(scene.v.z, scene.m[0][1], scene.a[1], 1); })");
+    const GLuint block = glGetUniformBlockIndex(program, "Scene");
+    const auto binding = [&] {
+        GLint value = -1;
+        glGetActiveUniformBlockiv(program, block, GL_UNIFORM_BLOCK_BINDING, &value);
+        return value;
+    };
+    glUniformBlockBinding(program, block, 2);
+    EXPECT_EQ(binding(), 2);
     const char* names[] = {"Scene.f", "Scene.v", "Scene.m", "Scene.a"};
     std::array<GLuint, 4> indices{};
     std::array<GLint, 4> offsets{};
@@ -293,7 +301,8 @@ TEST_F(Uniforms, BlocksHaveTheOffsetsOfStd140) {
     glGenBuffers(1, &buffer);
     glBindBufferBase(GL_UNIFORM_BUFFER, 5, buffer);
     glBufferData(GL_UNIFORM_BUFFER, sizeof words, words.data(), GL_STATIC_DRAW);
-    glUniformBlockBinding(program, glGetUniformBlockIndex(program, "Scene"), 5);
+    glUniformBlockBinding(program, block, 5);
+    EXPECT_EQ(binding(), 5);
     EXPECT_THAT(drawn_color(), near({51, 102, 153}));
 }
 
