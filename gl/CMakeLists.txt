@@ -1,7 +1,13 @@
-find_path(PLANISH_KHRONOS_INCLUDE_DIR GLES3/gl32.h REQUIRED)
+find_path(PLANISH_KHRONOS_INCLUDE_DIR GLES3/gl32.h)
+if(NOT EXISTS ${PLANISH_KHRONOS_INCLUDE_DIR}/EGL/egl.h OR NOT EXISTS ${PLANISH_KHRONOS_INCLUDE_DIR}/GL/gl.h)
+    message(WARNING "Planish's OpenGL is left out, since it needs Khronos's headers. Run scripts/setup, or set "
+        "PLANISH_KHRONOS_INCLUDE_DIR to a folder that holds EGL/, GL/, GLES2/, GLES3/ and KHR/.")
+    set(PLANISH_BUILD_GL OFF PARENT_SCOPE)
+    return()
+endif()
 
 # All of OpenGL but the window systems. These are objects, since nothing refers to a file's tables by name.
-add_library(planish_gl OBJECT context.cpp device.cpp device_lock.cpp)
+add_library(planish_gl OBJECT context.cpp device.cpp device_lock.cpp signals.cpp)
 target_include_directories(planish_gl PUBLIC .)
 target_compile_definitions(planish_gl PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
 target_include_directories(planish_gl SYSTEM PUBLIC ${PLANISH_KHRONOS_INCLUDE_DIR})

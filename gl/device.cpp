@@ -4,13 +4,14 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "signals.h"
 
 #include "api/robustness.h"
 
@@ -35,22 +36,6 @@ DeviceDesc desc_from_environment() {
 
 thread_local bool opens_device = false;
 
-/// Threads that start meanwhile take no signal that the program means for its own. Faults still reach them.
-class SignalsBlocked {
-public:
-    SignalsBlocked() {
-        sigset_t blocked;
-        sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGSYS, SIGTRAP, SIGPROF}) sigdelset(&blocked, fault);
-        pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-    }
-    SignalsBlocked(const SignalsBlocked&) = delete;
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
-
 struct Opening {
     std::once_flag begun, failure_told;
     std::shared_future<Result<Device>> outcome;
@@ -61,14 +46,22 @@ struct Opening {
 Opening* opening = new Opening;
 std::atomic<const Device*> opened_device = nullptr;
 
-/// exit() must not destroy the driver's statics under the thread that is loading it.
+bool device_is_parents = false;
+
+/// exit() must not destroy the driver's statics under the thread that is loading it, nor fork() copy its held locks.
 void wait_for_opening() {
     if (opening->running && !opens_device) opening->outcome.wait();
 }
 
 /// A child cannot use its parent's device. If the parent had not used it either, the child opens its own.
-void forget_unused_device() {
-    if (!opened_device) opening = new Opening;
+void leave_device_to_parent() {
+    device_is_parents = opened_device != nullptr;
+    if (!device_is_parents) opening = new Opening;
+}
+
+Error tell_once(const Error& failure) {
+    std::call_once(opening->failure_told, [&] { fmt::print(stderr, "planish: {}\n", failure.message); });
+    return failure;
 }
 
 void begin_opening() {
@@ -80,7 +73,7 @@ void begin_opening() {
     });
     opening->outcome = task.get_future().share();
     opening->running = true;
-    pthread_atfork(nullptr, nullptr, forget_unused_device);
+    pthread_atfork(wait_for_opening, nullptr, leave_device_to_parent);
     std::atexit(wait_for_opening);
     // exit() destroys its thread's objects before it runs the handlers that the driver has added since.
     thread_local const struct Waiter {
@@ -97,14 +90,13 @@ void start_opening_device() {
 }
 
 Result<> open_device() {
+    if (device_is_parents)
+        return tell_once({ErrorCode::no_device, "a process that used OpenGL cannot pass it on by fork"});
     if (opened_device) return {};
     if (opens_device) return Error{ErrorCode::no_device, "the driver called OpenGL while it was being opened"};
     start_opening_device();
     const Result<Device>& device = opening->outcome.get();
-    if (!device) {
-        std::call_once(opening->failure_told, [&] { fmt::print(stderr, "planish: {}\n", device.error().message); });
-        return device.error();
-    }
+    if (!device) return tell_once(device.error());
     opened_device = &*device;
     return {};
 }

@@ -1,6 +1,8 @@
 // An EGLConfig is the address of one of all_configs().
 #include <algorithm>
+#include <functional>
 #include <tuple>
+#include <vector>
 
 #include "device.h"
 #include "egl/display.h"
@@ -61,7 +63,7 @@ bool is_valid_wish(EGLint attribute, EGLint value) {
 
 Criteria read_criteria(const Display& display, const EGLint* list) {
     Criteria criteria(default_criteria);
-    for (const auto& [name, value] : read_attributes(list)) {
+    for (const auto& [name, value] : Attributes(list)) {
         const auto attribute = static_cast<EGLint>(name), wanted = static_cast<EGLint>(value);
         check(criteria.set(attribute, wanted) && is_valid_wish(attribute, wanted), EGL_BAD_ATTRIBUTE);
     }

@@ -15,7 +15,7 @@ ContextRequest read_request(const EGLint* list) {
     ContextDesc& desc = request.desc;
     const bool is_es = thread_state().api == EGL_OPENGL_ES_API;
     EGLAttrib profile = EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT;
-    for (const auto& [name, value] : read_attributes(list)) {
+    for (const auto& [name, value] : Attributes(list)) {
         switch (name) {
         case EGL_CONTEXT_MAJOR_VERSION: request.version.major = static_cast<int>(value); break;
         case EGL_CONTEXT_MINOR_VERSION: request.version.minor = static_cast<int>(value); break;
@@ -75,6 +75,8 @@ EGLContext eglCreateContext(EGLDisplay handle, EGLConfig config, EGLContext shar
         const Config* chosen = config == EGL_NO_CONFIG_KHR ? nullptr : &checked_config(config);
         const auto sharer = share == EGL_NO_CONTEXT ? nullptr : display.context(share);
         const ContextRequest request = read_request(list);
+        // No config has OpenGL ES 1.
+        check(!chosen || request.profile != Api::es || request.version.major != 1, EGL_BAD_CONFIG);
         std::optional<ContextDesc> desc = request.is_defined() ? request.settle() : std::nullopt;
         if (!desc) throw Failure{EGL_BAD_MATCH};
         check(!sharer || sharer->share_with(*desc), EGL_BAD_MATCH);

@@ -113,11 +113,11 @@ EGLDisplay eglGetDisplay(EGLNativeDisplayType native) {
 }
 
 EGLDisplay eglGetPlatformDisplay(EGLenum platform, void* native, const EGLAttrib* list) {
-    return guarded([&] { return get_display(platform, native, read_attributes(list)); });
+    return guarded([&] { return get_display(platform, native, Attributes(list)); });
 }
 
 EGLDisplay eglGetPlatformDisplayEXT(EGLenum platform, void* native, const EGLint* list) {
-    return guarded([&] { return get_display(platform, native, read_attributes(list)); });
+    return guarded([&] { return get_display(platform, native, Attributes(list)); });
 }
 
 EGLBoolean eglInitialize(EGLDisplay handle, EGLint* major, EGLint* minor) {

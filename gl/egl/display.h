@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "egl/egl.h"
 #include "surface/client_context.h"

@@ -7,9 +7,9 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
+#include <cstddef>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "api/entry_point.h"
 
@@ -53,15 +53,33 @@ auto guarded(Body body) noexcept {
     return Value{};
 }
 
-using Attributes = std::vector<std::pair<EGLAttrib, EGLAttrib>>;
+/// A program's list of EGLint or of EGLAttrib, which may be null. Nothing past a name that is refused is read.
+class Attributes {
+public:
+    Attributes() = default;
+    explicit Attributes(const EGLint* list) : narrow_(list) {}
+    explicit Attributes(const EGLAttrib* list) : wide_(list) {}
 
-/// From a list of EGLint or of EGLAttrib, which may be null.
-template <typename T>
-Attributes read_attributes(const T* list) {
-    Attributes attributes;
-    for (; list && list[0] != EGL_NONE; list += 2) attributes.emplace_back(list[0], list[1]);
-    return attributes;
-}
+    struct End {};
+    struct Iterator {
+        const Attributes* list;
+        size_t index = 0;
+
+        std::pair<EGLAttrib, EGLAttrib> operator*() const { return {list->at(index), list->at(index + 1)}; }
+        void operator++() { index += 2; }
+        bool operator==(End) const { return list->at(index) == EGL_NONE; }
+    };
+
+    Iterator begin() const { return {this}; }
+    End end() const { return {}; }
+    bool empty() const { return begin() == end(); }
+
+private:
+    EGLAttrib at(size_t index) const { return narrow_ ? narrow_[index] : wide_ ? wide_[index] : EGL_NONE; }
+
+    const EGLint* narrow_ = nullptr;
+    const EGLAttrib* wide_ = nullptr;
+};
 
 inline bool checked_boolean(EGLAttrib value) {
     check(value == EGL_TRUE || value == EGL_FALSE, EGL_BAD_ATTRIBUTE);

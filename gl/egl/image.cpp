@@ -113,12 +113,12 @@ extern "C" {
 
 EGLImage eglCreateImage(EGLDisplay display, EGLContext context, EGLenum target, EGLClientBuffer buffer,
                         const EGLAttrib* list) {
-    return guarded([&] { return create_image(display, context, target, buffer, read_attributes(list)); });
+    return guarded([&] { return create_image(display, context, target, buffer, Attributes(list)); });
 }
 
 EGLImageKHR eglCreateImageKHR(EGLDisplay display, EGLContext context, EGLenum target, EGLClientBuffer buffer,
                               const EGLint* list) {
-    return guarded([&] { return create_image(display, context, target, buffer, read_attributes(list)); });
+    return guarded([&] { return create_image(display, context, target, buffer, Attributes(list)); });
 }
 
 EGLBoolean eglDestroyImage(EGLDisplay display, EGLImage image) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <optional>
 
 #include "device.h"
 #include "egl/display.h"
@@ -66,8 +67,12 @@ SurfaceRequest read_surface_request(const Config& config, EGLint type, const Att
     return request;
 }
 
+EGLint bad_native_error(EGLint type) {
+    return type == EGL_WINDOW_BIT ? EGL_BAD_NATIVE_WINDOW : EGL_BAD_NATIVE_PIXMAP;
+}
+
 std::unique_ptr<NativeDrawable> open_native(Display& display, uintptr_t native, EGLint type) {
-    const EGLint bad_native = type == EGL_WINDOW_BIT ? EGL_BAD_NATIVE_WINDOW : EGL_BAD_NATIVE_PIXMAP;
+    const EGLint bad_native = bad_native_error(type);
     check(native != 0 && (display.platform->surface_types() & type) != 0, bad_native);
     auto drawable = display.platform->open(native, type);
     if (drawable) return std::move(*drawable);
@@ -79,6 +84,7 @@ std::unique_ptr<NativeDrawable> open_native(Display& display, uintptr_t native, 
 
 EGLSurface create_native_surface(Display& display, EGLConfig handle, EGLint type, uintptr_t native,
                                  const Attributes& attributes) {
+    check((display.platform->surface_types() & type) != 0, bad_native_error(type));
     const Config& config = checked_config(handle);
     check(config.can_be_shown(), EGL_BAD_MATCH);
     const SurfaceRequest request = read_surface_request(config, type, attributes);
@@ -98,7 +104,7 @@ template <typename Native>
 EGLSurface create_from_handle(EGLDisplay handle, EGLConfig config, EGLint type, Native native, const EGLint* list) {
     return guarded([&] {
         const auto number = std::bit_cast<uintptr_t>(native);
-        return create_native_surface(initialized_display(handle), config, type, number, read_attributes(list));
+        return create_native_surface(initialized_display(handle), config, type, number, Attributes(list));
     });
 }
 
@@ -107,7 +113,7 @@ EGLSurface create_from_pointer(EGLDisplay handle, EGLConfig config, EGLint type,
     return guarded([&] {
         Display& display = initialized_display(handle);
         const uintptr_t number = display.platform->native_handle(native);
-        return create_native_surface(display, config, type, number, read_attributes(list));
+        return create_native_surface(display, config, type, number, Attributes(list));
     });
 }
 
@@ -180,7 +186,7 @@ EGLSurface eglCreatePbufferSurface(EGLDisplay handle, EGLConfig config_handle, c
     return guarded([&]() -> EGLSurface {
         Display& display = initialized_display(handle);
         const Config& config = checked_config(config_handle);
-        SurfaceRequest request = read_surface_request(config, EGL_PBUFFER_BIT, read_attributes(list));
+        SurfaceRequest request = read_surface_request(config, EGL_PBUFFER_BIT, Attributes(list));
         check(fit_to_device(request.desc.size) || request.largest_pbuffer, EGL_BAD_ALLOC);
         auto surface = std::make_shared<EglSurface>(request.desc, nullptr);
         surface->config = &config;

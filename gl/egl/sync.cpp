@@ -45,11 +45,11 @@ EGLBoolean get_sync_attribute(EGLDisplay display, EGLSync sync, EGLint attribute
 extern "C" {
 
 EGLSync eglCreateSync(EGLDisplay display, EGLenum type, const EGLAttrib* list) {
-    return guarded([&] { return create_sync(display, type, read_attributes(list), EGL_BAD_PARAMETER); });
+    return guarded([&] { return create_sync(display, type, Attributes(list), EGL_BAD_PARAMETER); });
 }
 
 EGLSyncKHR eglCreateSyncKHR(EGLDisplay display, EGLenum type, const EGLint* list) {
-    return guarded([&] { return create_sync(display, type, read_attributes(list), EGL_BAD_ATTRIBUTE); });
+    return guarded([&] { return create_sync(display, type, Attributes(list), EGL_BAD_ATTRIBUTE); });
 }
 
 EGLBoolean eglDestroySync(EGLDisplay display, EGLSync sync) {

@@ -9,9 +9,6 @@
 namespace planish::gl::glx {
 namespace {
 
-/// Every default framebuffer gets an accumulation buffer when it first uses one.
-constexpr int accumulation_bits = 16;
-
 /// Table 3.4 of GLX 1.4, and the extensions' rows.
 constexpr Criterion default_criteria[] = {
     {GLX_FBCONFIG_ID},

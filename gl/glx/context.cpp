@@ -22,10 +22,10 @@ void check_render_type(int type) {
     check(type == GLX_RGBA_TYPE, BadValue, type);
 }
 
-Api read_profile(int mask, Version version) {
+Api read_profile(int mask) {
     if (mask == GLX_CONTEXT_ES_PROFILE_BIT_EXT) return Api::es;
     if (mask == GLX_CONTEXT_CORE_PROFILE_BIT_ARB) return Api::core;
-    check_glx(mask == GLX_CONTEXT_COMPATIBILITY_PROFILE_BIT_ARB || version < Version{3, 2}, GLXBadProfileARB);
+    check_glx(mask == GLX_CONTEXT_COMPATIBILITY_PROFILE_BIT_ARB, GLXBadProfileARB);
     return Api::compatibility;
 }
 
@@ -58,7 +58,7 @@ ContextRequest read_request(const int* list, int& screen) {
         default: throw Failure{BadValue, false, static_cast<XID>(list[0])};
         }
     }
-    request.profile = read_profile(profile, request.version);
+    request.profile = read_profile(profile);
     check_glx(request.profile != Api::es || ContextRequest{Api::es, request.version}.is_defined(), GLXBadProfileARB);
     check(request.is_defined(), BadMatch);
     return request;
@@ -166,7 +166,7 @@ int glXQueryContext(Display*, GLXContext handle, int attribute, int* value) {
     if (!value) return GLX_BAD_VALUE;
     switch (attribute) {
     case GLX_FBCONFIG_ID: *value = context->config ? context->config->id : 0; break;
-    case GLX_RENDER_TYPE: *value = GLX_RGBA_TYPE; break;
+    case GLX_RENDER_TYPE: *value = context->config ? GLX_RGBA_TYPE : dont_care; break;
     case GLX_SCREEN: *value = context->screen; break;
     default: return GLX_BAD_ATTRIBUTE;
     }

@@ -16,6 +16,7 @@
 #include "api/entry_point.h"
 #include "device.h"
 #include "legacy/attribute_stacks.h"
+#include "legacy/pixels/accumulation.h"
 #include "surface/client_context.h"
 #include "surface/dispatch_row.h"
 #include "surface/handles.h"

@@ -81,7 +81,7 @@ extern "C" [[gnu::visibility("default")]] Bool __glx_Main(  // NOLINT(bugprone-r
     imports->setDispatchIndex = [](const GLubyte* name, int index) {
         set_dispatch_index(dispatch_rows, text_of(name), index);
     };
-    start_opening_device();
+    // The device is not opened yet: libGLX loads its vendor before main, even in a program that never draws.
     return True;
 }
 

@@ -1,15 +1,16 @@
 #include "surface/frame_report.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "device.h"
+#include "device_lock.h"
+#include "signals.h"
 #include "surface/native_drawable.h"
 
 namespace planish::gl {
@@ -54,10 +55,9 @@ std::vector<StallGroup> group_stalls(const StallReport& report) {
 }
 
 FrameTimes frame_times;
-pid_t reporting_process = 0;
 
 void print_report() {
-    if (getpid() != reporting_process) return;
+    const DeviceLock lock;
     const Device& device = the_device();
     const std::string report = describe_run(frame_times, device.stall_report(), device.context().statistics());
     std::fputs(report.c_str(), stderr);
@@ -90,19 +90,20 @@ std::string describe_run(const FrameTimes& times, const StallReport& stalls, con
     return text;
 }
 
-void prepare_report() {
-    if (reporting_process != 0 || !is_switched_on("PLANISH_REPORT")) return;
-    reporting_process = getpid();
-    std::atexit(print_report);
+bool is_late(std::chrono::nanoseconds taken, int interval) {
+    // A program that keeps its own time at the display's rate is a little over it half the time.
+    return taken > std::max(interval, 1) * refresh_period + refresh_period / 4;
 }
 
-void count_frame(std::chrono::steady_clock::time_point start, std::chrono::steady_clock::time_point end, int interval) {
+void prepare_report() {
+    static bool prepared = false;
+    if (!std::exchange(prepared, true) && is_switched_on("PLANISH_REPORT")) call_before_end(print_report);
+}
+
+void count_frame(std::chrono::nanoseconds taken, bool late) {
     ++frame_times.frames;
-    if (start == std::chrono::steady_clock::time_point()) return;
-    const std::chrono::nanoseconds taken = end - start;
+    frame_times.late += late;
     frame_times.worst = std::max(frame_times.worst, taken);
-    // A program that keeps its own time at the display's rate is a little over it half the time.
-    if (taken > std::max(interval, 1) * refresh_period + refresh_period / 4) ++frame_times.late;
 }
 
 }  // namespace planish::gl

@@ -18,9 +18,11 @@ struct FrameTimes {
 /// A few lines for a person: the frames, the late ones, what stalled and what would help.
 std::string describe_run(const FrameTimes& times, const StallReport& stalls, const Statistics& statistics);
 
-/// With PLANISH_REPORT, has the report printed at exit. These two need the device's lock.
+/// Whether a frame that was to last so many refreshes took too long.
+bool is_late(std::chrono::nanoseconds taken, int interval);
+
+/// With PLANISH_REPORT, has the report printed when the program ends. These two need the device's lock.
 void prepare_report();
-/// A surface's first frame has no start, and is never late.
-void count_frame(std::chrono::steady_clock::time_point start, std::chrono::steady_clock::time_point end, int interval);
+void count_frame(std::chrono::nanoseconds taken, bool late);
 
 }  // namespace planish::gl

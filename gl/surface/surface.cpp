@@ -10,6 +10,7 @@
 #include "legacy/fixed_function.h"
 #include "legacy/immediate.h"
 #include "surface/frame_report.h"
+#include "surface/overlay.h"
 
 namespace planish::gl {
 namespace {
@@ -139,8 +140,28 @@ void Surface::copy_to(NativeDrawable& pixmap) {
 }
 
 void Surface::show(Texture frame) {
-    drawable_->show(resolved(frame));
+    Texture shown = resolved(frame);
+    if (overlay_) {
+        // The program may read its buffer again, so the overlay goes on a copy.
+        if (shown == frame) {
+            shown = buffer(resolved_color_, internal_format(desc_.config.color_format), 0);
+            the_device().context().copy(shown, frame);
+        }
+        overlay_->draw_on(shown);
+    }
+    drawable_->show(shown);
     size_is_stale_ = true;
+}
+
+void Surface::record_frame(std::chrono::steady_clock::time_point end, int interval) {
+    const auto start = std::exchange(frame_start_, std::chrono::steady_clock::now());
+    // The first frame has no start, and is never late.
+    const bool is_first = start == std::chrono::steady_clock::time_point();
+    const std::chrono::nanoseconds taken = is_first ? std::chrono::nanoseconds() : end - start;
+    const bool late = is_late(taken, interval);
+    count_frame(taken, late);
+    if (is_first && drawable_ && is_switched_on("PLANISH_HUD")) overlay_ = std::make_unique<Overlay>();
+    if (overlay_) overlay_->add_frame(taken, late);
 }
 
 void Surface::swap_buffers() {
@@ -161,7 +182,7 @@ void Surface::swap_buffers() {
 
     const DeviceLock lock;
     take_gpu(current_context);
-    count_frame(std::exchange(frame_start_, std::chrono::steady_clock::now()), frame_end, interval);
+    record_frame(frame_end, interval);
     if (drawable_ && desc_.double_buffered) {
         follow_window();
         front_is_drawn_ = false;

@@ -10,6 +10,8 @@
 
 namespace planish::gl {
 
+class Overlay;
+
 enum class ColorEncoding : uint8_t {
     linear,
     srgb,
@@ -80,6 +82,7 @@ private:
     Texture resolved(Texture samples, bool is_color = true);
     void show(Texture frame);
     void destroy_buffers();
+    void record_frame(std::chrono::steady_clock::time_point end, int interval);
 
     const SurfaceDesc desc_;
     std::shared_ptr<NativeDrawable> drawable_;
@@ -90,6 +93,7 @@ private:
     Texture back_, front_, depth_;
     Texture resolved_color_, resolved_depth_;
     std::chrono::steady_clock::time_point frame_start_;
+    std::unique_ptr<Overlay> overlay_;  ///< With PLANISH_HUD, from a window's first swap.
 };
 
 }  // namespace planish::gl
