@@ -23,8 +23,39 @@ if(LINUX)
     # It has threads and exit handlers, so it must outlast dlclose.
     target_link_options(planish_vendor PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/vendor.map LINKER:-z,nodelete LINKER:--as-needed)
-    set_target_properties(planish_vendor PROPERTIES OUTPUT_NAME EGL_planish SUFFIX .so.0
+    set_target_properties(planish_vendor PROPERTIES OUTPUT_NAME EGL_planish EXPORT_NAME opengl SUFFIX .so.0
         LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/vendor.map)
     configure_file(egl_vendor.json ${folder}/egl_vendor.json COPYONLY)
     file(CREATE_LINK libEGL_planish.so.0 ${folder}/libGLX_planish.so.0 SYMBOLIC)
+    set(libraries planish_vendor)
+elseif(APPLE)
+    # These have the names and the windows of ANGLE's libraries, which toolkits already know how to load.
+    add_library(planish_apple_egl SHARED egl/apple_platform.cpp surface/apple_layer.cpp)
+    target_link_libraries(planish_apple_egl PRIVATE planish_gl planish_egl)
+    target_link_options(planish_apple_egl PRIVATE LINKER:-exported_symbol,_egl*)
+
+    # Every function of Khronos's headers that has no vendor's suffix.
+    set(functions "")
+    foreach(header GL/gl.h GL/glext.h GLES3/gl32.h)
+        file(READ ${PLANISH_KHRONOS_INCLUDE_DIR}/${header} text)
+        string(REGEX MATCHALL "APIENTRY +gl[A-Za-z0-9_]+" found "${text}")
+        list(APPEND functions ${found})
+    endforeach()
+    list(FILTER functions EXCLUDE REGEX "[A-Z][A-Z]$")
+    list(TRANSFORM functions REPLACE "APIENTRY +(.+)" "PLANISH_EXPORT(\\1)")
+    list(REMOVE_DUPLICATES functions)
+    list(JOIN functions "\n" functions)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/gl/exported_functions.inc CONTENT "${functions}\n")
+
+    add_library(planish_apple_gles SHARED egl/apple_exports.cpp)
+    target_include_directories(planish_apple_gles PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+    target_include_directories(planish_apple_gles SYSTEM PRIVATE ${PLANISH_KHRONOS_INCLUDE_DIR})
+    target_link_libraries(planish_apple_gles PRIVATE planish_apple_egl)
+
+    set_target_properties(planish_apple_egl PROPERTIES OUTPUT_NAME EGL EXPORT_NAME EGL)
+    set_target_properties(planish_apple_gles PROPERTIES OUTPUT_NAME GLESv2 EXPORT_NAME GLESv2)
+    set(libraries planish_apple_egl planish_apple_gles)
+    set_target_properties(${libraries} PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "@loader_path;${CMAKE_BUILD_RPATH}")
 endif()
+set(planish_gl_libraries ${libraries} PARENT_SCOPE)
