@@ -30,6 +30,7 @@ set_target_properties(fuzz-gl PROPERTIES UNITY_BUILD ON)
 target_link_libraries(fuzz-gl PRIVATE gl_registry PkgConfig::libffi OpenGL::OpenGL OpenGL::EGL fmt::fmt)
 
 if(PLANISH_BUILD_TOOLS)
+    add_subdirectory(windows)
     add_test(NAME gl.fuzz COMMAND planish_cli launch $<TARGET_FILE:fuzz-gl> 1 6)
     set_tests_properties(gl.fuzz PROPERTIES TIMEOUT 300 ENVIRONMENT "PLANISH_CACHE=off;PLANISH_VALIDATE=abort")
 endif()

@@ -30,9 +30,9 @@ Display* xlib(void* display) {
 
 }  // namespace
 
-XServer::XServer(WindowSize screen, int depth)
-    : process_({"Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-extension", "GLX", "-noreset", "-screen", "0",
-                fmt::format("{}x{}x{}", screen.width, screen.height, depth)}) {
+XServer::XServer(WindowSize screen, int depth, Extensions extensions)
+    : process_({"Xvfb", "-displayfd", "1", "-nolisten", "tcp", extensions == with_glx ? "+extension" : "-extension",
+                "GLX", "-noreset", "-screen", "0", fmt::format("{}x{}x{}", screen.width, screen.height, depth)}) {
     // Among its remarks, it prints the number of the free display that it took.
     std::string line, remarks;
     while ((line = process_.read_line()).find_first_not_of("0123456789") != std::string::npos) remarks += line + '\n';

@@ -20,7 +20,10 @@ struct Screenshot {
 
 class XServer {
 public:
-    explicit XServer(WindowSize screen = {320, 240}, int depth = 24);
+    /// With GLX it starts more slowly, and has hundreds of visuals instead of one.
+    enum Extensions { without_glx, with_glx };
+
+    explicit XServer(WindowSize screen = {320, 240}, int depth = 24, Extensions extensions = without_glx);
     ~XServer();
 
     /// "DISPLAY=:n"
