@@ -27,3 +27,8 @@ add_executable(example-port port/planish.cpp)
 target_link_libraries(example-port-opengl PRIVATE OpenGL::OpenGL OpenGL::EGL)
 target_link_libraries(example-port PRIVATE planish::planish $<TARGET_NAME_IF_EXISTS:metal_simulator>)
 set_property(TARGET example-port example-port-opengl PROPERTY COMPILE_DEFINITIONS EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# An OpenGL program to run unchanged, under planish launch.
+find_package(PNG REQUIRED)
+add_executable(example-materials unchanged/materials.cpp)
+target_link_libraries(example-materials PRIVATE OpenGL::OpenGL OpenGL::EGL PNG::PNG)
