@@ -187,6 +187,7 @@ auto sort_key(const FbConfig& config, const Criteria& criteria) {
 /// The best comes first.
 std::vector<const FbConfig*> choose(const ScreenConfigs& screen, const Criteria& criteria) {
     const int id = criteria.wanted(GLX_FBCONFIG_ID);
+    if (criteria.wanted(GLX_RENDER_TYPE) == GLX_COLOR_INDEX_BIT) say_left_out("colour-index mode");
     std::vector<const FbConfig*> found = screen.where([&](const FbConfig& config) {
         if (id != dont_care) return config.id == id;
         return criteria.admits([&](int name) { return screen.attribute(config, name).value_or(0); });

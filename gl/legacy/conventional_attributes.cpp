@@ -32,10 +32,8 @@ struct FormsOf : AttributeForms<always<attribute>, conversion> {
     template <detail::CallName name, size_t count, typename T>
     [[gnu::always_inline]] static void enter_vector(const T* numbers) noexcept {
         const auto [x, y, z, w] = attribute_value<conversion>(numbers, count).words;
-        // glVertex loads all four at once, which would stall on four stores of one each.
-        using Four = float __attribute__((vector_size(16)));
         Context* const gl = current_context;
-        if (gl && gather(*gl, attribute, std::bit_cast<VertexBatch::Words>(Four{x, y, z, w}))) [[likely]]
+        if (gl && gather(*gl, attribute, FourFloats{x, y, z, w})) [[likely]]
             return;
         submit_floats(name.text, attribute, x, y, z, w);
     }

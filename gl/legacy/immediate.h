@@ -4,6 +4,10 @@
 /// just those, and glColor and its kin need only store the current value.
 #pragma once
 
+#include <bit>
+#include <cstring>
+#include <vector>
+
 #include "legacy/fixed_function.h"
 #include "legacy/vertex_batch.h"
 #include "legacy/vertex_call.h"
@@ -24,26 +28,30 @@ struct Immediate {
     MergedRuns merged;
 };
 
+/// An attribute in one register. glVertex loads each whole, which would stall if it had been stored in parts.
+using FourFloats = float __attribute__((vector_size(16)));
+
 /// Carries out a call that gives floats to any attribute but generic 0, if that takes only stores.
-[[gnu::always_inline]] inline bool gather(Context& gl, Attribute attribute, const VertexBatch::Words& words) {
+[[gnu::always_inline]] inline bool gather(Context& gl, Attribute attribute, FourFloats value) {
     const uint8_t detours = gl.gate.detours;
     if (attribute == attribute_position) {
         VertexBatch& batch = gl.immediate.batch;
         if ((detours & ~Gate::vertices_waiting) != Gate::in_primitive || !batch.has_room()) [[unlikely]]
             return false;
-        batch.add_vertex_in_room(words, gl.current);
+        batch.add_vertex_in_room(std::bit_cast<VertexBatch::Words>(value), gl.current);
         return true;
     }
     if (detours == 0 || detours > (Gate::vertices_waiting | Gate::in_primitive)) [[unlikely]]
         return false;
-    gl.current.values[attribute].words = words;
+    std::memcpy(gl.current.values[attribute].words.data(), &value, sizeof value);
     return true;
 }
 
 /// glColor, glVertex, glVertexAttrib and all their kin.
 inline void set_attribute(Context& gl, Attribute attribute, const AttributeValue& value) {
     const bool keeps_type = value.type == ScalarType::float32 && gl.current.values[attribute].type == value.type;
-    if (keeps_type && attribute != attribute_generic0 && gather(gl, attribute, value.words)) return;
+    if (keeps_type && attribute != attribute_generic0 && gather(gl, attribute, std::bit_cast<FourFloats>(value.words)))
+        return;
     submit(gl, VertexCall::setting(attribute, value));
 }
 

@@ -38,6 +38,10 @@ inline bool sums_colors(const FixedFunction& fixed) {
                                                                : fixed.fog.color_sum;
 }
 
+inline bool has_smooth_points(const FixedFunction& fixed) {
+    return fixed.point.smooth && !fixed.point.sprite && fixed.rasterized == Rasterized::points;
+}
+
 /// A bit for each texture coordinate that is replaced by the place within a point.
 inline uint32_t sprite_coordinates(const FixedFunction& fixed) {
     return fixed.point.sprite && fixed.rasterized == Rasterized::points ? fixed.point.coord_replace : 0;

@@ -17,11 +17,12 @@ inline constexpr uint32_t usual_units = 4;
 /// What cannot be an option, since it changes a shader's interface.
 struct FamilyDesc {
     Stage stage = Stage::vertex;
-    bool complete =
-        false;  ///< It has every unit and texture target. Otherwise it has usual_units, and only 2D textures.
+    /// It has every unit and texture target. Otherwise it has usual_units, and only 2D textures.
+    bool complete = false;
     bool flat_colors = false;
     uint8_t draw_buffers = 1;
     bool writes_depth = false;
+    bool clips = false;  ///< It writes clip distances, which slow a GPU down even when they cut nothing.
 
     bool operator==(const FamilyDesc&) const = default;
 };

@@ -153,8 +153,7 @@ OptionWords fragment_options(const Context& gl, const UnitTextures& textures) {
     if (fixed.fog.enabled) options[option::fog] = number_in(fog_modes, fixed.fog.mode);
     options[option::color_sum] = sums_colors(fixed);
     options[option::clamps] = clamps(fixed, fixed.output.clamp_fragment_color);
-    options[option::smooth_points] =
-        fixed.point.smooth && !fixed.point.sprite && fixed.rasterized == Rasterized::points;
+    options[option::smooth_points] = has_smooth_points(fixed);
     for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
         if (textures[unit].sampling != Sampling::none)
             describe_unit(fixed.environments[unit], unit, textures, &options[option::units + 3 * unit]);

@@ -86,15 +86,22 @@ public:
     }
 
     void expect_draws() {
-        if (wants_generics_ && families_.empty()) start_generics(false, false);
+        if (!wants_generics_ || std::exchange(has_usual_generics_, true)) return;
+        family({Stage::vertex}).start_generic();
+        family({Stage::pixel}).start_generic();
     }
 
     void end_frame() {
-        if (families_.empty() || started_all_) return;
-        started_all_ = wants_generics_ = true;
-        start_generics(false, false);
-        start_generics(false, true);
-        start_generics(true, false);
+        wants_generics_ = true;
+        const bool is_first = std::exchange(is_first_frame_, false);
+        if ((!vertex_.member && !fragment_.member) || std::exchange(has_all_generics_, true)) return;
+        expect_draws();
+        family({.stage = Stage::vertex, .clips = true}).start_generic();
+        family({.stage = Stage::vertex, .complete = true, .clips = true}).start_generic();
+        family({.stage = Stage::pixel, .flat_colors = true}).start_generic();
+        family({.stage = Stage::pixel, .complete = true}).start_generic();
+        // A pause is not seen before there is a picture, and after this one any state can be drawn at once.
+        if (is_first) gl_.device.wait_for_compiles();
     }
 
 private:
@@ -110,11 +117,6 @@ private:
             if (each.desc == desc) return each;
         }
         return families_.emplace_back(gl_.device, desc);
-    }
-
-    void start_generics(bool complete, bool flat_colors) {
-        family({Stage::vertex, complete}).start_generic();
-        family({Stage::pixel, complete, flat_colors}).start_generic();
     }
 
     bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
@@ -154,7 +156,9 @@ private:
             choose(fragment_, {Stage::pixel, complete, flat, buffers, depths}, fragment_options(gl_, textures_), fresh);
         }
         if (stages & stage_bit(Stage::vertex)) {
-            choose(vertex_, {Stage::vertex, complete}, vertex_options(gl_.fixed, !fragment), fresh);
+            const OptionWords options = vertex_options(gl_.fixed, !fragment);
+            const bool clips = complete || options[vertex_option::clip_distances] != 0;
+            choose(vertex_, {.stage = Stage::vertex, .complete = complete, .clips = clips}, options, fresh);
             const VaryingsRead used =
                 fragment ? VaryingsRead{used_units_, sums_colors(gl_.fixed)} : varyings_read(*program.fragment);
             const AttributeMask read = attributes_read(vertex_.options, used.units, used.secondary_color);
@@ -213,7 +217,8 @@ private:
     /// A software rasteriser compiles a shader again at its first draw, where a generic variant costs more than it
     /// saves. So it gets them only once a program is seen to have frames, which could be late.
     bool wants_generics_;
-    bool started_all_ = false;
+    bool has_usual_generics_ = false, has_all_generics_ = false;
+    bool is_first_frame_ = true;
 
     uint8_t stages_ = 0;
     Choice vertex_, fragment_;
@@ -242,6 +247,7 @@ void refresh_fixed_state(Context& gl, bool has_program) {
 
 StepVariant step_variant(const Context& gl) {
     const FixedFunction& fixed = gl.fixed;
+    if (gl.programs.draw.fragment && has_smooth_points(fixed)) say_left_out("GL_POINT_SMOOTH with a fragment shader");
     const bool tests_alpha = fixed.output.alpha_test && !(gl.framebuffers.target.integer & 1);
     return {.alpha_function = static_cast<uint8_t>((tests_alpha ? fixed.output.alpha_function : GL_ALWAYS) - GL_NEVER),
             .polygon_stipple = fixed.polygon_stipple.enabled && fixed.rasterized == Rasterized::polygons,

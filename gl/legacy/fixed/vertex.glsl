@@ -62,7 +62,9 @@ layout(std140) uniform Geometry {
     Coordinates coordinates[8];
 };
 
+#ifdef CLIPS
 out float gl_ClipDistance[8];
+#endif
 
 vec4 eye;
 vec3 normal;
@@ -159,6 +161,8 @@ void main() {
 #define PASS_COORDINATE(n) gl_TexCoord[n] = texture_coordinate(n, generation##n, gl_MultiTexCoord##n);
     FOR_EACH_UNIT(PASS_COORDINATE)
     gl_FogFragCoord = fog_coordinate();
+#ifdef CLIPS
     for (int i = 0; i < 8; ++i) gl_ClipDistance[i] = dot(clip_planes[i], eye);
+#endif
     gl_PointSize = point_size();
 }
