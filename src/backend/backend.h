@@ -203,6 +203,8 @@ struct Quirks {
     bool lacks_logic_ops = false;
     /// A pipeline cannot have Variant::corner_points (Metal and MoltenVK).
     bool lacks_corner_points = false;
+    /// A Bind may be partial (Vulkan). Metal's encoder derives tables of its own from the whole of one.
+    bool takes_partial_binds = false;
 };
 
 class Device : public Object {

@@ -147,7 +147,9 @@ struct Binding {
 struct Bind {
     Stage stage;
     uint32_t count;
-    bool offsets_only;  ///< A hint: it differs from the stage's last Bind only in the offsets of constant buffers.
+    /// It has only the Bindings from `first` on, and the rest stay as they are. See Quirks::takes_partial_binds.
+    bool partial = false;
+    uint32_t first = 0;
 };
 
 /// A null buffer reads zero.

@@ -11,29 +11,45 @@ std::string name_of(const NamedSlot& named) {
                        letters[static_cast<size_t>(slot.kind)], slot.slot, shader.label());
 }
 
-[[gnu::noinline]] bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
-    bool offsets_only = parts == dirty_constant_data;
-    if (!offsets_only && !check_registers(shader, parts)) return false;
+[[gnu::always_inline]] inline bool Bindings::place_constants(ShaderRecord& shader, Entries& changed) {
+    const uint64_t fence = batches_.fence();
     for (ConstantSlot& slot : shader.constants) {
         backend::Binding& binding = shader.table[slot.index];
-        const backend::Object* before = binding.object;
         if (BufferRecord* buffer = slot.buffer) {
             if (buffer->maps) [[unlikely]]
                 return check_.fail_mapped(*buffer);
-            buffer->last_use = batches_.fence();
+            buffer->last_use = fence;
+            const uint32_t offset = buffer->at.offset + slot.offset;
+            if (binding.object == buffer->at.buffer && binding.offset == offset) continue;
             binding.object = buffer->at.buffer;
-            binding.offset = buffer->at.offset + slot.offset;
-        } else if (slot.uploaded_in != batches_.fence() && !upload_uniforms(slot, binding)) {
-            return false;
+            binding.offset = offset;
+        } else {
+            if (slot.uploaded_in == fence) continue;
+            if (!upload_uniforms(slot, binding)) return false;
         }
-        offsets_only &= binding.object == before;
+        changed.add(slot);
     }
-    if (const uint32_t count = shader.table.size()) {
-        // Field by field, since a wider load of what has just been stored would stall.
-        auto* next = commands.push<backend::Binding>(backend::Bind{shader.stage, count, offsets_only}, count);
-        for (const backend::Binding& binding : shader.table)
-            *next++ = {binding.object, binding.offset, binding.size, binding.format};
-    }
+    return true;
+}
+
+[[gnu::noinline]] bool Bindings::record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands) {
+    ChangedSlots slots = std::exchange(state_.changed_slots[static_cast<size_t>(shader.stage)], {});
+    if (parts & dirty_constant_buffers) slots.constants = UINT32_MAX;
+    if (parts & dirty_views) slots.views = UINT32_MAX;
+    if (parts & dirty_samplers) slots.samplers = UINT32_MAX;
+    Entries changed;
+    if (parts != dirty_constant_data && !check_registers(shader, slots, changed)) return false;
+    if ((slots.constants || parts & dirty_constant_data) && !place_constants(shader, changed)) return false;
+
+    const bool partial =
+        !(parts & ~(dirty_constant_data | dirty_slots)) && state_.device.backend->quirks.takes_partial_binds;
+    if (!partial) changed = {0, static_cast<uint32_t>(shader.table.size())};
+    if (changed.first >= changed.end) return true;
+    const backend::Bind command{shader.stage, changed.end - changed.first, partial, changed.first};
+    // Field by field, since a wider load of what has just been stored would stall.
+    auto* next = commands.push<backend::Binding>(command, command.count);
+    for (const backend::Binding& binding : std::span(&shader.table[changed.first], command.count))
+        *next++ = {binding.object, binding.offset, binding.size, binding.format};
     return true;
 }
 
@@ -55,34 +71,32 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     return true;
 }
 
-[[gnu::noinline, gnu::flatten]] bool Bindings::check_constant_buffers(ShaderRecord& shader) {
-    for (ConstantSlot& slot : shader.constants) {
-        const BufferView& view = state_.bound.of(shader.stage).constants[slot.slot];
-        shader.table[slot.index].size = slot.size;
-        slot.buffer = slot.short_buffer = nullptr;
-        BufferRecord* buffer = view.size == 0 || slot.overrides ? nullptr : check_.find_quietly(view.buffer);
-        if (!buffer) {
-            const bool empty = !view.buffer || view.size == 0 || (!slot.overrides && check_.is_gone(view.buffer));
-            if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
-            if (empty || slot.overrides) continue;
-            buffer = check_.find(view.buffer);
-            if (!buffer) return false;
-        }
-        if (view.offset % UploadRing::alignment) [[unlikely]] {
-            return check_.fail(ErrorCode::misaligned,
-                               "the offset of a constant buffer must be a multiple of 256, not {}", view.offset);
-        }
-        slot.given = check_.bound_size(*buffer, view);
-        const bool is_short = slot.given < slot.reach;
-        if (is_short && !check_.tolerate_in(shader, Habit::short_constant_buffer, ErrorCode::short_constant_buffer,
-                                            "{} takes {} bytes, but {} gives {}; bind a larger buffer",
-                                            NamedSlot{shader, slot}, slot.reach, *buffer, slot.given)) [[unlikely]]
-            return false;
-        if (!batches_.use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
-        (is_short ? slot.short_buffer : slot.buffer) = buffer;
-        slot.offset = std::min(view.offset, buffer->desc.size);
-        slot.uploaded_in = 0;
+[[gnu::always_inline]] inline bool Bindings::check_constant_buffer(ShaderRecord& shader, ConstantSlot& slot) {
+    const BufferView& view = state_.bound.of(shader.stage).constants[slot.slot];
+    shader.table[slot.index].size = slot.size;
+    slot.buffer = slot.short_buffer = nullptr;
+    BufferRecord* buffer = view.size == 0 || slot.overrides ? nullptr : check_.find_quietly(view.buffer);
+    if (!buffer) {
+        const bool empty = !view.buffer || view.size == 0 || (!slot.overrides && check_.is_gone(view.buffer));
+        if (empty && shader.native && !check_native_buffer(shader, slot, 0)) return false;
+        if (empty || slot.overrides) return true;
+        buffer = check_.find(view.buffer);
+        if (!buffer) return false;
     }
+    if (view.offset % UploadRing::alignment) [[unlikely]] {
+        return check_.fail(ErrorCode::misaligned, "the offset of a constant buffer must be a multiple of 256, not {}",
+                           view.offset);
+    }
+    slot.given = check_.bound_size(*buffer, view);
+    const bool is_short = slot.given < slot.reach;
+    if (is_short && !check_.tolerate_in(shader, Habit::short_constant_buffer, ErrorCode::short_constant_buffer,
+                                        "{} takes {} bytes, but {} gives {}; bind a larger buffer",
+                                        NamedSlot{shader, slot}, slot.reach, *buffer, slot.given)) [[unlikely]]
+        return false;
+    if (!batches_.use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
+    (is_short ? slot.short_buffer : slot.buffer) = buffer;
+    slot.offset = std::min(view.offset, buffer->desc.size);
+    slot.uploaded_in = 0;
     return true;
 }
 
@@ -97,15 +111,11 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
                        written ? "set_rw_buffer" : "set_constant_buffer");
 }
 
-[[gnu::noinline]] bool Bindings::bind_samplers(ShaderRecord& shader) {
-    for (const ShaderSlot& slot : shader.samplers) {
-        const SamplerRecord* sampler = state_.device.samplers.find(state_.bound.of(shader.stage).samplers[slot.slot]);
-        if (sampler && sampler->compares == slot.comparison) [[likely]] {
-            shader.table[slot.index].object = sampler->sampler.get();
-        } else if (!bind_sampler(shader, slot, true)) {
-            return false;
-        }
-    }
+[[gnu::always_inline]] inline bool Bindings::check_sampler(ShaderRecord& shader, const ShaderSlot& slot) {
+    const SamplerRecord* sampler = state_.device.samplers.find(state_.bound.of(shader.stage).samplers[slot.slot]);
+    if (!sampler || sampler->compares != slot.comparison) [[unlikely]]
+        return bind_sampler(shader, slot, true);
+    shader.table[slot.index].object = sampler->sampler.get();
     return true;
 }
 
@@ -132,36 +142,46 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     return bind_own_sampler(sampler.variants[compares + 2 * !may_filter], desc, shader.table[slot.index]);
 }
 
-[[gnu::always_inline]] inline bool Bindings::check_registers(ShaderRecord& shader, uint32_t parts) {
-    if (parts & dirty_constant_buffers && !check_constant_buffers(shader)) return false;
-    // Whether a sampler may filter depends on the views too.
-    if (shader.filtered_slots && parts & (dirty_samplers | dirty_views)) parts |= dirty_samplers | dirty_views;
-    if (parts & dirty_samplers && !bind_samplers(shader)) return false;
-    if (!(parts & dirty_views)) return true;
+[[gnu::always_inline]] inline bool Bindings::check_view(ShaderRecord& shader, const ShaderSlot& slot) {
     const StageState& stage = state_.bound.of(shader.stage);
-    for (const ShaderSlot& slot : shader.views) {
-        backend::Binding& binding = shader.table[slot.index];
-        if (slot.kind == ResourceKind::texture) [[likely]] {
-            // The usual case is the view that the texture was last sampled through, earlier in this pass.
-            const TextureView& view = stage.inputs[slot.slot].texture;
-            TextureRecord* texture = state_.device.textures.find(view.texture);
-            if (texture && texture->sampled.scope == batches_.hazards.scope() && texture->sampled.view == view &&
-                texture->sampled.as == slot.as_sampled() &&
-                (shader.stage != Stage::vertex || texture->sampled.by_vertex_stage)) {
-                binding.object = texture->sampled.object;
-                continue;
-            }
-            if (!bind_texture(shader, slot, stage.inputs[slot.slot], binding)) return false;
-            if (unfilterable_ && !bind_unfiltered(shader, slot, *unfilterable_)) return false;
-            continue;
+    backend::Binding& binding = shader.table[slot.index];
+    if (slot.kind == ResourceKind::texture) [[likely]] {
+        // The usual case is the view that the texture was last sampled through, earlier in this pass.
+        const TextureView& view = stage.inputs[slot.slot].texture;
+        TextureRecord* texture = state_.device.textures.find(view.texture);
+        if (texture && texture->sampled.scope == batches_.hazards.scope() && texture->sampled.view == view &&
+            texture->sampled.as == slot.as_sampled() &&
+            (shader.stage != Stage::vertex || texture->sampled.by_vertex_stage)) {
+            binding.object = texture->sampled.object;
+            return true;
         }
-        const ViewSlot& held =
-            slot.kind < ResourceKind::rw_texture ? stage.inputs[slot.slot] : stage.outputs[slot.slot];
-        const bool image = slot.kind == ResourceKind::rw_texture;
-        if (!(image ? bind_texture(shader, slot, held, binding) : bind_buffer(shader, slot, held, &binding)))
-            return false;
+        return bind_texture(shader, slot, stage.inputs[slot.slot], binding) &&
+               (!unfilterable_ || bind_unfiltered(shader, slot, *unfilterable_));
     }
-    return true;
+    const ViewSlot& held = slot.kind < ResourceKind::rw_texture ? stage.inputs[slot.slot] : stage.outputs[slot.slot];
+    if (slot.kind == ResourceKind::rw_texture) return bind_texture(shader, slot, held, binding);
+    return bind_buffer(shader, slot, held, &binding);
+}
+
+[[gnu::noinline]] bool Bindings::check_registers(ShaderRecord& shader, ChangedSlots slots, Entries& changed) {
+    const auto check_each = [&](auto& all, uint32_t bits, auto check) {
+        if (bits == 0) return true;
+        for (auto& slot : all) {
+            if (!(bits & ChangedSlots::bit(slot.slot))) continue;
+            if (!check(slot)) return false;
+            changed.add(slot);
+        }
+        return true;
+    };
+    // Whether a sampler may filter depends on the views too.
+    if (shader.filtered_slots && (slots.samplers | slots.views)) slots.samplers = slots.views = UINT32_MAX;
+    const bool checked =
+        check_each(shader.constants, slots.constants,
+                   [&](auto& slot) { return check_constant_buffer(shader, slot); }) &&
+        check_each(shader.samplers, slots.samplers, [&](auto& slot) { return check_sampler(shader, slot); }) &&
+        check_each(shader.views, slots.views, [&](auto& slot) { return check_view(shader, slot); });
+    if (shader.filtered_slots && slots.views) changed = {0, static_cast<uint32_t>(shader.table.size())};
+    return checked;
 }
 
 [[gnu::noinline]] bool Bindings::bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,

@@ -21,7 +21,7 @@ public:
     Bindings(ContextState& state, Validator& check, Batches& batches, Passes& passes, Uploads& uploads)
         : state_(state), check_(check), batches_(batches), passes_(passes), uploads_(uploads) {}
 
-    /// Brings the given parts of a shader's table up to date, and records the whole of it.
+    /// Brings the given parts of a shader's table up to date, and records it.
     bool record(ShaderRecord& shader, uint32_t parts, backend::CommandList& commands);
     /// Checks and tracks all that a shader reads, and gives the Bind command. It lasts until the next call.
     const backend::CommandList* gather(ShaderRecord& shader);
@@ -44,13 +44,25 @@ private:
         backend::Binding binding;
     };
 
-    /// Looks up again what the given parts hold, and fills in the table but for the places of constants.
-    bool check_registers(ShaderRecord& shader, uint32_t parts);
-    bool check_constant_buffers(ShaderRecord& shader);
+    /// Encloses entries of a table.
+    struct Entries {
+        uint32_t first = UINT32_MAX, end = 0;
+
+        void add(const ShaderSlot& slot) {
+            first = std::min<uint32_t>(first, slot.index);
+            end = std::max<uint32_t>(end, slot.index + (slot.counter ? 2 : 1));
+        }
+    };
+
+    /// Looks up again what some registers hold, and fills in the table but for the places of constants.
+    bool check_registers(ShaderRecord& shader, ChangedSlots slots, Entries& changed);
+    bool check_constant_buffer(ShaderRecord& shader, ConstantSlot& slot);
+    bool check_sampler(ShaderRecord& shader, const ShaderSlot& slot);
+    bool check_view(ShaderRecord& shader, const ShaderSlot& slot);
+    bool place_constants(ShaderRecord& shader, Entries& changed);
     /// MSL checks no bounds, so nothing can stand in for a buffer that is missing or short.
     bool check_native_buffer(const ShaderRecord& shader, const ShaderSlot& slot, uint32_t bytes);
     bool upload_uniforms(ConstantSlot& slot, backend::Binding& binding);
-    bool bind_samplers(ShaderRecord& shader);
     bool bind_texture(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,
                       backend::Binding& binding);
     bool bind_buffer(const ShaderRecord& shader, const ShaderSlot& slot, const ViewSlot& held,

@@ -77,7 +77,7 @@ bool Passes::draw_races() const {
 }
 
 bool Passes::bindings_changed() const {
-    constexpr uint32_t parts = dirty_constant_buffers | dirty_views;
+    constexpr uint32_t parts = dirty_constant_buffers | dirty_views | dirty_slots;
     return state_.dirty &
            (dirty_pipeline | dirty_vertex_buffers | dirty_in(Stage::vertex, parts) | dirty_in(Stage::pixel, parts));
 }

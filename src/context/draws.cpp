@@ -6,7 +6,14 @@ namespace context {
 namespace {
 
 /// With this many bytes of draws, a batch is submitted even though that splits a pass.
-constexpr size_t largest_batch = 8 << 20;
+constexpr size_t largest_batch = 4 << 20;
+
+/// A program that draws faster than the GPU is held back, so that a few batches' memory serves it.
+[[gnu::cold, gnu::noinline]] void send_long_pass(Batches& batches, Passes& passes) {
+    constexpr uint64_t most_ahead = 4;
+    const uint64_t sent = passes.submit();
+    if (sent > most_ahead) batches.wait_for(sent - most_ahead);
+}
 
 }  // namespace
 
@@ -16,7 +23,7 @@ constexpr size_t largest_batch = 8 << 20;
     ++state.totals.draws;
     enter("draw");
     if (batches.draws().size() > largest_batch) [[unlikely]]
-        passes.submit();
+        send_long_pass(batches, passes);
     if (state.dirty >= dirty_pipeline) {
         state.draw = {draw, kind};
         if (!prepare_pass()) return redo_draw(backend::DrawIndexed(draw), kind, indexed);
@@ -27,7 +34,7 @@ constexpr size_t largest_batch = 8 << 20;
 #pragma GCC unroll 4
     for (uint32_t index = 0; index < graphics_stages.size(); ++index) {
         const auto stage = static_cast<Stage>(index);
-        const uint32_t parts = state.dirty >> 4 * index & dirty_stage;
+        const uint32_t parts = state.dirty >> bits_of_stage * index & dirty_stage;
         if (!parts) continue;
         if (state.shaders[stage] && !bindings.record(*state.shaders[stage], parts, batches.draws())) [[unlikely]] {
             state.dirty |= dirty_stages;  // A table that was left half updated no longer shows what was recorded.
@@ -90,7 +97,9 @@ bool ImmediateContext::last_vertex_provokes(const ShaderRecord* pixel, Topology 
         bound.topology > Topology::points || (indexed && bound.index_buffer.type == IndexType::uint8)) [[unlikely]]
         return true;
     if (state.device.conventions != Conventions::opengl) return false;
-    const ShaderRecord* pixel = enter("draw").check.peek(state.bound.of(Stage::pixel).shader);
+    const ShaderRecord* pixel = state.dirty & dirty_pipeline
+                                    ? enter("draw").check.peek(state.bound.of(Stage::pixel).shader)
+                                    : state.shaders[Stage::pixel];
     return pixel && pixel->last_vertex_provokes;
 }
 

@@ -39,4 +39,10 @@ inline backend::Setup setup_of(const backend::TargetFormats& targets, Topology t
             .depth_from_zero = raster.depth_from_zero && conventions == Conventions::opengl};
 }
 
+/// Whether setup_of makes the same of both.
+inline bool share_pipelines(const RasterState& a, const RasterState& b) {
+    return visible_fill(a) == visible_fill(b) && a.depth_clamp == b.depth_clamp && a.flip_y == b.flip_y &&
+           a.depth_from_zero == b.depth_from_zero;
+}
+
 }  // namespace planish::context

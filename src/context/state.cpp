@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "context/immediate_context.h"
+#include "context/polygon_modes.h"
 
 namespace planish {
 namespace {
@@ -18,14 +19,27 @@ void assign(Context& context, T& state, const T& value, uint32_t dirty) {
 
 /// For a value that holds handles. The context first hears of new objects, since one that it has not heard of is freed
 /// as soon as it is destroyed, and of destroyed ones, since only those that were bound by then are kept.
+/// True if it is a change.
 template <typename T>
-void assign_handles(Context& context, T& state, const T& value, uint32_t dirty) {
-    if (state == value) return;
+bool assign_handles(Context& context, T& state, const T& value, uint32_t dirty) {
+    if (state == value) return false;
     ImmediateContext& self = ImmediateContext::of(context);
     if (self.state.device.inbox.waiting()) [[unlikely]]
         self.enter("bind");
     state = value;
     self.state.dirty |= dirty;
+    return true;
+}
+
+template <typename T>
+bool assign_register(Context& context, Stage stage, uint32_t slot, T& state, const T& value) {
+    if (!assign_handles(context, state, value, context::dirty_in(stage, context::dirty_slots))) return false;
+    context::ChangedSlots& changed = ImmediateContext::of(context).state.changed_slots[static_cast<size_t>(stage)];
+    uint32_t& bits = std::is_same_v<T, Sampler>      ? changed.samplers
+                     : std::is_same_v<T, BufferView> ? changed.constants
+                                                     : changed.views;
+    bits |= context::ChangedSlots::bit(slot);
+    return true;
 }
 
 context::BoundState& bound_of(Context& context) {
@@ -40,13 +54,9 @@ bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
 }
 
 template <typename T, size_t count>
-void assign_slot(Context& context, const char* call, Stage stage, std::array<T, count>& slots, uint32_t slot,
+bool assign_slot(Context& context, const char* call, Stage stage, std::array<T, count>& slots, uint32_t slot,
                  const T& value) {
-    constexpr uint32_t part = std::is_same_v<T, Sampler>      ? context::dirty_samplers
-                              : std::is_same_v<T, BufferView> ? context::dirty_constant_buffers
-                                                              : context::dirty_views;
-    if (check_slot(context, call, slot, count))
-        assign_handles(context, slots[slot], value, context::dirty_in(stage, part));
+    return check_slot(context, call, slot, count) && assign_register(context, stage, slot, slots[slot], value);
 }
 
 template <typename T>
@@ -78,10 +88,15 @@ bool is_in_range(const Viewport& view) {
            view.max_depth >= 0 && view.max_depth <= 1;
 }
 
-/// The formats in u registers can be part of a pipeline.
 void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, const context::ViewSlot& view) {
-    assign_slot(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view);
-    if (stage != Stage::compute) context::ImmediateContext::of(gpu).state.dirty |= context::dirty_pipeline;
+    if (!assign_slot(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view)) return;
+    context::ContextState& state = ImmediateContext::of(gpu).state;
+    if (stage == Stage::compute) return;
+    // What is written can unbind any t register, and the formats in u registers can be part of a pipeline.
+    const bool is_known = stage != Stage::geometry && !(state.dirty & context::dirty_pipeline) && !state.writes;
+    const context::ShaderRecord* shader = is_known ? state.shaders[stage] : nullptr;
+    if (!shader || shader->draft || shader->shader.object->shader->needs_storage_formats)
+        state.dirty |= context::dirty_pipeline | context::dirty_in(stage, context::dirty_views);
 }
 
 }  // namespace
@@ -107,7 +122,7 @@ void Context::set_texture(Stage stage, uint32_t slot, const TextureView& view) {
     // Building and comparing a whole ViewSlot would double the cost of the commonest setter.
     context::ViewSlot& held = bound_of(*this).of(stage).inputs[slot];
     if (held.buffer.buffer) set_buffer(stage, slot, {});
-    assign_handles(*this, held.texture, view, context::dirty_in(stage, context::dirty_views));
+    assign_register(*this, stage, slot, held.texture, view);
 }
 
 void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {
@@ -236,10 +251,14 @@ void Context::set_stencil_reference(uint8_t front, uint8_t back) {
 }
 
 void Context::set_raster(const RasterState& state) {
-    if (state.scissor != bound_of(*this).fixed.raster.scissor)
-        ImmediateContext::of(*this).state.dirty |= context::dirty_viewports;
-    assign(*this, bound_of(*this).fixed.raster, state, context::dirty_fixed_state | context::dirty_pipeline);
-    ImmediateContext::of(*this).note_rare_state();
+    auto& self = ImmediateContext::of(*this);
+    RasterState& bound = self.state.bound.fixed.raster;
+    if (state == bound) return;
+    self.state.dirty |= context::dirty_fixed_state;
+    if (state.scissor != bound.scissor) self.state.dirty |= context::dirty_viewports;
+    if (!context::share_pipelines(state, bound)) self.state.dirty |= context::dirty_pipeline;
+    bound = state;
+    self.note_rare_state();
 }
 
 void Context::reset_state() {

@@ -15,12 +15,21 @@ enum StageDirty : uint32_t {
     dirty_constant_buffers = 1 << 1,
     dirty_views = 1 << 2,
     dirty_samplers = 1 << 3,
-    dirty_stage = 0xF,
+    dirty_slots = 1 << 4,  ///< Only those in ContextState::changed_slots.
+    dirty_stage = 0x1F,
+};
+inline constexpr uint32_t bits_of_stage = 5;
+
+/// The registers of one stage that have been set since its last Bind. Slots that are 32 apart share a bit.
+struct ChangedSlots {
+    static constexpr uint32_t bit(uint32_t slot) { return 1U << slot % 32; }
+
+    uint32_t constants = 0, views = 0, samplers = 0;
 };
 
 /// What the next draw must check and record again.
 enum Dirty : uint32_t {
-    dirty_stages = (1 << 4 * graphics_stages.size()) - 1,  ///< The StageDirty bits of each.
+    dirty_stages = (1 << bits_of_stage * graphics_stages.size()) - 1,  ///< The StageDirty bits of each.
     dirty_vertex_data = dirty_stages + 1,  ///< The same vertex buffers, with their contents somewhere else.
     dirty_vertex_buffers = dirty_vertex_data << 1,
     dirty_bindings = dirty_stages | dirty_vertex_buffers,
@@ -35,7 +44,7 @@ enum Dirty : uint32_t {
 
 /// Nothing for the compute and geometry stages, which are bound afresh each time.
 constexpr uint32_t dirty_in(Stage stage, uint32_t parts) {
-    return parts << 4 * static_cast<uint32_t>(stage) & dirty_stages;
+    return parts << bits_of_stage * static_cast<uint32_t>(stage) & dirty_stages;
 }
 
 /// A t or u register holds a texture or a buffer.
@@ -121,6 +130,7 @@ struct Detour {
 struct ContextState {
     Device::State& device;
     uint32_t dirty = dirty_everything;
+    std::array<ChangedSlots, graphics_stages.size() + 2> changed_slots{};  ///< By Stage.
     const char* call = "";  ///< The public call in progress, for messages.
     Statistics totals;
 

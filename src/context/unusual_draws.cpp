@@ -344,15 +344,16 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
 
 void Context::set_primitive_restart(Restart where, std::optional<uint32_t> index) {
     auto& self = context::ImmediateContext::of(*this);
-    self.state.bound.assembly.restart = where;
-    self.state.bound.assembly.restart_index = index;
+    context::Assembly& assembly = self.state.bound.assembly;
+    if (assembly.restart == where && assembly.restart_index == index) return;
+    assembly.restart = where;
+    assembly.restart_index = index;
     self.note_rare_state();
 }
 
 void Context::set_provoking_vertex(ProvokingVertex vertex) {
     auto& self = context::ImmediateContext::of(*this);
-    self.state.bound.assembly.provoking = vertex;
-    self.note_rare_state();
+    if (std::exchange(self.state.bound.assembly.provoking, vertex) != vertex) self.note_rare_state();
 }
 
 void Context::multi_draw(std::span<const DrawRange> draws) {

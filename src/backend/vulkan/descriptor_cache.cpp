@@ -45,19 +45,19 @@ void DescriptorCache::begin_batch(uint64_t fence) {
     result_ = VK_SUCCESS;
 }
 
-VkDescriptorSet DescriptorCache::add(const SetLayout& layout, const Binding* bindings, size_t at) {
+VkDescriptorSet DescriptorCache::add(const SetContents& contents, size_t at) {
+    const SetLayout& layout = contents.layout();
     if (sets_ == table_size / 2) {
         start_afresh();
-        return find(layout, bindings);
+        return find(contents);
     }
     VkDescriptorSet set = VK_NULL_HANDLE;
     if (result_ >= 0) result_ = allocate(layout, set);
-    if (result_ >= 0) result_ = write(layout, bindings, set);
+    if (result_ >= 0) result_ = write(contents, set);
     if (result_ < 0) return VK_NULL_HANDLE;
     keys_.push_back({reinterpret_cast<uint64_t>(&layout), reinterpret_cast<uint64_t>(set)});
     table_[at] = keys_.size();
-    for (const Descriptor& descriptor : layout.descriptors)
-        keys_.push_back(key_of(descriptor, bindings[descriptor.source]));
+    keys_.insert(keys_.end(), contents.keys().begin(), contents.keys().end());
     ++sets_;
     return set;
 }
@@ -110,9 +110,11 @@ VkResult DescriptorCache::allocate(const SetLayout& layout, VkDescriptorSet& set
     return from_open_pool();
 }
 
-VkResult DescriptorCache::write(const SetLayout& layout, const Binding* bindings, VkDescriptorSet set) {
-    for (const Descriptor& descriptor : layout.descriptors) {
-        const Binding& binding = bindings[descriptor.source];
+VkResult DescriptorCache::write(const SetContents& contents, VkDescriptorSet set) {
+    const SetLayout& layout = contents.layout();
+    for (size_t i = 0; i < layout.descriptors.size(); ++i) {
+        const Descriptor& descriptor = layout.descriptors[i];
+        const Binding binding = contents.binding(i);
 
         VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
         VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
@@ -139,8 +141,7 @@ VkResult DescriptorCache::write(const SetLayout& layout, const Binding* bindings
             }
             break;
         default:
-            if (binding.object)
-                buffer = {handle_of<Buffer>(binding.object), binding.offset & descriptor.offset_mask, binding.size};
+            if (binding.object) buffer = {handle_of<Buffer>(binding.object), binding.offset, binding.size};
         }
         const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                           nullptr,

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <bit>
+#include <cstring>
 #include <vector>
 
-#include "backend/commands.h"
-#include "backend/vulkan/layouts.h"
 #include "backend/vulkan/resources.h"
+#include "backend/vulkan/set_contents.h"
 
 namespace planish::backend::vulkan {
 
@@ -20,27 +19,16 @@ public:
     ~DescriptorCache();
 
     void begin_batch(uint64_t fence);
-    /// `bindings` are those of a Bind command. Null after a failure, which result() gives.
-    VkDescriptorSet find(const SetLayout& layout, const Binding* bindings) {
-        constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-        auto hash = reinterpret_cast<uint64_t>(&layout);
-        for (const Descriptor& descriptor : layout.descriptors) {
-            const Key key = key_of(descriptor, bindings[descriptor.source]);
-            hash = (std::rotl(hash, 29) + key.object + key.range) * golden_ratio;
-        }
-        for (size_t at = hash >> (64 - table_bits);; at = (at + 1) % table_size) {
+    /// Null after a failure, which result() gives.
+    VkDescriptorSet find(const SetContents& contents) {
+        const std::span<const Key> keys = contents.keys();
+        for (size_t at = contents.hash() >> (64 - table_bits);; at = (at + 1) % table_size) {
             if (table_[at] == 0) [[unlikely]]
-                return add(layout, bindings, at);
+                return add(contents, at);
             const Key* stored = &keys_[table_[at]];
-            if (stored[-1].object != reinterpret_cast<uint64_t>(&layout)) continue;
-            const uint64_t set = stored[-1].range;
-            uint64_t differs = 0;
-            for (const Descriptor& descriptor : layout.descriptors) {
-                const Key key = key_of(descriptor, bindings[descriptor.source]);
-                differs |= (key.object ^ stored->object) | (key.range ^ stored->range);
-                ++stored;
-            }
-            if (!differs) return reinterpret_cast<VkDescriptorSet>(set);
+            if (stored[-1].object == reinterpret_cast<uint64_t>(&contents.layout()) &&
+                std::memcmp(stored, keys.data(), keys.size_bytes()) == 0)
+                return reinterpret_cast<VkDescriptorSet>(stored[-1].range);
         }
     }
     /// Of the finds since the batch began.
@@ -49,11 +37,7 @@ public:
 private:
     static constexpr size_t table_bits = 15, table_size = size_t{1} << table_bits;
 
-    /// A Binding without the offset that is given at bind time.
-    struct Key {
-        uint64_t object;  ///< With the format in the top byte, which no address uses.
-        uint64_t range;
-    };
+    using Key = SetContents::Key;
     struct Pool {
         VkDescriptorPool handle = VK_NULL_HANDLE;
         std::vector<VkBufferView> views;  ///< Of the typed buffers in its sets.
@@ -61,17 +45,12 @@ private:
         uint64_t retired_at = 0;  ///< The last batch to use it; zero while its sets are in the table.
     };
 
-    static Key key_of(const Descriptor& descriptor, const Binding& binding) {
-        return {reinterpret_cast<uint64_t>(binding.object) ^ static_cast<uint64_t>(binding.format) << 56,
-                uint64_t{binding.size} << 32 | (binding.offset & descriptor.offset_mask)};
-    }
-
-    VkDescriptorSet add(const SetLayout& layout, const Binding* bindings, size_t at);
+    VkDescriptorSet add(const SetContents& contents, size_t at);
     void start_afresh();
     VkResult open_pool();
     void destroy_views(Pool& pool);
     VkResult allocate(const SetLayout& layout, VkDescriptorSet& set);
-    VkResult write(const SetLayout& layout, const Binding* bindings, VkDescriptorSet set);
+    VkResult write(const SetContents& contents, VkDescriptorSet set);
     VkResult fill_spare_samplers(const SetLayout& layout, VkDescriptorSet set);
 
     Heap& heap_;

@@ -24,11 +24,11 @@ struct SampledViews {
     void operator()(const SetPipeline& set) { pipeline = static_cast<const Pipeline*>(set.pipeline); }
 
     void operator()(const Bind& bind) const {
-        if (bind.offsets_only) return;
         const auto bindings = CommandList::after<Binding>(bind, bind.count);
         for (const Descriptor& descriptor : pipeline->sets[side_of(bind.stage)]->descriptors) {
-            if (descriptor.type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE)
-                changes.need_sampled(bindings[descriptor.source].object);
+            const uint32_t at = descriptor.source - bind.first;
+            if (descriptor.type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE && at < bind.count)
+                changes.need_sampled(bindings[at].object);
         }
     }
 
@@ -134,8 +134,8 @@ public:
 
     void operator()(const SetViewports& set) {
         const auto windows = CommandList::after<ScissoredViewport>(set, set.count);
-        if (std::equal(windows.begin(), windows.end(), windows_.begin(), windows_.end())) return;
-        windows_ = windows;
+        const auto before = std::exchange(windows_, windows);
+        const auto changes = [&](auto part) { return !std::ranges::equal(windows, before, {}, part, part); };
         VkViewport viewports[max_viewports];
         VkRect2D scissors[max_viewports];
         for (uint32_t i = 0; i < set.count; ++i) {
@@ -145,13 +145,13 @@ public:
             viewports[i] = {view.x, view.y + view.height, view.width, -view.height, view.min_depth, view.max_depth};
             scissors[i] = {{scissor.x, scissor.y}, {scissor.width, scissor.height}};
         }
-        gpu_.vkCmdSetViewportWithCount(commands_, set.count, viewports);
-        gpu_.vkCmdSetScissorWithCount(commands_, set.count, scissors);
+        if (changes(&ScissoredViewport::viewport)) gpu_.vkCmdSetViewportWithCount(commands_, set.count, viewports);
+        if (changes(&ScissoredViewport::scissor)) gpu_.vkCmdSetScissorWithCount(commands_, set.count, scissors);
     }
 
     void operator()(const SetFixedState& set) {
-        if (!fixed_ || fixed_->raster != set.raster) set_raster(set.raster);
-        if (!fixed_ || fixed_->depth_stencil != set.depth_stencil) set_depth_stencil(set.depth_stencil);
+        set_raster(set.raster, fixed_ ? &fixed_->raster : nullptr);
+        set_depth_stencil(set.depth_stencil, fixed_ ? &fixed_->depth_stencil : nullptr);
         if (!fixed_ || fixed_->stencil_reference != set.stencil_reference ||
             fixed_->back_stencil_reference != set.back_stencil_reference) {
             set_for_faces(gpu_.vkCmdSetStencilReference, set.stencil_reference,
@@ -244,18 +244,23 @@ private:
     }
 
     [[gnu::always_inline]] void choose_set(const SetLayout& layout, uint32_t index, const Bind& bind) {
-        const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
-        if (!bind.offsets_only || layout.static_constants) {
-            sets_[index] = descriptors_.find(layout, bindings);
-            if (gpu_.info.software && bind.stage != Stage::compute) binds_buffers_to_draws_ |= has_storage(layout);
-        } else if (layout.dynamic.empty()) {
-            return;
+        if (contents_[index].update(layout, bind)) {
+            sets_[index] = descriptors_.find(contents_[index]);
+            unbound_sets_ |= 1U << index;
+            if (gpu_.info.software && bind.stage != Stage::compute && !bind.partial)
+                binds_buffers_to_draws_ |= has_storage(layout);
         }
         // The first set's offsets end where the second's begin, so that one call can bind both. The third has none.
+        const Binding* bindings = CommandList::after<Binding>(bind, bind.count).data();
         uint32_t* offset = &offsets_[max_dynamic_offsets] - (index == 0 ? layout.dynamic.size() : 0);
         offset_counts_[index] = layout.dynamic.size();
-        for (const uint32_t source : layout.dynamic) *offset++ = bindings[source].offset;
-        unbound_sets_ |= 1U << index;
+        for (const uint32_t source : layout.dynamic) {
+            if (const uint32_t at = source - bind.first; at < bind.count) {
+                *offset = bindings[at].offset;
+                unbound_sets_ |= 1U << index;
+            }
+            ++offset;
+        }
     }
 
     /// Binds the sets that changed, neighbours in one call. False once a set could not be made.
@@ -280,33 +285,49 @@ private:
         return true;
     }
 
-    void set_raster(const RasterState& raster) {
-        gpu_.vkCmdSetCullMode(commands_, raster.cull == Cull::front  ? VK_CULL_MODE_FRONT_BIT
-                                         : raster.cull == Cull::back ? VK_CULL_MODE_BACK_BIT
-                                                                     : VK_CULL_MODE_NONE);
-        gpu_.vkCmdSetFrontFace(
-            commands_, raster.front_counter_clockwise ? VK_FRONT_FACE_COUNTER_CLOCKWISE : VK_FRONT_FACE_CLOCKWISE);
+    void set_raster(const RasterState& raster, const RasterState* before) {
+        const auto changes = [&](auto... parts) { return !before || ((before->*parts != raster.*parts) || ...); };
+        if (changes(&RasterState::cull)) {
+            gpu_.vkCmdSetCullMode(commands_, raster.cull == Cull::front  ? VK_CULL_MODE_FRONT_BIT
+                                             : raster.cull == Cull::back ? VK_CULL_MODE_BACK_BIT
+                                                                         : VK_CULL_MODE_NONE);
+        }
+        if (changes(&RasterState::front_counter_clockwise)) {
+            gpu_.vkCmdSetFrontFace(
+                commands_, raster.front_counter_clockwise ? VK_FRONT_FACE_COUNTER_CLOCKWISE : VK_FRONT_FACE_CLOCKWISE);
+        }
+        if (!changes(&RasterState::depth_bias, &RasterState::slope_scaled_depth_bias, &RasterState::depth_bias_clamp))
+            return;
         gpu_.vkCmdSetDepthBiasEnable(commands_, raster.depth_bias != 0 || raster.slope_scaled_depth_bias != 0);
         const FloatDepthBias bias =
             depth_is_widened_ ? bias_of_24_bits(raster) : FloatDepthBias{raster.depth_bias, raster.depth_bias_clamp};
         gpu_.vkCmdSetDepthBias(commands_, bias.constant, bias.clamp, raster.slope_scaled_depth_bias);
     }
 
-    void set_depth_stencil(const DepthStencilState& state) {
-        gpu_.vkCmdSetDepthTestEnable(commands_, state.depth != Compare::none);
-        gpu_.vkCmdSetDepthWriteEnable(commands_, state.depth_write);
-        gpu_.vkCmdSetDepthCompareOp(commands_, to_vulkan(state.depth));
-        gpu_.vkCmdSetStencilTestEnable(commands_,
-                                       state.front.compare != Compare::none || state.back.compare != Compare::none);
+    void set_depth_stencil(const DepthStencilState& state, const DepthStencilState* before) {
+        using State = DepthStencilState;
+        const auto changes = [&](auto... parts) { return !before || ((before->*parts != state.*parts) || ...); };
+        if (changes(&State::depth)) {
+            gpu_.vkCmdSetDepthTestEnable(commands_, state.depth != Compare::none);
+            gpu_.vkCmdSetDepthCompareOp(commands_, to_vulkan(state.depth));
+        }
+        if (changes(&State::depth_write)) gpu_.vkCmdSetDepthWriteEnable(commands_, state.depth_write);
+        if (changes(&State::front, &State::back)) set_stencil_faces(state.front, state.back);
+        if (changes(&State::stencil_read_mask, &State::back_read_mask))
+            set_for_faces(gpu_.vkCmdSetStencilCompareMask, state.stencil_read_mask, state.back_read_mask);
+        if (changes(&State::stencil_write_mask, &State::back_write_mask))
+            set_for_faces(gpu_.vkCmdSetStencilWriteMask, state.stencil_write_mask, state.back_write_mask);
+    }
+
+    void set_stencil_faces(const StencilFace& front, const StencilFace& back) {
+        gpu_.vkCmdSetStencilTestEnable(commands_, front.compare != Compare::none || back.compare != Compare::none);
         const auto set_face = [&](VkStencilFaceFlags which, const StencilFace& given) {
             const StencilFace face = given.compare == Compare::none ? StencilFace{} : given;
             gpu_.vkCmdSetStencilOp(commands_, which, to_vulkan(face.fail), to_vulkan(face.pass),
                                    to_vulkan(face.depth_fail), to_vulkan(face.compare));
         };
-        set_face(VK_STENCIL_FACE_FRONT_BIT, state.front);
-        set_face(VK_STENCIL_FACE_BACK_BIT, state.back);
-        set_for_faces(gpu_.vkCmdSetStencilCompareMask, state.stencil_read_mask, state.back_read_mask);
-        set_for_faces(gpu_.vkCmdSetStencilWriteMask, state.stencil_write_mask, state.back_write_mask);
+        set_face(VK_STENCIL_FACE_FRONT_AND_BACK, front);
+        if (back != front) set_face(VK_STENCIL_FACE_BACK_BIT, back);
     }
 
     void set_for_faces(PFN_vkCmdSetStencilReference set, uint8_t front, uint8_t back) {
@@ -321,6 +342,7 @@ private:
 
     Result<> result_;
     const Pipeline* pipeline_ = nullptr;
+    std::array<SetContents, render_sets> contents_;
     std::array<VkDescriptorSet, render_sets> sets_{};
     std::array<uint32_t, render_sets> offset_counts_{};
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};

@@ -65,7 +65,6 @@ bool same_handles(const SetLayout* a, const SetLayout* b) {
 void set_descriptors(SetLayout& layout, std::vector<Descriptor> descriptors) {
     for (const Descriptor& descriptor : descriptors) {
         if (!descriptor.offset_mask) layout.dynamic.push_back(descriptor.source);
-        layout.static_constants |= descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
     }
     layout.descriptors = std::move(descriptors);
 }
@@ -82,10 +81,14 @@ std::vector<Descriptor> assign_descriptors(const Reflection& reflection, spirv::
         descriptor.source = descriptors.size();
         descriptors.push_back(descriptor);
     };
+    // Loose uniforms move at almost every draw, so a dynamic place is kept for them.
+    const auto loose = std::ranges::find(reflection.resources, loose_uniforms_buffer, &Resource::name);
     uint32_t dynamic = 0;
     for (const Resource& resource : reflection.resources) {
         Descriptor descriptor{.type = descriptor_type(resource.kind), .set = own_set};
-        const bool has_room = dynamic + resource.count <= max_dynamic_offsets && (resource.count == 1 || !vertex);
+        const uint32_t kept = loose != reflection.resources.end() && &resource < &*loose ? 1 : 0;
+        const bool has_room =
+            dynamic + kept + resource.count <= max_dynamic_offsets && (resource.count == 1 || !vertex);
         if (resource.kind == ResourceKind::constant_buffer && has_room) {
             descriptor.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
             descriptor.offset_mask = 0;

@@ -58,12 +58,11 @@ struct SetLayout {
     uint32_t index = 0;                             ///< In a pipeline layout.
     const SetLayout* vertex_constants = nullptr;    ///< The same shader's other set, if it uses that.
 
-    std::vector<Descriptor> descriptors;
-    std::vector<uint32_t> dynamic;  ///< The sources of those whose offsets are given when it is bound.
+    std::vector<Descriptor> descriptors;  ///< In the order of their sources.
+    std::vector<uint32_t> dynamic;        ///< The sources of those whose offsets are given when it is bound.
     /// Bindings that no shader reads, but that must be written: lavapipe 22.3 follows the null in an unwritten sampler.
     std::vector<uint32_t> spare_samplers;
     bool standard = false;
-    bool static_constants = false;  ///< Some constant buffer is not among the dynamic ones.
 };
 
 /// The vertex or compute stage's, and the pixel stage's.
