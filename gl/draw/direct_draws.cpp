@@ -6,6 +6,7 @@
 #include "api/rows.h"
 #include "draw/prepare.h"
 #include "draw/primitives.h"
+#include "draw/unlistable.h"
 #include "legacy/array_element.h"
 
 namespace planish::gl {
@@ -153,9 +154,6 @@ struct Single<describe> {
         Draw described;
         return record_or_defer(gl, [&] { return std::span(&(described = describe(arguments...)), 1); });
     }
-    static Command refuse(Context&, Arguments...) {
-        fail(GL_INVALID_OPERATION, "a display list cannot hold an instanced draw");
-    }
 };
 
 template <auto describe>
@@ -176,7 +174,7 @@ struct Several<describe> {
 };
 
 #define GL_LISTED_DRAW(name, Kind) GL_ENTRY(name, Kind::call, kind::listed, Kind::record)
-#define GL_INSTANCED_DRAW(name, describe) GL_ENTRY(name, Single<describe>::call, kind::listed, Single<describe>::refuse)
+#define GL_INSTANCED_DRAW(name, describe) GL_UNLISTABLE(name, Single<describe>::call)
 
 void set_restart_index(Context& gl, GLuint index) {
     gl.draws.restart_index = index;

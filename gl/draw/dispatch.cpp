@@ -2,6 +2,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "draw/draw.h"
+#include "draw/unlistable.h"
 #include "framebuffers/framebuffer.h"
 #include "planish/device.h"
 #include "programs/binding.h"
@@ -67,7 +68,7 @@ void finish(Context& gl) {
 
 const Table<EntryPoint> dispatch_calls = {
     GL_ENTRY(glDispatchCompute, dispatch_compute, kind::listed),
-    GL_ENTRY(glDispatchComputeIndirect, dispatch_compute_indirect),
+    GL_UNLISTABLE(glDispatchComputeIndirect, dispatch_compute_indirect),
     GL_ENTRY(glMemoryBarrier, memory_barrier<all_barriers>, kind::listed),
     GL_ENTRY(glMemoryBarrierByRegion, memory_barrier<region_barriers>, kind::listed),
     GL_ENTRY(glTextureBarrier, texture_barrier, kind::listed),

@@ -6,6 +6,7 @@
 #include "api/rows.h"
 #include "draw/prepare.h"
 #include "draw/primitives.h"
+#include "draw/unlistable.h"
 #include "draw/vertex_fetch.h"
 #include "objects/transform_feedback.h"
 
@@ -144,10 +145,10 @@ void draw_feedback_instanced(Context& gl, GLenum mode, GLuint name, GLsizei inst
 }
 
 const Table<EntryPoint> indirect_draw_calls = {
-    GL_ENTRY(glDrawArraysIndirect, draw_arrays_indirect),
-    GL_ENTRY(glDrawElementsIndirect, draw_elements_indirect),
-    GL_ENTRY(glMultiDrawArraysIndirect, multi_draw_arrays_indirect),
-    GL_ENTRY(glMultiDrawElementsIndirect, multi_draw_elements_indirect),
+    GL_UNLISTABLE(glDrawArraysIndirect, draw_arrays_indirect),
+    GL_UNLISTABLE(glDrawElementsIndirect, draw_elements_indirect),
+    GL_UNLISTABLE(glMultiDrawArraysIndirect, multi_draw_arrays_indirect),
+    GL_UNLISTABLE(glMultiDrawElementsIndirect, multi_draw_elements_indirect),
     GL_ENTRY(glDrawTransformFeedback, draw_feedback, kind::listed),
     GL_ENTRY(glDrawTransformFeedbackStream, draw_feedback_stream, kind::listed),
     GL_ENTRY(glDrawTransformFeedbackInstanced, draw_feedback_instanced, kind::listed),

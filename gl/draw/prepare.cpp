@@ -83,10 +83,17 @@ bool sees_each_draw(const Context& gl, const VertexArray& arrays) {
            (gl.selection.mode != GL_RENDER || needs_outlines(gl, arrays, {.mode = gl.draws.mode}));
 }
 
-/// It matters only to strips, and the last 32-bit index is above GL_MAX_ELEMENT_INDEX.
-bool may_use_largest_index(const VertexFetch& fetch, const Draw& call) {
-    if (call.index_type == GL_NONE || call.index_type == GL_UNSIGNED_INT) return false;
-    return !primitive_modes[call.mode].is_list && fetch.vertices_held() > largest_index(call.index_type);
+/// For every draw that goes straight to the Gpu.
+void set_usual_restart(Context& gl, const VertexArray& arrays, GLenum index_type) {
+    Draw call{.mode = gl.draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
+    if (index_type == GL_NONE) return set_restart(gl, call, false);
+    if (index_type != GL_UNSIGNED_BYTE && arrays.index_buffer->lacks_largest_index()) {
+        if (call.restart_index == largest_index(index_type)) call.restart_index.reset();
+        return set_restart(gl, call, false);
+    }
+    // It matters only to strips, and the largest 32-bit index is above GL_MAX_ELEMENT_INDEX.
+    const bool may_matter = !primitive_modes[call.mode].is_list && index_type != GL_UNSIGNED_INT;
+    set_restart(gl, call, may_matter && gl.draws.fetch->vertices_held() > largest_index(index_type));
 }
 
 /// Validates and binds all that decides how the vertices are assembled.
@@ -111,8 +118,7 @@ bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
     if (locked_buffers == 0) gl.dirty &= ~dirty::validity;
     if (fetch.copies() || fetch.is_watched() || !draws.has_direct_indices || sees_each_draw(gl, arrays)) return true;
 
-    const Draw usual{.mode = draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
-    set_restart(gl, usual, may_use_largest_index(fetch, usual));
+    set_usual_restart(gl, arrays, index_type);
     draws.ready = draws.prepared | (draws.lent != 0 ? lent_key_bit : 0);
     return true;
 }

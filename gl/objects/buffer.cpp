@@ -7,6 +7,7 @@
 #include "objects/transform_feedback.h"
 #include "objects/vertex_array.h"
 #include "planish/device.h"
+#include "programs/unit_bits.h"
 
 namespace planish::gl {
 namespace {
@@ -41,7 +42,7 @@ struct IndexedTarget {
         if (!buffer) offset = size = 0;
         if (range.buffer.get() == buffer && range.offset == offset && range.size == size) return;
         range = {buffer, offset, size};
-        gl.dirty |= dirty;
+        gl.dirty |= dirty == dirty::uniform_buffers ? dirty::UniformBindingBits::of(index) : dirty;
     }
     void require_index(GLuint index) const {
         require(index < ranges.size(), GL_INVALID_VALUE, "there is no index {}; the last is {}", index,

@@ -8,6 +8,7 @@
 #include "formats/row_converter.h"
 #include "objects/buffer.h"
 #include "objects/on_object.h"
+#include "objects/vertex_array.h"
 
 namespace planish::gl {
 
@@ -87,6 +88,9 @@ void respecify(Context& gl, BufferObject& buffer, GLsizeiptr size, const void* d
         buffer.specify(gl, 0, nullptr, hint);
         throw;
     }
+    // Programs leave restarts on, and a list that may restart is drawn from a converted copy.
+    if (data && hint == DataStore::Hint::seldom && &buffer == gl.vertex_arrays.bound->index_buffer.get())
+        buffer.scan_indices(Bytes(data, size));
 }
 
 void buffer_data(Context& gl, BufferObject& buffer, GLsizeiptr size, const void* data, GLenum usage) {

@@ -108,6 +108,7 @@ bool DataStore::prefers_gpu() const {
 
 void DataStore::specify(Context& gl, uint32_t size, const void* data, Hint hint) {
     invalidate(gl);
+    forget_scan(gl);
     hint_ = hint;
     const bool resized = std::exchange(size_, size) != size;
     if (resized) gl.dirty |= holders_;
@@ -264,7 +265,9 @@ OpenRange DataStore::open(Context& gl, uint32_t offset, uint32_t size, Access ac
         }
         opened.bytes_ = {opened.mapping_.data() + offset, size};
     }
-    if (access != Access::read) defined_.enclose(range);
+    if (access == Access::read) return opened;
+    defined_.enclose(range);
+    forget_scan(gl);
     return opened;
 }
 
@@ -279,6 +282,7 @@ void DataStore::write(Context& gl, uint32_t offset, Bytes bytes) {
         in_use_ = true;
     }
     defined_.enclose(range);
+    forget_scan(gl);
 }
 
 void DataStore::copy(Context& gl, uint32_t offset, DataStore& from, uint32_t from_offset, uint32_t size) {
@@ -326,9 +330,29 @@ BufferView DataStore::view(Context& gl, uint64_t offset, uint64_t size, Format e
 
 BufferView DataStore::writable_view(Context& gl, uint64_t offset, uint64_t size, Format element) {
     if (size_ != 0) place_on_gpu(gl);
+    forget_scan(gl);
     gpu_writes_ = true;
     defined_ = {0, size_};
     return view(gl, offset, size, element);
+}
+
+void DataStore::scan_indices(Bytes bytes) {
+    constexpr uint64_t lowest_bits = 0x0001'0001'0001'0001, highest_bits = lowest_bits << 15;
+    // Four at a time: only an index with every bit set loses its highest bit when one is added.
+    uint64_t carries = 0;
+    const auto look_at = [&](size_t offset, size_t size) {
+        uint64_t four = 0;
+        std::memcpy(&four, bytes.data() + offset, size);
+        carries |= four & ~(four + lowest_bits);
+    };
+    const size_t whole = bytes.size() - bytes.size() % sizeof carries;
+    for (size_t offset = 0; offset < whole; offset += sizeof carries) look_at(offset, sizeof carries);
+    look_at(whole, bytes.size() - whole);
+    lacks_largest_index_ = (carries & highest_bits) == 0 && !gpu_writes_;
+}
+
+void DataStore::forget_scan(Context& gl) {
+    if (std::exchange(lacks_largest_index_, false)) gl.dirty |= holders_;
 }
 
 void DataStore::note_read(uint64_t begin, uint64_t end) {

@@ -108,6 +108,10 @@ public:
         in_use_ = true;
         return buffer_;
     }
+    /// Looks through the bytes that it has just been specified with for the largest 16-bit index.
+    void scan_indices(Bytes bytes);
+    /// Whether it is known that none of its 16-bit or 32-bit indices has every bit set.
+    bool lacks_largest_index() const { return lacks_largest_index_; }
     /// The state that has ever been given it.
     DirtyBits holders() const { return holders_; }
     /// Whether each draw must say which vertices or indices it reads, so that writes to the others need no copy.
@@ -123,6 +127,7 @@ private:
     };
 
     void release();
+    void forget_scan(Context& gl);
     void hold(Context& gl, Place place, Allocation allocation);
     void replace(Context& gl, Place place, Bytes data);
     void place_on_gpu(Context& gl);
@@ -143,6 +148,7 @@ private:
     Place place_ = Place::none;
     bool watches_reads_ = false;
     bool prefetched_ = false;
+    bool lacks_largest_index_ = false;
     bool in_use_ = false;       ///< The GPU has been given it.
     bool gpu_writes_ = false;   ///< The GPU has been given it to write.
     bool stays_whole_ = false;  ///< Its capacity must not fall below its size.

@@ -54,19 +54,24 @@ void set_counters(Context& gl, Stage stage, const BlockSlot& slot) {
 
 void bind_resources(Context& gl, const StageShader& shader, DirtyBits changes) {
     const Stage stage = shader.reflection.stage;
-    if (changes & dirty::textures) {
+    if (changes & (dirty::textures | dirty::TextureUnitBits::any)) {
         for (const UnitSlot& slot : shader.textures) {
+            if (!(changes & (dirty::textures | dirty::TextureUnitBits::of(*slot.unit)))) continue;
             const SampledTexture& sampled = sampled_texture(gl, *slot.unit, slot.target, slot.returns);
             set_view(gl.gpu, stage, slot, sampled.view, sampled.buffer);
             if (slot.sampler_slot) gl.gpu.set_sampler(stage, *slot.sampler_slot, sampled.sampler);
         }
     }
-    if (changes & dirty::uniform_buffers) {
-        for (const BlockSlot& slot : shader.uniform_blocks)
+    if (changes & (dirty::uniform_buffers | dirty::UniformBindingBits::any)) {
+        for (const BlockSlot& slot : shader.uniform_blocks) {
+            if (!(changes & (dirty::uniform_buffers | dirty::UniformBindingBits::of(*slot.binding)))) continue;
             gl.gpu.set_constant_buffer(stage, slot.slot, gl.buffers.uniform_ranges[*slot.binding].view(gl));
+        }
     }
-    if (changes & dirty::images) {
-        for (const UnitSlot& slot : shader.images) set_image(gl, stage, slot);
+    if (changes & (dirty::images | dirty::ImageUnitBits::any)) {
+        for (const UnitSlot& slot : shader.images) {
+            if (changes & (dirty::images | dirty::ImageUnitBits::of(*slot.unit))) set_image(gl, stage, slot);
+        }
     }
     if (changes & dirty::storage_buffers) {
         for (const BlockSlot& slot : shader.storage_blocks)
@@ -244,6 +249,8 @@ bool bind_stages(Context& gl, ProgramBindings::Cache& cache, DirtyBits& changes)
 bool bind_changes(Context& gl, ProgramBindings::Cache& cache) {
     constexpr DirtyBits stage_bits =
         dirty::program | dirty::uniforms | dirty::shader_state | dirty::current_attributes | dirty::raster;
+    if (gl.dirty & dirty::TextureUnitBits::any && (cache.fixed_stages != 0 || cache.follows_depth_mode))
+        gl.dirty |= dirty::textures;
     DirtyBits changes = 0;
     if (!(gl.dirty & stage_bits) && !cache.follows_depth_mode) {
         changes = take_changes(gl);
@@ -252,7 +259,7 @@ bool bind_changes(Context& gl, ProgramBindings::Cache& cache) {
     }
     for (StageShader* shader : cache.shaders()) {
         if (changes & dirty::builtin_uniforms) shader->update_builtins(gl, cache.context);
-        if (changes & resource_bits) bind_resources(gl, *shader, changes);
+        if (changes & (resource_bits | dirty::units)) bind_resources(gl, *shader, changes);
     }
     return cache.fixed_stages == 0 || bind_fixed(gl, changes);
 }

@@ -9,6 +9,7 @@
 #include "context.h"
 #include "planish/reflection.h"
 #include "programs/glsl_object.h"
+#include "programs/unit_bits.h"
 
 namespace planish::gl {
 
@@ -58,7 +59,7 @@ struct ProgramBindings {
 /// push_state, sets dirty::program afterwards.
 inline constexpr DirtyBits program_dirty_bits =
     dirty::program | dirty::shader_state | dirty::uniforms | dirty::textures | dirty::images | dirty::uniform_buffers |
-    dirty::storage_buffers | dirty::fixed_function | dirty::builtin_uniforms;
+    dirty::storage_buffers | dirty::fixed_function | dirty::builtin_uniforms | dirty::units;
 
 /// Call it when any of those or dirty::current_attributes is set, after the framebuffer is bound and before the rest.
 /// It sets dirty::vertex_format if `draw.inputs` changes, and dirty::validity and dirty::feedback if the geometry

@@ -2,6 +2,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "objects/multi_bind.h"
+#include "programs/unit_bits.h"
 #include "textures/buffer_texture.h"
 #include "textures/lent_slices.h"
 #include "textures/storage.h"
@@ -31,7 +32,7 @@ void set_image_unit(Context& gl, GLuint index, const ImageUnit& unit) {
         }
     }
     gl.textures.images[index] = unit;
-    gl.dirty |= dirty::images;
+    gl.dirty |= dirty::ImageUnitBits::of(index);
 }
 
 void bind_image_texture(Context& gl, GLuint index, GLuint name, GLint level, GLboolean layered, GLint layer,

@@ -7,6 +7,7 @@
 #include "api/rows.h"
 #include "framebuffers/framebuffer.h"
 #include "objects/multi_bind.h"
+#include "programs/unit_bits.h"
 #include "textures/sampler_cache.h"
 #include "textures/storage.h"
 #include "textures/targets.h"
@@ -22,7 +23,7 @@ void bind_at(Context& gl, TextureUnit& unit, TextureObject& texture) {
     Ref<TextureObject>& slot = unit.bound[static_cast<size_t>(texture.target)];
     if (slot.get() == &texture) return;
     slot = &texture;
-    gl.dirty |= dirty::textures;
+    gl.dirty |= dirty::TextureUnitBits::of(&unit - gl.textures.units.data());
 }
 
 TextureObject& default_texture(Context& gl, TextureTarget target) {
