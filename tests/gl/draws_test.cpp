@@ -109,6 +109,21 @@ TEST_F(Draws, ComeSeveralToACallDirectlyOrIndirectly) {
     EXPECT_EQ(row(), "....#.#........#");
 }
 
+TEST_F(Draws, KeepTheirOwnArgumentsInALongRun) {
+    bind_buffer_of<uint32_t>(GL_ELEMENT_ARRAY_BUFFER, {0, 2, 4});
+    const auto draw_run = [] {
+        for (int i = 0; i < 600; ++i) glDrawElementsBaseVertex(GL_POINTS, 1, GL_UNSIGNED_INT, offset_of(4), i / 256);
+        glDrawArrays(GL_POINTS, 7, 1);
+        glDrawArrays(GL_POINTS, 9, 2);
+        glDrawElementsBaseVertex(GL_POINTS, 2, GL_UNSIGNED_INT, offset_of(4), 11);
+    };
+    // The first may be interpreted.
+    for (int round = 0; round < 3; ++round) {
+        draw_run();
+        EXPECT_EQ(row(), "..###..#.##..#.#");
+    }
+}
+
 TEST_F(Draws, RestartAListOnceTheIndexHasBeenWrittenIntoItsBuffer) {
     bind_buffer_of<uint16_t>(GL_ELEMENT_ARRAY_BUFFER, {0, 2, 6, 8, 12, 14});
     glEnable(GL_PRIMITIVE_RESTART_FIXED_INDEX);

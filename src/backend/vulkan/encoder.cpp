@@ -6,6 +6,7 @@
 
 #include "backend/float_depth_bias.h"
 #include "backend/texels.h"
+#include "backend/vulkan/draw_run.h"
 #include "backend/vulkan/enums.h"
 #include "backend/vulkan/pipeline.h"
 #include "backend/vulkan/transfers.h"
@@ -93,7 +94,12 @@ public:
         if (std::exchange(depth_is_widened_, is_widened) != is_widened) fixed_ = nullptr;
         layouts_.record(gpu_, commands_);
         gpu_.vkCmdBeginRendering(commands_, &rendering);
-        batch_.draws.visit(pass.begin, pass.end, *this);
+        auto in_pass = [&]<typename Command>(const Command& command) {
+            if (!std::is_same_v<Command, Draw> && !std::is_same_v<Command, DrawIndexed>) run_.end();
+            (*this)(command);
+        };
+        batch_.draws.visit(pass.begin, pass.end, in_pass);
+        run_.end();
         (*this)(CountSamples{no_slot});
         gpu_.vkCmdEndRendering(commands_);
     }
@@ -128,6 +134,8 @@ public:
     }
 
     void operator()(const SetIndexBuffer& set) {
+        const SetIndexBuffer before = std::exchange(indices_, set);
+        if (set.buffer == before.buffer && set.offset == before.offset && set.type == before.type) return;
         gpu_.vkCmdBindIndexBuffer(commands_, handle_of<Buffer>(set.buffer), set.offset,
                                   set.type == IndexType::uint16 ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32);
     }
@@ -163,14 +171,11 @@ public:
     }
 
     void operator()(const Draw& draw) {
-        if (bind_sets())
-            gpu_.vkCmdDraw(commands_, draw.vertices, draw.instances, draw.first_vertex, draw.first_instance);
+        if (bind_sets()) run_.add(draw, pipeline_->joins_draws);
     }
 
     void operator()(const DrawIndexed& draw) {
-        if (!bind_sets()) return;
-        gpu_.vkCmdDrawIndexed(commands_, draw.indices, draw.instances, draw.first_index, draw.base_vertex,
-                              draw.first_instance);
+        if (bind_sets()) run_.add(draw, pipeline_->joins_draws);
     }
 
     void operator()(const DrawIndirect& draw) {
@@ -245,8 +250,8 @@ private:
 
     [[gnu::always_inline]] void choose_set(const SetLayout& layout, uint32_t index, const Bind& bind) {
         if (contents_[index].update(layout, bind)) {
-            sets_[index] = descriptors_.find(contents_[index]);
-            unbound_sets_ |= 1U << index;
+            VkDescriptorSet set = descriptors_.find(contents_[index]);
+            if (std::exchange(sets_[index], set) != set) unbound_sets_ |= 1U << index;
             if (gpu_.info.software && bind.stage != Stage::compute && !bind.partial)
                 binds_buffers_to_draws_ |= has_storage(layout);
         }
@@ -255,10 +260,9 @@ private:
         uint32_t* offset = &offsets_[max_dynamic_offsets] - (index == 0 ? layout.dynamic.size() : 0);
         offset_counts_[index] = layout.dynamic.size();
         for (const uint32_t source : layout.dynamic) {
-            if (const uint32_t at = source - bind.first; at < bind.count) {
-                *offset = bindings[at].offset;
+            const uint32_t at = source - bind.first;
+            if (at < bind.count && std::exchange(*offset, bindings[at].offset) != bindings[at].offset)
                 unbound_sets_ |= 1U << index;
-            }
             ++offset;
         }
     }
@@ -341,6 +345,7 @@ private:
     const CommandBuffer& buffer_;
 
     Result<> result_;
+    DrawRun run_{gpu_, commands_};
     const Pipeline* pipeline_ = nullptr;
     std::array<SetContents, render_sets> contents_;
     std::array<VkDescriptorSet, render_sets> sets_{};
@@ -349,6 +354,7 @@ private:
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
     uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
+    SetIndexBuffer indices_{};
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;
     bool depth_is_widened_ = false;        ///< The pass has a D24S8 target that is held as floats.

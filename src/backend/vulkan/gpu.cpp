@@ -32,6 +32,7 @@ constexpr const char* device_extensions[] = {
     VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
     VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
     VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME,
+    VK_EXT_MULTI_DRAW_EXTENSION_NAME,
     VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME,
     VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME,
     VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
@@ -293,6 +294,7 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
     if (has(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME)) extend(features.core, features.lines);
+    if (has(VK_EXT_MULTI_DRAW_EXTENSION_NAME)) extend(features.core, features.multi_draw);
     if (has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) extend(features.core, features.cube_seams);
     if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
     if (has(VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME)) extend(features.core, features.interlock);

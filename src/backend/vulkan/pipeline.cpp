@@ -268,6 +268,8 @@ Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader&
     const auto layout = layouts.pipeline_layout(pipeline->sets, compute);
     if (!layout) return layout.error();
     pipeline->layout = *layout;
+    pipeline->joins_draws =
+        gpu.features.multi_draw.multiDraw && !first.tells_draws_apart && !(pixel && pixel->tells_draws_apart);
     for (const SetLayout* set : {first.set->vertex_constants, pipeline->sets[0], pipeline->sets[1]}) {
         if (set && !set->descriptors.empty()) pipeline->used_sets |= 1U << set->index;
     }

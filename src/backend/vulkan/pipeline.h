@@ -28,6 +28,7 @@ struct Pipeline : backend::Pipeline {
     StageSets sets{};
     uint32_t used_sets = 0;  ///< A bit for each that has descriptors, by SetLayout::index.
     bool dynamic_strides = false;
+    bool joins_draws = false;  ///< Into a DrawRun.
     const Gpu& gpu;
 };
 

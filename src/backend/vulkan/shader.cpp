@@ -9,6 +9,7 @@
 #include "spirv/passes/image_format.h"
 #include "spirv/passes/point_size.h"
 #include "spirv/passes/variant.h"
+#include "spirv/ports.h"
 
 namespace planish::backend::vulkan {
 namespace {
@@ -208,6 +209,13 @@ Error not_spirv(const Reflection& reflection) {
     return {ErrorCode::invalid_shader, fmt::format("the code of shader '{}' is not SPIR-V", reflection.entry_point)};
 }
 
+/// Lavapipe 22.3 goes on counting primitives from one draw of a multi-draw to the next.
+bool numbers_draws_or_primitives(const spirv::Instruction& one) {
+    if (spirv::decoration_of(one) != spv::DecorationBuiltIn) return false;
+    const uint32_t built_in = one[one.operands.size() - 1];
+    return built_in == spv::BuiltInDrawIndex || built_in == spv::BuiltInPrimitiveId;
+}
+
 Result<> check_module(const Gpu& gpu, const Reflection& reflection, const spirv::Module* module) {
     if (!module) return not_spirv(reflection);
     if (auto met = check_capabilities(gpu, reflection, *module); !met) return met;
@@ -237,6 +245,7 @@ Created<backend::Shader> create_shader(const Gpu& gpu, Layouts& layouts, const S
         spirv::move_bindings(reflection.stage == Stage::vertex ? spirv::write_point_size(*module) : *module, moved);
     shader->constants.assign(constants.begin(), constants.end());
     shader->set = *set;
+    shader->tells_draws_apart = module->annotations.any(numbers_draws_or_primitives);
     // A fragment library that shades samples must be told the sample count, which only the draw knows.
     shader->linkable = gpu.info.fast_linking && !module->has(spv::CapabilitySampleRateShading);
     shader->needs_storage_formats = module->has(spv::CapabilityStorageImageReadWithoutFormat) &&

@@ -11,6 +11,7 @@ struct Shader : backend::Shader {
     spirv::Module module;  ///< With its bindings moved into `set`.
     std::vector<Constant> constants;
     const SetLayout* set = nullptr;
+    bool tells_draws_apart = false;  ///< It could see that its draw was one of a DrawRun.
 
     void fix_storage_formats(std::span<const Format> formats) override;
     /// What the driver is given. Empty if the shader cannot be fitted to the variant.
