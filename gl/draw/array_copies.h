@@ -49,14 +49,12 @@ struct VertexSource {
     bool in_client = false;
 };
 
-inline VertexSource::VertexSource(const VertexArray& arrays, Attribute attribute) {
-    const VertexArray::Binding& binding = arrays.binding_of(attribute);
-    buffer = binding.buffer.get();
-    offset = binding.offset + arrays.arrays[attribute].relative_offset;
-    stride = binding.stride;
-    divisor = binding.divisor;
-    format = arrays.arrays[attribute].format;
-    in_client = binding.in_client;
-}
+inline VertexSource::VertexSource(const VertexArray& arrays, Attribute attribute)
+    : buffer(arrays.binding_of(attribute).buffer.get()),
+      offset(arrays.binding_of(attribute).offset + arrays.arrays[attribute].relative_offset),
+      stride(arrays.binding_of(attribute).stride),
+      divisor(arrays.binding_of(attribute).divisor),
+      format(arrays.arrays[attribute].format),
+      in_client(arrays.binding_of(attribute).in_client) {}
 
 }  // namespace planish::gl

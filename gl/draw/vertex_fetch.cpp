@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <memory>
 
 #include "draw/primitives.h"
 #include "objects/array_rules.h"
@@ -62,7 +63,7 @@ void VertexFetch::bind(Context& gl, const VertexArray& arrays) {
             continue;
         }
         const uint32_t slot = key.count++;
-        const VertexSource& source = sources_[slot] = {arrays, attribute};
+        const VertexSource& source = *std::construct_at(&sources_[slot], arrays, attribute);
         key.inputs[slot] = {location, static_cast<uint16_t>(source.format.fetched), source.divisor};
         if (needs_copy(source)) {
             copied_slots_ |= 1U << slot;
@@ -78,7 +79,8 @@ void VertexFetch::bind(Context& gl, const VertexArray& arrays) {
     gl.dirty |= dirty::current_attributes;
 }
 
-void VertexFetch::bind_buffer(Context& gl, uint32_t slot, uint32_t skipped_vertices) const {
+[[gnu::always_inline]] inline void VertexFetch::bind_buffer(Context& gl, uint32_t slot,
+                                                            uint32_t skipped_vertices) const {
     const VertexSource& source = sources_[slot];
     if (!source.buffer) return gl.gpu.set_vertex_buffer(slot, {}, 0);
     const uint64_t offset = source.offset + (source.divisor ? 0 : uint64_t{skipped_vertices} * source.stride);

@@ -205,6 +205,8 @@ struct Quirks {
     bool lacks_corner_points = false;
     /// A Bind may be partial (Vulkan). Metal's encoder derives tables of its own from the whole of one.
     bool takes_partial_binds = false;
+    /// A shader reads zero past the size of a constant buffer's Binding (Vulkan's robustBufferAccess2).
+    bool bounds_constants = false;
 };
 
 class Device : public Object {

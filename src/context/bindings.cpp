@@ -1,8 +1,25 @@
 #include "context/bindings.h"
 
+#include <bit>
 #include <cstring>
 
 namespace planish::context {
+namespace {
+
+/// Arrays of bones and lights are declared for the worst case. Only powers of two are tried, since each size takes a
+/// descriptor set on Vulkan.
+uint32_t size_before_zeros(const std::byte* bytes, uint32_t size) {
+    constexpr uint32_t smallest_worthwhile = 2048;
+    if (size < smallest_worthwhile) return size;
+    while (size > UploadRing::alignment) {
+        const uint32_t half = std::bit_floor(size - 1);
+        if (bytes[half] != std::byte{} || std::memcmp(bytes + half, bytes + half + 1, size - half - 1) != 0) break;
+        size = half;
+    }
+    return size;
+}
+
+}  // namespace
 
 std::string name_of(const NamedSlot& named) {
     constexpr std::string_view letters = "bstttuuu";  // By ResourceKind.
@@ -60,20 +77,21 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
 
 [[gnu::noinline]] bool Bindings::upload_uniforms(ConstantSlot& slot, backend::Binding& binding) {
     if (slot.short_buffer && slot.short_buffer->maps) return check_.fail_mapped(*slot.short_buffer);
+    const bool trims = !slot.short_buffer && state_.device.backend->quirks.bounds_constants;
+    binding.size = trims ? size_before_zeros(slot.bytes.data(), slot.size) : slot.size;
     const Slice slice = slot.short_buffer ? uploads_.padded_copy(*slot.short_buffer, slot.offset, slot.given, slot.size)
-                                          : batches_.allocate(slot.size);
+                                          : batches_.allocate(binding.size);
     if (!slice.buffer) return false;
     binding.object = slice.buffer;
     binding.offset = slice.offset;
     if (slot.short_buffer) return true;
-    std::memcpy(slice.data, slot.bytes.data(), slot.size);
+    std::memcpy(slice.data, slot.bytes.data(), binding.size);
     slot.uploaded_in = batches_.fence();
     return true;
 }
 
 [[gnu::always_inline]] inline bool Bindings::check_constant_buffer(ShaderRecord& shader, ConstantSlot& slot) {
     const BufferView& view = state_.bound.of(shader.stage).constants[slot.slot];
-    shader.table[slot.index].size = slot.size;
     slot.buffer = slot.short_buffer = nullptr;
     BufferRecord* buffer = view.size == 0 || slot.overrides ? nullptr : check_.find_quietly(view.buffer);
     if (!buffer) {
@@ -96,6 +114,7 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
     if (!batches_.use(*buffer, Access::read, dirty_in(shader.stage, dirty_constant_data))) return false;
     (is_short ? slot.short_buffer : slot.buffer) = buffer;
     slot.offset = std::min(view.offset, buffer->desc.size);
+    shader.table[slot.index].size = slot.size;
     slot.uploaded_in = 0;
     return true;
 }

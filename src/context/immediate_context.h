@@ -29,7 +29,7 @@ public:
             catch_up();
         return *this;
     }
-    bool is_behind() const { return state.device.inbox.waiting() || batches.has_many_uploads(); }
+    [[gnu::always_inline]] bool is_behind() const { return state.device.inbox.waiting() || batches.has_many_uploads(); }
 
     ContextState state;
     Validator check{state};

@@ -200,7 +200,7 @@ private:
     [[gnu::cold]] Record* find_held(const HandleKey& key, std::string_view what);
 
     template <typename HandleType, typename T>
-    T* peek(const HandleTable<HandleType, T>& table, HandleType handle) const {
+    [[gnu::always_inline]] T* peek(const HandleTable<HandleType, T>& table, HandleType handle) const {
         T* record = table.find(handle);
         return record || state_.held.empty() ? record : static_cast<T*>(peek_held(key_of(handle)));
     }

@@ -268,5 +268,23 @@ TEST_F(Rebinding, EachDrawSeesJustWhatIsBoundAtItsCall) {
     }
 }
 
+/// What follows the last element that has been set need not be uploaded, but must read zero.
+TEST_F(Rebinding, ALargeArrayOfUniformsGrowsAndShrinksBetweenDraws) {
+    const GLuint program = use_program("#version 330\nin vec4 corner; void main() { gl_Position = corner; }",
+                                       R"(#version 330
+        uniform float values[200];
+        out vec4 result;
+        void main() { result = vec4(values[13 * int(gl_FragCoord.x)], values[195], 0, 1); })");
+    const GLint first = glGetUniformLocation(program, "values");
+    for (int round = 0; round < 3; ++round) {
+        for (const int x : {15, 0, 2, 9}) {
+            glUniform1f(first + 13 * x, 1);
+            draw_cover();
+            glUniform1f(first + 13 * x, 0);
+            for (int i = 0; i < size; ++i) EXPECT_EQ(read_pixel(i, 0), (Rgba{255 * (i == x), 255 * (x == 15), 0}));
+        }
+    }
+}
+
 }  // namespace
 }  // namespace planish::test

@@ -29,6 +29,7 @@ Device::Device(std::unique_ptr<Gpu> gpu) : gpu_(std::move(gpu)), heap_(*gpu_), l
     quirks.lacks_corner_points = gpu_->features.subset && !gpu_->features.portability.pointPolygons;
     quirks.indirect_ignores_index_offset = gpu_->properties.vendorID == VK_VENDOR_ID_MESA;
     quirks.takes_partial_binds = true;
+    quirks.bounds_constants = gpu_->features.robustness.robustBufferAccess2;
     quirks.aligns_vertices_to_words = gpu_->features.subset;
     for (size_t format = 0; format < format_count; ++format)
         support_[format] = query_support(*gpu_, static_cast<Format>(format));
