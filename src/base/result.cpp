@@ -11,7 +11,8 @@ namespace planish {
 
 std::string_view to_string(ErrorCode code) {
 #define PLANISH_NAME(name) hyphenated(#name),
-    static const std::array names{PLANISH_ERROR_CODES(PLANISH_NAME)};
+    // Never destroyed, since exit handlers report errors too.
+    static const auto& names = *new std::array{PLANISH_ERROR_CODES(PLANISH_NAME)};
 #undef PLANISH_NAME
     return names[static_cast<size_t>(code)];
 }

@@ -32,8 +32,9 @@ public:
 
     /// Tells what gather() found. Returns a constant buffer whose contents only the GPU has, if there is one.
     BufferRecord* describe(const ShaderRecord& shader, std::vector<pipeline::DrawInputs::Slot>& slots);
-    /// Binds for another shader that runs in this one's place.
-    bool record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots);
+    /// As gather(), for another shader that runs in this one's place.
+    const backend::CommandList* gather_stand_in(const ShaderRecord& shader,
+                                                std::span<const pipeline::InterpreterSlot> slots);
 
 private:
     /// One of the interpreter's constant buffers, as it was last uploaded. Most are the same for a run of draws.
@@ -102,7 +103,7 @@ private:
     std::shared_ptr<backend::Sampler> idle_sampler_;
     std::map<uint32_t, ViewSlot> placeholders_;
     backend::CommandList gathered_;
-    PerStage<std::array<StandInConstants, 2>> stand_in_constants_;  ///< By register.
+    std::array<std::array<StandInConstants, 2>, 3> stand_in_constants_;  ///< By Stage, and then by register.
 };
 
 }  // namespace planish::context

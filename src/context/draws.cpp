@@ -129,9 +129,12 @@ void ImmediateContext::begin_dispatch() {
 }
 
 template <typename Command>
-void ImmediateContext::record_dispatch(const Command& command) {
+void ImmediateContext::record_dispatch(const Command& given) {
+    Command command = given;
+    backend::Dispatch* groups = nullptr;
+    if constexpr (std::is_same_v<Command, backend::Dispatch>) groups = &command;
     ShaderRecord* shader = check.find_shader(Stage::compute);
-    if (!shader || !pipelines.record_compute(*shader)) return batches.hazards.abandon_scope();
+    if (!shader || !pipelines.record_compute(*shader, groups)) return batches.hazards.abandon_scope();
     batches.commands().push(command);
 }
 

@@ -1,4 +1,4 @@
-/// Describes a draw to the planner, and carries out what it decides.
+/// Describes a draw or a dispatch to the planner, and carries out what it decides.
 #include "base/trace.h"
 #include "context/pipelines.h"
 
@@ -83,7 +83,7 @@ bool Pipelines::describe_inputs(const pipeline::Pipeline& own) {
         bindings_.bind_options(*shader, false);
         if (!bindings_.gather(*shader)) return false;
         BufferRecord* unknown = bindings_.describe(*shader, inputs_.slots[stage]);
-        if (unknown && !shader->writes) gpu_constants_ = unknown;
+        if (unknown && !interpreter::refusal_of(shader->reflection())) gpu_constants_ = unknown;
         inputs_.writes[stage] = shader->writes;
     }
     if (!vertex_input_.check_vertex_buffers() || !vertex_input_.check_call(state_.draw)) return false;
@@ -107,11 +107,30 @@ bool Pipelines::take_interpreter(const Decision& decision, const pipeline::Pipel
     interpreting_ = true;
     for (const Stage stage : graphics_stages) {
         if (decision.slots[stage].empty()) continue;
-        if (!bindings_.record_stand_in(*state_.shaders[stage], decision.slots[stage])) return false;
+        const backend::CommandList* bind = bindings_.gather_stand_in(*state_.shaders[stage], decision.slots[stage]);
+        if (!bind) return false;
+        batches_.draws().append(*bind);
         state_.dirty &= ~dirty_in(stage, dirty_stage);
         if (stage == Stage::vertex) state_.dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
     }
     return true;
+}
+
+/// The shader's bindings have been gathered.
+std::optional<pipeline::InterpretedDispatch> Pipelines::plan_dispatch(ShaderRecord& shader, const Job& own,
+                                                                      backend::Dispatch groups, Stall& stall) {
+    if (shader.native || !planner.may_interpret(own)) return {};
+    std::vector<pipeline::DrawInputs::Slot> slots;
+    const BufferRecord* unknown = bindings_.describe(shader, slots);
+    if (unknown) {
+        stall.detail = "only the GPU has the constants in " + name_of(*unknown);
+        return {};
+    }
+    const auto start = trace::Clock::now();
+    auto planned = planner.plan({shader.shader, own, groups, slots, state_.totals.frames, batches_.fence()});
+    planner.interpreter()->note_cpu_time(trace::slice("interpret", shader.label(), start));
+    if (!planned) stall.detail = planner.interpreter()->refusal().detail;
+    return planned;
 }
 
 /// Makes the draw with no pixel shader and no tests, which writes nothing, and waits for the count of its samples.

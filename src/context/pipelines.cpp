@@ -126,7 +126,7 @@ void Pipelines::take(const pipeline::Decision& decision) {
 }
 
 template <typename Place>
-bool Pipelines::record_kernel(ShaderRecord& shader, const Place& place) {
+bool Pipelines::record_kernel(ShaderRecord& shader, backend::Dispatch* groups, const Place& place) {
     pipeline::Service& service = state_.device.pipelines;
     if (shader.native && !learn_bindings(shader, service.find_compute(shader.shader))) return false;
     // Binding can add commands that must come first, so the bindings gather apart.
@@ -134,25 +134,37 @@ bool Pipelines::record_kernel(ShaderRecord& shader, const Place& place) {
     if (!bind) return false;
     pipeline::Shader* fitted = needs_storage_formats(shader) ? fit_to_storage(shader) : &shader.shader;
     if (!fitted) return false;
-    const auto& compilation = service.find_compute(*fitted);
-    const bool ready = compilation->ready();
-    if (ready && !compilation->value()) return check_.fail(compilation->value().error());
+    const auto& own = service.find_compute(*fitted);
+    if (own->ready() && !own->value()) return check_.fail(own->value().error());
+    Stall stall{.cause = StallCause::compute};
+    const auto interpreted = groups ? plan_dispatch(shader, *own, *groups, stall) : std::nullopt;
+    if (interpreted) {
+        bind = bindings_.gather_stand_in(shader, interpreted->slots);
+        if (!bind) return false;
+        *groups = interpreted->groups;
+        ++state_.totals.interpreted_draws;
+    }
+    const auto& compilation = interpreted ? *interpreted->pipeline : own;
+    const bool ready = compilation->ready() && compilation->value();
 
     backend::CommandList& commands = batches_.commands();
     place(commands);
-    if (!ready) batches_.promise(commands, compilation, {.shader = shader.label(), .cause = StallCause::compute});
+    if (!ready) {
+        stall.shader = shader.label();
+        batches_.promise(commands, compilation, std::move(stall));
+    }
     commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
     commands.append(*bind);
     return true;
 }
 
-bool Pipelines::record_compute(ShaderRecord& shader) {
-    return record_kernel(shader,
+bool Pipelines::record_compute(ShaderRecord& shader, backend::Dispatch* groups) {
+    return record_kernel(shader, groups,
                          [&](auto& commands) { batches_.hazards.close_scope(backend::compute_work, commands); });
 }
 
 bool Pipelines::record_compute_ahead(ShaderRecord& shader, Usage& scratch, bool appends) {
-    return record_kernel(shader,
+    return record_kernel(shader, nullptr,
                          [&](auto& commands) { batches_.hazards.order_kernel_ahead(scratch, appends, commands); });
 }
 

@@ -24,8 +24,9 @@ public:
     Outcome record();
     /// Then each draw is planned apart, since its own pipeline may be ready for the next.
     bool is_interpreting() const { return interpreting_; }
-    /// Checks a dispatch's bindings, and records its pipeline and them.
-    bool record_compute(ShaderRecord& shader);
+    /// Checks a dispatch's bindings, and records its pipeline and them. Given the `groups`, it may record the
+    /// interpreter, and then changes them.
+    bool record_compute(ShaderRecord& shader, backend::Dispatch* groups = nullptr);
     /// Likewise ahead of the open pass, as HazardTracker::order_kernel_ahead.
     bool record_compute_ahead(ShaderRecord& shader, Usage& scratch, bool appends);
     /// As Context::prepare.
@@ -44,7 +45,7 @@ private:
     pipeline::Shader* fit_to_storage(ShaderRecord& shader);
     /// `place` is called once the uses are known, and adds any barrier.
     template <typename Place>
-    bool record_kernel(ShaderRecord& shader, const Place& place);
+    bool record_kernel(ShaderRecord& shader, backend::Dispatch* groups, const Place& place);
     /// Records a pipeline, ready or not.
     void take(const pipeline::Decision& decision);
 
@@ -55,6 +56,8 @@ private:
     bool describe_inputs(const pipeline::Pipeline& own);
     bool take_interpreter(const pipeline::Decision& decision, const pipeline::Pipeline& own);
     bool count_pixels(const pipeline::Decision& decision, const pipeline::Pipeline& own);
+    std::optional<pipeline::InterpretedDispatch> plan_dispatch(ShaderRecord& shader, const Job& own,
+                                                               backend::Dispatch groups, Stall& stall);
 
     // native_shaders.cpp
     /// For a draw with a native shader, before its pipeline is recorded.

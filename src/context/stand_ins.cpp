@@ -64,17 +64,17 @@ BufferRecord* Bindings::describe(const ShaderRecord& shader, std::vector<pipelin
     return nullptr;
 }
 
-bool Bindings::record_stand_in(const ShaderRecord& shader, std::span<const pipeline::InterpreterSlot> slots) {
+const backend::CommandList* Bindings::gather_stand_in(const ShaderRecord& shader,
+                                                      std::span<const pipeline::InterpreterSlot> slots) {
     gathered_.truncate(0);
     const backend::Bind command{shader.stage, static_cast<uint32_t>(slots.size()), false};
     auto* binding = gathered_.push<backend::Binding>(command, command.count);
     for (const pipeline::InterpreterSlot& slot : slots) {
         *binding = slot.binding;
-        if (!binding->object && !bind_stand_in(shader, slot, *binding)) return false;
+        if (!binding->object && !bind_stand_in(shader, slot, *binding)) return nullptr;
         ++binding;
     }
-    batches_.draws().append(gathered_);
-    return true;
+    return &gathered_;
 }
 
 bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::InterpreterSlot& slot,
@@ -82,7 +82,7 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
     const Resource& resource = *slot.resource;
     if (resource.kind == ResourceKind::constant_buffer) {
         batches_.note_ring_read();  // As far as Metal knows, it reads the slices that follow its own too.
-        StandInConstants& last = stand_in_constants_[shader.stage][resource.slot];
+        StandInConstants& last = stand_in_constants_[static_cast<size_t>(shader.stage)][resource.slot];
         if (last.batch == batches_.fence() && last.resource == &resource && same_bytes(last.bytes, slot.constants)) {
             binding = last.binding;
             return true;
@@ -104,7 +104,8 @@ bool Bindings::bind_stand_in(const ShaderRecord& shader, const pipeline::Interpr
     // cannot.
     if (resource.kind == ResourceKind::sampler)
         return bind_own_sampler(idle_sampler_, {Filter::point, Filter::point, Filter::point}, binding);
-    const ShaderSlot unit{resource.kind, resource.shape, carried(resource.scalar), resource.comparison};
+    const ShaderSlot unit{resource.kind,       resource.shape, carried(resource.scalar),
+                          resource.comparison, false,          resource.written};
     if (!slot.first_layer_of) return bind_nothing(shader, unit, {}, &binding);
     ViewSlot held = state_.bound.of(shader.stage).inputs[*slot.first_layer_of];
     if (!held.texture.empty()) held.texture.layer_count = 1;

@@ -23,7 +23,8 @@ set_target_properties(planish_bytecode PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 target_sources(planish PRIVATE $<TARGET_OBJECTS:planish_bytecode>)
 
 # The interpreter's entry points, and the choice of when to use it.
-set(stage_sources cost_model.cpp stages/interface.cpp stages/wiring.cpp)
+set(stage_sources cost_model.cpp stages/interface.cpp stages/resources.cpp
+    stages/wiring.cpp)
 target_sources(planish PRIVATE ${stage_sources})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stages/stages.hlsl)

@@ -160,7 +160,8 @@ Result<SharedShader> Compiler::make_shared_shader(const ShaderObject& object, co
 
 Compilation<backend::Pipeline> Compiler::compute_of(const SharedShader& shader) {
     const auto compile = [this, unit = shader.unit] { return device_.compile_compute(*unit->shader); };
-    return make_compilation<backend::Pipeline>(wholes_, shader.unit->shader->label, true, compile);
+    const backend::Shader& own = *shader.unit->shader;
+    return make_compilation<backend::Pipeline>(wholes_, own.label, !own.pairs_with_any, compile);
 }
 
 Compilation<backend::Part> Compiler::part_of(SharedShader& shader, const backend::Variant& variant) {
@@ -250,17 +251,18 @@ void Compiler::post(Priority priority, const std::shared_ptr<Job>& job) {
     backlogs_[priority == Priority::prewarm].add(job);
 }
 
-std::chrono::nanoseconds Compiler::expected_wait(const Build& build) const {
+std::chrono::nanoseconds Compiler::Tally::time_left(const Job& job) const {
     // A compile that is overdue is not therefore about to end.
-    const auto left = [](const Job& job, const Tally& tally) {
-        const std::chrono::nanoseconds usual(tally.expected_ns);
-        return job.ready() ? 0ns : std::max(usual - job.age(), usual / 4);
-    };
+    const std::chrono::nanoseconds usual(expected_ns);
+    return job.ready() ? 0ns : std::max(usual - job.age(), usual / 4);
+}
+
+std::chrono::nanoseconds Compiler::expected_wait(const Build& build) const {
     auto slowest_part = 0ns;
     for (const auto& part : build.parts) {
-        if (part) slowest_part = std::max(slowest_part, left(*part, parts_));
+        if (part) slowest_part = std::max(slowest_part, parts_.time_left(*part));
     }
-    return slowest_part + left(*build.first, build.links ? links_ : wholes_);
+    return slowest_part + (build.links ? links_ : wholes_).time_left(*build.first);
 }
 
 void Compiler::add_to(Statistics& statistics) const {

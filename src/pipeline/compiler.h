@@ -90,6 +90,8 @@ public:
 
     /// From the compiles that this device has timed, and before those from published figures.
     std::chrono::nanoseconds expected_wait(const Build& build) const;
+    /// The same for a compute shader's pipeline.
+    std::chrono::nanoseconds expected_wait(const Job& compute) const { return wholes_.time_left(compute); }
 
     /// Prewarming has one backlog, and all else another.
     Progress progress(Priority priority) const { return backlogs_[priority == Priority::prewarm].progress(); }
@@ -103,6 +105,8 @@ private:
         const char* name;
         std::atomic<int64_t> expected_ns;
         std::atomic<uint64_t> count = 0;
+
+        std::chrono::nanoseconds time_left(const Job& job) const;
     };
 
     /// Only a `typical` one tells how long the next may take. The interpreter is far larger than other shaders.

@@ -117,6 +117,7 @@ public:
     /// Lets go of the pipelines that use a shader. The GPU must have finished with them.
     void forget(Shader& shader);
 
+    bool follows_opengl() const { return opengl_; }
     Cache& cache() { return cache_; }
     Progress prewarm_progress() const;
     Compiler& compiler() { return compiler_; }

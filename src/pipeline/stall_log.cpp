@@ -10,7 +10,8 @@ namespace planish {
 
 std::string_view to_string(StallCause cause) {
 #define PLANISH_NAME(name) hyphenated(#name),
-    static const std::array names{PLANISH_STALL_CAUSES(PLANISH_NAME)};
+    // Never destroyed, since reports are printed from exit handlers.
+    static const auto& names = *new std::array{PLANISH_STALL_CAUSES(PLANISH_NAME)};
 #undef PLANISH_NAME
     return names[static_cast<size_t>(cause)];
 }

@@ -94,10 +94,13 @@ Canonical canonicalise(const ShaderCode& code) {
     return result;
 }
 
-/// A compute shader has no stand-in and no position, so it is left to the driver. So is one that is malformed.
+/// A compute shader whose threads share memory is never interpreted, so it is left to the driver. So is malformed code.
 ShaderCode with_fixed_rounding(ShaderCode code) {
-    const auto module = code.reflection.stage == Stage::compute ? nullptr : module_of(code);
-    if (!module) return code;
+    const auto module = module_of(code);
+    const auto is_shared = [](const spirv::Instruction& one) {
+        return one.op == spv::OpVariable && !one.operands.empty() && one[0] == spv::StorageClassWorkgroup;
+    };
+    if (!module || module->globals.any(is_shared)) return code;
     try {
         spirv::Module fixed = spirv::fix_rounding(*module, spirv::Runner::driver);
         return with_module(std::move(code), fixed);

@@ -157,8 +157,14 @@ TEST(Lowering, ThePublicQueryCoversTheEntryPointsToo) {
     const ShaderCode many =
         pixel_body("[unroll] for (int i = 0; i < 20; ++i) v += t[i][v.xy]; return v;", "Texture2D t[20];");
     EXPECT_THAT(interpreter_coverage(many).refusal, HasSubstr("textures"));
-    EXPECT_THAT(interpreter_coverage(test::compile("[numthreads(1, 1, 1)] void main() {}", Stage::compute)).refusal,
-                HasSubstr("compute"));
+    const auto kernel_refusal = [](const std::string& body) {
+        const std::string head = "RWStructuredBuffer<uint> u; [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex)";
+        return interpreter_coverage(test::compile(head + "{" + body + "}", Stage::compute)).refusal;
+    };
+    EXPECT_EQ(kernel_refusal("u[i] += 1;"), "");
+    EXPECT_THAT(kernel_refusal("u[i] = 1; u[2] = u[1];"), HasSubstr("what it has written"));
+    EXPECT_THAT(kernel_refusal("InterlockedAdd(u[0], i);"), HasSubstr("atomic"));
+    EXPECT_THAT(kernel_refusal("u[i] = 1; AllMemoryBarrierWithGroupSync();"), HasSubstr("wait for each other"));
 }
 
 TEST(Lowering, OnlyLiveInputsAndTexturesAreListed) {

@@ -48,6 +48,16 @@ bool renumber(Program& program, const Reflection& given, const Reflection& canon
 
 }  // namespace
 
+const char* refusal_of(const Reflection& reflection) {
+    if (reflection.stage == Stage::geometry) return "it is a geometry shader";
+    for (const Resource& resource : reflection.resources) {
+        if (resource.atomic || resource.counter_binding != no_binding) return "it has atomic operations";
+        if (resource.written && resource.kind != ResourceKind::rw_buffer)
+            return "it writes to a texture or a typed buffer";
+    }
+    return nullptr;
+}
+
 Bytecode::Bytecode(const ShaderCode& code, std::span<const backend::Constant> options, bool fuses)
     : code_(&code), options_(options.begin(), options.end()), fuses_(fuses) {}
 

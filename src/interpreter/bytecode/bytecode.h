@@ -4,7 +4,7 @@
 /// the lanes that did not take it. So every lane is at the same instruction, derivatives are always defined, and the
 /// length of a program is its exact cost. What depends only on uniforms is computed on the CPU, once for each draw, if
 /// the CPU rounds it as the GPU would. The CPU also decides such branches and loop counts, so one shader may have
-/// several programs, each for the draws that decide alike.
+/// several programs, each for the draws that decide alike. Writes to buffers are made after the last instruction.
 #pragma once
 
 #include <cstddef>
@@ -32,6 +32,7 @@ inline constexpr uint32_t operations = 1 << 15;  ///< On scalars, before dead on
 inline constexpr uint32_t steps = 1 << 17;    ///< SPIR-V instructions followed, with calls inlined and loops unrolled.
 inline constexpr uint32_t open_rounds = 256;  ///< Of a loop that lanes leave at different times.
 inline constexpr uint32_t call_depth = 64;
+inline constexpr uint32_t buffers = 24, written_buffers = 8;
 }  // namespace limits
 
 inline constexpr uint32_t none = ~0U;
@@ -80,7 +81,7 @@ struct TextureUse {
 };
 
 struct Program {
-    /// Why the shader cannot be interpreted, as a clause: "it writes to a buffer". Otherwise empty.
+    /// Why the shader cannot be interpreted, as a clause: "it writes to a texture". Otherwise empty.
     std::string refusal;
     StallCause cause = StallCause::unsupported;  ///< Of the refusal: that, unbounded_loop or too_heavy.
 
@@ -88,6 +89,8 @@ struct Program {
     std::vector<Port> outputs;             ///< Only those that are written, and not a point size that is always 1.
     std::vector<TextureUse> textures;      ///< By the `use` of `access_texture`.
     std::vector<ResourceElement> buffers;  ///< Structured and raw, by the `use` of `load_word` and `buffer_words`.
+    /// Those that the shader may write. Their `use` counts from limits::buffers.
+    std::vector<ResourceElement> written_buffers;
     bool discards = false;
     bool early_tests = false;
 
@@ -112,6 +115,9 @@ struct Survey {
     /// False if uniforms set its length. Each draw is then bounded, or refused, by its own values.
     bool bounded = true;
 };
+
+/// Why no program of a shader can be interpreted, whatever its uniforms are. Null if its reflection shows no reason.
+const char* refusal_of(const Reflection& reflection);
 
 class Analysis;
 

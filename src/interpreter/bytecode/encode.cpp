@@ -74,15 +74,18 @@ public:
             std::copy_if(output.values.begin(), output.values.end(), std::back_inserter(roots),
                          [](Value value) { return value != none; });
         }
+        for (const Dataflow::Store& store : dataflow_.stores)
+            roots.insert(roots.end(), {store.index, store.value, store.condition});
         code_ = schedule(graph_, roots);
         routes_ = route(code_, roots, graph_.size());
 
         place_inputs();
         program_.instructions = static_cast<uint32_t>(code_.size());
-        add_rows(1 + program_.instructions);
+        add_rows(1 + program_.instructions + static_cast<uint32_t>(dataflow_.stores.size()));
         for (uint32_t at = 0; at < code_.size(); ++at) encode_instruction(at);
         words()[0] = 1 + program_.instructions;
         if (program_.discards) words()[1] = registers_[dataflow_.discard];
+        place_stores();
         place_outputs();
         place_tables();
         program_.registers = pool_.end();
@@ -114,6 +117,18 @@ private:
         }
         std::erase_if(ports, [](const Port& port) { return !port.registers; });
         program_.inputs = std::move(ports);
+    }
+
+    void place_stores() {
+        uint32_t row = 1 + program_.instructions;
+        for (const Dataflow::Store& store : dataflow_.stores) {
+            uint32_t* const fields = &words()[size_t{4} * row++];
+            fields[0] = registers_[store.index] | registers_[store.value] << 8 | registers_[store.condition] << 16;
+            fields[1] = store.use;
+            fields[2] = store.offset;
+        }
+        words()[2] = row;
+        program_.written_buffers = dataflow_.written_buffers;
     }
 
     void place_outputs() {
@@ -176,7 +191,7 @@ private:
     uint32_t renumber(const Scheduled& instruction) {
         const uint32_t immediate = instruction.immediate;
         if (instruction.op == Op::load || instruction.op == Op::buffer_words)
-            return index_in(program_.buffers, dataflow_.buffers[immediate]);
+            return immediate < limits::buffers ? index_in(program_.buffers, dataflow_.buffers[immediate]) : immediate;
         if (instruction.op != Op::texture) return immediate;
         constexpr uint32_t op_field = (1U << texture_field::use) - 1;
         constexpr uint32_t use_field = (1U << texture_field::carried_offset) - 1 - op_field;

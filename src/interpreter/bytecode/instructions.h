@@ -62,9 +62,12 @@ constexpr bool takes_vectors(Op op) {
 /// One lane of an operation that the CPU can do.
 uint32_t evaluate(Op op, uint32_t a, uint32_t b, uint32_t c);
 
-// A program is rows of four words. The first row holds the row at which the code ends, and the register that tells
-// whether to discard. Each instruction then takes one row: its head, and a word for each of the operands a, b and c. An
-// operation with fewer operands may have an immediate in the last word. Vectors of values and tables follow the code.
+// A program is rows of four words. The first row holds the row at which the code ends, the register that tells whether
+// to discard, and the row at which the stores end. Each instruction then takes one row: its head, and a word for each
+// of the operands a, b and c. An operation with fewer operands may have an immediate in the last word.
+//
+// A row for each word that is stored follows the code: the registers of its index, value and condition as three bytes,
+// then the buffer's use, and a number to add to the index. Vectors of values and tables come last.
 //
 // Registers hold scalars, so a swizzle, a write mask or a constructor costs nothing. Register 0 is never used.
 

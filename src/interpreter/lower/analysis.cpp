@@ -12,11 +12,7 @@ uint32_t capped(uint64_t scalars) {
 }
 
 spirv::Module rounded_module(const ShaderCode& code) {
-    if (code.reflection.stage == Stage::compute) refuse("it is a compute shader");
-    if (code.reflection.stage == Stage::geometry) refuse("it is a geometry shader");
-    for (const Resource& resource : code.reflection.resources) {
-        if (resource.written || resource.counter_binding != no_binding) refuse("it writes to a buffer or a texture");
-    }
+    if (const char* reason = refusal_of(code.reflection)) refuse(reason);
     if (code.spirv.size() > limits::spirv_words || (code.spirv.size() > 3 && code.spirv[3] > limits::spirv_words))
         refuse("its SPIR-V has more than {} words or ids", limits::spirv_words);
     std::optional<spirv::Module> module = prepare_for_interpreter(code);

@@ -1,4 +1,4 @@
-// Variables, which are cells of the state, and the buffers that a shader reads.
+// Variables, which are cells of the state, and the buffers that a shader reads and writes.
 #include <algorithm>
 #include <numeric>
 
@@ -126,7 +126,7 @@ void Lowering::load(Id id, Pointer from) {
         const std::span<Value> result = define(id);
         std::vector<Value> loaded;
         loaded.reserve(count);
-        load_from_buffer(from, loaded);
+        visit_words(from, [&](const Pointer& part, uint32_t offset) { loaded.push_back(buffer_word(part, offset)); });
         require_valid(loaded.size() == count);
         std::copy(loaded.begin(), loaded.end(), result.begin());
         return;
@@ -171,32 +171,44 @@ Vector Lowering::choose(std::vector<Vector> choices, Value index) {
     return choices[0];
 }
 
-void Lowering::load_from_buffer(const Pointer& from, std::vector<Value>& loaded) {
-    const Definition& type = analysis_[from.type];
+void Lowering::visit_words(const Pointer& whole, const std::function<void(const Pointer&, uint32_t offset)>& visit) {
+    const Definition& type = analysis_[whole.type];
     if (type.length && type.op != spv::OpTypeVector) {
         if (++depth_ > limits::call_depth) refuse("its types nest too deeply");
         charge(type.length);
-        for (uint32_t i = 0; i < type.length; ++i) load_from_buffer(step_into(from, graph_.constant(i)), loaded);
+        for (uint32_t i = 0; i < type.length; ++i) visit_words(step_into(whole, graph_.constant(i)), visit);
         --depth_;
         return;
     }
     graph_.begin_group();
-    for (uint32_t i = 0; i < type.scalars; ++i)
-        loaded.push_back(buffer_word(from, from.offset + i * from.component_stride));
+    for (uint32_t i = 0; i < type.scalars; ++i) visit(whole, whole.offset + i * whole.component_stride);
+}
+
+/// A constant that was added to the index moves into the instruction, so that neighbouring words load together.
+std::pair<Value, uint32_t> Lowering::word_index(const Pointer& place, uint32_t offset) {
+    Value index = place.index;
+    uint32_t word = offset / 4;
+    if (const Node sum = graph_[index]; sum.op == Op::int_add && graph_.known(sum.operands[1])) {
+        index = sum.operands[0];
+        word += graph_[sum.operands[1]].bits * (place.step / 4);
+    }
+    return {graph_.scalar(Op::int_multiply, index, graph_.constant(place.step / 4)), word};
+}
+
+uint32_t Lowering::buffer_use(ResourceElement buffer) {
+    const bool written = analysis_.reflection.resources[buffer.resource].written;
+    const uint32_t limit = written ? limits::written_buffers : limits::buffers;
+    const uint32_t use = index_in(written ? dataflow_.written_buffers : dataflow_.buffers, buffer);
+    if (use >= limit) refuse(written ? "it writes to more than {} buffers" : "it reads more than {} buffers", limit);
+    return written ? limits::buffers + use : use;
 }
 
 Value Lowering::buffer_word(const Pointer& from, uint32_t offset) {
     const Resource& resource = analysis_.reflection.resources[from.resource.resource];
     if (resource.kind != ResourceKind::constant_buffer) {
-        // A constant that was added to the index moves into the instruction, so that neighbouring words load together.
-        Value index = from.index;
-        uint32_t word = offset / 4;
-        if (const Node sum = graph_[index]; sum.op == Op::int_add && graph_.known(sum.operands[1])) {
-            index = sum.operands[0];
-            word += graph_[sum.operands[1]].bits * (from.step / 4);
-        }
-        return graph_.scalar(Op::load, graph_.scalar(Op::int_multiply, index, graph_.constant(from.step / 4)),
-                             graph_.constant(word), fixed::zero, index_in(dataflow_.buffers, from.resource));
+        if (resource.written && !dataflow_.stores.empty()) refuse("it may read what it has written to a buffer");
+        const auto [index, word] = word_index(from, offset);
+        return graph_.scalar(Op::load, index, graph_.constant(word), fixed::zero, buffer_use(from.resource));
     }
     if (!graph_.varies(from.index)) {
         const Value bytes =
@@ -214,9 +226,22 @@ Value Lowering::buffer_word(const Pointer& from, uint32_t offset) {
     return choose({row.lanes.begin(), row.lanes.end()}, word[0])[0];
 }
 
+void Lowering::store_in_buffer(const Pointer& to, Id id) {
+    require_valid(!to.in_array && analysis_.reflection.resources[to.resource.resource].written);
+    const uint32_t use = buffer_use(to.resource);
+    const Value here = graph_.both(condition_of(state_.path, 0), graph_.invert(dataflow_.discard));
+    uint32_t next = 0;
+    visit_words(to, [&](const Pointer& part, uint32_t offset) {
+        require_valid(next < slot(id).count);
+        charge(1);
+        const auto [index, word] = word_index(part, offset);
+        dataflow_.stores.push_back({use, word, index, scalars(id)[next++], here});
+    });
+}
+
 void Lowering::store(const Pointer& to, Id id) {
-    if (to.resource.resource != none) refuse("it writes to a buffer");
     if (slot(id).pointer != none) refuse("it keeps a pointer or a texture in a variable");
+    if (to.resource.resource != none) return store_in_buffer(to, id);
     if (!to.step) return copy_to_cells(id, state_.cells, to.offset);
     const std::span<const Value> given = scalars(id);
     require_valid(to.offset + uint64_t{to.choices - 1} * to.step + given.size() <= state_.cells.size());
@@ -238,7 +263,7 @@ void Lowering::store(const Pointer& to, Id id) {
 Value Lowering::array_length(const Instruction& instruction) {
     const Pointer array = step_into(pointer(instruction[0]), graph_.constant(instruction[1]));
     require_valid(array.resource.resource != none);
-    const Vector words = graph_.apply(Op::buffer_words, {}, {}, {}, index_in(dataflow_.buffers, array.resource));
+    const Vector words = graph_.apply(Op::buffer_words, {}, {}, {}, buffer_use(array.resource));
     const Value before = graph_.constant(array.offset / 4);
     const Vector within =
         array.offset ? graph_.apply(Op::int_subtract, graph_.apply(Op::uint_max, words, before), before) : words;

@@ -85,7 +85,10 @@ void Lowering::execute(const Instruction& instruction) {
         break;
     case spv::OpMemoryBarrier:
     case spv::OpBeginInvocationInterlockEXT:
-    case spv::OpEndInvocationInterlockEXT: return;  // These order writes, and it has none.
+    case spv::OpEndInvocationInterlockEXT:
+        if (std::ranges::any_of(analysis_.reflection.resources, &Resource::written)) refuse("it orders its writes");
+        return;
+    case spv::OpControlBarrier: refuse("its threads wait for each other");
     default:
         if (execute_composite(instruction) || execute_arithmetic(instruction) || execute_texture(instruction)) return;
     }

@@ -112,8 +112,13 @@ private:
     void define(Id id, const Pointer& pointer);
     Pointer step_into(Pointer pointer, Value index);
     void load(Id id, Pointer from);
-    void load_from_buffer(const Pointer& from, std::vector<Value>& loaded);
+    /// Calls `visit` with the place of each scalar of something in a buffer, and its offset in bytes.
+    void visit_words(const Pointer& whole, const std::function<void(const Pointer&, uint32_t offset)>& visit);
     Value buffer_word(const Pointer& from, uint32_t offset);
+    /// A word of a structured or raw buffer, as a value and a number to add to it.
+    std::pair<Value, uint32_t> word_index(const Pointer& place, uint32_t offset);
+    uint32_t buffer_use(ResourceElement buffer);
+    void store_in_buffer(const Pointer& to, Id id);
     Vector choose(std::vector<Vector> choices, Value index);
     void store(const Pointer& to, Id id);
     Value array_length(const Instruction& instruction);

@@ -30,6 +30,7 @@ constexpr std::pair<std::string_view, uint32_t> shared_constants[] = {
     {"field_carried_offset", texture_field::carried_offset},
     {"field_offset", texture_field::offset},
     {"offset_bits", texture_field::offset_bits},
+    {"kernel_group_size", kernel_group_size},
     {"texture_size", static_cast<uint32_t>(TextureOp::size)},
 };
 
@@ -71,7 +72,7 @@ std::string_view first_components(uint32_t count) {
 
 /// The macros that stages.hlsl is written in terms of. Each is one line.
 struct Macros {
-    std::string resources, accesses, loads, parameters, inputs, outputs;
+    std::string resources, accesses, loads, stores, parameters, inputs, outputs;
 
     void add_units(std::span<const Unit> units) {
         uint32_t declared_samplers = 0;
@@ -113,6 +114,16 @@ struct Macros {
         }
     }
 
+    void add_written_buffers(uint32_t count) {
+        for (uint32_t index = 0; index < count; ++index) {
+            const uint32_t use = limits::buffers + index;
+            resources +=
+                fmt::format("RWStructuredBuffer<uint> buffer{} : register(u{}); ", use, first_written_register + index);
+            loads += fmt::format("case {0}: LOAD(buffer{0}); break; ", use);
+            stores += fmt::format("case {0}: buffer{0}[word] = value; break; ", use);
+        }
+    }
+
     void add_connectors(std::span<const Connector> connectors, bool output) {
         for (uint32_t index = 0; index < connectors.size(); ++index) {
             const Connector& each = connectors[index];
@@ -149,6 +160,7 @@ Result<ShaderCode> translate(const Interface& interface, bool software) {
     Macros macros;
     macros.add_units(interface.units);
     macros.add_buffers(interface.buffers);
+    macros.add_written_buffers(interface.written_buffers);
     macros.add_connectors(interface.inputs, false);
     macros.add_connectors(interface.outputs, true);
     SourceDesc desc{.defines = {{"EXECUTE", dispatch()},
@@ -157,6 +169,9 @@ Result<ShaderCode> translate(const Interface& interface, bool software) {
                                 {"RESOURCES", macros.resources},
                                 {"ACCESSES", macros.accesses},
                                 {"LOADS", macros.loads},
+                                {"STORES", macros.stores},
+                                {"WRITES", interface.written_buffers ? "1" : "0"},
+                                {"IS_KERNEL", interface.stage == Stage::compute ? "1" : "0"},
                                 {"PARAMETERS", macros.parameters},
                                 {"TAKE_INPUTS", macros.inputs},
                                 {"GIVE_OUTPUTS", macros.outputs},

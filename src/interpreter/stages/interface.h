@@ -43,6 +43,7 @@ struct Interface {
     std::vector<Connector> inputs, outputs;  ///< A vertex stage pulls its inputs from buffers.
     std::vector<Unit> units;                 ///< From register t0.
     uint32_t buffers = 0;                    ///< From first_buffer_register.
+    uint32_t written_buffers = 0;            ///< From first_written_register.
     uint32_t registers = limits::registers;
     bool early_tests = false;
 
@@ -50,7 +51,9 @@ struct Interface {
 };
 
 inline constexpr uint32_t program_register = 0;  ///< The other constant buffer is the Wiring.
-inline constexpr uint32_t first_buffer_register = 32;
+inline constexpr uint32_t first_buffer_register = 32, first_written_register = 8;
+/// A kernel's threads are numbered in one row, whatever its own groups are, and run in groups of this many.
+inline constexpr uint32_t kernel_group_size = 64;
 
 /// The whole interpreter with this interface, for a GPU or for a software rasteriser.
 Result<ShaderCode> translate(const Interface& interface, bool software = false);

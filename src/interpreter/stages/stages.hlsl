@@ -23,7 +23,8 @@ struct AttributeWire {
 cbuffer Wiring : register(b1) {
     uint4 input_registers[12];
     uint4 output_registers[12];
-    uint4 buffer_sizes[6];
+    uint4 buffer_sizes[8];
+    uint4 group_size, groups;
     TextureWire textures[16];
     uint id_registers, base_vertex, base_instance, attribute_count;
     AttributeWire attributes[32];
@@ -189,6 +190,13 @@ uint4 read_texture(uint fields, uint4 coordinate, uint4 a, uint4 b) {
     return access_texture(op, use, coordinate, a, b, offset);
 }
 
+void store_word(uint use, uint word, uint value) {
+    switch (use) {
+        STORES
+    default: break;
+    }
+}
+
 // True if the pixel is discarded. The program counter and all that is decoded from it are the same in every lane, so no
 // branch here diverges.
 bool run() {
@@ -208,6 +216,12 @@ bool run() {
             store_result(head, result);
         }
     }
+#if WRITES
+    [loop] for (uint store = end; store < rows[0].z; ++store) {
+        uint4 fields = rows[store], given = read_registers(fields.x);
+        if (given.z != 0) store_word(fields.y, given.x + fields.z, given.y);
+    }
+#endif
     bool discarded = false;
     if (rows[0].y != 0) discarded = register_file[rows[0].y] != 0;
     return discarded;
@@ -229,6 +243,27 @@ uint as_front_facing(uint front) {
     return front != 0;
 }
 
+#if IS_KERNEL
+
+uint4 place_in(uint number, uint3 size) {
+    return uint4(number % size.x, number / size.x % size.y, number / size.x / size.y, 0);
+}
+
+// The inputs are in the order of kernel_ids in wiring.cpp. Each size has its product in w.
+[numthreads(kernel_group_size, 1, 1)] void interpret_compute(uint thread : SV_DispatchThreadID) {
+    uint index = thread % group_size.w, group = thread / group_size.w;
+    if (group >= groups.w) return;
+    uint4 local = place_in(index, group_size.xyz), group_id = place_in(group, groups.xyz);
+    take(0, group_id * group_size + local);
+    take(1, local);
+    take(2, group_id);
+    take(3, index);
+    take(4, groups);
+    run();
+}
+
+#else
+
 void interpret_vertex(uint vertex : SV_VertexID, uint instance : SV_InstanceID, PARAMETERS) {
     write_registers(id_registers, uint4(base_vertex + vertex, base_instance + instance, base_vertex, base_instance));
     for (uint i = 0; i < attribute_count; ++i) {
@@ -246,3 +281,5 @@ ATTRIBUTES void interpret_pixel(PARAMETERS) {
     if (run()) discard;
     GIVE_OUTPUTS
 }
+
+#endif

@@ -9,6 +9,7 @@
 
 #include "backend/channels.h"
 #include "backend/texels.h"
+#include "interpreter/stages/resources.h"
 #include "planish/interpreter.h"
 #include "shader/varyings.h"
 
@@ -16,7 +17,6 @@ namespace planish::interpreter {
 namespace {
 
 constexpr uint32_t standard_targets = 4;
-constexpr uint32_t standard_buffers[] = {8, 2};  // By Stage.
 
 /// Registers start as zero, because an array with no initialiser can crash the MSL compiler of macOS 15.4
 /// (KosmicKrisp's workaround 1). Every pixel pays for that, so the standard build has only as many as most shaders use.
@@ -34,23 +34,6 @@ std::vector<Connector> standard_varyings() {
                             .noperspective = index == 10 || index == 11});
     }
     return varyings;
-}
-
-/// There are eight samplers, because on Metal each may need a twin. Units that share one come in the order of choice.
-std::vector<Unit> standard_units(Stage stage) {
-    constexpr uint32_t filtering = bit_of(TextureOp::sample) | bit_of(TextureOp::level), grad = bit_of(TextureOp::grad);
-    constexpr uint32_t fetch = bit_of(TextureOp::fetch), level = bit_of(TextureOp::level);
-    constexpr TextureShape plane = TextureShape::texture_2d_array;
-    constexpr ScalarType real = ScalarType::float32;
-    if (stage == Stage::vertex) return {{plane, real, level | fetch, 0}, {plane, real, level | fetch, 1}};
-    std::vector<Unit> units;
-    for (uint32_t sampler = 0; sampler < 6; ++sampler)
-        units.push_back({plane, real, filtering | grad | fetch, sampler});
-    units.push_back({TextureShape::cube, real, filtering, 6});
-    units.push_back({TextureShape::cube, real, filtering, 5});
-    units.push_back({TextureShape::texture_3d, real, filtering | fetch, 4});
-    units.push_back({plane, real, bit_of(TextureOp::compare) | bit_of(TextureOp::compare_level0), 7});
-    return units;
 }
 
 struct BuiltInSemantic {
@@ -79,6 +62,11 @@ constexpr BuiltInSemantic built_in_semantics[] = {
 constexpr uint32_t vertex_ids[] = {spv::BuiltInVertexIndex, spv::BuiltInInstanceIndex, spv::BuiltInBaseVertex,
                                    spv::BuiltInBaseInstance};
 
+/// In the order in which interpret_compute takes them.
+constexpr uint32_t kernel_ids[] = {spv::BuiltInGlobalInvocationId, spv::BuiltInLocalInvocationId,
+                                   spv::BuiltInWorkgroupId, spv::BuiltInLocalInvocationIndex,
+                                   spv::BuiltInNumWorkgroups};
+
 void describe_format(Format format, AttributeWire& attribute) {
     const Channels channels = channels_of(format);
     attribute.bytes = info(format).block_bytes;
@@ -94,6 +82,12 @@ Port port_at(std::span<const Port> ports, uint32_t location) {
         return port.built_in == none && port.location + port.index == location;
     });
     return found == ports.end() ? Port{} : *found;
+}
+
+std::string lacks_built_in(const Port& port) {
+    if (port.built_in == spv::BuiltInPointSize) return "it sets the size of points";
+    if (port.built_in == spv::BuiltInPointCoord) return "it reads the coordinate in a point";
+    return fmt::format("it uses SPIR-V's built-in {}", port.built_in);
 }
 
 /// The inputs or the outputs of a stage.
@@ -230,14 +224,14 @@ private:
             if (id < std::size(vertex_ids)) {
                 wiring.id_registers |= (port.registers & 0xFF) << 8 * id;
             } else if (port.built_in != none) {
-                refuse_built_in(port);
+                note(lacks_built_in(port));
             }
         }
         for (const Port& port : vertex_.program->outputs) {
             const bool unused = port.built_in == spv::BuiltInPointSize && desc_.topology != Topology::points;
-            if (port.built_in != none && !unused && !vertex_outputs_.connect(port)) refuse_built_in(port);
+            if (port.built_in != none && !unused && !vertex_outputs_.connect(port)) note(lacks_built_in(port));
         }
-        wire_resources(vertex_);
+        note(wire_resources(vertex_));
     }
 
     void wire_pixel_stage() {
@@ -252,82 +246,19 @@ private:
                             port_at(pixel_.program->outputs, target).registers);
         }
         for (const Port& port : pixel_.program->inputs) {
-            if (port.built_in != none && !pixel_inputs_.connect(port)) refuse_built_in(port);
+            if (port.built_in != none && !pixel_inputs_.connect(port)) note(lacks_built_in(port));
         }
         for (const Port& port : pixel_.program->outputs) {
-            if (port.built_in != none && !outputs.connect(port)) refuse_built_in(port);
+            if (port.built_in != none && !outputs.connect(port)) note(lacks_built_in(port));
         }
         pixel_.interface.early_tests = pixel_.program->early_tests;
         if (pixel_.program->registers <= standard_pixel_registers)
             pixel_.interface.registers = standard_pixel_registers;
-        wire_resources(pixel_);
+        note(wire_resources(pixel_));
     }
 
-    void refuse_built_in(const Port& port) {
-        refusal_ = port.built_in == spv::BuiltInPointSize ? "it sets the size of points"
-                   : port.built_in == spv::BuiltInPointCoord
-                       ? "it reads the coordinate in a point"
-                       : fmt::format("it uses SPIR-V's built-in {}", port.built_in);
-    }
-
-    void wire_resources(WiredStage& stage) {
-        Interface& interface = stage.interface;
-        const auto buffers = static_cast<uint32_t>(stage.program->buffers.size() + stage.streams.size());
-        interface.buffers = std::max(buffers, standard_buffers[static_cast<size_t>(interface.stage)]);
-        if (buffers > max_buffers || stage.program->textures.size() > max_textures ||
-            std::max(interface.inputs.size(), interface.outputs.size()) > max_connectors) {
-            refusal_ = fmt::format("it uses more than {} buffers, {} textures or {} varyings", max_buffers,
-                                   max_textures, max_connectors);
-            return;
-        }
-        const std::vector<Unit> wanted = units_of(stage);
-        // Inside the interpreter's loop, NVIDIA's driver 580 gives half the pixels the gradient in place of the texel.
-        for (const Unit& unit : wanted) {
-            if (unit.shape >= TextureShape::texture_3d && unit.ops & bit_of(TextureOp::grad))
-                refusal_ = "it samples a cube or a 3D texture with gradients";
-        }
-        interface.units = standard_units(interface.stage);
-        if (assign_units(stage, wanted)) return;
-        interface.units = wanted;
-        for (uint32_t use = 0; use < wanted.size(); ++use) stage.wiring.textures[use].unit = use;
-    }
-
-    /// A unit for each of a program's textures.
-    static std::vector<Unit> units_of(const WiredStage& stage) {
-        std::vector<Unit> units;
-        std::vector<ResourceElement> samplers;
-        for (const TextureUse& use : stage.program->textures) {
-            const Resource& texture = stage.reflection->resources[use.texture.resource];
-            const TextureShape shape = texture.kind == ResourceKind::texture ? texture.shape : TextureShape::none;
-            Unit& unit =
-                units.emplace_back(Unit{shape == TextureShape::texture_2d ? TextureShape::texture_2d_array : shape,
-                                        carried(texture.scalar), use.ops & ~bit_of(TextureOp::size)});
-            if (use.sampler.resource != none) unit.sampler = index_in(samplers, use.sampler);
-        }
-        return units;
-    }
-
-    /// Finds each wanted unit among the stage's. The rarer shapes choose first, since they have fewer samplers.
-    static bool assign_units(WiredStage& stage, std::span<const Unit> wanted) {
-        const std::vector<Unit>& units = stage.interface.units;
-        std::vector<bool> taken(units.size());
-        std::array<uint32_t, max_samplers> holds;  // The wanted sampler in each of the units'.
-        holds.fill(none);
-        for (const bool planes : {false, true}) {
-            for (uint32_t use = 0; use < wanted.size(); ++use) {
-                const Unit& want = wanted[use];
-                if (!want.ops || (want.shape == TextureShape::texture_2d_array) != planes) continue;
-                const auto unit = std::find_if(units.begin(), units.end(), [&](const Unit& each) {
-                    const uint32_t held = holds[each.sampler];
-                    return !taken[&each - units.data()] && each.shape == want.shape && each.scalar == want.scalar &&
-                           !(want.ops & ~each.ops) && (want.sampler == none || held == none || held == want.sampler);
-                });
-                if (unit == units.end()) return false;
-                taken[stage.wiring.textures[use].unit = unit - units.begin()] = true;
-                if (want.sampler != none) holds[unit->sampler] = want.sampler;
-            }
-        }
-        return true;
+    void note(std::string refusal) {
+        if (!refusal.empty()) refusal_ = std::move(refusal);
     }
 
     const backend::PipelineDesc& desc_;
@@ -339,6 +270,11 @@ private:
 
 /// One stage, in a draw of triangles beside a program that does nothing.
 std::pair<Interface, std::string> wire_alone(const Reflection& reflection, const Program& program) {
+    if (reflection.stage == Stage::compute) {
+        WiredStage kernel{&reflection, &program};
+        std::string refusal = wire_kernel(kernel);
+        return {std::move(kernel.interface), std::move(refusal)};
+    }
     const Reflection nothing;
     const Program empty;
     std::array<WiredStage, 2> stages{{{&nothing, &empty}, {&nothing, &empty}}};
@@ -355,6 +291,16 @@ Interface standard_interface(Stage stage) {
 
 std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel) {
     return Wirer(desc, vertex, pixel).run();
+}
+
+std::string wire_kernel(WiredStage& kernel) {
+    kernel.interface = {Stage::compute};
+    for (const Port& port : kernel.program->inputs) {
+        const size_t id = std::ranges::find(kernel_ids, port.built_in) - kernel_ids;
+        if (id == std::size(kernel_ids)) return lacks_built_in(port);
+        kernel.wiring.input_registers[id] = port.registers;
+    }
+    return wire_resources(kernel);
 }
 
 }  // namespace planish::interpreter

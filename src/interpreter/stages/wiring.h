@@ -10,7 +10,8 @@
 
 namespace planish::interpreter {
 
-inline constexpr uint32_t max_connectors = 48, max_textures = 16, max_buffers = 24;
+inline constexpr uint32_t max_connectors = 48, max_textures = 16,
+                          max_buffers = limits::buffers + limits::written_buffers;
 
 struct alignas(16) TextureWire {
     std::array<uint32_t, 4> size{};  ///< What TextureOp::size gives for the first level.
@@ -32,6 +33,7 @@ struct alignas(16) AttributeWire {
 struct Wiring {
     std::array<uint32_t, max_connectors> input_registers{}, output_registers{};
     std::array<uint32_t, max_buffers> buffer_sizes{};  ///< In words.
+    std::array<uint32_t, 4> group_size{}, groups{};    ///< Of a dispatch, each with its product last.
     std::array<TextureWire, max_textures> textures{};  ///< By Program::textures.
     uint32_t id_registers = 0;                         ///< VertexIndex, InstanceIndex, BaseVertex and BaseInstance.
     uint32_t base_vertex = 0, base_instance = 0, attribute_count = 0;
@@ -55,5 +57,7 @@ Interface standard_interface(Stage stage);
 /// Fills in each stage that has a program. `desc` is the pipeline that they stand in for. Returns why the interpreter
 /// cannot, as a clause, or nothing.
 std::string wire(const backend::PipelineDesc& desc, WiredStage& vertex, WiredStage& pixel);
+/// The same for a compute shader.
+std::string wire_kernel(WiredStage& kernel);
 
 }  // namespace planish::interpreter

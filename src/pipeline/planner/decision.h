@@ -16,6 +16,8 @@ struct DrawCall {
     std::optional<double> pixels;  ///< That it covers, once the GPU has counted them.
 };
 
+struct StageInputs;
+
 /// All that a draw reads, after it has passed its checks.
 struct DrawInputs {
     /// One entry of a shader's Bind command.
@@ -43,7 +45,19 @@ struct DrawInputs {
     backend::SetFixedState fixed{};
     uint32_t gpu_constants_size = 0;  ///< With its name, of a constant buffer that only the GPU has. Zero for none.
     std::string gpu_constants_name;
+
+    StageInputs of(Stage stage) const;
 };
+
+/// What one stage reads.
+struct StageInputs {
+    std::span<const DrawInputs::Slot> slots;
+    std::span<const DrawInputs::Stream> streams;
+};
+
+inline StageInputs DrawInputs::of(Stage stage) const {
+    return {slots[stage], streams};
+}
 
 struct DrawDesc {
     Key key;
@@ -60,6 +74,21 @@ struct InterpreterSlot {
     backend::Binding binding;
     std::vector<std::byte> constants;        ///< To upload. The resource declares more.
     std::optional<uint32_t> first_layer_of;  ///< A t register, whose texture is to be viewed as an array of one.
+};
+
+struct DispatchDesc {
+    Shader& shader;
+    const Job& own;  ///< The compile of its pipeline.
+    backend::Dispatch groups;
+    std::span<const DrawInputs::Slot> slots;
+    uint64_t frame = 0, batch = 0;
+};
+
+/// A dispatch of the interpreter that takes the place of another.
+struct InterpretedDispatch {
+    const Compilation<backend::Pipeline>* pipeline = nullptr;
+    backend::Dispatch groups{};
+    std::span<const InterpreterSlot> slots;  ///< They last until the next decision.
 };
 
 struct Decision {

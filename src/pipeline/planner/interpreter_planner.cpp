@@ -22,7 +22,7 @@ std::optional<Decision> InterpreterPlanner::plan(const DrawDesc& draw, const Pol
     policy_ = &policy;
     wait_ = service_.expected_wait(draw.own);
     refusal_ = {};
-    keep_accounts();
+    keep_accounts(draw.frame, draw.batch);
     std::optional<Decision> decision = decide();
     for (const Stage stage : graphics_stages) {
         if (!decision) note_compiled(stage);
@@ -88,7 +88,7 @@ Decision InterpreterPlanner::conclude(Decision::Action action, const Plan& plan,
     for (const Stage stage : graphics_stages) {
         const Shader* build = plan.key.shaders[stage];
         if (!build || !plan.stages[stage].program) continue;
-        fill_slots(*draw_->inputs, plan.stages[stage], uniforms_[stage], *build, slots_[stage]);
+        fill_slots(draw_->inputs->of(stage), plan.stages[stage], uniforms_[stage], *build, slots_[stage]);
         decision.slots[stage] = slots_[stage];
     }
     return decision;
@@ -98,14 +98,9 @@ void InterpreterPlanner::lower(Stage stage) {
     Shader* shader = draw_->key.shaders[stage];
     programs_[stage] = nullptr;
     if (!shader) return;
-    const Reflection& reflection = shader->object->canonical->reflection;
-    auto& uniforms = uniforms_[stage];
-    // One that writes is refused whatever its uniforms are.
-    uniforms.resize(draw_->inputs->writes[stage] ? 0 : reflection.resources.size());
-    for (uint32_t resource = 0; resource < uniforms.size(); ++resource)
-        uniforms[resource] = draw_->inputs->slots[stage][slot_index(reflection, {resource})].constants;
+    find_uniforms(shader->object->canonical->reflection, draw_->inputs->slots[stage], uniforms_[stage]);
     const auto samples = stage == Stage::pixel ? sample_count_for(*shader->object, draw_->key.setup) : std::nullopt;
-    programs_[stage] = &shader->program(samples, uniforms, device_.info());
+    programs_[stage] = &shader->program(samples, uniforms_[stage], device_.info());
 }
 
 bool InterpreterPlanner::describe() {
@@ -198,7 +193,7 @@ bool InterpreterPlanner::make_plan(Plan& plan, std::optional<Stage> compiled) {
     plan.pipeline = &service_.find(key, Use::stand_in);
     if (plan.pipeline->error) return refuse(StallCause::unsupported, plan.pipeline->error->message);
     const bool sooner = ready && 2 * service_.expected_wait(*plan.pipeline) < wait_;
-    return policy_->takes_interpreter(*plan.pipeline, sooner) || refuse(StallCause::interpreter_not_ready);
+    return policy_->takes_interpreter(plan.pipeline->imminent() || sooner) || refuse(StallCause::interpreter_not_ready);
 }
 
 /// Turns a plan into one with no pixel shader.
@@ -207,7 +202,8 @@ bool InterpreterPlanner::plan_count(Plan& plan) {
     plan.key.shaders[Stage::pixel] = nullptr;
     plan.key.blend = service_.intern({});
     const Pipeline& counting = *(plan.pipeline = &service_.find(plan.key, Use::stand_in));
-    return (!counting.error && policy_->takes_interpreter(counting, 4 * service_.expected_wait(counting) < wait_)) ||
+    const bool is_near = counting.imminent() || 4 * service_.expected_wait(counting) < wait_;
+    return (!counting.error && policy_->takes_interpreter(is_near)) ||
            refuse(StallCause::interpreter_not_ready, "it cannot count pixels yet");
 }
 
@@ -225,13 +221,13 @@ void InterpreterPlanner::note_round_trip(const DrawDesc& draw, trace::Clock::tim
         {draw.frame, static_cast<uint64_t>(took.count()), draw.key.label(), StallCause::round_trip, purpose});
 }
 
-void InterpreterPlanner::keep_accounts() {
+void InterpreterPlanner::keep_accounts(uint64_t frame, uint64_t batch) {
     const auto now = trace::Clock::now();
-    if (std::exchange(frame_, draw_->frame) != draw_->frame || now - frame_start_ > longest_frame) {
+    if (std::exchange(frame_, frame) != frame || now - frame_start_ > longest_frame) {
         frame_start_ = now;
         model.begin_frame();
     }
-    if (std::exchange(batch_, draw_->batch) != draw_->batch) model.begin_batch();
+    if (std::exchange(batch_, batch) != batch) model.begin_batch();
 }
 
 }  // namespace planish::pipeline

@@ -1,6 +1,6 @@
-/// Whether to interpret a draw, and with which stages. docs/interpreter.md is the guide.
+/// Whether to interpret a draw or a dispatch, and with which stages. docs/interpreter.md is the guide.
 ///
-/// The interpreter is a pair of ordinary shaders, so a back end knows nothing of it. A draw's own bindings are checked
+/// The interpreter is made of ordinary shaders, so a back end knows nothing of it. A draw's own bindings are checked
 /// and tracked as ever, and the interpreter's are then made from them.
 #pragma once
 
@@ -18,6 +18,8 @@ public:
 
     /// Nothing if the draw is not to be interpreted, and then refusal() says why.
     std::optional<Decision> plan(const DrawDesc& draw, const Policy& policy);
+    /// The same for a dispatch. In interpreter_kernels.cpp.
+    std::optional<InterpretedDispatch> plan(const DispatchDesc& dispatch, const Policy& policy);
     const Stall& refusal() const { return refusal_; }
 
     /// Takes the samples that Decision::count_pixels found, and gives DrawCall::pixels.
@@ -52,7 +54,7 @@ private:
     Decision conclude(Decision::Action action, const Plan& plan, const interpreter::Workload& work);
     void note_compiled(Stage stage) const;
     void lower(Stage stage);
-    void keep_accounts();
+    void keep_accounts(uint64_t frame, uint64_t batch);
     // These give false after a refusal.
     bool refuse(StallCause cause, std::string detail = {});
     bool describe();
@@ -60,6 +62,7 @@ private:
     bool make_plan(Plan& plan, std::optional<Stage> compiled);
     bool wire_stages(Plan& plan, std::optional<Stage> compiled);
     bool plan_count(Plan& plan);
+    bool plan_kernel(const DispatchDesc& dispatch, InterpretedDispatch& planned);
 
     Service& service_;
     const backend::Device& device_;
@@ -76,6 +79,7 @@ private:
     PerStage<std::vector<std::span<const std::byte>>> uniforms_;
     PerStage<const interpreter::Program*> programs_{};
     PerStage<std::vector<InterpreterSlot>> slots_;
+    std::vector<InterpreterSlot> kernel_slots_;
 };
 
 // workload.cpp
@@ -89,10 +93,15 @@ std::optional<double> find_pixels(const DrawDesc& draw, const interpreter::Wired
 
 /// The index in a shader's Bind command of one element of a resource. The shader has no counters.
 uint32_t slot_index(const Reflection& reflection, interpreter::ResourceElement element);
-/// Fills in what the bound resources decide. Returns why they cannot be read, or null.
+/// The bytes of each of a shader's constant buffers, by resource. None if it is refused whatever they hold.
+void find_uniforms(const Reflection& reflection, std::span<const DrawInputs::Slot> slots,
+                   std::vector<std::span<const std::byte>>& uniforms);
+/// Fills in what the bound textures and buffers decide. Returns why they cannot be read, or null.
+const char* measure_resources(const StageInputs& inputs, interpreter::WiredStage& stage);
+/// The same, with a draw's vertices.
 const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, interpreter::WiredStage& stage);
 /// The slots of a build of the interpreter, from those of the shader that it runs.
-void fill_slots(const DrawInputs& inputs, const interpreter::WiredStage& stage, interpreter::Uniforms uniforms,
+void fill_slots(const StageInputs& inputs, const interpreter::WiredStage& stage, interpreter::Uniforms uniforms,
                 const Shader& build, std::vector<InterpreterSlot>& slots);
 
 }  // namespace planish::pipeline

@@ -8,9 +8,9 @@ namespace {
 using interpreter::TextureOp;
 using interpreter::WiredStage;
 
-const DrawInputs::Slot& bound_at(const DrawInputs& inputs, const WiredStage& stage,
+const DrawInputs::Slot& bound_at(const StageInputs& inputs, const WiredStage& stage,
                                  interpreter::ResourceElement element) {
-    return inputs.slots[stage.interface.stage][slot_index(*stage.reflection, element)];
+    return inputs.slots[slot_index(*stage.reflection, element)];
 }
 
 void measure_view(const TextureDesc& texture, const backend::ViewDesc& view, interpreter::TextureWire& wire) {
@@ -32,7 +32,7 @@ void fill_constants(const WiredStage& stage, interpreter::Uniforms uniforms, Int
     slot.constants.assign(used.begin(), used.end());
 }
 
-void fill_buffer(const DrawInputs& inputs, const WiredStage& stage, InterpreterSlot& slot) {
+void fill_buffer(const StageInputs& inputs, const WiredStage& stage, InterpreterSlot& slot) {
     const size_t use = slot.resource->slot - interpreter::first_buffer_register, own = stage.program->buffers.size();
     if (use < own) slot.binding = bound_at(inputs, stage, stage.program->buffers[use]).binding;
     if (use < own || use - own >= stage.streams.size()) return;
@@ -40,8 +40,14 @@ void fill_buffer(const DrawInputs& inputs, const WiredStage& stage, InterpreterS
     slot.binding.size = round_up(slot.binding.size, 4U);
 }
 
+void fill_written_buffer(const StageInputs& inputs, const WiredStage& stage, InterpreterSlot& slot) {
+    const size_t index = slot.resource->slot - interpreter::first_written_register;
+    const std::vector<interpreter::ResourceElement>& written = stage.program->written_buffers;
+    if (index < written.size()) slot.binding = bound_at(inputs, stage, written[index]).binding;
+}
+
 /// A texture, a typed buffer or a sampler.
-void fill_unit(const DrawInputs& inputs, const WiredStage& stage, InterpreterSlot& slot) {
+void fill_unit(const StageInputs& inputs, const WiredStage& stage, InterpreterSlot& slot) {
     const Resource& wanted = *slot.resource;
     const bool is_sampler = wanted.kind == ResourceKind::sampler;
     for (size_t use = 0; use < stage.program->textures.size(); ++use) {
@@ -67,13 +73,20 @@ uint32_t slot_index(const Reflection& reflection, interpreter::ResourceElement e
     return index;
 }
 
-const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, WiredStage& stage) {
+void find_uniforms(const Reflection& reflection, std::span<const DrawInputs::Slot> slots,
+                   std::vector<std::span<const std::byte>>& uniforms) {
+    uniforms.resize(interpreter::refusal_of(reflection) ? 0 : reflection.resources.size());
+    for (uint32_t resource = 0; resource < uniforms.size(); ++resource)
+        uniforms[resource] = slots[slot_index(reflection, {resource})].constants;
+}
+
+const char* measure_resources(const StageInputs& inputs, WiredStage& stage) {
     constexpr uint32_t choosing_a_level =
         bit_of(TextureOp::sample) | bit_of(TextureOp::level) | bit_of(TextureOp::grad) | bit_of(TextureOp::compare);
     interpreter::Wiring& wiring = stage.wiring;
     auto* wire = wiring.textures.data();
     for (const interpreter::TextureUse& use : stage.program->textures) {
-        const DrawInputs::Slot& slot = bound_at(*draw.inputs, stage, use.texture);
+        const DrawInputs::Slot& slot = bound_at(inputs, stage, use.texture);
         if (stage.reflection->resources[use.texture.resource].shape == TextureShape::texture_2d) wire->layer_mask = 0;
         if (slot.texture) {
             measure_view(*slot.texture, slot.view, *wire);
@@ -88,11 +101,21 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
 
     const std::vector<interpreter::ResourceElement>& buffers = stage.program->buffers;
     for (size_t use = 0; use < buffers.size(); ++use)
-        wiring.buffer_sizes[use] = bound_at(*draw.inputs, stage, buffers[use]).binding.size / 4;
+        wiring.buffer_sizes[use] = bound_at(inputs, stage, buffers[use]).binding.size / 4;
+    uint32_t written_use = interpreter::limits::buffers;
+    for (const interpreter::ResourceElement& buffer : stage.program->written_buffers)
+        wiring.buffer_sizes[written_use++] = bound_at(inputs, stage, buffer).binding.size / 4;
+    return nullptr;
+}
+
+const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, WiredStage& stage) {
+    if (const char* why = measure_resources(draw.inputs->of(stage.interface.stage), stage)) return why;
+    interpreter::Wiring& wiring = stage.wiring;
+    const size_t own_buffers = stage.program->buffers.size();
     wiring.base_vertex = draw.call.kind == DrawCall::plain ? draw.call.draw.first_index : draw.call.draw.base_vertex;
     wiring.base_instance = draw.call.draw.first_instance;
     for (interpreter::AttributeWire& attribute : std::span(wiring.attributes.data(), wiring.attribute_count)) {
-        const DrawInputs::Stream& stream = draw.inputs->streams[stage.streams[attribute.buffer - buffers.size()]];
+        const DrawInputs::Stream& stream = draw.inputs->streams[stage.streams[attribute.buffer - own_buffers]];
         if (round_up(stream.whole.size, 4U) > device.max_buffer_view_size)
             return "a vertex buffer is larger than a shader can read";
         attribute.offset += stream.offset;
@@ -103,7 +126,7 @@ const char* measure_inputs(const DrawDesc& draw, const DeviceInfo& device, Wired
     return nullptr;
 }
 
-void fill_slots(const DrawInputs& inputs, const WiredStage& stage, interpreter::Uniforms uniforms, const Shader& build,
+void fill_slots(const StageInputs& inputs, const WiredStage& stage, interpreter::Uniforms uniforms, const Shader& build,
                 std::vector<InterpreterSlot>& slots) {
     const std::vector<Resource>& resources = build.object->canonical->reflection.resources;
     slots.resize(resources.size());
@@ -116,6 +139,7 @@ void fill_slots(const DrawInputs& inputs, const WiredStage& stage, interpreter::
         switch (resource.kind) {
         case ResourceKind::constant_buffer: fill_constants(stage, uniforms, slot); break;
         case ResourceKind::buffer: fill_buffer(inputs, stage, slot); break;
+        case ResourceKind::rw_buffer: fill_written_buffer(inputs, stage, slot); break;
         default: fill_unit(inputs, stage, slot);
         }
     }

@@ -36,6 +36,11 @@ Decision Planner::plan(const DrawDesc& draw) {
     return {Decision::take, std::move(stall), draw.key, &draw.own};
 }
 
+bool Planner::may_interpret(const Job& own) const {
+    const bool has_rung = interpreter_ && std::ranges::count(policy_->rungs, Rung::interpreter) > 0;
+    return has_rung && (!own.ready() || policy_->rungs.front() == Rung::interpreter);
+}
+
 std::optional<Decision> Planner::try_generic(const Key& key) {
     Key generic = key;
     // With every shader ready, what is missing is a whole pipeline, which another of the family may have caused.

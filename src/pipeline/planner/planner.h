@@ -12,6 +12,11 @@ public:
 
     /// The draw's own pipeline has no error.
     Decision plan(const DrawDesc& draw);
+    /// Whether a dispatch with this compile is worth describing, and then how to interpret it, if at all.
+    bool may_interpret(const Job& own) const;
+    std::optional<InterpretedDispatch> plan(const DispatchDesc& dispatch) {
+        return interpreter_->plan(dispatch, *policy_);
+    }
 
     void set_policy(std::unique_ptr<Policy> policy);
     /// Whether a draw whose own pipeline is ready can take it without asking.

@@ -25,7 +25,7 @@ class ForcedInterpreter final : public Policy {
     Result<Shader*> find_build(InterpreterBuilds& builds, const interpreter::Interface& interface) const override {
         return builds.find(interface, true);
     }
-    bool takes_interpreter(const Pipeline&, bool) const override { return true; }
+    bool takes_interpreter(bool) const override { return true; }
     CostModel* account(CostModel&) const override { return nullptr; }
     /// Nothing need wait, so the report lists the shader as a stall of no length.
     void note_refusal(Service& service, const Stall& refusal) const override { service.add_stall(refusal); }

@@ -41,10 +41,8 @@ public:
     virtual Result<Shader*> find_build(InterpreterBuilds& builds, const interpreter::Interface& interface) const {
         return builds.find(interface, false);
     }
-    /// Whether a pipeline of the interpreter's is near enough. `sooner` says that it beats the draw's own.
-    virtual bool takes_interpreter(const Pipeline& pipeline, bool sooner) const {
-        return pipeline.imminent() || sooner;
-    }
+    /// Whether to take a pipeline of the interpreter's. `is_near` says that it is ready, or beats the draw's own.
+    virtual bool takes_interpreter(bool is_near) const { return is_near; }
     /// Where the interpreter's work and the CPU's time are charged. Null for nowhere.
     virtual interpreter::CostModel* account(interpreter::CostModel& model) const { return &model; }
     /// Hears of each shader that was left compiled.

@@ -366,8 +366,8 @@ const std::string_view capture_geometry_hlsl = R"(
 const std::string_view capture_vertices_hlsl = R"(
     [numthreads(64, 1, 1)] void main(uint thread : SV_DispatchThreadID) {
         load_plan();
-        uint end = min((thread + 1) * share, items);
-        for (uint item = thread * share; item < end; ++item) {
+        // The count bounds the loop for the interpreter.
+        for (uint i = 0, item = thread * share; i < share && item < items; ++i, ++item) {
             uint number = item / items_each;
             shade_vertex(number / primitives, vertex_at(number % primitives, item % items_each));
             if (number < limits.x) write_vertex(0, item, vertex_outputs);
