@@ -29,6 +29,8 @@ DeviceDesc desc_from_environment() {
                     .driver_validation = is_switched_on("PLANISH_VALIDATE"),
                     .conventions = Conventions::opengl};
     desc.on_error = variable("PLANISH_VALIDATE") == "abort" ? abort_on_error : report_device_error;
+    if (variable("PLANISH_INTERPRETER") == "never") desc.interpreter = Interpreter::never;
+    if (variable("PLANISH_INTERPRETER") == "force") desc.force = Force::interpreter;
     // They speak of Planish's own API, which the program has never heard of.
     if (!desc.driver_validation && !is_switched_on("PLANISH_GL_DEBUG")) desc.on_warning = [](const Error&) {};
     return desc;

@@ -55,9 +55,6 @@ InterpreterBuilds::InterpreterBuilds(Service& service, const backend::Device& de
                                       *(*pixel->value())->object);
     };
     jobs_.push_back(std::make_shared<Task<Builds>>(start_pipelines, Job::Needs{vertex, pixel}));
-    // OpenGL's programs link at the draw, and transform feedback is a kernel. Others start it when a dispatch waits.
-    if (service.follows_opengl())
-        start(interpreter::standard_interface(Stage::compute), Priority::optimise, {vertex, pixel});
     if (service.check_interpreter) {
         const auto recall = make_job([this] { recall_verdict(); });
         jobs_.insert(jobs_.end(), {recall, make_job([this] { reach_verdict(); }, {recall, jobs_.front()})});
@@ -79,7 +76,7 @@ InterpreterBuilds::~InterpreterBuilds() {
 }
 
 const InterpreterBuilds::Translation& InterpreterBuilds::start(const interpreter::Interface& interface,
-                                                               Priority priority, Job::Needs needs) {
+                                                               Priority priority) {
     const auto create = [this, interface, priority]() -> Result<std::unique_ptr<Shader>> {
         auto code = translate(interface, software_);
         if (!code) return code.error();
@@ -90,8 +87,7 @@ const InterpreterBuilds::Translation& InterpreterBuilds::start(const interpreter
         return std::make_unique<Shader>(std::make_shared<ShaderObject>(std::move(*object)));
     };
     const Translation& translation =
-        translations_.emplace_back(interface, std::make_shared<Translation::element_type>(create, std::move(needs)))
-            .second;
+        translations_.emplace_back(interface, std::make_shared<Translation::element_type>(create)).second;
     service_.compiler().post(priority, translation);
     return translation;
 }

@@ -26,7 +26,7 @@ private:
     using Translation = std::shared_ptr<Task<Result<std::unique_ptr<Shader>>>>;
     enum class Bits : uint8_t { unchecked, same, different };
 
-    const Translation& start(const interpreter::Interface& interface, Priority priority, Job::Needs needs = {});
+    const Translation& start(const interpreter::Interface& interface, Priority priority);
     void recall_verdict();
     void reach_verdict();
 

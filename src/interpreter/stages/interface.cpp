@@ -37,18 +37,33 @@ constexpr std::pair<std::string_view, uint32_t> shared_constants[] = {
 /// Most instructions are of these kinds, and a test for each is quicker than the switch.
 constexpr Op frequent_ops[] = {Op::mad, Op::texture};
 
+/// These are seldom used and long to compile, so a loop takes them a lane at a time. That saves NVIDIA's compiler a
+/// quarter of its time.
+constexpr Op rare_ops[] = {Op::tan, Op::atan, Op::atan2, Op::sinh, Op::cosh, Op::tanh, Op::uint_divide};
+
+std::string case_of(Op op) {
+    return fmt::format(" case {}: result = bits_of({}); break;", static_cast<uint32_t>(op), facts_of(op).hlsl);
+}
+
+std::string rare_cases() {
+    std::string text;
+    for (const Op op : rare_ops) text += case_of(op);
+    return text;
+}
+
 /// The statement that executes any one instruction.
 std::string dispatch() {
-    const auto statement = [](Op op) { return fmt::format("result = bits_of({});", facts_of(op).hlsl); };
     std::string text;
-    for (const Op op : frequent_ops)
-        text += fmt::format("[branch] if (op == {}) {} else ", static_cast<uint32_t>(op), statement(op));
+    for (const Op op : frequent_ops) {
+        text += fmt::format("[branch] if (op == {}) result = bits_of({}); else ", static_cast<uint32_t>(op),
+                            facts_of(op).hlsl);
+    }
     text += "switch (op) {";
     for (uint32_t number = 0; number <= static_cast<uint32_t>(Op::texture); ++number) {
         const auto op = static_cast<Op>(number);
-        if (!std::ranges::count(frequent_ops, op)) text += fmt::format(" case {}: {} break;", number, statement(op));
+        if (!std::ranges::count(frequent_ops, op) && !std::ranges::count(rare_ops, op)) text += case_of(op);
     }
-    return text + " }";
+    return text + " default: result = execute_by_lanes(op, a, b); break; }";
 }
 
 /// By TextureOp. The context knows sizes, so no unit is asked for one.
@@ -164,6 +179,7 @@ Result<ShaderCode> translate(const Interface& interface, bool software) {
     macros.add_connectors(interface.inputs, false);
     macros.add_connectors(interface.outputs, true);
     SourceDesc desc{.defines = {{"EXECUTE", dispatch()},
+                                {"RARE_CASES", rare_cases()},
                                 {"DERIVATIVE(value)", interface.stage == Stage::pixel ? "value" : "a"},
                                 {"register_count", std::to_string(interface.registers)},
                                 {"RESOURCES", macros.resources},

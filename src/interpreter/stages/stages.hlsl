@@ -190,6 +190,24 @@ uint4 read_texture(uint fields, uint4 coordinate, uint4 a, uint4 b) {
     return access_texture(op, use, coordinate, a, b, offset);
 }
 
+uint execute_lane(uint op, uint4 a, uint4 b) {
+    float4 x = asfloat(a), y = asfloat(b);
+    uint4 result = 0;
+    switch (op) {
+        RARE_CASES
+    default: break;
+    }
+    return result.x;
+}
+
+uint4 execute_by_lanes(uint op, uint4 a, uint4 b) {
+    [loop] for (uint lane = 0; lane < 4; ++lane) {
+        a = uint4(a.yzw, execute_lane(op, a.x, b.x));
+        b = b.yzwx;
+    }
+    return a;
+}
+
 void store_word(uint use, uint word, uint value) {
     switch (use) {
         STORES

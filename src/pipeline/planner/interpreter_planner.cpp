@@ -85,6 +85,9 @@ Decision InterpreterPlanner::conclude(Decision::Action action, const Plan& plan,
     Decision decision{action, {.cause = StallCause::interpreter_not_ready}, plan.key, plan.pipeline, {}, work};
     if (auto* account = policy_->account(model); account && action == Decision::interpret)
         decision.worth_timing = account->spend(work) && takes_times;
+    // An OpenGL program that links at the draw will do so for transform feedback too, and that is a kernel.
+    if (std::exchange(awaits_kernels_, false))
+        (void)builds_.find(interpreter::standard_interface(Stage::compute), false);
     for (const Stage stage : graphics_stages) {
         const Shader* build = plan.key.shaders[stage];
         if (!build || !plan.stages[stage].program) continue;

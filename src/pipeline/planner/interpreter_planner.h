@@ -67,6 +67,7 @@ private:
     Service& service_;
     const backend::Device& device_;
     InterpreterBuilds builds_;
+    bool awaits_kernels_ = service_.follows_opengl();  ///< Their build is still to be started ahead.
     Run run_;
     uint64_t frame_ = 0, batch_ = 0;  ///< What the model's accounts are for.
     std::chrono::steady_clock::time_point frame_start_;
