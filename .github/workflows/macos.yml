@@ -1,4 +1,5 @@
-# NOT YET RUN. Planish was written without a Mac, so this has never been tried. docs/metal.md says what has.
+# NOT YET RUN. Planish was written without a Mac, so this has never been tried.
+# src/backend/metal/README.md says what has.
 name: macOS (not yet run)
 
 on:

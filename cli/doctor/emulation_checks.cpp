@@ -1,4 +1,4 @@
-// One known answer for each thing that docs/metal.md lists as emulated.
+// One known answer for each thing that src/backend/metal/README.md lists as emulated.
 #include <array>
 #include <limits>
 

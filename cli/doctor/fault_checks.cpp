@@ -1,5 +1,5 @@
-// Known answers where Metal's drivers are reported to go wrong. docs/metal.md lists the reports. Planish has no way
-// round some of them, so these checks are how a Mac that has one is found.
+// Known answers where Metal's drivers are reported to go wrong. src/backend/metal/README.md lists the reports.
+// Planish has no way round some of them, so these checks are how a Mac that has one is found.
 #include <array>
 
 #include "doctor/check.h"

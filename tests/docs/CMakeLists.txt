@@ -1,4 +1,4 @@
-# Every page's C++ is compiled, though never run, and its shaders are translated. docs/testing.md has the rules.
+# Every page's C++ is compiled, though never run, and its shaders are translated. tests/README.md has the rules.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 add_custom_command(OUTPUT snippets.cpp
     COMMAND awk -v output=snippets.cpp -f ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk ${pages}

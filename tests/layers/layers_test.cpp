@@ -1,4 +1,4 @@
-// Includes point one way. docs/architecture.md draws the layers.
+// Includes point one way. src/README.md lists the layers.
 #include <gmock/gmock.h>
 
 #include <algorithm>

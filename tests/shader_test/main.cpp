@@ -1,4 +1,4 @@
-// shader-test: runs .shader_test files. docs/testing.md describes it.
+// shader-test: runs .shader_test files. README.md describes it.
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
