@@ -63,10 +63,12 @@ bool has_one_color(const Context& gl, const VertexArray& arrays) {
 }
 
 /// The Gpu takes a line's colour from its end by drawing it backwards, which moves it by a pixel. That shows in 2D
-/// drawing, which is unlit, and has its vertices or its one colour on the CPU.
+/// drawing, which is unlit, and has one colour or a few vertices on the CPU.
 bool is_flat_2d_line(const Context& gl, const VertexArray& arrays, const Draw& call) {
+    constexpr uint32_t most_vertices = 8192;
     if (!is_flat(gl) || gl.state.first_vertex_provokes || gl.fixed.lighting.enabled) return false;
-    return can_remake_vertices(gl, call) && (has_one_color(gl, arrays) || arrays.binding_of(attribute_color).in_client);
+    const bool is_cheap_to_remake = arrays.binding_of(attribute_color).in_client && call.count <= most_vertices;
+    return can_remake_vertices(gl, call) && (has_one_color(gl, arrays) || is_cheap_to_remake);
 }
 
 /// Gathers the lines and points that primitives become.
