@@ -13,6 +13,7 @@
 #include "context/polygon_modes.h"
 #include "shader/parsed.h"
 #include "spirv/passes/logic_op.h"
+#include "spirv/passes/primitive_id.h"
 #include "spirv/passes/wide_lines.h"
 
 namespace planish {
@@ -226,6 +227,21 @@ void draw_clipped(ImmediateContext& self, const DrawRequest& request, uint32_t l
     if (bind_clipping_shader(self)) draw_primitives(self, request, line_width);
 }
 
+/// Makes the triangles of one quad or polygon share a primitive id. The program's state is saved if that changes it.
+bool number_polygons(ImmediateContext& self, Topology given, std::optional<SavedState>& saved) {
+    if (given < Topology::quads || given > Topology::polygon) return true;
+    const ShaderRecord* pixel = self.check.peek(self.state.bound.of(Stage::pixel).shader);
+    const spirv::Module* module = pixel ? pixel->shader.given->code->parsed.get() : nullptr;
+    if (!module || !spirv::reads_primitive_id(*module)) return true;
+    const bool is_one = given == Topology::polygon;
+    const Shader numbered = self.own_shaders.derive(
+        Stage::pixel, is_one ? "polygon id" : "quad id",
+        [&](ShaderCode& code) { return spirv::shift_primitive_id(*code.parsed, is_one ? 31 : 1); });
+    saved.emplace(self);
+    self.set_shader(Stage::pixel, numbered);
+    return static_cast<bool>(numbered);
+}
+
 /// Fill::solid unless a draw of polygons must be, or is better, made as one of lines or points. Those face neither way
 /// and take no bias, but they have no diagonals, and are widened exactly.
 Fill outline_fill(const ContextState& state) {
@@ -331,7 +347,8 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     }
     indices_set_aside_ = indices.buffer;
     state.totals.draws = number - 1;
-    (clips ? draw_clipped : draw_primitives)(*this, request, line_width);
+    if (std::optional<SavedState> saved; outlines || number_polygons(*this, topology, saved))
+        (clips ? draw_clipped : draw_primitives)(*this, request, line_width);
     state.totals.draws = number;
     indices_set_aside_.reset();
     vertex_input.listed_vertices = 0;

@@ -32,4 +32,19 @@ Module read_primitive_id_at(const Module& pixel, uint32_t location, bool& is_sig
     return module;
 }
 
+Module shift_primitive_id(const Module& pixel, uint32_t bits) {
+    const Index index(pixel);
+    const Id variable = index.find_variable(spv::StorageClassInput, spv::DecorationBuiltIn, spv::BuiltInPrimitiveId);
+    Builder builder(pixel);
+    for (const Instruction one : pixel.code) {
+        if (one.op != spv::OpLoad || one[0] != variable) {
+            builder.add(one);
+            continue;
+        }
+        const Id triangle = builder.op(spv::OpLoad, one.type, {variable});
+        builder.add({spv::OpShiftRightLogical, one.type, one.result, {triangle, builder.integer(bits)}});
+    }
+    return builder.take();
+}
+
 }  // namespace planish::spirv
