@@ -60,19 +60,18 @@ bool GeometryStage::dispatch(const BoundStages& stages, const LinkedShaders::Var
     return self_.state.device.reporter->count() == errors;
 }
 
-std::optional<GeometryStage::Room> GeometryStage::find_room(uint32_t bytes, uint32_t alignment, uint32_t budget) {
+std::optional<GeometryStage::Room> GeometryStage::find_room(uint32_t bytes, uint32_t budget) {
     const BufferRecord* held = self_.check.peek(scratch.expanded);
     const bool is_in_use = held && held->usage.scope_read == self_.batches.hazards.scope();
-    Room room{alignment, is_in_use};
-    if (is_in_use) room.offset = (expanded_end_ + alignment - 1) / alignment * alignment;
-    const uint32_t wanted = std::min(room.offset + bytes, std::max(budget, alignment + bytes));
+    Room room{is_in_use ? expanded_end_ : 0, is_in_use};
+    const uint32_t wanted = std::min(room.offset + bytes, std::max(budget, bytes));
     if (!held || wanted > held->desc.size) {
         // The draws so far keep the old buffer.
         if (!grow_buffer(self_, scratch.expanded, wanted)) return {};
-        room = {alignment, false};
+        room = {};
     } else if (room.offset + bytes > wanted) {
         self_.passes.end();
-        room = {alignment, false};
+        room = {};
     }
     expanded_end_ = room.offset + bytes;
     return room;

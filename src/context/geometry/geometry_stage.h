@@ -24,8 +24,8 @@ public:
         uint32_t offset = 0;
         bool follows_others = false;  ///< The open pass reads what lies before it.
     };
-    /// At a multiple of `alignment` other than zero, such that the end is within `budget`. Nothing after a fault.
-    std::optional<Room> find_room(uint32_t bytes, uint32_t alignment, uint32_t budget);
+    /// It ends within `budget`. `bytes` is a multiple of UploadRing::alignment. Nothing after a fault.
+    std::optional<Room> find_room(uint32_t bytes, uint32_t budget);
     /// Runs a kernel of Form::expand, without ending the open pass if it can.
     bool expand(const BoundStages& stages, const LinkedShaders::Linked& kernel, GlueBindings& glue, uint32_t groups,
                 const Room& room);

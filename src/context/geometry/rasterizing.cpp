@@ -10,7 +10,8 @@ namespace {
 /// A draw that needs more is split.
 constexpr uint32_t most_expanded_bytes = 64 << 20;
 
-constexpr uint32_t texel_bytes = 16;
+/// A vertex's texels have 16 bytes, and the indices, which have 4, take at most half of the memory.
+constexpr uint32_t bytes_for_each_texel = 8;
 
 spirv::Module add_primitive_id_input(ShaderCode& code) {
     std::vector<Varying>& inputs = code.reflection.inputs;
@@ -117,21 +118,25 @@ bool GeometryDraw::expand() {
                                         : layout.max_vertices + strips;
     const uint32_t vertex_bytes = 4 * kernel->vertex_words;
     const uint32_t item_bytes = layout.max_vertices * vertex_bytes + 4 * constants_.slots;
-    const uint64_t reach = uint64_t{texel_bytes} * self_.state.device.backend->info().max_typed_buffer_elements;
+    const uint64_t reach =
+        uint64_t{bytes_for_each_texel} * self_.state.device.backend->info().max_typed_buffer_elements;
     const auto budget = static_cast<uint32_t>(std::bit_floor(std::min<uint64_t>(most_expanded_bytes, reach)));
     const uint32_t items = constants_.plan.items;
-    const uint32_t part = std::clamp((budget - vertex_bytes) / item_bytes, 1U, constants_.most_threads);
+    const uint32_t spare = vertex_bytes + 2 * UploadRing::alignment;
+    const uint32_t part = std::clamp((budget - spare) / item_bytes, 1U, constants_.most_threads);
 
     for (constants_.first_item = 0; constants_.first_item < items; constants_.first_item += part) {
         const uint32_t count = constants_.plan.items = std::min(part, items - constants_.first_item);
-        const std::optional<GeometryStage::Room> room = stage_.find_room(count * item_bytes, vertex_bytes, budget);
+        const uint32_t vertices_size =
+            round_up((1 + count * layout.max_vertices) * vertex_bytes, UploadRing::alignment);
+        const uint32_t indices_size = round_up(4 * count * constants_.slots, UploadRing::alignment);
+        const std::optional<GeometryStage::Room> room = stage_.find_room(vertices_size + indices_size, budget);
         if (!room) return false;
         const Buffer scratch = stage_.scratch.expanded;
-        glue_.buffers[geometry::expanded_register] = {scratch, 0, to_end, Format::rgba32_uint};
-        glue_.buffers[geometry::expanded_index_register] = scratch;
-        constants_.first_vertex = room->offset / vertex_bytes;
-        constants_.first_slot = (room->offset + count * layout.max_vertices * vertex_bytes) / 4;
-        const auto present = [&] { self_.draw_indexed(count * constants_.slots, constants_.first_slot); };
+        const uint32_t indices_offset = room->offset + vertices_size;
+        glue_.buffers[geometry::expanded_register] = {scratch, room->offset, vertices_size, Format::rgba32_uint};
+        glue_.buffers[geometry::expanded_index_register] = {scratch, indices_offset, indices_size, Format::r32_uint};
+        const auto present = [&] { self_.draw_indexed(count * constants_.slots, indices_offset / 4); };
         if (!stage_.expand(stages_, *kernel, glue_, groups_for(count, geometry::group_threads), *room) ||
             !draw_linked(Form::present, output_topology(true), {scratch, IndexType::uint32}, present))
             return false;

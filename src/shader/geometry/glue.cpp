@@ -10,7 +10,7 @@ const std::string_view constants_hlsl = R"(
         uint closing, splits_quads, is_indexed, index_size;
         uint index_offset, indices, arguments_offset, scan_level;
         uint strip_even, strip_odd, items_each, replayed_each;
-        uint first_item, first_vertex, first_slot, slots;
+        uint first_item, slots, unused0, unused1;
         uint most_threads, written_corners, has_geometry_shader, counts_vary;
         uint4 made_each, strides, sizes, skipped, streams, counted;
         uint4 attributes[32];
@@ -262,14 +262,15 @@ const std::string_view replay_hlsl = R"(
 
 // A kernel that runs each invocation once, and leaves its vertices and the indices of their strips in slots of a fixed
 // size. Spare slots hold the index that restarts a strip or, for points, that of vertex 0, which is never shown.
-// A strip that is too short for a primitive is overwritten.
+// A strip that is too short for a primitive is overwritten. Typed views have an end on Metal too, which shows
+// a validator that kernels with no barrier between them write apart.
 const std::string_view expand_hlsl = R"(
     RWBuffer<uint4> expanded : register(u5);
-    RWByteAddressBuffer expanded_indices : register(u6);
+    RWBuffer<uint> expanded_indices : register(u6);
     static const uint no_index = corners == 1 ? 0 : 0xFFFFFFFFu;
     static uint next_vertex, own_slots, next_slot, kept_slots;
 
-    void add_index(uint index) { expanded_indices.Store(4 * (own_slots + next_slot++), index); }
+    void add_index(uint index) { expanded_indices[own_slots + next_slot++] = index; }
 
     void take_vertex(bool ends_primitive, uint order) {
         if (vertex_stream[0] == rasterized_stream) {
@@ -293,11 +294,11 @@ const std::string_view expand_hlsl = R"(
     [numthreads(64, 1, 1)] void main(uint thread : SV_DispatchThreadID) {
         load_plan();
         if (thread < items) {
-            next_vertex = first_vertex + thread * max_vertices;
-            own_slots = first_slot + thread * slots;
+            next_vertex = 1 + thread * max_vertices;
+            own_slots = thread * slots;
             run_item(first_item + thread);
             for (uint slot = own_slots + kept_slots; slot < own_slots + slots; ++slot)
-                expanded_indices.Store(4 * slot, no_index);
+                expanded_indices[slot] = no_index;
         }
     }
 )";

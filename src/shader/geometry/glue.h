@@ -69,8 +69,8 @@ struct Constants {
     uint32_t strip_even = 0, strip_odd = 0;  ///< The rule of the output.
     uint32_t items_each = 1, replayed_each = 1;
     uint32_t first_item = 0;
-    uint32_t first_vertex = 0, first_slot = 0;  ///< Where the expanded vertices and their indices go.
-    uint32_t slots = 0;                         ///< Expanded indices for each item.
+    uint32_t slots = 0;  ///< Expanded indices for each item.
+    std::array<uint32_t, 2> unused{};
 
     uint32_t most_threads = 1, written_corners = 1, has_geometry_shader = 0;
     uint32_t counts_vary = 0;  ///< Only running the geometry shader tells how many primitives it makes.

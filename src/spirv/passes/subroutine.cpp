@@ -63,6 +63,7 @@ public:
           output_words_(builder_, name + "_outputs", outputs_.list().size()) {}
 
     Subroutine run() {
+        builder_.require(spv::CapabilityShader);  // A geometry shader may only imply it.
         if (is_geometry_) declare_emitting();
         for (const Instruction one : source_.code) copy(one);
         const Id entry = define([&] { write_entry_point(); });

@@ -30,6 +30,7 @@ Module keep_vertex_outputs(const Module& geometry, const std::string& name,
     std::erase(interface, given_id);
 
     Builder builder(only_outputs(geometry, index, given_id));
+    builder.require(spv::CapabilityShader);
     for (const Port& port : outputs.list()) {
         if (port.built_in == spv::BuiltInLayer || port.built_in == spv::BuiltInViewportIndex)
             builder.require(spv::CapabilityShaderViewportIndexLayerEXT, "SPV_EXT_shader_viewport_index_layer");
