@@ -113,8 +113,9 @@ int run(int argc, char** argv) {
             figures.push_back(figure);
     }
     for (const std::string& name : geometry_cases()) {
-        if (std::count(options.cases.begin(), options.cases.end(), name) && !options.alone)
-            figures.push_back(time_geometry(name, options.submission(), options.seconds));
+        if (options.alone || !std::ranges::count(options.cases, name)) continue;
+        for (const Figure& figure : time_geometry(name, options.submission(), options.seconds))
+            figures.push_back(figure);
     }
     if (!figures.empty()) print_report(figures, options.json);
     return 0;

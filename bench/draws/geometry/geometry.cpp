@@ -26,11 +26,18 @@ constexpr GeometryCase geometry_rows[] = {
 /// A software rasteriser would take seconds over a whole frame.
 constexpr uint32_t software_scale = 8;
 
-double median_milliseconds(Stages& stages, double duration) {
-    std::vector<double> frames;
-    for (double total = 0; frames.empty() || total < duration;)
-        total += seconds([&] { frames.push_back(stages.time_frame()); });
-    return median(frames) * 1e3;
+/// Medians, in seconds.
+struct StageTimes {
+    double gpu, recording;
+};
+
+StageTimes time_stages(Stages& stages, double duration) {
+    std::vector<double> gpu, recording;
+    for (double total = 0; gpu.empty() || total < duration; total += recording.back()) {
+        recording.push_back(seconds([&] { stages.record_frame(); }));
+        total += seconds([&] { gpu.push_back(stages.finish_frame()); });
+    }
+    return {median(gpu), median(recording)};
 }
 
 template <typename T>
@@ -66,7 +73,7 @@ std::vector<std::string> geometry_cases() {
     return names;
 }
 
-Figure time_geometry(const std::string& name, Submission submission, double duration) {
+std::vector<Figure> time_geometry(const std::string& name, Submission submission, double duration) {
     const Device device = or_throw(Device::create({.app = "bench-draws",
                                                    .submission = submission,
                                                    .conventions = Conventions::opengl,
@@ -76,17 +83,19 @@ Figure time_geometry(const std::string& name, Submission submission, double dura
         std::ranges::find(geometry_rows, name, &GeometryCase::name)->make(software ? software_scale : 1);
 
     const std::unique_ptr<Stages> ours = make_planish_stages(scene, device);
-    ours->time_frame();
+    time_stages(*ours, 0);
     device.wait_for_compiles();
-    const double planish = median_milliseconds(*ours, duration);
+    const StageTimes planish = time_stages(*ours, duration);
     const std::vector<std::byte> result = ours->read();
 
     const std::unique_ptr<Stages> theirs = make_opengl_stages(scene, software);
-    theirs->time_frame();
-    const double peer = median_milliseconds(*theirs, duration);
+    time_stages(*theirs, 0);
+    const StageTimes peer = time_stages(*theirs, duration);
     if (!agree(scene, result, theirs->read()))
         throw std::runtime_error(fmt::format("Planish and OpenGL have different results for '{}'", name));
-    return {name + ", GPU", planish, peer, "ms/frame"};
+    const double per_draw = 1e6 / static_cast<double>(scene.places.size());
+    return {{name + ", GPU", planish.gpu * 1e3, peer.gpu * 1e3, "ms/frame"},
+            {name + ", calling thread", planish.recording * per_draw, peer.recording * per_draw, "us/draw"}};
 }
 
 }  // namespace planish::bench

@@ -61,12 +61,16 @@ public:
         glCreateQueries(GL_TIMESTAMP, 2, stamps_.data());
     }
 
-    double time_frame() override {
+    void record_frame() override {
         glQueryCounter(stamps_[0], GL_TIMESTAMP);
         if (!scene_.feeds_back()) glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
         last_ = 0;
         for (const Float4& place : scene_.places) draw(place);
         glQueryCounter(stamps_[1], GL_TIMESTAMP);
+        glFlush();
+    }
+
+    double finish_frame() override {
         GLuint64 start = 0, stop = 0;
         glGetQueryObjectui64v(stamps_[1], GL_QUERY_RESULT, &stop);
         glGetQueryObjectui64v(stamps_[0], GL_QUERY_RESULT, &start);

@@ -29,13 +29,16 @@ public:
         gpu_.set_target(color_, depth_);
     }
 
-    double time_frame() override {
+    void record_frame() override {
         gpu_.end_query(start_);
         if (!scene_.feeds_back()) gpu_.clear_targets({.colors = {Color{}}, .depth = 1});
         last_ = 0;
         for (const Float4& place : scene_.places) draw(place);
         gpu_.end_query(stop_);
         gpu_.end_frame();
+    }
+
+    double finish_frame() override {
         const uint64_t stop = gpu_.query_result(stop_, true).value();
         return static_cast<double>(stop - gpu_.query_result(start_, true).value()) * 1e-9;
     }

@@ -39,8 +39,10 @@ class Stages {
 public:
     virtual ~Stages() = default;
 
-    /// Waits for one frame, and returns the seconds between timestamps before and after it.
-    virtual double time_frame() = 0;
+    /// Records a frame between two timestamps.
+    virtual void record_frame() = 0;
+    /// Waits for that, and returns the seconds between them.
+    virtual double finish_frame() = 0;
     /// The target's layers, or the vertices that were fed back last.
     virtual std::vector<std::byte> read() = 0;
 };
