@@ -1,21 +1,29 @@
 planish_add_test(spirv
     SOURCES
         builder_test.cpp
+        emissions_test.cpp
         module_test.cpp
         passes/bindings_test.cpp
         passes/canonical_test.cpp
         passes/chain_atomic_pointers_test.cpp
         passes/clip_planes_test.cpp
+        passes/clip_space_test.cpp
         passes/copy_by_parts_test.cpp
+        passes/drop_writes_test.cpp
         passes/flatten_interface_test.cpp
         passes/generic_test.cpp
         passes/image_format_test.cpp
+        passes/link_test.cpp
         passes/merge_spec_ids_test.cpp
         passes/opengl_test.cpp
         passes/optional_point_size_test.cpp
         passes/point_size_test.cpp
+        passes/primitive_id_test.cpp
         passes/rounding_test.cpp
+        passes/sample_shading_test.cpp
         passes/split_built_in_blocks_test.cpp
+        passes/subroutine_test.cpp
         passes/variant_test.cpp
+        passes/vertex_outputs_test.cpp
     LIBRARIES planish::shader
 )

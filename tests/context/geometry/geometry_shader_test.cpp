@@ -1,4 +1,6 @@
 /// What a geometry shader reads, and what it gives besides positions.
+#include <cstdlib>
+
 #include "planish/program.h"
 #include "support/device.h"
 #include "support/scratch.h"
@@ -129,9 +131,21 @@ TEST_P(GeometryShaders, WriteOnceHoweverOftenTheyRun) {
     EXPECT_THAT(read<uint32_t>(written), ElementsAre(1, 1, 1, 3, 3, 3, 0));
 }
 
+TEST_P(GeometryShaders, DrawTheSameWhereTheInterpreterIsForced) {
+    desc_.force = Force::interpreter;
+    desc_.stalls = StallPolicy::wait;
+    use("uint value : VALUE;", pass_on_hlsl, value_hlsl);
+    const Texture picture = target(1, 1, Format::r32_uint);
+    gpu().set_target(picture);
+    gpu().set_uniform(vertex_, "added", 10);
+    gpu().draw(3);
+    EXPECT_THAT(read<uint32_t>(picture), ElementsAre(13));
+    EXPECT_EQ(gpu().statistics().interpreted_draws, 1U);
+}
+
 TEST_P(GeometryShaders, ArePreparedAndThenPrewarmed) {
     const Scratch scratch;
-    desc_.cache = {.mode = CacheMode::on, .folder = scratch.path("cache")};
+    setenv("PLANISH_CACHE", scratch.path("cache").c_str(), 1);
     for (const bool is_first_run : {true, false}) {
         device().wait_for_prewarm();
         const uint64_t compiled = gpu().statistics().compiled_shaders;
@@ -150,9 +164,10 @@ TEST_P(GeometryShaders, ArePreparedAndThenPrewarmed) {
         EXPECT_TRUE(is_first_run || compiled > 0 || !device().info().fast_linking);
         close();
     }
+    setenv("PLANISH_CACHE", "off", 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(, GeometryShaders, testing::Values(3, 12), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GeometryShaders, testing::Values(3, 15), testing::PrintToStringParamName());
 
 using GeometryShader = DeviceTest;
 
@@ -176,6 +191,65 @@ TEST_F(GeometryShader, ADrawTooLargeForTheScratchMemoryIsSplitInOrder) {
     EXPECT_EQ(gpu().statistics().dispatches, 2U);
     EXPECT_EQ(gpu().statistics().draws, 1U);
     EXPECT_THAT(read<uint32_t>(picture), ElementsAre(16000, 17000));
+}
+
+TEST_F(GeometryShader, ExpandedDrawsShareOnePassAndSeeEachUpdate) {
+    const Shader vertex = shader(Stage::vertex, "uint column; uint main() : COLUMN { return column; }");
+    gpu().set_shaders(vertex, shader(Stage::pixel, "uint main(nointerpolation uint v : V) : SV_Target { return v; }"));
+    gpu().set_shader(Stage::geometry, shader(Stage::geometry, R"(
+        cbuffer Block : register(b1) { uint base; };
+        struct Out { float4 position : SV_Position; uint value : V; };
+        [maxvertexcount(8)] void main(point uint column[1] : COLUMN, inout PointStream<Out> stream) {
+            for (uint i = 0; i <= column[0]; ++i) {
+                Out vertex = {float4(column[0] / 4.0 - 0.875, 0, 0, 1), base + i};
+                stream.Append(vertex);
+            }
+        })"));
+    const Buffer block = buffer({.size = 16});
+    const Texture picture = target(8, 1, Format::r32_uint);
+    gpu().set_constant_buffer(Stage::geometry, 1, block);
+    gpu().set_target(picture);
+    gpu().set_topology(Topology::points);
+    for (uint32_t frame = 1; frame <= 3; ++frame) {
+        const uint64_t passes = gpu().statistics().render_passes;
+        for (uint32_t column = 0; column < 8; ++column) {
+            gpu().update(block, std::array{1000 * frame + 10 * column, 0U, 0U, 0U});
+            gpu().set_uniform(vertex, "column", column);
+            gpu().draw(3);
+        }
+        const std::vector<uint32_t> pixels = read<uint32_t>(picture);
+        for (uint32_t column = 0; column < 8; ++column) EXPECT_EQ(pixels[column], 1000 * frame + 11 * column);
+        EXPECT_EQ(gpu().statistics().render_passes, passes + 1);
+    }
+    EXPECT_EQ(gpu().statistics().dispatches, 24U);
+}
+
+TEST_F(GeometryShader, OneThatOnlyPicksLayersNeedsNoKernel) {
+    const std::string vertex = "struct V { float4 position : SV_Position; uint layer : LAYER; };";
+    gpu().set_shaders(
+        shader(Stage::vertex, vertex + R"(
+        V main(uint id : SV_VertexID, uint instance : SV_InstanceID) {
+            V vertex = {float4(id == 1 ? 3 : -1, id == 2 ? -3 : 1, 0, 1), id == 0 ? instance : 99};
+            return vertex;
+        })"),
+        shader(Stage::pixel, "uint main(uint layer : SV_RenderTargetArrayIndex) : SV_Target { return layer + 1; }"));
+    gpu().set_shader(Stage::geometry, shader(Stage::geometry, vertex + R"(
+        struct Out { float4 position : SV_Position; uint layer : SV_RenderTargetArrayIndex; };
+        [maxvertexcount(9)] void main(triangle V given[3], inout TriangleStream<Out> stream) {
+            for (uint copy = 0; copy < 3; ++copy) {
+                for (uint i = 0; i < 3; ++i) {
+                    Out vertex = {given[i].position, given[0].layer + 2 * copy};
+                    stream.Append(vertex);
+                }
+                stream.RestartStrip();
+            }
+        })"));
+    const Texture layers = texture({.format = Format::r32_uint, .layers = 6, .target = true});
+    gpu().set_target(layers);
+    gpu().draw_instanced(3, 2);
+    for (uint32_t layer = 0; layer < 6; ++layer)
+        EXPECT_THAT(read<uint32_t>(Subresource(layers, 0, layer)), ElementsAre(layer + 1));
+    EXPECT_EQ(gpu().statistics().dispatches, 0U);
 }
 
 TEST_F(GeometryShader, EachStreamHasItsOwnBuffersAndCounts) {

@@ -65,10 +65,16 @@ Words without_adjacency(const Words& corners) {
     return corners.size() == 6 ? Words{corners[0], corners[2], corners[4]} : corners;
 }
 
+enum class Emits : uint8_t {
+    all,          ///< One strip, as long as it may be.
+    some,         ///< How much, and where its strips end, depend on its input.
+    each_corner,  ///< Copies of its input, with each corner changed alike.
+};
+
 /// A geometry shader, or with no vertices none.
 struct Stages {
     GeometryLayout layout;
-    bool varies = false;  ///< How much it emits, and where its strips end, depend on its input.
+    Emits emits = Emits::all;
 };
 
 std::ostream& operator<<(std::ostream& to, const Stages& stages) {
@@ -97,21 +103,37 @@ constexpr std::string_view geometry_hlsl = R"(
         }
     })";
 
+constexpr std::string_view each_corner_hlsl = R"(
+    [maxvertexcount(MOST)] [instance(INVOCATIONS)]
+    void main(INPUT Vertex given[CORNERS], uint invocation : SV_GSInstanceID, inout OUTPUT<Vertex> stream) {
+        for (uint copy = 0; copy < MOST / CORNERS; ++copy) {
+            for (uint i = 0; i < CORNERS; ++i) stream.Append(vertex_of(given[i].value * (3 + 2 * copy) + invocation * 9999));
+            stream.RestartStrip();
+        }
+    })";
+
 constexpr Topology list_of[] = {Topology::points, Topology::lines, Topology::triangles};
 constexpr Topology strip_of[] = {Topology::points, Topology::line_strip, Topology::triangle_strip};
 
-/// What that shader does.
+/// What those shaders do.
 void run_geometry(const Stages& stages, const Words& given, uint32_t primitive, bool last, Primitives& made) {
     const GeometryLayout& layout = stages.layout;
     for (uint32_t invocation = 0; invocation < layout.invocations; ++invocation) {
+        if (stages.emits == Emits::each_corner) {
+            for (uint32_t copy = 0; copy < layout.max_vertices / given.size(); ++copy) {
+                for (uint32_t& value : made.emplace_back(given)) value = value * (3 + 2 * copy) + invocation * 9999;
+            }
+            continue;
+        }
+        const bool varies = stages.emits == Emits::some;
         uint32_t hash = primitive * 31 + invocation;
         for (const uint32_t value : given) hash = hash * 16777619 ^ value;
-        const uint32_t count = stages.varies ? (hash >> 4) % (layout.max_vertices + 2) : layout.max_vertices;
+        const uint32_t count = varies ? (hash >> 4) % (layout.max_vertices + 2) : layout.max_vertices;
         Primitives strips(1);
         for (uint32_t i = 0; i < std::min(count, layout.max_vertices); ++i) {
             hash = hash * 1664525 + 1013904223;
             strips.back().push_back(hash);
-            if (stages.varies && hash >> 30 == 0) strips.emplace_back();
+            if (varies && hash >> 30 == 0) strips.emplace_back();
         }
         for (const Words& strip : strips) {
             for (Words corners : assemble(strip_of[static_cast<size_t>(layout.output)], strip.size(), last)) {
@@ -152,17 +174,17 @@ protected:
                 return vertex_of(own + copy * 3 + instance * 0x12345);
             })");
         plain_ = create(Stage::vertex, "Vertex main(uint own : OWN) { return vertex_of(own); }");
-        const auto& [layout, varies] = GetParam();
+        const auto& [layout, emits] = GetParam();
         constexpr const char* inputs[] = {"point", "line", "triangle", "lineadj", "triangleadj"};
         constexpr const char* outputs[] = {"PointStream", "LineStream", "TriangleStream"};
         if (has_geometry_shader()) {
-            geometry_ = create(Stage::geometry, geometry_hlsl,
+            geometry_ = create(Stage::geometry, emits == Emits::each_corner ? each_corner_hlsl : geometry_hlsl,
                                {{{"MOST", std::to_string(layout.max_vertices)},
                                  {"INVOCATIONS", std::to_string(layout.invocations)},
                                  {"CORNERS", std::to_string(vertices_of(layout.input))},
                                  {"INPUT", inputs[static_cast<size_t>(layout.input)]},
                                  {"OUTPUT", outputs[static_cast<size_t>(layout.output)]},
-                                 {"VARIES", varies ? "true" : "false"}}});
+                                 {"VARIES", emits == Emits::some ? "true" : "false"}}});
         }
         gpu().set_shader(
             Stage::pixel,
@@ -348,10 +370,13 @@ TEST_P(GeometryModel, AgreesOnPixelsBuffersAndCounts) {
 using Kind = PrimitiveKind;
 INSTANTIATE_TEST_SUITE_P(, GeometryModel,
                          testing::Values(Stages{}, Stages{{Kind::points, Kind::triangles, 4, 1}},
-                                         Stages{{Kind::lines, Kind::lines, 7, 2}, true},
-                                         Stages{{Kind::triangles, Kind::triangles, 8, 1}, true},
-                                         Stages{{Kind::lines_adjacency, Kind::points, 7, 1}, true},
-                                         Stages{{Kind::triangles_adjacency, Kind::lines, 3, 3}, true}),
+                                         Stages{{Kind::lines, Kind::lines, 7, 2}, Emits::some},
+                                         Stages{{Kind::triangles, Kind::triangles, 8, 1}, Emits::some},
+                                         Stages{{Kind::lines_adjacency, Kind::points, 7, 1}, Emits::some},
+                                         Stages{{Kind::triangles_adjacency, Kind::lines, 3, 3}, Emits::some},
+                                         Stages{{Kind::points, Kind::lines, 9, 1}},
+                                         Stages{{Kind::triangles, Kind::triangles, 3, 1}, Emits::each_corner},
+                                         Stages{{Kind::lines, Kind::lines, 4, 2}, Emits::each_corner}),
                          testing::PrintToStringParamName());
 
 }  // namespace
