@@ -82,11 +82,15 @@ void connect_outputs(StageLink& link, Leaves& leaves, const GlslDesc& desc) {
 
 /// Each leaf has a location of its own while there are enough.
 void place_varyings(const StageLink& link, std::span<Leaf> leaves) {
-    Locations locations(link, "varying", most::varyings);
+    // The context's limit leaves room for the outputs that are built in, which the GPU counts too. Later versions have
+    // limits of their own, which include those.
+    const Dialect& dialect = link.unit.dialect;
+    const uint32_t roomy = std::min(dialect.limit("gl_MaxVaryingVectors", most::varyings), most::varyings);
+    const bool may_pass_it = dialect.since(150, 300) || dialect.has(Need::varying_location);
+    const uint32_t count = may_pass_it ? most::varyings : roomy;
+    Locations locations(link, "varying", count);
     locations.reserve(leaves);
-    // The context's limit leaves room for the outputs that are built in, which the GPU counts too.
-    const uint32_t roomy = std::min(link.unit.dialect.limit("gl_MaxVaryingVectors", most::varyings), most::varyings);
-    const int64_t free = int64_t{locations.free_count()} - (most::varyings - roomy);
+    const int64_t free = int64_t{locations.free_count()} - (count - roomy);
     const auto is_waiting = [](const Leaf& leaf) { return leaf.wanted && !leaf.place; };
     if (std::count_if(leaves.begin(), leaves.end(), is_waiting) > free) return locations.pack(leaves);
     for (Leaf& leaf : leaves) {

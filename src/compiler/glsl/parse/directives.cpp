@@ -135,7 +135,7 @@ void Directives::check(const Token& name, std::span<const Token> line, bool foll
     if (is_own || (macro.starts_with("GL_") && (text == "define" || dialect_.es)))
         fail(line[0].location, "the macro name '{}' is reserved", macro);
     for (const Token& token : line) {
-        if (token.kind == Tok::hash || (token.kind == Tok::paste && dialect_.es))
+        if (token.kind == Tok::hash || ((token.kind == Tok::paste || token.kind == Tok::ellipsis) && dialect_.es))
             fail(token.location, "{} has no operator '{}'", dialect_.name(), token.text());
     }
 }
@@ -151,7 +151,10 @@ bool Directives::condition(std::span<const Token> tokens, Location directive) {
 
 void Directives::check_redefinition(const Token& name, const Macro& earlier) {
     const Macro& later = *name.name->macro;
-    const auto same_text = [](const Token& a, const Token& b) { return a.text() == b.text(); };
+    // Desktop drivers overlook where the blanks are, and shipped shaders rely on that.
+    const auto same_text = [&](const Token& a, const Token& b) {
+        return a.text() == b.text() && (!dialect_.es || &a == earlier.body.data() || a.after_space == b.after_space);
+    };
     if (earlier.given || !dialect_.strict) return;
     if (earlier.kind != later.kind ||
         !std::equal(earlier.parameters.begin(), earlier.parameters.end(), later.parameters.begin(),

@@ -102,7 +102,8 @@ void Parser::parse_body(Function& function) {
     const InScope scope(symbols_);
     for (Variable* parameter : function.parameters) {
         function.precise |= (parameter->modifiers & qualifier::precise) != 0;
-        if (!parameter->name) dialect_.forbid(parameter->location, "in a definition, each parameter needs a name");
+        if (!parameter->name && !dialect_.es)
+            dialect_.forbid(parameter->location, "in a definition, each parameter needs a name");
         if (parameter->name)
             declare(
                 {.name = const_cast<Name*>(parameter->name), .location = parameter->location, .variable = parameter});

@@ -224,6 +224,9 @@ void Parser::declare_defaults(const Qualifiers& qualifiers) {
         return;
     allow_only(qualifiers, qualifier::uniform | qualifier::buffer, layouts(LayoutId::packing, LayoutId::majority),
                "a default");
+    const bool is_std430 = qualifiers.get(LayoutId::packing) == static_cast<int32_t>(BlockPacking::std430);
+    if (is_std430 && qualifiers.has(qualifier::uniform) && !dialect_.has(Need::scalar_layout))
+        dialect_.forbid(location, "only a storage block can be std430");
     Qualifiers& defaults = qualifiers.has(qualifier::uniform) ? source_.uniform_defaults : source_.buffer_defaults;
     const Qualifiers earlier = std::exchange(defaults, qualifiers);
     defaults.inherit(earlier, LayoutId::packing);
