@@ -71,6 +71,7 @@ EGLImage create_image(EGLDisplay handle, EGLContext context_handle, EGLenum targ
                other.image.first_layer == image.first_layer;
     };
     check(!display.images.find_if(is_sibling), EGL_BAD_ACCESS);
+    image.storage->has_siblings = true;
     return display.images.add(std::make_shared<SharedImage>(SharedImage{image}));
 }
 

@@ -101,7 +101,8 @@ void make_mips(Context& gl, TextureObject& texture) {
     levels.last = std::min(levels.last, level_limit(gl, texture.target) - 1);
     if (levels.last <= levels.first) return;
     const TextureImage base = texture.image(levels.first);
-    for (GLint level = levels.first + 1; level <= levels.last && !texture.immutable; ++level) {
+    const bool has_levels = texture.is_mipmap_complete();
+    for (GLint level = levels.first + 1; level <= levels.last && !has_levels; ++level) {
         const Extent size = level_extent(texture.target, base.size, level - levels.first);
         for (uint32_t face = 0; face < texture.face_count(); ++face)
             define_image(gl, texture, level, face, {base.format, base.requested, size, base.border});

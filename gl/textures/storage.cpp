@@ -112,13 +112,26 @@ void move_image(Context& gl, TextureObject& texture, GLint level, uint32_t face,
     const uint32_t mip = level - storage->first_level;
     if (image.storage) {
         return_lent_slices(gl);
-        for (uint32_t layer = face; layer < face + layers_in(texture.target, image.size); ++layer)
-            gl.gpu.copy_region({storage->handle, mip, layer}, {}, {image.storage->handle, image.mip, layer});
+        for (uint32_t layer = 0; layer < layers_in(texture.target, image.size); ++layer) {
+            gl.gpu.copy_region({storage->handle, mip, face + layer}, {},
+                               {image.storage->handle, image.mip, image.first_layer + layer});
+        }
         note_new_layout(gl, texture);
     }
     image.storage = storage;
     image.mip = mip;
     image.first_layer = face;
+}
+
+/// EGL_KHR_image_base: defining any image of a texture parts it from the EGLImage, whose other users keep the texels.
+void leave_siblings(Context& gl, TextureObject& texture) {
+    for (uint32_t i = 0; i < texture.images.size(); ++i) {
+        const TextureImage& image = texture.images[i];
+        if (!image.storage || !image.storage->has_siblings) continue;
+        const auto level = static_cast<GLint>(i / texture.face_count());
+        move_image(gl, texture, level, i % texture.face_count(),
+                   make_storage(gl, texture, image, level, image.size, 1));
+    }
 }
 
 /// Storage for the whole chain that a level is part of.
@@ -182,6 +195,7 @@ TextureStorage::~TextureStorage() {
 
 void define_image(Context& gl, TextureObject& texture, GLint level, uint32_t face, const TextureImage& given) {
     const TextureImage image = as_kept_by(texture, given);
+    if (!image.storage) leave_siblings(gl, texture);
     texture.images.resize(std::max<size_t>(texture.images.size(), size_t{texture.face_count()} * (level + 1)));
     TextureImage& old = image_at(texture, level, face);
     // Video and text are often streamed by defining one image again and again.

@@ -22,6 +22,7 @@ public:
     const GLint first_level;            ///< The level of its first mip.
     const Extent first_size;            ///< That level's, as in TextureImage.
     std::vector<TextureObject*> users;  ///< If it is immutable: the texture and its views.
+    bool has_siblings = false;          ///< An EGLImage has been made of it.
 };
 
 /// After a change to anything that sampling depends on.
