@@ -77,9 +77,10 @@ const InternalFormat* es_unsized_format(GLenum format, GLenum type) {
 
 bool es_accepts(const InternalFormat& image, GLenum format, GLenum type) {
     if (es_unsized_format(format, type) == &image) return true;
-    // Of the extensions with compressed formats, only that of S3TC lets glTexImage compress.
+    // The extensions of S3TC, RGTC and BPTC let glTexImage compress. The first takes RGB or RGBA for any of its
+    // formats.
     if (image.is_compressed())
-        return image.stored <= Format::bc3_srgb && (format == GL_RGB || format == GL_RGBA) && type == GL_UNSIGNED_BYTE;
+        return format == image.base || (image.stored <= Format::bc3_srgb && (format == GL_RGB || format == GL_RGBA));
     auto [own_format, own_type] = natural_pixel_format(image);
     if (own_format != GL_BGRA && !image.is_integer()) own_format = image.base;
     if (image.base == GL_RGB && image.is_integer()) own_format = GL_RGB_INTEGER;
@@ -155,7 +156,9 @@ PixelLayout checked_pixel_layout(const Context& gl, GLenum format, GLenum type) 
     }
     const bool holds_integers =
         encoding == Encoding::unsigned_integer || encoding == Encoding::signed_integer || encoding == Encoding::packed;
-    require(holds_integers || !layout.integer, GL_INVALID_OPERATION, mismatch, format, type);
+    // OpenGL 3.3, section 3.7.2, singles out GL_FLOAT.
+    const GLenum error = type == GL_FLOAT && gl.is(Api::desktop) ? GL_INVALID_ENUM : GL_INVALID_OPERATION;
+    require(holds_integers || !layout.integer, error, mismatch, format, type);
     return layout;
 }
 

@@ -63,7 +63,7 @@ std::vector<FormatRow> format_rows() {
         {GL_RGB10_A2,       GL_RGBA, rgb10a2_unorm, target | image, GL_VIEW_CLASS_32_BITS},
         {GL_RGB10_A2UI,     GL_RGBA, rgb10a2_uint,  target | image, GL_VIEW_CLASS_32_BITS},
         {GL_R11F_G11F_B10F, GL_RGB,  rg11b10_float, target | image, GL_VIEW_CLASS_32_BITS},
-        {GL_RGB9_E5,        GL_RGB,  rgb9e5_float,  both,           GL_VIEW_CLASS_32_BITS},
+        {GL_RGB9_E5,        GL_RGB,  rgb9e5_float,  both | draws,   GL_VIEW_CLASS_32_BITS},
         {GL_BGRA8_EXT,      GL_RGBA, bgra8_unorm,   es | draws | es_draws},
         {GL_RGB565,         GL_RGB,  b5g6r5_unorm,  target},
         {GL_RGBA4,          GL_RGBA, abgr4_unorm,   target},
@@ -261,6 +261,10 @@ void count_bits(InternalFormat& format) {
         const Component component = format.layout.components[i];
         if (component == Component::unused) continue;
         format.bits[static_cast<size_t>(component)] = type.is_packed() ? type.bits[i] : 8 * type.bytes;
+    }
+    if (format.stored >= Format::bc1_unorm && format.stored <= Format::bc3_srgb) {
+        const uint8_t alpha = format.stored <= Format::bc1_srgb ? 1 : format.stored <= Format::bc2_srgb ? 4 : 8;
+        format.bits = {5, 6, 5, format.base == GL_RGBA ? alpha : uint8_t{0}};
     }
     if (!format.has_depth()) format.bits[static_cast<size_t>(Component::depth)] = 0;
     if (format.has_stencil()) format.bits[static_cast<size_t>(Component::stencil)] = 8;

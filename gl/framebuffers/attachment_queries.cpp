@@ -123,6 +123,14 @@ void get_multisample(Context& gl, GLenum name, GLuint index, GLfloat* position) 
     StateValue::of(x / 16.0, y / 16.0).store(position);
 }
 
+std::array<bool, 4> signed_components(Context& gl) {
+    const InternalFormat* format = describe_draw_framebuffer(gl).formats[0];
+    if (!format || format->name == GL_R11F_G11F_B10F || format->name == GL_RGB9_E5) return {};
+    if (format->component_type == GL_UNSIGNED_NORMALIZED || format->component_type == GL_UNSIGNED_INT) return {};
+    const auto has = [&](Component color) { return format->bits_of(color) != 0 || format->luminance_bits != 0; };
+    return {has(Component::red), has(Component::green), has(Component::blue), format->has_alpha()};
+}
+
 }  // namespace
 
 GLint framebuffer_property(Context& gl, const FramebufferObject& framebuffer, GLenum name) {
@@ -164,6 +172,7 @@ const Table<StateQuery> attachment_queries = {
     GL_STATE(GL_DEPTH_BITS, not_core, bits_drawn(gl, Component::depth)),
     GL_STATE(GL_STENCIL_BITS, not_core, bits_drawn(gl, Component::stencil)),
     GL_STATE(GL_INDEX_BITS, compatibility, 0),
+    GL_STATE(GL_RGBA_SIGNED_COMPONENTS_EXT, desktop, signed_components(gl)),
     GL_STATE(GL_AUX_BUFFERS, compatibility, 0),
     GL_STATE(GL_RGBA_MODE, compatibility, true),
     GL_STATE(GL_INDEX_MODE, compatibility, false),

@@ -29,14 +29,18 @@ struct CopiedBox {
 };
 
 TextureObject& texture_to_copy(Context& gl, GLuint name, GLenum target_name) {
+    // A name that is only reserved counts as an object without images.
+    const auto error_in = [&](const NameTable& names) {
+        return names.in_use(name) ? GL_INVALID_OPERATION : GL_INVALID_VALUE;
+    };
     if (target_name == GL_RENDERBUFFER) {
         const RenderbufferObject* renderbuffer = gl.shared.renderbuffers.find(name);
-        require(renderbuffer, GL_INVALID_VALUE, "{} is not a renderbuffer", name);
+        require(renderbuffer, error_in(gl.shared.renderbuffers), "{} is not a renderbuffer", name);
         return *renderbuffer->texture;
     }
     const std::optional<TextureTarget> target = find_texture_target(gl, target_name);
     if (!target || target == TextureTarget::buffer) fail_enum(target_name, "target that can be copied");
-    TextureObject& texture = named_texture(gl, name, GL_INVALID_VALUE);
+    TextureObject& texture = named_texture(gl, name, error_in(gl.shared.textures));
     require(texture.target == target, GL_INVALID_ENUM, "texture {} has target {:#06x}, not {:#06x}", name,
             info(texture.target).name, target_name);
     return texture;

@@ -19,9 +19,9 @@ GLenum checked_swizzle(GLenum value) {
     return value;
 }
 
-GLint checked_level_parameter(const ParameterValues& values) {
+GLint checked_level_parameter(const TextureObject& texture, const ParameterValues& values) {
     require(values.integer() >= 0, GL_INVALID_VALUE, "the level {} is negative", values.integer());
-    return values.integer();
+    return texture.immutable ? std::min(values.integer(), texture.immutable_levels - 1) : values.integer();
 }
 
 bool is_legacy_parameter(GLenum name) {
@@ -30,14 +30,16 @@ bool is_legacy_parameter(GLenum name) {
 }
 
 /// False if the name is not one of those that only textures have.
-bool store_own_parameter(TextureParameters& own, TextureTarget target, GLenum name, const ParameterValues& values) {
+bool store_own_parameter(TextureParameters& own, const TextureObject& texture, GLenum name,
+                         const ParameterValues& values) {
     const GLenum value = values.enumerant();
     switch (name) {
     case GL_TEXTURE_BASE_LEVEL:
-        own.base_level = checked_level_parameter(values);
-        require(own.base_level == 0 || info(target).has_mips, GL_INVALID_OPERATION, "such a texture has only level 0");
+        own.base_level = checked_level_parameter(texture, values);
+        require(values.integer() == 0 || info(texture.target).has_mips, GL_INVALID_OPERATION,
+                "such a texture has only level 0");
         return true;
-    case GL_TEXTURE_MAX_LEVEL: own.max_level = checked_level_parameter(values); return true;
+    case GL_TEXTURE_MAX_LEVEL: own.max_level = checked_level_parameter(texture, values); return true;
     case GL_TEXTURE_SWIZZLE_R:
     case GL_TEXTURE_SWIZZLE_G:
     case GL_TEXTURE_SWIZZLE_B:
@@ -73,7 +75,7 @@ void set_on_texture(Context& gl, By by, GLuint which, GLenum name, const Paramet
     TextureObject& texture = meant_texture(gl, by, which, with_parameters).texture;
     check_api_has_parameter(gl, name);
     TextureParameters changed = texture.parameters;
-    if (store_own_parameter(changed, texture.target, name, values)) {
+    if (store_own_parameter(changed, texture, name, values)) {
         const TextureParameters old = std::exchange(texture.parameters, changed);
         if (old != changed) touch(gl, texture);
         // Which levels a framebuffer may have depends on these.

@@ -157,7 +157,7 @@ bool set_sampler_parameter(Context& gl, SamplerState& state, std::optional<Textu
     if (changed == state) return true;
     state = changed;
     state.stamp = next_sampler_stamp();
-    gl.dirty |= dirty::textures | dirty::images;
+    gl.dirty |= dirty::textures;
     limit_samplers(gl);
     return true;
 }

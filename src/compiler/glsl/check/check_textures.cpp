@@ -73,7 +73,8 @@ Need need_of(const TextureName& name, const Dialect& dialect) {
     case Stem::level_of_detail: return name.capital_lod ? Need::old_query_lod : Need::query_lod;
     case Stem::levels: return Need::query_levels;
     case Stem::samples: return Need::texture_samples;
-    default: return Need::glsl130;
+    // ARB_texture_cube_map_array has only these names for its samplers, in any version.
+    default: return dialect.has(Need::cube_arrays) ? Need::nothing : Need::glsl130;
     }
 }
 
