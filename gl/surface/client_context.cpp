@@ -42,6 +42,13 @@ void count_bindings(const Binding& binding, int change) {
     if (binding.read) binding.read->bindings += change;
 }
 
+/// What a flush of the current context does before it submits.
+void end_pending_work() {
+    take_gpu(current_context);
+    finish_waiting_vertices(*current_context);
+    flush_front_buffer(*current_context);
+}
+
 }  // namespace
 
 bool ContextRequest::is_defined() const {
@@ -97,7 +104,9 @@ bool bind_to_thread(Binding binding) {
     const Binding before = current_binding();
     if (binding.context && binding.context != before.context && binding.context->is_current) return false;
     if (before.context) {
-        flush_current();
+        // All contexts share one queue, and whatever waits for work submits it. Doing so here would call the driver
+        // from a program's exit handler, when the driver's statics may be gone.
+        end_pending_work();
         set_surfaces(before.context->gl(), nullptr, nullptr);
     }
     count_bindings(before, -1);
@@ -111,9 +120,7 @@ bool bind_to_thread(Binding binding) {
 Fence flush_current() {
     if (!current_context) return {};
     const DeviceLock lock;
-    take_gpu(current_context);
-    finish_waiting_vertices(*current_context);
-    flush_front_buffer(*current_context);
+    end_pending_work();
     return current_context->gpu.flush();
 }
 
