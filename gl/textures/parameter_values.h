@@ -50,7 +50,7 @@ bool set_sampler_parameter(Context& gl, SamplerState& state, std::optional<Textu
 
 /// Likewise. T is GLint, GLuint or GLfloat.
 template <typename T>
-bool get_sampler_parameter(const Context& gl, const SamplerState& state, GLenum name, Integers integers, T* values);
+bool get_sampler_parameter(Context& gl, const SamplerState& state, GLenum name, Integers integers, T* values);
 
 /// For a display list.
 template <typename T>

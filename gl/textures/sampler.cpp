@@ -5,6 +5,7 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "legacy/fixed/calls.h"
 #include "objects/multi_bind.h"
 #include "planish/device.h"
 #include "textures/parameter_values.h"
@@ -65,7 +66,7 @@ bool store_parameter(const Context& gl, SamplerState& state, bool is_rectangle, 
     }
 }
 
-std::optional<StateValue> plain_parameter(const Context& gl, const SamplerState& state, GLenum name) {
+std::optional<StateValue> plain_parameter(Context& gl, const SamplerState& state, GLenum name) {
     switch (name) {
     case GL_TEXTURE_MIN_FILTER: return state.min_filter;
     case GL_TEXTURE_MAG_FILTER: return state.mag_filter;
@@ -82,7 +83,7 @@ std::optional<StateValue> plain_parameter(const Context& gl, const SamplerState&
     case GL_TEXTURE_BORDER_COLOR: {
         std::array<float, 4> color{};
         std::memcpy(color.data(), state.border.data(), sizeof color);
-        return StateValue::normalized(color);
+        return StateValue::normalized(gl.is(Api::compatibility) ? queried_fragment_color(gl, color) : color);
     }
     default: return {};
     }
@@ -163,7 +164,7 @@ bool set_sampler_parameter(Context& gl, SamplerState& state, std::optional<Textu
 }
 
 template <typename T>
-bool get_sampler_parameter(const Context& gl, const SamplerState& state, GLenum name, Integers integers, T* values) {
+bool get_sampler_parameter(Context& gl, const SamplerState& state, GLenum name, Integers integers, T* values) {
     const std::optional<StateValue> value = plain_parameter(gl, state, name);
     if (value) value->store(values);
     if (name == GL_TEXTURE_BORDER_COLOR && integers == Integers::pure && values)
@@ -171,9 +172,9 @@ bool get_sampler_parameter(const Context& gl, const SamplerState& state, GLenum 
     return value.has_value();
 }
 
-template bool get_sampler_parameter(const Context&, const SamplerState&, GLenum, Integers, GLint*);
-template bool get_sampler_parameter(const Context&, const SamplerState&, GLenum, Integers, GLuint*);
-template bool get_sampler_parameter(const Context&, const SamplerState&, GLenum, Integers, GLfloat*);
+template bool get_sampler_parameter(Context&, const SamplerState&, GLenum, Integers, GLint*);
+template bool get_sampler_parameter(Context&, const SamplerState&, GLenum, Integers, GLuint*);
+template bool get_sampler_parameter(Context&, const SamplerState&, GLenum, Integers, GLfloat*);
 
 const Table<EntryPoint> sampler_calls = {
     GL_ENTRY(glGenSamplers, create_samplers),
