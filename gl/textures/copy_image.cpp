@@ -123,11 +123,11 @@ void copy_image_sub_data(Context& gl, GLuint from_name, GLenum from_target, GLin
     const CopiedBox from{
         complete_texture_to_copy(gl, from_name, from_target, from_level), from_level, {from_x, from_y, from_z}, size};
     CopiedBox to{complete_texture_to_copy(gl, to_name, to_target, to_level), to_level, {to_x, to_y, to_z}};
+    check_copied_box(from);
     require(can_copy_bits(to.format(), from.format()), GL_INVALID_OPERATION,
             "format {:#06x} cannot be copied to format {:#06x}", from.format().name, to.format().name);
     require(to.image().samples == from.image().samples, GL_INVALID_OPERATION,
             "an image of {} samples cannot be copied to one of {}", from.image().samples, to.image().samples);
-    check_copied_box(from);
     to.size = size_at_destination(to, from);
     check_copied_box(to);
     for (GLint z = 0; z < depth && !size.empty(); ++z) copy_slice_of_bits(gl, to, from, z);

@@ -169,16 +169,14 @@ TEST_F(EsTextures, OneSliceOfAVolumeCanBeAnImage) {
     EXPECT_THAT((std::vector{slice(0).red, slice(1).red, slice(2).red}), ElementsAre(1, 6, 27));
 }
 
-TEST_F(EsTextures, ABufferTextureFollowsItsBuffer) {
+TEST_F(Textures, ABufferTextureFollowsItsBuffer) {
     const uint32_t texels[] = {red_texel, green_texel};
     glBindBuffer(GL_TEXTURE_BUFFER, 1);
     glBufferData(GL_TEXTURE_BUFFER, sizeof texels, texels, GL_STATIC_DRAW);
     glTexBuffer(GL_TEXTURE_BUFFER, GL_RGBA8, 1);
-    use_program("#version 310 es\nlayout(location = 0) in vec4 at; void main() { gl_Position = at; }",
-                R"(#version 310 es
-        #extension GL_EXT_texture_buffer : require
-        uniform highp samplerBuffer t;
-        out highp vec4 color;
+    use_program("#version 330\nlayout(location = 0) in vec4 at; void main() { gl_Position = at; }", R"(#version 330
+        uniform samplerBuffer t;
+        out vec4 color;
         void main() { color = texelFetch(t, textureSize(t) - 1); })");
     draw_cover();
     EXPECT_EQ(read_pixel(0, 0), shown_green);
