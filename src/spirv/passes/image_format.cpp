@@ -58,11 +58,15 @@ Id find_image(const Index& index, Place place) {
     return 0;
 }
 
+bool is_element_pointer(const Instruction& one) {
+    return one.op == spv::OpAccessChain || one.op == spv::OpInBoundsAccessChain;
+}
+
 bool is_passed_on(const Module& module, Id variable) {
     std::set<Id> aliases{variable};
     bool passed = false;
     for (const Instruction one : module.code) {
-        if (one.op == spv::OpLoad && one[0] == variable) aliases.insert(one.result);
+        if ((one.op == spv::OpLoad || is_element_pointer(one)) && aliases.contains(one[0])) aliases.insert(one.result);
         if (one.op == spv::OpFunctionCall || one.op == spv::OpCopyObject)
             one.for_each_id([&](Id id) { passed |= aliases.contains(id); });
     }
@@ -78,7 +82,9 @@ Module set_image_format(const Module& module, Place place, Format format) try {
     const Id variable = find_image(index, place);
     if (!variable || is_passed_on(module, variable)) return module;
     constexpr size_t format_operand = 6;
-    const Instruction image = index[index.pointee(variable)];
+    const Instruction declared = index[index.pointee(variable)];
+    const bool is_array = declared.op == spv::OpTypeArray;
+    const Instruction image = is_array ? index[declared[0]] : declared;
     if (image.op != spv::OpTypeImage || image[format_operand] != spv::ImageFormatUnknown) return module;
 
     std::vector<uint32_t> operands(image.operands.begin(), image.operands.end());
@@ -86,9 +92,16 @@ Module set_image_format(const Module& module, Place place, Format format) try {
     Builder builder(module);
     builder.require(spv::CapabilityStorageImageExtendedFormats);
     const Id type = builder.type(spv::OpTypeImage, operands);
-    builder.redeclare(variable, spv::StorageClassUniformConstant, type);
+    const Id whole = is_array ? builder.type(spv::OpTypeArray, {type, declared[1]}) : type;
+    builder.redeclare(variable, spv::StorageClassUniformConstant, whole);
+    std::set<Id> elements;
     for (Instruction one : module.code) {
-        if (one.op == spv::OpLoad && one[0] == variable) one.type = type;
+        if (is_element_pointer(one) && one[0] == variable) {
+            one.type = builder.pointer(spv::StorageClassUniformConstant, type);
+            elements.insert(one.result);
+        }
+        if (one.op == spv::OpLoad && one[0] == variable && is_array) return module;
+        if (one.op == spv::OpLoad && (one[0] == variable || elements.contains(one[0]))) one.type = type;
         builder.add(one);
     }
     return builder.take();

@@ -5,8 +5,8 @@
 
 namespace planish::spirv {
 
-/// Gives the storage image at a place a format, if it has none and SPIR-V can name this one. An image in an array, or
-/// one that is passed to a function, is left alone.
+/// Gives the storage image at a place a format, if it has none and SPIR-V can name this one. The images of an array
+/// all get it. One that is passed to a function is left alone.
 Module set_image_format(const Module& module, Place place, Format format);
 
 }  // namespace planish::spirv
