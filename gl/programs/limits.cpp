@@ -151,6 +151,7 @@ const Table<Extension> program_extensions = {
     {"GL_ARB_vertex_shader", Api::desktop},
     {"GL_EXT_gpu_shader4", Api::compatibility},
 
+    {"GL_EXT_clip_cull_distance", Api::es},
     {"GL_EXT_conservative_depth", Api::es},
     {"GL_EXT_frag_depth", Api::es},
     {"GL_EXT_separate_shader_objects", Api::es},

@@ -424,6 +424,17 @@ TEST_F(EsPrograms, PipelinesNeedAnExactMatch) {
     EXPECT_GL_ERROR(GL_INVALID_OPERATION);
 }
 
+TEST_F(EsPrograms, ClipByTheDistancesThatAreEnabled) {
+    use_program(R"(#version 300 es
+        #extension GL_EXT_clip_cull_distance : require
+        layout(location = 0) in vec4 p; void main() { gl_Position = p; gl_ClipDistance[1] = p.x; })",
+                "#version 300 es\nout lowp vec4 c; void main() { c = vec4(0, 1, 0, 1); }");
+    EXPECT_EQ(drawn_color(), green);
+    glEnable(GL_CLIP_DISTANCE1);
+    EXPECT_NE(drawn_color(), green);
+    EXPECT_EQ(read_pixel(size - 1, 0), green);
+}
+
 TEST_F(EsPrograms, NeedBothStages) {
     const GLuint program = glCreateProgram();
     glAttachShader(program, compile(GL_VERTEX_SHADER, es_vertex));

@@ -207,14 +207,14 @@ const Table<StateQuery> transform_queries = {
     GL_STATE(GL_MAX_MODELVIEW_STACK_DEPTH, compatibility, max_stack_depth),
     GL_STATE(GL_MAX_PROJECTION_STACK_DEPTH, compatibility, max_stack_depth),
     GL_STATE(GL_MAX_TEXTURE_STACK_DEPTH, compatibility, max_stack_depth),
-    GL_STATE(GL_MAX_CLIP_DISTANCES, desktop, max_clip_planes),
+    GL_STATE(GL_MAX_CLIP_DISTANCES, any, max_clip_planes),
 };
 
 constexpr FixedParts clip_enable_parts = fixed_part::steps | fixed_part::vertex_options;
 constexpr FixedParts rescale_parts = fixed_part::modelview;  // The factor is part of the shader's normal matrix.
 
-#define PLANISH_CLIP_ENABLE(index)                                                                         \
-    GL_FIXED_BIT(GL_CLIP_DISTANCE0 + (index), desktop, transform.clip_distances, index, clip_enable_parts, \
+#define PLANISH_CLIP_ENABLE(index)                                                                     \
+    GL_FIXED_BIT(GL_CLIP_DISTANCE0 + (index), any, transform.clip_distances, index, clip_enable_parts, \
                  GL_ENABLE_BIT | GL_TRANSFORM_BIT)
 
 const Table<Capability> transform_capabilities = {
