@@ -1,5 +1,5 @@
 # The packages whose libraries Planish links. A project that uses an installed Planish finds the same ones.
-set(planish_packages fmt Threads SQLite3 spirv_cross_core spirv_cross_glsl spirv_cross_msl SPIRV-Tools)
+set(planish_packages fmt Threads SQLite3 SPIRV-Tools)
 foreach(package IN LISTS planish_packages)
     find_package(${package} REQUIRED)
 endforeach()

@@ -14,12 +14,11 @@ add_library(planish_spirv OBJECT
     serial/validate_code.cpp
     validate.cpp
 )
-set(libraries spirv-cross-msl spirv-cross-glsl spirv-cross-core ${planish_spirv_tools})
 target_include_directories(planish_spirv PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
 target_compile_definitions(planish_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)
-target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers ${libraries})
-target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv>)
-target_link_libraries(planish_shader PRIVATE ${libraries})
+target_link_libraries(planish_spirv PRIVATE fmt::fmt SPIRV-Headers::SPIRV-Headers planish_spirv_cross ${planish_spirv_tools})
+target_sources(planish_shader PRIVATE $<TARGET_OBJECTS:planish_spirv> ${planish_spirv_cross_objects})
+target_link_libraries(planish_shader PRIVATE ${planish_spirv_cross_libraries} ${planish_spirv_tools})
 target_sources(planish_shader PRIVATE build_bundle.cpp metal_code.cpp prepare.cpp stream_output.cpp varyings.cpp)
 add_subdirectory(geometry)
 add_subdirectory(msl)
