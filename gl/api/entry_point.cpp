@@ -10,12 +10,29 @@
 
 namespace planish::gl {
 
+namespace {
+
+/// Whether a vendor's function takes other arguments than the one whose name lacks its suffix.
+bool differs_from_core(std::string_view name) {
+    if (name == "glVertexAttribPointerNV" || name == "glGetTransformFeedbackVaryingNV") return true;
+    // EXT_direct_state_access gives a texture's target as well as its name.
+    constexpr std::string_view with_target[] = {
+        "glCompressedTextureSub",      "glCopyTextureSub", "glGenerateTextureMipmap",
+        "glGetCompressedTextureImage", "glGetTexture",     "glTextureBuffer",
+        "glTextureParameter",          "glTextureStorage", "glTextureSubImage"};
+    return name.ends_with("EXT") &&
+           std::ranges::any_of(with_target, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+}  // namespace
+
 Procedure find_entry_point(std::string_view name) {
     static const auto& by_name = *[] {
         auto* index = new std::unordered_map<std::string_view, Procedure>(Table<EntryPoint>::all().size());
         for (const EntryPoint& row : Table<EntryPoint>::all()) index->emplace(row.name, row.address);
         return index;
     }();
+    if (differs_from_core(name)) return nullptr;
     for (const std::string_view suffix : {"", "ARB", "EXT", "OES", "KHR", "NV", "ATI", "SGIS", "ANGLE", "APPLE"}) {
         if (!name.ends_with(suffix)) continue;
         const auto found = by_name.find(name.substr(0, name.size() - suffix.size()));

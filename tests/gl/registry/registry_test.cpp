@@ -19,6 +19,24 @@ void* vendor_address(const std::string& name) {
     return imports.getProcAddress(name.c_str());
 }
 
+/// Drivers advertise these, and gl.xml lacks them. None has a command.
+const std::set<std::string> unregistered = {"GL_EXT_frag_depth",        "GL_EXT_texture_edge_clamp",
+                                            "GL_EXT_texture_rectangle", "GL_NV_pack_subimage",
+                                            "GL_OES_EGL_sync",          "GL_OES_depth_texture_cube_map"};
+
+/// An extension's text leaves these out where there are no doubles or query buffers, and gl.xml does not say so.
+bool needs_another_extension(const std::string& name) {
+    const bool takes_doubles = name.starts_with("glProgramUniform") && (name.ends_with('d') || name.ends_with("dv"));
+    return takes_doubles || name.starts_with("glGetQueryBufferObject");
+}
+
+/// How many stars each parameter has.
+std::vector<int> shape_of(const GlCommand& command) {
+    std::vector<int> stars(command.parameters.size());
+    std::ranges::transform(command.parameters, stars.begin(), &GlParameter::pointers);
+    return stars;
+}
+
 void expect_all_offered(const std::string& api, const std::string& profile, double version) {
     const GlRegistry registry;
     std::set<std::string> offered = registry.commands_of_version(api, profile, version);
@@ -27,10 +45,11 @@ void expect_all_offered(const std::string& api, const std::string& profile, doub
         if (registry.extensions.contains(extension)) {
             offered.merge(registry.commands_of_extension(api, profile, extension));
         } else {
-            ADD_FAILURE() << "the registry has no " << extension;
+            EXPECT_THAT(unregistered, testing::Contains(extension));
         }
     }
     EXPECT_GT(offered.size(), 300U);
+    std::erase_if(offered, needs_another_extension);
     std::erase_if(offered, vendor_address);
     EXPECT_THAT(offered, testing::IsEmpty()) << testing::PrintToString(std::vector(offered.begin(), offered.end()));
 }
@@ -55,7 +74,7 @@ TEST(Registry, NamesOfOneFunctionHaveOnePrototype) {
         void* address = vendor_address(name);
         if (!address) continue;
         const std::string& first = first_names.try_emplace(address, name).first->second;
-        EXPECT_EQ(command.parameters.size(), registry.commands.at(first).parameters.size()) << name << ", " << first;
+        EXPECT_EQ(shape_of(command), shape_of(registry.commands.at(first))) << name << ", " << first;
     }
     EXPECT_GT(first_names.size(), 900U);
 }
