@@ -12,7 +12,7 @@ target_include_directories(planish_gl PUBLIC .)
 target_compile_definitions(planish_gl PRIVATE PLANISH_VERSION="${PROJECT_VERSION}")
 target_include_directories(planish_gl SYSTEM PUBLIC ${PLANISH_KHRONOS_INCLUDE_DIR})
 target_link_libraries(planish_gl PUBLIC planish::planish fmt::fmt Threads::Threads)
-if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+if(CMAKE_UNITY_BUILD OR NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
     # One unit for each folder reads the headers once, and lets a call inline across files.
     set_target_properties(planish_gl PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endif()
