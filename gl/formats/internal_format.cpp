@@ -356,7 +356,7 @@ bool filters_floats(const Device& device) {
 }  // namespace
 
 uint32_t InternalFormat::samples_for(uint32_t requested) const {
-    for (uint32_t count = 2; count <= 16 && can_be_target(); count *= 2) {
+    for (uint32_t count = 2; count <= 16 && support.target; count *= 2) {
         if (count >= requested && (support.sample_counts & count)) return count;
     }
     return 0;
