@@ -219,8 +219,7 @@ TEST_F(OpenGlState, IntegersHaveBordersOfTheirOwn) {
     desc.integer_border = {0, 0, 0, 0x8000'0001};
     gpu().set_sampler(Stage::pixel, 0, sampler(desc));
     gpu().draw(3);
-    // Metal takes the nearest of its three.
-    EXPECT_THAT(read<uint32_t>(seen), Each(device().info().backend == Backend::vulkan ? 0x8000'0001 : 1));
+    EXPECT_THAT(read<uint32_t>(seen), Each(0x8000'0001));
 }
 
 TEST_F(OpenGlState, CubesHaveSeamsOnlyWhereAskedFor) {

@@ -291,6 +291,22 @@ TEST_F(RenderState, SampleShadingRunsAtEachSamplesPosition) {
     EXPECT_NEAR(resolved_red(), 64, 1);
 }
 
+TEST_F(RenderState, ABorderColourIsSwizzledAsTexelsAre) {
+    use_fragment_shader("uniform sampler2D image; out vec4 color; void main() { color = texture(image, vec2(9)); }");
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+    const float border[] = {0.2F, 0.4F, 0.6F, 0.8F};
+    const GLint swizzle[] = {GL_BLUE, GL_ZERO, GL_ALPHA, GL_RED};
+    glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, border);
+    glTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_RGBA, swizzle);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_BORDER);
+    draw_cover();
+    EXPECT_THAT(read_pixel(0, 0), near({153, 0, 204, 51}));
+    const float red[] = {1, 0, 0, 0};
+    glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, red);
+    draw_cover();
+    EXPECT_EQ(read_pixel(0, 0), (Rgba{0, 0, 0, 255}));
+}
+
 TEST_F(RenderState, AWrongCallChangesNothing) {
     glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE, GL_ONE, GL_LESS);
     EXPECT_GL_ERROR(GL_INVALID_ENUM);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "backend/metal/enums.h"
 #include "backend/texels.h"
 
@@ -237,12 +239,9 @@ Created<backend::Sampler> create_sampler(Gpu& gpu, const SamplerDesc& desc) {
     const bool is_built_in = built_in != std::end(metal_borders);
     const bool custom =
         !is_built_in && (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border);
-    if (custom && desc.integer_border) {
-        return Error{ErrorCode::unsupported_feature,
-                     "Metal has only (0, 0, 0, 0), (0, 0, 0, 1) and (1, 1, 1, 1) as borders of integers"};
-    }
+    if (desc.integer_border) border = std::bit_cast<std::array<float, 4>>(*desc.integer_border);
     auto sampler = std::make_unique<Sampler>(
-        gpu, MslSamplerSettings{desc.border, desc.lod_bias, custom ? 1.0F : 0.0F, min_lod, max_lod});
+        gpu, MslSamplerSettings{border, desc.lod_bias, custom ? 1.0F : 0.0F, min_lod, max_lod});
     if (gpu.is_metal4() && gpu.sampler_states > gpu.device->maxArgumentBufferSamplerCount()) {
         return Error{ErrorCode::unsupported_feature,
                      fmt::format("Metal 4 allows {} different samplers at once on this GPU; destroy some",

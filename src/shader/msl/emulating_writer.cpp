@@ -33,11 +33,23 @@ static inline float4 spvBorder(float4 on_black, float4 on_white, float4 border)
 }
 )";
 
+// Integers are not filtered, so a channel is the border's or is not. The settings hold its bits.
+constexpr const char* integer_border = R"(template <typename Texel>
+Texel spvIntegerBorder(Texel on_black, Texel on_white, float4 border)
+{
+    return on_black + (on_white - on_black) * as_type<Texel>(border);
+}
+)";
+
 /// Stands for `plain` or `white` in the text of a sample.
 constexpr char which_sampler = '\1';
 
 /// These enclose what applies a sampler's bias in that text.
 constexpr char bias_begins = '\2', bias_ends = '\3';
+
+bool is_integer(SPIRType::BaseType scalar) {
+    return scalar == SPIRType::Int || scalar == SPIRType::UInt;
+}
 
 std::string with_bias(std::string sample) {
     std::erase_if(sample, [](char each) { return each == bias_begins || each == bias_ends; });
@@ -71,6 +83,15 @@ EmulatingWriter::EmulatingWriter(const std::vector<uint32_t>& spirv, const MslDe
     });
 }
 
+bool EmulatingWriter::has_integer_images() const {
+    bool found = false;
+    ir.for_each_typed_id<SPIRType>([&](uint32_t, const SPIRType& type) {
+        const bool is_image = type.basetype == SPIRType::Image || type.basetype == SPIRType::SampledImage;
+        found |= is_image && is_integer(get<SPIRType>(type.image.type).basetype);
+    });
+    return found;
+}
+
 void EmulatingWriter::emit_header() {
     Writer::emit_header();
     if (!samplers_.empty()) {
@@ -79,6 +100,7 @@ void EmulatingWriter::emit_header() {
             "constant bool spvPlainSampling = is_function_constant_defined(spvPlainSamplingGiven) ? "
             "spvPlainSamplingGiven : false;\n");
         statement(sampler_prelude);
+        if (has_integer_images()) statement(integer_border);
     }
     if (limits_vertices()) declare_vertex_limit();
 }
@@ -223,7 +245,8 @@ std::string EmulatingWriter::holds_texel(const TexelOperands& texel) {
 
 std::string EmulatingWriter::with_border(const std::string& sample, uint32_t type) {
     std::string plain = with_sampler(sample, "plain");
-    if (get<SPIRType>(type).basetype != SPIRType::Float) return plain;
+    const SPIRType::BaseType scalar = get<SPIRType>(type).basetype;
+    if (scalar != SPIRType::Float && !is_integer(scalar)) return plain;
 
     const std::string sampler = to_sampler_expression(sampled_.base.img), white = with_sampler(sample, "white");
     if (sampled_.dref) {
@@ -234,7 +257,8 @@ std::string EmulatingWriter::with_border(const std::string& sample, uint32_t typ
     std::string border = sampler + ".border";
     if (sampled_.base.is_gather)
         border = fmt::format("float4({}[{}])", border, evaluate_constant_u32(sampled_.component));
-    return fmt::format("{0}.has_border ? spvBorder({1}, {2}, {3}) : {1}", sampler, plain, white, border);
+    return fmt::format("{0}.has_border ? {4}({1}, {2}, {3}) : {1}", sampler, plain, white, border,
+                       is_integer(scalar) ? "spvIntegerBorder" : "spvBorder");
 }
 
 void EmulatingWriter::emit_instruction(const spirv_cross::Instruction& instruction) {

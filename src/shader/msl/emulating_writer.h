@@ -40,6 +40,7 @@ private:
     TexelOperands guarded_texel_of(spv::Op op, const uint32_t* operands);
     /// The condition that the texture is bound and has that texel.
     std::string holds_texel(const TexelOperands& texel);
+    bool has_integer_images() const;
     std::string with_border(const std::string& sample, uint32_t type);
     void bias_lod_query(uint32_t result, uint32_t image);
     std::string in_bounds(const Path& path);
