@@ -107,7 +107,7 @@ const Table<EntryPoint> sync_calls = {
     GL_ENTRY(glWaitSync, wait_sync),     GL_ENTRY(glGetSynciv, get_sync, kind::after_reset),
 };
 
-const Table<StateQuery> sync_queries = {GL_STATE(GL_MAX_SERVER_WAIT_TIMEOUT, any, 0)};
+const Table<StateQuery> sync_queries = {GL_STATE(GL_MAX_SERVER_WAIT_TIMEOUT, any, INT64_MAX)};
 
 const Table<Extension> sync_extensions = {{"GL_ARB_sync", Api::desktop}};
 

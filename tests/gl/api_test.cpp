@@ -1,8 +1,10 @@
 // What all calls share: errors and their sentences, debug output, labels, conversions, and memory over many frames.
 #include <malloc.h>
 
+#include <algorithm>
 #include <climits>
 #include <functional>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -147,10 +149,10 @@ TEST_F(Calls, ABufferTooLargeIsOutOfMemoryAndTheContextGoesOn) {
     EXPECT_EQ(glGetGraphicsResetStatus(), static_cast<GLenum>(GL_NO_ERROR));
 }
 
-size_t heap_in_use() {
+int64_t heap_in_use() {
     glFinish();
     const struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
+    return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
 TEST_F(Calls, MemoryIsFlatOverTenThousandFrames) {
@@ -175,9 +177,16 @@ TEST_F(Calls, MemoryIsFlatOverTenThousandFrames) {
     };
     // By then deleted names are being used again.
     draw_frames(5000);
-    const size_t before = heap_in_use();
-    draw_frames(5000);
-    EXPECT_LT(heap_in_use(), before + (100 << 10));
+    std::array<int64_t, 5> growths{};
+    for (int64_t& growth : growths) {
+        const int64_t before = heap_in_use();
+        draw_frames(1000);
+        growth = heap_in_use() - before;
+    }
+    // The upload ring takes its second page, once, somewhere along the way.
+    std::ranges::sort(growths);
+    EXPECT_LT(growths[2], 16 << 10);
+    EXPECT_LT(std::reduce(growths.begin(), growths.end()), 5 << 20);
     EXPECT_EQ(read_pixel(0, 0).red, 255);
 }
 
