@@ -10,10 +10,11 @@ namespace {
 /// descriptor set on Vulkan.
 uint32_t size_before_zeros(const std::byte* bytes, uint32_t size) {
     constexpr uint32_t smallest_worthwhile = 2048;
+    alignas(64) static constexpr std::array<std::byte, 32 << 10> zeros{};
     if (size < smallest_worthwhile) return size;
     while (size > UploadRing::alignment) {
         const uint32_t half = std::bit_floor(size - 1);
-        if (bytes[half] != std::byte{} || std::memcmp(bytes + half, bytes + half + 1, size - half - 1) != 0) break;
+        if (size - half > zeros.size() || std::memcmp(bytes + half, zeros.data(), size - half) != 0) break;
         size = half;
     }
     return size;
