@@ -124,6 +124,32 @@ TEST_F(Draws, KeepTheirOwnArgumentsInALongRun) {
     }
 }
 
+TEST_F(Draws, FollowChangesOfVertexFormatStrideAndDepthClamp) {
+    use_program(R"(#version 330
+        layout(location = 0) in float x;
+        layout(location = 1) in float depth;
+        void main() { gl_Position = vec4((x + 0.5) / 8 - 1, 0.5 / 8 - 1, depth, 1); })",
+                white);
+    bind_buffer_of<uint8_t>(GL_ARRAY_BUFFER, {0, 0, 0, 0, 1, 0, 0, 0, 3, 0, 0, 0, 7, 1, 0, 0});
+    for (int round = 0; round < 3; ++round) {
+        const auto draw_second = [](GLenum type, GLsizei stride, float depth) {
+            glVertexAttribPointer(0, 1, type, GL_FALSE, stride, nullptr);
+            glVertexAttrib1f(1, depth);
+            glDrawArrays(GL_POINTS, 1, 1);
+        };
+        draw_second(GL_UNSIGNED_BYTE, 4, 0);
+        draw_second(GL_UNSIGNED_BYTE, 12, 0);
+        draw_second(GL_UNSIGNED_INT, 8, 0);
+        EXPECT_EQ(row(), ".#.#...#........");
+        draw_second(GL_UNSIGNED_SHORT, 4, 2);
+        glEnable(GL_DEPTH_CLAMP);
+        draw_second(GL_UNSIGNED_SHORT, 8, 2);
+        glDisable(GL_DEPTH_CLAMP);
+        draw_second(GL_UNSIGNED_SHORT, 4, 2);
+        EXPECT_EQ(row(), "...#............");
+    }
+}
+
 TEST_F(Draws, RestartAListOnceTheIndexHasBeenWrittenIntoItsBuffer) {
     bind_buffer_of<uint16_t>(GL_ELEMENT_ARRAY_BUFFER, {0, 2, 6, 8, 12, 14});
     glEnable(GL_PRIMITIVE_RESTART_FIXED_INDEX);

@@ -55,7 +55,8 @@ namespace planish::backend::vulkan {
     X(vkCmdDispatch) X(vkCmdDispatchIndirect) X(vkCmdResetQueryPool) X(vkCmdBeginQuery) X(vkCmdEndQuery)             \
     X(vkCmdWriteTimestamp2) X(vkCreateFence) X(vkDestroyFence) X(vkResetFences) X(vkWaitForFences)                   \
     X(vkCreateSwapchainKHR) X(vkDestroySwapchainKHR) X(vkGetSwapchainImagesKHR) X(vkAcquireNextImageKHR)             \
-    X(vkQueuePresentKHR) X(vkGetMemoryFdKHR) X(vkCmdDrawMultiEXT) X(vkCmdDrawMultiIndexedEXT)
+    X(vkQueuePresentKHR) X(vkGetMemoryFdKHR) X(vkCmdDrawMultiEXT) X(vkCmdDrawMultiIndexedEXT)                      \
+    X(vkCmdSetVertexInputEXT) X(vkCmdSetDepthClipEnableEXT)
 // clang-format on
 
 /// The functions of an extension that is not enabled are null.

@@ -107,7 +107,13 @@ public:
     void operator()(const SetPipeline& set) {
         const auto* pipeline = static_cast<const Pipeline*>(set.pipeline);
         if (pipeline == pipeline_) return;
-        gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
+        const LooseState* before = pipeline_ && pipeline_->loose ? &*pipeline_->loose : nullptr;
+        const std::optional<LooseState>& loose = pipeline->loose;
+        if (!loose || !before || loose->rest != before->rest)
+            gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
+        if (loose && (!before || loose->clips_depth != before->clips_depth))
+            gpu_.vkCmdSetDepthClipEnableEXT(commands_, loose->clips_depth);
+        if (loose && (!before || loose->inputs != before->inputs)) inputs_changed_ = true;
         if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = ~0U;
         // Binding a pipeline makes undefined the dynamic state that it does not declare.
         if (!pipeline->dynamic_strides) known_streams_ = 0;
@@ -127,10 +133,13 @@ public:
     void operator()(const SetVertexBuffer& set) {
         if (known_streams_ >> set.slot & 1 && vertex_buffers_[set.slot] == set) return;
         known_streams_ |= 1U << set.slot;
+        const bool is_loose = gpu_.features.has_loose_state();
+        inputs_changed_ |= is_loose && vertex_buffers_[set.slot].stride != set.stride;
         vertex_buffers_[set.slot] = set;
         VkBuffer buffer = handle_of<Buffer>(set.buffer);
         const VkDeviceSize offset = set.offset, size = set.size, stride = set.stride;
-        gpu_.vkCmdBindVertexBuffers2(commands_, set.slot, 1, &buffer, &offset, buffer ? &size : nullptr, &stride);
+        gpu_.vkCmdBindVertexBuffers2(commands_, set.slot, 1, &buffer, &offset, buffer ? &size : nullptr,
+                                     is_loose ? nullptr : &stride);
     }
 
     void operator()(const SetIndexBuffer& set) {
@@ -144,6 +153,7 @@ public:
         const auto windows = CommandList::after<ScissoredViewport>(set, set.count);
         const auto before = std::exchange(windows_, windows);
         const auto changes = [&](auto part) { return !std::ranges::equal(windows, before, {}, part, part); };
+        if (set.count == 0) return;
         VkViewport viewports[max_viewports];
         VkRect2D scissors[max_viewports];
         for (uint32_t i = 0; i < set.count; ++i) {
@@ -171,16 +181,16 @@ public:
     }
 
     void operator()(const Draw& draw) {
-        if (bind_sets()) run_.add(draw, pipeline_->joins_draws);
+        if (prepare_draw()) run_.add(draw, pipeline_->joins_draws);
     }
 
     void operator()(const DrawIndexed& draw) {
-        if (bind_sets()) run_.add(draw, pipeline_->joins_draws);
+        if (prepare_draw()) run_.add(draw, pipeline_->joins_draws);
     }
 
     void operator()(const DrawIndirect& draw) {
         const auto call = draw.indexed ? gpu_.vkCmdDrawIndexedIndirect : gpu_.vkCmdDrawIndirect;
-        if (bind_sets()) call(commands_, handle_of<Buffer>(draw.arguments), draw.offset, 1, 0);
+        if (prepare_draw()) call(commands_, handle_of<Buffer>(draw.arguments), draw.offset, 1, 0);
     }
 
     void operator()(const Dispatch& dispatch) {
@@ -265,6 +275,19 @@ private:
                 unbound_sets_ |= 1U << index;
             ++offset;
         }
+    }
+
+    bool prepare_draw() {
+        if (std::exchange(inputs_changed_, false)) set_vertex_input(*pipeline_->loose);
+        return bind_sets();
+    }
+
+    void set_vertex_input(const LooseState& state) {
+        streams_ = state.streams;
+        for (VkVertexInputBindingDescription2EXT& stream : streams_)
+            stream.stride = vertex_buffers_[stream.binding].stride;
+        gpu_.vkCmdSetVertexInputEXT(commands_, streams_.size(), streams_.data(), state.attributes.size(),
+                                    state.attributes.data());
     }
 
     /// Binds the sets that changed, neighbours in one call. False once a set could not be made.
@@ -353,7 +376,9 @@ private:
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
-    uint32_t known_streams_ = 0;  ///< As bits: those of the above that the driver still has.
+    uint32_t known_streams_ = 0;   ///< As bits: those of the above that the driver still has.
+    bool inputs_changed_ = false;  ///< Those of the LooseState, or their strides.
+    std::vector<VkVertexInputBindingDescription2EXT> streams_;
     SetIndexBuffer indices_{};
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;

@@ -274,6 +274,12 @@ Result<> Gpu::choose_adapter(const DeviceDesc& desc) {
 
 Result<> Gpu::create_device() {
     std::vector<const char*> wanted(std::begin(device_extensions), std::end(device_extensions));
+    // NVIDIA's driver takes half a microsecond to bind a pipeline. Others may compile at the draw for such state.
+    constexpr uint32_t nvidia = 0x10DE;
+    if (properties.vendorID == nvidia) {
+        wanted.insert(wanted.end(), {VK_EXT_VERTEX_INPUT_DYNAMIC_STATE_EXTENSION_NAME,
+                                     VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME});
+    }
     if (profile_ == Profile::least) wanted.clear();
     wanted.push_back(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME);
     const auto offered = enumerate<VkExtensionProperties>(vkEnumerateDeviceExtensionProperties, adapter, nullptr);
@@ -294,6 +300,8 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
     if (has(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME)) extend(features.core, features.lines);
+    if (has(VK_EXT_VERTEX_INPUT_DYNAMIC_STATE_EXTENSION_NAME)) extend(features.core, features.dynamic_input);
+    if (has(VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME)) extend(features.core, features.dynamic_state);
     if (has(VK_EXT_MULTI_DRAW_EXTENSION_NAME)) extend(features.core, features.multi_draw);
     if (has(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) extend(features.core, features.cube_seams);
     if (has(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME)) extend(features.core, features.divisor);
@@ -302,6 +310,10 @@ Result<> Gpu::create_device() {
     features.subset = has(VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME) || profile_ == Profile::least;
     vkGetPhysicalDeviceFeatures2(adapter, &features.core);
     // These cost time or address space, and no shader needs them.
+    features.dynamic_state = {
+        .sType = features.dynamic_state.sType,
+        .pNext = features.dynamic_state.pNext,
+        .extendedDynamicState3DepthClipEnable = features.dynamic_state.extendedDynamicState3DepthClipEnable};
     features.v11.protectedMemory = VK_FALSE;
     features.v12.bufferDeviceAddress = VK_FALSE;
     features.v12.bufferDeviceAddressCaptureReplay = VK_FALSE;

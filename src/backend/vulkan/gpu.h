@@ -35,10 +35,20 @@ struct Features {
     VkPhysicalDeviceNonSeamlessCubeMapFeaturesEXT cube_seams{
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NON_SEAMLESS_CUBE_MAP_FEATURES_EXT};
     VkPhysicalDeviceMultiDrawFeaturesEXT multi_draw{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT};
+    VkPhysicalDeviceVertexInputDynamicStateFeaturesEXT dynamic_input{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_INPUT_DYNAMIC_STATE_FEATURES_EXT};
+    VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic_state{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT};
     /// What a driver on top of another API, such as MoltenVK, still offers. Meaningful only if `subset` is set.
     VkPhysicalDevicePortabilitySubsetFeaturesKHR portability{
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
     bool subset = false;
+
+    /// Whether vertex formats and depth clipping are set by commands, and not by binding a pipeline.
+    bool has_loose_state() const {
+        return dynamic_input.vertexInputDynamicState && dynamic_state.extendedDynamicState3DepthClipEnable &&
+               depth_clip.depthClipEnable;
+    }
 };
 
 /// The limits that VkPhysicalDeviceProperties lacks. Those of an extension that is not enabled are zero.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <list>
 
+#include "backend/driver_cache.h"
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
 
@@ -107,7 +108,11 @@ public:
             desc.topology == Topology::triangle_strip || desc.topology == Topology::line_strip;
         create_.pVertexInputState = &input_;
         create_.pInputAssemblyState = &assembly_;
-        if (!bindings_.empty()) dynamic_.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+        if (gpu_.features.has_loose_state()) {
+            dynamic_.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);
+        } else if (!bindings_.empty()) {
+            dynamic_.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+        }
         return *this;
     }
 
@@ -125,6 +130,7 @@ public:
             clip_.depthClipEnable = !variant.depth_clamp;
             extend(raster_, clip_);
         }
+        if (gpu_.features.has_loose_state()) dynamic_.push_back(VK_DYNAMIC_STATE_DEPTH_CLIP_ENABLE_EXT);
         if (gpu_.features.lines.bresenhamLines && !variant.rectangular_lines) {
             lines_.lineRasterizationMode = VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
             extend(raster_, lines_);
@@ -276,11 +282,20 @@ Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader&
     return pipeline;
 }
 
-Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc) {
+Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, bool linked) {
     if (auto fits = check_pairing(gpu, desc); !fits) return fits.error();
     auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
-    if (started) (*started)->dynamic_strides = !desc.inputs.empty();
+    if (!started) return started;
+    (*started)->dynamic_strides = !desc.inputs.empty() || gpu.features.has_loose_state();
+    if (gpu.features.has_loose_state()) (*started)->loose.emplace(desc, linked);
     return started;
+}
+
+Digest digest_of_inputs(const PipelineDesc& desc) {
+    Hasher hasher;
+    for (const VertexInput& each : desc.inputs)
+        hasher.add(each.location, each.format, each.slot, each.offset, each.instance_step);
+    return hasher.finish();
 }
 
 Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, VkResult result) {
@@ -289,6 +304,25 @@ Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, 
 }
 
 }  // namespace
+
+LooseState::LooseState(const PipelineDesc& desc, bool linked)
+    : inputs(digest_of_inputs(desc)), clips_depth(!desc.vertex_variant.depth_clamp) {
+    PipelineDesc others = desc;
+    others.inputs.clear();
+    others.vertex_variant.depth_clamp = false;
+    const auto vertex = std::bit_cast<uint64_t>(desc.vertex), pixel = std::bit_cast<uint64_t>(desc.pixel);
+    rest = Hasher().add(backend::digest_of(others), vertex, pixel, linked).finish();
+
+    attributes.reserve(desc.inputs.size());
+    for (const VertexInput& input : desc.inputs) {
+        attributes.push_back({VK_STRUCTURE_TYPE_VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT, nullptr, input.location,
+                              input.slot, to_vulkan(input.format), input.offset});
+        if (std::ranges::count(streams, input.slot, &VkVertexInputBindingDescription2EXT::binding) != 0) continue;
+        streams.push_back({VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT, nullptr, input.slot, 0,
+                           input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX,
+                           std::max(input.instance_step, 1U)});
+    }
+}
 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
                                     VkPipelineCache cache) {
@@ -313,7 +347,7 @@ Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shad
 
 Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
                                          VkPipelineCache cache) {
-    auto started = start_pipeline(gpu, layouts, desc);
+    auto started = start_pipeline(gpu, layouts, desc, false);
     if (!started) return started.error();
     GraphicsState state(gpu, cache);
     state.vertex_input(desc).vertex_stage(*shader_of(desc.vertex), desc.vertex_variant);
@@ -346,15 +380,12 @@ Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
 
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
                                 const Part& vertex, const Part* pixel) {
-    auto started = start_pipeline(gpu, layouts, desc);
+    auto started = start_pipeline(gpu, layouts, desc, true);
     if (!started) return started.error();
     Pipeline& pipeline = **started;
-    Hasher inputs;
-    for (const VertexInput& each : desc.inputs)
-        inputs.add(each.location, each.format, each.slot, each.offset, each.instance_step);
     const Result<VkPipeline> found[] = {
         shared.find(
-            gpu, inputs.add(desc.topology, 'i').finish(),
+            gpu, Hasher().add(digest_of_inputs(desc), desc.topology, 'i').finish(),
             [&](Part& part) { return GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, part); }),
         vertex.handle,
         pixel

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "backend/vulkan/shader.h"
@@ -18,6 +19,17 @@ struct Part : backend::Part {
     std::vector<Constant> constants;
 };
 
+/// What the encoder sets for a pipeline, with Features::has_loose_state.
+struct LooseState {
+    LooseState(const PipelineDesc& desc, bool linked);
+
+    Digest rest;  ///< Of all else about the pipeline. Those that agree in it stand in for each other.
+    Digest inputs;
+    std::vector<VkVertexInputBindingDescription2EXT> streams;  ///< Without their strides.
+    std::vector<VkVertexInputAttributeDescription2EXT> attributes;
+    bool clips_depth = true;
+};
+
 struct Pipeline : backend::Pipeline {
     explicit Pipeline(const Gpu& owner) : gpu(owner) {}
     ~Pipeline() override { gpu.vkDestroyPipeline(gpu.device, handle, nullptr); }
@@ -28,6 +40,7 @@ struct Pipeline : backend::Pipeline {
     StageSets sets{};
     uint32_t used_sets = 0;  ///< A bit for each that has descriptors, by SetLayout::index.
     bool dynamic_strides = false;
+    std::optional<LooseState> loose;
     bool joins_draws = false;  ///< Into a DrawRun.
     const Gpu& gpu;
 };
