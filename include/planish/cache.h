@@ -1,4 +1,4 @@
-/// What a device remembers between runs, so that it compiles ahead of need. docs/cache.md has the rules and formats.
+/// What a device remembers between runs, so that it compiles ahead of need. docs/cache.md has the rules.
 ///
 ///     auto device = planish::Device::create({.app = "my-emulator", .cache = {.title = "ULUS10041"}}).value();
 #pragma once

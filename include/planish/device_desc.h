@@ -134,8 +134,8 @@ struct Statistics {
     uint64_t compiled_pipelines = 0;  ///< Whole, optimised pipelines.
     uint64_t compiled_shaders = 0;    ///< Single stages, for linking. Equal shaders count once.
     uint64_t generic_draws = 0;       ///< Times that a generic variant stood in, for one draw or a run of them.
-    uint64_t interpreted_draws = 0;
-    uint64_t skipped_draws = 0;  ///< Under StallPolicy::skip.
+    uint64_t interpreted_draws = 0;   ///< And dispatches.
+    uint64_t skipped_draws = 0;       ///< Under StallPolicy::skip.
     uint64_t errors = 0;
     uint64_t warnings = 0;
 };

@@ -11,7 +11,7 @@ namespace planish {
 class Device;
 
 struct InterpreterCoverage {
-    /// Why a first draw would wait, as a clause: "it writes to a buffer or a texture". Empty if it is covered. It names
+    /// Why a first draw would wait, as a clause: "it has atomic operations". Empty if it is covered. It names
     /// nothing from the shader, so equal reasons have equal text.
     std::string refusal;
     /// The work for each vertex or pixel, in multiply-adds of four components, with both sides of every branch.

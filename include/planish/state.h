@@ -221,8 +221,8 @@ struct RasterState {
 /// One buffer of stream output, and where in it the next vertex goes.
 struct StreamTarget {
     BufferView range;  ///< In Memory::gpu. Its offset and size are multiples of four.
-    /// A Memory::gpu buffer of four bytes, which counts the bytes that have been written from the start of the range.
-    /// Without one the range's buffer keeps the count, as in Direct3D.
+    /// A Memory::gpu buffer of exactly four bytes, not persistent, in which Planish alone counts the bytes written from
+    /// the start of the range. Without one the range's buffer keeps the count, as in Direct3D.
     Buffer counter;
     bool append = false;  ///< Go on from that count. Otherwise Context::set_stream_output zeroes it.
 

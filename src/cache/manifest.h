@@ -1,4 +1,4 @@
-/// A list of recipes that travels between machines. docs/cache.md has the format.
+/// A list of recipes that travels between machines. README.md has the format.
 #pragma once
 
 #include <istream>

@@ -1,4 +1,4 @@
-/// Decides whether a draw is cheaper to interpret than to wait for. docs/interpreter.md explains the rules.
+/// Decides whether a draw is cheaper to interpret than to wait for. README.md explains the rules.
 #pragma once
 
 #include <chrono>

@@ -60,7 +60,7 @@ namespace planish::simulator {
     X(layer_setup,       "a layer has a device, a size and a format that can be displayed")                            \
     X(presentation,      "a drawable is presented once, after the work that draws it ends")                            \
     X(unbalanced,        "a pool, transaction or capture is ended only after it is begun")                             \
-    /* Faults of drivers. docs/metal.md gives their sources. */                                                        \
+    /* Faults of drivers. src/backend/metal/README.md gives their sources. */                                          \
     X(one_compiler,      "before macOS 27, a device has one MTL4Compiler at a time")                                   \
     X(archive_race,      "no archive is serialized while a pipeline is being made")                                    \
     X(archiver_folder,   "an archive's work folder is removed, but only after it is serialized")                       \

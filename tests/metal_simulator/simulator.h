@@ -1,4 +1,4 @@
-/// What a test can tell the Metal simulator, and ask of it. docs/simulator.md describes it.
+/// What a test can tell the Metal simulator, and ask of it. README.md describes it.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-/// The faults of Apple's drivers that only some GPUs or systems have. docs/metal.md lists all that were considered.
+/// The faults of Apple's drivers that only some GPUs or systems have. README.md lists all that were considered.
 #pragma once
 
 #include <cstdint>

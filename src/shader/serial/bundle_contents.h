@@ -1,4 +1,4 @@
-/// What a bundle holds after its header. docs/bundles.md gives the format.
+/// What a bundle holds after its header. README.md gives the format.
 #pragma once
 
 #include "planish/bundle.h"

@@ -1,4 +1,4 @@
-/// One form for all the ways of writing a shader, so that they share one compile. docs/shaders.md says which count.
+/// One form for all the ways of writing a shader, so that they share one compile. See src/compiler/README.md.
 #pragma once
 
 #include "planish/reflection.h"
