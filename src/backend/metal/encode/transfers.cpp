@@ -126,8 +126,12 @@ void Transfers::operator()(const FillBuffer& fill) {
 
 void Transfers::operator()(const CopyBuffer& copy) {
     // On macOS a blit moves whole words.
-    if ((copy.to_offset | copy.from_offset | copy.size) % 4)
-        return run(Kernel::copy_bytes, {copy.to, copy.to_offset}, {copy.from, copy.from_offset}, copy.size, 1);
+    if ((copy.to_offset | copy.from_offset | copy.size) % 4) {
+        // The context lets copies to separate ranges of a buffer overlap, and Metal cannot tell a kernel's range.
+        recorder_.barrier();
+        run(Kernel::copy_bytes, {copy.to, copy.to_offset}, {copy.from, copy.from_offset}, copy.size, 1);
+        return recorder_.barrier();
+    }
     recorder_.blit()->copyBuffer(downcast(copy.from).object, copy.from_offset, downcast(copy.to).object, copy.to_offset,
                                  copy.size);
 }
