@@ -98,7 +98,7 @@ const Table<StateQuery> identity_queries = {
     GL_STATE(GL_MAJOR_VERSION, any, version_of(gl.api).major),
     GL_STATE(GL_MINOR_VERSION, any, version_of(gl.api).minor),
     GL_STATE(GL_NUM_EXTENSIONS, any, identity(gl).extensions.size()),
-    GL_STATE(GL_CONTEXT_FLAGS, any, context_flags(gl.desc)),
+    GL_STATE(GL_CONTEXT_FLAGS, desktop, context_flags(gl.desc)),
     GL_STATE(GL_CONTEXT_PROFILE_MASK, core, GL_CONTEXT_CORE_PROFILE_BIT),
     GL_STATE(GL_CONTEXT_PROFILE_MASK, compatibility, GL_CONTEXT_COMPATIBILITY_PROFILE_BIT),
 };

@@ -78,7 +78,7 @@ std::vector<FormatRow> format_rows() {
 
         {GL_DEPTH_COMPONENT16,  GL_DEPTH_COMPONENT, d16_unorm,         target},
         {GL_DEPTH_COMPONENT24,  GL_DEPTH_COMPONENT, d24_unorm_s8_uint, target},
-        {GL_DEPTH_COMPONENT32,  GL_DEPTH_COMPONENT, d24_unorm_s8_uint, target},
+        {GL_DEPTH_COMPONENT32,  GL_DEPTH_COMPONENT, d24_unorm_s8_uint, core | draws},
         {GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, d32_float,         target},
         {GL_DEPTH24_STENCIL8,   GL_DEPTH_STENCIL,   d24_unorm_s8_uint, target},
         {GL_DEPTH32F_STENCIL8,  GL_DEPTH_STENCIL,   d32_float_s8_uint, target},

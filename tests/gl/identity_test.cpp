@@ -23,6 +23,14 @@ TEST_F(EsTest, NamesItsVersionAndLanguage) {
     EXPECT_THAT(string_of(GL_SHADING_LANGUAGE_VERSION), testing::StartsWith("OpenGL ES GLSL ES 3.10"));
 }
 
+TEST_F(EsTest, LacksWhatItDoesNotAdvertise) {
+    get_integer(GL_CONTEXT_FLAGS);
+    EXPECT_GL_ERROR(GL_INVALID_ENUM);
+    glBindRenderbuffer(GL_RENDERBUFFER, 1);
+    glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT32, 1, 1);
+    EXPECT_GL_ERROR(GL_INVALID_ENUM);
+}
+
 TEST_F(CoreTest, DrawsWithItsLanguage) {
     use_program("#version 330\nlayout(location = 0) in vec4 corner; void main() { gl_Position = corner; }",
                 "#version 330\nout vec4 color; void main() { color = vec4(0, 0.2, 1, 1); }");
