@@ -43,6 +43,7 @@ const Table<StateQuery> robustness_queries = {
 
 const Table<Extension> robustness_extensions = {
     {"GL_KHR_robustness"},
+    {"GL_ARB_robustness", Api::desktop},
     {"GL_EXT_robustness", Api::es},
     {"GL_KHR_no_error"},
 };

@@ -1,5 +1,6 @@
 #include "legacy/evaluators.h"
 
+#include <limits>
 #include <utility>
 
 #include "api/entry_point.h"
@@ -217,26 +218,43 @@ void map_patch(Context& gl, GLenum target, T u1, T u2, GLint u_stride, GLint u_o
 }
 
 template <typename T>
-void get_map(Context& gl, GLenum target, GLenum query, T* values) {
+void get_map_within(Context& gl, GLenum target, GLenum query, GLsizei limit, T* values) {
     const bool patch = target >= GL_MAP2_COLOR_4;
     const size_t index = map_index(target, patch);
     const EvaluatorMap& map = gl.evaluators.maps[patch][index];
     const MapTarget& facts = map_targets[index];
+    const size_t axes = patch ? 2 : 1;
+    const auto require_room = [&](size_t numbers) {
+        require(limit >= 0 && numbers * sizeof(T) <= static_cast<size_t>(limit), GL_INVALID_OPERATION,
+                "the answer takes {} bytes, and there is room for {}", numbers * sizeof(T), limit);
+    };
     switch (query) {
-    case GL_ORDER: (patch ? StateValue::of(map.u.count, map.v.count) : map.u.count).store(values); break;
+    case GL_ORDER:
+        require_room(axes);
+        (patch ? StateValue::of(map.u.count, map.v.count) : map.u.count).store(values);
+        break;
     case GL_DOMAIN: {
+        require_room(2 * axes);
         const std::array ends{map.u.from, map.u.to, map.v.from, map.v.to};
-        StateValue(std::span(ends).first(patch ? 4 : 2)).store(values);
+        StateValue(std::span(ends).first(2 * axes)).store(values);
         break;
     }
-    case GL_COEFF:
-        for (const Vec4& point : map.points.empty() ? std::span(&facts.initial, 1) : std::span(map.points)) {
+    case GL_COEFF: {
+        const auto points = map.points.empty() ? std::span(&facts.initial, 1) : std::span(map.points);
+        require_room(points.size() * facts.components);
+        for (const Vec4& point : points) {
             StateValue(std::span(point).first(facts.components)).store(values);
             if (values) values += facts.components;
         }
         break;
+    }
     default: fail_enum(query, "property of a map");
     }
+}
+
+template <typename T>
+void get_map(Context& gl, GLenum target, GLenum query, T* values) {
+    get_map_within(gl, target, query, std::numeric_limits<GLsizei>::max(), values);
 }
 
 using Evaluation = VertexCall::Kind;
@@ -267,6 +285,9 @@ const Table<EntryPoint> evaluator_calls = {
     GL_ENTRY(glGetMapiv, get_map<GLint>, kind::legacy),
     GL_ENTRY(glGetMapfv, get_map<GLfloat>, kind::legacy),
     GL_ENTRY(glGetMapdv, get_map<GLdouble>, kind::legacy),
+    GL_ENTRY(glGetnMapiv, get_map_within<GLint>, kind::legacy),
+    GL_ENTRY(glGetnMapfv, get_map_within<GLfloat>, kind::legacy),
+    GL_ENTRY(glGetnMapdv, get_map_within<GLdouble>, kind::legacy),
 };
 
 // clang-format off
