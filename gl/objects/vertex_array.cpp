@@ -68,6 +68,12 @@ VertexArrayObject& bound_named_array(Context& gl) {
     return arrays;
 }
 
+/// OpenGL 3.3's core profile refuses only pointers and draws without an object, and programs disable their arrays after
+/// they have unbound it.
+VertexArrayObject& any_bound_array(Context& gl) {
+    return *gl.vertex_arrays.bound;
+}
+
 Attribute checked_generic(GLuint index) {
     require(index < max_generic_attributes, GL_INVALID_VALUE, "there is no index {}; the last is {}", index,
             max_generic_attributes - 1);
@@ -168,8 +174,7 @@ void binding_divisor(Context& gl, VertexArrayObject& arrays, GLuint binding, GLu
 }
 
 void attribute_divisor(Context& gl, GLuint index, GLuint divisor) {
-    checked_generic(index);
-    VertexArrayObject& arrays = vertex_array_to_edit(gl);
+    VertexArrayObject& arrays = any_bound_array(gl);
     attribute_binding(gl, arrays, index, index);
     binding_divisor(gl, arrays, index, divisor);
 }
@@ -266,7 +271,7 @@ void get_binding_offset(Context&, VertexArrayObject& arrays, GLuint index, GLenu
 }
 
 template <auto function>
-constexpr auto on_any_array = on_bound<vertex_array_to_edit, function>;
+constexpr auto on_any_array = on_bound<any_bound_array, function>;
 template <auto function>
 constexpr auto on_bound_array = on_bound<bound_named_array, function>;
 template <auto function>
