@@ -44,14 +44,6 @@ void draw(Context& gl, const VertexArray& arrays, const Draw& call);
 /// The same for a draw that has vertices, one instance, no base vertex and no restarts.
 void draw(Context& gl, const LentArrays& arrays, const Draw& call);
 
-inline void draw_arrays(Context& gl, const VertexArray& arrays, GLenum mode, uint32_t first, uint32_t count) {
-    draw(gl, arrays, {.mode = mode, .count = count, .first = first});
-}
-inline void draw_elements(Context& gl, const VertexArray& arrays, GLenum mode, uint32_t count, GLenum type,
-                          const void* indices) {
-    draw(gl, arrays, {.mode = mode, .count = count, .index_type = type, .indices = indices});
-}
-
 /// The errors that a draw of this mode would have, as glBegin gives them.
 void validate_draw(Context& gl, GLenum mode);
 

@@ -36,8 +36,6 @@ struct DrawTarget {
     uint8_t floating = 0;
     /// Zero where the framebuffer lacks the buffer, though the Gpu's target may have it: the test must then be off.
     uint8_t depth_bits = 0, stencil_bits = 0;
-    bool float_depth = false;
-    bool layered = false;
 
     bool operator==(const DrawTarget&) const = default;
 };

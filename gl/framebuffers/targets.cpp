@@ -17,7 +17,6 @@ Side side_of(GLenum buffer) {
 
 DrawTarget describe(const Context& gl, const FramebufferObject& framebuffer, const Completeness& shape) {
     DrawTarget target{.width = shape.width, .height = shape.height, .samples = shape.samples};
-    target.layered = shape.layers != 0;
     const auto buffers = target_buffers(framebuffer);
     for (uint32_t i = 0; i < max_targets; ++i) {
         const InternalFormat* format = format_of(gl, framebuffer, buffers[i]);
@@ -30,7 +29,6 @@ DrawTarget describe(const Context& gl, const FramebufferObject& framebuffer, con
     }
     if (const InternalFormat* depth = format_of(gl, framebuffer, GL_DEPTH_ATTACHMENT)) {
         target.depth_bits = depth->bits_of(Component::depth);
-        target.float_depth = depth->component_type == GL_FLOAT;
     }
     if (const InternalFormat* stencil = format_of(gl, framebuffer, GL_STENCIL_ATTACHMENT)) {
         target.stencil_bits = stencil->bits_of(Component::stencil);

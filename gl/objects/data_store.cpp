@@ -219,7 +219,7 @@ Mapping DataStore::map_for_writing(Context& gl, ByteRange range, bool unsynchron
 OpenRange DataStore::read_back(Context& gl, ByteRange range) {
     OpenRange opened;
     uint32_t start = range.begin;
-    if (std::exchange(prefetched_, false) || size_ - range.size() <= largest_cheap_copy) {
+    if (size_ - range.size() <= largest_cheap_copy) {
         opened.mapping_ = map_or_fail(gl, buffer_, Map::read);
     } else {
         start %= map_alignment;
@@ -299,12 +299,6 @@ void DataStore::fill(Context& gl, uint32_t offset, uint32_t size, Bytes pattern)
     if (word && (offset | size) % 4 == 0 && (prefers_gpu() || !is_on_cpu()))
         return gl.gpu.fill(writable_view(gl, offset, size), *word);
     write(gl, offset, repeated(pattern, size));
-}
-
-void DataStore::prefetch(Context& gl) {
-    if (place_ != Place::gpu) return;
-    gl.gpu.map(buffer_, Map::read_if_ready);
-    prefetched_ = true;
 }
 
 BufferView DataStore::cut(uint64_t offset, uint64_t size, Format element) const {

@@ -91,8 +91,6 @@ public:
     void copy(Context& gl, uint32_t offset, DataStore& from, uint32_t from_offset, uint32_t size);
     /// Repeats a pattern whose size divides `size`.
     void fill(Context& gl, uint32_t offset, uint32_t size, Bytes pattern);
-    /// Starts bringing what the GPU has written to the CPU, so that a later read waits for no later work.
-    void prefetch(Context& gl);
     /// Whether the CPU can read it with no wait.
     bool is_on_cpu() const { return place_ == Place::none || place_ == Place::dynamic; }
 
@@ -147,7 +145,6 @@ private:
     DirtyBits holders_ = 0;
     Place place_ = Place::none;
     bool watches_reads_ = false;
-    bool prefetched_ = false;
     bool lacks_largest_index_ = false;
     bool in_use_ = false;       ///< The GPU has been given it.
     bool gpu_writes_ = false;   ///< The GPU has been given it to write.

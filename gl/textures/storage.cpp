@@ -17,7 +17,6 @@ TextureImage& image_at(TextureObject& texture, GLint level, uint32_t face) {
 
 void note_new_layout(Context& gl, TextureObject& texture) {
     touch(gl, texture);
-    ++texture.revision;
     gl.dirty |= dirty::framebuffer;
 }
 

@@ -128,8 +128,6 @@ struct TextureObject : Object {
     SamplerState sampler;
     TextureParameters parameters;
     std::vector<TextureImage> images;  ///< By level, then by face.
-    /// It grows whenever an image is defined or moves to other storage. dirty::framebuffer is then set too.
-    uint32_t revision = 0;
 
     bool immutable = false;
     GLint immutable_levels = 0;  ///< As OpenGL reports them: a view has those of its original.
@@ -159,7 +157,7 @@ struct TextureObject : Object {
 };
 
 /// What a framebuffer draws to or reads: one layer, slice or face of a level that has texels, or all of them. It is
-/// good until the texture's revision changes. To attach all the faces of a cube, the level must be complete.
+/// good until dirty::framebuffer is set. To attach all the faces of a cube, the level must be complete.
 TextureView attachment_view(Context& gl, TextureObject& texture, GLint level, std::optional<uint32_t> layer);
 
 }  // namespace planish::gl

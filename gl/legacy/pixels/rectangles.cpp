@@ -41,7 +41,6 @@ double PixelAxis::place_of(int32_t edge) const {
     return (edge + 2 * position_tolerance - origin) / zoom;
 }
 
-
 RectangleMemory::RectangleMemory(const Device& of)
     : device(of),
       nearest(created(of.create_sampler({.min = Filter::point, .mag = Filter::point, .mip = Filter::point}))) {}
@@ -127,7 +126,7 @@ void Rectangles::flush() {
     arrays.enabled = 0;
     arrays.set(attribute_position, {3, GL_FLOAT}, sizeof vertices[0], &vertices[0].position);
     arrays.set(varying, {4, GL_FLOAT}, sizeof vertices[0], &vertices[0].value);
-    draw_arrays(gl_, arrays, GL_TRIANGLES, 0, static_cast<uint32_t>(vertices.size()));
+    draw(gl_, arrays, {.mode = GL_TRIANGLES, .count = static_cast<uint32_t>(vertices.size())});
     vertices.clear();
 }
 
