@@ -142,8 +142,7 @@ void pixel_store(Context& gl, GLenum name, T given) {
     for (const StoreParameter& row : store_parameters) {
         if (row.name != name || !gl.is(row.apis)) continue;
         const bool is_flag = row.mode == &PixelStoreModes::swap_bytes || row.mode == &PixelStoreModes::lsb_first;
-        const GLint value =
-            is_flag ? given != 0 : static_cast<GLint>(std::round(saturate(given, INT32_MIN, INT32_MAX)));
+        const GLint value = is_flag ? given != 0 : nearest_integer(given);
         require(value >= 0, GL_INVALID_VALUE, "{} is negative", value);
         require(row.mode != &PixelStoreModes::alignment || (value <= 8 && std::has_single_bit<uint32_t>(value)),
                 GL_INVALID_VALUE, "the alignment is 1, 2, 4 or 8, not {}", value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -82,6 +83,10 @@ void encode_pixels(const PixelLayout& layout, std::byte* pixels, std::span<const
 /// As std::clamp, but NaN gives zero.
 inline double saturate(double value, double low = 0, double high = 1) {
     return value >= low ? (value <= high ? value : high) : value < low ? low : 0;
+}
+
+inline GLint nearest_integer(double value) {
+    return static_cast<GLint>(std::round(saturate(value, INT32_MIN, INT32_MAX)));
 }
 
 }  // namespace planish::gl

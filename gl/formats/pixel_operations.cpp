@@ -31,10 +31,6 @@ double look_up_color(const std::vector<float>& map, double color) {
     return map[std::lround(saturate(color) * static_cast<double>(map.size() - 1))];
 }
 
-GLint nearest_integer(double value) {
-    return static_cast<GLint>(std::round(saturate(value, INT32_MIN, INT32_MAX)));
-}
-
 template <typename T>
 void pixel_transfer(Context& gl, GLenum name, T given) {
     PixelTransferModes& modes = gl.pixel_store.operations.modes;

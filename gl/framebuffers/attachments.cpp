@@ -29,10 +29,6 @@ TextureObject& texture_to_attach(Context& gl, GLuint name, GLenum missing_error 
     return *texture;
 }
 
-bool has_layers(TextureTarget target) {
-    return info(target).dimensions == 3 || target == TextureTarget::array_1d || target == TextureTarget::cube;
-}
-
 Attachment checked_attachment(Context& gl, TextureObject& texture, GLint level, GLint layer) {
     const Extent largest = largest_extent(gl, texture.target);
     const GLint layers = texture.target == TextureTarget::cube       ? 6
@@ -73,7 +69,7 @@ void attach_layer(Context& gl, FramebufferObject& framebuffer, GLenum point, GLu
     if (name == 0) return attach(gl, points, {});
     TextureObject& texture = texture_to_attach(gl, name);
     const bool is_es_cube = gl.is(Api::es) && texture.target == TextureTarget::cube;
-    require(has_layers(texture.target) && !is_es_cube, GL_INVALID_OPERATION, "texture {} has no layers", name);
+    require(info(texture.target).has_layers() && !is_es_cube, GL_INVALID_OPERATION, "texture {} has no layers", name);
     attach(gl, points, checked_attachment(gl, texture, level, layer));
 }
 
@@ -82,7 +78,7 @@ void attach_level(Context& gl, FramebufferObject& framebuffer, GLenum point, GLu
     if (name == 0) return attach(gl, points, {});
     TextureObject& texture = texture_to_attach(gl, name, GL_INVALID_VALUE);
     Attachment attachment = checked_attachment(gl, texture, level, 0);
-    attachment.layered = has_layers(texture.target);
+    attachment.layered = info(texture.target).has_layers();
     attach(gl, points, attachment);
 }
 

@@ -1,24 +1,19 @@
 /// glVertexAttrib in all its forms. Every API has these; in the compatibility profile, attribute 0 can make a vertex.
 #include "legacy/attribute_forms.h"
+#include "objects/array_rules.h"
 
 namespace planish::gl {
 namespace {
 
-Attribute attribute_at(GLuint index) {
-    require(index < max_generic_attributes, GL_INVALID_VALUE, "the index {} must be below {}", index,
-            max_generic_attributes);
-    return generic_attribute(index);
-}
-
-using Floats = AttributeForms<attribute_at, Conversion::to_float, GLuint>;
-using Fractions = AttributeForms<attribute_at, Conversion::normalized, GLuint>;
-using Integers = AttributeForms<attribute_at, Conversion::none, GLuint>;
+using Floats = AttributeForms<checked_generic, Conversion::to_float, GLuint>;
+using Fractions = AttributeForms<checked_generic, Conversion::normalized, GLuint>;
+using Integers = AttributeForms<checked_generic, Conversion::none, GLuint>;
 
 template <size_t count>
 void set_packed_attribute(Context& gl, GLuint index, GLenum type, GLboolean normalized, GLuint word) {
     const Conversion conversion = normalized ? Conversion::normalized : Conversion::to_float;
     const AttributeValue value = packed_attribute_value(type, conversion, count, word);
-    set_attribute(gl, attribute_at(index), value);
+    set_attribute(gl, checked_generic(index), value);
 }
 
 template <size_t count>

@@ -1,6 +1,7 @@
 /// What each call that describes an array accepts.
 #pragma once
 
+#include "api/errors.h"
 #include "objects/vertex_array.h"
 
 namespace planish::gl {
@@ -31,6 +32,12 @@ struct ArrayRules {
     GLint least_size = 1, most_size = 4;
     bool takes_bgra = false;
 };
+
+inline Attribute checked_generic(GLuint index) {
+    require(index < max_generic_attributes, GL_INVALID_VALUE, "there is no index {}; the last is {}", index,
+            max_generic_attributes - 1);
+    return generic_attribute(index);
+}
 
 /// The format that a call describes, with the errors of section 10.3.2 of OpenGL 4.6.
 VertexFormat checked_vertex_format(const Context& gl, const ArrayRules& rules, GLint size, GLenum type,

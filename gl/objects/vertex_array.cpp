@@ -74,12 +74,6 @@ VertexArrayObject& any_bound_array(Context& gl) {
     return *gl.vertex_arrays.bound;
 }
 
-Attribute checked_generic(GLuint index) {
-    require(index < max_generic_attributes, GL_INVALID_VALUE, "there is no index {}; the last is {}", index,
-            max_generic_attributes - 1);
-    return generic_attribute(index);
-}
-
 void gen_vertex_arrays(Context& gl, GLsizei count, GLuint* names) {
     gl.vertex_arrays.names.generate(count, names);
 }

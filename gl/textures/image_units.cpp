@@ -49,10 +49,6 @@ void bind_image_texture(Context& gl, GLuint index, GLuint name, GLint level, GLb
     set_image_unit(gl, index, {texture, level, layered != GL_FALSE, layer, access, format});
 }
 
-bool has_layers(TextureTarget target) {
-    return info(target).dimensions == 3 || info(target).is_array() || target == TextureTarget::cube;
-}
-
 void bind_whole_image(Context& gl, GLuint index, GLuint name) {
     if (!name) return set_image_unit(gl, index, {});
     TextureObject& texture = named_texture(gl, name);
@@ -61,7 +57,7 @@ void bind_whole_image(Context& gl, GLuint index, GLuint name) {
             "texture {} has no level 0", name);
     require(is_image_format(gl, image.requested), GL_INVALID_OPERATION,
             "texture {} has format {:#06x}, which an image cannot", name, image.requested);
-    set_image_unit(gl, index, {&texture, 0, has_layers(texture.target), 0, GL_READ_WRITE, image.requested});
+    set_image_unit(gl, index, {&texture, 0, info(texture.target).has_layers(), 0, GL_READ_WRITE, image.requested});
 }
 
 void bind_image_textures(Context& gl, GLuint first, GLsizei count, const GLuint* names) {
@@ -87,7 +83,7 @@ BoundImage bound_image(Context& gl, GLuint index) {
     const bool is_usable = unit.level == base ? texture.is_level_complete(base)
                                               : unit.level > base && unit.level <= last && texture.is_mipmap_complete();
     if (!is_usable || image.border || image.samples || !format.support.storage) return {};
-    const bool takes_one_layer = !unit.layered && has_layers(texture.target);
+    const bool takes_one_layer = !unit.layered && info(texture.target).has_layers();
     if (takes_one_layer && static_cast<uint32_t>(unit.layer) >= texture.layer_count(unit.level)) return {};
     // The texture may have been defined again, in another format, since it was bound.
     if (is_viewed_as_another(image.format, unit.format) && !std::exchange(texture.reinterpreted, true))

@@ -37,9 +37,7 @@ struct ParameterValues {
     }
 
     float real() const { return static_cast<float>(numbers[0]); }
-    GLint integer(size_t i = 0) const {
-        return static_cast<GLint>(std::round(saturate(numbers[i], INT32_MIN, INT32_MAX)));
-    }
+    GLint integer(size_t i = 0) const { return nearest_integer(numbers[i]); }
     GLenum enumerant(size_t i = 0) const { return static_cast<GLenum>(integer(i)); }
 };
 

@@ -43,6 +43,8 @@ struct TargetInfo {
     bool is_multisample;
 
     bool is_array() const { return dimensions > axes; }
+    /// Slices and faces count as layers.
+    bool has_layers() const { return axes == 3 || is_array() || type == TextureType::cube; }
 };
 
 const TargetInfo& info(TextureTarget target);
