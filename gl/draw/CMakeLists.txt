@@ -1,5 +1,6 @@
 planish_gl_sources(
     array_copies.cpp
+    barriers.cpp
     direct_draws.cpp
     dispatch.cpp
     draw.cpp

@@ -114,15 +114,6 @@ void get_named_renderbuffer_parameter(Context& gl, GLuint renderbuffer, GLenum n
     renderbuffer_parameter(gl, named_renderbuffer(gl, renderbuffer).image(), name).store(value);
 }
 
-uint32_t most_samples(GLenum sized_format) {
-    return std::bit_floor(internal_format(sized_format).support.sample_counts | 1);
-}
-
-/// What all the formats that every program uses can have.
-uint32_t common_samples() {
-    return std::min({most_samples(GL_RGBA8), most_samples(GL_RGBA16F), most_samples(GL_DEPTH24_STENCIL8)});
-}
-
 }  // namespace
 
 RenderbufferObject::RenderbufferObject(const Context& gl)
@@ -174,10 +165,6 @@ const Table<EntryPoint> renderbuffer_calls = {
 const Table<StateQuery> renderbuffer_queries = {
     GL_STATE(GL_RENDERBUFFER_BINDING, any, gl.framebuffers.renderbuffer.name()),
     GL_STATE(GL_MAX_RENDERBUFFER_SIZE, any, largest_target(gl)),
-    GL_STATE(GL_MAX_SAMPLES, any, common_samples()),
-    GL_STATE(GL_MAX_COLOR_TEXTURE_SAMPLES, any, common_samples()),
-    GL_STATE(GL_MAX_DEPTH_TEXTURE_SAMPLES, any, common_samples()),
-    GL_STATE(GL_MAX_INTEGER_SAMPLES, any, std::min(common_samples(), most_samples(GL_RGBA32I))),
 };
 
 const Table<LabelledKind> renderbuffer_labels = {

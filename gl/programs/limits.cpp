@@ -104,7 +104,6 @@ const Table<StateQuery> shader_limits = {
 #undef PLANISH_ABSENT_STAGE_LIMITS
 
 const Table<IndexedQuery> compute_limits = {
-    GL_INDEXED_STATE(GL_MAX_COMPUTE_WORK_GROUP_COUNT, any, 3, 65535),
     GL_INDEXED_STATE(GL_MAX_COMPUTE_WORK_GROUP_SIZE, any, 3,
                      std::min(gl.device.info().max_group_size[index], index == 2 ? 64U : 1024U)),
 };

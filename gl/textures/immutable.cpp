@@ -166,20 +166,6 @@ void texture_view(Context& gl, GLuint name, GLenum target_name, GLuint original_
     }
 }
 
-void get_internal_format(Context& gl, GLenum target, GLenum requested, GLenum name, GLsizei room, GLint* values) {
-    if (target != GL_RENDERBUFFER && target != GL_TEXTURE_2D_MULTISAMPLE && target != GL_TEXTURE_2D_MULTISAMPLE_ARRAY)
-        fail_enum(target, "target that can have several samples");
-    const InternalFormat* format = find_internal_format(gl, requested);
-    if (!format || !format->is_renderable(gl.api)) fail_enum(requested, "format that can be drawn to");
-    if (name != GL_SAMPLES && name != GL_NUM_SAMPLE_COUNTS) fail_enum(name, "query of an internal format");
-    require(room >= 0, GL_INVALID_VALUE, "the count {} is negative", room);
-    std::vector<GLint> answer;
-    for (uint32_t count = format->samples_for(1); count; count = format->samples_for(count + 1))
-        answer.insert(answer.begin(), static_cast<GLint>(count));
-    if (name == GL_NUM_SAMPLE_COUNTS) answer.assign(1, static_cast<GLint>(answer.size()));
-    if (values) std::copy_n(answer.begin(), std::min<size_t>(answer.size(), room), values);
-}
-
 }  // namespace
 
 const Table<EntryPoint> immutable_calls = {
@@ -196,17 +182,12 @@ const Table<EntryPoint> immutable_calls = {
     GL_ENTRY(glTextureStorage2DMultisample, multisample_2d<By::name, true>),
     GL_ENTRY(glTextureStorage3DMultisample, multisample_3d<By::name, true>),
     GL_ENTRY(glTextureView, texture_view),
-    GL_ENTRY(glGetInternalformativ, get_internal_format),
 };
 
 const Table<Extension> immutable_extensions = {
-    {"GL_ARB_internalformat_query", Api::desktop},
-    {"GL_ARB_texture_storage", Api::desktop},
-    {"GL_ARB_texture_storage_multisample", Api::desktop},
-    {"GL_ARB_texture_view", Api::desktop},
-    {"GL_EXT_texture_storage", Api::es},
-    {"GL_EXT_texture_view", Api::es},
-    {"GL_OES_texture_storage_multisample_2d_array", Api::es},
+    {"GL_ARB_texture_storage", Api::desktop}, {"GL_ARB_texture_storage_multisample", Api::desktop},
+    {"GL_ARB_texture_view", Api::desktop},    {"GL_EXT_texture_storage", Api::es},
+    {"GL_EXT_texture_view", Api::es},         {"GL_OES_texture_storage_multisample_2d_array", Api::es},
     {"GL_OES_texture_view", Api::es},
 };
 
