@@ -70,7 +70,7 @@ Vec4 surface_normal(const EvaluatorMap& map, float u, float v) {
     };
     const Vec4 a = tangent(weighted_sum(map, along_u.slopes, along_v.values));
     const Vec4 b = tangent(weighted_sum(map, along_u.values, along_v.slopes));
-    const Vec3 normal = normalized({a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]});
+    const Vec3 normal = normalized(cross(xyz(a), xyz(b)));
     return {normal[0], normal[1], normal[2], 1};
 }
 

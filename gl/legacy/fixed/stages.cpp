@@ -8,6 +8,7 @@
 #include "legacy/fixed/family.h"
 #include "legacy/fixed/pixel_image.h"
 #include "programs/binding.h"
+#include "programs/stages.h"
 #include "textures/units.h"
 
 namespace planish::gl {
@@ -59,10 +60,6 @@ VaryingsRead varyings_read(const Reflection& fragment) {
         read.secondary_color |= names.find("SecondaryColor") != names.npos;
     }
     return read;
-}
-
-constexpr uint8_t stage_bit(Stage stage) {
-    return 1 << static_cast<int>(stage);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "legacy/override.h"
 #include "legacy/pixels/rectangles.h"
 #include "planish/device.h"
+#include "programs/stages.h"
 #include "textures/units.h"
 
 namespace planish::gl {
@@ -139,7 +140,7 @@ void write_directly(Context& gl, const Placement& place, const ClientImage& part
     const Override masked(gl, gl.state.color, no_colors, dirty::blend);
     const Override every_sample(gl, gl.state.multisample, {}, dirty::blend);
     const Override no_alpha_test(gl, gl.fixed.output.alpha_test, false, dirty::fixed_function);
-    const SuspendedPrograms no_shader(gl, 1 << static_cast<int>(Stage::pixel));
+    const SuspendedPrograms no_shader(gl, stage_bit(Stage::pixel));
     if (part.layout.has(Component::depth)) {
         const Override any_depth(gl, gl.state.depth, {true, gl.state.depth.write, Compare::always},
                                  dirty::depth_stencil);

@@ -8,6 +8,7 @@
 #include "framebuffers/framebuffer.h"
 #include "legacy/selection.h"
 #include "planish/device.h"
+#include "programs/stages.h"
 
 namespace planish::gl {
 namespace {
@@ -64,7 +65,7 @@ bool may_draw_rectangles(Context& gl, GLenum token) {
 Rectangles::Rectangles(Context& gl, const PixelImage* image)
     : gl_(gl),
       memory_(rectangle_memory(gl)),
-      suspended_(gl, 1 << static_cast<int>(Stage::vertex)),
+      suspended_(gl, stage_bit(Stage::vertex)),
       polygon_(std::exchange(gl.state.polygon, {})),
       clip_(std::exchange(gl.state.clip, {})),
       viewport_(
