@@ -6,6 +6,8 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "draw/array_copies.h"
+#include "draw/primitives.h"
 #include "legacy/immediate.h"
 #include "legacy/list_geometry.h"
 
@@ -27,19 +29,11 @@ void read_element(Context& gl, const VertexArray& arrays, uint32_t element, Take
     if (arrays.has(position)) take(attribute_position, read(position));
 }
 
-/// None if they lie outside their buffer.
 std::vector<uint32_t> read_indices(Context& gl, const VertexArray& arrays, const Draw& draw) {
-    const uint32_t size = draw.index_type == GL_UNSIGNED_BYTE ? 1 : draw.index_type == GL_UNSIGNED_SHORT ? 2 : 4;
-    const auto* bytes = static_cast<const std::byte*>(draw.indices);
-    OpenRange range;
-    if (BufferObject* const buffer = arrays.index_buffer.get()) {
-        const auto offset = reinterpret_cast<uintptr_t>(draw.indices);
-        if (offset > buffer->size() || uint64_t{draw.count} * size > buffer->size() - offset) return {};
-        range = buffer->read(gl, static_cast<uint32_t>(offset), draw.count * size);
-        bytes = range.data();
-    }
-    std::vector<uint32_t> indices(bytes ? draw.count : 0);
-    for (size_t i = 0; i < indices.size(); ++i) std::memcpy(&indices[i], bytes + i * size, size);
+    const size_t size = size_t{1} << index_shift(draw.index_type);
+    const IndexReader reader(gl, arrays, draw);
+    std::vector<uint32_t> indices(reader.bytes().size() / size);
+    for (size_t i = 0; i < indices.size(); ++i) std::memcpy(&indices[i], &reader.bytes()[i * size], size);
     return indices;
 }
 
@@ -64,7 +58,14 @@ const Table<EntryPoint> array_element_calls = {GL_ENTRY(glArrayElement, array_el
 
 }  // namespace
 
+void require_room_for_vertices(double count) {
+    constexpr uint32_t most_vertices = 1 << 24;
+    require(count <= most_vertices, GL_OUT_OF_MEMORY, "the CPU would have to make {} vertices, and the most is {}",
+            count, most_vertices);
+}
+
 std::vector<std::vector<uint32_t>> element_runs(Context& gl, const VertexArray& arrays, const Draw& draw) {
+    require_room_for_vertices(draw.count);
     std::vector<std::vector<uint32_t>> runs(1);
     if (draw.index_type == GL_NONE) {
         runs[0].resize(draw.count);

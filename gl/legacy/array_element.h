@@ -9,6 +9,10 @@
 
 namespace planish::gl {
 
+/// GL_OUT_OF_MEMORY for more vertices than one call may make on the CPU. A wild count must fail here, since the system
+/// would promise the memory and then kill the program for using it.
+void require_room_for_vertices(double count);
+
 /// The elements of a draw, with a list for each stretch between restarts.
 std::vector<std::vector<uint32_t>> element_runs(Context& gl, const VertexArray& arrays, const Draw& draw);
 

@@ -5,6 +5,7 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "legacy/array_element.h"
 #include "legacy/fixed/matrix.h"
 #include "textures/units.h"
 
@@ -126,8 +127,13 @@ void mesh_row(Context& gl, GLenum mode, GLint first, GLint last, At at) {
     execute(gl, VertexCall::ending());
 }
 
+double points_from_to(GLint first, GLint last) {
+    return static_cast<double>(last) - first + 1;
+}
+
 void eval_mesh1(Context& gl, GLenum mode, GLint first, GLint last) {
     if (mode != GL_POINT && mode != GL_LINE) fail_enum(mode, "mode for a curve");
+    require_room_for_vertices(points_from_to(first, last));
     mesh_row(gl, mode == GL_POINT ? GL_POINTS : GL_LINE_STRIP, first, last, [&](int64_t i) {
         evaluate_at(gl, false, grid_place(gl.evaluators.grids.curve, static_cast<float>(i)), 0);
     });
@@ -135,6 +141,8 @@ void eval_mesh1(Context& gl, GLenum mode, GLint first, GLint last) {
 
 void eval_mesh2(Context& gl, GLenum mode, GLint i1, GLint i2, GLint j1, GLint j2) {
     if (mode != GL_POINT && mode != GL_LINE && mode != GL_FILL) fail_enum(mode, "mode for a patch");
+    if (i1 > i2 || j1 > j2) return;
+    require_room_for_vertices(points_from_to(i1, i2) * points_from_to(j1, j2));
     const Evaluators::Grids& grids = gl.evaluators.grids;
     const auto point = [&](int64_t i, int64_t j) {
         evaluate_at(gl, true, grid_place(grids.u, static_cast<float>(i)), grid_place(grids.v, static_cast<float>(j)));

@@ -87,6 +87,7 @@ GLsizei buffer_texture_width(const Context& gl, const TextureObject& texture) {
 
 BufferView buffer_texels(Context& gl, const TextureObject& texture, const InternalFormat& format, bool written) {
     if (!texture.buffer) return {};
+    texture.buffer->require_unlocked();
     const Format element = element_of(format);
     const uint64_t bytes = uint64_t{info(element).block_bytes} * buffer_texture_width(gl, texture);
     return written ? texture.buffer->writable_view(gl, texture.buffer_offset, bytes, element)

@@ -88,7 +88,8 @@ bool VertexInput::record_vertex_buffers() {
 }
 
 [[gnu::noinline]] bool VertexInput::bind_zeros(const pipeline::VertexStream& stream, uint32_t stride) {
-    if (!state_.device.backend->quirks.needs_placeholders) {
+    // Lavapipe 22.3 takes a null buffer to have room for one byte, and reads it.
+    if (!state_.device.backend->quirks.needs_placeholders && stream.fetched > 1) {
         bind_copy(stream.slot, {}, 0, 0, 0);
         return true;
     }
