@@ -2,10 +2,13 @@
 
 #define GL_GLEXT_PROTOTYPES 1
 #include <GL/gl.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstring>
+#include <stdexcept>
 
 #include "scene.h"
 
@@ -17,7 +20,7 @@ constexpr int modest = 32;
 /// Enough for a 3D image of that size and those skips, and for the largest texture that the fuzzer can make.
 constexpr size_t arena_bytes = 16 << 20;
 
-/// Small numbers, as bytes, shorts or ints, so that they are safe as indices into client arrays.
+/// Small numbers, so that they can be names, counts and indices.
 template <typename T>
 const T* small_numbers() {
     static const std::vector<T> numbers = [] {
@@ -28,6 +31,21 @@ const T* small_numbers() {
     }();
     return numbers.data();
 }
+
+/// An index buffer may come to hold any number, so a client array has an element for each. All but the first are zero.
+const float* endless_array() {
+    static const void* const array = [] {
+        constexpr size_t widest_element = 64;
+        void* const zeros = mmap(nullptr, (widest_element << 32) + arena_bytes, PROT_READ,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (zeros == MAP_FAILED || mprotect(zeros, arena_bytes, PROT_READ | PROT_WRITE) != 0)
+            throw std::runtime_error("there is no address space for the client arrays");
+        return std::memcpy(zeros, small_numbers<float>(), arena_bytes);
+    }();
+    return static_cast<const float*>(array);
+}
+
+void ignore_message(GLenum, GLenum, GLuint, GLenum, GLsizei, const GLchar*, const void*) {}
 
 bool contains_any(const std::string& text, std::initializer_list<const char*> words) {
     return std::any_of(words.begin(), words.end(),
@@ -40,7 +58,7 @@ GLenum binding_behind(const std::string& command, const GlParameter& parameter) 
     if (parameter.name == "indices" && command.find("Elements") != std::string::npos)
         return GL_ELEMENT_ARRAY_BUFFER_BINDING;
     if (parameter.name == "indirect") return GL_DRAW_INDIRECT_BUFFER_BINDING;
-    if (contains_any(command, {"Clear"}) ||
+    if (contains_any(command, {"Clear", "Bind"}) ||
         !contains_any(command, {"Image", "Pixels", "Bitmap", "Stipple", "PixelMap"}))
         return 0;
     return parameter.constant ? GL_PIXEL_UNPACK_BUFFER_BINDING : GL_PIXEL_PACK_BUFFER_BINDING;
@@ -57,6 +75,9 @@ ArgumentSource::ArgumentSource(const GlRegistry& registry, uint32_t seed, bool e
 
 int64_t ArgumentSource::integer(const std::string& command, const GlParameter& parameter, bool takes_pointers) {
     if (!parameter.kind.empty() && below(16) > 0) return static_cast<int64_t>(below(scene_names + 1));
+    // A buffer's memory is managed in another way from each of these sizes on.
+    const bool counts_bytes = contains_any(command, {"Buffer"}) && contains_any(parameter.name, {"size", "length"});
+    if (counts_bytes && below(8) == 0) return one_of(std::array{256, 5000, 70'000, 1'200'000});
     // These reach through client pointers, or take as long as their numbers are large.
     const bool must_be_modest =
         contains_any(command, {"Draw", "PixelStore", "ArrayElement", "Dispatch", "Mesh", "Pointer", "Interleaved",
@@ -82,7 +103,8 @@ Argument ArgumentSource::value(const std::string& command, const GlParameter& pa
         return {.real = static_cast<float>(is_size ? static_cast<double>(below(modest)) : real())};
     }
     if (type == "GLdouble" || type == "GLclampd") return {.wide = real()};
-    if (type == "GLDEBUGPROC") return {.pointer = nullptr};
+    if (type.starts_with("GLDEBUGPROC"))
+        return {.pointer = below(2) ? reinterpret_cast<const void*>(ignore_message) : nullptr};
     if (type == "GLboolean") return {static_cast<int64_t>(below(2))};
 
     const auto group = registry_.groups.find(parameter.group);
@@ -99,6 +121,18 @@ Argument ArgumentSource::value(const std::string& command, const GlParameter& pa
     return {integer(command, parameter, takes_pointers)};
 }
 
+bool ArgumentSource::fill_indirect_buffer(const std::string& command) {
+    if (!contains_any(command, {"Indirect"})) return true;
+    const bool dispatches = contains_any(command, {"Dispatch"});
+    GLint buffer = 0, size = 0;
+    glGetIntegerv(dispatches ? GL_DISPATCH_INDIRECT_BUFFER_BINDING : GL_DRAW_INDIRECT_BUFFER_BINDING, &buffer);
+    if (buffer == 0) return true;
+    const GLenum target = dispatches ? GL_DISPATCH_INDIRECT_BUFFER : GL_DRAW_INDIRECT_BUFFER;
+    glGetBufferParameteriv(target, GL_BUFFER_SIZE, &size);
+    glBufferSubData(target, 0, std::min(size, 2 * modest * modest), small_numbers<uint32_t>() + below(256));
+    return glGetError() == GL_NO_ERROR;
+}
+
 Argument ArgumentSource::pointer(const std::string& command, const GlParameter& parameter) {
     GLint buffer = 0;
     if (const GLenum binding = binding_behind(command, parameter)) {
@@ -109,14 +143,17 @@ Argument ArgumentSource::pointer(const std::string& command, const GlParameter& 
         if (buffer != 0)
             return reinterpret_cast<const void*>(one_of(std::array<intptr_t, 8>{0, 0, 0, 4, 16, 3, 252, -4}));
         const size_t skipped = 2048 + below(256);
+        if (parameter.name == "pointer") return endless_array() + skipped;
         if (parameter.type == "GLfloat") return small_numbers<float>() + skipped;
         if (parameter.type == "GLdouble") return small_numbers<double>() + skipped;
         if (contains_any(parameter.type, {"ptr", "64"})) return small_numbers<int64_t>() + skipped;
         return small_numbers<uint32_t>() + skipped;
     };
 
+    const bool may_be_null = contains_any(command, {"BufferData", "BufferStorage", "glTexImage"});
+    if (may_be_null && below(4) == 0) return {.pointer = nullptr};
     if (!parameter.constant && buffer == 0) {
-        static std::vector<std::max_align_t> written(arena_bytes / sizeof(std::max_align_t));
+        thread_local std::vector<std::max_align_t> written(arena_bytes / sizeof(std::max_align_t));
         return {.pointer = written.data()};
     }
     const bool is_text = parameter.type.starts_with("GLchar");

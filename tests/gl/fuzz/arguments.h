@@ -25,6 +25,9 @@ public:
     /// An address with enough memory behind it for any values, or an offset where a bound buffer makes it one.
     Argument pointer(const std::string& command, const GlParameter& parameter);
 
+    /// An indirect call takes as long as its buffer says, so this puts small numbers there. False if it cannot.
+    bool fill_indirect_buffer(const std::string& command);
+
     size_t below(size_t limit) { return random_() % limit; }
 
 private:

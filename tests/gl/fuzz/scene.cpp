@@ -40,7 +40,18 @@ constexpr const char* identifiers[] = {
     "place",   "uv",  "at",    "view",  "shift", "shift[2]", "shift[9]",    "Block",         "scale", "color",  "count",
     "picture", "sky", "shade", "Store", "words", "image",    "gl_Position", "gl_NextBuffer", "",      "shift[", "é"};
 
-GLuint linked_program(std::initializer_list<std::pair<GLenum, const char*>> stages) {
+/// Buffer 1 is for the first, and so on.
+constexpr GLenum buffer_targets[] = {GL_ARRAY_BUFFER,   GL_ELEMENT_ARRAY_BUFFER,      GL_DRAW_INDIRECT_BUFFER,
+                                     GL_UNIFORM_BUFFER, GL_TRANSFORM_FEEDBACK_BUFFER, GL_SHADER_STORAGE_BUFFER};
+/// Likewise for textures.
+constexpr GLenum texture_targets[] = {GL_TEXTURE_2D, GL_TEXTURE_CUBE_MAP, GL_TEXTURE_2D_ARRAY, GL_TEXTURE_3D};
+
+void generate_names(std::initializer_list<void (*)(GLsizei, GLuint*)> kinds) {
+    std::array<GLuint, scene_names> names{};
+    for (const auto generate : kinds) generate(scene_names, names.data());
+}
+
+void link_program(std::initializer_list<std::pair<GLenum, const char*>> stages) {
     const GLuint program = glCreateProgram();
     for (const auto& [stage, source] : stages) {
         const GLuint shader = glCreateShader(stage);
@@ -51,51 +62,81 @@ GLuint linked_program(std::initializer_list<std::pair<GLenum, const char*>> stag
     const char* const captured = "gl_Position";
     if (stages.size() > 1) glTransformFeedbackVaryings(program, 1, &captured, GL_INTERLEAVED_ATTRIBS);
     glLinkProgram(program);
-    return program;
+    glProgramUniform1i(program, glGetUniformLocation(program, "sky"), 1);
+    glProgramUniform1i(program, glGetUniformLocation(program, "shade"), 2);
 }
 
 }  // namespace
 
-void set_scene(bool es) {
-    std::array<GLuint, scene_names> names{};
-    for (const auto generate : {glGenTextures, glGenBuffers, glGenFramebuffers, glGenRenderbuffers, glGenVertexArrays,
-                                glGenSamplers, glGenQueries, glGenTransformFeedbacks, glGenProgramPipelines}) {
-        generate(scene_names, names.data());
-    }
+void make_shared_objects(bool es) {
+    generate_names({glGenTextures, glGenBuffers, glGenRenderbuffers, glGenSamplers});
 
     const std::span<const char* const> sources = scene_sources(es);
-    const GLuint drawing = linked_program({{GL_VERTEX_SHADER, sources[0]}, {GL_FRAGMENT_SHADER, sources[1]}});
-    linked_program({{GL_COMPUTE_SHADER, sources[2]}});
-    glUseProgram(drawing);
-    glUniform1i(glGetUniformLocation(drawing, "sky"), 1);
-    glUniform1i(glGetUniformLocation(drawing, "shade"), 2);
+    link_program({{GL_VERTEX_SHADER, sources[0]}, {GL_FRAGMENT_SHADER, sources[1]}});
+    link_program({{GL_COMPUTE_SHADER, sources[2]}});
+    if (!es)
+        link_program(
+            {{GL_VERTEX_SHADER, sources[0]}, {GL_GEOMETRY_SHADER, sources[3]}, {GL_FRAGMENT_SHADER, sources[1]}});
 
-    glBindTexture(GL_TEXTURE_2D, 1);
+    GLuint texture = 0;
+    for (const GLenum target : texture_targets) glBindTexture(target, ++texture);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 8, 8, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
     glGenerateMipmap(GL_TEXTURE_2D);
-    glBindTexture(GL_TEXTURE_CUBE_MAP, 2);
     glTexStorage2D(GL_TEXTURE_CUBE_MAP, 2, GL_RGBA8, 4, 4);
-    glBindTexture(GL_TEXTURE_2D_ARRAY, 3);
     glTexStorage3D(GL_TEXTURE_2D_ARRAY, 1, GL_DEPTH24_STENCIL8, 8, 8, 3);
-
-    glBindFramebuffer(GL_FRAMEBUFFER, 1);
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 1, 0);
-    glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_DEPTH_STENCIL_ATTACHMENT, 3, 0, 1);
+    glTexImage3D(GL_TEXTURE_3D, 0, GL_RGBA8, 4, 4, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+    glBindTexture(GL_TEXTURE_2D, ++texture);
+    glTexStorage2D(GL_TEXTURE_2D, 3, GL_COMPRESSED_RGBA_S3TC_DXT5_EXT, 8, 8);
     glBindRenderbuffer(GL_RENDERBUFFER, 1);
     glRenderbufferStorageMultisample(GL_RENDERBUFFER, 4, GL_RGBA8, 8, 8);
 
-    glBindVertexArray(1);
     GLuint buffer = 0;
-    for (const GLenum target : {GL_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER, GL_DRAW_INDIRECT_BUFFER, GL_UNIFORM_BUFFER,
-                                GL_TRANSFORM_FEEDBACK_BUFFER}) {
+    for (const GLenum target : buffer_targets) {
         const std::array<GLuint, 64> words{3, 1, 0, 0, 0, 2};
         glBindBuffer(target, ++buffer);
         glBufferData(target, sizeof words, words.data(), buffer % 2 == 0 ? GL_STATIC_DRAW : GL_STREAM_DRAW);
     }
+}
+
+void set_scene() {
+    generate_names(
+        {glGenFramebuffers, glGenVertexArrays, glGenQueries, glGenTransformFeedbacks, glGenProgramPipelines});
+    glUseProgram(1);
+    for (GLuint unit = 0; unit < 3; ++unit) {
+        glActiveTexture(GL_TEXTURE2 - unit);
+        GLuint texture = 0;
+        for (const GLenum target : texture_targets) glBindTexture(target, ++texture);
+    }
+    glBindImageTexture(0, 2, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+
+    glBindRenderbuffer(GL_RENDERBUFFER, 1);
+    glBindFramebuffer(GL_FRAMEBUFFER, 2);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, 1);
+    glBindFramebuffer(GL_FRAMEBUFFER, 1);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 1, 0);
+    glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_DEPTH_STENCIL_ATTACHMENT, 3, 0, 1);
+
+    glBindVertexArray(1);
+    GLuint buffer = 0;
+    for (const GLenum target : buffer_targets) glBindBuffer(target, ++buffer);
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, 4);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, 5);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, 6);
     glVertexAttribPointer(0, 4, GL_BYTE, GL_FALSE, 0, nullptr);
     glEnableVertexAttribArray(0);
+}
+
+void mend_scene(unsigned program) {
+    // The first ends a primitive that keeps the list from ending, and the second one that began before the list.
+    glEnd();
+    glEndList();
+    glEnd();
+    glEndTransformFeedback();
+    for (GLuint buffer = 1; buffer <= scene_names; ++buffer) glUnmapNamedBuffer(buffer);
+    if (glCheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    glBindVertexArray(1);
+    glUseProgram(0);
+    glUseProgram(program);
 }
 
 std::span<const char* const> scene_sources(bool es) {
