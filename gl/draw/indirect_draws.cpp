@@ -119,17 +119,17 @@ void draw_feedback_in_full(Context& gl, GLenum mode, GLuint name, GLuint stream,
     require(stream == 0, GL_INVALID_VALUE, "there is no stream {}; the only one is 0", stream);
     require(instances >= 0, GL_INVALID_VALUE, "the number of instances {} is negative", instances);
     require(feedback->has_ended, GL_INVALID_OPERATION, "transform feedback {} has never ended", name);
-    if (!prepare_draw(gl, *gl.vertex_arrays.bound, mode, GL_NONE) || !feedback->has_counted || instances == 0) return;
+    const Buffer counter = feedback->ended_counter;
+    const uint32_t stride = feedback->ended_stride;
+    if (!prepare_draw(gl, *gl.vertex_arrays.bound, mode, GL_NONE) || stride == 0 || instances == 0) return;
 
-    const auto stride = std::ranges::find_if(feedback->strides, [](uint32_t bytes) { return bytes != 0; });
-    const Buffer counter = feedback->counters[stride - feedback->strides.begin()];
     if (!gl.draws.fetch->copies()) {
         expect_any_vertex(gl, mode, GL_NONE);
-        return gl.gpu.draw_streamed({.counter = counter}, *stride, instances);
+        return gl.gpu.draw_streamed({.counter = counter}, stride, instances);
     }
     uint32_t bytes = 0;
     std::memcpy(&bytes, created(gl.gpu.read(counter)).data(), sizeof bytes);
-    draw_bound(gl, {.mode = mode, .count = bytes / *stride, .instances = static_cast<uint32_t>(instances)});
+    draw_bound(gl, {.mode = mode, .count = bytes / stride, .instances = static_cast<uint32_t>(instances)});
 }
 
 void draw_feedback(Context& gl, GLenum mode, GLuint name) {

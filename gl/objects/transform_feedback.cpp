@@ -1,5 +1,8 @@
 #include "objects/transform_feedback.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "device.h"
@@ -10,6 +13,7 @@ namespace planish::gl {
 
 TransformFeedbackObject::~TransformFeedbackObject() {
     for (const Buffer counter : counters) the_device().destroy(counter);
+    the_device().destroy(ended_counter);
 }
 
 TransformFeedbackObject& named_feedback(Context& gl, GLuint name) {
@@ -108,6 +112,12 @@ void end_feedback(Context& gl) {
     feedback.layout.reset();
     feedback.paused = false;
     feedback.has_ended = true;
+    feedback.ended_stride = 0;
+    const auto stride = std::ranges::find_if(feedback.strides, [](uint32_t bytes) { return bytes != 0; });
+    if (feedback.has_counted && stride != feedback.strides.end()) {
+        std::swap(feedback.ended_counter, feedback.counters[stride - feedback.strides.begin()]);
+        feedback.ended_stride = *stride;
+    }
     gl.dirty |= capture_bits;
 }
 

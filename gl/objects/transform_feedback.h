@@ -19,11 +19,15 @@ struct TransformFeedbackObject : Object {
     bool paused = false;
     bool has_ended = false;
 
-    // Of the last capture.
+    // Of the capture that is active.
     std::array<uint32_t, max_stream_buffers> strides{};
     std::array<Buffer, max_stream_buffers> counters;
     bool has_counted = false;    ///< A draw has started the counters.
     uint64_t vertices_left = 0;  ///< Kept only in OpenGL ES, where a draw that would overflow is an error.
+
+    // Of the last one that ended, which can be drawn during the next.
+    Buffer ended_counter;
+    uint32_t ended_stride = 0;  ///< Zero if it made no draw.
 };
 
 struct TransformFeedbacks {
