@@ -267,15 +267,22 @@ void draw_each_side(ImmediateContext& self, const DrawRequest& request) {
         self.state.totals.draws = number;
         issue(self, request);
     }
-    self.set_raster(given);
 }
 
 /// Metal cannot cull both faces. The vertex shader must still run, since it may write.
 void draw_hidden(ImmediateContext& self, const DrawRequest& request) {
-    const SavedState saved(self);
     self.set_raster({});
     self.set_scissor({});
     issue(self, request);
+}
+
+/// The draw has been captured and counted, so those that take its place must not be.
+void draw_by_sides(ImmediateContext& self, const DrawRequest& request) {
+    const SavedState saved(self);
+    self.set_stream_output({});
+    const bool counts = std::exchange(self.state.counts_primitives, false);
+    (self.state.bound.fixed.raster.cull == Cull::both ? draw_hidden : draw_each_side)(self, request);
+    self.state.counts_primitives = counts;
 }
 
 void draw_each(Context& gpu, std::span<const DrawRange> draws, bool indexed) {
@@ -316,7 +323,7 @@ bool ImmediateContext::draw_unusually(DrawRequest request) {
     const Topology topology = bound.topology;
     const bool has_modes = has_polygon_modes(bound.fixed.raster) && list_topology(topology) == Topology::triangles;
     if (has_modes && (bound.fixed.raster.cull == Cull::both || sides_differ(bound.fixed.raster))) {
-        (bound.fixed.raster.cull == Cull::both ? draw_hidden : draw_each_side)(*this, request);
+        draw_by_sides(*this, request);
         return true;
     }
     const Fill outline = has_modes ? outline_fill(state) : Fill::solid;

@@ -107,6 +107,37 @@ TEST_F(Feedback, DrawsWhatAGeometryShaderChoseToKeep) {
     EXPECT_THAT(captured(4), ElementsAre(0, 1, 2, -1));
 }
 
+TEST_F(Feedback, AnActiveObjectDrawsWhatItCapturedBefore) {
+    capture_from({numbering});
+    bind_new_buffer(8);
+    glBeginTransformFeedback(GL_POINTS);
+    glDrawArrays(GL_POINTS, 10, 2);
+    glEndTransformFeedback();
+    for (int step = 0; step < 2; ++step) {
+        glBeginTransformFeedback(GL_POINTS);
+        glDrawTransformFeedback(GL_POINTS, 0);
+        glDrawTransformFeedback(GL_POINTS, 0);
+        glEndTransformFeedback();
+    }
+    EXPECT_THAT(captured(8), ElementsAre(0, 1, 2, 3, 0, 1, 2, 3));
+}
+
+TEST_F(Feedback, PolygonsAreCapturedOnceWhateverBecomesOfTheirSides) {
+    capture_from({numbering});
+    glDisable(GL_RASTERIZER_DISCARD);
+    bind_new_buffer(9);
+    const GLuint generated = begin_counting(GL_PRIMITIVES_GENERATED);
+    glBeginTransformFeedback(GL_TRIANGLES);
+    glEnable(GL_CULL_FACE);
+    glCullFace(GL_FRONT_AND_BACK);
+    glDrawArrays(GL_TRIANGLES, 10, 3);
+    glDisable(GL_CULL_FACE);
+    glDrawArrays(GL_TRIANGLES, 20, 3);
+    glEndTransformFeedback();
+    EXPECT_EQ(end_counting(GL_PRIMITIVES_GENERATED, generated), 2U);
+    EXPECT_THAT(captured(9), ElementsAre(10, 11, 12, 20, 21, 22, -1, -1, -1));
+}
+
 TEST_F(Feedback, ADrawOfAnotherPrimitiveIsAnError) {
     capture_from({numbering});
     bind_new_buffer(2);
