@@ -131,8 +131,8 @@ Result<ShaderCode> with_stream_output(ShaderCode code, const StreamOutputDesc& d
     }
     output->rasterized_stream = writes_built_in(index, spv::BuiltInPosition) ? desc.rasterized_stream : no_stream;
     // Streams may share semantics, and a pixel shader is fed from the first output that has its own.
-    std::ranges::stable_partition(shader.outputs,
-                                  [&](const Varying& each) { return each.stream == desc.rasterized_stream; });
+    std::stable_partition(shader.outputs.begin(), shader.outputs.end(),
+                          [&](const Varying& each) { return each.stream == desc.rasterized_stream; });
     shader.stream_output = std::move(*output);
     return code;
 } catch (const spirv::Malformed&) {

@@ -22,7 +22,7 @@ bool GeometryDraw::capture(bool makes_writes) {
     } else if ((constants_.counts_vary && !count_primitives()) || !reserve_on_gpu()) {
         return false;
     }
-    const bool has_room = is_known ? constants_.plan.limits != geometry::PerStream() : captures();
+    const bool has_room = is_known ? std::ranges::max(constants_.plan.limits) > 0 : captures();
     return !(has_room || makes_writes) || dispatch_items({Form::capture, writes_ && !makes_writes, !is_known});
 }
 
