@@ -89,7 +89,7 @@ struct ContextDesc {
 struct Version {
     int major = 0, minor = 0;
 
-    auto operator<=>(const Version&) const = default;
+    auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): the 0 is the compiler's own.
 };
 
 /// What a context of that API reports, and so the most that can be asked for.

@@ -88,6 +88,7 @@ float byte_to_float(uint8_t value) {
 }
 
 uint8_t float_to_byte(float value) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): exact, since a double holds the product and it is not negative.
     return static_cast<uint8_t>((value > 0 ? (value < 1 ? value : 1) : 0) * 255.0 + 0.5);
 }
 

@@ -101,7 +101,7 @@ const Binding& current_binding() {
 bool bind_to_thread(Binding binding) {
     if (binding == current_binding()) return true;
     const DeviceLock lock;
-    const Binding before = current_binding();
+    const Binding& before = current_binding();
     if (binding.context && binding.context != before.context && binding.context->is_current) return false;
     if (before.context) {
         // All contexts share one queue, and whatever waits for work submits it. Doing so here would call the driver

@@ -90,8 +90,7 @@ TEST_F(Shaders, TakeSourcesAsPeopleSaveThem) {
         "#version 330\r\n#define G \\\r\n 1\r\nout vec4 c;\r\nvoid main() { c = vec4(0, G, 0, 1); }\r\n",
         "#version 330\rout vec4 c; // old Mac\rvoid main() { c = vec4(0, 1, 0, 1); }\r",
         "#version 330\nout vec4 c;\n#if 1\nvoid main() { c = vec4(0, 1, 0, 1); }\n#endif",
-        "// gr\xC3\xBCn \xE7\xB7\x91\n#version 330\nout vec4 c; /* Latin-1: \xFC */\nvoid main() { c = vec4(0, 1, 0, "
-        "1); } // end",
+        "// gr\xC3\xBCn \xE7\xB7\x91\n#version 330\nout vec4 c; /* \xFC */\nvoid main() { c = vec4(0, 1, 0, 1); } // a",
         "\n\t #version 330 core \nout vec4 c;\n// Shift JIS: \x95\x5C\nvoid main() { c = vec4(0, 1, 0, 1); }\n\x1A",
     };
     for (const std::string_view source : sources) {

@@ -178,6 +178,7 @@ namespace part = fixed_part;
 #define PLANISH_UNIFORM(name, parts, ...) \
     {name, parts, [](Context& gl, BuiltinValue& room) { return ValueWriter(room).add(__VA_ARGS__).numbers(); }}
 #define PLANISH_STEP(name, ...) {fixed_step::name, part::steps, [](Context& gl, BuiltinValue&) -> Numbers { return __VA_ARGS__; }}
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot be put in parentheses.
 #define PLANISH_MATRICES(name, parts, describe) \
     {name, parts, described<describe<plain_form>>}, {name "Inverse", parts, described<describe<inverse_form>>}, \
     {name "Transpose", parts, described<describe<transpose_form>>}, \
@@ -189,6 +190,7 @@ namespace part = fixed_part;
     {name "Q", part::texture_planes, described<texture_planes<&CoordinateGeneration::member, 3>>}
 #define PLANISH_SIDES(name, parts, describe) \
     {"gl_Front" name, parts, described<describe<0>>}, {"gl_Back" name, parts, described<describe<1>>}
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr BuiltinUniform builtin_uniforms[] = {
     PLANISH_MATRICES("gl_ModelViewMatrix", part::modelview, modelview_matrix),

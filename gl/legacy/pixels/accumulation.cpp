@@ -24,7 +24,8 @@ class AccumulationBuffer {
 public:
     explicit AccumulationBuffer(const Device& device)
         : device_(device),
-          program_(created(Program::link(device, {{std::string(accumulation_source)}}, {.draw_buffers = max_targets}, {.label = "glAccum"}))) {}
+          program_(created(Program::link(device, {{std::string(accumulation_source)}}, {.draw_buffers = max_targets},
+                                         {.label = "glAccum"}))) {}
     AccumulationBuffer(const AccumulationBuffer&) = delete;
     ~AccumulationBuffer() { device_.destroy(texture_); }
 
@@ -34,13 +35,17 @@ public:
         if (desc && desc->width == window.width && desc->height == window.height) return texture_;
         device_.destroy(std::exchange(texture_, {}));
         const Format format = device_.support(Format::rgba32_float).blend ? Format::rgba32_float : Format::rgba16_float;
-        texture_ = created(device_.create_texture(
-            {.format = format, .width = window.width, .height = window.height, .target = true, .label = "accumulation buffer"}));
+        texture_ = created(device_.create_texture({.format = format,
+                                                   .width = window.width,
+                                                   .height = window.height,
+                                                   .target = true,
+                                                   .label = "accumulation buffer"}));
         return texture_;
     }
 
     /// Blends `from * scale + offset` into `to` or, without that, into the draw buffers. Only the scissor applies.
-    void apply(Context& gl, const TextureView& to, const BlendState& blend, const TextureView& from, float scale, float offset) {
+    void apply(Context& gl, const TextureView& to, const BlendState& blend, const TextureView& from, float scale,
+               float offset) {
         Gpu& gpu = gl.gpu;
         const SavedGpuState saved(gpu);
         if (!to.empty()) gpu.set_target(to);

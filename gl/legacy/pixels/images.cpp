@@ -81,9 +81,10 @@ void for_each_run(Context& gl, const Placement& place, const ClientImage& part, 
     const std::byte* next = values.data();
     for (int32_t row = place.rows.first; row < place.rows.end; ++row) {
         for (PixelRange run{0, place.columns.first}; run.end < place.columns.end;) {
+            const std::byte* const first = next;
             Value value;
-            std::memcpy(&value, next, sizeof value);
-            for (run.first = run.end; run.end < place.columns.end && std::memcmp(next, &value, sizeof value) == 0;
+            std::memcpy(&value, first, sizeof value);
+            for (run.first = run.end; run.end < place.columns.end && std::memcmp(next, first, sizeof value) == 0;
                  ++run.end)
                 next += sizeof value;
             visit(place.x.covered(run), place.y.covered({row, row + 1}), value);

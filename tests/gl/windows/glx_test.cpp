@@ -13,7 +13,8 @@
 // This one needs the one before it.
 #include <GL/glxproto.h>
 
-#define GLX_FUNCTION(name) reinterpret_cast<decltype(&name)>(glXGetProcAddress(reinterpret_cast<const GLubyte*>(#name)))
+#define GLX_FUNCTION(name) \
+    reinterpret_cast<decltype(&(name))>(glXGetProcAddress(reinterpret_cast<const GLubyte*>(#name)))
 
 namespace planish::test {
 namespace {
