@@ -12,7 +12,6 @@
 #include "spirv/passes/convert_input.h"
 #include "spirv/passes/drop_writes.h"
 #include "spirv/passes/link.h"
-#include "spirv/passes/rounding.h"
 #include "spirv/passes/vertex_outputs.h"
 
 namespace planish::geometry {
@@ -72,8 +71,6 @@ private:
             if (stage == Stage::vertex && !is_plain(fetch))
                 module = spirv::convert_input(module, {fetch.location, given_words(fetch), fetch.channels});
         }
-        // A kernel is otherwise left to the driver, and this one must give a vertex shader's bits.
-        if (stage_of(desc_.form) == Stage::compute) module = spirv::fix_rounding(module, spirv::Runner::driver);
         return spirv::make_subroutine(module, std::string(to_string(stage)));
     }
 
