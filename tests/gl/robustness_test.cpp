@@ -2,6 +2,7 @@
 #include <atomic>
 #include <climits>
 #include <thread>
+#include <vector>
 
 #include "gl/gl_test.h"
 
@@ -89,6 +90,16 @@ TEST_F(Robustness, AWildCountOfVerticesOnTheCpuRunsOutOfMemory) {
     glEnable(GL_MAP2_VERTEX_3);
     glEvalMesh2(GL_FILL, INT_MIN, INT_MAX, INT_MIN, INT_MAX);
     EXPECT_GL_ERROR(GL_OUT_OF_MEMORY);
+}
+
+TEST_F(Robustness, MipmapsCanBeMadeStraightAfterADrawWithAVolume) {
+    const std::vector<uint32_t> texels(8, 0xFF'03'02'01);
+    glTexImage3D(GL_TEXTURE_3D, 0, GL_RGBA8, 2, 2, 2, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels.data());
+    glGenerateMipmap(GL_TEXTURE_3D);
+    glEnable(GL_TEXTURE_3D);
+    glRectf(-1, -1, 1, 1);
+    glGenerateMipmap(GL_TEXTURE_3D);
+    EXPECT_EQ(read_pixel(0, 0), (Rgba{1, 2, 3}));
 }
 
 // Each time that the loader goes, the drawing thread stops taking the device's lock, and must be made to start again.

@@ -59,6 +59,7 @@ ShaderCode link_family(const FamilyDesc& family) {
                   .fixed_steps = FixedSteps::compatibility};
     desc.source.defines = {{"UNITS", std::to_string(units)}, {"FOR_EACH_UNIT(step)", each_unit}};
     if (family.complete) desc.source.defines.push_back({"ALL_TARGETS"});
+    if (family.complete && !family.lacks_comparisons) desc.source.defines.push_back({"COMPARISONS"});
     if (family.clips) desc.source.defines.push_back({"CLIPS"});
     if (family.writes_depth) desc.source.defines.push_back({"WRITES_DEPTH"});
     for (const StepOption& step : step_options) {

@@ -22,7 +22,8 @@ struct FamilyDesc {
     bool flat_colors = false;
     uint8_t draw_buffers = 1;
     bool writes_depth = false;
-    bool clips = false;  ///< It writes clip distances, which slow a GPU down even when they cut nothing.
+    bool lacks_comparisons = false;  ///< It is complete but for those, and so has 32 textures in place of 48.
+    bool clips = false;              ///< It writes clip distances, which slow a GPU down even when they cut nothing.
 
     bool operator==(const FamilyDesc&) const = default;
 };

@@ -96,7 +96,7 @@ public:
         family({.stage = Stage::vertex, .clips = true}).start_generic();
         family({.stage = Stage::vertex, .complete = true, .clips = true}).start_generic();
         family({.stage = Stage::pixel, .flat_colors = true}).start_generic();
-        family({.stage = Stage::pixel, .complete = true}).start_generic();
+        family({.stage = Stage::pixel, .complete = true, .lacks_comparisons = avoids_comparisons()}).start_generic();
         // A pause is not seen before there is a picture, and after this one any state can be drawn at once.
         if (is_first) gl_.device.wait_for_compiles();
     }
@@ -141,6 +141,12 @@ private:
         return used_units_ >> usual_units || std::any_of(textures_.begin(), textures_.end(), is_unusual);
     }
 
+    /// Lavapipe 22.3 crashes in a blit that follows a draw whose shader has over 32 textures.
+    bool avoids_comparisons() const {
+        const auto compares = [](const UnitTexture& texture) { return texture.sampling >= Sampling::compared_plane; };
+        return gl_.device.info().software && std::none_of(textures_.begin(), textures_.end(), compares);
+    }
+
     void choose_shaders(uint8_t stages, DrawProgram& program, bool fresh) {
         // If a shader cannot be made, the next draw starts afresh.
         stages_ = 0;
@@ -150,7 +156,9 @@ private:
             const auto buffers = static_cast<uint8_t>(std::bit_width(gl_.framebuffers.target.colors | 1U));
             const bool flat = gl_.fixed.lighting.shade_model == GL_FLAT;
             const bool depths = gl_.fixed.image && gl_.fixed.image->holds_depths;
-            choose(fragment_, {Stage::pixel, complete, flat, buffers, depths}, fragment_options(gl_, textures_), fresh);
+            const bool lacks_comparisons = complete && avoids_comparisons();
+            choose(fragment_, {Stage::pixel, complete, flat, buffers, depths, lacks_comparisons},
+                   fragment_options(gl_, textures_), fresh);
         }
         if (stages & stage_bit(Stage::vertex)) {
             const OptionWords options = vertex_options(gl_.fixed, !fragment);
