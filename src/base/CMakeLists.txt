@@ -1,4 +1,4 @@
-target_sources(planish_shader PRIVATE
+set(base_sources
     bulk_copier.cpp
     digest.cpp
     file.cpp
@@ -8,6 +8,8 @@ target_sources(planish_shader PRIVATE
     trace.cpp
     worker_pool.cpp
 )
+target_sources(planish_shader PRIVATE ${base_sources})
+set_source_files_properties(${base_sources} TARGET_DIRECTORY planish_shader PROPERTIES UNITY_GROUP base)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(planish_shader SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

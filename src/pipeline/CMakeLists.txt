@@ -1,4 +1,4 @@
-target_sources(planish PRIVATE
+set(pipeline_sources
     compiler.cpp
     interpreter_builds.cpp
     linkage.cpp
@@ -8,4 +8,6 @@ target_sources(planish PRIVATE
     stall_log.cpp
     vertex_inputs.cpp
 )
+target_sources(planish PRIVATE ${pipeline_sources})
+set_source_files_properties(${pipeline_sources} TARGET_DIRECTORY planish PROPERTIES UNITY_GROUP pipeline)
 add_subdirectory(planner)
