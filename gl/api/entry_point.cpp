@@ -14,7 +14,9 @@ namespace {
 
 /// Whether a vendor's function takes other arguments than the one whose name lacks its suffix.
 bool differs_from_core(std::string_view name) {
-    if (name == "glVertexAttribPointerNV" || name == "glGetTransformFeedbackVaryingNV") return true;
+    if (name == "glVertexAttribPointerNV" || name == "glGetTransformFeedbackVaryingNV" ||
+        name == "glTransformFeedbackVaryingsNV")
+        return true;
     // EXT_direct_state_access gives a texture's target as well as its name.
     constexpr std::string_view with_target[] = {
         "glCompressedTextureSub",      "glCopyTextureSub", "glGenerateTextureMipmap",

@@ -43,7 +43,7 @@ TEST_F(Check, ReportsWhatAPortWillTake) {
           "float4 tint; float4 red() : SV_Target { return tint; }\n"
           "float4 place(float4 at : POSITION) : SV_Position { return at; }");
     write("b.ps", "float4 other; float4 unused() { return 0; } float4 main() : SV_Target { return other; }");
-    write("c.comp", "#version 430\nlayout(local_size_x = 1) in; buffer B { int n; }; void main() { ++n; }");
+    write("c.comp", "#version 430\nlayout(local_size_x = 1) in; buffer B { int n; }; void main() { atomicAdd(n, 1); }");
     write("d.vert", "#version 400\nuniform double d;\nvoid main() { gl_Position = vec4(d); }");
     write("e.tesc", "void main() {}");
     write("f.tesc", "void main() {}");

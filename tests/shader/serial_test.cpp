@@ -74,12 +74,13 @@ Resource& resource_named(ShaderCode& code, std::string_view name) {
 TEST(Serial, EncodingIsAsDocumented) {
     EXPECT_EQ(to_bytes(Later{0x0102, "hi", 1.0F}),
               bytes_of({13, 0, 0, 0, 2, 1, 2, 0, 0, 0, 'h', 'i', 1, 0, 0, 0x80, 0x3F}));
-    EXPECT_EQ(to_bytes(Varying{"A", 1, 2, ScalarType::uint32, 3, "b", "c"}),
-              bytes_of({25, 0, 0, 0, 1, 0, 0, 0, 'A', 1, 0, 0, 0, 2, 0, 0, 0, 2, 3, 1, 0, 0, 0, 'b', 1, 0, 0, 0, 'c'}));
+    EXPECT_EQ(
+        to_bytes(Varying{"A", 1, 2, ScalarType::uint32, 3, "b", "c", 1}),
+        bytes_of({26, 0, 0, 0, 1, 0, 0, 0, 'A', 1, 0, 0, 0, 2, 0, 0, 0, 2, 3, 1, 0, 0, 0, 'b', 1, 0, 0, 0, 'c', 1}));
 }
 
 TEST(Serial, EnumsKeepTheirStoredNumbers) {
-    expect_numbering({Stage::vertex, Stage::pixel, Stage::compute});
+    expect_numbering({Stage::vertex, Stage::pixel, Stage::compute, Stage::geometry});
     expect_numbering({ScalarType::float32, ScalarType::int32, ScalarType::uint32, ScalarType::boolean});
     using Kind = ResourceKind;
     expect_numbering({Kind::constant_buffer, Kind::sampler, Kind::texture, Kind::typed_buffer, Kind::buffer,

@@ -34,6 +34,9 @@ public:
     /// Of the finds since the batch began.
     VkResult result() const { return result_; }
 
+    /// What an encoder last bound. It is here so that its memory lasts from one batch to the next.
+    std::array<SetContents, render_sets> latest;
+
 private:
     static constexpr size_t table_bits = 15, table_size = size_t{1} << table_bits;
 

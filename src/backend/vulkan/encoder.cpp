@@ -283,10 +283,11 @@ private:
     }
 
     void set_vertex_input(const LooseState& state) {
-        streams_ = state.streams;
-        for (VkVertexInputBindingDescription2EXT& stream : streams_)
+        std::array<VkVertexInputBindingDescription2EXT, max_vertex_attributes> room;
+        const std::span streams(room.begin(), std::ranges::copy(state.streams, room.begin()).out);
+        for (VkVertexInputBindingDescription2EXT& stream : streams)
             stream.stride = vertex_buffers_[stream.binding].stride;
-        gpu_.vkCmdSetVertexInputEXT(commands_, streams_.size(), streams_.data(), state.attributes.size(),
+        gpu_.vkCmdSetVertexInputEXT(commands_, streams.size(), streams.data(), state.attributes.size(),
                                     state.attributes.data());
     }
 
@@ -370,7 +371,7 @@ private:
     Result<> result_;
     DrawRun run_{gpu_, commands_};
     const Pipeline* pipeline_ = nullptr;
-    std::array<SetContents, render_sets> contents_;
+    std::array<SetContents, render_sets>& contents_ = descriptors_.latest;
     std::array<VkDescriptorSet, render_sets> sets_{};
     std::array<uint32_t, render_sets> offset_counts_{};
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
@@ -378,7 +379,6 @@ private:
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
     uint32_t known_streams_ = 0;   ///< As bits: those of the above that the driver still has.
     bool inputs_changed_ = false;  ///< Those of the LooseState, or their strides.
-    std::vector<VkVertexInputBindingDescription2EXT> streams_;
     SetIndexBuffer indices_{};
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;

@@ -90,6 +90,8 @@ void Lowering::execute(const Instruction& instruction) {
         return;
     case spv::OpControlBarrier: refuse("its threads wait for each other");
     default:
+        if (instruction.op >= spv::OpAtomicLoad && instruction.op <= spv::OpAtomicXor)
+            refuse("it has atomic operations");
         if (execute_composite(instruction) || execute_arithmetic(instruction) || execute_texture(instruction)) return;
     }
     refuse("it uses SPIR-V instruction {}", instruction.op);

@@ -106,7 +106,9 @@ TEST_F(InterpreterRung, WhatItCannotRunWaitsAndSaysWhy) {
     start_with(target());
     use_pixel_shader("float4 main(float4 p : SV_Position) : SV_Target { while (p.x < 9) p.x *= 2; return p.x / 16; }");
     gpu().draw(3);
-    gpu().set_raster({.cull = Cull::back});
+    // The same pipeline is sought again.
+    gpu().set_topology(Topology::lines);
+    gpu().set_topology(Topology::triangles);
     gpu().draw(3);
     use_pixel_shader("float4 main() : SV_Target { return 0.4; }");
     gpu().draw_indirect(buffer({.data = std::array{3, 1, 0, 0}}));

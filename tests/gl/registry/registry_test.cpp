@@ -24,10 +24,12 @@ const std::set<std::string> unregistered = {"GL_EXT_frag_depth",        "GL_EXT_
                                             "GL_EXT_texture_rectangle", "GL_NV_pack_subimage",
                                             "GL_OES_EGL_sync",          "GL_OES_depth_texture_cube_map"};
 
-/// An extension's text leaves these out where there are no doubles or query buffers, and gl.xml does not say so.
+/// An extension's text leaves these out where there are no doubles, query buffers or EXT_direct_state_access, and
+/// gl.xml does not say so.
 bool needs_another_extension(const std::string& name) {
     const bool takes_doubles = name.starts_with("glProgramUniform") && (name.ends_with('d') || name.ends_with("dv"));
-    return takes_doubles || name.starts_with("glGetQueryBufferObject");
+    const bool takes_a_target = name.starts_with("glTextureStorage") && name.ends_with("EXT");
+    return takes_doubles || takes_a_target || name.starts_with("glGetQueryBufferObject");
 }
 
 /// How many stars each parameter has.

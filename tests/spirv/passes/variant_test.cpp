@@ -31,14 +31,14 @@ TEST(Variant, MakesTheSecondOutputASecondSource) {
                 testing::AllOf(HasSubstr("%second Location 0"), HasSubstr("%second Index 1")));
 }
 
-TEST(Variant, RetypesAnOutputThatIsOnlyStoredWhole) {
+TEST(Variant, RetypesAnOutputHoweverItIsStored) {
     const std::pair<uint32_t, ScalarType> types[] = {{0, ScalarType::int32}};
     const std::string text =
         checked_text(variant_of("first = a; if (a.x > 0) first = b;", {.output_types = types}).value());
     EXPECT_THAT(text, HasSubstr("%first = OpVariable %_ptr_Output_v4int"));
     EXPECT_EQ(occurrences(text, "OpBitcast %v4int"), 2U);
-    EXPECT_FALSE(variant_of("first.x = a.x;", {.output_types = types}));
-    EXPECT_FALSE(variant_of("first = a; first += b;", {.output_types = types}));
+    for (const char* body : {"first.x = a.x;", "first = a; first += b;"})
+        EXPECT_THAT(checked_text(variant_of(body, {.output_types = types}).value()), HasSubstr("%_ptr_Output_v4int"));
 }
 
 }  // namespace
