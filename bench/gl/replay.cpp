@@ -19,7 +19,8 @@ constexpr const char* preloaded = "LD_PRELOAD=libEGL.so.1:libGLESv2.so.2";
 /// The next picture of a stream of binary PPM files. Empty at its end.
 std::string next_picture(std::istream& stream) {
     std::string line;
-    if (!std::getline(stream, line)) return {};
+    // eglretrace ends with a line of its own.
+    if (!std::getline(stream, line) || line.starts_with("Rendered ")) return {};
     if (line != "P6")
         throw std::runtime_error("eglretrace wrote something other than a picture: " + line.substr(0, 80));
     while (stream.peek() == '#') std::getline(stream, line);
