@@ -226,6 +226,14 @@ TEST_F(FixedFunction, ALineStippleRunsOnAlongAStrip) {
     EXPECT_EQ(row(3), "##..####....##..");
 }
 
+TEST_F(FixedFunction, PixelsOfIntegersAreRefusedWhateverTheirType) {
+    const GLint pixel[4] = {};
+    for (const GLenum type : {GL_INT, GL_FLOAT}) {
+        glDrawPixels(1, 1, GL_RGBA_INTEGER, type, pixel);
+        EXPECT_GL_ERROR(GL_INVALID_OPERATION);
+    }
+}
+
 TEST_F(FixedFunction, AFlatLineHasItsFirstPixelAndItsLastColor) {
     glShadeModel(GL_FLAT);
     glBegin(GL_LINES);

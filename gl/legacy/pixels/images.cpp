@@ -167,8 +167,9 @@ void require_buffers_for(Context& gl, const PixelLayout& layout) {
 
 void draw_pixels(Context& gl, GLsizei width, GLsizei height, GLenum format, GLenum type, const GLvoid* pixels) {
     require(width >= 0 && height >= 0, GL_INVALID_VALUE, "the size {} by {} is negative", width, height);
+    require(!pixel_layout(format, GL_UNSIGNED_BYTE).integer, GL_INVALID_OPERATION,
+            "pixels of integers cannot be drawn; use glBlitFramebuffer");
     const PixelLayout layout = checked_pixel_layout(gl, format, type);
-    require(!layout.integer, GL_INVALID_OPERATION, "pixels of integers cannot be drawn; use glBlitFramebuffer");
     require_buffers_for(gl, layout);
     const ClientImage image = unpacked_image(gl, layout, {width, height}, pixels);
     if (!may_draw_rectangles(gl, GL_DRAW_PIXEL_TOKEN) || !image.has_pixels()) return;
