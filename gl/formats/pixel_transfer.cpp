@@ -6,6 +6,7 @@
 #include "formats/block_encoder.h"
 #include "formats/client_image.h"
 #include "formats/row_converter.h"
+#include "formats/scratch_texture.h"
 #include "formats/stored_texels.h"
 #include "planish/device.h"
 
@@ -42,21 +43,15 @@ private:
 class ScratchImage {
 public:
     ScratchImage(Context& gl, const Extent& size, GLenum format)
-        : device_(gl.device), region_{.format = &internal_format(format)} {
-        region_.view = created(device_.create_texture({.format = region_.format->stored,
-                                                       .width = static_cast<uint32_t>(size.width),
-                                                       .height = static_cast<uint32_t>(size.height),
-                                                       .target = true,
-                                                       .label = "planish pixel transfer"}));
+        : region_{.format = &internal_format(format)}, scratch_(gl, region_.format->stored, size, true) {
+        region_.view = scratch_.texture;
     }
-    ScratchImage(const ScratchImage&) = delete;
-    ~ScratchImage() { device_.destroy(region_.view.texture); }
 
     const TexelRegion& region() const { return region_; }
 
 private:
-    const Device& device_;
     TexelRegion region_;
+    ScratchTexture scratch_;
 };
 
 PixelLayout stencil_layout() {

@@ -292,7 +292,7 @@ struct DrawProgram;
 /// Sets the shaders, uniforms and textures of those stages (a bit `1 << Stage` for the vertex or pixel stage, or both)
 /// on the Gpu, and gives `program` the inputs of the vertex stage. It reads the dirty bits and clears none. `fresh`
 /// says that something else has been bound to one of those stages since the last call.
-bool bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh);
+void bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh);
 
 /// Call it at each swap, so that a program that draws with these shaders gets stand-ins for the state still to come.
 void end_fixed_frame(Context& gl);

@@ -203,17 +203,15 @@ void set_inputs(Context& gl, const ShaderInputs& before) {
 }
 
 /// It takes the bits from the context and leaves them cleared, apart from those that it sets anew.
-bool bind_fixed(Context& gl, DirtyBits changes) {
+void bind_fixed(Context& gl, DirtyBits changes) {
     // Fixed function reads the context's bits. It has no images, so that bit still tells when it has moved a texture.
     const DirtyBits lent = changes & ~gl.dirty & ~dirty::images;
     const ShaderInputs before = gl.programs.draw.inputs;
     gl.dirty |= lent;
-    const bool is_bound =
-        bind_fixed_stages(gl, gl.programs.cache->fixed_stages, gl.programs.draw, (changes & dirty::program) != 0);
+    bind_fixed_stages(gl, gl.programs.cache->fixed_stages, gl.programs.draw, (changes & dirty::program) != 0);
     gl.dirty &= ~lent;
     if (gl.dirty & dirty::images) gl.dirty |= dirty::textures;
     set_inputs(gl, before);
-    return is_bound;
 }
 
 DirtyBits take_changes(Context& gl) {
@@ -261,7 +259,8 @@ bool bind_changes(Context& gl, ProgramBindings::Cache& cache) {
         if (changes & dirty::builtin_uniforms) shader->update_builtins(gl, cache.context);
         if (changes & (resource_bits | dirty::units)) bind_resources(gl, *shader, changes);
     }
-    return cache.fixed_stages == 0 || bind_fixed(gl, changes);
+    if (cache.fixed_stages != 0) bind_fixed(gl, changes);
+    return true;
 }
 
 }  // namespace

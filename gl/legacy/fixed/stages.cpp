@@ -259,9 +259,8 @@ StepVariant step_variant(const Context& gl) {
             .flat_colors = fixed.lighting.shade_model == GL_FLAT};
 }
 
-bool bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh) {
+void bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh) {
     gl.fixed.shaders->bind(stages, program, fresh);
-    return true;
 }
 
 void expect_fixed_draws(Context& gl) {

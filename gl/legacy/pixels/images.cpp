@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "formats/scratch_texture.h"
 #include "framebuffers/framebuffer.h"
 #include "legacy/fixed/calls.h"
 #include "legacy/override.h"
@@ -31,24 +32,6 @@ Placement place_image(const Context& gl, GLsizei width, GLsizei height) {
     const PixelAxis y{raster.position.window[1], raster.zoom[1], static_cast<int32_t>(gl.framebuffers.target.height)};
     return {x, y, x.visible(width), y.visible(height)};
 }
-
-class ScratchTexture {
-public:
-    ScratchTexture(Context& gl, Format format, const Extent& size, bool target)
-        : texture(created(gl.device.create_texture({.format = format,
-                                                    .width = static_cast<uint32_t>(size.width),
-                                                    .height = static_cast<uint32_t>(size.height),
-                                                    .target = target,
-                                                    .label = "pixel rectangle"}))),
-          device_(gl.device) {}
-    ScratchTexture(const ScratchTexture&) = delete;
-    ~ScratchTexture() { device_.destroy(texture); }
-
-    const Texture texture;
-
-private:
-    const Device& device_;
-};
 
 /// The unit that the visible part can borrow as a texture. Without one, each pixel is drawn by itself.
 std::optional<uint32_t> unit_for_image(const Context& gl, const Placement& place) {

@@ -37,8 +37,8 @@ constexpr std::pair<std::string_view, uint32_t> shared_constants[] = {
 /// Most instructions are of these kinds, and a test for each is quicker than the switch.
 constexpr Op frequent_ops[] = {Op::mad, Op::texture};
 
-/// These are seldom used and long to compile, so a loop takes them a lane at a time. That saves NVIDIA's compiler a
-/// quarter of its time.
+/// These are seldom used and long to compile, so a loop takes them a lane at a time. Spelt out for four lanes, they
+/// took over a quarter of NVIDIA's compile.
 constexpr Op rare_ops[] = {Op::tan, Op::atan, Op::atan2, Op::sinh, Op::cosh, Op::tanh, Op::uint_divide};
 
 std::string case_of(Op op) {
