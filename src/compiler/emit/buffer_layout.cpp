@@ -46,8 +46,7 @@ Uniform describe(std::string_view name, const Type* type, uint32_t offset, Arena
     }
     for (const Field& field : type->fields) {
         if (!field.type->has_data()) continue;
-        uniform.members.push_back(
-            describe(field.name->text, field.type, field.offsets[static_cast<size_t>(Packing::registers)], budget));
+        uniform.members.push_back(describe(field.name->text, field.type, field.offset(Packing::registers), budget));
     }
     return uniform;
 }
@@ -71,13 +70,13 @@ BufferLayout place(const ConstantBuffer& buffer, Target target, bool reservation
             layout.items.push_back({variable, static_cast<uint32_t>(*offset)});
             layout.size = std::max(layout.size, layout.items.back().end());
             const bool is_aggregate = !variable->type->numeric() || variable->type->size(Packing::registers) > 16;
-            if (apart && is_aggregate) layout.size = (layout.size + 15) / 16 * 16;
+            if (apart && is_aggregate) layout.size = round_to_register(layout.size);
         }
     }
     const auto by_offset = [](const BufferLayout::Item& a, const BufferLayout::Item& b) { return a.offset < b.offset; };
     if (!std::is_sorted(layout.items.begin(), layout.items.end(), by_offset))
         std::stable_sort(layout.items.begin(), layout.items.end(), by_offset);
-    layout.size = (layout.size + 15) / 16 * 16;
+    layout.size = round_to_register(layout.size);
     return layout;
 }
 
@@ -100,11 +99,10 @@ BufferLayout lay_out_apart(const ConstantBuffer& buffer) {
 }
 
 BufferLayout layout_of(const Type* structure) {
-    BufferLayout layout{.size = (structure->size(Packing::registers) + 15) / 16 * 16};
+    BufferLayout layout{.size = round_to_register(structure->size(Packing::registers))};
     layout.items.reserve(structure->fields.size());
     for (const Field& field : structure->fields)
-        layout.items.push_back(
-            {nullptr, field.offsets[static_cast<size_t>(Packing::registers)], field.name, field.type, nullptr});
+        layout.items.push_back({nullptr, field.offset(Packing::registers), field.name, field.type, nullptr});
     return layout;
 }
 

@@ -26,7 +26,7 @@ bool keeps_to_registers(const Type* type, uint32_t offset) {
     if (offset % 16 || type->stride % 16) return false;
     if (type->element) return keeps_to_registers(type->element, 0);
     return std::all_of(type->fields.begin(), type->fields.end(), [](const Field& field) {
-        return keeps_to_registers(field.type, field.offsets[static_cast<size_t>(Packing::registers)]);
+        return keeps_to_registers(field.type, field.offset(Packing::registers));
     });
 }
 
@@ -46,9 +46,10 @@ Id Emitter::declare_words(std::string_view name, bool counter) {
     Id& type = words_types_[counter];
     if (!type) {
         Id member = type_of(scalar_type(Scalar::uint32));
-        if (!counter)
-            spirv_.decorate(member = spirv_.declare(spv::OpTypeRuntimeArray, 0, {member}), spv::DecorationArrayStride,
-                            {4});
+        if (!counter) {
+            member = spirv_.declare(spv::OpTypeRuntimeArray, 0, {member});
+            spirv_.decorate(member, spv::DecorationArrayStride, {4});
+        }
         type = spirv_.declare(spv::OpTypeStruct, 0, {member});
         spirv_.name(type, counter ? "BufferCounter" : "BufferWords");
         spirv_.name(type, 0, counter ? "count" : "words");
@@ -180,7 +181,7 @@ Id Emitter::block_variable(const Place& place) {
 Emitter::Place Emitter::memory_child(Place parent, uint32_t index) {
     const Type* from = std::exchange(parent.type, parent.type->child(index));
     if (from->is(Type::Kind::structure)) {
-        parent.offset += from->fields[index].offsets[static_cast<size_t>(parent.packing)];
+        parent.offset += from->fields[index].offset(parent.packing);
     } else if (from->is(Type::Kind::vector)) {
         parent.offset += index * parent.step;
     } else if (from->column_major()) {
@@ -231,7 +232,6 @@ Emitter::Value Emitter::read_register(const Place& place, uint32_t offset, const
     const Id pointer = spirv_.op(spv::OpAccessChain, spirv_.pointer(spv::StorageClassUniform, type_of(member.type)),
                                  Words(chain, member.registers ? 3 : 2));
     Value words{member.type, spirv_.op(spv::OpLoad, type_of(member.type), {pointer})};
-    static constexpr uint32_t lanes[] = {0, 1, 2, 3};
     if (type->components < member.type->components)
         words = pick(words, type->with(member.type->scalar), lanes + within % 16 / 4);
     return from_words(words, type);
@@ -252,7 +252,7 @@ Emitter::Value Emitter::load_memory(const Place& place) {
     if (type->has_double && type->numeric()) throw unsupported(location_, Feature::doubles);
     if (place.kind == Place::Kind::constants && type->numeric()) {
         if (!type->is(Type::Kind::matrix)) return read_register(place, place.offset, type);
-        const Type* stored = type->column_major() ? matrix_type(type->scalar, type->columns, type->rows) : type;
+        const Type* stored = type->column_major() ? transposed(type) : type;
         const uint32_t number = place.block->member_at(place.offset);
         const Block::Member& member = place.block->members[number];
         Value matrix{stored};

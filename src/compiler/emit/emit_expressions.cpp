@@ -48,7 +48,7 @@ Emitter::Value Emitter::value(const Expr& expr) {
         if (!id) id = constant(expr.type, expr.values);
         return {expr.type, id};
     }
-    if (expr.kind >= ExprKind::variable && expr.kind <= ExprKind::select) {
+    if (expr.kind == ExprKind::variable || expr.is_part()) {
         const Restore location(location_, expr.location);
         return load(place(expr));
     }
@@ -145,7 +145,7 @@ Emitter::Value Emitter::unary(const Expr& expr) {
                        : is_float(expr.type->scalar) ? spv::OpFNegate
                                                      : spv::OpSNegate;
     return by_rows(expr.type, {&operand, 1},
-                   [&](const Type* row, const Type*, Words ids) { return spirv_.op(op, type_of(row), ids); });
+                   [&](const Type* row, Words ids) { return spirv_.op(op, type_of(row), ids); });
 }
 
 Emitter::Value Emitter::binary_chain(const Expr& expr) {
@@ -178,7 +178,7 @@ Emitter::Value Emitter::binary(Tok op, const Type* type, const Value& left, cons
         return known_right && std::all_of(known_right, known_right + type->components, test);
     };
     const spv::Op code = instructions_for(op)[static_cast<size_t>(machine_type(left.type->scalar))];
-    return by_rows(type, {{left, right}}, [&](const Type* row, const Type*, Words ids) {
+    return by_rows(type, {{left, right}}, [&](const Type* row, Words ids) {
         if (code == spv::OpNop)
             return divide(op == Tok::percent, row, ids[0], ids[1], all_right([](double v) { return v > 0; }));
         Id second = ids[1];
@@ -225,9 +225,8 @@ Emitter::Value Emitter::choose(const Value& test, const Value& yes, const Value&
     const Type* type = yes.type;
     if (type->numeric()) {
         const Value flags = convert(test, type->with(Scalar::boolean));
-        return by_rows(type, {{flags, yes, no}}, [&](const Type* row, const Type*, Words ids) {
-            return spirv_.op(spv::OpSelect, type_of(row), ids);
-        });
+        return by_rows(type, {{flags, yes, no}},
+                       [&](const Type* row, Words ids) { return spirv_.op(spv::OpSelect, type_of(row), ids); });
     }
     if (type->object) {
         if (*yes.objects == *no.objects) return yes;

@@ -57,7 +57,11 @@ ShaderCode Emitter::run() {
     static constexpr spv::ExecutionModel models[] = {spv::ExecutionModelVertex, spv::ExecutionModelFragment,
                                                      spv::ExecutionModelGLCompute, spv::ExecutionModelGeometry};
     spirv_.entry_point(models[static_cast<size_t>(call_.stage)], entry_, function.name->text, interface_);
-    linked_ ? finish_linked_bindings() : finish_bindings();
+    if (linked_) {
+        finish_linked_bindings();
+    } else {
+        finish_bindings();
+    }
     return {spirv_.finish(), std::move(reflection_)};
 }
 
@@ -158,7 +162,8 @@ void Emitter::return_(const Value& result) {
             objects[i] = {.ambiguous = true};
     }
     instance->objects = std::move(objects);
-    result.id ? spirv_.terminate(spv::OpReturnValue, {result.id}) : spirv_.terminate(spv::OpReturn);
+    if (!result.id) return spirv_.terminate(spv::OpReturn);
+    spirv_.terminate(spv::OpReturnValue, {result.id});
 }
 
 const Emitter::Instance& Emitter::instantiate(const Expr& call, std::span<const Value> arguments) {

@@ -37,7 +37,7 @@ Emitter::Value Emitter::read_port(const Port& port) {
 Emitter::Value Emitter::read_ports(const Type* type, const Port*& next, const std::function<Value(const Port&)>& read) {
     if (!type->has_data()) return zero(type);
     if (type->numeric() && !type->is(Type::Kind::matrix)) return {type, read(*next++).id};
-    const Type* stored = type->column_major() ? matrix_type(type->scalar, type->columns, type->rows) : type;
+    const Type* stored = type->column_major() ? transposed(type) : type;
     std::vector<Value> children;
     for (uint32_t i = 0; i < stored->children(); ++i) children.push_back(read_ports(stored->child(i), next, read));
     return type->column_major() ? transpose(compose(stored, children)) : compose(type, children);

@@ -38,7 +38,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
     case Lowering::glsl: {
         const uint32_t code = row.codes[static_cast<size_t>(machine_type(a.type->scalar))];
         if (!code) return {type, a.id};
-        return by_rows(type, arguments, [&](const Type* line, const Type*, Words ids) {
+        return by_rows(type, arguments, [&](const Type* line, Words ids) {
             return row.lowering == Lowering::glsl ? spirv_.glsl(code, type_of(line), ids)
                                                   : spirv_.op(static_cast<spv::Op>(code), type_of(line), ids);
         });
@@ -90,7 +90,7 @@ Emitter::Value Emitter::intrinsic(const Expr& expr) {
 
 Emitter::Value Emitter::transpose(const Value& matrix) {
     const Type* from = matrix.type;
-    const Type* type = matrix_type(from->scalar, from->columns, from->rows);
+    const Type* type = transposed(from);
     if (is_float(from->scalar) && from->rows > 1 && from->columns > 1)
         return {type, spirv_.op(spv::OpTranspose, type_of(type), {matrix.id})};
     return pick(matrix, type, transposed_picks(from).data());
@@ -113,9 +113,8 @@ Emitter::Value Emitter::power(const Expr& expr, const Value& base, const Value& 
     const double whole = values ? std::fabs(values[0]) : 0.5;
     if (whole > largest_product || whole != std::trunc(whole) ||
         std::count(values, values + type->components, values[0]) != type->components) {
-        return by_rows(type, {{base, exponent}}, [&](const Type* row, const Type*, Words ids) {
-            return spirv_.glsl(GLSLstd450Pow, type_of(row), ids);
-        });
+        return by_rows(type, {{base, exponent}},
+                       [&](const Type* row, Words ids) { return spirv_.glsl(GLSLstd450Pow, type_of(row), ids); });
     }
     const Value one{type, splat(type, 1)};
     Value result = one, square = base;

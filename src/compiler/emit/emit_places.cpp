@@ -76,7 +76,7 @@ void Emitter::check_constant_operand(const Expr& expr, const double* values) con
 
 Emitter::Place Emitter::place(const Expr& expr) {
     if (expr.kind == ExprKind::variable) return home_of(*expr.variable);
-    if (expr.values || expr.kind < ExprKind::member || expr.kind > ExprKind::select) return value_place(value(expr));
+    if (expr.values || !expr.is_part()) return value_place(value(expr));
     const Descent descent(*this, expr.location);
     const Expr& base = *expr.operands[0];
     switch (expr.kind) {
@@ -260,10 +260,14 @@ void Emitter::store(const Place& place, const Value& value) {
     case Place::Kind::words:
     case Place::Kind::texel:
         with_resource(place.resource, void_type(), [&](const Object& resource) {
-            Place chosen = place;
-            chosen.resource = resource;
             binding_of(resource).resource.written = true;
-            place.kind == Place::Kind::texel ? store_texel(resource, place.id, value) : store_words(chosen, value);
+            if (place.kind == Place::Kind::texel) {
+                store_texel(resource, place.id, value);
+            } else {
+                Place chosen = place;
+                chosen.resource = resource;
+                store_words(chosen, value);
+            }
             return Value{void_type()};
         });
         return;

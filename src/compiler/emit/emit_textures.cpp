@@ -8,8 +8,6 @@
 namespace planish::compiler {
 namespace {
 
-constexpr uint32_t leading[] = {0, 1, 2, 3};
-
 /// An image instruction's optional operands. They must be added in the order of their bits.
 struct ImageOperands {
     void add(spv::ImageOperandsMask bit, Id first, Id second = 0) {
@@ -93,7 +91,7 @@ Emitter::Value Emitter::offset_coordinate(const Binding& texture, Id sampled, st
     Value level = operands[operand::level];
     if (!level.id)
         level =
-            call_.stage == Stage::pixel ? level_of_detail(sampled, pick(coordinate, plane, leading), true) : zero(real);
+            call_.stage == Stage::pixel ? level_of_detail(sampled, pick(coordinate, plane, lanes), true) : zero(real);
     spirv_.require(spv::CapabilityImageQuery);
     const Id last = uint_op(spv::OpISub, spirv_.op(spv::OpImageQueryLevels, type_of(uint), {load_handle(texture)}),
                             uint_constant(1));
@@ -202,7 +200,7 @@ void Emitter::store_texel(const Object& object, Id coordinate, const Value& valu
 Emitter::Value Emitter::image_size(const Binding& texture, Id level) {
     spirv_.require(spv::CapabilityImageQuery);
     const ShapeFacts facts = facts_of(texture.resource.shape);
-    const Type* type = scalar_or_vector(Scalar::uint32, (facts.cube ? 2 : facts.dimensions) + facts.array);
+    const Type* type = scalar_or_vector(Scalar::uint32, facts.extents());
     if (texture.resource.kind != ResourceKind::texture || facts.multisample)
         return {type, spirv_.op(spv::OpImageQuerySize, type_of(type), {load_handle(texture)})};
     return {type, spirv_.op(spv::OpImageQuerySizeLod, type_of(type),

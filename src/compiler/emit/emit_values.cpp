@@ -113,8 +113,10 @@ Emitter::Value Emitter::pick(const Value& value, const Type* type, const uint32_
         const uint32_t row = picks[0] / from->columns;
         uint32_t columns[4];
         bool one_row = true;
-        for (uint32_t i = 0; i < type->columns; ++i)
-            one_row &= picks[i] / from->columns == row, columns[i] = picks[i] % from->columns;
+        for (uint32_t i = 0; i < type->columns; ++i) {
+            one_row &= picks[i] / from->columns == row;
+            columns[i] = picks[i] % from->columns;
+        }
         if (one_row) {
             const Id vector = from->rows > 1 ? part(value, row).id : value.id;
             return {type,
@@ -174,9 +176,8 @@ Emitter::Value Emitter::assemble(const Type* type, std::vector<Value>& stack) {
             const Type* from = top.type;
             if (from->object || (from->numeric() && from->rows == 1 && from->columns <= most)) return top;
             if (from->is(Type::Kind::vector) && most > 1 && stack.empty()) {
-                static constexpr uint32_t first[] = {0, 1, 2};
                 for (uint32_t i = from->columns; i-- > most;) stack.push_back(part(top, i));
-                return pick(top, vector_type(from->scalar, most), first);
+                return pick(top, vector_type(from->scalar, most), lanes);
             }
             arena_.charge(size_t{8} * from->children());
             for (uint32_t i = from->children(); i-- > 0;) {
@@ -206,12 +207,12 @@ Emitter::Value Emitter::convert_numbers(const Value& value, const Type* type) {
     if (from == to) return {type, value.id};
     // A float holds whatever double came from a float, but not one that came from an integer.
     if (type->has_double || value.type->has_double) throw unsupported(location_, Feature::doubles);
-    return by_rows(type, {&value, 1}, [&](const Type* row, const Type* source, Words ids) {
+    return by_rows(type, {&value, 1}, [&](const Type* row, Words ids) {
         if (from == ScalarType::boolean)
             return spirv_.op(spv::OpSelect, type_of(row), {ids[0], splat(row, 1), splat(row, 0)});
         if (to == ScalarType::boolean) {
             return spirv_.op(from == ScalarType::float32 ? spv::OpFUnordNotEqual : spv::OpINotEqual, type_of(row),
-                             {ids[0], splat(source, 0)});
+                             {ids[0], splat(row->with(value.type->scalar), 0)});
         }
         if (from == ScalarType::float32) return float_to_integer(ids[0], row);
         const spv::Op op = to != ScalarType::float32   ? spv::OpBitcast

@@ -32,7 +32,7 @@ ShaderCode emit_shader(const Program& program, const ShaderCall& call);
 ///   it; the emitter follows which resource it is, and writes a function once for each set of resources that it is
 ///   given.
 /// - Buffers are read as registers or words at Direct3D's own offsets, which no SPIR-V or Metal struct can always
-/// express.
+///   express.
 ///
 /// Its members are in one file for each job, named below.
 class Emitter {
@@ -209,7 +209,7 @@ private:
     Value convert(const Value& value, const Type* type) { return construct(type, {&value, 1}); }
     Value convert_numbers(const Value& value, const Type* type);
     Id float_to_integer(Id value, const Type* type);
-    /// Applies `compute(row_type, operand_row_type, rows)` to scalars or vectors, or to each row of matrices.
+    /// Applies `compute(row_type, rows)` to scalars or vectors, or to each row of matrices.
     template <typename Compute>
     Value by_rows(const Type* type, std::span<const Value> operands, const Compute& compute) {
         const uint32_t rows = type->rows;
@@ -219,8 +219,7 @@ private:
             for (size_t i = 0; i < operands.size(); ++i)
                 ids[i] = rows == 1 ? operands[i].id : part(operands[i], row).id;
             const Type* row_type = scalar_or_vector(type->scalar, type->columns);
-            results[row] = {row_type,
-                            compute(row_type, row_type->with(operands[0].type->scalar), Words(ids, operands.size()))};
+            results[row] = {row_type, compute(row_type, Words(ids, operands.size()))};
         }
         return rows == 1 ? Value{type, results[0].id} : compose(type, {results, rows});
     }

@@ -1,8 +1,8 @@
 #include "compiler/emit/profile.h"
 
-#include "base/text.h"
-
 #include <algorithm>
+
+#include "base/text.h"
 
 namespace planish::compiler {
 

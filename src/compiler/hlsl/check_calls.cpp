@@ -41,8 +41,8 @@ std::string describe_candidates(std::span<Function* const> overloads) {
     for (const Function* function : overloads.first(std::min<size_t>(overloads.size(), 8))) {
         std::string parameters;
         for (const Variable* parameter : written_parameters(*function)) {
-            const char* direction = !parameter->is_output() ? "" : parameter->is_input() ? "inout " : "out ";
-            parameters += fmt::format("{}{}{}", parameters.empty() ? "" : ", ", direction, to_string(parameter->type));
+            parameters += fmt::format("{}{}{}", parameters.empty() ? "" : ", ", parameter->direction(),
+                                      to_string(parameter->type));
         }
         text += fmt::format("{} {}({})", function == overloads[0] ? "" : ",", function->name->text, parameters);
     }
@@ -113,9 +113,7 @@ const Expr* Checker::call(std::span<Function* const> overloads, const Expr* obje
         }
     }
     uses_.push_back({.function = best});
-    Expr expr{.kind = ExprKind::call, .location = location, .type = best->result};
-    expr.function = best;
-    return make(expr, operands);
+    return invoke(*best, operands, location);
 }
 
 const Expr* Checker::call_method(const Expr* object, const Name* name, Exprs arguments, Location location) {

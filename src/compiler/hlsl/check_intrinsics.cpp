@@ -7,12 +7,6 @@
 namespace planish::compiler::hlsl {
 namespace {
 
-Expr intrinsic_node(const Intrinsic& intrinsic, const Type* type, Location location) {
-    Expr expr{.kind = ExprKind::intrinsic, .location = location, .type = type};
-    expr.intrinsic = &intrinsic;
-    return expr;
-}
-
 bool all_constant(Exprs values) {
     return std::all_of(values.begin(), values.end(), [](const Expr* value) { return value->values != nullptr; });
 }
@@ -95,24 +89,14 @@ const Expr* Checker::call_intrinsic(std::string_view name, Exprs arguments, Loca
     for (size_t i = 0; i < inputs; ++i) converted[i] = convert(converted[i], type);
     const Exprs operands(converted.data(), arguments.size());
 
-    const bool constant = all_constant(operands);
-    if (intrinsic->formula && (constant ? !intrinsic->fold : intrinsic->lowering == Lowering::formula)) {
+    if (intrinsic->formula && (all_constant(operands) ? !intrinsic->fold : intrinsic->lowering == Lowering::formula)) {
         return expand(intrinsic->formula, operands, intrinsic->outputs, type, location);
     }
-    if (constant && (intrinsic->lowering == Lowering::dot || intrinsic->lowering == Lowering::reduce)) {
-        const Tok op = intrinsic->lowering == Lowering::dot ? Tok::plus
-                       : name == "any"                      ? Tok::logical_or
-                                                            : Tok::logical_and;
-        const Expr* terms = op == Tok::plus ? binary(Tok::star, operands[0], operands[1], location) : operands[0];
-        const Expr* total = component(terms, 0);
-        for (uint32_t i = 1; i < type->components; ++i) total = binary(op, total, component(terms, i), location);
-        return total;
-    }
-    return make(intrinsic_node(*intrinsic, result_type(intrinsic->yield, type), location), operands);
+    return instruction(*intrinsic, result_type(intrinsic->yield, type), operands, location);
 }
 
 const Expr* Checker::nothing(const Expr* effect) {
-    return comma(effect, make(intrinsic_node(*find_intrinsic("__nothing"), void_type(), effect->location), Exprs()));
+    return comma(effect, instruction(*find_intrinsic("__nothing"), void_type(), {}, effect->location));
 }
 
 const Expr* Checker::low_bits(const Expr* value, uint32_t count) {
@@ -123,7 +107,7 @@ const Expr* Checker::low_bits(const Expr* value, uint32_t count) {
 
 const Expr* Checker::own_intrinsic(const Intrinsic& intrinsic, Exprs arguments, Location location) {
     if (intrinsic.lowering == Lowering::atomic) return atomic(intrinsic, arguments, location);
-    if (intrinsic.lowering == Lowering::debug) return make(intrinsic_node(intrinsic, void_type(), location), Exprs());
+    if (intrinsic.lowering == Lowering::debug) return instruction(intrinsic, void_type(), {}, location);
     require_arguments(intrinsic.text, arguments.size(), intrinsic.arity, intrinsic.arity, location);
     for (const Expr* argument : arguments) require_numeric(argument, intrinsic.text);
     const auto as = [&](size_t i, Scalar scalar, uint32_t length) {
@@ -137,19 +121,20 @@ const Expr* Checker::own_intrinsic(const Intrinsic& intrinsic, Exprs arguments, 
         return expand(intrinsic.formula,
                       {{as(0, Scalar::uint32, 1), as(1, Scalar::uint32, 2), as(2, Scalar::uint32, 4)}}, 0,
                       scalar_type(Scalar::uint32), location);
-    case Lowering::sample_count:
-        return make(intrinsic_node(intrinsic, vector_type(Scalar::uint32, 1), location), Exprs());
+    case Lowering::sample_count: return instruction(intrinsic, vector_type(Scalar::uint32, 1), {}, location);
     case Lowering::sample_position:
-        return make(intrinsic_node(intrinsic, vector_type(Scalar::float32, 2), location), {as(0, Scalar::uint32, 1)});
+        return instruction(intrinsic, vector_type(Scalar::float32, 2), {{as(0, Scalar::uint32, 1)}}, location);
     case Lowering::interpolate: {
-        const Expr node = intrinsic_node(intrinsic, arguments[0]->type, location);
-        if (arguments.size() == 1) return make(node, arguments);
-        if (intrinsic.text.ends_with("Sample")) return make(node, {arguments[0], as(1, Scalar::int32, 1)});
+        const Type* type = arguments[0]->type;
+        if (arguments.size() == 1) return instruction(intrinsic, type, arguments, location);
+        if (intrinsic.text.ends_with("Sample"))
+            return instruction(intrinsic, type, {{arguments[0], as(1, Scalar::int32, 1)}}, location);
         // Only the low four bits count, as a signed number of sixteenths of a pixel.
         const Expr* offset = low_bits(as(1, Scalar::int32, 2), 4);
-        return make(node, {arguments[0], expand("F(a) / 16", {&offset, 1}, 0, offset->type, location)});
+        const Expr* pixels = expand("F(a) / 16", {&offset, 1}, 0, offset->type, location);
+        return instruction(intrinsic, type, {{arguments[0], pixels}}, location);
     }
-    default: return make(intrinsic_node(intrinsic, void_type(), location), Exprs());
+    default: return instruction(intrinsic, void_type(), {}, location);
     }
 }
 
@@ -166,7 +151,7 @@ const Expr* Checker::mul(const Intrinsic& intrinsic, const Expr* a, const Expr* 
     b = convert(b, b_vector ? vector_type(scalar, inner) : matrix_type(scalar, inner, columns));
     const Type* type = a_vector || b_vector ? vector_type(scalar, rows * columns) : matrix_type(scalar, rows, columns);
     const bool native = is_float(scalar) && inner > 1 && (a_vector || rows > 1) && (b_vector || columns > 1);
-    if (native && !(a->values && b->values)) return make(intrinsic_node(intrinsic, type, location), {a, b});
+    if (native && !(a->values && b->values)) return instruction(intrinsic, type, {{a, b}}, location);
 
     std::vector<Binding> bindings;
     a = share(a, bindings);
@@ -187,9 +172,9 @@ const Expr* Checker::transpose(const Intrinsic& intrinsic, const Expr* matrix, L
     const Type* from = matrix->type;
     if (from->is(Type::Kind::scalar)) return matrix;
     if (!from->is(Type::Kind::matrix)) fail(matrix->location, "'transpose' takes a matrix, not '{}'", to_string(from));
-    const Type* type = matrix_type(from->scalar, from->columns, from->rows);
+    const Type* type = transposed(from);
     if (matrix->values) return rvalue(select(matrix, type, transposed_picks(from), location));
-    return make(intrinsic_node(intrinsic, type, location), {matrix});
+    return instruction(intrinsic, type, {&matrix, 1}, location);
 }
 
 const Expr* Checker::atomic(const Intrinsic& intrinsic, Exprs arguments, Location location) {
@@ -206,7 +191,6 @@ const Expr* Checker::atomic(const Intrinsic& intrinsic, Exprs arguments, Locatio
     }
     require_writable(target);
 
-    Expr node = intrinsic_node(intrinsic, type, location);
     std::vector<const Expr*> operands{target};
     const bool orders = intrinsic.codes[1] != intrinsic.codes[2];
     for (const Expr* value : arguments.subspan(1, intrinsic.arity - 1)) {
@@ -215,11 +199,11 @@ const Expr* Checker::atomic(const Intrinsic& intrinsic, Exprs arguments, Locatio
             value = convert(value, scalar_type(orders ? Scalar::int32 : Scalar::uint32));
         operands.push_back(convert(value, type));
     }
-    // `index` picks the instruction. A raw buffer has no type of its own, so there the value's sign decides.
-    const bool raw = target->kind == ExprKind::element && target->operands[0]->type->is(ObjectKind::raw_buffer);
-    node.index = static_cast<uint32_t>(
-        machine_type(raw ? scalar_in(Domain::integer, arguments[1]->type->scalar) : type->scalar));
-    const Expr* original = make(node, operands);
+    Expr node = *instruction(intrinsic, type, operands, location);
+    // A raw buffer has no type of its own, so there the value's sign decides.
+    if (target->kind == ExprKind::element && target->operands[0]->type->is(ObjectKind::raw_buffer))
+        node.index = static_cast<uint32_t>(machine_type(scalar_in(Domain::integer, arguments[1]->type->scalar)));
+    const Expr* original = arena_.make(node);
     return nothing(arguments.size() > intrinsic.arity ? assign(Tok::assign, arguments.back(), original, location)
                                                       : original);
 }

@@ -118,7 +118,10 @@ const Expr* Checker::compare_whole(const Expr* test) {
 
 const Expr* Checker::ternary(const Expr* test, const Expr* yes, const Expr* no, Location location) {
     test = null_as_zero(test);
-    if (yes->type->numeric() || no->type->numeric()) yes = null_as_zero(yes), no = null_as_zero(no);
+    if (yes->type->numeric() || no->type->numeric()) {
+        yes = null_as_zero(yes);
+        no = null_as_zero(no);
+    }
     require_numeric(test, "?:");
     const Type* type = yes->type;
     const bool numeric = yes->type->numeric() && no->type->numeric();

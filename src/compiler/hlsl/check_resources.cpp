@@ -80,25 +80,16 @@ const LegacyShape* find_legacy_shape(std::string_view name) {
 
 }  // namespace
 
-const Expr* Checker::resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
-                              uint32_t channel) {
-    Operands all{};
-    if (const Expr* sampler = operands.size() > 1 ? operands[operand::sampler] : nullptr;
-        sampler && program_.strict()) {
-        const Variable* variable = sampler->kind == ExprKind::variable ? sampler->variable : nullptr;
-        if (variable && variable->storage == Storage::static_ && !variable->initializer && !variable->assigned) {
-            fail(sampler->location, "the static sampler '{}' has no value", variable->name->text);
-        }
-    }
-    std::copy(operands.begin(), operands.end(), all.begin());
-    return make({.kind = ExprKind::resource, .access = access, .location = location, .index = channel, .type = type},
-                all);
+void Checker::require_sampler_value(const Expr* sampler) const {
+    const Variable* variable = program_.strict() && sampler->kind == ExprKind::variable ? sampler->variable : nullptr;
+    if (variable && variable->storage == Storage::static_ && !variable->initializer && !variable->assigned)
+        fail(sampler->location, "the static sampler '{}' has no value", variable->name->text);
 }
 
 const Expr* Checker::element(const Expr* object, const Expr* index, const Type* type, Location location) {
     const ShapeFacts facts = facts_of(object->type->object->shape);
     if (facts.cube) fail(location, "'{}' cannot be indexed", to_string(object->type));
-    const uint32_t coordinates = facts.dimensions + facts.array;
+    const uint32_t coordinates = facts.coordinates();
     if (index->type->components > coordinates) {
         fail(index->location, "the index of '{}' has {} component(s)", to_string(object->type), coordinates);
     }
@@ -167,7 +158,7 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
     std::vector<Binding> bindings;
     const Expr* status = nullptr;
     size_t offsets = 0;
-    const uint32_t coordinates = facts.dimensions + facts.array;
+    const uint32_t coordinates = facts.coordinates();
     for (size_t i = 0; i < arguments.size(); ++i) {
         const Expr* argument = arguments[i];
         const auto as = [&](Scalar scalar, uint32_t length) {
@@ -180,6 +171,7 @@ const Expr* Checker::texture_method(const Expr* object, std::string_view name, E
                 fail(argument->location, "'{}' takes a {}, not '{}'", name,
                      letters[i] == 's' ? "SamplerState" : "SamplerComparisonState", to_string(argument->type));
             }
+            require_sampler_value(argument);
             operands[operand::sampler] = argument;
             break;
         case 'c': operands[operand::coordinate] = as(Scalar::float32, coordinates); break;
@@ -291,7 +283,7 @@ const Expr* Checker::stream_method(const Expr* object, std::string_view name, Ex
 const Expr* Checker::dimensions(const Expr* object, Exprs arguments, Location location) {
     const ObjectClass& kind = *object->type->object;
     const ShapeFacts facts = facts_of(kind.shape);
-    uint32_t results = (facts.cube ? 2 : facts.dimensions) + facts.array + facts.multisample;
+    uint32_t results = facts.extents() + facts.multisample;
     Operands operands{object};
     if (has_mips(kind) && arguments.size() > results + 1) {
         require_arguments("GetDimensions", arguments.size(), results + 2, results + 2, location);
@@ -318,8 +310,7 @@ const Expr* Checker::dimensions(const Expr* object, Exprs arguments, Location lo
 const Expr* Checker::resource_length(const Expr* object, Location location) {
     const ObjectClass& kind = *object->type->object;
     if (!kind.has_texels() && !kind.is_structured() && kind.kind != ObjectKind::raw_buffer) return nullptr;
-    const ShapeFacts facts = facts_of(kind.shape);
-    const uint32_t extents = (facts.cube ? 2 : facts.dimensions) + facts.array;
+    const uint32_t extents = facts_of(kind.shape).extents();
     return resource(ResourceAccess::dimensions, scalar_or_vector(Scalar::uint32, extents), {&object, 1}, location);
 }
 
@@ -339,6 +330,7 @@ const Expr* Checker::legacy_sample(std::string_view name, Exprs arguments, Locat
          sampler->object->shape != (flat ? TextureShape::texture_1d : row.shape))) {
         fail(arguments[0]->location, "'{}' cannot sample through '{}'", name, to_string(sampler));
     }
+    require_sampler_value(arguments[0]);
 
     std::vector<Binding> bindings;
     const Type* type = scalar_or_vector(Scalar::float32, flat ? 1 : facts_of(row.shape).dimensions);

@@ -25,10 +25,6 @@ bool is_utf8(std::string_view text) {
 
 }  // namespace
 
-void Checker::warn(Location location, std::string message) {
-    program_.warn(location, std::move(message));
-}
-
 std::span<const Use> Checker::take_uses(size_t mark) {
     const std::span<const Use> taken = program_.arena.copy(std::span(uses_).subspan(mark));
     uses_.resize(mark);
@@ -58,7 +54,8 @@ const Expr* Checker::opaque(std::string_view type, Location location, uint32_t c
 const Expr* Checker::string(std::string_view text, Location location) {
     // The bytes do not tell Latin-1 from another code page, so they are kept as they are.
     if (!is_utf8(text))
-        warn(location, "this string is not UTF-8, so its letters beyond ASCII will be misread; save the file as UTF-8");
+        program_.warn(location,
+                      "this string is not UTF-8, so its letters beyond ASCII will be misread; save the file as UTF-8");
     Expr expr = *opaque("string", location);
     expr.text = program_.arena.make(program_.arena.text(text));
     return program_.arena.make(expr);
@@ -188,7 +185,8 @@ const Expr* Checker::convert(const Expr* value, const Type* type) {
     } else if (!converts_implicitly(value->type, type)) {
         fail(value->location, "cannot convert '{}' to '{}'", to_string(value->type), to_string(type));
     } else if (type->numeric() && type->components < value->type->components) {
-        warn(value->location, fmt::format("'{}' is truncated to '{}'", to_string(value->type), to_string(type)));
+        program_.warn(value->location,
+                      fmt::format("'{}' is truncated to '{}'", to_string(value->type), to_string(type)));
     }
     return reshape(value, type, value->location, false);
 }

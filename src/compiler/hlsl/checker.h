@@ -46,8 +46,6 @@ public:
     /// What is being read runs only under some condition, so it may prove dead.
     bool in_branch = false;
 
-    void warn(Location location, std::string message);
-
     /// Takes the globals and functions that were named since `mark_uses` returned `mark`.
     std::span<const Use> take_uses(size_t mark);
     size_t mark_uses() const { return uses_.size(); }
@@ -118,8 +116,7 @@ private:
     const Expr* low_bits(const Expr* value, uint32_t count);
 
     const Expr* element(const Expr* object, const Expr* index, const Type* type, Location location);
-    const Expr* resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
-                         uint32_t channel = 0);
+    void require_sampler_value(const Expr* sampler) const;
     const Expr* resource_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* texture_method(const Expr* object, std::string_view name, Exprs arguments, Location location);
     const Expr* buffer_method(const Expr* object, std::string_view name, Exprs arguments, Location location);

@@ -87,7 +87,7 @@ private:
             return std::nullopt;
         }
         if (expr.kind == ExprKind::construct) return target(*expr.operands[0]);
-        if (expr.kind < ExprKind::member || expr.kind > ExprKind::select) return Target{};
+        if (!expr.is_part()) return Target{};
         const Fact index = expr.kind == ExprKind::index ? decision(*expr.operands[1]) : Fact{};
         const std::optional<Target> whole = target(*expr.operands[0]);
         doubts_ += is_uncertain(expr, index);
@@ -212,7 +212,10 @@ private:
     }
 
     void statement(const Stmt& stmt) {
-        if (!state_) return void(++skips_);
+        if (!state_) {
+            ++skips_;
+            return;
+        }
         const Restore depth(depth_, depth_ + 1);
         spend(stmt.children.size());
         switch (stmt.kind) {

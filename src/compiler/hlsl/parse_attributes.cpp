@@ -65,7 +65,7 @@ Parser::Attributes Parser::parse_attributes() {
         }
         for (int i = 0; i <= doubled; ++i) expect(Tok::close_bracket);
         if (!is_known_attribute(attribute.name)) {
-            check_.warn(name.location, unknown_attribute_message(attribute.name));
+            program_.warn(name.location, unknown_attribute_message(attribute.name));
             continue;
         }
         for (const Attribute& earlier : attributes) {

@@ -108,8 +108,10 @@ uint32_t Parser::parse_shader_call(const Profile& profile, bool obs) {
     ShaderCall call{.stage = profile.stage, .model = profile.model};
     for (const Function* function : SymbolTable::overloads(*symbol)) {
         size_t least = 0, most = 0;
-        for (const Variable* parameter : function->parameters)
-            most += is_given(parameter), least += is_given(parameter) && !parameter->initializer;
+        for (const Variable* parameter : function->parameters) {
+            most += is_given(parameter);
+            least += is_given(parameter) && !parameter->initializer;
+        }
         if (starts.size() >= least && starts.size() <= most && !function->owner) call.function = function;
     }
     if (!call.function)

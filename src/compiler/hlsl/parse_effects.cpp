@@ -69,8 +69,7 @@ std::vector<Annotation> Parser::parse_annotations() {
             const Restore defaults(check_.reads_defaults,
                                    program_.strict() ? Checker::Defaults::none : Checker::Defaults::all);
             const Expr* value = parse_initializer(declarator, true);
-            const Type* leaf = declarator.type;
-            while (leaf->is(Type::Kind::array)) leaf = leaf->element;
+            const Type* leaf = innermost(declarator.type);
             if (!leaf->numeric() && !leaf->is(ObjectKind::string))
                 fail(name.location, "an annotation is a number or a string");
             if (program_.strict())
@@ -178,7 +177,10 @@ Value Parser::parse_state_value(uint32_t& shader) {
     if (after == next_ || find_state_function(next_->text())) unexpected("a value");
     const Token* end = after;
     const bool angled = at(Tok::less) && end[-1].kind == Tok::greater;
-    if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) ++next_, --end;
+    if (angled || (at(Tok::open_paren) && end_of_value(next_ + 1) == end - 1)) {
+        ++next_;
+        --end;
+    }
 
     const Token* const first = next_;
     for (const Token* token = first; token != end && program_.strict(); ++token) {
@@ -188,8 +190,10 @@ Value Parser::parse_state_value(uint32_t& shader) {
                            !token->name->word;
         if (calls && !symbols_.find(token->name) && !find_intrinsic(token->text()) && !find_numeric_type(token->text()))
             throw undeclared(*token, Wanted::function, program_.names);
-        if (last ? binary_precedence(token->kind) > 0 : is_operand(*token) && is_operand(token[1]))
-            next_ = token + 1, unexpected(last ? "an expression" : "';'");
+        if (last ? binary_precedence(token->kind) > 0 : is_operand(*token) && is_operand(token[1])) {
+            next_ = token + 1;
+            unexpected(last ? "an expression" : "';'");
+        }
     }
     const Expr* expr = try_expression(end);
     Value value = value_of(expr);

@@ -167,7 +167,10 @@ const Expr* Parser::parse_literal() {
     if (at(Tok::character)) return check_.number(unescape(take().text())[0], Scalar::int32, location, true);
     if (at(Tok::string)) {
         std::string text;
-        while (at(Tok::string)) program_.arena.charge(next_->length), text += unescape(take().text());
+        while (at(Tok::string)) {
+            program_.arena.charge(next_->length);
+            text += unescape(take().text());
+        }
         return check_.string(text, location);
     }
     if (!at(Tok::number)) unexpected("an expression");
@@ -258,12 +261,7 @@ const Expr* Parser::parse_formula_name() {
 
 const Expr* Parser::read_formula(std::string_view text, const FormulaScope& scope) {
     std::span<const Token>& tokens = formulas_[text.data()];
-    if (tokens.empty()) {
-        Lexer lexer(text, 0, program_.names);
-        std::vector<Token> read{lexer.next()};
-        while (read.back().kind != Tok::end) read.push_back(lexer.next());
-        tokens = program_.arena.copy(read);
-    }
+    if (tokens.empty()) tokens = program_.arena.copy(Lexer(text, 0, program_.names).rest());
     const Restore position(next_, tokens.data());
     const Restore names(formula_, &scope);
     return parse_expression();

@@ -1,6 +1,4 @@
 // Functions: their parameters and bodies.
-#include <algorithm>
-
 #include "compiler/hlsl/parser.h"
 
 namespace planish::compiler::hlsl {
@@ -111,13 +109,11 @@ std::vector<Variable*> Parser::parse_parameters(Function& function) {
 Function* Parser::declare_function(Function& function, const Token& name, bool defines) {
     const Symbol* symbol = symbols_.find(name.name, symbols_.current(), true);
     for (Function* earlier : symbol ? SymbolTable::overloads(*symbol) : std::vector<Function*>()) {
-        const auto same_parameter = [](const Variable* a, const Variable* b) { return same(a->type, b->type); };
-        if (!std::equal(function.parameters.begin(), function.parameters.end(), earlier->parameters.begin(),
-                        earlier->parameters.end(), same_parameter))
-            continue;
+        if (!same_parameter_types(function, *earlier)) continue;
         // Plugins repeat helpers from their includes, and libobs writes out only the first.
         if (defines && earlier->end && program_.declarations.obs_dialect) {
-            check_.warn(name.location, fmt::format("'{}' is already defined, and libobs uses the first", name.text()));
+            program_.warn(name.location,
+                          fmt::format("'{}' is already defined, and libobs uses the first", name.text()));
             return nullptr;
         }
         if (!same(function.result, earlier->result))

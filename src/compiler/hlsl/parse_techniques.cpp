@@ -131,9 +131,10 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
         }
         if (const Variable* uniform =
                 state.values.empty() || state.values[0].text.empty() ? nullptr : first_uniform({first + 1, next_})) {
-            check_.warn(location,
-                        fmt::format("'{}' chooses this shader, so the pass can be used only while that has its default",
-                                    uniform->name->text));
+            program_.warn(
+                location,
+                fmt::format("'{}' chooses this shader, so the pass can be used only while that has its default",
+                            uniform->name->text));
             chosen_shaders.push_back(std::move(state));
         }
         std::erase_if(pass.shaders, [&](const EntryPoint& entry) { return entry.stage == call.stage; });
@@ -144,7 +145,7 @@ Pass Parser::parse_pass(std::span<const Pass> earlier) {
     // These stay among the states, which tells an Effect what uniforms the pass depends on.
     pass.states.insert(pass.states.end(), chosen_shaders.begin(), chosen_shaders.end());
     // The file stays usable, and the pass reports the stage that it needs when its shaders are compiled.
-    if (obstacle && pass.shaders.empty()) check_.warn(obstacle->location, obstacle->message);
+    if (obstacle && pass.shaders.empty()) program_.warn(obstacle->location, obstacle->message);
     for (EntryPoint& entry : pass.shaders) {
         if (!obstacle) break;
         program_.calls.push_back(

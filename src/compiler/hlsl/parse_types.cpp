@@ -18,11 +18,6 @@ const Name& with_builtins(Name& name) {
     return name;
 }
 
-const Type* innermost(const Type* type) {
-    while (type->is(Type::Kind::array)) type = type->element;
-    return type;
-}
-
 void check_texel_type(const Type* type, const ObjectClass& object, Location location) {
     bool fits =
         !type->objects && !type->is(Type::Kind::array) && type->components > 0 && type->size(Packing::tight) <= 16;

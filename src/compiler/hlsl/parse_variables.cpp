@@ -161,7 +161,7 @@ Variable* Parser::parse_variable(const Specifier& specifier, const Attributes& a
     }
     if (earlier && earlier->variable && earlier->variable->storage == storage && is_uniform &&
         program_.declarations.obs_dialect) {
-        check_.warn(name.location, fmt::format("'{}' is already declared, and libobs uses the first", name.text()));
+        program_.warn(name.location, fmt::format("'{}' is already declared, and libobs uses the first", name.text()));
         program_.globals.pop_back();
         return earlier->variable;
     }

@@ -31,7 +31,7 @@ constexpr StateGroup groups[] = {
 }  // namespace
 
 void check_state(const State& state, bool indexed, const Type* owner, uint32_t model, Location location) {
-    while (owner->is(Type::Kind::array)) owner = owner->element;
+    owner = innermost(owner);
     // fxc passes over Direct3D 9's states, which a plain `sampler` may still carry.
     if (!owner->object || (owner->object->kind != ObjectKind::state && !owner->object->text.starts_with("Sampler")))
         return;

@@ -1,5 +1,5 @@
 /// Inside the front end a fault is thrown as a Failure. The parser catches it at the next statement or declaration,
-/// so one run reports several; ShaderSource turns whatever is left into an Error.
+/// so one run reports several. The public functions turn whatever is left into an Error.
 #pragma once
 
 #include <fmt/core.h>
@@ -39,7 +39,7 @@ template <typename... Arguments>
 /// "`what` is past the limit of `limit`".
 [[noreturn]] void fail_limit(Location location, const char* what, size_t limit);
 
-/// Valid HLSL that Metal cannot run.
+/// What is valid in its language, but is not supported.
 enum class Feature : uint8_t { tessellation, doubles, interfaces, assembly, model_5_1, model_6 };
 
 /// Names the feature and the usual way round it.

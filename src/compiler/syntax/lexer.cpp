@@ -91,13 +91,13 @@ bool Lexer::skip_other_blanks(bool stop_at_line_end) {
     const char* const first = next_;
     while (next_ < end_) {
         const char c = *next_;
-        // Sources passed with their terminator, and files with DOS's end mark, are common.
         if (c == '\n' && !stop_at_line_end) {
             at_line_start_ = true;
             next_ = past_spaces(next_ + 1);
         } else if (c > '/' && c != '\\' && static_cast<uint8_t>(c) < 0x80) {
             break;
         } else if (c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0' || c == '\x1A') {
+            // Sources passed with their terminator, and files with DOS's end mark, are common.
             next_ = past_spaces(next_ + 1);
         } else if (c == '\\' && next_[1 + std::strspn(next_ + 1, " \t")] == '\n') {
             next_ += 2 + std::strspn(next_ + 1, " \t");
@@ -141,6 +141,12 @@ void Lexer::skip_to_directive() {
 
 Token Lexer::next() {
     return read(skip_blanks(false));
+}
+
+std::vector<Token> Lexer::rest() {
+    std::vector<Token> tokens{next()};
+    while (tokens.back().kind != Tok::end) tokens.push_back(next());
+    return tokens;
 }
 
 Token Lexer::next_on_line() {

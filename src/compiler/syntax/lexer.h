@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compiler/syntax/token.h"
 
@@ -16,10 +17,13 @@ public:
 
     Token next();
 
+    /// All that are left, and a Tok::end.
+    std::vector<Token> rest();
+
     /// The next token of this line, or Tok::end. It stays before the line break.
     Token next_on_line();
 
-    /// What is left of this line, unread. For text that is no HLSL: a path, or the message of #error.
+    /// What is left of this line, unread. For text that is not made of tokens: a path, or the message of #error.
     std::string_view rest_of_line();
 
     /// Passes all up to the next directive without making tokens of it. It is called at the end of a line.

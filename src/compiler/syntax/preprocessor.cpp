@@ -71,9 +71,7 @@ private:
         names_.intern("__LINE__")->macro = arena_.make(Macro{.kind = Macro::Kind::line});
         const auto define = [&](const std::string& text) {
             const SourceFile& file = sources_.add("<define>", text, 0);
-            Lexer reader(file.text, file.start, names_);
-            std::vector<Token> line{reader.next()};
-            while (line.back().kind != Tok::end) line.push_back(reader.next());
+            const std::vector<Token> line = Lexer(file.text, file.start, names_).rest();
             expander_.define(line);
             line[0].name->macro->given = true;
         };

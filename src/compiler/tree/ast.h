@@ -1,6 +1,7 @@
 /// The checked program. Every expression has its type, every conversion is spelt out, and constants are folded.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -81,7 +82,8 @@ struct Expr {
     bool settles : 1 = false;
     uint16_t depth = 0;
     Location location = 0;
-    uint32_t index = 0;  ///< A field; the channel of a gather; a shader's number in Program::calls, from 1.
+    /// A field; the channel of a gather; which of an atomic's Intrinsic::codes; a shader in Program::calls, from 1.
+    uint32_t index = 0;
     const Type* type = nullptr;
     const double* values = nullptr;  ///< The components of a constant. A double holds any 32-bit value exactly.
     std::span<const Expr* const> operands;
@@ -92,6 +94,9 @@ struct Expr {
         const uint32_t* picks;
         const std::string_view* text;
     };
+
+    /// Whether it is a member, an element or a selection of its first operand.
+    bool is_part() const { return kind >= ExprKind::member && kind <= ExprKind::select; }
 };
 
 using Exprs = std::span<const Expr* const>;
@@ -130,6 +135,8 @@ struct Variable {
 
     bool is_output() const { return modifiers & modifier::out; }
     bool is_input() const { return (modifiers & modifier::in) || !is_output(); }
+    /// What both languages write before a parameter's type.
+    std::string_view direction() const { return !is_output() ? "" : is_input() ? "inout " : "out "; }
 };
 
 enum class StmtKind : uint8_t {
@@ -188,5 +195,10 @@ struct Function {
     bool has_return = false;
     bool has_loop = false;
 };
+
+inline bool same_parameter_types(const Function& a, const Function& b) {
+    return std::equal(a.parameters.begin(), a.parameters.end(), b.parameters.begin(), b.parameters.end(),
+                      [](const Variable* x, const Variable* y) { return same(x->type, y->type); });
+}
 
 }  // namespace planish::compiler

@@ -1,6 +1,7 @@
 #include "compiler/tree/builder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "compiler/tree/fold.h"
 #include "compiler/tree/intrinsics.h"
@@ -83,6 +84,27 @@ const Expr* TreeBuilder::comma(const Expr* first, const Expr* second) {
 
 const Expr* TreeBuilder::rvalue(const Expr* value) {
     return comma(number(0, Scalar::int32, value->location), value);
+}
+
+const Expr* TreeBuilder::invoke(const Function& function, Exprs operands, Location location) {
+    Expr expr{.kind = ExprKind::call, .location = location, .type = function.result};
+    expr.function = &function;
+    return make(expr, operands);
+}
+
+const Expr* TreeBuilder::instruction(const Intrinsic& intrinsic, const Type* type, Exprs operands, Location location) {
+    Expr expr{.kind = ExprKind::intrinsic, .location = location, .type = type};
+    expr.intrinsic = &intrinsic;
+    if (intrinsic.lowering == Lowering::atomic) expr.index = static_cast<uint32_t>(machine_type(type->scalar));
+    return make(expr, operands);
+}
+
+const Expr* TreeBuilder::resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
+                                  uint32_t index) {
+    std::array<const Expr*, operand::count> all{};
+    std::copy(operands.begin(), operands.end(), all.begin());
+    return make({.kind = ExprKind::resource, .access = access, .location = location, .index = index, .type = type},
+                all);
 }
 
 const Expr* TreeBuilder::share(const Expr* value, std::vector<Binding>& bindings) {

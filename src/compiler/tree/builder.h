@@ -41,6 +41,11 @@ public:
     const Expr* comma(const Expr* first, const Expr* second);
     /// The same value, as something that cannot be written.
     const Expr* rvalue(const Expr* value);
+    const Expr* invoke(const Function& function, Exprs operands, Location location);
+    const Expr* instruction(const Intrinsic& intrinsic, const Type* type, Exprs operands, Location location);
+    /// The operands are by `operand`, and those at the end may be left out. `index` is as in Expr.
+    const Expr* resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
+                         uint32_t index = 0);
 
     /// Values that are read more than once are computed into temporaries first.
     struct Binding {

@@ -23,11 +23,30 @@ void fold_construct(const Expr& expr, std::span<const double* const> operands, s
     size_t operand = 0;
     uint32_t component = 0;
     for (uint32_t i = 0; i < result.size(); ++i) {
-        while (component == expr.operands[operand]->type->components) ++operand, component = 0;
+        for (; component == expr.operands[operand]->type->components; ++operand) component = 0;
         result[i] = convert_scalar(operands[operand][component], expr.operands[operand]->type->leaf(component)->scalar,
                                    expr.type->leaf(i)->scalar);
         component += !splat;
     }
+}
+
+/// Each product and each sum is rounded.
+double fold_dot(const Type* vector, const double* a, const double* b) {
+    const Scalar scalar = vector->scalar;
+    const auto step = [&](Tok op, double x, double y) {
+        return convert_scalar(fold_binary(op, scalar, x, y), scalar, scalar);
+    };
+    double sum = step(Tok::star, a[0], b[0]);
+    for (uint32_t i = 1; i < vector->components; ++i) sum = step(Tok::plus, sum, step(Tok::star, a[i], b[i]));
+    return sum;
+}
+
+/// The intrinsics that make one number of all the components.
+double fold_reduction(const Expr& expr, std::span<const double* const> operands) {
+    const Type* type = expr.operands[0]->type;
+    if (expr.intrinsic->lowering == Lowering::dot) return fold_dot(type, operands[0], operands[1]);
+    const auto falses = static_cast<uint32_t>(std::count(operands[0], operands[0] + type->components, 0.0));
+    return expr.intrinsic->text == "any" ? falses < type->components : falses == 0;
 }
 
 }  // namespace
@@ -123,6 +142,8 @@ const double* fold(const Expr& expr, std::span<const double* const> operands, Ar
     case ExprKind::comma: return operands.back();
     case ExprKind::binary: check_second_operand(expr, operands[1]); break;
     case ExprKind::intrinsic:
+        if (expr.intrinsic->lowering == Lowering::dot || expr.intrinsic->lowering == Lowering::reduce)
+            return arena.make(fold_reduction(expr, operands));
         if (!expr.intrinsic->fold) return nullptr;
         break;
     case ExprKind::select:

@@ -84,7 +84,6 @@ enum : uint16_t { group_memory = 1, device_memory = 2, sync = 4 };
 /// The greatest whole exponent for which Lowering::pow gives a product.
 inline constexpr double largest_product = 16;
 
-/// What the arguments' common scalar type becomes.
 Scalar scalar_in(Domain domain, Scalar scalar);
 const Type* result_type(Yield yield, const Type* type);
 

@@ -7,11 +7,6 @@ namespace planish::compiler {
 namespace {
 
 constexpr size_t scalar_count = static_cast<size_t>(Scalar::float64) + 1;
-constexpr uint32_t register_bytes = 16;
-
-uint32_t round_to_register(uint32_t bytes) {
-    return (bytes + register_bytes - 1) / register_bytes * register_bytes;
-}
 
 /// Every scalar, vector and matrix type, shared by all programs.
 struct NumericTypes {
@@ -211,6 +206,13 @@ const Type* TypeTable::object(const ObjectClass& object, const Type* element, ui
                                   .object = &object});
     made->depth = element ? element->depth + 1 : 0;
     return known = made->canonical = made;
+}
+
+const Type* TypeTable::structure(const Name* name, std::span<Field> fields, Location location) {
+    Type* made = arena_.make(Type{.kind = Type::Kind::structure, .name = name});
+    made->canonical = made;
+    complete(*made, fields, location);
+    return made;
 }
 
 void TypeTable::complete(Type& structure, std::span<Field> fields, Location location) {

@@ -91,6 +91,10 @@ struct ShapeFacts {
     bool array;
     bool multisample;
     bool cube;
+
+    uint32_t coordinates() const { return dimensions + array; }
+    /// The numbers in its size: width, height and depth as far as it has them, then layers.
+    uint32_t extents() const { return (cube ? 2 : dimensions) + array; }
 };
 ShapeFacts facts_of(TextureShape shape);
 
@@ -100,6 +104,11 @@ struct Function;
 struct Semantic {
     std::string_view text;  ///< With its index; empty for none.
     Location location = 0;
+};
+
+enum class Packing : uint8_t {
+    registers,  ///< A constant buffer's: nothing straddles 16 bytes, and arrays and structs start on such a boundary.
+    tight,      ///< A structured buffer's.
 };
 
 struct Field {
@@ -112,11 +121,8 @@ struct Field {
     uint32_t first_object = 0;
     uint32_t data_index = 0;  ///< Among the fields that hold numbers.
     uint32_t offsets[2]{};    ///< For each Packing.
-};
 
-enum class Packing : uint8_t {
-    registers,  ///< A constant buffer's: nothing straddles 16 bytes, and arrays and structs start on such a boundary.
-    tight,      ///< A structured buffer's.
+    uint32_t offset(Packing packing) const { return offsets[static_cast<size_t>(packing)]; }
 };
 
 /// A type's *components* are its scalars and objects in reading order, row by row for a matrix.
@@ -174,6 +180,12 @@ inline bool same(const Type* a, const Type* b) {
     return a->canonical == b->canonical;
 }
 
+/// A type without its array dimensions.
+inline const Type* innermost(const Type* type) {
+    while (type->is(Type::Kind::array)) type = type->element;
+    return type;
+}
+
 /// Whether any component is of a type that `test` accepts.
 template <typename Test>
 bool holds(const Type* type, const Test& test) {
@@ -202,8 +214,21 @@ inline const Type* scalar_or_vector(Scalar scalar, uint32_t columns) {
     return columns == 1 ? scalar_type(scalar) : vector_type(scalar, columns);
 }
 
+inline const Type* transposed(const Type* matrix) {
+    return matrix_type(matrix->scalar, matrix->columns, matrix->rows);
+}
+
+/// A vector's components, in order.
+inline constexpr uint32_t lanes[] = {0, 1, 2, 3};
+
 /// For each component of the transpose of a matrix, which of the matrix's it is.
 std::array<uint32_t, 16> transposed_picks(const Type* matrix);
+
+inline constexpr uint32_t register_bytes = 16;
+
+constexpr uint32_t round_to_register(uint32_t bytes) {
+    return (bytes + register_bytes - 1) / register_bytes * register_bytes;
+}
 
 /// Where a value of `type` goes when the previous one ends at `offset`.
 uint32_t aligned_offset(uint32_t offset, const Type* type, Packing packing);
@@ -226,8 +251,7 @@ void for_each_number(const Type* type, uint32_t offset, Packing packing, const V
     }
     for (uint32_t i = 0; i < type->children(); ++i) {
         const bool array = type->is(Type::Kind::array);
-        const uint32_t within =
-            array ? i * stride_of(type, packing) : type->fields[i].offsets[static_cast<size_t>(packing)];
+        const uint32_t within = array ? i * stride_of(type, packing) : type->fields[i].offset(packing);
         for_each_number(type->child(i), offset + within, packing, visit);
     }
 }
@@ -245,6 +269,8 @@ public:
 
     const Type* array(const Type* element, uint32_t length, Location location);
     const Type* object(const ObjectClass& object, const Type* element = nullptr, uint32_t length = 0);
+    /// A new type at each call.
+    const Type* structure(const Name* name, std::span<Field> fields, Location location);
 
     /// Gives `structure` its fields, and places them.
     void complete(Type& structure, std::span<Field> fields, Location location);

@@ -141,9 +141,8 @@ const Expr* Builder::child(const Expr* value, uint32_t index) {
 }
 
 const Expr* Builder::slice(const Expr* value, uint32_t first, uint32_t count) {
-    static constexpr uint32_t picks[] = {0, 1, 2, 3};
     if (count == value->type->components) return value;
-    return select(value, scalar_or_vector(value->type->scalar, count), {picks + first, count}, value->location);
+    return select(value, scalar_or_vector(value->type->scalar, count), {lanes + first, count}, value->location);
 }
 
 const Expr* Builder::operate(Tok op, const Expr* left, const Expr* right, Location location) {
@@ -165,14 +164,6 @@ const Expr* Builder::unfolded(const Expr* value) {
     Expr expr = *rvalue(value);
     expr.values = nullptr;
     return arena_.make(expr);
-}
-
-const Expr* Builder::instruction(const Intrinsic& intrinsic, const Type* type, Exprs operands, Location location) {
-    Expr expr{.kind = ExprKind::intrinsic, .location = location, .type = type};
-    expr.intrinsic = &intrinsic;
-    // It picks an atomic operation's instruction.
-    if (intrinsic.lowering == Lowering::atomic) expr.index = static_cast<uint32_t>(machine_type(type->scalar));
-    return make(expr, operands);
 }
 
 const Expr* Builder::apply(const char* meaning, Exprs arguments, Location location, const Type* result,
@@ -207,16 +198,6 @@ const Expr* Builder::call_intrinsic(const Intrinsic& intrinsic, Exprs arguments,
     const bool constant = std::all_of(operands.begin(), operands.end(), [](const Expr* one) { return one->values; });
     if (intrinsic.formula && (constant ? !intrinsic.fold : intrinsic.lowering == Lowering::formula))
         return expand(intrinsic.formula, operands, location);
-    if (constant && (intrinsic.lowering == Lowering::dot || intrinsic.lowering == Lowering::reduce)) {
-        const Tok op = intrinsic.lowering == Lowering::dot ? Tok::plus
-                       : intrinsic.text == "any"           ? Tok::logical_or
-                                                           : Tok::logical_and;
-        const Expr* terms = op == Tok::plus ? operate(Tok::star, operands[0], operands[1], location) : operands[0];
-        const Expr* total = component(terms, 0);
-        for (uint32_t i = 1; i < terms->type->components; ++i)
-            total = operate(op, total, component(terms, i), location);
-        return rvalue(total);
-    }
     return instruction(intrinsic, result ? result : void_type(), operands, location);
 }
 

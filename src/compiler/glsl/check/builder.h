@@ -30,7 +30,6 @@ public:
     /// for each argument that is a place to write to, and no value. `result` is needed for an intrinsic of Shape::own.
     const Expr* apply(const char* meaning, Exprs arguments, Location location, const Type* result = nullptr,
                       uint32_t in_place = 0);
-    const Expr* instruction(const Intrinsic& intrinsic, const Type* type, Exprs operands, Location location);
 
 protected:
     NameTable& names_;

@@ -37,10 +37,8 @@ bool is_int_overload(const BuiltinFunction& row, const Type* result) {
 
 std::string list_parameters(const Function& function) {
     std::string text;
-    for (const Variable* parameter : function.parameters) {
-        const char* direction = !parameter->is_output() ? "" : parameter->is_input() ? "inout " : "out ";
-        text += fmt::format("{}{}{}", text.empty() ? "" : ", ", direction, spell(parameter->type));
-    }
+    for (const Variable* parameter : function.parameters)
+        text += fmt::format("{}{}{}", text.empty() ? "" : ", ", parameter->direction(), spell(parameter->type));
     return fmt::format("{}({})", function.name->text, text);
 }
 
@@ -109,9 +107,7 @@ const Expr* Checker::call_function(Function* function, Exprs arguments, Location
         }
     }
     uses_.push_back({.function = function});
-    Expr expr{.kind = ExprKind::call, .location = location, .type = function->result};
-    expr.function = function;
-    return make(expr, operands);
+    return invoke(*function, operands, location);
 }
 
 Checker::BuiltinMatch Checker::match_builtin(const BuiltinFunction& row, std::span<const Type* const> arguments) const {
@@ -219,7 +215,7 @@ const Expr* Checker::own_rule(std::string_view rule, Exprs arguments, const Type
         return apply(is_plain ? "pow" : "__power(a, b, floor(b) == b)", arguments, location);
     }
     if (rule == "transpose") {
-        result = matrix_type(Scalar::float32, type->columns, type->rows);
+        result = transposed(type);
         if (first->values) return rvalue(select(first, result, transposed_picks(type), location));
     }
     if (!first->values) return instruction(intrinsic_named(rule), result, arguments, location);
@@ -235,7 +231,7 @@ const Expr* Checker::own_rule(std::string_view rule, Exprs arguments, const Type
 }
 
 const Expr* Checker::share_indices(const Expr* place, std::vector<Binding>& bindings) {
-    if (place->kind < ExprKind::member || place->kind > ExprKind::select) return place;
+    if (!place->is_part()) return place;
     std::vector<const Expr*> operands{share_indices(place->operands[0], bindings)};
     if (place->operands.size() > 1) operands.push_back(share(place->operands[1], bindings));
     return make(*place, operands);

@@ -183,7 +183,7 @@ void Checker::require_writable(const Expr* target) {
     if (target->type->objects) fail(target->location, "a '{}' cannot be assigned to", spell(target->type));
     Modifiers modifiers = 0;
     const Expr* part = target;
-    for (; part->kind >= ExprKind::member && part->kind <= ExprKind::select; part = part->operands[0]) {
+    for (; part->is_part(); part = part->operands[0]) {
         if (part->kind == ExprKind::member) modifiers |= part->operands[0]->type->fields[part->index].modifiers;
         uint32_t seen = 0;
         for (uint32_t i = 0; part->kind == ExprKind::select && i < part->type->components; ++i) {

@@ -6,6 +6,7 @@
 #include "compiler/glsl/check/checker.h"
 
 namespace planish::compiler::glsl {
+
 /// A stem, the shape that an old name has, `Proj`, `Lod` or `Grad`, `Offset`, and a vendor's suffix.
 struct TextureName {
     enum class Stem : uint8_t { size, gather, level_of_detail, levels, samples, sample, shadow, fetch };
@@ -112,10 +113,6 @@ const ImageFunction* find_image_function(std::string_view name) {
     return found == std::end(image_functions) ? nullptr : found;
 }
 
-uint32_t extents_of(const ShapeFacts& facts) {
-    return (facts.cube ? 2 : facts.dimensions) + facts.array;
-}
-
 }  // namespace
 
 /// Takes the arguments of one call in order, and builds its operands.
@@ -199,14 +196,13 @@ private:
         return check_.convert(all, all->type->with(Scalar::int32));
     }
 
-    const Expr* size(const Expr* level) { return measure(extents_of(facts_), level); }
+    const Expr* size(const Expr* level) { return measure(facts_.extents(), level); }
 
     const Expr* count() {
         const bool levels = name_.stem == TextureName::Stem::levels;
         expect(levels ? has_levels() : facts_.multisample);
-        const Expr* all =
-            measure(extents_of(facts_) + 1, levels ? check_.number(0, Scalar::int32, location_) : nullptr);
-        return check_.rvalue(check_.component(all, extents_of(facts_)));
+        const Expr* all = measure(facts_.extents() + 1, levels ? check_.number(0, Scalar::int32, location_) : nullptr);
+        return check_.rvalue(check_.component(all, facts_.extents()));
     }
 
     /// A rectangle is a 2D texture, whose coordinates run to 1.
@@ -233,7 +229,7 @@ private:
 
     const Expr* fetch() {
         expect(!object_.compares && !facts_.cube);
-        operands_[operand::coordinate] = take(Scalar::int32, facts_.dimensions + facts_.array);
+        operands_[operand::coordinate] = take(Scalar::int32, facts_.coordinates());
         if (facts_.multisample) operands_[operand::sample] = take(Scalar::int32, 1);
         if (has_levels()) operands_[operand::level] = take(Scalar::int32, 1);
         if (!name_.offset.empty()) operands_[operand::offset] = take_offset(Need::never);
@@ -242,7 +238,7 @@ private:
 
     const Expr* gather() {
         expect(is_filtered() && (facts_.dimensions == 2 || facts_.cube));
-        operands_[operand::coordinate] = normalised(take(Scalar::float32, facts_.dimensions + facts_.array));
+        operands_[operand::coordinate] = normalised(take(Scalar::float32, facts_.coordinates()));
         if (object_.compares) operands_[operand::reference] = take(Scalar::float32, 1);
         const Expr* offsets = nullptr;
         if (name_.offset == "Offset") operands_[operand::offset] = take_offset(Need::gpu_shader5);
@@ -269,7 +265,7 @@ private:
 
     /// The coordinate's vector also holds the depth to compare with, and the divisor.
     void take_coordinate() {
-        const uint32_t count = facts_.dimensions + facts_.array, reference = std::max(count, 2U);
+        const uint32_t count = facts_.coordinates(), reference = std::max(count, 2U);
         uint32_t given = object_.compares && reference < 4 ? reference + 1 : count;
         if (name_.projects) {
             expect(!facts_.array && !facts_.cube && more());
@@ -291,7 +287,7 @@ private:
         take_coordinate();
         const Dialect& dialect = check_.dialect_;
         // A depth beside a layer or a cube's direction leaves no room for a level in older hardware.
-        const bool is_crowded = dialect.checks() && object_.compares && facts_.dimensions + facts_.array > 2;
+        const bool is_crowded = dialect.checks() && object_.compares && facts_.coordinates() > 2;
         const bool lacks_level = is_crowded && !dialect.has(Need::shadow_lod);
         if (name_.level == "Lod") {
             expect(!object_.in_texels && !lacks_level);
@@ -328,12 +324,6 @@ private:
     std::vector<Binding> bindings_;
     const Expr* rectangle_size_ = nullptr;
 };
-
-const Expr* Checker::resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
-                              uint32_t channel) {
-    return make({.kind = ExprKind::resource, .access = access, .location = location, .index = channel, .type = type},
-                operands);
-}
 
 bool Checker::is_texture_function(std::string_view text) const {
     const std::optional<TextureName> name = read_texture_name(text);
@@ -373,7 +363,7 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
     }
     if (name == "imageSize" && arguments.size() == 1) {
         dialect_.require(Need::image_size, location, "'imageSize'");
-        const Type* type = scalar_or_vector(Scalar::uint32, extents_of(facts));
+        const Type* type = scalar_or_vector(Scalar::uint32, facts.extents());
         if (facts.multisample) return unbound(zero(type->with(Scalar::int32), location));
         return convert(resource(ResourceAccess::dimensions, type, operands, location), type->with(Scalar::int32));
     }
@@ -385,7 +375,7 @@ const Expr* Checker::call_image_function(std::string_view name, Exprs arguments,
             throw no_overload(name, arguments, location);
         return convert(arguments[i], type);
     };
-    const Expr* address = argument(1, scalar_or_vector(Scalar::int32, facts.cube ? 3 : facts.dimensions + facts.array));
+    const Expr* address = argument(1, scalar_or_vector(Scalar::int32, facts.cube ? 3 : facts.coordinates()));
     if (const Variable* root = root_of(image)) {
         const Modifiers against =
             root->modifiers & ((loads ? 0 : qualifier::readonly) | (stores ? 0 : qualifier::writeonly));

@@ -21,7 +21,7 @@ bool is_output_array(const Expr* array) {
 }  // namespace
 
 Variable* root_of(const Expr* expr) {
-    while (expr->kind >= ExprKind::member && expr->kind <= ExprKind::select) expr = expr->operands[0];
+    while (expr->is_part()) expr = expr->operands[0];
     return expr->kind == ExprKind::variable ? expr->variable : nullptr;
 }
 
@@ -36,9 +36,7 @@ std::span<const Use> Checker::take_uses() {
 }
 
 void Checker::excuse_writeonly(const Expr* use) {
-    for (; !writeonly_reads_.empty() && use->kind >= ExprKind::member && use->kind <= ExprKind::select;
-         use = use->operands[0])
-        writeonly_reads_.erase(use);
+    for (; !writeonly_reads_.empty() && use->is_part(); use = use->operands[0]) writeonly_reads_.erase(use);
 }
 
 const Expr* Checker::reference(Variable* variable, Location location) {

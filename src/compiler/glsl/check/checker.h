@@ -107,8 +107,6 @@ private:
     const Expr* call_texture_function(std::string_view name, Exprs arguments, Location location);
     bool is_texture_function(std::string_view name) const;
     const Expr* call_image_function(std::string_view name, Exprs arguments, Location location);
-    const Expr* resource(ResourceAccess access, const Type* type, Exprs operands, Location location,
-                         uint32_t channel = 0);
 
     Unit& unit_;
     const Dialect& dialect_;

@@ -36,12 +36,9 @@ void Globals::close(const Type* array, uint32_t length, std::string_view name, L
 const Type* Globals::counter_type() {
     if (counter_type_) return counter_type_;
     Program& program = unit_.program;
-    Type* type = program.arena.make(Type{.kind = Type::Kind::structure, .name = program.names.intern("atomic_uint")});
-    type->canonical = type;
     Field fields[] = {{program.names.intern("buffer"), program.types.object(counter_buffer_class)},
                       {program.names.intern("offset"), scalar_type(Scalar::uint32)}};
-    program.types.complete(*type, fields, 0);
-    return counter_type_ = type;
+    return counter_type_ = program.types.structure(program.names.intern("atomic_uint"), fields, 0);
 }
 
 const Type* Globals::share_struct(const Type* structure) {
@@ -141,19 +138,7 @@ const Type* Globals::builtin_struct(std::string_view name) {
             fields.push_back({word, type});
         }
     }
-    Type* structure = program.arena.make(Type{.kind = Type::Kind::structure, .name = program.names.intern(row->text)});
-    structure->canonical = structure;
-    program.types.complete(*structure, fields, 0);
-    return known = structure;
-}
-
-const Type* Globals::per_vertex(std::span<Field> fields, Location location) {
-    Program& program = unit_.program;
-    Type* structure =
-        program.arena.make(Type{.kind = Type::Kind::structure, .name = program.names.intern("gl_PerVertex")});
-    structure->canonical = structure;
-    program.types.complete(*structure, fields, location);
-    return structure;
+    return known = program.types.structure(program.names.intern(row->text), fields, 0);
 }
 
 const Type* Globals::builtin_type(const BuiltinVariable& row) {
@@ -165,7 +150,7 @@ const Type* Globals::builtin_type(const BuiltinVariable& row) {
             const BuiltinVariable& member = *find_builtin_variable(name, Stage::vertex);
             if (unit_.dialect.allows(member.need)) fields.push_back({program.names.intern(name), builtin_type(member)});
         }
-        type = per_vertex(fields, 0);
+        type = program.types.structure(program.names.intern(row.type), fields, 0);
     } else if (!type) {
         type = numeric_type(*program.names.intern(row.type)->glsl_word);
     }
@@ -230,10 +215,10 @@ Global& Globals::counter_buffer(uint32_t binding, Location location) {
 
 Global& Globals::counter_start(uint32_t binding, Location location) {
     static constexpr BuiltinVariable row{counter_start_prefix, stages::all, Interface::uniform, "uint"};
-    Program& program = unit_.program;
-    const Name* name = program.names.intern(program.arena.text(fmt::format("{}{}", row.text, binding)));
     Global*& known = counter_starts_[binding];
     if (known) return *known;
+    Program& program = unit_.program;
+    const Name* name = program.names.intern(program.arena.text(fmt::format("{}{}", row.text, binding)));
     Global global{{.name = name, .type = builtin_type(row), .storage = Storage::uniform, .location = location},
                   row.interface};
     global.builtin = &row;

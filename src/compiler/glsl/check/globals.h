@@ -39,8 +39,6 @@ public:
     Global* builtin(const Name* name, Location location);
     /// Null if there is none of the name.
     const Type* builtin_struct(std::string_view name);
-    /// gl_PerVertex, as a geometry shader reads it.
-    const Type* per_vertex(std::span<Field> fields, Location location);
     /// The storage block that holds the atomic counters of a binding.
     Global& counter_buffer(uint32_t binding, Location location);
     /// The uniform that says where in that block they start.

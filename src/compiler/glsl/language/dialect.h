@@ -17,14 +17,14 @@ namespace planish::compiler::glsl {
 // it.
 // clang-format off
 #define PLANISH_GLSL_NEEDS(X)                                                                                          \
-    X(nothing, 110, 100) X(never, 0, 0) X(desktop, 110, 0) X(es, 0, 100) X(vulkan, 0, 0)                               \
+    X(nothing, 110, 100) X(never, 0, 0) X(desktop, 110, 0) X(vulkan, 0, 0)                                             \
     /* What later versions drop. Dialect::set_version says until when. */                                              \
     X(legacy, 110, 100) X(legacy_desktop, 110, 0) X(old_qualifiers, 110, 100) X(compatibility, 110, 0)                 \
     X(derivatives, 110, 300) X(texture_3d, 110, 300) X(shadow_samplers, 110, 300) X(frag_depth, 110, 300)              \
     X(rectangles, 140, 0) X(old_texture_3d, 110, 0)                                                                    \
     X(glsl120, 120, 300) X(desktop120, 120, 0) X(essl100, 120, 100) X(conversions, 120, 0) X(centroid, 120, 300)       \
     X(glsl130, 130, 300) X(desktop130, 130, 0) X(precision, 130, 100) X(integers, 130, 300) X(noperspective, 130, 0)   \
-    X(clip_distance, 130, 0) X(texture_arrays, 130, 300) X(texture_1d_arrays, 130, 0) X(desktop_integers, 130, 0)      \
+    X(clip_distance, 130, 0) X(texture_arrays, 130, 300) X(texture_1d_arrays, 130, 0)                                  \
     X(in_and_out, 130, 300) X(layout, 140, 300) X(glsl140, 140, 300) X(uniform_blocks, 140, 300)                       \
     X(instance_id, 140, 300) X(texture_buffers, 140, 320) X(integer_rectangles, 140, 0)                                \
     X(glsl150, 150, 300) X(io_blocks, 150, 320) X(geometry, 150, 320) X(primitive_id, 150, 320)                        \
@@ -44,8 +44,8 @@ namespace planish::compiler::glsl {
     X(gpu_shader4, 0, 0) X(draw_instanced, 0, 0) X(draw_parameters, 0, 0) X(counter_operations, 0, 0)                  \
     X(group_vote, 0, 0) X(vertex_layer, 0, 0) X(stencil_export, 0, 0) X(old_texture_arrays, 0, 0)                      \
     X(old_texture_lod, 0, 0) X(es_texture_lod, 0, 0) X(es_shadow, 0, 0) X(es_frag_depth, 0, 0) X(external, 0, 0)       \
-    X(old_query_lod, 0, 0) X(draw_buffers, 110, 300) X(es_dual_source, 0, 0) X(trinary, 0, 0)                       \
-    X(cube_array_images, 110, 320) X(buffer_images, 110, 320) X(essl300, 0, 300) X(integer_bounds, 110, 300)    \
+    X(old_query_lod, 0, 0) X(es_dual_source, 0, 0) X(trinary, 0, 0)                                                    \
+    X(cube_array_images, 110, 320) X(buffer_images, 110, 320) X(essl300, 0, 300) X(integer_bounds, 110, 300)           \
     X(null_initializer, 0, 0) X(advanced_blending, 0, 320) X(scalar_layout, 0, 0) X(terminate, 0, 0)                   \
     X(shadow_lod, 0, 0) X(formatless_loads, 0, 0) X(computed_globals, 110, 0) X(demote, 0, 0)
 // clang-format on

@@ -92,12 +92,6 @@ std::string spell(const Type* type);
 /// OpenGL's enumerant for a type that is no array or struct, such as GL_FLOAT_VEC3.
 uint32_t gl_type(const Type* type);
 
-/// A type without its array dimensions.
-inline const Type* innermost(const Type* type) {
-    while (type->is(Type::Kind::array)) type = type->element;
-    return type;
-}
-
 /// An atomic_uint is a struct of a buffer and a byte offset in it.
 inline bool is_counter(const Type* type) {
     return type->fields.size() == 2 && type->fields[0].type->is(ObjectKind::raw_buffer);
@@ -118,6 +112,11 @@ inline bool is_image(const Type* type) {
 
 inline bool is_unsized(const Type* type) {
     return type->is(Type::Kind::array) && !type->length;
+}
+
+/// Whether any of an array's dimensions lacks its length.
+inline bool has_unsized_dimension(const Type* type) {
+    return type->is(Type::Kind::array) && (!type->length || has_unsized_dimension(type->element));
 }
 
 /// Whether any of a type's scalars, vectors, matrices or objects passes the test. Each struct is visited once for each

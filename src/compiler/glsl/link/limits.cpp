@@ -47,8 +47,11 @@ Usages count_usages(const StageLink& link, const Reflection& reflection) {
     }
     for (const Global* global : link.unit.globals) {
         if (global->interface != Interface::uniform || global->is_block || !link.reaches(*global)) continue;
-        global->alias ? add(Usage::counters, global->type->objects)
-                      : add(Usage::uniform_components, global->type->components);
+        if (global->alias) {
+            add(Usage::counters, global->type->objects);
+        } else {
+            add(Usage::uniform_components, global->type->components);
+        }
     }
     for (const Varying& input : reflection.inputs) add(Usage::input_components, input.components);
     for (const Varying& output : reflection.outputs) add(Usage::output_components, output.components);

@@ -33,8 +33,11 @@ public:
                                   .location_component = variable.component,
                                   .offset = variable.offset};
             if (variable.interface == ProgramInterface::output) model.location_index = variable.index;
-            if (variable.offset >= 0) add_counters(variable, model);
-            if (variable.offset < 0) add(variable, model, 0);
+            if (variable.offset >= 0) {
+                add_counters(variable, std::move(model));
+            } else {
+                add(variable, std::move(model), 0);
+            }
         }
         std::vector<ProgramResource> all;
         for (std::vector<ProgramResource>& some : lists_) std::move(some.begin(), some.end(), std::back_inserter(all));
@@ -95,8 +98,8 @@ private:
     }
 
     void add_counters(const GlslVariable& variable, ProgramResource model) {
-        std::vector<ProgramResource>&buffers = list(ProgramInterface::atomic_counter_buffer),
-        &uniforms = list(ProgramInterface::uniform);
+        std::vector<ProgramResource>& buffers = list(ProgramInterface::atomic_counter_buffer);
+        std::vector<ProgramResource>& uniforms = list(ProgramInterface::uniform);
         const auto [known, is_new] = counter_buffers_.emplace(variable.binding, buffers.size());
         if (is_new)
             buffers.push_back({.interface = ProgramInterface::atomic_counter_buffer, .binding = variable.binding});
@@ -115,8 +118,8 @@ private:
 
     /// A buffer comes after its varyings.
     void add_feedback(const GlslVariable& variable) {
-        std::vector<ProgramResource>&varyings = list(ProgramInterface::feedback_varying),
-        &own = list(variable.interface);
+        std::vector<ProgramResource>& varyings = list(ProgramInterface::feedback_varying);
+        std::vector<ProgramResource>& own = list(variable.interface);
         ProgramResource resource{.interface = variable.interface,
                                  .name = variable.name,
                                  .type = variable.type,

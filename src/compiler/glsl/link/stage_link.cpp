@@ -102,12 +102,6 @@ void StageLink::discard_after(const Expr* condition) {
     after_.push_back(build.make_statement({.kind = StmtKind::if_, .expr = condition}, {&discard, 1}));
 }
 
-const Expr* StageLink::call(const Function& function) {
-    Expr expr{.kind = ExprKind::call, .location = function.location, .type = void_type()};
-    expr.function = &function;
-    return build.make(expr, Exprs());
-}
-
 LinkedCode StageLink::emit() {
     const Function& main = *unit.main;
     Function entry{.name = main.name,
@@ -121,14 +115,15 @@ LinkedCode StageLink::emit() {
         before_vertex.name = names.intern("store_outputs");
         before_vertex.number = entry.number + 1;
         before_vertex.body = build.make_statement({.location = main.location}, after_);
-        linked.before_vertex = call(before_vertex);
+        linked.before_vertex = build.invoke(before_vertex, {}, main.location);
         after_.clear();
     }
     Function called = main;
     const Stmt* body = main.body;
     if (main.has_return && !after_.empty()) {
         called.name = names.intern("shader_main");
-        body = build.make_statement({.kind = StmtKind::expression, .location = main.location, .expr = call(called)});
+        const Expr* call = build.invoke(called, {}, main.location);
+        body = build.make_statement({.kind = StmtKind::expression, .location = main.location, .expr = call});
     }
     before_.insert(before_.end(), unit.initializers.begin(), unit.initializers.end());
     before_.push_back(body);

@@ -67,7 +67,6 @@ public:
 
 private:
     void follow_calls();
-    const Expr* call(const Function& function);
     const Stmt* store(const Expr* target, const Expr* value);
 
     std::vector<bool> reached_;  ///< By Variable::number.

@@ -30,7 +30,7 @@ bool agree_closely(const Type* a, const Type* b, bool es) {
     if (!is_struct(a)) return a->majority == b->majority;
     if ((a->name ? a->name->text : "") != (b->name ? b->name->text : "")) return false;
     return std::equal(a->fields.begin(), a->fields.end(), b->fields.begin(), [&](const Field& x, const Field& y) {
-        return x.offsets[0] == y.offsets[0] && agree_closely(x.type, y.type, es) &&
+        return x.offset(Packing::registers) == y.offset(Packing::registers) && agree_closely(x.type, y.type, es) &&
                !(es && ((x.modifiers ^ y.modifiers) & qualifier::precision));
     });
 }
@@ -107,8 +107,10 @@ void check_member_names(StageLinks links) {
                     link->refuse(location, "'{}' is in another block, or in none, in an earlier stage", name);
             };
             if (global->storage != Storage::uniform || global->instance) continue;
-            if (!global->is_block) claim(global->name->text, "", global->location);
-            if (!global->is_block) continue;
+            if (!global->is_block) {
+                claim(global->name->text, "", global->location);
+                continue;
+            }
             for (const Field& field : members_of(*global)->fields)
                 claim(field.name->text, global->name->text, field.location);
         }

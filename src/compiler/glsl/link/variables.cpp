@@ -46,13 +46,12 @@ GlslVariable describe_variable(ProgramInterface interface, std::string_view name
         interface = interface == ProgramInterface::storage_block ? ProgramInterface::buffer_variable
                                                                  : ProgramInterface::uniform;
         type = type->element;
-        variable.size = (type->size(Packing::registers) + 15) / 16 * 16;
+        variable.size = round_to_register(type->size(Packing::registers));
     }
     if (!is_struct(type)) return variable;
     variable.members.reserve(type->fields.size());
     for (const Field& field : type->fields) {
-        const int32_t within =
-            placed || holds_block ? static_cast<int32_t>(field.offsets[static_cast<size_t>(Packing::registers)]) : -1;
+        const int32_t within = placed || holds_block ? static_cast<int32_t>(field.offset(Packing::registers)) : -1;
         variable.members.push_back(describe_variable(interface, field.name->text, field.type, within, budget));
         note_qualifiers(variable.members.back(), field.modifiers);
     }
@@ -78,9 +77,9 @@ public:
         links_ = links;
         for (StageLink* link : links) {
             for (const Global* global : link->unit.globals) {
-                if (global->interface == Interface::uniform || global->is_block) {
-                    if (global->storage == Storage::uniform) add_uniform(*link, *global);
-                }
+                if (global->storage == Storage::uniform &&
+                    (global->interface == Interface::uniform || global->is_block))
+                    add_uniform(*link, *global);
                 const bool is_outer = global->interface == Interface::input
                                           ? link == links.front()
                                           : global->interface == Interface::output && link == links.back();

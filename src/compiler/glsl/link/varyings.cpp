@@ -56,7 +56,11 @@ GlobalList list_inputs(StageLink& link, const StageLink* producer, const GlslDes
     GlobalList inputs;
     for (const Global* global : link.unit.globals) {
         if (!is_port(*global, Interface::input)) continue;
-        is_colour(*global) ? append_colour_inputs(link, producer, *global, desc, inputs) : inputs.push_back(global);
+        if (is_colour(*global)) {
+            append_colour_inputs(link, producer, *global, desc, inputs);
+        } else {
+            inputs.push_back(global);
+        }
     }
     for (const uint32_t member : per_vertex_reads(link, false)) inputs.push_back(&add_per_vertex_input(link, member));
     return inputs;
@@ -105,15 +109,21 @@ void connect_alone(StageLink& link, bool output, const GlslDesc& desc) {
     std::stable_sort(globals.begin(), globals.end(),
                      [](const Global* a, const Global* b) { return shared_name(*a) < shared_name(*b); });
     Leaves leaves;
-    for (const Global* global : globals)
-        output ? append_output(link, *global, desc, leaves) : append_leaves(link, *global, leaves);
+    for (const Global* global : globals) {
+        if (output) {
+            append_output(link, *global, desc, leaves);
+        } else {
+            append_leaves(link, *global, leaves);
+        }
+    }
     for (Leaf& leaf : leaves) {
         if (!leaf.place) leaf.link_name = shared_name(*leaf.global);
         if (!output && leaf.global->builtin && leaf.global->type->length)
             leaf.wanted = leaf.global->may_use(leaf.index);
     }
     place_varyings(link, leaves);
-    output ? connect_outputs(link, leaves, desc) : connect_leaves(link, leaves, false);
+    if (output) return connect_outputs(link, leaves, desc);
+    connect_leaves(link, leaves, false);
 }
 
 class VaryingMatcher {

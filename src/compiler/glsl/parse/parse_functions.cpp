@@ -4,18 +4,6 @@
 #include "compiler/glsl/parse/parser.h"
 
 namespace planish::compiler::glsl {
-namespace {
-
-bool has_open_array(const Type* type) {
-    return type->is(Type::Kind::array) && (!type->length || has_open_array(type->element));
-}
-
-bool take_the_same(const Function& a, const Function& b) {
-    return std::equal(a.parameters.begin(), a.parameters.end(), b.parameters.begin(), b.parameters.end(),
-                      [](const Variable* x, const Variable* y) { return same(x->type, y->type); });
-}
-
-}  // namespace
 
 Variable* Parser::parse_parameter() {
     const Qualifiers qualifiers = parse_qualifiers(true);
@@ -30,7 +18,7 @@ Variable* Parser::parse_parameter() {
     allow_only(qualifiers, bits | (image ? qualifier::memory : 0),
                image && !dialect_.checks() ? layouts(LayoutId::format) : 0, "a parameter");
     if (type->is(Type::Kind::void_)) fail(location, "a parameter cannot be void");
-    if (has_open_array(type)) fail(location, "a parameter that is an array needs its length");
+    if (has_unsized_dimension(type)) fail(location, "a parameter that is an array needs its length");
     if (qualifiers.has(qualifier::out) && (qualifiers.has(qualifier::const_) || type->objects))
         fail(location, "this parameter cannot be an output");
     if (qualifiers.has(qualifier::out) && type->is(Type::Kind::array))
@@ -59,13 +47,13 @@ Function* Parser::declare_function(const Function& function, const Token& name, 
     Function* known = nullptr;
     size_t overloads = 0;
     for (const Symbol* symbol = name.name->symbols; symbol && !known; symbol = symbol->next) {
-        if (symbol->function && take_the_same(*symbol->function, function)) known = symbol->function;
+        if (symbol->function && same_parameter_types(*symbol->function, function)) known = symbol->function;
         if (symbol->function && ++overloads >= limits::overloads)
             fail_limit(location, "the number of overloads", limits::overloads);
     }
     const bool is_visible = known;
     for (auto [earlier, end] = earlier_functions_.equal_range(name.name); earlier != end && !known; ++earlier) {
-        if (take_the_same(*earlier->second, function)) known = earlier->second;
+        if (same_parameter_types(*earlier->second, function)) known = earlier->second;
     }
     if (!known) {
         known = program_.arena.make(function);
@@ -130,7 +118,7 @@ void Parser::parse_body(Function& function) {
 void Parser::parse_function(const Qualifiers& qualifiers, const Type* result, const Token& name, bool local) {
     allow_only(qualifiers, qualifier::precision | qualifier::precise | (dialect_.checks() ? 0 : qualifier::const_), 0,
                "a function's result");
-    if (innermost(result)->objects || has_open_array(result))
+    if (innermost(result)->objects || has_unsized_dimension(result))
         fail(name.location, "a function cannot return a '{}'", spell(result));
     if (result->is(Type::Kind::array)) dialect_.require(Need::glsl120, name.location, "functions that return arrays");
     if (local && dialect_.version != 110) dialect_.forbid(name.location, "a prototype must be outside any function");

@@ -324,9 +324,13 @@ void Parser::parse_block(Qualifiers qualifiers) {
         fail(qualifiers.location, "a block must be 'uniform', 'buffer', 'in' or 'out'");
     const Restore roomy(program_.types.in_buffer, interface == Interface::buffer);
     Members members = parse_members(&qualifiers);
-    is_port ? check_port_block(qualifiers, members, interface) : check_buffer_block(qualifiers, members, interface);
+    if (is_port) {
+        check_port_block(qualifiers, members, interface);
+    } else {
+        check_buffer_block(qualifiers, members, interface);
+    }
 
-    const Type* type = new_struct(name.name, members.fields, name.location);
+    const Type* type = program_.types.structure(name.name, members.fields, name.location);
     const auto is_readonly = [](const Field& field) { return field.modifiers & qualifier::readonly; };
     if (!is_port) {
         const bool readonly = std::all_of(members.fields.begin(), members.fields.end(), is_readonly);
@@ -345,10 +349,8 @@ void Parser::parse_block(Qualifiers qualifiers) {
     if (symbols_.find(name.name)) dialect_.forbid(name.location, "'{}' is already declared", name.text());
     refuse_reserved(name.name, name.location);
     for (const Field& field : members.fields) refuse_reserved(field.name, field.location);
-    for (const Type* part = type; part->is(Type::Kind::array); part = part->element) {
-        if (is_unsized(part->element))
-            fail(instance->location, "only the first dimension of '{}' can lack its length", instance->text());
-    }
+    if (type->is(Type::Kind::array) && has_unsized_dimension(type->element))
+        fail(instance->location, "only the first dimension of '{}' can lack its length", instance->text());
     if (interface == Interface::input && dialect_.stage == Stage::geometry) {
         size_vertex_array(type, name.text(), name.location);
     } else if (is_unsized(type)) {

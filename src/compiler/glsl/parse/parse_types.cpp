@@ -51,6 +51,8 @@ const Type* Parser::parse_type() {
 }
 
 const Type* Parser::parse_dimensions(const Type* element) {
+    // In `float[] a, b` each name has an open array of its own.
+    if (is_unsized(element)) element = check_.globals.new_open_array(element->element);
     if (!at(Tok::open_bracket)) return element;
     const Location location = next_->location;
     std::vector<uint32_t> lengths;
@@ -74,20 +76,13 @@ const Type* Parser::parse_dimensions(const Type* element) {
     return element;
 }
 
-const Type* Parser::new_struct(const Name* name, std::span<Field> fields, Location location) {
-    Type* type = program_.arena.make(Type{.kind = Type::Kind::structure, .name = name});
-    type->canonical = type;
-    program_.types.complete(*type, fields, location);
-    return type;
-}
-
 const Type* Parser::parse_struct() {
     const Location location = take().location;
     const Nested nested(depth_, location);
     if (in_members_ && dialect_.version != 110) dialect_.forbid(location, "a struct cannot be defined among members");
     Name* name = at(Tok::open_brace) ? nullptr : expect_identifier("the name of a struct").name;
     Members members = parse_members(nullptr);
-    const Type* type = check_.globals.share_struct(new_struct(name, members.fields, location));
+    const Type* type = check_.globals.share_struct(program_.types.structure(name, members.fields, location));
     if (name) declare({.kind = Symbol::Kind::type, .name = name, .location = location, .type = type});
     return type;
 }
@@ -103,14 +98,10 @@ Parser::Members Parser::parse_members(const Qualifiers* block) {
         const Type* element = parse_type();
         do {
             const Token& name = expect_identifier("the name of a member");
-            // Each name has an open array of its own.
-            const Type* type =
-                parse_dimensions(is_unsized(element) ? check_.globals.new_open_array(element->element) : element);
+            const Type* type = parse_dimensions(element);
             if (type->is(Type::Kind::void_)) fail(name.location, "a member cannot be void");
-            for (const Type* part = block && type->element ? type->element : type; part->is(Type::Kind::array);
-                 part = part->element) {
-                if (!part->length) fail(name.location, "'{}' needs a length", name.text());
-            }
+            if (has_unsized_dimension(block && type->is(Type::Kind::array) ? type->element : type))
+                fail(name.location, "'{}' needs a length", name.text());
             if (block && innermost(type)->objects) fail(name.location, "a block cannot hold a '{}'", spell(type));
             if (is_counter(innermost(type))) fail(name.location, "a struct cannot hold an atomic counter");
             if (!block) refuse_reserved(name.name, name.location);

@@ -5,13 +5,6 @@
 #include "compiler/tree/fold.h"
 
 namespace planish::compiler::glsl {
-namespace {
-
-bool has_inner_open_array(const Type* type) {
-    return type->is(Type::Kind::array) && (is_unsized(type->element) || has_inner_open_array(type->element));
-}
-
-}  // namespace
 
 bool Parser::at_declaration() {
     if (!at(Tok::name)) return false;
@@ -92,9 +85,7 @@ const Expr* Parser::parse_initializer(const Type* type) {
 }
 
 Parser::Declarator Parser::parse_declarator(const Token& name, const Type* element) {
-    // Each name has an open array of its own.
-    Declarator declarator{
-        &name, parse_dimensions(is_unsized(element) ? check_.globals.new_open_array(element->element) : element)};
+    Declarator declarator{&name, parse_dimensions(element)};
     if (declarator.type->is(Type::Kind::void_)) fail(name.location, "a variable cannot be void");
     if (at(Tok::assign)) {
         const Location location = take().location;
@@ -107,7 +98,7 @@ Parser::Declarator Parser::parse_declarator(const Token& name, const Type* eleme
         declarator.initializer = is_null ? check_.zero(declarator.type, location) : parse_initializer(declarator.type);
         declarator.type = declarator.initializer->type->canonical;
     }
-    if (has_inner_open_array(declarator.type))
+    if (declarator.type->is(Type::Kind::array) && has_unsized_dimension(declarator.type->element))
         fail(name.location, "only the first dimension of '{}' can lack its length", name.text());
     return declarator;
 }

@@ -103,7 +103,6 @@ private:
     const Type* parse_dimensions(const Type* element);
     const Type* parse_struct();
     Members parse_members(const Qualifiers* block);
-    const Type* new_struct(const Name* name, std::span<Field> fields, Location location);
 
     // parse_variables.cpp
     bool at_declaration();
