@@ -256,6 +256,24 @@ TEST_F(Uniforms, AreActiveUpToTheLastElementThatAnyStageReads) {
     EXPECT_EQ(drawn_color(), green);
 }
 
+TEST_F(Uniforms, WithInitializersAreActiveThoughUnread) {
+    const GLuint program = use_program(
+        "#version 330\nuniform float a[3] = float[](2, 3, 5); layout(location = 0) in vec4 p;"
+        "void main() { gl_Position = p; }",
+        "#version 330\nuniform int b = 7, unused; out vec4 c; void main() { c = vec4(0, 1, 0, 1); }");
+    const auto value_of = [&](const char* name) {
+        float value = 0;
+        glGetUniformfv(program, glGetUniformLocation(program, name), &value);
+        return value;
+    };
+    EXPECT_EQ(program_parameter(program, GL_ACTIVE_UNIFORMS), 2);
+    EXPECT_EQ(value_of("a[2]"), 5);
+    EXPECT_EQ(value_of("b"), 7);
+    glUniform1i(glGetUniformLocation(program, "b"), 11);
+    EXPECT_EQ(value_of("b"), 11);
+    EXPECT_EQ(drawn_color(), green);
+}
+
 TEST_F(Uniforms, SamplersOfTwoTypesCannotBeGivenOneUnit) {
     const GLuint program = use_program(core_vertex, R"(#version 330
         uniform sampler2D flat_map; uniform sampler3D deep_map; out vec4 c;

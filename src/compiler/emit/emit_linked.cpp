@@ -48,6 +48,7 @@ void Emitter::declare_linked_interface() {
     for (const spv::ExecutionMode mode : linked_->modes) spirv_.execution_mode(entry_, mode);
     if (call_.stage == Stage::compute)
         spirv_.execution_mode(entry_, spv::ExecutionModeLocalSize, reflection_.threads = linked_->threads);
+    if (linked_->keeps_loose_uniforms) declare_buffer(linked_->loose_uniforms, nullptr);
     for (const auto& [variable, source] : linked_->copies) store(home_of(*variable), value(*source));
 }
 

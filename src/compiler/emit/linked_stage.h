@@ -35,6 +35,7 @@ struct LinkedStage {
     std::vector<Port> ports;
     std::vector<Copy> copies;
     BufferLayout loose_uniforms;
+    bool keeps_loose_uniforms = false;      ///< Their buffer is reflected even if the code reads none.
     std::vector<spv::ExecutionMode> modes;  ///< Those that take no operand.
     std::array<uint32_t, 3> threads{};
     GeometryLayout geometry;

@@ -33,6 +33,7 @@ struct Global : Variable {
     uint32_t indexed_length = 0;          ///< One more than the highest such index.
     uint32_t unindexed_uses = 0;          ///< How often it is named without one.
 
+    bool is_initialized_uniform() const { return interface == Interface::uniform && initializer && !builtin; }
     bool may_use(uint32_t element) const { return unindexed_uses || element >= 32 || (indexed >> element & 1); }
 };
 

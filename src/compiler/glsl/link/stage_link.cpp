@@ -15,6 +15,16 @@ StageLink::StageLink(const Unit& source)
                 ErrorCode::unknown_entry_point});
     }
     follow_calls();
+    if (unit.dialect.context()) keep_initialized_uniforms();
+}
+
+/// OpenGL lets one that is never read be active or not. Mesa keeps it, and programs count on finding its location.
+void StageLink::keep_initialized_uniforms() {
+    for (const Global* global : unit.globals) {
+        if (!global->is_initialized_uniform()) continue;
+        reached_[global->number] = true;
+        linked.keeps_loose_uniforms = true;
+    }
 }
 
 /// Finds what `main` reaches. In a strict source, recursion is a fault even where it does not.

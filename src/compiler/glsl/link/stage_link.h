@@ -16,7 +16,7 @@ public:
     explicit StageLink(const Unit& source);
     StageLink(const StageLink&) = delete;
 
-    /// Whether `main` names the global, itself or through calls. Those that the linker adds count.
+    /// Whether `main` names the global, itself or through calls. Those that the linker adds or keeps count.
     bool reaches(const Global& global) const { return global.number >= reached_.size() || reached_[global.number]; }
     /// Null unless it does.
     const Global* reached_builtin(std::string_view name) const;
@@ -67,6 +67,7 @@ public:
 
 private:
     void follow_calls();
+    void keep_initialized_uniforms();
     const Stmt* store(const Expr* target, const Expr* value);
 
     std::vector<bool> reached_;  ///< By Variable::number.

@@ -19,9 +19,10 @@ void note_qualifiers(GlslVariable& variable, Modifiers modifiers) {
 }
 
 /// OpenGL counts an array up to the last element that is read. All of a block's are active, and so are those that
-/// the source gives a location. An array of samplers is bound as a whole.
+/// the source gives a location or an initialiser. An array of samplers is bound as a whole.
 uint32_t active_length(const StageLink& link, const Global& array, bool is_placed) {
-    const bool is_whole = !link.unit.dialect.context() || is_placed || array.type->objects || array.unindexed_uses;
+    const bool is_whole = !link.unit.dialect.context() || is_placed || array.is_initialized_uniform() ||
+                          array.type->objects || array.unindexed_uses;
     return is_whole ? array.type->length : std::max(array.indexed_length, 1U);
 }
 
