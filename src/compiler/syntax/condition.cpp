@@ -106,7 +106,7 @@ private:
         case Tok::name:
             if (live && names_ == UndefinedNames::refused)
                 fail(token.location, "no macro '{}' is defined", token.text());
-            return {token.text() == "true"};
+            return {names_ == UndefinedNames::zero_unless_true && token.text() == "true"};
         case Tok::character: return {static_cast<uint32_t>(unescape(token.text())[0])};
         case Tok::number:
             if (const auto number = parse_number(token.text()); number && !number->is_float) {

@@ -6,8 +6,8 @@
 
 namespace planish::compiler {
 
-/// What a name that is no macro means, where its value matters.
-enum class UndefinedNames : bool { zero, refused };
+/// What a name that is no macro means, where its value matters. Only HLSL's preprocessor knows `true`.
+enum class UndefinedNames : uint8_t { zero, zero_unless_true, refused };
 
 /// The value of an `#if` expression whose macros are expanded. `directive` is where a missing one is reported.
 bool evaluate_condition(std::span<const Token> tokens, Location directive, UndefinedNames names);

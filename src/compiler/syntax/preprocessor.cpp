@@ -170,7 +170,7 @@ private:
             if (name.ends_with("def")) return (read_macro_name().macro != nullptr) == (name == "ifdef");
             const std::vector<Token> tokens = expand_line(true);
             if (glsl_) return glsl_->condition(tokens, token.location);
-            return evaluate_condition(tokens, token.location, UndefinedNames::zero);
+            return evaluate_condition(tokens, token.location, UndefinedNames::zero_unless_true);
         };
         if (name == "if" || name == "ifdef" || name == "ifndef") {
             const bool skipped = skipping();

@@ -42,6 +42,12 @@ TEST(GlslLanguage, WhatAVersionForbidsIsAnErrorOnlyWhenStrict) {
     }
 }
 
+TEST(GlslLanguage, TrueIsAnUndefinedNameToThePreprocessor) {
+    const std::string test = "\n#define FOG true\n#if FOG\n#error taken\n#endif\n";
+    EXPECT_TRUE(compile_strictly("#version 330" + test));
+    EXPECT_THAT(compile_strictly("#version 300 es" + test).error().message, HasSubstr("no macro 'true'"));
+}
+
 TEST(GlslLanguage, AnExtensionGivesItsOwnPartOfALaterVersion) {
     const std::string start = "#version 330\n#extension GL_ARB_arrays_of_arrays : require\n";
     EXPECT_TRUE(compile_strictly(start + "float x[2][2];"));
