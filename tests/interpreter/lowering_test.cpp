@@ -65,8 +65,10 @@ TEST(Lowering, AFunctionOfConstantsIsFoldedOnlyIfEveryCompilerWouldAgree) {
         return survey_of(pixel_body(fmt::format("float two = 2, unread = atan(two); return {};", result))).program;
     };
     EXPECT_EQ(lowered("v * pow(two, 3) * exp2(-two) * cos(two - 2) * sqrt(two) / two").instructions, 4U);
-    for (const char* result : {"v * atan(two)", "exp(two)", "v * pow(3, two + 0.1)", "rsqrt(two)"})
-        EXPECT_THAT(lowered(result).refusal, HasSubstr("function of constants")) << result;
+    const std::pair<const char*, const char*> refused[] = {
+        {"v * atan(two)", "atan"}, {"exp(two)", "exp"}, {"v * pow(3, two + 0.1)", "pow"}, {"rsqrt(two)", "rsqrt"}};
+    for (const auto& [result, function] : refused)
+        EXPECT_THAT(lowered(result).refusal, HasSubstr(fmt::format("'{}' of a constant", function))) << result;
 }
 
 TEST(Lowering, TheCpuDecidesNoBranchByABitThatTheGpuMayRoundOtherwise) {

@@ -16,7 +16,7 @@ enum class Op : uint8_t {
     add,
     subtract,
     multiply,
-    unknown,  ///< A function of constants, which a driver may work out as it compiles or leave to the GPU.
+    unknown,  ///< Its immediate is an Op on constants, which a driver may work out itself or leave to the GPU.
     constant,
     uniform,  ///< The word at its operand's byte offset from the one in its immediate.
     input,

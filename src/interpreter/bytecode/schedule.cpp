@@ -10,6 +10,12 @@ namespace {
 /// How far back a lane may move to fill an instruction. Further would keep more registers alive.
 constexpr uint32_t packing_window = 12;
 
+[[noreturn]] void refuse_function_of_constants(Op function) {
+    throw Refusal{fmt::format(
+        "it takes '{}' of a constant in a variable, parameter or loop counter, which each driver rounds in its own way",
+        facts_of(function).name)};
+}
+
 class Scheduler {
 public:
     Scheduler(const Graph& graph, std::span<const Value> roots) : graph_(graph), ready_(graph.size()) {
@@ -17,8 +23,7 @@ public:
         for (Value value = 0; value < graph.size(); ++value) {
             const Op op = graph[value].op;
             if (!live[value] || !graph.varies(value) || op >= Op::input) continue;
-            if (op == Op::unknown)
-                refuse("it takes a function of constants, which each compiler rounds in its own way");
+            if (op == Op::unknown) refuse_function_of_constants(static_cast<Op>(graph[value].immediate()));
             takes_vectors(op) ? add_whole(value) : add_lane(select_lane(value), graph[value].group);
         }
         flush();

@@ -96,7 +96,7 @@ Value Graph::scalar(Op op, Value a, Value b, Value c, uint32_t immediate) {
     if (op >= Op::ddx && op <= Op::ddy_fine && rate != Rate::varying) return fixed::zero;
     if (op == Op::mad && rate == Rate::constant && !fuses_) return scalar(Op::add, scalar(Op::multiply, a, b), c);
     if (place == Place::approximate && rate == Rate::constant && !is_exact(op, nodes_[a].bits, nodes_[b].bits))
-        return intern({Op::unknown, Rate::varying});
+        return intern({Op::unknown, Rate::varying, 0, 0, {0, 0, 0, static_cast<uint32_t>(op)}});
     if (place == Place::gpu_only || (place != Place::anywhere && rate != Rate::constant)) rate = Rate::varying;
     const uint32_t bits = rate == Rate::varying ? 0 : evaluate(op, nodes_[a].bits, nodes_[b].bits, nodes_[c].bits);
     if (rate == Rate::constant) return constant(bits);
