@@ -24,9 +24,12 @@ std::string counted(uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-/// What the author of an OpenGL program can do about a cause.
-std::string_view remedy(StallCause cause) {
-    switch (cause) {
+/// What the author of an OpenGL program can do about a stall.
+std::string_view remedy(const Stall& stall) {
+    // The program never links these, so it cannot link them sooner.
+    if (stall.shader.starts_with("planish ") || stall.shader.starts_with("fixed-function "))
+        return "making the same calls once while loading. That shader is Planish's own";
+    switch (stall.cause) {
     case StallCause::link: return "drawing once with each program and its state while loading";
     case StallCause::interpreter_not_ready: return "showing a loading screen for a moment before the first scene";
     case StallCause::interpreter_off:
@@ -81,7 +84,7 @@ std::string describe_run(const FrameTimes& times, const StallReport& stalls, con
                             stall->shader, to_string(stall->cause));
     }
     if (!groups.empty()) {
-        text += fmt::format("planish: what would help: {}\n", remedy(groups[0].first->cause));
+        text += fmt::format("planish: what would help: {}\n", remedy(*groups[0].first));
         if (resolve_cache("").mode == CacheMode::on)
             text += "planish: the next run will find these shaders in its cache\n";
     } else if (times.late > 0) {

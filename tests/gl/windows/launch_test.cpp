@@ -50,6 +50,7 @@ TEST(Launch, GlxgearsDrawsAndIsReportedOnWhenItIsInterrupted) {
     const std::vector<std::string> lines = all_lines(gears);
     EXPECT_THAT(lines, Contains(ContainsRegex("^planish: [1-9][0-9]* frames?, [0-9]+ late")));
     EXPECT_THAT(lines, Contains(ContainsRegex("^planish: [0-9]+ stalls?")));
+    EXPECT_THAT(lines, testing::Not(Contains(HasSubstr("would help: linking")))) << "glxgears links no program";
     EXPECT_EQ(gears.wait(), SIGTERM);
 }
 
