@@ -161,10 +161,16 @@ void StageShader::catch_up(Gpu& gpu, const UniformStore& store) {
 
 void StageShader::write_elements(Gpu& gpu, const UniformHandle& place, const StoredUniform& uniform, uint32_t first,
                                  uint32_t count) {
-    const std::span<std::byte> buffer = gpu.edit_uniforms(place);
-    if (buffer.empty()) return;
     const size_t rows = uniform.type.rows, columns = uniform.type.columns, stride = place.layout->stride;
     const uint32_t* from = uniform.words + first * columns * rows;
+    // Told which part of a long array has been set, the Gpu can leave the rest out of its uploads.
+    if (place.elements > 1 && stride == columns * rows * sizeof *from) {
+        const auto offset = static_cast<uint32_t>(place.offset + first * stride);
+        return gpu.set_uniform_bytes({place.shader, place.layout, place.resource, offset, count},
+                                     Bytes(from, count * stride));
+    }
+    const std::span<std::byte> buffer = gpu.edit_uniforms(place);
+    if (buffer.empty()) return;
     std::byte* element = buffer.data() + place.offset + first * stride;
     for (const size_t step = column_stride(*place.layout); count-- > 0; element += stride) {
         for (std::byte* to = element; to != element + columns * step; to += step, from += rows)

@@ -6,17 +6,19 @@
 namespace planish::context {
 namespace {
 
+constexpr uint32_t smallest_trimmed_buffer = 2048;
+
 /// Arrays of bones and lights are declared for the worst case. Only powers of two are tried, since each size takes a
 /// descriptor set on Vulkan.
-uint32_t size_before_zeros(const std::byte* bytes, uint32_t size) {
-    constexpr uint32_t smallest_worthwhile = 2048;
+uint32_t size_before_zeros(ConstantSlot& slot) {
     alignas(64) static constexpr std::array<std::byte, 32 << 10> zeros{};
-    if (size < smallest_worthwhile) return size;
+    uint32_t size = std::min(slot.size, std::bit_ceil(std::clamp(slot.zeros_from, UploadRing::alignment, slot.size)));
     while (size > UploadRing::alignment) {
         const uint32_t half = std::bit_floor(size - 1);
-        if (size - half > zeros.size() || std::memcmp(bytes + half, zeros.data(), size - half) != 0) break;
+        if (size - half > zeros.size() || std::memcmp(&slot.bytes[half], zeros.data(), size - half) != 0) break;
         size = half;
     }
+    slot.zeros_from = size;
     return size;
 }
 
@@ -78,8 +80,9 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
 
 [[gnu::noinline]] bool Bindings::upload_uniforms(ConstantSlot& slot, backend::Binding& binding) {
     if (slot.short_buffer && slot.short_buffer->maps) return check_.fail_mapped(*slot.short_buffer);
-    const bool trims = !slot.short_buffer && state_.device.backend->quirks.bounds_constants;
-    binding.size = trims ? size_before_zeros(slot.bytes.data(), slot.size) : slot.size;
+    const bool trims =
+        slot.size >= smallest_trimmed_buffer && !slot.short_buffer && state_.device.backend->quirks.bounds_constants;
+    binding.size = trims ? size_before_zeros(slot) : slot.size;
     const Slice slice = slot.short_buffer ? uploads_.padded_copy(*slot.short_buffer, slot.offset, slot.given, slot.size)
                                           : batches_.allocate(binding.size);
     if (!slice.buffer) return false;

@@ -67,6 +67,8 @@ inline bool ImmediateContext::find_shaders() {
 
 bool ImmediateContext::prepare_pass() {
     using Outcome = Pipelines::Outcome;
+    if (state.dirty & dirty_appended) [[unlikely]]
+        state.dirty = (state.dirty & ~dirty_appended) | state.appended->bound_as;
     for (Outcome outcome = Outcome::again; outcome == Outcome::again;) {
         if (state.dirty & dirty_pipeline && !find_shaders()) return false;
         if ((state.writes || state.dirty & dirty_targets) && !passes.prepare(queries.any_active())) return false;

@@ -106,6 +106,8 @@ std::byte* Uploads::map_for_reading(BufferRecord& storage, Map mode) {
     TextureRecord* texture = storage.texture;
     if (texture && !texture->originals.empty())
         return texture->originals[texture->index_of(storage.mip, storage.layer)].data();
+    // The count of stream output may be in the shadow alone.
+    if (storage.shadow_is_current && storage.desc.size == sizeof(uint32_t)) return storage.shadow.data();
     // Nothing counts the writes through a persistent map, so no earlier mirror can be trusted.
     if (storage.desc.persistent && mode == Map::read) storage.mirrored_write = UINT64_MAX;
     const BufferRecord* source = storage.desc.memory == Memory::gpu ? mirror_of(storage) : &storage;
@@ -210,7 +212,13 @@ inline Mapping ImmediateContext::hand_out(BufferRecord& storage, Map mode, std::
     ++storage.maps;
     ++state.device.holders;
     // A draw that comes before the unmap must look at the resource again, to find it mapped.
-    state.dirty |= storage.bound_as;
+    const bool is_only_fetched = !(storage.bound_as & ~(dirty_vertex_data | dirty_index_buffer));
+    if (mode == Map::no_overwrite && is_only_fetched && !storage.texture && !state.appended) {
+        state.appended = &storage;
+        state.dirty |= dirty_appended;
+    } else {
+        state.dirty |= storage.bound_as;
+    }
     return {this, &storage, data, storage.desc.size, !reads(mode)};
 }
 
@@ -290,19 +298,24 @@ void Mapping::unmap() {
     } else {
         --storage.maps;
     }
+    if (context::ContextState& state = context->state; state.appended == &storage) {
+        state.appended = nullptr;
+        state.dirty &= ~context::dirty_appended;
+    }
     context::let_go(context->state.device);
 }
 
 Mapping Context::map(Buffer buffer, Map mode) {
     auto& self = context::ImmediateContext::of(*this);
-    // A discard for each draw usually moves a buffer along the page that it is already in.
     context::BufferRecord* record = self.state.device.buffers.find(buffer);
-    if (record && mode == Map::discard && !self.is_behind() && !record->maps &&
-        record->desc.memory == Memory::dynamic && self.batches.ring.renew(record->at, record->desc.size)) [[likely]] {
+    if (!record || self.is_behind() || record->maps || record->desc.memory != Memory::dynamic) [[unlikely]]
+        return self.map_buffer(buffer, mode);
+    // A discard for each draw usually moves a buffer along the page that it is already in.
+    if (mode == Map::discard && self.batches.ring.renew(record->at, record->desc.size)) [[likely]] {
         record->last_use = 0;
-        return self.hand_out(*record, mode, record->at.data);
+        return self.hand_out(*record, Map::discard, record->at.data);
     }
-    return self.map_buffer(buffer, mode);
+    return mode == Map::no_overwrite ? self.hand_out(*record, mode, record->at.data) : self.map_buffer(buffer, mode);
 }
 
 Mapping Context::map(const Subresource& subresource, Map mode) {

@@ -40,6 +40,7 @@ enum Dirty : uint32_t {
     dirty_queries = dirty_pipeline << 3,
     dirty_targets = dirty_pipeline << 4,
     dirty_everything = 2 * dirty_targets - 1,
+    dirty_appended = dirty_targets << 1,  ///< ContextState::appended is still mapped, which a draw must look into.
 };
 
 /// Nothing for the compute and geometry stages, which are bound afresh each time.
@@ -133,6 +134,9 @@ struct ContextState {
     std::array<ChangedSlots, graphics_stages.size() + 2> changed_slots{};  ///< By Stage.
     const char* call = "";  ///< The public call in progress, for messages.
     Statistics totals;
+    /// A buffer of vertices or indices, while it is mapped with Map::no_overwrite. It stays where it is, so the draw
+    /// that follows the unmap binds nothing anew.
+    const BufferRecord* appended = nullptr;
 
     // The draw that is being recorded. The first two are true while dirty_pipeline is clear.
     PerStage<ShaderRecord*> shaders{};

@@ -83,8 +83,9 @@ uint32_t bytes_of(const UniformHandle& handle) {
     return layout.size - (std::max(layout.elements, 1U) - handle.elements) * layout.stride;
 }
 
-/// The constant buffer that holds a uniform, which the caller is about to change.
-inline std::span<std::byte> open_buffer(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
+/// The constant buffer that holds a uniform, which the caller is about to change up to `end`.
+inline std::span<std::byte> open_buffer(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform,
+                                        uint32_t end = UINT32_MAX) {
     if (uniform.layout == &device::clip_planes_uniform) [[unlikely]]
         return {open_clip_planes(self, shader), device::clip_planes_uniform.size};
     for (ConstantSlot& unread : shader.unread_constants) {
@@ -93,14 +94,16 @@ inline std::span<std::byte> open_buffer(ImmediateContext& self, ShaderRecord& sh
     ConstantSlot* slot = shader.constants.data();
     while (slot->resource != uniform.resource) ++slot;
     slot->uploaded_in = 0;
+    slot->zeros_from = std::max(slot->zeros_from, end);
     self.state.dirty |=
         dirty_in(shader.stage, slot->overrides == slot->loose ? dirty_constant_data : dirty_constant_buffers);
     slot->overrides = slot->loose;
     return slot->bytes;
 }
 
-inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform) {
-    return open_buffer(self, shader, uniform).data() + uniform.offset;
+inline std::byte* open_uniform(ImmediateContext& self, ShaderRecord& shader, const UniformHandle& uniform,
+                               uint32_t bytes) {
+    return open_buffer(self, shader, uniform, uniform.offset + bytes).data() + uniform.offset;
 }
 
 inline ShaderRecord* owner_of(ImmediateContext& self, const UniformHandle& uniform) {
@@ -124,7 +127,8 @@ bool tolerate_excess(ImmediateContext& self, const Uniform& uniform, size_t room
 void ImmediateContext::tell_target_height() {
     const UniformHandle uniform = state.device.find_uniform(state.bound.of(Stage::pixel).shader, target_height_uniform);
     const auto height = static_cast<float>(passes.command().height);
-    if (uniform) std::memcpy(open_uniform(*this, *state.shaders[Stage::pixel], uniform), &height, sizeof height);
+    if (uniform)
+        std::memcpy(open_uniform(*this, *state.shaders[Stage::pixel], uniform, sizeof height), &height, sizeof height);
 }
 
 }  // namespace context
@@ -139,14 +143,14 @@ void Context::set_uniform(const UniformHandle& uniform, const Numbers& values) {
     if (values.size() > room && !context::tolerate_excess(self, layout, room, values.size(), "values")) [[unlikely]]
         return;
     const size_t count = std::min(values.size(), room);
-    std::byte* to = context::open_uniform(self, *shader, uniform);
     const bool transposes = context::is_transposed(values.order(), *shader);
     const bool is_in_order = plain && layout.column_major == transposes;
     if (is_in_order && values.type() == layout.scalar && context::bytes_of(uniform) == 4 * room) {
-        std::memcpy(to, values.data(), 4 * count);
+        std::memcpy(context::open_uniform(self, *shader, uniform, 4 * count), values.data(), 4 * count);
     } else {
         context::Placer placer{static_cast<const std::byte*>(values.data()), count, values.type(), transposes};
-        placer.place(to, layout, uniform.elements);
+        placer.place(context::open_uniform(self, *shader, uniform, context::bytes_of(uniform)), layout,
+                     uniform.elements);
     }
 }
 
@@ -165,7 +169,8 @@ void Context::set_uniform_bytes(const UniformHandle& uniform, Bytes bytes) {
     if (bytes.size() > round_up(room, context::register_size) &&
         !context::tolerate_excess(self, *uniform.layout, room, bytes.size(), "bytes"))
         return;
-    std::memcpy(context::open_uniform(self, *shader, uniform), bytes.data(), std::min<size_t>(bytes.size(), room));
+    const uint32_t size = std::min<size_t>(bytes.size(), room);
+    std::memcpy(context::open_uniform(self, *shader, uniform, size), bytes.data(), size);
 }
 
 std::span<std::byte> Context::edit_uniforms(const UniformHandle& uniform) {

@@ -58,8 +58,9 @@ struct ConstantSlot : ShaderSlot {
 
     uint64_t uploaded_in = 0;  ///< The batch for which the table holds `bytes`.
     std::vector<std::byte> bytes;
-    bool loose = false;      ///< $Globals or $Params.
-    bool overrides = false;  ///< It is loose and has been set, so a bound buffer does not replace it.
+    uint32_t zeros_from = UINT32_MAX;  ///< Those from here on are known to be zero.
+    bool loose = false;                ///< $Globals or $Params.
+    bool overrides = false;            ///< It is loose and has been set, so a bound buffer does not replace it.
 };
 
 struct NamedUniform {

@@ -200,6 +200,20 @@ TEST_F(Validation, NothingUsesAMappedResource) {
     expect_dropped(ErrorCode::resource_mapped, "texture is still mapped");
 }
 
+TEST_F(Validation, NoDrawFetchesFromABufferThatIsMappedForAppending) {
+    const Buffer vertices = buffer({.size = 48, .memory = Memory::dynamic});
+    const Buffer other = buffer({.size = 48, .memory = Memory::dynamic});
+    gpu().set_shaders(shader(Stage::vertex, "float4 main(float4 at : TEXCOORD1) : SV_Position { return at; }"), {});
+    gpu().set_input_layout(layout({{"TEXCOORD", 1}}));
+    gpu().set_vertex_buffer(0, vertices, 16);
+    for (const auto& [first, second] : {std::pair(vertices, other), std::pair(other, vertices)}) {
+        draw_well();
+        std::array mappings{gpu().map(first, Map::no_overwrite), gpu().map(second, Map::no_overwrite)};
+        mappings[first == vertices].unmap();
+        expect_dropped(ErrorCode::resource_mapped, "still mapped");
+    }
+}
+
 TEST_F(Validation, Transfers) {
     const Buffer plain = buffer({.size = 16}), dynamic = buffer({.size = 16, .memory = Memory::dynamic});
     gpu().update(plain, Float4{}, 4);

@@ -50,6 +50,7 @@ void give_constants(const LinkedShaders::Linked& linked, ShaderRecord& shader, c
     for (ConstantSlot& slot : std::span(shader.constants).first(shader.constants.size() - shader.binds_options)) {
         const geometry::Origin& origin = linked.origins[slot.resource];
         slot.uploaded_in = 0;
+        slot.zeros_from = UINT32_MAX;
         if (!origin.stage) {
             std::memcpy(slot.bytes.data(), &constants, std::min(sizeof constants, slot.bytes.size()));
             slot.overrides = true;
