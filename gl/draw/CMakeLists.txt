@@ -8,5 +8,6 @@ planish_gl_sources(
     input_layouts.cpp
     prepare.cpp
     stream_buffer.cpp
+    streamed_arrays.cpp
     vertex_fetch.cpp
 )

@@ -2,33 +2,53 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
-
-#include "draw/primitives.h"
 
 namespace planish::gl {
 namespace {
 
-/// The least and the greatest, or the wrong way round if there are none. It has no branches, so that it is vectorised.
-template <typename Index, bool restarts>
-std::pair<uint32_t, uint32_t> index_bounds(std::span<const std::byte> bytes, Index restart_index) {
-    constexpr Index top = std::numeric_limits<Index>::max();
-    Index least = top, greatest = 0;
-    const size_t count = bytes.size() / sizeof(Index);
-    for (size_t i = 0; i < count; ++i) {
+using IndexBounds = std::pair<uint32_t, uint32_t>;
+
+/// The least and the greatest, or the wrong way round if there are none.
+template <typename Index>
+IndexBounds bounds_one_by_one(std::span<const std::byte> bytes, std::optional<uint32_t> restart_index) {
+    IndexBounds bounds{UINT32_MAX, 0};
+    for (size_t at = 0; at < bytes.size(); at += sizeof(Index)) {
         Index index;
-        std::memcpy(&index, bytes.data() + i * sizeof index, sizeof index);
-        const bool skipped = restarts && index == restart_index;
-        least = std::min<Index>(least, skipped ? top : index);
-        greatest = std::max<Index>(greatest, skipped ? 0 : index);
+        std::memcpy(&index, &bytes[at], sizeof index);
+        if (index == restart_index) continue;
+        bounds = {std::min<uint32_t>(bounds.first, index), std::max<uint32_t>(bounds.second, index)};
     }
-    return {least, greatest};
+    return bounds;
 }
 
-template <typename Index>
-std::pair<uint32_t, uint32_t> index_bounds(std::span<const std::byte> bytes, std::optional<uint32_t> restart_index) {
-    return restart_index ? index_bounds<Index, true>(bytes, *restart_index) : index_bounds<Index, false>(bytes, 0);
+/// The same, a register of `Lanes` at a time. The last overlaps the one before it.
+template <typename Index, typename Lanes>
+IndexBounds index_bounds(std::span<const std::byte> bytes, const Draw& call) {
+    if (call.restart_index || bytes.size() < sizeof(Lanes)) return bounds_one_by_one<Index>(bytes, call.restart_index);
+    const auto load = [&](size_t at) {
+        Lanes lanes;
+        std::memcpy(&lanes, &bytes[at], sizeof lanes);
+        return lanes;
+    };
+    const size_t last = bytes.size() - sizeof(Lanes);
+    Lanes least = load(last), greatest = least;
+    for (size_t at = 0; at < last; at += sizeof(Lanes)) {
+        const Lanes lanes = load(at);
+        least = lanes < least ? lanes : least;
+        greatest = lanes > greatest ? lanes : greatest;
+    }
+    Index low = least[0], high = greatest[0];
+#pragma GCC unroll 16
+    for (size_t lane = 1; lane < sizeof(Lanes) / sizeof(Index); ++lane) {
+        low = std::min<Index>(low, least[lane]);
+        high = std::max<Index>(high, greatest[lane]);
+    }
+    return {low, high};
 }
+
+using SixteenBytes = uint8_t __attribute__((vector_size(16)));
+using EightShorts = uint16_t __attribute__((vector_size(16)));
+using FourWords = uint32_t __attribute__((vector_size(16)));
 
 template <size_t bytes>
 void gather(std::byte* to, const std::byte* from, size_t stride, size_t count) {
@@ -54,34 +74,34 @@ void pack_elements(const VertexSource& source, const std::byte* from, size_t cou
 
 }  // namespace
 
-IndexReader::IndexReader(Context& gl, const VertexArray& arrays, const Draw& call) {
-    const uint32_t shift = index_shift(call.index_type);
-    const uint64_t wanted = uint64_t{call.count} << shift;
+IndexReader::IndexReader(Context& gl, const VertexArray& arrays, const Draw& call)
+    : shift_(index_shift(call.index_type)) {
     BufferObject* buffer = arrays.index_buffer.get();
     if (!buffer) {
-        if (call.indices) bytes_ = {static_cast<const std::byte*>(call.indices), wanted};
+        bytes_ = client_indices(call);
         return;
     }
     const uint64_t offset = std::min<uint64_t>(reinterpret_cast<uintptr_t>(call.indices), buffer->size());
-    const uint64_t size = std::min(wanted, (buffer->size() - offset) >> shift << shift);
+    const uint64_t size = std::min<uint64_t>(call.count, (buffer->size() - offset) >> shift_) << shift_;
     require_usable(*buffer, offset, size);
     opened_ = buffer->read(gl, offset, size);
     bytes_ = opened_.bytes();
 }
 
-Elements IndexReader::vertices(const Draw& call) const {
+uint32_t IndexReader::operator[](size_t position) const {
+    uint32_t index = 0;
+    std::memcpy(&index, &bytes_[position << shift_], size_t{1} << shift_);
+    return index;
+}
+
+Elements vertices_named(std::span<const std::byte> indices, const Draw& call) {
     const auto [least, greatest] =
-        call.index_type == GL_UNSIGNED_SHORT ? index_bounds<uint16_t>(bytes_, call.restart_index)
-        : call.index_type == GL_UNSIGNED_INT ? index_bounds<uint32_t>(bytes_, call.restart_index)
-                                             : index_bounds<uint8_t>(bytes_, call.restart_index);
+        call.index_type == GL_UNSIGNED_SHORT ? index_bounds<uint16_t, EightShorts>(indices, call)
+        : call.index_type == GL_UNSIGNED_INT ? index_bounds<uint32_t, FourWords>(indices, call)
+                                             : index_bounds<uint8_t, SixteenBytes>(indices, call);
     const int64_t first = int64_t{least} + call.base_vertex;
     if (least > greatest || first < 0 || first > UINT32_MAX) return {};
     return {static_cast<uint32_t>(first), uint64_t{greatest} - least + 1};
-}
-
-Elements VertexSource::elements_for(const Draw& call, Elements vertices) const {
-    if (divisor == 0) return vertices;
-    return {0, uint64_t{call.first_instance} + (call.instances - 1) / divisor + 1};
 }
 
 void VertexSource::pack(Context& gl, Elements elements, std::byte* to) const {

@@ -12,29 +12,30 @@
 namespace planish::gl {
 namespace {
 
-/// Whether the Gpu has, or can be given, all that a draw of this mode and type needs, whatever its other arguments.
-[[gnu::always_inline]] inline bool is_ready_for(Context& gl, const Draw& call) {
-    const uint64_t key = draw_key(call.mode, call.index_type);
-    if (gl.dirty == 0 && gl.draws.ready == key) [[likely]]
-        return true;
-    return prepare_draw(gl, *gl.vertex_arrays.bound, call.mode, call.index_type) && gl.draws.ready == key;
+/// Whether the draw's own arguments let it go straight to the Gpu.
+[[gnu::always_inline]] inline bool has_usual_arguments(const Draw& call) {
+    if (call.count - 1 >= largest_trusted_count || call.instances == 0) return false;
+    if (call.index_type == GL_NONE) return true;
+    const uint32_t shift = index_shift(call.index_type);
+    const auto offset = reinterpret_cast<uintptr_t>(call.indices);
+    return (offset & (DataStore::max_size >> shift << shift)) == offset && call.base_vertex >= 0;
 }
 
-[[gnu::always_inline]] inline void make(Context& gl, const Draw& call) {
-    const bool is_usual = call.count - 1 < largest_trusted_count && call.instances != 0;
-    if (call.index_type == GL_NONE) {
-        if (is_usual && is_ready_for(gl, call)) [[likely]]
-            return gl.gpu.draw_instanced(call.count, call.instances, call.first, call.first_instance);
-    } else {
-        const uint32_t shift = index_shift(call.index_type);
-        const auto offset = reinterpret_cast<uintptr_t>(call.indices);
-        const bool is_aligned = (offset & (DataStore::max_size >> shift << shift)) == offset;
-        if (is_usual && is_aligned && call.base_vertex >= 0 && is_ready_for(gl, call)) [[likely]] {
-            return gl.gpu.draw_indexed_instanced(call.count, call.instances, offset >> shift, call.base_vertex,
-                                                 call.first_instance);
-        }
+/// The slower paths have the draw described again. A copy would stall, and keep the usual draw out of registers.
+template <typename Describe>
+[[gnu::always_inline]] inline void make(Context& gl, const Describe& describe) {
+    const Draw call = describe();
+    const uint64_t key = draw_key(call.mode, call.index_type);
+    if (gl.dirty != 0 || gl.draws.ready != key) [[unlikely]] {
+        if (!prepare_draw(gl, *gl.vertex_arrays.bound, call.mode, call.index_type)) return;
+        if (gl.draws.ready != key) return draw_prepared(gl, describe());
     }
-    draw_bound(gl, call);
+    if (!has_usual_arguments(call)) [[unlikely]]
+        return draw_bound(gl, describe());
+    if (call.index_type == GL_NONE)
+        return gl.gpu.draw_instanced(call.count, call.instances, call.first, call.first_instance);
+    const uint32_t first = reinterpret_cast<uintptr_t>(call.indices) >> index_shift(call.index_type);
+    gl.gpu.draw_indexed_instanced(call.count, call.instances, first, call.base_vertex, call.first_instance);
 }
 
 // The descriptions.
@@ -137,7 +138,7 @@ Command record_or_defer(Context& gl, const Describe& describe) {
     try {
         const std::span<Draw> calls = describe();
         checked_mode(gl, calls.front().mode);
-        for (Draw& call : calls) call.restart_index = restart_index_of(gl, call.index_type);
+        for (Draw& call : calls) add_restart_index(gl, call);
         return record_draws(gl, calls);
     } catch (const CallError& error) {
         return [error](Context&) { throw error; };
@@ -149,7 +150,9 @@ struct Single;
 
 template <typename... Arguments, Draw (*describe)(Arguments...)>
 struct Single<describe> {
-    static void call(Context& gl, Arguments... arguments) { make(gl, describe(arguments...)); }
+    static void call(Context& gl, Arguments... arguments) {
+        make(gl, [=] { return describe(arguments...); });
+    }
     static Command record(Context& gl, Arguments... arguments) {
         Draw described;
         return record_or_defer(gl, [&] { return std::span(&(described = describe(arguments...)), 1); });
@@ -163,7 +166,7 @@ template <typename... Arguments, void (*describe)(Context&, Arguments...)>
 struct Several<describe> {
     static void call(Context& gl, Arguments... arguments) {
         describe(gl, arguments...);
-        for (const Draw& each : gl.draws.several) make(gl, each);
+        for (const Draw& each : gl.draws.several) make(gl, [&] { return each; });
     }
     static Command record(Context& gl, Arguments... arguments) {
         return record_or_defer(gl, [&] {

@@ -2,7 +2,6 @@
 #include "draw/draw.h"
 
 #include "draw/prepare.h"
-#include "draw/primitives.h"
 #include "draw/vertex_fetch.h"
 #include "legacy/fixed/outlines.h"
 #include "legacy/selection.h"
@@ -13,31 +12,31 @@ namespace {
 
 constexpr Elements every_vertex{0, UINT32_MAX};
 
-void issue_arrays(Context& gl, Draw call) {
+void issue_arrays(Context& gl, const Draw& call) {
     VertexFetch& fetch = *gl.draws.fetch;
+    Elements vertices{call.first, call.count};
     if (call.count > largest_trusted_count) {
         const uint64_t held = fetch.vertices_held();
         if (held <= call.first) return;
-        call.count = std::min<uint64_t>(call.count, held - call.first);
+        vertices.count = std::min(vertices.count, held - call.first);
     }
-    const Elements vertices{call.first, call.count};
     if (fetch.is_watched()) fetch.note_reads(call, vertices);
-    if (fetch.copies()) call.first -= fetch.stream(gl, call, vertices, {});
+    const uint32_t lowered = fetch.copies() ? fetch.stream(gl, call, vertices, {}).lowered : 0;
     set_restart(gl, call, false);
-    gl.gpu.draw_instanced(call.count, call.instances, call.first, call.first_instance);
+    gl.gpu.draw_instanced(vertices.count, call.instances, call.first - lowered, call.first_instance);
 }
 
-/// Binds indices that the GPU can fetch where they are, and returns the number of the first.
-uint32_t bind_in_place(Context& gl, BufferObject& buffer, Draw& call) {
+/// Binds indices that the GPU can fetch where they are, and returns those of the draw that the buffer holds.
+Elements bind_in_place(Context& gl, BufferObject& buffer, const Draw& call) {
     const uint32_t shift = index_shift(call.index_type);
     const uint64_t offset = std::min<uint64_t>(reinterpret_cast<uintptr_t>(call.indices), buffer.size());
     const Buffer indices = buffer.for_fetching(dirty::index_buffer);
-    call.count = indices ? std::min<uint64_t>(call.count, (buffer.size() - offset) >> shift) : 0;
-    if (buffer.watches_reads()) buffer.note_read(offset, offset + (uint64_t{call.count} << shift));
+    const uint64_t count = indices ? std::min<uint64_t>(call.count, (buffer.size() - offset) >> shift) : 0;
+    if (buffer.watches_reads()) buffer.note_read(offset, offset + (count << shift));
     const uint32_t misalignment = offset & ((1U << shift) - 1);
     gl.gpu.set_index_buffer(indices, gpu_index_type(call.index_type), misalignment);
     if (misalignment != 0) gl.dirty |= dirty::index_buffer;
-    return offset >> shift;
+    return {static_cast<uint32_t>(offset >> shift), count};
 }
 
 /// Whether it pays to find out which vertices a draw reads, for the sake of a buffer that watches.
@@ -48,14 +47,15 @@ bool is_worth_scanning(const BufferObject* indices, const Draw& call) {
 
 Elements indexed_vertices(Context& gl, const VertexArray& arrays, const Draw& call) {
     if (call.indexed_vertices != 0) return {call.first, call.indexed_vertices};
-    return IndexReader(gl, arrays, call).vertices(call);
+    if (!arrays.index_buffer) return vertices_named(client_indices(call), call);
+    return vertices_named(IndexReader(gl, arrays, call).bytes(), call);
 }
 
-void issue_elements(Context& gl, const VertexArray& arrays, Draw call) {
+void issue_elements(Context& gl, const VertexArray& arrays, const Draw& call) {
     VertexFetch& fetch = *gl.draws.fetch;
     BufferObject* buffer = arrays.index_buffer.get();
     if (!buffer && !call.indices) return;
-    const bool is_strip = !primitive_modes[call.mode].is_list;
+    const bool is_strip = !primitive_modes[call.mode].is_list();
     const bool scans =
         fetch.copies() || ((fetch.is_watched() || (is_strip && !buffer)) && is_worth_scanning(buffer, call));
     const Elements vertices = scans ? indexed_vertices(gl, arrays, call) : every_vertex;
@@ -64,16 +64,16 @@ void issue_elements(Context& gl, const VertexArray& arrays, Draw call) {
     set_restart(gl, call, end - call.base_vertex > largest_index(call.index_type));
     if (fetch.is_watched()) fetch.note_reads(call, vertices);
 
-    uint32_t lowered = 0;
+    StreamedArrays::Shift shift;
     if (!buffer) {
-        lowered = fetch.stream(gl, call, vertices, IndexReader(gl, arrays, call).bytes());
+        shift = fetch.stream(gl, call, vertices, client_indices(call));
     } else if (fetch.copies()) {
-        lowered = fetch.stream(gl, call, vertices, {});
+        shift = fetch.stream(gl, call, vertices, {});
     }
-    const uint32_t first = buffer ? bind_in_place(gl, *buffer, call) : 0;
-    if (call.count == 0) return;
-    const auto base_vertex = static_cast<int32_t>(static_cast<uint32_t>(call.base_vertex) - lowered);
-    gl.gpu.draw_indexed_instanced(call.count, call.instances, first, base_vertex, call.first_instance);
+    const Elements indices = buffer ? bind_in_place(gl, *buffer, call) : Elements{shift.first_index, call.count};
+    if (indices.count == 0) return;
+    const auto base_vertex = static_cast<int32_t>(static_cast<uint32_t>(call.base_vertex) - shift.lowered);
+    gl.gpu.draw_indexed_instanced(indices.count, call.instances, indices.first, base_vertex, call.first_instance);
 }
 
 /// Section 12.1.2 of OpenGL ES 3.1 captures only lists without indices, and only while they fit.
@@ -98,10 +98,6 @@ void issue_prepared(Context& gl, const VertexArray& arrays, const Draw& call) {
     issue_elements(gl, arrays, call);
 }
 
-void issue(Context& gl, const VertexArray& arrays, const Draw& call) {
-    if (prepare_draw(gl, arrays, call.mode, call.index_type)) issue_prepared(gl, arrays, call);
-}
-
 /// While it lasts, and afterwards, the Gpu's vertex input counts as out of date.
 class BorrowedArrays {
 public:
@@ -119,7 +115,7 @@ private:
 
 void draw(Context& gl, const VertexArray& arrays, const Draw& call) {
     const BorrowedArrays borrowed(gl);
-    issue(gl, arrays, call);
+    if (prepare_draw(gl, arrays, call.mode, call.index_type)) issue_prepared(gl, arrays, call);
 }
 
 VertexArray& LentArrays::edit() {
@@ -138,9 +134,13 @@ void draw(Context& gl, const LentArrays& arrays, const Draw& call) {
     gl.gpu.draw_indexed(call.count, reinterpret_cast<uintptr_t>(call.indices) >> index_shift(call.index_type));
 }
 
-void draw_bound(Context& gl, Draw call) {
-    call.restart_index = restart_index_of(gl, call.index_type);
-    issue(gl, *gl.vertex_arrays.bound, call);
+void draw_bound(Context& gl, const Draw& call) {
+    if (prepare_draw(gl, *gl.vertex_arrays.bound, call.mode, call.index_type)) draw_prepared(gl, Draw(call));
+}
+
+void draw_prepared(Context& gl, Draw&& call) {
+    add_restart_index(gl, call);
+    issue_prepared(gl, *gl.vertex_arrays.bound, call);
     // What was set for this draw alone may not suit the next.
     if (call.base_vertex < 0) gl.dirty |= dirty::index_buffer;
 }

@@ -69,6 +69,7 @@ struct DrawState {
     bool restarts = false;
     bool restarts_at_fixed_index = false;
     GLuint restart_index = 0;
+    bool has_default_restart = false;  ///< The Gpu is known to have it.
 
     std::unique_ptr<VertexFetch> fetch;
     std::vector<Draw> several;  ///< Those of the multi-draw in hand.

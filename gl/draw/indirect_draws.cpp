@@ -45,10 +45,8 @@ void require_es_rules(const Context& gl) {
 
 /// For a draw that may read any vertex, instance and index. False if there are no indices.
 bool expect_any_vertex(Context& gl, GLenum mode, GLenum index_type) {
-    const Draw call{.mode = mode,
-                    .index_type = index_type,
-                    .instances = UINT32_MAX,
-                    .restart_index = restart_index_of(gl, index_type)};
+    Draw call{.mode = mode, .index_type = index_type, .instances = UINT32_MAX};
+    add_restart_index(gl, call);
     gl.draws.fetch->note_reads(call, {0, UINT32_MAX});
     set_restart(gl, call, true);
     if (index_type == GL_NONE) return true;

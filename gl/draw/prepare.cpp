@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "draw/primitives.h"
 #include "draw/vertex_fetch.h"
 #include "framebuffers/framebuffer.h"
+#include "legacy/fixed/derived.h"
 #include "legacy/fixed/outlines.h"
 #include "legacy/selection.h"
 #include "objects/transform_feedback.h"
@@ -15,6 +15,8 @@ namespace {
 
 constexpr uint64_t no_key = UINT64_MAX;
 constexpr DirtyBits array_bits = dirty::vertex_format | dirty::vertex_buffers;
+constexpr DirtyBits shader_and_target_bits =
+    program_dirty_bits | dirty::framebuffer | dirty::feedback | dirty::raster | dirty::current_attributes;
 
 /// Clears the bits, and says whether any was set.
 bool take(Context& gl, DirtyBits bits) {
@@ -34,9 +36,13 @@ void change_primitives(Context& gl, GLenum mode, GLenum index_type) {
 bool bind_shaders_and_targets(Context& gl) {
     // These may change whether a draw needs outlines.
     if (gl.dirty & (dirty::raster | dirty::shader_state) && gl.is(Api::compatibility)) gl.dirty |= dirty::validity;
+    // Culling then decides what is rasterised.
+    if (gl.dirty & dirty::raster && gl.state.polygon.front_fill != gl.state.polygon.back_fill)
+        gl.dirty |= dirty::shader_state;
+    if (gl.dirty & dirty::current_attributes && tracks_color_in_uniforms(gl)) track_current_color(gl);
     do {
         if (gl.dirty & dirty::framebuffer) bind_draw_framebuffer(gl);
-        if (gl.dirty & (program_dirty_bits | dirty::current_attributes) && !bind_draw_program(gl)) return false;
+        if (gl.dirty & program_dirty_bits && !bind_draw_program(gl)) return false;
         if (gl.dirty & dirty::feedback) {
             bind_feedback(gl);
             gl.dirty &= ~dirty::feedback;
@@ -63,7 +69,7 @@ void require_matching_primitives(const Context& gl, const PrimitiveMode& primiti
         require(geometry->input == primitive.kind && !primitive.is_legacy, GL_INVALID_OPERATION,
                 "the geometry shader takes another kind of primitive than mode {:#06x} gives",
                 &primitive - primitive_modes);
-        captured = std::ranges::find(primitive_modes, geometry->output, &PrimitiveMode::kind)->base;
+        captured = base_of(geometry->output);
     }
     require(!gl.feedback.captures() || gl.feedback.bound->mode == captured, GL_INVALID_OPERATION,
             "transform feedback began with another kind of primitive than this draw makes");
@@ -85,14 +91,15 @@ bool sees_each_draw(const Context& gl, const VertexArray& arrays) {
 
 /// For every draw that goes straight to the Gpu.
 void set_usual_restart(Context& gl, const VertexArray& arrays, GLenum index_type) {
-    Draw call{.mode = gl.draws.mode, .index_type = index_type, .restart_index = restart_index_of(gl, index_type)};
+    Draw call{.mode = gl.draws.mode, .index_type = index_type};
+    add_restart_index(gl, call);
     if (index_type == GL_NONE) return set_restart(gl, call, false);
     if (index_type != GL_UNSIGNED_BYTE && arrays.index_buffer->lacks_largest_index()) {
         if (call.restart_index == largest_index(index_type)) call.restart_index.reset();
         return set_restart(gl, call, false);
     }
     // It matters only to strips, and the largest 32-bit index is above GL_MAX_ELEMENT_INDEX.
-    const bool may_matter = !primitive_modes[call.mode].is_list && index_type != GL_UNSIGNED_INT;
+    const bool may_matter = !primitive_modes[call.mode].is_list() && index_type != GL_UNSIGNED_INT;
     set_restart(gl, call, may_matter && gl.draws.fetch->vertices_held() > largest_index(index_type));
 }
 
@@ -106,12 +113,14 @@ bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
         require_matching_primitives(gl, primitive_modes[draws.mode]);
         gl.gpu.set_topology(primitive_modes[draws.mode].topology);
         gl.gpu.set_write_overlap(true);
+        draws.has_default_restart = false;
     }
     // Without a position, fixed function makes no vertex.
     if (!arrays.has(arrays.source_of(attribute_position)) && !has_program_stage(gl, Stage::vertex)) return false;
     if (!passes_condition(gl)) return false;
 
-    if (gl.dirty & array_bits) fetch.bind(gl, arrays);
+    if (gl.dirty & dirty::vertex_format) fetch.bind_formats(gl, arrays);
+    if (gl.dirty & array_bits) fetch.bind_buffers(gl, arrays);
     if (gl.dirty & dirty::index_buffer) bind_indices(gl, arrays, index_type);
     gl.dirty &= ~(array_bits | dirty::index_buffer);
     // While any buffer is mapped, each draw looks for it.
@@ -135,7 +144,7 @@ bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum in
         if (std::exchange(gl.draws.lent, 0) != 0) gl.dirty |= dirty::vertex_format | dirty::index_buffer;
         if (gl.dirty & dirty::vertex_format) vertex_array_to_edit(gl);
     }
-    if (!bind_shaders_and_targets(gl)) return false;
+    if (gl.dirty & shader_and_target_bits && !bind_shaders_and_targets(gl)) return false;
     if (gl.dirty & dirty_render_state) apply_render_state(gl);
     if (gl.dirty & (array_bits | dirty::index_buffer | dirty::validity) && !assemble(gl, arrays, index_type))
         return false;
@@ -151,20 +160,13 @@ void validate_draw(Context& gl, GLenum mode) {
     if (gl.dirty & dirty::blend) apply_render_state(gl);
 }
 
-std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type) {
-    const DrawState& draws = gl.draws;
-    if (index_type == GL_NONE) return {};
-    if (draws.restarts_at_fixed_index) return largest_index(index_type);
-    if (draws.restarts && draws.restart_index <= largest_index(index_type)) return draws.restart_index;
-    return {};
-}
-
 // The Gpu's default is the only setting that never costs a converted copy of the indices, so it is used wherever it
 // gives the same primitives.
 void set_restart(Context& gl, const Draw& call, bool uses_largest_index) {
-    const bool is_list = primitive_modes[call.mode].is_list;
+    const bool is_list = primitive_modes[call.mode].is_list();
     const bool is_default = call.restart_index ? !is_list && call.restart_index == largest_index(call.index_type)
                                                : is_list || call.index_type == GL_NONE || !uses_largest_index;
+    if (std::exchange(gl.draws.has_default_restart, is_default) && is_default) return;
     if (is_default) return gl.gpu.set_primitive_restart(Restart::strips);
     gl.gpu.set_primitive_restart(call.restart_index ? Restart::always : Restart::never, call.restart_index);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draw/draw.h"
+#include "draw/primitives.h"
 
 namespace planish::gl {
 
@@ -19,14 +20,24 @@ inline constexpr uint64_t lent_key_bit = uint64_t{1} << 31;
 /// is to be drawn. The index type is valid, or none.
 bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum index_type);
 
-/// The index at which the context's state restarts primitives.
-std::optional<uint32_t> restart_index_of(const Context& gl, GLenum index_type);
+/// Gives a draw the index at which the context's state restarts primitives.
+inline void add_restart_index(const Context& gl, Draw& call) {
+    const DrawState& draws = gl.draws;
+    if (call.index_type == GL_NONE) return;
+    if (draws.restarts_at_fixed_index) {
+        call.restart_index = largest_index(call.index_type);
+    } else if (draws.restarts && draws.restart_index <= largest_index(call.index_type)) {
+        call.restart_index = draws.restart_index;
+    }
+}
 
 /// Tells the Gpu where a draw restarts. Unless `uses_largest_index`, none of its vertices has every bit of its index
 /// set.
 void set_restart(Context& gl, const Draw& call, bool uses_largest_index);
 
 /// Makes a draw from the bound vertex array, whatever it takes.
-void draw_bound(Context& gl, Draw call);
+void draw_bound(Context& gl, const Draw& call);
+/// The same, once prepare_draw has succeeded for it.
+void draw_prepared(Context& gl, Draw&& call);
 
 }  // namespace planish::gl

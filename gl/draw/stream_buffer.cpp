@@ -28,16 +28,12 @@ void StreamBuffer::start_again(Context& gl, uint64_t size) {
         capacity_ = wanted;
     }
     used_ = 0;
+    has_contents_ = false;
 }
 
-StreamBuffer::Piece StreamBuffer::allocate(Context& gl, uint64_t size) {
-    size = std::max<uint64_t>((size + 15) & ~uint64_t{15}, 16);
-    if (size > capacity_ - used_) start_again(gl, size);
+void StreamBuffer::make_room(Context& gl, uint64_t size) {
+    if (!buffer_ || !has_room(size)) start_again(gl, size);
     largest_ = std::max(largest_, size);
-    Piece piece{gl.gpu.map(buffer_, used_ == 0 ? Map::discard : Map::no_overwrite), buffer_, used_};
-    require(static_cast<bool>(piece.mapping), GL_OUT_OF_MEMORY, "no memory is left for a copy of the arrays");
-    used_ += size;
-    return piece;
 }
 
 }  // namespace planish::gl

@@ -12,4 +12,5 @@ planish_gl_sources(
     selection.cpp
     vertex_batch.cpp
     vertex_materials.cpp
+    vertex_runs.cpp
 )

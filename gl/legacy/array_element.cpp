@@ -1,13 +1,11 @@
 #include "legacy/array_element.h"
 
 #include <bit>
-#include <cstring>
 #include <numeric>
 
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "draw/array_copies.h"
-#include "draw/primitives.h"
 #include "legacy/immediate.h"
 #include "legacy/list_geometry.h"
 
@@ -29,18 +27,9 @@ void read_element(Context& gl, const VertexArray& arrays, uint32_t element, Take
     if (arrays.has(position)) take(attribute_position, read(position));
 }
 
-std::vector<uint32_t> read_indices(Context& gl, const VertexArray& arrays, const Draw& draw) {
-    const size_t size = size_t{1} << index_shift(draw.index_type);
-    const IndexReader reader(gl, arrays, draw);
-    std::vector<uint32_t> indices(reader.bytes().size() / size);
-    for (size_t i = 0; i < indices.size(); ++i) std::memcpy(&indices[i], &reader.bytes()[i * size], size);
-    return indices;
-}
-
 /// NV_primitive_restart's call, which is also what the restart index does in glArrayElement.
 void restart_primitive(Context& gl) {
-    require((gl.gate.detours & Gate::in_primitive) != 0, GL_INVALID_OPERATION,
-            "it must come between glBegin and glEnd");
+    require(is_in_primitive(gl), GL_INVALID_OPERATION, "it must come between glBegin and glEnd");
     const GLenum mode = gl.immediate.mode;
     submit(gl, VertexCall::ending());
     submit(gl, VertexCall::beginning(mode));
@@ -71,7 +60,9 @@ std::vector<std::vector<uint32_t>> element_runs(Context& gl, const VertexArray& 
         runs[0].resize(draw.count);
         std::iota(runs[0].begin(), runs[0].end(), draw.first);
     } else if (draw.count > 0) {
-        for (const uint32_t index : read_indices(gl, arrays, draw)) {
+        const IndexReader indices(gl, arrays, draw);
+        for (size_t i = 0; i < indices.size(); ++i) {
+            const uint32_t index = indices[i];
             if (index == draw.restart_index) {
                 runs.emplace_back();
             } else {

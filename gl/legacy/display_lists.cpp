@@ -1,6 +1,7 @@
 #include "legacy/display_lists.h"
 
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "api/entry_point.h"
@@ -12,10 +13,8 @@ namespace planish::gl {
 namespace {
 
 constexpr uint32_t max_list_nesting = 64;
-
-bool is_compiling_list(const Context& gl) {
-    return gl.lists.name != 0;
-}
+/// A list that calls itself twice would reach that depth 2^64 times. After so many, no further list is called.
+constexpr uint32_t most_ignored_calls = 1 << 16;
 
 void compile_vertex_calls(Context& gl) {
     ListState& lists = gl.lists;
@@ -25,7 +24,7 @@ void compile_vertex_calls(Context& gl) {
 void new_list(Context& gl, GLuint name, GLenum mode) {
     require(name != 0, GL_INVALID_VALUE, "zero cannot name a list; take a name from glGenLists");
     if (mode != GL_COMPILE && mode != GL_COMPILE_AND_EXECUTE) fail_enum(mode, "mode of glNewList");
-    require(!is_compiling_list(gl), GL_INVALID_OPERATION, "list {} is still open; call glEndList", gl.lists.name);
+    require(!is_compiling(gl), GL_INVALID_OPERATION, "list {} is still open; call glEndList", gl.lists.name);
     gl.lists.name = name;
     gl.lists.mode = mode;
     gl.gate.detours |= Gate::compiling_list;
@@ -33,7 +32,7 @@ void new_list(Context& gl, GLuint name, GLenum mode) {
 
 void end_list(Context& gl) {
     ListState& lists = gl.lists;
-    require(is_compiling_list(gl), GL_INVALID_OPERATION, "no glNewList came before it");
+    require(is_compiling(gl), GL_INVALID_OPERATION, "no glNewList came before it");
     compile_vertex_calls(gl);
     gl.shared.lists.erase(lists.name);
     gl.shared.lists.create(std::exchange(lists.name, 0)).steps = std::exchange(lists.steps, {});
@@ -42,26 +41,30 @@ void end_list(Context& gl) {
 }
 
 void execute_list(Context& gl, GLuint name) {
+    ListState& lists = gl.lists;
+    if (lists.depth == 0) lists.ignored_calls = 0;
     const Ref<DisplayList> list = gl.shared.lists.find(name);
-    if (!list || gl.lists.depth == max_list_nesting) return;
-    ++gl.lists.depth;
+    if (!list || lists.ignored_calls == most_ignored_calls) return;
+    if (lists.depth == max_list_nesting) {
+        ++lists.ignored_calls;
+        require(lists.ignored_calls < most_ignored_calls, GL_STACK_OVERFLOW,
+                "list {} keeps being called {} deep, so the remaining calls are dropped; does it call itself?", name,
+                max_list_nesting);
+        return;
+    }
+    ++lists.depth;
     execute_steps(gl, list->steps);
-    --gl.lists.depth;
+    --lists.depth;
 }
 
 /// Calling a list leaves waiting vertices alone, so that small lists merge. These two calls therefore pass no gate.
-template <typename Calls>
-void record_or_execute(Context& gl, Calls calls) {
+void call_list(Context& gl, GLuint name) {
     lock_for_call(gl);
-    if (is_compiling_list(gl)) {
-        record_step(gl, {calls, ListStep::Kind::vertices});
+    if (is_compiling(gl)) {
+        record_step(gl, {[name](Context& gl) { execute_list(gl, name); }, ListStep::Kind::vertices});
         if (!executes_while_compiling(gl)) return;
     }
-    calls(gl);
-}
-
-void call_list(Context& gl, GLuint name) {
-    record_or_execute(gl, [name](Context& gl) { execute_list(gl, name); });
+    execute_list(gl, name);
 }
 
 template <typename T>
@@ -91,19 +94,26 @@ constexpr ListOffsetType list_offset_types[] = {
     {4, big_endian_list_offset<4>},
 };
 
+void execute_lists(Context& gl, const ListOffsetType& type, std::span<const std::byte> offsets) {
+    const GLuint base = gl.lists.base;
+    for (size_t at = 0; at < offsets.size(); at += type.bytes) execute_list(gl, base + type.read(&offsets[at]));
+}
+
 void call_lists(Context& gl, GLsizei count, GLenum type, const void* lists) {
     if (type - GL_BYTE >= std::size(list_offset_types)) fail_enum(type, "type of list names");
     require(count >= 0, GL_INVALID_VALUE, "the count {} is negative", count);
     if (!lists) return;
-    const ListOffsetType& element = list_offset_types[type - GL_BYTE];
-    std::vector<GLuint> offsets(count);
-    for (size_t i = 0; i < offsets.size(); ++i) {
-        offsets[i] = element.read(static_cast<const std::byte*>(lists) + i * element.bytes);
+    const ListOffsetType* element = &list_offset_types[type - GL_BYTE];
+    const std::span offsets(static_cast<const std::byte*>(lists), count * element->bytes);
+    lock_for_call(gl);
+    if (is_compiling(gl)) {
+        Command replay = [element, copy = std::vector(offsets.begin(), offsets.end())](Context& gl) {
+            execute_lists(gl, *element, copy);
+        };
+        record_step(gl, {std::move(replay), ListStep::Kind::vertices});
+        if (!executes_while_compiling(gl)) return;
     }
-    record_or_execute(gl, [offsets = std::move(offsets)](Context& gl) {
-        const GLuint base = gl.lists.base;
-        for (const GLuint offset : offsets) execute_list(gl, base + offset);
-    });
+    execute_lists(gl, *element, offsets);
 }
 
 void list_base(Context& gl, GLuint base) {

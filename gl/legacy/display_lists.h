@@ -31,8 +31,14 @@ struct ListState {
     std::vector<VertexCall> vertex_calls;  ///< Those since the last step.
 
     GLuint base = 0;
-    uint32_t depth = 0;  ///< Of the lists that are being carried out.
+    // Of the lists that are being carried out.
+    uint32_t depth = 0;
+    uint32_t ignored_calls = 0;  ///< Those that would have nested too deep.
 };
+
+inline bool is_compiling(const Context& gl) {
+    return (gl.gate.detours & Gate::compiling_list) != 0;
+}
 
 inline bool executes_while_compiling(const Context& gl) {
     return gl.lists.mode == GL_COMPILE_AND_EXECUTE;

@@ -188,6 +188,7 @@ struct FixedFunction {
 
     /// Which of some parts have changed since `clock` had that value. Since zero, they all have.
     FixedParts changed_since(uint64_t time, FixedParts among = fixed_part::all) const {
+        if (time >= last_rare_change) return time < clock ? among & fixed_part::modelview : 0;
         FixedParts parts = 0;
         for (; among != 0; among &= among - 1) {
             const int index = std::countr_zero(among);
@@ -197,6 +198,7 @@ struct FixedFunction {
     }
 
     uint64_t clock = 1;
+    uint64_t last_rare_change = 1;  ///< Of anything but the model-view matrix.
     std::array<uint64_t, fixed_part::count> stamps;
 
     MatrixStack modelview, projection;
@@ -227,6 +229,7 @@ struct FixedFunction {
 inline void touch(Context& gl, FixedParts parts) {
     constexpr FixedParts options = fixed_part::vertex_options | fixed_part::fragment_options;
     const uint64_t now = ++gl.fixed.clock;
+    if (parts != fixed_part::modelview) gl.fixed.last_rare_change = now;
     for (FixedParts left = parts; left != 0; left &= left - 1) gl.fixed.stamps[std::countr_zero(left)] = now;
     if (parts & ~options) gl.dirty |= dirty::builtin_uniforms;
     if (parts & (options | fixed_part::steps)) gl.dirty |= dirty::fixed_function;
@@ -247,7 +250,7 @@ inline void set_rasterized(Context& gl, Rasterized kind) {
 void track_current_color(Context& gl);
 
 /// Takes in what this state follows: the targets' types and, if a user's program is in use, the current colour. Call it
-/// before binding programs, when dirty::framebuffer, dirty::program or dirty::current_attributes is set.
+/// before binding programs, when dirty::framebuffer or dirty::program is set.
 void refresh_fixed_state(Context& gl, bool has_program);
 
 /// Whether a mode of glClampColor clamps what is drawn.
@@ -287,12 +290,9 @@ StepVariant step_variant(const Context& gl);
 
 // The stages that no program supplies.
 
-struct DrawProgram;
-
 /// Sets the shaders, uniforms and textures of those stages (a bit `1 << Stage` for the vertex or pixel stage, or both)
-/// on the Gpu, and gives `program` the inputs of the vertex stage. It reads the dirty bits and clears none. `fresh`
-/// says that something else has been bound to one of those stages since the last call.
-void bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh);
+/// on the Gpu, and the inputs of the vertex stage. `changes` has the dirty bits since the last call.
+void bind_fixed_stages(Context& gl, uint8_t stages, DirtyBits changes);
 
 /// Call it at each swap, so that a program that draws with these shaders gets stand-ins for the state still to come.
 void end_fixed_frame(Context& gl);

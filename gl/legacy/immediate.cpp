@@ -1,6 +1,7 @@
 #include "legacy/immediate.h"
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "api/entry_point.h"
@@ -17,16 +18,8 @@ namespace {
 /// Enough that a draw's own cost vanishes, and few enough to stay in the CPU's cache until they are uploaded.
 constexpr uint32_t most_waiting_vertices = 4096;
 
-bool is_in_primitive(const Context& gl) {
-    return (gl.gate.detours & Gate::in_primitive) != 0;
-}
-
 bool has_batch(const Context& gl) {
     return (gl.gate.detours & (Gate::in_primitive | Gate::vertices_waiting)) != 0;
-}
-
-bool is_compiling(const Context& gl) {
-    return (gl.gate.detours & Gate::compiling_list) != 0;
 }
 
 void draw_batch(Context& gl, VertexBatch& batch, std::span<const Materials> materials) {
@@ -37,7 +30,8 @@ void draw_batch(Context& gl, VertexBatch& batch, std::span<const Materials> mate
     if (!can_merge_runs(gl)) return draw_runs(gl, batch.arrays(), batch.runs);
     MergedRuns& merged = gl.immediate.merged;
     merged.merge(batch.runs);
-    draw_merged(gl, batch.arrays(), merged.draws, merged.indices.data());
+    merged.place_indices(reinterpret_cast<uintptr_t>(merged.indices.data()));
+    for (const Draw& call : merged.draws) draw(gl, batch.arrays(), call);
 }
 
 /// Draws the whole primitives so far, and starts the open one again with the vertices that it still needs.
@@ -94,8 +88,7 @@ void draw_waiting_vertices(Context& gl) {
 }
 
 bool has_same_bits(const AttributeValue& a, const AttributeValue& b) {
-    using Bits = std::array<uint64_t, 2>;
-    return a.type == b.type && std::bit_cast<Bits>(a.words) == std::bit_cast<Bits>(b.words);
+    return a.type == b.type && std::memcmp(a.words.data(), b.words.data(), sizeof a.words) == 0;
 }
 
 void set_current_value(Context& gl, Attribute attribute, const AttributeValue& value) {

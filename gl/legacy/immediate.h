@@ -28,6 +28,10 @@ struct Immediate {
     MergedRuns merged;
 };
 
+inline bool is_in_primitive(const Context& gl) {
+    return (gl.gate.detours & Gate::in_primitive) != 0;
+}
+
 /// An attribute in one register. glVertex loads each whole, which would stall if it had been stored in parts.
 using FourFloats = float __attribute__((vector_size(16)));
 

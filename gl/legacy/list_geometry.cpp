@@ -16,7 +16,6 @@ struct StoredGeometry {
     StoredGeometry(Context& gl, const VertexBatch& batch) : runs(batch.runs) {
         MergedRuns merged;
         merged.merge(runs);
-        draws = std::move(merged.draws);
 
         const Bytes vertices = batch.words();
         const Bytes indices = merged.indices;
@@ -28,17 +27,17 @@ struct StoredGeometry {
         VertexArray& described = arrays.edit();
         batch.layout().describe(described, nullptr, buffer.get());
         described.index_buffer = buffer;
-        first_index = reinterpret_cast<const void*>(vertices.size());
+        merged.place_indices(vertices.size());
+        draws = std::move(merged.draws);
     }
 
     void draw(Context& gl) const {
         if (gl.dirty & dirty::program) validate_draw(gl, runs.front().mode);
         if (!can_merge_runs(gl)) return draw_runs(gl, arrays, runs);
-        draw_merged(gl, arrays, draws, first_index);
+        for (const Draw& call : draws) gl::draw(gl, arrays, call);
     }
 
     LentArrays arrays;
-    const void* first_index = nullptr;
     std::vector<VertexRun> runs;
     std::vector<Draw> draws;
 };

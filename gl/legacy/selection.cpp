@@ -7,8 +7,9 @@
 #include "api/rows.h"
 #include "legacy/array_element.h"
 #include "legacy/clipping.h"
+#include "legacy/fixed/outlines.h"
 #include "legacy/pixels/raster_operations.h"
-#include "legacy/vertex_batch.h"
+#include "legacy/vertex_runs.h"
 #include "programs/binding.h"
 
 namespace planish::gl {
@@ -90,12 +91,11 @@ std::vector<ShadedVertex> shade_and_clip(const Context& gl, std::span<const Vert
 void report_triangle(Context& gl, std::span<const VertexValues> vertices, std::span<const uint32_t> indices) {
     std::vector<ShadedVertex> polygon = shade_and_clip(gl, vertices, indices, false);
     if (polygon.size() < 3) return;
-    const PolygonState& state = gl.state.polygon;
     const bool back = faces_back(gl, polygon);
-    if (state.culls && state.cull != (back ? Cull::front : Cull::back)) return;
+    const std::optional<Fill> fill = fill_of(gl.state.polygon, back);
+    if (!fill) return;
     if (back && gl.fixed.lighting.two_sided) polygon = shade_and_clip(gl, vertices, indices, true);
 
-    const Fill fill = back ? state.back_fill : state.front_fill;
     if (fill == Fill::solid) return report_visible(gl, GL_POLYGON_TOKEN, polygon);
     for (size_t i = 0; i < polygon.size(); ++i) {
         const std::array edge{polygon[i], polygon[(i + 1) % polygon.size()]};
@@ -109,7 +109,7 @@ void report_triangle(Context& gl, std::span<const VertexValues> vertices, std::s
 
 void report_run(Context& gl, GLenum mode, std::span<const VertexValues> vertices) {
     const uint32_t count = whole_vertices(mode, static_cast<uint32_t>(vertices.size()));
-    if (count == 0 || mode > GL_POLYGON) return;
+    if (count == 0 || has_adjacency(mode)) return;
     std::vector<uint32_t> indices;
     const GLenum list = append_indices({mode, 0, count}, indices);
     const size_t corners = list == GL_TRIANGLES ? 3 : list == GL_LINES ? 2 : 1;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "draw/draw.h"
+#include "legacy/vertex_runs.h"
 #include "state/current_attributes.h"
 
 namespace planish::gl {
@@ -26,18 +27,13 @@ struct VertexLayout {
     std::array<ScalarType, attribute_count> types{};  ///< By Attribute.
 };
 
-/// What lies between one glBegin and its glEnd.
-struct VertexRun {
-    GLenum mode = GL_POINTS;
-    uint32_t first = 0;
-    uint32_t count = 0;
-};
-
 class VertexBatch {
 public:
     using Words = std::array<float, 4>;
 
     explicit VertexBatch(AttributeMask carried = 0) : layout_(carried) {}
+    VertexBatch(VertexBatch&&) = default;
+    VertexBatch& operator=(VertexBatch&&) = default;
 
     const VertexLayout& layout() const { return layout_; }
     uint32_t vertex_count() const { return vertex_count_; }
@@ -45,17 +41,22 @@ public:
 
     /// Leaves it empty.
     void clear() {
-        vertex_count_ = 0;
+        keep_vertices(0);
         runs.clear();
     }
     /// Leaves it empty, with that layout.
     void reset(const VertexLayout& layout);
-    void set_type(Attribute attribute, ScalarType type);
+    void set_type(Attribute attribute, ScalarType type) {
+        if (layout_.types[attribute] == type) return;
+        layout_.types[attribute] = type;
+        is_described_ = false;
+    }
 
-    bool has_room() const { return vertex_count_ < capacity_; }
+    bool has_room() const { return next_ != end_; }
     void add_vertex_in_room(const Words& position, const CurrentAttributes& current) {
         const uint32_t count = layout_.count;
-        Words* const vertex = words_.data() + size_t{vertex_count_++} * count;
+        Words* const vertex = std::exchange(next_, next_ + count);
+        ++vertex_count_;
         vertex[0] = position;
         for (uint32_t i = 1; i < count; ++i) vertex[i] = current.values[layout_.attributes[i]].words;
     }
@@ -76,41 +77,19 @@ public:
     std::vector<VertexRun> runs;
 
 private:
+    void keep_vertices(uint32_t count) {
+        vertex_count_ = count;
+        next_ = words_.data() + size_t{count} * layout_.count;
+    }
     void grow();
 
+    Words* next_ = nullptr;
+    Words* end_ = nullptr;  ///< Of the last vertex that `words_` has room for.
     uint32_t vertex_count_ = 0;
-    uint32_t capacity_ = 0;  ///< The vertices that `words_` has room for.
     std::vector<Words> words_;
     VertexLayout layout_;
     bool is_described_ = false;  ///< By `arrays_`.
     LentArrays arrays_;
 };
-
-constexpr bool is_primitive_mode(GLenum mode) {
-    return mode <= GL_TRIANGLE_STRIP_ADJACENCY;
-}
-
-/// How many of that many vertices belong to whole primitives.
-uint32_t whole_vertices(GLenum mode, uint32_t count);
-
-/// Adds the indices of a list of the run's points, lines or triangles, and gives that list's mode. Each primitive keeps
-/// its winding, and has its provoking vertex last. The run must have no adjacency.
-GLenum append_indices(const VertexRun& run, std::vector<uint32_t>& indices);
-
-/// The same primitives as some runs, in the fewest and quickest draws.
-struct MergedRuns {
-    /// The runs must lie in order in their arrays.
-    void merge(std::span<const VertexRun> runs);
-
-    std::vector<uint32_t> indices;
-    std::vector<Draw> draws;  ///< Their `indices` are offsets from the first of those.
-};
-
-/// Whether the state would show no difference between runs and their merged form. Call validate_draw first.
-bool can_merge_runs(const Context& gl);
-
-void draw_runs(Context& gl, const LentArrays& arrays, std::span<const VertexRun> runs);
-/// `indices` is where their indices start: an address, or an offset in the array's index buffer.
-void draw_merged(Context& gl, const LentArrays& arrays, std::span<const Draw> draws, const void* indices);
 
 }  // namespace planish::gl

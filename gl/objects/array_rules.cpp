@@ -52,8 +52,7 @@ void point_array(Context& gl, Attribute attribute, VertexFormat format, GLsizei 
             stride, max_vertex_stride);
     require(gl.buffers.array || !pointer || arrays.name == 0, GL_INVALID_OPERATION,
             "a vertex array object cannot point to client memory; bind a buffer to GL_ARRAY_BUFFER");
-    arrays.point(attribute, format, stride, pointer, gl.buffers.array.get());
-    gl.dirty |= dirty::vertex_format;
+    gl.dirty |= arrays.point(attribute, format, stride, pointer, gl.buffers.array.get());
 }
 
 void enable_array(Context& gl, VertexArray& arrays, Attribute attribute, bool enabled) {

@@ -46,8 +46,9 @@ Attribute find_conventional(const Context& gl, GLenum ConventionalArray::*column
     return selected(gl, static_cast<Attribute>(attribute_position + (row - conventional_arrays)));
 }
 
+/// Some programs call it for each array of each draw. Flattened, it builds the format in a register.
 template <Attribute attribute>
-void sized_pointer(Context& gl, GLint size, GLenum type, GLsizei stride, const void* pointer) {
+[[gnu::flatten]] void sized_pointer(Context& gl, GLint size, GLenum type, GLsizei stride, const void* pointer) {
     const ConventionalArray& row = conventional_arrays[attribute - attribute_position];
     const VertexFormat format = checked_vertex_format(gl, row.rules, size, type, row.conversion);
     point_array(gl, selected(gl, attribute), format, stride, pointer);

@@ -18,14 +18,23 @@ VertexArray::VertexArray() {
     point(attribute_edge_flag, {1, GL_UNSIGNED_BYTE}, 0, nullptr);
 }
 
-void VertexArray::point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
-                        BufferObject* buffer) {
-    arrays[attribute] = {.format = format, .binding = attribute, .given_stride = stride, .given_pointer = pointer};
+DirtyBits VertexArray::point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
+                             BufferObject* buffer) {
+    Array& array = arrays[attribute];
     Binding& binding = bindings[attribute];
+    const auto offset = reinterpret_cast<uintptr_t>(pointer);
+    const uint32_t step = stride ? stride : format.bytes;
+    const bool in_client = !buffer && pointer;
+    const bool keeps_format = array.format == format && array.binding == attribute && array.relative_offset == 0;
+    const bool keeps_place = binding.offset == offset && binding.buffer.get() == buffer && binding.stride == step &&
+                             binding.in_client == in_client;
+    array = {.format = format, .binding = attribute, .given_stride = stride, .given_pointer = pointer};
     if (binding.buffer.get() != buffer) binding.buffer = buffer;
-    binding.offset = reinterpret_cast<uintptr_t>(pointer);
-    binding.stride = stride ? stride : format.bytes;
-    binding.in_client = !buffer && pointer;
+    binding.offset = offset;
+    binding.stride = step;
+    binding.in_client = in_client;
+    if (!keeps_format) return dirty::vertex_format;
+    return keeps_place ? 0 : DirtyBits{dirty::vertex_buffers};
 }
 
 AttributeValue VertexArray::read(Context& gl, Attribute attribute, uint32_t element) const {
@@ -116,8 +125,8 @@ VertexFormat float_format(const Context& gl, GLint size, GLenum type, GLboolean 
                                  normalized ? Conversion::normalized : Conversion::to_float);
 }
 
-void attribute_pointer(Context& gl, GLuint index, GLint size, GLenum type, GLboolean normalized, GLsizei stride,
-                       const void* pointer) {
+[[gnu::flatten]] void attribute_pointer(Context& gl, GLuint index, GLint size, GLenum type, GLboolean normalized,
+                                        GLsizei stride, const void* pointer) {
     const Attribute attribute = checked_generic(index);
     point_array(gl, attribute, float_format(gl, size, type, normalized), stride, pointer);
 }

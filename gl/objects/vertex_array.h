@@ -30,8 +30,9 @@ struct VertexArray {
     VertexArray();
 
     /// As glVertexAttribPointer: with a buffer, `pointer` is an offset. A stride of zero packs the elements tightly.
-    void point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
-               BufferObject* buffer = nullptr);
+    /// Returns the bits that the change would make dirty.
+    DirtyBits point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
+                    BufferObject* buffer = nullptr);
     /// That, and enables it.
     void set(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
              BufferObject* buffer = nullptr) {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "draw/draw.h"
+#include "draw/primitives.h"
 #include "framebuffers/framebuffer.h"
 #include "legacy/fixed_function.h"
 #include "objects/buffer.h"
@@ -183,35 +184,13 @@ bool bind_shaders(Context& gl, ProgramBindings::Cache& cache) {
 }
 
 Rasterized rasterized_kind(const Context& gl) {
-    const GLenum mode = gl.draws.mode;
-    bool is_points = mode == GL_POINTS;
-    bool is_lines =
-        (mode >= GL_LINES && mode <= GL_LINE_STRIP) || mode == GL_LINES_ADJACENCY || mode == GL_LINE_STRIP_ADJACENCY;
-    if (const GeometryLayout* geometry = gl.programs.draw.geometry) {
-        is_points = geometry->output == PrimitiveKind::points;
-        is_lines = geometry->output == PrimitiveKind::lines;
-    }
-    if (is_points || is_lines) return is_points ? Rasterized::points : Rasterized::lines;
+    const GeometryLayout* geometry = gl.programs.draw.geometry;
+    const GLenum base = geometry ? base_of(geometry->output) : primitive_modes[gl.draws.mode].base;
+    if (base != GL_TRIANGLES) return base == GL_POINTS ? Rasterized::points : Rasterized::lines;
     const PolygonState& polygon = gl.state.polygon;
     const Fill fill = polygon.culls && polygon.cull == Cull::front ? polygon.back_fill : polygon.front_fill;
     if (fill == Fill::points) return Rasterized::points;
     return fill == Fill::solid ? Rasterized::polygons : Rasterized::lines;
-}
-
-void set_inputs(Context& gl, const ShaderInputs& before) {
-    if (gl.programs.draw.inputs != before) gl.dirty |= dirty::vertex_format;
-}
-
-/// It takes the bits from the context and leaves them cleared, apart from those that it sets anew.
-void bind_fixed(Context& gl, DirtyBits changes) {
-    // Fixed function reads the context's bits. It has no images, so that bit still tells when it has moved a texture.
-    const DirtyBits lent = changes & ~gl.dirty & ~dirty::images;
-    const ShaderInputs before = gl.programs.draw.inputs;
-    gl.dirty |= lent;
-    bind_fixed_stages(gl, gl.programs.cache->fixed_stages, gl.programs.draw, (changes & dirty::program) != 0);
-    gl.dirty &= ~lent;
-    if (gl.dirty & dirty::images) gl.dirty |= dirty::textures;
-    set_inputs(gl, before);
 }
 
 DirtyBits take_changes(Context& gl) {
@@ -229,7 +208,7 @@ bool bind_stages(Context& gl, ProgramBindings::Cache& cache, DirtyBits& changes)
     if (!can_draw) return false;
     if (gl.is(Api::compatibility)) {
         refresh_fixed_state(gl, cache.stages[Stage::vertex] || cache.stages[Stage::pixel]);
-        if ((gl.dirty & (dirty::shader_state | dirty::raster)) && gl.fixed.rasterized != Rasterized::pixels)
+        if (gl.dirty & dirty::shader_state && gl.fixed.rasterized != Rasterized::pixels)
             set_rasterized(gl, rasterized_kind(gl));
     }
     changes = take_changes(gl);
@@ -237,18 +216,13 @@ bool bind_stages(Context& gl, ProgramBindings::Cache& cache, DirtyBits& changes)
         dirty::program | dirty::shader_state | (cache.follows_depth_mode ? DirtyBits{dirty::textures} : 0);
     if (!(changes & variant_bits)) return true;
     if (bind_shaders(gl, cache) || is_new_program) changes |= resource_bits | dirty::builtin_uniforms;
-    if (const Executable* vertex = cache.stages[Stage::vertex]) {
-        const ShaderInputs before = std::exchange(gl.programs.draw.inputs, vertex->live(Stage::vertex)->inputs);
-        set_inputs(gl, before);
-    }
+    if (const Executable* vertex = cache.stages[Stage::vertex]) set_inputs(gl, vertex->live(Stage::vertex)->inputs);
     return true;
 }
 
 bool bind_changes(Context& gl, ProgramBindings::Cache& cache) {
-    constexpr DirtyBits stage_bits =
-        dirty::program | dirty::uniforms | dirty::shader_state | dirty::current_attributes | dirty::raster;
-    if (gl.dirty & dirty::TextureUnitBits::any && (cache.fixed_stages != 0 || cache.follows_depth_mode))
-        gl.dirty |= dirty::textures;
+    constexpr DirtyBits stage_bits = dirty::program | dirty::uniforms | dirty::shader_state;
+    if (gl.dirty & dirty::TextureUnitBits::any && cache.follows_depth_mode) gl.dirty |= dirty::textures;
     DirtyBits changes = 0;
     if (!(gl.dirty & stage_bits) && !cache.follows_depth_mode) {
         changes = take_changes(gl);
@@ -259,7 +233,7 @@ bool bind_changes(Context& gl, ProgramBindings::Cache& cache) {
         if (changes & dirty::builtin_uniforms) shader->update_builtins(gl, cache.context);
         if (changes & (resource_bits | dirty::units)) bind_resources(gl, *shader, changes);
     }
-    if (cache.fixed_stages != 0) bind_fixed(gl, changes);
+    if (cache.fixed_stages != 0) bind_fixed_stages(gl, cache.fixed_stages, changes);
     return true;
 }
 

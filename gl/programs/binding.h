@@ -61,7 +61,14 @@ inline constexpr DirtyBits program_dirty_bits =
     dirty::program | dirty::shader_state | dirty::uniforms | dirty::textures | dirty::images | dirty::uniform_buffers |
     dirty::storage_buffers | dirty::fixed_function | dirty::builtin_uniforms | dirty::units;
 
-/// Call it when any of those or dirty::current_attributes is set, after the framebuffer is bound and before the rest.
+/// For whoever binds a vertex shader.
+inline void set_inputs(Context& gl, const ShaderInputs& inputs) {
+    if (gl.programs.draw.inputs == inputs) return;
+    gl.programs.draw.inputs = inputs;
+    gl.dirty |= dirty::vertex_format;
+}
+
+/// Call it when any of program_dirty_bits is set, after the framebuffer is bound and before the rest.
 /// It sets dirty::vertex_format if `draw.inputs` changes, and dirty::validity and dirty::feedback if the geometry
 /// shader or the stream output does. Sampling may move a texture's storage, which sets dirty::framebuffer again. Throws
 /// if the draw is an error. False, with the bits left set, if there is nothing to draw with.

@@ -12,6 +12,8 @@ struct UnitBits {
     static_assert((any & all) == 0);
 
     static constexpr DirtyBits of(uint32_t unit) { return DirtyBits{1} << (first + unit % count); }
+    /// Bit N is that of unit N.
+    static constexpr uint32_t among(DirtyBits bits) { return (bits & any) >> first; }
 };
 
 using TextureUnitBits = UnitBits<24, 16>;

@@ -141,6 +141,13 @@ SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& text
     return {view, find_sampler(sampler)};
 }
 
+std::optional<EnabledTexture> as_enabled(const Context& gl, const TextureObject& texture, const SamplerState& state) {
+    if (!is_complete(gl, texture, state)) return {};
+    const InternalFormat& format = *texture.image(texture.levels().first).format;
+    return EnabledTexture{texture.target, format.is_color() ? format.base : texture.parameters.depth_mode,
+                          !format.is_color() && state.compare_mode != GL_NONE, clamped_axes(state, texture.target)};
+}
+
 }  // namespace
 
 const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget target, SamplerKind kind,
@@ -162,21 +169,21 @@ const SampledTexture& sampled_texture(Context& gl, GLuint index, TextureTarget t
     return last.answer;
 }
 
-std::optional<EnabledTexture> enabled_texture(const Context& gl, GLuint index) {
+const EnabledTexture* enabled_texture(const Context& gl, GLuint index) {
     using enum TextureTarget;
+    static constexpr TextureTarget by_precedence[] = {cube, texture_3d, rectangle, texture_2d, texture_1d};
     const TextureUnit& unit = gl.textures.units[index];
-    if (!unit.enabled) return {};
-    for (const TextureTarget target : {cube, texture_3d, rectangle, texture_2d, texture_1d}) {
+#pragma GCC unroll 5
+    for (const TextureTarget target : by_precedence) {
         if (!(unit.enabled >> static_cast<unsigned>(target) & 1)) continue;
-        const TextureObject& texture = unit.texture(target);
+        TextureObject& texture = unit.texture(target);
         const SamplerState& state = sampler_state(unit, texture);
-        if (!is_complete(gl, texture, state)) return {};
-        const TextureImage& base = texture.image(texture.levels().first);
-        const bool is_color = base.format->is_color();
-        return EnabledTexture{target, is_color ? base.format->base : texture.parameters.depth_mode,
-                              !is_color && state.compare_mode != GL_NONE, base.size, clamped_axes(state, target)};
+        auto& last = texture.enabled;
+        if (!last.valid || last.sampler_stamp != state.stamp) [[unlikely]]
+            last = {true, state.stamp, as_enabled(gl, texture, state)};
+        return last.answer ? &*last.answer : nullptr;
     }
-    return {};
+    return nullptr;
 }
 
 }  // namespace planish::gl

@@ -27,7 +27,7 @@ public:
 
 /// After a change to anything that sampling depends on.
 inline void touch(Context& gl, TextureObject& texture) {
-    texture.sampled.valid = false;
+    texture.sampled.valid = texture.enabled.valid = false;
     gl.dirty |= dirty::textures | dirty::images;
 }
 

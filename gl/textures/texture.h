@@ -104,6 +104,14 @@ struct SampledTexture {
     BufferView buffer;
 };
 
+/// What fixed function must know of a texture.
+struct EnabledTexture {
+    TextureTarget target{};
+    GLenum base_format = GL_RGBA;  ///< For depth, its GL_DEPTH_TEXTURE_MODE.
+    bool compares = false;         ///< It is to be sampled as SamplerKind::shadow, which gives one number.
+    uint8_t clamped_axes = 0;      ///< A bit for each coordinate that must be brought into the range from 0 to 1.
+};
+
 struct LevelRange {
     GLint first = 0, last = 0;
 };
@@ -156,6 +164,12 @@ struct TextureObject : Object {
         uint64_t sampler_stamp = 0;
         SampledTexture answer;
     } sampled;
+    /// Likewise of enabled_texture.
+    struct {
+        bool valid = false;
+        uint64_t sampler_stamp = 0;
+        std::optional<EnabledTexture> answer;
+    } enabled;
 };
 
 /// What a framebuffer draws to or reads: one layer, slice or face of a level that has texels, or all of them. It is

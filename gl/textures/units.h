@@ -60,17 +60,9 @@ struct BoundImage {
 
 BoundImage bound_image(Context& gl, GLuint unit);
 
-/// The texture that fixed function applies at a unit. Whatever changes it sets dirty::textures.
-struct EnabledTexture {
-    TextureTarget target{};
-    GLenum base_format = GL_RGBA;  ///< For depth, its GL_DEPTH_TEXTURE_MODE.
-    bool compares = false;         ///< It is to be sampled as SamplerKind::shadow, which gives one number.
-    Extent size;
-    uint8_t clamped_axes = 0;  ///< A bit for each coordinate that must be brought into the range from 0 to 1.
-};
-
-/// Nothing if no target is enabled, or if the texture of the foremost one is incomplete.
-std::optional<EnabledTexture> enabled_texture(const Context& gl, GLuint unit);
+/// What fixed function applies at a unit. Null if no target is enabled, or if the texture of the foremost one is
+/// incomplete. Whatever changes it sets dirty::textures or the unit's bit.
+const EnabledTexture* enabled_texture(const Context& gl, GLuint unit);
 
 /// For glTexEnv.
 void set_unit_lod_bias(Context& gl, GLuint unit, float bias);

@@ -1,4 +1,5 @@
 // Draws of every kind, what they bind, and queries of them.
+#include <algorithm>
 #include <array>
 #include <random>
 #include <string>
@@ -75,6 +76,52 @@ TEST_F(Draws, CopyClientArraysAtTheCallAndMixThemWithBuffers) {
     glDrawElements(GL_POINTS, 1, GL_UNSIGNED_SHORT, &index);
     shifts = {};
     EXPECT_EQ(row(), ".....#.#.......#");
+}
+
+TEST_F(Draws, KeepTheirOwnClientVerticesWhateverTheLayoutOfTheirNeighbours) {
+    std::mt19937 random(1);
+    // Enough to fill the stream more than once. All but one draw in a thousand lie off the target.
+    std::vector<float> memory(512);
+    std::string expected(size, '.');
+    glEnableVertexAttribArray(1);
+    size_t stride = 2, apart = 1;
+    for (int i = 0; i < 8000; ++i) {
+        if (random() % 200 == 0) stride = 2 + random() % 30;
+        if (random() % 200 == 0) apart = apart == 1 ? 256 : 1;
+        const auto element = static_cast<uint16_t>(random() % 4);
+        const int place = i % 1000 == 999 ? i / 1000 * 2 : -9;
+        std::ranges::fill(memory, -99.0F);
+        float* const start = &memory[random() % 8];
+        start[element * stride] = static_cast<float>(place - i);
+        start[element * stride + apart] = static_cast<float>(i);
+        glVertexAttribPointer(0, 1, GL_FLOAT, GL_FALSE, static_cast<GLsizei>(4 * stride), start);
+        glVertexAttribPointer(1, 1, GL_FLOAT, GL_FALSE, static_cast<GLsizei>(4 * stride), start + apart);
+        const std::array<uint16_t, 9> indices{5, 4, 5, 4, 5, 4, 5, 4, element};
+        if (random() % 2 == 0)
+            glDrawArrays(GL_POINTS, element, 3);
+        else
+            glDrawElements(GL_POINTS, indices.size(), GL_UNSIGNED_SHORT, indices.data());
+        if (place >= 0) expected[place] = '#';
+    }
+    EXPECT_EQ(row(), expected);
+}
+
+TEST_F(Draws, TakeTheCountOfCapturedVerticesWithClientArraysToo) {
+    const GLint program = get_integer(GL_CURRENT_PROGRAM);
+    const char* name = "gl_Position";
+    glTransformFeedbackVaryings(program, 1, &name, GL_INTERLEAVED_ATTRIBS);
+    glLinkProgram(program);
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0,
+                     bind_buffer_of(GL_TRANSFORM_FEEDBACK_BUFFER, std::vector<float>(64)));
+    glVertexAttribPointer(0, 1, GL_FLOAT, GL_FALSE, 0, numbers.data());
+    for (const int count : {3, 5, 2}) {
+        glBeginTransformFeedback(GL_POINTS);
+        glDrawArrays(GL_POINTS, 8, count);
+        glEndTransformFeedback();
+        row();
+        glDrawTransformFeedback(GL_POINTS, 0);
+        EXPECT_EQ(row(), std::string(count, '#') + std::string(size - count, '.'));
+    }
 }
 
 TEST_F(Draws, ReadTheCurrentValueOfAnAttributeWithNoArray) {

@@ -298,6 +298,19 @@ TEST_F(DisplayLists, NestOnlySoDeep) {
     EXPECT_EQ(matrix[12], get_integer(GL_MAX_LIST_NESTING));
 }
 
+TEST_F(DisplayLists, EndEvenIfTheyCallThemselvesTwice) {
+    glNewList(1, GL_COMPILE);
+    glTranslatef(1, 0, 0);
+    glCallList(1);
+    glCallLists(1, GL_UNSIGNED_BYTE, "\1");
+    glTranslatef(-1, 0, 0);
+    glEndList();
+    glCallList(1);
+    EXPECT_GL_ERROR(GL_STACK_OVERFLOW);
+    glCallList(list_of([] { column(GL_QUADS, 4); }));
+    EXPECT_THAT(columns(), ElementsAre(black, white, black, black));
+}
+
 TEST_F(Evaluators, ACurveIsABezierCurve) {
     const GLfloat points[] = {0, 0, 0, 4, 16, 0, 16, 0, 0};
     glMap1f(GL_MAP1_VERTEX_3, 2, 6, 3, 3, points);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "legacy/fixed_function.h"
+#include "programs/binding.h"
 
 namespace planish::gl {
 
@@ -36,6 +37,11 @@ inline bool separates_specular(const LightingState& lighting) {
 inline bool sums_colors(const FixedFunction& fixed) {
     return fixed.lighting.enabled && !fixed.has_vertex_program ? separates_specular(fixed.lighting)
                                                                : fixed.fog.color_sum;
+}
+
+/// A shader sees GL_COLOR_MATERIAL only in uniforms, which cannot follow the colour from one vertex to the next.
+inline bool tracks_color_in_uniforms(const Context& gl) {
+    return gl.fixed.lighting.color_material && (gl.fixed.has_vertex_program || gl.programs.draw.fragment);
 }
 
 inline bool has_smooth_points(const FixedFunction& fixed) {

@@ -5,15 +5,6 @@
 
 namespace planish::gl {
 
-Mat4 product(const Mat4& left, const Mat4& right) {
-    Mat4 result;
-    for (size_t first = 0; first < 16; first += 4) {
-        const Vec4 column = transformed(left, {right[first], right[first + 1], right[first + 2], right[first + 3]});
-        std::copy(column.begin(), column.end(), &result[first]);
-    }
-    return result;
-}
-
 Mat4 transposed(const Mat4& m) {
     Mat4 result;
     for (size_t i = 0; i < 16; ++i) result[i] = m[i % 4 * 4 + i / 4];

@@ -60,7 +60,16 @@ inline Vec3 transformed(const Mat3& m, const Vec3& v) {
     return result;
 }
 
-Mat4 product(const Mat4& left, const Mat4& right);
+inline Mat4 product(const Mat4& left, const Mat4& right) {
+    Mat4 result;
+#pragma GCC unroll 4
+    for (size_t first = 0; first < 16; first += 4) {
+        const Vec4 column = transformed(left, {right[first], right[first + 1], right[first + 2], right[first + 3]});
+        for (size_t row = 0; row < 4; ++row) result[first + row] = column[row];
+    }
+    return result;
+}
+
 Mat4 transposed(const Mat4& m);
 /// A singular matrix, whose inverse OpenGL leaves undefined, gives the identity.
 Mat4 inverted(const Mat4& m);

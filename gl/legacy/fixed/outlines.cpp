@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "api/errors.h"
+#include "draw/primitives.h"
 #include "framebuffers/framebuffer.h"
 #include "legacy/array_element.h"
 #include "legacy/fixed/edges.h"
 #include "legacy/fixed/shading.h"
 #include "legacy/override.h"
-#include "legacy/vertex_batch.h"
 #include "objects/transform_feedback.h"
 #include "programs/binding.h"
 #include "state/render_state.h"
@@ -26,12 +26,6 @@ bool is_line_mode(GLenum mode) {
 /// Strips and fans have no edge flags.
 bool heeds_edge_flags(GLenum mode) {
     return mode == GL_TRIANGLES || mode == GL_QUADS || mode == GL_POLYGON;
-}
-
-/// How one side of polygons is drawn. Nothing if it is culled.
-std::optional<Fill> fill_of(const PolygonState& state, bool back) {
-    if (state.culls && state.cull != (back ? Cull::front : Cull::back)) return {};
-    return back ? state.back_fill : state.front_fill;
 }
 
 bool either_side_is(const PolygonState& state, Fill fill) {

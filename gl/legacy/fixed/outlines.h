@@ -2,9 +2,18 @@
 /// ones, and flat ones.
 #pragma once
 
+#include <optional>
+
 #include "draw/draw.h"
+#include "state/render_state.h"
 
 namespace planish::gl {
+
+/// How one side of polygons is drawn. Nothing if it is culled.
+inline std::optional<Fill> fill_of(const PolygonState& state, bool back) {
+    if (state.culls && state.cull != (back ? Cull::front : Cull::back)) return {};
+    return back ? state.back_fill : state.front_fill;
+}
 
 /// Whether draw_outlines must take the place of a draw that has been prepared. Whatever changes the answer sets a dirty
 /// bit.

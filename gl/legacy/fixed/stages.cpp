@@ -70,14 +70,15 @@ public:
     FixedShaders(const FixedShaders&) = delete;
     ~FixedShaders() { gl_.device.destroy(idle_sampler_); }
 
-    void bind(uint8_t stages, DrawProgram& program, bool fresh) {
+    void bind(uint8_t stages, DirtyBits changes) {
         const bool fragment = stages & stage_bit(Stage::pixel);
-        fresh |= stages != stages_;
-        const bool rebinds_textures = fragment && (fresh || gl_.dirty & dirty::textures);
-        bool chooses = fresh || gl_.dirty & dirty::fixed_function;
-        if (rebinds_textures) chooses |= find_textures();
-        if (chooses) choose_shaders(stages, program, fresh);
-        if (fragment && (rebinds_textures || chooses)) bind_textures();
+        const bool fresh = changes & dirty::program || stages != stages_;
+        const uint32_t all_units = fragment ? (1U << max_fixed_units) - 1 : 0;
+        const uint32_t units =
+            fresh || changes & dirty::textures ? all_units : all_units & dirty::TextureUnitBits::among(changes);
+        const bool chooses = find_textures(units) || fresh || changes & dirty::fixed_function;
+        if (chooses) choose_shaders(stages, fresh);
+        bind_textures(chooses ? all_units : units);
         if (fragment) fragment_.member->uniforms.update(gl_);
         if (stages & stage_bit(Stage::vertex)) vertex_.member->uniforms.update(gl_);
     }
@@ -118,20 +119,23 @@ private:
 
     bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
 
-    /// True if the options must change.
-    bool find_textures() {
+    /// Looks at the units that have a bit. True if the options must change.
+    bool find_textures(uint32_t units) {
         bool changed = false;
-        used_units_ = 0;
-        for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
+        for (; units != 0; units &= units - 1) {
+            const uint32_t unit = std::countr_zero(units);
             UnitTexture found;
-            if (const auto texture = gl_.textures.units[unit].enabled ? enabled_texture(gl_, unit) : std::nullopt) {
+            if (const EnabledTexture* texture =
+                    gl_.textures.units[unit].enabled ? enabled_texture(gl_, unit) : nullptr) {
                 found = {sampling_of(*texture), texture->base_format, texture->clamped_axes};
                 targets_[unit] = texture->target;
             } else if (is_image(unit)) {
                 found = {Sampling::plane, GL_RGBA};
             }
-            used_units_ |= uint32_t{found.sampling != Sampling::none} << unit;
-            changed |= std::exchange(textures_[unit], found) != found;
+            if (textures_[unit] == found) continue;
+            textures_[unit] = found;
+            used_units_ = (used_units_ & ~(1U << unit)) | uint32_t{found.sampling != Sampling::none} << unit;
+            changed = true;
         }
         return changed;
     }
@@ -147,7 +151,7 @@ private:
         return gl_.device.info().software && std::none_of(textures_.begin(), textures_.end(), compares);
     }
 
-    void choose_shaders(uint8_t stages, DrawProgram& program, bool fresh) {
+    void choose_shaders(uint8_t stages, bool fresh) {
         // If a shader cannot be made, the next draw starts afresh.
         stages_ = 0;
         const bool fragment = stages & stage_bit(Stage::pixel);
@@ -164,10 +168,10 @@ private:
             const OptionWords options = vertex_options(gl_.fixed, !fragment);
             const bool clips = complete || options[vertex_option::clip_distances] != 0;
             choose(vertex_, {.stage = Stage::vertex, .complete = complete, .clips = clips}, options, fresh);
-            const VaryingsRead used =
-                fragment ? VaryingsRead{used_units_, sums_colors(gl_.fixed)} : varyings_read(*program.fragment);
+            const VaryingsRead used = fragment ? VaryingsRead{used_units_, sums_colors(gl_.fixed)}
+                                               : varyings_read(*gl_.programs.draw.fragment);
             const AttributeMask read = attributes_read(vertex_.options, used.units, used.secondary_color);
-            if (std::exchange(attributes_, read) != read || fresh) program.inputs = inputs_of(read);
+            if (std::exchange(attributes_, read) != read || fresh) set_inputs(gl_, inputs_of(read));
         }
         stages_ = stages;
     }
@@ -197,9 +201,10 @@ private:
         if (stage == Stage::pixel) bound_ = {};
     }
 
-    void bind_textures() {
+    void bind_textures(uint32_t units) {
         Gpu& gpu = gl_.gpu;
-        for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
+        for (; units != 0; units &= units - 1) {
+            const uint32_t unit = std::countr_zero(units);
             const Sampling sampling = textures_[unit].sampling, before = std::exchange(bound_[unit], sampling);
             if (before != sampling && before != Sampling::none) {
                 const TextureSlots left = fragment_.family->slots(unit, before);
@@ -259,8 +264,8 @@ StepVariant step_variant(const Context& gl) {
             .flat_colors = fixed.lighting.shade_model == GL_FLAT};
 }
 
-void bind_fixed_stages(Context& gl, uint8_t stages, DrawProgram& program, bool fresh) {
-    gl.fixed.shaders->bind(stages, program, fresh);
+void bind_fixed_stages(Context& gl, uint8_t stages, DirtyBits changes) {
+    gl.fixed.shaders->bind(stages, changes);
 }
 
 void expect_fixed_draws(Context& gl) {

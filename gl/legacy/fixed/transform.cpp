@@ -8,24 +8,31 @@ namespace {
 
 constexpr size_t max_stack_depth = 32;
 
-MatrixStack& current_stack(Context& gl) {
+[[gnu::always_inline]] inline MatrixStack& current_stack(Context& gl) {
     FixedFunction& fixed = gl.fixed;
     if (fixed.transform.matrix_mode == GL_MODELVIEW) return fixed.modelview;
     if (fixed.transform.matrix_mode == GL_PROJECTION) return fixed.projection;
     return fixed.texture_matrices[active_fixed_unit(gl)];
 }
 
-void set_top(Context& gl, MatrixStack& stack, const Mat4& matrix) {
-    if (&stack == &gl.fixed.modelview) {
-        touch(gl, fixed_part::modelview);
-    } else if (&stack == &gl.fixed.projection) {
-        touch(gl, fixed_part::projection);
-    } else if ((stack.top == identity_matrix) != (matrix == identity_matrix)) {
-        touch(gl, fixed_part::texture_matrices | fixed_part::vertex_options);
-    } else if (stack.top != matrix) {
-        touch(gl, fixed_part::texture_matrices);
-    }
+void set_texture_matrix(Context& gl, MatrixStack& stack, const Mat4& matrix) {
+    if (stack.top == matrix) return;
+    const bool changes_shader = stack.top == identity_matrix || matrix == identity_matrix;
+    touch(gl, fixed_part::texture_matrices | (changes_shader ? FixedParts{fixed_part::vertex_options} : 0));
     stack.top = matrix;
+}
+
+[[gnu::always_inline]] inline void set_top(Context& gl, MatrixStack& stack, const Mat4& matrix) {
+    FixedFunction& fixed = gl.fixed;
+    if (&stack == &fixed.modelview) [[likely]] {
+        fixed.modelview.top = matrix;
+        touch(gl, fixed_part::modelview);
+    } else if (&stack == &fixed.projection) {
+        fixed.projection.top = matrix;
+        touch(gl, fixed_part::projection);
+    } else {
+        set_texture_matrix(gl, stack, matrix);
+    }
 }
 
 void multiply_top(Context& gl, const Mat4& matrix) {
@@ -99,6 +106,7 @@ void scale(Context& gl, T x, T y, T z) {
 
 template <typename T>
 void rotate(Context& gl, T degrees, T axis_x, T axis_y, T axis_z) {
+    if (degrees == 0) return;
     const Vec3 axis = normalized({static_cast<float>(axis_x), static_cast<float>(axis_y), static_cast<float>(axis_z)});
     if (axis == Vec3{}) return;
     const auto [x, y, z] = axis;
