@@ -11,6 +11,7 @@ set(vulkan_sources
     gpu.cpp
     image_layouts.cpp
     layouts.cpp
+    loose_state.cpp
     pipeline.cpp
     pipeline_cache.cpp
     readback.cpp

@@ -56,7 +56,8 @@ namespace planish::backend::vulkan {
     X(vkCmdWriteTimestamp2) X(vkCreateFence) X(vkDestroyFence) X(vkResetFences) X(vkWaitForFences)                   \
     X(vkCreateSwapchainKHR) X(vkDestroySwapchainKHR) X(vkGetSwapchainImagesKHR) X(vkAcquireNextImageKHR)             \
     X(vkQueuePresentKHR) X(vkGetMemoryFdKHR) X(vkCmdDrawMultiEXT) X(vkCmdDrawMultiIndexedEXT)                      \
-    X(vkCmdSetVertexInputEXT) X(vkCmdSetDepthClipEnableEXT)
+    X(vkCmdSetVertexInputEXT) X(vkCmdSetDepthClipEnableEXT) X(vkCmdSetColorBlendEnableEXT)                           \
+    X(vkCmdSetColorBlendEquationEXT) X(vkCmdSetColorWriteMaskEXT)
 // clang-format on
 
 /// The functions of an extension that is not enabled are null.

@@ -106,8 +106,7 @@ Created<backend::Part> Device::compile_part(const backend::Shader& shader, const
 }
 
 Created<backend::Pipeline> Device::compile(const PipelineDesc& desc) {
-    return compile_cached(digest_of(desc),
-                          [&](VkPipelineCache cache) { return compile_whole(*gpu_, layouts_, desc, cache); });
+    return compile_whole(*gpu_, layouts_, libraries_, desc, cache_);
 }
 
 Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader) {

@@ -109,10 +109,9 @@ public:
         if (pipeline == pipeline_) return;
         const LooseState* before = pipeline_ && pipeline_->loose ? &*pipeline_->loose : nullptr;
         const std::optional<LooseState>& loose = pipeline->loose;
-        if (!loose || !before || loose->rest != before->rest)
+        if (!pipeline_ || pipeline_->handle != pipeline->handle)
             gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
-        if (loose && (!before || loose->clips_depth != before->clips_depth))
-            gpu_.vkCmdSetDepthClipEnableEXT(commands_, loose->clips_depth);
+        if (loose) loose->record_changes(gpu_, commands_, before);
         if (loose && (!before || loose->inputs != before->inputs)) inputs_changed_ = true;
         if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = ~0U;
         // Binding a pipeline makes undefined the dynamic state that it does not declare.

@@ -287,4 +287,15 @@ VkImageAspectFlags aspects_of(Format format) {
     return has_depth(format) ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
 }
 
+VkPipelineColorBlendAttachmentState to_vulkan(const TargetBlend& blend) {
+    return {.blendEnable = blend.color != BlendEquation{} || blend.alpha != BlendEquation{},
+            .srcColorBlendFactor = to_vulkan(blend.color.src),
+            .dstColorBlendFactor = to_vulkan(blend.color.dst),
+            .colorBlendOp = to_vulkan(blend.color.op),
+            .srcAlphaBlendFactor = to_vulkan(blend.alpha.src),
+            .dstAlphaBlendFactor = to_vulkan(blend.alpha.dst),
+            .alphaBlendOp = to_vulkan(blend.alpha.op),
+            .colorWriteMask = blend.write_mask & 0xFU};
+}
+
 }  // namespace planish::backend::vulkan

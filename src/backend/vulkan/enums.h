@@ -12,6 +12,7 @@ VkCompareOp to_vulkan(Compare compare);
 VkStencilOp to_vulkan(StencilOp op);
 VkBlendFactor to_vulkan(BlendFactor factor);
 VkBlendOp to_vulkan(BlendOp op);
+VkPipelineColorBlendAttachmentState to_vulkan(const TargetBlend& blend);
 VkPrimitiveTopology to_vulkan(Topology topology);
 VkSamplerAddressMode to_vulkan(Address address);
 VkImageViewType to_vulkan(TextureShape shape);

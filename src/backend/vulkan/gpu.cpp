@@ -313,6 +313,9 @@ Result<> Gpu::create_device() {
     features.dynamic_state = {
         .sType = features.dynamic_state.sType,
         .pNext = features.dynamic_state.pNext,
+        .extendedDynamicState3ColorBlendEnable = features.dynamic_state.extendedDynamicState3ColorBlendEnable,
+        .extendedDynamicState3ColorBlendEquation = features.dynamic_state.extendedDynamicState3ColorBlendEquation,
+        .extendedDynamicState3ColorWriteMask = features.dynamic_state.extendedDynamicState3ColorWriteMask,
         .extendedDynamicState3DepthClipEnable = features.dynamic_state.extendedDynamicState3DepthClipEnable};
     features.v11.protectedMemory = VK_FALSE;
     features.v12.bufferDeviceAddress = VK_FALSE;

@@ -44,10 +44,12 @@ struct Features {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR};
     bool subset = false;
 
-    /// Whether vertex formats and depth clipping are set by commands, and not by binding a pipeline.
+    /// Whether vertex formats, depth clipping and blending are set by commands, and not by binding a pipeline.
     bool has_loose_state() const {
         return dynamic_input.vertexInputDynamicState && dynamic_state.extendedDynamicState3DepthClipEnable &&
-               depth_clip.depthClipEnable;
+               depth_clip.depthClipEnable && dynamic_state.extendedDynamicState3ColorBlendEnable &&
+               dynamic_state.extendedDynamicState3ColorBlendEquation &&
+               dynamic_state.extendedDynamicState3ColorWriteMask;
     }
 };
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <list>
 
-#include "backend/driver_cache.h"
 #include "backend/texels.h"
 #include "backend/vulkan/enums.h"
+#include "backend/vulkan/pipeline_cache.h"
 
 namespace planish::backend::vulkan {
 namespace {
@@ -56,17 +56,6 @@ private:
     std::vector<VkSpecializationMapEntry> entries_;
     VkSpecializationInfo constants_{};
 };
-
-VkPipelineColorBlendAttachmentState to_attachment(const TargetBlend& blend) {
-    return {.blendEnable = blend.color != BlendEquation{} || blend.alpha != BlendEquation{},
-            .srcColorBlendFactor = to_vulkan(blend.color.src),
-            .dstColorBlendFactor = to_vulkan(blend.color.dst),
-            .colorBlendOp = to_vulkan(blend.color.op),
-            .srcAlphaBlendFactor = to_vulkan(blend.alpha.src),
-            .dstAlphaBlendFactor = to_vulkan(blend.alpha.dst),
-            .alphaBlendOp = to_vulkan(blend.alpha.op),
-            .colorWriteMask = blend.write_mask & 0xFU};
-}
 
 /// Gathers any of a graphics pipeline's four groups of state. One group makes a library, and all four a whole pipeline.
 class GraphicsState {
@@ -159,7 +148,7 @@ public:
         for (uint32_t target = 0; target < max_targets; ++target) {
             const Format format = desc.targets.colors[target];
             formats_[target] = format == Format::none ? VK_FORMAT_UNDEFINED : gpu_.target_format_of(format);
-            attachments_[target] = to_attachment(desc.blend.targets[target]);
+            attachments_[target] = to_vulkan(desc.blend.targets[target]);
             if (formats_[target]) rendering_.colorAttachmentCount = blend_.attachmentCount = target + 1;
         }
         rendering_.pColorAttachmentFormats = formats_.data();
@@ -176,6 +165,11 @@ public:
         create_.pColorBlendState = &blend_;
         create_.pMultisampleState = &multisample_;
         dynamic_.push_back(VK_DYNAMIC_STATE_BLEND_CONSTANTS);
+        if (gpu_.features.has_loose_state()) {
+            dynamic_.insert(dynamic_.end(),
+                            {VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT, VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT,
+                             VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT});
+        }
         return *this;
     }
 
@@ -261,7 +255,7 @@ Result<> check_pairing(const Gpu& gpu, const PipelineDesc& desc) {
 
 /// A pipeline with its layout and no handle yet.
 Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader& first, const Shader* pixel) {
-    auto pipeline = std::make_unique<Pipeline>(gpu);
+    auto pipeline = std::make_unique<Pipeline>();
     const bool compute = first.reflection->stage == Stage::compute;
     pipeline->sets[0] = first.set;
     if (compute) {
@@ -282,47 +276,61 @@ Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const Shader&
     return pipeline;
 }
 
-Created<Pipeline> start_pipeline(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc, bool linked) {
+/// `create` is called unless a pipeline in use differs only in its loose state.
+template <typename Create>
+Created<backend::Pipeline> share_pipeline(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared,
+                                          const PipelineDesc& desc, bool linked, Create create) {
     if (auto fits = check_pairing(gpu, desc); !fits) return fits.error();
     auto started = start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
-    if (!started) return started;
-    (*started)->dynamic_strides = !desc.inputs.empty() || gpu.features.has_loose_state();
-    if (gpu.features.has_loose_state()) (*started)->loose.emplace(desc, linked);
-    return started;
+    if (!started) return started.error();
+    Pipeline& pipeline = **started;
+    pipeline.dynamic_strides = !desc.inputs.empty() || gpu.features.has_loose_state();
+    if (gpu.features.has_loose_state()) pipeline.loose.emplace(desc);
+
+    // A linked pipeline must not outlive its parts, so only those of the very same shaders share one.
+    const PipelineDesc firm = without_loose_state(gpu, desc);
+    const auto vertex = std::bit_cast<uint64_t>(desc.vertex), pixel = std::bit_cast<uint64_t>(desc.pixel);
+    const Digest key = Hasher().add(digest_of(firm), vertex, pixel, linked).finish();
+    const auto owner = shared.pipelines.get(key, [&]() -> Created<Part> {
+        auto made = std::make_unique<Part>(gpu);
+        if (const Result<> created = create(firm, pipeline.layout, *made); !created) return created.error();
+        return made;
+    });
+    if (!owner) return owner.error();
+    pipeline.owner = *owner;
+    pipeline.handle = pipeline.owner->handle;
+    return {std::move(*started)};
 }
 
-Digest digest_of_inputs(const PipelineDesc& desc) {
-    Hasher hasher;
-    for (const VertexInput& each : desc.inputs)
-        hasher.add(each.location, each.format, each.slot, each.offset, each.instance_step);
-    return hasher.finish();
-}
-
-Created<backend::Pipeline> finish_pipeline(std::unique_ptr<Pipeline>& pipeline, VkResult result) {
-    if (result < 0) return failure(result, "creating a pipeline");
-    return {std::move(pipeline)};
+Result<> link_libraries(const Gpu& gpu, SharedLibraries& shared, const PipelineDesc& desc, VkPipelineLayout layout,
+                        const Part& vertex, const Part* pixel, Part& made) {
+    const Result<VkPipeline> found[] = {
+        shared.find(
+            gpu, Hasher().add(digest_of_inputs(desc), desc.topology, 'i').finish(),
+            [&](Part& part) { return GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, part); }),
+        vertex.handle,
+        pixel ? pixel->handle
+              : shared.find(gpu, Hasher().add(std::bit_cast<uint64_t>(layout), 'p').finish(),
+                            [&](Part& part) {
+                                return GraphicsState(gpu).pixel_stage(nullptr, {}).create_library(layout, part);
+                            }),
+        shared.find(gpu, Hasher().add(desc.targets, desc.blend, 'o').finish(),
+                    [&](Part& part) { return GraphicsState(gpu).output(desc).create_library(VK_NULL_HANDLE, part); }),
+    };
+    std::vector<VkPipeline> libraries;
+    for (const Result<VkPipeline>& library : found) {
+        if (!library) return library.error();
+        libraries.push_back(*library);
+    }
+    const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4,
+                                               libraries.data()};
+    const VkGraphicsPipelineCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &parts, .layout = layout};
+    return checked(gpu.vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &made.handle),
+                   "creating a pipeline");
 }
 
 }  // namespace
-
-LooseState::LooseState(const PipelineDesc& desc, bool linked)
-    : inputs(digest_of_inputs(desc)), clips_depth(!desc.vertex_variant.depth_clamp) {
-    PipelineDesc others = desc;
-    others.inputs.clear();
-    others.vertex_variant.depth_clamp = false;
-    const auto vertex = std::bit_cast<uint64_t>(desc.vertex), pixel = std::bit_cast<uint64_t>(desc.pixel);
-    rest = Hasher().add(backend::digest_of(others), vertex, pixel, linked).finish();
-
-    attributes.reserve(desc.inputs.size());
-    for (const VertexInput& input : desc.inputs) {
-        attributes.push_back({VK_STRUCTURE_TYPE_VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT, nullptr, input.location,
-                              input.slot, to_vulkan(input.format), input.offset});
-        if (std::ranges::count(streams, input.slot, &VkVertexInputBindingDescription2EXT::binding) != 0) continue;
-        streams.push_back({VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT, nullptr, input.slot, 0,
-                           input.instance_step ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX,
-                           std::max(input.instance_step, 1U)});
-    }
-}
 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
                                     VkPipelineCache cache) {
@@ -345,26 +353,35 @@ Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shad
     return {std::move(part)};
 }
 
-Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
-                                         VkPipelineCache cache) {
-    auto started = start_pipeline(gpu, layouts, desc, false);
-    if (!started) return started.error();
-    GraphicsState state(gpu, cache);
-    state.vertex_input(desc).vertex_stage(*shader_of(desc.vertex), desc.vertex_variant);
-    state.pixel_stage(shader_of(desc.pixel), desc.pixel_variant).output(desc);
-    return finish_pipeline(*started, state.create_whole((*started)->layout, (*started)->handle));
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared,
+                                         const PipelineDesc& desc, DriverCache* kept) {
+    const auto compile = [&](const PipelineDesc& firm, VkPipelineLayout layout, Part& made) {
+        const PipelineCache cache(gpu, kept, digest_of(firm));
+        GraphicsState state(gpu, cache.handle());
+        state.vertex_input(firm).vertex_stage(*shader_of(firm.vertex), firm.vertex_variant);
+        state.pixel_stage(shader_of(firm.pixel), firm.pixel_variant).output(firm);
+        const VkResult result = state.create_whole(layout, made.handle);
+        if (result >= 0) cache.save();
+        return checked(result, "creating a pipeline");
+    };
+    return share_pipeline(gpu, layouts, shared, desc, false, compile);
 }
 
 Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
                                            VkPipelineCache cache) {
     auto started = start_pipeline(gpu, layouts, shader, nullptr);
     if (!started) return started.error();
+    Pipeline& pipeline = **started;
     const StageModule module(gpu, shader, {});
     const VkComputePipelineCreateInfo create{
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = module.stage, .layout = (*started)->layout};
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = module.stage, .layout = pipeline.layout};
+    pipeline.owner = std::make_shared<Part>(gpu);
     VkResult result = module.result;
-    if (result >= 0) result = gpu.vkCreateComputePipelines(gpu.device, cache, 1, &create, nullptr, &(*started)->handle);
-    return finish_pipeline(*started, result);
+    if (result >= 0)
+        result = gpu.vkCreateComputePipelines(gpu.device, cache, 1, &create, nullptr, &pipeline.owner->handle);
+    if (result < 0) return failure(result, "creating a pipeline");
+    pipeline.handle = pipeline.owner->handle;
+    return {std::move(*started)};
 }
 
 Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
@@ -380,34 +397,10 @@ Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
 
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
                                 const Part& vertex, const Part* pixel) {
-    auto started = start_pipeline(gpu, layouts, desc, true);
-    if (!started) return started.error();
-    Pipeline& pipeline = **started;
-    const Result<VkPipeline> found[] = {
-        shared.find(
-            gpu, Hasher().add(digest_of_inputs(desc), desc.topology, 'i').finish(),
-            [&](Part& part) { return GraphicsState(gpu).vertex_input(desc).create_library(VK_NULL_HANDLE, part); }),
-        vertex.handle,
-        pixel
-            ? pixel->handle
-            : shared.find(gpu, Hasher().add(std::bit_cast<uint64_t>(pipeline.layout), 'p').finish(),
-                          [&](Part& part) {
-                              return GraphicsState(gpu).pixel_stage(nullptr, {}).create_library(pipeline.layout, part);
-                          }),
-        shared.find(gpu, Hasher().add(desc.targets, desc.blend, 'o').finish(),
-                    [&](Part& part) { return GraphicsState(gpu).output(desc).create_library(VK_NULL_HANDLE, part); }),
+    const auto create = [&](const PipelineDesc& firm, VkPipelineLayout layout, Part& made) {
+        return link_libraries(gpu, shared, firm, layout, vertex, pixel, made);
     };
-    std::vector<VkPipeline> libraries;
-    for (const Result<VkPipeline>& library : found) {
-        if (!library) return library.error();
-        libraries.push_back(*library);
-    }
-    const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 4,
-                                               libraries.data()};
-    const VkGraphicsPipelineCreateInfo create{
-        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &parts, .layout = pipeline.layout};
-    return finish_pipeline(
-        *started, gpu.vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle));
+    return share_pipeline(gpu, layouts, shared, desc, true, create);
 }
 
 }  // namespace planish::backend::vulkan

@@ -5,7 +5,10 @@
 #include <optional>
 #include <unordered_map>
 
+#include "backend/driver_cache.h"
+#include "backend/vulkan/loose_state.h"
 #include "backend/vulkan/shader.h"
+#include "base/weak_cache.h"
 
 namespace planish::backend::vulkan {
 
@@ -19,22 +22,9 @@ struct Part : backend::Part {
     std::vector<Constant> constants;
 };
 
-/// What the encoder sets for a pipeline, with Features::has_loose_state.
-struct LooseState {
-    LooseState(const PipelineDesc& desc, bool linked);
-
-    Digest rest;  ///< Of all else about the pipeline. Those that agree in it stand in for each other.
-    Digest inputs;
-    std::vector<VkVertexInputBindingDescription2EXT> streams;  ///< Without their strides.
-    std::vector<VkVertexInputAttributeDescription2EXT> attributes;
-    bool clips_depth = true;
-};
-
 struct Pipeline : backend::Pipeline {
-    explicit Pipeline(const Gpu& owner) : gpu(owner) {}
-    ~Pipeline() override { gpu.vkDestroyPipeline(gpu.device, handle, nullptr); }
-
     VkPipeline handle = VK_NULL_HANDLE;
+    std::shared_ptr<Part> owner;  ///< Of the handle, which those that differ only in their LooseState share.
     VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS;
     VkPipelineLayout layout = VK_NULL_HANDLE;
     StageSets sets{};
@@ -42,7 +32,6 @@ struct Pipeline : backend::Pipeline {
     bool dynamic_strides = false;
     std::optional<LooseState> loose;
     bool joins_draws = false;  ///< Into a DrawRun.
-    const Gpu& gpu;
 };
 
 /// The libraries, other than the shaders', of linked pipelines. Few are distinct, and making them costs more than the
@@ -52,6 +41,9 @@ public:
     /// `create` runs, with no lock held, only if the key is new.
     Result<VkPipeline> find(const Gpu& gpu, const Digest& key, const std::function<VkResult(Part&)>& create);
 
+    /// The pipelines that are in use, by all that the driver compiled into them.
+    WeakCache<Part> pipelines;
+
 private:
     std::mutex mutex_;
     std::unordered_map<Digest, std::unique_ptr<Part>> libraries_;
@@ -59,8 +51,8 @@ private:
 
 Created<backend::Part> compile_part(const Gpu& gpu, Layouts& layouts, const Shader& shader, const Variant& variant,
                                     VkPipelineCache cache);
-Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc,
-                                         VkPipelineCache cache);
+Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared,
+                                         const PipelineDesc& desc, DriverCache* kept);
 Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
                                            VkPipelineCache cache);
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
