@@ -22,6 +22,12 @@ constexpr std::pair<Attribute, uint32_t> conventional_locations[] = {{attribute_
                                                                      {attribute_fog_coord, 5}};
 constexpr uint32_t first_texture_location = 8;
 
+/// Beside the two that most draws use. With these, some generic variant draws any state.
+constexpr FamilyDesc rare_families[] = {{.stage = Stage::vertex, .clips = true},
+                                        {.stage = Stage::pixel, .flat_colors = true},
+                                        {.stage = Stage::vertex, .complete = true, .clips = true},
+                                        {.stage = Stage::pixel, .complete = true}};
+
 ShaderInputs inputs_of(AttributeMask read) {
     ShaderInputs inputs;
     for (const auto& [attribute, location] : conventional_locations) {
@@ -92,12 +98,14 @@ public:
     void end_frame() {
         wants_generics_ = true;
         const bool is_first = std::exchange(is_first_frame_, false);
-        if ((!vertex_.member && !fragment_.member) || std::exchange(has_all_generics_, true)) return;
+        if ((!vertex_.member && !fragment_.member) || rare_generics_ == std::size(rare_families)) return;
         expect_draws();
-        family({.stage = Stage::vertex, .clips = true}).start_generic();
-        family({.stage = Stage::vertex, .complete = true, .clips = true}).start_generic();
-        family({.stage = Stage::pixel, .flat_colors = true}).start_generic();
-        family({.stage = Stage::pixel, .complete = true, .lacks_comparisons = avoids_comparisons()}).start_generic();
+        if (!gl_.device.info().software) {
+            // The interpreter stands in for these meanwhile, and one at a time they take far less memory.
+            if (gl_.device.compile_progress().finished()) start_rare_generic();
+            return;
+        }
+        while (rare_generics_ < std::size(rare_families)) start_rare_generic();
         // A pause is not seen before there is a picture, and after this one any state can be drawn at once.
         if (is_first) gl_.device.wait_for_compiles();
     }
@@ -115,6 +123,12 @@ private:
             if (each.desc == desc) return each;
         }
         return families_.emplace_back(gl_.device, desc);
+    }
+
+    void start_rare_generic() {
+        FamilyDesc desc = rare_families[rare_generics_++];
+        desc.lacks_comparisons = desc.stage == Stage::pixel && desc.complete && avoids_comparisons();
+        family(desc).start_generic();
     }
 
     bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
@@ -227,7 +241,8 @@ private:
     /// A software rasteriser compiles a shader again at its first draw, where a generic variant costs more than it
     /// saves. So it gets them only once a program is seen to have frames, which could be late.
     bool wants_generics_;
-    bool has_usual_generics_ = false, has_all_generics_ = false;
+    bool has_usual_generics_ = false;
+    size_t rare_generics_ = 0;  ///< How many of rare_families have had theirs started.
     bool is_first_frame_ = true;
 
     uint8_t stages_ = 0;
