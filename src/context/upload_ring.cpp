@@ -21,7 +21,8 @@ UploadRing::UploadRing(backend::Device& device, Timeline& timeline, uint64_t bud
     : device_(device),
       timeline_(timeline),
       budget_(budget),
-      page_size_(round_up<uint64_t>(std::clamp<uint64_t>(budget / 32, 128 << 10, 4 << 20), alignment)) {}
+      largest_page_(round_up<uint64_t>(std::clamp<uint64_t>(budget / 32, 128 << 10, 4 << 20), alignment)),
+      page_size_(std::min(largest_page_, 512U << 10)) {}
 
 void UploadRing::begin_batch(uint64_t fence) {
     // Long enough that a stream of a few frames a second keeps its pages beside a fast render loop.
@@ -30,6 +31,7 @@ void UploadRing::begin_batch(uint64_t fence) {
     fence_ = fence;
     batch_bytes_ = 0;
     if (fence % idle_batches == 0) free_idle_pages(fence - idle_batches);
+    if (spare_size_ != page_size_ && has_spare()) spare_ = {};
     if (!spare_.valid() && size_ + page_size_ <= budget_) order_spare();
 }
 
@@ -67,6 +69,10 @@ Slice UploadRing::allocate_in_new_page(uint32_t size) {
     size = round_up(size, alignment);
     batch_bytes_ += size;
     const bool alone = size > page_size_ / 4;
+    // Each page needs descriptor sets of its own, so one should last a while.
+    constexpr uint64_t least_batches = 8;
+    if (!alone && next_.page && fence_ - opened_in_ < least_batches)
+        page_size_ = std::min(2 * page_size_, largest_page_);
     Page* page = find_page(alone ? round_up(size, page_size_ / 4) : page_size_);
     if (!page) return {};
     const Slice slice{page->buffer.get(), page->buffer->mapped, page};
@@ -78,6 +84,7 @@ Slice UploadRing::allocate_in_new_page(uint32_t size) {
     pin(slice);
     next_ = {slice.buffer, slice.data + size, page, size};
     end_ = page_size_;
+    opened_in_ = fence_;
     return slice;
 }
 
@@ -87,7 +94,7 @@ Page* UploadRing::find_page(uint32_t size) {
         if (is_idle(*page) && page->size >= size && page->size - size <= size / 4) return page.get();
     }
     if (size_ + size > budget_) free_idle_pages(fence_);
-    const bool ordered = size == page_size_ && spare_.valid() && spare_.wait_for(0s) == std::future_status::ready;
+    const bool ordered = size == spare_size_ && has_spare();
     auto buffer = ordered ? spare_.get() : create_page(device_, size);
     if (ordered && !buffer) buffer = create_page(device_, size);  // Memory may have been freed since.
     if (!buffer) return nullptr;
@@ -97,12 +104,17 @@ Page* UploadRing::find_page(uint32_t size) {
 
 /// NVIDIA's driver holds up other threads while it allocates, so the page is made once the driver has the last batch.
 void UploadRing::order_spare() {
-    spare_ = std::async([this, last = fence_ - 1] {
+    spare_size_ = page_size_;
+    spare_ = std::async([this, last = fence_ - 1, size = spare_size_] {
         timeline_.wait_until_submitted(last);
         backend::Created<backend::Buffer> page = Error{ErrorCode::device_lost, "the process is exiting"};
-        unless_exiting([&] { page = create_page(device_, page_size_); });
+        unless_exiting([&] { page = create_page(device_, size); });
         return page;
     });
+}
+
+bool UploadRing::has_spare() const {
+    return spare_.valid() && spare_.wait_for(0s) == std::future_status::ready;
 }
 
 bool UploadRing::is_idle(const Page& page) const {

@@ -74,20 +74,24 @@ private:
     Slice allocate_in_new_page(uint32_t size);
     Page* find_page(uint32_t size);
     void order_spare();
+    bool has_spare() const;
     bool is_idle(const Page& page) const;
     void free_idle_pages(uint64_t unused_since);
 
     backend::Device& device_;
     Timeline& timeline_;
     const uint64_t budget_;
-    const uint32_t page_size_;
+    const uint32_t largest_page_;
+    uint32_t page_size_;  ///< It starts small, since all of a page is resident.
     std::vector<std::unique_ptr<Page>> pages_;
     /// The page that the ring will next grow by. A driver takes over a millisecond for one, so another thread asks.
     std::future<backend::Created<backend::Buffer>> spare_;
+    uint32_t spare_size_ = 0;
     Slice next_;  ///< In the open page, which is pinned.
     uint32_t end_ = 0;
     uint64_t fence_ = 1;
-    uint64_t turn_ = 0;  ///< Grows by one for each page that is opened.
+    uint64_t opened_in_ = 0;  ///< The batch in which the open page was opened.
+    uint64_t turn_ = 0;       ///< Grows by one for each page that is opened.
     uint64_t sent_home_in_turn_ = 0;
     std::vector<BufferRecord*> renamed_;  ///< The dynamic buffers whose contents are here.
     uint64_t batch_bytes_ = 0;
