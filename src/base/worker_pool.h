@@ -20,6 +20,7 @@ enum class Priority : uint8_t {
     waiting,   ///< A draw cannot do without it.
     drawn,     ///< A draw has a stand-in for it.
     created,   ///< The program has made the shader, or asked for the pipeline.
+    stand_in,  ///< Later draws may use it while they wait for their own.
     optimise,  ///< It will replace something that works.
     prewarm,   ///< An earlier run needed it.
     none,      ///< Not posted.
@@ -83,6 +84,7 @@ class WorkerPool {
 public:
     /// Threads start as they are needed. Work below Priority::waiting leaves one of several free, or with zero one
     /// core. Zero allows two for each core, so that waiting work starts at once while other work fills the rest.
+    /// Priority::optimise gets a quarter of the rest, since compiles slow each other and each holds megabytes.
     explicit WorkerPool(unsigned max_threads = 0);
     ~WorkerPool();
 
@@ -100,18 +102,29 @@ private:
     void enqueue(const std::shared_ptr<Job>& job);
     void run(Job& job, std::unique_lock<std::mutex>& lock);
     std::deque<std::weak_ptr<Job>>* next_queue();
+    /// Takes the worker that was busy last off the list of idle ones. Null if there is none.
+    std::condition_variable* take_idle();
+    void wake_one();
     void start_spare(std::unique_lock<std::mutex>& lock);
     void work();
+    /// True at most once: when a young pool falls idle after as much work as a cold start gives it.
+    bool has_ended_start();
 
     unsigned max_threads_;  ///< It falls if the system refuses a thread.
-    const unsigned max_in_background_;
+    const unsigned max_in_background_, max_optimising_;
     std::mutex mutex_;
-    std::condition_variable posted_, finished_;
+    std::condition_variable finished_;
+    std::deque<std::condition_variable> alarms_;  ///< One for each worker.
+    /// The allocator keeps the most that each thread has held, so work goes to the same few while they suffice.
+    std::vector<std::condition_variable*> idle_;
     /// By Priority. A job that is promoted leaves its old entry behind, which is ignored.
     std::array<std::deque<std::weak_ptr<Job>>, static_cast<size_t>(Priority::none)> queues_;
     std::vector<std::thread> threads_;
-    unsigned thread_count_ = 0, busy_ = 0, busy_in_background_ = 0;
+    unsigned thread_count_ = 0, busy_ = 0, busy_in_background_ = 0, optimising_ = 0;
     unsigned waiters_ = 0;
+    const Job::Time made_ = std::chrono::steady_clock::now();
+    std::chrono::nanoseconds worked_{};
+    bool has_ended_start_ = false;
     bool waking_ = false;  ///< A worker has been woken, and has not yet looked at the queues.
     bool draining_ = false, stopping_ = false;
 };

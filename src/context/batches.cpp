@@ -3,6 +3,18 @@
 #include "base/trace.h"
 
 namespace planish::context {
+namespace {
+
+/// A batch costs the calling thread about 20 microseconds, so this is as often as one is worth sending early. Each in
+/// a row lasts longer, which keeps them to about ten in a frame at 60 Hz.
+constexpr std::chrono::microseconds early_batch_time(uint32_t earlier) {
+    return std::chrono::microseconds(400 + 200 * std::min(earlier, 8U));
+}
+
+/// Bytes of draws between two looks at the clock. The gap widens as the batch grows.
+constexpr size_t least_gap = 1024;
+
+}  // namespace
 
 // A quarter of the budget is for the batch being recorded, a half for those in flight, and the rest for the slack in
 // the ring's pages.
@@ -25,10 +37,23 @@ void Batches::open_batch(uint64_t fence) {
     batch_->counter_uses.clear();
     ring.begin_batch(fence);
     has_readback_ = false;
+    next_look_ = least_gap;
+    first_look_.reset();
+    early_batches_ = std::exchange(is_early_, false) ? early_batches_ + 1 : 0;
     staged_bytes_ = retired_bytes_ = 0;
 }
 
-uint64_t Batches::send() {
+bool Batches::is_overdue() {
+    const size_t size = batch_->draws.size();
+    next_look_ = size + std::max(least_gap, size / 16);
+    if (state_.device.backend->info().dedicated_memory == 0 || !batch_->promises.empty()) return false;
+    const auto now = std::chrono::steady_clock::now();
+    if (!first_look_) first_look_ = now;
+    is_early_ = now - *first_look_ > early_batch_time(early_batches_) && state_.device.timeline.poll() + 1 == fence();
+    return is_early_;
+}
+
+uint64_t Batches::send(Then then) {
     const uint64_t fence = batch_->fence;
     if (state_.device.inherited() || another_thread_is_exiting()) return fence - 1;
     if (batch_->commands.size() == 0 && ring.batch_bytes() == 0 && retired_bytes_ == 0) {
@@ -52,7 +77,7 @@ uint64_t Batches::send() {
     upload_bytes_in_flight_ += batch_->upload_bytes;
     ++state_.totals.submissions;
     state_.device.timeline.poll();
-    state_.device.timeline.submit(*in_flight_.emplace_back(std::move(batch_)));
+    state_.device.timeline.submit(*in_flight_.emplace_back(std::move(batch_)), then);
 
     reclaim();
     while (in_flight_.size() >= Timeline::max_in_flight ||
@@ -68,6 +93,7 @@ void Batches::wait_for(uint64_t fence) {
     if (state_.device.timeline.completed() < fence && state_.device.timeline.poll() < fence) {
         ++state_.totals.gpu_waits;
         const auto start = trace::Clock::now();
+        state_.device.timeline.hurry(fence);
         state_.device.timeline.wait(fence);
         trace::slice("wait", "GPU", start);
     }
@@ -133,10 +159,10 @@ void Batches::release(Record& record) {
     return true;
 }
 
-void Batches::promise(backend::CommandList& list, const pipeline::Compilation<backend::Pipeline>& pending,
-                      Stall stall) {
-    stall.frame = state_.totals.frames;
-    batch_->promises.push_back({state_.device.pipelines.promise(pending, std::move(stall)), &list, list.size()});
+void Batches::promise(backend::CommandList& list, pipeline::Promise pending) {
+    pending.stall.frame = state_.totals.frames;
+    state_.device.pipelines.hurry(pending);
+    batch_->promises.push_back({std::move(pending), &list, list.size()});
 }
 
 void Batches::count_samples(std::span<QueryRecord* const> queries) {

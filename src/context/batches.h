@@ -21,6 +21,11 @@ public:
     bool is_full() const {
         return ring.batch_bytes() + staged_bytes_ > upload_limit_ || retired_bytes_ > upload_limit_;
     }
+    /// Whether it has grown enough since the last call of is_overdue() to ask again.
+    bool has_grown() const { return batch_->draws.size() > next_look_; }
+    /// Whether a discrete GPU has stood idle for a while, and could be drawing what has been recorded. Splitting a pass
+    /// costs such a GPU almost nothing, and the frame ends sooner.
+    bool is_overdue();
     /// Whether it copies to Memory::readback, which should not wait for what comes next.
     bool has_readback() const { return has_readback_; }
     void note_readback() { has_readback_ = true; }
@@ -57,7 +62,7 @@ public:
     /// Orders the open scope after those transfers, and before later ones.
     void note_ring_read() { hazards.use(UsageRange::of(ring_usage_), Access::read); }
     /// The next command in the list must be the SetPipeline to fill in.
-    void promise(backend::CommandList& list, const pipeline::Compilation<backend::Pipeline>& pending, Stall stall);
+    void promise(backend::CommandList& list, pipeline::Promise pending);
     std::span<const PromisedBatch::Promised> promises() const { return batch_->promises; }
     /// Counts the samples of the draws that follow into these queries or, with none, stops.
     void count_samples(std::span<QueryRecord* const> queries);
@@ -68,7 +73,7 @@ public:
     /// Frees a record once the GPU has finished this batch. A `staging` buffer counts as an upload.
     void retire(std::unique_ptr<Record> record, bool staging = false);
     /// No pass may be open. Returns the fence of the last batch that has any work.
-    uint64_t send();
+    uint64_t send(Then then);
     void wait_for(uint64_t fence);
     /// Waits until at most three frames are in flight.
     void end_frame(uint64_t fence);
@@ -101,6 +106,10 @@ private:
     const uint64_t upload_limit_;
     Usage ring_usage_;
     bool has_readback_ = false;
+    size_t next_look_ = 0;
+    std::optional<std::chrono::steady_clock::time_point> first_look_;  ///< At this batch.
+    bool is_early_ = false;
+    uint32_t early_batches_ = 0;                     ///< Sent in a row before this one.
     uint64_t staged_bytes_ = 0, retired_bytes_ = 0;  ///< In this batch.
     uint64_t upload_bytes_in_flight_ = 0;
     std::vector<std::unique_ptr<RecordedBatch>> in_flight_, spare_batches_;

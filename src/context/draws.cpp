@@ -9,8 +9,9 @@ namespace {
 constexpr size_t largest_batch = 4 << 20;
 
 /// A program that draws faster than the GPU is held back, so that a few batches' memory serves it.
-[[gnu::cold, gnu::noinline]] void send_long_pass(Batches& batches, Passes& passes) {
+[[gnu::cold, gnu::noinline]] void send_if_due(Batches& batches, Passes& passes) {
     constexpr uint64_t most_ahead = 4;
+    if (!batches.is_overdue() && batches.draws().size() <= largest_batch) return;
     const uint64_t sent = passes.submit();
     if (sent > most_ahead) batches.wait_for(sent - most_ahead);
 }
@@ -22,8 +23,8 @@ constexpr size_t largest_batch = 4 << 20;
                                                                   bool indexed) {
     ++state.totals.draws;
     enter("draw");
-    if (batches.draws().size() > largest_batch) [[unlikely]]
-        send_long_pass(batches, passes);
+    if (batches.has_grown()) [[unlikely]]
+        send_if_due(batches, passes);
     if (state.dirty >= dirty_pipeline) {
         state.draw = {draw, kind};
         if (!prepare_pass()) return redo_draw(backend::DrawIndexed(draw), kind, indexed);

@@ -42,7 +42,7 @@ Fence Context::end_frame() {
 void Context::finish() {
     auto& self = context::ImmediateContext::of(*this).enter("finish");
     self.release_unbound();
-    self.batches.wait_for(self.passes.submit());
+    self.batches.wait_for(self.passes.submit(context::Then::wait));
     if (!self.state.device.inherited()) self.batches.ring.settle();
 }
 

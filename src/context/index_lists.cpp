@@ -241,7 +241,7 @@ bool IndexLists::run_kernel(IndexConversion conversion, const Sources& sources, 
     batches_.hazards.order(backend::compute_work, arguments, {}, commands);
     batches_.hazards.order(backend::compute_work, indices, UsageRange::of(block.usage), commands);
     batches_.hazards.order(backend::compute_work, arguments, {}, commands);
-    if (!ready) batches_.promise(commands, compilation, {.shader = kernel->label(), .cause = StallCause::compute});
+    if (!ready) batches_.promise(commands, {compilation, {.shader = kernel->label(), .cause = StallCause::compute}});
     commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
     const auto count = static_cast<uint32_t>(kernel->table.size());
     auto* bindings = commands.push<backend::Binding>(backend::Bind{Stage::compute, count}, count);

@@ -145,7 +145,7 @@ bool Pipelines::count_pixels(const Decision& decision, const pipeline::Pipeline&
     samples_.restart();
     batches_.count_samples(std::array{&samples_});
     const bool drawn = vertex_input_.record_call(state_.draw);
-    batches_.wait_for(passes_.submit());
+    batches_.wait_for(passes_.submit(Then::wait));
     if (!drawn || state_.device.timeline.lost()) return false;
     state_.draw.pixels = planner.interpreter()->note_samples(decision, samples_.value);
     return true;

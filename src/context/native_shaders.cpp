@@ -17,7 +17,9 @@ bool Pipelines::learn_bindings(ShaderRecord& shader, const pipeline::Compilation
     if (!shader.native || shader.native_resources) return true;
     if (!shader.shader.object->shader->native_resources()) {
         const Stall stall{.frame = state_.totals.frames, .shader = shader.label(), .cause = StallCause::reflection};
-        const auto& compiled = state_.device.pipelines.keep(state_.device.pipelines.promise(first, stall));
+        const pipeline::Promise promise{first, stall};
+        state_.device.pipelines.hurry(promise);
+        const auto& compiled = state_.device.pipelines.keep(promise);
         if (!compiled) return check_.fail(compiled.error());
     }
     const std::vector<Resource>& learnt = *shader.shader.object->shader->native_resources();

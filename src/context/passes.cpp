@@ -377,11 +377,11 @@ void Passes::rename(BufferRecord& buffer, const Slice& slice, uint32_t offset, u
     state_.dirty |= buffer.bound_as;
 }
 
-uint64_t Passes::submit() {
+uint64_t Passes::submit(Then then) {
     end();
     run_clears(nullptr);
     log_.end_batch();
-    return batches_.send();
+    return batches_.send(then);
 }
 
 void Passes::submit_if_due() {

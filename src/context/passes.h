@@ -67,7 +67,7 @@ public:
     bool is_written(Buffer handle) const;
 
     /// Returns the fence of the last batch that has any work.
-    uint64_t submit();
+    uint64_t submit(Then then = Then::go_on);
     /// Submits if enough has gathered, or if a readback should not wait for what comes next.
     void submit_if_due();
 

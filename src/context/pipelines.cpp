@@ -118,7 +118,7 @@ void Pipelines::take(const pipeline::Decision& decision) {
     if (!pipeline.best) {
         Stall stall = decision.stall;
         stall.shader = late_shaders(decision.key, *pipeline.build);
-        batches_.promise(batches_.draws(), pipeline.build->first, std::move(stall));
+        batches_.promise(batches_.draws(), {pipeline.build->first, std::move(stall), pipeline.build->links});
         pipeline.build->promised = true;
     }
     batches_.draws().push(backend::SetPipeline{pipeline.best});
@@ -151,7 +151,7 @@ bool Pipelines::record_kernel(ShaderRecord& shader, backend::Dispatch* groups, c
     place(commands);
     if (!ready) {
         stall.shader = shader.label();
-        batches_.promise(commands, compilation, std::move(stall));
+        batches_.promise(commands, {compilation, std::move(stall)});
     }
     commands.push(backend::SetPipeline{ready ? compilation->value()->get() : nullptr});
     commands.append(*bind);

@@ -23,53 +23,64 @@ Timeline::~Timeline() {
     if (thread_.joinable()) thread_.join();
 }
 
-void Timeline::submit(PromisedBatch& batch) {
+void Timeline::submit(PromisedBatch& batch, Then then) {
     watch_this_thread();
     // The driver makes most of its static objects during the first batches.
     if (std::has_single_bit(batch.fence)) renew_exit_handler();
+    bool wakes = false;
     {
-        const std::lock_guard lock(mutex_);
+        std::unique_lock lock(mutex_);
         queue_[batch.fence % max_in_flight] = &batch;
         queued_ = batch.fence;
+        if (!thread_.joinable() || (then == Then::wait && can_send())) send_next(lock);
+        wakes = can_send();
     }
-    if (thread_.joinable()) {
-        queued_changed_.notify_one();
-    } else {
-        send(batch);
-    }
+    if (wakes) queued_changed_.notify_one();
     if (this_thread_is_exiting()) wait(batch.fence);
 }
 
 void Timeline::run() {
     trace::name_thread("Submission");
+    std::unique_lock lock(mutex_);
     while (true) {
-        std::unique_lock lock(mutex_);
-        queued_changed_.wait(lock, [&] { return stopping_ || queued_ > submitted_; });
+        queued_changed_.wait(lock, [&] { return stopping_ || can_send(); });
         if (stopping_) return;
-        PromisedBatch& batch = *queue_[(submitted_ + 1) % max_in_flight];
-        lock.unlock();
-        send(batch);
+        send_next(lock);
     }
 }
 
-void Timeline::send(PromisedBatch& batch) {
-    const uint64_t fence = batch.fence;
-    if (!lost_) {
-        keep_promises(batch);
-        const auto start = trace::Clock::now();
-        const Result<> sent = device_.submit(batch);
-        trace::slice("submit", "submit", start);
-        if (!sent) {
-            // Later batches build on this one, so none can run. Earlier ones must end before they count as completed.
-            (void)device_.wait(fence - 1, backend::forever);
-            lose(sent.error());
-        }
-    }
-    {
-        const std::lock_guard lock(mutex_);
-        submitted_ = fence;
-    }
+void Timeline::hurry(uint64_t fence) {
+    std::unique_lock lock(mutex_);
+    while (submitted_ < fence && can_send()) send_next(lock);
+    if (can_send()) queued_changed_.notify_one();
+    if (fence != queued_ || device_.info().dedicated_memory == 0) return;
+    lock.unlock();
+    // A thread that sleeps in the driver wakes a fifth of a millisecond late, and the GPU is idle meanwhile.
+    const auto give_up = trace::Clock::now() + std::chrono::milliseconds(1);
+    while (poll() < fence && trace::Clock::now() < give_up) std::this_thread::yield();
+}
+
+void Timeline::send_next(std::unique_lock<std::mutex>& lock) {
+    PromisedBatch& batch = *queue_[(submitted_ + 1) % max_in_flight];
+    sending_ = true;
+    lock.unlock();
+    send(batch);
+    lock.lock();
+    sending_ = false;
+    ++submitted_;
     submitted_changed_.notify_all();
+}
+
+void Timeline::send(PromisedBatch& batch) {
+    if (lost_) return;
+    keep_promises(batch);
+    const auto start = trace::Clock::now();
+    const Result<> sent = device_.submit(batch);
+    trace::slice("submit", "submit", start);
+    if (sent) return;
+    // Later batches build on this one, so none can run. Earlier ones must end before they count as completed.
+    (void)device_.wait(batch.fence - 1, backend::forever);
+    lose(sent.error());
 }
 
 void Timeline::keep_promises(PromisedBatch& batch) {

@@ -23,6 +23,9 @@ struct PromisedBatch : backend::Batch {
     std::vector<Promised> promises;
 };
 
+/// What the context's thread does after it has submitted a batch.
+enum class Then : bool { go_on, wait };
+
 /// Takes batches to the back end, on a thread of its own if asked, and follows the GPU's progress through them.
 /// Batches have the fences 1, 2, 3 and so on. Once the device is lost, every batch counts as completed.
 class Timeline {
@@ -34,7 +37,11 @@ public:
     ~Timeline();
 
     /// For the context's thread. The batch must not change until it has completed.
-    void submit(PromisedBatch& batch);
+    void submit(PromisedBatch& batch, Then then);
+
+    /// For the context's thread, before it waits: it sends the batches that are still queued itself, which is quicker
+    /// than waking another. If the fence is a discrete GPU's last, it then watches for it briefly.
+    void hurry(uint64_t fence);
 
     /// The latest fence that is known to have passed. It asks the driver nothing.
     uint64_t completed() const { return completed_.load(std::memory_order_acquire); }
@@ -56,6 +63,9 @@ public:
 
 private:
     void run();
+    bool can_send() const { return !sending_ && queued_ > submitted_; }
+    /// Sends the oldest batch in the queue, and lets go of the lock meanwhile.
+    void send_next(std::unique_lock<std::mutex>& lock);
     void send(PromisedBatch& batch);
     void keep_promises(PromisedBatch& batch);
     void advance(uint64_t fence);
@@ -71,7 +81,7 @@ private:
     std::condition_variable queued_changed_, submitted_changed_;
     std::array<PromisedBatch*, max_in_flight> queue_{};  ///< By fence.
     uint64_t queued_ = 0;
-    bool stopping_ = false;
+    bool sending_ = false, stopping_ = false;
     std::thread thread_;
 };
 

@@ -50,7 +50,7 @@ Progress Backlog::progress() const {
     return {done_, done_ + open_.size()};
 }
 
-void Backlog::wait(WorkerPool& workers) const {
+void Backlog::wait(WorkerPool& workers, Priority priority) const {
     while (true) {
         std::vector<std::weak_ptr<Job>> jobs;
         {
@@ -59,6 +59,9 @@ void Backlog::wait(WorkerPool& workers) const {
             for (const auto& entry : open_) jobs.push_back(entry.second);
         }
         if (jobs.empty()) return;
+        for (const auto& weak : jobs) {
+            if (const auto job = weak.lock()) workers.post(priority, job);
+        }
         for (const auto& weak : jobs) {
             if (const auto job = weak.lock()) workers.wait(*job);
         }

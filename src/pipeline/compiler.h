@@ -52,8 +52,8 @@ class Backlog {
 public:
     void add(const std::shared_ptr<Job>& job);
     Progress progress() const;
-    /// Includes the jobs that are added meanwhile.
-    void wait(WorkerPool& workers) const;
+    /// Includes the jobs that are added meanwhile. Those of a lower priority are promoted.
+    void wait(WorkerPool& workers, Priority priority) const;
 
 private:
     void prune() const;
@@ -95,7 +95,7 @@ public:
 
     /// Prewarming has one backlog, and all else another.
     Progress progress(Priority priority) const { return backlogs_[priority == Priority::prewarm].progress(); }
-    void wait(Priority priority) { backlogs_[priority == Priority::prewarm].wait(workers_); }
+    void wait(Priority priority) { backlogs_[priority == Priority::prewarm].wait(workers_, priority); }
 
     void add_to(Statistics& statistics) const;
 

@@ -21,7 +21,7 @@ Builds start_common_pipelines(Compiler& compiler, const backend::Device& device,
         const auto desc = describe_pipeline(device, {&vertex, with}, nullptr, {{blend}}, {{{color}, depth}});
         if (!desc) return;
         const Build& build = *builds.emplace_back(compiler.build(*desc, {&vertex, with}));
-        compiler.post(builds.size() == 1 ? Priority::created : Priority::optimise,
+        compiler.post(builds.size() == 1 ? Priority::created : Priority::stand_in,
                       build.link_preparation ? build.link_preparation : build.first);
     };
     start(&pixel, Format::rgba8_unorm, Format::none, {});
@@ -98,7 +98,7 @@ Result<Shader*> InterpreterBuilds::find(const interpreter::Interface& interface,
     if (known == translations_.end() && translations_.size() >= max_builds && !wait)
         return Error{ErrorCode::unsupported_feature, "it needs another build of the interpreter, and there are enough"};
     const Translation& translation =
-        known == translations_.end() ? start(interface, Priority::optimise) : known->second;
+        known == translations_.end() ? start(interface, Priority::stand_in) : known->second;
     if (wait) {
         service_.compiler().post(Priority::waiting, translation);
         service_.compiler().wait(*translation);

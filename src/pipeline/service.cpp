@@ -53,7 +53,7 @@ void add_generic_variant(Compiler& compiler, ShaderObject& own) {
     generic.canonical_digest = Hasher().add(own.canonical_digest, std::string_view("generic")).finish();
     generic.constants.clear();
     // It may have none, or its one more buffer may be past the device's limits. That costs only this rung.
-    if (compiler.share(generic, Priority::optimise, [&] { return prepare_generic(*own.canonical); }))
+    if (compiler.share(generic, Priority::stand_in, [&] { return prepare_generic(*own.canonical); }))
         own.generic = std::make_shared<ShaderObject>(std::move(generic));
 }
 
@@ -231,10 +231,10 @@ void Service::update(const Key& key, Pipeline& pipeline, Use use) {
     const Build& build = *pipeline.build;
     if (pipeline.use < use) {
         pipeline.use = use;
-        constexpr Priority priorities[] = {Priority::optimise, Priority::created, Priority::drawn};  // By Use.
+        constexpr Priority priorities[] = {Priority::stand_in, Priority::created, Priority::drawn};  // By Use.
         compiler_.post(priorities[static_cast<size_t>(use)], build.first);
         if (use != Use::stand_in) remember(cache_, state_of(key), key.objects());
-        if (build.link_preparation) compiler_.post(Priority::optimise, build.link_preparation);
+        if (build.link_preparation) compiler_.post(Priority::stand_in, build.link_preparation);
         if (build.optimised && use != Use::stand_in) compiler_.post(Priority::optimise, build.optimised);
         if (build.refinement && use != Use::stand_in) compiler_.post(Priority::optimise, build.refinement);
     }
@@ -256,15 +256,15 @@ const Compilation<backend::Pipeline>& Service::find_compute(Shader& shader) {
     return shader.compute;
 }
 
-Promise Service::promise(const Compilation<backend::Pipeline>& compilation, Stall stall) {
-    compiler_.post(Priority::waiting, compilation);
-    return {compilation, std::move(stall)};
-}
-
 const backend::Created<backend::Pipeline>& Service::keep(const Promise& promise) {
     if (!promise.compilation->ready()) {
         const auto start = trace::Clock::now();
-        compiler_.wait(*promise.compilation);
+        // A link is quicker than a worker is to wake.
+        if (promise.is_link && promise.compilation->needs_are_ready()) {
+            compiler_.run_here_or_wait(*promise.compilation);
+        } else {
+            compiler_.wait(*promise.compilation);
+        }
         Stall stall = promise.stall;
         stall.ns = trace::slice("stall", fmt::format("{}: {}", to_string(stall.cause), stall.shader), start).count();
         stalls_.add(std::move(stall));

@@ -76,6 +76,7 @@ struct Pipeline {
 struct Promise {
     Compilation<backend::Pipeline> compilation;
     Stall stall;  ///< What to report if it must be waited for.
+    bool is_link = false;
 };
 
 /// Any thread may create shaders, keep promises and ask about progress. The rest is for the context's thread.
@@ -106,8 +107,8 @@ public:
     const Compilation<backend::Pipeline>& find_compute(Shader& shader);
     std::chrono::nanoseconds expected_wait(const Pipeline& pipeline) const;
 
-    /// Puts a compile ahead of all others.
-    Promise promise(const Compilation<backend::Pipeline>& compilation, Stall stall);
+    /// Puts its compile ahead of all others.
+    void hurry(const Promise& promise) { compiler_.post(Priority::waiting, promise.compilation); }
     /// Waits if it must, and counts that as a stall.
     const backend::Created<backend::Pipeline>& keep(const Promise& promise);
 

@@ -73,6 +73,27 @@ TEST(WorkerPool, BackgroundWorkLeavesAThreadForWorkThatIsWaitedFor) {
     for (const auto& job : background) pool.wait(*job);
 }
 
+TEST(WorkerPool, OptimisingTakesAQuarterOfTheThreadsAndHoldsNothingElseUp) {
+    std::latch three_started(3), release(1);
+    std::atomic<int> started = 0;
+    Job::Needs optimisations;
+    WorkerPool pool(13);
+    for (int i = 0; i < 8; ++i) {
+        optimisations.push_back(make_job([&] {
+            if (++started <= 3) three_started.count_down();
+            release.wait();
+        }));
+        pool.post(Priority::optimise, optimisations.back());
+    }
+    three_started.wait();
+    const auto later = std::make_shared<Task<int>>([&] { return started.load(); });
+    pool.post(Priority::prewarm, later);
+    pool.wait(*later);
+    EXPECT_EQ(later->value(), 3);
+    release.count_down();
+    for (const auto& job : optimisations) pool.wait(*job);
+}
+
 #ifdef __GLIBC__
 TEST(WorkerPool, GoesOnWithTheThreadsItHasWhenTheSystemRefusesAnother) {
     WorkerPool pool(8);

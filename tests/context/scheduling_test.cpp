@@ -111,6 +111,39 @@ TEST_F(Scheduling, ThreeFramesAreInFlight) {
     }
 }
 
+TEST_F(Scheduling, ALongPassIsSentEarlyOnlyToADiscreteGpuThatIsIdle) {
+    const auto batches_of_slow_draws = [&] {
+        const uint64_t before = gpu().statistics().submissions;
+        for (int draw = 0; draw < 400; ++draw) {
+            draw_tint({static_cast<float>(draw)});
+            if (draw % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+        }
+        return gpu().statistics().submissions - before;
+    };
+    gpu().set_target(target());
+    draw_tint({});
+    gpu().finish();
+    EXPECT_EQ(batches_of_slow_draws(), 0);
+    gpu().finish();
+
+    null().become_discrete();
+    EXPECT_EQ(batches_of_slow_draws(), 1) << "the GPU is busy with that one";
+    gpu().finish();
+    null().lag = 0;
+    EXPECT_GE(batches_of_slow_draws(), 2);
+}
+
+TEST_F(Scheduling, AThreadThatWillWaitSendsItsOwnBatch) {
+    desc_.submission = Submission::own_thread;
+    gpu().set_target(target());
+    draw_tint({});
+    device().wait(gpu().flush());
+    EXPECT_NE(null().last_sender, std::this_thread::get_id());
+    draw_tint({});
+    gpu().finish();
+    EXPECT_EQ(null().last_sender, std::this_thread::get_id());
+}
+
 TEST_F(Scheduling, DestructionWaitsForTheGpu) {
     const Texture out = target();
     const Shader pixel = use_pixel_shader(tint_hlsl);
@@ -179,7 +212,7 @@ TEST_F(Scheduling, TheUploadRingGrowsByAPageThatItHadReady) {
     const uint64_t first = gpu().statistics().upload_ring_bytes;
     const Buffer large = buffer({.size = 1 << 16});
     for (uint64_t bytes = 0; bytes < first; bytes += 1 << 16) gpu().update(large, std::vector<char>(1 << 16));
-    EXPECT_EQ(gpu().statistics().upload_ring_bytes, 2 * first);
+    EXPECT_EQ(gpu().statistics().upload_ring_bytes, 3 * first) << "a page that fills so soon is followed by a larger";
 }
 
 TEST_F(Scheduling, ABatchThatCannotBeSentFreesNothingInFlight) {

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <thread>
 
 #include "backend/commands.h"
 #include "backend/swap_chain.h"
@@ -31,6 +32,9 @@ public:
     std::atomic<int64_t> live_bytes = 0;
     /// For each draw, 'l' if its pipeline was linked and 'w' if it was whole.
     std::string drawn_with;
+    std::atomic<std::thread::id> last_sender;
+
+    void become_discrete() { info_.dedicated_memory = 1 << 30; }
 
     const DeviceInfo& info() const override { return info_; }
     FormatSupport support(Format format) const override {
@@ -95,6 +99,7 @@ public:
 
     Result<> submit(const backend::Batch& batch) override {
         if (is_lost) return lost();
+        last_sender = std::this_thread::get_id();
         if (checks_batches) {
             Checker checker{*this, batch};
             batch.commands.visit(0, batch.commands.size(), checker);
