@@ -182,6 +182,7 @@ void Surface::swap_buffers() {
 
     const DeviceLock lock;
     take_gpu(current_context);
+    if (current_context) end_fixed_frame(*current_context);
     record_frame(frame_end, interval);
     if (drawable_ && desc_.double_buffered) {
         follow_window();
@@ -191,9 +192,7 @@ void Surface::swap_buffers() {
     }
     flush_front();
     gpu.end_frame();
-    if (!current_context) return;
-    end_fixed_frame(*current_context);
-    if (is_native_) current_context->dirty |= dirty::framebuffer;
+    if (current_context && is_native_) current_context->dirty |= dirty::framebuffer;
 }
 
 }  // namespace planish::gl
