@@ -1,4 +1,4 @@
-/// Everything that `planish` writes as JSON. docs/commands.md describes it.
+/// Everything that `planish` writes as JSON. cli/README.md describes it.
 #pragma once
 
 #include <span>

@@ -1,7 +1,18 @@
 # planish_add_shaders(TARGET SOURCES FILE... [TO bundle|spirv|msl|json] [OUTPUT_DIRECTORY DIR] [OUTPUT_VARIABLE NAME]
 #                     [DEFINES NAME[=VALUE]...] [INCLUDE_DIRECTORIES DIR...] [FLAGS ARGUMENT...])
 #
-# Adds a target that runs `planish compile` once for each file. docs/install.md describes it.
+# Adds a target that runs `planish compile` once for each file. docs/install.md has an example.
+#
+#   TO                   What to write, with the ending .planish, .spv, .metal or .json. The default is a bundle.
+#   OUTPUT_DIRECTORY     Where, instead of the current build folder. A source outside the current folder keeps only its
+#                        file name.
+#   OUTPUT_VARIABLE      Receives the list of outputs, as for install(FILES).
+#   DEFINES              Passed as -D. These may be generator expressions, such as $<$<CONFIG:Debug>:CHECKS>.
+#   INCLUDE_DIRECTORIES  Passed as -I, and likewise.
+#   FLAGS                More arguments for `planish compile`, such as --row-major or -e main.
+#
+# The output is the same in any folder and at any time. With CMake 3.25 and Ninja, a shader with # or $ in its path is
+# compiled at every build.
 function(planish_add_shaders target)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "TO;OUTPUT_DIRECTORY;OUTPUT_VARIABLE"
         "SOURCES;DEFINES;INCLUDE_DIRECTORIES;FLAGS")
