@@ -186,6 +186,24 @@ TEST_F(FixedFunction, ACombinerReadsAnotherUnit) {
     EXPECT_THAT(drawn_color(), near(rgba(0.64, 0.48, 0.32)));
 }
 
+TEST_F(FixedFunction, AUnitComparesDepthsBesideAVolumeAndBeforeABlit) {
+    enable_texture(GL_RGBA, {{}});
+    const float depth = 0.5F;
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT16, 1, 1, 0, GL_DEPTH_COMPONENT, GL_FLOAT, &depth);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_R_TO_TEXTURE);
+    glActiveTexture(GL_TEXTURE7);
+    glTexImage3D(GL_TEXTURE_3D, 0, GL_RGBA, 1, 1, 1, 0, GL_RGBA, GL_FLOAT, Floats{0, 1, 0, 1}.data());
+    glEnable(GL_TEXTURE_3D);
+    const std::array<Floats, 4> texels{};
+    for (const auto& [reference, color] : {std::pair(0.25F, green), std::pair(0.75F, black)}) {
+        glTexCoord3f(0, 0, reference);
+        glRecti(0, 0, size, size);
+        glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 2, 2, 0, GL_RGBA, GL_FLOAT, texels.data());
+        glGenerateMipmap(GL_TEXTURE_2D);
+        EXPECT_EQ(read_pixel(8, 8), color);
+    }
+}
+
 TEST_F(FixedFunction, GeneratedCoordinatesPassTheTextureMatrix) {
     enable_texture(GL_RGBA, {{1, 0, 0, 1}, {0, 1, 0, 1}});
     glEnable(GL_TEXTURE_GEN_S);

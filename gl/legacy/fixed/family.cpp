@@ -58,8 +58,14 @@ ShaderCode link_family(const FamilyDesc& family) {
                   .flat_colors = family.flat_colors,
                   .fixed_steps = FixedSteps::compatibility};
     desc.source.defines = {{"UNITS", std::to_string(units)}, {"FOR_EACH_UNIT(step)", each_unit}};
-    if (family.complete) desc.source.defines.push_back({"ALL_TARGETS"});
-    if (family.complete && !family.lacks_comparisons) desc.source.defines.push_back({"COMPARISONS"});
+    for (uint32_t unit = 0; family.stage == Stage::pixel && unit < units; ++unit) {
+        const auto step = [&](uint32_t mask, std::string_view name) {
+            return family.complete && mask >> unit & 1 ? fmt::format("{}({}) ", name, unit) : "";
+        };
+        desc.source.defines.push_back(
+            {fmt::format("SAMPLE_FURTHER{}", unit),
+             step(family.many_target_units, "SAMPLE_OTHER_TARGETS") + step(family.comparing_units, "COMPARE")});
+    }
     if (family.clips) desc.source.defines.push_back({"CLIPS"});
     if (family.writes_depth) desc.source.defines.push_back({"WRITES_DEPTH"});
     for (const StepOption& step : step_options) {

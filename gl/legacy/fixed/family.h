@@ -22,8 +22,9 @@ struct FamilyDesc {
     bool flat_colors = false;
     uint8_t draw_buffers = 1;
     bool writes_depth = false;
-    bool lacks_comparisons = false;  ///< It is complete but for those, and so has 32 textures in place of 48.
-    bool clips = false;              ///< It writes clip distances, which slow a GPU down even when they cut nothing.
+    /// If it is complete: a bit for each unit that can compare depths, and for each that has the other targets.
+    uint8_t comparing_units = 0xFF, many_target_units = 0xFF;
+    bool clips = false;  ///< It writes clip distances, which slow a GPU down even when they cut nothing.
 
     bool operator==(const FamilyDesc&) const = default;
 };

@@ -1,6 +1,6 @@
 // Fixed-function fragment processing: sections 3.9.16 to 3.11 of OpenGL 3.3's compatibility profile. The link adds the
 // alpha test, the polygon stipple and sprites. options.h packs the options. UNITS is how many texture units it has, and
-// without ALL_TARGETS they read only 2D and rectangle textures. They compare depths only with COMPARISONS too.
+// each reads 2D and rectangle textures. SAMPLE_FURTHER0 and so on add SAMPLE_OTHER_TARGETS, COMPARE, both or neither.
 #version 450 compatibility
 
 layout(constant_id = 0) const uint fog = 0u;
@@ -54,7 +54,6 @@ vec3 wrapped(vec3 at, uint sampling) {
     return mix(at, clamp(at, 0.0, 1.0), bvec3(uvec3(sampling) & uvec3(64, 128, 256)));
 }
 
-#ifdef COMPARISONS
 #define COMPARE(n)                                                                                       \
     if (how == compared_rectangle) {                                                                     \
         at.st /= vec2(textureSize(sampler2DShadow(compared_plane##n, comparison##n), 0));                \
@@ -63,19 +62,11 @@ vec3 wrapped(vec3 at, uint sampling) {
     if (how == compared_plane || how == compared_rectangle)                                              \
         texel = widen(texture(sampler2DShadow(compared_plane##n, comparison##n), at), sampling##n);      \
     if (how == compared_line) texel = widen(texture(sampler1DShadow(compared_line##n, comparison##n), at), sampling##n);
-#else
-#define COMPARE(n)
-#endif
 
-#ifdef ALL_TARGETS
 #define SAMPLE_OTHER_TARGETS(n)                                                                          \
     if (how == line) texel = texture(sampler1D(line##n, filter##n), at.s);                               \
     if (how == volume) texel = texture(sampler3D(volume##n, filter##n), at);                             \
-    if (how == cube) texel = texture(samplerCube(cube##n, filter##n), gl_TexCoord[n].stp);               \
-    COMPARE(n)
-#else
-#define SAMPLE_OTHER_TARGETS(n)
-#endif
+    if (how == cube) texel = texture(samplerCube(cube##n, filter##n), gl_TexCoord[n].stp);
 
 // Drivers clamp what each environment gives but not its texels, and programs scale signed and float textures with it.
 #define SAMPLE(n)                                                                                \
@@ -86,7 +77,7 @@ vec3 wrapped(vec3 at, uint sampling) {
         if (how == rectangle) at.st /= vec2(textureSize(sampler2D(plane##n, filter##n), 0));     \
         if (sampling##n >= 64u && how != compared_rectangle) at = wrapped(at, sampling##n);      \
         if (how == plane || how == rectangle) texel = texture(sampler2D(plane##n, filter##n), at.st); \
-        SAMPLE_OTHER_TARGETS(n)                                                                  \
+        SAMPLE_FURTHER##n                                                                        \
         sources[first_texture + n] = texel;                                                      \
     }
 

@@ -125,11 +125,7 @@ private:
         return families_.emplace_back(gl_.device, desc);
     }
 
-    void start_rare_generic() {
-        FamilyDesc desc = rare_families[rare_generics_++];
-        desc.lacks_comparisons = desc.stage == Stage::pixel && desc.complete && avoids_comparisons();
-        family(desc).start_generic();
-    }
+    void start_rare_generic() { family(within_limits(rare_families[rare_generics_++])).start_generic(); }
 
     bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
 
@@ -159,10 +155,15 @@ private:
         return used_units_ >> usual_units || std::any_of(textures_.begin(), textures_.end(), is_unusual);
     }
 
-    /// Lavapipe 22.3 crashes in a blit that follows a draw whose shader has over 32 textures.
-    bool avoids_comparisons() const {
-        const auto compares = [](const UnitTexture& texture) { return texture.sampling >= Sampling::compared_plane; };
-        return gl_.device.info().software && std::none_of(textures_.begin(), textures_.end(), compares);
+    /// Lavapipe 22.3 crashes in a blit that follows a draw whose shader has over 32 textures. So there a unit either
+    /// compares depths or has the other targets.
+    FamilyDesc within_limits(FamilyDesc desc) const {
+        if (!desc.complete || !gl_.device.info().software) return desc;
+        desc.comparing_units = 0;
+        for (uint32_t unit = 0; unit < max_fixed_units; ++unit)
+            desc.comparing_units |= uint32_t{textures_[unit].sampling >= Sampling::compared_plane} << unit;
+        desc.many_target_units = ~desc.comparing_units;
+        return desc;
     }
 
     void choose_shaders(uint8_t stages, bool fresh) {
@@ -174,8 +175,7 @@ private:
             const auto buffers = static_cast<uint8_t>(std::bit_width(gl_.framebuffers.target.colors | 1U));
             const bool flat = gl_.fixed.lighting.shade_model == GL_FLAT;
             const bool depths = gl_.fixed.image && gl_.fixed.image->holds_depths;
-            const bool lacks_comparisons = complete && avoids_comparisons();
-            choose(fragment_, {Stage::pixel, complete, flat, buffers, depths, lacks_comparisons},
+            choose(fragment_, within_limits({Stage::pixel, complete, flat, buffers, depths}),
                    fragment_options(gl_, textures_), fresh);
         }
         if (stages & stage_bit(Stage::vertex)) {
