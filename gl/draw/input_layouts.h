@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <unordered_map>
@@ -15,12 +16,18 @@ namespace planish::gl {
 /// and not on how the program has interleaved them.
 class InputLayouts {
 public:
+    /// It is one word, so that it is stored, compared and hashed as one.
     struct Input {
-        uint16_t location;
-        uint16_t format;
-        uint32_t divisor;
+        Input() = default;
+        Input(uint8_t location, Format format, uint32_t divisor)
+            : word(uint64_t{divisor} << 32 | static_cast<uint64_t>(format) << 8 | location) {}
 
+        uint8_t location() const { return static_cast<uint8_t>(word); }
+        Format format() const { return static_cast<Format>(static_cast<uint32_t>(word) >> 8); }
+        uint32_t divisor() const { return word >> 32; }
         bool operator==(const Input&) const = default;
+
+        uint64_t word = 0;
     };
 
     struct Key {
@@ -36,13 +43,20 @@ public:
     ~InputLayouts() { clear(); }
 
     InputLayout find(const Key& key) {
-        if (!last_ || last_->first != key) last_ = &look_up(key);
-        return last_->second;
+        const Layouts::value_type*& recent = recent_[Hash()(key) >> (64 - recent_bits)];
+        if (!recent || recent->first != key) recent = &look_up(key);
+        return recent->second;
     }
 
 private:
+    static constexpr uint32_t recent_bits = 7;
+
     struct Hash {
-        size_t operator()(const Key& key) const noexcept;
+        size_t operator()(const Key& key) const noexcept {
+            uint64_t hash = 0;
+            for (const Input& input : key.used()) hash = std::rotl(hash, 19) + input.word;
+            return (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
+        }
     };
     using Layouts = std::unordered_map<Key, InputLayout, Hash>;
 
@@ -50,7 +64,7 @@ private:
     void clear();
 
     Layouts layouts_;
-    const Layouts::value_type* last_ = nullptr;
+    std::array<const Layouts::value_type*, size_t{1} << recent_bits> recent_{};  ///< By the top bits of the hash.
 };
 
 }  // namespace planish::gl

@@ -14,7 +14,7 @@ namespace planish::gl {
 namespace {
 
 constexpr uint64_t no_key = UINT64_MAX;
-constexpr DirtyBits array_bits = dirty::vertex_format | dirty::vertex_buffers;
+constexpr DirtyBits array_bits = dirty::vertex_format | dirty::vertex_buffers | dirty::pointers;
 constexpr DirtyBits shader_and_target_bits =
     program_dirty_bits | dirty::framebuffer | dirty::feedback | dirty::raster | dirty::current_attributes;
 
@@ -107,7 +107,10 @@ void set_usual_restart(Context& gl, const VertexArray& arrays, GLenum index_type
 bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
     DrawState& draws = gl.draws;
     VertexFetch& fetch = *draws.fetch;
-    draws.ready = no_key;
+    const bool was_ready = std::exchange(draws.ready, no_key) != no_key;
+    // Only for strips does it depend on how many vertices the arrays hold.
+    const bool keeps_restart =
+        was_ready && !(gl.dirty & (dirty::validity | dirty::index_buffer)) && primitive_modes[draws.mode].is_list();
     if (gl.dirty & dirty::validity) {
         if (locked_buffers != 0) require_no_locked_buffer(gl, arrays, index_type != GL_NONE);
         require_matching_primitives(gl, primitive_modes[draws.mode]);
@@ -119,15 +122,14 @@ bool assemble(Context& gl, const VertexArray& arrays, GLenum index_type) {
     if (!arrays.has(arrays.source_of(attribute_position)) && !has_program_stage(gl, Stage::vertex)) return false;
     if (!passes_condition(gl)) return false;
 
-    if (gl.dirty & dirty::vertex_format) fetch.bind_formats(gl, arrays);
-    if (gl.dirty & array_bits) fetch.bind_buffers(gl, arrays);
+    if (gl.dirty & array_bits) fetch.bind(gl, arrays);
     if (gl.dirty & dirty::index_buffer) bind_indices(gl, arrays, index_type);
     gl.dirty &= ~(array_bits | dirty::index_buffer);
     // While any buffer is mapped, each draw looks for it.
     if (locked_buffers == 0) gl.dirty &= ~dirty::validity;
     if (fetch.copies() || fetch.is_watched() || !draws.has_direct_indices || sees_each_draw(gl, arrays)) return true;
 
-    set_usual_restart(gl, arrays, index_type);
+    if (!keeps_restart) set_usual_restart(gl, arrays, index_type);
     draws.ready = draws.prepared | (draws.lent != 0 ? lent_key_bit : 0);
     return true;
 }

@@ -59,7 +59,7 @@ private:
     uint32_t run_count_ = 0;
     std::array<Run, max_vertex_buffers> runs_;
     std::array<Place, max_vertex_buffers> places_;  ///< By slot.
-    bool keeps_numbers_ = false;
+    bool keeps_numbers_ = true;
     bool shares_blocks_ = false;  ///< Every array is copied, and a vertex may have any number.
 
     // The block.

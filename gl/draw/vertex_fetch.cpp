@@ -15,25 +15,20 @@ bool needs_copy(const VertexSource& source) {
 
 }  // namespace
 
-void VertexFetch::bind_formats(Context& gl, const VertexArray& arrays) {
+void VertexFetch::assign_slots(Context& gl, const VertexArray& arrays) {
     const ShaderInputs& inputs = gl.programs.draw.inputs;
-    InputLayouts::Key key;
     ShaderInputs constants;
+    layout_.count = copied_slots_ = watched_slots_ = 0;
     for (uint32_t left = inputs.locations; left != 0; left &= left - 1) {
-        const auto location = static_cast<uint16_t>(std::countr_zero(left));
+        const auto location = static_cast<uint8_t>(std::countr_zero(left));
         const Attribute attribute = arrays.source_of(inputs.attributes[location]);
-        if (!arrays.has(attribute) || key.count == max_vertex_buffers) {
+        if (!arrays.has(attribute) || layout_.count == max_vertex_buffers) {
             constants.add(location, attribute);
             continue;
         }
-        const uint32_t slot = key.count++;
-        attributes_[slot] = attribute;
-        key.inputs[slot] = {location, static_cast<uint16_t>(arrays.arrays[attribute].format.fetched),
-                            arrays.binding_of(attribute).divisor};
+        feeds_[layout_.count++] = {attribute, location};
     }
-    source_count_ = key.count;
     streamed_.forget_bindings();
-    gl.gpu.set_input_layout(layouts_.find(key));
     if (constants == constants_) return;
     constants_ = constants;
     gl.dirty |= dirty::current_attributes;
@@ -48,23 +43,35 @@ void VertexFetch::bind_formats(Context& gl, const VertexArray& arrays) {
                              std::min<uint64_t>(offset, DataStore::max_size));
 }
 
-void VertexFetch::bind_buffers(Context& gl, const VertexArray& arrays) {
-    copied_slots_ = 0;
-    watched_ = false;
-    for (uint32_t slot = 0; slot < source_count_; ++slot) {
-        const VertexSource& source = *std::construct_at(&sources_[slot], arrays, attributes_[slot]);
-        if (needs_copy(source)) {
-            copied_slots_ |= 1U << slot;
-        } else {
-            bind_buffer(gl, slot, 0);
-            watched_ |= source.buffer && source.buffer->watches_reads();
-        }
+[[gnu::always_inline]] inline bool VertexFetch::find_source(Context& gl, const VertexArray& arrays, uint32_t slot) {
+    const VertexSource& source = *std::construct_at(&sources_[slot], arrays, feeds_[slot].attribute);
+    const bool is_copied = needs_copy(source);
+    if (!is_copied) bind_buffer(gl, slot, 0);
+    const bool is_watched = !is_copied && source.buffer && source.buffer->watches_reads();
+    copied_slots_ = (copied_slots_ & ~(1U << slot)) | uint32_t{is_copied} << slot;
+    watched_slots_ = (watched_slots_ & ~(1U << slot)) | uint32_t{is_watched} << slot;
+    const InputLayouts::Input input(feeds_[slot].location, source.format.fetched, source.divisor);
+    return std::exchange(layout_.inputs[slot], input) != input;
+}
+
+void VertexFetch::bind(Context& gl, const VertexArray& arrays) {
+    const bool had_copies = copies();
+    // Beside copies, a buffer was left bound from the last draw's first vertex.
+    const bool all_changed = gl.dirty & (dirty::vertex_format | dirty::vertex_buffers) || mixes_copies_with_buffers();
+    const AttributeMask repointed = std::exchange(gl.vertex_arrays.repointed, 0);
+    bool is_new_layout = gl.dirty & dirty::vertex_format;
+    if (is_new_layout) assign_slots(gl, arrays);
+    for (uint32_t slot = 0; slot < layout_.count; ++slot) {
+        const Attribute attribute = feeds_[slot].attribute;
+        if (all_changed || (repointed >> attribute | repointed >> arrays.arrays[attribute].binding) & 1)
+            is_new_layout |= find_source(gl, arrays, slot);
     }
-    streamed_.choose(sources(), copied_slots_, gl.programs.draw.inputs.reads_vertex_id);
+    if (is_new_layout) gl.gpu.set_input_layout(layouts_.find(layout_));
+    if (had_copies || copies()) streamed_.choose(sources(), copied_slots_, gl.programs.draw.inputs.reads_vertex_id);
 }
 
 void VertexFetch::skip_in_buffers(Context& gl, uint32_t vertices) const {
-    for (uint32_t slot = 0; slot < source_count_; ++slot) {
+    for (uint32_t slot = 0; slot < layout_.count; ++slot) {
         if (!(copied_slots_ >> slot & 1)) bind_buffer(gl, slot, vertices);
     }
 }

@@ -14,37 +14,44 @@ namespace planish::gl {
 /// Feeds the vertex shader's inputs: from buffers where the GPU can fetch them, and otherwise from copies.
 class VertexFetch {
 public:
-    /// Finds which array feeds each input, and sets the input layout.
-    void bind_formats(Context& gl, const VertexArray& arrays);
-    /// Finds where those arrays are, and sets the buffers that need no copy.
-    void bind_buffers(Context& gl, const VertexArray& arrays);
+    /// Sets the input layout and the buffers that need no copy, as far as the dirty bits ask.
+    void bind(Context& gl, const VertexArray& arrays);
     void bind_constants(Context& gl) const;
 
     /// Whether some array is in client memory, or in a form that no GPU fetches.
     bool copies() const { return copied_slots_ != 0; }
     /// Whether some buffer must be told what each draw reads.
-    bool is_watched() const { return watched_; }
+    bool is_watched() const { return watched_slots_ != 0; }
     /// The fewest vertices that any buffer holds.
     uint64_t vertices_held() const;
 
     /// Copies what the GPU cannot fetch of these vertices, and any indices, and binds the copies.
     StreamedArrays::Shift stream(Context& gl, const Draw& call, Elements vertices, std::span<const std::byte> indices) {
         const StreamedArrays::Shift shift = streamed_.stream(gl, call, vertices, indices);
-        if (copies() && copied_slots_ + 1 != 1U << source_count_) skip_in_buffers(gl, shift.lowered);
+        if (mixes_copies_with_buffers()) skip_in_buffers(gl, shift.lowered);
         return shift;
     }
     void note_reads(const Draw& call, Elements vertices) const;
 
 private:
-    std::span<const VertexSource> sources() const { return {sources_.data(), source_count_}; }
+    struct Feed {
+        Attribute attribute;
+        uint8_t location;
+    };
+
+    std::span<const VertexSource> sources() const { return {sources_.data(), layout_.count}; }
+    bool mixes_copies_with_buffers() const { return copies() && copied_slots_ + 1 != 1U << layout_.count; }
+    void assign_slots(Context& gl, const VertexArray& arrays);
+    /// True if the layout changes.
+    bool find_source(Context& gl, const VertexArray& arrays, uint32_t slot);
     void bind_buffer(Context& gl, uint32_t slot, uint32_t skipped_vertices) const;
     void skip_in_buffers(Context& gl, uint32_t vertices) const;
 
-    std::array<Attribute, max_vertex_buffers> attributes_;  ///< By slot.
+    std::array<Feed, max_vertex_buffers> feeds_;            ///< By slot.
     std::array<VertexSource, max_vertex_buffers> sources_;  ///< Likewise.
-    uint32_t source_count_ = 0;
+    InputLayouts::Key layout_;
     uint32_t copied_slots_ = 0;
-    bool watched_ = false;
+    uint32_t watched_slots_ = 0;
     ShaderInputs constants_;  ///< The inputs that have no array.
     InputLayouts layouts_;
     StreamedArrays streamed_;

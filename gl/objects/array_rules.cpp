@@ -52,7 +52,9 @@ void point_array(Context& gl, Attribute attribute, VertexFormat format, GLsizei 
             stride, max_vertex_stride);
     require(gl.buffers.array || !pointer || arrays.name == 0, GL_INVALID_OPERATION,
             "a vertex array object cannot point to client memory; bind a buffer to GL_ARRAY_BUFFER");
-    gl.dirty |= arrays.point(attribute, format, stride, pointer, gl.buffers.array.get());
+    if (!arrays.point(attribute, format, stride, pointer, gl.buffers.array.get())) return;
+    gl.vertex_arrays.repointed |= bit(attribute);
+    gl.dirty |= dirty::pointers;
 }
 
 void enable_array(Context& gl, VertexArray& arrays, Attribute attribute, bool enabled) {

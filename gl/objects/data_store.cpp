@@ -301,10 +301,6 @@ void DataStore::fill(Context& gl, uint32_t offset, uint32_t size, Bytes pattern)
     write(gl, offset, repeated(pattern, size));
 }
 
-BufferView DataStore::cut(uint64_t offset, uint64_t size, Format element) const {
-    return {buffer_, static_cast<uint32_t>(offset), static_cast<uint32_t>(std::min(size, size_ - offset)), element};
-}
-
 BufferView DataStore::view(Context& gl, uint64_t offset, uint64_t size, Format element) {
     if (offset < size_ && capacity_ < size_) [[unlikely]] {
         stays_whole_ = true;
@@ -317,9 +313,10 @@ BufferView DataStore::view(Context& gl, uint64_t offset, uint64_t size, Format e
     holders_ |= view_holders;
     if (offset >= size_) return {};
     stays_whole_ = in_use_ = true;
-    const BufferView range = cut(offset, size, element);
-    if (watches_reads_) read_.enclose({range.offset, range.offset + range.size});
-    return range;
+    const ByteRange range{static_cast<uint32_t>(offset),
+                          static_cast<uint32_t>(offset + std::min(size, size_ - offset))};
+    if (watches_reads_) read_.enclose(range);
+    return {buffer_, range.begin, range.size(), element};
 }
 
 BufferView DataStore::writable_view(Context& gl, uint64_t offset, uint64_t size, Format element) {

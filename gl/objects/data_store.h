@@ -139,7 +139,6 @@ private:
     void weigh_copy(Context& gl);
     OpenRange read_back(Context& gl, ByteRange range);
     OpenRange stage(Context& gl, ByteRange range, Access access);
-    BufferView cut(uint64_t offset, uint64_t size, Format element) const;
 
     Buffer buffer_;
     DirtyBits holders_ = 0;

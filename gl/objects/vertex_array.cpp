@@ -18,8 +18,8 @@ VertexArray::VertexArray() {
     point(attribute_edge_flag, {1, GL_UNSIGNED_BYTE}, 0, nullptr);
 }
 
-DirtyBits VertexArray::point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
-                             BufferObject* buffer) {
+bool VertexArray::point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
+                        BufferObject* buffer) {
     Array& array = arrays[attribute];
     Binding& binding = bindings[attribute];
     const auto offset = reinterpret_cast<uintptr_t>(pointer);
@@ -33,8 +33,7 @@ DirtyBits VertexArray::point(Attribute attribute, VertexFormat format, GLsizei s
     binding.offset = offset;
     binding.stride = step;
     binding.in_client = in_client;
-    if (!keeps_format) return dirty::vertex_format;
-    return keeps_place ? 0 : DirtyBits{dirty::vertex_buffers};
+    return !keeps_format || !keeps_place;
 }
 
 AttributeValue VertexArray::read(Context& gl, Attribute attribute, uint32_t element) const {

@@ -9,6 +9,11 @@
 
 namespace planish::gl {
 
+namespace dirty {
+/// Only those in VertexArrays::repointed. It lies above dirty::all, which covers every array.
+inline constexpr DirtyBits pointers = all + 1;
+}  // namespace dirty
+
 /// The state of a vertex array object, as a plain value.
 struct VertexArray {
     struct Array {
@@ -30,9 +35,9 @@ struct VertexArray {
     VertexArray();
 
     /// As glVertexAttribPointer: with a buffer, `pointer` is an offset. A stride of zero packs the elements tightly.
-    /// Returns the bits that the change would make dirty.
-    DirtyBits point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
-                    BufferObject* buffer = nullptr);
+    /// False if draws will read just what they did.
+    bool point(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
+               BufferObject* buffer = nullptr);
     /// That, and enables it.
     void set(Attribute attribute, VertexFormat format, GLsizei stride, const void* pointer,
              BufferObject* buffer = nullptr) {
@@ -63,6 +68,8 @@ struct VertexArrays {
     Ref<VertexArrayObject> unnamed = make_ref<VertexArrayObject>();
     Ref<VertexArrayObject> bound = unnamed;
     Names<VertexArrayObject> names;
+    AttributeMask repointed =
+        0;  ///< The arrays, and their bindings, that have been given a pointer since the last draw.
     uint32_t client_texture = 0;  ///< Of glClientActiveTexture, from zero.
     GLint locked_first = 0;       ///< This and the next are those of glLockArraysEXT.
     GLsizei locked_count = 0;

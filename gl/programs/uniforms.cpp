@@ -38,7 +38,7 @@ uint32_t word_at(const void* values, size_t index) {
 }
 
 /// False if the words were there already.
-bool store_words(uint32_t* to, const void* values, size_t count) {
+[[gnu::always_inline]] inline bool store_words(uint32_t* to, const void* values, size_t count) {
     if (std::memcmp(to, values, count * sizeof *to) == 0) return false;
     std::memcpy(to, values, count * sizeof *to);
     return true;

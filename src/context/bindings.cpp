@@ -253,11 +253,12 @@ const backend::CommandList* Bindings::gather(ShaderRecord& shader) {
                                              backend::Binding* bindings) {
     std::fill_n(bindings, slot.counter ? 2 : 1, backend::Binding{});
     const BufferView& view = held.buffer;
+    BufferRecord* buffer = check_.find_quietly(view.buffer);
     const bool unbound =
-        !view.buffer || check_.is_gone(view.buffer) || (!slot.own && yields_to_output(shader, slot, held));
+        !view.buffer || (!buffer && check_.is_gone(view.buffer)) || (!slot.own && yields_to_output(shader, slot, held));
     if (unbound && shader.native && !check_native_buffer(shader, slot, 0)) return false;
     if (unbound) return bind_nothing(shader, slot, {.texture = held.texture}, bindings);
-    BufferRecord* buffer = check_.find(view.buffer);
+    if (!buffer) buffer = check_.find(view.buffer);
     if (!buffer) return false;
     uint32_t size = check_.bound_size(*buffer, view);
     if (shader.native && !check_native_buffer(shader, slot, size)) return false;

@@ -72,14 +72,14 @@ bool Passes::draw_races() const {
         }
     }
     const auto& streams = state_.bound.vertex_buffers;
-    return state_.dirty & (dirty_pipeline | dirty_vertex_buffers) &&
+    return state_.dirty & (dirty_pipeline | dirty_vertex_slots | dirty_vertex_buffers) &&
            std::any_of(streams.begin(), streams.end(), [&](const auto& stream) { return is_written(stream.buffer); });
 }
 
 bool Passes::bindings_changed() const {
     constexpr uint32_t parts = dirty_constant_buffers | dirty_views | dirty_slots;
-    return state_.dirty &
-           (dirty_pipeline | dirty_vertex_buffers | dirty_in(Stage::vertex, parts) | dirty_in(Stage::pixel, parts));
+    return state_.dirty & (dirty_pipeline | dirty_vertex_slots | dirty_vertex_buffers | dirty_in(Stage::vertex, parts) |
+                           dirty_in(Stage::pixel, parts));
 }
 
 void Passes::note_writes() {

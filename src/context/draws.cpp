@@ -43,7 +43,7 @@ constexpr size_t largest_batch = 4 << 20;
         }
         state.dirty &= ~dirty_in(stage, dirty_stage);
     }
-    if (state.dirty & (dirty_vertex_buffers | dirty_vertex_data) && !vertex_input.record_vertex_buffers())
+    if (state.dirty & dirty_vertex_input && !vertex_input.record_vertex_buffers())
         return redo_draw(backend::DrawIndexed(draw), kind, indexed);
     return !indexed || !(state.dirty & dirty_index_buffer) || vertex_input.record_index_buffer();
 }

@@ -111,7 +111,7 @@ bool Pipelines::take_interpreter(const Decision& decision, const pipeline::Pipel
         if (!bind) return false;
         batches_.draws().append(*bind);
         state_.dirty &= ~dirty_in(stage, dirty_stage);
-        if (stage == Stage::vertex) state_.dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
+        if (stage == Stage::vertex) state_.dirty &= ~dirty_vertex_input;
     }
     return true;
 }

@@ -308,7 +308,11 @@ void Passes::record_viewports() {
     for (uint32_t i = 0; i < count; ++i) viewports[i] = viewport(i);
 }
 
-void Passes::record_fixed_state(backend::SetFixedState state) {
+void Passes::record_fixed_state(const backend::SetFixedState& given) {
+    // It is changed where it lies, since a copy of what has just been stored in parts would stall.
+    const size_t position = batches_.draws().size();
+    batches_.draws().push(given);
+    auto& state = batches_.draws().at<backend::SetFixedState>(position);
     resolve_faces(state, state_.device.conventions);
     if (RasterState& raster = state.raster; raster.absolute_depth_bias) {
         // Steps vary with the depth and the driver, so where the clamp is free it cuts too many down to the exact bias.
@@ -323,7 +327,6 @@ void Passes::record_fixed_state(backend::SetFixedState state) {
         state.depth_stencil.depth_write = false;
         state.depth_stencil.stencil_write_mask = state.depth_stencil.back_write_mask = 0;
     }
-    batches_.draws().push(state);
 }
 
 void Passes::start_timer(QueryRecord& start, QueryRecord& stop) {

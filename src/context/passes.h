@@ -30,7 +30,7 @@ public:
 
     backend::ScissoredViewport viewport(uint32_t index) const;
     void record_viewports();
-    void record_fixed_state(backend::SetFixedState state);
+    void record_fixed_state(const backend::SetFixedState& given);
     /// Takes one timestamp now, and the other at stop_timer() or the end of the pass.
     void start_timer(QueryRecord& start, QueryRecord& stop);
     void stop_timer();

@@ -21,7 +21,7 @@ void assign(Context& context, T& state, const T& value, uint32_t dirty) {
 /// as soon as it is destroyed, and of destroyed ones, since only those that were bound by then are kept.
 /// True if it is a change.
 template <typename T>
-bool assign_handles(Context& context, T& state, const T& value, uint32_t dirty) {
+[[gnu::always_inline]] inline bool assign_handles(Context& context, T& state, const T& value, uint32_t dirty) {
     if (state == value) return false;
     ImmediateContext& self = ImmediateContext::of(context);
     if (self.state.device.inbox.waiting()) [[unlikely]]
@@ -31,14 +31,16 @@ bool assign_handles(Context& context, T& state, const T& value, uint32_t dirty) 
     return true;
 }
 
-template <typename T>
+using Registers = uint32_t context::ChangedSlots::*;
+constexpr Registers constant_registers = &context::ChangedSlots::constants;
+constexpr Registers view_registers = &context::ChangedSlots::views;
+constexpr Registers sampler_registers = &context::ChangedSlots::samplers;
+
+template <Registers kind, typename T>
 bool assign_register(Context& context, Stage stage, uint32_t slot, T& state, const T& value) {
     if (!assign_handles(context, state, value, context::dirty_in(stage, context::dirty_slots))) return false;
-    context::ChangedSlots& changed = ImmediateContext::of(context).state.changed_slots[static_cast<size_t>(stage)];
-    uint32_t& bits = std::is_same_v<T, Sampler>      ? changed.samplers
-                     : std::is_same_v<T, BufferView> ? changed.constants
-                                                     : changed.views;
-    bits |= context::ChangedSlots::bit(slot);
+    ImmediateContext::of(context).state.changed_slots[static_cast<size_t>(stage)].*kind |=
+        context::ChangedSlots::bit(slot);
     return true;
 }
 
@@ -53,10 +55,10 @@ bool check_slot(Context& context, const char* call, size_t slot, size_t count) {
     return check.fail(ErrorCode::out_of_bounds, "there is no slot {}; the last is {}", slot, count - 1);
 }
 
-template <typename T, size_t count>
+template <Registers kind, typename T, size_t count>
 bool assign_slot(Context& context, const char* call, Stage stage, std::array<T, count>& slots, uint32_t slot,
                  const T& value) {
-    return check_slot(context, call, slot, count) && assign_register(context, stage, slot, slots[slot], value);
+    return check_slot(context, call, slot, count) && assign_register<kind>(context, stage, slot, slots[slot], value);
 }
 
 template <typename T>
@@ -89,7 +91,7 @@ bool is_in_range(const Viewport& view) {
 }
 
 void assign_output(Context& gpu, const char* call, Stage stage, uint32_t slot, const context::ViewSlot& view) {
-    if (!assign_slot(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view)) return;
+    if (!assign_slot<view_registers>(gpu, call, stage, bound_of(gpu).of(stage).outputs, slot, view)) return;
     context::ContextState& state = ImmediateContext::of(gpu).state;
     if (stage == Stage::compute) return;
     // What is written can unbind any t register, and the formats in u registers can be part of a pipeline.
@@ -114,19 +116,23 @@ void Context::set_shaders(Shader vertex, Shader pixel) {
 }
 
 void Context::set_constant_buffer(Stage stage, uint32_t slot, const BufferView& view) {
-    assign_slot(*this, "set_constant_buffer", stage, bound_of(*this).of(stage).constants, slot, view);
+    assign_slot<constant_registers>(*this, "set_constant_buffer", stage, bound_of(*this).of(stage).constants, slot,
+                                    view);
 }
 
 void Context::set_texture(Stage stage, uint32_t slot, const TextureView& view) {
     if (!check_slot(*this, "set_texture", slot, max_shader_inputs)) return;
     // Building and comparing a whole ViewSlot would double the cost of the commonest setter.
     context::ViewSlot& held = bound_of(*this).of(stage).inputs[slot];
-    if (held.buffer.buffer) set_buffer(stage, slot, {});
-    assign_register(*this, stage, slot, held.texture, view);
+    if (held.buffer.buffer) assign_register<view_registers>(*this, stage, slot, held.buffer, {});
+    assign_register<view_registers>(*this, stage, slot, held.texture, view);
 }
 
 void Context::set_buffer(Stage stage, uint32_t slot, const BufferView& view) {
-    assign_slot(*this, "set_buffer", stage, bound_of(*this).of(stage).inputs, slot, {.buffer = view});
+    if (!check_slot(*this, "set_buffer", slot, max_shader_inputs)) return;
+    context::ViewSlot& held = bound_of(*this).of(stage).inputs[slot];
+    if (held.texture.texture) assign_register<view_registers>(*this, stage, slot, held.texture, {});
+    assign_register<view_registers>(*this, stage, slot, held.buffer, view);
 }
 
 void Context::set_rw_texture(Stage stage, uint32_t slot, const TextureView& view) {
@@ -138,7 +144,7 @@ void Context::set_rw_buffer(Stage stage, uint32_t slot, const BufferView& view) 
 }
 
 void Context::set_sampler(Stage stage, uint32_t slot, Sampler sampler) {
-    assign_slot(*this, "set_sampler", stage, bound_of(*this).of(stage).samplers, slot, sampler);
+    assign_slot<sampler_registers>(*this, "set_sampler", stage, bound_of(*this).of(stage).samplers, slot, sampler);
 }
 
 void Context::set_input_layout(InputLayout layout) {
@@ -147,9 +153,11 @@ void Context::set_input_layout(InputLayout layout) {
 
 void Context::set_vertex_buffer(uint32_t slot, Buffer buffer, uint32_t stride, uint32_t offset) {
     if (!check_slot(*this, "set_vertex_buffer", slot, max_vertex_buffers)) return;
-    assign_handles(*this, bound_of(*this).vertex_buffers[slot], {buffer, stride, offset},
-                   context::dirty_vertex_buffers);
     auto& self = ImmediateContext::of(*this);
+    if (!assign_handles(*this, self.state.bound.vertex_buffers[slot], {buffer, stride, offset},
+                        context::dirty_vertex_slots))
+        return;
+    self.state.changed_vertex_slots |= 1U << slot;
     if ((self.state.bound.zero_strides >> slot & 1) == (!buffer || stride == 0)) [[likely]]
         return;
     self.state.bound.zero_strides ^= 1U << slot;
@@ -164,7 +172,10 @@ void Context::set_constant_attribute(uint32_t location, const Color& value) {
         const double integer = std::isnan(value[i]) ? 0 : std::clamp<double>(value[i], INT32_MIN, UINT32_MAX);
         attribute.integer[i] = static_cast<uint32_t>(static_cast<int64_t>(integer));
     }
-    assign(*this, bound_of(*this).constant_attributes[location], attribute, context::dirty_vertex_buffers);
+    context::ContextState& state = ImmediateContext::of(*this).state;
+    if (std::exchange(state.bound.constant_attributes[location], attribute) == attribute) return;
+    state.dirty |= context::dirty_vertex_slots;
+    state.changed_vertex_slots |= 1U << backend::constant_slot;
 }
 
 void Context::set_index_buffer(Buffer buffer, IndexType type, uint32_t offset) {

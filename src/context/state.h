@@ -30,11 +30,13 @@ struct ChangedSlots {
 /// What the next draw must check and record again.
 enum Dirty : uint32_t {
     dirty_stages = (1 << bits_of_stage * graphics_stages.size()) - 1,  ///< The StageDirty bits of each.
-    dirty_vertex_data = dirty_stages + 1,  ///< The same vertex buffers, with their contents somewhere else.
-    dirty_vertex_buffers = dirty_vertex_data << 1,
+    dirty_vertex_data = dirty_stages + 1,         ///< The same vertex buffers, with their contents somewhere else.
+    dirty_vertex_slots = dirty_vertex_data << 1,  ///< Only those in ContextState::changed_vertex_slots.
+    dirty_vertex_buffers = dirty_vertex_data << 2,
+    dirty_vertex_input = dirty_vertex_data | dirty_vertex_slots | dirty_vertex_buffers,
     dirty_bindings = dirty_stages | dirty_vertex_buffers,
-    dirty_index_buffer = dirty_vertex_data << 2,
-    dirty_pipeline = dirty_vertex_data << 3,  ///< This and those above it are rarer, and take the slower path.
+    dirty_index_buffer = dirty_vertex_data << 3,
+    dirty_pipeline = dirty_vertex_data << 4,  ///< This and those above it are rarer, and take the slower path.
     dirty_viewports = dirty_pipeline << 1,
     dirty_fixed_state = dirty_pipeline << 2,
     dirty_queries = dirty_pipeline << 3,
@@ -132,7 +134,8 @@ struct ContextState {
     Device::State& device;
     uint32_t dirty = dirty_everything;
     std::array<ChangedSlots, graphics_stages.size() + 2> changed_slots{};  ///< By Stage.
-    const char* call = "";  ///< The public call in progress, for messages.
+    uint32_t changed_vertex_slots = 0;  ///< As bits, with backend::constant_slot for the constant attributes.
+    const char* call = "";              ///< The public call in progress, for messages.
     Statistics totals;
     /// A buffer of vertices or indices, while it is mapped with Map::no_overwrite. It stays where it is, so the draw
     /// that follows the unmap binds nothing anew.

@@ -41,8 +41,8 @@ void VertexInput::bind_copy(uint32_t slot, const Slice& slice, uint32_t size, ui
     copied_slots_ |= 1U << slot;
 }
 
-void VertexInput::record_copies() {
-    for (uint32_t slots = copied_slots_; slots; slots &= slots - 1) {
+void VertexInput::record_copies(uint32_t slots) {
+    for (; slots; slots &= slots - 1) {
         const uint32_t slot = std::countr_zero(slots);
         const auto& [whole, offset, stride, bytes] = copies_[slot];
         batches_.draws().push(backend::SetVertexBuffer{static_cast<const backend::Buffer*>(whole.object), slot,

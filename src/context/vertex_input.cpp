@@ -1,5 +1,7 @@
 #include "context/vertex_input.h"
 
+#include <bit>
+
 namespace planish::context {
 namespace {
 
@@ -27,33 +29,60 @@ bool VertexInput::record_call(const DrawCall& given) {
     }
 }
 
+void VertexInput::note_changes(const std::vector<pipeline::VertexStream>& streams) {
+    if (streams.size() != wanted_->size()) {
+        state_.dirty |= dirty_vertex_buffers;
+        return;
+    }
+    for (size_t i = 0; i < streams.size(); ++i) {
+        const pipeline::VertexStream& before = (*wanted_)[i];
+        if (streams[i] == before) continue;
+        state_.dirty |= streams[i].slot == before.slot ? dirty_vertex_slots : dirty_vertex_buffers;
+        state_.changed_vertex_slots |= 1U << streams[i].source;
+    }
+}
+
 bool VertexInput::record_vertex_buffers() {
-    if (state_.dirty & dirty_vertex_buffers && !check_vertex_buffers()) return false;
-    for (const CheckedStream& stream : std::span(streams_.data(), stream_count_)) {
+    const uint32_t dirty = state_.dirty;
+    if (dirty & (dirty_vertex_buffers | dirty_vertex_slots) &&
+        !check_streams(dirty & dirty_vertex_buffers ? UINT32_MAX : state_.changed_vertex_slots))
+        return false;
+    const uint32_t recorded = dirty & dirty_vertex_data ? UINT32_MAX : checked_slots_;
+    for (uint32_t slots = recorded & direct_slots_; slots; slots &= slots - 1) {
+        const uint32_t slot = std::countr_zero(slots);
+        const CheckedStream& stream = streams_[slot];
         BufferRecord& buffer = *stream.buffer;
         if (buffer.maps) [[unlikely]]
             return check_.fail_mapped(buffer);
         buffer.last_use = batches_.fence();
-        batches_.draws().push(backend::SetVertexBuffer{buffer.at.buffer, stream.slot, buffer.at.offset + stream.offset,
+        batches_.draws().push(backend::SetVertexBuffer{buffer.at.buffer, slot, buffer.at.offset + stream.offset,
                                                        buffer.desc.size - stream.offset, stream.stride});
     }
-    if (copied_slots_) [[unlikely]]
-        record_copies();
-    state_.dirty &= ~(dirty_vertex_buffers | dirty_vertex_data);
+    if (recorded & copied_slots_) [[unlikely]]
+        record_copies(recorded & copied_slots_);
+    state_.changed_vertex_slots = checked_slots_ = 0;
+    state_.dirty &= ~dirty_vertex_input;
     return true;
 }
 
-[[gnu::noinline]] bool VertexInput::check_vertex_buffers() {
-    stream_count_ = copied_slots_ = 0;
-    vertices_ = UINT64_MAX;
-    instance_streams_ = false;
+[[gnu::noinline]] bool VertexInput::check_streams(uint32_t sources) {
+    if (sources == UINT32_MAX) direct_slots_ = copied_slots_ = instance_slots_ = 0;
+    uint64_t vertices = UINT64_MAX;
     for (const pipeline::VertexStream& stream : *wanted_) {
-        if (!check_stream(stream)) return false;
+        if (sources >> stream.source & 1 && !check_stream(stream)) return false;
+        vertices = std::min(vertices, vertex_counts_[stream.slot]);
     }
+    vertices_ = vertices;
     return true;
 }
 
 [[gnu::always_inline]] inline bool VertexInput::check_stream(const pipeline::VertexStream& stream) {
+    const uint32_t bit = 1U << stream.slot;
+    checked_slots_ |= bit;
+    direct_slots_ &= ~bit;
+    copied_slots_ &= ~bit;
+    instance_slots_ &= ~bit;
+    vertex_counts_[stream.slot] = UINT64_MAX;
     if (stream.source == backend::constant_slot) [[unlikely]]
         return bind_constants(stream);
     const VertexBufferState& state = state_.bound.vertex_buffers[stream.source];
@@ -70,9 +99,9 @@ bool VertexInput::record_vertex_buffers() {
     }
     const uint64_t elements = elements_in(*buffer, state, stream);
     if (stream.instance_step) {
-        instance_streams_ = true;
+        instance_slots_ |= bit;
     } else {
-        vertices_ = std::min(vertices_, elements);
+        vertex_counts_[stream.slot] = elements;
     }
 
     const uint64_t offset = uint64_t{state.offset} + stream.skipped;
@@ -83,7 +112,7 @@ bool VertexInput::record_vertex_buffers() {
     if (!batches_.use(*buffer, Access::read, fetchable ? dirty_vertex_data : dirty_vertex_buffers)) return false;
     if (!fetchable) [[unlikely]]
         return bind_realigned(stream, *buffer, state);
-    streams_[stream_count_++] = {buffer, stream.slot, static_cast<uint32_t>(offset), state.stride};
+    bind_in_place(stream.slot, *buffer, offset, state.stride);
     return true;
 }
 
@@ -97,8 +126,7 @@ bool VertexInput::record_vertex_buffers() {
     BufferRecord* zeros = stand_in ? check_.find(stand_in->buffer.buffer) : nullptr;
     if (!zeros || !batches_.use(*zeros, Access::read, 0)) return false;
     // The pipeline may have been compiled for whether there is a stride.
-    streams_[stream_count_++] = {zeros, stream.slot, 0,
-                                 stride ? std::min(round_up(stream.fetched, 4U), max_vertex_stride) : 0};
+    bind_in_place(stream.slot, *zeros, 0, stride ? std::min(round_up(stream.fetched, 4U), max_vertex_stride) : 0);
     return true;
 }
 
@@ -152,9 +180,12 @@ void VertexInput::describe(pipeline::DrawInputs& inputs) const {
     for (const pipeline::VertexStream& stream : *wanted_)
         inputs.streams[stream.slot] =
             copied_slots_ >> stream.slot & 1 ? copies_[stream.slot] : pipeline::DrawInputs::Stream();
-    for (const auto& [buffer, slot, offset, stride] : std::span(streams_.data(), stream_count_))
+    for (uint32_t slots = direct_slots_; slots; slots &= slots - 1) {
+        const uint32_t slot = std::countr_zero(slots);
+        const auto& [buffer, offset, stride] = streams_[slot];
         inputs.streams[slot] = {
             {buffer->at.buffer, buffer->at.offset, buffer->desc.size}, offset, stride, buffer->on_cpu()};
+    }
     inputs.vertices = vertices_;
     inputs.indices = {};
     inputs.index_type = IndexType::uint32;

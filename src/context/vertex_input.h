@@ -12,11 +12,10 @@ public:
 
     /// What the next draws read.
     void set_streams(const pipeline::Pipeline& pipeline) {
-        if (!(state_.dirty & dirty_vertex_buffers) && *wanted_ != pipeline.streams)
-            state_.dirty |= dirty_vertex_buffers;
+        if (!(state_.dirty & dirty_vertex_buffers) && wanted_ != &pipeline.streams) note_changes(pipeline.streams);
         wanted_ = &pipeline.streams;
     }
-    bool check_vertex_buffers();
+    bool check_vertex_buffers() { return check_streams(UINT32_MAX); }
     bool record_vertex_buffers();
     bool record_index_buffer();
     /// Binds, for one draw, a copy of the indices that starts at the start of a buffer.
@@ -44,7 +43,7 @@ private:
     /// A vertex buffer that has passed its checks.
     struct CheckedStream {
         BufferRecord* buffer = nullptr;
-        uint32_t slot = 0, offset = 0, stride = 0;
+        uint32_t offset = 0, stride = 0;
     };
 
     bool check_vertices(uint64_t end) {
@@ -58,11 +57,18 @@ private:
         return check_.tolerate_in(*state_.shaders[Stage::vertex], Habit::vertex_overrun, ErrorCode::out_of_bounds, text,
                                   arguments...);
     }
+    void note_changes(const std::vector<pipeline::VertexStream>& streams);
+    /// Looks again at the streams whose source has a bit, and adds them to `checked_slots_`.
+    bool check_streams(uint32_t sources);
+    void bind_in_place(uint32_t slot, BufferRecord& buffer, uint32_t offset, uint32_t stride) {
+        streams_[slot] = {&buffer, offset, stride};
+        direct_slots_ |= 1U << slot;
+    }
     bool check_stream(const pipeline::VertexStream& stream);
     bool bind_zeros(const pipeline::VertexStream& stream, uint32_t stride);
     template <typename Command>
     bool record_instances(const Command& draw, uint64_t vertices = 0) {
-        if (instance_streams_ && !check_instances(draw.first_instance, draw.instances)) return false;
+        if (instance_slots_ && !check_instances(draw.first_instance, draw.instances)) return false;
         if (overran_) [[unlikely]]
             pad_streams(vertices, draw.first_instance, draw.instances);
         batches_.draws().push(draw);
@@ -72,7 +78,7 @@ private:
 
     // vertex_copies.cpp
     void bind_copy(uint32_t slot, const Slice& slice, uint32_t size, uint32_t offset, uint32_t stride);
-    void record_copies();
+    void record_copies(uint32_t slots);
     bool bind_constants(const pipeline::VertexStream& stream);
     bool bind_realigned(const pipeline::VertexStream& stream, BufferRecord& buffer, const VertexBufferState& state);
     /// The elements of a stream that the draw in hand may read.
@@ -90,11 +96,14 @@ private:
     // Each of these is true while its Dirty bit is clear.
     const std::vector<pipeline::VertexStream>* wanted_ = nullptr;
     uint64_t vertices_ = 0, indices_ = 0;  ///< How many the bound buffers hold.
-    bool instance_streams_ = false;
-    bool overran_ = false;  ///< The draw in hand reads past the end of a stream.
-    uint32_t stream_count_ = 0;
+    bool overran_ = false;                 ///< The draw in hand reads past the end of a stream.
+    // These have a bit, or an element, for each slot of the pipeline.
+    uint32_t instance_slots_ = 0;
+    uint32_t checked_slots_ = 0;  ///< Since they were last recorded.
+    uint32_t direct_slots_ = 0;
+    uint32_t copied_slots_ = 0;  ///< Those that are read from the context's own memory, or none.
+    std::array<uint64_t, max_vertex_buffers> vertex_counts_{};
     std::array<CheckedStream, max_vertex_buffers> streams_;
-    uint32_t copied_slots_ = 0;  ///< As bits: the streams that are read from the context's own memory, or none.
     std::array<pipeline::DrawInputs::Stream, max_vertex_buffers> copies_;
 };
 

@@ -132,13 +132,9 @@ public:
     void operator()(const SetVertexBuffer& set) {
         if (known_streams_ >> set.slot & 1 && vertex_buffers_[set.slot] == set) return;
         known_streams_ |= 1U << set.slot;
-        const bool is_loose = gpu_.features.has_loose_state();
-        inputs_changed_ |= is_loose && vertex_buffers_[set.slot].stride != set.stride;
+        unbound_streams_ |= 1U << set.slot;
+        inputs_changed_ |= gpu_.features.has_loose_state() && vertex_buffers_[set.slot].stride != set.stride;
         vertex_buffers_[set.slot] = set;
-        VkBuffer buffer = handle_of<Buffer>(set.buffer);
-        const VkDeviceSize offset = set.offset, size = set.size, stride = set.stride;
-        gpu_.vkCmdBindVertexBuffers2(commands_, set.slot, 1, &buffer, &offset, buffer ? &size : nullptr,
-                                     is_loose ? nullptr : &stride);
     }
 
     void operator()(const SetIndexBuffer& set) {
@@ -277,8 +273,31 @@ private:
     }
 
     bool prepare_draw() {
+        if (unbound_streams_ && pipeline_->dynamic_strides) bind_streams();
         if (std::exchange(inputs_changed_, false)) set_vertex_input(*pipeline_->loose);
         return bind_sets();
+    }
+
+    /// Binds the vertex buffers that changed, neighbours in one call. A null one has no size, so it goes by itself.
+    void bind_streams() {
+        std::array<VkBuffer, max_vertex_buffers> buffers;
+        std::array<VkDeviceSize, max_vertex_buffers> offsets, sizes, strides;
+        while (unbound_streams_) {
+            const uint32_t first = std::countr_zero(unbound_streams_);
+            uint32_t count = 0;
+            do {
+                const SetVertexBuffer& set = vertex_buffers_[first + count];
+                buffers[count] = handle_of<Buffer>(set.buffer);
+                offsets[count] = set.offset;
+                sizes[count] = set.size;
+                strides[count] = set.stride;
+                unbound_streams_ &= unbound_streams_ - 1;
+                ++count;
+            } while (buffers[0] && unbound_streams_ >> (first + count) & 1 && vertex_buffers_[first + count].buffer);
+            gpu_.vkCmdBindVertexBuffers2(commands_, first, count, buffers.data(), offsets.data(),
+                                         buffers[0] ? sizes.data() : nullptr,
+                                         gpu_.features.has_loose_state() ? nullptr : strides.data());
+        }
     }
 
     void set_vertex_input(const LooseState& state) {
@@ -376,8 +395,9 @@ private:
     std::array<uint32_t, 2 * max_dynamic_offsets> offsets_{};
     uint32_t unbound_sets_ = 0;  ///< As bits.
     std::array<SetVertexBuffer, max_vertex_buffers> vertex_buffers_{};
-    uint32_t known_streams_ = 0;   ///< As bits: those of the above that the driver still has.
-    bool inputs_changed_ = false;  ///< Those of the LooseState, or their strides.
+    uint32_t known_streams_ = 0;    ///< As bits: those of the above that the driver still has, or is about to get.
+    uint32_t unbound_streams_ = 0;  ///< Those that it gets at the next draw that has any.
+    bool inputs_changed_ = false;   ///< Those of the LooseState, or their strides.
     SetIndexBuffer indices_{};
     std::span<const ScissoredViewport> windows_;
     const SetFixedState* fixed_ = nullptr;

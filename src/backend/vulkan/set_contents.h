@@ -61,7 +61,9 @@ private:
 
     bool replace(const Bind& bind, const Binding* bindings) {
         const std::vector<Descriptor>& descriptors = layout_->descriptors;
-        size_t i = std::ranges::lower_bound(descriptors, bind.first, {}, &Descriptor::source) - descriptors.begin();
+        // A descriptor comes no later than its source, and mostly just there.
+        size_t i = std::min<size_t>(bind.first, descriptors.size());
+        while (i > 0 && descriptors[i - 1].source >= bind.first) --i;
         bool changed = false;
         for (; i < descriptors.size() && descriptors[i].source - bind.first < bind.count; ++i) {
             const Key key = key_of(descriptors[i], bindings[descriptors[i].source - bind.first]);
