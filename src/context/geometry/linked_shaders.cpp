@@ -115,20 +115,23 @@ const LinkedShaders::Linked* LinkedShaders::find(const BoundStages& stages, cons
                            variant.reads_plan << 3 | variant.separates_strips << 2 | variant.gives_primitive_id << 1 |
                            is_aligned;
     const Key key{key_of(vertex).first, key_of(geometry).first, reinterpret_cast<uintptr_t>(layout), flags};
-    if (const auto known = linked_.find(key); known != linked_.end()) return &known->second;
-
-    if (linked_.size() >= forget_at_) forget_orphans();
-    Result<Linked> made = create(stages, layout,
-                                 {.form = variant.form,
-                                  .is_aligned = is_aligned,
-                                  .drops_writes = variant.drops_writes,
-                                  .reads_plan = variant.reads_plan,
-                                  .gives_primitive_id = variant.gives_primitive_id,
-                                  .separates_strips = variant.separates_strips});
-    if (!made) return self_.check.fail(made.error());
-    made->vertex = vertex;
-    made->geometry = geometry;
-    return &(linked_[key] = std::move(*made));
+    auto known = attempts_.find(key);
+    if (known == attempts_.end()) {
+        if (attempts_.size() >= forget_at_) forget_orphans();
+        Result<Linked> made = create(stages, layout,
+                                     {.form = variant.form,
+                                      .is_aligned = is_aligned,
+                                      .drops_writes = variant.drops_writes,
+                                      .reads_plan = variant.reads_plan,
+                                      .gives_primitive_id = variant.gives_primitive_id,
+                                      .separates_strips = variant.separates_strips});
+        // There may be memory by the next draw.
+        if (!made && made.error().code == ErrorCode::out_of_memory) return self_.check.fail(made.error());
+        known = attempts_.emplace(key, Attempt{vertex, geometry, std::move(made)}).first;
+    }
+    const Result<Linked>& linked = known->second.linked;
+    if (!linked) return self_.check.fail(linked.error());
+    return &*linked;
 }
 
 Result<LinkedShaders::Linked> LinkedShaders::create(const BoundStages& stages, const pipeline::VertexLayout* layout,
@@ -184,12 +187,12 @@ Result<LinkedShaders::Linked> LinkedShaders::create(const BoundStages& stages, c
 
 void LinkedShaders::forget_orphans() {
     const auto is_gone = [&](Shader stage) { return stage && !self_.check.peek(stage); };
-    std::erase_if(linked_, [&](const auto& entry) {
+    std::erase_if(attempts_, [&](const auto& entry) {
         if (!is_gone(entry.second.vertex) && !is_gone(entry.second.geometry)) return false;
-        self_.state.device.borrow().destroy(entry.second.shader);
+        if (entry.second.linked) self_.state.device.borrow().destroy(entry.second.linked->shader);
         return true;
     });
-    forget_at_ = 2 * linked_.size() + 16;
+    forget_at_ = 2 * attempts_.size() + 16;
 }
 
 bool LinkedShaders::place_attributes(const Linked& linked, GlueBindings& glue) {

@@ -47,7 +47,6 @@ public:
     };
 
     struct Linked {
-        Shader vertex, geometry;  ///< The program's.
         Shader shader;
         std::vector<geometry::Origin> origins;
         std::vector<Attribute> attributes;
@@ -65,6 +64,12 @@ private:
     /// The two handles, the layout, and the variant with whether the vertices are aligned.
     using Key = std::array<uint64_t, 4>;
 
+    /// A link that fails is kept too, so that each draw reports it without linking again.
+    struct Attempt {
+        Shader vertex, geometry;  ///< The program's.
+        Result<Linked> linked;
+    };
+
     bool are_vertices_aligned(const pipeline::VertexLayout* layout) const;
     Result<Linked> create(const BoundStages& stages, const pipeline::VertexLayout* layout, geometry::LinkDesc desc);
     void forget_orphans();
@@ -73,7 +78,7 @@ private:
 
     ImmediateContext& self_;
     StateChanges& changes_;
-    std::map<Key, Linked> linked_;
+    std::map<Key, Attempt> attempts_;
     size_t forget_at_ = 0;
 };
 

@@ -145,6 +145,21 @@ TEST_F(StreamOutputs, FaultsHaveNames) {
     EXPECT_EQ(device().create_shader(code).error().code, ErrorCode::invalid_shader);
 }
 
+TEST_F(StreamOutputs, ALinkThatFailsIsReportedAtEachDrawUntilItsCauseIsMended) {
+    use(streaming("float main(float value : VALUE) : VALUE { return 2 * value; }"));
+    const Buffer doubled = buffer({.size = 4});
+    for (int draw = 0; draw < 2; ++draw) {
+        stream_to({doubled});
+        gpu().draw(1);
+        expect_error(ErrorCode::input_layout_mismatch);
+    }
+    gpu().set_input_layout(layout({{"VALUE", 0, Format::r32_float}}));
+    gpu().set_vertex_buffer(0, buffer({.size = 4, .data = std::array{3.0F}}), 4);
+    stream_to({doubled});
+    gpu().draw(1);
+    EXPECT_THAT(read<float>(doubled), ElementsAre(6));
+}
+
 TEST_F(StreamOutputs, WhatIsDestroyedMeanwhileDoesNoHarm) {
     use(streaming(count_hlsl));
     const Buffer written = buffer({.size = 16});
