@@ -52,6 +52,7 @@ struct PixelType {
     bool reversed = false;          ///< Its first component has the lowest bits.
 
     bool is_packed() const { return encoding >= Encoding::packed; }
+    uint8_t bits_of(size_t component) const { return is_packed() ? bits[component] : 8 * bytes; }
 };
 
 /// Null if there is none of that name.

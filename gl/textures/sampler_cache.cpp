@@ -1,8 +1,9 @@
 #include "textures/sampler_cache.h"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <functional>
+#include <limits>
 #include <unordered_map>
 
 #include "api/errors.h"
@@ -46,7 +47,27 @@ bool minifies_linearly(const SamplerState& state) {
     return filter == GL_LINEAR || filter == GL_LINEAR_MIPMAP_NEAREST || filter == GL_LINEAR_MIPMAP_LINEAR;
 }
 
-/// The border replaces what is stored, ahead of the view's swizzle.
+uint32_t clamped_integer(uint32_t word, int bits, bool is_signed) {
+    const int64_t highest = (int64_t{1} << (bits - is_signed)) - 1;
+    const int64_t value = is_signed ? int64_t{static_cast<int32_t>(word)} : int64_t{word};
+    return static_cast<uint32_t>(std::clamp(value, -highest - 1, highest));
+}
+
+float clamped_real(float value, const InternalFormat& format, size_t channel) {
+    if (format.component_type == GL_SIGNED_NORMALIZED) return static_cast<float>(saturate(value, -1, 1));
+    if (format.component_type != GL_FLOAT) return static_cast<float>(saturate(value));
+    const PixelType& type = *format.layout.type;
+    const bool is_signed = !type.is_packed() && format.stored != Format::bc6h_ufloat;
+    // Every smaller float has five bits of exponent, and a compressed one is a half.
+    const int mantissa_bits = type.encoding == Encoding::packed_floats     ? type.bits[channel] - 5
+                              : type.encoding == Encoding::shared_exponent ? 8
+                                                                           : 10;
+    const double highest =
+        type.encoding == Encoding::real ? std::numeric_limits<float>::max() : 65536 - (32768 >> mantissa_bits);
+    return static_cast<float>(saturate(value, is_signed ? -highest : 0, highest));
+}
+
+/// The border replaces what is stored, ahead of the view's swizzle. OpenGL clamps it to the range of the format.
 void set_border(SamplerDesc& desc, const SamplerState& state, const InternalFormat& format, bool of_integers) {
     const std::array<Component, 4> components = stored_components(format);
     const bool shows_others = format.base == GL_RED || format.base == GL_RG || format.base == GL_RGB;
@@ -58,11 +79,13 @@ void set_border(SamplerDesc& desc, const SamplerState& state, const InternalForm
             if (!shows_others && i > 0) reals[i] = reals[i - 1];
             continue;
         }
-        integers[i] = state.border[slot_of(components[i])];
-        std::memcpy(&reals[i], &integers[i], sizeof(float));
-        const double high = format.component_type == GL_FLOAT ? std::numeric_limits<float>::max() : 1;
-        const double low = format.component_type == GL_UNSIGNED_NORMALIZED ? 0 : -high;
-        reals[i] = static_cast<float>(saturate(reals[i], low, high));
+        const uint32_t given = state.border[slot_of(components[i])];
+        if (of_integers) {
+            const int bits = format.is_color() ? format.layout.type->bits_of(i) : format.bits_of(Component::stencil);
+            integers[i] = clamped_integer(given, bits, format.component_type == GL_INT);
+        } else {
+            reals[i] = clamped_real(std::bit_cast<float>(given), format, i);
+        }
     }
     if (of_integers) {
         desc.integer_border = integers;
@@ -126,8 +149,7 @@ SamplerDesc describe_sampler(const Context& gl, const SamplerState& state, Textu
     Address* const addresses[] = {&desc.u, &desc.v, &desc.w};
     for (uint8_t axis = 0; axis < facts.axes && !(is_cube && desc.seamless_cubes); ++axis)
         *addresses[axis] = with_border >> axis & 1 ? Address::border : address_for(state.wrap[axis]);
-    if (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border)
-        set_border(desc, state, format, kind == SamplerKind::sint || kind == SamplerKind::uint);
+    if (has_border(desc)) set_border(desc, state, format, kind == SamplerKind::sint || kind == SamplerKind::uint);
     // OpenGL and Compare list the functions in one order.
     if (kind == SamplerKind::shadow)
         desc.compare = static_cast<Compare>(static_cast<GLenum>(Compare::never) + state.compare_function - GL_NEVER);

@@ -18,6 +18,10 @@ void limit_samplers(Context& gl);
 
 Sampler find_sampler(const SamplerDesc& desc);
 
+inline bool has_border(const SamplerDesc& desc) {
+    return desc.u == Address::border || desc.v == Address::border || desc.w == Address::border;
+}
+
 /// A bit for each axis on which GL_CLAMP differs from GL_CLAMP_TO_EDGE: a linear filter takes half of the border.
 uint8_t clamped_axes(const SamplerState& state, TextureTarget target);
 

@@ -1,6 +1,5 @@
 /// What a texture unit gives a shader.
 #include <algorithm>
-#include <limits>
 
 #include "api/errors.h"
 #include "device.h"
@@ -42,20 +41,6 @@ Swizzle composed(const std::array<GLenum, 4>& asked, const Swizzle& format) {
         return asked[i] == GL_ZERO ? Channel::zero : asked[i] == GL_ONE ? Channel::one : channels[asked[i] - GL_RED];
     };
     return {channel(0), channel(1), channel(2), channel(3)};
-}
-
-/// On Metal a view's swizzle applies only to black and white borders, since a shader mixes in any other afterwards.
-template <typename T>
-void swizzle_border(std::array<T, 4>& border, const Swizzle& swizzle) {
-    constexpr std::array<T, 4> opaque_black{0, 0, 0, 1};
-    if (border == opaque_black) return;
-    const std::array given = border;
-    const std::array channels{swizzle.red, swizzle.green, swizzle.blue, swizzle.alpha};
-    for (size_t i = 0; i < channels.size(); ++i) {
-        if (channels[i] <= Channel::alpha) border[i] = given[static_cast<size_t>(channels[i])];
-    }
-    // That would be swizzled again.
-    if (border == opaque_black) border[0] = std::numeric_limits<T>::min();
 }
 
 /// One texel of (0, 0, 0, 1) on each face.
@@ -134,9 +119,9 @@ SampledTexture resolve(Context& gl, const TextureUnit& unit, TextureObject& text
             composed(texture.parameters.swizzle, format.is_color() ? format.swizzle : depth_swizzle(depth_mode));
     }
     SamplerDesc sampler = describe_sampler(gl, state, texture.target, format, kind, unit.lod_bias, shader_clamps);
-    if (gl.device.info().backend != Backend::vulkan) {
-        swizzle_border(sampler.border, view.swizzle);
-        if (sampler.integer_border) swizzle_border(*sampler.integer_border, view.swizzle);
+    if (has_border(sampler)) {
+        sampler.view_swizzle = view.swizzle;
+        sampler.srgb_view = info(view.format).kind == FormatKind::srgb;
     }
     return {view, find_sampler(sampler)};
 }

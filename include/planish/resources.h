@@ -239,6 +239,10 @@ struct SamplerDesc {
     std::optional<std::array<uint32_t, 4>> integer_border;
     /// Filtering crosses from one face of a cube to the next. Only with DeviceInfo::cube_seams can it be turned off.
     bool seamless_cubes = true;
+    /// A border is swizzled as texels are, which some GPUs must do when the sampler is made. For them, these say what
+    /// the views that it samples are like.
+    Swizzle view_swizzle;
+    bool srgb_view = false;
 
     bool operator==(const SamplerDesc&) const = default;
 };

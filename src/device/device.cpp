@@ -24,9 +24,10 @@ bool wants_interpreter(const DeviceDesc& desc, const DeviceInfo& device) {
 
 Digest sampler_digest(const SamplerDesc& desc) {
     const auto& [min, mag, mip, u, v, w, compare, anisotropy, lod_bias, min_lod, max_lod, border, integer_border,
-                 seamless_cubes] = desc;
+                 seamless_cubes, view_swizzle, srgb_view] = desc;
     Hasher key;
     key.add(min, mag, mip, u, v, w, compare, anisotropy, seamless_cubes);
+    key.add(view_swizzle.red, view_swizzle.green, view_swizzle.blue, view_swizzle.alpha, srgb_view);
     key.add(integer_border.has_value(), integer_border.value_or(std::array<uint32_t, 4>{}));
     for (const float number : {lod_bias, min_lod, max_lod, border[0], border[1], border[2], border[3]})
         key.add(std::bit_cast<uint32_t>(number));

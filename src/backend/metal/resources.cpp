@@ -19,6 +19,16 @@ constexpr std::pair<std::array<float, 4>, MTLSamplerBorderColor> metal_borders[]
     {{1, 1, 1, 1}, MTLSamplerBorderColorOpaqueWhite},
 };
 
+/// A view's swizzle applies only to Metal's own borders, since a shader mixes in any other afterwards.
+std::array<float, 4> swizzled_border(const std::array<float, 4>& given, const Swizzle& swizzle) {
+    const std::array channels{swizzle.red, swizzle.green, swizzle.blue, swizzle.alpha};
+    std::array border = given;
+    for (size_t i = 0; i < channels.size(); ++i) {
+        if (channels[i] <= Channel::alpha) border[i] = given[static_cast<size_t>(channels[i])];
+    }
+    return border;
+}
+
 MTLResourceOptions options_for(Storage storage) {
     // Uploads are not write-combined, because Map::write reads them back.
     return storage == Storage::device ? MTLResourceStorageModePrivate : MTLResourceStorageModeShared;
@@ -240,6 +250,7 @@ Created<backend::Sampler> create_sampler(Gpu& gpu, const SamplerDesc& desc) {
     const bool custom =
         !is_built_in && (desc.u == Address::border || desc.v == Address::border || desc.w == Address::border);
     if (desc.integer_border) border = std::bit_cast<std::array<float, 4>>(*desc.integer_border);
+    border = swizzled_border(border, desc.view_swizzle);
     auto sampler = std::make_unique<Sampler>(
         gpu, MslSamplerSettings{border, desc.lod_bias, custom ? 1.0F : 0.0F, min_lod, max_lod});
     if (gpu.is_metal4() && gpu.sampler_states > gpu.device->maxArgumentBufferSamplerCount()) {

@@ -30,6 +30,7 @@ constexpr const char* device_extensions[] = {
     VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
     VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME,
     VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
+    VK_EXT_BORDER_COLOR_SWIZZLE_EXTENSION_NAME,
     VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
     VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME,
     VK_EXT_MULTI_DRAW_EXTENSION_NAME,
@@ -298,6 +299,7 @@ Result<> Gpu::create_device() {
     if (has(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) extend(features.core, features.robustness);
     if (has(VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME)) extend(features.core, features.libraries);
     if (has(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME)) extend(features.core, features.border);
+    if (has(VK_EXT_BORDER_COLOR_SWIZZLE_EXTENSION_NAME)) extend(features.core, features.border_swizzle);
     if (has(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME)) extend(features.core, features.depth_clip);
     if (has(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME)) extend(features.core, features.lines);
     if (has(VK_EXT_VERTEX_INPUT_DYNAMIC_STATE_EXTENSION_NAME)) extend(features.core, features.dynamic_input);

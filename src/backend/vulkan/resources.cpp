@@ -334,6 +334,12 @@ Created<backend::Sampler> create_sampler(Heap& heap, const SamplerDesc& desc) {
             std::copy(integers->begin(), integers->end(), border.customBorderColor.uint32);
         extend(create, border);
     }
+    // Without this, only transparent black and opaque white are defined under a view's swizzle.
+    VkSamplerBorderColorComponentMappingCreateInfoEXT view{
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_BORDER_COLOR_COMPONENT_MAPPING_CREATE_INFO_EXT,
+        .components = components_of(desc.view_swizzle),
+        .srgb = desc.srgb_view};
+    if (gpu.features.border_swizzle.borderColorSwizzle && desc.view_swizzle != Swizzle{}) extend(create, view);
     const VkResult result = gpu.make(gpu.vkCreateSampler, create, sampler->handle);
     if (result < 0) return failure(result, "creating a sampler");
     return {std::move(sampler)};
