@@ -164,6 +164,11 @@ GLboolean is_enabled_i(Context& gl, GLenum capability, GLuint index) {
     return (gl.state.color.blended & indexed_capability(capability, index)) != 0;
 }
 
+void enable_multisampling(Context& gl, bool enabled) {
+    if (gl.state.multisamples != enabled) touch(gl, fixed_part::steps);
+    set_flag(gl, gl.state.multisamples, enabled, dirty::blend);
+}
+
 void sample_coverage(Context& gl, GLfloat value, GLboolean invert) {
     assign(gl, gl.state.multisample.coverage, clamp_to_unit(value), dirty::blend);
     assign(gl, gl.state.multisample.inverts_coverage, invert != GL_FALSE, dirty::blend);
@@ -259,7 +264,8 @@ const Table<Capability> blending_capabilities = {
     GL_FLAG(GL_COLOR_LOGIC_OP, desktop, gl.state.color.uses_logic, dirty::blend, GL_COLOR_BUFFER_BIT),
     GL_FLAG(GL_INDEX_LOGIC_OP, compatibility, gl.state.color.uses_index_logic, 0, GL_COLOR_BUFFER_BIT),
     GL_FLAG(GL_DITHER, any, gl.state.color.dither, 0, GL_COLOR_BUFFER_BIT),
-    GL_FLAG(GL_MULTISAMPLE, desktop, gl.state.multisample.enabled, dirty::blend, GL_MULTISAMPLE_BIT),
+    {GL_MULTISAMPLE, Api::desktop, [](Context& gl) { return gl.state.multisamples; }, enable_multisampling,
+     GL_ENABLE_BIT | GL_MULTISAMPLE_BIT},
     GL_FLAG(GL_SAMPLE_ALPHA_TO_COVERAGE, any, gl.state.multisample.alpha_to_coverage, dirty::blend, GL_MULTISAMPLE_BIT),
     GL_FLAG(GL_SAMPLE_ALPHA_TO_ONE, desktop, gl.state.multisample.alpha_to_one, dirty::blend, GL_MULTISAMPLE_BIT),
     GL_FLAG(GL_SAMPLE_COVERAGE, any, gl.state.multisample.uses_coverage, dirty::blend, GL_MULTISAMPLE_BIT),
@@ -327,7 +333,7 @@ void apply_blending(Context& gl) {
     BlendState blend;
     add_draw_buffers(blend, gl.state, target);
     if (color.uses_logic) blend.targets[0].logic = color.logic;
-    if (target.samples > 0 && gl.state.multisample.enabled) add_multisampling(blend, gl.state, target);
+    if (target.samples > 0 && gl.state.multisamples) add_multisampling(blend, gl.state, target);
     gl.gpu.set_blend(blend);
     const auto& [red, green, blue, alpha] = color.blend_color;
     gl.gpu.set_blend_constant({red, green, blue, alpha});

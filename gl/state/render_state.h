@@ -26,7 +26,6 @@ struct ColorBufferState {
 
 /// Sets dirty::blend.
 struct MultisampleState {
-    bool enabled = true;
     bool alpha_to_coverage = false;
     bool alpha_to_one = false;
     bool uses_coverage = false;
@@ -97,6 +96,7 @@ struct Hints {
 struct RenderState {
     ColorBufferState color;
     MultisampleState multisample;
+    bool multisamples = true;  ///< GL_MULTISAMPLE, which is a fixed-function step too.
     bool masks_samples = false;
     GLbitfield sample_mask = ~0U;
     DepthState depth;

@@ -76,7 +76,9 @@ inline constexpr std::string_view clip_distances = "gl_EnabledClipDistances";
 /// bool: GL_CLAMP_VERTEX_COLOR. Compatibility only.
 inline constexpr std::string_view clamp_vertex_color = "gl_ClampVertexColor";
 
-// Loose uniforms of the fragment stage. All but the first are for compatibility only.
+// Loose uniforms of the fragment stage. All but the first two are for compatibility only.
+/// bool: GL_MULTISAMPLE. Without it, gl_SampleID, gl_SamplePosition and the masks are those of a pixel of one sample.
+inline constexpr std::string_view multisample = "gl_Multisample";
 /// bool: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
 inline constexpr std::string_view point_origin_lower_left = "gl_PointOriginLowerLeft";
 /// uint: a bit for each element of gl_TexCoord with GL_COORD_REPLACE. Set it only while sprites are drawn.

@@ -267,6 +267,23 @@ TEST_F(RenderState, AShadersSampleMaskCountsOnlyWithSamples) {
     draw_to({GL_RGBA8}, 4);
     draw_cover();
     EXPECT_NEAR(resolved_red(), 128, 1);
+    glDisable(GL_MULTISAMPLE);
+    draw_cover();
+    EXPECT_EQ(resolved_red(), 255);
+}
+
+TEST_F(RenderState, WithoutMultisamplingAShaderSeesOneSample) {
+    use_fragment_shader(R"(#extension GL_ARB_sample_shading : require
+        #extension GL_ARB_gpu_shader5 : require
+        out vec4 color;
+        void main() { color = vec4(gl_SampleID == 0 && gl_SamplePosition == vec2(0.5) && gl_SampleMaskIn[0] == 1); })");
+    draw_to({GL_RGBA8}, 4);
+    glDisable(GL_MULTISAMPLE);
+    draw_cover();
+    EXPECT_EQ(resolved_red(), 255);
+    glEnable(GL_MULTISAMPLE);
+    draw_cover();
+    EXPECT_EQ(resolved_red(), 0);
 }
 
 TEST_F(RenderState, SampleShadingRunsAtEachSamplesPosition) {

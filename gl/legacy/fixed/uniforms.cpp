@@ -9,6 +9,7 @@
 #include "legacy/fixed/derived.h"
 #include "planish/context.h"
 #include "planish/glsl.h"
+#include "state/render_state.h"
 
 namespace planish::gl {
 namespace {
@@ -214,6 +215,7 @@ constexpr BuiltinUniform builtin_uniforms[] = {
     {fixed_step::point_size, part::steps, point_size_step},
     PLANISH_STEP(clip_distances, gl.fixed.rasterized == Rasterized::pixels ? 0 : gl.fixed.transform.clip_distances),
     PLANISH_STEP(clamp_vertex_color, clamps(gl.fixed, gl.fixed.lighting.clamp_vertex_color)),
+    PLANISH_STEP(multisample, gl.state.multisamples),
     PLANISH_STEP(point_origin_lower_left, gl.fixed.point.sprite_origin == GL_LOWER_LEFT),
     PLANISH_STEP(coord_replace, sprite_coordinates(gl.fixed)),
     PLANISH_STEP(two_sided_colors, has_two_sides(gl.fixed)),

@@ -48,13 +48,6 @@ private:
         return build_.instruction(intrinsic_named("GetRenderTargetSampleCount"), scalar_type(Scalar::uint32), {}, 0);
     }
 
-    /// OpenGL ignores it without multisampling, where Vulkan and Metal would apply its first bit.
-    const Expr* sample_mask(const Expr* written) {
-        const Expr* is_multisampled =
-            build_.operate(Tok::greater, sample_count(), build_.number(1, Scalar::uint32, 0), 0);
-        return build_.apply("a ? b : -1", {{is_multisampled, written}}, 0);
-    }
-
     void connect_input(const Global& global) {
         const spv::BuiltIn builtin = global.builtin->builtin;
         const Type* type = global.type;
@@ -71,10 +64,12 @@ private:
             value = window_position(global);
         } else if (builtin == spv::BuiltInPointCoord && fixed_.is_core()) {
             value = fixed_.point_coordinate();
+        } else if ((builtin == spv::BuiltInSampleId || builtin == spv::BuiltInSamplePosition) && fixed_.is_core()) {
+            value = fixed_.sample_input(builtin, link_.port(builtin, type, false));
         } else if (type->is(Type::Kind::array)) {
             std::vector<const Expr*> elements;
             for (uint32_t i = 0; i < type->length; ++i)
-                elements.push_back(build_.child(link_.port(builtin, type, false), i));
+                elements.push_back(fixed_.sample_input(builtin, build_.child(link_.port(builtin, type, false), i)));
             value = build_.construct(type, elements, 0);
         } else if (global.assigned || link_.find_port(builtin, false)) {
             value = link_.port(builtin, type, false);
@@ -97,7 +92,8 @@ private:
         for (uint32_t i = 0; i < global.type->length; ++i) {
             const Expr* value = build_.child(link_.name(global), i);
             if (builtin == spv::BuiltInClipDistance) value = fixed_.clip_distance(i, value);
-            if (builtin == spv::BuiltInSampleMask && fixed_.is_core()) value = sample_mask(value);
+            if (builtin == spv::BuiltInSampleMask && fixed_.is_core())
+                value = fixed_.sample_mask(value, sample_count());
             link_.store_after(build_.child(link_.port(builtin, global.type, true), i), value);
         }
         std::vector<spv::ExecutionMode>& modes = link_.linked.modes;

@@ -57,6 +57,21 @@ const Expr* FixedFunction::point_coordinate() {
     return build_.apply("F(a.x, b ? 1 - a.y : a.y)", {{given, turns}}, 0);
 }
 
+const Expr* FixedFunction::sample_input(spv::BuiltIn builtin, const Expr* given) {
+    const char* const choice = builtin == spv::BuiltInSampleId         ? "a ? b : 0"
+                               : builtin == spv::BuiltInSamplePosition ? "a ? b : F(0.5, 0.5)"
+                               : builtin == spv::BuiltInSampleMask     ? "a ? b : 1"
+                                                                       : nullptr;
+    if (!is_core() || !choice) return given;
+    return build_.apply(choice, {{uniform(fixed_step::multisample, Scalar::boolean, 1), given}}, 0);
+}
+
+const Expr* FixedFunction::sample_mask(const Expr* written, const Expr* sample_count) {
+    const Expr* has_samples = build_.operate(Tok::greater, sample_count, build_.number(1, Scalar::uint32, 0), 0);
+    const Expr* operands[] = {uniform(fixed_step::multisample, Scalar::boolean, 1), has_samples, written};
+    return build_.apply("a && b ? c : -1", operands, 0);
+}
+
 const Expr* FixedFunction::fragment_color(const Expr* written) {
     if (!is_compatible() || !is_float(written->type->scalar)) return written;
     const Expr* clamps = uniform(fixed_step::clamp_fragment_color, Scalar::boolean);

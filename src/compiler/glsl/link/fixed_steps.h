@@ -23,6 +23,10 @@ public:
     // In the fragment stage.
     const Expr* facing_color(const Expr* front, const Expr* back);
     const Expr* point_coordinate();
+    /// What a shader reads in an input that tells of samples. Any other is returned as it is.
+    const Expr* sample_input(spv::BuiltIn builtin, const Expr* given);
+    /// OpenGL ignores it without multisampling, where Vulkan and Metal would apply it.
+    const Expr* sample_mask(const Expr* written, const Expr* sample_count);
     const Expr* fragment_color(const Expr* written);
     void replace_coordinates();
     void test_stipple();
