@@ -24,6 +24,13 @@ uint32_t pitch_of(const ClientImage& rows) {
 
 }  // namespace
 
+bool Slice::overlaps(const Slice& other) const {
+    const bool is_same_plane = part.texture == other.part.texture && part.mip == other.part.mip &&
+                               part.layer == other.part.layer && box.z == other.box.z;
+    return is_same_plane && box.x < other.box.x + other.box.width && other.box.x < box.x + box.width &&
+           box.y < other.box.y + other.box.height && other.box.y < box.y + box.height;
+}
+
 Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size) {
     const TextureView& view = region.view;
     const uint32_t layer = view.first_layer + region.at.z;

@@ -11,6 +11,8 @@ namespace planish::gl {
 struct Slice {
     Subresource part;
     Box box;
+
+    bool overlaps(const Slice& other) const;
 };
 
 Slice slice_of(const Context& gl, const TexelRegion& region, const Extent& size);

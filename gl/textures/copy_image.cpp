@@ -92,16 +92,11 @@ Extent size_at_destination(const CopiedBox& to, const CopiedBox& from) {
             from.size.depth};
 }
 
-bool may_overlap(const Slice& a, const Slice& b) {
-    return a.part.texture == b.part.texture && a.part.mip == b.part.mip && a.part.layer == b.part.layer &&
-           a.box.z == b.box.z;
-}
-
 void copy_slice_of_bits(Context& gl, const CopiedBox& to, const CopiedBox& from, GLint z) {
     const TexelRegion source = region_at(gl, from.texture, from.level, {from.at.x, from.at.y, from.at.z + z});
     const TexelRegion target = region_at(gl, to.texture, to.level, {to.at.x, to.at.y, to.at.z + z});
     const Slice read = slice_of(gl, source, from.size), written = slice_of(gl, target, to.size);
-    if (to.size == from.size && to.is_1d() == from.is_1d() && !may_overlap(written, read) &&
+    if (to.size == from.size && to.is_1d() == from.is_1d() && !written.overlaps(read) &&
         to.format().is_compressed() == from.format().is_compressed())
         return gl.gpu.copy_region(written.part, {written.box.x, written.box.y, written.box.z}, read.part, read.box);
 

@@ -77,10 +77,9 @@ void copy_slice(Context& gl, TexelRegion to, const Extent& whole, const Offset& 
     const auto is_1d = [&](const TexelRegion& region) {
         return gl.device.describe(region.view.texture)->type == TextureType::texture_1d;
     };
-    if (has_same_bits && to.view.texture != from.view.texture && is_1d(to) == is_1d(from)) {
-        const Slice place = slice_of(gl, to, size), origin = slice_of(gl, from, size);
+    const Slice place = slice_of(gl, to, size), origin = slice_of(gl, from, size);
+    if (has_same_bits && !place.overlaps(origin) && is_1d(to) == is_1d(from))
         return gl.gpu.copy_region(place.part, {place.box.x, place.box.y, place.box.z}, origin.part, origin.box);
-    }
     blit_region(gl, to, from, size, target.is_color() ? swizzle_showing(stored_components(target), source) : Swizzle());
 }
 

@@ -131,6 +131,32 @@ TEST_F(EsTextures, TheBorderHasOnlyTheFormatsChannels) {
     EXPECT_THAT(shown(GL_LUMINANCE_ALPHA), near({51, 51, 51, 204}));
 }
 
+TEST_F(EsTextures, TheBorderIsClampedToTheFormatsRange) {
+    const auto bind_bordered = [](GLenum format) {
+        new_texture(GL_TEXTURE_2D);
+        glTexStorage2D(GL_TEXTURE_2D, 1, format, 1, 1);
+        set_filters(GL_NEAREST);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_BORDER);
+    };
+    const auto outside_is = [](const std::string& value, const std::string& sampler) {
+        return Lookup("texture(t, vec2(-1)) == " + value, sampler)() == Rgba{255, 255, 255};
+    };
+    const GLint integers[] = {5000, -5000, 7, 100};
+    bind_bordered(GL_RGBA8I);
+    glTexParameterIiv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, integers);
+    EXPECT_TRUE(outside_is("ivec4(127, -128, 7, 100)", "isampler2D"));
+    bind_bordered(GL_RGB10_A2UI);
+    glTexParameterIiv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, integers);
+    EXPECT_TRUE(outside_is("uvec4(1023, 1023, 7, 3)", "usampler2D"));
+    const GLfloat reals[] = {1e6F, -1e6F, 1e6F, 2};
+    bind_bordered(GL_RGBA16F);
+    glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, reals);
+    EXPECT_TRUE(outside_is("vec4(65504, -65504, 65504, 2)", "sampler2D"));
+    bind_bordered(GL_R11F_G11F_B10F);
+    glTexParameterfv(GL_TEXTURE_2D, GL_TEXTURE_BORDER_COLOR, reals);
+    EXPECT_TRUE(outside_is("vec4(65024, 0, 64512, 1)", "sampler2D"));
+}
+
 TEST_F(EsTextures, DepthIsComparedAndStencilIsRead) {
     const uint32_t texel = 0x800000'33;
     glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH24_STENCIL8, 1, 1, 0, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8, &texel);
@@ -251,6 +277,16 @@ TEST_F(Textures, BitsAreCopiedBetweenTargetsAndFormats) {
     EXPECT_THAT(words_of(volume, 0, 4), ElementsAre(0, 4, 0, 6));
     glCopyImageSubData(lines, GL_TEXTURE_1D_ARRAY, 0, 0, 0, 0, volume, GL_TEXTURE_3D, 0, 0, 0, 0, 2, 1, 1);
     EXPECT_GL_ERROR(GL_INVALID_VALUE);
+}
+
+TEST_F(Textures, DepthKeepsEveryBitWhenItIsCopiedWithinAnImage) {
+    const GLuint texture = new_texture(GL_TEXTURE_2D);
+    const uint32_t given[] = {0xDD6A90'0C, 0x800001'FF, 0, 0};
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_DEPTH24_STENCIL8, 4, 1);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 4, 1, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8, given);
+    glCopyImageSubData(texture, GL_TEXTURE_2D, 0, 0, 0, 0, texture, GL_TEXTURE_2D, 0, 2, 0, 0, 2, 1, 1);
+    const std::vector<uint32_t> words = words_of(texture, 0, 4, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8);
+    EXPECT_THAT(words, ElementsAre(given[0], given[1], given[0], given[1]));
 }
 
 TEST_F(Textures, ATexelIsCopiedToABlockThatPassesTheEdge) {
