@@ -48,12 +48,11 @@ enum : DirtyBits {
     vertex_buffers = 1 << 14,
     index_buffer = 1 << 15,
     current_attributes = 1 << 16,
-    primitive_state = 1 << 17,  ///< Restart, the provoking vertex, rasteriser discard.
-    feedback = 1 << 18,
-    fixed_function = 1 << 19,    ///< What picks the fixed-function shaders' options.
-    builtin_uniforms = 1 << 20,  ///< Matrices, lights and all else that a `gl_` uniform shows.
-    validity = 1 << 21,          ///< Anything else that decides whether a draw is an error, such as a mapped buffer.
-    all = (1 << 22) - 1,
+    feedback = 1 << 17,
+    fixed_function = 1 << 18,    ///< What picks the fixed-function shaders' options.
+    builtin_uniforms = 1 << 19,  ///< Matrices, lights and all else that a `gl_` uniform shows.
+    validity = 1 << 20,          ///< Anything else that decides whether a draw is an error, such as a mapped buffer.
+    all = (1 << 21) - 1,
 };
 }  // namespace dirty
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "device.h"
 
 namespace planish::gl {
 namespace {
@@ -175,7 +175,7 @@ void send_debug_message(Context& gl, DebugMessage message) {
 
 void Context::report(GLenum code, std::string_view message) noexcept {
     if (error == GL_NO_ERROR) error = code;
-    static const bool prints = std::getenv("PLANISH_GL_DEBUG") != nullptr;
+    static const bool prints = is_switched_on("PLANISH_GL_DEBUG");
     if (!prints && !debug.enabled) return;
     try {
         const char* const call = gate.call.load();

@@ -1,6 +1,5 @@
 /// glGet and glEnable, which find their rows by enumerant.
 #include <array>
-#include <vector>
 
 #include "api/entry_point.h"
 #include "api/rows.h"
@@ -35,7 +34,7 @@ private:
 };
 
 const Capability& capability(const Context& gl, GLenum name) {
-    const Capability* const row = RowIndex<Capability>::find(gl, name);
+    const Capability* const row = find_row<Capability>(gl, name);
     if (!row) fail_enum(name, "capability of this context");
     return *row;
 }
@@ -50,8 +49,8 @@ GLboolean is_enabled(Context& gl, GLenum name) {
 }
 
 StateValue state_value(Context& gl, GLenum name) {
-    if (const StateQuery* const row = RowIndex<StateQuery>::find(gl, name)) return row->get(gl);
-    if (const Capability* const row = RowIndex<Capability>::find(gl, name)) return row->get(gl);
+    if (const StateQuery* const row = find_row<StateQuery>(gl, name)) return row->get(gl);
+    if (const Capability* const row = find_row<Capability>(gl, name)) return row->get(gl);
     fail_enum(name, "piece of this context's state");
 }
 
@@ -62,7 +61,7 @@ void get_state(Context& gl, GLenum name, T* values) {
 
 template <typename T>
 void get_indexed_state(Context& gl, GLenum name, GLuint index, T* values) {
-    const IndexedQuery* const row = RowIndex<IndexedQuery>::find(gl, name);
+    const IndexedQuery* const row = find_row<IndexedQuery>(gl, name);
     if (!row) fail_enum(name, "piece of this context's indexed state");
     require(index < row->count, GL_INVALID_VALUE, "the index {} must be below {}", index, row->count);
     row->get(gl, index).store(values);
@@ -87,4 +86,14 @@ const Table<EntryPoint> get_calls = {
 };
 
 }  // namespace
+
+template <typename Row>
+const Row* find_row(const Context& gl, GLenum name) {
+    return RowIndex<Row>::find(gl, name);
+}
+
+template const StateQuery* find_row(const Context&, GLenum);
+template const IndexedQuery* find_row(const Context&, GLenum);
+template const Capability* find_row(const Context&, GLenum);
+
 }  // namespace planish::gl

@@ -67,7 +67,7 @@ const GLubyte* get_string(Context& gl, GLenum name) {
 
 const GLubyte* get_indexed_string(Context& gl, GLenum name, GLuint index) {
     if (name != GL_EXTENSIONS) fail_enum(name, "list of strings");
-    const std::vector<std::string>& extensions = identity(gl).extensions;
+    const std::vector<std::string>& extensions = extensions_of(gl);
     require(index < extensions.size(), GL_INVALID_VALUE, "the index {} must be below {}", index, extensions.size());
     return bytes_of(extensions[index].c_str());
 }
@@ -97,7 +97,7 @@ const Table<EntryPoint> identity_calls = {
 const Table<StateQuery> identity_queries = {
     GL_STATE(GL_MAJOR_VERSION, any, version_of(gl.api).major),
     GL_STATE(GL_MINOR_VERSION, any, version_of(gl.api).minor),
-    GL_STATE(GL_NUM_EXTENSIONS, any, identity(gl).extensions.size()),
+    GL_STATE(GL_NUM_EXTENSIONS, any, extensions_of(gl).size()),
     GL_STATE(GL_CONTEXT_FLAGS, desktop, context_flags(gl.desc)),
     GL_STATE(GL_CONTEXT_PROFILE_MASK, core, GL_CONTEXT_CORE_PROFILE_BIT),
     GL_STATE(GL_CONTEXT_PROFILE_MASK, compatibility, GL_CONTEXT_COMPATIBILITY_PROFILE_BIT),
@@ -106,6 +106,10 @@ const Table<StateQuery> identity_queries = {
 const Table<Extension> identity_extensions = {{"GL_ARB_compatibility", Api::compatibility}};
 
 }  // namespace
+
+const std::vector<std::string>& extensions_of(const Context& gl) {
+    return identity(gl).extensions;
+}
 
 Version version_of(Api api) {
     static const Version desktop = desktop_version();

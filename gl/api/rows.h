@@ -8,7 +8,9 @@
 ///     };
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/state_value.h"
 #include "api/table.h"
@@ -61,6 +63,13 @@ struct LabelledKind {
     GLenum identifier = 0;
     Object* (*find)(Context& gl, GLuint name) = nullptr;  ///< Gives null if there is none.
 };
+
+/// The StateQuery, IndexedQuery or Capability of that name in this context, or null.
+template <typename Row>
+const Row* find_row(const Context& gl, GLenum name);
+
+/// Those that the context reports, sorted.
+const std::vector<std::string>& extensions_of(const Context& gl);
 
 inline void set_flag(Context& gl, bool& flag, bool enabled, DirtyBits dirty) {
     if (flag == enabled) return;

@@ -150,7 +150,7 @@ bool prepare_draw(Context& gl, const VertexArray& arrays, GLenum mode, GLenum in
     if (gl.dirty & dirty_render_state) apply_render_state(gl);
     if (gl.dirty & (array_bits | dirty::index_buffer | dirty::validity) && !assemble(gl, arrays, index_type))
         return false;
-    if (take(gl, dirty::current_attributes | dirty::primitive_state)) gl.draws.fetch->bind_constants(gl);
+    if (take(gl, dirty::current_attributes)) gl.draws.fetch->bind_constants(gl);
     return true;
 }
 

@@ -260,7 +260,7 @@ void count_bits(InternalFormat& format) {
     for (size_t i = 0; i < format.layout.count; ++i) {
         const Component component = format.layout.components[i];
         if (component == Component::unused) continue;
-        format.bits[static_cast<size_t>(component)] = type.is_packed() ? type.bits[i] : 8 * type.bytes;
+        format.bits[static_cast<size_t>(component)] = type.bits_of(i);
     }
     if (format.stored >= Format::bc1_unorm && format.stored <= Format::bc3_srgb) {
         const uint8_t alpha = format.stored <= Format::bc1_srgb ? 1 : format.stored <= Format::bc2_srgb ? 4 : 8;
@@ -355,6 +355,15 @@ bool filters_floats(const Device& device) {
 
 }  // namespace
 
+Format InternalFormat::in_buffer() const {
+    switch (name) {
+    case GL_RGB32F: return Format::rgb32_float;
+    case GL_RGB32I: return Format::rgb32_sint;
+    case GL_RGB32UI: return Format::rgb32_uint;
+    default: return stored;
+    }
+}
+
 uint32_t InternalFormat::samples_for(uint32_t requested) const {
     for (uint32_t count = 2; count <= 16 && support.target; count *= 2) {
         if (count >= requested && (support.sample_counts & count)) return count;
@@ -368,16 +377,17 @@ const InternalFormat* find_internal_format(const Context& gl, GLenum name) {
     return found != by_name.end() && gl.is(found->second.apis) ? found->second.format : nullptr;
 }
 
+const InternalFormat* find_sized_format(const Context& gl, GLenum name) {
+    const InternalFormat* format = find_internal_format(gl, name);
+    return format && format->name == name ? format : nullptr;
+}
+
 const InternalFormat& internal_format(GLenum sized_name) {
     return *format_table().by_name.at(sized_name).format;
 }
 
 std::span<const InternalFormat> all_internal_formats() {
     return format_table().formats;
-}
-
-bool is_sized(GLenum name) {
-    return internal_format(name).name == name;
 }
 
 std::pair<GLenum, GLenum> natural_pixel_format(const InternalFormat& format) {

@@ -55,6 +55,8 @@ struct InternalFormat {
     bool is_srgb() const { return info(stored).kind == FormatKind::srgb; }
     bool is_compressed() const { return info(stored).block_edge > 1; }
 
+    /// Its texels in a buffer, where three words are not padded with a fourth.
+    Format in_buffer() const;
     /// Whether the API calls it colour-, depth- or stencil-renderable.
     bool is_renderable(Api api) const { return (traits & (api == Api::es ? trait::es_draws : trait::draws)) != 0; }
     /// Whether it can be drawn to. A renderable format that cannot makes a framebuffer GL_FRAMEBUFFER_UNSUPPORTED.
@@ -66,13 +68,12 @@ struct InternalFormat {
 /// What an `internalformat` argument means in this context, or null. An unsized or generic name gives a sized format.
 const InternalFormat* find_internal_format(const Context& gl, GLenum name);
 
+/// The same, but null for an unsized or generic name too.
+const InternalFormat* find_sized_format(const Context& gl, GLenum name);
 /// A format that is known to be in the table, whichever API has it.
 const InternalFormat& internal_format(GLenum sized_name);
 
 std::span<const InternalFormat> all_internal_formats();
-
-/// Whether an `internalformat` argument, known to be valid, is neither unsized nor generic.
-bool is_sized(GLenum name);
 
 /// The format and type that hold its texels best, for GL_IMPLEMENTATION_COLOR_READ_FORMAT and its kin.
 std::pair<GLenum, GLenum> natural_pixel_format(const InternalFormat& format);

@@ -82,12 +82,8 @@ StateValue attachment_parameter(const Context& gl, FramebufferObject& framebuffe
     return texture_attachment_parameter(gl, *image.attachment, name);
 }
 
-void get_attachment_parameter(Context& gl, GLenum target, GLenum point, GLenum name, GLint* value) {
-    attachment_parameter(gl, bound_framebuffer(gl, target), point, name).store(value);
-}
-
-void get_named_attachment_parameter(Context& gl, GLuint framebuffer, GLenum point, GLenum name, GLint* value) {
-    attachment_parameter(gl, named_framebuffer(gl, framebuffer), point, name).store(value);
+void get_attachment_parameter(Context& gl, FramebufferObject& framebuffer, GLenum point, GLenum name, GLint* value) {
+    attachment_parameter(gl, framebuffer, point, name).store(value);
 }
 
 /// The first colour buffer that is drawn to or, failing that, that exists.
@@ -152,8 +148,8 @@ GLint framebuffer_property(Context& gl, const FramebufferObject& framebuffer, GL
 }
 
 const Table<EntryPoint> attachment_query_calls = {
-    GL_ENTRY(glGetFramebufferAttachmentParameteriv, get_attachment_parameter),
-    GL_ENTRY(glGetNamedFramebufferAttachmentParameteriv, get_named_attachment_parameter),
+    GL_ENTRY(glGetFramebufferAttachmentParameteriv, on_bound_framebuffer<get_attachment_parameter>),
+    GL_ENTRY(glGetNamedFramebufferAttachmentParameteriv, on_named_framebuffer<get_attachment_parameter>),
     GL_ENTRY(glGetMultisamplefv, get_multisample),
 };
 

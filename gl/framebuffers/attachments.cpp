@@ -82,14 +82,6 @@ void attach_level(Context& gl, FramebufferObject& framebuffer, GLenum point, GLu
     attach(gl, points, attachment);
 }
 
-void framebuffer_renderbuffer(Context& gl, GLenum target, GLenum point, GLenum renderbuffer_target, GLuint name) {
-    attach_renderbuffer(gl, bound_framebuffer(gl, target), point, renderbuffer_target, name);
-}
-
-void named_framebuffer_renderbuffer(Context& gl, GLuint framebuffer, GLenum point, GLenum target, GLuint name) {
-    attach_renderbuffer(gl, named_framebuffer(gl, framebuffer), point, target, name);
-}
-
 template <int dimensions>
 void framebuffer_texture_image(Context& gl, GLenum target, GLenum point, GLenum texture_target, GLuint name,
                                GLint level) {
@@ -99,23 +91,6 @@ void framebuffer_texture_image(Context& gl, GLenum target, GLenum point, GLenum 
 void framebuffer_texture_3d(Context& gl, GLenum target, GLenum point, GLenum texture_target, GLuint name, GLint level,
                             GLint slice) {
     attach_by_target(gl, 3, target, point, texture_target, name, level, slice);
-}
-
-void framebuffer_texture_layer(Context& gl, GLenum target, GLenum point, GLuint name, GLint level, GLint layer) {
-    attach_layer(gl, bound_framebuffer(gl, target), point, name, level, layer);
-}
-
-void named_framebuffer_texture_layer(Context& gl, GLuint framebuffer, GLenum point, GLuint name, GLint level,
-                                     GLint layer) {
-    attach_layer(gl, named_framebuffer(gl, framebuffer), point, name, level, layer);
-}
-
-void framebuffer_texture(Context& gl, GLenum target, GLenum point, GLuint name, GLint level) {
-    attach_level(gl, bound_framebuffer(gl, target), point, name, level);
-}
-
-void named_framebuffer_texture(Context& gl, GLuint framebuffer, GLenum point, GLuint name, GLint level) {
-    attach_level(gl, named_framebuffer(gl, framebuffer), point, name, level);
 }
 
 }  // namespace
@@ -144,20 +119,16 @@ void detach_from_bound(Context& gl, const Object& object) {
     }
 }
 
-void detach_texture(Context& gl, const TextureObject& texture) {
-    detach_from_bound(gl, texture);
-}
-
 const Table<EntryPoint> attachment_calls = {
-    GL_ENTRY(glFramebufferRenderbuffer, framebuffer_renderbuffer),
-    GL_ENTRY(glNamedFramebufferRenderbuffer, named_framebuffer_renderbuffer),
+    GL_ENTRY(glFramebufferRenderbuffer, on_bound_framebuffer<attach_renderbuffer>),
+    GL_ENTRY(glNamedFramebufferRenderbuffer, on_named_framebuffer<attach_renderbuffer>),
     GL_ENTRY(glFramebufferTexture1D, framebuffer_texture_image<1>),
     GL_ENTRY(glFramebufferTexture2D, framebuffer_texture_image<2>),
     GL_ENTRY(glFramebufferTexture3D, framebuffer_texture_3d),
-    GL_ENTRY(glFramebufferTextureLayer, framebuffer_texture_layer),
-    GL_ENTRY(glNamedFramebufferTextureLayer, named_framebuffer_texture_layer),
-    GL_ENTRY(glFramebufferTexture, framebuffer_texture),
-    GL_ENTRY(glNamedFramebufferTexture, named_framebuffer_texture),
+    GL_ENTRY(glFramebufferTextureLayer, on_bound_framebuffer<attach_layer>),
+    GL_ENTRY(glNamedFramebufferTextureLayer, on_named_framebuffer<attach_layer>),
+    GL_ENTRY(glFramebufferTexture, on_bound_framebuffer<attach_level>),
+    GL_ENTRY(glNamedFramebufferTexture, on_named_framebuffer<attach_level>),
 };
 
 }  // namespace planish::gl

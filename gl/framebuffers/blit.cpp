@@ -124,7 +124,7 @@ void blit_named_framebuffer(Context& gl, GLuint read, GLuint draw, GLint from_x0
                             GLint from_y1, GLint to_x0, GLint to_y0, GLint to_x1, GLint to_y1, GLbitfield mask,
                             GLenum filter) {
     const Corners from{from_x0, from_y0, from_x1, from_y1}, to{to_x0, to_y0, to_x1, to_y1};
-    const FramebufferObject& source = named_framebuffer(gl, read, GL_READ_FRAMEBUFFER);
+    const FramebufferObject& source = named_read_framebuffer(gl, read);
     blit_framebuffers(gl, {source, named_framebuffer(gl, draw), from, to, mask, filter});
 }
 

@@ -10,6 +10,15 @@
 namespace planish::gl {
 namespace {
 
+bool is_renderable(const Context& gl, const TextureImage& image) {
+    // OES_texture_float and EXT_texture_type_2_10_10_10_REV bring unsized formats that are only for sampling.
+    const InternalFormat& format = *image.format;
+    const GLenum type = format.layout.type->name;
+    const bool is_only_sampled = gl.is(Api::es) && image.requested != format.name && format.is_color() &&
+                                 (type == GL_FLOAT || type == GL_UNSIGNED_INT_2_10_10_10_REV);
+    return format.is_renderable(gl.api) && !is_only_sampled;
+}
+
 /// Null if the attachment is complete.
 const char* attachment_fault(const Context& gl, const Attachment& attachment, size_t point) {
     const TextureObject& texture = attachment.storage();
@@ -20,16 +29,18 @@ const char* attachment_fault(const Context& gl, const Attachment& attachment, si
         return "an attached layer or face does not exist";
     }
     // Desktop drivers have always drawn to any level that exists.
-    if (gl.is(Api::es) && !texture.immutable && attachment.level > texture.parameters.base_level &&
-        !texture.is_mipmap_complete()) {
-        return "a level past the base is attached, but its texture lacks other levels";
+    if (gl.is(Api::es) && !texture.immutable && attachment.level != texture.parameters.base_level) {
+        const auto [base, last] = texture.levels();
+        if (attachment.level < base || attachment.level > last)
+            return "an attached level lies outside its texture's base and maximum levels";
+        if (!texture.is_mipmap_complete())
+            return "a level past the base is attached, but its texture lacks other levels";
     }
     const InternalFormat& format = *image.format;
     const bool suits = point == FramebufferObject::depth_point     ? format.has_depth()
                        : point == FramebufferObject::stencil_point ? format.has_stencil()
                                                                    : format.is_color();
-    return suits && format.is_renderable(gl.api) ? nullptr
-                                                 : "an image's format cannot be drawn to at its attachment point";
+    return suits && is_renderable(gl, image) ? nullptr : "an image's format cannot be drawn to at its attachment point";
 }
 
 Completeness without_attachments(const Context& gl, const FramebufferDefaults& defaults) {
@@ -76,7 +87,8 @@ GLenum check_framebuffer_status(Context& gl, GLenum target) {
 
 GLenum check_named_framebuffer_status(Context& gl, GLuint name, GLenum target) {
     bound_framebuffer(gl, target);
-    return check_completeness(gl, named_framebuffer(gl, name, target)).status;
+    const auto find = target == GL_READ_FRAMEBUFFER ? named_read_framebuffer : named_framebuffer;
+    return check_completeness(gl, find(gl, name)).status;
 }
 
 }  // namespace

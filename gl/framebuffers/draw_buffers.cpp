@@ -79,10 +79,6 @@ void draw_buffer(Context& gl, GLenum name) {
     set_draw_buffer(gl, *gl.framebuffers.draw, name);
 }
 
-void named_framebuffer_draw_buffer(Context& gl, GLuint framebuffer, GLenum name) {
-    set_draw_buffer(gl, named_framebuffer(gl, framebuffer), name);
-}
-
 void draw_buffers(Context& gl, GLsizei count, const GLenum* names) {
     set_draw_buffers(gl, *gl.framebuffers.draw, count, names);
 }
@@ -91,16 +87,8 @@ size_t bytes_of_draw_buffers(Context&, GLsizei count, const GLenum*) {
     return count >= 0 && count <= static_cast<GLsizei>(max_targets) ? count * sizeof(GLenum) : 0;
 }
 
-void named_framebuffer_draw_buffers(Context& gl, GLuint framebuffer, GLsizei count, const GLenum* names) {
-    set_draw_buffers(gl, named_framebuffer(gl, framebuffer), count, names);
-}
-
 void read_buffer(Context& gl, GLenum name) {
     set_read_buffer(gl, *gl.framebuffers.read, name);
-}
-
-void named_framebuffer_read_buffer(Context& gl, GLuint framebuffer, GLenum name) {
-    set_read_buffer(gl, named_framebuffer(gl, framebuffer, GL_READ_FRAMEBUFFER), name);
 }
 
 // The buffers belong to a framebuffer, so they go back to the one that they came from.
@@ -121,11 +109,11 @@ Command save_read_buffer(Context& gl) {
 
 const Table<EntryPoint> draw_buffer_calls = {
     GL_ENTRY(glDrawBuffer, draw_buffer, kind::listed),
-    GL_ENTRY(glNamedFramebufferDrawBuffer, named_framebuffer_draw_buffer),
+    GL_ENTRY(glNamedFramebufferDrawBuffer, on_named_framebuffer<set_draw_buffer>),
     GL_ENTRY(glDrawBuffers, draw_buffers, kind::listed, bytes_of_draw_buffers),
-    GL_ENTRY(glNamedFramebufferDrawBuffers, named_framebuffer_draw_buffers),
+    GL_ENTRY(glNamedFramebufferDrawBuffers, on_named_framebuffer<set_draw_buffers>),
     GL_ENTRY(glReadBuffer, read_buffer, kind::listed),
-    GL_ENTRY(glNamedFramebufferReadBuffer, named_framebuffer_read_buffer),
+    GL_ENTRY(glNamedFramebufferReadBuffer, on_object<named_read_framebuffer, set_read_buffer>),
 };
 
 const Table<StateQuery> draw_buffer_queries = {

@@ -19,7 +19,6 @@ struct AttachedImage {
     TextureView view;  ///< One mip, and one layer or slice unless the attachment is layered.
     const InternalFormat* format = nullptr;
     uint32_t width = 0, height = 0;
-    uint32_t layers = 1;
     uint32_t samples = 0;  ///< Zero unless it is multisampled.
 
     explicit operator bool() const { return format != nullptr; }
@@ -74,8 +73,8 @@ enum class Aspect : uint8_t { color, depth, stencil };
 /// Throws if the framebuffer is incomplete, is a multisampled object, or lacks that buffer.
 AttachedImage read_image(Context& gl, Aspect aspect);
 
-/// For glDeleteTextures: detaches the texture from the bound framebuffers.
-void detach_texture(Context& gl, const TextureObject& texture);
+/// Takes a texture or renderbuffer that is being deleted out of the bound framebuffers.
+void detach_from_bound(Context& gl, const Object& object);
 
 /// For glFlush and glFinish, before they flush: shows what has been drawn to a window's front buffer.
 void flush_front_buffer(Context& gl);

@@ -6,6 +6,7 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "objects/name_calls.h"
 #include "planish/device.h"
 #include "state/render_state.h"
 #include "surface/surface.h"
@@ -26,13 +27,8 @@ void bind_for_drawing(Context& gl, FramebufferObject* framebuffer) {
     gl.dirty |= dirty::framebuffer;
 }
 
-void gen_framebuffers(Context& gl, GLsizei count, GLuint* names) {
-    gl.framebuffers.names.generate(count, names);
-}
-
-void create_framebuffers(Context& gl, GLsizei count, GLuint* names) {
-    gl.framebuffers.names.generate(count, names);
-    for (const GLuint name : name_list(count, names)) gl.framebuffers.names.create(name);
+Names<FramebufferObject>& framebuffer_names(Context& gl) {
+    return gl.framebuffers.names;
 }
 
 void delete_framebuffers(Context& gl, GLsizei count, const GLuint* names) {
@@ -42,10 +38,6 @@ void delete_framebuffers(Context& gl, GLsizei count, const GLuint* names) {
         if (all.read.name() == name) all.read = all.default_read;
         all.names.erase(name);
     }
-}
-
-GLboolean is_framebuffer(Context& gl, GLuint name) {
-    return gl.framebuffers.names.find(name) != nullptr;
 }
 
 void bind_framebuffer(Context& gl, GLenum target, GLuint name) {
@@ -95,14 +87,6 @@ void set_default_parameter(Context& gl, FramebufferObject& framebuffer, GLenum n
     gl.dirty |= dirty::framebuffer;
 }
 
-void framebuffer_parameter(Context& gl, GLenum target, GLenum name, GLint value) {
-    set_default_parameter(gl, bound_framebuffer(gl, target), name, value);
-}
-
-void named_framebuffer_parameter(Context& gl, GLuint framebuffer, GLenum name, GLint value) {
-    set_default_parameter(gl, named_framebuffer(gl, framebuffer), name, value);
-}
-
 StateValue parameter_of(Context& gl, const FramebufferObject& framebuffer, GLenum name) {
     const DefaultParameter parameter = find_default_parameter(gl, name);
     if (!parameter.field && gl.is(Api::es)) fail_enum(name, "framebuffer parameter");
@@ -111,12 +95,8 @@ StateValue parameter_of(Context& gl, const FramebufferObject& framebuffer, GLenu
     return framebuffer.defaults.*parameter.field;
 }
 
-void get_framebuffer_parameter(Context& gl, GLenum target, GLenum name, GLint* value) {
-    parameter_of(gl, bound_framebuffer(gl, target), name).store(value);
-}
-
-void get_named_framebuffer_parameter(Context& gl, GLuint framebuffer, GLenum name, GLint* value) {
-    parameter_of(gl, named_framebuffer(gl, framebuffer), name).store(value);
+void get_framebuffer_parameter(Context& gl, const FramebufferObject& framebuffer, GLenum name, GLint* value) {
+    parameter_of(gl, framebuffer, name).store(value);
 }
 
 }  // namespace
@@ -134,11 +114,15 @@ FramebufferObject& bound_framebuffer(Context& gl, GLenum target) {
     return *gl.framebuffers.draw;
 }
 
-FramebufferObject& named_framebuffer(Context& gl, GLuint name, GLenum target) {
-    if (name == 0) return target == GL_READ_FRAMEBUFFER ? *gl.framebuffers.default_read : *gl.framebuffers.default_draw;
+FramebufferObject& named_framebuffer(Context& gl, GLuint name) {
+    if (name == 0) return *gl.framebuffers.default_draw;
     FramebufferObject* framebuffer = gl.framebuffers.names.find(name);
     require(framebuffer, GL_INVALID_OPERATION, "{} is not a framebuffer; bind a name once to make it one", name);
     return *framebuffer;
+}
+
+FramebufferObject& named_read_framebuffer(Context& gl, GLuint name) {
+    return name == 0 ? *gl.framebuffers.default_read : named_framebuffer(gl, name);
 }
 
 void set_surfaces(Context& gl, const std::shared_ptr<Surface>& draw, const std::shared_ptr<Surface>& read) {
@@ -172,15 +156,15 @@ void flush_front_buffer(Context& gl) {
 }
 
 const Table<EntryPoint> framebuffer_calls = {
-    GL_ENTRY(glGenFramebuffers, gen_framebuffers),
-    GL_ENTRY(glCreateFramebuffers, create_framebuffers),
+    GL_ENTRY(glGenFramebuffers, generate_names<framebuffer_names>),
+    GL_ENTRY(glCreateFramebuffers, create_objects<framebuffer_names>),
     GL_ENTRY(glDeleteFramebuffers, delete_framebuffers),
-    GL_ENTRY(glIsFramebuffer, is_framebuffer),
+    GL_ENTRY(glIsFramebuffer, is_object<framebuffer_names>),
     GL_ENTRY(glBindFramebuffer, bind_framebuffer),
-    GL_ENTRY(glFramebufferParameteri, framebuffer_parameter),
-    GL_ENTRY(glNamedFramebufferParameteri, named_framebuffer_parameter),
-    GL_ENTRY(glGetFramebufferParameteriv, get_framebuffer_parameter),
-    GL_ENTRY(glGetNamedFramebufferParameteriv, get_named_framebuffer_parameter),
+    GL_ENTRY(glFramebufferParameteri, on_bound_framebuffer<set_default_parameter>),
+    GL_ENTRY(glNamedFramebufferParameteri, on_named_framebuffer<set_default_parameter>),
+    GL_ENTRY(glGetFramebufferParameteriv, on_bound_framebuffer<get_framebuffer_parameter>),
+    GL_ENTRY(glGetNamedFramebufferParameteriv, on_named_framebuffer<get_framebuffer_parameter>),
 };
 
 const Table<StateQuery> framebuffer_queries = {
@@ -193,9 +177,7 @@ const Table<StateQuery> framebuffer_queries = {
     GL_STATE(GL_MAX_FRAMEBUFFER_SAMPLES, any, most_default_samples(gl)),
 };
 
-const Table<LabelledKind> framebuffer_labels = {
-    {GL_FRAMEBUFFER, [](Context& gl, GLuint name) -> Object* { return gl.framebuffers.names.find(name); }},
-};
+const Table<LabelledKind> framebuffer_labels = {{GL_FRAMEBUFFER, find_object<framebuffer_names>}};
 
 const Table<Extension> framebuffer_extensions = {
     {"GL_ARB_framebuffer_no_attachments", Api::desktop},

@@ -7,6 +7,7 @@
 
 #include "framebuffers/framebuffer.h"
 #include "framebuffers/renderbuffer.h"
+#include "objects/on_object.h"
 
 namespace planish::gl {
 
@@ -48,8 +49,15 @@ struct FramebufferObject : Object {
 
 /// Fails for a wrong target.
 FramebufferObject& bound_framebuffer(Context& gl, GLenum target);
-/// GL_INVALID_OPERATION if there is none. Zero is the default framebuffer of the target.
-FramebufferObject& named_framebuffer(Context& gl, GLuint name, GLenum target = GL_DRAW_FRAMEBUFFER);
+/// GL_INVALID_OPERATION if there is none. Zero is the default framebuffer for drawing or, in the second, for reading.
+FramebufferObject& named_framebuffer(Context& gl, GLuint name);
+FramebufferObject& named_read_framebuffer(Context& gl, GLuint name);
+
+/// A call whose first argument is a framebuffer's target, and its twin that takes a name.
+template <auto function>
+inline constexpr auto on_bound_framebuffer = on_object<bound_framebuffer, function>;
+template <auto function>
+inline constexpr auto on_named_framebuffer = on_object<named_framebuffer, function>;
 
 /// Whether it is GL_COLOR_ATTACHMENT0 or one of the 31 after it, of which only max_targets exist.
 inline bool is_color_attachment(GLenum name) {
@@ -58,9 +66,6 @@ inline bool is_color_attachment(GLenum name) {
 
 /// One attachment of an object, or two for GL_DEPTH_STENCIL_ATTACHMENT. Fails for a wrong name.
 std::span<Attachment> attachments_at(FramebufferObject& framebuffer, GLenum point);
-
-/// For an object that is being deleted.
-void detach_from_bound(Context& gl, const Object& object);
 
 /// Whether a framebuffer is complete and, if it is, where its attachments meet.
 struct Completeness {

@@ -53,32 +53,18 @@ void invalidate_area(Context& gl, FramebufferObject& framebuffer, GLsizei count,
     if (points[FramebufferObject::stencil_point]) discard(GL_STENCIL_ATTACHMENT, false, true);
 }
 
-void invalidate_sub_framebuffer(Context& gl, GLenum target, GLsizei count, const GLenum* names, GLint x, GLint y,
-                                GLsizei width, GLsizei height) {
-    invalidate_area(gl, bound_framebuffer(gl, target), count, names, x, y, width, height);
-}
-
-void invalidate_framebuffer(Context& gl, GLenum target, GLsizei count, const GLenum* names) {
-    invalidate_area(gl, bound_framebuffer(gl, target), count, names, 0, 0, INT32_MAX, INT32_MAX);
-}
-
-void invalidate_named_sub_framebuffer(Context& gl, GLuint framebuffer, GLsizei count, const GLenum* names, GLint x,
-                                      GLint y, GLsizei width, GLsizei height) {
-    invalidate_area(gl, named_framebuffer(gl, framebuffer), count, names, x, y, width, height);
-}
-
-void invalidate_named_framebuffer(Context& gl, GLuint framebuffer, GLsizei count, const GLenum* names) {
-    invalidate_area(gl, named_framebuffer(gl, framebuffer), count, names, 0, 0, INT32_MAX, INT32_MAX);
+void invalidate_whole(Context& gl, FramebufferObject& framebuffer, GLsizei count, const GLenum* names) {
+    invalidate_area(gl, framebuffer, count, names, 0, 0, INT32_MAX, INT32_MAX);
 }
 
 }  // namespace
 
 const Table<EntryPoint> invalidation_calls = {
-    GL_ENTRY(glInvalidateFramebuffer, invalidate_framebuffer),
-    GL_ENTRY(glInvalidateSubFramebuffer, invalidate_sub_framebuffer),
-    GL_ENTRY(glInvalidateNamedFramebufferData, invalidate_named_framebuffer),
-    GL_ENTRY(glInvalidateNamedFramebufferSubData, invalidate_named_sub_framebuffer),
-    GL_ENTRY(glDiscardFramebufferEXT, invalidate_framebuffer),
+    GL_ENTRY(glInvalidateFramebuffer, on_bound_framebuffer<invalidate_whole>),
+    GL_ENTRY(glInvalidateSubFramebuffer, on_bound_framebuffer<invalidate_area>),
+    GL_ENTRY(glInvalidateNamedFramebufferData, on_named_framebuffer<invalidate_whole>),
+    GL_ENTRY(glInvalidateNamedFramebufferSubData, on_named_framebuffer<invalidate_area>),
+    GL_ENTRY(glDiscardFramebufferEXT, on_bound_framebuffer<invalidate_whole>),
 };
 
 const Table<Extension> invalidation_extensions = {

@@ -82,7 +82,6 @@ AttachedImage read_image(Context& gl, Aspect aspect) {
     AttachedImage image = image_of(gl, framebuffer, buffers[index]);
     require(static_cast<bool>(image), GL_INVALID_OPERATION, "the read framebuffer has no {} buffer", names[index]);
     image.view = image.view.layer(image.view.first_layer);
-    image.layers = 1;
     return framebuffer.is_default() ? framebuffer.surface->single_sampled(image) : image;
 }
 

@@ -6,19 +6,19 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "framebuffers/framebuffer_object.h"
+#include "objects/name_calls.h"
 #include "planish/device.h"
 #include "textures/storage.h"
 
 namespace planish::gl {
 namespace {
 
-void gen_renderbuffers(Context& gl, GLsizei count, GLuint* names) {
-    gl.shared.renderbuffers.generate(count, names);
+Names<RenderbufferObject>& renderbuffer_names(Context& gl) {
+    return gl.shared.renderbuffers;
 }
 
 void create_renderbuffers(Context& gl, GLsizei count, GLuint* names) {
-    gl.shared.renderbuffers.generate(count, names);
-    for (const GLuint name : name_list(count, names)) gl.shared.renderbuffers.create(name, gl);
+    gl.shared.renderbuffers.generate_objects(count, names, gl);
 }
 
 void delete_renderbuffers(Context& gl, GLsizei count, const GLuint* names) {
@@ -29,10 +29,6 @@ void delete_renderbuffers(Context& gl, GLsizei count, const GLuint* names) {
         }
         gl.shared.renderbuffers.erase(name);
     }
-}
-
-GLboolean is_renderbuffer(Context& gl, GLuint name) {
-    return gl.shared.renderbuffers.find(name) != nullptr;
 }
 
 void bind_renderbuffer(Context& gl, GLenum target, GLuint name) {
@@ -51,7 +47,7 @@ const InternalFormat& renderbuffer_format(const Context& gl, GLenum name) {
     if (!format || !format->is_renderable(gl.api)) fail_enum(name, "renderable internal format");
     const bool is_base = name == format->base || name == GL_SRGB || name == GL_SRGB_ALPHA ||
                          format->component_type == GL_SIGNED_NORMALIZED;
-    if (!is_sized(name) && !(is_base && gl.is(Api::desktop))) fail_enum(name, "sized internal format");
+    if (format->name != name && !(is_base && gl.is(Api::desktop))) fail_enum(name, "sized internal format");
     return format->drawable ? *format->drawable : *format;
 }
 
@@ -75,22 +71,9 @@ void allocate_renderbuffer(Context& gl, RenderbufferObject& renderbuffer, GLsize
     define_renderbuffer(gl, renderbuffer, image);
 }
 
-void renderbuffer_storage_multisample(Context& gl, GLenum target, GLsizei samples, GLenum format, GLsizei width,
-                                      GLsizei height) {
-    allocate_renderbuffer(gl, bound_renderbuffer(gl, target), samples, format, width, height);
-}
-
-void renderbuffer_storage(Context& gl, GLenum target, GLenum format, GLsizei width, GLsizei height) {
-    allocate_renderbuffer(gl, bound_renderbuffer(gl, target), 0, format, width, height);
-}
-
-void named_renderbuffer_storage_multisample(Context& gl, GLuint name, GLsizei samples, GLenum format, GLsizei width,
-                                            GLsizei height) {
-    allocate_renderbuffer(gl, named_renderbuffer(gl, name), samples, format, width, height);
-}
-
-void named_renderbuffer_storage(Context& gl, GLuint name, GLenum format, GLsizei width, GLsizei height) {
-    allocate_renderbuffer(gl, named_renderbuffer(gl, name), 0, format, width, height);
+void allocate_single_sampled(Context& gl, RenderbufferObject& renderbuffer, GLenum format, GLsizei width,
+                             GLsizei height) {
+    allocate_renderbuffer(gl, renderbuffer, 0, format, width, height);
 }
 
 StateValue renderbuffer_parameter(const Context& gl, const TextureImage& image, GLenum name) {
@@ -106,12 +89,8 @@ StateValue renderbuffer_parameter(const Context& gl, const TextureImage& image, 
     }
 }
 
-void get_renderbuffer_parameter(Context& gl, GLenum target, GLenum name, GLint* value) {
-    renderbuffer_parameter(gl, bound_renderbuffer(gl, target).image(), name).store(value);
-}
-
-void get_named_renderbuffer_parameter(Context& gl, GLuint renderbuffer, GLenum name, GLint* value) {
-    renderbuffer_parameter(gl, named_renderbuffer(gl, renderbuffer).image(), name).store(value);
+void get_renderbuffer_parameter(Context& gl, const RenderbufferObject& renderbuffer, GLenum name, GLint* value) {
+    renderbuffer_parameter(gl, renderbuffer.image(), name).store(value);
 }
 
 }  // namespace
@@ -149,17 +128,17 @@ GLsizei largest_target(const Context& gl) {
 }
 
 const Table<EntryPoint> renderbuffer_calls = {
-    GL_ENTRY(glGenRenderbuffers, gen_renderbuffers),
+    GL_ENTRY(glGenRenderbuffers, generate_names<renderbuffer_names>),
     GL_ENTRY(glCreateRenderbuffers, create_renderbuffers),
     GL_ENTRY(glDeleteRenderbuffers, delete_renderbuffers),
-    GL_ENTRY(glIsRenderbuffer, is_renderbuffer),
+    GL_ENTRY(glIsRenderbuffer, is_object<renderbuffer_names>),
     GL_ENTRY(glBindRenderbuffer, bind_renderbuffer),
-    GL_ENTRY(glRenderbufferStorage, renderbuffer_storage),
-    GL_ENTRY(glRenderbufferStorageMultisample, renderbuffer_storage_multisample),
-    GL_ENTRY(glNamedRenderbufferStorage, named_renderbuffer_storage),
-    GL_ENTRY(glNamedRenderbufferStorageMultisample, named_renderbuffer_storage_multisample),
-    GL_ENTRY(glGetRenderbufferParameteriv, get_renderbuffer_parameter),
-    GL_ENTRY(glGetNamedRenderbufferParameteriv, get_named_renderbuffer_parameter),
+    GL_ENTRY(glRenderbufferStorage, on_object<bound_renderbuffer, allocate_single_sampled>),
+    GL_ENTRY(glRenderbufferStorageMultisample, on_object<bound_renderbuffer, allocate_renderbuffer>),
+    GL_ENTRY(glNamedRenderbufferStorage, on_object<named_renderbuffer, allocate_single_sampled>),
+    GL_ENTRY(glNamedRenderbufferStorageMultisample, on_object<named_renderbuffer, allocate_renderbuffer>),
+    GL_ENTRY(glGetRenderbufferParameteriv, on_object<bound_renderbuffer, get_renderbuffer_parameter>),
+    GL_ENTRY(glGetNamedRenderbufferParameteriv, on_object<named_renderbuffer, get_renderbuffer_parameter>),
 };
 
 const Table<StateQuery> renderbuffer_queries = {
@@ -167,8 +146,6 @@ const Table<StateQuery> renderbuffer_queries = {
     GL_STATE(GL_MAX_RENDERBUFFER_SIZE, any, largest_target(gl)),
 };
 
-const Table<LabelledKind> renderbuffer_labels = {
-    {GL_RENDERBUFFER, [](Context& gl, GLuint name) -> Object* { return gl.shared.renderbuffers.find(name); }},
-};
+const Table<LabelledKind> renderbuffer_labels = {{GL_RENDERBUFFER, find_object<renderbuffer_names>}};
 
 }  // namespace planish::gl

@@ -89,7 +89,7 @@ AttachedImage image_of(Context& gl, const FramebufferObject& framebuffer, GLenum
     const TextureImage& image = attachment.image();
     const auto width = static_cast<uint32_t>(image.size.width);
     const auto height = static_cast<uint32_t>(info(texture.target).axes > 1 ? image.size.height : 1);
-    return {view, format, width, height, view.layer_count, image.samples};
+    return {view, format, width, height, image.samples};
 }
 
 AttachedImage image_to_draw(Context& gl, const FramebufferObject& framebuffer, GLenum buffer) {

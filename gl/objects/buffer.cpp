@@ -4,6 +4,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "objects/multi_bind.h"
+#include "objects/name_calls.h"
 #include "objects/transform_feedback.h"
 #include "objects/vertex_array.h"
 #include "planish/device.h"
@@ -101,13 +102,8 @@ void unbind_everywhere(Context& gl, const BufferObject* buffer) {
     for (VertexArray::Binding& binding : arrays.bindings) unbind(binding.buffer, dirty::vertex_buffers);
 }
 
-void gen_buffers(Context& gl, GLsizei count, GLuint* names) {
-    gl.shared.buffers.generate(count, names);
-}
-
-void create_buffers(Context& gl, GLsizei count, GLuint* names) {
-    gen_buffers(gl, count, names);
-    for (const GLuint name : name_list(count, names)) gl.shared.buffers.create(name);
+Names<BufferObject>& buffer_names(Context& gl) {
+    return gl.shared.buffers;
 }
 
 void delete_buffers(Context& gl, GLsizei count, const GLuint* names) {
@@ -118,10 +114,6 @@ void delete_buffers(Context& gl, GLsizei count, const GLuint* names) {
         }
         gl.shared.buffers.erase(name);
     }
-}
-
-GLboolean is_buffer(Context& gl, GLuint name) {
-    return gl.shared.buffers.find(name) != nullptr;
 }
 
 void bind_buffer(Context& gl, GLenum target, GLuint name) {
@@ -194,10 +186,10 @@ void feedback_buffer_range(Context& gl, GLuint feedback, GLuint index, GLuint na
 }
 
 const Table<EntryPoint> buffer_calls = {
-    GL_ENTRY(glGenBuffers, gen_buffers),
-    GL_ENTRY(glCreateBuffers, create_buffers),
+    GL_ENTRY(glGenBuffers, generate_names<buffer_names>),
+    GL_ENTRY(glCreateBuffers, create_objects<buffer_names>),
     GL_ENTRY(glDeleteBuffers, delete_buffers),
-    GL_ENTRY(glIsBuffer, is_buffer),
+    GL_ENTRY(glIsBuffer, is_object<buffer_names>),
     GL_ENTRY(glBindBuffer, bind_buffer),
     GL_ENTRY(glBindBufferBase, bind_buffer_base),
     GL_ENTRY(glBindBufferRange, bind_buffer_range),
@@ -243,9 +235,7 @@ const Table<IndexedQuery> buffer_range_queries = {
     GL_RANGE_QUERIES(GL_TRANSFORM_FEEDBACK_BUFFER, max_stream_buffers, gl.feedback.bound->ranges),
 };
 
-const Table<LabelledKind> buffer_labels = {
-    {GL_BUFFER, [](Context& gl, GLuint name) -> Object* { return gl.shared.buffers.find(name); }},
-};
+const Table<LabelledKind> buffer_labels = {{GL_BUFFER, find_object<buffer_names>}};
 
 const Table<Extension> buffer_extensions = {
     {"GL_ARB_vertex_buffer_object", Api::compatibility},

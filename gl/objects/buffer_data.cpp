@@ -161,16 +161,14 @@ PixelLayout clear_value_layout(const Context& gl, GLenum format, GLenum type) {
 
 void clear_buffer_sub_data(Context& gl, BufferObject& buffer, GLenum element, GLintptr offset, GLsizeiptr size,
                            GLenum format, GLenum type, const void* data) {
-    const InternalFormat* stored = find_internal_format(gl, element);
-    // A texture pads these with a fourth word, and a buffer does not.
-    const bool has_three_words = element == GL_RGB32F || element == GL_RGB32I || element == GL_RGB32UI;
-    if (!stored || stored->name != element || !(stored->traits & trait::buffer || has_three_words))
+    const InternalFormat* stored = find_sized_format(gl, element);
+    if (!stored || !(stored->traits & trait::buffer || stored->in_buffer() != stored->stored))
         fail_enum(element, "format of buffer textures");
     require_unlocked(buffer, offset, size);
     const PixelLayout layout = clear_value_layout(gl, format, type);
     require(layout.integer == stored->is_integer(), GL_INVALID_OPERATION,
             "only one of the formats {:#06x} and {:#06x} holds integers", element, format);
-    const auto bytes = static_cast<GLintptr>(has_three_words ? 3 * sizeof(GLuint) : stored->layout.bytes());
+    const GLintptr bytes = info(stored->in_buffer()).block_bytes;
     require(offset % bytes == 0 && size % bytes == 0, GL_INVALID_VALUE,
             "offset {} and size {} must be multiples of the element's {} bytes", offset, size, bytes);
     std::array<std::byte, 16> value{};

@@ -9,6 +9,9 @@
 
 namespace planish::gl {
 
+/// The array of a call such as glDeleteBuffers, with the error for a negative count.
+std::span<const GLuint> name_list(GLsizei count, const GLuint* names);
+
 /// A name is free, or reserved by glGen*, or that of an object. Zero is always free.
 class NameTable {
 public:
@@ -55,11 +58,15 @@ public:
         return *object;
     }
 
+    /// As glCreate*: new names, each with an object.
+    template <typename... Arguments>
+    void generate_objects(GLsizei count, GLuint* names, const Arguments&... arguments) {
+        generate(count, names);
+        for (const GLuint name : name_list(count, names)) create(name, arguments...);
+    }
+
     /// Frees a name, whatever it is. Its object lives on while it is bound or attached anywhere.
     using NameTable::erase;
 };
-
-/// The array of a call such as glDeleteBuffers, with the error for a negative count.
-std::span<const GLuint> name_list(GLsizei count, const GLuint* names);
 
 }  // namespace planish::gl

@@ -3,6 +3,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "device.h"
+#include "objects/name_calls.h"
 
 namespace planish::gl {
 
@@ -123,14 +124,13 @@ uint64_t gpu_time(Context& gl) {
     return result_of(gl, now, true).value_or(0);
 }
 
-void gen_queries(Context& gl, GLsizei count, GLuint* names) {
-    gl.queries.names.generate(count, names);
+Names<QueryObject>& query_names(Context& gl) {
+    return gl.queries.names;
 }
 
 void create_queries(Context& gl, GLenum target, GLsizei count, GLuint* names) {
     query_target(gl, target);
-    gen_queries(gl, count, names);
-    for (const GLuint name : name_list(count, names)) gl.queries.names.create(name, target);
+    gl.queries.names.generate_objects(count, names, target);
 }
 
 void delete_queries(Context& gl, GLsizei count, const GLuint* names) {
@@ -140,10 +140,6 @@ void delete_queries(Context& gl, GLsizei count, const GLuint* names) {
         if (query && query->active && gl.is(Api::desktop)) end_query(gl, query->target);
         gl.queries.names.erase(name);
     }
-}
-
-GLboolean is_query(Context& gl, GLuint name) {
-    return gl.queries.names.find(name) != nullptr;
 }
 
 void get_query_indexed(Context& gl, GLenum target, GLuint index, GLenum name, GLint* value) {
@@ -203,10 +199,10 @@ void end_conditional_render(Context& gl) {
 }
 
 const Table<EntryPoint> query_calls = {
-    GL_ENTRY(glGenQueries, gen_queries),
+    GL_ENTRY(glGenQueries, generate_names<query_names>),
     GL_ENTRY(glCreateQueries, create_queries),
     GL_ENTRY(glDeleteQueries, delete_queries),
-    GL_ENTRY(glIsQuery, is_query),
+    GL_ENTRY(glIsQuery, is_object<query_names>),
     GL_ENTRY(glBeginQuery, begin_query, kind::listed),
     GL_ENTRY(glEndQuery, end_query, kind::listed),
     GL_ENTRY(glBeginQueryIndexed, begin_query_indexed, kind::listed),
@@ -227,9 +223,7 @@ const Table<StateQuery> timer_queries = {
     GL_STATE(GL_GPU_DISJOINT_EXT, es, false),
 };
 
-const Table<LabelledKind> query_labels = {
-    {GL_QUERY, [](Context& gl, GLuint name) -> Object* { return gl.queries.names.find(name); }},
-};
+const Table<LabelledKind> query_labels = {{GL_QUERY, find_object<query_names>}};
 
 const Table<Extension> query_extensions = {
     {"GL_ARB_conditional_render_inverted", Api::desktop},

@@ -6,6 +6,7 @@
 #include "api/entry_point.h"
 #include "api/rows.h"
 #include "device.h"
+#include "objects/name_calls.h"
 #include "objects/on_object.h"
 #include "programs/binding.h"
 
@@ -40,13 +41,8 @@ namespace {
 
 constexpr DirtyBits capture_bits = dirty::feedback | dirty::validity;
 
-void gen_feedbacks(Context& gl, GLsizei count, GLuint* names) {
-    gl.feedback.names.generate(count, names);
-}
-
-void create_feedbacks(Context& gl, GLsizei count, GLuint* names) {
-    gen_feedbacks(gl, count, names);
-    for (const GLuint name : name_list(count, names)) gl.feedback.names.create(name);
+Names<TransformFeedbackObject>& feedback_names(Context& gl) {
+    return gl.feedback.names;
 }
 
 void delete_feedbacks(Context& gl, GLsizei count, const GLuint* names) {
@@ -59,10 +55,6 @@ void delete_feedbacks(Context& gl, GLsizei count, const GLuint* names) {
         if (gl.feedback.bound.name() == name) gl.feedback.bound = gl.feedback.unnamed;
         gl.feedback.names.erase(name);
     }
-}
-
-GLboolean is_feedback(Context& gl, GLuint name) {
-    return gl.feedback.names.find(name) != nullptr;
 }
 
 void bind_feedback_object(Context& gl, GLenum target, GLuint name) {
@@ -162,10 +154,10 @@ void get_feedback_range(Context&, TransformFeedbackObject& feedback, GLenum name
 }
 
 const Table<EntryPoint> feedback_calls = {
-    GL_ENTRY(glGenTransformFeedbacks, gen_feedbacks),
-    GL_ENTRY(glCreateTransformFeedbacks, create_feedbacks),
+    GL_ENTRY(glGenTransformFeedbacks, generate_names<feedback_names>),
+    GL_ENTRY(glCreateTransformFeedbacks, create_objects<feedback_names>),
     GL_ENTRY(glDeleteTransformFeedbacks, delete_feedbacks),
-    GL_ENTRY(glIsTransformFeedback, is_feedback),
+    GL_ENTRY(glIsTransformFeedback, is_object<feedback_names>),
     GL_ENTRY(glBindTransformFeedback, bind_feedback_object, kind::listed),
     GL_ENTRY(glBeginTransformFeedback, begin_feedback, kind::listed),
     GL_ENTRY(glEndTransformFeedback, end_feedback, kind::listed),
@@ -187,9 +179,7 @@ const Table<StateQuery> feedback_queries = {
     GL_STATE(GL_MAX_VERTEX_STREAMS, desktop, 1),
 };
 
-const Table<LabelledKind> feedback_labels = {
-    {GL_TRANSFORM_FEEDBACK, [](Context& gl, GLuint name) -> Object* { return gl.feedback.names.find(name); }},
-};
+const Table<LabelledKind> feedback_labels = {{GL_TRANSFORM_FEEDBACK, find_object<feedback_names>}};
 
 const Table<Extension> feedback_extensions = {
     {"GL_ARB_transform_feedback2", Api::desktop},

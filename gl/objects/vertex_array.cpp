@@ -5,6 +5,7 @@
 #include "api/rows.h"
 #include "objects/array_rules.h"
 #include "objects/multi_bind.h"
+#include "objects/name_calls.h"
 #include "objects/on_object.h"
 
 namespace planish::gl {
@@ -82,13 +83,8 @@ VertexArrayObject& any_bound_array(Context& gl) {
     return *gl.vertex_arrays.bound;
 }
 
-void gen_vertex_arrays(Context& gl, GLsizei count, GLuint* names) {
-    gl.vertex_arrays.names.generate(count, names);
-}
-
-void create_vertex_arrays(Context& gl, GLsizei count, GLuint* names) {
-    gen_vertex_arrays(gl, count, names);
-    for (const GLuint name : name_list(count, names)) gl.vertex_arrays.names.create(name);
+Names<VertexArrayObject>& vertex_array_names(Context& gl) {
+    return gl.vertex_arrays.names;
 }
 
 void bind_vertex_array(Context& gl, GLuint name) {
@@ -108,10 +104,6 @@ void delete_vertex_arrays(Context& gl, GLsizei count, const GLuint* names) {
         if (gl.vertex_arrays.bound.name() == name) bind_vertex_array(gl, 0);
         gl.vertex_arrays.names.erase(name);
     }
-}
-
-GLboolean is_vertex_array(Context& gl, GLuint name) {
-    return gl.vertex_arrays.names.find(name) != nullptr;
 }
 
 template <bool enabled>
@@ -280,11 +272,11 @@ template <auto function>
 constexpr auto on_named_array = on_object<named_vertex_array, function>;
 
 const Table<EntryPoint> vertex_array_calls = {
-    GL_ENTRY(glGenVertexArrays, gen_vertex_arrays),
-    GL_ENTRY(glCreateVertexArrays, create_vertex_arrays),
+    GL_ENTRY(glGenVertexArrays, generate_names<vertex_array_names>),
+    GL_ENTRY(glCreateVertexArrays, create_objects<vertex_array_names>),
     GL_ENTRY(glBindVertexArray, bind_vertex_array),
     GL_ENTRY(glDeleteVertexArrays, delete_vertex_arrays),
-    GL_ENTRY(glIsVertexArray, is_vertex_array),
+    GL_ENTRY(glIsVertexArray, is_object<vertex_array_names>),
     GL_ENTRY(glEnableVertexAttribArray, on_any_array<enable_generic<true>>),
     GL_ENTRY(glDisableVertexAttribArray, on_any_array<enable_generic<false>>),
     GL_ENTRY(glEnableVertexArrayAttrib, on_named_array<enable_generic<true>>),
@@ -336,9 +328,7 @@ const Table<IndexedQuery> vertex_binding_queries = {
     GL_BINDING_QUERY(GL_VERTEX_BINDING_DIVISOR, divisor),
 };
 
-const Table<LabelledKind> vertex_array_labels = {
-    {GL_VERTEX_ARRAY, [](Context& gl, GLuint name) -> Object* { return gl.vertex_arrays.names.find(name); }},
-};
+const Table<LabelledKind> vertex_array_labels = {{GL_VERTEX_ARRAY, find_object<vertex_array_names>}};
 
 const Table<Extension> vertex_array_extensions = {
     {"GL_ARB_half_float_vertex", Api::desktop},

@@ -1,5 +1,5 @@
 /// Tells the GLSL compiler what the context reports, so that the two cannot disagree.
-#include <algorithm>
+#include <optional>
 
 #include "api/rows.h"
 #include "programs/binding_cache.h"
@@ -86,13 +86,6 @@ constexpr NamedLimit vector_limits[] = {
     {"gl_MaxFragmentInputVectors", GL_MAX_FRAGMENT_INPUT_COMPONENTS},
 };
 
-template <typename Row>
-const Row* find_row(const Context& gl, GLenum name) {
-    const std::vector<Row>& rows = Table<Row>::all();
-    const auto found = std::ranges::find_if(rows, [&](const Row& row) { return row.name == name && gl.is(row.apis); });
-    return found == rows.end() ? nullptr : &*found;
-}
-
 /// Nothing if the context has no such limit.
 std::optional<GlslLimit> ask_limit(Context& gl, const NamedLimit& named) {
     GlslLimit limit{named.name};
@@ -113,9 +106,7 @@ std::shared_ptr<const GlslContext> describe_glsl(Context& gl) {
     glsl->desktop_version = gl.is(Api::es) ? 0 : number;
     glsl->es_version = gl.is(Api::es) ? number : 300;  // By ARB_ES3_compatibility.
     glsl->compatibility = gl.is(Api::compatibility);
-    for (const Extension& row : Table<Extension>::all()) {
-        if (gl.is(row.apis) && (!row.works_on || row.works_on(gl.device))) glsl->extensions.emplace_back(row.name);
-    }
+    glsl->extensions = extensions_of(gl);
     for (const NamedLimit& named : named_limits) {
         if (std::optional<GlslLimit> limit = ask_limit(gl, named)) glsl->limits.push_back(std::move(*limit));
     }

@@ -2,6 +2,7 @@
 
 #include "api/entry_point.h"
 #include "api/rows.h"
+#include "objects/name_calls.h"
 #include "programs/arguments.h"
 #include "programs/validation.h"
 
@@ -39,13 +40,8 @@ PipelineObject& pipeline_named(Context& gl, GLuint name) {
     return names.create(name);
 }
 
-void generate_pipelines(Context& gl, GLsizei count, GLuint* names) {
-    gl.programs.pipelines.generate(count, names);
-}
-
-void create_pipelines(Context& gl, GLsizei count, GLuint* names) {
-    generate_pipelines(gl, count, names);
-    for (const GLuint name : name_list(count, names)) pipeline_named(gl, name);
+Names<PipelineObject>& pipeline_names(Context& gl) {
+    return gl.programs.pipelines;
 }
 
 void delete_pipelines(Context& gl, GLsizei count, const GLuint* names) {
@@ -56,14 +52,6 @@ void delete_pipelines(Context& gl, GLsizei count, const GLuint* names) {
         }
         gl.programs.pipelines.erase(name);
     }
-}
-
-Object* find_pipeline(Context& gl, GLuint name) {
-    return gl.programs.pipelines.find(name);
-}
-
-GLboolean is_pipeline(Context& gl, GLuint name) {
-    return find_pipeline(gl, name) != nullptr;
 }
 
 void bind_pipeline(Context& gl, GLuint name) {
@@ -129,10 +117,10 @@ void get_pipeline_log(Context& gl, GLuint name, GLsizei room, GLsizei* length, G
 }
 
 const Table<EntryPoint> pipeline_calls = {
-    GL_ENTRY(glGenProgramPipelines, generate_pipelines),
-    GL_ENTRY(glCreateProgramPipelines, create_pipelines),
+    GL_ENTRY(glGenProgramPipelines, generate_names<pipeline_names>),
+    GL_ENTRY(glCreateProgramPipelines, create_objects<pipeline_names>),
     GL_ENTRY(glDeleteProgramPipelines, delete_pipelines),
-    GL_ENTRY(glIsProgramPipeline, is_pipeline),
+    GL_ENTRY(glIsProgramPipeline, is_object<pipeline_names>),
     GL_ENTRY(glBindProgramPipeline, bind_pipeline),
     GL_ENTRY(glUseProgramStages, use_program_stages, kind::listed),
     GL_ENTRY(glActiveShaderProgram, set_active_program),
@@ -143,7 +131,7 @@ const Table<EntryPoint> pipeline_calls = {
 
 const Table<StateQuery> pipeline_queries = {GL_STATE(GL_PROGRAM_PIPELINE_BINDING, any, gl.programs.pipeline.name())};
 
-const Table<LabelledKind> pipeline_labels = {{GL_PROGRAM_PIPELINE, find_pipeline}};
+const Table<LabelledKind> pipeline_labels = {{GL_PROGRAM_PIPELINE, find_object<pipeline_names>}};
 
 }  // namespace
 }  // namespace planish::gl

@@ -94,7 +94,7 @@ const InternalFormat& Surface::color_format(Api api) const {
 
 AttachedImage Surface::image_of(Texture texture, const InternalFormat& format) const {
     const auto samples = static_cast<uint32_t>(desc_.config.samples);
-    return {TextureView(texture).as(format.stored), &format, size_.width, size_.height, 1, samples};
+    return {TextureView(texture).as(format.stored), &format, size_.width, size_.height, samples};
 }
 
 AttachedImage Surface::color(Side side, Api api) {

@@ -12,16 +12,6 @@
 namespace planish::gl {
 namespace {
 
-/// A texture pads these three with a fourth channel, and a buffer does not.
-Format element_of(const InternalFormat& format) {
-    switch (format.name) {
-    case GL_RGB32F: return Format::rgb32_float;
-    case GL_RGB32I: return Format::rgb32_sint;
-    case GL_RGB32UI: return Format::rgb32_uint;
-    default: return format.stored;
-    }
-}
-
 bool has_three_word_texels(const Device& device) {
     return device.support(Format::rgb32_float).typed_buffer;
 }
@@ -31,9 +21,9 @@ uint32_t max_buffer_texels(const Context& gl) {
 }
 
 const InternalFormat& checked_buffer_format(const Context& gl, GLenum name) {
-    const InternalFormat* format = find_internal_format(gl, name);
-    if (!format || format->name != name) fail_enum(name, "sized internal format");
-    if (format->traits & trait::buffer || (element_of(*format) != format->stored && has_three_word_texels(gl.device)))
+    const InternalFormat* format = find_sized_format(gl, name);
+    if (!format) fail_enum(name, "sized internal format");
+    if (format->traits & trait::buffer || (format->in_buffer() != format->stored && has_three_word_texels(gl.device)))
         return *format;
     if (format->traits & trait::legacy) say_left_out("buffer textures of luminance, alpha or intensity");
     fail_enum(name, "format that a buffer texture can have");
@@ -81,14 +71,14 @@ GLsizei buffer_texture_width(const Context& gl, const TextureObject& texture) {
     if (!texture.buffer) return 0;
     const GLsizeiptr left = std::max<GLsizeiptr>(texture.buffer->size() - texture.buffer_offset, 0);
     const GLsizeiptr bytes = std::min(buffer_texture_size(texture), left);
-    const GLsizeiptr texels = bytes / info(element_of(*texture.images[0].format)).block_bytes;
+    const GLsizeiptr texels = bytes / info(texture.images[0].format->in_buffer()).block_bytes;
     return static_cast<GLsizei>(std::min<GLsizeiptr>(texels, max_buffer_texels(gl)));
 }
 
 BufferView buffer_texels(Context& gl, const TextureObject& texture, const InternalFormat& format, bool written) {
     if (!texture.buffer) return {};
     texture.buffer->require_unlocked();
-    const Format element = element_of(format);
+    const Format element = format.in_buffer();
     const uint64_t bytes = uint64_t{info(element).block_bytes} * buffer_texture_width(gl, texture);
     return written ? texture.buffer->writable_view(gl, texture.buffer_offset, bytes, element)
                    : texture.buffer->view(gl, texture.buffer_offset, bytes, element);

@@ -12,8 +12,8 @@ namespace planish::gl {
 namespace {
 
 bool is_image_format(const Context& gl, GLenum name) {
-    const InternalFormat* format = find_internal_format(gl, name);
-    return format && format->name == name && (format->traits & (gl.is(Api::es) ? trait::es_image : trait::image));
+    const InternalFormat* format = find_sized_format(gl, name);
+    return format && (format->traits & (gl.is(Api::es) ? trait::es_image : trait::image));
 }
 
 /// A shader that exchanges floats atomically sees them as integers.

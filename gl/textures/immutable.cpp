@@ -10,8 +10,8 @@ namespace planish::gl {
 namespace {
 
 const InternalFormat& checked_sized_format(const Context& gl, GLenum name) {
-    const InternalFormat* format = find_internal_format(gl, name);
-    if (!format || format->name != name) fail_enum(name, "sized internal format");
+    const InternalFormat* format = find_sized_format(gl, name);
+    if (!format) fail_enum(name, "sized internal format");
     return *format;
 }
 

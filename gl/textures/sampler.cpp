@@ -7,6 +7,7 @@
 #include "api/rows.h"
 #include "legacy/fixed/calls.h"
 #include "objects/multi_bind.h"
+#include "objects/name_calls.h"
 #include "planish/device.h"
 #include "textures/parameter_values.h"
 #include "textures/sampler_cache.h"
@@ -95,9 +96,8 @@ SamplerObject& named_sampler(Context& gl, GLuint name) {
     return *sampler;
 }
 
-void create_samplers(Context& gl, GLsizei count, GLuint* names) {
-    gl.shared.samplers.generate(count, names);
-    for (const GLuint name : name_list(count, names)) gl.shared.samplers.create(name);
+Names<SamplerObject>& sampler_names(Context& gl) {
+    return gl.shared.samplers;
 }
 
 void bind_sampler(Context& gl, GLuint unit, GLuint name) {
@@ -122,10 +122,6 @@ void delete_samplers(Context& gl, GLsizei count, const GLuint* names) {
         }
         gl.shared.samplers.erase(name);
     }
-}
-
-GLboolean is_sampler(Context& gl, GLuint name) {
-    return gl.shared.samplers.find(name) != nullptr;
 }
 
 void set_on_sampler(Context& gl, GLuint sampler, GLenum name, const ParameterValues& values) {
@@ -177,10 +173,10 @@ template bool get_sampler_parameter(Context&, const SamplerState&, GLenum, Integ
 template bool get_sampler_parameter(Context&, const SamplerState&, GLenum, Integers, GLfloat*);
 
 const Table<EntryPoint> sampler_calls = {
-    GL_ENTRY(glGenSamplers, create_samplers),
-    GL_ENTRY(glCreateSamplers, create_samplers),
+    GL_ENTRY(glGenSamplers, create_objects<sampler_names>),
+    GL_ENTRY(glCreateSamplers, create_objects<sampler_names>),
     GL_ENTRY(glDeleteSamplers, delete_samplers),
-    GL_ENTRY(glIsSampler, is_sampler),
+    GL_ENTRY(glIsSampler, is_object<sampler_names>),
     GL_ENTRY(glBindSampler, bind_sampler, kind::listed),
     GL_ENTRY(glBindSamplers, bind_samplers),
     GL_ENTRY(glSamplerParameteri, sampler_parameter<GLint>, kind::listed),
@@ -196,9 +192,7 @@ const Table<EntryPoint> sampler_calls = {
     GL_ENTRY(glGetSamplerParameterIuiv, get_from_sampler<GLuint, Integers::pure>),
 };
 
-const Table<LabelledKind> sampler_labels = {
-    {GL_SAMPLER, [](Context& gl, GLuint name) -> Object* { return gl.shared.samplers.find(name); }},
-};
+const Table<LabelledKind> sampler_labels = {{GL_SAMPLER, find_object<sampler_names>}};
 
 const Table<Extension> sampler_extensions = {
     {"GL_ARB_sampler_objects", Api::desktop},

@@ -10,7 +10,7 @@ namespace planish::gl {
 namespace {
 
 // clang-format off
-#define NAMES(suffix) GL_TEXTURE_##suffix, GL_PROXY_TEXTURE_##suffix, GL_TEXTURE_BINDING_##suffix
+#define NAMES(suffix) GL_TEXTURE_##suffix, GL_PROXY_TEXTURE_##suffix
 /// By TextureTarget.
 constexpr TargetInfo target_infos[] = {
     {NAMES(1D),                   Api::desktop, TextureType::texture_1d, 1, 1, true,  false},
@@ -21,7 +21,7 @@ constexpr TargetInfo target_infos[] = {
     {NAMES(1D_ARRAY),             Api::desktop, TextureType::texture_1d, 1, 2, true,  false},
     {NAMES(2D_ARRAY),             Api::any,     TextureType::texture_2d, 2, 3, true,  false},
     {NAMES(CUBE_MAP_ARRAY),       Api::any,     TextureType::cube,       2, 3, true,  false},
-    {GL_TEXTURE_BUFFER, GL_NONE, GL_TEXTURE_BINDING_BUFFER, Api::any, TextureType::texture_1d, 1, 1, false, false},
+    {GL_TEXTURE_BUFFER, GL_NONE,  Api::any,     TextureType::texture_1d, 1, 1, false, false},
     {NAMES(2D_MULTISAMPLE),       Api::any,     TextureType::texture_2d, 2, 2, false, true},
     {NAMES(2D_MULTISAMPLE_ARRAY), Api::any,     TextureType::texture_2d, 2, 3, false, true},
 };

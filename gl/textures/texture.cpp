@@ -7,6 +7,7 @@
 #include "api/rows.h"
 #include "framebuffers/framebuffer.h"
 #include "objects/multi_bind.h"
+#include "objects/name_calls.h"
 #include "programs/unit_bits.h"
 #include "textures/sampler_cache.h"
 #include "textures/storage.h"
@@ -36,14 +37,12 @@ TextureTarget checked_target(const Context& gl, GLenum name) {
     return *target;
 }
 
-void gen_textures(Context& gl, GLsizei count, GLuint* names) {
-    gl.shared.textures.generate(count, names);
+Names<TextureObject>& texture_names(Context& gl) {
+    return gl.shared.textures;
 }
 
 void create_textures(Context& gl, GLenum target_name, GLsizei count, GLuint* names) {
-    const TextureTarget target = checked_target(gl, target_name);
-    gl.shared.textures.generate(count, names);
-    for (const GLuint name : name_list(count, names)) gl.shared.textures.create(name, gl, target);
+    gl.shared.textures.generate_objects(count, names, gl, checked_target(gl, target_name));
 }
 
 void delete_textures(Context& gl, GLsizei count, const GLuint* names) {
@@ -57,14 +56,10 @@ void delete_textures(Context& gl, GLsizei count, const GLuint* names) {
                 unit.texture = nullptr;
                 gl.dirty |= dirty::images;
             }
-            detach_texture(gl, *texture);
+            detach_from_bound(gl, *texture);
         }
         gl.shared.textures.erase(name);
     }
-}
-
-GLboolean is_texture(Context& gl, GLuint name) {
-    return gl.shared.textures.find(name) != nullptr;
 }
 
 void bind_texture(Context& gl, GLenum target_name, GLuint name) {
@@ -172,10 +167,10 @@ bool TextureObject::has_levels_for(const SamplerState& state) const {
 }
 
 const Table<EntryPoint> texture_calls = {
-    GL_ENTRY(glGenTextures, gen_textures),
+    GL_ENTRY(glGenTextures, generate_names<texture_names>),
     GL_ENTRY(glCreateTextures, create_textures),
     GL_ENTRY(glDeleteTextures, delete_textures),
-    GL_ENTRY(glIsTexture, is_texture),
+    GL_ENTRY(glIsTexture, is_object<texture_names>),
     GL_ENTRY(glBindTexture, bind_texture, kind::listed),
     GL_ENTRY(glBindTextureUnit, bind_texture_unit, kind::listed),
     GL_ENTRY(glBindTextures, bind_textures),
@@ -183,8 +178,6 @@ const Table<EntryPoint> texture_calls = {
     GL_ENTRY(glPrioritizeTextures, prioritize_textures, kind::legacy | kind::listed, record_priorities),
 };
 
-const Table<LabelledKind> texture_labels = {
-    {GL_TEXTURE, [](Context& gl, GLuint name) -> Object* { return gl.shared.textures.find(name); }},
-};
+const Table<LabelledKind> texture_labels = {{GL_TEXTURE, find_object<texture_names>}};
 
 }  // namespace planish::gl

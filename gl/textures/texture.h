@@ -34,7 +34,6 @@ inline constexpr GLint max_texture_levels = 15;
 struct TargetInfo {
     GLenum name;
     GLenum proxy;
-    GLenum binding;
     Api apis;
     TextureType type;
     uint8_t axes;        ///< Those that shrink from level to level.
@@ -148,7 +147,7 @@ struct TextureObject : Object {
 
     bool attached = false;       ///< A framebuffer has had it.
     bool as_image = false;       ///< An image unit has had it.
-    bool reinterpreted = false;  ///< It has done so in another format.
+    bool reinterpreted = false;  ///< A shader has had it in another format.
 
     /// Of a buffer texture, whose format is that of its first image.
     Ref<BufferObject> buffer;

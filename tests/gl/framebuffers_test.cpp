@@ -365,6 +365,34 @@ TEST_F(EsFramebuffers, DrawBuffersKeepTheirOrder) {
     EXPECT_EQ(get_integer(GL_DRAW_BUFFER0), GL_COLOR_ATTACHMENT0);
 }
 
+TEST_F(EsFramebuffers, AnAttachedLevelLiesBetweenTheBaseAndTheMaximum) {
+    bind_new_framebuffer();
+    const GLuint texture = bind_new_texture(GL_TEXTURE_2D);
+    for (GLint level = 0; level < 4; ++level)
+        glTexImage2D(GL_TEXTURE_2D, level, GL_RGBA8, 8 >> level, 8 >> level, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 1);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 2);
+    for (GLint level = 0; level < 4; ++level) {
+        glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, level);
+        const GLenum status = level == 1 || level == 2 ? GL_FRAMEBUFFER_COMPLETE : GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT;
+        EXPECT_EQ(glCheckFramebufferStatus(GL_FRAMEBUFFER), status) << level;
+    }
+}
+
+TEST_F(EsFramebuffers, FloatsAndTenBitsAreDrawnToOnlyInSizedFormats) {
+    bind_new_framebuffer();
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, bind_new_texture(GL_TEXTURE_2D), 0);
+    const auto is_complete = [](GLint format, GLenum type) {
+        glTexImage2D(GL_TEXTURE_2D, 0, format, 1, 1, 0, GL_RGBA, type, nullptr);
+        return glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+    };
+    EXPECT_TRUE(is_complete(GL_RGBA32F, GL_FLOAT));
+    EXPECT_FALSE(is_complete(GL_RGBA, GL_FLOAT));
+    EXPECT_TRUE(is_complete(GL_RGB10_A2, GL_UNSIGNED_INT_2_10_10_10_REV));
+    EXPECT_FALSE(is_complete(GL_RGBA, GL_UNSIGNED_INT_2_10_10_10_REV));
+    EXPECT_TRUE(is_complete(GL_RGBA, GL_UNSIGNED_SHORT_4_4_4_4));
+}
+
 TEST_F(EsFramebuffers, ABlitNeedsTwoImagesAndNoSamplesToWrite) {
     glBlitFramebuffer(0, 0, 1, 1, 2, 2, 3, 3, GL_COLOR_BUFFER_BIT, GL_NEAREST);
     EXPECT_GL_ERROR(GL_INVALID_OPERATION);
