@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
@@ -31,6 +32,7 @@ DeviceDesc desc_from_environment() {
     desc.on_error = variable("PLANISH_VALIDATE") == "abort" ? abort_on_error : report_device_error;
     if (variable("PLANISH_INTERPRETER") == "never") desc.interpreter = Interpreter::never;
     if (variable("PLANISH_INTERPRETER") == "force") desc.force = Force::interpreter;
+    desc.compile_threads = number_in("PLANISH_COMPILE_THREADS").value_or(0);
     // They speak of Planish's own API, which the program has never heard of.
     if (!desc.driver_validation && !is_switched_on("PLANISH_GL_DEBUG")) desc.on_warning = [](const Error&) {};
     return desc;
@@ -114,6 +116,13 @@ const Device& the_device() {
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);
     return value ? value : "";
+}
+
+std::optional<uint32_t> number_in(const char* name) {
+    const std::string_view text = variable(name);
+    uint32_t number = 0;
+    const bool read = std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+    return read ? std::optional(number) : std::nullopt;
 }
 
 bool is_switched_on(const char* name) {

@@ -1,6 +1,7 @@
 /// The process's one device. It is never closed: when the process exits, it ends its work and saves its cache.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "planish/device.h"
@@ -21,6 +22,8 @@ const Device& the_device();
 
 /// An environment variable's value, or nothing.
 std::string_view variable(const char* name);
+/// The whole number that one starts with.
+std::optional<uint32_t> number_in(const char* name);
 /// Whether one is set to anything but 0.
 bool is_switched_on(const char* name);
 

@@ -5,15 +5,11 @@
 #include "process.h"
 
 namespace planish::bench {
-namespace {
 
-/// The assignment that puts a folder or file ahead of those that a variable lists.
 std::string first_in(const std::string& variable, const std::string& item) {
     const char* const rest = std::getenv(variable.c_str());
     return variable + '=' + item + (rest ? ":" : "") + (rest ? rest : "");
 }
-
-}  // namespace
 
 std::filesystem::path Driver::run(const Words& command, const std::filesystem::path& folder) const {
     Words words{"env",
@@ -32,6 +28,8 @@ std::filesystem::path Driver::run(const Words& command, const std::filesystem::p
 
 Driver driver_named(const std::string& name, const DriverFolders& folders) {
     if (name == "planish") return {name, {folders.programs / "planish", "launch", "--"}, "Planish"};
+    if (name == "no-interpreter")
+        return {name, {"PLANISH_INTERPRETER=never", folders.programs / "planish", "launch", "--"}, "Planish"};
     if (name == "angle")
         return {name, {"ANGLE_DEFAULT_PLATFORM=vulkan", first_in("LD_LIBRARY_PATH", folders.angle)}, "ANGLE"};
     if (name != "zink") return {name};

@@ -25,7 +25,10 @@ struct DriverFolders {
     std::string angle;               ///< Holds ANGLE's libEGL.so.1 and libGLESv2.so.2.
 };
 
-/// `planish`, `system`, `zink` or `angle`.
+/// The assignment that puts a folder or file ahead of those that a variable lists.
+std::string first_in(const std::string& variable, const std::string& item);
+
+/// `planish`, `system`, `zink`, `angle`, or `no-interpreter`, which is Planish with that turned off.
 Driver driver_named(const std::string& name, const DriverFolders& folders);
 
 }  // namespace planish::bench

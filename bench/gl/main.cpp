@@ -169,7 +169,7 @@ int run(int argc, char** argv) {
     app.add_option("traces", options.traces, "Files that apitrace recorded")->check(CLI::ExistingFile);
     app.add_flag("--json", options.json, "Print JSON in place of a table");
     app.add_option("--peer", options.peers, "Only these")
-        ->check(CLI::IsMember({"system", "zink", "angle"}))
+        ->check(CLI::IsMember({"system", "zink", "angle", "no-interpreter"}))
         ->delimiter(',')
         ->allow_extra_args(false);
     app.add_option("--zink", options.folders.zink, "A folder with Mesa's libraries and 50_mesa.json")

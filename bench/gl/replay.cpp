@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// eglretrace looks for functions only in libraries that are loaded already.
-constexpr const char* preloaded = "LD_PRELOAD=libEGL.so.1:libGLESv2.so.2";
+constexpr const char* preloaded = "libEGL.so.1:libGLESv2.so.2";
 
 /// The next picture of a stream of binary PPM files. Empty at its end.
 std::string next_picture(std::istream& stream) {
@@ -47,8 +47,8 @@ double signal_to_noise(const std::string& picture, const std::string& reference)
 FrameSummary time_replay(const Driver& driver, const std::string& trace, const fs::path& folder) {
     const fs::path timer = fs::read_symlink("/proc/self/exe").parent_path() / "../lib/libbench_frame_timer.so";
     const fs::path times = folder / "times";
-    driver.run({preloaded + (':' + timer.string()), "PLANISH_FRAME_TIMES=" + times.string(), "eglretrace",
-                "--benchmark", trace},
+    driver.run({first_in("LD_PRELOAD", preloaded + (':' + timer.string())), "PLANISH_FRAME_TIMES=" + times.string(),
+                "eglretrace", "--benchmark", trace},
                folder);
 
     FrameSummary summary;
@@ -71,8 +71,8 @@ FrameSummary time_replay(const Driver& driver, const std::string& trace, const f
 }
 
 fs::path take_pictures(const Driver& driver, const std::string& trace, uint32_t interval, const fs::path& folder) {
-    return driver.run({preloaded, "eglretrace", "--snapshot=frame", "--snapshot-interval=" + std::to_string(interval),
-                       "--snapshot-prefix=-", "--benchmark", trace},
+    return driver.run({first_in("LD_PRELOAD", preloaded), "eglretrace", "--snapshot=frame",
+                       "--snapshot-interval=" + std::to_string(interval), "--snapshot-prefix=-", "--benchmark", trace},
                       folder);
 }
 

@@ -1,7 +1,7 @@
 #include "surface/surface.h"
 
 #include <algorithm>
-#include <charconv>
+#include <climits>
 #include <utility>
 
 #include "api/errors.h"
@@ -17,13 +17,8 @@ namespace {
 
 /// The program's, unless PLANISH_SWAP_INTERVAL overrides it.
 int effective_interval(int asked) {
-    static const int forced = [] {
-        const std::string_view text = variable("PLANISH_SWAP_INTERVAL");
-        int number = -1;
-        std::from_chars(text.data(), text.data() + text.size(), number);
-        return number;
-    }();
-    return forced >= 0 ? forced : asked;
+    static const std::optional<uint32_t> forced = number_in("PLANISH_SWAP_INTERVAL");
+    return forced ? static_cast<int>(std::min<uint32_t>(*forced, INT_MAX)) : asked;
 }
 
 }  // namespace

@@ -115,6 +115,7 @@ const struct Lifetime {
         require(settings().macos >= 26, Rule::bad_enumerator, "PLANISH_SIMULATOR_MACOS is 26 or 27");
         settings().compile_times = std::getenv("PLANISH_SIMULATOR_COMPILE_TIMES") != nullptr;
         if (const char* folder = std::getenv("PLANISH_SIMULATOR_SYSTEM_CACHE")) set_system_cache(folder);
+        if (const char* width = std::getenv("PLANISH_SIMULATOR_WIDEST_PASS")) settings().widest_pass = std::atoi(width);
         settings().device_lost = std::getenv("PLANISH_SIMULATOR_DEVICE_LOST") != nullptr;
         for (const auto define_part :
              {define_foundation, define_device, define_resources, define_states, define_libraries, define_archives,

@@ -31,6 +31,8 @@ struct Settings {
     std::atomic<uint64_t> working_set = uint64_t{16} << 30;  ///< recommendedMaxWorkingSetSize.
     /// A library takes 100 to 470 ms and a pipeline 5 ms. Starts on if PLANISH_SIMULATOR_COMPILE_TIMES is set.
     std::atomic<bool> compile_times = false;
+    /// A wider render pass is checked, but takes no time and changes nothing. Starts as PLANISH_SIMULATOR_WIDEST_PASS.
+    std::atomic<uint32_t> widest_pass = UINT32_MAX;
     std::atomic<uint32_t> latency_us = 500;  ///< From a commit until its work starts.
     std::atomic<uint32_t> refresh_rate = 240;
     std::atomic<bool> extended_range = true;  ///< An Apple GPU's display has EDR.

@@ -60,7 +60,7 @@ void Encoder::end() {
 }
 
 void Encoder::add_step(std::function<void()> step) {
-    recording->steps.push_back(std::move(step));
+    if (does_work) recording->steps.push_back(std::move(step));
     ++command;
 }
 

@@ -69,6 +69,7 @@ struct Encoder : Object {
     }
 
     Recording* recording;  ///< Null once it is ended.
+    bool does_work = true;
     uint64_t number, command = 1;
     int debug_groups = 0;
     std::array<Ref<ArgumentTable>, stage_count> tables;

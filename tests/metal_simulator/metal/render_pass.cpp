@@ -130,6 +130,7 @@ RenderPass::RenderPass(Recording& target, Object& descriptor) : Encoder(target) 
     if (pass.width) framebuffer.width = pass.width;
     if (pass.height) framebuffer.height = pass.height;
     for (const Attachment& attachment : attachments_) count_traffic(attachment, framebuffer);
+    does_work = framebuffer.width <= settings().widest_pass;
     supports_map = pass.supports_map;
     visibility_buffer = pass.visibility_buffer;
     if (visibility_buffer) recording->hold(*visibility_buffer);
