@@ -203,6 +203,7 @@ struct FixedFunction {
 
     MatrixStack modelview, projection;
     std::array<MatrixStack, max_fixed_units> texture_matrices;
+    uint32_t transformed_units = 0;  ///< A bit for each whose texture matrix is not the identity.
     TransformState transform;
     LightingState lighting;
     FogState fog;

@@ -1,6 +1,5 @@
 #include "legacy/vertex_runs.h"
 
-#include <algorithm>
 #include <array>
 
 #include "legacy/fixed/derived.h"
@@ -37,8 +36,11 @@ void append_primitives(const VertexRun& run, std::vector<uint32_t>& indices, Cor
     const uint32_t primitives = (run.count - rule.least) / rule.step + 1;
     indices.resize(indices.size() + each * primitives);
     uint32_t* next = indices.data() + indices.size() - each * primitives;
-    for (uint32_t i = 0, first = run.first; i < primitives; ++i, first += rule.step)
-        next = std::copy_n(corners(first).data(), each, next);
+    for (uint32_t i = 0, first = run.first; i < primitives; ++i, first += rule.step) {
+        const auto primitive = corners(first);
+#pragma GCC unroll 6
+        for (size_t corner = 0; corner < each; ++corner) *next++ = primitive[corner];
+    }
 }
 
 void draw_run(Context& gl, const LentArrays& arrays, const VertexRun& run) {

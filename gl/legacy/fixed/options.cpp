@@ -131,10 +131,9 @@ OptionWords vertex_options(const FixedFunction& fixed, bool for_program) {
         return options;
     }
     if (fixed.lighting.enabled) describe_lighting(fixed.lighting, options);
-    for (uint32_t unit = 0; unit < max_fixed_units; ++unit) {
+    for (uint32_t unit = 0; unit < max_fixed_units; ++unit)
         options[generation + unit] = generation_word(fixed.generation[unit]);
-        options[texture_matrices] |= uint32_t{fixed.texture_matrices[unit].top != identity_matrix} << unit;
-    }
+    options[texture_matrices] = fixed.transformed_units;
     options[normalizes] = fixed.transform.normalize && reads_normals(options);
     if (fixed.fog.enabled || for_program)
         options[fog] =

@@ -17,9 +17,10 @@ constexpr size_t max_stack_depth = 32;
 
 void set_texture_matrix(Context& gl, MatrixStack& stack, const Mat4& matrix) {
     if (stack.top == matrix) return;
-    const bool changes_shader = stack.top == identity_matrix || matrix == identity_matrix;
-    touch(gl, fixed_part::texture_matrices | (changes_shader ? FixedParts{fixed_part::vertex_options} : 0));
     stack.top = matrix;
+    touch(gl, fixed_part::texture_matrices);
+    change_bit(gl, gl.fixed.transformed_units, &stack - gl.fixed.texture_matrices.data(), matrix != identity_matrix,
+               fixed_part::vertex_options);
 }
 
 [[gnu::always_inline]] inline void set_top(Context& gl, MatrixStack& stack, const Mat4& matrix) {
@@ -35,7 +36,7 @@ void set_texture_matrix(Context& gl, MatrixStack& stack, const Mat4& matrix) {
     }
 }
 
-void multiply_top(Context& gl, const Mat4& matrix) {
+[[gnu::always_inline]] inline void multiply_top(Context& gl, const Mat4& matrix) {
     MatrixStack& stack = current_stack(gl);
     set_top(gl, stack, product(stack.top, matrix));
 }

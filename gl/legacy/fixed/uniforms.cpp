@@ -157,8 +157,7 @@ void enabled_lights(const FixedFunction& fixed, ValueWriter& out) {
 /// Up to the last unit that has a use for them.
 void coordinate_transforms(const FixedFunction& fixed, ValueWriter& out) {
     uint32_t units = max_fixed_units;
-    while (units && !fixed.generation[units - 1].enabled && fixed.texture_matrices[units - 1].top == identity_matrix)
-        --units;
+    while (units && !fixed.generation[units - 1].enabled && fixed.transformed_units >> (units - 1) == 0) --units;
     for (uint32_t unit = 0; unit < units; ++unit) {
         out.add(fixed.texture_matrices[unit].top);
         for (size_t coordinate = 0; coordinate < 4; ++coordinate)

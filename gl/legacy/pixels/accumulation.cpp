@@ -18,6 +18,14 @@ constexpr std::string_view accumulation_source =
 #include "gl/accumulation.glsl.inc"
     ;
 
+struct SavedGpuState {
+    explicit SavedGpuState(Gpu& of) : gpu(of) { gpu.push_state(); }
+    SavedGpuState(const SavedGpuState&) = delete;
+    ~SavedGpuState() { gpu.pop_state(); }
+
+    Gpu& gpu;
+};
+
 }  // namespace
 
 class AccumulationBuffer {
@@ -65,14 +73,6 @@ public:
     }
 
 private:
-    struct SavedGpuState {
-        explicit SavedGpuState(Gpu& of) : gpu(of) { gpu.push_state(); }
-        SavedGpuState(const SavedGpuState&) = delete;
-        ~SavedGpuState() { gpu.pop_state(); }
-
-        Gpu& gpu;
-    };
-
     const Device& device_;
     Program program_;
     Texture texture_;
@@ -162,11 +162,10 @@ void clear_accumulation(Context& gl) {
     if (!has_accumulation_buffer(gl) || (!gl.raster.accumulation && color == Vec4{})) return;
     const Texture sums = accumulation_buffer(gl).texture(gl.framebuffers.target);
     apply_clear_state(gl);
-    gl.gpu.push_state();
+    const SavedGpuState saved(gl.gpu);
     gl.gpu.set_target(sums);
     gl.gpu.set_blend({});
     gl.gpu.clear_targets({.colors = {Color{color[0], color[1], color[2], color[3]}}});
-    gl.gpu.pop_state();
 }
 
 }  // namespace planish::gl
