@@ -1,10 +1,15 @@
 #include "draw/array_copies.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace planish::gl {
 namespace {
+
+using SixteenBytes = uint8_t __attribute__((vector_size(16)));
+using EightShorts = uint16_t __attribute__((vector_size(16)));
+using FourWords = uint32_t __attribute__((vector_size(16)));
 
 using IndexBounds = std::pair<uint32_t, uint32_t>;
 
@@ -32,23 +37,25 @@ IndexBounds index_bounds(std::span<const std::byte> bytes, const Draw& call) {
     };
     const size_t last = bytes.size() - sizeof(Lanes);
     Lanes least = load(last), greatest = least;
-    for (size_t at = 0; at < last; at += sizeof(Lanes)) {
-        const Lanes lanes = load(at);
-        least = lanes < least ? lanes : least;
-        greatest = lanes > greatest ? lanes : greatest;
-    }
+    const auto enclose = [&](Lanes low, Lanes high) {
+        least = low < least ? low : least;
+        greatest = high > greatest ? high : greatest;
+    };
+    for (size_t at = 0; at < last; at += sizeof(Lanes)) enclose(load(at), load(at));
+    // Two folds bring the answers into the first word.
+    const auto fold = [&](auto shuffle) {
+        enclose(std::bit_cast<Lanes>(shuffle(std::bit_cast<FourWords>(least))),
+                std::bit_cast<Lanes>(shuffle(std::bit_cast<FourWords>(greatest))));
+    };
+    fold([](FourWords words) { return FourWords{words[2], words[3], words[0], words[1]}; });
+    fold([](FourWords words) { return FourWords{words[1], words[0], words[3], words[2]}; });
     Index low = least[0], high = greatest[0];
-#pragma GCC unroll 16
-    for (size_t lane = 1; lane < sizeof(Lanes) / sizeof(Index); ++lane) {
+    for (size_t lane = 1; lane < sizeof(uint32_t) / sizeof(Index); ++lane) {
         low = std::min<Index>(low, least[lane]);
         high = std::max<Index>(high, greatest[lane]);
     }
     return {low, high};
 }
-
-using SixteenBytes = uint8_t __attribute__((vector_size(16)));
-using EightShorts = uint16_t __attribute__((vector_size(16)));
-using FourWords = uint32_t __attribute__((vector_size(16)));
 
 template <size_t bytes>
 void gather(std::byte* to, const std::byte* from, size_t stride, size_t count) {

@@ -78,6 +78,39 @@ TEST_F(Draws, CopyClientArraysAtTheCallAndMixThemWithBuffers) {
     EXPECT_EQ(row(), ".....#.#.......#");
 }
 
+TEST_F(Draws, CopyAllTheClientVerticesThatTheirIndicesName) {
+    glVertexAttribPointer(0, 1, GL_FLOAT, GL_FALSE, 0, numbers.data());
+    const auto check = [&]<typename Index>(GLenum type, Index) {
+        for (size_t place = 0; place < 21; ++place) {
+            std::vector<Index> indices(21, 8);
+            indices[place] = 2;
+            indices[(place + 5) % indices.size()] = 13;
+            glDrawElements(GL_POINTS, 21, type, indices.data());
+            EXPECT_EQ(row(), "..#.....#....#..") << type << " " << place;
+        }
+    };
+    check(GL_UNSIGNED_BYTE, uint8_t{});
+    check(GL_UNSIGNED_SHORT, uint16_t{});
+    check(GL_UNSIGNED_INT, uint32_t{});
+}
+
+TEST_F(Draws, FollowOnePointerAmongSeveral) {
+    const std::vector<float> shifts(16, 4);
+    const GLuint buffer = bind_buffer_of(GL_ARRAY_BUFFER, numbers);
+    glEnableVertexAttribArray(1);
+    const auto draw_with = [&](GLuint source, GLint components, const void* pointer) {
+        glBindBuffer(GL_ARRAY_BUFFER, source);
+        glVertexAttribPointer(1, components, GL_FLOAT, GL_FALSE, 0, pointer);
+        glDrawArrays(GL_POINTS, 2, 1);
+    };
+    draw_with(buffer, 1, nullptr);
+    draw_with(buffer, 1, offset_of(4));
+    draw_with(0, 1, shifts.data());
+    draw_with(buffer, 2, offset_of(8));
+    draw_with(buffer, 4, offset_of(8));
+    EXPECT_EQ(row(), "....###.#...#...");
+}
+
 TEST_F(Draws, KeepTheirOwnClientVerticesWhateverTheLayoutOfTheirNeighbours) {
     std::mt19937 random(1);
     // Enough to fill the stream more than once. All but one draw in a thousand lie off the target.

@@ -79,12 +79,8 @@ public:
     void bind(uint8_t stages, DirtyBits changes) {
         const bool fragment = stages & stage_bit(Stage::pixel);
         const bool fresh = changes & dirty::program || stages != stages_;
-        const uint32_t all_units = fragment ? (1U << max_fixed_units) - 1 : 0;
-        const uint32_t units =
-            fresh || changes & dirty::textures ? all_units : all_units & dirty::TextureUnitBits::among(changes);
-        const bool chooses = find_textures(units) || fresh || changes & dirty::fixed_function;
-        if (chooses) choose_shaders(stages, fresh);
-        bind_textures(chooses ? all_units : units);
+        if (fresh || changes & (dirty::textures | dirty::TextureUnitBits::any | dirty::fixed_function))
+            bind_shaders_and_textures(stages, changes, fresh);
         if (fragment) fragment_.member->uniforms.update(gl_);
         if (stages & stage_bit(Stage::vertex)) vertex_.member->uniforms.update(gl_);
     }
@@ -128,6 +124,15 @@ private:
     void start_rare_generic() { family(within_limits(rare_families[rare_generics_++])).start_generic(); }
 
     bool is_image(uint32_t unit) const { return gl_.fixed.image && gl_.fixed.image->unit == unit; }
+
+    [[gnu::noinline]] void bind_shaders_and_textures(uint8_t stages, DirtyBits changes, bool fresh) {
+        const uint32_t all_units = stages & stage_bit(Stage::pixel) ? (1U << max_fixed_units) - 1 : 0;
+        const uint32_t units =
+            fresh || changes & dirty::textures ? all_units : all_units & dirty::TextureUnitBits::among(changes);
+        const bool chooses = find_textures(units) || fresh || changes & dirty::fixed_function;
+        if (chooses) choose_shaders(stages, fresh);
+        bind_textures(chooses ? all_units : units);
+    }
 
     /// Looks at the units that have a bit. True if the options must change.
     bool find_textures(uint32_t units) {
