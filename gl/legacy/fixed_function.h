@@ -48,7 +48,7 @@ inline constexpr uint32_t count = 13;
 }  // namespace fixed_part
 
 struct MatrixStack {
-    Mat4 top = identity_matrix;
+    alignas(16) Mat4 top = identity_matrix;  ///< A column that straddled two cache lines would stall each push.
     std::vector<Mat4> below;
 };
 
