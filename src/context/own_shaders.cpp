@@ -30,6 +30,7 @@ void copy_uniforms(ShaderRecord& to, const ShaderRecord& from) {
         for (const ConstantSlot& source : uniforms) {
             if (source.resource != slot.resource || source.slot != slot.slot) continue;
             slot.bytes = source.bytes;
+            slot.zeros_from = source.zeros_from;
             slot.overrides = source.overrides;
             slot.uploaded_in = 0;
         }

@@ -64,6 +64,27 @@ TEST_F(WideLines, WriteDepthWithoutAPixelShader) {
     EXPECT_THAT(read<float>(depth), testing::Pointwise(testing::FloatEq(), widened(thin, 1)));
 }
 
+TEST_F(WideLines, SeeTheEndOfALongArrayThatWasZeroAtTheLastDraw) {
+    const Shader vertex = shader(Stage::vertex, R"(
+        uint first;
+        float4 ends[256];
+        float4 main(uint id : SV_VertexID) : SV_Position { return ends[first + id]; })");
+    const Texture depth = target(4, 4, Format::d32_float);
+    gpu().set_target({}, depth);
+    gpu().set_shaders(vertex, {});
+    gpu().set_depth_stencil({.depth = Compare::always});
+    gpu().set_raster({.line_width = 3});
+    std::vector<Float4> ends;
+    for (const auto& [first, z] : {std::pair(0U, 0.25F), std::pair(254U, 0.75F)}) {
+        ends.resize(first);
+        ends.insert(ends.end(), {Float4{-1, 0.25F, z, 1}, Float4{1, 0.25F, z, 1}});
+        gpu().set_uniform(vertex, "first", first);
+        gpu().set_uniform_bytes(device().find_uniform(vertex, "ends").value(), ends);
+        gpu().draw(2);
+        EXPECT_FLOAT_EQ(read<float>(depth)[5], z);
+    }
+}
+
 /// The parameter takes logic operations away from a device that has them.
 class Logic : public DeviceTest, public testing::WithParamInterface<bool> {
 protected:
