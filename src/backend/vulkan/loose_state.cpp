@@ -3,14 +3,29 @@
 #include <algorithm>
 
 #include "backend/vulkan/enums.h"
+#include "backend/vulkan/shader.h"
 
 namespace planish::backend::vulkan {
+namespace {
+
+bool has_output(const backend::Shader* pixel, uint32_t target) {
+    if (!pixel) return false;
+    const std::vector<Varying>& outputs = static_cast<const Shader*>(pixel)->reflection->outputs;
+    return std::ranges::find(outputs, target, &Varying::location) != outputs.end();
+}
+
+}  // namespace
 
 PipelineDesc without_loose_state(const Gpu& gpu, PipelineDesc desc) {
     if (!gpu.features.has_loose_state()) return desc;
     desc.inputs.clear();
     desc.vertex_variant.depth_clamp = false;
-    for (TargetBlend& target : desc.blend.targets) target = {.logic = target.logic};
+    for (uint32_t target = 0; target < max_targets; ++target) {
+        TargetBlend& blend = desc.blend.targets[target];
+        blend = {.logic = blend.logic};
+        // The driver ignores this mask, but the validation layer warns of a target that has one and no output.
+        if (!has_output(desc.pixel, target)) blend.write_mask = 0;
+    }
     return desc;
 }
 
