@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 
 #include "base/trace.h"
 #include "device/process.h"
@@ -73,10 +74,16 @@ void Timeline::send_next(std::unique_lock<std::mutex>& lock) {
 
 void Timeline::send(PromisedBatch& batch) {
     if (lost_) return;
-    keep_promises(batch);
-    const auto start = trace::Clock::now();
-    const Result<> sent = device_.submit(batch);
-    trace::slice("submit", "submit", start);
+    Result<> sent;
+    // An exception would leave the batch neither sent nor dropped, and every later wait would hang.
+    try {
+        keep_promises(batch);
+        const auto start = trace::Clock::now();
+        sent = device_.submit(batch);
+        trace::slice("submit", "submit", start);
+    } catch (const std::bad_alloc&) {
+        sent = Error{ErrorCode::out_of_memory, "no memory is left to send a batch"};
+    }
     if (sent) return;
     // Later batches build on this one, so none can run. Earlier ones must end before they count as completed.
     (void)device_.wait(batch.fence - 1, backend::forever);

@@ -227,6 +227,19 @@ TEST_F(Scheduling, ABatchThatCannotBeSentFreesNothingInFlight) {
                                                     testing::Field(&Error::code, ErrorCode::device_lost)));
 }
 
+TEST_F(Scheduling, RunningOutOfHeapWhileSendingLosesTheDeviceAndNothingHangs) {
+    desc_.submission = Submission::own_thread;
+    gpu().set_target(target());
+    draw_tint({});
+    null().has_heap_to_submit = false;
+    gpu().finish();
+    EXPECT_TRUE(device().lost());
+    draw_tint({});
+    device().wait(gpu().flush());
+    EXPECT_THAT(take_errors(), testing::ElementsAre(testing::Field(&Error::code, ErrorCode::out_of_memory),
+                                                    testing::Field(&Error::code, ErrorCode::device_lost)));
+}
+
 TEST_F(Scheduling, DeviceLossIsReportedOnceAndNothingHangs) {
     desc_.submission = Submission::own_thread;
     const Texture out = target();

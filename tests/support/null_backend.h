@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <new>
 #include <thread>
 
 #include "backend/commands.h"
@@ -21,6 +22,7 @@ public:
     bool checks_batches = true;
     std::atomic<bool> memory_is_full = false;
     std::atomic<bool> has_command_buffers = true;
+    std::atomic<bool> has_heap_to_submit = true;
     std::atomic<bool> is_lost = false;
     std::atomic<bool> refuses_pipelines = false;
     std::atomic<ErrorCode> refuses_with = ErrorCode::unsupported_feature;
@@ -99,6 +101,7 @@ public:
 
     Result<> submit(const backend::Batch& batch) override {
         if (is_lost) return lost();
+        if (!has_heap_to_submit) throw std::bad_alloc();
         last_sender = std::this_thread::get_id();
         if (checks_batches) {
             Checker checker{*this, batch};
