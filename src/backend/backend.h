@@ -239,6 +239,7 @@ public:
     /// Whether link() would compile nothing but the parts. Never blocks.
     virtual bool can_link(const PipelineDesc& /*desc*/) const { return true; }
     /// Slow. It follows the compile() of a pipeline that could not be linked, so that others like it can be.
+    /// For one that can be, it runs while the parts compile, and may do what the link needs besides them.
     virtual void prepare_link(const PipelineDesc& /*desc*/) {}
     /// Slow. It follows the compile() of a pipeline that is drawn with, and may give it a quicker form for the usual
     /// bindings. Batches that use the pipeline are submitted meanwhile.

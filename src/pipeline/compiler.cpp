@@ -229,11 +229,10 @@ Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects
         if (samples && typical) build.refinement = make_job(refine, {whole});
         return whole;
     };
+    const auto prepare_link = [this, desc, held = build.shaders] { device_.prepare_link(desc); };
     if (!build.links) {
         build.first = compile_whole();
-        if (linkable)
-            build.link_preparation =
-                make_job([this, desc, held = build.shaders] { device_.prepare_link(desc); }, {build.first});
+        if (linkable) build.link_preparation = make_job(prepare_link, {build.first});
         return build;
     }
     const auto link = [this, desc, parts = build.parts]() -> backend::Created<backend::Pipeline> {
@@ -244,6 +243,7 @@ Build Compiler::make_build(const backend::PipelineDesc& desc, const StageObjects
         return device_.link(desc, **parts[Stage::vertex]->value(), second ? second->value()->get() : nullptr);
     };
     build.first = make_compilation<backend::Pipeline>(links_, label, typical, link, needs);
+    if (!build.first->needs_are_ready()) build.link_preparation = make_job(prepare_link);
     if (linking_ == Linking::fast_then_optimised) build.optimised = compile_whole();
     return build;
 }

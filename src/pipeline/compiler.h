@@ -38,7 +38,7 @@ struct Build {
     PerStage<Compilation<backend::Part>> parts;  ///< Null for a stage that is not compiled apart.
     Compilation<backend::Pipeline> first;        ///< A link where the device can, and otherwise whole.
     Compilation<backend::Pipeline> optimised;    ///< May be null.
-    std::shared_ptr<Job> link_preparation;       ///< Lets later pipelines of these shaders link. May be null.
+    std::shared_ptr<Job> link_preparation;       ///< Speeds this link up, or lets later ones be. May be null.
     std::shared_ptr<Job> refinement;             ///< Follows the whole pipeline, if that samples. May be null.
     bool links = false;
     bool promised = false;  ///< A recorded draw waits for `first`. For the context's thread.

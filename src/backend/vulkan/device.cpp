@@ -115,6 +115,10 @@ Created<backend::Pipeline> Device::compile_compute(const backend::Shader& shader
     });
 }
 
+void Device::prepare_link(const PipelineDesc& desc) {
+    vulkan::prepare_link(*gpu_, layouts_, desc);
+}
+
 Created<backend::Pipeline> Device::link(const PipelineDesc& desc, const backend::Part& vertex,
                                         const backend::Part* pixel) {
     return vulkan::link(*gpu_, layouts_, libraries_, desc, static_cast<const Part&>(vertex),

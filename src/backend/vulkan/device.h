@@ -33,6 +33,7 @@ public:
     Created<backend::Part> compile_part(const backend::Shader& shader, const Variant& variant) override;
     Created<backend::Pipeline> compile(const PipelineDesc& desc) override;
     Created<backend::Pipeline> compile_compute(const backend::Shader& shader) override;
+    void prepare_link(const PipelineDesc& desc) override;
     Created<backend::Pipeline> link(const PipelineDesc& desc, const backend::Part& vertex,
                                     const backend::Part* pixel) override;
 

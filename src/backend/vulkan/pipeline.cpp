@@ -395,6 +395,10 @@ Result<VkPipeline> SharedLibraries::find(const Gpu& gpu, const Digest& key,
     return libraries_.try_emplace(key, std::move(library)).first->second->handle;
 }
 
+void prepare_link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc) {
+    (void)start_pipeline(gpu, layouts, *shader_of(desc.vertex), shader_of(desc.pixel));
+}
+
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
                                 const Part& vertex, const Part* pixel) {
     const auto create = [&](const PipelineDesc& firm, VkPipelineLayout layout, Part& made) {

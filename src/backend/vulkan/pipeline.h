@@ -55,6 +55,8 @@ Created<backend::Pipeline> compile_whole(const Gpu& gpu, Layouts& layouts, Share
                                          const PipelineDesc& desc, DriverCache* kept);
 Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, const Shader& shader,
                                            VkPipelineCache cache);
+/// Makes the layout, which may take far longer than the link. A failure is left for that to report.
+void prepare_link(const Gpu& gpu, Layouts& layouts, const PipelineDesc& desc);
 Created<backend::Pipeline> link(const Gpu& gpu, Layouts& layouts, SharedLibraries& shared, const PipelineDesc& desc,
                                 const Part& vertex, const Part* pixel);
 
