@@ -21,8 +21,9 @@ Builds start_common_pipelines(Compiler& compiler, const backend::Device& device,
         const auto desc = describe_pipeline(device, {&vertex, with}, nullptr, {{blend}}, {{{color}, depth}});
         if (!desc) return;
         const Build& build = *builds.emplace_back(compiler.build(*desc, {&vertex, with}));
-        compiler.post(builds.size() == 1 ? Priority::created : Priority::stand_in,
-                      build.link_preparation ? build.link_preparation : build.first);
+        const Priority priority = builds.size() == 1 ? Priority::created : Priority::stand_in;
+        compiler.post(priority, build.first);
+        if (build.link_preparation) compiler.post(priority, build.link_preparation);
     };
     start(&pixel, Format::rgba8_unorm, Format::none, {});
     start(nullptr, Format::rgba8_unorm, Format::d32_float, {});

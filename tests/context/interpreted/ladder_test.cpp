@@ -102,6 +102,13 @@ TEST_F(InterpreterRung, DrawsANewShaderAtOnceAndGivesWayToItsPipeline) {
     EXPECT_EQ(interpreted(), 2);
 }
 
+TEST_F(InterpreterRung, HasItsCommonPipelinesBeforeAnyDraw) {
+    desc_.compile_threads = 4;  // They are then asked for while their parts still compile.
+    device().wait_for_compiles();
+    const Statistics made = gpu().statistics();
+    EXPECT_GE(made.linked_pipelines + made.compiled_pipelines, 2);
+}
+
 TEST_F(InterpreterRung, WhatItCannotRunWaitsAndSaysWhy) {
     start_with(target());
     use_pixel_shader("float4 main(float4 p : SV_Position) : SV_Target { while (p.x < 9) p.x *= 2; return p.x / 16; }");
