@@ -156,7 +156,7 @@ struct GlslVariable {
     std::string name;
     uint32_t type = 0;  ///< OpenGL's enumerant for one element, such as GL_FLOAT_VEC3. Zero for a struct or block.
     /// Of an array, outermost first. Zero where the size of the buffer decides. With a GlslContext, an array of loose
-    /// uniforms that has no location in the source ends at the last element that is read.
+    /// uniforms that has no location or initialiser in the source ends at the last element that is read.
     std::vector<uint32_t> extents;
     std::vector<GlslVariable> members;
     uint8_t stages = 0;         ///< Bit `1 << Stage` is set for each stage that refers to it.

@@ -90,7 +90,7 @@ public:
 
     /// Queues a job and what it needs, or promotes them if they are queued at a lower priority.
     void post(Priority priority, const std::shared_ptr<Job>& job);
-    /// Runs a job that needs no other on this thread, or waits for it if another has begun it.
+    /// Runs a job whose needs are ready on this thread, or waits for it if another has begun it.
     void run_here_or_wait(Job& job);
     /// Sleeps until a job that has been posted is ready.
     void wait(const Job& job);
