@@ -57,10 +57,8 @@ protected:
         ASSERT_TRUE(eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context));
         glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
     }
-    static void TearDownTestSuite() {
-        eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
-        eglTerminate(display_);
-    }
+    /// Terminating the display would unload Mesa, and what its globals hold would then count as leaked.
+    static void TearDownTestSuite() { eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT); }
 
     static std::vector<Float4> decoded_by_opengl(const GlFormat& format, const std::vector<uint8_t>& bytes,
                                                  GLsizei width, GLsizei height) {
