@@ -30,12 +30,22 @@ set_target_properties(fuzz-gl PROPERTIES UNITY_BUILD ON)
 target_link_libraries(fuzz-gl PRIVATE gl_registry PkgConfig::libffi OpenGL::OpenGL OpenGL::EGL fmt::fmt)
 
 if(PLANISH_BUILD_TOOLS)
+    # The environment of a program that is not ours. It lacks AddressSanitizer's runtime, and has leaks of its own.
+    set(foreign_preload "LD_PRELOAD=")
+    set(foreign_options "ASAN_OPTIONS=detect_leaks=0")
+    if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+        execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+            OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+        string(APPEND foreign_preload "${runtime}:libstdc++.so.6")
+    endif()
+
     add_subdirectory(windows)
     add_test(NAME gl.fuzz COMMAND planish_cli launch $<TARGET_FILE:fuzz-gl> 1 6)
     set_tests_properties(gl.fuzz PROPERTIES TIMEOUT 300 ENVIRONMENT "PLANISH_CACHE=off;PLANISH_VALIDATE=abort")
 
     find_path(PLANISH_PIGLIT bin/shader_runner PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/piglit REQUIRED)
-    set(piglit_variables PIGLIT_PLATFORM=surfaceless_egl PIGLIT_SOURCE_DIR=${PLANISH_PIGLIT})
+    set(piglit_variables PIGLIT_PLATFORM=surfaceless_egl PIGLIT_SOURCE_DIR=${PLANISH_PIGLIT}
+        ${foreign_preload} ${foreign_options})
     file(STRINGS piglit_sample.txt piglit_commands REGEX "^[^#]")
     foreach(line IN LISTS piglit_commands)
         separate_arguments(words UNIX_COMMAND "${PLANISH_PIGLIT}/bin/${line}")

@@ -6,3 +6,5 @@ target_compile_definitions(test-gl-windows PRIVATE
 # libglvnd opens its GLX vendor by name, and only this older kind of search path reaches a library's own dlopen.
 target_link_options(test-gl-windows PRIVATE LINKER:--disable-new-dtags)
 add_dependencies(test-gl-windows planish_cli)
+target_compile_definitions(test-gl-windows PRIVATE
+    FOREIGN_PRELOAD="${foreign_preload}" FOREIGN_OPTIONS="${foreign_options}")

@@ -36,7 +36,7 @@ TEST(Launch, AMissingProgramEndsAsInAShell) {
 TEST(Launch, GlxgearsDrawsAndIsReportedOnWhenItIsInterrupted) {
     const XServer server({300, 300});
     ChildProcess gears({PLANISH_COMMAND, "launch", "--report", "sh", "-c", "echo $$; exec glxgears"},
-                       {server.variable()});
+                       {server.variable(), FOREIGN_PRELOAD, FOREIGN_OPTIONS});
     const pid_t pid = std::stoi(gears.read_line());
     const auto has_three_gears = [](const Screenshot& shot) {
         const auto has_gear = [&](int channel) {
@@ -56,7 +56,8 @@ TEST(Launch, GlxgearsDrawsAndIsReportedOnWhenItIsInterrupted) {
 
 TEST(Launch, AProgramThatOnlyLinksOpenGlOpensNoDevice) {
     // glxinfo loads the vendor, prints its usage and exits. Godot would fork at that point, to try each GPU.
-    ChildProcess usage({PLANISH_COMMAND, "launch", "glxinfo", "-h"}, {"LD_DEBUG=files"});
+    ChildProcess usage({PLANISH_COMMAND, "launch", "glxinfo", "-h"},
+                       {"LD_DEBUG=files", FOREIGN_PRELOAD, FOREIGN_OPTIONS});
     const std::vector<std::string> lines = all_lines(usage);
     EXPECT_THAT(lines, Contains(HasSubstr("libGLX_planish")));
     EXPECT_THAT(lines, testing::Not(Contains(HasSubstr("libvulkan"))));
