@@ -50,7 +50,7 @@ IndexBounds index_bounds(std::span<const std::byte> bytes, const Draw& call) {
     fold([](FourWords words) { return FourWords{words[2], words[3], words[0], words[1]}; });
     fold([](FourWords words) { return FourWords{words[1], words[0], words[3], words[2]}; });
     Index low = least[0], high = greatest[0];
-    for (size_t lane = 1; lane < sizeof(uint32_t) / sizeof(Index); ++lane) {
+    for (size_t lane = 1; lane * sizeof(Index) < sizeof(uint32_t); ++lane) {
         low = std::min<Index>(low, least[lane]);
         high = std::max<Index>(high, greatest[lane]);
     }

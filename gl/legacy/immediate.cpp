@@ -1,7 +1,6 @@
 #include "legacy/immediate.h"
 
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "api/entry_point.h"
@@ -88,7 +87,8 @@ void draw_waiting_vertices(Context& gl) {
 }
 
 bool has_same_bits(const AttributeValue& a, const AttributeValue& b) {
-    return a.type == b.type && std::memcmp(a.words.data(), b.words.data(), sizeof a.words) == 0;
+    using Bits = std::array<uint32_t, 4>;
+    return a.type == b.type && std::bit_cast<Bits>(a.words) == std::bit_cast<Bits>(b.words);
 }
 
 void set_current_value(Context& gl, Attribute attribute, const AttributeValue& value) {

@@ -170,8 +170,7 @@ void WorkerPool::work() {
         if (stopping_) return;
         if (!next_queue()) {
             idle_.push_back(&alarm);
-            alarm.wait(lock);
-            std::erase(idle_, &alarm);
+            alarm.wait(lock, [&] { return stopping_ || std::ranges::count(idle_, &alarm) == 0; });
             continue;
         }
         // Workers start and wake each other, which spares the thread that posts.
