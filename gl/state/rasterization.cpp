@@ -117,7 +117,8 @@ const Table<StateQuery> rasterization_queries = {
     GL_STATE(GL_SMOOTH_LINE_WIDTH_GRANULARITY, desktop, 1),
     GL_STATE(GL_SUBPIXEL_BITS, any, 4),  // The least that Vulkan allows.
     GL_STATE(GL_PROVOKING_VERTEX, desktop, provoking_vertices.name_of(gl.state.first_vertex_provokes)),
-    GL_STATE(GL_QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION, desktop, true),
+    // The core profile of 3.3 dropped this query, though ARB_provoking_vertex has it.
+    GL_STATE(GL_QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION, compatibility, true),
     GL_STATE(GL_CLIP_ORIGIN, any, clip_origins.name_of(gl.state.clip.upper_left)),
     GL_STATE(GL_CLIP_DEPTH_MODE, any, clip_depth_modes.name_of(gl.state.clip.depth_from_zero)),
 };
