@@ -109,8 +109,8 @@ public:
         if (pipeline == pipeline_) return;
         const LooseState* before = pipeline_ && pipeline_->loose ? &*pipeline_->loose : nullptr;
         const std::optional<LooseState>& loose = pipeline->loose;
-        if (!pipeline_ || pipeline_->handle != pipeline->handle)
-            gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->handle);
+        if (!pipeline_ || pipeline_->compiled != pipeline->compiled)
+            gpu_.vkCmdBindPipeline(commands_, pipeline->bind_point, pipeline->compiled->handle);
         if (loose) loose->record_changes(gpu_, commands_, before);
         if (loose && (!before || loose->inputs != before->inputs)) inputs_changed_ = true;
         if (!pipeline_ || pipeline_->layout != pipeline->layout) unbound_sets_ = ~0U;

@@ -291,14 +291,13 @@ Created<backend::Pipeline> share_pipeline(const Gpu& gpu, Layouts& layouts, Shar
     const PipelineDesc firm = without_loose_state(gpu, desc);
     const auto vertex = std::bit_cast<uint64_t>(desc.vertex), pixel = std::bit_cast<uint64_t>(desc.pixel);
     const Digest key = Hasher().add(digest_of(firm), vertex, pixel, linked).finish();
-    const auto owner = shared.pipelines.get(key, [&]() -> Created<Part> {
+    const auto compiled = shared.pipelines.get(key, [&]() -> Created<Part> {
         auto made = std::make_unique<Part>(gpu);
         if (const Result<> created = create(firm, pipeline.layout, *made); !created) return created.error();
         return made;
     });
-    if (!owner) return owner.error();
-    pipeline.owner = *owner;
-    pipeline.handle = pipeline.owner->handle;
+    if (!compiled) return compiled.error();
+    pipeline.compiled = *compiled;
     return {std::move(*started)};
 }
 
@@ -375,12 +374,11 @@ Created<backend::Pipeline> compile_compute(const Gpu& gpu, Layouts& layouts, con
     const StageModule module(gpu, shader, {});
     const VkComputePipelineCreateInfo create{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = module.stage, .layout = pipeline.layout};
-    pipeline.owner = std::make_shared<Part>(gpu);
+    pipeline.compiled = std::make_shared<Part>(gpu);
     VkResult result = module.result;
     if (result >= 0)
-        result = gpu.vkCreateComputePipelines(gpu.device, cache, 1, &create, nullptr, &pipeline.owner->handle);
+        result = gpu.vkCreateComputePipelines(gpu.device, cache, 1, &create, nullptr, &pipeline.compiled->handle);
     if (result < 0) return failure(result, "creating a pipeline");
-    pipeline.handle = pipeline.owner->handle;
     return {std::move(*started)};
 }
 

@@ -23,8 +23,7 @@ struct Part : backend::Part {
 };
 
 struct Pipeline : backend::Pipeline {
-    VkPipeline handle = VK_NULL_HANDLE;
-    std::shared_ptr<Part> owner;  ///< Of the handle, which those that differ only in their LooseState share.
+    std::shared_ptr<Part> compiled;  ///< Those that differ only in their LooseState share one.
     VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS;
     VkPipelineLayout layout = VK_NULL_HANDLE;
     StageSets sets{};
