@@ -52,46 +52,35 @@ TEST_F(OneWorker, PromotionReachesWhatAJobNeedsAndNothingRunsTwice) {
     EXPECT_EQ(order(), "plo.");
 }
 
-TEST(WorkerPool, BackgroundWorkLeavesAThreadForWorkThatIsWaitedFor) {
-    std::latch two_started(2), release(1);
+/// Posts `jobs` that block and, once `at_least` have started, one at another priority. Gives how many that one saw.
+int started_beside(WorkerPool& pool, Priority blocking, int jobs, int at_least, Priority other) {
+    std::latch enough_started(at_least), release(1);
     std::atomic<int> started = 0;
-    Job::Needs background;
-    WorkerPool pool(3);
-    for (int i = 0; i < 5; ++i) {
-        background.push_back(std::make_shared<Task<bool>>([&] {
-            if (++started <= 2) two_started.count_down();
-            return release.wait(), true;
+    Job::Needs blockers;
+    for (int i = 0; i < jobs; ++i) {
+        blockers.push_back(make_job([&] {
+            if (++started <= at_least) enough_started.count_down();
+            release.wait();
         }));
-        pool.post(Priority::drawn, background.back());
+        pool.post(blocking, blockers.back());
     }
-    two_started.wait();
-    const auto urgent = std::make_shared<Task<int>>([&] { return started.load(); });
-    pool.post(Priority::waiting, urgent);
-    pool.wait(*urgent);
-    EXPECT_EQ(urgent->value(), 2);
+    enough_started.wait();
+    const auto observer = std::make_shared<Task<int>>([&] { return started.load(); });
+    pool.post(other, observer);
+    pool.wait(*observer);
     release.count_down();
-    for (const auto& job : background) pool.wait(*job);
+    for (const auto& job : blockers) pool.wait(*job);
+    return observer->value();
+}
+
+TEST(WorkerPool, BackgroundWorkLeavesAThreadForWorkThatIsWaitedFor) {
+    WorkerPool pool(3);
+    EXPECT_EQ(started_beside(pool, Priority::drawn, 5, 2, Priority::waiting), 2);
 }
 
 TEST(WorkerPool, OptimisingTakesAQuarterOfTheThreadsAndHoldsNothingElseUp) {
-    std::latch three_started(3), release(1);
-    std::atomic<int> started = 0;
-    Job::Needs optimisations;
     WorkerPool pool(13);
-    for (int i = 0; i < 8; ++i) {
-        optimisations.push_back(make_job([&] {
-            if (++started <= 3) three_started.count_down();
-            release.wait();
-        }));
-        pool.post(Priority::optimise, optimisations.back());
-    }
-    three_started.wait();
-    const auto later = std::make_shared<Task<int>>([&] { return started.load(); });
-    pool.post(Priority::prewarm, later);
-    pool.wait(*later);
-    EXPECT_EQ(later->value(), 3);
-    release.count_down();
-    for (const auto& job : optimisations) pool.wait(*job);
+    EXPECT_EQ(started_beside(pool, Priority::optimise, 8, 3, Priority::prewarm), 3);
 }
 
 #ifdef __GLIBC__
